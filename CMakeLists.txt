@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: Apache-2.0
+cmake_minimum_required(VERSION 3.25)
+project(weir VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Kafka records for CAF actors, with backpressure")
+
+option(WEIR_BUILD_PROGRAMS "Build the weir command, the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(WEIR_BUILD_TESTS "Build the tests" OFF)
+option(WEIR_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+set(WEIR_FIRST_TYPE_ID 4000 CACHE STRING "The first of the 256 CAF type ids that Weir keeps for itself")
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_library(weir STATIC
+  actors/consumer_base.cpp
+  actors/control.cpp
+  actors/inbox.cpp
+  actors/poller.cpp
+  config/combinations.cpp
+  config/option_binding.cpp
+  config/option_table.cpp
+  config/properties.cpp
+  config/settings.cpp
+  config/topic_pattern.cpp
+  config/values.cpp
+  protocol/json_writer.cpp
+  protocol/packed_batch.cpp
+  protocol/position.cpp
+  protocol/receipt.cpp
+  protocol/record_block.cpp
+  protocol/status.cpp
+  protocol/text.cpp
+  protocol/type_ids.cpp
+  runtime/consumer/assignment.cpp
+  runtime/consumer/closer.cpp
+  runtime/consumer/committer.cpp
+  runtime/consumer/handover.cpp
+  runtime/consumer/locator.cpp
+  runtime/consumer/poller_core.cpp
+  runtime/consumer/poller_parts.cpp
+  runtime/consumer/settlement_report.cpp
+  runtime/consumer/survey.cpp
+  runtime/consumer/topic_watch.cpp
+  runtime/flow/credit.cpp
+  runtime/flow/flow.cpp
+  runtime/flow/flow_pressure.cpp
+  runtime/flow/flow_status.cpp
+  runtime/flow/routing.cpp
+  runtime/kafka/client_log.cpp
+  runtime/kafka/cluster.cpp
+  runtime/kafka/fetcher.cpp
+  runtime/kafka/handles.cpp
+  runtime/kafka/intake.cpp
+  runtime/kafka/member.cpp
+  runtime/kafka/sandbox.cpp
+  runtime/logger.cpp
+  runtime/offsets/lane.cpp
+  runtime/offsets/start_marker.cpp
+  runtime/offsets/start_plan.cpp
+  runtime/threads/side_thread.cpp)
+add_library(weir::weir ALIAS weir)
+weir_set_warnings(weir)
+set_target_properties(weir PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_features(weir PUBLIC cxx_std_20)
+target_compile_definitions(weir PUBLIC WEIR_FIRST_TYPE_ID=${WEIR_FIRST_TYPE_ID})
+target_link_libraries(weir
+  PUBLIC CAF::core tl::expected spdlog::spdlog Threads::Threads
+  PRIVATE PkgConfig::weir_rdkafka PkgConfig::weir_re2 OpenSSL::Crypto nlohmann_json::nlohmann_json)
+
+# Headers lie beside their sources and are included as <weir/...>, so the build tree links to them under that name.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include/weir")
+foreach(entry IN ITEMS actors config protocol runtime weir.hpp)
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${entry}" "${PROJECT_BINARY_DIR}/include/weir/${entry}" SYMBOLIC)
+endforeach()
+target_include_directories(weir PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+
+if(WEIR_BUILD_PROGRAMS OR WEIR_BUILD_TESTS)
+  add_subdirectory(cli)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()
+
+if(WEIR_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
+endif()

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/consumer_base.hpp>
+
+namespace weir {
+
+/// The statically typed interface of a receiver. Any typed actor that has this entry among its own will do.
+template <class Key, class Value>
+using receiver = caf::typed_actor<handles<void, batch<Key, Value>>>;
+
+/// Feeds Kafka records to actors. It joins its group, and starts to read, when it gets its first receiver.
+template <class Key, class Value>
+class consumer : public consumer_base {
+public:
+  /// See `spawn_consumer`.
+  static expected<consumer> spawn(caf::actor_system& system, const consumer_options& options,
+                                  codecs<Key, Value> overrides) {
+    if ((!detail::has_codec<Key> && !overrides.key) || (!detail::has_codec<Value> && !overrides.value))
+      return fail(errc::invalid_option, "the type of the key or value has no codec; specialise weir::codec, or pass one");
+    consumer spawned;
+    if (overrides.key || overrides.value)
+      spawned.overrides_ = std::make_shared<const codecs<Key, Value>>(std::move(overrides));
+    return spawned.launch(system, options).map([&spawned] { return std::move(spawned); });
+  }
+
+  /// Adds receivers: local actors with a handler for `batch<Key, Value>`. `fan_out` says how several share the records.
+  /// When one ends, its batches go to the others, or wait for the next that is added.
+  template <class... Handles>
+  void deliver_to(const Handles&... receivers) const {
+    deliver_to(std::vector<caf::actor>{checked(receivers)...});
+  }
+
+  template <class Handle>
+  void deliver_to(const std::vector<Handle>& receivers) const {
+    std::vector<caf::actor> handles;
+    handles.reserve(receivers.size());
+    for (const auto& next : receivers)
+      handles.push_back(checked(next));
+    attach(std::move(handles), [overrides = overrides_](const detail::packed_batch& packed) {
+      return caf::make_message(batch<Key, Value>{packed, overrides});
+    });
+  }
+
+  /// Adds a receiver that calls `function` for each record, as `each_record` does, on a thread of its own.
+  template <std::invocable<const record<Key, Value>&> Function>
+  void for_each(Function function) const {
+    auto handler = each_record<Key, Value>(std::move(function));
+    attach_function([handler = std::make_shared<decltype(handler)>(std::move(handler)), overrides = overrides_](
+                        const detail::packed_batch& packed) { (*handler)(batch<Key, Value>{packed, overrides}); });
+  }
+
+private:
+  template <class, class>
+  friend class reader;
+
+  consumer() = default;
+
+  static caf::actor checked(const caf::actor& handle) { return handle; }
+
+  /// Does not compile if the actor's interface lacks the batch.
+  template <class... Signatures>
+  static caf::actor checked(const caf::typed_actor<Signatures...>& handle) {
+    return caf::actor_cast<caf::actor>(receiver<Key, Value>{handle});
+  }
+
+  std::shared_ptr<const codecs<Key, Value>> overrides_;
+};
+
+/// Checks the options, connects, and fixes the start position. It blocks until Kafka has answered, so that a wrong
+/// option, an unreachable broker and an unknown topic or partition all show here.
+template <class Key, class Value>
+expected<consumer<Key, Value>> spawn_consumer(caf::actor_system& system, const consumer_options& options,
+                                              codecs<Key, Value> overrides = {}) {
+  return consumer<Key, Value>::spawn(system, options, std::move(overrides));
+}
+
+} // namespace weir

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/consumer_base.hpp>
+#include <weir/runtime/consumer/poller_parts.hpp>
+
+namespace weir::detail {
+
+/// Spawns the control actor and its pollers. It passes commands on to the pollers and joins their answers, stops them
+/// all when one ends or `until_end` is reached, and ends after them. `ending` is fulfilled before anyone is told.
+caf::actor spawn_control(caf::actor_system& system, std::vector<poller_parts> pollers,
+                         std::shared_future<epitaph>& ending);
+
+} // namespace weir::detail

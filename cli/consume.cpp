@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "consume.hpp"
+
+#include "output.hpp"
+#include "printer.hpp"
+#include "stop_watch.hpp"
+
+#include <weir/actors/consumer.hpp>
+
+#include <caf/all.hpp>
+#include <fcntl.h>
+#include <spdlog/spdlog.h>
+
+CAF_BEGIN_TYPE_ID_BLOCK(weir_cli, caf::first_custom_type_id)
+CAF_ADD_TYPE_ID(weir_cli, (weir::cli::field_batch))
+CAF_END_TYPE_ID_BLOCK(weir_cli)
+
+namespace weir::cli {
+
+namespace {
+
+constexpr std::chrono::seconds stop_timeout{15};
+
+/// Returns once the printer's actor has ended too.
+expected<consumer_status> consume(const consume_command& command, printer& output) {
+  stop_watch watch;
+  caf::actor_system_config config;
+  use_work_sharing(config);
+  register_types(config);
+  register_block<caf::id_block::weir_cli>(config);
+  caf::actor_system system{config};
+  auto options = command.options;
+  options.ack_timeout = std::chrono::days{3650}; // A pager may take its time. A retry would only print lines twice.
+  const auto consumer =
+      spawn_consumer<field, field>(system, options, {field_decoder(command.key_type), field_decoder(command.value_type)});
+  if (!consumer)
+    return fail(consumer.error());
+  watch.on_stop([&] {
+    output.stop();
+    consumer->request_stop(stop_timeout);
+  });
+  const auto receiver = system.spawn<caf::detached>([&]() -> caf::behavior {
+    return {[&](const field_batch& records) {
+      if (!output.print(records))
+        consumer->request_stop(stop_timeout);
+    }};
+  });
+  consumer->deliver_to(receiver);
+  const auto outcome = consumer->wait();
+  output.stop();
+  const caf::scoped_actor self{system};
+  self->send_exit(receiver, caf::exit_reason::user_shutdown);
+  self->wait_for(receiver);
+  watch.on_stop([] {});
+  return outcome.map([&] { return consumer->status(); });
+}
+
+} // namespace
+
+expected<void> run_consume(const consume_command& command) {
+  // Otherwise the next file that is opened would become standard output, and records would count as printed.
+  if (fcntl(STDOUT_FILENO, F_GETFD) == -1) // NOLINT(cppcoreguidelines-pro-type-vararg)
+    return fail(errc::actor_failed, "standard output is closed");
+  const auto json = json_writer::make(command.renames);
+  if (!json)
+    return fail(json.error());
+  printer output{command, *json};
+  const auto status = consume(command, output);
+  if (!output.outcome())
+    return output.outcome();
+  if (!status)
+    return fail(status.error());
+  const auto& counters = status->counters;
+  const auto summary = fmt::format("{}; {} malformed, {} skipped", output.summary(), counters.malformed, counters.skipped);
+  if (command.format == output_format::none)
+    return print(summary + '\n');
+  if (counters.malformed + counters.skipped > 0)
+    spdlog::warn(summary);
+  return {};
+}
+
+} // namespace weir::cli

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "consume.hpp"
+#include "demo.hpp"
+#include "output.hpp"
+
+#include <weir/protocol/text.hpp>
+
+#include <spdlog/cfg/env.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+#include <iostream>
+
+namespace {
+
+using namespace weir;
+
+expected<void> run(const cli::any_command& parsed) {
+  if (const auto* consume = std::get_if<cli::consume_command>(&parsed))
+    return cli::run_consume(*consume);
+  if (const auto* demo = std::get_if<cli::demo_command>(&parsed))
+    return cli::run_demo(*demo);
+  return cli::print(std::get<cli::print_command>(parsed).text);
+}
+
+} // namespace
+
+int main(int argc, char** argv) try {
+  // A closed pipe and a file size limit then show as errors of write().
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  spdlog::set_default_logger(spdlog::stderr_color_mt("weir"));
+  spdlog::set_pattern("%H:%M:%S.%e %^%l%$: %v");
+  spdlog::cfg::load_env_levels();
+  const auto outcome = cli::parse_command_line(argc, argv).and_then(run);
+  if (outcome)
+    return 0;
+  std::cerr << "weir: " << printable(outcome.error().message) << '\n';
+  return outcome.error().code == errc::invalid_option || outcome.error().code == errc::unsupported ? 2 : 1;
+} catch (const std::exception& thrown) {
+  std::cerr << "weir: " << thrown.what() << '\n';
+  return 1;
+}

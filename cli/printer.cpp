@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "printer.hpp"
+
+#include "output.hpp"
+
+#include <weir/protocol/text.hpp>
+
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+namespace weir::cli {
+
+printer::printer(const consume_command& command, json_writer json)
+    : format_{command.format}, json_{std::move(json)}, is_terminal_{isatty(STDOUT_FILENO) == 1},
+      limit_{command.count.value_or(std::numeric_limits<std::int64_t>::max())} {}
+
+bool printer::print(const field_batch& records) {
+  if (stopping_ || records.is_stale()) {
+    records.retry_from(offset{0});
+    return !stopping_;
+  }
+  if (count_ == 0)
+    first_ = std::chrono::steady_clock::now();
+  for (const auto& next : records) {
+    format(next);
+    if (++count_ == limit_) {
+      records.retry_from(next.offset + 1);
+      stopping_ = true;
+    }
+  }
+  write(records);
+  last_ = std::chrono::steady_clock::now();
+  if (json_.has_replaced_bytes() && !std::exchange(has_warned_, true))
+    spdlog::warn("bytes that are not UTF-8 are printed as U+FFFD; --key-type blob and --value-type blob keep them");
+  return !stopping_;
+}
+
+void printer::format(const record<field, field>& next) {
+  if (format_ == output_format::none)
+    return;
+  if (format_ == output_format::json) {
+    json_.append(text_, next);
+  } else if (next.value) {
+    std::visit(
+        [this]<class T>(const T& value) {
+          if constexpr (!std::is_same_v<T, std::string>)
+            append_text(text_, value);
+          else if (is_terminal_)
+            text_ += printable(value);
+          else
+            text_ += value;
+        },
+        *next.value);
+  }
+  text_ += '\n';
+  line_ends_.emplace_back(text_.size(), next.offset);
+}
+
+void printer::write(const field_batch& records) {
+  const auto [written, outcome] = write_lines(text_, stopping_);
+  const auto unwritten = std::ranges::upper_bound(line_ends_, written, {}, &std::pair<std::size_t, offset>::first);
+  if (unwritten != line_ends_.end()) {
+    records.retry_from(unwritten->second);
+    count_ -= line_ends_.end() - unwritten;
+    outcome_ = outcome;
+    stopping_ = true;
+  }
+  text_.clear();
+  line_ends_.clear();
+}
+
+std::string printer::summary() const {
+  const auto seconds = std::chrono::duration<double>{last_ - first_}.count();
+  return fmt::format("{} records in {:.3f} s, {:.0f} records/s", count_, seconds,
+                     seconds > 0 ? static_cast<double>(count_) / seconds : 0);
+}
+
+} // namespace weir::cli

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "command_line.hpp"
+#include "field.hpp"
+
+#include <weir/protocol/batch.hpp>
+
+namespace weir::cli {
+
+using field_batch = batch<field, field>;
+
+/// Writes batches to standard output, and hands back every record whose line was not written whole.
+class printer {
+public:
+  printer(const consume_command& command, json_writer json);
+
+  /// Returns whether it wants more.
+  bool print(const field_batch& records);
+
+  /// Any thread may call this. It ends a wait for a slow reader.
+  void stop() { stopping_ = true; }
+
+  [[nodiscard]] const expected<void>& outcome() const { return outcome_; }
+
+  /// The number of records, and how fast they came from the first to the last.
+  [[nodiscard]] std::string summary() const;
+
+private:
+  void format(const record<field, field>& next);
+  void write(const field_batch& records);
+
+  output_format format_;
+  json_writer json_;
+  bool is_terminal_;
+  std::int64_t limit_;
+  std::int64_t count_ = 0;
+  std::atomic<bool> stopping_ = false;
+  bool has_warned_ = false;
+  expected<void> outcome_;
+  std::string text_;
+  std::vector<std::pair<std::size_t, offset>> line_ends_;
+  std::chrono::steady_clock::time_point first_;
+  std::chrono::steady_clock::time_point last_;
+};
+
+} // namespace weir::cli

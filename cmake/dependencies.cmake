@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: Apache-2.0
+# What linking weir::weir needs. Weir's own build and its installed package both include this file.
+find_package(Threads REQUIRED GLOBAL)
+find_package(spdlog REQUIRED GLOBAL)
+find_package(tl-expected REQUIRED GLOBAL)
+find_package(nlohmann_json REQUIRED GLOBAL)
+find_package(OpenSSL REQUIRED GLOBAL COMPONENTS Crypto)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(weir_rdkafka REQUIRED IMPORTED_TARGET GLOBAL rdkafka>=2.0.2)
+pkg_check_modules(weir_re2 REQUIRED IMPORTED_TARGET GLOBAL re2)
+
+if(NOT TARGET CAF::core)
+  find_package(CAF CONFIG QUIET GLOBAL COMPONENTS core)
+endif()
+if(NOT TARGET CAF::core) # CAF 0.17 comes without a package file.
+  find_path(CAF_INCLUDE_DIR caf/all.hpp REQUIRED)
+  find_library(CAF_CORE_LIBRARY caf_core REQUIRED)
+  add_library(CAF::core UNKNOWN IMPORTED GLOBAL)
+  set_target_properties(CAF::core PROPERTIES
+    IMPORTED_LOCATION "${CAF_CORE_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${CAF_INCLUDE_DIR}")
+endif()

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: Apache-2.0
+include(CMakePackageConfigHelpers)
+
+# The public headers, and those that they include.
+foreach(header IN ITEMS
+    weir.hpp
+    actors/consumer.hpp actors/consumer_base.hpp actors/inbox.hpp actors/reader.hpp
+    config/consumer_options.hpp config/option_table.hpp config/values.hpp
+    protocol/batch.hpp protocol/batch_iterator.hpp protocol/caf_seam.hpp protocol/codec.hpp protocol/error.hpp
+    protocol/json_writer.hpp protocol/messages.hpp protocol/packed_batch.hpp protocol/position.hpp protocol/receipt.hpp
+    protocol/record.hpp protocol/record_block.hpp protocol/record_mapping.hpp protocol/status.hpp protocol/text.hpp
+    protocol/type_ids.hpp
+    runtime/kafka/sandbox.hpp)
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES "${header}" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/weir/${folder}")
+endforeach()
+
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/weir")
+install(TARGETS weir EXPORT weir-targets)
+install(EXPORT weir-targets NAMESPACE weir:: DESTINATION "${package_dir}")
+write_basic_package_version_file(weir-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/weir-config.cmake cmake/dependencies.cmake "${PROJECT_BINARY_DIR}/weir-config-version.cmake"
+  DESTINATION "${package_dir}")
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+if(TARGET weir_cli)
+  install(TARGETS weir_cli)
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Weir maintainers")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "libcaf-dev, librdkafka-dev, libspdlog-dev, libexpected-dev, nlohmann-json3-dev, libre2-dev, libssl-dev, pkg-config")
+include(CPack)

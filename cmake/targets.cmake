@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: Apache-2.0
+function(weir_set_warnings target)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast -Wnon-virtual-dtor
+    -Woverloaded-virtual -Wimplicit-fallthrough -Wformat=2
+    # GCC 12 finds overlaps in std::string's concatenation that are not there (GCC bug 105651).
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    $<$<BOOL:${WEIR_WARNINGS_AS_ERRORS}>:-Werror>)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_STANDARD 20)
+endfunction()
+
+# Adds a program that links Weir and lands in bin/.
+function(weir_add_program target name)
+  add_executable(${target} ${ARGN})
+  weir_set_warnings(${target})
+  target_link_libraries(${target} PRIVATE weir::weir)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+endfunction()

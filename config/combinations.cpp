@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/config/combinations.hpp>
+
+#include <weir/config/values.hpp>
+#include <weir/protocol/text.hpp>
+
+#include <re2/re2.h>
+#include <spdlog/fmt/fmt.h>
+
+#include <set>
+
+namespace weir::detail {
+
+namespace {
+
+expected<void> check_name(std::string_view option, const std::string& name) {
+  static const RE2 legal{"[a-zA-Z0-9._-]{1,249}"};
+  if (RE2::FullMatch(name, legal))
+    return {};
+  return fail(errc::invalid_option,
+              fmt::format("{}: '{}' is not a valid name; it takes up to 249 of a-z, A-Z, 0-9, '.', '_' and '-'", option,
+                          printable(name.substr(0, 100))));
+}
+
+/// librdkafka would only log a bad address, and then time out.
+expected<void> check_broker(const std::string& address) {
+  static const RE2 form{R"((?:\w+://)?(?:\[[\w:.%]+\]|[\w.-]+)(?::(\d{1,5}))?)"};
+  std::string port;
+  if (RE2::FullMatch(address, form, &port))
+    if (const auto number = parse_integer(port).value_or(9092); number > 0 && number < 65'536)
+      return {};
+  if (address.find('@') != std::string::npos)
+    return fail(errc::invalid_option, "brokers: an address holds a login; give that as sasl.username and sasl.password");
+  return fail(errc::invalid_option, fmt::format("brokers: '{}' is not HOST:PORT, with a port from 1 to 65535",
+                                                printable(address.substr(0, 100))));
+}
+
+expected<void> check_names(const consumer_options& options) {
+  expected<void> valid;
+  for (const auto& address : split_list(options.brokers))
+    valid = valid ? check_broker(address) : valid;
+  for (const auto& topic : options.topics)
+    valid = valid ? check_name("topics", topic) : valid;
+  if (valid && !options.static_member.empty())
+    valid = check_name("static_member", options.static_member);
+  if (valid && !options.replay.empty())
+    valid = check_name("replay", options.replay);
+  return valid;
+}
+
+} // namespace
+
+expected<void> check_combinations(const consumer_options& options) {
+  const bool pattern = !options.pattern.empty();
+  const bool partitions = !options.partitions.empty();
+  const bool at_time = options.start_position == start_position::time;
+  const bool at_offset = options.start_position == start_position::offset;
+  const std::set<std::int32_t> distinct{options.partitions.begin(), options.partitions.end()};
+  const std::initializer_list<std::pair<bool, const char*>> refusals{
+      {split_list(options.brokers).empty(), "there are no brokers; give at least one HOST:PORT"},
+      {!pattern && options.topics.empty(), "there is nothing to read; give topics or a pattern"},
+      {pattern && !options.topics.empty(), "pattern cannot be combined with topics; give one of them"},
+      {pattern && partitions, "pattern cannot be combined with partitions; name the topics instead"},
+      {pattern && at_offset, "pattern cannot be combined with start_position offset; name one topic instead"},
+      {distinct.size() != options.partitions.size(), "partitions names a partition twice"},
+      {at_time && !options.start_time, "start_position time needs start_time"},
+      {!at_time && options.start_time, "start_time needs start_position time"},
+      {at_offset && options.start_offsets.empty(), "start_position offset needs start_offsets"},
+      {at_offset && !partitions, "start_position offset needs partitions, one for each of start_offsets"},
+      {at_offset && options.start_offsets.size() != options.partitions.size(),
+       "start_offsets and partitions differ in length; give one offset for each partition"},
+      {at_offset && options.topics.size() > 1, "start_position offset works with one topic only"},
+      {!at_offset && !options.start_offsets.empty(), "start_offsets needs start_position offset"},
+      {!options.replay.empty() && options.start_position == start_position::committed,
+       "replay needs a start_position to replay from"},
+      {options.commit_count && options.commit_period,
+       "commit_count cannot be combined with commit_period; give one of them"},
+      {!options.static_member.empty() && (options.group_id.empty() || partitions),
+       "static_member needs group management; give a group_id and no partitions"},
+  };
+  for (const auto& [refused, why] : refusals)
+    if (refused)
+      return fail(errc::invalid_option, why);
+  return check_names(options);
+}
+
+} // namespace weir::detail

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/position.hpp>
+
+#include <memory>
+#include <optional>
+
+namespace spdlog {
+class logger;
+} // namespace spdlog
+
+namespace weir {
+
+enum class start_position : std::uint8_t { committed, beginning, end, time, offset };
+enum class group_protocol : std::uint8_t { automatic, eager, cooperative, consumer };
+enum class guarantee : std::uint8_t { at_least_once, at_most_once };
+enum class on_malformed : std::uint8_t { drop, stop };
+enum class fan_out : std::uint8_t { by_partition, broadcast };
+
+/// Settings for librdkafka, by its own names.
+using property_map = std::map<std::string, std::string>;
+
+/// What a consumer reads, and how. `option_table()` and docs/options.md describe each member.
+// The `{}` keep designated initialisers free of warnings. Their order is API, so padding is not sorted out.
+// NOLINTBEGIN(readability-redundant-member-init, clang-analyzer-optin.performance.Padding)
+struct consumer_options {
+  std::string brokers{};
+  std::vector<std::string> topics{};
+  std::string pattern{};
+  std::vector<std::int32_t> partitions{};
+  std::string group_id{};
+  std::string client_id{};
+  std::string static_member{};
+  weir::group_protocol group_protocol = group_protocol::automatic;
+
+  weir::start_position start_position = start_position::committed;
+  std::optional<timestamp> start_time{};
+  std::vector<offset> start_offsets{};
+  std::string replay{};
+  bool until_end = false;
+
+  weir::guarantee guarantee = guarantee::at_least_once;
+  std::optional<std::chrono::milliseconds> commit_period{};
+  std::optional<std::int64_t> commit_count{};
+  weir::on_malformed on_malformed = on_malformed::drop;
+
+  weir::fan_out fan_out = fan_out::by_partition;
+  std::int64_t batch_size = 500;
+  std::chrono::milliseconds batch_wait{0};
+  std::int64_t max_in_flight = 4;
+  std::uint64_t memory_budget = std::uint64_t{64} << 20U;
+  std::int64_t pollers = 1;
+  bool tuning = true;
+
+  std::chrono::milliseconds ack_timeout = std::chrono::minutes{5};
+  std::chrono::milliseconds retry_backoff{100};
+  std::chrono::milliseconds revoke_timeout = std::chrono::seconds{30};
+  std::chrono::milliseconds broker_timeout = std::chrono::seconds{10};
+  std::chrono::milliseconds metadata_refresh = std::chrono::seconds{10};
+
+  property_map properties{};
+
+  /// Gets Weir's and librdkafka's lines, from several threads. If null, spdlog's default logger does.
+  std::shared_ptr<spdlog::logger> logger{};
+};
+// NOLINTEND(readability-redundant-member-init, clang-analyzer-optin.performance.Padding)
+
+} // namespace weir

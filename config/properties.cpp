@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/config/properties.hpp>
+
+#include <weir/config/option_binding.hpp>
+#include <weir/config/values.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <array>
+
+namespace weir::detail {
+
+namespace {
+
+std::optional<std::string> take(property_map& properties, const std::string& name) {
+  auto node = properties.extract(name);
+  return node ? std::optional{std::move(node.mapped())} : std::nullopt;
+}
+
+void absorb_names(settings& target) {
+  for (const auto& [name, option] : {std::pair{"bootstrap.servers", &target.brokers},
+                                     {"metadata.broker.list", &target.brokers},
+                                     {"group.id", &target.group_id},
+                                     {"client.id", &target.client_id},
+                                     {"group.instance.id", &target.static_member}})
+    if (const auto value = take(target.properties, name); value && option->empty())
+      *option = *value;
+}
+
+void drop_overruled(settings& target) {
+  constexpr std::string_view commits = "Weir commits acknowledged records itself; see commit_period";
+  constexpr std::string_view budget = "memory_budget bounds the queues";
+  for (const auto& [name, why] : {std::pair{"enable.auto.commit", commits},
+                                  {"auto.commit.enable", commits},
+                                  {"auto.commit.interval.ms", commits},
+                                  {"enable.auto.offset.store", commits},
+                                  {"enable.partition.eof", "Weir needs to see the end of each partition"},
+                                  {"queued.min.messages", budget},
+                                  {"queued.max.messages.kbytes", budget}})
+    if (const auto value = take(target.properties, name); value && *value != "false")
+      target.warnings.push_back(fmt::format("the property {} is ignored: {}", name, why));
+}
+
+/// Returns the index of the property's value among `names`, or nothing if it is absent.
+expected<std::optional<std::size_t>> take_choice(settings& target, const std::string& name,
+                                                 std::span<const std::string_view> names) {
+  const auto value = take(target.properties, name);
+  if (!value)
+    return std::nullopt;
+  const auto index = bind::find_choice(*value, names);
+  if (!index)
+    return fail(errc::invalid_option, name + ": " + index.error().message);
+  return *index;
+}
+
+expected<void> absorb_reset(settings& target) {
+  using enum offset_reset;
+  static constexpr std::array<std::string_view, 8> names{"earliest", "smallest", "beginning", "latest",
+                                                         "largest",  "end",      "none",      "error"};
+  static constexpr std::array meanings{earliest, earliest, earliest, latest, latest, latest, refuse, refuse};
+  if (const auto alias = take(target.properties, "topic.auto.offset.reset"))
+    target.properties.try_emplace("auto.offset.reset", *alias);
+  return take_choice(target, "auto.offset.reset", names).map([&](std::optional<std::size_t> index) {
+    target.reset = index ? meanings.at(*index) : unset;
+  });
+}
+
+expected<void> absorb_protocol(settings& target) {
+  static constexpr std::array<std::string_view, 2> names{"classic", "consumer"};
+  const auto protocol = take_choice(target, "group.protocol", names);
+  if (!protocol)
+    return fail(protocol.error());
+  const auto strategy = target.properties.find("partition.assignment.strategy");
+  auto implied = *protocol == 1U ? group_protocol::consumer : group_protocol::automatic;
+  if (strategy != target.properties.end() && implied == group_protocol::automatic)
+    implied = strategy->second.find("cooperative") == std::string::npos ? group_protocol::eager
+                                                                        : group_protocol::cooperative;
+  if (target.group_protocol == group_protocol::automatic)
+    target.group_protocol = implied;
+  else if (target.group_protocol != implied)
+    target.properties.erase("partition.assignment.strategy");
+  return {};
+}
+
+/// The group drops a member that takes longer than this property to give up its partitions.
+void limit_revoke_timeout(settings& target) {
+  using std::chrono::milliseconds;
+  const auto found = target.properties.find("max.poll.interval.ms");
+  const milliseconds interval{found == target.properties.end() ? 300'000 : parse_integer(found->second).value_or(300'000)};
+  target.revoke_timeout = std::min(target.revoke_timeout, std::max(interval / 5 * 4, milliseconds{100}));
+}
+
+} // namespace
+
+expected<void> absorb_properties(settings& target) {
+  absorb_names(target);
+  drop_overruled(target);
+  limit_revoke_timeout(target);
+  return absorb_reset(target).and_then([&] { return absorb_protocol(target); });
+}
+
+} // namespace weir::detail

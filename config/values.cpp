@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/config/values.hpp>
+
+#include <weir/protocol/text.hpp>
+
+#include <re2/re2.h>
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <span>
+
+namespace weir {
+
+namespace {
+
+struct unit {
+  std::string_view name;
+  std::int64_t factor;
+};
+
+// In each list, the first unit that divides a value is the one that it is printed in.
+constexpr std::array<unit, 6> time_units{
+    {{"d", 86'400'000}, {"h", 3'600'000}, {"m", 60'000}, {"s", 1000}, {"ms", 1}, {"min", 60'000}}};
+constexpr std::array<unit, 11> size_units{{{"GiB", 1 << 30},
+                                           {"MiB", 1 << 20},
+                                           {"KiB", 1 << 10},
+                                           {"B", 1},
+                                           {"", 1},
+                                           {"G", 1 << 30},
+                                           {"M", 1 << 20},
+                                           {"K", 1 << 10},
+                                           {"GB", 1'000'000'000},
+                                           {"MB", 1'000'000},
+                                           {"kB", 1000}}};
+
+tl::unexpected<error> wanted(std::string_view text, std::string_view what) {
+  return fail(errc::invalid_option, fmt::format("'{}' is not {}", printable(text.substr(0, 100)), what));
+}
+
+std::optional<std::int64_t> parse_quantity(std::string_view text, std::span<const unit> units) {
+  static const RE2 form{R"(\s*(-?\d{1,18}(?:\.\d{1,9})?)\s*([A-Za-z]*)\s*)"};
+  double number = 0;
+  std::string name;
+  if (!RE2::FullMatch({text.data(), text.size()}, form, &number, &name))
+    return std::nullopt;
+  if (number == 0 && name.empty())
+    return 0;
+  const auto found = std::ranges::find_if(units, [&name](const unit& candidate) {
+    return std::ranges::equal(candidate.name, name, [](char a, char b) { return (a | 0x20) == (b | 0x20); });
+  });
+  if (found == units.end())
+    return std::nullopt;
+  number *= static_cast<double>(found->factor);
+  return std::abs(number) < 1e18 ? std::optional{std::llround(number)} : std::nullopt;
+}
+
+std::string format_quantity(std::int64_t value, std::span<const unit> units) {
+  const auto& fitting = *std::ranges::find_if(
+      units, [value](const unit& candidate) { return value == 0 ? candidate.factor == 1 : value % candidate.factor == 0; });
+  return fmt::format("{}{}", value / fitting.factor, fitting.name);
+}
+
+} // namespace
+
+expected<std::int64_t> parse_integer(std::string_view text) {
+  std::int64_t value = 0;
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
+  if (problem != std::errc{} || end != text.end())
+    return wanted(text, "a whole number that fits 64 bits");
+  return value;
+}
+
+expected<std::chrono::milliseconds> parse_duration(std::string_view text) {
+  if (const auto value = parse_quantity(text, time_units))
+    return std::chrono::milliseconds{*value};
+  return wanted(text, "a duration; write a number and a unit, such as 250ms, 5s or 2m");
+}
+
+expected<std::uint64_t> parse_size(std::string_view text) {
+  if (const auto value = parse_quantity(text, size_units); value && *value >= 0)
+    return static_cast<std::uint64_t>(*value);
+  return wanted(text, "a size; write bytes, or a number and a unit, such as 512KiB or 64MiB");
+}
+
+expected<timestamp> parse_time(std::string_view text) {
+  using namespace std::chrono;
+  if (const auto count = parse_integer(text); count && *count >= 0)
+    return timestamp{milliseconds{*count}};
+  static const RE2 form{R"((?i)(\d{4})-(\d\d)-(\d\d)[T ]([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,9}))?)?)"
+                        R"( ?(?:Z|([+-])([01]\d)(?::?([0-5]\d))?))"};
+  int y = 0;
+  unsigned m = 0;
+  unsigned d = 0;
+  std::array<std::string, 7> part; // Hour, minute, second, fraction; the zone's sign, hour and minute.
+  const bool matched = RE2::FullMatch({text.data(), text.size()}, form, &y, &m, &d, part.data(), &part[1], &part[2],
+                                      &part[3], &part[4], &part[5], &part[6]);
+  const year_month_day date{year{y}, month{m}, day{d}};
+  if (!matched || !date.ok() || y < 1970)
+    return wanted(text, "a time; write milliseconds since 1970, or a date and time with its zone, such as "
+                        "2026-01-31T09:30:00Z or 2026-01-31T10:30:00+01:00");
+  const auto number = [](const std::string& digits) { return parse_integer(digits).value_or(0); };
+  const auto zone = (hours{number(part[5])} + minutes{number(part[6])}) * (part[4] == "-" ? -1 : 1);
+  return sys_days{date} + hours{number(part[0])} + minutes{number(part[1])} + seconds{number(part[2])} +
+         milliseconds{number((part[3] + "000").substr(0, 3))} - zone;
+}
+
+std::string format_duration(std::chrono::milliseconds value) {
+  return format_quantity(value.count(), time_units);
+}
+
+std::string format_size(std::uint64_t bytes) {
+  return format_quantity(static_cast<std::int64_t>(bytes), size_units);
+}
+
+std::vector<std::string> split_list(std::string_view text) {
+  constexpr std::string_view separators = ", \t\r\n";
+  std::vector<std::string> items;
+  for (auto start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+    const auto end = text.find_first_of(separators, start);
+    items.emplace_back(text.substr(start, end - start));
+    start = text.find_first_not_of(separators, end);
+  }
+  return items;
+}
+
+} // namespace weir

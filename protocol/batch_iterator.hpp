@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/codec.hpp>
+#include <weir/protocol/packed_batch.hpp>
+
+#include <exception>
+#include <iterator>
+
+namespace weir::detail {
+
+/// Decodes one record at a time into the same `record`, so a pass over a batch allocates next to nothing.
+template <class Key, class Value>
+class batch_iterator {
+public:
+  using value_type = record<Key, Value>;
+  using difference_type = std::ptrdiff_t;
+
+  batch_iterator() = default;
+
+  batch_iterator(const packed_batch& packed, const codecs<Key, Value>* overrides) : overrides_{overrides} {
+    if (!packed.records)
+      return;
+    rest_ = packed.records->bytes();
+    receipt_ = packed.receipt.get();
+    current_.topic = packed.source.topic;
+    current_.partition = packed.source.partition;
+    ++*this;
+  }
+
+  const value_type& operator*() const { return current_; }
+  const value_type* operator->() const { return &current_; }
+  bool operator==(std::default_sentinel_t /*end*/) const { return receipt_ == nullptr; }
+  void operator++(int) { ++*this; }
+
+  batch_iterator& operator++() {
+    while (!rest_.empty()) {
+      const auto raw = record_block::read(rest_);
+      if (raw.offset >= receipt_->limit())
+        break;
+      if (decode(raw))
+        return *this;
+    }
+    rest_ = {};
+    receipt_ = nullptr;
+    return *this;
+  }
+
+private:
+  bool decode(const raw_record& raw) {
+    current_.offset = raw.offset;
+    if (!decode_part("key", raw.key, current_.key, overrides_ ? &overrides_->key : nullptr) ||
+        !decode_part("value", raw.value, current_.value, overrides_ ? &overrides_->value : nullptr))
+      return false;
+    current_.timestamp.reset();
+    if (raw.timestamp >= 0)
+      current_.timestamp.emplace(std::chrono::milliseconds{raw.timestamp});
+    if (!raw.headers.empty() || !current_.headers.empty())
+      unpack_headers(raw.headers, current_.headers);
+    return true;
+  }
+
+  template <class T>
+  bool decode_part(const char* name, std::optional<std::string_view> bytes, std::optional<T>& out,
+                   const decoder<T>* custom) {
+    if (!bytes) {
+      out.reset();
+      return true;
+    }
+    try {
+      const auto result = run_codec(*bytes, out ? *out : out.emplace(), custom);
+      if (result)
+        return true;
+      const auto cause = result.error().code == errc::try_later ? halt_cause::deferred : halt_cause::malformed;
+      receipt_->note({current_.offset, cause, std::string{name} + ": " + result.error().message});
+    } catch (const std::exception& thrown) {
+      receipt_->note({current_.offset, halt_cause::failed, std::string{"a codec threw: "} + thrown.what()});
+    }
+    return false;
+  }
+
+  template <class T>
+  static expected<void> run_codec(std::string_view bytes, T& out, const decoder<T>* custom) {
+    if (custom && *custom)
+      return (*custom)(bytes, out);
+    if constexpr (has_codec<T>)
+      return codec<T>::decode(bytes, out);
+    else
+      return fail(errc::try_later, "its type has no weir::codec");
+  }
+
+  std::string_view rest_;
+  receipt* receipt_ = nullptr;
+  const codecs<Key, Value>* overrides_ = nullptr;
+  value_type current_;
+};
+
+} // namespace weir::detail

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/error.hpp>
+
+#include <caf/actor_cast.hpp>
+#include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
+#include <caf/event_based_actor.hpp>
+#include <caf/send.hpp>
+#include <caf/type_id.hpp>
+#include <caf/typed_actor.hpp>
+
+// Every difference between CAF 0.17 and 1.x is in this file. CAF_VERSION cannot tell them apart.
+#if CAF_MAJOR_VERSION >= 1
+#include <caf/anon_mail.hpp>
+#include <caf/init_global_meta_objects.hpp>
+#else
+#include <caf/meta/load_callback.hpp>
+#endif
+
+#include <chrono>
+#include <tuple>
+
+#if CAF_MAJOR_VERSION >= 1
+CAF_ERROR_CODE_ENUM(weir::errc)
+#endif
+
+namespace weir {
+
+/// One entry of a `caf::typed_actor`'s interface, in the spelling of the CAF in use.
+#if CAF_MAJOR_VERSION >= 1
+template <class Reply, class Request>
+using handles = caf::result<Reply>(Request);
+#else
+template <class Reply, class Request>
+using handles = typename caf::replies_to<Request>::template with<Reply>;
+#endif
+
+/// Selects CAF's work-sharing scheduler, whose threads sleep when they are idle. The default one polls.
+inline void use_work_sharing(caf::actor_system_config& config) {
+#if CAF_MAJOR_VERSION >= 1
+  config.set("caf.scheduler.policy", "sharing");
+#else
+  config.set("scheduler.policy", caf::atom("sharing"));
+#endif
+}
+
+/// Makes a block of type ids known to CAF. Call it before the actor system is made.
+template <class Block>
+void register_block([[maybe_unused]] caf::actor_system_config& config) {
+#if CAF_MAJOR_VERSION >= 1
+  caf::core::init_global_meta_objects();
+  caf::init_global_meta_objects<Block>();
+#else
+  config.add_message_types<Block>();
+#endif
+}
+
+} // namespace weir
+
+namespace weir::detail::seam {
+
+/// CAF 0.17 inspects enums by itself, and an overload for one would be ambiguous.
+template <class Inspector>
+concept enum_inspector = CAF_MAJOR_VERSION >= 1;
+
+/// Inspects an object as pairs of a name and a member.
+template <class Inspector, class Object, class... Members>
+auto fields(Inspector& f, [[maybe_unused]] Object& object, std::pair<const char*, Members*>... members) {
+#if CAF_MAJOR_VERSION >= 1
+  return f.object(object).fields(f.field(members.first, *members.second)...);
+#else
+  return f(*members.second...);
+#endif
+}
+
+/// Inspects an object as one value. `set` takes such a value, and returns whether it is valid.
+template <class Inspector, class Get, class Set>
+auto converted(Inspector& f, Get get, Set set) {
+#if CAF_MAJOR_VERSION >= 1
+  return f.apply(get, [&set](decltype(get()) value) -> bool { return set(value); });
+#else
+  auto value = get();
+  return f(value, caf::meta::load_callback([&]() -> caf::error {
+             return set(value) ? caf::error{} : caf::make_error(caf::sec::invalid_argument);
+           }));
+#endif
+}
+
+/// CAF 0.17 needs registered types only for other nodes.
+template <class Block>
+bool is_usable() {
+#if CAF_MAJOR_VERSION >= 1
+  return caf::query_type_id(caf::type_name_by_id_v<Block::begin>) == Block::begin;
+#else
+  return true;
+#endif
+}
+
+template <class Code>
+caf::error make_error(Code code, std::string message) {
+#if CAF_MAJOR_VERSION >= 1
+  return {code, std::move(message)};
+#else
+  return {static_cast<std::uint8_t>(code), caf::atom("weir"), caf::make_message(std::move(message))};
+#endif
+}
+
+template <class Code>
+bool has_category(const caf::error& reason) {
+#if CAF_MAJOR_VERSION >= 1
+  return reason.category() == caf::type_id_v<Code>;
+#else
+  return reason.category() == caf::atom("weir");
+#endif
+}
+
+inline std::string render([[maybe_unused]] const caf::actor_system& system, const caf::error& reason) {
+#if CAF_MAJOR_VERSION >= 1
+  return to_string(reason);
+#else
+  return system.render(reason);
+#endif
+}
+
+/// Whether a request failed only because its reply was empty.
+inline bool is_empty_reply(const caf::error& reason) {
+  if (reason != caf::sec::unexpected_response)
+    return false;
+  const auto& context = reason.context();
+  return context.empty() || (context.match_elements<caf::message>() && context.get_as<caf::message>(0).empty());
+}
+
+template <class Actor>
+auto& state_of(Actor* self) {
+#if CAF_MAJOR_VERSION >= 1
+  return self->state();
+#else
+  return self->state;
+#endif
+}
+
+template <class Self, class Handle, class Message>
+void send(Self& self, const Handle& to, Message message) {
+#if CAF_MAJOR_VERSION >= 1
+  self->mail(std::move(message)).send(to);
+#else
+  self->send(to, std::move(message));
+#endif
+}
+
+template <class Handle, class Message>
+void send_anonymously(const Handle& to, Message message) {
+#if CAF_MAJOR_VERSION >= 1
+  caf::anon_mail(std::move(message)).send(to);
+#else
+  caf::anon_send(to, std::move(message));
+#endif
+}
+
+template <class Message>
+void send_later(caf::event_based_actor* self, std::chrono::nanoseconds delay, Message message) {
+#if CAF_MAJOR_VERSION >= 1
+  self->mail(std::move(message)).delay(delay).send(self);
+#else
+  self->scheduled_send(self, self->clock().now() + delay, std::move(message));
+#endif
+}
+
+/// `timeout` is a duration, or `caf::infinite`.
+template <class Self, class Handle, class Timeout, class Message>
+auto request(Self& self, const Handle& to, Timeout timeout, Message message) {
+#if CAF_MAJOR_VERSION >= 1
+  return self->mail(std::move(message)).request(to, timeout);
+#else
+  return self->request(to, timeout, std::move(message));
+#endif
+}
+
+/// Calls `on_down(address, reason)` when `other` ends. All of one actor's calls must pass the same function.
+template <class Function>
+void monitor(caf::event_based_actor* self, const caf::actor& other, Function on_down) {
+#if CAF_MAJOR_VERSION >= 1
+  self->monitor(other, [on_down, address = other.address()](const caf::error& reason) { on_down(address, reason); });
+#else
+  self->set_down_handler([on_down](caf::down_msg& down) { on_down(down.source, down.reason); });
+  self->monitor(other);
+#endif
+}
+
+} // namespace weir::detail::seam

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/error.hpp>
+#include <weir/protocol/record.hpp>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <concepts>
+#include <functional>
+#include <span>
+#include <string_view>
+
+namespace weir {
+
+/// Decodes keys or values of type `T`. Specialise it for your own type, with
+/// `static expected<void> decode(std::string_view bytes, T& out)`.
+///
+/// `out` may hold an earlier record's data, so that its memory is used again. Fail with `errc::try_later` to get the
+/// record again after a backoff; any other error makes it malformed. An exception is retried, never dropped.
+template <class T>
+struct codec;
+
+/// Takes the bytes as they are, valid UTF-8 or not.
+template <>
+struct codec<std::string> {
+  static expected<void> decode(std::string_view bytes, std::string& out) {
+    out.assign(bytes);
+    return {};
+  }
+};
+
+template <>
+struct codec<blob> {
+  static expected<void> decode(std::string_view bytes, blob& out) {
+    const auto view = std::as_bytes(std::span{bytes});
+    out.assign(view.begin(), view.end());
+    return {};
+  }
+};
+
+/// Big-endian numbers of 4 or 8 bytes, as Kafka's Java serialisers write them.
+template <class T>
+  requires(std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8))
+struct codec<T> {
+  static expected<void> decode(std::string_view bytes, T& out) {
+    if (bytes.size() != sizeof(T))
+      return fail(errc::malformed_record,
+                  "has " + std::to_string(bytes.size()) + " bytes, but its type needs " + std::to_string(sizeof(T)));
+    std::array<char, sizeof(T)> reversed{};
+    std::ranges::reverse_copy(bytes, reversed.begin());
+    out = std::bit_cast<T>(reversed);
+    return {};
+  }
+};
+
+/// A codec as a value, with the contract of `codec<T>::decode`. Several receivers may call it at once.
+template <class T>
+using decoder = std::function<expected<void>(std::string_view bytes, T& out)>;
+
+/// Overrides the codecs that follow from the types. An empty member overrides nothing.
+template <class Key, class Value>
+struct codecs {
+  decoder<Key> key{};
+  decoder<Value> value{};
+};
+
+namespace detail {
+
+template <class T>
+concept has_codec = requires(std::string_view bytes, T& out) {
+  { codec<T>::decode(bytes, out) } -> std::same_as<expected<void>>;
+};
+
+} // namespace detail
+
+} // namespace weir

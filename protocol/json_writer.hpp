@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/error.hpp>
+#include <weir/protocol/record.hpp>
+
+#include <array>
+#include <concepts>
+#include <string_view>
+#include <variant>
+
+namespace weir {
+
+/// Appends the text form of a built-in key or value: a number in its shortest exact form, a blob as base64.
+void append_text(std::string& out, const blob& value);
+void append_text(std::string& out, std::int64_t value);
+void append_text(std::string& out, std::uint64_t value);
+void append_text(std::string& out, float value);
+void append_text(std::string& out, double value);
+
+template <std::integral T>
+void append_text(std::string& out, T value) {
+  append_text(out, std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{value});
+}
+
+/// Writes records as JSON objects that are valid, and safe on a terminal, whatever bytes they hold.
+class json_writer {
+public:
+  /// Maps field names (`topic`, `partition`, `offset`, `messageTimestamp`, `key`, `message`, `headers`) to new ones.
+  using renames = std::map<std::string, std::string>;
+
+  /// Refuses an unknown field, an empty name, and two fields of one name.
+  static expected<json_writer> make(const renames& names = {});
+
+  /// Appends one object, with no line end. Keys and values are of built-in types, or variants of them.
+  template <class Key, class Value>
+  void append(std::string& out, const record<Key, Value>& source) {
+    put(out += labels_[0], source.topic);
+    put(out += labels_[1], source.partition);
+    put(out += labels_[2], source.offset.value);
+    put(out += labels_[3], source.timestamp);
+    put(out += labels_[4], source.key);
+    put(out += labels_[5], source.value);
+    put(out += labels_[6], source.headers);
+    out += '}';
+  }
+
+  /// Whether some string was not UTF-8, so that bytes of it became U+FFFD.
+  [[nodiscard]] bool has_replaced_bytes() const { return replaced_; }
+
+private:
+  json_writer() = default;
+
+  void put(std::string& out, const std::string& text);
+  void put(std::string& out, const std::vector<header>& headers);
+  static void put(std::string& out, const blob& bytes);
+  static void put(std::string& out, float number);
+  static void put(std::string& out, double number);
+  static void put(std::string& out, timestamp time) { append_text(out, time.time_since_epoch().count()); }
+  static void put(std::string& out, std::integral auto number) { append_text(out, number); }
+
+  template <class... Types>
+  void put(std::string& out, const std::variant<Types...>& choice) {
+    std::visit([&](const auto& value) { this->put(out, value); }, choice);
+  }
+
+  template <class T>
+  void put(std::string& out, const std::optional<T>& value) {
+    if (value)
+      put(out, *value);
+    else
+      out += "null";
+  }
+
+  std::array<std::string, 7> labels_;
+  bool replaced_ = false;
+};
+
+} // namespace weir

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/protocol/packed_batch.hpp>
+
+#include <weir/protocol/wire.hpp>
+
+namespace weir::detail {
+
+namespace {
+
+constexpr std::uint8_t wire_version = 1;
+
+} // namespace
+
+std::string to_wire(const packed_batch& batch) {
+  std::string out;
+  wire::put(out, wire_version);
+  wire::put_sized(out, batch.source.topic);
+  wire::put(out, batch.source.partition);
+  wire::put(out, batch.epoch);
+  wire::put(out, batch.sequence);
+  wire::put_sized(out, batch.records ? batch.records->bytes() : "");
+  return out;
+}
+
+expected<packed_batch> from_wire(std::string_view bytes) {
+  std::uint8_t version = 0;
+  if (wire::get(bytes, version) && version != wire_version)
+    return fail(errc::unsupported, "a batch has format version " + std::to_string(version) +
+                                       "; this Weir reads version " + std::to_string(wire_version));
+  packed_batch batch;
+  std::optional<std::string_view> topic;
+  std::optional<std::string_view> records;
+  if (!wire::get_sized(bytes, topic) || !topic || !wire::get(bytes, batch.source.partition) ||
+      !wire::get(bytes, batch.epoch) || !wire::get(bytes, batch.sequence) || !wire::get_sized(bytes, records) ||
+      !records || !bytes.empty())
+    return fail(errc::unreadable_data, "a batch has a damaged head, or the wrong length");
+  auto block = record_block::parse(*records);
+  if (!block)
+    return fail(block.error());
+  batch.source.topic = *topic;
+  batch.records = std::make_shared<const record_block>(std::move(*block));
+  batch.receipt = std::make_shared<receipt>(receipt::policy{});
+  return batch;
+}
+
+} // namespace weir::detail

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/receipt.hpp>
+#include <weir/protocol/record_block.hpp>
+
+#include <memory>
+
+namespace weir::detail {
+
+/// A batch before decoding. Copies share the records. Only a default-constructed one has null pointers.
+struct packed_batch {
+  topic_partition source;
+  weir::epoch epoch{};
+  std::uint64_t sequence = 0; ///< Counts the batches of this partition and epoch from 0, without gaps.
+  std::shared_ptr<const record_block> records;
+  std::shared_ptr<detail::receipt> receipt;
+};
+
+/// Gives the form that crosses between nodes. It starts with its version.
+std::string to_wire(const packed_batch& batch);
+
+/// Refuses damaged bytes and unknown versions. The result has a receipt of its own.
+expected<packed_batch> from_wire(std::string_view bytes);
+
+} // namespace weir::detail

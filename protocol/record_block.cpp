@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/protocol/record_block.hpp>
+
+#include <weir/protocol/wire.hpp>
+
+#include <algorithm>
+#include <limits>
+
+namespace weir::detail {
+
+void pack_header(std::string& packed, std::string_view name, std::optional<std::string_view> value) {
+  wire::put_sized(packed, name);
+  wire::put_sized(packed, value);
+}
+
+bool unpack_headers(std::string_view packed, std::vector<header>& headers) {
+  headers.clear();
+  while (!packed.empty()) {
+    std::optional<std::string_view> name;
+    std::optional<std::string_view> value;
+    if (!wire::get_sized(packed, name) || !name || !wire::get_sized(packed, value))
+      return false;
+    headers.push_back({std::string{*name}, std::optional<std::string>{value}});
+  }
+  return true;
+}
+
+expected<record_block> record_block::parse(std::string_view bytes) {
+  record_block block;
+  block.bytes_.reserve(bytes.size());
+  std::vector<header> headers;
+  const auto damaged = [&block](const char* what) {
+    return fail(errc::unreadable_data, "record " + std::to_string(block.size()) + " of a batch " + what);
+  };
+  while (!bytes.empty()) {
+    head next{};
+    auto body = bytes;
+    if (!wire::get(body, next) || next.key_size < -1 || next.value_size < -1 || next.headers_size < 0)
+      return damaged("has a damaged head");
+    const auto length = [](std::int64_t size) { return std::max<std::int64_t>(size, 0); };
+    if (length(next.key_size) + length(next.value_size) + next.headers_size > std::ssize(body))
+      return damaged("is cut short");
+    const auto parsed = read(bytes);
+    if (parsed.offset <= block.last() || parsed.offset.value == std::numeric_limits<std::int64_t>::max())
+      return damaged("is out of order");
+    if (!unpack_headers(parsed.headers, headers))
+      return damaged("has damaged headers");
+    block.append(parsed);
+  }
+  return block;
+}
+
+void record_block::append(const raw_record& next) {
+  wire::put(bytes_, head{next.offset.value, next.timestamp, wire::size_of(next.key), wire::size_of(next.value),
+                         wire::size_of(next.headers)});
+  if (next.key)
+    bytes_ += *next.key;
+  if (next.value)
+    bytes_ += *next.value;
+  if (!next.headers.empty())
+    bytes_ += next.headers;
+  if (size_++ == 0)
+    first_ = next.offset;
+  last_ = next.offset;
+}
+
+void record_block::append(const record_block& later) {
+  if (later.empty())
+    return;
+  if (empty())
+    first_ = later.first_;
+  bytes_ += later.bytes_;
+  size_ += later.size_;
+  last_ = later.last_;
+}
+
+record_block record_block::split_after(std::size_t count) {
+  if (count >= size_)
+    return {};
+  auto rest = bytes();
+  for (std::size_t i = 0; i < count; ++i)
+    read(rest);
+  const auto cut = read(rest).offset;
+  auto tail = slice(cut, last_ + 1);
+  *this = slice(first_, cut);
+  return tail;
+}
+
+record_block record_block::slice(offset from, offset to) const {
+  record_block part;
+  for (auto rest = bytes(); !rest.empty();)
+    if (const auto next = read(rest); next.offset >= from && next.offset < to)
+      part.append(next);
+  part.bytes_.shrink_to_fit();
+  return part;
+}
+
+void record_block::clear() {
+  bytes_.clear();
+  size_ = 0;
+  first_ = last_ = no_offset;
+}
+
+} // namespace weir::detail

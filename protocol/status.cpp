@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/protocol/status.hpp>
+
+namespace weir {
+
+std::string_view to_string(partition_state state) {
+  using enum partition_state;
+  switch (state) {
+    case starting:
+      return "starting";
+    case flowing:
+      return "flowing";
+    case caught_up:
+      return "caught up";
+    case no_receiver:
+      return "no receiver";
+    case waiting_for_receiver:
+      return "waiting for receiver";
+    case waiting_for_budget:
+      return "waiting for budget";
+    case waiting_for_commit:
+      return "waiting for commit";
+    case waiting_for_broker:
+      return "waiting for broker";
+    case paused:
+      return "paused";
+    case retrying:
+      return "retrying";
+    case draining:
+      return "draining";
+    case finished:
+      return "finished";
+  }
+  return "unknown";
+}
+
+consumer_counters& consumer_counters::operator+=(const consumer_counters& other) {
+  acknowledged += other.acknowledged;
+  malformed += other.malformed;
+  skipped += other.skipped;
+  failed_batches += other.failed_batches;
+  pauses += other.pauses;
+  commits += other.commits;
+  failed_commits += other.failed_commits;
+  rebalances += other.rebalances;
+  replaced_logs += other.replaced_logs;
+  return *this;
+}
+
+} // namespace weir

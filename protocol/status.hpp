@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/position.hpp>
+
+#include <string_view>
+
+namespace weir {
+
+/// Whether a partition is moving, and if not, why. The numbers cross the wire, so new ones go last.
+enum class partition_state : std::uint8_t {
+  starting,             ///< Its start offset is not known yet.
+  flowing,              ///< Records are being fetched or handled.
+  caught_up,            ///< All its records are done.
+  no_receiver,          ///< There is no actor to deliver to.
+  waiting_for_receiver, ///< Batches are queued behind those that the receiver has not answered.
+  waiting_for_budget,   ///< Other partitions' records fill the memory budget.
+  waiting_for_commit,   ///< At-most-once delivery needs a commit first.
+  waiting_for_broker,   ///< Kafka does not serve it at present.
+  paused,               ///< It holds more than its share of the budget, so it is not fetched.
+  retrying,             ///< A batch failed, and comes again after a backoff.
+  draining,             ///< It is being given up.
+  finished,             ///< `until_end` has reached the end.
+};
+
+std::string_view to_string(partition_state state);
+
+struct partition_status {
+  topic_partition source;
+  partition_state state = partition_state::starting;
+  std::string detail;           ///< The cause behind `state`, where there is more to say.
+  offset position = no_offset;  ///< The next offset to fetch.
+  offset done = no_offset;      ///< Every record before this one is acknowledged.
+  offset committed = no_offset; ///< The last commit that Kafka confirmed.
+  std::int64_t lag = -1;        ///< Offsets from `done` to the end of the log; -1 while the end is unknown.
+  std::uint64_t bytes = 0;      ///< Its part of the memory budget.
+};
+
+/// Counts since the consumer started.
+struct consumer_counters {
+  std::uint64_t acknowledged = 0;    ///< Records that are done, malformed ones included.
+  std::uint64_t malformed = 0;       ///< Records dropped because they cannot be decoded.
+  std::uint64_t skipped = 0;         ///< Offsets lost to retention, or to a failure under at-most-once.
+  std::uint64_t failed_batches = 0;  ///< Batches that failed, whole or in part.
+  std::uint64_t pauses = 0;          ///< Times that a partition was paused, which downloads some records twice.
+  std::uint64_t commits = 0;         ///< Commits that succeeded.
+  std::uint64_t failed_commits = 0;  ///< Commits that failed.
+  std::uint64_t rebalances = 0;      ///< Assignments from the group.
+  std::uint64_t replaced_logs = 0;   ///< Times that a partition's log was found deleted or truncated.
+
+  consumer_counters& operator+=(const consumer_counters& other);
+};
+
+struct consumer_status {
+  std::string group_id;
+  std::vector<partition_status> partitions; ///< Those that this consumer owns, in order.
+  consumer_counters counters;
+};
+
+} // namespace weir

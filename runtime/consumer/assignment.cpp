@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/consumer/assignment.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+
+namespace weir::detail {
+
+assignment::assignment(poller_context& context)
+    : context_{&context},
+      committer_{context,
+                 [this](const topic_partition& source) {
+                   close(source);
+                   if (!tenures_.at(source).is_leaving)
+                     locator_.find_start(source, std::nullopt);
+                 }},
+      locator_{context, [this](const topic_partition& source, const location& found) { open(source, found); }} {}
+
+void assignment::take(const partition_list& sources) {
+  const auto id = ++last_id_;
+  partition_list added;
+  for (const auto& source : sources)
+    if (tenures_.try_emplace(source, tenure{id}).second)
+      added.push_back(source);
+  if (added.empty())
+    return;
+  context_->log.info("assigned " + to_string(added));
+  context_->port->announce({assignment_change::assigned, added}, context_->options->ack_timeout,
+                           [this, added, id](const expected<start_offsets>& supplied) { start(added, id, supplied); });
+}
+
+void assignment::start(const partition_list& sources, std::uint64_t id, const expected<start_offsets>& supplied) {
+  for (const auto& source : sources) {
+    const auto owned = tenures_.find(source);
+    if (owned == tenures_.end() || owned->second.id != id || owned->second.is_leaving)
+      continue;
+    if (!supplied) { // Starting anywhere else could skip records that the application has not stored.
+      context_->give_up(supplied.error());
+      return;
+    }
+    const auto given = supplied->offsets.find(source);
+    if (given == supplied->offsets.end())
+      locator_.find_start(source, std::nullopt);
+    else if (given->second >= offset{0})
+      locator_.find_start(source, given->second);
+    else
+      context_->give_up({errc::offset_out_of_range,
+                         fmt::format("the listener gave the start offset {} for {}", given->second.value, to_string(source))});
+  }
+}
+
+void assignment::open(const topic_partition& source, const location& found) {
+  if (found.wanted) {
+    go_on(source, *found.wanted, found.start.position);
+    return;
+  }
+  if (found.is_new_log) {
+    ++context_->counters.replaced_logs;
+    context_->log.warn(to_string(source) + " has lost its commit, so its topic was deleted and created again; the old "
+                                           "offsets are void, and it is read from its beginning");
+    notify(assignment_change::deleted, {source});
+  }
+  close(source);
+  context_->plan->mark_committed(source);
+  context_->records->open(source, found.start.position, context_->plan->stop_at(source));
+  committer_.track(source, found.start);
+}
+
+void assignment::go_on(const topic_partition& source, offset wanted, offset next) {
+  const auto* records = context_->records->find(source);
+  if (!records)
+    return;
+  if (next < records->position()) {
+    ++context_->counters.replaced_logs;
+    context_->log.warn(fmt::format("the log of {} no longer reaches offset {}; going on from {}", to_string(source),
+                                   records->position().value, next.value));
+    context_->records->open(source, next, context_->plan->stop_at(source));
+    return;
+  }
+  if (next > wanted) {
+    context_->counters.skipped += static_cast<std::uint64_t>(next - wanted);
+    context_->log.warn(fmt::format("skipped offsets {} to {} of {}: Kafka deleted offset {} before it was read",
+                                   wanted.value, next.value - 1, to_string(source), wanted.value));
+  }
+  context_->records->skip_to(source, next);
+}
+
+void assignment::relocate(const topic_partition& source, offset wanted) {
+  if (context_->records->suspend(source))
+    locator_.find_way_on(source, wanted);
+}
+
+void assignment::give_up(const partition_list& sources, instant deadline, release_handler then) {
+  partition_list leaving;
+  partition_list announced;
+  for (const auto& source : sources) {
+    const auto owned = tenures_.find(source);
+    if (owned == tenures_.end())
+      continue;
+    leaving.push_back(source);
+    if (owned->second.is_announced && !(owned->second.is_leaving && handover_ && handover_->has_told_listener()))
+      announced.push_back(source);
+    else
+      owned->second.is_announced = false;
+    owned->second.is_leaving = true;
+    locator_.cancel(source);
+    context_->records->drain(source);
+  }
+  handover_.emplace(*context_, committer_, std::move(leaving), std::move(announced), deadline);
+  on_released_ = std::move(then);
+}
+
+void assignment::lose(const partition_list& sources) {
+  partition_list lost;
+  for (const auto& source : sources) {
+    close(source);
+    if (tenures_.erase(source) > 0)
+      lost.push_back(source);
+  }
+  if (lost.empty())
+    return;
+  context_->log.warn("lost " + to_string(lost) + "; what was done since the last commit may be delivered again");
+  notify(assignment_change::lost, std::move(lost));
+}
+
+void assignment::close(const topic_partition& source) {
+  locator_.cancel(source);
+  committer_.forget(source);
+  context_->records->close(source);
+}
+
+void assignment::notify(assignment_change change, partition_list sources) {
+  context_->port->announce({change, std::move(sources)}, context_->options->ack_timeout,
+                           [log = context_->log](const expected<start_offsets>& reply) {
+                             if (!reply)
+                               log.warn(reply.error().message);
+                           });
+}
+
+instant assignment::step() {
+  auto next = handover_ ? handover_->step() : never;
+  next = std::min({next, locator_.step(), committer_.step()});
+  if (!handover_ || !handover_->is_done())
+    return next;
+  const auto finished = std::move(*handover_);
+  handover_.reset();
+  auto last_seen = describe();
+  for (const auto& source : finished.sources()) {
+    close(source);
+    tenures_.erase(source);
+  }
+  std::exchange(on_released_, {})(finished.outcome(), std::move(last_seen));
+  return context_->now;
+}
+
+partition_list assignment::owned() const {
+  partition_list sources;
+  for (const auto& [source, held] : tenures_)
+    sources.push_back(source);
+  return sources;
+}
+
+bool assignment::is_steady() const {
+  return !handover_ && context_->records->open_count() == tenures_.size();
+}
+
+std::vector<partition_status> assignment::describe() const {
+  std::vector<partition_status> all;
+  for (const auto& [source, held] : tenures_) {
+    partition_status status;
+    status.source = source;
+    if (context_->records->find(source))
+      status = context_->records->describe(source);
+    status.committed = committer_.committed(source);
+    if (status.detail.empty())
+      status.detail = status.state == partition_state::waiting_for_commit ? committer_.problem() : locator_.problem(source);
+    all.push_back(std::move(status));
+  }
+  return all;
+}
+
+} // namespace weir::detail

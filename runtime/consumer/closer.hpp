@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/kafka/fetcher.hpp>
+#include <weir/runtime/kafka/member.hpp>
+#include <weir/runtime/threads/side_thread.hpp>
+
+namespace weir::detail {
+
+/// The parts of a poller that may block when they end.
+struct connections {
+  std::unique_ptr<kafka::member> member;
+  std::unique_ptr<kafka::fetcher> fetcher;
+  std::unique_ptr<side_thread> lookups;
+  std::unique_ptr<side_thread> commits;
+};
+
+/// Leaves the group and destroys the clients, on a thread of its own, because librdkafka takes no deadline for either.
+/// If the closer is destroyed first, the thread is left to finish by itself.
+class closer {
+public:
+  /// Rings `bell` when it is done.
+  closer(connections parts, std::shared_ptr<doorbell> bell);
+  closer(const closer&) = delete;
+  closer& operator=(const closer&) = delete;
+  ~closer();
+
+  [[nodiscard]] bool is_done() const { return *is_done_; }
+
+private:
+  std::shared_ptr<std::atomic<bool>> is_done_ = std::make_shared<std::atomic<bool>>(false);
+  std::thread thread_;
+};
+
+} // namespace weir::detail

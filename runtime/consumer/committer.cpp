@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/consumer/committer.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace weir::detail {
+
+namespace {
+
+milliseconds period_of(const settings& options) {
+  return options.commit_period.value_or(std::chrono::seconds{5});
+}
+
+} // namespace
+
+committer::committer(poller_context& context, std::function<void(const topic_partition&)> on_vanished)
+    : context_{&context}, on_vanished_{std::move(on_vanished)} {}
+
+void committer::track(const topic_partition& source, stored_commit current) {
+  if (stored_.empty())
+    next_periodic_ = context_->now + period_of(*context_->options);
+  stored_[source] = std::move(current);
+}
+
+void committer::forget(const topic_partition& source) {
+  if (stored_.erase(source) > 0 && current_)
+    *current_->cancelled = true;
+}
+
+offset committer::committed(const topic_partition& source) const {
+  const auto found = stored_.find(source);
+  return found == stored_.end() ? no_offset : found->second.position;
+}
+
+commit_map committer::targets(bool changed_only) const {
+  commit_map wanted;
+  for (const auto& [source, stored] : stored_)
+    if (const auto target = context_->records->commit_target(source, context_->now);
+        !changed_only || target != stored.position)
+      wanted.emplace_hint(wanted.end(), source, stored_commit{target, stored.metadata});
+  return wanted;
+}
+
+instant committer::step() {
+  if (!waiters_.empty() && !(current_ && current_->moves) && targets(true).empty())
+    answer_waiters([](const waiter&) { return true; }, {});
+  const auto is_late = [this](const waiter& next) { return next.deadline <= context_->now; };
+  if (std::ranges::any_of(waiters_, is_late))
+    answer_waiters(is_late, fail(report_uncommitted()));
+  if (!current_ && context_->now >= retry_at_)
+    begin_if_due();
+  auto next = never;
+  if (!current_ && !stored_.empty())
+    next = retry_at_ > context_->now ? retry_at_ : next_periodic_;
+  for (const auto& waiting : waiters_)
+    next = std::min(next, waiting.deadline);
+  return next;
+}
+
+void committer::begin_if_due() {
+  const auto& options = *context_->options;
+  // A periodic commit repeats unchanged offsets too, so that they never expire while the consumer runs.
+  const bool is_periodic = context_->now >= next_periodic_;
+  const bool is_counted = options.commit_count && std::cmp_greater_equal(counted_, *options.commit_count);
+  round work;
+  if (is_periodic || is_counted || !waiters_.empty() || context_->records->awaits_commit()) {
+    work.commits = targets(!is_periodic);
+    counted_ = 0;
+  }
+  if (is_periodic)
+    next_periodic_ = context_->now + period_of(options);
+  for (const auto& [source, stored] : std::exchange(is_check_due_, false) ? stored_ : work.commits)
+    work.checked.push_back(source);
+  if (work.checked.empty())
+    return;
+  work.moves = std::ranges::any_of(
+      work.commits, [this](const auto& entry) { return entry.second.position != committed(entry.first); });
+  for (auto& waiting : waiters_)
+    waiting.is_covered = true;
+  current_ = work;
+  context_->commits->run([cluster = context_->cluster, work] { return perform(cluster, work); },
+                         [this, work](const round_result& result) { finish(work, result); });
+}
+
+/// Kafka deletes a topic's commits with the topic. So reading them first shows, with any broker and any librdkafka,
+/// that a topic of the same name is not the one that these offsets belong to.
+committer::round_result committer::perform(const kafka::cluster& cluster, round work) {
+  const auto present = cluster.committed(work.checked);
+  if (!present)
+    return {{}, fail(errc::commit_failed, present.error().message)};
+  round_result result;
+  for (const auto& source : work.checked) {
+    if (!present->contains(source)) {
+      result.vanished.push_back(source);
+      work.commits.erase(source);
+    }
+  }
+  if (!*work.cancelled)
+    result.outcome = cluster.commit(work.commits);
+  return result;
+}
+
+void committer::finish(const round& work, const round_result& result) {
+  current_.reset();
+  if (*work.cancelled) { // Whether it committed is unknown, and its partitions may be another tenure's by now.
+    next_periodic_ = work.moves ? context_->now : next_periodic_;
+    return;
+  }
+  for (const auto& source : result.vanished)
+    on_vanished_(source);
+  const auto is_covered = [](const waiter& next) { return next.is_covered; };
+  if (!result.outcome) {
+    context_->counters.failed_commits += work.commits.empty() ? 0U : 1U;
+    if (std::exchange(problem_, result.outcome.error().message) != problem_)
+      context_->log.warn(problem_);
+    const bool is_final = result.outcome.error().code != errc::commit_failed;
+    retry_at_ = context_->now + milliseconds{is_final ? 1000 : 100};
+    next_periodic_ = work.moves ? context_->now : next_periodic_;
+    if (is_final)
+      answer_waiters(is_covered, fail(report_uncommitted()));
+    return;
+  }
+  problem_.clear();
+  context_->counters.commits += work.moves ? 1U : 0U;
+  for (const auto& [source, stored] : work.commits) {
+    if (const auto tracked = stored_.find(source); tracked != stored_.end()) {
+      tracked->second = stored;
+      context_->records->note_commit(source, stored.position);
+    }
+  }
+  answer_waiters(is_covered, {});
+}
+
+error committer::report_uncommitted() const {
+  constexpr std::size_t most_named = 12;
+  const auto uncommitted = targets(true);
+  std::vector<std::string> ranges;
+  for (const auto& [source, target] : uncommitted)
+    if (ranges.size() < most_named)
+      ranges.push_back(fmt::format("{} from {} to {}", to_string(source), committed(source).value, target.position.value));
+  if (uncommitted.size() > ranges.size())
+    ranges.push_back(fmt::format("{} more partitions", uncommitted.size() - ranges.size()));
+  return {errc::commit_failed, fmt::format("offsets are not committed ({}): {}", fmt::join(ranges, ", "),
+                                           problem_.empty() ? "Kafka did not confirm them in time" : problem_)};
+}
+
+void committer::answer_waiters(const std::function<bool(const waiter&)>& which, const expected<void>& outcome) {
+  std::vector<waiter> answered;
+  std::ranges::copy_if(waiters_, std::back_inserter(answered), which);
+  std::erase_if(waiters_, which);
+  for (const auto& next : answered)
+    next.then(outcome);
+}
+
+} // namespace weir::detail

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/consumer/handover.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+
+namespace weir::detail {
+
+handover::handover(poller_context& context, committer& commits, partition_list sources, partition_list announced,
+                   instant deadline)
+    : context_{&context}, commits_{&commits}, sources_{std::move(sources)}, announced_{std::move(announced)},
+      drain_by_{deadline - std::min<instant::duration>((deadline - context.now) / 3, std::chrono::seconds{10})},
+      deadline_{deadline} {
+  std::ranges::sort(sources_);
+}
+
+instant handover::step() {
+  if (progress_->stage == phase::draining) {
+    if (!is_drained()) {
+      if (context_->now < drain_by_)
+        return drain_by_;
+      add_failure(progress_->outcome, report_late_receivers());
+    }
+    tell_listener();
+  }
+  if (progress_->stage == phase::told) {
+    progress_->stage = phase::committing;
+    commits_->request(deadline_, [shared = progress_](const expected<void>& committed) {
+      if (!committed)
+        add_failure(shared->outcome, committed.error());
+      shared->stage = phase::done;
+    });
+  }
+  return never;
+}
+
+bool handover::is_drained() const {
+  return std::ranges::none_of(sources_, [this](const topic_partition& source) {
+    const auto* records = context_->records->find(source);
+    return records && records->in_flight() > 0;
+  });
+}
+
+error handover::report_late_receivers() const {
+  std::map<receiver_id, partition_list> late;
+  for (const auto& [sent, open] : context_->records->loans())
+    if (auto& sources = late[open.receiver];
+        std::ranges::binary_search(sources_, open.source) && std::ranges::count(sources, open.source) == 0)
+      sources.push_back(open.source);
+  std::vector<std::string> culprits;
+  for (const auto& [receiver, sources] : late)
+    if (!sources.empty())
+      culprits.push_back(fmt::format("actor {} for {}", static_cast<std::uint64_t>(receiver), to_string(sources)));
+  return {errc::timed_out, fmt::format("batches were not answered in time, by {}", fmt::join(culprits, " and "))};
+}
+
+void handover::tell_listener() {
+  progress_->stage = announced_.empty() ? phase::told : phase::telling;
+  if (announced_.empty())
+    return;
+  const auto tell_by = drain_by_ + (deadline_ - drain_by_) / 3;
+  const auto timeout = std::max(std::chrono::ceil<milliseconds>(tell_by - context_->now), milliseconds{1});
+  context_->port->announce({assignment_change::revoked, announced_}, timeout,
+                           [shared = progress_](const expected<start_offsets>& reply) {
+                             if (!reply)
+                               add_failure(shared->outcome, reply.error());
+                             shared->stage = phase::told;
+                           });
+}
+
+} // namespace weir::detail

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/consumer/committer.hpp>
+
+namespace weir::detail {
+
+/// Readies draining partitions for their next owner, by a deadline: it waits for the batches in flight, tells the
+/// listener, and commits. A step that is late is reported, and the next one still runs.
+class handover {
+public:
+  /// The listener hears of the `announced` partitions only.
+  handover(poller_context& context, committer& commits, partition_list sources, partition_list announced,
+           instant deadline);
+
+  /// Returns when the next step is due.
+  instant step();
+
+  [[nodiscard]] bool is_done() const { return progress_->stage == phase::done; }
+  [[nodiscard]] bool has_told_listener() const { return progress_->stage != phase::draining; }
+  [[nodiscard]] const partition_list& sources() const { return sources_; }
+  [[nodiscard]] const expected<void>& outcome() const { return progress_->outcome; }
+
+private:
+  enum class phase : std::uint8_t { draining, telling, told, committing, done };
+
+  /// Shared with the callbacks, which may outlive the handover.
+  struct progress {
+    phase stage = phase::draining;
+    expected<void> outcome;
+  };
+
+  [[nodiscard]] bool is_drained() const;
+  [[nodiscard]] error report_late_receivers() const;
+  void tell_listener();
+
+  poller_context* context_;
+  committer* commits_;
+  partition_list sources_;
+  partition_list announced_;
+  instant drain_by_;
+  instant deadline_;
+  std::shared_ptr<progress> progress_ = std::make_shared<progress>();
+};
+
+} // namespace weir::detail

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/messages.hpp>
+#include <weir/runtime/flow/flow.hpp>
+#include <weir/runtime/kafka/cluster.hpp>
+#include <weir/runtime/logger.hpp>
+#include <weir/runtime/threads/side_thread.hpp>
+
+namespace weir::detail {
+
+using completion = std::function<void(const expected<void>&)>;
+
+/// A poller's way to other actors. A turn must follow each reply.
+class poller_port {
+public:
+  virtual ~poller_port() = default;
+  virtual void deliver(receiver_id receiver, ticket sent, const packed_batch& batch) = 0;
+
+  /// Tells the listener. Without one, `then` runs at once.
+  virtual void announce(const assignment_event& event, milliseconds timeout,
+                        std::function<void(const expected<start_offsets>&)> then) = 0;
+};
+
+/// What the parts of one poller share. Only the poller's thread touches it.
+struct poller_context {
+  std::shared_ptr<const settings> options;
+  std::shared_ptr<start_plan> plan;
+  kafka::cluster cluster;
+  logger log;
+  poller_port* port;
+  flow* records;
+  side_thread* lookups;
+  side_thread* commits; ///< A thread of their own keeps commits in order, and ahead of slow lookups.
+  consumer_counters counters{};
+  instant now{};                ///< When this turn began.
+  std::optional<error> fatal{}; ///< Setting it stops the poller.
+
+  void give_up(error reason) {
+    if (!fatal)
+      fatal = std::move(reason);
+  }
+};
+
+/// Tells a job on a side thread that its partitions may have changed hands, so that it must not commit.
+using cancel_flag = std::shared_ptr<std::atomic<bool>>;
+
+} // namespace weir::detail

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/consumer/poller_core.hpp>
+
+#include <weir/runtime/consumer/settlement_report.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+
+namespace weir::detail {
+
+namespace {
+
+using std::chrono::steady_clock;
+
+/// Keeps the membership alive while nothing else happens, and bounds how late a missed `ack_timeout` is noticed.
+constexpr milliseconds service_period{200};
+
+instant deadline_after(instant now, milliseconds timeout) {
+  return now + std::clamp<milliseconds>(timeout, {}, std::chrono::days{3650});
+}
+
+} // namespace
+
+poller_core::poller_core(poller_parts parts, poller_port& port)
+    : bell_{parts.bell},
+      connections_{std::move(parts.member), std::move(parts.fetcher), std::make_unique<side_thread>(bell_),
+                   std::make_unique<side_thread>(bell_)},
+      budget_{parts.rules.budget}, flow_{parts.rules, *this},
+      context_{parts.options, parts.plan, connections_.member->cluster(), logger{parts.options->logger},
+               &port,         &flow_,     connections_.lookups.get(),     connections_.commits.get()},
+      assignment_{context_}, watch_{context_, assignment_, *connections_.member, parts.index} {}
+
+poller_core::~poller_core() {
+  bell_->connect({});
+  if (!closer_)
+    closer_.emplace(std::move(connections_), bell_);
+}
+
+void poller_core::add_receiver(receiver_id receiver) {
+  flow_.add_receiver(receiver);
+  if (phase_ != phase::waiting)
+    return;
+  phase_ = phase::running;
+  context_.now = steady_clock::now();
+  watch_.begin();
+}
+
+void poller_core::remove_receiver(receiver_id receiver, const std::string& reason) {
+  if (phase_ == phase::running)
+    context_.log.warn(reason);
+  flow_.remove_receiver(receiver, reason, steady_clock::now());
+}
+
+void poller_core::answer(ticket sent, const std::optional<std::string>& failure) {
+  flow_.answer(sent, failure, steady_clock::now());
+}
+
+void poller_core::commit(milliseconds timeout, completion then) {
+  if (phase_ >= phase::closing)
+    then(outcome_);
+  else
+    assignment_.commits().request(deadline_after(steady_clock::now(), timeout), std::move(then));
+}
+
+void poller_core::stop(milliseconds timeout) {
+  context_.now = steady_clock::now();
+  const auto deadline = deadline_after(context_.now, timeout);
+  if (deadline >= stop_by_)
+    return;
+  stop_by_ = deadline;
+  if (phase_ >= phase::closing)
+    return;
+  phase_ = phase::stopping;
+  watch_.end();
+  const auto time_to_close = std::min<instant::duration>((deadline - context_.now) / 8, std::chrono::seconds{2});
+  assignment_.give_up(assignment_.owned(), deadline - time_to_close,
+                      [this](const expected<void>& outcome, std::vector<partition_status> partitions) {
+                        last_partitions_ = std::move(partitions);
+                        if (context_.fatal)
+                          add_failure(outcome_, *context_.fatal);
+                        if (!outcome)
+                          add_failure(outcome_, outcome.error());
+                        phase_ = phase::closing;
+                      });
+}
+
+instant poller_core::turn() {
+  bell_->rearm();
+  context_.now = steady_clock::now();
+  if (phase_ >= phase::closing)
+    return await_close();
+  const auto next = work();
+  if (!context_.fatal || phase_ >= phase::stopping)
+    return next;
+  stop(context_.options->revoke_timeout);
+  return context_.now;
+}
+
+instant poller_core::work() {
+  context_.lookups->collect();
+  context_.commits->collect();
+  if (context_.now >= next_service_ || connections_.member->has_news())
+    serve_clients();
+  auto taken = flow_.bytes();
+  for (auto& next : connections_.fetcher->take(flow_.bytes())) {
+    taken += next.records.footprint();
+    absorb(std::move(next));
+  }
+  const auto next = std::min({next_service_, flow_.step(context_.now), watch_.step(), assignment_.step()});
+  // The fetcher stopped at the budget, and does not know that some of it is free again.
+  return taken >= budget_ && !flow_.is_full() ? context_.now : next;
+}
+
+instant poller_core::await_close() {
+  if (!closer_) {
+    assignment_.commits().step(); // Answers the last commit requests.
+    closer_.emplace(std::move(connections_), bell_);
+  }
+  if (!closer_->is_done() && context_.now < stop_by_)
+    return stop_by_;
+  if (!closer_->is_done() && phase_ != phase::ended)
+    add_failure(outcome_, {errc::timed_out, "the Kafka client did not close in time"});
+  phase_ = phase::ended;
+  return never;
+}
+
+void poller_core::serve_clients() {
+  if (context_.now >= next_service_) {
+    next_service_ = context_.now + service_period;
+    connections_.fetcher->serve().map_error([this](const error& reason) { context_.give_up(reason); });
+    if (!connections_.fetcher->connection_problem().empty())
+      watch_.hurry();
+  }
+  const auto news = connections_.member->poll();
+  if (!news)
+    context_.give_up(news.error());
+  else
+    for (const auto& event : *news)
+      follow_group(event);
+}
+
+void poller_core::follow_group(const assignment_event& event) {
+  has_assignment_ = event.change == assignment_change::assigned;
+  if (event.change == assignment_change::lost) {
+    if (phase_ == phase::running)
+      assignment_.abandon_handover();
+    assignment_.lose(event.partitions);
+  } else if (phase_ != phase::running) {
+    return; // Stopping gives everything up, and closing answers the group.
+  } else if (has_assignment_) {
+    ++context_.counters.rebalances;
+    assignment_.take(event.partitions);
+  } else {
+    assignment_.give_up(event.partitions, context_.now + context_.options->revoke_timeout,
+                        [this, sources = event.partitions](const expected<void>& outcome, const auto& /*partitions*/) {
+                          if (!outcome)
+                            context_.log.warn("the handover was not clean: " + outcome.error().message);
+                          if (!sources.empty())
+                            context_.log.info("revoked " + to_string(sources));
+                          // KIP-848 sends no assignment after a revoke that leaves the rest as it is.
+                          has_assignment_ = context_.options->group_protocol == group_protocol::consumer;
+                          connections_.member->release();
+                        });
+  }
+}
+
+void poller_core::absorb(kafka::fetched next) {
+  const auto* records = flow_.find(next.source);
+  switch (next.outcome) {
+    case kafka::fetch_outcome::records:
+      fetch_problems_.erase(next.source);
+      if (next.records.empty())
+        flow_.note_end(next.source, next.next);
+      flow_.accept(next.source, std::move(next.records), next.next, context_.now);
+      break;
+    case kafka::fetch_outcome::out_of_range:
+      if (records)
+        assignment_.relocate(next.source,
+                             next.next < offset{0} ? records->position() : std::min(records->position(), next.next));
+      break;
+    case kafka::fetch_outcome::unreadable: // librdkafka goes on after the damage, which would skip records.
+      flow_.suspend(next.source);
+      context_.give_up({errc::unreadable_data, fmt::format("cannot read {} at offset {}: {}", to_string(next.source),
+                                                           next.next.value, next.problem)});
+      break;
+    case kafka::fetch_outcome::trouble:
+      if (std::exchange(fetch_problems_[next.source], next.problem) != next.problem)
+        context_.log.warn(fmt::format("cannot fetch {}: {}", to_string(next.source), next.problem));
+      watch_.hurry();
+      break;
+  }
+}
+
+void poller_core::deliver(receiver_id receiver, ticket sent, const packed_batch& batch) {
+  context_.port->deliver(receiver, sent, batch);
+}
+
+void poller_core::start_fetching(const topic_partition& source, offset from) {
+  connections_.fetcher->start(source, from);
+}
+
+void poller_core::stop_fetching(const topic_partition& source) {
+  fetch_problems_.erase(source);
+  connections_.fetcher->stop(source);
+}
+
+void poller_core::settled(const topic_partition& source, const settlement& result) {
+  assignment_.commits().count(result.acknowledged);
+  report_settlement(context_, source, result);
+}
+
+bool poller_core::is_finished() const {
+  const bool awaits_group = watch_.is_subscribed() && !has_assignment_;
+  return context_.options->until_end && phase_ == phase::running && !awaits_group && assignment_.is_steady() &&
+         flow_.is_finished();
+}
+
+consumer_status poller_core::status() {
+  consumer_status status{context_.options->group_id, last_partitions_, context_.counters};
+  status.counters.pauses = flow_.pauses();
+  if (phase_ >= phase::closing)
+    return status;
+  for (const auto& source : assignment_.owned())
+    flow_.note_end(source, connections_.fetcher->known_end(source));
+  status.partitions = assignment_.describe();
+  for (auto& partition : status.partitions)
+    explain_stall(partition);
+  return status;
+}
+
+/// A partition that holds no records has only Kafka to wait for.
+void poller_core::explain_stall(partition_status& partition) const {
+  if (partition.state != partition_state::flowing && partition.state != partition_state::caught_up)
+    return;
+  auto problem = watch_.obstacle(partition.source);
+  if (const auto found = fetch_problems_.find(partition.source); problem.empty() && found != fetch_problems_.end())
+    problem = found->second;
+  if (problem.empty())
+    problem = connections_.fetcher->connection_problem();
+  if (partition.bytes == 0 && !problem.empty()) {
+    partition.state = partition_state::waiting_for_broker;
+    partition.detail = std::move(problem);
+  }
+}
+
+} // namespace weir::detail

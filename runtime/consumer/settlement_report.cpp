@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/consumer/settlement_report.hpp>
+
+#include <weir/protocol/text.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+namespace weir::detail {
+
+void report_settlement(poller_context& context, const topic_partition& source, const settlement& result) {
+  context.counters.acknowledged += result.acknowledged;
+  context.counters.malformed += result.malformed.count;
+  context.counters.skipped += result.skipped.count;
+  for (const auto& [dropped, kind] : {std::pair{&result.malformed, "malformed"}, {&result.skipped, "failed"}})
+    if (dropped->count > 0)
+      context.log.warn(fmt::format("dropped {} {} record(s) of {}, the first at offset {}: {}", dropped->count, kind,
+                                   to_string(source), dropped->first.value, dropped->first_reason));
+  if (!result.halted)
+    return;
+  const auto& [at, cause, reason] = *result.halted;
+  const auto place = fmt::format("{} at offset {}", to_string(source), at.value);
+  if (cause == halt_cause::malformed) {
+    context.give_up({errc::malformed_record, printable(fmt::format("malformed record in {}: {}", place, reason))});
+  } else if (!reason.empty()) {
+    ++context.counters.failed_batches;
+    context.log.warn(fmt::format("delivery of {} failed, and starts again from offset {}: {}", place,
+                                 context.records->find(source)->done().value, reason));
+  }
+}
+
+} // namespace weir::detail

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/consumer/survey.hpp>
+
+#include <thread>
+
+namespace weir::detail {
+
+namespace {
+
+expected<void> require_readable(const kafka::topic_map& topics, const partition_list& sources, bool needs_leader) {
+  for (const auto& source : sources)
+    if (const auto obstacle = kafka::find_obstacle(topics, source);
+        obstacle && (needs_leader || obstacle->code != errc::unreachable))
+      return fail(*obstacle);
+  return {};
+}
+
+expected<void> look_up_offsets(const settings& options, const kafka::cluster& cluster, const kafka::topic_map& topics,
+                               survey& found) {
+  // Any other partition may lack a leader: it starts when it has one.
+  const auto needed = options.until_end ? found.partitions : unstarted_partitions(options, found);
+  return require_readable(topics, needed, true)
+      .and_then([&] { return cluster.bounds(needed); })
+      .and_then([&](const log_bounds& bounds) {
+        found.bounds = bounds; // Before the time, so that a record which arrives in between is not passed over.
+        return options.start_time ? cluster.first_at(needed, *options.start_time) : offset_map{};
+      })
+      .map([&](const offset_map& times) { found.at_start_time = times; });
+}
+
+expected<survey> survey_topics(const settings& options, const kafka::cluster& cluster, const kafka::topic_map& topics) {
+  survey found;
+  for (const auto& [name, layout] : topics) {
+    if (layout.problem && !options.matcher)
+      return fail(*layout.problem);
+    found.partition_counts[name] = static_cast<std::int32_t>(layout.has_leader.size());
+  }
+  found.partitions = select_partitions(options, topics);
+  return require_readable(topics, found.partitions, false)
+      .and_then([&] { return cluster.committed(found.partitions); })
+      .and_then([&](const commit_map& commits) {
+        found.commits = commits;
+        return look_up_offsets(options, cluster, topics, found);
+      })
+      .map([&] { return found; });
+}
+
+} // namespace
+
+partition_list select_partitions(const settings& options, const kafka::topic_map& topics) {
+  partition_list selected;
+  for (const auto& [name, layout] : topics) {
+    for (const auto partition : options.partitions)
+      selected.push_back({name, partition});
+    for (std::int32_t partition = 0; options.partitions.empty() && partition < std::ssize(layout.has_leader); ++partition)
+      selected.push_back({name, partition});
+  }
+  return selected;
+}
+
+expected<survey> take_survey(const settings& options, const kafka::cluster& cluster) {
+  const auto begun = std::chrono::steady_clock::now();
+  for (;;) {
+    const auto topics = cluster.topics(options);
+    if (!topics)
+      return fail(topics.error());
+    auto found = survey_topics(options, cluster, *topics);
+    if (found)
+      return found;
+    // Brokers need a moment to learn of a new topic, and longer to elect leaders and load a group.
+    const bool is_unknown = found.error().code == errc::unknown_topic || found.error().code == errc::unknown_partition;
+    if (std::chrono::steady_clock::now() - begun >= (is_unknown ? milliseconds{1000} : options.broker_timeout))
+      return found;
+    std::this_thread::sleep_for(milliseconds{50});
+  }
+}
+
+} // namespace weir::detail

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/kafka/cluster.hpp>
+
+namespace weir::detail {
+
+/// The partitions that `options` reads of these topics.
+partition_list select_partitions(const settings& options, const kafka::topic_map& topics);
+
+/// Asks Kafka what a `start_plan` needs to know. Fails for an unreachable broker, or an unknown topic or partition.
+expected<survey> take_survey(const settings& options, const kafka::cluster& cluster);
+
+} // namespace weir::detail

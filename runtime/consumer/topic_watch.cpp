@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/consumer/topic_watch.hpp>
+
+#include <weir/runtime/consumer/survey.hpp>
+
+#include <algorithm>
+#include <set>
+
+namespace weir::detail {
+
+namespace {
+
+constexpr milliseconds quick_look{500};
+
+} // namespace
+
+topic_watch::topic_watch(poller_context& context, assignment& partitions, kafka::member& member, std::size_t index)
+    : context_{&context}, partitions_{&partitions}, member_{&member}, index_{index} {}
+
+void topic_watch::begin() {
+  if (std::exchange(is_active_, true))
+    return;
+  follow(context_->plan->found().partitions);
+  topics_due_ = context_->now + context_->options->metadata_refresh;
+}
+
+void topic_watch::hurry() {
+  if (topics_due_ != never)
+    topics_due_ = std::min(topics_due_, context_->now + quick_look);
+}
+
+instant topic_watch::step() {
+  if (!is_active_)
+    return never;
+  if (context_->now >= topics_due_)
+    look_at_topics();
+  if (context_->now >= ends_due_ && context_->records->is_pressed())
+    look_at_ends();
+  return topics_due_;
+}
+
+void topic_watch::look_at_topics() {
+  topics_due_ = never;
+  context_->lookups->run([cluster = context_->cluster, options = context_->options] { return cluster.topics(*options); },
+                         [this](const expected<kafka::topic_map>& found) { apply(found); });
+}
+
+void topic_watch::look_at_ends() {
+  ends_due_ = never;
+  auto sources = partitions_->owned();
+  std::erase_if(sources, [this](const topic_partition& source) { return !obstacle(source).empty(); });
+  context_->lookups->run([cluster = context_->cluster, sources] { return cluster.ends(sources); },
+                         [this](const expected<offset_map>& ends) {
+                           ends_due_ = context_->now + quick_look;
+                           if (!ends)
+                             hurry();
+                           for (const auto& [source, end] : ends.value_or(offset_map{}))
+                             context_->records->note_end(source, end);
+                         });
+}
+
+void topic_watch::apply(const expected<kafka::topic_map>& found) {
+  topics_due_ = context_->now + context_->options->metadata_refresh;
+  const auto owned = partitions_->owned();
+  std::set<std::string> known;
+  for (const auto& source : owned)
+    known.insert(obstacle(source));
+  topics_ = found;
+  if (!is_active_)
+    return;
+  for (const auto& source : owned) {
+    const auto problem = found ? kafka::find_obstacle(*found, source) : found.error();
+    if (!problem)
+      continue;
+    hurry();
+    if (known.insert(problem->message).second)
+      context_->log.warn(problem->message);
+    if (const auto* records = context_->records->find(source);
+        records && (problem->code == errc::unknown_topic || problem->code == errc::unknown_partition))
+      partitions_->relocate(source, records->position());
+  }
+  if (found) {
+    partitions_->commits().verify();
+    follow(select_partitions(*context_->options, *found));
+  }
+}
+
+void topic_watch::follow(const partition_list& selected) {
+  const auto& options = *context_->options;
+  if (options.joins_group) {
+    auto topics = options.topics;
+    for (const auto& source : selected)
+      if (options.matcher && (topics.empty() || topics.back() != source.topic))
+        topics.push_back(source.topic);
+    if (topics != subscribed_)
+      member_->subscribe(subscribed_ = topics).map_error([this](const error& reason) { context_->give_up(reason); });
+    return;
+  }
+  std::set<topic_partition> mine;
+  for (const auto& source : selected)
+    if ((std::hash<std::string>{}(source.topic) + static_cast<std::size_t>(source.partition)) %
+            static_cast<std::size_t>(options.pollers) ==
+        index_)
+      mine.insert(source);
+  // The partitions of a listed topic stay while it is missing, so that status can say what they wait for.
+  auto gone = partitions_->owned();
+  std::erase_if(gone, [&](const topic_partition& source) {
+    return mine.contains(source) || (topics_ && *topics_ && (*topics_)->contains(source.topic) &&
+                                     (*topics_)->at(source.topic).problem);
+  });
+  partitions_->lose(gone);
+  partitions_->take({mine.begin(), mine.end()});
+}
+
+std::string topic_watch::obstacle(const topic_partition& source) const {
+  if (!topics_)
+    return {};
+  const auto problem = *topics_ ? kafka::find_obstacle(**topics_, source) : topics_->error();
+  return problem ? problem->message : "";
+}
+
+} // namespace weir::detail

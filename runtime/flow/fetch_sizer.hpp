@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+namespace weir::detail {
+
+/// Chooses `fetch.max.bytes` so that a decoded fetch takes about `allowance` bytes.
+///
+/// Kafka limits compressed bytes, and a megabyte of those can decode to gigabytes. So fetches start tiny and grow while
+/// what they decode to allows it. Kafka always sends at least one record batch, so no limit stalls a partition.
+class fetch_sizer {
+public:
+  static constexpr std::size_t least = 1024;
+
+  fetch_sizer(std::size_t allowance, std::size_t ceiling) : allowance_{allowance}, ceiling_{std::max(ceiling, least)} {}
+
+  [[nodiscard]] std::size_t limit() const { return limit_; }
+
+  /// A response of `wire` bytes has decoded to `footprint` bytes.
+  void observe(std::size_t wire, std::size_t footprint) {
+    if (wire == 0 || footprint == 0)
+      return;
+    // What exceeds the limit is a header for each partition, or an oversized first batch: no gain of the limit's.
+    const auto used = std::min(wire, limit_);
+    const auto fitting = used * allowance_ / footprint;
+    limit_ = std::clamp(std::min(fitting, std::max(limit_, 4 * used)), least, ceiling_);
+  }
+
+private:
+  std::size_t allowance_;
+  std::size_t ceiling_;
+  std::size_t limit_ = least;
+};
+
+} // namespace weir::detail

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/flow/flow.hpp>
+
+#include <algorithm>
+
+namespace weir::detail {
+
+flow::flow(flow_rules rules, flow_effects& effects)
+    : rules_{std::move(rules)}, effects_{&effects}, credit_{rules_}, routing_{rules_.broadcast} {}
+
+void flow::open(const topic_partition& source, offset start, std::optional<offset> stop_at) {
+  close(source);
+  routing_.open(source);
+  enter(slots_.emplace(source, slot{lane{source, start, stop_at, rules_}}).first->second, phase::fetching);
+}
+
+void flow::accept(const topic_partition& source, record_block records, offset next, instant now) {
+  change(source, [&](slot& target) {
+    if (target.state != phase::fetching)
+      return;
+    target.records.accept(std::move(records), next, now);
+    enter(target, phase::fetching);
+  });
+}
+
+bool flow::suspend(const topic_partition& source) {
+  const auto found = slots_.find(source);
+  if (found == slots_.end() || found->second.state != phase::fetching)
+    return false;
+  enter(found->second, phase::suspended);
+  return true;
+}
+
+void flow::skip_to(const topic_partition& source, offset position) {
+  change(source, [&](slot& target) {
+    if (target.state != phase::suspended)
+      return;
+    target.records.accept({}, position, {});
+    enter(target, phase::fetching);
+  });
+}
+
+void flow::drain(const topic_partition& source) {
+  change(source, [&](slot& target) {
+    enter(target, phase::draining);
+    target.records.trim(0);
+  });
+}
+
+void flow::close(const topic_partition& source) {
+  const auto found = slots_.find(source);
+  if (found == slots_.end())
+    return;
+  auto& target = found->second;
+  enter(target, phase::draining);
+  target.records.retire();
+  bytes_ -= target.records.bytes();
+  if (target.is_listed)
+    std::erase(waiting_, &target);
+  routing_.close(source);
+  slots_.erase(found);
+}
+
+void flow::enter(slot& target, phase next) {
+  if (next == phase::fetching && target.records.is_exhausted())
+    next = phase::exhausted;
+  if (next == target.state)
+    return;
+  if (target.state == phase::fetching)
+    effects_->stop_fetching(target.records.source());
+  if (next == phase::fetching)
+    effects_->start_fetching(target.records.source(), target.records.position());
+  paused_ -= target.state == phase::paused ? 1 : 0;
+  paused_ += next == phase::paused ? 1 : 0;
+  target.state = next;
+}
+
+void flow::note_end(const topic_partition& source, offset end) {
+  change(source, [end](slot& target) { target.end = std::max(target.end, end); });
+}
+
+void flow::note_commit(const topic_partition& source, offset committed) {
+  change(source, [committed](slot& target) { target.records.clear_to(committed); });
+}
+
+void flow::remove_receiver(receiver_id receiver, const std::string& reason, instant now) {
+  routing_.remove(receiver);
+  for (const auto& lost : credit_.write_off(receiver))
+    settle(lost, reason, now);
+}
+
+void flow::answer(ticket sent, const std::optional<std::string>& failure, instant now) {
+  if (const auto repaid = credit_.repay(sent, now))
+    settle(*repaid, failure, now);
+}
+
+void flow::settle(const loan& ended, const std::optional<std::string>& failure, instant now) {
+  change(ended.source, [&](slot& target) {
+    effects_->settled(ended.source, failure ? target.records.fail(ended.epoch, ended.sequence, *failure, now)
+                                            : target.records.acknowledge(ended.epoch, ended.sequence, now));
+  });
+}
+
+instant flow::step(instant now) {
+  for (const auto& late : credit_.expire(now))
+    settle(late, "the receiver did not reply within ack_timeout", now);
+  const auto next = dispatch(now);
+  relieve(now);
+  return next;
+}
+
+bool flow::has_credit(const slot& target) const {
+  const auto receivers = routing_.targets(target.records.source());
+  const auto in_flight = target.records.in_flight();
+  if (receivers.empty() || target.state == phase::draining)
+    return false;
+  // A partition that moves to another receiver waits for the old one, to keep its order.
+  if (!rules_.broadcast && in_flight > 0 && target.last_receiver != receivers.front())
+    return false;
+  return std::ranges::all_of(receivers, [&](receiver_id receiver) { return credit_.has_room(receiver, in_flight); });
+}
+
+instant flow::dispatch(instant now) {
+  const auto any_room = [this] {
+    return std::ranges::any_of(routing_.receivers(), [this](receiver_id next) { return credit_.has_room(next, 0); });
+  };
+  auto next_due = never;
+  for (std::size_t passed = 0; passed < waiting_.size() && any_room();) {
+    auto& target = *waiting_.front();
+    waiting_.pop_front();
+    target.is_listed = target.records.has_unsent();
+    if (!target.is_listed)
+      continue;
+    waiting_.push_back(&target);
+    const auto due = target.records.ready_at(is_full() || target.state != phase::fetching);
+    if (due <= now && !target.records.awaits_commit() && has_credit(target)) {
+      send(target, now);
+      passed = 0;
+    } else {
+      next_due = std::min(next_due, due > now ? due : never);
+      ++passed;
+    }
+  }
+  return next_due;
+}
+
+void flow::send(slot& target, instant now) {
+  const auto receivers = routing_.targets(target.records.source());
+  const auto batch = target.records.send(receivers.size());
+  target.last_receiver = receivers.front();
+  for (const auto receiver : receivers)
+    effects_->deliver(receiver, credit_.lend({receiver, batch.source, batch.epoch, batch.sequence, now}), batch);
+}
+
+offset flow::commit_target(const topic_partition& source, instant now) {
+  auto& target = slots_.at(source);
+  if (!rules_.at_most_once)
+    return target.records.done();
+  // A drained partition gives back what it had reserved, so a clean stop loses nothing.
+  if (target.state == phase::draining)
+    return target.records.first_unsent();
+  return target.records.reserve(now, is_full() || target.state != phase::fetching);
+}
+
+bool flow::awaits_commit() const {
+  return rules_.at_most_once &&
+         std::ranges::any_of(waiting_, [](const slot* next) { return next->records.awaits_commit(); });
+}
+
+bool flow::is_finished() const {
+  return bytes_ == 0 && std::ranges::all_of(slots_, [](const auto& entry) { return entry.second.records.is_finished(); });
+}
+
+const lane* flow::find(const topic_partition& source) const {
+  const auto found = slots_.find(source);
+  return found == slots_.end() ? nullptr : &found->second.records;
+}
+
+} // namespace weir::detail

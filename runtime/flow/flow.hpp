@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/status.hpp>
+#include <weir/runtime/flow/routing.hpp>
+#include <weir/runtime/offsets/lane.hpp>
+
+namespace weir::detail {
+
+/// Carries out what a `flow` decides. No call may re-enter the flow.
+class flow_effects {
+public:
+  virtual ~flow_effects() = default;
+  virtual void deliver(receiver_id receiver, ticket sent, const packed_batch& batch) = 0;
+  virtual void start_fetching(const topic_partition& source, offset from) = 0;
+
+  /// Also discards the records that were fetched but not yet accepted.
+  virtual void stop_fetching(const topic_partition& source) = 0;
+  virtual void settled(const topic_partition& source, const settlement& result) = 0;
+};
+
+/// Moves the records of a poller's partitions to its receivers, inside the memory budget.
+/// Calls that name a partition which is not open do nothing.
+class flow {
+public:
+  flow(flow_rules rules, flow_effects& effects);
+  flow(const flow&) = delete;
+  flow& operator=(const flow&) = delete;
+  ~flow() = default;
+
+  void open(const topic_partition& source, offset start, std::optional<offset> stop_at);
+  void accept(const topic_partition& source, record_block records, offset next, instant now);
+
+  /// Stops fetching until `skip_to`; the records held go on. Returns false if it was not fetching.
+  bool suspend(const topic_partition& source);
+  void skip_to(const topic_partition& source, offset position);
+
+  /// Stops fetching and sending for good. Replies still count.
+  void drain(const topic_partition& source);
+
+  /// Forgets the partition and returns its budget. Replies count for nothing from now on.
+  void close(const topic_partition& source);
+
+  void note_end(const topic_partition& source, offset end);
+  void note_commit(const topic_partition& source, offset committed);
+
+  void add_receiver(receiver_id receiver) { routing_.add(receiver); }
+  void remove_receiver(receiver_id receiver, const std::string& reason, instant now);
+
+  /// A reply: an acknowledgement, or else the reason for a failure.
+  void answer(ticket sent, const std::optional<std::string>& failure, instant now);
+
+  /// Sends what may go, and pauses and resumes partitions. Returns when time alone will let more go.
+  instant step(instant now);
+
+  /// What to commit for an open partition: what is done or, under at-most-once, what goes next.
+  offset commit_target(const topic_partition& source, instant now);
+
+  /// Whether some batch waits for an at-most-once commit.
+  [[nodiscard]] bool awaits_commit() const;
+
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] bool is_full() const { return bytes_ >= rules_.budget; }
+
+  /// Whether fetching is held back, so that `note_end` must not rely on it.
+  [[nodiscard]] bool is_pressed() const { return bytes_ >= rules_.budget / 2 || paused_ > 0; }
+  [[nodiscard]] bool is_finished() const;
+  [[nodiscard]] std::size_t open_count() const { return slots_.size(); }
+  [[nodiscard]] const lane* find(const topic_partition& source) const;
+  [[nodiscard]] const std::map<ticket, loan>& loans() const { return credit_.loans(); }
+  [[nodiscard]] std::uint64_t pauses() const { return pauses_; }
+  [[nodiscard]] partition_status describe(const topic_partition& source) const;
+
+private:
+  enum class phase : std::uint8_t { fetching, paused, suspended, exhausted, draining };
+
+  struct slot {
+    lane records;
+    phase state = phase::suspended;
+    offset end = no_offset;
+    std::optional<receiver_id> last_receiver = std::nullopt;
+    bool is_listed = false; ///< It is in `waiting_`.
+  };
+
+  /// Runs `action` on an open partition, and keeps the byte count and the waiting list in step.
+  template <class Action>
+  void change(const topic_partition& source, Action action);
+  void enter(slot& target, phase next);
+  void settle(const loan& ended, const std::optional<std::string>& failure, instant now);
+  [[nodiscard]] bool has_credit(const slot& target) const;
+  instant dispatch(instant now);
+  void send(slot& target, instant now);
+  [[nodiscard]] bool is_starving(const slot& target, instant now) const;
+  void relieve(instant now);
+  [[nodiscard]] partition_state state_of(const slot& target) const;
+
+  flow_rules rules_;
+  flow_effects* effects_;
+  credit credit_;
+  routing routing_;
+  std::map<topic_partition, slot> slots_;
+  std::deque<slot*> waiting_; ///< Partitions with unsent batches, in the order of their next turn.
+  std::size_t bytes_ = 0;
+  std::size_t paused_ = 0;
+  std::uint64_t pauses_ = 0;
+  instant next_relief_;
+};
+
+template <class Action>
+void flow::change(const topic_partition& source, Action action) {
+  const auto found = slots_.find(source);
+  if (found == slots_.end())
+    return;
+  auto& target = found->second;
+  const auto before = target.records.bytes();
+  action(target);
+  bytes_ = bytes_ - before + target.records.bytes();
+  if (!target.is_listed && target.records.has_unsent()) {
+    target.is_listed = true;
+    waiting_.push_back(&target);
+  }
+}
+
+} // namespace weir::detail

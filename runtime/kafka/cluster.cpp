@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/kafka/cluster.hpp>
+
+#include <weir/config/values.hpp>
+#include <weir/runtime/kafka/client_log.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <cstring>
+
+namespace weir::detail::kafka {
+
+namespace {
+
+topic_layout layout_of(const rd_kafka_metadata_topic_t& topic) {
+  if (topic.err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
+    return {error{errc::unknown_topic, fmt::format("the topic '{}' does not exist", topic.topic)}, {}};
+  if (topic.err != RD_KAFKA_RESP_ERR_NO_ERROR)
+    return {error{errc::client_failed,
+                  fmt::format("the topic '{}' cannot be read: {}", topic.topic, rd_kafka_err2str(topic.err))},
+            {}};
+  topic_layout layout{std::nullopt, std::vector<bool>(static_cast<std::size_t>(topic.partition_cnt))};
+  for (const auto& partition : items(topic.partitions, topic.partition_cnt))
+    if (partition.id >= 0 && partition.id < topic.partition_cnt)
+      layout.has_leader[static_cast<std::size_t>(partition.id)] = partition.leader >= 0;
+  return layout;
+}
+
+/// A list's own error, or else that of its first entry with one.
+rd_kafka_resp_err_t first_error(rd_kafka_resp_err_t code, const rd_kafka_topic_partition_list_t* list) {
+  if (code == RD_KAFKA_RESP_ERR_NO_ERROR && list)
+    for (const auto& entry : items(*list))
+      if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR)
+        return entry.err;
+  return code;
+}
+
+bool is_final(rd_kafka_resp_err_t code) {
+  switch (code) {
+    case RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID:
+    case RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID:
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_OFFSET_METADATA_TOO_LARGE:
+    case RD_KAFKA_RESP_ERR__FATAL:
+      return true;
+    default:
+      return false;
+  }
+}
+
+} // namespace
+
+error cluster::explain(int code, const std::string& doing) const {
+  const auto typed = static_cast<rd_kafka_resp_err_t>(code);
+  if (typed != RD_KAFKA_RESP_ERR__TRANSPORT && typed != RD_KAFKA_RESP_ERR__TIMED_OUT &&
+      typed != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN && typed != RD_KAFKA_RESP_ERR__WAIT_COORD)
+    return {errc::client_failed, fmt::format("cannot {}: {}", doing, rd_kafka_err2str(typed))};
+  const auto problem = log_->last_problem();
+  return {errc::unreachable, fmt::format("cannot {}: no broker answered within {}{}{}", doing, format_duration(timeout_),
+                                         problem.empty() ? "" : ": ", problem)};
+}
+
+/// Adds one topic or, for a null `topic`, all.
+expected<void> cluster::describe(const std::string* topic, topic_map& found) const {
+  const topic_ptr handle{topic ? rd_kafka_topic_new(client_, topic->c_str(), nullptr) : nullptr};
+  const rd_kafka_metadata_t* raw = nullptr;
+  if (const auto code = rd_kafka_metadata(client_, topic ? 0 : 1, handle.get(), &raw, to_timeout(timeout_)))
+    return fail(explain(code, "reach Kafka"));
+  const metadata_ptr metadata{raw};
+  for (const auto& entry : items(metadata->topics, metadata->topic_cnt))
+    found[entry.topic] = layout_of(entry);
+  return {};
+}
+
+expected<topic_map> cluster::topics(const settings& options) const {
+  topic_map found;
+  if (options.matcher) {
+    if (auto listed = describe(nullptr, found); !listed)
+      return fail(listed.error());
+    std::erase_if(found, [&](const auto& entry) { return !options.matcher->matches(entry.first); });
+  }
+  for (const auto& topic : options.topics)
+    if (auto listed = describe(&topic, found); !listed)
+      return fail(listed.error());
+  return found;
+}
+
+expected<offset_map> cluster::list_offsets(const partition_list& sources, std::int64_t query) const {
+  offset_map found;
+  if (sources.empty())
+    return found;
+  const auto list = make_list(sources, query);
+  if (const auto code = first_error(rd_kafka_offsets_for_times(client_, list.get(), to_timeout(timeout_)), list.get()))
+    return fail(explain(code, "look up offsets of " + to_string(sources)));
+  for (const auto& entry : items(*list)) {
+    if (query < 0 && entry.offset < 0)
+      return fail(errc::client_failed, "Kafka gave no offset for " + to_string(source_of(entry)));
+    found.emplace(source_of(entry), std::max(offset{entry.offset}, no_offset));
+  }
+  return found;
+}
+
+expected<offset_map> cluster::ends(const partition_list& sources) const {
+  return list_offsets(sources, RD_KAFKA_OFFSET_END);
+}
+
+expected<log_bounds> cluster::bounds(const partition_list& sources) const {
+  return list_offsets(sources, RD_KAFKA_OFFSET_BEGINNING).and_then([&](const offset_map& beginnings) {
+    return ends(sources).map([&](const offset_map& found) { return log_bounds{beginnings, found}; });
+  });
+}
+
+expected<offset_map> cluster::first_at(const partition_list& sources, timestamp time) const {
+  return list_offsets(sources, time.time_since_epoch().count());
+}
+
+expected<commit_map> cluster::committed(const partition_list& sources) const {
+  commit_map found;
+  if (sources.empty())
+    return found;
+  const auto list = make_list(sources);
+  if (const auto code = first_error(rd_kafka_committed(client_, list.get(), to_timeout(timeout_)), list.get()))
+    return fail(explain(code, "read the group's offsets"));
+  for (const auto& entry : items(*list))
+    if (entry.offset >= 0)
+      found[source_of(entry)] = {{entry.offset},
+                                 entry.metadata ? std::string{static_cast<char*>(entry.metadata), entry.metadata_size} : ""};
+  return found;
+}
+
+expected<void> cluster::commit(const commit_map& commits) const {
+  if (commits.empty())
+    return {};
+  const auto list = make_list({});
+  for (const auto& [source, stored] : commits) {
+    auto* entry = rd_kafka_topic_partition_list_add(list.get(), source.topic.c_str(), source.partition);
+    entry->offset = stored.position.value;
+    entry->metadata_size = stored.metadata.size();
+    entry->metadata = std::memcpy(rd_kafka_mem_malloc(nullptr, entry->metadata_size + 1), stored.metadata.c_str(),
+                                  entry->metadata_size + 1); // The list frees it.
+  }
+  // A synchronous commit takes no timeout, so wait for an asynchronous one.
+  const queue_ptr replies{rd_kafka_queue_new(client_)};
+  auto code = rd_kafka_commit_queue(client_, list.get(), replies.get(), nullptr, nullptr);
+  if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    const event_ptr reply{rd_kafka_queue_poll(replies.get(), to_timeout(timeout_))};
+    code = reply ? first_error(rd_kafka_event_error(reply.get()), rd_kafka_event_topic_partition_list(reply.get()))
+                 : RD_KAFKA_RESP_ERR__TIMED_OUT;
+  }
+  if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
+    return {};
+  auto reason = explain(code, "commit");
+  if (code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID)
+    reason.message += " (the group has members, and this consumer is not one of them)";
+  return fail(is_final(code) ? errc::client_failed : errc::commit_failed, std::move(reason.message));
+}
+
+std::optional<error> find_obstacle(const topic_map& topics, const topic_partition& source) {
+  const auto found = topics.find(source.topic);
+  if (found == topics.end())
+    return error{errc::unknown_topic, fmt::format("the topic '{}' does not exist", source.topic)};
+  const auto& [problem, has_leader] = found->second;
+  if (problem)
+    return problem;
+  if (source.partition >= std::ssize(has_leader))
+    return error{errc::unknown_partition, fmt::format("the topic '{}' has no partition {}; it has 0 to {}", source.topic,
+                                                      source.partition, std::ssize(has_leader) - 1)};
+  if (!has_leader[static_cast<std::size_t>(source.partition)])
+    return error{errc::unreachable, to_string(source) + " has no leader"};
+  return std::nullopt;
+}
+
+} // namespace weir::detail::kafka

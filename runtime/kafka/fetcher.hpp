@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/config/settings.hpp>
+#include <weir/protocol/record_block.hpp>
+#include <weir/runtime/flow/flow_rules.hpp>
+#include <weir/runtime/threads/doorbell.hpp>
+
+namespace weir::detail::kafka {
+
+enum class fetch_outcome : std::uint8_t {
+  records,      ///< There may be none, if only the position has moved.
+  out_of_range, ///< The log no longer has `next`, or has diverged there. The partition has stopped.
+  unreadable,   ///< Data at `next` is damaged, and may have been passed over.
+  trouble,      ///< librdkafka tries again by itself.
+};
+
+/// One piece of a partition's stream.
+struct fetched {
+  topic_partition source;
+  fetch_outcome outcome = fetch_outcome::records;
+  record_block records;
+  offset next;
+  std::string problem;
+};
+
+/// The client that fetches. It knows nothing of groups: each partition starts at a number and stops on request.
+/// Its destructor may block.
+class fetcher {
+public:
+  /// `allowance` is the memory that one decoded fetch should take.
+  static expected<std::unique_ptr<fetcher>> make(const settings& options, const flow_rules& rules,
+                                                 std::size_t allowance, std::shared_ptr<doorbell> bell);
+  virtual ~fetcher() = default;
+
+  virtual void start(const topic_partition& source, offset from) = 0;
+
+  /// No later `take` has anything of this partition from before the call.
+  virtual void stop(const topic_partition& source) = 0;
+
+  /// Gives what has been fetched, as far as the budget allows beside the `held` bytes.
+  virtual std::vector<fetched> take(std::size_t held) = 0;
+
+  /// Call this a few times a second. Fails if the client has given up.
+  virtual expected<void> serve() = 0;
+
+  /// The end of the log, as the last fetch saw it, or `no_offset`.
+  [[nodiscard]] virtual offset known_end(const topic_partition& source) const = 0;
+
+  /// The last trouble with a connection, until some fetch succeeds.
+  [[nodiscard]] virtual std::string connection_problem() const = 0;
+};
+
+} // namespace weir::detail::kafka

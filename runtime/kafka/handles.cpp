@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/kafka/handles.hpp>
+
+#include <weir/protocol/text.hpp>
+
+#include <algorithm>
+#include <array>
+
+namespace weir::detail::kafka {
+
+expected<conf_ptr> make_conf(const property_map& properties) {
+  conf_ptr conf{rd_kafka_conf_new()};
+  std::array<char, 512> problem{};
+  for (const auto& [name, value] : properties)
+    if (rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), problem.data(), problem.size()) != RD_KAFKA_CONF_OK)
+      return fail(errc::invalid_option, printable(std::string{"properties: "} + problem.data()));
+  return conf;
+}
+
+expected<client_ptr> make_client(rd_kafka_type_t type, conf_ptr conf) {
+  std::array<char, 512> problem{};
+  auto* const raw = conf.release();
+  client_ptr client{rd_kafka_new(type, raw, problem.data(), problem.size())};
+  if (client)
+    return client;
+  conf.reset(raw); // Only a client that exists owns it.
+  return fail(errc::invalid_option, printable(std::string{"librdkafka refuses its settings: "} + problem.data()));
+}
+
+list_ptr make_list(const partition_list& sources, std::int64_t position) {
+  list_ptr list{rd_kafka_topic_partition_list_new(static_cast<int>(sources.size()))};
+  for (const auto& source : sources)
+    rd_kafka_topic_partition_list_add(list.get(), source.topic.c_str(), source.partition)->offset = position;
+  return list;
+}
+
+int to_timeout(std::chrono::milliseconds timeout) {
+  // librdkafka multiplies some timeouts by 1000 in an int.
+  return static_cast<int>(std::clamp<std::int64_t>(timeout.count(), 0, 2'000'000));
+}
+
+} // namespace weir::detail::kafka

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/kafka/intake.hpp>
+
+#include <utility>
+
+namespace weir::detail::kafka {
+
+namespace {
+
+/// What librdkafka allocates for each record, beside its bytes.
+constexpr std::size_t record_overhead = 320;
+
+std::optional<std::string_view> view(const void* bytes, std::size_t size) {
+  if (!bytes)
+    return std::nullopt;
+  return std::string_view{static_cast<const char*>(bytes), size};
+}
+
+fetch_outcome outcome_of(rd_kafka_resp_err_t code) {
+  switch (code) {
+    case RD_KAFKA_RESP_ERR__PARTITION_EOF:
+      return fetch_outcome::records;
+    case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
+      return fetch_outcome::out_of_range;
+    case RD_KAFKA_RESP_ERR__BAD_MSG:
+    case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
+    case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED:
+      return fetch_outcome::unreadable;
+    default:
+      return fetch_outcome::trouble;
+  }
+}
+
+} // namespace
+
+intake::haul intake::drain(rd_kafka_t* client, rd_kafka_queue_t* queue) {
+  haul_ = {.is_full = is_full()};
+  if (haul_.is_full)
+    return haul_;
+  std::pair context{this, client};
+  const auto on_message = [](rd_kafka_message_t* message, void* opaque) {
+    const auto [self, owner] = *static_cast<decltype(context)*>(opaque);
+    self->add(*message);
+    if (self->haul_.is_full)
+      rd_kafka_yield(owner); // The rest goes back to the head of the queue.
+  };
+  // This call takes the queue's lock once, and frees each record while it is still in the cache.
+  rd_kafka_consume_callback_queue(queue, 0, on_message, &context);
+  seal();
+  return haul_;
+}
+
+void intake::add(const rd_kafka_message_t& message) {
+  if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    add_error(message);
+    return;
+  }
+  headers_.clear();
+  if (rd_kafka_headers_t* headers = nullptr; rd_kafka_message_headers(&message, &headers) == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    const char* name = nullptr;
+    const void* value = nullptr;
+    std::size_t size = 0;
+    for (std::size_t i = 0; rd_kafka_header_get_all(headers, i, &name, &value, &size) == RD_KAFKA_RESP_ERR_NO_ERROR; ++i)
+      pack_header(headers_, name, view(value, size));
+  }
+  const auto size = message.key_len + message.len + headers_.size();
+  if (message.rkt != block_topic_ || message.partition != block_source_.partition ||
+      block_.bytes().size() + size > block_bytes_ || offset{message.offset} <= block_.last())
+    seal();
+  if (block_.empty()) {
+    block_topic_ = message.rkt;
+    block_source_ = {rd_kafka_topic_name(message.rkt), message.partition};
+  }
+  block_.append({{message.offset},
+                 rd_kafka_message_timestamp(&message, nullptr),
+                 view(message.key, message.key_len),
+                 view(message.payload, message.len),
+                 headers_});
+  haul_.footprint += size + record_overhead;
+  if (block_.size() >= block_size_)
+    seal();
+}
+
+void intake::add_error(const rd_kafka_message_t& message) {
+  seal();
+  publish({{message.rkt ? rd_kafka_topic_name(message.rkt) : "", message.partition},
+           outcome_of(message.err),
+           {},
+           {message.offset},
+           rd_kafka_message_errstr(&message)});
+}
+
+void intake::seal() {
+  if (block_.empty())
+    return;
+  publish({block_source_, fetch_outcome::records, block_, block_.last() + 1, {}}); // The copy has no spare capacity.
+  if (block_.footprint() > 4 * block_bytes_) // One huge record must not keep its buffer for good.
+    std::exchange(block_, {}).clear();
+  block_.clear();
+}
+
+void intake::publish(fetched next) {
+  const std::scoped_lock lock{mutex_};
+  ready_bytes_ += next.records.footprint();
+  ready_.push_back(std::move(next));
+  haul_.has_news = true;
+  haul_.is_full = held_ + ready_bytes_ >= budget_;
+}
+
+bool intake::is_full() const {
+  const std::scoped_lock lock{mutex_};
+  return held_ + ready_bytes_ >= budget_;
+}
+
+bool intake::set_held(std::size_t held) {
+  const std::scoped_lock lock{mutex_};
+  held_ = held;
+  return held_ + ready_bytes_ < budget_;
+}
+
+std::vector<fetched> intake::take() {
+  const std::scoped_lock lock{mutex_};
+  held_ += std::exchange(ready_bytes_, 0);
+  return std::exchange(ready_, {});
+}
+
+void intake::discard(const topic_partition& source) {
+  const std::scoped_lock lock{mutex_};
+  for (const auto& next : ready_)
+    ready_bytes_ -= next.source == source ? next.records.footprint() : 0;
+  std::erase_if(ready_, [&source](const fetched& next) { return next.source == source; });
+}
+
+} // namespace weir::detail::kafka

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/kafka/fetcher.hpp>
+#include <weir/runtime/kafka/handles.hpp>
+
+namespace weir::detail::kafka {
+
+/// Copies records out of librdkafka's fetch queue into blocks, until the budget is full. Any thread may drain.
+class intake {
+public:
+  struct haul {
+    std::size_t footprint = 0; ///< About what the records took inside librdkafka.
+    bool has_news = false;
+    bool is_full = false;
+  };
+
+  explicit intake(const flow_rules& rules)
+      : budget_{rules.budget}, block_size_{rules.batch_size}, block_bytes_{rules.batch_bytes} {}
+
+  /// One thread at a time.
+  haul drain(rd_kafka_t* client, rd_kafka_queue_t* queue);
+
+  /// Says how much of the budget is in use outside. Returns whether some is left.
+  bool set_held(std::size_t held);
+
+  /// What it returns counts as held until the next `set_held`.
+  std::vector<fetched> take();
+
+  void discard(const topic_partition& source);
+
+private:
+  [[nodiscard]] bool is_full() const;
+  void add(const rd_kafka_message_t& message);
+  void add_error(const rd_kafka_message_t& message);
+  void seal();
+  void publish(fetched next);
+
+  std::size_t budget_;
+  std::size_t block_size_;
+  std::size_t block_bytes_;
+
+  // Of the drain under way:
+  haul haul_;
+  record_block block_;
+  const rd_kafka_topic_t* block_topic_ = nullptr;
+  topic_partition block_source_;
+  std::string headers_;
+
+  mutable std::mutex mutex_;
+  std::vector<fetched> ready_;
+  std::size_t ready_bytes_ = 0;
+  std::size_t held_ = 0;
+};
+
+} // namespace weir::detail::kafka

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/kafka/member.hpp>
+
+#include <weir/runtime/kafka/client_log.hpp>
+
+#include <utility>
+
+namespace weir::detail::kafka {
+
+namespace {
+
+property_map member_properties(const settings& options, std::size_t index) {
+  auto properties = options.properties;
+  const auto suffix = index == 0 ? std::string{} : '-' + std::to_string(index);
+  properties["bootstrap.servers"] = options.brokers;
+  properties["group.id"] = options.group_id;
+  properties["client.id"] = options.client_id + suffix;
+  properties["enable.auto.commit"] = "false";
+  properties["enable.auto.offset.store"] = "false";
+  if (!options.static_member.empty())
+    properties["group.instance.id"] = options.static_member + suffix;
+  if (options.group_protocol == group_protocol::consumer)
+    properties["group.protocol"] = "consumer";
+  if (options.group_protocol == group_protocol::cooperative)
+    properties.try_emplace("partition.assignment.strategy", "cooperative-sticky");
+  // The group's leader learns of added partitions this way.
+  properties.try_emplace("topic.metadata.refresh.interval.ms",
+                         std::to_string(std::min<std::int64_t>(options.metadata_refresh.count(), 3'600'000)));
+  properties.try_emplace("metadata.max.age.ms", "86400000");
+  return properties;
+}
+
+class group_client final : public member, public client_log {
+public:
+  group_client(const settings& options, std::shared_ptr<doorbell> bell)
+      : client_log{logger{options.logger}}, bell_{std::move(bell)}, timeout_{options.broker_timeout},
+        is_incremental_{options.group_protocol != group_protocol::eager} {}
+
+  group_client(const group_client&) = delete;
+  group_client& operator=(const group_client&) = delete;
+
+  ~group_client() override {
+    if (client_)
+      stop_deferring();
+  }
+
+  expected<void> connect(conf_ptr conf) {
+    install(conf.get());
+    rd_kafka_conf_set_rebalance_cb(conf.get(), [](rd_kafka_t* client, rd_kafka_resp_err_t kind,
+                                                  rd_kafka_topic_partition_list_t* list, void* opaque) {
+      static_cast<group_client&>(of(opaque)).on_rebalance(client, kind, *list);
+    });
+    return make_client(RD_KAFKA_CONSUMER, std::move(conf)).map([this](client_ptr client) {
+      client_ = std::move(client);
+      rd_kafka_poll_set_consumer(client_.get());
+      queue_.reset(rd_kafka_queue_get_consumer(client_.get()));
+      rd_kafka_queue_cb_event_enable(
+          queue_.get(), [](rd_kafka_t*, void* bell) { static_cast<doorbell*>(bell)->ring(); }, bell_.get());
+    });
+  }
+
+  expected<void> subscribe(const std::vector<std::string>& topics) override {
+    partition_list wanted;
+    for (const auto& topic : topics)
+      wanted.push_back({topic, RD_KAFKA_PARTITION_UA});
+    const auto code =
+        topics.empty() ? rd_kafka_unsubscribe(client_.get()) : rd_kafka_subscribe(client_.get(), make_list(wanted).get());
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
+      return fail(errc::client_failed, std::string{"cannot subscribe: "} + rd_kafka_err2str(code));
+    return {};
+  }
+
+  expected<std::vector<assignment_event>> poll() override {
+    while (const message_ptr problem{rd_kafka_consumer_poll(client_.get(), 0)}) {
+      const std::string reason = rd_kafka_message_errstr(problem.get());
+      if (problem->err == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED ||
+          problem->err == RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT)
+        return fail(errc::client_failed, "cannot join the group: " + reason);
+      log().warn("the group reports: " + reason);
+    }
+    if (const auto fatal = fatal_error(client_.get()))
+      return fail(*fatal);
+    return std::exchange(news_, {});
+  }
+
+  [[nodiscard]] bool has_news() const override { return rd_kafka_queue_length(queue_.get()) > 0; }
+
+  void release() override {
+    if (std::exchange(revoking_, std::nullopt))
+      confirm(client_.get(), false);
+  }
+
+  void close() override {
+    stop_deferring();
+    rd_kafka_consumer_close(client_.get());
+  }
+
+  kafka::cluster cluster() override { return {client_.get(), *this, timeout_}; }
+
+private:
+  void stop_deferring() {
+    is_closing_ = true;
+    release();
+  }
+
+  void on_rebalance(rd_kafka_t* client, rd_kafka_resp_err_t kind, const rd_kafka_topic_partition_list_t& list) {
+    if (revoking_) {
+      news_.push_back({assignment_change::lost, *revoking_});
+      release();
+    }
+    assignment_event event;
+    for (const auto& entry : items(list))
+      event.partitions.push_back(source_of(entry));
+    if (kind != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS)
+      event.change = rd_kafka_assignment_lost(client) != 0 ? assignment_change::lost : assignment_change::revoked;
+    if (event.change == assignment_change::revoked && !is_closing_)
+      revoking_ = event.partitions;
+    else
+      confirm(client, event.change == assignment_change::assigned);
+    news_.push_back(std::move(event));
+  }
+
+  void confirm(rd_kafka_t* client, bool assigned) const {
+    const auto nothing = make_list({});
+    if (!is_incremental_) {
+      rd_kafka_assign(client, assigned ? nothing.get() : nullptr);
+      return;
+    }
+    // librdkafka logs a failure itself.
+    const error_ptr ignored{assigned ? rd_kafka_incremental_assign(client, nothing.get())
+                                     : rd_kafka_incremental_unassign(client, nothing.get())};
+  }
+
+  std::shared_ptr<doorbell> bell_;
+  milliseconds timeout_;
+  bool is_incremental_;
+  bool is_closing_ = false;
+  std::optional<partition_list> revoking_;
+  std::vector<assignment_event> news_;
+  client_ptr client_; // Its destruction calls back, so it goes before the members above.
+  queue_ptr queue_;
+};
+
+} // namespace
+
+expected<std::unique_ptr<member>> member::make(const settings& options, std::size_t index,
+                                               std::shared_ptr<doorbell> bell) {
+  auto client = std::make_unique<group_client>(options, std::move(bell));
+  return make_conf(member_properties(options, index))
+      .and_then([&](conf_ptr conf) { return client->connect(std::move(conf)); })
+      .map([&] { return std::unique_ptr<member>{std::move(client)}; });
+}
+
+} // namespace weir::detail::kafka
