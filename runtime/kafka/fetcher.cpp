@@ -16,9 +16,10 @@ namespace {
 constexpr std::int16_t fetch_api = 1;
 constexpr std::size_t most_queued = 10'000'000;
 
-/// Tuning goes beyond librdkafka's documented contract in two ways, so it is used only with versions whose source
-/// allows both. It drains the fetch queue inside `on_request_sent`, where the broker thread holds no lock. And it
-/// changes two integers in the client's live configuration, which the broker thread reads anew for each fetch.
+/// Tuning goes beyond librdkafka's documented contract in three ways, so it is used only with versions whose source
+/// allows them. It drains the fetch queue inside `on_request_sent`, where the broker thread holds no lock. It changes
+/// two integers in the client's live configuration, which the broker thread reads anew for each fetch. And it relies
+/// on a record's value pointing into the record batch that it came in.
 bool allows_tuning(library_version version) {
   return version < library_version{2, 15, 0};
 }
@@ -47,7 +48,7 @@ public:
   fetch_client(const settings& options, const flow_rules& rules, std::size_t allowance, std::shared_ptr<doorbell> bell)
       : client_log{logger{options.logger}}, bell_{std::move(bell)},
         is_tuned_{options.tuning && allows_tuning(loaded_version())},
-        properties_{fetcher_properties(options, allowance, is_tuned_)}, intake_{rules},
+        properties_{fetcher_properties(options, allowance, is_tuned_)}, intake_{rules, is_tuned_},
         sizer_{allowance, static_cast<std::size_t>(parse_integer(properties_["fetch.max.bytes"]).value_or(0))} {}
 
   fetch_client(const fetch_client&) = delete;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/kafka/intake.hpp>
 
+#include <endian.h>
+
 #include <utility>
 
 namespace weir::detail::kafka {
@@ -14,6 +16,31 @@ std::optional<std::string_view> view(const void* bytes, std::size_t size) {
   if (!bytes)
     return std::nullopt;
   return std::string_view{static_cast<const char*>(bytes), size};
+}
+
+/// Asking librdkafka for headers allocates a buffer even when there are none, which costs a quarter of all the time.
+/// In Kafka's record format, the byte after the value starts the count of headers. The two formats before it may end
+/// with the value, but they put its length before it in four bytes, so that byte is read only if those are not there.
+bool may_have_headers(const rd_kafka_message_t& message) {
+  if (message.len == 0)
+    return true;
+  const auto* value = static_cast<const char*>(message.payload);
+  std::uint32_t before = 0;
+  std::memcpy(&before, value - sizeof before, sizeof before);
+  return be32toh(before) == message.len || value[message.len] != 0;
+}
+
+/// Returns false if the headers are damaged.
+bool pack_headers(const rd_kafka_message_t& message, std::string& packed) {
+  rd_kafka_headers_t* headers = nullptr;
+  if (const auto code = rd_kafka_message_headers(&message, &headers))
+    return code == RD_KAFKA_RESP_ERR__NOENT;
+  const char* name = nullptr;
+  const void* value = nullptr;
+  std::size_t size = 0;
+  for (std::size_t i = 0; rd_kafka_header_get_all(headers, i, &name, &value, &size) == RD_KAFKA_RESP_ERR_NO_ERROR; ++i)
+    pack_header(packed, name, view(value, size));
+  return true;
 }
 
 fetch_outcome outcome_of(rd_kafka_resp_err_t code) {
@@ -52,16 +79,13 @@ intake::haul intake::drain(rd_kafka_t* client, rd_kafka_queue_t* queue) {
 
 void intake::add(const rd_kafka_message_t& message) {
   if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR) {
-    add_error(message);
+    add_event(message, outcome_of(message.err), rd_kafka_message_errstr(&message));
     return;
   }
   headers_.clear();
-  if (rd_kafka_headers_t* headers = nullptr; rd_kafka_message_headers(&message, &headers) == RD_KAFKA_RESP_ERR_NO_ERROR) {
-    const char* name = nullptr;
-    const void* value = nullptr;
-    std::size_t size = 0;
-    for (std::size_t i = 0; rd_kafka_header_get_all(headers, i, &name, &value, &size) == RD_KAFKA_RESP_ERR_NO_ERROR; ++i)
-      pack_header(headers_, name, view(value, size));
+  if ((!is_tuned_ || may_have_headers(message)) && !pack_headers(message, headers_)) {
+    add_event(message, fetch_outcome::unreadable, "its headers are damaged, or more than 100,000");
+    return;
   }
   const auto size = message.key_len + message.len + headers_.size();
   if (message.rkt != block_topic_ || message.partition != block_source_.partition ||
@@ -81,13 +105,10 @@ void intake::add(const rd_kafka_message_t& message) {
     seal();
 }
 
-void intake::add_error(const rd_kafka_message_t& message) {
+void intake::add_event(const rd_kafka_message_t& message, fetch_outcome outcome, const char* text) {
   seal();
   publish({{message.rkt ? rd_kafka_topic_name(message.rkt) : "", message.partition},
-           outcome_of(message.err),
-           {},
-           {message.offset},
-           rd_kafka_message_errstr(&message)});
+outcome, {}, {message.offset}, text});
 }
 
 void intake::seal() {

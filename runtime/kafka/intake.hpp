@@ -15,8 +15,8 @@ public:
     bool is_full = false;
   };
 
-  explicit intake(const flow_rules& rules)
-      : budget_{rules.budget}, block_size_{rules.batch_size}, block_bytes_{rules.batch_bytes} {}
+  intake(const flow_rules& rules, bool is_tuned)
+      : budget_{rules.budget}, block_size_{rules.batch_size}, block_bytes_{rules.batch_bytes}, is_tuned_{is_tuned} {}
 
   /// One thread at a time.
   haul drain(rd_kafka_t* client, rd_kafka_queue_t* queue);
@@ -32,13 +32,14 @@ public:
 private:
   [[nodiscard]] bool is_full() const;
   void add(const rd_kafka_message_t& message);
-  void add_error(const rd_kafka_message_t& message);
+  void add_event(const rd_kafka_message_t& message, fetch_outcome outcome, const char* text);
   void seal();
   void publish(fetched next);
 
   std::size_t budget_;
   std::size_t block_size_;
   std::size_t block_bytes_;
+  bool is_tuned_;
 
   // Of the drain under way:
   haul haul_;

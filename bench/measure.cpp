@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "measure.hpp"
+
+#include "plain_loop.hpp"
+
+#include <weir/runtime/kafka/sandbox.hpp>
+#include <weir/weir.hpp>
+
+#include <filesystem>
+#include <fstream>
+#include <latch>
+#include <random>
+#include <thread>
+
+namespace weir::bench {
+
+namespace {
+
+using namespace std::chrono_literals;
+using clock = std::chrono::steady_clock;
+using records = batch<std::string, std::string>;
+using seconds = std::chrono::duration<double>;
+
+consumer_options options_for(const std::string& brokers, const std::string& topic) {
+  return {.brokers = brokers, .topics = {topic}, .group_id = fresh_group(), .start_position = start_position::beginning};
+}
+
+/// Runs a consumer on CAF's default scheduler until `supervise` returns, and then stops it.
+template <caf::spawn_options Placement = caf::no_spawn_options>
+void run_library(const consumer_options& options, const std::function<void(const records&)>& handle,
+                 const std::function<void(const consumer_base&)>& supervise) {
+  caf::actor_system_config config;
+  register_types(config);
+  caf::actor_system system{config};
+  const auto consumer = or_throw(spawn_consumer<std::string, std::string>(system, options));
+  consumer.deliver_to(
+      system.spawn<Placement>([&]() -> caf::behavior { return {[&](const records& next) { handle(next); }}; }));
+  supervise(consumer);
+  or_throw(consumer.stop());
+}
+
+/// Gives each record to `handle`, from the plain loop or from Weir, until it returns false.
+template <class Handle>
+void read_with(const std::string& reader, consumer_options options, Handle handle) {
+  if (reader == "loop") {
+    run_plain_loop(options.brokers, options.topics.front(), options.group_id, handle);
+    return;
+  }
+  options.tuning = reader != "untuned";
+  options.pollers = reader == "two-pollers" ? 2 : 1;
+  std::latch done{1};
+  run_library(
+      options,
+      [&](const records& next) {
+        for (const auto& record : next)
+          if (record.value && !handle(record.offset.value, *record.value))
+            done.count_down();
+      },
+      [&](const consumer_base&) { done.wait(); });
+}
+
+std::vector<double> measure_speed(const consumer_options& options, const std::string& reader, std::int64_t total) {
+  std::int64_t count = 0;
+  std::uint32_t checksum = 0;
+  clock::time_point first;
+  clock::time_point last;
+  read_with(reader, options, [&](std::int64_t offset, std::string_view value) {
+    checksum += static_cast<std::uint32_t>(offset) * static_cast<unsigned char>(value.back());
+    if (++count == 1)
+      first = clock::now();
+    if (count == total)
+      last = clock::now();
+    return count != total;
+  });
+  return {static_cast<double>(total) / seconds{last - first}.count(), static_cast<double>(checksum)};
+}
+
+std::vector<double> measure_busy(const consumer_options& options, std::chrono::microseconds per_record,
+                                 std::size_t total) {
+  std::size_t count = 0;
+  clock::time_point first;
+  clock::duration busy{};
+  double share = 0;
+  std::latch done{1};
+  run_library<caf::detached>(
+      options,
+      [&](const records& next) {
+        if (count >= total)
+          return;
+        const auto begun = clock::now();
+        first = count == 0 ? begun : first;
+        std::this_thread::sleep_for(per_record * next.raw_size());
+        const auto ended = clock::now();
+        busy += ended - begun;
+        share = seconds{busy} / (ended - first);
+        if (count += next.raw_size(); count >= total)
+          done.count_down();
+      },
+      [&](const consumer_base&) { done.wait(); });
+  return {share};
+}
+
+std::vector<double> measure_latency(const std::string& brokers, const std::string& reader) {
+  constexpr std::size_t warm_up = 2000;
+  constexpr std::size_t total = warm_up + 5000;
+  const auto kafka = or_throw(sandbox::open(brokers, {{"linger.ms", "0"}, {"socket.nagle.disable", "true"}}));
+  const auto topic = or_throw(kafka->create_topic("latency", 8));
+  const std::jthread producer{[&] {
+    const auto begun = clock::now();
+    for (std::size_t i = 0; i < total; ++i) {
+      std::this_thread::sleep_until(begun + i * 1ms);
+      auto value = std::to_string(clock::now().time_since_epoch().count());
+      value.resize(100, ' ');
+      kafka->produce({topic, static_cast<std::int32_t>(i % 8)}, "12345678", value);
+    }
+  }};
+  std::vector<double> delays;
+  read_with(reader, options_for(brokers, topic), [&](std::int64_t, std::string_view value) {
+    const clock::duration sent{std::stoll(std::string{value})};
+    delays.push_back(seconds{clock::now().time_since_epoch() - sent}.count() * 1000);
+    return delays.size() != total;
+  });
+  delays.erase(delays.begin(), delays.begin() + warm_up);
+  std::ranges::sort(delays);
+  return {delays[delays.size() / 2], delays[delays.size() * 99 / 100]};
+}
+
+/// The CPU time of every thread but those of CAF's scheduler, which belong to the application.
+seconds own_cpu_time() {
+  std::chrono::nanoseconds total{};
+  for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task"}) {
+    std::string name;
+    std::int64_t used = 0;
+    std::ifstream{task.path() / "comm"} >> name;
+    std::ifstream{task.path() / "schedstat"} >> used;
+    total += std::chrono::nanoseconds{name == "caf.worker" ? 0 : used};
+  }
+  return total;
+}
+
+std::vector<double> measure_idle(const std::string& brokers, const std::string& topic) {
+  constexpr seconds span{10};
+  seconds used{};
+  run_library(
+      options_for(brokers, topic), [](const records&) {},
+      [&](const consumer_base&) {
+        std::this_thread::sleep_for(2s);
+        const auto before = own_cpu_time();
+        std::this_thread::sleep_for(span);
+        used = own_cpu_time() - before;
+      });
+  return {used / span};
+}
+
+std::vector<double> measure_memory(const consumer_options& options) {
+  std::latch unblocked{1};
+  std::uint64_t held = 0;
+  run_library<caf::detached>(
+      options, [&](const records&) { unblocked.wait(); },
+      [&](const consumer_base& consumer) {
+        std::this_thread::sleep_for(8s);
+        for (const auto& partition : consumer.status().partitions)
+          held += partition.bytes;
+        consumer.request_stop();
+        unblocked.count_down();
+      });
+  return {static_cast<double>(held) / (1U << 20U)};
+}
+
+} // namespace
+
+std::string fresh_group() {
+  return "bench-" + std::to_string(std::random_device{}());
+}
+
+std::vector<double> measure(std::span<const std::string> words) {
+  const auto is = [words](std::string_view kind, std::size_t size) { return words.size() == size && words[0] == kind; };
+  if (is("speed", 5))
+    return measure_speed(options_for(words[1], words[2]), words[3], std::stoll(words[4]));
+  if (is("busy", 5))
+    return measure_busy(options_for(words[1], words[2]), std::chrono::microseconds{std::stoll(words[3])},
+                        std::stoull(words[4]));
+  if (is("latency", 3))
+    return measure_latency(words[1], words[2]);
+  if (is("idle", 3))
+    return measure_idle(words[1], words[2]);
+  if (is("memory", 3))
+    return measure_memory(options_for(words[1], words[2]));
+  throw std::invalid_argument{"no such measurement"};
+}
+
+} // namespace weir::bench
