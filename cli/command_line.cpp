@@ -53,7 +53,7 @@ void add_consumer_option(CLI::App& app, const option& entry, consumer_options& o
   auto* added = add_repeatable(app, flags, help, take);
   added->type_name('<' + binding.values + '>')->default_str(binding.default_text);
   if (binding.form == option_form::list)
-    added->expected(1, CLI::detail::expected_max_vector_size);
+    added->expected(1, CLI::detail::expected_max_vector_size)->allow_extra_args();
   else
     added->multi_option_policy(CLI::MultiOptionPolicy::Throw);
 }

@@ -40,10 +40,11 @@ public:
   [[nodiscard]] bool is_stale() const { return packed_.receipt && packed_.receipt->is_stale(); }
 
   /// Limits the reply to the records before `first`. The others come again after a backoff, in a new epoch; until
-  /// then they are hidden, in this batch and in the later ones of its partition. A `reason` is logged.
+  /// then they are hidden, in this batch and in the later ones of its partition. Earlier batches are not affected.
+  /// A `reason` is logged.
   void retry_from(offset first, std::string reason = {}) const {
     if (packed_.receipt)
-      packed_.receipt->note({first, detail::halt_cause::deferred, std::move(reason)});
+      packed_.receipt->note({std::max(first, packed_.records->first()), detail::halt_cause::deferred, std::move(reason)});
   }
 
 private:

@@ -34,6 +34,8 @@ struct partition_status {
   offset committed = no_offset; ///< The last commit that Kafka confirmed.
   std::int64_t lag = -1;        ///< Offsets from `done` to the end of the log; -1 while the end is unknown.
   std::uint64_t bytes = 0;      ///< Its part of the memory budget.
+
+  friend bool operator==(const partition_status&, const partition_status&) = default;
 };
 
 /// Counts since the consumer started.
@@ -49,12 +51,15 @@ struct consumer_counters {
   std::uint64_t replaced_logs = 0;   ///< Times that a partition's log was found deleted or truncated.
 
   consumer_counters& operator+=(const consumer_counters& other);
+  friend bool operator==(const consumer_counters&, const consumer_counters&) = default;
 };
 
 struct consumer_status {
   std::string group_id;
   std::vector<partition_status> partitions; ///< Those that this consumer owns, in order.
   consumer_counters counters;
+
+  friend bool operator==(const consumer_status&, const consumer_status&) = default;
 };
 
 } // namespace weir

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "checks.hpp"
+
+#include <weir/protocol/record.hpp>
+#include <weir/runtime/kafka/handles.hpp>
+
+#include <librdkafka/rdkafka_mock.h>
+
+namespace weir::test {
+
+struct input {
+  std::optional<std::string> value;
+  std::optional<std::string> key = std::nullopt;
+  std::int32_t partition = 0;
+  std::int64_t timestamp = 0; ///< 0 stands for now.
+  std::vector<header> headers = {};
+};
+
+std::string unique_name(const std::string& prefix);
+
+/// The tests' own way to Kafka, through librdkafka alone. A failure throws.
+class broker {
+public:
+  /// Uses the fixture's Kafka, unless the producer's `properties` ask for a mock cluster.
+  explicit broker(property_map properties = {});
+
+  [[nodiscard]] const std::string& address() const { return address_; }
+  [[nodiscard]] rd_kafka_mock_cluster_t* mock() const { return rd_kafka_handle_mock_cluster(client_.get()); }
+
+  /// Returns the name, once every partition has a leader.
+  std::string create_topic(std::int32_t partitions, const std::string& name = unique_name("topic"));
+  void delete_topic(const std::string& topic);
+  void grow_topic(const std::string& topic, std::int32_t partitions);
+  void delete_records(const topic_partition& source, std::int64_t before);
+
+  void produce(const std::string& topic, const std::vector<input>& records);
+
+  /// Adds `count` records to each of the first `partitions`.
+  void fill(const std::string& topic, std::int32_t partitions, std::int64_t count, const std::string& value = "value");
+
+  /// Writes the records in one transaction, and waits for its marker.
+  void transact(const std::string& topic, const std::vector<input>& records, bool commit);
+
+  /// For each partition; -1 if it has no commit.
+  [[nodiscard]] offsets committed(const std::string& group, const std::string& topic, std::int32_t partitions) const;
+  [[nodiscard]] std::string commit_metadata(const std::string& group, const topic_partition& source) const;
+
+  /// Commits as another program would, without metadata.
+  void commit(const std::string& group, const topic_partition& source, std::int64_t position) const;
+
+private:
+  [[nodiscard]] detail::kafka::client_ptr connect(rd_kafka_type_t type, property_map properties) const;
+  [[nodiscard]] detail::kafka::list_ptr read_commits(const std::string& group, const partition_list& sources) const;
+  void await_leaders(const std::string& topic, std::int32_t partitions) const;
+
+  std::string address_;
+  property_map properties_;
+  detail::kafka::client_ptr client_;
+};
+
+} // namespace weir::test

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "fixture.hpp"
+
+#include <boost/test/results_collector.hpp>
+#include <caf/all.hpp>
+#include <spdlog/sinks/sink.h>
+#include <spdlog/spdlog.h>
+
+#include <iostream>
+
+namespace weir::test {
+
+class log_capture::line_sink final : public spdlog::sinks::sink {
+public:
+  void log(const spdlog::details::log_msg& message) override {
+    const std::string_view line{message.payload.data(), message.payload.size()};
+    {
+      const std::scoped_lock lock{mutex};
+      text.append(line).append("\n");
+    }
+    if (hook)
+      hook(line);
+  }
+
+  void flush() override {}
+  void set_pattern(const std::string& /*pattern*/) override {}
+  void set_formatter(std::unique_ptr<spdlog::formatter> /*formatter*/) override {}
+
+  std::mutex mutex;
+  std::string text;
+  std::function<void(std::string_view)> hook;
+};
+
+log_capture::log_capture()
+    : sink_{std::make_shared<line_sink>()}, logger_{std::make_shared<spdlog::logger>("test", sink_)} {}
+
+std::string log_capture::text() const {
+  const std::scoped_lock lock{sink_->mutex};
+  return sink_->text;
+}
+
+void log_capture::on_line(std::function<void(std::string_view)> hook) const {
+  sink_->hook = std::move(hook);
+}
+
+listener::listener(caf::actor_system& system, const offset_map& supplied)
+    : handle_{system.spawn([this, supplied]() -> caf::behavior {
+        if (supplied.empty())
+          return {[this](const assignment_event& event) { note(event); }};
+        return {[this, supplied](const assignment_event& event) {
+          note(event);
+          return start_offsets{supplied};
+        }};
+      })} {}
+
+listener::~listener() {
+  const caf::scoped_actor self{handle_.home_system()};
+  self->send_exit(handle_, caf::exit_reason::kill);
+  self->wait_for(handle_);
+}
+
+void listener::note(const assignment_event& event) {
+  static constexpr std::array names{"assigned", "revoked", "lost", "deleted"};
+  const std::scoped_lock lock{mutex_};
+  events_.append(events_.empty() ? "" : ", ").append(names.at(static_cast<std::size_t>(event.change)));
+  for (const auto& source : std::set<topic_partition>{event.partitions.begin(), event.partitions.end()})
+    events_ += ' ' + std::to_string(source.partition);
+}
+
+std::string listener::events() const {
+  const std::scoped_lock lock{mutex_};
+  return events_;
+}
+
+namespace {
+
+caf::actor_system_config& prepare(caf::actor_system_config& config) {
+  use_work_sharing(config);
+  register_types(config);
+  return config;
+}
+
+} // namespace
+
+fixture::fixture(property_map producer)
+    : kafka{std::move(producer)},
+      options{.brokers = kafka.address(),
+              .group_id = unique_name("group"),
+              .start_position = start_position::beginning,
+              .retry_backoff = 10ms,
+              .broker_timeout = 30s,
+              .properties = {{"heartbeat.interval.ms", "100"}},
+              .logger = log.logger()},
+      system{prepare(config)} {}
+
+fixture::~fixture() {
+  namespace boost_test = boost::unit_test;
+  if (std::uncaught_exceptions() > 0 ||
+      boost_test::results_collector.results(boost_test::framework::current_test_case_id()).p_assertions_failed > 0)
+    std::cerr << "The consumers' log:\n" << log.text().substr(0, 10'000);
+}
+
+void fixture::make_topic(std::int32_t partitions, std::int64_t count, const std::string& value) {
+  topic = kafka.create_topic(partitions);
+  partition_count = partitions;
+  options.topics = {topic};
+  kafka.fill(topic, partitions, count, value);
+}
+
+expected<text_consumer> fixture::try_spawn() {
+  return spawn_consumer<std::string, std::string>(system, options);
+}
+
+text_consumer fixture::spawn(const sink& receiver) {
+  auto spawned = must(try_spawn());
+  spawned.deliver_to(receiver.handle());
+  return spawned;
+}
+
+std::vector<offsets> fixture::read_to_end() {
+  const sink receiver{system};
+  const bool before = std::exchange(options.until_end, true);
+  must(spawn(receiver).wait());
+  options.until_end = before;
+  std::vector<offsets> all;
+  all.reserve(static_cast<std::size_t>(partition_count));
+  for (std::int32_t partition = 0; partition < partition_count; ++partition)
+    all.push_back(receiver.seen(partition));
+  return all;
+}
+
+mock_fixture::mock_fixture() : fixture{{{"test.mock.num.brokers", "1"}}} {
+  options.partitions = {0}; // The mock's groups take seconds to form.
+}
+
+std::vector<partition_status> open_partitions(const consumer_base& consumer) {
+  auto all = consumer.status().partitions;
+  std::erase_if(all, [](const partition_status& next) { return next.state == partition_state::starting; });
+  return all;
+}
+
+bool all_in_state(const consumer_base& consumer, partition_state state) {
+  const auto all = consumer.status().partitions;
+  return !all.empty() && std::ranges::all_of(all, [state](const partition_status& next) { return next.state == state; });
+}
+
+std::uint64_t bytes_held(const consumer_base& consumer) {
+  std::uint64_t total = 0;
+  for (const auto& next : consumer.status().partitions)
+    total += next.bytes;
+  return total;
+}
+
+} // namespace weir::test

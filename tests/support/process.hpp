@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+namespace weir::test {
+
+struct process_result {
+  int status = 0; ///< 128 and the signal's number, if one ended it.
+  std::string output;
+  std::string errors;
+};
+
+/// A child process. Its standard output is a pipe that fills up unless it is read, or else a file.
+class process {
+public:
+  /// A program without a folder is one of those beside the tests.
+  explicit process(std::vector<std::string> words, const std::string& output_file = {});
+  process(const process&) = delete;
+  process& operator=(const process&) = delete;
+  ~process();
+
+  /// Reads until this many lines have come in all.
+  void read_lines(std::size_t count);
+  void close_output();
+  void signal(int number) const;
+  [[nodiscard]] std::string errors() const;
+
+  /// Waits for the end, reading meanwhile or only afterwards.
+  process_result finish(bool keep_reading = true);
+
+private:
+  bool read_some();
+
+  pid_t id_ = 0;
+  int output_ = -1;
+  int errors_;
+  std::string text_;
+};
+
+std::vector<std::string> lines_of(const std::string& text);
+std::string read_file(const std::string& path);
+
+/// A loopback port that this process holds and does not listen on.
+class closed_port {
+public:
+  closed_port();
+  closed_port(const closed_port&) = delete;
+  closed_port& operator=(const closed_port&) = delete;
+  ~closed_port();
+
+  [[nodiscard]] std::string address() const;
+
+private:
+  int socket_;
+};
+
+} // namespace weir::test
