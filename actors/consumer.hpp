@@ -17,7 +17,8 @@ public:
   static expected<consumer> spawn(caf::actor_system& system, const consumer_options& options,
                                   codecs<Key, Value> overrides) {
     if ((!detail::has_codec<Key> && !overrides.key) || (!detail::has_codec<Value> && !overrides.value))
-      return fail(errc::invalid_option, "the type of the key or value has no codec; specialise weir::codec, or pass one");
+      return fail(errc::invalid_option,
+                  "the type of the key or value has no codec; specialise weir::codec, or pass one");
     consumer spawned;
     if (overrides.key || overrides.value)
       spawned.overrides_ = std::make_shared<const codecs<Key, Value>>(std::move(overrides));

@@ -54,7 +54,7 @@ expected<void> consumer_base::commit(std::chrono::milliseconds timeout) const {
   seam::request(self, control_, caf::infinite, commit_request{timeout})
       .receive([] {}, [&](const caf::error& reason) { outcome = fail(from_caf(self->system(), reason)); });
   // The actors had ended, or did so meanwhile, so their last commit is the answer.
-  return !outcome && outcome.error().code == errc::actor_failed ? wait() : outcome;
+  return outcome || outcome.error().code == errc::commit_failed ? outcome : wait();
 }
 
 void consumer_base::request_commit() const {

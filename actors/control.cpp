@@ -2,11 +2,13 @@
 #include <weir/actors/control.hpp>
 
 #include <weir/actors/errand.hpp>
+#include <weir/actors/owed_reply.hpp>
 #include <weir/actors/poller.hpp>
 
 #include <caf/stateful_actor.hpp>
 
 #include <algorithm>
+#include <list>
 #include <set>
 
 namespace weir::detail {
@@ -22,6 +24,11 @@ void merge(consumer_status& total, const consumer_status& part) {
   total.counters += part.counters;
   total.partitions.insert(total.partitions.end(), part.partitions.begin(), part.partitions.end());
   std::ranges::sort(total.partitions, {}, &partition_status::source);
+}
+
+void merge(expected<void>& total, const expected<void>& part) {
+  if (!part)
+    add_failure(total, part.error());
 }
 
 class control_state {
@@ -49,7 +56,7 @@ public:
         [this](const errand_message& message) { run(message); },
         [this](const commit_request& request) { commit(request); },
         [this](const stop_request& request) {
-          stop_waiters_.push_back(self_->make_response_promise());
+          stop_waiters_.emplace_back(self_);
           tell_pollers(request);
         },
         [this](status_request) { collect_status(); },
@@ -92,46 +99,43 @@ private:
       seam::send_later(self_, grace_period, make_errand(grace_over{reports_}));
   }
 
+  /// The reply goes when the last poller has answered.
+  template <class Total>
+  struct tally {
+    tally(caf::event_based_actor* self, std::size_t count) : reply{self}, open{count} {}
+
+    void add(const Total& part) {
+      merge(total, part);
+      if (--open == 0)
+        reply.send(total);
+    }
+
+    owed_reply reply;
+    std::size_t open;
+    Total total;
+  };
+
   void commit(const commit_request& request) {
-    struct tally {
-      caf::response_promise promise;
-      std::size_t open;
-      expected<void> outcome;
-    };
-    const auto shared = std::make_shared<tally>(tally{self_->make_response_promise(), pollers_.size(), {}});
-    const auto count = [shared](const expected<void>& outcome) {
-      shared->outcome = shared->outcome ? outcome : shared->outcome;
-      if (--shared->open == 0)
-        reply(shared->promise, shared->outcome);
-    };
+    const auto answers = std::make_shared<tally<expected<void>>>(self_, pollers_.size());
     for (const auto& next : pollers_) {
       if (!next.handle)
-        count(outcome_);
+        answers->add(outcome_);
       else
         seam::request(self_, next.handle, caf::infinite, request)
-            .then([count] { count({}); },
-                  [this, count](const caf::error& reason) { count(fail(from_caf(self_->system(), reason))); });
+            .then([answers] { answers->add({}); },
+                  [this, answers](const caf::error& reason) { answers->add(fail(from_caf(self_->system(), reason))); });
     }
   }
 
   void collect_status() {
-    struct tally {
-      caf::response_promise promise;
-      std::size_t open;
-      consumer_status total;
-    };
-    const auto shared = std::make_shared<tally>(tally{self_->make_response_promise(), pollers_.size(), {}});
-    const auto count = [shared](const consumer_status& part) {
-      merge(shared->total, part);
-      if (--shared->open == 0)
-        shared->promise.deliver(shared->total);
-    };
+    const auto answers = std::make_shared<tally<consumer_status>>(self_, pollers_.size());
     for (const auto& next : pollers_) {
       if (!next.handle)
-        count(next.last.status);
+        answers->add(next.last.status);
       else
         seam::request(self_, next.handle, caf::infinite, status_request{})
-            .then(count, [count, &next](const caf::error&) { count(next.last.status); });
+            .then([answers](const consumer_status& part) { answers->add(part); },
+                  [answers, &next](const caf::error&) { answers->add(next.last.status); });
     }
   }
 
@@ -150,15 +154,15 @@ private:
     for (const auto& next : pollers_)
       merge(last.status, next.last.status);
     std::exchange(ending_, nullptr)->set_value(std::move(last));
-    for (auto& promise : stop_waiters_)
-      reply(promise, outcome_);
+    for (auto& reply : stop_waiters_)
+      reply.send(outcome_);
     self_->quit(outcome_ ? caf::error{} : to_caf(outcome_.error()));
   }
 
   caf::event_based_actor* self_ = nullptr;
   std::shared_ptr<std::promise<epitaph>> ending_;
   std::vector<poller> pollers_;
-  std::vector<caf::response_promise> stop_waiters_;
+  std::list<owed_reply> stop_waiters_;
   std::set<topic_partition> unfinished_;
   std::uint64_t reports_ = 0;
   expected<void> outcome_;

@@ -37,12 +37,4 @@ errand_message make_errand(What what) {
   return {std::make_shared<errand>(errand{std::move(what)})};
 }
 
-/// Answers a request with nothing, or with an error.
-inline void reply(caf::response_promise& promise, const expected<void>& outcome) {
-  if (outcome)
-    promise.deliver(caf::unit);
-  else
-    promise.deliver(to_caf(outcome.error()));
-}
-
 } // namespace weir::detail

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/inbox.hpp>
 
-#include <weir/actors/errand.hpp>
-
 #include <caf/after.hpp>
 #include <caf/scoped_actor.hpp>
 
@@ -28,11 +26,11 @@ caf::actor inbox::handle() const {
 
 std::optional<packed_batch> inbox::next(std::chrono::steady_clock::time_point deadline) {
   if (auto promise = std::exchange(state_->promise, std::nullopt))
-    reply(*promise, {});
+    promise->deliver(caf::unit);
   std::optional<packed_batch> received;
   while (!received && !state_->has_ended) {
-    const auto left = std::clamp<std::chrono::nanoseconds>(deadline - std::chrono::steady_clock::now(), {},
-                                                           std::chrono::hours{1});
+    const auto left =
+        std::clamp<std::chrono::nanoseconds>(deadline - std::chrono::steady_clock::now(), {}, std::chrono::hours{1});
     state_->self->receive(
         [&](const packed_batch& batch) {
           received = batch;

@@ -2,6 +2,7 @@
 #include <weir/actors/poller.hpp>
 
 #include <weir/actors/errand.hpp>
+#include <weir/actors/owed_reply.hpp>
 #include <weir/runtime/consumer/poller_core.hpp>
 
 #include <caf/stateful_actor.hpp>
@@ -31,9 +32,8 @@ public:
           turn();
         },
         [this](const commit_request& request) {
-          core_->commit(request.timeout, [promise = self_->make_response_promise()](const auto& outcome) mutable {
-            reply(promise, outcome);
-          });
+          core_->commit(request.timeout,
+                        [reply = std::make_shared<owed_reply>(self_)](const auto& outcome) { reply->send(outcome); });
           turn();
         },
         [this](const stop_request& request) {

@@ -50,7 +50,8 @@ public:
 
   /// Null at the timeout too; `has_ended` tells the two apart.
   const record<Key, Value>* next(std::chrono::milliseconds timeout) {
-    return next_by(std::chrono::steady_clock::now() + std::min<std::chrono::milliseconds>(timeout, std::chrono::years{10}));
+    return next_by(std::chrono::steady_clock::now() +
+                   std::min<std::chrono::milliseconds>(timeout, std::chrono::years{10}));
   }
 
   iterator begin() {

@@ -22,7 +22,8 @@ using records = batch<std::string, std::string>;
 using seconds = std::chrono::duration<double>;
 
 consumer_options options_for(const std::string& brokers, const std::string& topic) {
-  return {.brokers = brokers, .topics = {topic}, .group_id = fresh_group(), .start_position = start_position::beginning};
+  return {
+      .brokers = brokers, .topics = {topic}, .group_id = fresh_group(), .start_position = start_position::beginning};
 }
 
 /// Runs a consumer on CAF's default scheduler until `supervise` returns, and then stops it.

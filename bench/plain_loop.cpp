@@ -12,8 +12,9 @@ void run_plain_loop(const std::string& brokers, const std::string& topic, const 
                     const std::function<bool(std::int64_t, std::string_view)>& handle) {
   std::array<char, 512> problem{};
   auto* conf = rd_kafka_conf_new();
-  for (const auto& [name, value] :
-       {std::pair{"bootstrap.servers", brokers.c_str()}, {"group.id", group.c_str()}, {"auto.offset.reset", "earliest"}})
+  for (const auto& [name, value] : {std::pair{"bootstrap.servers", brokers.c_str()},
+                                    {"group.id", group.c_str()},
+                                    {"auto.offset.reset", "earliest"}})
     rd_kafka_conf_set(conf, name, value, nullptr, 0);
   auto* client = rd_kafka_new(RD_KAFKA_CONSUMER, conf, problem.data(), problem.size());
   if (!client)

@@ -81,8 +81,10 @@ struct workload {
 
 /// The topic lives as long as the sandbox. Keys have 8 bytes. Values differ little, so they compress very well.
 std::pair<std::unique_ptr<sandbox>, std::string> load(const std::string& brokers, const workload& work) {
-  auto kafka = or_throw(sandbox::open(brokers, {{"compression.type", work.compression}, {"linger.ms", "20"},
-                                                {"enable.idempotence", "true"}, {"log_level", "3"}}));
+  auto kafka = or_throw(sandbox::open(brokers, {{"compression.type", work.compression},
+                                                {"linger.ms", "20"},
+                                                {"enable.idempotence", "true"},
+                                                {"log_level", "3"}}));
   auto topic = or_throw(kafka->create_topic("bench", work.partitions));
   std::string value(work.size, 'x');
   for (std::int64_t i = 0; i < work.records; ++i) {
@@ -123,8 +125,10 @@ void compare_speed(const std::string& brokers) {
       costs[reader].push_back(result.cpu_seconds / records * 1e9);
     }
   }
-  fmt::print("\nSpeed: {} records of 100 bytes in 8 partitions, medians of {} rounds (target: 2 times the loop)\n", records, rounds);
-  fmt::print("{:<12} {:>12} {:>14} {:>16} {:>16}\n", "reader", "M records/s", "times the loop", "round by round", "CPU ns a record");
+  fmt::print("\nSpeed: {} records of 100 bytes in 8 partitions, medians of {} rounds (target: 2 times the loop)\n",
+             records, rounds);
+  fmt::print("{:<12} {:>12} {:>14} {:>16} {:>16}\n", "reader", "M records/s", "times the loop", "round by round",
+             "CPU ns a record");
   for (const auto& reader : readers)
     fmt::print("{:<12} {:>12.2f} {:>14.2f} {:>8.2f} to {:.2f} {:>16.0f}\n", reader, median(speeds[reader]),
                median(speeds[reader]) / median(speeds["loop"]), std::ranges::min(ratios[reader]),
@@ -169,8 +173,8 @@ void check_memory(const std::string& brokers) {
                              workload{partitions, 20'000, 100'000, "zstd"}}) {
       const auto [kafka, topic] = load(brokers, work);
       const auto result = measure_apart({"memory", brokers, topic});
-      fmt::print("{:>5} partitions {:>7} bytes {:<5} peak {:>4.0f} MiB, of which held {:.0f} MiB\n", partitions, work.size,
-                 work.compression, result.peak_mib, result.figures.at(0));
+      fmt::print("{:>5} partitions {:>7} bytes {:<5} peak {:>4.0f} MiB, of which held {:.0f} MiB\n", partitions,
+                 work.size, work.compression, result.peak_mib, result.figures.at(0));
     }
   }
 }
@@ -178,8 +182,11 @@ void check_memory(const std::string& brokers) {
 } // namespace
 
 void run_scenario(const std::string& name, const std::string& brokers) {
-  static const std::map<std::string, void (*)(const std::string&)> scenarios{
-      {"speed", compare_speed}, {"busy", check_busy}, {"latency", compare_latency}, {"idle", check_idle}, {"memory", check_memory}};
+  static const std::map<std::string, void (*)(const std::string&)> scenarios{{"speed", compare_speed},
+                                                                             {"busy", check_busy},
+                                                                             {"latency", compare_latency},
+                                                                             {"idle", check_idle},
+                                                                             {"memory", check_memory}};
   if (!scenarios.contains(name))
     throw std::invalid_argument{"'" + name + "' is not one of speed, busy, latency, idle, memory"};
   scenarios.at(name)(brokers);

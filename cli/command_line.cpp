@@ -60,8 +60,12 @@ void add_consumer_option(CLI::App& app, const option& entry, consumer_options& o
 
 void add_output_options(CLI::App& app, consume_command& consume) {
   const arguments types{field_types.begin(), field_types.end()};
-  app.add_option("--key-type", consume.key_type, "The type of keys.")->check(CLI::IsMember{types})->capture_default_str();
-  app.add_option("--value-type", consume.value_type, "The type of values.")->check(CLI::IsMember{types})->capture_default_str();
+  app.add_option("--key-type", consume.key_type, "The type of keys.")
+      ->check(CLI::IsMember{types})
+      ->capture_default_str();
+  app.add_option("--value-type", consume.value_type, "The type of values.")
+      ->check(CLI::IsMember{types})
+      ->capture_default_str();
   static const std::map<std::string, output_format> formats{
       {"json", output_format::json}, {"value", output_format::value}, {"none", output_format::none}};
   app.add_option_function<std::string>(

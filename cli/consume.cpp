@@ -31,8 +31,8 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
   caf::actor_system system{config};
   auto options = command.options;
   options.ack_timeout = std::chrono::days{3650}; // A pager may take its time. A retry would only print lines twice.
-  const auto consumer =
-      spawn_consumer<field, field>(system, options, {field_decoder(command.key_type), field_decoder(command.value_type)});
+  const auto consumer = spawn_consumer<field, field>(
+      system, options, {field_decoder(command.key_type), field_decoder(command.value_type)});
   if (!consumer)
     return fail(consumer.error());
   watch.on_stop([&] {
@@ -71,7 +71,8 @@ expected<void> run_consume(const consume_command& command) {
   if (!status)
     return fail(status.error());
   const auto& counters = status->counters;
-  const auto summary = fmt::format("{}; {} malformed, {} skipped", output.summary(), counters.malformed, counters.skipped);
+  const auto summary =
+      fmt::format("{}; {} malformed, {} skipped", output.summary(), counters.malformed, counters.skipped);
   if (command.format == output_format::none)
     return print(summary + '\n');
   if (counters.malformed + counters.skipped > 0)

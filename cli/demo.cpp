@@ -34,8 +34,9 @@ expected<std::string> write_orders(sandbox& kafka) {
   static constexpr std::array goods{"tea", "rope", "lamp", "rice", "ink"};
   return kafka.create_topic("weir-demo", partitions).and_then([&](const std::string& topic) {
     for (std::int64_t i = 0; i < order_count; ++i)
-      kafka.produce({topic, static_cast<std::int32_t>(i % partitions)}, fmt::format("customer-{}", i % 100),
-                    fmt::format("order {}: {} x {}", i, i % 7 + 1, goods.at(static_cast<std::size_t>(i) % goods.size())));
+      kafka.produce(
+          {topic, static_cast<std::int32_t>(i % partitions)}, fmt::format("customer-{}", i % 100),
+          fmt::format("order {}: {} x {}", i, i % 7 + 1, goods.at(static_cast<std::size_t>(i) % goods.size())));
     return kafka.flush().map([&] { return topic; });
   });
 }
@@ -58,7 +59,8 @@ expected<void> show_flow(const stage& set) {
     consumer.deliver_to(set.system->spawn([]() -> caf::behavior {
       return {each_record<std::string, std::string>([](const auto& order) {
         if (order.offset == offset{0})
-          say(fmt::format("   partition {}  {}  {}", order.partition, order.key.value_or(""), order.value.value_or("")));
+          say(fmt::format("   partition {}  {}  {}", order.partition, order.key.value_or(""),
+                          order.value.value_or("")));
       })};
     }));
     return say_result(consumer);

@@ -14,7 +14,7 @@ namespace weir::cli {
 namespace {
 
 bool may_block() {
-  struct stat about {};
+  struct stat about{};
   return fstat(STDOUT_FILENO, &about) == 0 && !S_ISREG(about.st_mode);
 }
 

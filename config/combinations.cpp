@@ -30,7 +30,8 @@ expected<void> check_broker(const std::string& address) {
     if (const auto number = parse_integer(port).value_or(9092); number > 0 && number < 65'536)
       return {};
   if (address.find('@') != std::string::npos)
-    return fail(errc::invalid_option, "brokers: an address holds a login; give that as sasl.username and sasl.password");
+    return fail(errc::invalid_option,
+                "brokers: an address holds a login; give that as sasl.username and sasl.password");
   return fail(errc::invalid_option, fmt::format("brokers: '{}' is not HOST:PORT, with a port from 1 to 65535",
                                                 printable(address.substr(0, 100))));
 }

@@ -33,13 +33,14 @@ std::string join_choices(std::span<const std::string_view> names);
 /// `names` are in the order of the enumerators.
 template <class Enum>
 option_binding choice(member<Enum> target, const std::vector<std::string_view>& names) {
-  return {.values = join_choices(names),
-          .default_text = std::string{names[static_cast<std::size_t>(consumer_options{}.*target)]},
-          .parse =
-              [target, names](consumer_options& options, std::string_view text) {
-                return find_choice(text, names).map([&](std::size_t index) { options.*target = static_cast<Enum>(index); });
-              },
-          .check = {}};
+  return {
+      .values = join_choices(names),
+      .default_text = std::string{names[static_cast<std::size_t>(consumer_options{}.*target)]},
+      .parse =
+          [target, names](consumer_options& options, std::string_view text) {
+            return find_choice(text, names).map([&](std::size_t index) { options.*target = static_cast<Enum>(index); });
+          },
+      .check = {}};
 }
 
 } // namespace weir::detail::bind

@@ -73,8 +73,8 @@ expected<void> absorb_protocol(settings& target) {
   const auto strategy = target.properties.find("partition.assignment.strategy");
   auto implied = *protocol == 1U ? group_protocol::consumer : group_protocol::automatic;
   if (strategy != target.properties.end() && implied == group_protocol::automatic)
-    implied = strategy->second.find("cooperative") == std::string::npos ? group_protocol::eager
-                                                                        : group_protocol::cooperative;
+    implied =
+        strategy->second.find("cooperative") == std::string::npos ? group_protocol::eager : group_protocol::cooperative;
   if (target.group_protocol == group_protocol::automatic)
     target.group_protocol = implied;
   else if (target.group_protocol != implied)
@@ -86,7 +86,8 @@ expected<void> absorb_protocol(settings& target) {
 void limit_revoke_timeout(settings& target) {
   using std::chrono::milliseconds;
   const auto found = target.properties.find("max.poll.interval.ms");
-  const milliseconds interval{found == target.properties.end() ? 300'000 : parse_integer(found->second).value_or(300'000)};
+  const milliseconds interval{found == target.properties.end() ? 300'000
+                                                               : parse_integer(found->second).value_or(300'000)};
   target.revoke_timeout = std::min(target.revoke_timeout, std::max(interval / 5 * 4, milliseconds{100}));
 }
 

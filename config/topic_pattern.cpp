@@ -11,9 +11,9 @@ expected<topic_pattern> topic_pattern::compile(const std::string& expression) {
   topic_pattern pattern;
   pattern.compiled_ = std::make_shared<const RE2>(expression, RE2::Quiet);
   if (!pattern.compiled_->ok())
-    return fail(errc::invalid_option, printable("pattern '" + expression.substr(0, 100) +
-                                                "' is not a valid regular expression: " +
-                                                pattern.compiled_->error().substr(0, 100)));
+    return fail(errc::invalid_option,
+                printable("pattern '" + expression.substr(0, 100) +
+                          "' is not a valid regular expression: " + pattern.compiled_->error().substr(0, 100)));
   return pattern;
 }
 

@@ -59,8 +59,9 @@ std::optional<std::int64_t> parse_quantity(std::string_view text, std::span<cons
 }
 
 std::string format_quantity(std::int64_t value, std::span<const unit> units) {
-  const auto& fitting = *std::ranges::find_if(
-      units, [value](const unit& candidate) { return value == 0 ? candidate.factor == 1 : value % candidate.factor == 0; });
+  const auto& fitting = *std::ranges::find_if(units, [value](const unit& candidate) {
+    return value == 0 ? candidate.factor == 1 : value % candidate.factor == 0;
+  });
   return fmt::format("{}{}", value / fitting.factor, fitting.name);
 }
 

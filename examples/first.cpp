@@ -8,9 +8,12 @@ int main(int argc, char** argv) {
   caf::actor_system_config config;
   weir::register_types(config);
   caf::actor_system system{config};
-  auto consumer = weir::spawn_consumer<std::string, std::string>(
-      system, {.brokers = argc > 1 ? argv[1] : "localhost:9092", .topics = {argc > 2 ? argv[2] : "orders"},
-               .group_id = "first", .start_position = weir::start_position::beginning, .until_end = true});
+  auto consumer =
+      weir::spawn_consumer<std::string, std::string>(system, {.brokers = argc > 1 ? argv[1] : "localhost:9092",
+                                                              .topics = {argc > 2 ? argv[2] : "orders"},
+                                                              .group_id = "first",
+                                                              .start_position = weir::start_position::beginning,
+                                                              .until_end = true});
   if (consumer)
     consumer->deliver_to(system.spawn([]() -> caf::behavior {
       return {[](const weir::batch<std::string, std::string>& batch) { // Returning acknowledges the batch.

@@ -12,7 +12,8 @@
 namespace {
 
 using lines = weir::batch<weir::blob, std::string>;
-using archive_actor = caf::typed_actor<weir::handles<void, lines>, weir::handles<weir::start_offsets, weir::assignment_event>>;
+using archive_actor =
+    caf::typed_actor<weir::handles<void, lines>, weir::handles<weir::start_offsets, weir::assignment_event>>;
 
 /// The file has a `TOPIC PARTITION OFFSET VALUE` line for each record. A partition starts after its last one.
 weir::start_offsets read_offsets(const std::string& path) {
@@ -53,12 +54,13 @@ int main(int argc, char** argv) {
   caf::actor_system system{config};
   const weir::consumer_options options{
       .brokers = argv[1], .topics = {argv[2]}, .start_position = weir::start_position::beginning, .until_end = true};
-  const auto outcome = weir::spawn_consumer<weir::blob, std::string>(system, options).and_then([&](const auto& consumer) {
-    const auto actor = system.spawn<caf::detached>(archive, std::string{argv[3]}); // Detached, because files block.
-    consumer.notify(actor);
-    consumer.deliver_to(actor);
-    return consumer.wait();
-  });
+  const auto outcome =
+      weir::spawn_consumer<weir::blob, std::string>(system, options).and_then([&](const auto& consumer) {
+        const auto actor = system.spawn<caf::detached>(archive, std::string{argv[3]}); // Detached, because files block.
+        consumer.notify(actor);
+        consumer.deliver_to(actor);
+        return consumer.wait();
+      });
   if (!outcome)
     std::cerr << outcome.error().message << '\n';
   return outcome ? 0 : 1;

@@ -44,7 +44,8 @@ public:
   /// A `reason` is logged.
   void retry_from(offset first, std::string reason = {}) const {
     if (packed_.receipt)
-      packed_.receipt->note({std::max(first, packed_.records->first()), detail::halt_cause::deferred, std::move(reason)});
+      packed_.receipt->note(
+          {std::max(first, packed_.records->first()), detail::halt_cause::deferred, std::move(reason)});
   }
 
 private:

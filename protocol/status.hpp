@@ -40,15 +40,15 @@ struct partition_status {
 
 /// Counts since the consumer started.
 struct consumer_counters {
-  std::uint64_t acknowledged = 0;    ///< Records that are done, malformed ones included.
-  std::uint64_t malformed = 0;       ///< Records dropped because they cannot be decoded.
-  std::uint64_t skipped = 0;         ///< Offsets lost to retention, or to a failure under at-most-once.
-  std::uint64_t failed_batches = 0;  ///< Batches that failed, whole or in part.
-  std::uint64_t pauses = 0;          ///< Times that a partition was paused, which downloads some records twice.
-  std::uint64_t commits = 0;         ///< Commits that succeeded.
-  std::uint64_t failed_commits = 0;  ///< Commits that failed.
-  std::uint64_t rebalances = 0;      ///< Assignments from the group.
-  std::uint64_t replaced_logs = 0;   ///< Times that a partition's log was found deleted or truncated.
+  std::uint64_t acknowledged = 0;   ///< Records that are done, malformed ones included.
+  std::uint64_t malformed = 0;      ///< Records dropped because they cannot be decoded.
+  std::uint64_t skipped = 0;        ///< Offsets lost to retention, or to a failure under at-most-once.
+  std::uint64_t failed_batches = 0; ///< Batches that failed, whole or in part.
+  std::uint64_t pauses = 0;         ///< Times that a partition was paused, which downloads some records twice.
+  std::uint64_t commits = 0;        ///< Commits that succeeded.
+  std::uint64_t failed_commits = 0; ///< Commits that failed.
+  std::uint64_t rebalances = 0;     ///< Assignments from the group.
+  std::uint64_t replaced_logs = 0;  ///< Times that a partition's log was found deleted or truncated.
 
   consumer_counters& operator+=(const consumer_counters& other);
   friend bool operator==(const consumer_counters&, const consumer_counters&) = default;

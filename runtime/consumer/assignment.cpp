@@ -8,13 +8,12 @@
 namespace weir::detail {
 
 assignment::assignment(poller_context& context)
-    : context_{&context},
-      committer_{context,
-                 [this](const topic_partition& source) {
-                   close(source);
-                   if (!tenures_.at(source).is_leaving)
-                     locator_.find_start(source, std::nullopt);
-                 }},
+    : context_{&context}, committer_{context,
+                                     [this](const topic_partition& source) {
+                                       close(source);
+                                       if (!tenures_.at(source).is_leaving)
+                                         locator_.find_start(source, std::nullopt);
+                                     }},
       locator_{context, [this](const topic_partition& source, const location& found) { open(source, found); }} {}
 
 void assignment::take(const partition_list& sources) {
@@ -45,8 +44,8 @@ void assignment::start(const partition_list& sources, std::uint64_t id, const ex
     else if (given->second >= offset{0})
       locator_.find_start(source, given->second);
     else
-      context_->give_up({errc::offset_out_of_range,
-                         fmt::format("the listener gave the start offset {} for {}", given->second.value, to_string(source))});
+      context_->give_up({errc::offset_out_of_range, fmt::format("the listener gave the start offset {} for {}",
+                                                                given->second.value, to_string(source))});
   }
 }
 
@@ -174,7 +173,8 @@ std::vector<partition_status> assignment::describe() const {
       status = context_->records->describe(source);
     status.committed = committer_.committed(source);
     if (status.detail.empty())
-      status.detail = status.state == partition_state::waiting_for_commit ? committer_.problem() : locator_.problem(source);
+      status.detail =
+          status.state == partition_state::waiting_for_commit ? committer_.problem() : locator_.problem(source);
     all.push_back(std::move(status));
   }
   return all;

@@ -26,8 +26,16 @@ void committer::track(const topic_partition& source, stored_commit current) {
 }
 
 void committer::forget(const topic_partition& source) {
-  if (stored_.erase(source) > 0 && current_)
+  const auto node = stored_.extract(source);
+  if (!node)
+    return;
+  if (current_)
     *current_->cancelled = true;
+  if (context_->records->commit_target(source, context_->now) == node.mapped().position)
+    return;
+  for (auto& waiting : waiters_)
+    if (waiting.outcome)
+      waiting.outcome = fail(errc::commit_failed, to_string(source) + " was given up before it was committed");
 }
 
 offset committer::committed(const topic_partition& source) const {
@@ -140,7 +148,8 @@ error committer::report_uncommitted() const {
   std::vector<std::string> ranges;
   for (const auto& [source, target] : uncommitted)
     if (ranges.size() < most_named)
-      ranges.push_back(fmt::format("{} from {} to {}", to_string(source), committed(source).value, target.position.value));
+      ranges.push_back(
+          fmt::format("{} from {} to {}", to_string(source), committed(source).value, target.position.value));
   if (uncommitted.size() > ranges.size())
     ranges.push_back(fmt::format("{} more partitions", uncommitted.size() - ranges.size()));
   return {errc::commit_failed, fmt::format("offsets are not committed ({}): {}", fmt::join(ranges, ", "),
@@ -152,7 +161,7 @@ void committer::answer_waiters(const std::function<bool(const waiter&)>& which, 
   std::ranges::copy_if(waiters_, std::back_inserter(answered), which);
   std::erase_if(waiters_, which);
   for (const auto& next : answered)
-    next.then(outcome);
+    next.then(outcome ? next.outcome : outcome);
 }
 
 } // namespace weir::detail

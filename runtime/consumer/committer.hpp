@@ -14,6 +14,8 @@ public:
 
   /// The partition must be open in the flow until it is forgotten.
   void track(const topic_partition& source, stored_commit current);
+
+  /// If some of what is done in it is not committed, the open requests will fail.
   void forget(const topic_partition& source);
 
   void count(std::size_t acknowledged) { counted_ += acknowledged; }
@@ -37,6 +39,7 @@ private:
     instant deadline;
     completion then;
     bool is_covered = false; ///< The round under way began after the request.
+    expected<void> outcome{};
   };
 
   struct round {

@@ -23,9 +23,8 @@ instant deadline_after(instant now, milliseconds timeout) {
 } // namespace
 
 poller_core::poller_core(poller_parts parts, poller_port& port)
-    : bell_{parts.bell},
-      connections_{std::move(parts.member), std::move(parts.fetcher), std::make_unique<side_thread>(bell_),
-                   std::make_unique<side_thread>(bell_)},
+    : bell_{parts.bell}, connections_{std::move(parts.member), std::move(parts.fetcher),
+                                      std::make_unique<side_thread>(bell_), std::make_unique<side_thread>(bell_)},
       budget_{parts.rules.budget}, flow_{parts.rules, *this},
       context_{parts.options, parts.plan, connections_.member->cluster(), logger{parts.options->logger},
                &port,         &flow_,     connections_.lookups.get(),     connections_.commits.get()},

@@ -52,7 +52,8 @@ partition_list select_partitions(const settings& options, const kafka::topic_map
   for (const auto& [name, layout] : topics) {
     for (const auto partition : options.partitions)
       selected.push_back({name, partition});
-    for (std::int32_t partition = 0; options.partitions.empty() && partition < std::ssize(layout.has_leader); ++partition)
+    for (std::int32_t partition = 0; options.partitions.empty() && partition < std::ssize(layout.has_leader);
+         ++partition)
       selected.push_back({name, partition});
   }
   return selected;

@@ -41,8 +41,9 @@ instant topic_watch::step() {
 
 void topic_watch::look_at_topics() {
   topics_due_ = never;
-  context_->lookups->run([cluster = context_->cluster, options = context_->options] { return cluster.topics(*options); },
-                         [this](const expected<kafka::topic_map>& found) { apply(found); });
+  context_->lookups->run(
+      [cluster = context_->cluster, options = context_->options] { return cluster.topics(*options); },
+      [this](const expected<kafka::topic_map>& found) { apply(found); });
 }
 
 void topic_watch::look_at_ends() {
@@ -105,8 +106,8 @@ void topic_watch::follow(const partition_list& selected) {
   // The partitions of a listed topic stay while it is missing, so that status can say what they wait for.
   auto gone = partitions_->owned();
   std::erase_if(gone, [&](const topic_partition& source) {
-    return mine.contains(source) || (topics_ && *topics_ && (*topics_)->contains(source.topic) &&
-                                     (*topics_)->at(source.topic).problem);
+    return mine.contains(source) ||
+           (topics_ && *topics_ && (*topics_)->contains(source.topic) && (*topics_)->at(source.topic).problem);
   });
   partitions_->lose(gone);
   partitions_->take({mine.begin(), mine.end()});

@@ -168,7 +168,8 @@ bool flow::awaits_commit() const {
 }
 
 bool flow::is_finished() const {
-  return bytes_ == 0 && std::ranges::all_of(slots_, [](const auto& entry) { return entry.second.records.is_finished(); });
+  return bytes_ == 0 &&
+         std::ranges::all_of(slots_, [](const auto& entry) { return entry.second.records.is_finished(); });
 }
 
 const lane* flow::find(const topic_partition& source) const {

@@ -32,6 +32,8 @@ void flow::relieve(instant now) {
   for (auto& [source, target] : slots_) {
     if (target.records.bytes() <= share || target.state == phase::suspended || target.state == phase::draining)
       continue;
+    if (target.records.awaits_commit() && has_credit(target))
+      continue; // It is about to move. Trimming could undo each reservation, for ever.
     change(source, [&](slot& hog) {
       if (must_trim)
         hog.records.trim(share);

@@ -38,7 +38,8 @@ void client_log::on_line(const rd_kafka_t* client, int level, const char* facili
   }
   auto mapped = level <= LOG_ERR ? severity::error : severity::warning;
   // Weir has two clients, and each is told of the properties that are meant for the other.
-  if (level >= LOG_DEBUG || (facility == std::string_view{"CONFWARN"} && text.find("will be ignored") != std::string_view::npos))
+  if (level >= LOG_DEBUG ||
+      (facility == std::string_view{"CONFWARN"} && text.find("will be ignored") != std::string_view::npos))
     mapped = severity::debug;
   else if (level > LOG_WARNING)
     mapped = severity::info;

@@ -57,8 +57,8 @@ error cluster::explain(int code, const std::string& doing) const {
       typed != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN && typed != RD_KAFKA_RESP_ERR__WAIT_COORD)
     return {errc::client_failed, fmt::format("cannot {}: {}", doing, rd_kafka_err2str(typed))};
   const auto problem = log_->last_problem();
-  return {errc::unreachable, fmt::format("cannot {}: no broker answered within {}{}{}", doing, format_duration(timeout_),
-                                         problem.empty() ? "" : ": ", problem)};
+  return {errc::unreachable, fmt::format("cannot {}: no broker answered within {}{}{}", doing,
+                                         format_duration(timeout_), problem.empty() ? "" : ": ", problem)};
 }
 
 /// Adds one topic or, for a null `topic`, all.
@@ -124,8 +124,8 @@ expected<commit_map> cluster::committed(const partition_list& sources) const {
     return fail(explain(code, "read the group's offsets"));
   for (const auto& entry : items(*list))
     if (entry.offset >= 0)
-      found[source_of(entry)] = {{entry.offset},
-                                 entry.metadata ? std::string{static_cast<char*>(entry.metadata), entry.metadata_size} : ""};
+      found[source_of(entry)] = {
+          {entry.offset}, entry.metadata ? std::string{static_cast<char*>(entry.metadata), entry.metadata_size} : ""};
   return found;
 }
 
@@ -164,8 +164,8 @@ std::optional<error> find_obstacle(const topic_map& topics, const topic_partitio
   if (problem)
     return problem;
   if (source.partition >= std::ssize(has_leader))
-    return error{errc::unknown_partition, fmt::format("the topic '{}' has no partition {}; it has 0 to {}", source.topic,
-                                                      source.partition, std::ssize(has_leader) - 1)};
+    return error{errc::unknown_partition, fmt::format("the topic '{}' has no partition {}; it has 0 to {}",
+                                                      source.topic, source.partition, std::ssize(has_leader) - 1)};
   if (!has_leader[static_cast<std::size_t>(source.partition)])
     return error{errc::unreachable, to_string(source) + " has no leader"};
   return std::nullopt;

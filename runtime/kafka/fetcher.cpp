@@ -24,6 +24,12 @@ bool allows_tuning(library_version version) {
   return version < library_version{2, 15, 0};
 }
 
+std::size_t size_property(const settings& options, const std::string& name, std::int64_t otherwise) {
+  const auto found = options.properties.find(name);
+  return static_cast<std::size_t>(found == options.properties.end() ? otherwise
+                                                                    : parse_integer(found->second).value_or(otherwise));
+}
+
 property_map fetcher_properties(const settings& options, std::size_t allowance, bool tuned) {
   auto properties = options.properties;
   properties["bootstrap.servers"] = options.brokers;
@@ -34,7 +40,8 @@ property_map fetcher_properties(const settings& options, std::size_t allowance, 
   properties["auto.offset.reset"] = "error";
   properties["queued.min.messages"] = std::to_string(tuned ? most_queued : allowance / 512 + 1);
   properties["queued.max.messages.kbytes"] = std::to_string(tuned ? 2'097'151 : allowance / 1024 + 1);
-  properties.try_emplace("fetch.max.bytes", tuned ? "52428800" : "1000000");
+  if (!tuned) // The least that librdkafka accepts.
+    properties.try_emplace("fetch.max.bytes", std::to_string(size_property(options, "message.max.bytes", 1'000'000)));
   // A partition that starts must wait for the fetch under way.
   properties.try_emplace("fetch.wait.max.ms", "100");
   properties.try_emplace("fetch.error.backoff.ms", "100");
@@ -49,7 +56,7 @@ public:
       : client_log{logger{options.logger}}, bell_{std::move(bell)},
         is_tuned_{options.tuning && allows_tuning(loaded_version())},
         properties_{fetcher_properties(options, allowance, is_tuned_)}, intake_{rules, is_tuned_},
-        sizer_{allowance, static_cast<std::size_t>(parse_integer(properties_["fetch.max.bytes"]).value_or(0))} {}
+        sizer_{allowance, size_property(options, "fetch.max.bytes", 52'428'800)} {}
 
   fetch_client(const fetch_client&) = delete;
   fetch_client& operator=(const fetch_client&) = delete;
@@ -88,7 +95,8 @@ public:
     if (topic && rd_kafka_consume_start_queue(topic.get(), source.partition, from.value, queue_.get()) == 0)
       started_.insert(source);
     else
-      failure_ = {errc::client_failed, "cannot fetch " + to_string(source) + ": " + rd_kafka_err2str(rd_kafka_last_error())};
+      failure_ = {errc::client_failed,
+                  "cannot fetch " + to_string(source) + ": " + rd_kafka_err2str(rd_kafka_last_error())};
   }
 
   void stop(const topic_partition& source) override {
@@ -98,7 +106,8 @@ public:
     rd_kafka_consume_stop(topics_[source.topic].get(), source.partition);
     const std::scoped_lock lock{drain_mutex_};
     intake_.discard(source);
-    if (const auto next = started_.lower_bound({source.topic, 0}); next == started_.end() || next->topic != source.topic)
+    if (const auto next = started_.lower_bound({source.topic, 0});
+        next == started_.end() || next->topic != source.topic)
       topics_.erase(source.topic);
   }
 
@@ -216,7 +225,7 @@ private:
   intake intake_;
   fetch_sizer sizer_;
   std::size_t footprint_ = 0; ///< Drained since the sizer last saw a response.
-  client_ptr client_; // Its threads call back until it is destroyed, so it goes before the members above.
+  client_ptr client_;         // Its threads call back until it is destroyed, so it goes before the members above.
   queue_ptr queue_;
   std::map<std::string, topic_ptr> topics_;
 };

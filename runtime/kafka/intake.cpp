@@ -107,8 +107,8 @@ void intake::add(const rd_kafka_message_t& message) {
 
 void intake::add_event(const rd_kafka_message_t& message, fetch_outcome outcome, const char* text) {
   seal();
-  publish({{message.rkt ? rd_kafka_topic_name(message.rkt) : "", message.partition},
-outcome, {}, {message.offset}, text});
+  publish(
+      {{message.rkt ? rd_kafka_topic_name(message.rkt) : "", message.partition}, outcome, {}, {message.offset}, text});
 }
 
 void intake::seal() {

@@ -46,10 +46,9 @@ public:
 
   expected<void> connect(conf_ptr conf) {
     install(conf.get());
-    rd_kafka_conf_set_rebalance_cb(conf.get(), [](rd_kafka_t* client, rd_kafka_resp_err_t kind,
-                                                  rd_kafka_topic_partition_list_t* list, void* opaque) {
-      static_cast<group_client&>(of(opaque)).on_rebalance(client, kind, *list);
-    });
+    rd_kafka_conf_set_rebalance_cb(
+        conf.get(), [](rd_kafka_t* client, rd_kafka_resp_err_t kind, rd_kafka_topic_partition_list_t* list,
+                       void* opaque) { static_cast<group_client&>(of(opaque)).on_rebalance(client, kind, *list); });
     return make_client(RD_KAFKA_CONSUMER, std::move(conf)).map([this](client_ptr client) {
       client_ = std::move(client);
       rd_kafka_poll_set_consumer(client_.get());
@@ -63,8 +62,8 @@ public:
     partition_list wanted;
     for (const auto& topic : topics)
       wanted.push_back({topic, RD_KAFKA_PARTITION_UA});
-    const auto code =
-        topics.empty() ? rd_kafka_unsubscribe(client_.get()) : rd_kafka_subscribe(client_.get(), make_list(wanted).get());
+    const auto code = topics.empty() ? rd_kafka_unsubscribe(client_.get())
+                                     : rd_kafka_subscribe(client_.get(), make_list(wanted).get());
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
       return fail(errc::client_failed, std::string{"cannot subscribe: "} + rd_kafka_err2str(code));
     return {};

@@ -51,7 +51,8 @@ public:
 
   expected<std::string> create_topic(const std::string& prefix, std::int32_t partitions) override {
     auto name = fmt::format("{}-{:08x}", prefix, std::random_device{}());
-    const auto code = mock() ? rd_kafka_mock_topic_create(mock(), name.c_str(), partitions, 1) : ask_broker(name, partitions);
+    const auto code =
+        mock() ? rd_kafka_mock_topic_create(mock(), name.c_str(), partitions, 1) : ask_broker(name, partitions);
     if (code == RD_KAFKA_RESP_ERR__TIMED_OUT)
       return fail(errc::unreachable, fmt::format("no broker answered at {}: {}", brokers_, last_problem()));
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR)

@@ -46,8 +46,8 @@ record_block lane::top_up(record_block records) {
 
 instant lane::full_at(std::size_t index, bool flush) const {
   const auto& batch = batches_[index];
-  const bool may_grow = batch.is_open && index + 1 == batches_.size() && !is_exhausted() &&
-                        batch.records->size() < rules_->batch_size;
+  const bool may_grow =
+      batch.is_open && index + 1 == batches_.size() && !is_exhausted() && batch.records->size() < rules_->batch_size;
   return may_grow && !flush ? batch.since + rules_->batch_wait : batch.since;
 }
 

@@ -12,7 +12,7 @@ namespace weir::detail {
 struct settlement {
   std::size_t acknowledged = 0; ///< Records that are now done.
   dropped_records malformed;
-  dropped_records skipped; ///< Records that failed under at-most-once.
+  dropped_records skipped;    ///< Records that failed under at-most-once.
   std::optional<halt> halted; ///< Set if delivery failed at a record.
 };
 

@@ -46,7 +46,8 @@ expected<std::shared_ptr<start_plan>> start_plan::make(std::shared_ptr<const set
         marker && marker->partitions != plan->scope_size(source.topic))
       changed_scopes.insert(scope_of(source));
   for (const auto& source : unstarted_partitions(*plan->options_, known)) {
-    const auto start = plan->resolve(source, changed_scopes.contains(scope_of(source)) && !known.commits.contains(source));
+    const auto start =
+        plan->resolve(source, changed_scopes.contains(scope_of(source)) && !known.commits.contains(source));
     if (!start)
       return fail(start.error());
     plan->pending_.emplace(source, *start);
@@ -134,9 +135,10 @@ expected<offset> choose_after_reset(offset_reset policy, const topic_partition& 
   if (wanted >= beginning && wanted <= end)
     return wanted;
   if (policy == offset_reset::refuse)
-    return fail(errc::offset_out_of_range,
-                fmt::format("offset {} of {} is outside its log, which runs from {} to {}, and auto.offset.reset is none",
-                            wanted.value, to_string(source), beginning.value, end.value));
+    return fail(
+        errc::offset_out_of_range,
+        fmt::format("offset {} of {} is outside its log, which runs from {} to {}, and auto.offset.reset is none",
+                    wanted.value, to_string(source), beginning.value, end.value));
   return policy == offset_reset::latest ? end : beginning; // Unless told otherwise, lose the least.
 }
 

@@ -35,7 +35,8 @@ public:
   static expected<std::shared_ptr<start_plan>> make(std::shared_ptr<const settings> options, survey found);
 
   /// Where a partition starts, and the metadata of its commits. `beginning` is where its log begins now.
-  [[nodiscard]] expected<stored_commit> choose(const topic_partition& source, const std::optional<stored_commit>& stored,
+  [[nodiscard]] expected<stored_commit> choose(const topic_partition& source,
+                                               const std::optional<stored_commit>& stored,
                                                std::optional<offset> supplied, offset beginning) const;
 
   void mark_committed(const topic_partition& source);

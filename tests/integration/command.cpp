@@ -62,9 +62,13 @@ BOOST_AUTO_TEST_CASE(it_prints_json_lines_with_chosen_types_and_names) {
 
 BOOST_AUTO_TEST_CASE(each_type_name_selects_its_codec) {
   kafka.produce(topic, {{"\xbf\xc0\0\0"s}, {"\xbf\xf8\0\0\0\0\0\0"s}});
-  for (const auto& [type, text] : {std::pair{"int32", "-1077936128\n"}, {"uint32", "3217031168\n"}, {"float32", "-1.5\n"},
-                                   {"int64", "-4613937818241073152\n"}, {"uint64", "13832806255468478464\n"},
-                                   {"float64", "-1.5\n"}, {"blob", "v8AAAA==\nv/gAAAAAAAA=\n"}})
+  for (const auto& [type, text] : {std::pair{"int32", "-1077936128\n"},
+                                   {"uint32", "3217031168\n"},
+                                   {"float32", "-1.5\n"},
+                                   {"int64", "-4613937818241073152\n"},
+                                   {"uint64", "13832806255468478464\n"},
+                                   {"float64", "-1.5\n"},
+                                   {"blob", "v8AAAA==\nv/gAAAAAAAA=\n"}})
     BOOST_TEST(run({"-e", "--format", "value", "--value-type", type, "--replay", type}).output == text);
 }
 

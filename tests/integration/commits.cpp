@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/fixture.hpp"
 
+#include <caf/scoped_actor.hpp>
+
 using namespace weir;
 using namespace weir::test;
 
@@ -21,7 +23,8 @@ BOOST_AUTO_TEST_CASE(a_period_commits_the_acknowledged_prefix) {
   make_topic(1, 10);
   options.commit_period = 100ms;
   options.batch_size = 2;
-  const sink receiver{system, [](const delivery& next) { return next.first() == 4 ? reaction::hold : reaction::acknowledge; }};
+  const sink receiver{system,
+                      [](const delivery& next) { return next.first() == 4 ? reaction::hold : reaction::acknowledge; }};
   const auto consumer = spawn(receiver);
   AWAIT(receiver.count() == 10 && committed() == offsets{4});
   receiver.open();
@@ -76,7 +79,8 @@ BOOST_AUTO_TEST_CASE(stop_waits_for_batches_in_flight_and_sends_no_more) {
 
 BOOST_AUTO_TEST_CASE(stop_names_a_late_receiver_and_commits_the_rest) {
   make_topic(2, 5);
-  const sink receiver{system, [](const delivery& next) { return next.source.partition == 1 ? reaction::hold : reaction::acknowledge; }};
+  const sink receiver{
+      system, [](const delivery& next) { return next.source.partition == 1 ? reaction::hold : reaction::acknowledge; }};
   const auto consumer = spawn(receiver);
   AWAIT(receiver.count() == 10);
   BOOST_TEST(fails_with(consumer.stop(4s), errc::timed_out,
@@ -102,11 +106,26 @@ BOOST_AUTO_TEST_CASE(a_consumer_that_is_destroyed_or_killed_still_commits) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(requests_that_race_with_the_end_are_answered) {
+  make_topic(1);
+  options.partitions = {0};
+  options.pollers = 2;
+  const sink receiver{system};
+  for (int round = 0; round < 20; ++round) {
+    const auto consumer = spawn(receiver);
+    auto ended = std::async(std::launch::async, [&] { return consumer.stop(); });
+    while (ended.wait_for(0s) != std::future_status::ready)
+      BOOST_REQUIRE(round % 2 == 0 ? consumer.commit().has_value() : consumer.status().group_id == options.group_id);
+    BOOST_TEST(succeeds(ended.get()));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(at_most_once_commits_first_never_repeats_and_loses_nothing_in_a_clean_stop) {
   make_topic(1, 100);
   options.guarantee = guarantee::at_most_once;
   options.batch_size = 5;
-  const sink receiver{system, [](const delivery& next) { return next.first() == 0 ? reaction::refuse : reaction::hold; }};
+  const sink receiver{system,
+                      [](const delivery& next) { return next.first() == 0 ? reaction::refuse : reaction::hold; }};
   const auto consumer = spawn(receiver);
   AWAIT(receiver.count() == 25);
   BOOST_TEST(committed()[0] >= 25);
@@ -146,7 +165,8 @@ BOOST_FIXTURE_TEST_CASE(a_commit_is_tried_again_unless_that_cannot_help, mock_fi
   CHECK_SAME(committed(), offsets{3});
 }
 
-BOOST_FIXTURE_TEST_CASE(f15_with_the_brokers_dead_stop_returns_by_its_deadline_and_says_what_is_uncommitted, mock_fixture) {
+BOOST_FIXTURE_TEST_CASE(f15_with_the_brokers_dead_stop_returns_by_its_deadline_and_says_what_is_uncommitted,
+                        mock_fixture) {
   make_topic(1, 3);
   options.commit_period = 1h;
   options.broker_timeout = 20s;
@@ -155,10 +175,14 @@ BOOST_FIXTURE_TEST_CASE(f15_with_the_brokers_dead_stop_returns_by_its_deadline_a
   AWAIT(consumer.status().counters.acknowledged == 3);
   rd_kafka_mock_broker_set_down(kafka.mock(), 1);
   AWAIT(all_in_state(consumer, partition_state::waiting_for_broker));
-  consumer.request_commit();
+  caf::scoped_actor self{system};
+  auto queued = detail::seam::request(self, consumer.actor(), 60s, commit_request{1h});
   const auto begun = std::chrono::steady_clock::now();
   BOOST_TEST(fails_with(consumer.stop(1s), errc::commit_failed, topic + "[0] from 0 to 3"));
   BOOST_CHECK(std::chrono::steady_clock::now() - begun < options.broker_timeout / 2);
+  queued.receive(
+      [] { BOOST_ERROR("the queued commit claims success"); },
+      [this](const caf::error& reason) { BOOST_CHECK(from_caf(system, reason).code == errc::commit_failed); });
   rd_kafka_mock_broker_set_up(kafka.mock(), 1);
   AWAIT(log.logger().use_count() == 2); // Only the fixture holds it now, so the closing thread has ended.
 }

@@ -57,7 +57,8 @@ BOOST_AUTO_TEST_CASE(a_backlog_far_beyond_the_budget_arrives_once_and_in_order_w
   options.memory_budget = 256U << 10U;
   for (const auto* compression : {"none", "gzip", "snappy", "lz4", "zstd"}) {
     make_topic(3);
-    broker{{{"compression.type", compression}, {"batch.num.messages", "700"}}}.fill(topic, 3, 5000, std::string(100, 'x'));
+    broker{{{"compression.type", compression}, {"batch.num.messages", "700"}}}.fill(topic, 3, 5000,
+                                                                                    std::string(100, 'x'));
     for (const bool tuning : {true, false}) {
       options.tuning = tuning;
       options.group_id = unique_name("group");
@@ -80,7 +81,8 @@ BOOST_AUTO_TEST_CASE(a_statically_typed_actor_gets_typed_records_one_by_one) {
   std::atomic<std::int64_t> sum = 0;
   const auto consumer = must(spawn_consumer<std::int32_t, std::int64_t>(system, options));
   consumer.deliver_to(system.spawn([&sum]() -> adder::behavior_type {
-    return {each_record<std::int32_t, std::int64_t>([&sum](const auto& next) { sum += next.key.value_or(0) * next.value.value_or(0); }),
+    return {each_record<std::int32_t, std::int64_t>(
+                [&sum](const auto& next) { sum += next.key.value_or(0) * next.value.value_or(0); }),
             [](status_request) {}};
   }));
   must(consumer.wait());
@@ -195,7 +197,8 @@ BOOST_AUTO_TEST_CASE(an_actor_steers_the_consumer_by_requests_and_monitors_its_e
   const auto on_error = [this](const caf::error& reason) { BOOST_ERROR(from_caf(system, reason).message); };
   detail::seam::request(self, consumer.actor(), 60s, commit_request{}).receive([] {}, on_error);
   detail::seam::request(self, consumer.actor(), 60s, status_request{})
-      .receive([](const consumer_status& status) { BOOST_TEST(status.partitions.at(0).committed == offset{5}); }, on_error);
+      .receive([](const consumer_status& status) { BOOST_TEST(status.partitions.at(0).committed == offset{5}); },
+               on_error);
   self->monitor(consumer.actor());
   detail::seam::request(self, consumer.actor(), 60s, stop_request{}).receive([] {}, on_error);
   self->receive([](const caf::down_msg& down) { BOOST_CHECK(down.reason == caf::none); },

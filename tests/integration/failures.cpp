@@ -16,7 +16,8 @@ std::size_t decoded_bytes(const std::string& log) {
   std::size_t total = 0;
   std::istringstream lines{log};
   for (std::string line; std::getline(lines, line);)
-    if (const auto at = line.find("message(s) ("); at != std::string::npos && line.find("compressed message") == std::string::npos)
+    if (const auto at = line.find("message(s) (");
+        at != std::string::npos && line.find("compressed message") == std::string::npos)
       total += std::stoull(line.substr(at + 12));
   return total;
 }
@@ -106,8 +107,8 @@ BOOST_AUTO_TEST_CASE(a_function_that_throws_gets_that_record_again_unless_delive
   make_topic(1, 5);
   options.until_end = true;
   options.batch_size = 2;
-  for (const auto& [promise, wanted] : {std::pair{guarantee::at_least_once, offsets{0, 1, 1, 2, 3, 4}},
-                                        {guarantee::at_most_once, range(0, 5)}}) {
+  for (const auto& [promise, wanted] :
+       {std::pair{guarantee::at_least_once, offsets{0, 1, 1, 2, 3, 4}}, {guarantee::at_most_once, range(0, 5)}}) {
     options.guarantee = promise;
     options.group_id = unique_name("group");
     offsets seen;
@@ -129,7 +130,9 @@ BOOST_AUTO_TEST_CASE(f29_other_partitions_move_past_a_blocked_one_whether_or_not
   producer.fill(topic, 1, 20'000, std::string(100, 'x'));
   options.memory_budget = 1U << 20U;
   options.batch_size = 100;
-  const auto blocks_first = [](const delivery& next) { return next.source.partition == 0 ? reaction::hold : reaction::acknowledge; };
+  const auto blocks_first = [](const delivery& next) {
+    return next.source.partition == 0 ? reaction::hold : reaction::acknowledge;
+  };
   std::int64_t others = 0;
   for (const bool shared : {true, false}) {
     options.group_id = unique_name("group");
@@ -175,7 +178,8 @@ BOOST_AUTO_TEST_CASE(three_brokers_are_drained_at_once_while_leaders_move) {
   cluster.fill(options.topics[0], 6, 5000);
   const sink receiver{system, [&, turn = 0](const delivery& next) mutable {
                         if (++turn % 25 == 0)
-                          rd_kafka_mock_partition_set_leader(cluster.mock(), next.source.topic.c_str(), turn % 6, 1 + turn / 25 % 3);
+                          rd_kafka_mock_partition_set_leader(cluster.mock(), next.source.topic.c_str(), turn % 6,
+                                                             1 + turn / 25 % 3);
                         return reaction::acknowledge;
                       }};
   const auto consumer = spawn(receiver);

@@ -34,7 +34,8 @@ struct group_fixture : fixture {
 
   /// Waits until each member has half of the partitions.
   void await_balance(const consumer_base& first, const consumer_base& second) const {
-    AWAIT(std::ssize(open_partitions(second)) * 2 == partition_count && std::ssize(open_partitions(first)) * 2 == partition_count);
+    AWAIT(std::ssize(open_partitions(second)) * 2 == partition_count &&
+          std::ssize(open_partitions(first)) * 2 == partition_count);
   }
 };
 
@@ -79,7 +80,8 @@ BOOST_AUTO_TEST_CASE(f4_f5_a_clean_handover_under_load_repeats_nothing_despite_a
       BOOST_CHECK(merged(old_hand.seen(partition), newcomer.seen(partition)) == range(0, produced));
     BOOST_TEST(events.events().starts_with("assigned 0 1 2 3, revoked "));
     BOOST_TEST(events.events().ends_with("revoked 0 1 2 3"));
-    BOOST_TEST(events.events().starts_with("assigned 0 1 2 3, revoked 0 1 2 3") == (options.group_protocol == group_protocol::eager));
+    BOOST_TEST(events.events().starts_with("assigned 0 1 2 3, revoked 0 1 2 3") ==
+               (options.group_protocol == group_protocol::eager));
   });
 }
 
@@ -89,7 +91,8 @@ BOOST_AUTO_TEST_CASE(f2_f3_f8_a_late_receiver_delays_a_revoke_only_so_long_and_o
   options.revoke_timeout = 3s;
   with_each_protocol([&] {
     make_topic(2, 200);
-    const sink late{system, [](const delivery& next) { return next.first() < 20 ? reaction::acknowledge : reaction::hold; }};
+    const sink late{system,
+                    [](const delivery& next) { return next.first() < 20 ? reaction::acknowledge : reaction::hold; }};
     const sink stuck{system, reaction::hold};
     const auto first = spawn(late);
     AWAIT(late.partitions().size() == 2 && first.status().counters.acknowledged == 40);
@@ -184,7 +187,8 @@ BOOST_AUTO_TEST_CASE(a_member_that_the_group_drops_reports_the_loss_commits_noth
       thawed.wait_for(60s);
   });
   options.batch_size = 3;
-  const sink receiver{system, [turn = 0](const delivery&) mutable { return ++turn == 2 ? reaction::refuse : reaction::acknowledge; }};
+  const sink receiver{
+      system, [turn = 0](const delivery&) mutable { return ++turn == 2 ? reaction::refuse : reaction::acknowledge; }};
   const listener events{system};
   const auto consumer = must(try_spawn());
   consumer.notify(events.handle());

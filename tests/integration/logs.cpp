@@ -110,12 +110,12 @@ BOOST_AUTO_TEST_CASE(f27_old_offsets_are_not_committed_to_a_topic_that_was_repla
   options.commit_period = options.metadata_refresh = 1h;
   const sink receiver{system, reaction::hold};
   const auto consumer = spawn(receiver);
-  AWAIT(receiver.count() > 0);
+  AWAIT(bytes_held(consumer) > options.memory_budget / 4 * 3);
   kafka.delete_topic(topic);
   kafka.fill(kafka.create_topic(1, topic), 1, 3000, "new");
-  AWAIT(committed()[0] <= 0);
+  AWAIT(committed()[0] < 0);
   receiver.release(0);
-  must(consumer.commit());
+  BOOST_TEST(fails_with(consumer.commit(), errc::commit_failed, "was given up"));
   BOOST_TEST(committed()[0] <= 0);
   AWAIT(consumer.status().counters.replaced_logs == 1);
   receiver.open();

@@ -33,7 +33,8 @@ BOOST_AUTO_TEST_CASE(the_first_example_prints_a_topic) {
 BOOST_AUTO_TEST_CASE(the_blocking_example_sums_by_key) {
   broker kafka;
   const auto topic = kafka.create_topic(2);
-  kafka.produce(topic, {{"\0\0\0\0\0\0\0\2"s, "ann", 0}, {"\0\0\0\0\0\0\0\3"s, "ann", 1}, {"\0\0\0\0\0\0\1\0"s, "bo", 1}});
+  kafka.produce(topic,
+                {{"\0\0\0\0\0\0\0\2"s, "ann", 0}, {"\0\0\0\0\0\0\0\3"s, "ann", 1}, {"\0\0\0\0\0\0\1\0"s, "bo", 1}});
   const auto result = process{{"blocking", kafka.address(), topic}}.finish();
   BOOST_TEST(result.status == 0, result.errors);
   BOOST_TEST(contains(result.output, "ann 5\nbo 256\n"));

@@ -3,8 +3,8 @@
 
 #include "checks.hpp"
 
-#include <weir/runtime/flow/flow_rules.hpp>
 #include <weir/protocol/packed_batch.hpp>
+#include <weir/runtime/flow/flow_rules.hpp>
 
 namespace weir::test {
 

@@ -119,7 +119,8 @@ std::string broker::create_topic(std::int32_t partitions, const std::string& nam
 }
 
 void broker::delete_topic(const std::string& topic) {
-  administer(client_.get(), rd_kafka_DeleteTopic_new(topic.c_str()), rd_kafka_DeleteTopic_destroy, rd_kafka_DeleteTopics);
+  administer(client_.get(), rd_kafka_DeleteTopic_new(topic.c_str()), rd_kafka_DeleteTopic_destroy,
+             rd_kafka_DeleteTopics);
   AWAIT(end_of(connect(RD_KAFKA_CONSUMER, {}).get(), topic, 0) < 0);
   client_ = connect(RD_KAFKA_PRODUCER, properties_); // The old one remembers the topic.
 }
@@ -132,8 +133,8 @@ void broker::grow_topic(const std::string& topic, std::int32_t partitions) {
 }
 
 void broker::delete_records(const topic_partition& source, std::int64_t before) {
-  administer(client_.get(), rd_kafka_DeleteRecords_new(make_list({source}, before).get()), rd_kafka_DeleteRecords_destroy,
-             rd_kafka_DeleteRecords);
+  administer(client_.get(), rd_kafka_DeleteRecords_new(make_list({source}, before).get()),
+             rd_kafka_DeleteRecords_destroy, rd_kafka_DeleteRecords);
 }
 
 void broker::produce(const std::string& topic, const std::vector<input>& records) {

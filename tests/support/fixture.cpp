@@ -83,14 +83,13 @@ caf::actor_system_config& prepare(caf::actor_system_config& config) {
 } // namespace
 
 fixture::fixture(property_map producer)
-    : kafka{std::move(producer)},
-      options{.brokers = kafka.address(),
-              .group_id = unique_name("group"),
-              .start_position = start_position::beginning,
-              .retry_backoff = 10ms,
-              .broker_timeout = 30s,
-              .properties = {{"heartbeat.interval.ms", "100"}},
-              .logger = log.logger()},
+    : kafka{std::move(producer)}, options{.brokers = kafka.address(),
+                                          .group_id = unique_name("group"),
+                                          .start_position = start_position::beginning,
+                                          .retry_backoff = 10ms,
+                                          .broker_timeout = 30s,
+                                          .properties = {{"heartbeat.interval.ms", "100"}},
+                                          .logger = log.logger()},
       system{prepare(config)} {}
 
 fixture::~fixture() {
@@ -141,7 +140,8 @@ std::vector<partition_status> open_partitions(const consumer_base& consumer) {
 
 bool all_in_state(const consumer_base& consumer, partition_state state) {
   const auto all = consumer.status().partitions;
-  return !all.empty() && std::ranges::all_of(all, [state](const partition_status& next) { return next.state == state; });
+  return !all.empty() &&
+         std::ranges::all_of(all, [state](const partition_status& next) { return next.state == state; });
 }
 
 std::uint64_t bytes_held(const consumer_base& consumer) {

@@ -45,7 +45,8 @@ struct sink::state {
 
   void ask(std::int64_t index) const {
     caf::scoped_actor self{handle.home_system()};
-    detail::seam::request(self, handle, 60s, index).receive([] {}, [](const caf::error&) { BOOST_FAIL("the sink has ended"); });
+    detail::seam::request(self, handle, 60s, index)
+        .receive([] {}, [](const caf::error&) { BOOST_FAIL("the sink has ended"); });
   }
 };
 

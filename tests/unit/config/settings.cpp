@@ -110,8 +110,9 @@ BOOST_AUTO_TEST_CASE(protocols_are_refused_where_librdkafka_is_unsafe) {
 }
 
 BOOST_AUTO_TEST_CASE(options_win_over_properties_and_auto_commit_is_forced_off) {
-  const auto result = must(configure({"topics=a", "client_id=mine", "properties=client.id=theirs", "properties=group.id=g",
-                                      "properties=enable.auto.commit=true", "properties=max.poll.interval.ms=5000"}));
+  const auto result =
+      must(configure({"topics=a", "client_id=mine", "properties=client.id=theirs", "properties=group.id=g",
+                      "properties=enable.auto.commit=true", "properties=max.poll.interval.ms=5000"}));
   BOOST_TEST(result.client_id == "mine");
   BOOST_TEST(result.group_id == "g");
   BOOST_TEST(result.revoke_timeout.count() == 4000);

@@ -9,7 +9,8 @@ using namespace weir::test;
 BOOST_AUTO_TEST_SUITE(values)
 
 BOOST_AUTO_TEST_CASE(durations_need_a_unit) {
-  for (const auto& [text, count] : {std::pair{"250ms", 250}, {"0.1s", 100}, {" 5 S ", 5000}, {"2min", 120'000}, {"0", 0}})
+  for (const auto& [text, count] :
+       {std::pair{"250ms", 250}, {"0.1s", 100}, {" 5 S ", 5000}, {"2min", 120'000}, {"0", 0}})
     BOOST_TEST(must(parse_duration(text)).count() == count);
   for (const auto* text : {"5", "", "s", "1,5s", "5 fortnights", "999999999999999999d", "1e3s"})
     BOOST_TEST(fails_with(parse_duration(text), errc::invalid_option, "is not a duration"));
@@ -24,10 +25,11 @@ BOOST_AUTO_TEST_CASE(sizes_take_binary_and_decimal_units) {
 }
 
 BOOST_AUTO_TEST_CASE(times_are_milliseconds_or_carry_their_zone) {
-  for (const auto* text : {"1700000000500", "2023-11-14T22:13:20.5Z", "2023-11-14 23:13:20,500999+01:00",
-                           "2023-11-14t16:43:20.500-0530"})
+  for (const auto* text :
+       {"1700000000500", "2023-11-14T22:13:20.5Z", "2023-11-14 23:13:20,500999+01:00", "2023-11-14t16:43:20.500-0530"})
     BOOST_TEST(must(parse_time(text)).time_since_epoch().count() == 1'700'000'000'500);
-  for (const auto* text : {"2023-11-14T22:13:20", "2023-11-14", "2023-02-30T00:00Z", "2023-11-14T24:00Z", "-5", "01/02/2024"})
+  for (const auto* text :
+       {"2023-11-14T22:13:20", "2023-11-14", "2023-02-30T00:00Z", "2023-11-14T24:00Z", "-5", "01/02/2024"})
     BOOST_TEST(fails_with(parse_time(text), errc::invalid_option, "with its zone"));
 }
 

@@ -77,7 +77,8 @@ BOOST_AUTO_TEST_CASE(null_differs_from_empty_and_nothing_lingers_from_the_record
 }
 
 BOOST_AUTO_TEST_CASE(a_bad_key_or_value_is_dropped_and_counted_once) {
-  const auto packed = pack({{{0}, -1, "1234", "1234", {}}, {{1}, -1, "bad", "1234", {}}, {{2}, -1, {}, "bad", {}}}, {true});
+  const auto packed =
+      pack({{{0}, -1, "1234", "1234", {}}, {{1}, -1, "bad", "1234", {}}, {{2}, -1, {}, "bad", {}}}, {true});
   const batch<std::int32_t, std::int32_t> records{packed, nullptr};
   CHECK_SAME(visited(records), offsets{0});
   CHECK_SAME(visited(records), offsets{0});
@@ -133,8 +134,9 @@ BOOST_AUTO_TEST_CASE(records_map_into_the_users_struct) {
     std::int64_t time = 0;
     std::vector<header> notes;
   };
-  const auto to_row = into<row>(key_to(&row::customer), value_to(&row::price), topic_to(&row::from), partition_to(&row::shard),
-                                offset_to(&row::place), timestamp_to(&row::time), headers_to(&row::notes));
+  const auto to_row =
+      into<row>(key_to(&row::customer), value_to(&row::price), topic_to(&row::from), partition_to(&row::shard),
+                offset_to(&row::place), timestamp_to(&row::time), headers_to(&row::notes));
   const auto full = to_row(record<std::string, double>{"ann", 2.5, "t", 4, {9}, timestamp{77ms}, {{"h", "v"}}});
   BOOST_CHECK(full.customer == "ann" && full.price == 2.5 && full.from == "t" && full.shard == 4);
   BOOST_CHECK(full.place == 9 && full.time == 77 && full.notes.size() == 1);

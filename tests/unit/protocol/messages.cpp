@@ -39,7 +39,8 @@ struct node {
 BOOST_FIXTURE_TEST_SUITE(messages, node)
 
 BOOST_AUTO_TEST_CASE(a_batch_crosses_packed_and_is_decoded_on_arrival) {
-  const detail::packed_batch packed{{"t", 1}, epoch{2}, 3, std::make_shared<detail::record_block>(block_of({4}, "\1\2\3\4")), {}};
+  const detail::packed_batch packed{
+      {"t", 1}, epoch{2}, 3, std::make_shared<detail::record_block>(block_of({4}, "\1\2\3\4")), {}};
   const auto received = round_trip(batch<blob, std::int32_t>{packed, nullptr});
   BOOST_CHECK(received.source() == packed.source && received.epoch() == packed.epoch);
   BOOST_CHECK(received.begin()->value == 0x01020304);
@@ -62,7 +63,8 @@ BOOST_AUTO_TEST_CASE(status_keeps_its_fields) {
 }
 
 BOOST_AUTO_TEST_CASE(errors_keep_their_code_and_message_inside_cafs) {
-  BOOST_TEST(fails_with(expected<void>{fail(from_caf(system, to_caf({errc::timed_out, "late"})))}, errc::timed_out, "late"));
+  BOOST_TEST(
+      fails_with(expected<void>{fail(from_caf(system, to_caf({errc::timed_out, "late"})))}, errc::timed_out, "late"));
   BOOST_TEST(fails_with(expected<void>{fail(from_caf(system, caf::make_error(caf::sec::runtime_error)))},
                         errc::actor_failed, "runtime_error"));
 }

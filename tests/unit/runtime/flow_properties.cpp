@@ -171,12 +171,16 @@ BOOST_AUTO_TEST_SUITE(flow_properties)
 
 BOOST_AUTO_TEST_CASE(faults_never_break_order_commits_or_the_budget_and_never_deadlock) {
   for (unsigned seed = 0; seed < 500; ++seed)
-    BOOST_TEST_CONTEXT("seed " << seed) { flow_history{seed}.run_with_faults(); }
+    BOOST_TEST_CONTEXT("seed " << seed) {
+      flow_history{seed}.run_with_faults();
+    }
 }
 
 BOOST_AUTO_TEST_CASE(a_blocked_partition_never_holds_up_the_others) {
   for (unsigned seed = 0; seed < 500; ++seed)
-    BOOST_TEST_CONTEXT("seed " << seed) { flow_history{seed}.run_with_blocked_partition(); }
+    BOOST_TEST_CONTEXT("seed " << seed) {
+      flow_history{seed}.run_with_blocked_partition();
+    }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

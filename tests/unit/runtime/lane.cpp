@@ -88,7 +88,8 @@ private:
       return;
     }
     if (choice == 8)
-      batch.receipt->note({batch.records->first() + static_cast<std::int64_t>(random_() % 8), halt_cause::deferred, {}});
+      batch.receipt->note(
+          {batch.records->first() + static_cast<std::int64_t>(random_() % 8), halt_cause::deferred, {}});
     for (const auto next : offsets_of(batch))
       if (offset{next} < batch.receipt->limit() && !batch.receipt->is_stale())
         unhandled_.erase(next);
@@ -111,7 +112,9 @@ BOOST_FIXTURE_TEST_SUITE(lanes, one_lane)
 
 BOOST_AUTO_TEST_CASE(only_handled_records_are_ever_done_and_all_are_in_the_end) {
   for (unsigned seed = 0; seed < 1000; ++seed)
-    BOOST_TEST_CONTEXT("seed " << seed) { lane_history{seed}.run(); }
+    BOOST_TEST_CONTEXT("seed " << seed) {
+      lane_history{seed}.run();
+    }
 }
 
 BOOST_AUTO_TEST_CASE(with_nothing_held_the_position_is_done) {

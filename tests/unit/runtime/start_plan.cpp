@@ -28,7 +28,9 @@ struct planning {
     return plan()->choose(source, stored, std::nullopt, {10});
   }
 
-  [[nodiscard]] std::int64_t start_of(const topic_partition& source) const { return must(choose(source)).position.value; }
+  [[nodiscard]] std::int64_t start_of(const topic_partition& source) const {
+    return must(choose(source)).position.value;
+  }
 
   topic_partition first{"t", 0};
   topic_partition second{"t", 1};
@@ -50,8 +52,8 @@ BOOST_AUTO_TEST_CASE(the_marker_has_a_fixed_form_that_later_versions_may_extend)
 }
 
 BOOST_AUTO_TEST_CASE(a_start_position_yields_only_to_a_commit_made_under_it) {
-  for (const auto& [metadata, start] : {std::pair{"", 100}, {"weir1;start=beginning;partitions=2", 100},
-                                        {"weir1;start=end;partitions=2", 50}}) {
+  for (const auto& [metadata, start] :
+       {std::pair{"", 100}, {"weir1;start=beginning;partitions=2", 100}, {"weir1;start=end;partitions=2", 50}}) {
     found.commits[first] = {{50}, metadata};
     BOOST_TEST(start_of(first) == start);
   }
