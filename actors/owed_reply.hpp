@@ -24,9 +24,9 @@ public:
   void send(const consumer_status& status) { deliver(status); }
 
 private:
-  void deliver(auto reply) {
+  void deliver(const auto& reply) {
     if (!std::exchange(is_sent_, true))
-      promise_.deliver(std::move(reply));
+      promise_.deliver(reply);
   }
 
   caf::response_promise promise_;

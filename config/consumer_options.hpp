@@ -22,8 +22,7 @@ enum class fan_out : std::uint8_t { by_partition, broadcast };
 using property_map = std::map<std::string, std::string>;
 
 /// What a consumer reads, and how. `option_table()` and docs/options.md describe each member.
-// The `{}` keep designated initialisers free of warnings. Their order is API, so padding is not sorted out.
-// NOLINTBEGIN(readability-redundant-member-init, clang-analyzer-optin.performance.Padding)
+/// Designated initialisers make the order of the members API, and need each to have an initialiser.
 struct consumer_options {
   std::string brokers{};
   std::vector<std::string> topics{};
@@ -64,6 +63,5 @@ struct consumer_options {
   /// Gets Weir's and librdkafka's lines, from several threads. If null, spdlog's default logger does.
   std::shared_ptr<spdlog::logger> logger{};
 };
-// NOLINTEND(readability-redundant-member-init, clang-analyzer-optin.performance.Padding)
 
 } // namespace weir

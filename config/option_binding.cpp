@@ -94,13 +94,13 @@ option_binding text(member<std::string> target, std::string values) {
 }
 
 option_binding toggle(member<bool> target) {
-  static constexpr std::array<std::string_view, 2> names{"false", "true"};
+  static constexpr std::array<std::string_view, 4> names{"false", "true", "off", "on"};
   return {.form = option_form::toggle,
           .values = join_choices(names),
           .default_text = consumer_options{}.*target ? "true" : "false",
           .parse =
               [target](consumer_options& options, std::string_view value) {
-                return find_choice(value, names).map([&](std::size_t index) { options.*target = index == 1; });
+                return find_choice(value, names).map([&](std::size_t index) { options.*target = index % 2 == 1; });
               },
           .check = {}};
 }

@@ -39,7 +39,9 @@ template <class Inspector>
 auto inspect(Inspector& f, packed_batch& x) {
   return seam::converted(
       f, [&x] { return to_wire(x); },
-      [&x](const std::string& bytes) { return from_wire(bytes).map([&x](auto parsed) { x = parsed; }).has_value(); });
+      [&x](const std::string& bytes) {
+        return from_wire(bytes).map([&x](auto parsed) { x = std::move(parsed); }).has_value();
+      });
 }
 
 template <class Inspector>

@@ -53,7 +53,8 @@ commit_map committer::targets(bool changed_only) const {
 }
 
 instant committer::step() {
-  if (!waiters_.empty() && !(current_ && current_->moves) && targets(true).empty())
+  const bool is_moving = current_ && current_->moves && !stored_.empty();
+  if (!waiters_.empty() && !is_moving && targets(true).empty())
     answer_waiters([](const waiter&) { return true; }, {});
   const auto is_late = [this](const waiter& next) { return next.deadline <= context_->now; };
   if (std::ranges::any_of(waiters_, is_late))

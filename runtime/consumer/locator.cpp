@@ -62,8 +62,8 @@ private:
     return committed;
   }
 
-  expected<location> locate(const topic_partition& source, const std::optional<stored_commit>& stored,
-                            const log_bounds& bounds) const {
+  [[nodiscard]] expected<location> locate(const topic_partition& source, const std::optional<stored_commit>& stored,
+                                          const log_bounds& bounds) const {
     const auto& query = asked_.at(source);
     const auto beginning = bounds.beginnings.at(source);
     if (query.wanted && stored)
