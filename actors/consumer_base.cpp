@@ -34,13 +34,14 @@ void consumer_base::attach(std::vector<caf::actor> receivers, batch_wrapper wrap
 
 void consumer_base::attach_function(std::function<void(const packed_batch&)> handler) const {
   auto receiver = control_.home_system().spawn<caf::detached>(
-      [handler = std::move(handler), address = control_.address()](caf::event_based_actor* self) -> caf::behavior {
+      [handler = std::move(handler)](caf::event_based_actor* self, const caf::actor_addr& address) -> caf::behavior {
         const auto control = caf::actor_cast<caf::actor>(address);
         if (!control)
           return {};
         seam::monitor(self, control, [self](const caf::actor_addr&, const caf::error&) { self->quit(); });
         return {[handler](const packed_batch& batch) { handler(batch); }};
-      });
+      },
+      control_.address());
   attach({std::move(receiver)}, [](const packed_batch& batch) { return caf::make_message(batch); });
 }
 

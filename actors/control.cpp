@@ -91,11 +91,9 @@ private:
     for (const auto& partition : report.status.partitions)
       if (partition.state == partition_state::finished)
         unfinished_.erase(partition.source);
-    if (!std::ranges::all_of(pollers_, [](const poller& next) { return next.last.is_finished; }))
-      return;
-    if (unfinished_.empty())
+    if (report.is_finished && unfinished_.empty())
       tell_pollers(stop_request{});
-    else
+    else if (std::ranges::all_of(pollers_, [](const poller& next) { return next.last.is_finished; }))
       seam::send_later(self_, grace_period, make_errand(grace_over{reports_}));
   }
 
@@ -179,10 +177,12 @@ caf::actor spawn_control(caf::actor_system& system, std::vector<poller_parts> po
   auto promise = std::make_shared<std::promise<epitaph>>();
   ending = promise->get_future();
   // Detached, so that receivers which block CAF's scheduler cannot hold up a stop.
-  return system.spawn<caf::detached>([parts = std::make_shared<std::vector<poller_parts>>(std::move(pollers)),
-                                      promise](caf::stateful_actor<control_holder>* self) {
-    return seam::state_of(self).state.make_behavior(self, std::move(*parts), promise);
-  });
+  return system.spawn<caf::detached>(
+      [](caf::stateful_actor<control_holder>* self, const std::shared_ptr<std::vector<poller_parts>>& parts,
+         const std::shared_ptr<std::promise<epitaph>>& end) {
+        return seam::state_of(self).state.make_behavior(self, std::move(*parts), end);
+      },
+      std::make_shared<std::vector<poller_parts>>(std::move(pollers)), promise);
 }
 
 } // namespace weir::detail

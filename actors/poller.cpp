@@ -156,9 +156,10 @@ struct poller_holder {
 
 caf::actor spawn_poller(caf::actor_system& system, poller_parts parts, const caf::actor& control) {
   return system.spawn<caf::detached>(
-      [parts = std::make_shared<poller_parts>(std::move(parts)), control](caf::stateful_actor<poller_holder>* self) {
-        return seam::state_of(self).state.make_behavior(self, std::move(*parts), control);
-      });
+      [](caf::stateful_actor<poller_holder>* self, const std::shared_ptr<poller_parts>& own, const caf::actor& owner) {
+        return seam::state_of(self).state.make_behavior(self, std::move(*own), owner);
+      },
+      std::make_shared<poller_parts>(std::move(parts)), control);
 }
 
 } // namespace weir::detail

@@ -28,7 +28,7 @@ std::vector<std::string> split_topics(const std::vector<std::string>& entries) {
   for (const auto& entry : entries)
     std::ranges::move(split_list(entry), std::back_inserter(topics));
   std::ranges::sort(topics);
-  topics.erase(std::unique(topics.begin(), topics.end()), topics.end());
+  topics.erase(std::ranges::unique(topics).begin(), topics.end());
   return topics;
 }
 

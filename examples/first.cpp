@@ -4,7 +4,7 @@
 
 #include <iostream>
 
-caf::behavior printer() {
+static caf::behavior printer() {
   return {[](const weir::batch<std::string, std::string>& batch) { // Returning acknowledges the batch.
     for (const auto& record : batch)
       std::cout << record.offset << ' ' << weir::printable(record.value.value_or("(tombstone)")) << '\n' << std::flush;

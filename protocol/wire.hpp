@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,7 +31,7 @@ template <class Integer>
 bool get(std::string_view& rest, Integer& value) {
   if (rest.size() < sizeof value)
     return false;
-  std::memcpy(&value, rest.data(), sizeof value);
+  rest.copy(reinterpret_cast<char*>(&value), sizeof value);
   rest.remove_prefix(sizeof value);
   return true;
 }

@@ -128,7 +128,7 @@ void poller_core::serve_clients() {
   if (context_.now >= next_service_) {
     next_service_ = context_.now + service_period;
     connections_.fetcher->serve().map_error([this](const error& reason) { context_.give_up(reason); });
-    if (!connections_.fetcher->connection_problem().empty())
+    if (std::exchange(connection_problem_, connections_.fetcher->connection_problem()) != connection_problem_)
       watch_.hurry();
   }
   const auto news = connections_.member->poll();
@@ -233,10 +233,11 @@ void poller_core::explain_stall(partition_status& partition) const {
   if (partition.state != partition_state::flowing && partition.state != partition_state::caught_up)
     return;
   auto problem = watch_.obstacle(partition.source);
-  if (const auto found = fetch_problems_.find(partition.source); problem.empty() && found != fetch_problems_.end())
+  if (const auto found = fetch_problems_.find(partition.source);
+      problem.empty() && partition.lag != 0 && found != fetch_problems_.end())
     problem = found->second;
   if (problem.empty())
-    problem = connections_.fetcher->connection_problem();
+    problem = connection_problem_;
   if (partition.bytes == 0 && !problem.empty()) {
     partition.state = partition_state::waiting_for_broker;
     partition.detail = std::move(problem);

@@ -60,6 +60,7 @@ private:
   bool has_assignment_ = false; ///< The group's last word was an assignment.
   instant next_service_;
   instant stop_by_ = never;
+  std::string connection_problem_;
   std::map<topic_partition, std::string> fetch_problems_;
   std::vector<partition_status> last_partitions_;
   expected<void> outcome_;

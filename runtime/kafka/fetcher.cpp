@@ -71,8 +71,7 @@ public:
   expected<void> connect() {
     auto client = make_conf(properties_).and_then([this](conf_ptr conf) {
       install(conf.get());
-      if (is_tuned_)
-        rd_kafka_conf_interceptor_add_on_new(conf.get(), "weir", add_interceptors, this);
+      rd_kafka_conf_interceptor_add_on_new(conf.get(), "weir", add_interceptors, this);
       return make_client(RD_KAFKA_CONSUMER, std::move(conf));
     });
     if (!client)
@@ -114,10 +113,7 @@ public:
   std::vector<fetched> take(std::size_t held) override {
     if (intake_.set_held(held) && (!is_tuned_ || is_throttled_ || std::exchange(is_sweep_due_, false)))
       drain_here();
-    auto news = intake_.take();
-    if (std::ranges::any_of(news, [](const fetched& next) { return next.outcome == fetch_outcome::records; }))
-      clear_problem();
-    return news;
+    return intake_.take();
   }
 
   expected<void> serve() override {
@@ -159,7 +155,9 @@ private:
       return RD_KAFKA_RESP_ERR_NO_ERROR;
     };
     rd_kafka_interceptor_add_on_response_received(client, "weir", on_response, self);
-    return rd_kafka_interceptor_add_on_request_sent(client, "weir", on_request, self);
+    if (static_cast<fetch_client*>(self)->is_tuned_)
+      rd_kafka_interceptor_add_on_request_sent(client, "weir", on_request, self);
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
   }
 
   /// librdkafka allocates once for each record. Freeing on the same thread, while Kafka serves the next fetch, keeps

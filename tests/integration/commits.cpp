@@ -37,10 +37,13 @@ BOOST_AUTO_TEST_CASE(a_count_commits_at_once_and_its_tail_later) {
   const sink receiver{system};
   const auto consumer = spawn(receiver);
   // Each is awaited before the next, so the timer for tails alone would take 100 s.
-  BOOST_TEST(eventually([&, round = 0]() mutable {
-    if (consumer.status().counters.commits == static_cast<std::uint64_t>(round) && round++ < 20)
+  BOOST_TEST(eventually([&, filled = 0U]() mutable {
+    const auto commits = consumer.status().counters.commits;
+    if (commits == filled && filled < 20) {
       kafka.fill(topic, 1, 5);
-    return round > 20;
+      ++filled;
+    }
+    return commits >= 20;
   }));
   CHECK_SAME(committed(), offsets{100});
   kafka.fill(topic, 1, 2);
@@ -112,7 +115,7 @@ BOOST_AUTO_TEST_CASE(requests_that_race_with_the_end_are_answered) {
   options.pollers = 2;
   const sink receiver{system};
   for (int round = 0; round < 20; ++round) {
-    const auto consumer = spawn(receiver);
+    const auto consumer = round < 2 ? must(try_spawn()) : spawn(receiver);
     auto ended = std::async(std::launch::async, [&] { return consumer.stop(); });
     while (ended.wait_for(0s) != std::future_status::ready)
       BOOST_REQUIRE(round % 2 == 0 ? consumer.commit().has_value() : consumer.status().group_id == options.group_id);

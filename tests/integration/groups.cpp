@@ -240,12 +240,19 @@ BOOST_AUTO_TEST_CASE(pollers_share_the_partitions_and_a_bounded_read_sees_every_
   });
 }
 
-BOOST_AUTO_TEST_CASE(a_bounded_read_ends_although_another_member_holds_some_partitions) {
-  make_topic(2);
-  const sink receiver{system, reaction::hold};
-  const auto other = spawn(receiver);
-  AWAIT(open_partitions(other).size() == 2);
-  BOOST_CHECK(read_to_end() == std::vector<offsets>(2));
+BOOST_AUTO_TEST_CASE(a_bounded_read_ends_although_another_member_holds_partitions_and_a_poller_gets_none) {
+  with_each_protocol([&] {
+    make_topic(2);
+    const sink receiver{system};
+    const auto other = spawn(receiver);
+    AWAIT(open_partitions(other).size() == 2);
+    options.pollers = 2;
+    options.until_end = true;
+    const auto bounded = spawn(receiver);
+    auto ended = std::async(std::launch::async, [&] { return bounded.wait(); });
+    BOOST_CHECK(ended.wait_for(60s) == std::future_status::ready);
+    BOOST_TEST(succeeds(bounded.stop()));
+  });
 }
 
 BOOST_AUTO_TEST_CASE(explicit_partitions_cannot_store_offsets_in_a_group_that_has_members) {

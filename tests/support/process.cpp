@@ -113,8 +113,7 @@ std::string read_file(const std::string& path) {
 
 closed_port::closed_port() : socket_{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)} {
   const sockaddr_in local{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
-  BOOST_REQUIRE(socket_ >= 0);
-  BOOST_REQUIRE(bind(socket_, reinterpret_cast<const sockaddr*>(&local), sizeof local) == 0);
+  BOOST_REQUIRE(socket_ >= 0 && bind(socket_, reinterpret_cast<const sockaddr*>(&local), sizeof local) == 0);
 }
 
 closed_port::~closed_port() {

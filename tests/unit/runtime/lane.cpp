@@ -75,8 +75,10 @@ private:
       sequence_ = 0;
     }
     BOOST_REQUIRE(batch.sequence == sequence_++);
-    for (const auto next : offsets_of(batch))
-      BOOST_REQUIRE(expected_ != log_.end() && next == *expected_++);
+    for (const auto next : offsets_of(batch)) {
+      BOOST_REQUIRE(expected_ != log_.end() && next == *expected_);
+      ++expected_;
+    }
   }
 
   void answer(std::size_t choice) {
