@@ -65,7 +65,7 @@ target_compile_features(weir PUBLIC cxx_std_20)
 target_compile_definitions(weir PUBLIC WEIR_FIRST_TYPE_ID=${WEIR_FIRST_TYPE_ID})
 target_link_libraries(weir
   PUBLIC CAF::core tl::expected spdlog::spdlog Threads::Threads
-  PRIVATE PkgConfig::weir_rdkafka PkgConfig::weir_re2 OpenSSL::Crypto nlohmann_json::nlohmann_json)
+  PRIVATE PkgConfig::weir_rdkafka PkgConfig::weir_re2 OpenSSL::Crypto nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 # Headers lie beside their sources and are included as <weir/...>, so the build tree links to them under that name.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include/weir")

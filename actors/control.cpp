@@ -17,7 +17,9 @@ namespace {
 
 /// How long `until_end` waits for partitions that it has not seen. Other members may hold them, or a rebalance in two
 /// rounds may be about to bring them; the second round follows the first within a heartbeat or two.
-constexpr std::chrono::seconds grace_period{7};
+std::chrono::seconds grace_period(group_protocol protocol) {
+  return std::chrono::seconds{protocol == group_protocol::consumer ? 12 : 7}; // Heartbeats default to 5 s and 3 s.
+}
 
 void merge(consumer_status& total, const consumer_status& part) {
   total.group_id = part.group_id;
@@ -46,6 +48,7 @@ public:
                               std::shared_ptr<std::promise<epitaph>> ending) {
     self_ = self;
     ending_ = std::move(ending);
+    grace_ = grace_period(parts.front().options->group_protocol);
     unfinished_ = {parts.front().plan->found().partitions.begin(), parts.front().plan->found().partitions.end()};
     for (auto& next : parts) {
       pollers_.push_back({spawn_poller(self->system(), std::move(next), caf::actor_cast<caf::actor>(self)), {}});
@@ -94,7 +97,7 @@ private:
     if (report.is_finished && unfinished_.empty())
       tell_pollers(stop_request{});
     else if (std::ranges::all_of(pollers_, [](const poller& next) { return next.last.is_finished; }))
-      seam::send_later(self_, grace_period, make_errand(grace_over{reports_}));
+      seam::send_later(self_, grace_, make_errand(grace_over{reports_}));
   }
 
   /// The reply goes when the last poller has answered.
@@ -162,6 +165,7 @@ private:
   std::vector<poller> pollers_;
   std::list<owed_reply> stop_waiters_;
   std::set<topic_partition> unfinished_;
+  std::chrono::seconds grace_{};
   std::uint64_t reports_ = 0;
   expected<void> outcome_;
 };

@@ -3,6 +3,8 @@
 
 #include <weir/runtime/kafka/client_log.hpp>
 
+#include <dlfcn.h>
+
 #include <utility>
 
 namespace weir::detail::kafka {
@@ -30,11 +32,22 @@ property_map member_properties(const settings& options, std::size_t index) {
   return properties;
 }
 
+/// The call came with librdkafka 2.8, and Weir may have been built against an older one.
+bool has_joined(rd_kafka_t* client) {
+  using group_metadata = rd_kafka_consumer_group_metadata_t;
+  static const auto generation_of = reinterpret_cast<std::int32_t (*)(const group_metadata*)>(
+      dlsym(RTLD_DEFAULT, "rd_kafka_consumer_group_metadata_generation_id"));
+  const std::unique_ptr<group_metadata, destroyer<rd_kafka_consumer_group_metadata_destroy>> metadata{
+      rd_kafka_consumer_group_metadata(client)};
+  return !generation_of || (metadata && generation_of(metadata.get()) > 0);
+}
+
 class group_client final : public member, public client_log {
 public:
   group_client(const settings& options, std::shared_ptr<doorbell> bell)
       : client_log{logger{options.logger}}, bell_{std::move(bell)}, timeout_{options.broker_timeout},
-        is_incremental_{options.group_protocol != group_protocol::eager} {}
+        is_incremental_{options.group_protocol != group_protocol::eager},
+        may_join_silently_{options.joins_group && options.group_protocol == group_protocol::consumer} {}
 
   group_client(const group_client&) = delete;
   group_client& operator=(const group_client&) = delete;
@@ -79,6 +92,9 @@ public:
     }
     if (const auto fatal = fatal_error(client_.get()))
       return fail(*fatal);
+    if (may_join_silently_ && news_.empty() && has_joined(client_.get()))
+      news_.emplace_back();
+    may_join_silently_ = may_join_silently_ && news_.empty();
     return std::exchange(news_, {});
   }
 
@@ -133,6 +149,7 @@ private:
   std::shared_ptr<doorbell> bell_;
   milliseconds timeout_;
   bool is_incremental_;
+  bool may_join_silently_; ///< Under KIP-848, librdkafka does not report a first assignment that is empty.
   bool is_closing_ = false;
   std::optional<partition_list> revoking_;
   std::vector<assignment_event> news_;
