@@ -101,7 +101,7 @@ std::vector<double> measure_busy(const consumer_options& options, std::chrono::m
   return {share};
 }
 
-std::vector<double> measure_latency(const std::string& brokers, const std::string& reader) {
+std::vector<double> measure_latency(const std::string& brokers) {
   constexpr std::size_t warm_up = 2000;
   constexpr std::size_t total = warm_up + 5000;
   const auto kafka = or_throw(sandbox::open(brokers, {{"linger.ms", "0"}, {"socket.nagle.disable", "true"}}));
@@ -115,18 +115,27 @@ std::vector<double> measure_latency(const std::string& brokers, const std::strin
       kafka->produce({topic, static_cast<std::int32_t>(i % 8)}, "12345678", value);
     }
   }};
-  std::vector<double> delays;
-  read_with(reader, options_for(brokers, topic), [&](std::int64_t, std::string_view value) {
-    const clock::duration sent{std::stoll(std::string{value})};
-    delays.push_back(seconds{clock::now().time_since_epoch() - sent}.count() * 1000);
-    return delays.size() != total;
-  });
-  delays.erase(delays.begin(), delays.begin() + warm_up);
-  std::ranges::sort(delays);
-  return {delays[delays.size() / 2], delays[delays.size() * 99 / 100]};
+  const auto percentiles = [&](const std::string& reader) {
+    std::vector<double> delays;
+    read_with(reader, options_for(brokers, topic), [&](std::int64_t, std::string_view value) {
+      const clock::duration sent{std::stoll(std::string{value})};
+      delays.push_back(seconds{clock::now().time_since_epoch() - sent}.count() * 1000);
+      return delays.size() != total;
+    });
+    delays.erase(delays.begin(), delays.begin() + warm_up);
+    std::ranges::sort(delays);
+    return std::pair{delays[delays.size() / 2], delays[delays.size() * 99 / 100]};
+  };
+  // Both read the same records at once, because the broker's own stalls make up most of the p99.
+  auto running = std::async(std::launch::async, percentiles, "loop");
+  const auto library = percentiles("library");
+  const auto loop = running.get();
+  or_throw(kafka->flush());
+  return {loop.first, loop.second, library.first, library.second};
 }
 
 /// The CPU time of every thread but those of CAF's scheduler, which belong to the application.
+/// CAF 0.17 names those "multiplexer".
 seconds own_cpu_time() {
   std::chrono::nanoseconds total{};
   for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task"}) {
@@ -134,7 +143,7 @@ seconds own_cpu_time() {
     std::int64_t used = 0;
     std::ifstream{task.path() / "comm"} >> name;
     std::ifstream{task.path() / "schedstat"} >> used;
-    total += std::chrono::nanoseconds{name == "caf.worker" ? 0 : used};
+    total += std::chrono::nanoseconds{name == "caf.worker" || name == "caf.multiplexer" ? 0 : used};
   }
   return total;
 }
@@ -181,8 +190,8 @@ std::vector<double> measure(std::span<const std::string> words) {
   if (is("busy", 5))
     return measure_busy(options_for(words[1], words[2]), std::chrono::microseconds{std::stoll(words[3])},
                         std::stoull(words[4]));
-  if (is("latency", 3))
-    return measure_latency(words[1], words[2]);
+  if (is("latency", 2))
+    return measure_latency(words[1]);
   if (is("idle", 3))
     return measure_idle(words[1], words[2]);
   if (is("memory", 3))

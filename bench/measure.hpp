@@ -13,7 +13,7 @@ namespace weir::bench {
 ///
 ///     speed BROKERS TOPIC loop|library|untuned|two-pollers RECORDS   records a second, checksum
 ///     busy BROKERS TOPIC MICROSECONDS RECORDS                        the receiver's busy share
-///     latency BROKERS loop|library                                   p50 and p99 in milliseconds
+///     latency BROKERS                                                p50 and p99 in ms: the loop's, then Weir's
 ///     idle BROKERS TOPIC                                             the share of a core that Weir's threads use
 ///     memory BROKERS TOPIC                                           MiB held when the receiver blocks
 std::vector<double> measure(std::span<const std::string> words);

@@ -147,17 +147,19 @@ void check_busy(const std::string& brokers) {
 }
 
 void compare_latency(const std::string& brokers) {
-  std::map<std::string, std::array<std::vector<double>, 2>> delays;
+  std::array<std::vector<double>, 4> delays;
+  std::vector<double> gaps;
   for (int round = 0; round < 5; ++round) {
-    for (const auto* reader : {"loop", "library"}) {
-      const auto result = measure_apart({"latency", brokers, reader});
-      delays[reader][0].push_back(result.figures.at(0));
-      delays[reader][1].push_back(result.figures.at(1));
-    }
+    const auto figures = measure_apart({"latency", brokers}).figures;
+    for (std::size_t i = 0; i < delays.size(); ++i)
+      delays[i].push_back(figures.at(i));
+    gaps.push_back(figures.at(3) - figures.at(1));
   }
   fmt::print("\nLatency at 1,000 records a second, medians of 5 rounds (target: p99 within 1 ms of the loop's)\n");
-  for (const auto* reader : {"loop", "library"})
-    fmt::print("{:<8} p50 {:.2f} ms  p99 {:.2f} ms\n", reader, median(delays[reader][0]), median(delays[reader][1]));
+  fmt::print("loop     p50 {:.2f} ms  p99 {:.2f} ms\n", median(delays[0]), median(delays[1]));
+  fmt::print("library  p50 {:.2f} ms  p99 {:.2f} ms\n", median(delays[2]), median(delays[3]));
+  fmt::print("p99 above the loop's in the same round: {:.2f} ms ({:.2f} to {:.2f})\n", median(gaps),
+             std::ranges::min(gaps), std::ranges::max(gaps));
 }
 
 void check_idle(const std::string& brokers) {

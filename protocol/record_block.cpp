@@ -51,14 +51,17 @@ expected<record_block> record_block::parse(std::string_view bytes) {
 }
 
 void record_block::append(const raw_record& next) {
-  wire::put(bytes_, head{next.offset.value, next.timestamp, wire::size_of(next.key), wire::size_of(next.value),
-                         wire::size_of(next.headers)});
-  if (next.key)
-    bytes_ += *next.key;
-  if (next.value)
-    bytes_ += *next.value;
-  if (!next.headers.empty())
-    bytes_ += next.headers;
+  const head fields{next.offset.value, next.timestamp, wire::size_of(next.key), wire::size_of(next.value),
+                    wire::size_of(next.headers)};
+  const auto key = next.key.value_or("");
+  const auto value = next.value.value_or("");
+  const auto start = bytes_.size();
+  bytes_.resize(start + sizeof fields + key.size() + value.size() + next.headers.size());
+  auto* out = &bytes_[start];
+  std::memcpy(out, &fields, sizeof fields);
+  out += sizeof fields;
+  for (const auto part : {key, value, next.headers})
+    out += part.copy(out, part.size());
   if (size_++ == 0)
     first_ = next.offset;
   last_ = next.offset;

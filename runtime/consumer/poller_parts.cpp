@@ -21,12 +21,13 @@ epoch next_epoch() {
 
 expected<poller_parts> make_parts(const std::shared_ptr<const settings>& options, std::size_t index) {
   const auto budget = options->memory_budget / static_cast<std::size_t>(options->pollers);
-  const auto allowance = budget / 8; // For the decoded fetch that waits inside librdkafka while the rest is full.
+  // For the fetches that wait inside librdkafka while the rest is full: one in part, and one that was under way.
+  const auto reserve = budget / 8;
   poller_parts parts;
   parts.options = options;
   parts.index = index;
   parts.bell = std::make_shared<doorbell>();
-  parts.rules = {.budget = budget - allowance,
+  parts.rules = {.budget = budget - reserve,
                  .batch_size = static_cast<std::size_t>(options->batch_size),
                  .batch_bytes = std::min(budget / 16, std::size_t{1} << 20U),
                  .max_in_flight = static_cast<std::size_t>(options->max_in_flight),
@@ -40,7 +41,7 @@ expected<poller_parts> make_parts(const std::shared_ptr<const settings>& options
   return kafka::member::make(*options, index, parts.bell)
       .and_then([&](std::unique_ptr<kafka::member> member) {
         parts.member = std::move(member);
-        return kafka::fetcher::make(*options, parts.rules, allowance, parts.bell);
+        return kafka::fetcher::make(*options, parts.rules, reserve / 2, parts.bell);
       })
       .map([&](std::unique_ptr<kafka::fetcher> fetcher) {
         parts.fetcher = std::move(fetcher);
