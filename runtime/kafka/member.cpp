@@ -39,7 +39,7 @@ bool has_joined(rd_kafka_t* client) {
       dlsym(RTLD_DEFAULT, "rd_kafka_consumer_group_metadata_generation_id"));
   const std::unique_ptr<group_metadata, destroyer<rd_kafka_consumer_group_metadata_destroy>> metadata{
       rd_kafka_consumer_group_metadata(client)};
-  return !generation_of || (metadata && generation_of(metadata.get()) > 0);
+  return generation_of == nullptr || (metadata && generation_of(metadata.get()) > 0);
 }
 
 class group_client final : public member, public client_log {
