@@ -4,12 +4,16 @@
 
 #include <iostream>
 
-static caf::behavior printer() {
+namespace {
+
+caf::behavior printer() {
   return {[](const weir::batch<std::string, std::string>& batch) { // Returning acknowledges the batch.
     for (const auto& record : batch)
       std::cout << record.offset << ' ' << weir::printable(record.value.value_or("(tombstone)")) << '\n' << std::flush;
   }};
 }
+
+} // namespace
 
 int main(int argc, char** argv) {
   caf::actor_system_config config;

@@ -183,7 +183,7 @@ BOOST_FIXTURE_TEST_CASE(f15_with_the_brokers_dead_stop_returns_by_its_deadline_a
   const auto begun = std::chrono::steady_clock::now();
   BOOST_TEST(fails_with(consumer.stop(1s), errc::commit_failed, topic + "[0] from 0 to 3"));
   BOOST_CHECK(std::chrono::steady_clock::now() - begun < options.broker_timeout / 2);
-  queued.receive(
+  std::move(queued).receive(
       [] { BOOST_ERROR("the queued commit claims success"); },
       [this](const caf::error& reason) { BOOST_CHECK(from_caf(system, reason).code == errc::commit_failed); });
   rd_kafka_mock_broker_set_up(kafka.mock(), 1);
