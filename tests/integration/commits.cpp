@@ -22,7 +22,7 @@ BOOST_FIXTURE_TEST_SUITE(commits, fixture)
 BOOST_AUTO_TEST_CASE(a_period_commits_the_acknowledged_prefix) {
   make_topic(1, 10);
   options.commit_period = 100ms;
-  options.batch_size = 2;
+  use_batches_of(2);
   const sink receiver{system,
                       [](const delivery& next) { return next.first() == 4 ? reaction::hold : reaction::acknowledge; }};
   const auto consumer = spawn(receiver);
@@ -67,7 +67,7 @@ BOOST_AUTO_TEST_CASE(a_commit_can_be_awaited_or_only_requested) {
 
 BOOST_AUTO_TEST_CASE(stop_waits_for_batches_in_flight_and_sends_no_more) {
   make_topic(1, 100);
-  options.batch_size = 5;
+  use_batches_of(5);
   const sink receiver{system, reaction::hold};
   const auto consumer = spawn(receiver);
   AWAIT(receiver.count() == 20);
@@ -126,7 +126,7 @@ BOOST_AUTO_TEST_CASE(requests_that_race_with_the_end_are_answered) {
 BOOST_AUTO_TEST_CASE(at_most_once_commits_first_never_repeats_and_loses_nothing_in_a_clean_stop) {
   make_topic(1, 100);
   options.guarantee = guarantee::at_most_once;
-  options.batch_size = 5;
+  use_batches_of(5);
   const sink receiver{system,
                       [](const delivery& next) { return next.first() == 0 ? reaction::refuse : reaction::hold; }};
   const auto consumer = spawn(receiver);

@@ -38,6 +38,7 @@ BOOST_AUTO_TEST_CASE(records_arrive_whole_with_and_without_tuning) {
                                    {"\0\0"s, std::nullopt, 0, 1'700'000'000'003}};
   kafka.produce(topic, records);
   options.until_end = true;
+  use_batches_of(4);
   for (const bool tuning : {true, false}) {
     options.tuning = tuning;
     options.group_id = unique_name("group");

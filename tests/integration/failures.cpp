@@ -28,6 +28,7 @@ BOOST_FIXTURE_TEST_SUITE(failures, fixture)
 
 BOOST_AUTO_TEST_CASE(f7_an_old_acknowledgement_counts_for_nothing) {
   make_topic(1, 5);
+  use_batches_of(5);
   options.ack_timeout = 200ms;
   const sink receiver{system, reaction::hold};
   const auto consumer = spawn(receiver);
@@ -82,7 +83,7 @@ BOOST_AUTO_TEST_CASE(f13_a_malformed_record_is_counted_and_skipped_or_stops_the_
 
 BOOST_AUTO_TEST_CASE(f28_a_batch_that_fails_in_any_way_comes_again_in_order_and_nothing_past_it_is_committed) {
   make_topic(1, 12);
-  options.batch_size = 2;
+  use_batches_of(2);
   options.ack_timeout = 2s;
   for (const auto fault : {reaction::refuse, reaction::throw_exception, reaction::quit, reaction::drop_promise}) {
     options.group_id = unique_name("group");

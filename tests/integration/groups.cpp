@@ -86,7 +86,7 @@ BOOST_AUTO_TEST_CASE(f4_f5_a_clean_handover_under_load_repeats_nothing_despite_a
 }
 
 BOOST_AUTO_TEST_CASE(f2_f3_f8_a_late_receiver_delays_a_revoke_only_so_long_and_only_its_finished_prefix_is_committed) {
-  options.batch_size = 10;
+  use_batches_of(10);
   options.commit_period = 100ms;
   options.revoke_timeout = 3s;
   with_each_protocol([&] {

@@ -93,7 +93,7 @@ broker::broker(property_map properties)
 
 client_ptr broker::connect(rd_kafka_type_t type, property_map properties) const {
   properties.insert({{"bootstrap.servers", address_}, {"log_level", "2"}, {"allow.auto.create.topics", "false"}});
-  if (type == RD_KAFKA_PRODUCER) // Lingering until the flush makes the record batches the same in every run.
+  if (type == RD_KAFKA_PRODUCER) // Lingering until the flush keeps the record batches large.
     properties.insert({{"max.in.flight", "1"}, {"linger.ms", "30000"}, {"queue.buffering.max.messages", "1000000"}});
   auto conf = must(make_conf(properties));
   rd_kafka_conf_set_dr_msg_cb(conf.get(), [](rd_kafka_t*, const rd_kafka_message_t* message, void*) {

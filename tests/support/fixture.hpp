@@ -62,6 +62,12 @@ struct fixture {
   /// Creates the topic that `options` reads, with `count` records in each partition.
   void make_topic(std::int32_t partitions, std::int64_t count = 0, const std::string& value = "value");
 
+  /// Makes every batch full, however the producer and the fetches happened to cut the records.
+  void use_batches_of(std::int64_t size) {
+    options.batch_size = size;
+    options.batch_wait = 1h;
+  }
+
   [[nodiscard]] expected<text_consumer> try_spawn();
   [[nodiscard]] text_consumer spawn(const sink& receiver);
 
