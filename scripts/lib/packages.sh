@@ -7,7 +7,7 @@ declare -ra build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libcaf-dev librdkafka-dev libspdlog-dev libexpected-dev nlohmann-json3-dev libre2-dev libssl-dev libcli11-dev
 )
-declare -ra kafka_packages=(default-jre-headless maven)
+declare -ra kafka_packages=(default-jre-headless maven openssl)
 declare -ra test_packages=(libboost-test-dev git dpkg-dev file "${kafka_packages[@]}")
 
 install_packages() {
