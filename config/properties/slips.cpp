@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/config/properties/slips.hpp>
+
+#include <weir/config/properties/messages.hpp>
+#include <weir/config/properties/strings.hpp>
+
+#include <re2/re2.h>
+#include <spdlog/fmt/fmt.h>
+
+namespace weir::detail::loading {
+
+namespace {
+
+std::string explain_spring_name(std::string_view name, const vocabulary& names) {
+  for (const auto* prefix : {"consumer.", "producer.", "admin.", "properties."})
+    skip(name, prefix);
+  const auto plain = names.look_up(name).kind == name_kind::codec ? shown_name(name) : names.nearest(name).first;
+  return fmt::format("only Spring reads spring.kafka.* names; the nearest plain key is {}", plain);
+}
+
+/// `may_be_stray` tells that the line can be the rest of a secret, and not a property at all.
+std::string explain_unknown_name(std::string_view name, const vocabulary& names, bool may_be_stray) {
+  if (skip(name, "spring.kafka."))
+    return explain_spring_name(name, names);
+  static const RE2 usual_form{R"([a-z]+(?:[._-][a-z0-9]{1,20}){1,9})"};
+  const auto shown = shown_name(name);
+  const auto nearest = names.nearest(shown).first;
+  if (shown.size() < name.size() && names.is_typo(shown))
+    return fmt::format("unknown property that starts like {}; is the = after the name missing?", nearest);
+  if (names.is_typo(name) || (!may_be_stray && RE2::FullMatch(shown, usual_form)))
+    return fmt::format("unknown property '{}'; the nearest known name is {}", shown, nearest);
+  return fmt::format("unknown property, not shown as it may be part of a secret; the nearest known name is {}{}",
+                     nearest, may_be_stray ? ". If it continues the line before, that must end in a backslash" : "");
+}
+
+/// Where a separator follows `name` in `value`, or `npos`. Only a secret's name counts before a colon or a blank too.
+std::size_t find_as_key(std::string_view value, std::string_view name) {
+  for (auto at = value.find(name); at != std::string_view::npos; at = value.find(name, at + 1)) {
+    auto rest = value.substr(at + name.size());
+    const bool loose = rest.find_first_of(": \t") == 0 && is_secret(name) && !value.substr(0, at).ends_with('/');
+    skip_any(rest, " \t");
+    if (loose || rest.starts_with('='))
+      return at;
+  }
+  return std::string_view::npos;
+}
+
+/// The known name that starts a second property inside a value, or an empty string.
+std::string_view find_fused_name(const entry& written, const vocabulary& names) {
+  auto value = trimmed(written.value);
+  if (written.name.ends_with("sasl.jaas.config")) // Its options may look like properties.
+    value = holds(value, ";") ? value.substr(value.rfind(';')) : "";
+  if (value.find_first_of("=: \t") == std::string_view::npos)
+    return {};
+  // Base64 and the query of a URL can hold a short name such as `acks=` by chance.
+  const bool needs_dot = is_secret(written.name) || holds(value, "-----") || holds(value, "?");
+  std::pair<std::size_t, std::string_view> first{std::string_view::npos, {}};
+  for (const auto& [name, unused] : names.known())
+    if (const auto at = find_as_key(value, name); at < first.first && (!needs_dot || holds(name, ".")))
+      first = {at, name};
+  return first.second;
+}
+
+expected<void> check_template(const entry& written) {
+  static const RE2 placeholder{R"((\{\{\s*[\w.$][\w.$ |-]{0,80}\}\}))"};
+  std::string found;
+  if (!RE2::PartialMatch(written.value, placeholder, &found))
+    return {};
+  return fail_at(written.origin,
+                 fmt::format("{} holds the unfilled template {}; put the real value in its place",
+                             shown_name(written.name), is_secret(written.name) ? "{{ ... }}" : shown_value(found)));
+}
+
+} // namespace
+
+expected<void> check_for_slips(const source& written, const vocabulary& names, library_version version) {
+  const bool in_file = written.kind == source_kind::file;
+  bool after_secret = false;
+  for (const auto& next : written.entries) {
+    const auto found = names.look_up(next.name);
+    const bool may_be_stray = in_file && (after_secret || next.value.empty());
+    after_secret = is_secret(next.name);
+    if (found.kind == name_kind::unknown)
+      return fail_at(next.origin, explain_unknown_name(found.name, names, may_be_stray));
+    if (found.kind == name_kind::too_new)
+      return fail_at(next.origin, fmt::format("{} needs a later librdkafka than {}", found.name, to_string(version)),
+                     errc::unsupported);
+    if (const auto fused = in_file ? find_fused_name(next, names) : ""; !fused.empty())
+      return fail_at(next.origin,
+                     fmt::format("two properties are fused on one line; start a new line before {}", fused));
+    if (found.kind == name_kind::other_role || (!in_file && written.kind != source_kind::section))
+      continue;
+    if (auto checked = check_template(next); !checked)
+      return checked;
+  }
+  return {};
+}
+
+} // namespace weir::detail::loading
