@@ -4,6 +4,7 @@ project(weir VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Kafka records for CAF acto
 
 option(WEIR_BUILD_PROGRAMS "Build the weir command, the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_BUILD_TESTS "Build the tests" OFF)
+option(WEIR_BUILD_FUZZERS "Link the fuzz targets with libFuzzer; see scripts/fuzz" OFF)
 option(WEIR_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 set(WEIR_FIRST_TYPE_ID 4000 CACHE STRING "The first of the 256 CAF type ids that Weir keeps for itself")
 
@@ -11,7 +12,30 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
+# The fuzz targets build these too, without CAF.
+set(weir_properties_sources
+  config/properties/codecs.cpp
+  config/properties/connection.cpp
+  config/properties/draft.cpp
+  config/properties/expansion.cpp
+  config/properties/files.cpp
+  config/properties/forms.cpp
+  config/properties/grammar.cpp
+  config/properties/jaas.cpp
+  config/properties/load.cpp
+  config/properties/login.cpp
+  config/properties/merge.cpp
+  config/properties/messages.cpp
+  config/properties/names.cpp
+  config/properties/oauth.cpp
+  config/properties/pkcs12.cpp
+  config/properties/secrets_dir.cpp
+  config/properties/slips.cpp
+  config/properties/sources.cpp
+  config/properties/stores.cpp)
+
 add_library(weir STATIC
+  ${weir_properties_sources}
   actors/consumer_base.cpp
   actors/control.cpp
   actors/inbox.cpp
@@ -51,6 +75,7 @@ add_library(weir STATIC
   runtime/kafka/fetcher.cpp
   runtime/kafka/handles.cpp
   runtime/kafka/intake.cpp
+  runtime/kafka/library.cpp
   runtime/kafka/member.cpp
   runtime/kafka/sandbox.cpp
   runtime/logger.cpp
@@ -84,6 +109,10 @@ endif()
 if(WEIR_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(WEIR_BUILD_TESTS OR WEIR_BUILD_FUZZERS)
+  add_subdirectory(tests/fuzz)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

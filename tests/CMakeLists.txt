@@ -10,6 +10,10 @@ endfunction()
 weir_add_test_program(unit_tests
   unit/config/settings.cpp
   unit/config/values.cpp
+  unit/properties/loading.cpp
+  unit/properties/logins.cpp
+  unit/properties/stores.cpp
+  unit/properties/syntax.cpp
   unit/protocol/batch.cpp
   unit/protocol/json_writer.cpp
   unit/protocol/messages.cpp
@@ -17,6 +21,7 @@ weir_add_test_program(unit_tests
   unit/runtime/flow_properties.cpp
   unit/runtime/lane.cpp
   unit/runtime/start_plan.cpp)
+target_link_libraries(unit_tests PRIVATE OpenSSL::Crypto)
 add_test(NAME unit COMMAND unit_tests)
 
 weir_add_test_program(integration_tests

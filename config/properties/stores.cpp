@@ -127,7 +127,7 @@ expected<void> check_locations(const draft& target) {
   for (const auto* name : {"ssl.ca.location", "ssl.certificate.location", "ssl.crl.location", "ssl.key.location"}) {
     const auto* location = target.find(name);
     if (std::error_code ignored;
-        location && location->value != "probe" && !std::filesystem::exists(location->value, ignored))
+        location != nullptr && location->value != "probe" && !std::filesystem::exists(location->value, ignored))
       return refuse(*location,
                     fmt::format("{} cannot be opened: no such file is in reach", shown_value(location->value)));
   }

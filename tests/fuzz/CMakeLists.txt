@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: Apache-2.0
+# With WEIR_BUILD_FUZZERS, as scripts/fuzz sets it, each target is a program. Without it, they are only compiled.
+function(weir_use_for_fuzzing target)
+  weir_set_warnings(${target})
+  target_include_directories(${target} PRIVATE "${PROJECT_BINARY_DIR}/include")
+  target_compile_definitions(${target} PRIVATE WEIR_FIRST_TYPE_ID=${WEIR_FIRST_TYPE_ID})
+  target_link_libraries(${target} PRIVATE
+    tl::expected spdlog::spdlog PkgConfig::weir_re2 OpenSSL::Crypto nlohmann_json::nlohmann_json)
+endfunction()
+
+if(WEIR_BUILD_FUZZERS)
+  set(sources ${weir_properties_sources} config/values.cpp protocol/text.cpp)
+  list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/")
+  add_library(weir_fuzzed STATIC ${sources})
+  weir_use_for_fuzzing(weir_fuzzed)
+endif()
+
+# weir_add_fuzzer(NAME [SOURCE]...) takes further sources without CAF, from the top of the tree.
+# NAME.cpp is the target, NAME/ holds its seeds, and NAME.dict its dictionary.
+function(weir_add_fuzzer name)
+  if(WEIR_BUILD_FUZZERS)
+    list(TRANSFORM ARGN PREPEND "${PROJECT_SOURCE_DIR}/" OUTPUT_VARIABLE further)
+    add_executable(fuzz_${name} ${name}.cpp ${further})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    target_link_libraries(fuzz_${name} PRIVATE weir_fuzzed)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cpp)
+  endif()
+  weir_use_for_fuzzing(fuzz_${name})
+endfunction()
+
+weir_add_fuzzer(jaas)
+weir_add_fuzzer(properties)
