@@ -36,17 +36,24 @@ set(weir_properties_sources
 
 add_library(weir STATIC
   ${weir_properties_sources}
+  actors/config_section.cpp
   actors/consumer_base.cpp
   actors/control.cpp
   actors/inbox.cpp
+  actors/network.cpp
   actors/poller.cpp
+  actors/supervisor.cpp
+  actors/supervisor_requests.cpp
+  config/absorption.cpp
   config/combinations.cpp
+  config/configuration.cpp
   config/option_binding.cpp
   config/option_table.cpp
-  config/properties.cpp
+  config/selection.cpp
   config/settings.cpp
   config/topic_pattern.cpp
   config/values.cpp
+  protocol/error.cpp
   protocol/json_writer.cpp
   protocol/packed_batch.cpp
   protocol/position.cpp
@@ -55,6 +62,8 @@ add_library(weir STATIC
   protocol/status.cpp
   protocol/text.cpp
   protocol/type_ids.cpp
+  runtime/checkup/checkup.cpp
+  runtime/checkup/examination.cpp
   runtime/consumer/assignment.cpp
   runtime/consumer/closer.cpp
   runtime/consumer/committer.cpp
@@ -62,23 +71,41 @@ add_library(weir STATIC
   runtime/consumer/locator.cpp
   runtime/consumer/poller_core.cpp
   runtime/consumer/poller_parts.cpp
+  runtime/consumer/poller_status.cpp
+  runtime/consumer/poller_steering.cpp
   runtime/consumer/settlement_report.cpp
   runtime/consumer/survey.cpp
   runtime/consumer/topic_watch.cpp
+  runtime/control/command_decoder.cpp
+  runtime/control/commander.cpp
+  runtime/control/json_fields.cpp
+  runtime/control/moving.cpp
+  runtime/control/places.cpp
+  runtime/control/preparation.cpp
+  runtime/control/reconnecting.cpp
+  runtime/control/reply.cpp
+  runtime/control/selecting.cpp
   runtime/flow/credit.cpp
   runtime/flow/flow.cpp
   runtime/flow/flow_pressure.cpp
   runtime/flow/flow_status.cpp
+  runtime/flow/flow_steering.cpp
   runtime/flow/routing.cpp
   runtime/kafka/client_log.cpp
   runtime/kafka/cluster.cpp
+  runtime/kafka/connection_fault.cpp
   runtime/kafka/fetcher.cpp
   runtime/kafka/handles.cpp
   runtime/kafka/intake.cpp
   runtime/kafka/library.cpp
+  runtime/kafka/login.cpp
   runtime/kafka/member.cpp
   runtime/kafka/sandbox.cpp
+  runtime/kafka/tokens.cpp
   runtime/logger.cpp
+  runtime/memory_file.cpp
+  runtime/network/address.cpp
+  runtime/network/node_identity.cpp
   runtime/offsets/lane.cpp
   runtime/offsets/start_marker.cpp
   runtime/offsets/start_plan.cpp
@@ -89,8 +116,8 @@ set_target_properties(weir PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(weir PUBLIC cxx_std_20)
 target_compile_definitions(weir PUBLIC WEIR_FIRST_TYPE_ID=${WEIR_FIRST_TYPE_ID})
 target_link_libraries(weir
-  PUBLIC CAF::core tl::expected spdlog::spdlog Threads::Threads
-  PRIVATE PkgConfig::weir_rdkafka PkgConfig::weir_re2 OpenSSL::Crypto nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  PUBLIC CAF::core CAF::io CAF::openssl tl::expected spdlog::spdlog Threads::Threads
+  PRIVATE PkgConfig::weir_rdkafka PkgConfig::weir_re2 OpenSSL::Crypto OpenSSL::SSL nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 # Headers lie beside their sources and are included as <weir/...>, so the build tree links to them under that name.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include/weir")

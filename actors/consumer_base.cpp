@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/consumer_base.hpp>
 
+#include <weir/actors/config_section.hpp>
 #include <weir/actors/control.hpp>
 #include <weir/actors/errand.hpp>
+#include <weir/runtime/control/reply.hpp>
 
 #include <caf/scoped_actor.hpp>
 
@@ -12,17 +14,53 @@ namespace weir {
 
 using namespace detail;
 
+namespace {
+
+void compare_codec(settings& options, const char* part, const sourced& named, std::string_view in_use) {
+  if (!named.value.empty() && !in_use.empty() && named.value != in_use)
+    options.warnings.push_back(named.origin + ": " + part + ".deserializer stands for " + named.value +
+                               ", but the consumer's C++ type wins, which is read as " + std::string{in_use});
+}
+
+/// Any error that is not Weir's own says that the actor is gone.
+error explain_refusal(const caf::actor_system& system, const caf::error& reason) {
+  return seam::has_category<errc>(reason) ? from_caf(system, reason) : error{errc::stopped, "the consumer has ended"};
+}
+
+template <class Reply, class Request>
+expected<Reply> ask_control(const caf::actor& control, Request request) {
+  expected<Reply> outcome;
+  caf::scoped_actor self{control.home_system()};
+  const auto on_error = [&](const caf::error& reason) { outcome = fail(explain_refusal(self->system(), reason)); };
+  auto sent = seam::request(self, control, caf::infinite, std::move(request));
+  if constexpr (std::is_void_v<Reply>)
+    std::move(sent).receive([] {}, on_error);
+  else
+    std::move(sent).receive([&](const Reply& answer) { outcome = answer; }, on_error);
+  return outcome;
+}
+
+} // namespace
+
 consumer_base::~consumer_base() {
   if (control_)
     request_stop();
 }
 
-expected<void> consumer_base::launch(caf::actor_system& system, const consumer_options& options) {
+expected<void> consumer_base::launch(caf::actor_system& system, const consumer_options& options,
+                                     std::string_view key_codec, std::string_view value_codec) {
   if (!seam::is_usable<caf::id_block::weir>())
     return fail(errc::invalid_option, "CAF does not know Weir's messages; call weir::register_types(config) before "
                                       "the actor system is made");
-  return prepare_pollers(options).map(
-      [&](std::vector<poller_parts> pollers) { control_ = spawn_control(system, std::move(pollers), ending_); });
+  return read_section(system.config(), options.config_section)
+      .and_then([&](sourced_map section) { return settle_options(options, std::move(section)); })
+      .and_then([&](settings checked) {
+        compare_codec(checked, "key", checked.loaded.key_codec, key_codec);
+        compare_codec(checked, "value", checked.loaded.value_codec, value_codec);
+        configuration_ = describe_configuration(checked);
+        return prepare_pollers(checked);
+      })
+      .map([&](std::vector<poller_parts> pollers) { control_ = spawn_control(system, std::move(pollers), ending_); });
 }
 
 void consumer_base::attach(std::vector<caf::actor> receivers, batch_wrapper wrap) const {
@@ -50,10 +88,7 @@ void consumer_base::attach_listener(const caf::actor& listener) const {
 }
 
 expected<void> consumer_base::commit(std::chrono::milliseconds timeout) const {
-  expected<void> outcome;
-  caf::scoped_actor self{control_.home_system()};
-  seam::request(self, control_, caf::infinite, commit_request{timeout})
-      .receive([] {}, [&](const caf::error& reason) { outcome = fail(from_caf(self->system(), reason)); });
+  const auto outcome = ask_control<void>(control_, commit_request{timeout});
   // The actors had ended, or did so meanwhile, so their last commit is the answer.
   return outcome || outcome.error().code == errc::commit_failed ? outcome : wait();
 }
@@ -76,12 +111,21 @@ expected<void> consumer_base::wait() const {
 }
 
 consumer_status consumer_base::status() const {
-  consumer_status current;
-  caf::scoped_actor self{control_.home_system()};
-  seam::request(self, control_, caf::infinite, status_request{})
-      .receive([&](const consumer_status& reply) { current = reply; },
-               [&](const caf::error&) { current = std::shared_future{ending_}.get().status; });
-  return current;
+  const auto current = ask_control<consumer_status>(control_, status_request{});
+  return current ? *current : std::shared_future{ending_}.get().status;
+}
+
+expected<void> consumer_base::apply(const command& wanted) const {
+  return std::visit([this](const auto& one) { return ask_control<void>(control_, one); }, wanted);
+}
+
+json_reply consumer_base::apply_json(std::string text) const {
+  const auto answer = ask_control<json_reply>(control_, json_request{std::move(text)});
+  return answer ? *answer : to_json_reply(fail(answer.error()));
+}
+
+expected<broker_list> consumer_base::brokers() const {
+  return ask_control<broker_list>(control_, brokers_request{});
 }
 
 } // namespace weir

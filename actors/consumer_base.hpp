@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/config/configuration.hpp>
 #include <weir/config/consumer_options.hpp>
 #include <weir/protocol/type_ids.hpp>
 
@@ -23,7 +24,8 @@ using batch_wrapper = std::function<caf::message(const packed_batch&)>;
 
 /// A running consumer, apart from its types. Any thread may use it. It must not outlive its actor system.
 ///
-/// `commit`, `stop`, `wait` and `status` block, so an actor sends their requests to `actor()` instead.
+/// `commit`, `stop`, `wait`, `status`, `apply`, `apply_json` and `brokers` block, so an actor sends their requests to
+/// `actor()` instead.
 class consumer_base {
 public:
   consumer_base(consumer_base&&) noexcept = default;
@@ -53,13 +55,27 @@ public:
   /// After the end, this is how things stood at the last commit.
   [[nodiscard]] consumer_status status() const;
 
-  /// Handles `commit_request`, `stop_request` and `status_request`. Its exit reason is the outcome: see `from_caf`.
+  /// Carries out a command, whole or not at all.
+  [[nodiscard]] expected<void> apply(const command& wanted) const;
+
+  /// Carries out any request that is written as a JSON document.
+  [[nodiscard]] json_reply apply_json(std::string text) const;
+
+  /// Asks Kafka which brokers are alive.
+  [[nodiscard]] expected<broker_list> brokers() const;
+
+  /// What the options and their properties came to at the start.
+  [[nodiscard]] const weir::configuration& configuration() const { return configuration_; }
+
+  /// Handles the requests of messages.hpp and commands.hpp. Its exit reason is the outcome: see `from_caf`.
   [[nodiscard]] const caf::actor& actor() const { return control_; }
 
 protected:
   consumer_base() = default;
 
-  [[nodiscard]] expected<void> launch(caf::actor_system& system, const consumer_options& options);
+  /// The codecs are the names of the built-in ones in use, or empty.
+  [[nodiscard]] expected<void> launch(caf::actor_system& system, const consumer_options& options,
+                                      std::string_view key_codec, std::string_view value_codec);
 
   /// Throws `std::invalid_argument` for a null handle, or one of another actor system.
   void attach(std::vector<caf::actor> receivers, detail::batch_wrapper wrap) const;
@@ -71,6 +87,7 @@ private:
   void attach_listener(const caf::actor& listener) const;
 
   caf::actor control_;
+  weir::configuration configuration_;
   std::shared_future<detail::epitaph> ending_;
 };
 

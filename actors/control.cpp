@@ -1,177 +1,153 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/control.hpp>
 
-#include <weir/actors/errand.hpp>
+#include <weir/actors/alarm.hpp>
 #include <weir/actors/owed_reply.hpp>
-#include <weir/actors/poller.hpp>
+#include <weir/actors/supervisor.hpp>
+#include <weir/runtime/control/command_decoder.hpp>
+#include <weir/runtime/control/reply.hpp>
+#include <weir/runtime/kafka/probe.hpp>
+#include <weir/runtime/threads/timers.hpp>
 
 #include <caf/stateful_actor.hpp>
-
-#include <algorithm>
-#include <list>
-#include <set>
 
 namespace weir::detail {
 
 namespace {
 
-/// How long `until_end` waits for partitions that it has not seen. Other members may hold them, or a rebalance in two
-/// rounds may be about to bring them; the second round follows the first within a heartbeat or two.
-std::chrono::seconds grace_period(group_protocol protocol) {
-  return std::chrono::seconds{protocol == group_protocol::consumer ? 12 : 7}; // Heartbeats default to 5 s and 3 s.
-}
-
-void merge(consumer_status& total, const consumer_status& part) {
-  total.group_id = part.group_id;
-  total.counters += part.counters;
-  total.partitions.insert(total.partitions.end(), part.partitions.begin(), part.partitions.end());
-  std::ranges::sort(total.partitions, {}, &partition_status::source);
-}
-
-void merge(expected<void>& total, const expected<void>& part) {
-  if (!part)
-    add_failure(total, part.error());
-}
+using answer = std::function<void(const reply&)>;
 
 class control_state {
 public:
-  control_state() = default;
+  control_state(caf::event_based_actor* self, std::vector<poller_parts> parts,
+                std::shared_ptr<std::promise<epitaph>> ending)
+      : self_{self}, ending_{std::move(ending)}, alarm_{self, *bell_},
+        pollers_{self,
+                 std::move(parts),
+                 {[this](milliseconds delay, std::function<void()> action) { after(delay, std::move(action)); },
+                  [this] { commands_.close(); }, [this](epitaph last) { end(std::move(last)); }}},
+        commands_{pollers_, *lookups_} {}
+
   control_state(const control_state&) = delete;
   control_state& operator=(const control_state&) = delete;
 
   ~control_state() {
+    bell_->connect({});
+    side_thread::abandon(std::move(lookups_));
     if (ending_)
       ending_->set_value({fail(errc::stopped, "the consumer's actor was told to exit"), {}});
   }
 
-  caf::behavior make_behavior(caf::event_based_actor* self, std::vector<poller_parts> parts,
-                              std::shared_ptr<std::promise<epitaph>> ending) {
-    self_ = self;
-    ending_ = std::move(ending);
-    grace_ = grace_period(parts.front().options->group_protocol);
-    unfinished_ = {parts.front().plan->found().partitions.begin(), parts.front().plan->found().partitions.end()};
-    for (auto& next : parts) {
-      pollers_.push_back({spawn_poller(self->system(), std::move(next), caf::actor_cast<caf::actor>(self)), {}});
-      seam::monitor(self, pollers_.back().handle,
-                    [this](const caf::actor_addr& address, const caf::error& reason) { on_down(address, reason); });
-    }
+  template <class... Commands>
+  caf::behavior make_behavior(const std::variant<Commands...>* /*types*/) {
+    seam::refuse_others(self_);
     return {
-        [this](const errand_message& message) { run(message); },
-        [this](const commit_request& request) { commit(request); },
-        [this](const stop_request& request) {
-          stop_waiters_.emplace_back(self_);
-          tell_pollers(request);
-        },
-        [this](status_request) { collect_status(); },
+        [this](wake) { turn(); },
+        [this](const errand_message& message) { pollers_.take(message); },
+        [this](const json_request& request) { handle_json(request); },
+        typed<commit_request>(),
+        typed<stop_request>(),
+        typed<status_request>(),
+        typed<brokers_request>(),
+        typed<Commands>()...,
     };
   }
 
 private:
-  struct poller {
-    caf::actor handle; ///< Null once it has ended.
-    poller_report last;
-  };
-
-  template <class Message>
-  void tell_pollers(const Message& message) {
-    for (const auto& next : pollers_)
-      if (next.handle)
-        seam::send_anonymously(next.handle, message);
+  template <class Request>
+  auto typed() {
+    return [this](const Request& request) {
+      handle(request, [owed = std::make_shared<owed_reply>(self_)](const reply& result) {
+        if (!result)
+          owed->send(fail(result.error()));
+        else
+          std::visit([&owed](const auto& value) { owed->deliver(value); }, *result);
+      });
+    };
   }
 
-  void run(const errand_message& message) {
-    if (const auto* report = std::get_if<poller_report>(&message.content->what))
-      note(*report);
-    else if (const auto* grace = std::get_if<grace_over>(&message.content->what); !grace)
-      tell_pollers(message);
-    else if (grace->report == reports_)
-      tell_pollers(stop_request{});
+  void handle_json(const json_request& request) {
+    const auto owed = std::make_shared<owed_reply>(self_, to_json_reply(fail(errc::stopped, "the consumer has ended")));
+    const answer then = [owed](const reply& result) { owed->deliver(to_json_reply(result)); };
+    if (const auto decoded = decode_request(request.text))
+      std::visit([&](const auto& one) { handle(one, then); }, *decoded);
+    else
+      refuse(decoded.error(), then);
   }
 
-  void note(const poller_report& report) {
-    pollers_.at(report.index).last = report;
-    ++reports_;
-    for (const auto& partition : report.status.partitions)
-      if (partition.state == partition_state::finished)
-        unfinished_.erase(partition.source);
-    if (report.is_finished && unfinished_.empty())
-      tell_pollers(stop_request{});
-    else if (std::ranges::all_of(pollers_, [](const poller& next) { return next.last.is_finished; }))
-      seam::send_later(self_, grace_, make_errand(grace_over{reports_}));
+  static completion with_nothing(answer then) {
+    return [then = std::move(then)](const expected<void>& outcome) {
+      then(outcome.map([] { return reply::value_type{}; }));
+    };
   }
 
-  /// The reply goes when the last poller has answered.
-  template <class Total>
-  struct tally {
-    tally(caf::event_based_actor* self, std::size_t count) : reply{self}, open{count} {}
+  void refuse(const error& reason, const answer& then) {
+    pollers_.count_refusal();
+    logger{pollers_.course().options->logger}.warn("a command is refused: " + reason.message);
+    then(fail(reason));
+  }
 
-    void add(const Total& part) {
-      merge(total, part);
-      if (--open == 0)
-        reply.send(total);
-    }
-
-    owed_reply reply;
-    std::size_t open;
-    Total total;
-  };
-
-  void commit(const commit_request& request) {
-    const auto answers = std::make_shared<tally<expected<void>>>(self_, pollers_.size());
-    for (const auto& next : pollers_) {
-      if (!next.handle)
-        answers->add(outcome_);
+  void handle(const command& wanted, answer then) {
+    commands_.submit(wanted, [this, then = std::move(then)](const expected<void>& outcome) {
+      if (outcome)
+        then({});
       else
-        seam::request(self_, next.handle, caf::infinite, request)
-            .then([answers] { answers->add({}); },
-                  [this, answers](const caf::error& reason) { answers->add(fail(from_caf(self_->system(), reason))); });
-    }
+        refuse(outcome.error(), then);
+    });
   }
 
-  void collect_status() {
-    const auto answers = std::make_shared<tally<consumer_status>>(self_, pollers_.size());
-    for (const auto& next : pollers_) {
-      if (!next.handle)
-        answers->add(next.last.status);
-      else
-        seam::request(self_, next.handle, caf::infinite, status_request{})
-            .then([answers](const consumer_status& part) { answers->add(part); },
-                  [answers, &next](const caf::error&) { answers->add(next.last.status); });
-    }
+  void handle(const commit_request& request, answer then) {
+    pollers_.commit(request.timeout, with_nothing(std::move(then)));
   }
 
-  void on_down(const caf::actor_addr& address, const caf::error& reason) {
-    for (auto& next : pollers_)
-      if (next.handle && next.handle.address() == address)
-        next.handle = nullptr;
-    if (reason != caf::none)
-      add_failure(outcome_, from_caf(self_->system(), reason));
-    if (std::ranges::any_of(pollers_, [](const poller& next) { return next.handle != nullptr; })) {
-      if (stop_waiters_.empty())
-        tell_pollers(stop_request{});
-      return;
-    }
-    epitaph last{outcome_, {}};
-    for (const auto& next : pollers_)
-      merge(last.status, next.last.status);
+  void handle(const stop_request& request, answer then) {
+    stop_waiters_.push_back(with_nothing(std::move(then)));
+    pollers_.stop(request.timeout);
+  }
+
+  void handle(status_request /*request*/, answer then) {
+    pollers_.collect_status([then = std::move(then)](const consumer_status& status) { then(status); });
+  }
+
+  void handle(brokers_request /*request*/, answer then) {
+    lookups_->run([options = pollers_.course().options] { return kafka::list_live_brokers(*options); },
+                  [then = std::move(then)](const expected<broker_list>& live) {
+                    then(live.map([](const broker_list& found) { return reply::value_type{found}; }));
+                  });
+  }
+
+  void after(milliseconds delay, std::function<void()> action) {
+    timers_.add(std::chrono::steady_clock::now() + delay, std::move(action));
+    bell_->ring();
+  }
+
+  void turn() {
+    bell_->rearm();
+    lookups_->collect();
+    alarm_.set(timers_.run(std::chrono::steady_clock::now()));
+  }
+
+  void end(epitaph last) {
+    const auto outcome = last.outcome;
     std::exchange(ending_, nullptr)->set_value(std::move(last));
-    for (auto& reply : stop_waiters_)
-      reply.send(outcome_);
-    self_->quit(outcome_ ? caf::error{} : to_caf(outcome_.error()));
+    for (const auto& then : stop_waiters_)
+      then(outcome);
+    self_->quit(outcome ? caf::error{} : to_caf(outcome.error()));
   }
 
-  caf::event_based_actor* self_ = nullptr;
+  caf::event_based_actor* self_;
   std::shared_ptr<std::promise<epitaph>> ending_;
-  std::vector<poller> pollers_;
-  std::list<owed_reply> stop_waiters_;
-  std::set<topic_partition> unfinished_;
-  std::chrono::seconds grace_{};
-  std::uint64_t reports_ = 0;
-  expected<void> outcome_;
+  std::shared_ptr<doorbell> bell_ = std::make_shared<doorbell>();
+  std::unique_ptr<side_thread> lookups_ = std::make_unique<side_thread>(bell_);
+  wake_alarm alarm_;
+  timers timers_;
+  supervisor pollers_;
+  commander commands_;
+  std::vector<completion> stop_waiters_;
 };
 
 struct control_holder {
-  control_state state;
+  std::optional<control_state> state;
 };
 
 } // namespace
@@ -184,7 +160,9 @@ caf::actor spawn_control(caf::actor_system& system, std::vector<poller_parts> po
   return system.spawn<caf::detached>(
       [](caf::stateful_actor<control_holder>* self, const std::shared_ptr<std::vector<poller_parts>>& parts,
          const std::shared_ptr<std::promise<epitaph>>& end) {
-        return seam::state_of(self).state.make_behavior(self, std::move(*parts), end);
+        return seam::state_of(self)
+            .state.emplace(self, std::move(*parts), end)
+            .make_behavior(static_cast<const command*>(nullptr));
       },
       std::make_shared<std::vector<poller_parts>>(std::move(pollers)), promise);
 }

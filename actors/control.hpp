@@ -6,8 +6,8 @@
 
 namespace weir::detail {
 
-/// Spawns the control actor and its pollers. It passes commands on to the pollers and joins their answers, stops them
-/// all when one ends or `until_end` is reached, and ends after them. `ending` is fulfilled before anyone is told.
+/// Spawns the control actor and its pollers. It answers every request, typed or JSON, and ends after the last poller.
+/// `ending` is fulfilled before anyone is told.
 caf::actor spawn_control(caf::actor_system& system, std::vector<poller_parts> pollers,
                          std::shared_future<epitaph>& ending);
 

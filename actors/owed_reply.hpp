@@ -5,14 +5,20 @@
 
 namespace weir::detail {
 
-/// The reply to the request that an actor is handling, sent later. If the actor ends first, the reply is an error:
-/// CAF 0.17 would leave the asker waiting.
+/// The reply to the request that an actor is handling, sent later. If the actor ends first, the reply is an error, or
+/// `last_word`: CAF 0.17 would leave the asker waiting.
 class owed_reply {
 public:
-  explicit owed_reply(caf::event_based_actor* self) : promise_{self->make_response_promise()} {}
+  explicit owed_reply(caf::event_based_actor* self, std::optional<json_reply> last_word = std::nullopt)
+      : promise_{self->make_response_promise()}, last_word_{std::move(last_word)} {}
   owed_reply(const owed_reply&) = delete;
   owed_reply& operator=(const owed_reply&) = delete;
-  ~owed_reply() { send(fail(errc::stopped, "the consumer has ended")); }
+
+  ~owed_reply() {
+    if (last_word_)
+      deliver(*last_word_);
+    send(fail(errc::stopped, "the consumer has ended"));
+  }
 
   void send(const expected<void>& outcome) {
     if (outcome)
@@ -21,15 +27,16 @@ public:
       deliver(to_caf(outcome.error()));
   }
 
-  void send(const consumer_status& status) { deliver(status); }
+  void deliver(std::monostate /*nothing*/) { deliver(caf::unit); }
 
-private:
-  void deliver(const auto& reply) {
+  void deliver(const auto& value) {
     if (!std::exchange(is_sent_, true))
-      promise_.deliver(reply);
+      promise_.deliver(value);
   }
 
+private:
   caf::response_promise promise_;
+  std::optional<json_reply> last_word_;
   bool is_sent_ = false;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/poller.hpp>
 
+#include <weir/actors/alarm.hpp>
 #include <weir/actors/errand.hpp>
 #include <weir/actors/owed_reply.hpp>
 #include <weir/runtime/consumer/poller_core.hpp>
@@ -18,22 +19,19 @@ public:
     self_ = self;
     control_ = std::move(control);
     index_ = parts.index;
+    revoke_timeout_ = parts.course.options->revoke_timeout;
     core_ = std::make_unique<poller_core>(std::move(parts), static_cast<poller_port&>(*this));
-    core_->bell().connect([address = self->address()] {
-      if (const auto poller = caf::actor_cast<caf::actor>(address))
-        seam::send_anonymously(poller, wake{});
-    });
+    alarm_ = std::make_unique<wake_alarm>(self, core_->bell());
     watch(control_);
     turn();
     return {
         [this](wake) { turn(); },
         [this](const errand_message& message) {
-          run(*message.content);
+          run(message);
           turn();
         },
         [this](const commit_request& request) {
-          core_->commit(request.timeout,
-                        [reply = std::make_shared<owed_reply>(self_)](const auto& outcome) { reply->send(outcome); });
+          core_->commit(request.timeout, owe_reply());
           turn();
         },
         [this](const stop_request& request) {
@@ -50,15 +48,34 @@ private:
     batch_wrapper wrap;
   };
 
-  void run(const errand& task) {
-    if (const auto* listening = std::get_if<attach_listener>(&task.what))
+  void run(const errand_message& message) {
+    constexpr milliseconds brief{2000}; // The brokers that it knows may be gone for good.
+    if (const auto* listening = errand_as<attach_listener>(message))
       listener_ = listening->listener;
-    if (const auto* attach = std::get_if<attach_receivers>(&task.what)) {
-      for (const auto& handle : attach->receivers) {
-        if (receivers_.try_emplace(receiver_id{handle.id()}, receiver{handle, attach->wrap}).second) {
-          watch(handle);
-          core_->add_receiver(receiver_id{handle.id()});
-        }
+    if (const auto* added = errand_as<attach_receivers>(message))
+      attach(*added);
+    if (const auto* inherited = errand_as<inheritance>(message)) {
+      for (const auto& next : inherited->receivers)
+        attach(next);
+      core_->add_vacancies(inherited->vacancies);
+    }
+    if (errand_as<claim_request>(message))
+      owed_reply{self_}.deliver(make_errand(core_->stake_claim()));
+    if (const auto* wanted = errand_as<course_change>(message))
+      core_->change(*wanted, owe_reply());
+    if (errand_as<retire>(message))
+      core_->stop(revoke_timeout_, brief);
+  }
+
+  completion owe_reply() {
+    return [reply = std::make_shared<owed_reply>(self_)](const expected<void>& outcome) { reply->send(outcome); };
+  }
+
+  void attach(const attach_receivers& added) {
+    for (const auto& handle : added.receivers) {
+      if (receivers_.try_emplace(receiver_id{handle.id()}, receiver{handle, added.wrap}).second) {
+        watch(handle);
+        core_->add_receiver(receiver_id{handle.id()});
       }
     }
   }
@@ -121,20 +138,15 @@ private:
 
   void turn() {
     const auto next = core_->turn();
-    if (core_->has_ended() || std::exchange(was_finished_, core_->is_finished()) != was_finished_)
-      seam::send(self_, control_, make_errand(poller_report{index_, was_finished_, core_->status()}));
+    const bool is_finished = core_->is_finished();
+    if (std::exchange(was_finished_, is_finished) != is_finished || core_->has_ended())
+      seam::send(self_, control_,
+                 make_errand(poller_report{index_, was_finished_, core_->has_ended(), core_->status()}));
     if (core_->has_ended()) {
       self_->quit(core_->outcome() ? caf::error{} : to_caf(core_->outcome().error()));
       return;
     }
-    const auto now = std::chrono::steady_clock::now();
-    if (next <= now) {
-      core_->bell().ring();
-    } else if (next < alarm_ || alarm_ <= now) {
-      // An alarm keeps this actor alive until it goes off, so none is set far ahead.
-      alarm_ = std::min(next, now + milliseconds{200});
-      seam::send_later(self_, alarm_ - now, wake{});
-    }
+    alarm_->set(next);
   }
 
   caf::event_based_actor* self_ = nullptr;
@@ -143,7 +155,8 @@ private:
   std::size_t index_ = 0;
   std::map<receiver_id, receiver> receivers_;
   std::unique_ptr<poller_core> core_;
-  instant alarm_;
+  milliseconds revoke_timeout_{};
+  std::unique_ptr<wake_alarm> alarm_;
   bool was_finished_ = false;
 };
 

@@ -58,14 +58,76 @@ void add_consumer_option(CLI::App& app, const option& entry, consumer_options& o
     added->multi_option_policy(CLI::MultiOptionPolicy::Throw);
 }
 
+/// With no `names`, it adds all.
+void add_consumer_options(CLI::App& app, consumer_options& options, const std::set<std::string_view>& names = {}) {
+  for (const auto& entry : option_table())
+    if (!entry.flags.empty() && (names.empty() || names.contains(entry.name)))
+      add_consumer_option(app, entry, options);
+}
+
+void add_tls_options(CLI::App& app, std::optional<tls_files>& tls) {
+  for (const auto& [flag, file, help] :
+       {std::tuple{"--control-cert", &tls_files::certificate,
+                   "For mutual TLS: this side's PEM certificate, and its chain."},
+        {"--control-key", &tls_files::key,
+         "Its PEM key. If that is encrypted, WEIR_CONTROL_KEY_PASSWORD has the password."},
+        {"--control-ca", &tls_files::ca, "The CA that signs the other side's certificate."}})
+    app.add_option_function<std::string>(
+           flag,
+           [&tls, member = file](const std::string& path) {
+             const auto* password =
+                 std::getenv("WEIR_CONTROL_KEY_PASSWORD"); // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+             tls = tls.value_or(tls_files{{}, {}, {}, password ? password : ""});
+             (*tls).*member = path;
+           },
+           help)
+        ->type_name("<a path>");
+}
+
+void add_control_options(CLI::App& app, consume_command& consume) {
+  app.add_flag("--control-stdin", consume.control_stdin,
+               "Take commands from standard input, one JSON document a line, and read nothing until one adds topics or "
+               "partitions. Replies go to standard error.");
+  auto* listen = app.add_option("--control-listen", consume.control_listen,
+                                "Take commands from weir ctl. Beyond loopback, this needs mutual TLS.")
+                     ->type_name("<[HOST:]PORT>");
+  add_tls_options(app, consume.control_tls);
+  for (const auto* flag : {"--control-cert", "--control-key", "--control-ca"})
+    app.get_option(flag)->needs(listen);
+}
+
+void add_ctl_options(CLI::App& app, ctl_command& ctl) {
+  app.add_option("address", ctl.address, "Where weir consume --control-listen listens.")
+      ->type_name("<[HOST:]PORT>")
+      ->required();
+  add_repeatable(
+      app, "command",
+      "A JSON document, or an action and FIELD=VALUE words. If absent, each line of standard input is a document.",
+      [&ctl](const std::string& word) { ctl.words.push_back(word); })
+      ->expected(0, CLI::detail::expected_max_vector_size)
+      ->allow_extra_args();
+  app.add_option_function<std::string>(
+         "--timeout",
+         [&ctl](const std::string& text) {
+           ctl.timeout = or_throw("--timeout", parse_duration(text));
+           if (ctl.timeout <= std::chrono::milliseconds::zero() || ctl.timeout > std::chrono::days{3650})
+             throw CLI::ValidationError{"--timeout", text + " is out of range; it takes 1ms to 3650d"};
+         },
+         "The longest wait for a reply; 2m if absent.")
+      ->type_name("<a duration>");
+  add_tls_options(app, ctl.tls);
+  app.footer("Actions: add, remove, pause, resume, seek, replay, rate-limit, commit, status, brokers, update-brokers, "
+             "update-credentials, stop.\n"
+             "Example: weir ctl 7100 seek topic=orders partition=0 offset=beginning");
+}
+
 void add_output_options(CLI::App& app, consume_command& consume) {
   const arguments types{field_types.begin(), field_types.end()};
-  app.add_option("--key-type", consume.key_type, "The type of keys.")
-      ->check(CLI::IsMember{types})
-      ->capture_default_str();
-  app.add_option("--value-type", consume.value_type, "The type of values.")
-      ->check(CLI::IsMember{types})
-      ->capture_default_str();
+  app.add_option("--key-type", consume.key_type, "The type of keys: what key.deserializer says, or else string.")
+      ->check(CLI::IsMember{types});
+  app.add_option("--value-type", consume.value_type,
+                 "The type of values: what value.deserializer says, or else string.")
+      ->check(CLI::IsMember{types});
   static const std::map<std::string, output_format> formats{
       {"json", output_format::json}, {"value", output_format::value}, {"none", output_format::none}};
   app.add_option_function<std::string>(
@@ -90,11 +152,11 @@ void add_output_options(CLI::App& app, consume_command& consume) {
 }
 
 /// A stray argument may be part of a password, so only what looks like a flag is quoted.
-error report_extras(const arguments& extras) {
+error report_extras(const arguments& extras, const std::string& command) {
   for (const auto& extra : extras)
     if (extra.starts_with('-'))
       return {errc::invalid_option, "unknown option " + extra.substr(0, extra.starts_with("--") ? extra.find('=') : 2) +
-                                        "; see weir consume --help"};
+                                        "; see weir " + command + " --help"};
   return {errc::invalid_option, "an argument belongs to no option; quote a value that has blanks"};
 }
 
@@ -108,10 +170,25 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
 
   consume_command consume;
   auto* consume_app = app.add_subcommand("consume", "Print the records of Kafka topics.");
-  for (const auto& entry : option_table())
-    if (!entry.flags.empty())
-      add_consumer_option(*consume_app, entry, consume.options);
+  add_consumer_options(*consume_app, consume.options);
   add_output_options(*consume_app, consume);
+  add_control_options(*consume_app, consume);
+
+  ctl_command ctl;
+  auto* ctl_app = app.add_subcommand("ctl", "Send a command to a running weir consume, and print the reply.");
+  add_ctl_options(*ctl_app, ctl);
+
+  check_command check;
+  auto* check_app =
+      app.add_subcommand("check", "Print the effective settings, then connect and explain what is wrong.");
+  add_consumer_options(*check_app, check.options);
+  check_app->add_flag("--offline", check.offline, "Do not connect.");
+
+  brokers_command brokers;
+  auto* brokers_app = app.add_subcommand("brokers", "Print the live brokers, as -b and updateBrokers take them.");
+  add_consumer_options(
+      *brokers_app, brokers.options,
+      {"brokers", "broker_timeout", "properties", "properties_file", "secrets_dir", "application_dir"});
 
   demo_command demo;
   auto* demo_app = app.add_subcommand("demo", "Show records flowing, and backpressure. It needs no broker.");
@@ -128,11 +205,19 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
     return fail(errc::invalid_option, problem.what());
   }
   if (app.get_subcommands().empty())
-    return fail(errc::invalid_option, "give a command: consume, demo or options; see weir --help");
+    return fail(errc::invalid_option, "give a command: consume, ctl, check, brokers, demo or options; see weir --help");
   if (app.remaining_size(true) > 0)
-    return fail(report_extras(app.remaining(true)));
+    return fail(report_extras(app.remaining(true), app.get_subcommands().front()->get_name()));
+  consume.options.control_input = consume.control_stdin || (consume.control_listen && consume.options.topics.empty() &&
+                                                            consume.options.pattern.empty());
   if (consume_app->parsed())
     return consume;
+  if (ctl_app->parsed())
+    return ctl;
+  if (check_app->parsed())
+    return check;
+  if (brokers_app->parsed())
+    return brokers;
   if (options_app->parsed())
     return print_command{options_as_markdown()};
   return demo;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/network.hpp>
 #include <weir/config/consumer_options.hpp>
 #include <weir/protocol/json_writer.hpp>
 
@@ -12,11 +13,30 @@ enum class output_format : std::uint8_t { json, value, none };
 
 struct consume_command {
   consumer_options options;
-  std::string key_type = "string";
-  std::string value_type = "string";
+  std::string key_type; ///< If empty, the properties say, or else it is `string`.
+  std::string value_type;
   output_format format = output_format::json;
   json_writer::renames renames;
   std::optional<std::int64_t> count;
+  bool control_stdin = false;
+  std::optional<std::string> control_listen;
+  std::optional<tls_files> control_tls;
+};
+
+struct ctl_command {
+  std::string address;
+  std::vector<std::string> words; ///< If there are none, standard input has the commands.
+  std::optional<tls_files> tls;
+  std::chrono::milliseconds timeout = std::chrono::minutes{2};
+};
+
+struct check_command {
+  consumer_options options;
+  bool offline = false;
+};
+
+struct brokers_command {
+  consumer_options options;
 };
 
 struct demo_command {
@@ -28,7 +48,8 @@ struct print_command {
   std::string text;
 };
 
-using any_command = std::variant<consume_command, demo_command, print_command>;
+using any_command =
+    std::variant<consume_command, ctl_command, check_command, brokers_command, demo_command, print_command>;
 
 expected<any_command> parse_command_line(int argc, const char* const* argv);
 

@@ -3,6 +3,7 @@
 
 #include "output.hpp"
 #include "printer.hpp"
+#include "stdin_control.hpp"
 #include "stop_watch.hpp"
 
 #include <weir/actors/consumer.hpp>
@@ -28,13 +29,21 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
   use_work_sharing(config);
   register_types(config);
   register_block<caf::id_block::weir_cli>(config);
+  if (const auto loaded = command.control_listen ? use_network(config, command.control_tls) : expected<void>{}; !loaded)
+    return fail(loaded.error());
   caf::actor_system system{config};
   auto options = command.options;
   options.ack_timeout = std::chrono::days{3650}; // A pager may take its time. A retry would only print lines twice.
-  const auto consumer = spawn_consumer<field, field>(
-      system, options, {field_decoder(command.key_type), field_decoder(command.value_type)});
+  field_decoder key = nullptr;                   // The properties may name the types, and spawning reads those.
+  field_decoder value = nullptr;
+  const auto consumer = spawn_consumer<field, field>(system, options, {std::ref(key), std::ref(value)});
   if (!consumer)
     return fail(consumer.error());
+  key = decoder_for(command.key_type, consumer->configuration().key_codec);
+  value = decoder_for(command.value_type, consumer->configuration().value_codec);
+  const auto port = command.control_listen ? publish(consumer->actor(), *command.control_listen) : 0;
+  if (!port)
+    return fail(port.error());
   watch.on_stop([&] {
     output.stop();
     consumer->request_stop(stop_timeout);
@@ -46,7 +55,11 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
     }};
   });
   consumer->deliver_to(receiver);
+  if (command.control_listen)
+    spdlog::info("listening for commands on port {}", *port);
+  auto input = command.control_stdin ? std::make_unique<stdin_control>(*consumer) : nullptr;
   const auto outcome = consumer->wait();
+  input.reset();
   output.stop();
   const caf::scoped_actor self{system};
   self->send_exit(receiver, caf::exit_reason::user_shutdown);
@@ -57,10 +70,12 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
 
 } // namespace
 
-expected<void> run_consume(const consume_command& command) {
+expected<void> run(const consume_command& command) {
   // Otherwise the next file that is opened would become standard output, and records would count as printed.
   if (fcntl(STDOUT_FILENO, F_GETFD) == -1) // NOLINT(cppcoreguidelines-pro-type-vararg)
     return fail(errc::actor_failed, "standard output is closed");
+  if (command.control_stdin && fcntl(STDIN_FILENO, F_GETFD) == -1) // NOLINT(cppcoreguidelines-pro-type-vararg)
+    return fail(errc::invalid_option, "--control-stdin needs standard input, which is closed");
   const auto json = json_writer::make(command.renames);
   if (!json)
     return fail(json.error());

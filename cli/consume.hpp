@@ -5,6 +5,6 @@
 
 namespace weir::cli {
 
-expected<void> run_consume(const consume_command& command);
+expected<void> run(const consume_command& command);
 
 } // namespace weir::cli

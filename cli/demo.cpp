@@ -102,9 +102,36 @@ expected<void> show_backpressure(const stage& set) {
   });
 }
 
+expected<void> steer(const consumer_base& consumer, const std::string& document) {
+  const auto reply = consumer.apply_json(document);
+  std::this_thread::sleep_for(500ms);
+  say(fmt::format("   {:>6}   {}", consumer.status().counters.acknowledged, document));
+  return reply.ok ? expected<void>{} : fail(errc::invalid_command, reply.text);
+}
+
+expected<void> show_control(const stage& set) {
+  say("\n3. Commands steer a consumer while it runs. The count is taken half a second after each.");
+  say("     done   command");
+  const consumer_options controlled{.brokers = set.options.brokers,
+                                    .group_id = set.options.topics.front() + "-steered",
+                                    .control_input = true,
+                                    .logger = set.options.logger};
+  return spawn_consumer<std::string, std::string>(*set.system, controlled).and_then([&](const auto& consumer) {
+    consumer.for_each([](const auto& /*order*/) {});
+    expected<void> outcome;
+    for (const auto& document : std::initializer_list<std::string>{
+             R"({"action":"RATE_LIMIT","recordsPerSecond":1000})",
+             R"({"action":"ADD","topicPartitionOffsets":[{"topic":")" + set.options.topics.front() +
+                 R"(","partition":0,"offset":0}]})",
+             R"({"action":"PAUSE"})", R"({"action":"SEEK","offset":9900})", R"({"action":"RESUME"})"})
+      outcome = outcome ? steer(consumer, document) : outcome;
+    return outcome.and_then([&] { return consumer.stop(); });
+  });
+}
+
 } // namespace
 
-expected<void> run_demo(const demo_command& command) {
+expected<void> run(const demo_command& command) {
   const auto log = spdlog::default_logger()->clone("demo");
   log->set_level(spdlog::level::warn);
   const auto kafka = sandbox::open(command.brokers, {{"batch.num.messages", "500"}}, log);
@@ -127,7 +154,7 @@ expected<void> run_demo(const demo_command& command) {
                    .start_position = start_position::beginning,
                    .until_end = true,
                    .logger = log}};
-  return show_flow(set).and_then([&] { return show_backpressure(set); });
+  return show_flow(set).and_then([&] { return show_backpressure(set); }).and_then([&] { return show_control(set); });
 }
 
 } // namespace weir::cli

@@ -5,6 +5,6 @@
 
 namespace weir::cli {
 
-expected<void> run_demo(const demo_command& command);
+expected<void> run(const demo_command& command);
 
 } // namespace weir::cli

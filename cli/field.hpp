@@ -14,7 +14,9 @@ using field = std::variant<std::string, std::int32_t, std::int64_t, std::uint32_
 inline constexpr std::array<const char*, 8> field_types{"string", "int32",   "int64",   "uint32",
                                                         "uint64", "float32", "float64", "blob"};
 
-/// `type` is one of `field_types`.
-decoder<field> field_decoder(std::string_view type);
+using field_decoder = expected<void> (*)(std::string_view bytes, field& out);
+
+/// Takes the first type that is not empty, or else `string`. Each is one of `field_types`.
+field_decoder decoder_for(std::string_view given, std::string_view configured);
 
 } // namespace weir::cli

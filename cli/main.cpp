@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "check.hpp"
 #include "consume.hpp"
+#include "ctl.hpp"
 #include "demo.hpp"
 #include "output.hpp"
 
@@ -16,12 +18,12 @@ namespace {
 
 using namespace weir;
 
-expected<void> run(const cli::any_command& parsed) {
-  if (const auto* consume = std::get_if<cli::consume_command>(&parsed))
-    return cli::run_consume(*consume);
-  if (const auto* demo = std::get_if<cli::demo_command>(&parsed))
-    return cli::run_demo(*demo);
-  return cli::print(std::get<cli::print_command>(parsed).text);
+expected<void> run(const cli::print_command& command) {
+  return cli::print(command.text);
+}
+
+expected<void> run_any(const cli::any_command& parsed) {
+  return std::visit([](const auto& command) { return run(command); }, parsed);
 }
 
 } // namespace
@@ -33,7 +35,7 @@ int main(int argc, char** argv) try {
   spdlog::set_default_logger(spdlog::stderr_color_mt("weir"));
   spdlog::set_pattern("%H:%M:%S.%e %^%l%$: %v");
   spdlog::cfg::load_env_levels();
-  const auto outcome = cli::parse_command_line(argc, argv).and_then(run);
+  const auto outcome = cli::parse_command_line(argc, argv).and_then(run_any);
   if (outcome)
     return 0;
   std::cerr << "weir: " << printable(outcome.error().message) << '\n';

@@ -4,13 +4,13 @@ include(CMakePackageConfigHelpers)
 # The public headers, and those that they include.
 foreach(header IN ITEMS
     weir.hpp
-    actors/consumer.hpp actors/consumer_base.hpp actors/inbox.hpp actors/reader.hpp
-    config/consumer_options.hpp config/option_table.hpp config/values.hpp
+    actors/consumer.hpp actors/consumer_base.hpp actors/inbox.hpp actors/network.hpp actors/reader.hpp
+    config/configuration.hpp config/consumer_options.hpp config/oauth_token.hpp config/option_table.hpp config/values.hpp
     protocol/batch.hpp protocol/batch_iterator.hpp protocol/caf_seam.hpp protocol/codec.hpp protocol/error.hpp
     protocol/json_writer.hpp protocol/messages.hpp protocol/packed_batch.hpp protocol/position.hpp protocol/receipt.hpp
     protocol/record.hpp protocol/record_block.hpp protocol/record_mapping.hpp protocol/status.hpp protocol/text.hpp
-    protocol/type_ids.hpp
-    runtime/kafka/sandbox.hpp)
+    protocol/type_ids.hpp protocol/commands.hpp protocol/inspect.hpp protocol/inspect_commands.hpp
+    runtime/checkup/checkup.hpp runtime/kafka/sandbox.hpp)
   cmake_path(GET header PARENT_PATH folder)
   install(FILES "${header}" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/weir/${folder}")
 endforeach()

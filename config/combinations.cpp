@@ -13,15 +13,6 @@ namespace weir::detail {
 
 namespace {
 
-expected<void> check_name(std::string_view option, const std::string& name) {
-  static const RE2 legal{"[a-zA-Z0-9._-]{1,249}"};
-  if (RE2::FullMatch(name, legal))
-    return {};
-  return fail(errc::invalid_option,
-              fmt::format("{}: '{}' is not a valid name; it takes up to 249 of a-z, A-Z, 0-9, '.', '_' and '-'", option,
-                          printable(name.substr(0, 100))));
-}
-
 /// librdkafka would only log a bad address, and then time out.
 expected<void> check_broker(const std::string& address) {
   static const RE2 form{R"((?:\w+://)?(?:\[[\w:.%]+\]|[\w.-]+)(?::(\d{1,5}))?)"};
@@ -38,8 +29,6 @@ expected<void> check_broker(const std::string& address) {
 
 expected<void> check_names(const consumer_options& options) {
   expected<void> valid;
-  for (const auto& address : split_list(options.brokers))
-    valid = valid ? check_broker(address) : valid;
   for (const auto& topic : options.topics)
     valid = valid ? check_name("topics", topic) : valid;
   if (valid && !options.static_member.empty())
@@ -51,15 +40,41 @@ expected<void> check_names(const consumer_options& options) {
 
 } // namespace
 
+expected<void> check_name(std::string_view option, const std::string& name) {
+  static const RE2 legal{"[a-zA-Z0-9._-]{1,249}"};
+  if (RE2::FullMatch(name, legal))
+    return {};
+  return fail(errc::invalid_option,
+              fmt::format("{}: '{}' is not a valid name; it takes up to 249 of a-z, A-Z, 0-9, '.', '_' and '-'", option,
+                          printable(name.substr(0, 100))));
+}
+
+expected<void> check_brokers(const std::string& list) {
+  const auto addresses = split_list(list);
+  if (addresses.empty())
+    return fail(errc::invalid_option, "there are no brokers; give at least one HOST:PORT");
+  expected<void> valid;
+  for (const auto& address : addresses)
+    valid = valid ? check_broker(address) : valid;
+  return valid;
+}
+
 expected<void> check_combinations(const consumer_options& options) {
   const bool pattern = !options.pattern.empty();
+  const bool control = options.control_input;
   const bool partitions = !options.partitions.empty();
   const bool at_time = options.start_position == start_position::time;
   const bool at_offset = options.start_position == start_position::offset;
   const std::set<std::int32_t> distinct{options.partitions.begin(), options.partitions.end()};
   const std::initializer_list<std::pair<bool, const char*>> refusals{
-      {split_list(options.brokers).empty(), "there are no brokers; give at least one HOST:PORT"},
-      {!pattern && options.topics.empty(), "there is nothing to read; give topics or a pattern"},
+      {!pattern && options.topics.empty() && !control,
+       "there is nothing to read; give topics, a pattern or control input"},
+      {control && !options.topics.empty(), "control input cannot be combined with topics; add them by a command"},
+      {control && pattern, "control input cannot be combined with pattern; add it by a command"},
+      {control && partitions, "control input cannot be combined with partitions; add them by a command"},
+      {control && options.start_position != start_position::committed,
+       "control input cannot be combined with start_position; give offsets in the commands"},
+      {control && options.until_end, "control input cannot be combined with until_end; stop by a command"},
       {pattern && !options.topics.empty(), "pattern cannot be combined with topics; give one of them"},
       {pattern && partitions, "pattern cannot be combined with partitions; name the topics instead"},
       {pattern && at_offset, "pattern cannot be combined with start_position offset; name one topic instead"},
@@ -79,6 +94,8 @@ expected<void> check_combinations(const consumer_options& options) {
       {!options.static_member.empty() && (options.group_id.empty() || partitions),
        "static_member needs group management; give a group_id and no partitions"},
   };
+  if (auto valid = check_brokers(options.brokers); !valid)
+    return valid;
   for (const auto& [refused, why] : refusals)
     if (refused)
       return fail(errc::invalid_option, why);

@@ -9,4 +9,8 @@ namespace weir::detail {
 /// Refuses names that Kafka would refuse, missing options, and options that contradict each other.
 expected<void> check_combinations(const consumer_options& options);
 
+/// An error begins with `option`.
+expected<void> check_name(std::string_view option, const std::string& name);
+expected<void> check_brokers(const std::string& list);
+
 } // namespace weir::detail

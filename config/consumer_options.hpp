@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/position.hpp>
+#include <weir/config/oauth_token.hpp>
 
 #include <memory>
 #include <optional>
@@ -18,7 +18,7 @@ enum class guarantee : std::uint8_t { at_least_once, at_most_once };
 enum class on_malformed : std::uint8_t { drop, stop };
 enum class fan_out : std::uint8_t { by_partition, broadcast };
 
-/// Settings for librdkafka, by its own names.
+/// Kafka properties, by librdkafka's or Java's names.
 using property_map = std::map<std::string, std::string>;
 
 /// What a consumer reads, and how. `option_table()` and docs/options.md describe each member.
@@ -59,6 +59,16 @@ struct consumer_options {
   std::chrono::milliseconds metadata_refresh = std::chrono::seconds{10};
 
   property_map properties{};
+  std::string properties_file{};
+  std::string config_section{};
+  std::string secrets_dir{};
+  std::string application_dir{};
+  bool control_input = false;
+  std::int64_t max_restarts = 3;
+  std::chrono::milliseconds restart_backoff{500};
+
+  /// For `sasl.mechanism=OAUTHBEARER`.
+  weir::token_provider token_provider{};
 
   /// Gets Weir's and librdkafka's lines, from several threads. If null, spdlog's default logger does.
   std::shared_ptr<spdlog::logger> logger{};

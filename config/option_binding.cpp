@@ -105,8 +105,8 @@ option_binding toggle(member<bool> target) {
           .check = {}};
 }
 
-option_binding count(member<std::int64_t> target, std::int64_t most) {
-  return ranged<std::int64_t>(target, 1, most, parse_integer, format_integer);
+option_binding count(member<std::int64_t> target, std::int64_t most, std::int64_t least) {
+  return ranged<std::int64_t>(target, least, most, parse_integer, format_integer);
 }
 
 option_binding count(member<std::optional<std::int64_t>> target, std::int64_t most) {

@@ -15,7 +15,7 @@ using std::chrono::milliseconds;
 
 option_binding text(member<std::string> target, std::string values);
 option_binding toggle(member<bool> target);
-option_binding count(member<std::int64_t> target, std::int64_t most);
+option_binding count(member<std::int64_t> target, std::int64_t most, std::int64_t least = 1);
 option_binding count(member<std::optional<std::int64_t>> target, std::int64_t most);
 option_binding duration(member<milliseconds> target, milliseconds least);
 option_binding duration(member<std::optional<milliseconds>> target, milliseconds least);

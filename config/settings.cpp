@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/settings.hpp>
 
+#include <weir/config/absorption.hpp>
 #include <weir/config/combinations.hpp>
 #include <weir/config/option_table.hpp>
-#include <weir/config/properties.hpp>
 #include <weir/config/values.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -53,7 +53,7 @@ expected<void> choose_protocol(settings& result, library_version version) {
 void fill_in_ids(settings& result) {
   std::random_device random;
   const auto generated = fmt::format("weir-{:08x}{:08x}", random(), random());
-  result.joins_group = !result.group_id.empty() && result.partitions.empty();
+  result.has_group = !result.group_id.empty();
   if (result.client_id.empty())
     result.client_id = generated;
   if (result.group_id.empty()) {
@@ -62,23 +62,86 @@ void fill_in_ids(settings& result) {
   }
 }
 
-expected<void> compile_pattern(settings& result) {
+expected<void> fill_in_selection(settings& result) {
+  auto& reads = result.reads;
+  if (result.control_input)
+    return {};
+  reads.mode = result.partitions.empty() ? read_mode::subscription : read_mode::assignment;
+  if (reads.mode == read_mode::subscription)
+    reads.topics = {result.topics.begin(), result.topics.end()};
+  for (const auto& topic : result.topics)
+    for (const auto partition : result.partitions)
+      reads.partitions.insert({topic, partition});
   if (result.pattern.empty())
     return {};
-  return topic_pattern::compile(result.pattern).map([&](const topic_pattern& compiled) { result.matcher = compiled; });
+  return topic_pattern::compile(result.pattern).map([&](const topic_pattern& compiled) {
+    reads.patterns.emplace(result.pattern, compiled);
+  });
+}
+
+expected<void> load_sources(settings& result, const client_library& library, sourced_map section) {
+  result.sources = {{},
+                    std::exchange(result.properties, {}),
+                    result.properties_file,
+                    std::move(section),
+                    result.secrets_dir,
+                    result.application_dir};
+  for (const auto& [name, option, value] : {std::tuple{"bootstrap.servers", "brokers", result.brokers},
+                                            {"group.id", "group_id", result.group_id},
+                                            {"client.id", "client_id", result.client_id},
+                                            {"group.instance.id", "static_member", result.static_member}})
+    if (!value.empty())
+      result.sources.options[name] = {value, std::string{"the option "} + option};
+  return load_properties(result.sources, client_role::consumer, library).map([&](client_properties loaded) {
+    for (const auto& [name, setting] : loaded.kafka)
+      result.properties[name] = setting.value;
+    result.warnings = loaded.warnings;
+    result.loaded = std::move(loaded);
+  });
+}
+
+expected<void> check_token_source(const settings& result) {
+  const bool logs_in = result.property("sasl.mechanism") == "OAUTHBEARER";
+  const bool has_own = result.properties.contains("sasl.oauthbearer.token.endpoint.url") ||
+                       result.property("enable.sasl.oauthbearer.unsecure.jwt") == "true";
+  if (result.token_provider && !logs_in)
+    return fail(errc::invalid_option, "token_provider needs the property sasl.mechanism=OAUTHBEARER");
+  if (result.token_provider && has_own)
+    return fail(errc::invalid_option,
+                "token_provider cannot be combined with properties that get a token; give one of them");
+  if (logs_in && !has_own && !result.token_provider)
+    return fail(errc::invalid_option,
+                "sasl.mechanism is OAUTHBEARER, but nothing gives a token; set token_provider, or "
+                "client credentials and sasl.oauthbearer.token.endpoint.url");
+  return {};
 }
 
 } // namespace
 
-expected<settings> make_settings(const consumer_options& options, library_version version) {
+std::string settings::property(const std::string& name) const {
+  const auto found = properties.find(name);
+  return found == properties.end() ? "" : found->second;
+}
+
+std::string settings::bootstrap() const {
+  auto all = split_list(brokers);
+  for (const auto& seen : split_list(memo->last().brokers))
+    if (std::ranges::find(all, seen) == all.end())
+      all.push_back(seen);
+  return fmt::format("{}", fmt::join(all, ","));
+}
+
+expected<settings> make_settings(const consumer_options& options, const client_library& library, sourced_map section) {
   settings result;
   static_cast<consumer_options&>(result) = options;
   result.topics = split_topics(options.topics);
-  return absorb_properties(result)
-      .and_then([&] { return check_ranges(result); })
+  return check_ranges(result)
+      .and_then([&] { return load_sources(result, library, std::move(section)); })
+      .and_then([&] { return absorb_properties(result); })
       .and_then([&] { return check_combinations(result); })
-      .and_then([&] { return compile_pattern(result); })
-      .and_then([&] { return choose_protocol(result, version); })
+      .and_then([&] { return fill_in_selection(result); })
+      .and_then([&] { return check_token_source(result); })
+      .and_then([&] { return choose_protocol(result, library.version); })
       .map([&] {
         fill_in_ids(result);
         return result;

@@ -6,6 +6,7 @@
 #include <caf/actor_cast.hpp>
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
+#include <caf/detail/stringification_inspector.hpp>
 #include <caf/event_based_actor.hpp>
 #include <caf/send.hpp>
 #include <caf/type_id.hpp>
@@ -75,6 +76,15 @@ auto fields(Inspector& f, [[maybe_unused]] Object& object, std::pair<const char*
 #endif
 }
 
+/// The same, but CAF's logs and `to_string` get none of the members.
+template <class Inspector, class Object, class... Members>
+auto secret_fields(Inspector& f, Object& object, [[maybe_unused]] std::pair<const char*, Members*>... members) {
+  if constexpr (std::is_same_v<Inspector, caf::detail::stringification_inspector>)
+    return fields(f, object);
+  else
+    return fields(f, object, members...);
+}
+
 /// Inspects an object as one value. `set` takes such a value, and returns whether it is valid.
 template <class Inspector, class Get, class Set>
 auto converted(Inspector& f, Get get, Set set) {
@@ -132,6 +142,38 @@ inline bool is_empty_reply(const caf::error& reason) {
   return context.empty() || (context.match_elements<caf::message>() && context.get_as<caf::message>(0).empty());
 }
 
+/// Gives the full name of one of CAF's own options, such as `openssl.key`.
+inline std::string option_name(const std::string& name) {
+  return CAF_MAJOR_VERSION >= 1 ? "caf." + name : name;
+}
+
+template <class Module>
+void load_module(caf::actor_system_config& config) {
+#if CAF_MAJOR_VERSION >= 1
+  caf::core::init_global_meta_objects();
+  Module::init_global_meta_objects();
+#endif
+  config.load<Module>();
+}
+
+/// Whether CAF's OpenSSL module checks its peers. Otherwise it takes anybody.
+inline bool has_certificate(const caf::actor_system_config& config) {
+#if CAF_MAJOR_VERSION >= 1
+  return !caf::get_or(config, "caf.openssl.certificate", "").empty();
+#else
+  return !config.openssl_certificate.empty();
+#endif
+}
+
+/// Refuses messages that the actor has no handler for, without printing them to standard output.
+inline void refuse_others(caf::event_based_actor* self) {
+  // CAF 1.x deprecates this for a catch-all handler, which CAF 0.17 does not have.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  self->set_default_handler(caf::drop);
+#pragma GCC diagnostic pop
+}
+
 template <class Actor>
 auto& state_of(Actor* self) {
 #if CAF_MAJOR_VERSION >= 1
@@ -169,12 +211,12 @@ void send_later(caf::event_based_actor* self, std::chrono::nanoseconds delay, Me
 }
 
 /// `timeout` is a duration, or `caf::infinite`.
-template <class Self, class Handle, class Timeout, class Message>
-auto request(Self& self, const Handle& to, Timeout timeout, Message message) {
+template <class Self, class Handle, class Timeout, class... Parts>
+auto request(Self& self, const Handle& to, Timeout timeout, Parts... message) {
 #if CAF_MAJOR_VERSION >= 1
-  return self->mail(std::move(message)).request(to, timeout);
+  return self->mail(std::move(message)...).request(to, timeout);
 #else
-  return self->request(to, timeout, std::move(message));
+  return self->request(to, timeout, std::move(message)...);
 #endif
 }
 

@@ -73,6 +73,17 @@ concept has_codec = requires(std::string_view bytes, T& out) {
   { codec<T>::decode(bytes, out) } -> std::same_as<expected<void>>;
 };
 
+/// The name of a built-in codec, without its sign, which Java's serialisers do not have. Empty for any other.
+template <class T>
+constexpr std::string_view codec_name() {
+  if constexpr (std::is_floating_point_v<T>)
+    return sizeof(T) == 4 ? "float32" : "float64";
+  else if constexpr (std::is_integral_v<T>)
+    return sizeof(T) == 4 ? "int32" : "int64";
+  else
+    return std::is_same_v<T, std::string> ? "string" : "";
+}
+
 } // namespace detail
 
 } // namespace weir

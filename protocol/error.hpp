@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace weir {
@@ -25,7 +26,14 @@ enum class errc : std::uint8_t {
   actor_failed,        ///< An actor answered with an error, or ended.
   client_failed,       ///< Kafka refused a request, or the client gave up.
   stopped,             ///< The consumer has ended.
+  invalid_command,     ///< A command is malformed, or does not fit the consumer.
+  tls_failed,          ///< One side does not accept the other's certificate.
+  login_failed,        ///< The broker does not accept the credentials, or there are none to present.
+  fenced,              ///< Another process has taken this one's place.
 };
+
+/// Gives the enumerator's name.
+std::string_view to_string(errc code);
 
 /// A failure: a code for programs, and a message for people that names the cause.
 struct error {
@@ -46,6 +54,8 @@ inline tl::unexpected<error> fail(errc code, std::string message) {
 }
 
 namespace detail {
+
+inline constexpr errc last_errc = errc::fenced;
 
 /// Adds a failure to an outcome. The first one's code stays, and the messages are joined.
 inline void add_failure(expected<void>& outcome, const error& next) {

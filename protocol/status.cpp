@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/protocol/status.hpp>
 
+#include <array>
+
 namespace weir {
 
 std::string_view to_string(partition_state state) {
@@ -30,8 +32,18 @@ std::string_view to_string(partition_state state) {
       return "draining";
     case finished:
       return "finished";
+    case rate_limited:
+      return "rate limited";
   }
   return "unknown";
+}
+
+std::string_view to_string(consumer_state state) {
+  static constexpr std::array names{"reading",     "joining",    "surplus",  "nothing to read",
+                                    "no receiver", "restarting", "stopping", "ended"};
+  static_assert(names.size() == static_cast<std::size_t>(consumer_state::ended) + 1);
+  const auto index = static_cast<std::size_t>(state);
+  return index < names.size() ? names.at(index) : "unknown";
 }
 
 consumer_counters& consumer_counters::operator+=(const consumer_counters& other) {
@@ -44,6 +56,8 @@ consumer_counters& consumer_counters::operator+=(const consumer_counters& other)
   failed_commits += other.failed_commits;
   rebalances += other.rebalances;
   replaced_logs += other.replaced_logs;
+  refused_commands += other.refused_commands;
+  restarts += other.restarts;
   return *this;
 }
 

@@ -17,13 +17,27 @@ enum class partition_state : std::uint8_t {
   waiting_for_budget,   ///< Other partitions' records fill the memory budget.
   waiting_for_commit,   ///< At-most-once delivery needs a commit first.
   waiting_for_broker,   ///< Kafka does not serve it at present.
-  paused,               ///< It holds more than its share of the budget, so it is not fetched.
+  paused,               ///< By a command, or because it holds more than its share of the budget.
   retrying,             ///< A batch failed, and comes again after a backoff.
   draining,             ///< It is being given up.
   finished,             ///< `until_end` has reached the end.
+  rate_limited,         ///< Batches wait for the rate limit.
+};
+
+/// What a consumer as a whole is doing. The numbers cross the wire, so new ones go last.
+enum class consumer_state : std::uint8_t {
+  reading,         ///< It has partitions.
+  joining,         ///< It waits for the group, or for Kafka, to say which partitions it has.
+  surplus,         ///< The group has given all partitions to other members.
+  nothing_to_read, ///< No topic or partition is selected, or none matches.
+  no_receiver,     ///< It has not had a receiver yet.
+  restarting,      ///< A poller is being replaced.
+  stopping,
+  ended,
 };
 
 std::string_view to_string(partition_state state);
+std::string_view to_string(consumer_state state);
 
 struct partition_status {
   topic_partition source;
@@ -40,15 +54,17 @@ struct partition_status {
 
 /// Counts since the consumer started.
 struct consumer_counters {
-  std::uint64_t acknowledged = 0;   ///< Records that are done, malformed ones included.
-  std::uint64_t malformed = 0;      ///< Records dropped because they cannot be decoded.
-  std::uint64_t skipped = 0;        ///< Offsets lost to retention, or to a failure under at-most-once.
-  std::uint64_t failed_batches = 0; ///< Batches that failed, whole or in part.
-  std::uint64_t pauses = 0;         ///< Times that a partition was paused, which downloads some records twice.
-  std::uint64_t commits = 0;        ///< Commits that succeeded.
-  std::uint64_t failed_commits = 0; ///< Commits that failed.
-  std::uint64_t rebalances = 0;     ///< Assignments from the group.
-  std::uint64_t replaced_logs = 0;  ///< Times that a partition's log was found deleted or truncated.
+  std::uint64_t acknowledged = 0;     ///< Records that are done, malformed ones included.
+  std::uint64_t malformed = 0;        ///< Records dropped because they cannot be decoded.
+  std::uint64_t skipped = 0;          ///< Offsets lost to retention, or to a failure under at-most-once.
+  std::uint64_t failed_batches = 0;   ///< Batches that failed, whole or in part.
+  std::uint64_t pauses = 0;           ///< Times that a partition was paused, which downloads some records twice.
+  std::uint64_t commits = 0;          ///< Commits that succeeded.
+  std::uint64_t failed_commits = 0;   ///< Commits that failed.
+  std::uint64_t rebalances = 0;       ///< Assignments from the group.
+  std::uint64_t replaced_logs = 0;    ///< Times that a partition's log was found deleted or truncated.
+  std::uint64_t refused_commands = 0; ///< Commands that were refused, and changed nothing.
+  std::uint64_t restarts = 0;         ///< Times that a failed poller was started again.
 
   consumer_counters& operator+=(const consumer_counters& other);
   friend bool operator==(const consumer_counters&, const consumer_counters&) = default;
@@ -58,6 +74,9 @@ struct consumer_status {
   std::string group_id;
   std::vector<partition_status> partitions; ///< Those that this consumer owns, in order.
   consumer_counters counters;
+  consumer_state state = consumer_state::ended;
+  std::string detail{};  ///< The cause behind `state`, where there is more to say.
+  double rate_limit = 0; ///< In records a second; 0 if there is none.
 
   friend bool operator==(const consumer_status&, const consumer_status&) = default;
 };

@@ -12,4 +12,7 @@ using instant = std::chrono::steady_clock::time_point;
 
 inline constexpr instant never = instant::max();
 
+/// Longer than any wait, and far from overflowing the clock.
+inline constexpr milliseconds ages = std::chrono::days{3650};
+
 } // namespace weir::detail

@@ -4,7 +4,8 @@ find_package(Boost REQUIRED COMPONENTS unit_test_framework)
 function(weir_add_test_program name)
   weir_add_program(${name} ${name} support/main.cpp ${ARGN})
   target_include_directories(${name} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
-  target_link_libraries(${name} PRIVATE Boost::unit_test_framework nlohmann_json::nlohmann_json PkgConfig::weir_rdkafka)
+  target_link_libraries(${name} PRIVATE Boost::unit_test_framework nlohmann_json::nlohmann_json PkgConfig::weir_rdkafka
+    OpenSSL::Crypto)
 endfunction()
 
 weir_add_test_program(unit_tests
@@ -17,42 +18,64 @@ weir_add_test_program(unit_tests
   unit/protocol/batch.cpp
   unit/protocol/json_writer.cpp
   unit/protocol/messages.cpp
+  unit/runtime/command_decoder.cpp
   unit/runtime/flow.cpp
   unit/runtime/flow_properties.cpp
   unit/runtime/lane.cpp
-  unit/runtime/start_plan.cpp)
-target_link_libraries(unit_tests PRIVATE OpenSSL::Crypto)
+  unit/runtime/start_plan.cpp
+  unit/runtime/steering.cpp)
 add_test(NAME unit COMMAND unit_tests)
 
 weir_add_test_program(integration_tests
+  integration/adding.cpp
   integration/command.cpp
   integration/commits.cpp
+  integration/configuring.cpp
   integration/delivering.cpp
+  integration/failover.cpp
   integration/failures.cpp
   integration/groups.cpp
   integration/logs.cpp
+  integration/moving.cpp
   integration/programs.cpp
+  integration/remote.cpp
+  integration/restarts.cpp
+  integration/security.cpp
   integration/starting.cpp
   support/broker.cpp
+  support/certificates.cpp
   support/fixture.cpp
   support/process.cpp
   support/sink.cpp)
 add_dependencies(integration_tests weir_cli weir_example_first weir_example_blocking weir_example_own_offsets)
 
 set(kafka_dir "${CMAKE_CURRENT_BINARY_DIR}/kafka")
-add_test(NAME kafka_up COMMAND "${PROJECT_SOURCE_DIR}/scripts/kafka" up --dir "${kafka_dir}" --port any)
-add_test(NAME kafka_down COMMAND "${PROJECT_SOURCE_DIR}/scripts/kafka" down --dir "${kafka_dir}")
-set_tests_properties(kafka_up PROPERTIES FIXTURES_SETUP kafka)
-set_tests_properties(kafka_down PROPERTIES FIXTURES_CLEANUP kafka)
+
+# Further arguments go to scripts/kafka up.
+function(weir_add_kafka name)
+  set(dir --dir "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+  add_test(NAME ${name}_up COMMAND "${PROJECT_SOURCE_DIR}/scripts/kafka" up ${dir} --port any ${ARGN})
+  add_test(NAME ${name}_down COMMAND "${PROJECT_SOURCE_DIR}/scripts/kafka" down ${dir})
+  set_tests_properties(${name}_up PROPERTIES FIXTURES_SETUP ${name})
+  set_tests_properties(${name}_down PROPERTIES FIXTURES_CLEANUP ${name})
+endfunction()
+
+weir_add_kafka(kafka)
+weir_add_kafka(kafka-secure --secure)
+weir_add_kafka(kafka-cluster --brokers 3)
 
 function(weir_add_kafka_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED kafka TIMEOUT 1200 ENVIRONMENT "WEIR_KAFKA_DIR=${kafka_dir}")
 endfunction()
 
-foreach(suite IN ITEMS command commits delivering failures groups logs programs starting)
+set(core_suites adding command commits configuring delivering failures groups logs moving programs restarts starting)
+foreach(suite IN ITEMS failover remote security ${core_suites})
   weir_add_kafka_test(${suite} integration_tests --run_test=${suite})
 endforeach()
+set_tests_properties(${core_suites} PROPERTIES LABELS core)
+set_tests_properties(remote security PROPERTIES FIXTURES_REQUIRED "kafka;kafka-secure")
+set_tests_properties(failover PROPERTIES FIXTURES_REQUIRED "kafka;kafka-cluster")
 
 # An outside project cannot link a library that is built with sanitizers.
 if(NOT WEIR_SANITIZED)

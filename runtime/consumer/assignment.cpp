@@ -20,7 +20,7 @@ void assignment::take(const partition_list& sources) {
   const auto id = ++last_id_;
   partition_list added;
   for (const auto& source : sources)
-    if (tenures_.try_emplace(source, tenure{id}).second)
+    if (context_->options->reads.includes(source) && tenures_.try_emplace(source, tenure{id}).second)
       added.push_back(source);
   if (added.empty())
     return;
@@ -90,7 +90,11 @@ void assignment::relocate(const topic_partition& source, offset wanted) {
     locator_.find_way_on(source, wanted);
 }
 
-void assignment::give_up(const partition_list& sources, instant deadline, release_handler then) {
+void assignment::give_up(const partition_list& sources, instant deadline, release_handler then, milliseconds patience) {
+  if (handover_ && handover_->has_told_listener())
+    for (const auto& source : handover_->sources())
+      if (const auto owned = tenures_.find(source); owned != tenures_.end())
+        owned->second.is_announced = false;
   partition_list leaving;
   partition_list announced;
   for (const auto& source : sources) {
@@ -98,16 +102,54 @@ void assignment::give_up(const partition_list& sources, instant deadline, releas
     if (owned == tenures_.end())
       continue;
     leaving.push_back(source);
-    if (owned->second.is_announced && !(owned->second.is_leaving && handover_ && handover_->has_told_listener()))
+    if (owned->second.is_announced)
       announced.push_back(source);
-    else
-      owned->second.is_announced = false;
+    note_end_of_replay(source);
     owned->second.is_leaving = true;
     locator_.cancel(source);
     context_->records->drain(source);
   }
-  handover_.emplace(*context_, committer_, std::move(leaving), std::move(announced), deadline);
+  handover_.emplace(*context_, committer_, std::move(leaving), std::move(announced), deadline, patience);
   on_released_ = std::move(then);
+}
+
+void assignment::note_end_of_replay(const topic_partition& source) const {
+  if (context_->records->is_replaying(source) && holds(source))
+    context_->log.warn("the replay of " + to_string(source) + " is cut short, because the partition is given up");
+}
+
+bool assignment::shed() {
+  if (is_shed())
+    return true;
+  auto gone = owned();
+  std::erase_if(gone, [this](const topic_partition& source) { return context_->options->reads.includes(source); });
+  if (gone.empty())
+    shed_for_ = context_->options;
+  else if (!handover_)
+    give_up(gone, context_->now + context_->options->revoke_timeout,
+            [this, gone](const expected<void>& outcome, const auto& /*partitions*/) { report_release(gone, outcome); });
+  return gone.empty();
+}
+
+void assignment::report_release(const partition_list& sources, const expected<void>& outcome) const {
+  if (!outcome)
+    context_->log.warn("the handover was not clean: " + outcome.error().message);
+  if (!sources.empty())
+    context_->log.info("revoked " + to_string(sources));
+}
+
+bool assignment::move(const topic_partition& source, const jump& wanted) {
+  if (!holds(source))
+    return false;
+  if (!wanted.until)
+    context_->records->open(source, wanted.from, context_->plan->stop_at(source));
+  if (!wanted.until || context_->records->replay(source, wanted.from, *wanted.until))
+    locator_.cancel(source);
+  return true;
+}
+
+bool assignment::holds(const topic_partition& source) const {
+  return context_->records->find(source) && !tenures_.at(source).is_leaving;
 }
 
 void assignment::lose(const partition_list& sources) {

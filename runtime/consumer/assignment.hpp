@@ -3,6 +3,7 @@
 
 #include <weir/runtime/consumer/handover.hpp>
 #include <weir/runtime/consumer/locator.hpp>
+#include <weir/runtime/consumer/steering.hpp>
 
 namespace weir::detail {
 
@@ -20,7 +21,17 @@ public:
   void take(const partition_list& sources);
 
   /// Drains, commits and releases. It replaces a handover that is under way, whose handler then never runs.
-  void give_up(const partition_list& sources, instant deadline, release_handler then);
+  void give_up(const partition_list& sources, instant deadline, release_handler then, milliseconds patience = ages);
+
+  /// Gives up the partitions that are no longer selected, once no other handover is under way. Returns whether there
+  /// are none left.
+  bool shed();
+  [[nodiscard]] bool is_shed() const { return shed_for_ == context_->options; }
+
+  void report_release(const partition_list& sources, const expected<void>& outcome) const;
+
+  /// Returns false if the partition is not held.
+  bool move(const topic_partition& source, const jump& wanted);
 
   /// Releases at once, and commits nothing.
   void lose(const partition_list& sources);
@@ -36,6 +47,9 @@ public:
 
   [[nodiscard]] committer& commits() { return committer_; }
   [[nodiscard]] partition_list owned() const;
+
+  /// Whether a partition is open, and not being given up.
+  [[nodiscard]] bool holds(const topic_partition& source) const;
 
   /// Whether every partition is open, and none is being given up.
   [[nodiscard]] bool is_steady() const;
@@ -53,12 +67,14 @@ private:
   void open(const topic_partition& source, const location& found);
   void go_on(const topic_partition& source, offset wanted, offset next);
   void close(const topic_partition& source);
+  void note_end_of_replay(const topic_partition& source) const;
   void notify(assignment_change change, partition_list sources);
 
   poller_context* context_;
   committer committer_;
   locator locator_;
   std::map<topic_partition, tenure> tenures_;
+  std::shared_ptr<const settings> shed_for_; ///< Every partition owned is one that these select.
   std::uint64_t last_id_ = 0;
   std::optional<handover> handover_;
   release_handler on_released_;

@@ -8,10 +8,10 @@
 namespace weir::detail {
 
 handover::handover(poller_context& context, committer& commits, partition_list sources, partition_list announced,
-                   instant deadline)
+                   instant deadline, milliseconds patience)
     : context_{&context}, commits_{&commits}, sources_{std::move(sources)}, announced_{std::move(announced)},
       drain_by_{deadline - std::min<instant::duration>((deadline - context.now) / 3, std::chrono::seconds{10})},
-      deadline_{deadline} {
+      deadline_{deadline}, patience_{patience} {
   std::ranges::sort(sources_);
 }
 
@@ -26,11 +26,12 @@ instant handover::step() {
   }
   if (progress_->stage == phase::told) {
     progress_->stage = phase::committing;
-    commits_->request(deadline_, [shared = progress_](const expected<void>& committed) {
-      if (!committed)
-        add_failure(shared->outcome, committed.error());
-      shared->stage = phase::done;
-    });
+    commits_->request(std::min(deadline_, context_->now + patience_),
+                      [shared = progress_](const expected<void>& committed) {
+                        if (!committed)
+                          add_failure(shared->outcome, committed.error());
+                        shared->stage = phase::done;
+                      });
   }
   return never;
 }

@@ -9,9 +9,9 @@ namespace weir::detail {
 /// listener, and commits. A step that is late is reported, and the next one still runs.
 class handover {
 public:
-  /// The listener hears of the `announced` partitions only.
+  /// The listener hears of the `announced` partitions only. The commit takes no longer than `patience`.
   handover(poller_context& context, committer& commits, partition_list sources, partition_list announced,
-           instant deadline);
+           instant deadline, milliseconds patience);
 
   /// Returns when the next step is due.
   instant step();
@@ -40,6 +40,7 @@ private:
   partition_list announced_;
   instant drain_by_;
   instant deadline_;
+  milliseconds patience_;
   std::shared_ptr<progress> progress_ = std::make_shared<progress>();
 };
 

@@ -24,19 +24,22 @@ public:
 
 private:
   expected<void> locate_all(answers& result) const {
-    const auto topics = cluster_.topics(*options_);
+    const auto topics = cluster_.topics(options_->reads);
     if (!topics)
       return fail(topics.error());
     partition_list readable;
+    partition_list strayed;
     for (const auto& [source, query] : asked_) {
       if (const auto obstacle = kafka::find_obstacle(*topics, source))
         result.each[source] = fail(*obstacle);
       else
-        readable.push_back(source);
+        (query.wanted ? strayed : readable).push_back(source);
     }
+    readable.insert(readable.end(), strayed.begin(), strayed.end());
     return cluster_.committed(readable).and_then([&](const commit_map& commits) {
-      return cluster_.bounds(readable).and_then(
-          [&](const log_bounds& bounds) { return locate_readable(readable, commits, bounds, result); });
+      return cluster_.bounds(readable, strayed).and_then([&](const log_bounds& bounds) {
+        return locate_readable(readable, commits, bounds, result);
+      });
     });
   }
 
@@ -57,7 +60,7 @@ private:
       return fail(errc::stopped, "");
     auto committed = cluster_.commit(starts);
     // A member that the group has dropped will hear of it, and join again. Nothing cures the same refusal for others.
-    if (!committed && committed.error().code != errc::commit_failed && !options_->joins_group)
+    if (!committed && committed.error().code != errc::commit_failed && !options_->joins_group())
       result.fatal = committed.error();
     return committed;
   }

@@ -17,7 +17,7 @@ using std::chrono::steady_clock;
 constexpr milliseconds service_period{200};
 
 instant deadline_after(instant now, milliseconds timeout) {
-  return now + std::clamp<milliseconds>(timeout, {}, std::chrono::days{3650});
+  return now + std::clamp<milliseconds>(timeout, {}, ages);
 }
 
 } // namespace
@@ -25,10 +25,18 @@ instant deadline_after(instant now, milliseconds timeout) {
 poller_core::poller_core(poller_parts parts, poller_port& port)
     : bell_{parts.bell}, connections_{std::move(parts.member), std::move(parts.fetcher),
                                       std::make_unique<side_thread>(bell_), std::make_unique<side_thread>(bell_)},
-      budget_{parts.rules.budget}, flow_{parts.rules, *this},
-      context_{parts.options, parts.plan, connections_.member->cluster(), logger{parts.options->logger},
-               &port,         &flow_,     connections_.lookups.get(),     connections_.commits.get()},
-      assignment_{context_}, watch_{context_, assignment_, *connections_.member, parts.index} {}
+      budget_{parts.rules.budget}, flow_{parts.rules, *this}, context_{parts.course.options,
+                                                                       parts.course.plan,
+                                                                       connections_.member->cluster(),
+                                                                       logger{parts.course.options->logger},
+                                                                       &port,
+                                                                       &flow_,
+                                                                       connections_.lookups.get(),
+                                                                       connections_.commits.get()},
+      assignment_{context_}, watch_{context_, assignment_, *connections_.member, parts.index},
+      is_successor_{parts.is_successor} {
+  flow_.steer(parts.course.paused, parts.course.limit);
+}
 
 poller_core::~poller_core() {
   bell_->connect({});
@@ -38,11 +46,21 @@ poller_core::~poller_core() {
 
 void poller_core::add_receiver(receiver_id receiver) {
   flow_.add_receiver(receiver);
+  begin();
+}
+
+void poller_core::add_vacancies(std::size_t count) {
+  flow_.add_vacancies(count);
+  if (count > 0)
+    begin();
+}
+
+void poller_core::begin() {
   if (phase_ != phase::waiting)
     return;
   phase_ = phase::running;
   context_.now = steady_clock::now();
-  watch_.begin();
+  watch_.begin(is_successor_);
 }
 
 void poller_core::remove_receiver(receiver_id receiver, const std::string& reason) {
@@ -62,26 +80,31 @@ void poller_core::commit(milliseconds timeout, completion then) {
     assignment_.commits().request(deadline_after(steady_clock::now(), timeout), std::move(then));
 }
 
-void poller_core::stop(milliseconds timeout) {
+void poller_core::stop(milliseconds timeout, milliseconds patience) {
   context_.now = steady_clock::now();
   const auto deadline = deadline_after(context_.now, timeout);
   if (deadline >= stop_by_)
     return;
   stop_by_ = deadline;
+  patience_ = patience;
+  claimed_until_ = {};
   if (phase_ >= phase::closing)
     return;
   phase_ = phase::stopping;
   watch_.end();
   const auto time_to_close = std::min<instant::duration>((deadline - context_.now) / 8, std::chrono::seconds{2});
-  assignment_.give_up(assignment_.owned(), deadline - time_to_close,
-                      [this](const expected<void>& outcome, std::vector<partition_status> partitions) {
-                        last_partitions_ = std::move(partitions);
-                        if (context_.fatal)
-                          add_failure(outcome_, *context_.fatal);
-                        if (!outcome)
-                          add_failure(outcome_, outcome.error());
-                        phase_ = phase::closing;
-                      });
+  assignment_.give_up(
+      assignment_.owned(), deadline - time_to_close,
+      [this](const expected<void>& outcome, std::vector<partition_status> partitions) {
+        last_partitions_ = std::move(partitions);
+        if (context_.fatal)
+          add_failure(outcome_, *context_.fatal);
+        if (!outcome)
+          add_failure(outcome_, outcome.error());
+        phase_ = phase::closing;
+        stop_by_ = std::min(stop_by_, context_.now + patience_);
+      },
+      patience);
 }
 
 instant poller_core::turn() {
@@ -99,20 +122,23 @@ instant poller_core::turn() {
 instant poller_core::work() {
   context_.lookups->collect();
   context_.commits->collect();
-  if (context_.now >= next_service_ || connections_.member->has_news())
+  if (context_.now >= claimed_until_ && (context_.now >= next_service_ || connections_.member->has_news()))
     serve_clients();
   auto taken = flow_.bytes();
   for (auto& next : connections_.fetcher->take(flow_.bytes())) {
     taken += next.records.footprint();
     absorb(std::move(next));
   }
-  const auto next = std::min({next_service_, flow_.step(context_.now), watch_.step(), assignment_.step()});
+  const auto next =
+      std::min({std::max(next_service_, claimed_until_), flow_.step(context_.now), watch_.step(), assignment_.step()});
+  answer_changes();
   // The fetcher stopped at the budget, and does not know that some of it is free again.
   return taken >= budget_ && !flow_.is_full() ? context_.now : next;
 }
 
 instant poller_core::await_close() {
   if (!closer_) {
+    answer_changes();
     assignment_.commits().step(); // Answers the last commit requests.
     closer_.emplace(std::move(connections_), bell_);
   }
@@ -140,25 +166,22 @@ void poller_core::serve_clients() {
 }
 
 void poller_core::follow_group(const assignment_event& event) {
-  has_assignment_ = event.change == assignment_change::assigned;
+  watch_.note_rebalance(event.change == assignment_change::assigned);
   if (event.change == assignment_change::lost) {
     if (phase_ == phase::running)
       assignment_.abandon_handover();
     assignment_.lose(event.partitions);
   } else if (phase_ != phase::running) {
     return; // Stopping gives everything up, and closing answers the group.
-  } else if (has_assignment_) {
+  } else if (event.change == assignment_change::assigned) {
     ++context_.counters.rebalances;
     assignment_.take(event.partitions);
   } else {
     assignment_.give_up(event.partitions, context_.now + context_.options->revoke_timeout,
                         [this, sources = event.partitions](const expected<void>& outcome, const auto& /*partitions*/) {
-                          if (!outcome)
-                            context_.log.warn("the handover was not clean: " + outcome.error().message);
-                          if (!sources.empty())
-                            context_.log.info("revoked " + to_string(sources));
+                          assignment_.report_release(sources, outcome);
                           // KIP-848 sends no assignment after a revoke that leaves the rest as it is.
-                          has_assignment_ = context_.options->group_protocol == group_protocol::consumer;
+                          watch_.note_rebalance(context_.options->group_protocol == group_protocol::consumer);
                           connections_.member->release();
                         });
   }
@@ -210,38 +233,7 @@ void poller_core::settled(const topic_partition& source, const settlement& resul
 }
 
 bool poller_core::is_finished() const {
-  const bool awaits_group = watch_.is_subscribed() && !has_assignment_;
-  return context_.options->until_end && phase_ == phase::running && !awaits_group && assignment_.is_steady() &&
-         flow_.is_finished();
-}
-
-consumer_status poller_core::status() {
-  consumer_status status{context_.options->group_id, last_partitions_, context_.counters};
-  status.counters.pauses = flow_.pauses();
-  if (phase_ >= phase::closing)
-    return status;
-  for (const auto& source : assignment_.owned())
-    flow_.note_end(source, connections_.fetcher->known_end(source));
-  status.partitions = assignment_.describe();
-  for (auto& partition : status.partitions)
-    explain_stall(partition);
-  return status;
-}
-
-/// A partition that holds no records has only Kafka to wait for.
-void poller_core::explain_stall(partition_status& partition) const {
-  if (partition.state != partition_state::flowing && partition.state != partition_state::caught_up)
-    return;
-  auto problem = watch_.obstacle(partition.source);
-  if (const auto found = fetch_problems_.find(partition.source);
-      problem.empty() && partition.lag != 0 && found != fetch_problems_.end())
-    problem = found->second;
-  if (problem.empty())
-    problem = connection_problem_;
-  if (partition.bytes == 0 && !problem.empty()) {
-    partition.state = partition_state::waiting_for_broker;
-    partition.detail = std::move(problem);
-  }
+  return context_.options->until_end && is_settled() && flow_.is_finished();
 }
 
 } // namespace weir::detail

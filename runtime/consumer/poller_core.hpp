@@ -18,9 +18,19 @@ public:
   /// The first receiver starts the reading.
   void add_receiver(receiver_id receiver);
   void remove_receiver(receiver_id receiver, const std::string& reason);
+  /// Starts the reading, as a receiver does, if there are any.
+  void add_vacancies(std::size_t count);
   void answer(ticket sent, const std::optional<std::string>& failure);
   void commit(milliseconds timeout, completion then);
-  void stop(milliseconds timeout);
+
+  /// Committing, and then closing, each wait no longer than `patience` for Kafka.
+  void stop(milliseconds timeout, milliseconds patience = ages);
+
+  /// See `claim`.
+  claim stake_claim();
+
+  /// `then` runs when what is no longer selected has been given up, and Kafka has had its time to commit the jumps.
+  void change(const course_change& wanted, completion then);
 
   /// Does a bounded amount of work. Returns when the next turn is due, unless the bell rings first.
   instant turn();
@@ -42,11 +52,15 @@ private:
   void stop_fetching(const topic_partition& source) override;
   void settled(const topic_partition& source, const settlement& result) override;
 
+  void begin();
   instant work();
   void serve_clients();
   void follow_group(const assignment_event& event);
   void absorb(kafka::fetched next);
   instant await_close();
+  void answer_changes();
+  [[nodiscard]] bool is_settled() const { return watch_.is_settled() && assignment_.is_steady(); }
+  [[nodiscard]] consumer_state state() const;
   void explain_stall(partition_status& partition) const;
 
   std::shared_ptr<doorbell> bell_;
@@ -56,8 +70,11 @@ private:
   poller_context context_;
   assignment assignment_;
   topic_watch watch_;
+  bool is_successor_;
   phase phase_ = phase::waiting;
-  bool has_assignment_ = false; ///< The group's last word was an assignment.
+  instant claimed_until_;           ///< The group is not served before this.
+  std::vector<completion> changes_; ///< They wait for partitions to be given up.
+  milliseconds patience_ = ages;
   instant next_service_;
   instant stop_by_ = never;
   std::string connection_problem_;

@@ -2,7 +2,8 @@
 #include <weir/runtime/consumer/poller_parts.hpp>
 
 #include <weir/runtime/consumer/survey.hpp>
-#include <weir/runtime/kafka/version.hpp>
+#include <weir/runtime/kafka/library.hpp>
+#include <weir/runtime/kafka/tokens.hpp>
 #include <weir/runtime/logger.hpp>
 
 namespace weir::detail {
@@ -19,14 +20,17 @@ epoch next_epoch() {
   return epoch{last};
 }
 
-expected<poller_parts> make_parts(const std::shared_ptr<const settings>& options, std::size_t index) {
+expected<poller_parts> complete_parts(const steering& course, std::size_t index, std::shared_ptr<doorbell> bell,
+                                      std::unique_ptr<kafka::member> member) {
+  const auto& options = course.options;
   const auto budget = options->memory_budget / static_cast<std::size_t>(options->pollers);
   // For the fetches that wait inside librdkafka while the rest is full: one in part, and one that was under way.
   const auto reserve = budget / 8;
   poller_parts parts;
-  parts.options = options;
+  parts.course = course;
+  parts.member = std::move(member);
   parts.index = index;
-  parts.bell = std::make_shared<doorbell>();
+  parts.bell = std::move(bell);
   parts.rules = {.budget = budget - reserve,
                  .batch_size = static_cast<std::size_t>(options->batch_size),
                  .batch_bytes = std::min(budget / 16, std::size_t{1} << 20U),
@@ -38,11 +42,7 @@ expected<poller_parts> make_parts(const std::shared_ptr<const settings>& options
                  .at_most_once = options->guarantee == guarantee::at_most_once,
                  .stop_at_malformed = options->on_malformed == on_malformed::stop,
                  .next_epoch = next_epoch};
-  return kafka::member::make(*options, index, parts.bell)
-      .and_then([&](std::unique_ptr<kafka::member> member) {
-        parts.member = std::move(member);
-        return kafka::fetcher::make(*options, parts.rules, reserve / 2, parts.bell);
-      })
+  return kafka::fetcher::make(*options, parts.rules, reserve / 2, parts.bell)
       .map([&](std::unique_ptr<kafka::fetcher> fetcher) {
         parts.fetcher = std::move(fetcher);
         return std::move(parts);
@@ -51,30 +51,47 @@ expected<poller_parts> make_parts(const std::shared_ptr<const settings>& options
 
 } // namespace
 
-expected<std::vector<poller_parts>> prepare_pollers(const consumer_options& options) {
-  const auto checked = make_settings(options, kafka::loaded_version());
-  if (!checked)
-    return fail(checked.error());
-  const auto shared = std::make_shared<const settings>(*checked);
+expected<poller_parts> make_poller_parts(const steering& course, std::size_t index) {
+  const auto bell = std::make_shared<doorbell>();
+  return kafka::member::make(*course.options, index, bell).and_then([&](std::unique_ptr<kafka::member> member) {
+    return complete_parts(course, index, bell, std::move(member));
+  });
+}
+
+expected<settings> settle_options(const consumer_options& options, sourced_map section) {
+  return make_settings(options, kafka::loaded_library(), std::move(section)).map([](settings checked) {
+    checked.token_provider = kafka::share_tokens(checked.token_provider);
+    return checked;
+  });
+}
+
+expected<std::vector<poller_parts>> prepare_pollers(const settings& options) {
+  const logger log{options.logger};
+  for (const auto& warning : options.warnings)
+    log.warn(warning);
+  steering course{std::make_shared<const settings>(options), {}};
+  const auto bell = std::make_shared<doorbell>();
+  auto first = kafka::member::make(options, 0, bell);
+  if (!first)
+    return fail(first.error());
+  // The other clients are made afterwards, so that they know all brokers from the start.
+  const auto cluster = (*first)->cluster();
+  const auto plan = cluster.reach()
+                        .and_then([&](const broker_list&) { return take_survey(options, options.reads, cluster); })
+                        .and_then([&](const survey& found) { return start_plan::make(course.options, found); });
+  if (!plan)
+    return fail(plan.error());
+  course.plan = *plan;
   std::vector<poller_parts> pollers;
-  while (std::ssize(pollers) < shared->pollers) {
-    auto parts = make_parts(shared, pollers.size());
+  while (std::ssize(pollers) < options.pollers) {
+    auto parts = pollers.empty() ? complete_parts(course, 0, bell, std::move(*first))
+                                 : make_poller_parts(course, pollers.size());
     if (!parts)
       return fail(parts.error());
     pollers.push_back(std::move(*parts));
   }
-  const auto plan = take_survey(*shared, pollers.front().member->cluster()).and_then([&](survey found) {
-    return start_plan::make(shared, std::move(found));
-  });
-  if (!plan)
-    return fail(plan.error());
-  for (auto& parts : pollers)
-    parts.plan = *plan;
-  const logger log{shared->logger};
-  for (const auto& warning : shared->warnings)
-    log.warn(warning);
-  if (shared->matcher && (*plan)->found().partitions.empty())
-    log.warn("no topic matches the pattern '" + shared->pattern + "' yet");
+  if (!options.pattern.empty() && course.plan->partitions().empty())
+    log.warn("no topic matches the pattern '" + options.pattern + "' yet");
   return pollers;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/consumer/steering.hpp>
 #include <weir/runtime/kafka/fetcher.hpp>
 #include <weir/runtime/kafka/member.hpp>
 
@@ -8,16 +9,22 @@ namespace weir::detail {
 
 /// What one poller starts with.
 struct poller_parts {
-  std::shared_ptr<const settings> options;
-  std::shared_ptr<start_plan> plan;
+  steering course;
   std::size_t index = 0;
+  bool is_successor = false; ///< Another poller had this index before.
   flow_rules rules;
   std::shared_ptr<doorbell> bell;
   std::unique_ptr<kafka::member> member;
   std::unique_ptr<kafka::fetcher> fetcher;
 };
 
-/// Checks the options, makes each poller's clients, and asks Kafka about the topics. It blocks.
-expected<std::vector<poller_parts>> prepare_pollers(const consumer_options& options);
+/// Makes a poller's clients, and does not wait for Kafka.
+expected<poller_parts> make_poller_parts(const steering& course, std::size_t index);
+
+/// Asks Kafka about the topics, and makes each poller's clients. It blocks.
+expected<std::vector<poller_parts>> prepare_pollers(const settings& options);
+
+/// Checks options against the librdkafka that is loaded.
+expected<settings> settle_options(const consumer_options& options, sourced_map section = {});
 
 } // namespace weir::detail

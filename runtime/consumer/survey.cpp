@@ -28,14 +28,16 @@ expected<void> look_up_offsets(const settings& options, const kafka::cluster& cl
       .map([&](const offset_map& times) { found.at_start_time = times; });
 }
 
-expected<survey> survey_topics(const settings& options, const kafka::cluster& cluster, const kafka::topic_map& topics) {
+expected<survey> survey_topics(const settings& options, const selection& reads, const kafka::cluster& cluster,
+                               const kafka::topic_map& topics) {
   survey found;
+  const auto named = reads.named_topics();
   for (const auto& [name, layout] : topics) {
-    if (layout.problem && !options.matcher)
+    if (layout.problem && named.contains(name))
       return fail(*layout.problem);
-    found.partition_counts[name] = static_cast<std::int32_t>(layout.has_leader.size());
+    found.partition_counts[name] = static_cast<std::int32_t>(layout.partitions.size());
   }
-  found.partitions = select_partitions(options, topics);
+  found.partitions = select_partitions(reads, topics);
   return require_readable(topics, found.partitions, false)
       .and_then([&] { return cluster.committed(found.partitions); })
       .and_then([&](const commit_map& commits) {
@@ -47,25 +49,23 @@ expected<survey> survey_topics(const settings& options, const kafka::cluster& cl
 
 } // namespace
 
-partition_list select_partitions(const settings& options, const kafka::topic_map& topics) {
+partition_list select_partitions(const selection& reads, const kafka::topic_map& topics) {
+  if (reads.mode == read_mode::assignment)
+    return {reads.partitions.begin(), reads.partitions.end()};
   partition_list selected;
-  for (const auto& [name, layout] : topics) {
-    for (const auto partition : options.partitions)
+  for (const auto& [name, layout] : topics)
+    for (std::int32_t partition = 0; partition < std::ssize(layout.partitions); ++partition)
       selected.push_back({name, partition});
-    for (std::int32_t partition = 0; options.partitions.empty() && partition < std::ssize(layout.has_leader);
-         ++partition)
-      selected.push_back({name, partition});
-  }
   return selected;
 }
 
-expected<survey> take_survey(const settings& options, const kafka::cluster& cluster) {
+expected<survey> take_survey(const settings& options, const selection& reads, const kafka::cluster& cluster) {
   const auto begun = std::chrono::steady_clock::now();
   for (;;) {
-    const auto topics = cluster.topics(options);
+    const auto topics = cluster.topics(reads);
     if (!topics)
       return fail(topics.error());
-    auto found = survey_topics(options, cluster, *topics);
+    auto found = survey_topics(options, reads, cluster, *topics);
     if (found)
       return found;
     // Brokers need a moment to learn of a new topic, and longer to elect leaders and load a group.

@@ -5,10 +5,11 @@
 
 namespace weir::detail {
 
-/// The partitions that `options` reads of these topics.
-partition_list select_partitions(const settings& options, const kafka::topic_map& topics);
+/// The partitions that a selection has of these topics.
+partition_list select_partitions(const selection& reads, const kafka::topic_map& topics);
 
-/// Asks Kafka what a `start_plan` needs to know. Fails for an unreachable broker, or an unknown topic or partition.
-expected<survey> take_survey(const settings& options, const kafka::cluster& cluster);
+/// Asks Kafka what a `start_plan` needs to know about `reads`. Fails for an unreachable broker, or an unknown topic or
+/// partition.
+expected<survey> take_survey(const settings& options, const selection& reads, const kafka::cluster& cluster);
 
 } // namespace weir::detail

@@ -17,11 +17,28 @@ constexpr milliseconds quick_look{500};
 topic_watch::topic_watch(poller_context& context, assignment& partitions, kafka::member& member, std::size_t index)
     : context_{&context}, partitions_{&partitions}, member_{&member}, index_{index} {}
 
-void topic_watch::begin() {
+void topic_watch::begin(bool is_successor) {
   if (std::exchange(is_active_, true))
     return;
-  follow(context_->plan->found().partitions);
   topics_due_ = context_->now + context_->options->metadata_refresh;
+  follow_plan();
+  if (is_successor)
+    hurry();
+}
+
+void topic_watch::reselect() {
+  if (!is_active_)
+    return;
+  follow_plan();
+  hurry(); // The plan may name topics that are gone.
+}
+
+void topic_watch::follow_plan() {
+  const auto& reads = context_->options->reads;
+  existing_.merge(context_->plan->partitions());
+  std::erase_if(existing_, [&reads](const topic_partition& source) { return !reads.includes(source); });
+  is_outdated_ = true;
+  topics_.reset();
 }
 
 void topic_watch::hurry() {
@@ -32,6 +49,13 @@ void topic_watch::hurry() {
 instant topic_watch::step() {
   if (!is_active_)
     return never;
+  // What is no longer selected is committed while the group still counts it as this member's.
+  if (partitions_->shed() && std::exchange(is_outdated_, false)) {
+    if (context_->options->joins_group())
+      subscribe();
+    else
+      assign();
+  }
   if (context_->now >= topics_due_)
     look_at_topics();
   if (context_->now >= ends_due_ && context_->records->is_pressed())
@@ -42,8 +66,13 @@ instant topic_watch::step() {
 void topic_watch::look_at_topics() {
   topics_due_ = never;
   context_->lookups->run(
-      [cluster = context_->cluster, options = context_->options] { return cluster.topics(*options); },
-      [this](const expected<kafka::topic_map>& found) { apply(found); });
+      [cluster = context_->cluster, options = context_->options] { return cluster.topics(options->reads); },
+      [this, asked = context_->options](const expected<kafka::topic_map>& found) {
+        if (asked == context_->options)
+          apply(found);
+        else
+          topics_due_ = context_->now;
+      });
 }
 
 void topic_watch::look_at_ends() {
@@ -80,27 +109,33 @@ void topic_watch::apply(const expected<kafka::topic_map>& found) {
         records && (problem->code == errc::unknown_topic || problem->code == errc::unknown_partition))
       partitions_->relocate(source, records->position());
   }
-  if (found) {
+  if (!found) {
+    hurry();
+  } else {
     partitions_->commits().verify();
-    follow(select_partitions(*context_->options, *found));
+    const auto selected = select_partitions(context_->options->reads, *found);
+    existing_ = {selected.begin(), selected.end()};
+    is_outdated_ = true;
   }
 }
 
-void topic_watch::follow(const partition_list& selected) {
-  const auto& options = *context_->options;
-  if (options.joins_group) {
-    auto topics = options.topics;
-    for (const auto& source : selected)
-      if (options.matcher && (topics.empty() || topics.back() != source.topic))
-        topics.push_back(source.topic);
-    if (topics != subscribed_)
-      member_->subscribe(subscribed_ = topics).map_error([this](const error& reason) { context_->give_up(reason); });
+void topic_watch::subscribe() {
+  auto named = context_->options->reads.topics;
+  for (const auto& source : existing_)
+    named.insert(source.topic);
+  const std::vector<std::string> topics{named.begin(), named.end()};
+  if (topics == subscribed_)
     return;
-  }
+  // KIP-848 sends no assignment if a new subscription leaves it as it is.
+  awaits_group_ = awaits_group_ || subscribed_.empty() || context_->options->group_protocol != group_protocol::consumer;
+  member_->subscribe(subscribed_ = topics).map_error([this](const error& reason) { context_->give_up(reason); });
+}
+
+void topic_watch::assign() {
   std::set<topic_partition> mine;
-  for (const auto& source : selected)
+  for (const auto& source : existing_)
     if ((std::hash<std::string>{}(source.topic) + static_cast<std::size_t>(source.partition)) %
-            static_cast<std::size_t>(options.pollers) ==
+            static_cast<std::size_t>(context_->options->pollers) ==
         index_)
       mine.insert(source);
   // The partitions of a listed topic stay while it is missing, so that status can say what they wait for.

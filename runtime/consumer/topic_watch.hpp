@@ -6,39 +6,57 @@
 
 namespace weir::detail {
 
-/// Keeps a poller's subscription or assignment in step with the topics that exist, and knows what keeps Kafka from
-/// serving a partition. While backpressure holds fetches back, it also keeps the ends of the logs fresh.
+/// Keeps a poller's subscription or assignment in step with its selection and the topics that exist, and knows what
+/// keeps Kafka from serving a partition. While backpressure holds fetches back, it also keeps the ends of the logs
+/// fresh.
 class topic_watch {
 public:
   /// `index` is the poller's. Outside a group, it says which of the partitions are this poller's.
   topic_watch(poller_context& context, assignment& partitions, kafka::member& member, std::size_t index);
 
-  /// Joins the group, or takes the partitions.
-  void begin();
+  /// Joins the group, or takes the partitions. What a successor's plan knows of them may be old.
+  void begin(bool is_successor);
   void end() { is_active_ = false; }
+
+  /// A command has changed the selection.
+  void reselect();
 
   /// Something is wrong: look again soon.
   void hurry();
+
+  /// The group has given partitions, or taken some away.
+  void note_rebalance(bool is_over) { awaits_group_ = !is_over; }
 
   /// Returns when the next step is due.
   instant step();
 
   [[nodiscard]] bool is_subscribed() const { return !subscribed_.empty(); }
 
+  /// Whether the poller has all the partitions that it is going to get for now.
+  [[nodiscard]] bool is_settled() const { return is_active_ && !is_outdated_ && !(is_subscribed() && awaits_group_); }
+
   /// An empty string if nothing is known to be wrong.
   [[nodiscard]] std::string obstacle(const topic_partition& source) const;
 
+  /// Why the last look failed, or an empty string.
+  [[nodiscard]] std::string problem() const { return topics_ && !*topics_ ? topics_->error().message : ""; }
+
 private:
+  void follow_plan();
   void look_at_topics();
   void look_at_ends();
   void apply(const expected<kafka::topic_map>& found);
-  void follow(const partition_list& selected);
+  void subscribe();
+  void assign();
 
   poller_context* context_;
   assignment* partitions_;
   kafka::member* member_;
   std::size_t index_;
   bool is_active_ = false;
+  bool is_outdated_ = false; ///< The subscription or assignment has yet to follow `existing_`.
+  bool awaits_group_ = true;
+  std::set<topic_partition> existing_; ///< The selected partitions, as far as they are known.
   std::vector<std::string> subscribed_;
   std::optional<expected<kafka::topic_map>> topics_;
   instant topics_due_ = never; ///< `never` while a look is under way.

@@ -11,7 +11,9 @@ flow::flow(flow_rules rules, flow_effects& effects)
 void flow::open(const topic_partition& source, offset start, std::optional<offset> stop_at) {
   close(source);
   routing_.open(source);
-  enter(slots_.emplace(source, slot{lane{source, start, stop_at, rules_}}).first->second, phase::fetching);
+  auto& opened = slots_.emplace(source, slot{lane{source, start, stop_at, rules_}}).first->second;
+  opened.is_held = pause_rules_.is_paused(source);
+  enter(opened, phase::fetching);
 }
 
 void flow::accept(const topic_partition& source, record_block records, offset next, instant now) {
@@ -58,12 +60,15 @@ void flow::close(const topic_partition& source) {
   if (target.is_listed)
     std::erase(waiting_, &target);
   routing_.close(source);
+  replays_.erase(source);
   slots_.erase(found);
 }
 
 void flow::enter(slot& target, phase next) {
   if (next == phase::fetching && target.records.is_exhausted())
     next = phase::exhausted;
+  if (next == phase::fetching && target.is_held)
+    next = phase::paused;
   if (next == target.state)
     return;
   if (target.state == phase::fetching)
@@ -104,6 +109,7 @@ void flow::settle(const loan& ended, const std::optional<std::string>& failure, 
 instant flow::step(instant now) {
   for (const auto& late : credit_.expire(now))
     settle(late, "the receiver did not reply within ack_timeout", now);
+  end_replays();
   const auto next = dispatch(now);
   relieve(now);
   return next;
@@ -112,7 +118,7 @@ instant flow::step(instant now) {
 bool flow::has_credit(const slot& target) const {
   const auto receivers = routing_.targets(target.records.source());
   const auto in_flight = target.records.in_flight();
-  if (receivers.empty() || target.state == phase::draining)
+  if (receivers.empty() || target.state == phase::draining || target.is_held)
     return false;
   // A partition that moves to another receiver waits for the old one, to keep its order.
   if (!rules_.broadcast && in_flight > 0 && target.last_receiver != receivers.front())
@@ -126,6 +132,8 @@ instant flow::dispatch(instant now) {
   };
   auto next_due = never;
   for (std::size_t passed = 0; passed < waiting_.size() && any_room();) {
+    if (now < limited_until_)
+      return limited_until_;
     auto& target = *waiting_.front();
     waiting_.pop_front();
     target.is_listed = target.records.has_unsent();
@@ -146,13 +154,19 @@ instant flow::dispatch(instant now) {
 
 void flow::send(slot& target, instant now) {
   const auto receivers = routing_.targets(target.records.source());
+  if (limit_)
+    change(target.records.source(), [this](slot& limited) { limited.records.cut(limit_->slice()); });
   const auto batch = target.records.send(receivers.size());
+  if (limit_)
+    limited_until_ = limit_->charge(batch.records->size(), now);
   target.last_receiver = receivers.front();
   for (const auto receiver : receivers)
     effects_->deliver(receiver, credit_.lend({receiver, batch.source, batch.epoch, batch.sequence, now}), batch);
 }
 
 offset flow::commit_target(const topic_partition& source, instant now) {
+  if (const auto replaying = replays_.find(source); replaying != replays_.end())
+    return replaying->second.start;
   auto& target = slots_.at(source);
   if (!rules_.at_most_once)
     return target.records.done();
@@ -168,7 +182,7 @@ bool flow::awaits_commit() const {
 }
 
 bool flow::is_finished() const {
-  return bytes_ == 0 &&
+  return bytes_ == 0 && replays_.empty() &&
          std::ranges::all_of(slots_, [](const auto& entry) { return entry.second.records.is_finished(); });
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <weir/protocol/status.hpp>
+#include <weir/runtime/flow/pause_rules.hpp>
+#include <weir/runtime/flow/rate_limit.hpp>
 #include <weir/runtime/flow/routing.hpp>
 #include <weir/runtime/offsets/lane.hpp>
 
@@ -41,10 +43,18 @@ public:
   /// Forgets the partition and returns its budget. Replies count for nothing from now on.
   void close(const topic_partition& source);
 
+  /// `limit` may be null.
+  void steer(pause_rules paused, std::shared_ptr<rate_limit> limit);
+
+  /// Sends those of the records from `from` to before `until` that are done once more, and then goes on as before.
+  /// Returns whether there are any.
+  bool replay(const topic_partition& source, offset from, offset until);
+
   void note_end(const topic_partition& source, offset end);
   void note_commit(const topic_partition& source, offset committed);
 
   void add_receiver(receiver_id receiver) { routing_.add(receiver); }
+  void add_vacancies(std::size_t count) { routing_.add_vacancies(count); }
   void remove_receiver(receiver_id receiver, const std::string& reason, instant now);
 
   /// A reply: an acknowledgement, or else the reason for a failure.
@@ -65,6 +75,7 @@ public:
   /// Whether fetching is held back, so that `note_end` must not rely on it.
   [[nodiscard]] bool is_pressed() const { return bytes_ >= rules_.budget / 2 || paused_ > 0; }
   [[nodiscard]] bool is_finished() const;
+  [[nodiscard]] bool is_replaying(const topic_partition& source) const { return replays_.contains(source); }
   [[nodiscard]] std::size_t open_count() const { return slots_.size(); }
   [[nodiscard]] const lane* find(const topic_partition& source) const;
   [[nodiscard]] const std::map<ticket, loan>& loans() const { return credit_.loans(); }
@@ -80,12 +91,21 @@ private:
     offset end = no_offset;
     std::optional<receiver_id> last_receiver = std::nullopt;
     bool is_listed = false; ///< It is in `waiting_`.
+    bool is_held = false;   ///< A command has paused it.
+  };
+
+  /// What follows a replay.
+  struct sequel {
+    offset start;
+    std::optional<offset> stop_at;
   };
 
   /// Runs `action` on an open partition, and keeps the byte count and the waiting list in step.
   template <class Action>
   void change(const topic_partition& source, Action action);
   void enter(slot& target, phase next);
+  void hold(slot& target, bool is_held);
+  void end_replays();
   void settle(const loan& ended, const std::optional<std::string>& failure, instant now);
   [[nodiscard]] bool has_credit(const slot& target) const;
   instant dispatch(instant now);
@@ -104,6 +124,10 @@ private:
   std::size_t paused_ = 0;
   std::uint64_t pauses_ = 0;
   instant next_relief_;
+  pause_rules pause_rules_;
+  std::shared_ptr<rate_limit> limit_;
+  instant limited_until_;
+  std::map<topic_partition, sequel> replays_;
 };
 
 template <class Action>

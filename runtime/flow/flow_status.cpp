@@ -9,8 +9,10 @@ partition_state flow::state_of(const slot& target) const {
   const auto& records = target.records;
   if (target.state == phase::draining)
     return draining;
-  if (records.is_finished())
+  if (records.is_finished() && !is_replaying(records.source()))
     return finished;
+  if (target.is_held)
+    return paused;
   if (routing_.targets(records.source()).empty())
     return no_receiver;
   if (records.retry_reason())
@@ -21,6 +23,8 @@ partition_state flow::state_of(const slot& target) const {
     return waiting_for_receiver;
   if (records.awaits_commit())
     return waiting_for_commit;
+  if (records.has_unsent() && limit_)
+    return rate_limited;
   if (records.bytes() > 0)
     return records.has_unsent() || target.end > records.position() ? flowing : waiting_for_receiver;
   if (target.state == phase::suspended)
@@ -33,13 +37,22 @@ partition_state flow::state_of(const slot& target) const {
 partition_status flow::describe(const topic_partition& source) const {
   const auto& target = slots_.at(source);
   const auto& records = target.records;
-  return {.source = source,
-          .state = state_of(target),
-          .detail = records.retry_reason().value_or(""),
-          .position = records.position(),
-          .done = records.done(),
-          .lag = target.end == no_offset ? -1 : std::max(target.end, records.position()) - records.done(),
-          .bytes = records.bytes()};
+  partition_status status{.source = source,
+                          .state = state_of(target),
+                          .detail = records.retry_reason().value_or(""),
+                          .position = records.position(),
+                          .done = records.done(),
+                          .bytes = records.bytes()};
+  if (status.state == partition_state::paused)
+    status.detail = target.is_held ? "by a command" : "it holds more than its share of the memory budget";
+  if (const auto replaying = replays_.find(source); replaying != replays_.end()) {
+    status.done = replaying->second.start;
+    if (status.detail.empty())
+      status.detail = "replaying, up to offset " + std::to_string(records.stop_at().value_or(status.done).value);
+  }
+  if (target.end != no_offset)
+    status.lag = std::max({target.end, records.position(), status.done}) - status.done;
+  return status;
 }
 
 } // namespace weir::detail

@@ -17,6 +17,7 @@ public:
 
   void add(receiver_id receiver);
   void remove(receiver_id receiver);
+  void add_vacancies(std::size_t count) { vacancies_ += count; }
   void open(const topic_partition& source);
   void close(const topic_partition& source);
 

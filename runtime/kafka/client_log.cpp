@@ -2,13 +2,33 @@
 #include <weir/runtime/kafka/client_log.hpp>
 
 #include <weir/protocol/text.hpp>
+#include <weir/runtime/kafka/connection_fault.hpp>
 #include <weir/runtime/kafka/version.hpp>
 
+#include <openssl/x509.h>
 #include <syslog.h>
 
 #include <array>
 
 namespace weir::detail::kafka {
+
+namespace {
+
+/// Why the certificate that this broker thread has just seen was refused. librdkafka reports the failure without it.
+thread_local int refused_certificate = X509_V_OK;
+
+/// Keeps OpenSSL's verdict. Its parameters are librdkafka's choice.
+// NOLINTNEXTLINE(readability-non-const-parameter)
+int on_certificate(rd_kafka_t* /*client*/, const char* /*broker*/, std::int32_t /*id*/, int* x509_error, int /*depth*/,
+                   const char* /*der*/, std::size_t /*size*/, char* problem, std::size_t room, void* /*opaque*/) {
+  refused_certificate = *x509_error;
+  if (*x509_error == X509_V_OK)
+    return 1;
+  problem[std::string_view{X509_verify_cert_error_string(*x509_error)}.copy(problem, room - 1)] = '\0';
+  return 0;
+}
+
+} // namespace
 
 library_version loaded_version() {
   const auto packed = static_cast<unsigned>(rd_kafka_version());
@@ -19,6 +39,8 @@ library_version loaded_version() {
 void client_log::install(rd_kafka_conf_t* conf) {
   rd_kafka_conf_set_opaque(conf, this);
   rd_kafka_conf_set_log_cb(conf, on_line);
+  if (read_conf(conf, "enable.ssl.certificate.verification") == "true")
+    rd_kafka_conf_set_ssl_cert_verify_cb(conf, on_certificate);
   // Errors repeat the log's FAIL lines. Without a callback, librdkafka would log each of them a second time.
   rd_kafka_conf_set_error_cb(conf, [](rd_kafka_t*, int, const char* reason, void* opaque) {
     of(opaque).log_.write(severity::debug, std::string{"librdkafka: "} + reason);
@@ -32,10 +54,9 @@ void client_log::on_line(const rd_kafka_t* client, int level, const char* facili
   std::string_view text{line};
   if (const auto end = text.find("]: "); text.starts_with("[thrd:") && end != std::string_view::npos)
     text.remove_prefix(end + 3);
-  if (facility == std::string_view{"FAIL"}) {
-    const std::scoped_lock lock{self.mutex_};
-    self.problem_ = printable(text);
-  }
+  if (facility == std::string_view{"FAIL"} && level < LOG_DEBUG)
+    self.note_problem(
+        explain({std::string{text}, std::exchange(refused_certificate, X509_V_OK), self.mechanism_, loaded_version()}));
   auto mapped = level <= LOG_ERR ? severity::error : severity::warning;
   // Weir has two clients, and each is told of the properties that are meant for the other.
   if (level >= LOG_DEBUG ||
@@ -46,14 +67,20 @@ void client_log::on_line(const rd_kafka_t* client, int level, const char* facili
   self.log_.write(mapped, std::string{"librdkafka "} + facility + ": " + std::string{text});
 }
 
-std::string client_log::last_problem() const {
+void client_log::note_problem(error reason) {
+  const std::scoped_lock lock{mutex_};
+  if (!problem_ || problem_->code == errc::unreachable || reason.code != errc::unreachable)
+    problem_ = std::move(reason);
+}
+
+std::optional<error> client_log::last_problem() const {
   const std::scoped_lock lock{mutex_};
   return problem_;
 }
 
 void client_log::clear_problem() {
   const std::scoped_lock lock{mutex_};
-  problem_.clear();
+  problem_.reset();
 }
 
 std::optional<error> client_log::fatal_error(rd_kafka_t* client) {
@@ -63,7 +90,7 @@ std::optional<error> client_log::fatal_error(rd_kafka_t* client) {
     return std::nullopt;
   const auto text = printable(reason.data());
   if (code == RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID)
-    return error{errc::client_failed, "another member of the group has the same static_member name: " + text};
+    return error{errc::fenced, "another member of the group has the same static_member name: " + text};
   if (code == RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE || code == RD_KAFKA_RESP_ERR_UNSUPPORTED_VERSION)
     return error{errc::unsupported, "the broker is too old for this group protocol, or has it switched off: " + text};
   return error{errc::client_failed, "the Kafka client gave up: " + text};

@@ -11,12 +11,14 @@ namespace weir::detail::kafka {
 /// Takes one client's log lines and errors. It is that client's opaque pointer, so it must outlive the client.
 class client_log {
 public:
-  explicit client_log(logger log) : log_{std::move(log)} {}
+  /// `mechanism` is that of SASL, if the client logs in.
+  explicit client_log(logger log, std::string mechanism = {})
+      : log_{std::move(log)}, mechanism_{std::move(mechanism)} {}
 
   void install(rd_kafka_conf_t* conf);
 
-  /// The last trouble with a connection, or an empty string.
-  [[nodiscard]] std::string last_problem() const;
+  /// The last trouble with a connection. A refused certificate or login is not displaced by a lesser one.
+  [[nodiscard]] std::optional<error> last_problem() const;
   void clear_problem();
 
   /// Set once the client has given up.
@@ -25,13 +27,15 @@ public:
 protected:
   static client_log& of(void* opaque) { return *static_cast<client_log*>(opaque); }
   [[nodiscard]] const logger& log() const { return log_; }
+  void note_problem(error reason);
 
 private:
   static void on_line(const rd_kafka_t* client, int level, const char* facility, const char* line);
 
   logger log_;
+  std::string mechanism_;
   mutable std::mutex mutex_;
-  std::string problem_;
+  std::optional<error> problem_;
 };
 
 } // namespace weir::detail::kafka

@@ -19,11 +19,38 @@ topic_layout layout_of(const rd_kafka_metadata_topic_t& topic) {
     return {error{errc::client_failed,
                   fmt::format("the topic '{}' cannot be read: {}", topic.topic, rd_kafka_err2str(topic.err))},
             {}};
-  topic_layout layout{std::nullopt, std::vector<bool>(static_cast<std::size_t>(topic.partition_cnt))};
+  topic_layout layout{std::nullopt, std::vector<partition_layout>(static_cast<std::size_t>(topic.partition_cnt))};
   for (const auto& partition : items(topic.partitions, topic.partition_cnt))
-    if (partition.id >= 0 && partition.id < topic.partition_cnt)
-      layout.has_leader[static_cast<std::size_t>(partition.id)] = partition.leader >= 0;
+    if (const auto replicas = items(partition.replicas, partition.replica_cnt);
+        partition.id >= 0 && partition.id < topic.partition_cnt)
+      layout.partitions[static_cast<std::size_t>(partition.id)] = {
+          partition.leader >= 0, {replicas.begin(), replicas.end()}, partition.isr_cnt};
   return layout;
+}
+
+std::string addresses_of(const rd_kafka_metadata_t& metadata) {
+  std::map<std::int32_t, std::string> by_id;
+  for (const auto& broker : items(metadata.brokers, metadata.broker_cnt))
+    by_id[broker.id] = std::strchr(broker.host, ':') ? fmt::format("[{}]:{}", broker.host, broker.port)
+                                                     : fmt::format("{}:{}", broker.host, broker.port);
+  std::string all;
+  for (const auto& [id, address] : by_id)
+    all += (all.empty() ? "" : ",") + address;
+  return all;
+}
+
+std::string cluster_id(rd_kafka_t* client) {
+  auto* raw = rd_kafka_clusterid(client, 0);
+  std::string id = raw ? raw : "";
+  rd_kafka_mem_free(client, raw);
+  return id;
+}
+
+std::string describe_leaderless(const topic_partition& source, const partition_layout& layout) {
+  if (layout.replicas.size() == 1)
+    return fmt::format("{} has no leader: its replication factor is 1, and broker {}, which has it, is down",
+                       to_string(source), layout.replicas.front());
+  return to_string(source) + " has no leader: no replica that is in sync is up";
 }
 
 /// A list's own error, or else that of its first entry with one.
@@ -57,32 +84,73 @@ error cluster::explain(int code, const std::string& doing) const {
       typed != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN && typed != RD_KAFKA_RESP_ERR__WAIT_COORD)
     return {errc::client_failed, fmt::format("cannot {}: {}", doing, rd_kafka_err2str(typed))};
   const auto problem = log_->last_problem();
-  return {errc::unreachable, fmt::format("cannot {}: no broker answered within {}{}{}", doing,
-                                         format_duration(timeout_), problem.empty() ? "" : ": ", problem)};
+  if (problem && problem->code != errc::unreachable)
+    return {problem->code, fmt::format("cannot {}: {}", doing, problem->message)};
+  return {errc::unreachable, fmt::format("cannot {}: no broker answered within {}{}", doing, format_duration(timeout_),
+                                         problem ? ": " + problem->message : "")};
 }
 
-/// Adds one topic or, for a null `topic`, all.
-expected<void> cluster::describe(const std::string* topic, topic_map& found) const {
-  const topic_ptr handle{topic ? rd_kafka_topic_new(client_, topic->c_str(), nullptr) : nullptr};
+expected<broker_list> cluster::reach() const {
+  topic_map ignored;
+  // The first wait is long enough to try other brokers too, since only one of them may be at fault.
+  for (milliseconds waited{}, wait{1000}; waited < timeout_; waited += wait, wait *= 2) {
+    auto live = cluster{client_, *log_, *memo_, std::min(wait, timeout_ - waited)}.describe(false, nullptr, ignored);
+    if (live || live.error().code != errc::unreachable)
+      return live;
+  }
+  return fail(explain(RD_KAFKA_RESP_ERR__TIMED_OUT, "reach Kafka"));
+}
+
+/// Adds all topics, one, or none.
+expected<broker_list> cluster::describe(bool all, const char* topic, topic_map& found) const {
+  const topic_ptr handle{topic ? rd_kafka_topic_new(client_, topic, nullptr) : nullptr};
   const rd_kafka_metadata_t* raw = nullptr;
-  if (const auto code = rd_kafka_metadata(client_, topic ? 0 : 1, handle.get(), &raw, to_timeout(timeout_)))
+  if (const auto code = rd_kafka_metadata(client_, all ? 1 : 0, handle.get(), &raw, to_timeout(timeout_)))
     return fail(explain(code, "reach Kafka"));
   const metadata_ptr metadata{raw};
-  for (const auto& entry : items(metadata->topics, metadata->topic_cnt))
-    found[entry.topic] = layout_of(entry);
-  return {};
+  log_->clear_problem();
+  if (all || topic)
+    for (const auto& entry : items(metadata->topics, metadata->topic_cnt))
+      found[entry.topic] = layout_of(entry);
+  const broker_list live{addresses_of(*metadata), cluster_id(client_)};
+  memo_->note(live);
+  return live;
 }
 
-expected<topic_map> cluster::topics(const settings& options) const {
+expected<topic_map> cluster::topics(const selection& reads) const {
   topic_map found;
-  if (options.matcher) {
-    if (auto listed = describe(nullptr, found); !listed)
+  const auto named = reads.named_topics();
+  if (!reads.patterns.empty() || named.empty()) { // With nothing to read, this still keeps the brokers known.
+    if (auto listed = describe(!reads.patterns.empty(), nullptr, found); !listed)
       return fail(listed.error());
-    std::erase_if(found, [&](const auto& entry) { return !options.matcher->matches(entry.first); });
+    std::erase_if(found, [&reads](const auto& entry) { return !reads.touches(entry.first); });
   }
-  for (const auto& topic : options.topics)
-    if (auto listed = describe(&topic, found); !listed)
+  for (const auto& topic : named)
+    if (auto listed = describe(false, topic.c_str(), found); !listed)
       return fail(listed.error());
+  return found;
+}
+
+std::map<std::string, std::int64_t> cluster::least_in_sync(const std::vector<std::string>& topics) const {
+  std::vector<rd_kafka_ConfigResource_t*> asked;
+  asked.reserve(topics.size());
+  for (const auto& topic : topics)
+    asked.push_back(rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()));
+  const queue_ptr replies{rd_kafka_queue_new(client_)};
+  if (!asked.empty())
+    rd_kafka_DescribeConfigs(client_, asked.data(), asked.size(), nullptr, replies.get());
+  rd_kafka_ConfigResource_destroy_array(asked.data(), asked.size());
+  const event_ptr reply{rd_kafka_queue_poll(replies.get(), asked.empty() ? 0 : to_timeout(timeout_))};
+  std::map<std::string, std::int64_t> found;
+  std::size_t count = 0;
+  const auto* const* resources = reply ? rd_kafka_DescribeConfigs_result_resources(reply.get(), &count) : nullptr;
+  for (const auto* resource : std::span{resources, count}) {
+    const auto* const* entries = rd_kafka_ConfigResource_configs(resource, &count);
+    for (const auto* entry : std::span{entries, count})
+      if (const auto* value = rd_kafka_ConfigEntry_value(entry);
+          value && rd_kafka_ConfigEntry_name(entry) == std::string_view{"min.insync.replicas"})
+        found[rd_kafka_ConfigResource_name(resource)] = parse_integer(value).value_or(1);
+  }
   return found;
 }
 
@@ -105,9 +173,9 @@ expected<offset_map> cluster::ends(const partition_list& sources) const {
   return list_offsets(sources, RD_KAFKA_OFFSET_END);
 }
 
-expected<log_bounds> cluster::bounds(const partition_list& sources) const {
+expected<log_bounds> cluster::bounds(const partition_list& sources, const partition_list& with_ends) const {
   return list_offsets(sources, RD_KAFKA_OFFSET_BEGINNING).and_then([&](const offset_map& beginnings) {
-    return ends(sources).map([&](const offset_map& found) { return log_bounds{beginnings, found}; });
+    return ends(with_ends).map([&](const offset_map& found) { return log_bounds{beginnings, found}; });
   });
 }
 
@@ -160,14 +228,14 @@ std::optional<error> find_obstacle(const topic_map& topics, const topic_partitio
   const auto found = topics.find(source.topic);
   if (found == topics.end())
     return error{errc::unknown_topic, fmt::format("the topic '{}' does not exist", source.topic)};
-  const auto& [problem, has_leader] = found->second;
+  const auto& [problem, partitions] = found->second;
   if (problem)
     return problem;
-  if (source.partition >= std::ssize(has_leader))
+  if (source.partition >= std::ssize(partitions))
     return error{errc::unknown_partition, fmt::format("the topic '{}' has no partition {}; it has 0 to {}",
-                                                      source.topic, source.partition, std::ssize(has_leader) - 1)};
-  if (!has_leader[static_cast<std::size_t>(source.partition)])
-    return error{errc::unreachable, to_string(source) + " has no leader"};
+                                                      source.topic, source.partition, std::ssize(partitions) - 1)};
+  if (const auto& layout = partitions[static_cast<std::size_t>(source.partition)]; !layout.has_leader)
+    return error{errc::unreachable, describe_leaderless(source, layout)};
   return std::nullopt;
 }
 

@@ -11,9 +11,15 @@ namespace weir::detail::kafka {
 
 class client_log;
 
+struct partition_layout {
+  bool has_leader = false;
+  std::vector<std::int32_t> replicas; ///< The ids of their brokers.
+  std::int32_t in_sync = 0;
+};
+
 struct topic_layout {
   std::optional<error> problem; ///< The topic is missing or may not be read.
-  std::vector<bool> has_leader; ///< For each partition.
+  std::vector<partition_layout> partitions;
 };
 
 using topic_map = std::map<std::string, topic_layout>;
@@ -21,14 +27,22 @@ using topic_map = std::map<std::string, topic_layout>;
 /// The questions that Weir asks Kafka. Each call blocks, for at most about the timeout, and any thread may make it.
 class cluster {
 public:
-  cluster(rd_kafka_s* client, client_log& log, milliseconds timeout) : client_{client}, log_{&log}, timeout_{timeout} {}
+  cluster(rd_kafka_s* client, client_log& log, cluster_memo& memo, milliseconds timeout)
+      : client_{client}, log_{&log}, memo_{&memo}, timeout_{timeout} {}
 
-  /// The topics that `options` selects. A listed one that does not exist has a `problem`.
-  [[nodiscard]] expected<topic_map> topics(const settings& options) const;
+  /// Waits for a new client's first connection. A refused certificate or login ends the wait early.
+  [[nodiscard]] expected<broker_list> reach() const;
 
-  /// These three fail unless Kafka answers for every partition.
+  /// The topics of a selection. A named one that does not exist has a `problem`.
+  [[nodiscard]] expected<topic_map> topics(const selection& reads) const;
+
+  /// Gives `min.insync.replicas` of those topics that Kafka lets this client describe.
+  [[nodiscard]] std::map<std::string, std::int64_t> least_in_sync(const std::vector<std::string>& topics) const;
+
+  /// These fail unless Kafka answers for every partition.
   [[nodiscard]] expected<offset_map> ends(const partition_list& sources) const;
-  [[nodiscard]] expected<log_bounds> bounds(const partition_list& sources) const;
+  [[nodiscard]] expected<log_bounds> bounds(const partition_list& sources) const { return bounds(sources, sources); }
+  [[nodiscard]] expected<log_bounds> bounds(const partition_list& sources, const partition_list& with_ends) const;
   [[nodiscard]] expected<offset_map> first_at(const partition_list& sources, timestamp time) const;
 
   /// Leaves out partitions that have no commit.
@@ -38,12 +52,13 @@ public:
   [[nodiscard]] expected<void> commit(const commit_map& commits) const;
 
 private:
-  [[nodiscard]] expected<void> describe(const std::string* topic, topic_map& found) const;
+  [[nodiscard]] expected<broker_list> describe(bool all, const char* topic, topic_map& found) const;
   [[nodiscard]] expected<offset_map> list_offsets(const partition_list& sources, std::int64_t query) const;
   [[nodiscard]] error explain(int code, const std::string& doing) const;
 
   rd_kafka_s* client_;
   client_log* log_;
+  cluster_memo* memo_;
   milliseconds timeout_;
 };
 

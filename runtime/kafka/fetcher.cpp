@@ -3,8 +3,8 @@
 
 #include <weir/config/values.hpp>
 #include <weir/runtime/flow/fetch_sizer.hpp>
-#include <weir/runtime/kafka/client_log.hpp>
 #include <weir/runtime/kafka/intake.hpp>
+#include <weir/runtime/kafka/login.hpp>
 #include <weir/runtime/kafka/version.hpp>
 
 #include <set>
@@ -25,14 +25,12 @@ bool allows_tuning(library_version version) {
 }
 
 std::size_t size_property(const settings& options, const std::string& name, std::int64_t otherwise) {
-  const auto found = options.properties.find(name);
-  return static_cast<std::size_t>(found == options.properties.end() ? otherwise
-                                                                    : parse_integer(found->second).value_or(otherwise));
+  return static_cast<std::size_t>(parse_integer(options.property(name)).value_or(otherwise));
 }
 
 property_map fetcher_properties(const settings& options, std::size_t allowance, bool tuned) {
   auto properties = options.properties;
-  properties["bootstrap.servers"] = options.brokers;
+  properties["bootstrap.servers"] = options.bootstrap();
   properties["client.id"] = options.client_id;
   properties["enable.auto.commit"] = "false";
   properties["enable.auto.offset.store"] = "false";
@@ -50,11 +48,10 @@ property_map fetcher_properties(const settings& options, std::size_t allowance, 
   return properties;
 }
 
-class fetch_client final : public fetcher, public client_log {
+class fetch_client final : public fetcher, public login {
 public:
   fetch_client(const settings& options, const flow_rules& rules, std::size_t allowance, std::shared_ptr<doorbell> bell)
-      : client_log{logger{options.logger}}, bell_{std::move(bell)},
-        is_tuned_{options.tuning && allows_tuning(loaded_version())},
+      : login{options}, bell_{std::move(bell)}, is_tuned_{options.tuning && allows_tuning(loaded_version())},
         properties_{fetcher_properties(options, allowance, is_tuned_)}, intake_{rules, is_tuned_},
         sizer_{allowance, size_property(options, "fetch.max.bytes", 52'428'800)} {}
 
@@ -69,10 +66,8 @@ public:
   }
 
   expected<void> connect() {
-    auto client = make_conf(properties_).and_then([this](conf_ptr conf) {
-      install(conf.get());
-      rd_kafka_conf_interceptor_add_on_new(conf.get(), "weir", add_interceptors, this);
-      return make_client(RD_KAFKA_CONSUMER, std::move(conf));
+    auto client = open(RD_KAFKA_CONSUMER, properties_, [this](rd_kafka_conf_t* conf) {
+      rd_kafka_conf_interceptor_add_on_new(conf, "weir", add_interceptors, this);
     });
     if (!client)
       return fail(client.error());
@@ -133,7 +128,7 @@ public:
     return std::max(offset{high}, no_offset);
   }
 
-  [[nodiscard]] std::string connection_problem() const override { return last_problem(); }
+  [[nodiscard]] std::string connection_problem() const override { return last_problem().value_or(error{}).message; }
 
 private:
   static rd_kafka_resp_err_t add_interceptors(rd_kafka_t* client, const rd_kafka_conf_t* /*conf*/, void* self,
@@ -190,9 +185,10 @@ private:
   /// While throttled, librdkafka starts no fetch as long as its queue holds anything. The queue looks empty during a
   /// drain, so a fetch may slip through; it is kept small, or those could add up faster than the receivers take them.
   void throttle(bool on) {
-    is_throttled_ = on;
-    set_live("queued.min.messages", on ? 1 : most_queued);
-    set_live("fetch.max.bytes", on ? fetch_sizer::least : sizer_.limit());
+    if (is_throttled_.exchange(on) != on)
+      set_live("queued.min.messages", on ? 1 : most_queued);
+    if (const auto limit = on ? fetch_sizer::least : sizer_.limit(); std::exchange(fetch_limit_, limit) != limit)
+      set_live("fetch.max.bytes", limit);
   }
 
   void set_live(const char* name, std::size_t value) {
@@ -222,6 +218,7 @@ private:
   std::mutex drain_mutex_;
   intake intake_;
   fetch_sizer sizer_;
+  std::size_t fetch_limit_ = 0;
   std::size_t footprint_ = 0; ///< Drained since the sizer last saw a response.
   client_ptr client_;         // Its threads call back until it is destroyed, so it goes before the members above.
   queue_ptr queue_;

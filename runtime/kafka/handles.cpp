@@ -17,6 +17,13 @@ expected<conf_ptr> make_conf(const property_map& properties) {
   return conf;
 }
 
+std::string read_conf(const rd_kafka_conf_t* conf, const char* name) {
+  std::array<char, 256> value{};
+  auto size = value.size();
+  rd_kafka_conf_get(conf, name, value.data(), &size);
+  return value.data();
+}
+
 expected<client_ptr> make_client(rd_kafka_type_t type, conf_ptr conf) {
   std::array<char, 512> problem{};
   auto* const raw = conf.release();
@@ -24,7 +31,10 @@ expected<client_ptr> make_client(rd_kafka_type_t type, conf_ptr conf) {
   if (client)
     return client;
   conf.reset(raw); // Only a client that exists owns it.
-  return fail(errc::invalid_option, printable(std::string{"librdkafka refuses its settings: "} + problem.data()));
+  const std::string reason = problem.data();
+  const auto* hint =
+      reason.starts_with("ssl.key.") ? "; is ssl.key.password wrong, or the key missing or not the certificate's?" : "";
+  return fail(errc::invalid_option, printable("librdkafka refuses its settings: " + reason + hint));
 }
 
 list_ptr make_list(const partition_list& sources, std::int64_t position) {

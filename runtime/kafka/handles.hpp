@@ -27,6 +27,10 @@ using queue_ptr = std::unique_ptr<rd_kafka_queue_t, destroyer<rd_kafka_queue_des
 using topic_ptr = std::unique_ptr<rd_kafka_topic_t, destroyer<rd_kafka_topic_destroy>>;
 
 expected<conf_ptr> make_conf(const property_map& properties);
+
+/// Gives a short value.
+std::string read_conf(const rd_kafka_conf_t* conf, const char* name);
+
 expected<client_ptr> make_client(rd_kafka_type_t type, conf_ptr conf);
 
 /// Gives every entry the offset `position`.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/kafka/member.hpp>
 
-#include <weir/runtime/kafka/client_log.hpp>
+#include <weir/runtime/kafka/login.hpp>
 
 #include <dlfcn.h>
 
@@ -14,7 +14,7 @@ namespace {
 property_map member_properties(const settings& options, std::size_t index) {
   auto properties = options.properties;
   const auto suffix = index == 0 ? std::string{} : '-' + std::to_string(index);
-  properties["bootstrap.servers"] = options.brokers;
+  properties["bootstrap.servers"] = options.bootstrap();
   properties["group.id"] = options.group_id;
   properties["client.id"] = options.client_id + suffix;
   properties["enable.auto.commit"] = "false";
@@ -42,12 +42,12 @@ bool has_joined(rd_kafka_t* client) {
   return generation_of == nullptr || (metadata && generation_of(metadata.get()) > 0);
 }
 
-class group_client final : public member, public client_log {
+class group_client final : public member, public login {
 public:
   group_client(const settings& options, std::shared_ptr<doorbell> bell)
-      : client_log{logger{options.logger}}, bell_{std::move(bell)}, timeout_{options.broker_timeout},
+      : login{options}, bell_{std::move(bell)}, timeout_{options.broker_timeout}, memo_{options.memo},
         is_incremental_{options.group_protocol != group_protocol::eager},
-        may_join_silently_{options.joins_group && options.group_protocol == group_protocol::consumer} {}
+        is_led_by_broker_{options.group_protocol == group_protocol::consumer} {}
 
   group_client(const group_client&) = delete;
   group_client& operator=(const group_client&) = delete;
@@ -57,12 +57,14 @@ public:
       stop_deferring();
   }
 
-  expected<void> connect(conf_ptr conf) {
-    install(conf.get());
-    rd_kafka_conf_set_rebalance_cb(
-        conf.get(), [](rd_kafka_t* client, rd_kafka_resp_err_t kind, rd_kafka_topic_partition_list_t* list,
-                       void* opaque) { static_cast<group_client&>(of(opaque)).on_rebalance(client, kind, *list); });
-    return make_client(RD_KAFKA_CONSUMER, std::move(conf)).map([this](client_ptr client) {
+  expected<void> connect(property_map properties) {
+    const auto follow_rebalances = [](rd_kafka_conf_t* conf) {
+      rd_kafka_conf_set_rebalance_cb(
+          conf, [](rd_kafka_t* client, rd_kafka_resp_err_t kind, rd_kafka_topic_partition_list_t* list, void* opaque) {
+            static_cast<group_client&>(of(opaque)).on_rebalance(client, kind, *list);
+          });
+    };
+    return open(RD_KAFKA_CONSUMER, std::move(properties), follow_rebalances).map([this](client_ptr client) {
       client_ = std::move(client);
       rd_kafka_poll_set_consumer(client_.get());
       queue_.reset(rd_kafka_queue_get_consumer(client_.get()));
@@ -72,6 +74,8 @@ public:
   }
 
   expected<void> subscribe(const std::vector<std::string>& topics) override {
+    const bool was_subscribed = std::exchange(is_subscribed_, !topics.empty());
+    may_join_silently_ = is_led_by_broker_ && is_subscribed_ && (may_join_silently_ || !was_subscribed);
     partition_list wanted;
     for (const auto& topic : topics)
       wanted.push_back({topic, RD_KAFKA_PARTITION_UA});
@@ -110,7 +114,7 @@ public:
     rd_kafka_consumer_close(client_.get());
   }
 
-  kafka::cluster cluster() override { return {client_.get(), *this, timeout_}; }
+  kafka::cluster cluster() override { return {client_.get(), *this, *memo_, timeout_}; }
 
 private:
   void stop_deferring() {
@@ -148,8 +152,11 @@ private:
 
   std::shared_ptr<doorbell> bell_;
   milliseconds timeout_;
+  std::shared_ptr<cluster_memo> memo_;
   bool is_incremental_;
-  bool may_join_silently_; ///< Under KIP-848, librdkafka does not report a first assignment that is empty.
+  bool is_led_by_broker_;
+  bool is_subscribed_ = false;
+  bool may_join_silently_ = false; ///< Under KIP-848, librdkafka does not report a first assignment that is empty.
   bool is_closing_ = false;
   std::optional<partition_list> revoking_;
   std::vector<assignment_event> news_;
@@ -162,9 +169,9 @@ private:
 expected<std::unique_ptr<member>> member::make(const settings& options, std::size_t index,
                                                std::shared_ptr<doorbell> bell) {
   auto client = std::make_unique<group_client>(options, std::move(bell));
-  return make_conf(member_properties(options, index))
-      .and_then([&](conf_ptr conf) { return client->connect(std::move(conf)); })
-      .map([&] { return std::unique_ptr<member>{std::move(client)}; });
+  return client->connect(member_properties(options, index)).map([&] {
+    return std::unique_ptr<member>{std::move(client)};
+  });
 }
 
 } // namespace weir::detail::kafka

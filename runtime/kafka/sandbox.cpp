@@ -54,7 +54,8 @@ public:
     const auto code =
         mock() ? rd_kafka_mock_topic_create(mock(), name.c_str(), partitions, 1) : ask_broker(name, partitions);
     if (code == RD_KAFKA_RESP_ERR__TIMED_OUT)
-      return fail(errc::unreachable, fmt::format("no broker answered at {}: {}", brokers_, last_problem()));
+      return fail(errc::unreachable,
+                  fmt::format("no broker answered at {}: {}", brokers_, last_problem().value_or(error{}).message));
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
       return fail(errc::client_failed, fmt::format("cannot create the topic '{}': {}", name, rd_kafka_err2str(code)));
     topics_[name].reset(rd_kafka_topic_new(client_.get(), name.c_str(), nullptr));

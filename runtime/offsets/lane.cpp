@@ -61,6 +61,16 @@ instant lane::ready_at(bool flush) const {
   return std::max(retry_at_, full_at(sent_, flush));
 }
 
+void lane::cut(std::size_t count) {
+  auto& next = batches_[sent_];
+  if (next.was_sent || next.records->size() <= count)
+    return;
+  bytes_ -= next.records->footprint();
+  held_batch rest{std::make_shared<record_block>(next.records->split_after(count)), next.since, false};
+  bytes_ += next.records->footprint() + rest.records->footprint();
+  batches_.insert(batches_.begin() + static_cast<std::ptrdiff_t>(sent_ + 1), std::move(rest));
+}
+
 packed_batch lane::send(std::size_t copies) {
   auto& batch = batches_[sent_];
   batch.is_open = false;

@@ -32,6 +32,9 @@ public:
   /// With `flush`, a batch does not wait to fill. Under at-most-once, see `awaits_commit` too.
   [[nodiscard]] instant ready_at(bool flush) const;
 
+  /// Makes the next batch no longer than `count` records, unless it was sent before.
+  void cut(std::size_t count);
+
   /// Takes the next batch, which must be ready. It is done after `copies` acknowledgements.
   packed_batch send(std::size_t copies);
 
@@ -53,6 +56,7 @@ public:
 
   [[nodiscard]] const topic_partition& source() const { return source_; }
   [[nodiscard]] offset position() const { return position_; }
+  [[nodiscard]] std::optional<offset> stop_at() const { return stop_at_; }
   [[nodiscard]] offset done() const { return first_of(0); }
   [[nodiscard]] offset first_unsent() const { return first_of(sent_); }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }

@@ -7,6 +7,11 @@
 
 namespace weir::detail {
 
+offset start_offset(const consumer_options& options, std::int32_t partition) {
+  const auto index = std::ranges::find(options.partitions, partition) - options.partitions.begin();
+  return options.start_offsets.at(static_cast<std::size_t>(index));
+}
+
 std::string describe_start(const consumer_options& options, std::int32_t partition) {
   const auto replay = options.replay.empty() ? "" : '#' + options.replay;
   switch (options.start_position) {
@@ -16,10 +21,8 @@ std::string describe_start(const consumer_options& options, std::int32_t partiti
       return "end" + replay;
     case start_position::time:
       return "time:" + std::to_string(options.start_time.value_or(timestamp{}).time_since_epoch().count()) + replay;
-    case start_position::offset: {
-      const auto index = std::ranges::find(options.partitions, partition) - options.partitions.begin();
-      return "offset:" + std::to_string(options.start_offsets.at(static_cast<std::size_t>(index)).value) + replay;
-    }
+    case start_position::offset:
+      return "offset:" + std::to_string(start_offset(options, partition).value) + replay;
     case start_position::committed:
       break;
   }

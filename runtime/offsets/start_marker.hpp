@@ -26,6 +26,9 @@ struct start_marker {
   std::int64_t partitions = 0;
 };
 
+/// The entry of `start_offsets` for a partition.
+offset start_offset(const consumer_options& options, std::int32_t partition);
+
 /// Gives `start_marker::start` for a partition.
 std::string describe_start(const consumer_options& options, std::int32_t partition);
 

@@ -20,6 +20,16 @@ bool holds(const settings& options, const topic_partition& source, const stored_
   return options.start_position == start_position::committed || own_marker(options, source, stored);
 }
 
+bool wins(const special_start& start, const std::optional<stored_commit>& stored, bool is_supplied) {
+  if (start.cause == start_cause::command)
+    return true;
+  if (start.cause == start_cause::new_cluster)
+    return !stored || !parse_marker(stored->metadata);
+  // The last commit that the poller tried may have arrived without its knowing.
+  return stored && !is_supplied && stored->position >= start.last_commit &&
+         stored->position <= std::max(start.last_commit, start.position);
+}
+
 } // namespace
 
 partition_list unstarted_partitions(const settings& options, const survey& found) {
@@ -31,33 +41,48 @@ partition_list unstarted_partitions(const settings& options, const survey& found
   return unstarted;
 }
 
-expected<std::shared_ptr<start_plan>> start_plan::make(std::shared_ptr<const settings> options, survey found) {
-  auto plan = std::make_shared<start_plan>();
-  plan->options_ = std::move(options);
-  plan->found_ = std::move(found);
-  const auto& known = plan->found_;
-  const auto scope_of = [&plan](const topic_partition& source) {
-    return plan->options_->matcher ? std::string{} : source.topic;
-  };
-  // A partition without a commit is new if its siblings were started when there were more or fewer of them.
-  std::set<std::string> changed_scopes;
-  for (const auto& [source, stored] : known.commits)
-    if (const auto marker = own_marker(*plan->options_, source, stored);
-        marker && marker->partitions != plan->scope_size(source.topic))
-      changed_scopes.insert(scope_of(source));
-  for (const auto& source : unstarted_partitions(*plan->options_, known)) {
-    const auto start =
-        plan->resolve(source, changed_scopes.contains(scope_of(source)) && !known.commits.contains(source));
-    if (!start)
-      return fail(start.error());
-    plan->pending_.emplace(source, *start);
-  }
-  return plan;
+expected<std::shared_ptr<start_plan>> start_plan::make(std::shared_ptr<const settings> options, const survey& found,
+                                                       const special_starts& special) {
+  auto plan = std::make_shared<start_plan>(std::move(options));
+  return plan->add(found, special).map([&plan] { return plan; });
 }
 
-expected<offset> start_plan::resolve(const topic_partition& source, bool added_later) const {
-  const auto beginning = found_.bounds.beginnings.at(source);
-  const auto end = found_.bounds.ends.at(source);
+expected<void> start_plan::add(const survey& found, const special_starts& special) {
+  const std::scoped_lock lock{mutex_};
+  for (const auto& [topic, count] : found.partition_counts)
+    partition_counts_[topic] = count;
+  for (const auto& source : found.partitions) { // It may have been added, and removed before it started.
+    pending_.erase(source);
+    special_.erase(source);
+  }
+  for (const auto& [source, start] : special)
+    special_[source] = start;
+  partitions_.insert(found.partitions.begin(), found.partitions.end());
+  ends_.insert(found.bounds.ends.begin(), found.bounds.ends.end());
+  const auto scope_of = [this](const topic_partition& source) { return options_->pattern.empty() ? source.topic : ""; };
+  // A partition without a commit is new if its siblings were started when there were more or fewer of them.
+  std::set<std::string> changed_scopes;
+  for (const auto& [source, stored] : found.commits) {
+    committed_.insert(source);
+    if (const auto marker = own_marker(*options_, source, stored);
+        marker && marker->partitions != scope_size(source.topic))
+      changed_scopes.insert(scope_of(source));
+  }
+  for (const auto& source : unstarted_partitions(*options_, found)) {
+    if (special.contains(source))
+      continue;
+    const auto start =
+        resolve(found, source, changed_scopes.contains(scope_of(source)) && !found.commits.contains(source));
+    if (!start)
+      return fail(start.error());
+    pending_[source] = *start;
+  }
+  return {};
+}
+
+expected<offset> start_plan::resolve(const survey& found, const topic_partition& source, bool added_later) const {
+  const auto beginning = found.bounds.beginnings.at(source);
+  const auto end = found.bounds.ends.at(source);
   auto by_policy = options_->reset == offset_reset::refuse ? no_offset : end;
   if (added_later || options_->reset == offset_reset::earliest)
     by_policy = beginning;
@@ -67,12 +92,11 @@ expected<offset> start_plan::resolve(const topic_partition& source, bool added_l
     case start_position::end:
       return added_later ? beginning : end;
     case start_position::time:
-      if (const auto first = found_.at_start_time.at(source); first != no_offset)
+      if (const auto first = found.at_start_time.at(source); first != no_offset)
         return first;
       break;
     case start_position::offset: {
-      const auto index = std::ranges::find(options_->partitions, source.partition) - options_->partitions.begin();
-      const auto start = options_->start_offsets.at(static_cast<std::size_t>(index));
+      const auto start = start_offset(*options_, source.partition);
       if (start > end)
         return fail(errc::offset_out_of_range, fmt::format("start offset {} is past the end of {}, which is {}",
                                                            start.value, to_string(source), end.value));
@@ -86,14 +110,17 @@ expected<offset> start_plan::resolve(const topic_partition& source, bool added_l
 
 expected<stored_commit> start_plan::choose(const topic_partition& source, const std::optional<stored_commit>& stored,
                                            std::optional<offset> supplied, offset beginning) const {
+  const std::scoped_lock lock{mutex_};
   const auto marker = stored ? own_marker(*options_, source, *stored) : std::nullopt;
   auto metadata =
       to_metadata(marker.value_or(start_marker{describe_start(*options_, source.partition), scope_size(source.topic)}));
-  if (!stored && has_had_commit(source))
+  if (const auto special = special_.find(source);
+      special != special_.end() && wins(special->second, stored, supplied.has_value()))
+    return stored_commit{special->second.position, std::move(metadata)};
+  if (!stored && committed_.contains(source))
     return stored_commit{beginning, std::move(metadata)};
   if (supplied)
     return stored_commit{*supplied, std::move(metadata)};
-  const std::scoped_lock lock{mutex_};
   const auto pending = pending_.find(source);
   if (stored && (pending == pending_.end() || holds(*options_, source, *stored)))
     return stored_commit{stored->position, std::move(metadata)};
@@ -108,26 +135,33 @@ expected<stored_commit> start_plan::choose(const topic_partition& source, const 
 void start_plan::mark_committed(const topic_partition& source) {
   const std::scoped_lock lock{mutex_};
   pending_.erase(source);
+  special_.erase(source);
   committed_.insert(source);
 }
 
 bool start_plan::has_had_commit(const topic_partition& source) const {
   const std::scoped_lock lock{mutex_};
-  return committed_.contains(source) || found_.commits.contains(source);
+  return committed_.contains(source);
+}
+
+std::set<topic_partition> start_plan::partitions() const {
+  const std::scoped_lock lock{mutex_};
+  return partitions_;
 }
 
 std::optional<offset> start_plan::stop_at(const topic_partition& source) const {
   if (!options_->until_end)
     return std::nullopt;
-  const auto end = found_.bounds.ends.find(source);
-  return end == found_.bounds.ends.end() ? offset{0} : end->second;
+  const std::scoped_lock lock{mutex_};
+  const auto end = ends_.find(source);
+  return end == ends_.end() ? offset{0} : end->second;
 }
 
 std::int64_t start_plan::scope_size(const std::string& topic) const {
-  if (options_->matcher)
-    return std::ssize(found_.partitions);
-  const auto count = found_.partition_counts.find(topic);
-  return count == found_.partition_counts.end() ? 0 : count->second;
+  if (!options_->pattern.empty())
+    return std::ssize(partitions_);
+  const auto count = partition_counts_.find(topic);
+  return count == partition_counts_.end() ? 0 : count->second;
 }
 
 expected<offset> choose_after_reset(offset_reset policy, const topic_partition& source, offset wanted, offset beginning,

@@ -18,6 +18,15 @@ void side_thread::collect() {
     next();
 }
 
+void side_thread::abandon(std::unique_ptr<side_thread> side) {
+  side->cancel();
+  std::unique_lock lock{side->mutex_};
+  const bool is_busy = side->is_busy_;
+  lock.unlock();
+  if (is_busy)
+    std::thread{[last = std::move(side)] {}}.detach();
+}
+
 void side_thread::push(std::function<continuation()> job) {
   const std::scoped_lock lock{mutex_};
   jobs_.push_back(std::move(job));
@@ -30,9 +39,11 @@ void side_thread::serve(const std::stop_token& stop) {
   while (pushed_.wait(lock, stop, [this] { return !jobs_.empty(); }) && !stop.stop_requested()) {
     const auto job = std::move(jobs_.front());
     jobs_.pop_front();
+    is_busy_ = true;
     lock.unlock();
     auto result = job();
     lock.lock();
+    is_busy_ = false;
     finished_.push_back(std::move(result));
     bell_->ring();
   }

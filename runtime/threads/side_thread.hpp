@@ -30,6 +30,9 @@ public:
   /// Drops work that has not begun. The destructor then waits only for the call that is under way.
   void cancel() { thread_.request_stop(); }
 
+  /// Destroys it without waiting for the call that is under way.
+  static void abandon(std::unique_ptr<side_thread> side);
+
 private:
   using continuation = std::function<void()>;
 
@@ -41,6 +44,7 @@ private:
   std::condition_variable_any pushed_;
   std::deque<std::function<continuation()>> jobs_;
   std::vector<continuation> finished_;
+  bool is_busy_ = false;
   std::jthread thread_;
 };
 

@@ -26,7 +26,7 @@ write_certs() {
   issue broker ca "${leaf[@]}" extendedKeyUsage=serverAuth subjectAltName=IP:127.0.0.1
   issue stranger other-ca "${leaf[@]}" extendedKeyUsage=clientAuth
   for name in client client2; do
-    issue "$name" intermediate "${leaf[@]}" extendedKeyUsage=clientAuth
+    issue "$name" intermediate "${leaf[@]}" extendedKeyUsage=clientAuth,serverAuth # For --control-listen too.
     cat intermediate.crt >>"$name.crt"
   done
   for name in ca other-ca intermediate; do mv "$name.crt" "$name.pem"; done
@@ -36,5 +36,5 @@ write_certs() {
   openssl pkcs12 -export -name client -inkey client.key -in client.crt -passout "pass:$store_password" -out client.p12
   keytool -J-XX:TieredStopAtLevel=1 -importcert -noprompt -alias ca -file ca.pem \
     -keystore truststore.p12 -storetype PKCS12 -storepass "$store_password"
-  rm ca.key other-ca.key intermediate.key broker.key broker.crt # Nobody can sign more with these authorities.
+  rm ca.key other-ca.key broker.key broker.crt
 }

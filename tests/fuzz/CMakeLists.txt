@@ -31,3 +31,5 @@ endfunction()
 
 weir_add_fuzzer(jaas)
 weir_add_fuzzer(properties)
+weir_add_fuzzer(command protocol/error.cpp protocol/status.cpp runtime/control/command_decoder.cpp
+  runtime/control/json_fields.cpp runtime/control/reply.cpp)

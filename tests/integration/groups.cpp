@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "support/fixture.hpp"
-
-#include <weir/runtime/kafka/version.hpp>
+#include "support/group_fixture.hpp"
 
 #include <future>
 
@@ -9,35 +7,6 @@ using namespace weir;
 using namespace weir::test;
 
 namespace {
-
-struct group_fixture : fixture {
-  /// Runs the scenario with each protocol, or checks that the librdkafka in use is refused for it.
-  void with_each_protocol(const std::function<void()>& scenario) {
-    const auto before = options;
-    for (const auto& [protocol, since] : {std::pair{group_protocol::eager, detail::library_version{}},
-                                          {group_protocol::cooperative, {2, 10, 1}},
-                                          {group_protocol::consumer, {2, 12, 0}}}) {
-      BOOST_TEST_INFO_SCOPE("protocol " << static_cast<int>(protocol));
-      options = before;
-      options.group_id = unique_name("group");
-      options.group_protocol = protocol;
-      if (protocol == group_protocol::consumer)
-        options.properties.erase("heartbeat.interval.ms"); // The broker decides it.
-      if (detail::kafka::loaded_version() >= since) {
-        scenario();
-      } else {
-        options.topics = {"any"};
-        BOOST_TEST(fails_with(try_spawn(), errc::unsupported, "needs librdkafka " + to_string(since)));
-      }
-    }
-  }
-
-  /// Waits until each member has half of the partitions.
-  void await_balance(const consumer_base& first, const consumer_base& second) const {
-    AWAIT(std::ssize(open_partitions(second)) * 2 == partition_count &&
-          std::ssize(open_partitions(first)) * 2 == partition_count);
-  }
-};
 
 offsets merged(offsets first, const offsets& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -228,7 +197,7 @@ BOOST_AUTO_TEST_CASE(a_second_member_of_the_same_name_ends_the_first_with_that_r
   const auto first = spawn(receiver);
   AWAIT(open_partitions(first).size() == 1);
   const auto second = spawn(receiver);
-  BOOST_TEST(fails_with(first.wait(), errc::client_failed, "the same static_member name"));
+  BOOST_TEST(fails_with(first.wait(), errc::fenced, "the same static_member name"));
 }
 
 BOOST_AUTO_TEST_CASE(pollers_share_the_partitions_and_a_bounded_read_sees_every_record_once) {

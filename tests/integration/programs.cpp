@@ -10,13 +10,14 @@ using namespace std::string_literals;
 
 BOOST_AUTO_TEST_SUITE(programs)
 
-BOOST_AUTO_TEST_CASE(the_demo_shows_flow_and_backpressure_on_the_mock_and_on_kafka) {
+BOOST_AUTO_TEST_CASE(the_demo_shows_flow_backpressure_and_commands_on_the_mock_and_on_kafka) {
   for (const auto& words : {std::vector{"weir"s, "demo"s}, {"weir", "demo", "-b", broker{}.address()}}) {
     const auto result = process{words}.finish();
     BOOST_TEST(result.status == 0, result.errors);
     BOOST_TEST(contains(result.output, "partition 3  customer-3  order 3: 4 x rice"));
     BOOST_TEST(contains(result.output, "waiting for receiver"));
-    BOOST_TEST(result.output.ends_with("40000 records acknowledged, 40000 committed.\n"));
+    BOOST_TEST(contains(result.output, "40000 records acknowledged, 40000 committed.\n\n3. "));
+    BOOST_TEST(result.output.ends_with("{\"action\":\"RESUME\"}\n"));
   }
 }
 

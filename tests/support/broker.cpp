@@ -25,12 +25,10 @@ void check(rd_kafka_error_t* raw) {
     throw std::runtime_error{rd_kafka_error_string(raw)};
 }
 
-std::string fixture_address() {
-  const auto* dir = std::getenv("WEIR_KAFKA_DIR"); // NOLINT(concurrency-mt-unsafe): no test changes the environment.
-  std::string address;
-  if (!(std::ifstream{std::string{dir ? dir : "build/kafka"} + "/bootstrap"} >> address))
-    throw std::runtime_error{"Kafka is not running; use ctest, or run scripts/kafka up first"};
-  return address;
+std::string address_for(const property_map& properties) {
+  if (properties.contains("bootstrap.servers"))
+    return properties.at("bootstrap.servers");
+  return properties.contains("test.mock.num.brokers") ? "" : address_in("");
 }
 
 /// Sends one admin request, and waits for its reply.
@@ -79,14 +77,26 @@ std::int64_t end_of(rd_kafka_t* client, const std::string& topic, std::int32_t p
 
 } // namespace
 
+std::string kafka_dir(const std::string& kind) {
+  const auto* dir = std::getenv("WEIR_KAFKA_DIR"); // NOLINT(concurrency-mt-unsafe): no test changes the environment.
+  return (dir ? dir : "build/kafka") + kind;
+}
+
+std::string address_in(const std::string& kind, const std::string& file) {
+  std::string address;
+  if (!(std::ifstream{kafka_dir(kind) + '/' + file} >> address))
+    throw std::runtime_error{"Kafka is not running in " + kafka_dir(kind) + "; use ctest, or see docs/development.md"};
+  return address;
+}
+
 std::string unique_name(const std::string& prefix) {
   std::random_device random;
   return prefix + '-' + std::to_string(random()) + std::to_string(random());
 }
 
 broker::broker(property_map properties)
-    : address_{properties.contains("test.mock.num.brokers") ? "" : fixture_address()},
-      properties_{std::move(properties)}, client_{connect(RD_KAFKA_PRODUCER, properties_)} {
+    : address_{address_for(properties)}, properties_{std::move(properties)},
+      client_{connect(RD_KAFKA_PRODUCER, properties_)} {
   if (mock())
     address_ = rd_kafka_mock_cluster_bootstraps(mock());
 }
@@ -108,12 +118,12 @@ void broker::await_leaders(const std::string& topic, std::int32_t partitions) co
     AWAIT(end_of(connect(RD_KAFKA_CONSUMER, {}).get(), topic, partition) >= 0);
 }
 
-std::string broker::create_topic(std::int32_t partitions, const std::string& name) {
+std::string broker::create_topic(std::int32_t partitions, const std::string& name, int replicas) {
   if (mock())
     check(rd_kafka_mock_topic_create(mock(), name.c_str(), partitions, 1));
   else
-    administer(client_.get(), rd_kafka_NewTopic_new(name.c_str(), partitions, 1, nullptr, 0), rd_kafka_NewTopic_destroy,
-               rd_kafka_CreateTopics);
+    administer(client_.get(), rd_kafka_NewTopic_new(name.c_str(), partitions, replicas, nullptr, 0),
+               rd_kafka_NewTopic_destroy, rd_kafka_CreateTopics);
   await_leaders(name, partitions);
   return name;
 }
@@ -180,6 +190,19 @@ offsets broker::committed(const std::string& group, const std::string& topic, st
 std::string broker::commit_metadata(const std::string& group, const topic_partition& source) const {
   const auto list = read_commits(group, {source});
   return {static_cast<const char*>(list->elems->metadata), list->elems->metadata_size};
+}
+
+broker::replica_state broker::replicas_of(const topic_partition& source) const {
+  const auto reader = connect(RD_KAFKA_CONSUMER, {});
+  const topic_ptr topic{rd_kafka_topic_new(reader.get(), source.topic.c_str(), nullptr)};
+  const rd_kafka_metadata_t* raw = nullptr;
+  if (rd_kafka_metadata(reader.get(), 0, topic.get(), &raw, 3000) != RD_KAFKA_RESP_ERR_NO_ERROR)
+    return {};
+  const metadata_ptr metadata{raw};
+  for (const auto& partition : items(metadata->topics->partitions, metadata->topics->partition_cnt))
+    if (partition.id == source.partition)
+      return {partition.leader, partition.isr_cnt};
+  return {};
 }
 
 void broker::commit(const std::string& group, const topic_partition& source, std::int64_t position) const {

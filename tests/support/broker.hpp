@@ -20,17 +20,23 @@ struct input {
 
 std::string unique_name(const std::string& prefix);
 
+/// The folder of a Kafka that CTest has started: the plain one, `-secure` or `-cluster`.
+std::string kafka_dir(const std::string& kind = "");
+
+/// The address that one of its files holds.
+std::string address_in(const std::string& kind, const std::string& file = "bootstrap");
+
 /// The tests' own way to Kafka, through librdkafka alone. A failure throws.
 class broker {
 public:
-  /// Uses the fixture's Kafka, unless the producer's `properties` ask for a mock cluster.
+  /// Uses the plain fixture's Kafka, unless the producer's `properties` name brokers or ask for a mock cluster.
   explicit broker(property_map properties = {});
 
   [[nodiscard]] const std::string& address() const { return address_; }
   [[nodiscard]] rd_kafka_mock_cluster_t* mock() const { return rd_kafka_handle_mock_cluster(client_.get()); }
 
   /// Returns the name, once every partition has a leader.
-  std::string create_topic(std::int32_t partitions, const std::string& name = unique_name("topic"));
+  std::string create_topic(std::int32_t partitions, const std::string& name = unique_name("topic"), int replicas = 1);
   void delete_topic(const std::string& topic);
   void grow_topic(const std::string& topic, std::int32_t partitions);
   void delete_records(const topic_partition& source, std::int64_t before);
@@ -46,6 +52,14 @@ public:
   /// For each partition; -1 if it has no commit.
   [[nodiscard]] offsets committed(const std::string& group, const std::string& topic, std::int32_t partitions) const;
   [[nodiscard]] std::string commit_metadata(const std::string& group, const topic_partition& source) const;
+
+  struct replica_state {
+    std::int32_t leader = -1;
+    int in_sync = 0;
+  };
+
+  /// Asks Kafka. If it does not answer, there is no leader.
+  [[nodiscard]] replica_state replicas_of(const topic_partition& source) const;
 
   /// Commits as another program would, without metadata.
   void commit(const std::string& group, const topic_partition& source, std::int64_t position) const;

@@ -55,6 +55,11 @@ inline offsets range(std::int64_t first, std::int64_t end) {
   return all;
 }
 
+inline offsets operator+(offsets first, const offsets& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 } // namespace weir::test
 
 #define CHECK_SAME(left, right) BOOST_TEST((left) == (right), boost::test_tools::per_element())

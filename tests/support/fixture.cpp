@@ -89,6 +89,7 @@ fixture::fixture(property_map producer)
                                           .retry_backoff = 10ms,
                                           .broker_timeout = 30s,
                                           .properties = {{"heartbeat.interval.ms", "100"}},
+                                          .restart_backoff = 10ms,
                                           .logger = log.logger()},
       system{prepare(config)} {}
 
@@ -136,6 +137,11 @@ std::vector<partition_status> open_partitions(const consumer_base& consumer) {
   auto all = consumer.status().partitions;
   std::erase_if(all, [](const partition_status& next) { return next.state == partition_state::starting; });
   return all;
+}
+
+bool is_done_at(const consumer_base& consumer, const offsets& ends) {
+  return std::ranges::equal(consumer.status().partitions, ends, {},
+                            [](const partition_status& next) { return next.done.value; });
 }
 
 bool all_in_state(const consumer_base& consumer, partition_state state) {

@@ -68,6 +68,14 @@ struct fixture {
     options.batch_wait = 1h;
   }
 
+  /// Makes the consumer wait for commands, with no topics of its own.
+  void use_control_input() {
+    options.control_input = true;
+    options.topics.clear();
+    options.partitions.clear();
+    options.start_position = start_position::committed;
+  }
+
   [[nodiscard]] expected<text_consumer> try_spawn();
   [[nodiscard]] text_consumer spawn(const sink& receiver);
 
@@ -91,6 +99,9 @@ struct mock_fixture : fixture {
 
 /// The partitions that a consumer has started.
 std::vector<partition_status> open_partitions(const consumer_base& consumer);
+
+/// Whether each partition that the consumer has is done up to its entry of `ends`, and no further.
+bool is_done_at(const consumer_base& consumer, const offsets& ends);
 bool all_in_state(const consumer_base& consumer, partition_state state);
 std::uint64_t bytes_held(const consumer_base& consumer);
 

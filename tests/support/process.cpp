@@ -28,9 +28,12 @@ process::process(std::vector<std::string> words, const std::string& output_file)
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
   std::array<int, 2> ends{};
   BOOST_REQUIRE(pipe2(ends.data(), O_CLOEXEC) == 0);
+  std::array<int, 2> inputs{};
+  BOOST_REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, inputs.data()) == 0);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, errors_, STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, inputs[0], STDIN_FILENO);
   if (output_file.empty())
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   else
@@ -38,6 +41,8 @@ process::process(std::vector<std::string> words, const std::string& output_file)
   const auto problem = posix_spawn(&id_, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
+  close(inputs[0]);
+  input_ = inputs[1];
   output_ = ends[0];
   BOOST_REQUIRE_MESSAGE(problem == 0, "cannot start " << words[0]);
 }
@@ -47,6 +52,7 @@ process::~process() {
     signal(SIGKILL);
     waitpid(id_, nullptr, 0);
   }
+  close_input();
   close_output();
   close(errors_);
 }
@@ -72,6 +78,15 @@ void process::read_lines(std::size_t count) {
 void process::close_output() {
   if (output_ >= 0)
     close(std::exchange(output_, -1));
+}
+
+void process::write(std::string_view text) const {
+  BOOST_REQUIRE(send(input_, text.data(), text.size(), MSG_NOSIGNAL) == std::ssize(text));
+}
+
+void process::close_input() {
+  if (input_ >= 0)
+    close(std::exchange(input_, -1));
 }
 
 void process::signal(int number) const {
@@ -109,6 +124,21 @@ std::string read_file(const std::string& path) {
   std::ostringstream text;
   text << std::ifstream{path}.rdbuf();
   return text.str();
+}
+
+scratch_dir::scratch_dir() : path_{std::filesystem::temp_directory_path() / "weir-XXXXXX"} {
+  BOOST_REQUIRE(mkdtemp(path_.data()));
+}
+
+scratch_dir::~scratch_dir() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string scratch_dir::write(const std::string& name, const std::string& text) const {
+  auto file = path_ + '/' + name;
+  std::ofstream{file} << text;
+  return file;
 }
 
 closed_port::closed_port() : socket_{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)} {

@@ -26,6 +26,11 @@ public:
   /// Reads until this many lines have come in all.
   void read_lines(std::size_t count);
   void close_output();
+
+  /// Its standard input is a socket, which stays open until this closes it.
+  void write(std::string_view text) const;
+  void close_input();
+
   void signal(int number) const;
   [[nodiscard]] std::string errors() const;
 
@@ -36,6 +41,7 @@ private:
   bool read_some();
 
   pid_t id_ = 0;
+  int input_ = -1;
   int output_ = -1;
   int errors_;
   std::string text_;
@@ -43,6 +49,28 @@ private:
 
 std::vector<std::string> lines_of(const std::string& text);
 std::string read_file(const std::string& path);
+
+/// Runs a program to its end.
+inline process_result run(std::vector<std::string> words) {
+  return process{std::move(words)}.finish();
+}
+
+/// A folder that is deleted with this object.
+class scratch_dir {
+public:
+  scratch_dir();
+  scratch_dir(const scratch_dir&) = delete;
+  scratch_dir& operator=(const scratch_dir&) = delete;
+  ~scratch_dir();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+  /// Returns the file's path.
+  std::string write(const std::string& name, const std::string& text) const; // NOLINT(modernize-use-nodiscard)
+
+private:
+  std::string path_;
+};
 
 /// A loopback port that this process holds and does not listen on.
 class closed_port {

@@ -3,6 +3,7 @@
 
 #include <weir/config/option_table.hpp>
 #include <weir/config/settings.hpp>
+#include <weir/runtime/kafka/library.hpp>
 
 using namespace weir;
 using namespace weir::detail;
@@ -23,7 +24,9 @@ expected<settings> configure(const std::vector<std::string>& pairs, library_vers
     if (const auto parsed = entry->binding.parse(options, pair.substr(equals + 1)); !parsed)
       return fail(parsed.error());
   }
-  return make_settings(options, version);
+  auto library = kafka::loaded_library();
+  library.version = version;
+  return make_settings(options, library);
 }
 
 } // namespace
@@ -39,6 +42,14 @@ BOOST_AUTO_TEST_CASE(each_refusal_gives_its_reason) {
       {{"topics=a", "pattern=a"}, "pattern cannot be combined with topics"},
       {{"pattern=a", "partitions=0"}, "pattern cannot be combined with partitions"},
       {{"pattern=a", "start_position=offset"}, "pattern cannot be combined with start_position offset"},
+      {{"control_input=true", "topics=a"}, "control input cannot be combined with topics"},
+      {{"control_input=true", "pattern=a"}, "control input cannot be combined with pattern"},
+      {{"control_input=true", "partitions=0"}, "control input cannot be combined with partitions"},
+      {{"control_input=true", "start_position=end"}, "control input cannot be combined with start_position"},
+      {{"control_input=true", "until_end=true"}, "control input cannot be combined with until_end"},
+      {{"topics=a", "max_restarts=-1"}, "max_restarts: -1 is out of range"},
+      {{"topics=a", "properties=security.protocol=sasl_ssl", "properties=sasl.mechanism=OAUTHBEARER"},
+       "nothing gives a token"},
       {{"pattern=a("}, "not a valid regular expression: missing )"},
       {{"pattern=" + std::string(20'000, 'a')}, "longer than 16384 bytes"},
       {{"topics=a", "start_position=Time"}, "needs start_time"},
@@ -62,7 +73,7 @@ BOOST_AUTO_TEST_CASE(each_refusal_gives_its_reason) {
       {{"topics=a", "static_member=m"}, "static_member needs group management"},
       {{"topics=a", "replay=again"}, "replay needs a start_position"},
       {{"topics=a", "start_position=middle"}, "not one of default, beginning, end, time, offset"},
-      {{"topics=a", "properties=auto.offset.reset=sometimes"}, "auto.offset.reset: 'sometimes'"},
+      {{"topics=a", "properties=auto.offset.reset=sometimes"}, "auto.offset.reset cannot be 'sometimes'"},
   };
   for (const auto& [pairs, reason] : refusals)
     BOOST_TEST(fails_with(configure(pairs), errc::invalid_option, reason));
@@ -90,12 +101,12 @@ BOOST_AUTO_TEST_CASE(a_pattern_matches_whole_names_and_no_internal_topic) {
 
 BOOST_AUTO_TEST_CASE(only_a_group_id_from_the_user_without_partitions_joins_a_group) {
   const auto anonymous = must(configure({"topics=a"}));
-  BOOST_TEST(!anonymous.joins_group);
+  BOOST_TEST(!anonymous.joins_group());
   BOOST_TEST(!anonymous.client_id.empty());
   BOOST_TEST(anonymous.group_id != must(configure({"topics=a"})).group_id);
   BOOST_TEST(contains(anonymous.warnings.at(0), "will not survive a restart"));
-  BOOST_TEST(must(configure({"topics=a", "group_id=g"})).joins_group);
-  BOOST_TEST(!must(configure({"topics=a", "group_id=g", "partitions=0"})).joins_group);
+  BOOST_TEST(must(configure({"topics=a", "group_id=g"})).joins_group());
+  BOOST_TEST(!must(configure({"topics=a", "group_id=g", "partitions=0"})).joins_group());
 }
 
 BOOST_AUTO_TEST_CASE(protocols_are_refused_where_librdkafka_is_unsafe) {
@@ -117,7 +128,23 @@ BOOST_AUTO_TEST_CASE(options_win_over_properties_and_auto_commit_is_forced_off) 
   BOOST_TEST(result.group_id == "g");
   BOOST_TEST(result.revoke_timeout.count() == 4000);
   BOOST_TEST(result.properties.size() == 1U);
-  BOOST_TEST(contains(result.warnings.at(0), "enable.auto.commit is ignored"));
+  BOOST_TEST(contains(result.warnings.at(0), "enable.auto.commit: Weir commits acknowledged records itself, every 5s"));
+}
+
+BOOST_AUTO_TEST_CASE(max_poll_records_is_the_batch_size_unless_the_option_is_changed) {
+  BOOST_TEST(must(configure({"topics=a", "properties=max.poll.records=7"})).batch_size == 7);
+  BOOST_TEST(must(configure({"topics=a", "properties=max.poll.records=7", "batch_size=9"})).batch_size == 9);
+}
+
+BOOST_AUTO_TEST_CASE(the_auto_commit_interval_is_the_commit_period_unless_an_option_says_otherwise) {
+  std::vector<std::string> pairs{"topics=a", "group_id=g", "properties=enable.auto.commit=true",
+                                 "properties=auto.commit.interval.ms=1000"};
+  const auto taken = must(configure(pairs));
+  BOOST_CHECK(taken.commit_period == 1s && taken.properties.empty());
+  BOOST_TEST(taken.warnings.size() == 1U);
+  pairs.emplace_back("commit_count=10");
+  const auto overruled = must(configure(pairs));
+  BOOST_CHECK(!overruled.commit_period && !overruled.loaded.kafka.contains("auto.commit.interval.ms"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -56,9 +56,48 @@ BOOST_AUTO_TEST_CASE(requests_and_events_keep_their_fields) {
   BOOST_CHECK(round_trip(start_offsets{starts}).offsets == starts);
 }
 
+BOOST_AUTO_TEST_CASE(commands_keep_their_fields) {
+  const std::vector<std::string> topics{"a", "b"};
+  const partition_list targets{{"t", 1}, everything()};
+  const std::vector<partition_place> places{{{"t", 1}, place::at(offset{5})}, {{"u", 2}, place::at(timestamp{6ms})}};
+  const std::vector<partition_range> ranges{{{"t", 1}, place::beginning(), place::committed()}};
+  const std::map<std::string, std::string> properties{{"sasl.password", "p"}};
+  const auto added = round_trip(subscribe_request{topics, "p"});
+  BOOST_CHECK(added.topics == topics && added.pattern == "p");
+  const auto removed = round_trip(unsubscribe_request{topics, "p"});
+  BOOST_CHECK(removed.topics == topics && removed.pattern == "p");
+  BOOST_CHECK(round_trip(assign_request{places}).partitions == places);
+  BOOST_CHECK(round_trip(unassign_request{targets}).partitions == targets);
+  BOOST_CHECK(round_trip(pause_request{targets}).targets == targets);
+  BOOST_CHECK(round_trip(resume_request{{}}).targets.empty());
+  BOOST_CHECK(round_trip(seek_request{places}).targets == places);
+  BOOST_CHECK(round_trip(replay_request{ranges}).ranges == ranges);
+  BOOST_TEST(round_trip(rate_limit_request{0.5}).records_per_second == 0.5);
+  const auto moved = round_trip(update_brokers_request{"h:1", place::end()});
+  BOOST_CHECK(moved.brokers == "h:1" && moved.start == place::end());
+  BOOST_CHECK(round_trip(update_credentials_request{properties}).properties == properties);
+  round_trip(brokers_request{});
+  const auto live = round_trip(broker_list{"h:1", "id"});
+  BOOST_CHECK(live.brokers == "h:1" && live.cluster_id == "id");
+  BOOST_TEST(round_trip(json_request{"{}"}).text == "{}");
+  const auto reply = round_trip(json_reply{true, "{}"});
+  BOOST_CHECK(reply.ok && reply.text == "{}");
+}
+
+BOOST_AUTO_TEST_CASE(caf_prints_no_secret_of_a_command) {
+  BOOST_TEST(contains(to_string(caf::make_message(subscribe_request{{"hunter2"}})), "hunter2"));
+  BOOST_TEST(
+      !contains(to_string(caf::make_message(update_credentials_request{{{"sasl.password", "hunter2"}}})), "hunter2"));
+  BOOST_TEST(!contains(to_string(caf::make_message(json_request{"hunter2"})), "hunter2"));
+}
+
 BOOST_AUTO_TEST_CASE(status_keeps_its_fields) {
-  const consumer_status status{
-      "g", {{{"t", 1}, partition_state::finished, "why", {2}, {3}, {4}, 5, 6}}, {1, 2, 3, 4, 5, 6, 7, 8, 9}};
+  const consumer_status status{"g",
+                               {{{"t", 1}, partition_state::rate_limited, "why", {2}, {3}, {4}, 5, 6}},
+                               {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11},
+                               consumer_state::surplus,
+                               "because",
+                               2.5};
   BOOST_CHECK(round_trip(status) == status);
 }
 

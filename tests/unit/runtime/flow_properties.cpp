@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::int64_t log_size = 60;
 
+int replays = 0;
+
 flow_rules random_rules(unsigned seed) {
   std::mt19937 random{seed};
   auto rules = small_rules();
@@ -24,7 +26,8 @@ flow_rules random_rules(unsigned seed) {
   return rules;
 }
 
-/// Drives a flow at random: fetches, replies in any order, failures, lost replies, deaths, commits and rebalances.
+/// Drives a flow at random: fetches, replies in any order, failures, lost replies, deaths, commits, rebalances
+/// and commands.
 class flow_history : noted_flow {
 public:
   explicit flow_history(unsigned seed) : noted_flow{random_rules(seed)}, random_{seed}, committed_(2 + seed % 4) {
@@ -37,7 +40,9 @@ public:
   /// Faults come first. Once they end, every partition must finish.
   void run_with_faults() {
     for (int step = 0; step < 400; ++step)
-      act(random_() % 14);
+      act(random_() % 16);
+    records.steer({}, limit_);
+    paused_ = {};
     finish(0);
     BOOST_REQUIRE(records.bytes() == 0);
   }
@@ -54,7 +59,7 @@ private:
   void finish(std::int32_t first) {
     const auto is_finished = [&] {
       for (auto number = first; number < std::ssize(committed_); ++number)
-        if (!records.find(partition(number))->is_finished())
+        if (records.describe(partition(number)).state != partition_state::finished)
           return false;
       return true;
     };
@@ -79,6 +84,10 @@ private:
       reopen(number);
     else if (choice == 13)
       replace_receiver();
+    else if (choice == 14)
+      steer(number);
+    else if (choice == 15)
+      replay(number);
     else if (choice > 4 && !sent.empty())
       answer(choice);
     const auto known = sent.size();
@@ -91,6 +100,21 @@ private:
   /// A rebalance: the partition starts again at its commit.
   void reopen(std::int32_t number) {
     records.open(partition(number), {committed_[static_cast<std::size_t>(number)]}, offset{log_size});
+    records.note_end(partition(number), {log_size});
+  }
+
+  void steer(std::int32_t number) {
+    paused_.set(partition(random_() % 4 == 0 ? all_partitions : number), random_() % 2 == 0);
+    limit_ = random_() % 2 == 0 ? nullptr : std::make_shared<rate_limit>(20.0);
+    was_limited_ = was_limited_ || limit_;
+    records.steer(paused_, limit_);
+  }
+
+  void replay(std::int32_t number) {
+    // Under at-most-once, a replay gives back what was reserved, which the checks would take for a fault.
+    if (!rules.at_most_once && records.replay(partition(number), {static_cast<std::int64_t>(random_() % log_size)},
+                                              {static_cast<std::int64_t>(random_() % log_size)}))
+      ++replays;
     records.note_end(partition(number), {log_size});
   }
 
@@ -135,7 +159,7 @@ private:
 
   void check_sending(const sending& next) {
     const auto number = next.batch.source.partition;
-    BOOST_REQUIRE(!next.batch.receipt->is_stale());
+    BOOST_REQUIRE(!next.batch.receipt->is_stale() && !paused_.is_paused(next.batch.source));
     BOOST_REQUIRE(records.find(next.batch.source)->in_flight() <= rules.max_in_flight);
     auto& [last_epoch, next_offset] = streams_[{seat_of(next.receiver), number}];
     BOOST_REQUIRE(next.batch.epoch >= last_epoch);
@@ -153,7 +177,8 @@ private:
     for (std::int32_t number = 0; number < std::ssize(committed_); ++number)
       total += records.find(partition(number))->bytes();
     BOOST_REQUIRE(total == records.bytes());
-    BOOST_REQUIRE(total < rules.budget + 1000); // One fetch beyond it.
+    // One fetch beyond it, and the fixed cost of each batch that a rate limit has cut off and sent.
+    BOOST_REQUIRE(total < rules.budget + 1000 + (was_limited_ ? 256 * committed_.size() * rules.max_in_flight : 0));
   }
 
   std::mt19937 random_;
@@ -161,6 +186,9 @@ private:
   std::vector<receiver_id> receivers_;
   std::uint64_t last_receiver_ = 0;
   bool is_first_blocked_ = false;
+  bool was_limited_ = false;
+  pause_rules paused_;
+  std::shared_ptr<rate_limit> limit_;
   std::set<std::tuple<std::size_t, std::int32_t, std::int64_t>> handled_;
   std::map<std::pair<std::size_t, std::int32_t>, std::pair<epoch, std::int64_t>> streams_;
 };
@@ -174,6 +202,7 @@ BOOST_AUTO_TEST_CASE(faults_never_break_order_commits_or_the_budget_and_never_de
     BOOST_TEST_CONTEXT("seed " << seed) {
       flow_history{seed}.run_with_faults();
     }
+  BOOST_TEST(replays > 100);
 }
 
 BOOST_AUTO_TEST_CASE(a_blocked_partition_never_holds_up_the_others) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <weir/config/properties.hpp>
+#include <weir/config/absorption.hpp>
 
 #include <weir/config/option_binding.hpp>
 #include <weir/config/values.hpp>
@@ -19,25 +19,52 @@ std::optional<std::string> take(property_map& properties, const std::string& nam
 
 void absorb_names(settings& target) {
   for (const auto& [name, option] : {std::pair{"bootstrap.servers", &target.brokers},
-                                     {"metadata.broker.list", &target.brokers},
                                      {"group.id", &target.group_id},
                                      {"client.id", &target.client_id},
                                      {"group.instance.id", &target.static_member}})
-    if (const auto value = take(target.properties, name); value && option->empty())
+    if (const auto value = take(target.properties, name); value)
       *option = *value;
 }
 
+/// Returns whether the property asked for anything.
+bool drop(settings& target, const std::string& name) {
+  target.loaded.kafka.erase(name);
+  return take(target.properties, name).value_or("false") != "false";
+}
+
+void absorb_auto_commit(settings& target) {
+  using namespace std::chrono_literals;
+  std::vector<std::string_view> given;
+  if (const auto interval = parse_integer(target.property("auto.commit.interval.ms"));
+      interval && !target.commit_period && !target.commit_count) {
+    target.commit_period = std::max(std::chrono::milliseconds{*interval}, 100ms);
+    target.properties.erase("auto.commit.interval.ms");
+    given.emplace_back("auto.commit.interval.ms");
+  }
+  for (const auto* name :
+       {"enable.auto.commit", "auto.commit.enable", "enable.auto.offset.store", "auto.commit.interval.ms"})
+    if (target.properties.contains(name) && drop(target, name))
+      given.emplace_back(name);
+  if (!given.empty())
+    target.warnings.push_back(fmt::format(
+        "{}: Weir commits acknowledged records itself, {}", fmt::join(given, ", "),
+        target.commit_count ? "by commit_count" : "every " + format_duration(target.commit_period.value_or(5s))));
+}
+
+void absorb_batch_size(settings& target) {
+  if (const auto most = parse_integer(target.loaded.max_poll_records.value);
+      most && target.batch_size == consumer_options{}.batch_size)
+    target.batch_size = std::min<std::int64_t>(*most, 1'000'000);
+  else
+    target.loaded.max_poll_records = {};
+}
+
 void drop_overruled(settings& target) {
-  constexpr std::string_view commits = "Weir commits acknowledged records itself; see commit_period";
   constexpr std::string_view budget = "memory_budget bounds the queues";
-  for (const auto& [name, why] : {std::pair{"enable.auto.commit", commits},
-                                  {"auto.commit.enable", commits},
-                                  {"auto.commit.interval.ms", commits},
-                                  {"enable.auto.offset.store", commits},
-                                  {"enable.partition.eof", "Weir needs to see the end of each partition"},
-                                  {"queued.min.messages", budget},
-                                  {"queued.max.messages.kbytes", budget}})
-    if (const auto value = take(target.properties, name); value && *value != "false")
+  for (const auto& [name, why] : {std::pair{"queued.min.messages", budget},
+                                  {"queued.max.messages.kbytes", budget},
+                                  {"enable.partition.eof", "Weir needs to see the end of each partition"}})
+    if (drop(target, name))
       target.warnings.push_back(fmt::format("the property {} is ignored: {}", name, why));
 }
 
@@ -85,9 +112,7 @@ expected<void> absorb_protocol(settings& target) {
 /// The group drops a member that takes longer than this property to give up its partitions.
 void limit_revoke_timeout(settings& target) {
   using std::chrono::milliseconds;
-  const auto found = target.properties.find("max.poll.interval.ms");
-  const milliseconds interval{found == target.properties.end() ? 300'000
-                                                               : parse_integer(found->second).value_or(300'000)};
+  const milliseconds interval{parse_integer(target.property("max.poll.interval.ms")).value_or(300'000)};
   target.revoke_timeout = std::min(target.revoke_timeout, std::max(interval / 5 * 4, milliseconds{100}));
 }
 
@@ -95,6 +120,8 @@ void limit_revoke_timeout(settings& target) {
 
 expected<void> absorb_properties(settings& target) {
   absorb_names(target);
+  absorb_auto_commit(target);
+  absorb_batch_size(target);
   drop_overruled(target);
   limit_revoke_timeout(target);
   return absorb_reset(target).and_then([&] { return absorb_protocol(target); });

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of `supervisor` that starts and stops pollers.
+#include <weir/actors/supervisor.hpp>
+
+#include <weir/actors/poller.hpp>
+#include <weir/config/values.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+
+namespace weir::detail {
+
+namespace {
+
+/// How long `until_end` waits for partitions that it has not seen. Other members may hold them, or a rebalance in two
+/// rounds may be about to bring them; the second round follows the first within a heartbeat or two.
+std::chrono::seconds grace_period(group_protocol protocol) {
+  return std::chrono::seconds{protocol == group_protocol::consumer ? 12 : 7}; // Heartbeats default to 5 s and 3 s.
+}
+
+} // namespace
+
+supervisor::supervisor(caf::event_based_actor* self, std::vector<poller_parts> parts, hooks owner)
+    : self_{self}, owner_{std::move(owner)}, course_{parts.front().course},
+      pollers_(parts.size(), poller{{course_.options->max_restarts, course_.options->restart_backoff}}),
+      unfinished_{course_.plan->partitions()} {
+  for (auto& next : parts)
+    adopt(std::move(next));
+}
+
+template <class Message>
+void supervisor::tell_all(const Message& message) {
+  for (const auto& next : pollers_)
+    if (next.handle)
+      seam::send_anonymously(next.handle, message);
+}
+
+void supervisor::watch(const caf::actor& other) {
+  seam::monitor(self_, other,
+                [this](const caf::actor_addr& address, const caf::error& reason) { on_down(address, reason); });
+}
+
+void supervisor::adopt(poller_parts parts) {
+  auto& slot = pollers_[parts.index];
+  parts.is_successor = slot.starts > 0;
+  slot.handle = spawn_poller(self_->system(), std::move(parts), caf::actor_cast<caf::actor>(self_));
+  slot.policy.note_start(std::chrono::steady_clock::now());
+  watch(slot.handle);
+  if (listener_)
+    seam::send_anonymously(slot.handle, make_errand(attach_listener{listener_}));
+  if (!receivers_.empty() || vacancies_ > 0)
+    seam::send_anonymously(slot.handle, make_errand(inheritance{receivers_, vacancies_}));
+}
+
+void supervisor::take(const errand_message& message) {
+  if (const auto* report = errand_as<poller_report>(message)) {
+    note_progress(*report);
+  } else if (const auto* listening = errand_as<attach_listener>(message)) {
+    listener_ = listening->listener;
+    tell_all(message);
+  } else if (const auto* attach = errand_as<attach_receivers>(message)) {
+    for (const auto& handle : attach->receivers) {
+      if (std::ranges::any_of(receivers_, [&handle](const auto& known) { return known.receivers.front() == handle; }))
+        continue;
+      receivers_.push_back({{handle}, attach->wrap});
+      vacancies_ -= std::min<std::size_t>(vacancies_, 1);
+      watch(handle);
+    }
+    tell_all(message);
+  }
+}
+
+void supervisor::note_progress(const poller_report& report) {
+  pollers_.at(report.index).last = report;
+  const auto number = ++reports_;
+  if (!course_.options->until_end || phase_ != phase::running)
+    return;
+  for (const auto& partition : report.status.partitions) {
+    if (partition.state == partition_state::finished)
+      unfinished_.erase(partition.source);
+    else
+      unfinished_.insert(partition.source); // A seek may have taken it back.
+  }
+  if (report.is_finished && unfinished_.empty())
+    stop(default_timeout);
+  else if (std::ranges::all_of(pollers_, [](const poller& next) { return next.last.is_finished; }))
+    after(grace_period(course_.options->group_protocol), [this, number] {
+      if (number == reports_)
+        stop(default_timeout);
+    });
+}
+
+void supervisor::stop(milliseconds timeout) {
+  if (phase_ < phase::stopping) {
+    phase_ = phase::stopping;
+    owner_.on_stopping();
+  }
+  tell_all(stop_request{timeout});
+  move_on_if_idle();
+}
+
+void supervisor::replace(const steering& next, std::function<void()> then) {
+  phase_ = phase::replacing;
+  successor_ = next;
+  on_replaced_ = std::move(then);
+  tell_all(make_errand(retire{}));
+  move_on_if_idle();
+}
+
+void supervisor::on_down(const caf::actor_addr& address, const caf::error& reason) {
+  vacancies_ +=
+      std::erase_if(receivers_, [&address](const auto& known) { return known.receivers.front().address() == address; });
+  for (std::size_t index = 0; index < pollers_.size(); ++index) {
+    auto& slot = pollers_[index];
+    if (!slot.handle || slot.handle.address() != address)
+      continue;
+    slot.handle = nullptr;
+    if (reason != caf::none)
+      slot.outcome = fail(from_caf(self_->system(), reason));
+    if (phase_ == phase::running)
+      on_failure(index);
+    move_on_if_idle();
+  }
+}
+
+void supervisor::on_failure(std::size_t index) {
+  auto& slot = pollers_[index];
+  const auto wait = slot.outcome
+                        ? std::nullopt
+                        : slot.policy.note_failure(slot.outcome.error().code, std::chrono::steady_clock::now());
+  if (!wait) {
+    if (!slot.outcome && slot.policy.in_a_row() > 0)
+      slot.outcome.error().message += fmt::format(" (after {} restart(s))", slot.policy.in_a_row());
+    stop(default_timeout);
+    return;
+  }
+  logger{course_.options->logger}.warn(fmt::format("a poller has failed, and starts again in {} ({} of {}): {}",
+                                                   format_duration(*wait), slot.policy.in_a_row(),
+                                                   course_.options->max_restarts, slot.outcome.error().message));
+  after(*wait, [this, index, starts = slot.starts] {
+    if (phase_ != phase::running || pollers_[index].starts != starts)
+      return;
+    ++earlier_.restarts;
+    hand_on(pollers_[index]);
+    start_again(index);
+  });
+}
+
+/// Under at-most-once, what was sent but not answered lies between the two offsets, and must not come again.
+void supervisor::hand_on(const poller& ended) const {
+  special_starts starts;
+  if (ended.last.is_last && course_.options->guarantee == guarantee::at_least_once)
+    for (const auto& next : ended.last.status.partitions)
+      if (next.done != no_offset && next.committed != no_offset && next.done != next.committed)
+        starts[next.source] = {start_cause::handed_on, next.done, next.committed};
+  std::ignore = course_.plan->add({}, starts);
+}
+
+void supervisor::start_again(std::size_t index) {
+  auto& slot = pollers_[index];
+  earlier_ += std::exchange(slot.last, {}).status.counters;
+  ++slot.starts;
+  slot.outcome = make_poller_parts(course_, index).map([this](poller_parts parts) { adopt(std::move(parts)); });
+  if (slot.outcome)
+    return;
+  slot.policy.note_start(std::chrono::steady_clock::now());
+  on_failure(index);
+}
+
+void supervisor::start_successors() {
+  const bool has_moved = successor_.plan != course_.plan;
+  course_ = std::exchange(successor_, {});
+  if (has_moved) {
+    unfinished_ = course_.plan->partitions();
+    if (listener_) // The offsets that it keeps are those of the old cluster.
+      seam::send_anonymously(listener_,
+                             assignment_event{assignment_change::deleted, {unfinished_.begin(), unfinished_.end()}});
+  }
+  for (const auto& ended : pollers_) {
+    if (!ended.outcome)
+      logger{course_.options->logger}.warn("a poller that is replaced did not end cleanly: " +
+                                           ended.outcome.error().message);
+    if (!has_moved)
+      hand_on(ended);
+  }
+  phase_ = phase::running;
+  for (std::size_t index = 0; index < pollers_.size() && phase_ == phase::running; ++index)
+    start_again(index);
+}
+
+void supervisor::move_on_if_idle() {
+  if (phase_ == phase::running || phase_ == phase::ended ||
+      std::ranges::any_of(pollers_, [](const poller& next) { return next.handle != nullptr; }))
+    return;
+  const auto replaced = std::exchange(on_replaced_, nullptr);
+  if (phase_ == phase::replacing)
+    start_successors();
+  if (replaced)
+    replaced();
+  if (phase_ != phase::stopping ||
+      std::ranges::any_of(pollers_, [](const poller& next) { return next.handle != nullptr; }))
+    return;
+  phase_ = phase::ended;
+  expected<void> outcome;
+  for (const auto& next : pollers_)
+    if (!next.outcome)
+      add_failure(outcome, next.outcome.error());
+  collect_status([&](const consumer_status& last) { owner_.on_end({outcome, last}); }); // Nobody is left to wait for.
+}
+
+} // namespace weir::detail

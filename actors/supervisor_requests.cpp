@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of `supervisor` that asks all pollers, and joins their answers.
+#include <weir/actors/supervisor.hpp>
+
+#include <algorithm>
+
+namespace weir::detail {
+
+namespace {
+
+void join_answer(consumer_status& total, const consumer_status& part) {
+  total.counters += part.counters;
+  total.partitions.insert(total.partitions.end(), part.partitions.begin(), part.partitions.end());
+  // The states are in the order of how much they do, but a restart is news whatever the others do.
+  if (total.state != consumer_state::restarting &&
+      (part.state < total.state || part.state == consumer_state::restarting)) {
+    total.state = part.state;
+    total.detail = part.detail;
+  }
+}
+
+void join_answer(expected<void>& total, const expected<void>& part) {
+  if (!part)
+    add_failure(total, part.error());
+}
+
+void join_answer(claim& total, const claim& part) {
+  total.held.insert(part.held.begin(), part.held.end());
+  total.is_settled = total.is_settled && part.is_settled;
+}
+
+} // namespace
+
+/// `otherwise(slot, reason)` answers for a poller that is not running, or whose reply is an error.
+template <class Reply, class Total, class Request, class Otherwise>
+void supervisor::ask_all(const Request& request, Otherwise otherwise, std::function<void(const Total&)> then) {
+  const auto add = [open = std::make_shared<std::size_t>(pollers_.size()), total = std::make_shared<Total>(),
+                    then = std::move(then)](const Total& part) {
+    join_answer(*total, part);
+    if (--*open == 0)
+      then(*total);
+  };
+  for (const auto& slot : pollers_) {
+    if (!slot.handle) {
+      add(otherwise(slot, slot.outcome));
+      continue;
+    }
+    const auto on_error = [this, add, otherwise, &slot](const caf::error& reason) {
+      add(otherwise(slot, fail(from_caf(self_->system(), reason))));
+    };
+    auto sent = seam::request(self_, slot.handle, caf::infinite, request);
+    if constexpr (std::is_void_v<Reply>)
+      std::move(sent).then([add] { add({}); }, on_error);
+    else if constexpr (std::is_same_v<Reply, errand_message>)
+      std::move(sent).then([add](const errand_message& message) { add(*errand_as<Total>(message)); }, on_error);
+    else
+      std::move(sent).then([add](const Reply& part) { add(part); }, on_error);
+  }
+}
+
+void supervisor::commit(milliseconds timeout, completion then) {
+  const auto otherwise = [this](const poller&, const expected<void>& reason) -> expected<void> {
+    if (reason || phase_ >= phase::stopping || reason.error().code == errc::commit_failed)
+      return reason;
+    return fail(errc::commit_failed, "a poller has ended, and starts again: " + reason.error().message);
+  };
+  ask_all<void, expected<void>>(commit_request{timeout}, otherwise, std::move(then));
+}
+
+void supervisor::collect_claims(std::function<void(const claim&)> then) {
+  ask_all<errand_message, claim>(
+      make_errand(claim_request{}), [](const poller&, const expected<void>&) { return claim{{}, false}; },
+      std::move(then));
+}
+
+void supervisor::change(const course_change& wanted, completion then) {
+  course_ = wanted.next;
+  // A poller that was not running has claimed nothing.
+  const auto otherwise = [](const poller& slot, const expected<void>& reason) {
+    return slot.handle ? reason : expected<void>{};
+  };
+  ask_all<void, expected<void>>(make_errand(wanted), otherwise, std::move(then));
+}
+
+void supervisor::collect_status(std::function<void(const consumer_status&)> then) {
+  const auto otherwise = [this](const poller& slot, const expected<void>&) {
+    auto last = slot.last.status;
+    last.state = phase_ >= phase::stopping ? consumer_state::stopping : consumer_state::restarting;
+    last.detail = slot.outcome ? "" : slot.outcome.error().message;
+    if (phase_ < phase::stopping)
+      for (auto& partition : last.partitions)
+        std::tie(partition.state, partition.detail) = std::pair{partition_state::starting, last.detail};
+    return last;
+  };
+  ask_all<consumer_status, consumer_status>(
+      status_request{}, otherwise,
+      [this, then = std::move(then)](const consumer_status& joined) { then(complete(joined)); });
+}
+
+consumer_status supervisor::complete(consumer_status joined) const {
+  joined.group_id = course_.options->group_id;
+  joined.counters += earlier_;
+  joined.rate_limit = course_.limit ? course_.limit->rate() : 0;
+  std::ranges::sort(joined.partitions, {}, &partition_status::source);
+  if (phase_ >= phase::stopping)
+    joined.state = phase_ == phase::ended ? consumer_state::ended : consumer_state::stopping;
+  else if (phase_ == phase::replacing || joined.state == consumer_state::stopping)
+    joined.state = consumer_state::restarting;
+  return joined;
+}
+
+} // namespace weir::detail

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "words.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace weir::cli {
+
+expected<std::string> words_to_json(const std::vector<std::string>& words) {
+  using nlohmann::json;
+  if (words.size() == 1 && words.front().find_first_of("{[\"") != std::string::npos)
+    return words.front();
+  json document{{"action", words.front()}};
+  for (const auto& word : std::span{words}.subspan(1)) {
+    const auto equals = word.find('=');
+    if (equals == std::string::npos) // It may be part of a password, so it is not quoted.
+      return fail(errc::invalid_option,
+                  "a word after the action is not FIELD=VALUE; quote a JSON document as one word");
+    const auto name = word.substr(0, equals);
+    const auto text = word.substr(equals + 1);
+    const bool is_property = name.find('.') != std::string::npos;
+    auto& field = is_property ? document["properties"][name] : document[name];
+    if (!field.is_null())
+      return fail(errc::invalid_option, "the field " + name + " is given twice; write a list as JSON");
+    const auto number = json::parse(text, nullptr, false);
+    field = number.is_number() && !is_property && name != "topic" && name != "pattern" ? number : json(text);
+  }
+  if (document.contains("topic") || document.contains("partition")) {
+    const auto* list = document.contains("partition") ? "topicPartitionOffsets" : "topics";
+    json entry;
+    for (const auto* name : {"topic", "partition", "offset", "time"})
+      if (document.contains(name)) {
+        entry[name] = document[name];
+        document.erase(name);
+      }
+    document[list] = json::array({entry});
+  }
+  return document.dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+} // namespace weir::cli

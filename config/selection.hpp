@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/config/topic_pattern.hpp>
+#include <weir/protocol/position.hpp>
+
+#include <set>
+
+namespace weir::detail {
+
+enum class read_mode : std::uint8_t { undecided, subscription, assignment };
+
+/// What a consumer reads. A subscription has topics and patterns, and an assignment has partitions.
+struct selection {
+  read_mode mode = read_mode::undecided;
+  std::set<std::string> topics{};
+  std::map<std::string, topic_pattern> patterns{}; ///< By their text.
+  std::set<topic_partition> partitions{};
+
+  [[nodiscard]] bool includes(const topic_partition& source) const;
+
+  /// Whether some or all of a topic is read.
+  [[nodiscard]] bool touches(const std::string& topic) const;
+
+  /// The topics that are named, whole or by a partition.
+  [[nodiscard]] std::set<std::string> named_topics() const;
+};
+
+} // namespace weir::detail

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/config/configuration.hpp>
+#include <weir/config/consumer_options.hpp>
+#include <weir/protocol/commands.hpp>
+
+namespace weir {
+
+enum class finding_kind : std::uint8_t { fine, warning, problem };
+
+struct finding {
+  finding_kind kind = finding_kind::fine;
+  std::string text;
+};
+
+/// Answers questions about options, and the cluster behind them, without a consumer.
+class checkup {
+public:
+  /// Reads and checks the options and their properties, and does not connect. They need no topics, and may have no
+  /// `config_section`.
+  static expected<checkup> make(consumer_options options);
+
+  [[nodiscard]] weir::configuration configuration() const;
+
+  /// Connects to each broker, and looks at the topics of the options, or at all if they name none. It blocks.
+  [[nodiscard]] expected<std::vector<finding>> examine() const;
+
+  /// It blocks.
+  [[nodiscard]] expected<broker_list> brokers() const;
+
+private:
+  explicit checkup(std::shared_ptr<const detail::settings> options) : options_{std::move(options)} {}
+
+  std::shared_ptr<const detail::settings> options_;
+};
+
+} // namespace weir

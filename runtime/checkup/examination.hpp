@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/checkup/checkup.hpp>
+#include <weir/runtime/kafka/cluster.hpp>
+
+namespace weir::detail {
+
+/// Fails only if librdkafka refuses the settings. Whatever else is wrong is a finding.
+expected<std::vector<finding>> examine(const settings& options);
+
+/// `least_in_sync` is the topic's `min.insync.replicas`.
+std::vector<finding> judge_topic(const std::string& name, const kafka::topic_layout& layout,
+                                 std::int64_t least_in_sync);
+
+} // namespace weir::detail

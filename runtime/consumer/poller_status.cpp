@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of `poller_core` that says what it is doing.
+#include <weir/runtime/consumer/poller_core.hpp>
+
+namespace weir::detail {
+
+consumer_state poller_core::state() const {
+  if (phase_ != phase::running)
+    return phase_ == phase::waiting ? consumer_state::no_receiver : consumer_state::stopping;
+  if (!assignment_.owned().empty())
+    return consumer_state::reading;
+  if (!is_settled())
+    return consumer_state::joining;
+  return watch_.is_subscribed() ? consumer_state::surplus : consumer_state::nothing_to_read;
+}
+
+consumer_status poller_core::status() {
+  consumer_status status{context_.options->group_id, last_partitions_, context_.counters, state()};
+  status.counters.pauses = flow_.pauses();
+  if (phase_ >= phase::closing)
+    return status;
+  status.detail = watch_.problem();
+  if (status.state == consumer_state::surplus && status.detail.empty())
+    status.detail = "this member has no partition; it gets some when another leaves the group, or partitions are added";
+  for (const auto& source : assignment_.owned())
+    flow_.note_end(source, connections_.fetcher->known_end(source));
+  status.partitions = assignment_.describe();
+  for (auto& partition : status.partitions)
+    explain_stall(partition);
+  return status;
+}
+
+/// A partition that holds no records has only Kafka to wait for.
+void poller_core::explain_stall(partition_status& partition) const {
+  if (partition.state != partition_state::flowing && partition.state != partition_state::caught_up)
+    return;
+  auto problem = watch_.obstacle(partition.source);
+  if (const auto found = fetch_problems_.find(partition.source);
+      problem.empty() && partition.lag != 0 && found != fetch_problems_.end())
+    problem = found->second;
+  if (problem.empty())
+    problem = connection_problem_;
+  if (partition.bytes == 0 && !problem.empty()) {
+    partition.state = partition_state::waiting_for_broker;
+    partition.detail = std::move(problem);
+  }
+}
+
+} // namespace weir::detail

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/flow/pause_rules.hpp>
+#include <weir/runtime/flow/rate_limit.hpp>
+#include <weir/runtime/offsets/start_plan.hpp>
+
+namespace weir::detail {
+
+/// All that options and commands have told the pollers to do. A poller that is started anew needs nothing else.
+struct steering {
+  std::shared_ptr<const settings> options;
+  std::shared_ptr<start_plan> plan;
+  pause_rules paused{};
+  std::shared_ptr<rate_limit> limit{}; ///< Null if there is none.
+};
+
+/// A seek or, with `until`, a replay.
+struct jump {
+  offset from;
+  std::optional<offset> until{};
+};
+
+/// A command, checked so far that no poller can refuse it.
+struct course_change {
+  steering next;
+  std::map<topic_partition, jump> jumps{};
+};
+
+/// A poller's answer before a change with jumps. The group's news wait until the next change, so that it stays true.
+struct claim {
+  std::set<topic_partition> held; ///< Open, and not being given up.
+  bool is_settled = true;         ///< No partition is about to come or go.
+};
+
+} // namespace weir::detail

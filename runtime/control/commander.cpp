@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/control/commander.hpp>
+
+#include <weir/runtime/control/places.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+namespace weir::detail {
+
+namespace {
+
+constexpr std::size_t most_waiting = 1000;
+
+expected<void> too_late() {
+  return fail(errc::stopped, "the consumer is stopping");
+}
+
+/// The first target of which nothing is held.
+std::optional<topic_partition> find_unheld(const partition_list& targets, const std::set<topic_partition>& held) {
+  for (const auto& target : targets)
+    if (const auto next = held.lower_bound(target); next == held.end() || !covers(target, *next))
+      return target;
+  return std::nullopt;
+}
+
+expected<std::map<topic_partition, jump>> choose_jumps(const preparation& ready, const claim& found) {
+  if (const auto unheld = find_unheld(ready.targets, found.held))
+    return fail(errc::invalid_command,
+                fmt::format("this consumer does not hold {} at present; {}", describe_targets({*unheld}),
+                            found.is_settled ? "another member of the group may" : "see its status"));
+  const auto is_whole = [](const topic_partition& target) { return target.partition == all_partitions; };
+  if (!found.is_settled && std::ranges::any_of(ready.targets, is_whole))
+    return fail(errc::timed_out,
+                "partitions are still coming or going, so the command would miss some; see the status");
+  std::map<topic_partition, jump> chosen;
+  for (const auto& [source, wanted] : ready.jumps) {
+    if (!found.held.contains(source))
+      continue;
+    if (!wanted)
+      return fail(wanted.error());
+    chosen.emplace(source, *wanted);
+  }
+  return chosen;
+}
+
+} // namespace
+
+void commander::submit(command wanted, completion then) {
+  if (is_closed_) {
+    then(too_late());
+  } else if (orders_.size() >= most_waiting) {
+    then(fail(errc::invalid_command, fmt::format("{} commands are waiting already", most_waiting)));
+  } else {
+    orders_.push_back({std::move(wanted), std::move(then)});
+    if (orders_.size() == 1)
+      begin_next();
+  }
+}
+
+void commander::close() {
+  is_closed_ = true;
+  while (orders_.size() > (is_applying_ ? 1U : 0U)) {
+    orders_.back().then(too_late());
+    orders_.pop_back();
+  }
+}
+
+void commander::begin_next() {
+  lookups_->run([wanted = orders_.front().wanted, present = team_->course()] { return prepare(wanted, present); },
+                [this](const expected<preparation>& ready) {
+                  if (is_closed_)
+                    return;
+                  if (ready)
+                    commit_first(std::make_shared<const preparation>(*ready));
+                  else
+                    finish(fail(ready.error()));
+                });
+}
+
+void commander::commit_first(const shared_preparation& ready) {
+  const auto timeout = team_->course().options->broker_timeout;
+  const auto go_on = [this, ready, timeout](const expected<void>& committed) {
+    if (is_closed_)
+      return;
+    if (!committed)
+      finish(
+          fail(errc::commit_failed, "nothing is removed, because a commit comes first: " + committed.error().message));
+    else if (ready->targets.empty())
+      apply(ready, {});
+    else
+      claim_targets(ready, std::chrono::steady_clock::now() + timeout);
+  };
+  if (ready->commits_first)
+    team_->commit(timeout, go_on);
+  else
+    go_on({});
+}
+
+void commander::claim_targets(const shared_preparation& ready, instant deadline) {
+  team_->collect_claims([this, ready, deadline](const claim& found) {
+    auto jumps = choose_jumps(*ready, found);
+    if (jumps && !is_closed_) {
+      apply(ready, std::move(*jumps));
+      return;
+    }
+    team_->change({team_->course()}, [](const expected<void>&) {});
+    if (is_closed_)
+      return;
+    if (found.is_settled || std::chrono::steady_clock::now() >= deadline)
+      finish(fail(jumps.error()));
+    else
+      team_->after(milliseconds{20}, [this, ready, deadline] { claim_targets(ready, deadline); });
+  });
+}
+
+void commander::apply(const shared_preparation& ready, std::map<topic_partition, jump> jumps) {
+  const auto& next = ready->next;
+  // Only start offsets make this fail, and they do not go with commands that add.
+  if (const auto added = next.plan->add(ready->added, ready->starts); !added) {
+    finish(added);
+    return;
+  }
+  is_applying_ = true;
+  if (!ready->summary.empty())
+    logger{next.options->logger}.info("by command: " + ready->summary);
+  if (ready->replaces_pollers) {
+    team_->replace(next, [this] { finish({}); });
+    return;
+  }
+  // The steering outlives a poller that fails meanwhile, but its jumps do not.
+  const bool has_jumps = !jumps.empty();
+  team_->change({next, std::move(jumps)},
+                [this, has_jumps](const expected<void>& outcome) { finish(has_jumps ? outcome : expected<void>{}); });
+}
+
+void commander::finish(const expected<void>& outcome) {
+  is_applying_ = false;
+  const auto then = std::move(orders_.front().then);
+  orders_.pop_front();
+  if (!orders_.empty())
+    begin_next();
+  then(outcome);
+}
+
+} // namespace weir::detail

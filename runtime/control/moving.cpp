@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: Apache-2.0
+// Prepares the commands that move, hold and slow partitions.
+#include <weir/runtime/consumer/survey.hpp>
+#include <weir/runtime/control/places.hpp>
+#include <weir/runtime/kafka/probe.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+namespace weir::detail {
+
+namespace {
+
+expected<void> require_selected(const partition_list& targets, const selection& reads) {
+  if (auto valid = check_targets(targets, true); !valid)
+    return valid;
+  for (const auto& target : targets)
+    if (target != everything() &&
+        !(target.partition == all_partitions ? reads.touches(target.topic) : reads.includes(target)))
+      return fail(errc::invalid_command, "this consumer does not read " + describe_targets({target}));
+  return {};
+}
+
+/// Gives the topics that the targets are in, once each partition that they name is seen to exist.
+expected<kafka::topic_map> look_up_targets(const partition_list& targets, const selection& reads,
+                                           const kafka::cluster& cluster) {
+  selection asked;
+  for (const auto& target : targets)
+    asked.topics.insert(target.topic);
+  auto topics = cluster.topics(asked.topics.contains("") ? reads : asked);
+  for (const auto& target : targets)
+    if (topics && target.partition != all_partitions)
+      if (const auto obstacle = kafka::find_obstacle(*topics, target); obstacle && obstacle->code != errc::unreachable)
+        return fail(*obstacle);
+  return topics;
+}
+
+/// It asks Kafka only about a partition that it has not heard of, so it works while the brokers are away.
+expected<preparation> prepare_pause(const partition_list& targets, bool is_paused, const steering& present) {
+  const auto& options = *present.options;
+  const auto known = present.plan->partitions();
+  partition_list unknown;
+  preparation result{.next = present, .summary = (is_paused ? "paused " : "resumed ") + describe_targets(targets)};
+  return require_selected(targets, options.reads)
+      .and_then([&]() -> expected<kafka::topic_map> {
+        for (const auto& target : targets) {
+          result.next.paused.set(target, is_paused);
+          if (target.partition != all_partitions && !known.contains(target))
+            unknown.push_back(target);
+        }
+        if (unknown.empty())
+          return {};
+        return kafka::probe_again(
+            options, [&](const kafka::cluster& cluster) { return look_up_targets(unknown, options.reads, cluster); });
+      })
+      .map([&](const kafka::topic_map&) { return result; });
+}
+
+expected<jump> join_ends(const topic_partition& source, const expected<offset>& from, const expected<offset>& until) {
+  if (!from || !until)
+    return fail(from ? until.error() : from.error());
+  if (*from > *until)
+    return fail(errc::invalid_command, fmt::format("the range of {} ends at offset {}, before it starts at {}",
+                                                   to_string(source), until->value, from->value));
+  return jump{*from, *until};
+}
+
+/// A range that ends at `place{}` is a seek.
+expected<jump_map> resolve_jumps(const std::vector<partition_range>& ranges, const selection& reads,
+                                 const kafka::topic_map& topics, const kafka::cluster& cluster) {
+  std::map<topic_partition, const partition_range*> last_for;
+  for (const auto& range : ranges)
+    last_for[range.target] = &range;
+  place_map starts;
+  place_map ends;
+  for (const auto& source : select_partitions(reads, topics)) {
+    const partition_range* last = nullptr;
+    for (const auto& target : {source, {source.topic, all_partitions}, everything()})
+      if (const auto found = last_for.find(target); found != last_for.end() && (!last || found->second > last))
+        last = found->second;
+    if (last)
+      starts[source] = last->from;
+    if (last && last->until.kind != place_kind::unchanged)
+      ends[source] = last->until;
+  }
+  return resolve_places(cluster, topics, starts, false).and_then([&](const resolved_places& from) {
+    return resolve_places(cluster, topics, ends, true).map([&](const resolved_places& until) {
+      jump_map jumps;
+      for (const auto& [source, start] : from)
+        jumps.emplace(source, until.contains(source) ? join_ends(source, start, until.at(source))
+                                                     : start.map([](offset at) { return jump{at}; }));
+      return jumps;
+    });
+  });
+}
+
+expected<preparation> prepare_jumps(const std::vector<partition_range>& ranges, const char* what,
+                                    const steering& present) {
+  const auto& options = *present.options;
+  preparation result{present};
+  for (const auto& range : ranges)
+    result.targets.push_back(range.target);
+  result.summary = what + describe_targets(result.targets);
+  return require_selected(result.targets, options.reads)
+      .and_then([&] {
+        return kafka::probe_again(options, [&](const kafka::cluster& cluster) {
+          return look_up_targets(result.targets, options.reads, cluster).and_then([&](const kafka::topic_map& topics) {
+            return resolve_jumps(ranges, options.reads, topics, cluster);
+          });
+        });
+      })
+      .map([&](jump_map jumps) {
+        result.jumps = std::move(jumps);
+        return result;
+      });
+}
+
+} // namespace
+
+expected<preparation> prepare_one(const pause_request& wanted, const steering& present) {
+  return prepare_pause(wanted.targets, true, present);
+}
+
+expected<preparation> prepare_one(const resume_request& wanted, const steering& present) {
+  return prepare_pause(wanted.targets, false, present);
+}
+
+expected<preparation> prepare_one(const seek_request& wanted, const steering& present) {
+  std::vector<partition_range> ranges;
+  ranges.reserve(wanted.targets.size());
+  for (const auto& [target, at] : wanted.targets)
+    ranges.push_back({target, at, place{}});
+  return prepare_jumps(ranges, "moved ", present);
+}
+
+expected<preparation> prepare_one(const replay_request& wanted, const steering& present) {
+  if (std::ranges::any_of(wanted.ranges, [](const auto& range) { return range.until.kind == place_kind::unchanged; }))
+    return fail(errc::invalid_command, "a range to replay needs an end");
+  return prepare_jumps(wanted.ranges, "replaying ", present);
+}
+
+expected<preparation> prepare_one(const rate_limit_request& wanted, const steering& present) {
+  const auto rate = wanted.records_per_second;
+  preparation result{.next = present, .summary = "lifted the rate limit"};
+  result.next.limit = nullptr;
+  if (rate == 0)
+    return result;
+  if (std::isnan(rate) || rate < 0.001 || rate > 1e9)
+    return fail(
+        errc::invalid_command,
+        fmt::format("the rate {} is out of range; it takes 0.001 to 1000000000 records a second, or 0 for no limit",
+                    rate));
+  result.next.limit = std::make_shared<rate_limit>(rate);
+  result.summary = fmt::format("limited the rate to {} records a second", rate);
+  return result;
+}
+
+} // namespace weir::detail

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/error.hpp>
+#include <weir/runtime/time.hpp>
+
+#include <algorithm>
+#include <optional>
+
+namespace weir::detail {
+
+/// Decides whether, and when, one poller that has failed starts again.
+class restart_policy {
+public:
+  restart_policy(std::int64_t limit, milliseconds backoff) : limit_{limit}, backoff_{backoff} {}
+
+  void note_start(instant now) { started_ = now; }
+
+  /// Gives the wait before the next start, or nothing if the failure is final.
+  std::optional<milliseconds> note_failure(errc cause, instant now) {
+    constexpr std::int64_t most_doublings = 6;
+    if (now - started_ >= std::chrono::minutes{1})
+      in_a_row_ = 0;
+    // The user asked for a stop at a malformed record, and a fenced poller would fence its successor in turn.
+    if (in_a_row_ >= limit_ || cause == errc::malformed_record || cause == errc::fenced || cause == errc::unsupported)
+      return std::nullopt;
+    return std::min<milliseconds>(backoff_, std::chrono::days{1}) * (1 << std::min(in_a_row_++, most_doublings));
+  }
+
+  [[nodiscard]] std::int64_t in_a_row() const { return in_a_row_; }
+
+private:
+  std::int64_t limit_;
+  milliseconds backoff_;
+  std::int64_t in_a_row_ = 0;
+  instant started_;
+};
+
+} // namespace weir::detail

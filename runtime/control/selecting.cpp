@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: Apache-2.0
+// Prepares the commands that change what a consumer reads.
+#include <weir/runtime/consumer/survey.hpp>
+#include <weir/runtime/control/places.hpp>
+#include <weir/runtime/kafka/probe.hpp>
+
+#include <weir/protocol/text.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+namespace weir::detail {
+
+namespace {
+
+constexpr std::size_t most_pattern_bytes = 16'384;
+constexpr std::size_t most_patterns = 100;
+
+expected<void> check_mode(const settings& options, read_mode wanted) {
+  if (!options.control_input)
+    return fail(errc::invalid_command, "the options fix what this consumer reads; to add and remove by command, start "
+                                       "it with control input and without topics");
+  if (options.reads.mode == read_mode::subscription && wanted == read_mode::assignment)
+    return fail(errc::invalid_command, "this consumer subscribes to topics, so it cannot be assigned partitions; the "
+                                       "first ADD fixed that for good");
+  if (options.reads.mode == read_mode::assignment && wanted == read_mode::subscription)
+    return fail(errc::invalid_command, "this consumer is assigned partitions, so it cannot subscribe to topics; the "
+                                       "first ADD fixed that for good");
+  if (wanted == read_mode::assignment && !options.static_member.empty())
+    return fail(errc::invalid_command, "static_member needs group management, so partitions cannot be assigned");
+  return {};
+}
+
+expected<selection> select_topics(const settings& options, const std::vector<std::string>& topics,
+                                  const std::string& pattern) {
+  if (const auto fits = check_mode(options, read_mode::subscription); !fits)
+    return fail(fits.error());
+  if (pattern.empty()) {
+    partition_list targets;
+    for (const auto& topic : topics)
+      targets.push_back({topic, 0});
+    return check_targets(targets, false).map([&] {
+      return selection{read_mode::subscription, {topics.begin(), topics.end()}};
+    });
+  }
+  if (!topics.empty())
+    return fail(errc::invalid_command, "the command has both topics and a pattern; give one of them");
+  if (pattern.size() > most_pattern_bytes)
+    return fail(errc::invalid_command, fmt::format("the pattern is longer than {} bytes", most_pattern_bytes));
+  return topic_pattern::compile(pattern).map([&](const topic_pattern& compiled) {
+    return selection{.mode = read_mode::subscription, .patterns = {{pattern, compiled}}};
+  });
+}
+
+expected<selection> select_listed(const settings& options, const partition_list& partitions) {
+  return check_mode(options, read_mode::assignment).and_then([&] { return check_targets(partitions, false); }).map([&] {
+    return selection{.mode = read_mode::assignment, .partitions = {partitions.begin(), partitions.end()}};
+  });
+}
+
+std::string describe_selection(const selection& reads) {
+  if (!reads.patterns.empty())
+    return "the pattern '" + reads.patterns.begin()->first.substr(0, 100) + "'";
+  partition_list targets{reads.partitions.begin(), reads.partitions.end()};
+  for (const auto& topic : reads.topics)
+    targets.push_back({topic, all_partitions});
+  return describe_targets(targets);
+}
+
+preparation without(const selection& gone, const steering& present) {
+  auto options = std::make_shared<settings>(*present.options);
+  auto& reads = options->reads;
+  const auto count =
+      std::erase_if(reads.topics, [&gone](const auto& topic) { return gone.topics.contains(topic); }) +
+      std::erase_if(reads.patterns, [&gone](const auto& entry) { return gone.patterns.contains(entry.first); }) +
+      std::erase_if(reads.partitions, [&gone](const auto& source) { return gone.partitions.contains(source); });
+  if (count == 0)
+    return {present};
+  preparation result{.next = present, .commits_first = true, .summary = "removed " + describe_selection(gone)};
+  result.next.options = options;
+  result.next.paused.forget([&reads](const topic_partition& target) {
+    return target.partition == all_partitions ? target != everything() && !reads.touches(target.topic)
+                                              : !reads.includes(target);
+  });
+  return result;
+}
+
+/// Leaves out what is read already: its start has been fixed before.
+void keep_new(survey& found, const selection& before) {
+  std::erase_if(found.partitions, [&before](const topic_partition& source) { return before.includes(source); });
+}
+
+/// A partition that is held jumps to its place, and a new one starts there.
+expected<void> add_places(preparation& result, const resolved_places& places, const selection& before) {
+  for (const auto& [source, start] : places) {
+    if (!start)
+      return fail(start.error());
+    if (before.includes(source)) {
+      result.jumps.emplace(source, jump{*start});
+      result.targets.push_back(source);
+    } else {
+      result.starts[source] = {start_cause::command, *start};
+    }
+  }
+  return {};
+}
+
+expected<preparation> with(const selection& added, const place_map& places, const steering& present) {
+  const auto& before = present.options->reads;
+  auto options = std::make_shared<settings>(*present.options);
+  options->reads.mode = added.mode;
+  options->reads.topics.insert(added.topics.begin(), added.topics.end());
+  options->reads.patterns.insert(added.patterns.begin(), added.patterns.end());
+  options->reads.partitions.insert(added.partitions.begin(), added.partitions.end());
+  if (options->reads.patterns.size() > most_patterns)
+    return fail(errc::invalid_command, fmt::format("a consumer takes at most {} patterns", most_patterns));
+  preparation result{.next = present, .summary = "added " + describe_selection(added)};
+  result.next.options = options;
+  return kafka::probe_again(*options, [&](const kafka::cluster& cluster) {
+    return take_survey(*options, added, cluster)
+        .and_then([&](survey found) {
+          keep_new(result.added = std::move(found), before);
+          return places.empty() ? kafka::topic_map{} : cluster.topics(added);
+        })
+        .and_then([&](const kafka::topic_map& topics) { return resolve_places(cluster, topics, places, false); })
+        .and_then([&](const resolved_places& resolved) { return add_places(result, resolved, before); })
+        .map([&] { return result; });
+  });
+}
+
+/// Such a partition would fail its poller, after the command had been answered.
+expected<preparation> require_starts(const preparation& result) {
+  if (result.next.options->reset == offset_reset::refuse)
+    for (const auto& source : result.added.partitions)
+      if (!result.added.commits.contains(source) && !result.starts.contains(source))
+        return fail(errc::offset_out_of_range,
+                    to_string(source) + " has no offset to start at, and auto.offset.reset is none");
+  return result;
+}
+
+} // namespace
+
+expected<preparation> prepare_one(const subscribe_request& wanted, const steering& present) {
+  return select_topics(*present.options, wanted.topics, wanted.pattern)
+      .and_then([&](const selection& added) { return with(added, {}, present); })
+      .and_then(require_starts);
+}
+
+expected<preparation> prepare_one(const unsubscribe_request& wanted, const steering& present) {
+  return select_topics(*present.options, wanted.topics, wanted.pattern)
+      .and_then([&](const selection& gone) -> expected<preparation> {
+        auto result = without(gone, present);
+        for (const auto& topic : gone.topics)
+          if (result.next.options->reads.touches(topic))
+            return fail(errc::invalid_command,
+                        "the topic '" + topic +
+                            "' matches a pattern that is subscribed to; remove that, or pause the topic");
+        return result;
+      });
+}
+
+expected<preparation> prepare_one(const assign_request& wanted, const steering& present) {
+  partition_list partitions;
+  place_map places;
+  for (const auto& [source, at] : wanted.partitions) {
+    partitions.push_back(source);
+    places[source] = at;
+  }
+  std::erase_if(places, [](const auto& entry) { return entry.second.kind == place_kind::unchanged; });
+  return select_listed(*present.options, partitions)
+      .and_then([&](const selection& added) { return with(added, places, present); })
+      .and_then(require_starts);
+}
+
+expected<preparation> prepare_one(const unassign_request& wanted, const steering& present) {
+  return select_listed(*present.options, wanted.partitions).map([&](const selection& gone) {
+    return without(gone, present);
+  });
+}
+
+} // namespace weir::detail

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of `flow` that commands steer.
+#include <weir/runtime/flow/flow.hpp>
+
+namespace weir::detail {
+
+void flow::steer(pause_rules paused, std::shared_ptr<rate_limit> limit) {
+  if (std::exchange(limit_, std::move(limit)) != limit_)
+    limited_until_ = {};
+  pause_rules_ = std::move(paused);
+  for (const auto& [source, unchanged] : slots_)
+    if (const bool is_held = pause_rules_.is_paused(source); is_held != unchanged.is_held)
+      change(source, [&](slot& target) { hold(target, is_held); });
+}
+
+void flow::hold(slot& target, bool is_held) {
+  target.is_held = is_held;
+  // A suspended partition is about to go on from its position, so that must not move back.
+  if (target.state == phase::suspended || target.state == phase::draining)
+    return;
+  if (is_held)
+    target.records.trim(0); // A long pause must not keep budget from the others.
+  enter(target, phase::fetching);
+}
+
+bool flow::replay(const topic_partition& source, offset from, offset until) {
+  const auto* records = find(source);
+  if (!records)
+    return false;
+  const auto earlier = replays_.find(source);
+  const auto next = earlier != replays_.end()
+                        ? earlier->second
+                        : sequel{rules_.at_most_once ? records->first_unsent() : records->done(), records->stop_at()};
+  until = std::min(until, next.start); // The records from there on come anyway.
+  if (from >= until)
+    return false;
+  open(source, from, until);
+  note_commit(source, until);
+  replays_.emplace(source, next);
+  return true;
+}
+
+void flow::end_replays() {
+  for (auto next = replays_.begin(); next != replays_.end();) {
+    const auto [source, after] = *next++;
+    if (const auto& target = slots_.at(source); target.records.is_finished() && target.state != phase::draining)
+      open(source, after.start, after.stop_at);
+  }
+}
+
+} // namespace weir::detail

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/time.hpp>
+
+#include <algorithm>
+#include <mutex>
+
+namespace weir::detail {
+
+/// A rate that pollers share. Each pays after it has sent, and waits until all that was sent by then is paid off. So
+/// they take turns, and none can starve.
+class rate_limit {
+public:
+  explicit rate_limit(double records_per_second) : rate_{records_per_second} {}
+
+  [[nodiscard]] double rate() const { return rate_; }
+
+  /// The most records to send at once: those of a twentieth of a second.
+  [[nodiscard]] std::size_t slice() const { return static_cast<std::size_t>(std::max(rate_ / 20, 1.0)); }
+
+  /// Returns when the caller may send again.
+  instant charge(std::size_t records, instant now) {
+    constexpr milliseconds slack{50}; // A timer that is late by less than this costs no throughput.
+    const std::chrono::duration<double> cost{static_cast<double>(records) / rate_};
+    const std::scoped_lock lock{mutex_};
+    paid_at_ = (now - slack > paid_at_ ? now : paid_at_) + std::chrono::ceil<instant::duration>(cost);
+    return paid_at_;
+  }
+
+private:
+  double rate_;
+  std::mutex mutex_;
+  instant paid_at_;
+};
+
+} // namespace weir::detail

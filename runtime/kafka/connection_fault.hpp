@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/config/library_version.hpp>
+#include <weir/protocol/error.hpp>
+
+namespace weir::detail::kafka {
+
+/// A connection that failed.
+struct connection_fault {
+  std::string text;      ///< What librdkafka says.
+  int x509_error = 0;    ///< Why the broker's certificate was refused, if it was.
+  std::string mechanism; ///< Of SASL.
+  library_version version;
+};
+
+/// Says what is really wrong, as `errc::tls_failed`, `errc::login_failed` or `errc::unreachable`.
+error explain(const connection_fault& fault);
+
+} // namespace weir::detail::kafka

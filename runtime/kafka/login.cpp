@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/kafka/login.hpp>
+
+#include <weir/protocol/text.hpp>
+#include <weir/runtime/memory_file.hpp>
+
+#include <array>
+
+namespace weir::detail::kafka {
+
+namespace {
+
+expected<void> set_token(rd_kafka_t* client, const oauth_token& token) {
+  std::vector<const char*> extensions;
+  for (const auto& [name, value] : token.extensions)
+    extensions.insert(extensions.end(), {name.c_str(), value.c_str()});
+  std::array<char, 512> problem{};
+  if (rd_kafka_oauthbearer_set_token(client, token.value.c_str(), token.expires.time_since_epoch().count(),
+                                     token.principal.c_str(), extensions.data(), extensions.size(), problem.data(),
+                                     problem.size()) != RD_KAFKA_RESP_ERR_NO_ERROR)
+    return fail(errc::login_failed, std::string{"its token is not usable: "} + problem.data());
+  return {};
+}
+
+} // namespace
+
+login::login(const settings& options)
+    : client_log{logger{options.logger}, options.property("sasl.mechanism")}, provider_{options.token_provider} {}
+
+expected<client_ptr> login::open(rd_kafka_type_t type, property_map properties,
+                                 const std::function<void(rd_kafka_conf_t*)>& prepare) {
+  // Before 2.8, librdkafka sends only the first certificate of inline PEM, but all of a file.
+  std::optional<memory_file> chain;
+  if (const auto pem = properties.extract("ssl.certificate.pem")) {
+    auto file = memory_file::make(pem.mapped());
+    if (!file)
+      return fail(file.error());
+    properties["ssl.certificate.location"] = chain.emplace(std::move(*file)).path();
+  }
+  auto client = make_conf(properties).and_then([&](conf_ptr conf) {
+    install(conf.get());
+    if (provider_) {
+      rd_kafka_conf_enable_sasl_queue(conf.get(), 1);
+      rd_kafka_conf_set_oauthbearer_token_refresh_cb(conf.get(), [](rd_kafka_t* owner, const char*, void* opaque) {
+        static_cast<login&>(of(opaque)).refresh_token(owner);
+      });
+    }
+    prepare(conf.get());
+    return make_client(type, std::move(conf));
+  });
+  if (client && provider_) { // The provider may block, so it runs on a thread of librdkafka's, not on the poller's.
+    const error_ptr ignored{rd_kafka_sasl_background_callbacks_enable(client->get())};
+  }
+  return client;
+}
+
+void login::refresh_token(rd_kafka_t* client) {
+  const auto outcome = provider_().and_then([client](const oauth_token& token) { return set_token(client, token); });
+  if (outcome)
+    return;
+  const auto reason = printable("login failed: the token provider failed: " + outcome.error().message);
+  log().warn(reason);
+  note_problem({errc::login_failed, reason});
+  rd_kafka_oauthbearer_set_token_failure(client, reason.c_str());
+}
+
+} // namespace weir::detail::kafka

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/error.hpp>
+
+#include <optional>
+
+namespace weir::detail {
+
+struct host_port {
+  std::string host;
+  std::uint16_t port = 0;
+};
+
+/// Takes `HOST:PORT` and `[IPV6]:PORT`. With `usual_port`, the port may be left out.
+expected<host_port> parse_address(const std::string& text, std::optional<std::uint16_t> usual_port);
+
+/// Gives a host's first address as a number, IPv4 if it has one. It blocks.
+expected<std::string> look_up_host(const std::string& host);
+
+/// `number` is one that `look_up_host` gave.
+inline bool is_loopback(const std::string& number) {
+  return number.starts_with("127.") || number == "::1";
+}
+
+} // namespace weir::detail

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: Apache-2.0
+// Three real brokers, which the tests kill.
+#include "support/fixture.hpp"
+#include "support/process.hpp"
+
+#include <weir/config/values.hpp>
+
+#include <filesystem>
+
+using namespace weir;
+using namespace weir::test;
+
+namespace {
+
+void run_kafka(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), std::filesystem::absolute("scripts/kafka"));
+  arguments.insert(arguments.end(), {"--dir", kafka_dir("-cluster")});
+  const auto result = run(arguments);
+  BOOST_REQUIRE_MESSAGE(result.status == 0, result.errors);
+}
+
+std::string broker_address(std::int32_t id) {
+  return address_in("-cluster", "broker-" + std::to_string(id) + "/address");
+}
+
+std::string all_addresses() {
+  return broker_address(1) + ',' + broker_address(2) + ',' + broker_address(3);
+}
+
+property_map healed_cluster() {
+  run_kafka({"up", "--brokers", "3"});
+  return {{"bootstrap.servers", all_addresses()}, {"enable.idempotence", "true"}};
+}
+
+struct cluster_fixture : fixture {
+  cluster_fixture() : fixture{healed_cluster()} {
+    options.brokers = broker_address(1);
+    kafka.commit(unique_name("creates-the-offsets-topic"), {kafka.create_topic(1), 0}, 0);
+    await_in_sync(offsets_partition);
+  }
+
+  void make_replicated(std::int32_t partitions, int replicas) {
+    options.topics = {topic = kafka.create_topic(partition_count = partitions, unique_name("topic"), replicas)};
+  }
+
+  void await_in_sync(const topic_partition& source) const { AWAIT(kafka.replicas_of(source).in_sync == 3); }
+
+  const topic_partition offsets_partition{"__consumer_offsets", 0}; ///< Its leader coordinates every group.
+};
+
+/// Adds records to each partition all the time.
+class steady_load {
+public:
+  explicit steady_load(fixture& target)
+      : running_{std::async(std::launch::async, [this, &target] {
+          broker producer{{{"bootstrap.servers", all_addresses()}, {"enable.idempotence", "true"}}};
+          for (; !stopping_; written_ += 5)
+            producer.fill(target.topic, target.partition_count, 5);
+        })} {}
+  steady_load(const steady_load&) = delete;
+  steady_load& operator=(const steady_load&) = delete;
+  ~steady_load() { stopping_ = true; }
+
+  [[nodiscard]] std::int64_t written() const { return written_; }
+
+  std::int64_t finish() {
+    stopping_ = true;
+    running_.get();
+    return written_;
+  }
+
+private:
+  std::atomic<bool> stopping_ = false;
+  std::atomic<std::int64_t> written_ = 0;
+  std::future<void> running_;
+};
+
+bool is_committed_past(const consumer_base& consumer, std::size_t partitions, std::int64_t position) {
+  const auto all = consumer.status().partitions;
+  return all.size() == partitions &&
+         std::ranges::all_of(all, [position](const auto& next) { return next.committed.value > position; });
+}
+
+} // namespace
+
+BOOST_FIXTURE_TEST_SUITE(failover, cluster_fixture)
+
+BOOST_AUTO_TEST_CASE(killing_the_bootstrap_broker_a_leader_and_the_coordinator_under_load_loses_nothing) {
+  make_replicated(3, 3);
+  options.pollers = 2;
+  options.commit_period = 100ms;
+  const sink receiver{system};
+  const auto consumer = spawn(receiver);
+  steady_load load{*this};
+  const std::array<std::function<std::int32_t()>, 3> victims{
+      [] { return 1; }, [this] { return kafka.replicas_of({topic, 0}).leader; },
+      [this] { return kafka.replicas_of(offsets_partition).leader; }};
+  for (const auto& choose : victims) {
+    AWAIT(is_committed_past(consumer, 3, 0));
+    const auto victim = choose();
+    run_kafka({"kill", std::to_string(victim)});
+    const auto at_death = load.written() + 5;
+    AWAIT(is_committed_past(consumer, 3, at_death));
+    AWAIT(split_list(must(consumer.brokers()).brokers).size() == 2); // That takes a new client.
+    run_kafka({"start", std::to_string(victim)});
+    for (const auto& source : {topic_partition{topic, 0}, {topic, 1}, {topic, 2}, offsets_partition})
+      await_in_sync(source);
+  }
+  const auto written = load.finish();
+  AWAIT(is_done_at(consumer, offsets(3, written)));
+  must(consumer.stop());
+  for (std::int32_t partition = 0; partition < 3; ++partition)
+    BOOST_CHECK(receiver.seen(partition) == range(0, written));
+  CHECK_SAME(committed(), offsets(3, written));
+}
+
+BOOST_AUTO_TEST_CASE(with_one_replica_status_and_check_name_the_partition_and_delivery_resumes_with_its_broker) {
+  make_replicated(3, 1);
+  const auto replicated = kafka.create_topic(1, unique_name("topic"), 3);
+  kafka.fill(topic, 3, 5);
+  const sink receiver{system};
+  const auto consumer = spawn(receiver);
+  AWAIT(receiver.count() == 15);
+  const auto victim = std::to_string(kafka.replicas_of({topic, 1}).leader);
+  run_kafka({"kill", victim});
+  const auto cause =
+      topic + "[1] has no leader: its replication factor is 1, and broker " + victim + ", which has it, is down";
+  AWAIT(consumer.status().partitions.at(1).detail == cause);
+  BOOST_CHECK(consumer.status().partitions.at(1).state == partition_state::waiting_for_broker);
+  kafka.produce(topic, {{.value = "others go on", .partition = 2}});
+  AWAIT(receiver.count() == 16);
+  const auto checked = run({"weir", "check", "-b", all_addresses(), "-t", topic, replicated, "--broker-timeout", "3s"});
+  BOOST_TEST(checked.status == 1);
+  BOOST_TEST(contains(checked.output, "problem: no leader for " + topic + "[1]"));
+  BOOST_TEST(contains(checked.output, "warning: not all replicas of " + replicated + "[0] are in sync"));
+  run_kafka({"start", victim});
+  kafka.fill(topic, 3, 1);
+  AWAIT(is_done_at(consumer, {6, 6, 7}));
+  CHECK_SAME(receiver.seen(1), range(0, 6));
+}
+
+BOOST_AUTO_TEST_CASE(update_brokers_finds_a_cluster_whose_addresses_have_all_changed_and_keeps_uncommitted_positions) {
+  make_replicated(2, 3);
+  kafka.fill(topic, 2, 5);
+  options.partitions = {0, 1};
+  options.pollers = 2;
+  options.commit_period = 1h;
+  const sink receiver{system};
+  const auto consumer = spawn(receiver);
+  AWAIT(is_done_at(consumer, {5, 5}));
+  run_kafka({"kill", "2"});
+  run_kafka({"kill", "3"});
+  AWAIT(kafka.replicas_of({topic, 0}).in_sync == 1);
+  const auto checked = run({"weir", "check", "-b", broker_address(1), "-t", topic, "--broker-timeout", "3s"});
+  BOOST_TEST(contains(checked.output, "problem: too few in-sync replicas for " + topic + "[0]"));
+  run_kafka({"kill", "1"});
+  for (const auto* id : {"1", "2", "3"})
+    run_kafka({"start", id, "--port", "any"});
+  broker moved{healed_cluster()};
+  moved.fill(topic, 2, 5);
+  BOOST_TEST(consumer.apply_json(R"({"action":"updateBrokers","brokers":")" + broker_address(2) + "\"}").text ==
+             R"({"ok":true})");
+  AWAIT(is_done_at(consumer, {10, 10}));
+  CHECK_SAME(receiver.seen(0), range(0, 10));
+  CHECK_SAME(receiver.seen(1), range(0, 10));
+}
+
+BOOST_AUTO_TEST_CASE(update_brokers_takes_the_live_list_under_load_and_repeats_nothing) {
+  make_replicated(3, 3);
+  options.commit_period = 1h;
+  const sink receiver{system};
+  const auto consumer = spawn(receiver);
+  steady_load load{*this};
+  AWAIT(receiver.count() > 100);
+  BOOST_TEST(run({"weir", "brokers", "-b", broker_address(3)}).output == all_addresses() + '\n');
+  must(consumer.apply(update_brokers_request{must(consumer.brokers()).brokers}));
+  const auto written = load.finish();
+  AWAIT(is_done_at(consumer, offsets(3, written)));
+  for (std::int32_t partition = 0; partition < 3; ++partition)
+    BOOST_CHECK(receiver.seen(partition) == range(0, written));
+}
+
+BOOST_AUTO_TEST_CASE(another_cluster_is_refused_unless_the_command_says_where_to_start_there) {
+  make_replicated(1, 3);
+  kafka.fill(topic, 1, 5);
+  options.broker_timeout = 5s;
+  broker other;
+  const sink receiver{system};
+  const listener events{system};
+  const auto consumer = must(try_spawn());
+  consumer.notify(events.handle());
+  consumer.deliver_to(receiver.handle());
+  const closed_port nobody;
+  BOOST_TEST(fails_with(consumer.apply(update_brokers_request{nobody.address()}), errc::unreachable, "refused"));
+  BOOST_TEST(fails_with(consumer.apply(update_brokers_request{other.address(), place::beginning()}),
+                        errc::unknown_topic, topic));
+  other.fill(other.create_topic(1, topic), 1, 8, "other");
+  BOOST_TEST(
+      fails_with(consumer.apply(update_brokers_request{other.address()}), errc::invalid_command, "is another cluster"));
+  const auto mixed = run({"weir", "check", "-b", other.address() + ',' + broker_address(1), "-t", topic});
+  BOOST_TEST(contains(mixed.output, "belongs to another cluster"));
+  kafka.fill(topic, 1, 1);
+  AWAIT(receiver.count() == 6);
+  must(consumer.apply(update_brokers_request{other.address(), place::beginning()}));
+  AWAIT(receiver.count() == 14);
+  must(consumer.stop());
+  CHECK_SAME(receiver.seen(), range(0, 6) + range(0, 8));
+  CHECK_SAME(committed(), offsets{6});
+  CHECK_SAME(other.committed(options.group_id, topic, 1), offsets{8});
+  BOOST_TEST(contains(events.events(), "revoked 0, deleted 0, assigned 0"));
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: Apache-2.0
+// Commands from other CAF nodes, from standard input and from weir ctl.
+#include "support/certificates.hpp"
+#include "support/fixture.hpp"
+#include "support/process.hpp"
+
+#include <weir/actors/network.hpp>
+
+#include <caf/scoped_actor.hpp>
+
+#include <csignal>
+
+using namespace weir;
+using namespace weir::test;
+
+namespace {
+
+using arguments = std::vector<std::string>;
+
+struct other_node {
+  explicit other_node(const std::optional<tls_files>& tls = std::nullopt) : system{prepare(config, tls)} {}
+
+  static caf::actor_system_config& prepare(caf::actor_system_config& target, const std::optional<tls_files>& tls) {
+    use_work_sharing(target);
+    register_types(target);
+    must(use_network(target, tls));
+    return target;
+  }
+
+  caf::actor_system_config config;
+  caf::actor_system system;
+};
+
+arguments joined(arguments first, const arguments& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+arguments identity(const std::string& name, const std::string& ca = "ca.pem") {
+  return {"--control-cert",         cert_file(name + ".crt"), "--control-key",
+          cert_file(name + ".key"), "--control-ca",           cert_file(ca)};
+}
+
+struct remote_fixture : fixture {
+  remote_fixture() { make_topic(1, 3); }
+
+  [[nodiscard]] arguments consume(const arguments& more) const {
+    return joined({"weir", "consume", "-b", kafka.address(), "-G", options.group_id, "--format", "value"}, more);
+  }
+
+  static std::string await_port(const process& consumer) {
+    const std::string lead = "listening for commands on port ";
+    AWAIT(contains(consumer.errors(), lead));
+    return std::to_string(std::stoi(consumer.errors().substr(consumer.errors().find(lead) + lead.size())));
+  }
+
+  [[nodiscard]] std::string add_document() const {
+    return R"({"action":"ADD","topicPartitionOffsets":[{"topic":")" + topic + R"(","partition":0,"offset":-2}]})";
+  }
+};
+
+} // namespace
+
+BOOST_FIXTURE_TEST_SUITE(remote, remote_fixture)
+
+BOOST_AUTO_TEST_CASE(another_node_sends_typed_commands_and_gets_typed_replies) {
+  use_control_input();
+  other_node host;
+  const sink receiver{host.system};
+  const auto consumer = must(spawn_consumer<std::string, std::string>(host.system, options));
+  consumer.deliver_to(receiver.handle());
+  const auto port = must(publish(consumer.actor(), "0"));
+  other_node guest;
+  const auto control = must(connect(guest.system, "localhost:" + std::to_string(port)));
+  caf::scoped_actor self{guest.system};
+  const auto send = [&](auto request) {
+    expected<void> outcome;
+    detail::seam::request(self, control, 60s, request)
+        .receive([] {}, [&](const caf::error& reason) { outcome = fail(from_caf(guest.system, reason)); });
+    return outcome;
+  };
+  BOOST_TEST(succeeds(send(assign_request{{{{topic, 0}, place::beginning()}}})));
+  BOOST_TEST(fails_with(send(subscribe_request{{topic}}), errc::invalid_command, "cannot subscribe"));
+  BOOST_TEST(!send(std::string{"no request"}));
+  AWAIT(is_done_at(consumer, {3}));
+  detail::seam::request(self, control, 60s, status_request{})
+      .receive([](const consumer_status& status) { BOOST_TEST(status.partitions.at(0).done.value == 3); },
+               [](const caf::error&) { BOOST_ERROR("there is no status"); });
+  BOOST_TEST(succeeds(send(stop_request{})));
+  CHECK_SAME(committed(), offsets{3});
+}
+
+BOOST_AUTO_TEST_CASE(standard_input_gives_one_command_a_line_and_its_end_does_not_stop_the_consumer) {
+  process consumer{consume({"--control-stdin"})};
+  consumer.write("not json\n\r\n" + std::string(3 << 20, '[') + '\n' + add_document() + "\r\n" +
+                 R"({"action":"STATUS"})");
+  consumer.close_input();
+  consumer.read_lines(3);
+  AWAIT(contains(consumer.errors(), R"("refusedCommands":2)"));
+  kafka.fill(topic, 1, 2);
+  consumer.read_lines(5);
+  consumer.signal(SIGTERM);
+  const auto result = consumer.finish();
+  BOOST_TEST(result.status == 0);
+  auto replies = lines_of(result.errors);
+  std::erase_if(replies, [](const std::string& line) { return !line.starts_with('{'); });
+  BOOST_REQUIRE(replies.size() == 4);
+  BOOST_TEST(contains(replies[0], "not valid JSON"));
+  BOOST_TEST(contains(replies[1], "longer than 1MiB"));
+  BOOST_TEST(replies[2] == R"({"ok":true})");
+  CHECK_SAME(committed(), offsets{5});
+}
+
+BOOST_AUTO_TEST_CASE(a_stop_on_standard_input_is_answered_and_ends_the_process_while_the_input_is_open) {
+  process consumer{consume({"--control-stdin"})};
+  consumer.write("{\"action\":\"stop\"}\n");
+  const auto result = consumer.finish();
+  BOOST_TEST(result.status == 0);
+  BOOST_TEST(contains(result.errors, "{\"ok\":true}\n"));
+  const auto mixed = run(consume({"--control-stdin", "-t", topic}));
+  BOOST_TEST(mixed.status == 2);
+  BOOST_TEST(contains(mixed.errors, "control input cannot be combined with topics"));
+}
+
+BOOST_AUTO_TEST_CASE(weir_ctl_steers_a_listening_consumer_by_documents_words_and_lines) {
+  process consumer{consume({"--control-listen", "127.0.0.1:0"})};
+  const auto port = await_port(consumer);
+  BOOST_TEST(run({"weir", "ctl", port, add_document()}).output == "{\"ok\":true}\n");
+  consumer.read_lines(3);
+  BOOST_TEST(run({"weir", "ctl", "127.0.0.1:" + port, "seek", "topic=" + topic, "partition=0", "offset=1"}).status ==
+             0);
+  consumer.read_lines(5);
+  process lines{{"weir", "ctl", port}};
+  lines.write("{\"action\":\"fly\"}\n{\"action\":\"brokers\"}\n");
+  lines.close_input();
+  const auto replies = lines.finish();
+  BOOST_TEST(replies.status == 1);
+  BOOST_TEST(contains(lines_of(replies.output).at(0), "'fly' is unknown"));
+  BOOST_TEST(contains(lines_of(replies.output).at(1), R"("brokers":")" + kafka.address()));
+  const auto second = run(consume({"--control-listen", port}));
+  BOOST_TEST(second.status == 1);
+  BOOST_TEST(contains(second.errors, "cannot listen on"));
+  const auto stopped = run({"weir", "ctl", port, "stop"});
+  BOOST_TEST(stopped.output == "{\"ok\":true}\n", stopped.errors);
+  BOOST_TEST(consumer.finish().status == 0);
+  CHECK_SAME(committed(), offsets{3});
+  const auto gone = run({"weir", "ctl", closed_port{}.address(), "status"});
+  BOOST_TEST(gone.status == 1);
+  BOOST_TEST(contains(gone.errors, "nothing listens there"));
+}
+
+BOOST_AUTO_TEST_CASE(listening_beyond_loopback_needs_mutual_tls_which_keeps_strangers_out) {
+  const auto open = run(consume({"-t", topic, "--control-listen", "0.0.0.0:0"}));
+  BOOST_TEST(open.status == 2);
+  BOOST_TEST(contains(open.errors, "needs mutual TLS"));
+  process consumer{consume(joined({"-t", topic, "--control-listen", "0.0.0.0:0"}, identity("client")))};
+  const arguments stop{"weir", "ctl", await_port(consumer), "stop", "--timeout", "5s"};
+  for (const auto& stranger : {arguments{}, identity("stranger"), identity("client2", "other-ca.pem")}) {
+    const auto refused = run(joined(stop, stranger));
+    BOOST_TEST(refused.status == 1);
+    BOOST_TEST(contains(refused.errors, "TLS"));
+  }
+  BOOST_TEST(
+      contains(run(joined({"weir", "ctl", stop[2], "status"}, identity("client2"))).output, R"("state":"reading")"));
+  BOOST_TEST(run(joined({"weir", "ctl", stop[2], "stop"}, identity("client2"))).output == "{\"ok\":true}\n");
+  BOOST_TEST(consumer.finish().status == 0);
+}
+
+BOOST_AUTO_TEST_CASE(bad_tls_files_are_refused_before_caf_can_throw_over_them) {
+  const tls_files good{cert_file("client.pem"), cert_file("client.pem"), cert_file("ca.pem"), "key-secret"};
+  const auto load = [&good](std::string tls_files::* member, const std::string& value) {
+    auto files = good;
+    files.*member = value;
+    caf::actor_system_config unused;
+    return use_network(unused, files);
+  };
+  BOOST_TEST(succeeds(load(&tls_files::key_password, "key-secret")));
+  BOOST_TEST(fails_with(load(&tls_files::key_password, ""), errc::invalid_option, "another password"));
+  BOOST_TEST(fails_with(load(&tls_files::key, cert_file("client2.key")), errc::invalid_option, "holds no PEM key for"));
+  BOOST_TEST(
+      fails_with(load(&tls_files::certificate, cert_file("client.p12")), errc::invalid_option, "no PEM certificate"));
+  BOOST_TEST(fails_with(load(&tls_files::ca, cert_file("missing")), errc::invalid_option, "missing"));
+  BOOST_TEST(fails_with(load(&tls_files::ca, ""), errc::invalid_option, "all three"));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
