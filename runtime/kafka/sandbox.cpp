@@ -123,6 +123,7 @@ expected<std::unique_ptr<sandbox>> sandbox::open(const std::string& brokers, pro
                                                  std::shared_ptr<spdlog::logger> logger) {
   properties.insert(brokers.empty() ? std::pair{"test.mock.num.brokers", std::string{"1"}}
                                     : std::pair{"bootstrap.servers", brokers});
+  properties.try_emplace("max.in.flight", "1"); // A new topic may refuse the first request, and take the second.
   auto opened = std::make_unique<producing_sandbox>(detail::logger{std::move(logger)});
   return make_conf(properties)
       .and_then([&](conf_ptr conf) { return opened->connect(std::move(conf), brokers); })
