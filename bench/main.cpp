@@ -27,7 +27,8 @@ double peak_mib() {
 int main(int argc, char** argv) try {
   std::vector<std::string> words{argv + 1, argv + argc};
   if (words.empty()) {
-    std::cerr << "usage: weir-bench BROKERS [speed] [busy] [latency] [idle] [memory]\n";
+    std::cerr << "usage: weir-bench BROKERS [speed] [busy] [latency] [idle] [memory]\n"
+                 "       weir-bench CLUSTER_DIR failover\n";
     return 2;
   }
   spdlog::set_default_logger(spdlog::stderr_color_mt("bench"));

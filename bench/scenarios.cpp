@@ -1,63 +1,21 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "scenarios.hpp"
 
+#include "execute.hpp"
+#include "failover.hpp"
 #include "measure.hpp"
 
 #include <weir/runtime/kafka/sandbox.hpp>
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <spdlog/fmt/fmt.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <map>
-#include <sstream>
 
 namespace weir::bench {
 
 namespace {
-
-struct run {
-  std::vector<double> figures; ///< Every word of the output that is a number.
-  double cpu_seconds = 0;
-  double peak_mib = 0;
-};
-
-/// Runs a program that lies beside this one.
-run execute(std::vector<std::string> words) {
-  words[0] = std::filesystem::read_symlink("/proc/self/exe").replace_filename(words[0]);
-  std::vector<char*> argv(words.size() + 1);
-  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
-  std::array<int, 2> ends{};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  pid_t child = 0;
-  if (pipe2(ends.data(), O_CLOEXEC) != 0 || posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) != 0 ||
-      posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ) != 0)
-    throw std::runtime_error{"cannot start " + words[0]};
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  std::stringstream output;
-  for (char next = 0; read(ends[0], &next, 1) == 1;)
-    output << next;
-  close(ends[0]);
-  int status = 0;
-  rusage usage{};
-  if (wait4(child, &status, 0, &usage) != child || status != 0)
-    throw std::runtime_error{fmt::format("this failed: {}", fmt::join(words, " "))};
-  run result;
-  for (std::string word; output >> word;)
-    if (double figure = 0; std::istringstream{word} >> figure)
-      result.figures.push_back(figure);
-  for (const auto& time : {usage.ru_utime, usage.ru_stime})
-    result.cpu_seconds += static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-  return result;
-}
 
 /// The last figure of a measurement is its process's peak memory.
 run measure_apart(std::vector<std::string> words) {
@@ -168,6 +126,13 @@ void check_idle(const std::string& brokers) {
              measure_apart({"idle", brokers, topic}).figures.at(0) * 100);
 }
 
+void check_failover(const std::string& dir) {
+  const auto [stalls, delays] = measure_failovers(dir, 9);
+  fmt::print("\nFrom a new leader's election to the next record, in {} kills (target: under 2 s)\n", delays.size());
+  fmt::print("median {:.2f} s, from {:.2f} to {:.2f} s; from the kill, median {:.2f} s\n", median(delays),
+             std::ranges::min(delays), std::ranges::max(delays), median(stalls));
+}
+
 void check_memory(const std::string& brokers) {
   fmt::print("\nPeak memory with a blocked receiver and a budget of 64 MiB (target: 160 MiB)\n");
   for (const std::int32_t partitions : {8, 1000}) {
@@ -184,13 +149,11 @@ void check_memory(const std::string& brokers) {
 } // namespace
 
 void run_scenario(const std::string& name, const std::string& brokers) {
-  static const std::map<std::string, void (*)(const std::string&)> scenarios{{"speed", compare_speed},
-                                                                             {"busy", check_busy},
-                                                                             {"latency", compare_latency},
-                                                                             {"idle", check_idle},
-                                                                             {"memory", check_memory}};
+  static const std::map<std::string, void (*)(const std::string&)> scenarios{
+      {"speed", compare_speed}, {"busy", check_busy},     {"latency", compare_latency},
+      {"idle", check_idle},     {"memory", check_memory}, {"failover", check_failover}};
   if (!scenarios.contains(name))
-    throw std::invalid_argument{"'" + name + "' is not one of speed, busy, latency, idle, memory"};
+    throw std::invalid_argument{"'" + name + "' is not one of speed, busy, latency, idle, memory, failover"};
   scenarios.at(name)(brokers);
 }
 
