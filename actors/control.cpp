@@ -110,9 +110,14 @@ private:
   }
 
   void handle(brokers_request /*request*/, answer then) {
+    // The side thread may outlive the actor, so it holds no reply. One question to Kafka serves all who wait.
+    broker_waiters_.push_back(std::move(then));
+    if (broker_waiters_.size() > 1)
+      return;
     lookups_->run([options = pollers_.course().options] { return kafka::list_live_brokers(*options); },
-                  [then = std::move(then)](const expected<broker_list>& live) {
-                    then(live.map([](const broker_list& found) { return reply::value_type{found}; }));
+                  [this](const expected<broker_list>& live) {
+                    for (const auto& waiting : std::exchange(broker_waiters_, {}))
+                      waiting(live.map([](const broker_list& found) { return reply::value_type{found}; }));
                   });
   }
 
@@ -144,6 +149,7 @@ private:
   supervisor pollers_;
   commander commands_;
   std::vector<completion> stop_waiters_;
+  std::vector<answer> broker_waiters_;
 };
 
 struct control_holder {

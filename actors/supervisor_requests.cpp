@@ -59,7 +59,10 @@ void supervisor::ask_all(const Request& request, Otherwise otherwise, std::funct
 }
 
 void supervisor::commit(milliseconds timeout, completion then) {
-  const auto otherwise = [this](const poller&, const expected<void>& reason) -> expected<void> {
+  const auto otherwise = [this](const poller& slot, const expected<void>& reason) -> expected<void> {
+    if (phase_ < phase::stopping && slot.last.is_last &&
+        std::ranges::all_of(slot.last.status.partitions, [](const auto& next) { return next.done == next.committed; }))
+      return {};
     if (reason || phase_ >= phase::stopping || reason.error().code == errc::commit_failed)
       return reason;
     return fail(errc::commit_failed, "a poller has ended, and starts again: " + reason.error().message);

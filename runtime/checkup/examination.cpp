@@ -134,7 +134,7 @@ expected<std::vector<finding>> examine(const settings& options) {
   auto reached = options;
   broker_list live;
   for (const auto& [address, result] : seen) {
-    if (!result && result.error().code == errc::invalid_option)
+    if (!result && (result.error().code == errc::invalid_option || result.error().code == errc::unsupported))
       return fail(result.error());
     if (result && live.brokers.empty())
       std::tie(reached.brokers, live) = std::pair{address, *result};

@@ -123,9 +123,13 @@ void committer::finish(const round& work, const round_result& result) {
   const auto is_covered = [](const waiter& next) { return next.is_covered; };
   if (!result.outcome) {
     context_->counters.failed_commits += work.commits.empty() ? 0U : 1U;
-    if (std::exchange(problem_, result.outcome.error().message) != problem_)
-      context_->log.warn(problem_);
     const bool is_final = result.outcome.error().code != errc::commit_failed;
+    // One failure is usual: Kafka refuses a commit that meets the end of a cooperative rebalance.
+    const bool is_first = std::exchange(problem_, result.outcome.error().message).empty();
+    if (is_first && !is_final)
+      context_->log.info(problem_ + "; trying again");
+    else if (std::exchange(warned_of_, problem_) != problem_)
+      context_->log.warn(problem_);
     retry_at_ = context_->now + milliseconds{is_final ? 1000 : 100};
     next_periodic_ = work.moves ? context_->now : next_periodic_;
     if (is_final)
@@ -133,6 +137,7 @@ void committer::finish(const round& work, const round_result& result) {
     return;
   }
   problem_.clear();
+  warned_of_.clear();
   context_->counters.commits += work.moves ? 1U : 0U;
   for (const auto& [source, stored] : work.commits) {
     if (const auto tracked = stored_.find(source); tracked != stored_.end()) {

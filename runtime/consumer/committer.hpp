@@ -71,6 +71,7 @@ private:
   instant next_periodic_;
   instant retry_at_;
   std::string problem_;
+  std::string warned_of_;
 };
 
 } // namespace weir::detail

@@ -2,6 +2,7 @@
 #include <weir/runtime/kafka/login.hpp>
 
 #include <weir/protocol/text.hpp>
+#include <weir/runtime/kafka/version.hpp>
 #include <weir/runtime/memory_file.hpp>
 
 #include <array>
@@ -22,6 +23,20 @@ expected<void> set_token(rd_kafka_t* client, const oauth_token& token) {
   return {};
 }
 
+/// Before 2.2, librdkafka crashes when it renews an unsecured token of its own making, so that must never be due.
+expected<void> avoid_token_renewal(property_map& properties) {
+  const auto unsecured = properties.find("enable.sasl.oauthbearer.unsecure.jwt");
+  if (loaded_version() >= library_version{2, 2, 0} || unsecured == properties.end() || unsecured->second == "false")
+    return {};
+  auto& claims = properties["sasl.oauthbearer.config"];
+  if (claims.find("lifeSeconds=") != std::string::npos)
+    return fail(
+        errc::unsupported,
+        "an unsecured token with a lifetime needs librdkafka 2.2.0 or later; earlier ones crash when they renew it");
+  claims += " lifeSeconds=315360000";
+  return {};
+}
+
 } // namespace
 
 login::login(const settings& options)
@@ -29,6 +44,8 @@ login::login(const settings& options)
 
 expected<client_ptr> login::open(rd_kafka_type_t type, property_map properties,
                                  const std::function<void(rd_kafka_conf_t*)>& prepare) {
+  if (const auto safe = avoid_token_renewal(properties); !safe)
+    return fail(safe.error());
   // Before 2.8, librdkafka sends only the first certificate of inline PEM, but all of a file.
   std::optional<memory_file> chain;
   if (const auto pem = properties.extract("ssl.certificate.pem")) {

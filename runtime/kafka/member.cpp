@@ -47,7 +47,9 @@ public:
   group_client(const settings& options, std::shared_ptr<doorbell> bell)
       : login{options}, bell_{std::move(bell)}, timeout_{options.broker_timeout}, memo_{options.memo},
         is_incremental_{options.group_protocol != group_protocol::eager},
-        is_led_by_broker_{options.group_protocol == group_protocol::consumer} {}
+        is_led_by_broker_{options.group_protocol == group_protocol::consumer},
+        must_leave_if_surplus_{options.group_protocol == group_protocol::cooperative && options.static_member.empty()} {
+  }
 
   group_client(const group_client&) = delete;
   group_client& operator=(const group_client&) = delete;
@@ -111,6 +113,13 @@ public:
 
   void close() override {
     stop_deferring();
+    // Closing alone does not take a cooperative member without partitions out of its group. The others could then
+    // neither rebalance nor commit until its session had timed out.
+    if (must_leave_if_surplus_ && is_subscribed_) {
+      std::ignore = poll();
+      if (owned_ == 0)
+        rd_kafka_unsubscribe(client_.get());
+    }
     rd_kafka_consumer_close(client_.get());
   }
 
@@ -127,6 +136,7 @@ private:
       news_.push_back({assignment_change::lost, *revoking_});
       release();
     }
+    owned_ += kind == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS ? list.cnt : -list.cnt;
     assignment_event event;
     for (const auto& entry : items(list))
       event.partitions.push_back(source_of(entry));
@@ -155,6 +165,8 @@ private:
   std::shared_ptr<cluster_memo> memo_;
   bool is_incremental_;
   bool is_led_by_broker_;
+  bool must_leave_if_surplus_;
+  int owned_ = 0;
   bool is_subscribed_ = false;
   bool may_join_silently_ = false; ///< Under KIP-848, librdkafka does not report a first assignment that is empty.
   bool is_closing_ = false;

@@ -200,6 +200,24 @@ BOOST_AUTO_TEST_CASE(a_second_member_of_the_same_name_ends_the_first_with_that_r
   BOOST_TEST(fails_with(first.wait(), errc::fenced, "the same static_member name"));
 }
 
+BOOST_AUTO_TEST_CASE(a_member_without_partitions_leaves_the_group_when_it_stops) {
+  with_each_protocol([&] {
+    make_topic(1);
+    if (options.group_protocol != group_protocol::consumer)
+      options.properties["session.timeout.ms"] = "290000";
+    const sink receiver{system};
+    const auto first = spawn(receiver);
+    const auto second = spawn(receiver);
+    AWAIT(std::set{first.status().state, second.status().state} ==
+          std::set{consumer_state::reading, consumer_state::surplus});
+    const bool is_first_surplus = first.status().state == consumer_state::surplus;
+    must((is_first_surplus ? first : second).stop());
+    must((is_first_surplus ? second : first).stop());
+    const auto third = spawn(receiver);
+    AWAIT(open_partitions(third).size() == 1);
+  });
+}
+
 BOOST_AUTO_TEST_CASE(pollers_share_the_partitions_and_a_bounded_read_sees_every_record_once) {
   options.pollers = 3;
   with_each_protocol([&] {

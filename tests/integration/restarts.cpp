@@ -106,7 +106,7 @@ BOOST_AUTO_TEST_CASE(a_stop_during_the_backoff_does_not_wait_and_reports_the_fai
   const auto consumer = spawn(receiver);
   AWAIT(is_done_at(consumer, {5}));
   break_partition(consumer, 5);
-  BOOST_TEST(fails_with(consumer.commit(), errc::commit_failed, "starts again"));
+  BOOST_TEST(succeeds(consumer.commit())); // The poller committed before it ended.
   BOOST_TEST(fails_with(consumer.stop(), errc::offset_out_of_range, "outside its log"));
 }
 

@@ -144,6 +144,18 @@ BOOST_AUTO_TEST_CASE(a_token_provider_is_asked_again_so_that_reading_outlasts_it
   CHECK_SAME(committed(), offsets{5});
 }
 
+BOOST_AUTO_TEST_CASE(an_unsecured_token_from_jaas_logs_in_unless_librdkafka_would_crash_on_renewing_it) {
+  const auto login = "security.protocol=SASL_SSL\n" + pem_trust() +
+                     "sasl.jaas.config=org.apache.kafka.common.security."
+                     R"(oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="alice")";
+  BOOST_TEST(reads("sasl", login + ';'));
+  const auto expiring = login + R"( unsecuredLoginLifetimeSeconds="600";)";
+  if (detail::kafka::loaded_version() < detail::library_version{2, 2, 0})
+    BOOST_TEST(fails_with(log_in("sasl", expiring), errc::unsupported, "needs librdkafka 2.2.0"));
+  else
+    BOOST_TEST(reads("sasl", expiring));
+}
+
 BOOST_AUTO_TEST_CASE(a_token_provider_that_fails_throws_or_gives_a_bad_token_is_named_as_the_cause) {
   use_tokens([]() -> expected<oauth_token> { return fail(errc::unreachable, "the vault is sealed"); });
   BOOST_TEST(fails_with(try_spawn(), errc::login_failed, "the token provider failed: the vault is sealed"));
