@@ -102,6 +102,7 @@ private:
 
   void handle(const stop_request& request, answer then) {
     stop_waiters_.push_back(with_nothing(std::move(then)));
+    end_by_ = std::min(end_by_, std::chrono::steady_clock::now() + std::clamp<milliseconds>(request.timeout, {}, ages));
     pollers_.stop(request.timeout);
   }
 
@@ -133,6 +134,14 @@ private:
   }
 
   void end(epitaph last) {
+    // A command's client may still be running, and calling the application's logger and token provider.
+    lookups_->cancel();
+    const auto now = std::chrono::steady_clock::now();
+    end_by_ = end_by_ == never ? now + default_timeout : end_by_;
+    if (lookups_->is_busy() && now < end_by_) {
+      after(milliseconds{10}, [this, last] { end(last); });
+      return;
+    }
     const auto outcome = last.outcome;
     std::exchange(ending_, nullptr)->set_value(std::move(last));
     for (const auto& then : stop_waiters_)
@@ -150,6 +159,7 @@ private:
   commander commands_;
   std::vector<completion> stop_waiters_;
   std::vector<answer> broker_waiters_;
+  instant end_by_ = never;
 };
 
 struct control_holder {

@@ -31,7 +31,8 @@ public:
           turn();
         },
         [this](const commit_request& request) {
-          core_->commit(request.timeout, owe_reply());
+          core_->commit(request.timeout,
+                        [reply = std::make_shared<owed_reply>(self_)](const auto& outcome) { reply->send(outcome); });
           turn();
         },
         [this](const stop_request& request) {
@@ -62,13 +63,11 @@ private:
     if (errand_as<claim_request>(message))
       owed_reply{self_}.deliver(make_errand(core_->stake_claim()));
     if (const auto* wanted = errand_as<course_change>(message))
-      core_->change(*wanted, owe_reply());
+      core_->change(*wanted, [reply = std::make_shared<owed_reply>(self_)](const claim& moved) {
+        reply->deliver(make_errand(moved));
+      });
     if (errand_as<retire>(message))
       core_->stop(revoke_timeout_, brief);
-  }
-
-  completion owe_reply() {
-    return [reply = std::make_shared<owed_reply>(self_)](const expected<void>& outcome) { reply->send(outcome); };
   }
 
   void attach(const attach_receivers& added) {

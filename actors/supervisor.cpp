@@ -126,9 +126,10 @@ void supervisor::on_down(const caf::actor_addr& address, const caf::error& reaso
 
 void supervisor::on_failure(std::size_t index) {
   auto& slot = pollers_[index];
-  const auto wait = slot.outcome
-                        ? std::nullopt
-                        : slot.policy.note_failure(slot.outcome.error().code, std::chrono::steady_clock::now());
+  const auto wait =
+      slot.outcome ? std::nullopt
+                   : slot.policy.note_failure(slot.outcome.error().code, slot.last.status.counters.acknowledged > 0,
+                                              std::chrono::steady_clock::now());
   if (!wait) {
     if (!slot.outcome && slot.policy.in_a_row() > 0)
       slot.outcome.error().message += fmt::format(" (after {} restart(s))", slot.policy.in_a_row());

@@ -78,11 +78,17 @@ void supervisor::collect_claims(std::function<void(const claim&)> then) {
 
 void supervisor::change(const course_change& wanted, completion then) {
   course_ = wanted.next;
-  // A poller that was not running has claimed nothing.
-  const auto otherwise = [](const poller& slot, const expected<void>& reason) {
-    return slot.handle ? reason : expected<void>{};
+  const auto judge = [jumps = wanted.jumps, then = std::move(then)](const claim& moved) {
+    partition_list missed;
+    for (const auto& [source, target] : jumps)
+      if (!moved.held.contains(source))
+        missed.push_back(source);
+    then(missed.empty()
+             ? expected<void>{}
+             : fail(errc::stopped, "a poller ended during the command, so " + to_string(missed) + " did not move"));
   };
-  ask_all<void, expected<void>>(make_errand(wanted), otherwise, std::move(then));
+  ask_all<errand_message, claim>(
+      make_errand(wanted), [](const poller&, const expected<void>&) { return claim{}; }, judge);
 }
 
 void supervisor::collect_status(std::function<void(const consumer_status&)> then) {

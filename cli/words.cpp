@@ -2,6 +2,9 @@
 #include "words.hpp"
 
 #include <nlohmann/json.hpp>
+#include <strings.h>
+
+#include <span>
 
 namespace weir::cli {
 
@@ -9,6 +12,8 @@ expected<std::string> words_to_json(const std::vector<std::string>& words) {
   using nlohmann::json;
   if (words.size() == 1 && words.front().find_first_of("{[\"") != std::string::npos)
     return words.front();
+  if (words.front().find('=') != std::string::npos)
+    return fail(errc::invalid_option, "the first word must be an action; see weir ctl --help");
   json document{{"action", words.front()}};
   for (const auto& word : std::span{words}.subspan(1)) {
     const auto equals = word.find('=');
@@ -24,6 +29,11 @@ expected<std::string> words_to_json(const std::vector<std::string>& words) {
     const auto number = json::parse(text, nullptr, false);
     field = number.is_number() && !is_property && name != "topic" && name != "pattern" ? number : json(text);
   }
+  // ADD would ignore it, as it does any field that it does not know.
+  if (strcasecmp(words.front().c_str(), "add") == 0 && !document.contains("partition") &&
+      (document.contains("offset") || document.contains("time")))
+    return fail(errc::invalid_option,
+                "add takes an offset or a time only with a partition; add the topic, and then seek");
   if (document.contains("topic") || document.contains("partition")) {
     const auto* list = document.contains("partition") ? "topicPartitionOffsets" : "topics";
     json entry;

@@ -123,12 +123,22 @@ bool assignment::shed() {
     return true;
   auto gone = owned();
   std::erase_if(gone, [this](const topic_partition& source) { return context_->options->reads.includes(source); });
-  if (gone.empty())
+  if (let_go(gone))
     shed_for_ = context_->options;
-  else if (!handover_)
-    give_up(gone, context_->now + context_->options->revoke_timeout,
-            [this, gone](const expected<void>& outcome, const auto& /*partitions*/) { report_release(gone, outcome); });
-  return gone.empty();
+  return is_shed();
+}
+
+bool assignment::vacate() {
+  return let_go(owned());
+}
+
+bool assignment::let_go(const partition_list& sources) {
+  if (!sources.empty() && !handover_)
+    give_up(sources, context_->now + context_->options->revoke_timeout,
+            [this, sources](const expected<void>& outcome, const auto& /*partitions*/) {
+              report_release(sources, outcome);
+            });
+  return sources.empty();
 }
 
 void assignment::report_release(const partition_list& sources, const expected<void>& outcome) const {

@@ -28,6 +28,9 @@ public:
   bool shed();
   [[nodiscard]] bool is_shed() const { return shed_for_ == context_->options; }
 
+  /// Likewise for all partitions.
+  bool vacate();
+
   void report_release(const partition_list& sources, const expected<void>& outcome) const;
 
   /// Returns false if the partition is not held.
@@ -67,6 +70,7 @@ private:
   void open(const topic_partition& source, const location& found);
   void go_on(const topic_partition& source, offset wanted, offset next);
   void close(const topic_partition& source);
+  bool let_go(const partition_list& sources);
   void note_end_of_replay(const topic_partition& source) const;
   void notify(assignment_change change, partition_list sources);
 

@@ -77,8 +77,13 @@ void committer::begin_if_due() {
   round work;
   if (is_periodic || is_counted || !waiters_.empty() || context_->records->awaits_commit()) {
     work.commits = targets(!is_periodic);
+    work.as_of = context_->records->openings();
     counted_ = 0;
   }
+  if (work.commits.empty() &&
+      context_->records->awaits_commit()) // After a seek, Kafka may have just that offset already.
+    for (const auto& [source, stored] : stored_)
+      context_->records->note_commit(source, stored.position);
   if (is_periodic)
     next_periodic_ = context_->now + period_of(options);
   for (const auto& [source, stored] : std::exchange(is_check_due_, false) ? stored_ : work.commits)
@@ -142,7 +147,7 @@ void committer::finish(const round& work, const round_result& result) {
   for (const auto& [source, stored] : work.commits) {
     if (const auto tracked = stored_.find(source); tracked != stored_.end()) {
       tracked->second = stored;
-      context_->records->note_commit(source, stored.position);
+      context_->records->note_commit(source, stored.position, work.as_of);
     }
   }
   answer_waiters(is_covered, {});

@@ -45,6 +45,7 @@ private:
   struct round {
     commit_map commits;
     partition_list checked;
+    std::uint64_t as_of = 0;
     bool moves = false; ///< It changes some offset.
     cancel_flag cancelled = std::make_shared<std::atomic<bool>>(false);
   };

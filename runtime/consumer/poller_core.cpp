@@ -166,7 +166,7 @@ void poller_core::serve_clients() {
 }
 
 void poller_core::follow_group(const assignment_event& event) {
-  watch_.note_rebalance(event.change == assignment_change::assigned);
+  watch_.note_rebalance(event);
   if (event.change == assignment_change::lost) {
     if (phase_ == phase::running)
       assignment_.abandon_handover();
@@ -181,7 +181,9 @@ void poller_core::follow_group(const assignment_event& event) {
                         [this, sources = event.partitions](const expected<void>& outcome, const auto& /*partitions*/) {
                           assignment_.report_release(sources, outcome);
                           // KIP-848 sends no assignment after a revoke that leaves the rest as it is.
-                          watch_.note_rebalance(context_.options->group_protocol == group_protocol::consumer);
+                          if (context_.options->group_protocol == group_protocol::consumer)
+                            watch_.note_end_of_rebalance();
+                          last_release_ = context_.now;
                           connections_.member->release();
                         });
   }

@@ -30,7 +30,8 @@ public:
   claim stake_claim();
 
   /// `then` runs when what is no longer selected has been given up, and Kafka has had its time to commit the jumps.
-  void change(const course_change& wanted, completion then);
+  /// Its claim holds the partitions that have moved.
+  void change(const course_change& wanted, const std::function<void(const claim&)>& then);
 
   /// Does a bounded amount of work. Returns when the next turn is due, unless the bell rings first.
   instant turn();
@@ -72,8 +73,9 @@ private:
   topic_watch watch_;
   bool is_successor_;
   phase phase_ = phase::waiting;
-  instant claimed_until_;           ///< The group is not served before this.
-  std::vector<completion> changes_; ///< They wait for partitions to be given up.
+  instant claimed_until_; ///< The group is not served before this.
+  instant last_release_;
+  std::vector<std::function<void(const claim&)>> changes_; ///< They wait for partitions to be given up.
   milliseconds patience_ = ages;
   instant next_service_;
   instant stop_by_ = never;

@@ -6,7 +6,12 @@ namespace weir::detail {
 
 claim poller_core::stake_claim() {
   constexpr milliseconds longest_claim{5000}; // The control actor needs far less, but might be gone.
-  claim mine{{}, phase_ == phase::waiting || is_settled()};
+  // Under KIP-848, nothing tells a poller that another one's partitions come with its next heartbeat.
+  constexpr std::chrono::seconds heartbeat{6};
+  const bool may_be_passing = context_.options->group_protocol == group_protocol::consumer &&
+                              context_.options->pollers > 1 && last_release_ != instant{} &&
+                              context_.now < last_release_ + heartbeat;
+  claim mine{{}, phase_ == phase::waiting || (is_settled() && !may_be_passing)};
   if (phase_ != phase::running)
     return mine;
   claimed_until_ = std::chrono::steady_clock::now() + longest_claim;
@@ -16,25 +21,23 @@ claim poller_core::stake_claim() {
   return mine;
 }
 
-void poller_core::change(const course_change& wanted, completion then) {
+void poller_core::change(const course_change& wanted, const std::function<void(const claim&)>& then) {
   claimed_until_ = {};
   context_.now = std::chrono::steady_clock::now();
-  bool has_moved = false;
+  claim moved;
   if (phase_ <= phase::running) {
     flow_.steer(wanted.next.paused, wanted.next.limit);
     if (std::exchange(context_.options, wanted.next.options) != context_.options)
       watch_.reselect();
     for (const auto& [source, target] : wanted.jumps)
-      has_moved = assignment_.move(source, target) || has_moved;
-  } else if (!wanted.jumps.empty()) {
-    then(fail(errc::stopped, "a poller ended during the command, so its partitions did not move"));
-    return;
+      if (assignment_.move(source, target))
+        moved.held.insert(source);
   }
   // A commit that fails is logged and tried again. The partitions have moved all the same.
-  if (has_moved)
-    commit(context_.options->broker_timeout, [then = std::move(then)](const expected<void>&) { then({}); });
+  if (moved.held.empty())
+    changes_.push_back(then);
   else
-    changes_.push_back(std::move(then));
+    commit(context_.options->broker_timeout, [then, moved](const expected<void>&) { then(moved); });
 }
 
 void poller_core::answer_changes() {

@@ -41,6 +41,16 @@ void topic_watch::follow_plan() {
   topics_.reset();
 }
 
+void topic_watch::note_rebalance(const assignment_event& event) {
+  awaits_group_ = event.change != assignment_change::assigned;
+  for (const auto& source : event.partitions) {
+    if (awaits_group_)
+      granted_.erase(source);
+    else
+      granted_.insert(source);
+  }
+}
+
 void topic_watch::hurry() {
   if (topics_due_ != never)
     topics_due_ = std::min(topics_due_, context_->now + quick_look);
@@ -120,11 +130,18 @@ void topic_watch::apply(const expected<kafka::topic_map>& found) {
 }
 
 void topic_watch::subscribe() {
+  const bool is_eager = context_->options->group_protocol == group_protocol::eager;
+  if (!is_eager) // A topic may have been removed and added again before the group heard of either.
+    partitions_->take({granted_.begin(), granted_.end()});
   auto named = context_->options->reads.topics;
   for (const auto& source : existing_)
     named.insert(source.topic);
   const std::vector<std::string> topics{named.begin(), named.end()};
-  if (topics == subscribed_)
+  if (topics == subscribed_ && !is_vacating_)
+    return;
+  // An eager group takes all partitions away now, and librdkafka may rejoin without waiting for their commit.
+  is_vacating_ = is_outdated_ = is_eager && !partitions_->vacate();
+  if (is_vacating_)
     return;
   // KIP-848 sends no assignment if a new subscription leaves it as it is.
   awaits_group_ = awaits_group_ || subscribed_.empty() || context_->options->group_protocol != group_protocol::consumer;

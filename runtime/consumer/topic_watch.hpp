@@ -25,7 +25,10 @@ public:
   void hurry();
 
   /// The group has given partitions, or taken some away.
-  void note_rebalance(bool is_over) { awaits_group_ = !is_over; }
+  void note_rebalance(const assignment_event& event);
+
+  /// No assignment need follow.
+  void note_end_of_rebalance() { awaits_group_ = false; }
 
   /// Returns when the next step is due.
   instant step();
@@ -55,8 +58,10 @@ private:
   std::size_t index_;
   bool is_active_ = false;
   bool is_outdated_ = false; ///< The subscription or assignment has yet to follow `existing_`.
+  bool is_vacating_ = false; ///< Partitions are being given up that only a new subscription brings back.
   bool awaits_group_ = true;
   std::set<topic_partition> existing_; ///< The selected partitions, as far as they are known.
+  std::set<topic_partition> granted_;  ///< By the group, whether or not they are still selected.
   std::vector<std::string> subscribed_;
   std::optional<expected<kafka::topic_map>> topics_;
   instant topics_due_ = never; ///< `never` while a look is under way.

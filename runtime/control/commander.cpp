@@ -26,7 +26,8 @@ std::optional<topic_partition> find_unheld(const partition_list& targets, const 
 expected<std::map<topic_partition, jump>> choose_jumps(const preparation& ready, const claim& found) {
   if (const auto unheld = find_unheld(ready.targets, found.held))
     return fail(errc::invalid_command,
-                fmt::format("this consumer does not hold {} at present; {}", describe_targets({*unheld}),
+                fmt::format("this consumer does not hold {} at present; {}",
+                            *unheld == everything() ? "any partition" : describe_targets({*unheld}),
                             found.is_settled ? "another member of the group may" : "see its status"));
   const auto is_whole = [](const topic_partition& target) { return target.partition == all_partitions; };
   if (!found.is_settled && std::ranges::any_of(ready.targets, is_whole))
@@ -127,10 +128,7 @@ void commander::apply(const shared_preparation& ready, std::map<topic_partition,
     team_->replace(next, [this] { finish({}); });
     return;
   }
-  // The steering outlives a poller that fails meanwhile, but its jumps do not.
-  const bool has_jumps = !jumps.empty();
-  team_->change({next, std::move(jumps)},
-                [this, has_jumps](const expected<void>& outcome) { finish(has_jumps ? outcome : expected<void>{}); });
+  team_->change({next, std::move(jumps)}, [this](const expected<void>& outcome) { finish(outcome); });
 }
 
 void commander::finish(const expected<void>& outcome) {

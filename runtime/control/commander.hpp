@@ -17,7 +17,8 @@ public:
   /// A `change` must follow at once, if only one that changes nothing.
   virtual void collect_claims(std::function<void(const claim&)> then) = 0;
 
-  /// Is answered when what is no longer selected has been given up, and the jumps are committed.
+  /// Is answered when what is no longer selected has been given up, and the jumps are committed. The steering
+  /// outlives a poller that fails meanwhile, but its jumps do not.
   virtual void change(const course_change& wanted, completion then) = 0;
 
   /// Ends the pollers, and starts others that go on where they were.

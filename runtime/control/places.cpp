@@ -83,7 +83,7 @@ expected<void> check_targets(const partition_list& targets, bool allows_whole) {
 std::string describe_targets(const partition_list& targets) {
   auto text = to_string(targets);
   for (std::size_t at = 0; (at = text.find("[-1]")) != std::string::npos;)
-    text.replace(at, 4, at == 0 || text[at - 1] == ' ' ? "any topic" : "");
+    text.replace(at, 4, at == 0 || text[at - 1] == ' ' ? "everything" : "");
   return text;
 }
 

@@ -55,9 +55,14 @@ expected<special_starts> resolve_starts(const settings& options, const survey& f
 expected<std::shared_ptr<start_plan>> plan_move(const std::shared_ptr<const settings>& options, place start,
                                                 const kafka::cluster& cluster) {
   return take_survey(*options, options->reads, cluster).and_then([&](const survey& found) {
-    return resolve_starts(*options, found, start, cluster).and_then([&](const special_starts& starts) {
-      return start_plan::make(options, found, starts);
-    });
+    return resolve_starts(*options, found, start, cluster)
+        .and_then([&](const special_starts& starts) { return start_plan::make(options, found, starts); })
+        .and_then([&](std::shared_ptr<start_plan> plan) -> expected<std::shared_ptr<start_plan>> {
+          for (const auto& source : found.partitions) // Its poller would fail, after the command had been answered.
+            if (const auto chosen = plan->choose(source, std::nullopt, std::nullopt, {}); !chosen)
+              return fail(chosen.error());
+          return plan;
+        });
   });
 }
 

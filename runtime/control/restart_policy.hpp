@@ -17,9 +17,10 @@ public:
   void note_start(instant now) { started_ = now; }
 
   /// Gives the wait before the next start, or nothing if the failure is final.
-  std::optional<milliseconds> note_failure(errc cause, instant now) {
+  std::optional<milliseconds> note_failure(errc cause, bool has_delivered, instant now) {
     constexpr std::int64_t most_doublings = 6;
-    if (now - started_ >= std::chrono::minutes{1})
+    // A listener that never answers takes longer than that to fail.
+    if (now - started_ >= std::chrono::minutes{1} && (has_delivered || cause != errc::actor_failed))
       in_a_row_ = 0;
     // The user asked for a stop at a malformed record, and a fenced poller would fence its successor in turn.
     if (in_a_row_ >= limit_ || cause == errc::malformed_record || cause == errc::fenced || cause == errc::unsupported)

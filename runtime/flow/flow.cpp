@@ -12,6 +12,7 @@ void flow::open(const topic_partition& source, offset start, std::optional<offse
   close(source);
   routing_.open(source);
   auto& opened = slots_.emplace(source, slot{lane{source, start, stop_at, rules_}}).first->second;
+  opened.opening = ++openings_;
   opened.is_held = pause_rules_.is_paused(source);
   enter(opened, phase::fetching);
 }
@@ -84,8 +85,11 @@ void flow::note_end(const topic_partition& source, offset end) {
   change(source, [end](slot& target) { target.end = std::max(target.end, end); });
 }
 
-void flow::note_commit(const topic_partition& source, offset committed) {
-  change(source, [committed](slot& target) { target.records.clear_to(committed); });
+void flow::note_commit(const topic_partition& source, offset committed, std::uint64_t as_of) {
+  change(source, [&](slot& target) {
+    if (target.opening <= as_of)
+      target.records.clear_to(committed);
+  });
 }
 
 void flow::remove_receiver(receiver_id receiver, const std::string& reason, instant now) {
@@ -104,6 +108,9 @@ void flow::settle(const loan& ended, const std::optional<std::string>& failure, 
     effects_->settled(ended.source, failure ? target.records.fail(ended.epoch, ended.sequence, *failure, now)
                                             : target.records.acknowledge(ended.epoch, ended.sequence, now));
   });
+  if (const auto found = slots_.find(ended.source); found != slots_.end() && found->second.state != phase::draining)
+    if (const auto range = std::exchange(found->second.next_replay, std::nullopt))
+      replay(ended.source, range->first, range->second);
 }
 
 instant flow::step(instant now) {
@@ -118,7 +125,7 @@ instant flow::step(instant now) {
 bool flow::has_credit(const slot& target) const {
   const auto receivers = routing_.targets(target.records.source());
   const auto in_flight = target.records.in_flight();
-  if (receivers.empty() || target.state == phase::draining || target.is_held)
+  if (receivers.empty() || target.state == phase::draining || target.is_held || target.next_replay)
     return false;
   // A partition that moves to another receiver waits for the old one, to keep its order.
   if (!rules_.broadcast && in_flight > 0 && target.last_receiver != receivers.front())

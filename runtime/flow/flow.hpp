@@ -47,11 +47,14 @@ public:
   void steer(pause_rules paused, std::shared_ptr<rate_limit> limit);
 
   /// Sends those of the records from `from` to before `until` that are done once more, and then goes on as before.
-  /// Returns whether there are any.
+  /// Returns whether it has begun.
   bool replay(const topic_partition& source, offset from, offset until);
 
   void note_end(const topic_partition& source, offset end);
-  void note_commit(const topic_partition& source, offset committed);
+
+  /// A commit that was chosen when `openings` was `as_of` says nothing of a partition that has been opened since.
+  void note_commit(const topic_partition& source, offset committed, std::uint64_t as_of = UINT64_MAX);
+  [[nodiscard]] std::uint64_t openings() const { return openings_; }
 
   void add_receiver(receiver_id receiver) { routing_.add(receiver); }
   void add_vacancies(std::size_t count) { routing_.add_vacancies(count); }
@@ -90,8 +93,10 @@ private:
     phase state = phase::suspended;
     offset end = no_offset;
     std::optional<receiver_id> last_receiver = std::nullopt;
-    bool is_listed = false; ///< It is in `waiting_`.
-    bool is_held = false;   ///< A command has paused it.
+    bool is_listed = false;                                              ///< It is in `waiting_`.
+    std::optional<std::pair<offset, offset>> next_replay = std::nullopt; ///< It waits for the batches in flight.
+    std::uint64_t opening = 0;
+    bool is_held = false; ///< A command has paused it.
   };
 
   /// What follows a replay.
@@ -123,6 +128,7 @@ private:
   std::size_t bytes_ = 0;
   std::size_t paused_ = 0;
   std::uint64_t pauses_ = 0;
+  std::uint64_t openings_ = 0;
   instant next_relief_;
   pause_rules pause_rules_;
   std::shared_ptr<rate_limit> limit_;

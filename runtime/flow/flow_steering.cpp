@@ -27,10 +27,12 @@ bool flow::replay(const topic_partition& source, offset from, offset until) {
   const auto* records = find(source);
   if (!records)
     return false;
+  if (rules_.at_most_once && records->in_flight() > 0) { // A new epoch would void them, and they cannot come again.
+    slots_.at(source).next_replay = {from, until};
+    return false;
+  }
   const auto earlier = replays_.find(source);
-  const auto next = earlier != replays_.end()
-                        ? earlier->second
-                        : sequel{rules_.at_most_once ? records->first_unsent() : records->done(), records->stop_at()};
+  const auto next = earlier != replays_.end() ? earlier->second : sequel{records->done(), records->stop_at()};
   until = std::min(until, next.start); // The records from there on come anyway.
   if (from >= until)
     return false;

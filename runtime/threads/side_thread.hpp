@@ -30,6 +30,8 @@ public:
   /// Drops work that has not begun. The destructor then waits only for the call that is under way.
   void cancel() { thread_.request_stop(); }
 
+  [[nodiscard]] bool is_busy() const { return is_busy_; }
+
   /// Destroys it without waiting for the call that is under way.
   static void abandon(std::unique_ptr<side_thread> side);
 
@@ -44,7 +46,7 @@ private:
   std::condition_variable_any pushed_;
   std::deque<std::function<continuation()>> jobs_;
   std::vector<continuation> finished_;
-  bool is_busy_ = false;
+  std::atomic<bool> is_busy_ = false;
   std::jthread thread_;
 };
 

@@ -96,6 +96,42 @@ BOOST_AUTO_TEST_CASE(a_removal_waits_for_the_batches_in_flight_and_leaves_other_
   });
 }
 
+BOOST_AUTO_TEST_CASE(adding_topics_one_by_one_repeats_nothing_of_the_earlier_ones) {
+  options.properties["auto.offset.reset"] = "earliest";
+  options.metadata_refresh = 100ms;
+  with_each_protocol([&] {
+    const sink receiver{system};
+    const auto consumer = start(1, 0, receiver);
+    for (std::size_t count = 1; count <= 5; ++count) {
+      make_topic(1, 1);
+      must(consumer.apply(subscribe_request{{topic}}));
+      AWAIT(is_done_at(consumer, offsets(count, 1)));
+      BOOST_TEST(receiver.count() == count);
+    }
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_topic_that_is_removed_and_added_again_during_a_rebalance_is_read) {
+  options.properties["auto.offset.reset"] = "earliest";
+  options.properties["heartbeat.interval.ms"] = "3000"; // The rebalance waits this long for the other member.
+  with_each_protocol([&] {
+    const sink receiver{system};
+    const auto other = start(1, 0, receiver);
+    must(other.apply(subscribe_request{{topic}}));
+    AWAIT(open_partitions(other).size() == 1);
+    const auto spare = kafka.create_topic(1);
+    const auto consumer = start(1, 1, receiver);
+    must(consumer.apply(subscribe_request{{topic}}));
+    AWAIT(is_done_at(consumer, {1}));
+    for (const command& next :
+         {command{subscribe_request{{spare}}}, {unsubscribe_request{{topic}}}, {subscribe_request{{topic}}}})
+      must(consumer.apply(next));
+    kafka.fill(topic, 1, 1);
+    AWAIT(receiver.count() == 2);
+    CHECK_SAME(receiver.seen(), range(0, 2));
+  });
+}
+
 BOOST_AUTO_TEST_CASE(add_starts_at_the_end_unless_told_seeks_what_is_held_and_takes_the_last_entry) {
   options.pollers = 2;
   const sink receiver{system};

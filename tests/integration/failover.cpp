@@ -183,6 +183,9 @@ BOOST_AUTO_TEST_CASE(update_brokers_takes_the_live_list_under_load_and_repeats_n
 BOOST_AUTO_TEST_CASE(another_cluster_is_refused_unless_the_command_says_where_to_start_there) {
   make_replicated(1, 3);
   kafka.fill(topic, 1, 5);
+  kafka.commit(options.group_id, {topic, 0}, 0);
+  options.start_position = start_position::committed;
+  options.properties["auto.offset.reset"] = "none";
   options.broker_timeout = 5s;
   broker other;
   const sink receiver{system};
@@ -197,6 +200,8 @@ BOOST_AUTO_TEST_CASE(another_cluster_is_refused_unless_the_command_says_where_to
   other.fill(other.create_topic(1, topic), 1, 8, "other");
   BOOST_TEST(
       fails_with(consumer.apply(update_brokers_request{other.address()}), errc::invalid_command, "is another cluster"));
+  BOOST_TEST(fails_with(consumer.apply(update_brokers_request{other.address(), place::committed()}),
+                        errc::offset_out_of_range, "has no offset to start at"));
   const auto mixed = run({"weir", "check", "-b", other.address() + ',' + broker_address(1), "-t", topic});
   BOOST_TEST(contains(mixed.output, "belongs to another cluster"));
   kafka.fill(topic, 1, 1);

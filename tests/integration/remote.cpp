@@ -130,6 +130,11 @@ BOOST_AUTO_TEST_CASE(weir_ctl_steers_a_listening_consumer_by_documents_words_and
   BOOST_TEST(run({"weir", "ctl", "127.0.0.1:" + port, "seek", "topic=" + topic, "partition=0", "offset=1"}).status ==
              0);
   consumer.read_lines(5);
+  for (const auto& mistaken : {arguments{"sasl.password=hunter2"}, {"add", "topic=t", "offset=0"}}) {
+    const auto refused = run(joined({"weir", "ctl", port}, mistaken));
+    BOOST_TEST(refused.status == 2);
+    BOOST_TEST(!contains(refused.output + refused.errors + consumer.errors(), "hunter2"));
+  }
   process lines{{"weir", "ctl", port}};
   lines.write("{\"action\":\"fly\"}\n{\"action\":\"brokers\"}\n");
   lines.close_input();

@@ -121,9 +121,10 @@ void broker::await_leaders(const std::string& topic, std::int32_t partitions) co
 std::string broker::create_topic(std::int32_t partitions, const std::string& name, int replicas) {
   if (mock())
     check(rd_kafka_mock_topic_create(mock(), name.c_str(), partitions, 1));
-  else
-    administer(client_.get(), rd_kafka_NewTopic_new(name.c_str(), partitions, replicas, nullptr, 0),
-               rd_kafka_NewTopic_destroy, rd_kafka_CreateTopics);
+  else // With ZooKeeper, a name is still taken for a while after its topic has gone.
+    AWAIT((administer(client_.get(), rd_kafka_NewTopic_new(name.c_str(), partitions, replicas, nullptr, 0),
+                      rd_kafka_NewTopic_destroy, rd_kafka_CreateTopics),
+           replicas_of({name, 0}).leader >= 0));
   await_leaders(name, partitions);
   return name;
 }

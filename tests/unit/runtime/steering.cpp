@@ -69,6 +69,26 @@ BOOST_AUTO_TEST_CASE(a_replay_sends_what_is_done_of_its_range_and_the_commit_sta
   CHECK_SAME(run_to(8), (offsets{1, 2, 6, 7}));
 }
 
+BOOST_AUTO_TEST_CASE(under_at_most_once_a_replay_waits_for_what_is_in_flight_and_an_old_commit_clears_nothing) {
+  auto once = small_rules();
+  once.at_most_once = true;
+  noted_flow held{once};
+  held.records.add_receiver(receiver_id{1});
+  held.records.open(partition(0), {10}, std::nullopt);
+  held.fetch(0, 2);
+  held.records.note_commit(partition(0), held.records.commit_target(partition(0), now));
+  held.records.step(now);
+  BOOST_TEST(!held.records.replay(partition(0), {0}, {4}));
+  BOOST_TEST(!held.sent.at(0).batch.receipt->is_stale());
+  held.records.answer(held.sent.at(0).number, std::nullopt, now);
+  BOOST_TEST(held.fetching.at(0) == 0);
+  BOOST_TEST(held.records.commit_target(partition(0), now).value == 12);
+  const auto before_seek = held.records.openings();
+  held.records.open(partition(0), {0}, std::nullopt);
+  held.records.note_commit(partition(0), {12}, before_seek);
+  BOOST_TEST(held.records.commit_target(partition(0), now).value == 0);
+}
+
 BOOST_AUTO_TEST_CASE(a_rate_limit_cuts_batches_and_spaces_them) {
   records.steer({}, std::make_shared<rate_limit>(10.0));
   fetch(0, 6);
@@ -90,11 +110,13 @@ BOOST_AUTO_TEST_CASE(pollers_that_share_a_rate_take_turns_and_save_nothing_up) {
 BOOST_AUTO_TEST_CASE(restarts_back_off_up_to_a_limit_that_a_healthy_minute_renews) {
   restart_policy policy{2, 100ms};
   policy.note_start(now);
-  BOOST_CHECK(!policy.note_failure(errc::fenced, now) && !policy.note_failure(errc::malformed_record, now));
-  BOOST_CHECK(policy.note_failure(errc::client_failed, now) == 100ms);
-  BOOST_CHECK(policy.note_failure(errc::client_failed, now) == 200ms);
-  BOOST_CHECK(!policy.note_failure(errc::client_failed, now + 59s));
-  BOOST_CHECK(policy.note_failure(errc::client_failed, now + 60s) == 100ms);
+  BOOST_CHECK(!policy.note_failure(errc::fenced, false, now) &&
+              !policy.note_failure(errc::malformed_record, false, now));
+  BOOST_CHECK(policy.note_failure(errc::client_failed, false, now) == 100ms);
+  BOOST_CHECK(policy.note_failure(errc::client_failed, false, now) == 200ms);
+  BOOST_CHECK(!policy.note_failure(errc::client_failed, false, now + 59s));
+  BOOST_CHECK(!policy.note_failure(errc::actor_failed, false, now + 5min));
+  BOOST_CHECK(policy.note_failure(errc::client_failed, false, now + 60s) == 100ms);
 }
 
 BOOST_AUTO_TEST_CASE(a_special_start_wins_only_where_its_cause_allows) {
