@@ -135,6 +135,7 @@ endif()
 
 if(WEIR_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(runtime/store)
   add_subdirectory(tests)
 endif()
 

@@ -49,6 +49,16 @@ weir_add_test_program(integration_tests
   support/sink.cpp)
 add_dependencies(integration_tests weir_cli weir_example_first weir_example_blocking weir_example_own_offsets)
 
+weir_add_test_program(store_tests store/backends.cpp store/conformance.cpp support/process.cpp)
+target_link_libraries(store_tests PRIVATE weir_postgres)
+set(postgres_dir "${CMAKE_CURRENT_BINARY_DIR}/postgres")
+add_test(NAME postgres_up COMMAND "${PROJECT_SOURCE_DIR}/scripts/postgres" up "${postgres_dir}")
+add_test(NAME postgres_down COMMAND "${PROJECT_SOURCE_DIR}/scripts/postgres" down "${postgres_dir}")
+add_test(NAME store COMMAND store_tests)
+set_tests_properties(postgres_up PROPERTIES FIXTURES_SETUP postgres)
+set_tests_properties(postgres_down PROPERTIES FIXTURES_CLEANUP postgres)
+set_tests_properties(store PROPERTIES FIXTURES_REQUIRED postgres TIMEOUT 1200 ENVIRONMENT "WEIR_POSTGRES_DIR=${postgres_dir}")
+
 set(kafka_dir "${CMAKE_CURRENT_BINARY_DIR}/kafka")
 
 # Further arguments go to scripts/kafka up.

@@ -8,7 +8,9 @@ declare -ra build_packages=(
   libcaf-dev librdkafka-dev libspdlog-dev libexpected-dev nlohmann-json3-dev libre2-dev libssl-dev libcli11-dev
 )
 declare -ra kafka_packages=(default-jre-headless maven openssl)
-declare -ra test_packages=(libboost-test-dev git dpkg-dev file "${kafka_packages[@]}")
+declare -ra test_packages=(
+  libboost-test-dev git dpkg-dev file libsqlite3-dev libpq-dev zlib1g-dev postgresql "${kafka_packages[@]}"
+)
 
 install_packages() {
   local package

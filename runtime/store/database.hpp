@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/error.hpp>
+
+#include <chrono>
+#include <memory>
+#include <stdexcept>
+#include <variant>
+#include <vector>
+
+namespace weir::detail::sql {
+
+/// Leaves a transaction, which is then rolled back.
+struct failure : std::runtime_error {
+  failure(errc kind, const std::string& message) : std::runtime_error{message}, code{kind} {}
+
+  errc code;
+};
+
+/// A `BIGINT`, or the bytes of a `BYTEA`. Names are bytes too, so no encoding can refuse or change them.
+using parameter = std::variant<std::int64_t, std::string_view>;
+
+/// The columns, which are all `BYTEA`.
+using row = std::vector<std::string>;
+
+/// A connection. Its calls throw `failure`, at the latest after its timeout.
+class database {
+public:
+  virtual ~database() = default;
+
+  /// Connects again if it has to. With `changes_tables`, no other such transaction runs at the same time.
+  virtual void begin(bool changes_tables) = 0;
+  virtual void roll_back() noexcept = 0;
+
+  /// The parameters are `$1`, `$2` and so on.
+  virtual std::vector<row> run(const std::string& statement, const std::vector<parameter>& parameters) = 0;
+
+  [[nodiscard]] virtual bool has_table(const std::string& name) = 0;
+};
+
+/// Creates the file if there is none.
+expected<std::unique_ptr<database>> open_sqlite(const std::string& path, std::chrono::milliseconds timeout);
+
+/// `address` is a URL or a connection string of libpq. No error shows it.
+expected<std::unique_ptr<database>> open_postgres(const std::string& address, std::chrono::milliseconds timeout);
+
+} // namespace weir::detail::sql

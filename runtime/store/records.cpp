@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/store/records.hpp>
+
+#include <weir/protocol/text.hpp>
+#include <weir/protocol/wire.hpp>
+#include <weir/runtime/store/database.hpp>
+
+#include <zlib.h>
+
+namespace weir::detail::sql {
+
+namespace {
+
+std::uint32_t checksum(std::string_view place, std::string_view bytes) {
+  uLong sum = 0;
+  for (const auto part : {place, bytes})
+    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(part.data()), part.size());
+  return static_cast<std::uint32_t>(sum);
+}
+
+class record_writer {
+public:
+  record_writer() { put(format_version); }
+
+  void put(const auto&... fields) { (put_one(fields), ...); }
+
+  std::string finish(const std::string& place) {
+    put(checksum(place, bytes_));
+    return std::move(bytes_);
+  }
+
+private:
+  void put_one(const std::string& text) { wire::put_sized(bytes_, text); }
+  void put_one(const auto& number) { wire::put(bytes_, number); }
+
+  std::string bytes_;
+};
+
+class record_reader {
+public:
+  record_reader(std::string_view bytes, const std::string& place) : rest_{bytes}, place_{&place} {
+    std::uint32_t stored = 0;
+    auto tail = bytes.substr(bytes.size() - std::min(bytes.size(), sizeof stored));
+    rest_.remove_suffix(tail.size());
+    if (!wire::get(tail, stored) || stored != checksum(place, rest_))
+      report_damage("the checksum of " + place + " is wrong");
+    check_version(get<std::uint8_t>());
+  }
+
+  template <class Number>
+  Number get() {
+    Number number{};
+    require(wire::get(rest_, number));
+    return number;
+  }
+
+  std::string text() {
+    std::optional<std::string_view> bytes;
+    require(wire::get_sized(rest_, bytes) && bytes);
+    return std::string{bytes.value_or("")};
+  }
+
+  [[nodiscard]] bool has_more() const { return !rest_.empty(); }
+
+private:
+  void require(bool is_there) const {
+    if (!is_there)
+      report_damage(*place_ + " ends too early");
+  }
+
+  std::string_view rest_;
+  const std::string* place_;
+};
+
+} // namespace
+
+std::string encode(const region_layout& layout, const std::string& place) {
+  record_writer out;
+  out.put(layout.name, layout.key_groups);
+  for (const auto& stage : layout.stages)
+    out.put(stage);
+  return out.finish(place);
+}
+
+region_layout decode_layout(std::string_view bytes, const std::string& place) {
+  record_reader in{bytes, place};
+  region_layout layout{in.text(), in.get<std::uint32_t>(), {}};
+  while (in.has_more())
+    layout.stages.insert(in.text());
+  return layout;
+}
+
+std::string encode(const partition_record& record, const std::string& place) {
+  record_writer out;
+  out.put(record.owner, record.initial.value, record.complete, record.prepared, record.last);
+  return out.finish(place);
+}
+
+partition_record decode_partition(std::string_view bytes, const std::string& place) {
+  record_reader in{bytes, place};
+  return {in.get<owner_number>(),
+          {in.get<std::int64_t>()},
+          in.get<checkpoint_number>(),
+          in.get<checkpoint_number>(),
+          in.get<checkpoint_number>()};
+}
+
+std::string encode(const checkpoint_record& record, const std::string& place) {
+  record_writer out;
+  const auto& [owner, number, next, time] = record.mark;
+  out.put(owner, number, next.value, std::int64_t{time.time_since_epoch().count()});
+  for (const auto& [key, written] : record.pieces)
+    out.put(key.stage, key.key_group, written);
+  return out.finish(place);
+}
+
+checkpoint_record decode_checkpoint(std::string_view bytes, const std::string& place) {
+  record_reader in{bytes, place};
+  checkpoint_record record{{in.get<owner_number>(),
+                            in.get<checkpoint_number>(),
+                            {in.get<std::int64_t>()},
+                            timestamp{std::chrono::milliseconds{in.get<std::int64_t>()}}},
+                           {}};
+  while (in.has_more()) {
+    const state_key key{in.text(), in.get<std::uint32_t>()};
+    record.pieces[key] = in.get<checkpoint_number>();
+  }
+  return record;
+}
+
+std::string encode(const state_value& value, const std::string& place) {
+  record_writer out;
+  out.put(value.schema_version, value.bytes);
+  return out.finish(place);
+}
+
+state_value decode_state(std::string_view bytes, const std::string& place) {
+  record_reader in{bytes, place};
+  return {in.get<std::uint32_t>(), in.text()};
+}
+
+void report_damage(const std::string& what) {
+  throw failure{errc::unreadable_data, printable("the checkpoint store is damaged: " + what +
+                                                 "; restore it from a backup, or start anew with another store")};
+}
+
+void check_version(std::uint8_t version) {
+  if (version > format_version)
+    throw failure{errc::unsupported, "the checkpoint store has format version " + std::to_string(version) +
+                                         ", which a later release of Weir wrote; run that release"};
+  if (version == 0)
+    report_damage("its format version is 0");
+}
+
+} // namespace weir::detail::sql

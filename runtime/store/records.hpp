@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/store/store.hpp>
+
+/// The binary records of a store. `place` names the row that a record is for, and is part of its checksum. Decoding
+/// throws `sql::failure`.
+namespace weir::detail::sql {
+
+inline constexpr std::uint8_t format_version = 1;
+
+/// For each piece of state, the checkpoint that wrote it last.
+using manifest = std::map<state_key, checkpoint_number>;
+
+struct checkpoint_record {
+  checkpoint_mark mark;
+  manifest pieces;
+};
+
+struct partition_record {
+  owner_number owner{};
+  offset initial = no_offset;
+  checkpoint_number complete{}; ///< 0 if there is none.
+  checkpoint_number prepared{}; ///< Likewise.
+  checkpoint_number last{};     ///< The highest number that was ever used.
+};
+
+std::string encode(const region_layout& layout, const std::string& place);
+std::string encode(const partition_record& record, const std::string& place);
+std::string encode(const checkpoint_record& record, const std::string& place);
+std::string encode(const state_value& value, const std::string& place);
+
+region_layout decode_layout(std::string_view bytes, const std::string& place);
+partition_record decode_partition(std::string_view bytes, const std::string& place);
+checkpoint_record decode_checkpoint(std::string_view bytes, const std::string& place);
+state_value decode_state(std::string_view bytes, const std::string& place);
+
+/// `what` says what is wrong.
+[[noreturn]] void report_damage(const std::string& what);
+
+/// Throws unless this release can read that version.
+void check_version(std::uint8_t version);
+
+} // namespace weir::detail::sql

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/store/database.hpp>
+
+#include <weir/protocol/text.hpp>
+#include <weir/runtime/store/records.hpp>
+
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <random>
+
+namespace weir::detail::sql {
+
+namespace {
+
+class sqlite_database final : public database {
+public:
+  /// `name` is for errors.
+  sqlite_database(const std::string& path, std::string name, int flags, std::chrono::milliseconds timeout)
+      : name_{std::move(name)} {
+    sqlite3* raw = nullptr;
+    const auto code = sqlite3_open_v2(path.c_str(), &raw, flags, nullptr);
+    connection_.reset(raw);
+    check(code);
+    sqlite3_busy_timeout(raw, static_cast<int>(std::min<std::int64_t>(timeout.count(), INT32_MAX)));
+    run("PRAGMA synchronous = FULL", {}); // With a write-ahead log, less would lose commits when the power fails.
+  }
+
+  void begin(bool /*changes_tables*/) override { run("BEGIN IMMEDIATE", {}); }
+  void roll_back() noexcept override { sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr); }
+
+  std::vector<row> run(const std::string& statement, const std::vector<parameter>& parameters) override {
+    auto& prepared = statements_[statement];
+    if (sqlite3_stmt* raw = nullptr; !prepared) {
+      check(sqlite3_prepare_v2(connection_.get(), statement.c_str(), -1, &raw, nullptr));
+      prepared.reset(raw);
+    }
+    const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_reset)> running{prepared.get(), sqlite3_reset};
+    for (std::size_t i = 0; i < parameters.size(); ++i)
+      bind(running.get(), sqlite3_bind_parameter_index(running.get(), ('$' + std::to_string(i + 1)).c_str()),
+           parameters[i]);
+    std::vector<row> rows;
+    while (check(sqlite3_step(running.get())) == SQLITE_ROW) {
+      auto& columns = rows.emplace_back();
+      for (int i = 0; i < sqlite3_column_count(running.get()); ++i) {
+        const auto* bytes = static_cast<const char*>(sqlite3_column_blob(running.get(), i));
+        columns.emplace_back(bytes, bytes + sqlite3_column_bytes(running.get(), i));
+      }
+    }
+    return rows;
+  }
+
+  bool has_table(const std::string& name) override {
+    return !run("SELECT name FROM sqlite_master WHERE name = CAST($1 AS TEXT)", {name}).empty();
+  }
+
+private:
+  struct finalizer {
+    void operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+  };
+
+  void bind(sqlite3_stmt* statement, int index, const parameter& value) const {
+    if (const auto* bytes = std::get_if<std::string_view>(&value))
+      check(sqlite3_bind_blob64(statement, index, bytes->empty() ? "" : bytes->data(), bytes->size(), nullptr));
+    else
+      check(sqlite3_bind_int64(statement, index, std::get<std::int64_t>(value)));
+  }
+
+  int check(int code) const { // NOLINT(modernize-use-nodiscard)
+    if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
+      return code;
+    const auto reason = name_ + ": " + sqlite3_errmsg(connection_.get());
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+      report_damage(reason);
+    throw failure{code == SQLITE_BUSY ? errc::timed_out : errc::client_failed,
+                  printable("cannot use the checkpoint store " + reason)};
+  }
+
+  std::string name_;
+  std::unique_ptr<sqlite3, decltype(&sqlite3_close)> connection_{nullptr, sqlite3_close};
+  std::map<std::string, std::unique_ptr<sqlite3_stmt, finalizer>> statements_;
+};
+
+/// The file appears under its name only once it is a database. So an empty one has lost its content, and is not just
+/// being created by another process.
+void create_file(const std::string& path, std::chrono::milliseconds timeout) {
+  const auto draft = path + ".new-" + std::to_string(std::random_device{}());
+  sqlite_database{draft, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, timeout}.run("PRAGMA journal_mode = WAL",
+                                                                                        {});
+  std::error_code problem;
+  std::filesystem::create_hard_link(draft, path, problem);
+  unlink(draft.c_str());
+  if (problem && problem != std::errc::file_exists)
+    throw failure{errc::client_failed,
+                  printable("cannot create the checkpoint store " + path + ": " + problem.message())};
+}
+
+} // namespace
+
+expected<std::unique_ptr<database>> open_sqlite(const std::string& path, std::chrono::milliseconds timeout) try {
+  std::error_code problem;
+  const std::string file = std::filesystem::absolute(path, problem); // SQLite gives some relative names a meaning.
+  if (problem)
+    return fail(errc::invalid_option, printable("the checkpoint store '" + path + "' is no path"));
+  if (!std::filesystem::exists(file, problem))
+    create_file(file, timeout);
+  if (std::filesystem::file_size(file, problem) < 512) // That is less than a page, and SQLite might start afresh.
+    report_damage(file + " is empty or cut short");
+  return std::make_unique<sqlite_database>(file, file, SQLITE_OPEN_READWRITE, timeout);
+} catch (const failure& problem) {
+  return fail(problem.code, problem.what());
+}
+
+} // namespace weir::detail::sql

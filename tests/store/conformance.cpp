@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: Apache-2.0
+// What every checkpoint store must do.
+#include "stores.hpp"
+
+#include <future>
+
+using namespace weir;
+using namespace weir::detail;
+using namespace weir::test;
+
+namespace {
+
+const topic_partition first{"t", 0};
+const topic_partition second{"t", 1};
+constexpr auto whole = checkpoint_status::complete;
+
+partition_update sum_of(owner_number owner, std::int64_t next, std::uint32_t key_group, const std::string& bytes) {
+  return {owner, {next}, {{{"sum", key_group}, state_value{1, bytes}}}};
+}
+
+tenancy take_one(checkpoint_store& store, const topic_partition& source = first) {
+  return must(store.take({source})).at(source);
+}
+
+template <class Place>
+std::size_t count_rows(const Place& place, const std::string& table) {
+  return must(place.connect())->run("SELECT record FROM " + table, {}).size();
+}
+
+} // namespace
+
+BOOST_AUTO_TEST_SUITE(conformance)
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_new_owner_gets_the_last_offset_and_all_state_of_which_only_changes_were_written, Place,
+                              all_stores) {
+  const Place place;
+  const auto store = must(place.open());
+  const auto fresh = take_one(*store);
+  BOOST_CHECK(!fresh.complete && fresh.states.empty() && fresh.initial == no_offset);
+  const std::string binary{"\0\xff'", 3};
+  must(store->write({{first, sum_of(fresh.owner, 5, 0, binary)}}, timestamp{1s}, whole));
+  must(store->write({{first, sum_of(fresh.owner, 9, 1, "")}}, timestamp{2s}, whole));
+  BOOST_TEST(count_rows(place, "weir_states") == 2U);
+  const auto later = take_one(*must(place.open()));
+  BOOST_CHECK(later.owner > fresh.owner && later.initial == offset{5});
+  BOOST_CHECK(later.complete->next == offset{9} && later.complete->time == timestamp{2s} &&
+              later.complete->owner == fresh.owner);
+  BOOST_CHECK((later.states == partition_states{{{"sum", 0}, {1, binary}}, {{"sum", 1}, {1, ""}}}));
+  must(store->write({{first, {later.owner, {10}, {{{"sum", 0}, std::nullopt}}}}}, {}, whole));
+  const auto thinned = take_one(*store);
+  BOOST_TEST(thinned.states.size() == 1U);
+  must(store->write({{first, {thinned.owner, thinned.initial, {}, true}}}, {}, whole));
+  BOOST_TEST(take_one(*store).states.empty());
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_former_owner_of_one_partition_writes_nothing_of_any, Place, all_stores) {
+  const Place place;
+  const auto store = must(place.open());
+  const auto mine = must(store->take({first, second}));
+  take_one(*must(place.open()), second);
+  BOOST_TEST(fails_with(store->write({{first, sum_of(mine.at(first).owner, 5, 0, "a")},
+                                      {second, sum_of(mine.at(second).owner, 5, 0, "b")}},
+                                     {}, whole),
+                        errc::fenced, "t[1] has been taken"));
+  BOOST_TEST(fails_with(store->write({{{"never", 0}, {}}}, {}, whole), errc::fenced, "never[0]"));
+  BOOST_TEST(fails_with(store->write({{first, sum_of(mine.at(first).owner, 5, 4, "a")}}, {}, whole),
+                        errc::invalid_command, "no key group 4"));
+  BOOST_TEST(must(store->list()).empty());
+  BOOST_TEST(count_rows(place, "weir_states") == 0U);
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(members_that_race_for_partitions_never_lose_or_double_a_write, Place, all_stores) {
+  const Place place;
+  const auto add_up = [&place] {
+    const auto store = must(place.open());
+    for (int added = 0; added < 20;) {
+      std::map<topic_partition, partition_update> updates;
+      for (const auto& [source, held] : must(store->take({first, second})))
+        updates[source] = {held.owner, held.complete ? held.complete->next + 1 : offset{1}};
+      const auto written = store->write(updates, {}, whole);
+      if (written || written.error().code != errc::fenced)
+        added += (must(written), 1);
+    }
+  };
+  std::array<std::future<void>, 3> members;
+  for (auto& member : members)
+    member = std::async(std::launch::async, add_up);
+  for (auto& member : members)
+    member.get();
+  for (const auto& [source, held] : must(must(place.open())->take({first, second})))
+    BOOST_TEST(held.complete->next.value == 60);
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_prepared_checkpoint_counts_only_once_it_is_settled_so, Place, all_stores) {
+  const Place place;
+  const auto store = must(place.open());
+  auto held = take_one(*store);
+  must(store->write({{first, sum_of(held.owner, 1, 0, "old")}}, {}, whole));
+  for (const bool counts : {false, true}) {
+    const auto writer = held.owner;
+    must(store->write({{first, sum_of(writer, 2, 0, "new")}}, {}, checkpoint_status::prepared));
+    BOOST_TEST(fails_with(store->write({{first, {writer, {3}}}}, {}, whole), errc::invalid_command, "settled first"));
+    held = take_one(*store);
+    BOOST_CHECK(held.prepared->owner == writer && held.prepared->next == offset{2} && held.complete->next == offset{1});
+    BOOST_TEST(must(store->list()).at(first).size() == 1U);
+    BOOST_TEST(fails_with(store->settle({{first, writer}}, true), errc::fenced, "taken"));
+    must(store->settle({{first, held.owner}}, counts));
+    held = take_one(*store);
+    BOOST_CHECK(!held.prepared && held.states.at({"sum", 0}).bytes == (counts ? "new" : "old"));
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(after_1001_checkpoints_the_last_few_are_kept_and_each_can_be_rewound_to, Place,
+                              all_stores) {
+  const Place place;
+  const auto store = must(place.open());
+  const auto owner = take_one(*store).owner;
+  for (std::int64_t next = 1; next <= 1001; ++next)
+    must(store->write({{first, sum_of(owner, next, next == 1 ? 0 : 1, std::to_string(next))}}, {}, whole));
+  const auto kept = must(store->list()).at(first);
+  BOOST_REQUIRE(kept.size() == 3);
+  BOOST_TEST(count_rows(place, "weir_states") == 4U);
+  BOOST_TEST(
+      fails_with(store->rewind({{first, checkpoint_number{998}}}, {}), errc::invalid_command, "no checkpoint 998"));
+  must(store->rewind({{first, kept.front().number}}, {}));
+  BOOST_TEST(fails_with(store->write({{first, {owner, {1002}}}}, {}, whole), errc::fenced, "rewound"));
+  const auto held = take_one(*store);
+  BOOST_CHECK(held.complete->next == offset{999} && held.initial == offset{1});
+  BOOST_CHECK((held.states == partition_states{{{"sum", 0}, {1, "1"}}, {{"sum", 1}, {1, "999"}}}));
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_changed_layout_is_refused_and_another_region_starts_anew, Place, all_stores) {
+  Place place;
+  const auto store = must(place.open());
+  must(store->write({{first, sum_of(take_one(*store).owner, 1, 0, "a")}}, {}, whole));
+  place.layout.stages.erase("count");
+  BOOST_TEST(fails_with(place.open(), errc::invalid_option,
+                        "created with the stages [count, sum] and 4 key groups, but now has [sum]"));
+  place.layout.name = "other";
+  BOOST_TEST(take_one(*must(place.open())).states.empty());
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(damage_and_a_later_format_are_refused_and_never_an_empty_start, Place, all_stores) {
+  const auto take_after = [](const std::string& statement, const std::vector<sql::parameter>& parameters = {}) {
+    const Place place;
+    const auto store = must(place.open());
+    must(store->write({{first, sum_of(take_one(*store).owner, 1, 0, "a")}}, {}, whole));
+    must(place.connect())->run(statement, parameters);
+    return place.open().and_then([](const auto& reopened) { return reopened->take({first}); });
+  };
+  for (const std::string table : {"weir_format", "weir_regions", "weir_partitions", "weir_checkpoints", "weir_states"})
+    for (const auto& statement :
+         {"DROP TABLE " + table, "DELETE FROM " + table, "UPDATE " + table + " SET record = substr(record, 2)"})
+      BOOST_TEST(fails_with(take_after(statement), errc::unreadable_data, "restore it from a backup"), statement);
+  BOOST_TEST(
+      fails_with(take_after("UPDATE weir_format SET record = $1", {"\2"}), errc::unsupported, "format version 2"));
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_store_that_is_held_up_fails_by_its_timeout_and_works_again_afterwards, Place,
+                              all_stores) {
+  const Place place;
+  const auto owner = take_one(*must(place.open())).owner;
+  const auto store = must(place.open(2s));
+  const auto blocker = must(place.connect());
+  blocker->begin(false);
+  blocker->run("UPDATE weir_partitions SET record = record", {});
+  BOOST_TEST(fails_with(store->write({{first, {owner, {1}}}}, {}, whole), errc::timed_out, "checkpoint store"));
+  blocker->roll_back();
+  BOOST_TEST(succeeds(store->write({{first, {owner, {1}}}}, {}, whole)));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
