@@ -45,19 +45,16 @@ expected<host_port> check_address(caf::actor_system& system, const std::string& 
 } // namespace
 
 expected<void> use_network(caf::actor_system_config& config, const std::optional<tls_files>& tls) {
-  if (tls) {
-    const auto pinned = pin_identity({tls->certificate, tls->key, tls->ca}, tls->key_password);
-    if (!pinned)
-      return fail(pinned.error());
-    config.set(seam::option_name("openssl.certificate"), pinned->certificate);
-    config.set(seam::option_name("openssl.key"), pinned->key);
-    config.set(seam::option_name("openssl.cafile"), pinned->ca);
-    config.set(seam::option_name("openssl.passphrase"), tls->key_password);
-  }
   seam::load_module<caf::io::middleman>(config);
-  if (tls)
-    seam::load_module<caf::openssl::manager>(config);
-  return {};
+  if (!tls)
+    return {};
+  return pin_identity({tls->certificate, tls->key, tls->ca}, tls->key_password).map([&](const identity_paths& pinned) {
+    seam::load_module<caf::openssl::manager>(config); // CAF 1.x knows its options only from here on.
+    config.set(seam::option_name("openssl.certificate"), pinned.certificate);
+    config.set(seam::option_name("openssl.key"), pinned.key);
+    config.set(seam::option_name("openssl.cafile"), pinned.ca);
+    config.set(seam::option_name("openssl.passphrase"), tls->key_password);
+  });
 }
 
 expected<std::uint16_t> publish(const caf::actor& target, const std::string& address) {
