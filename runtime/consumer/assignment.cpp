@@ -159,7 +159,7 @@ bool assignment::move(const topic_partition& source, const jump& wanted) {
 }
 
 bool assignment::holds(const topic_partition& source) const {
-  return context_->records->find(source) && !tenures_.at(source).is_leaving;
+  return context_->records->find(source) != nullptr && !tenures_.at(source).is_leaving;
 }
 
 void assignment::lose(const partition_list& sources) {

@@ -75,7 +75,8 @@ expected<jump_map> resolve_jumps(const std::vector<partition_range>& ranges, con
   for (const auto& source : select_partitions(reads, topics)) {
     const partition_range* last = nullptr;
     for (const auto& target : {source, {source.topic, all_partitions}, everything()})
-      if (const auto found = last_for.find(target); found != last_for.end() && (!last || found->second > last))
+      if (const auto found = last_for.find(target);
+          found != last_for.end() && (last == nullptr || found->second > last))
         last = found->second;
     if (last)
       starts[source] = last->from;

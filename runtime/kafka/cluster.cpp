@@ -112,7 +112,7 @@ expected<broker_list> cluster::describe(bool all, const char* topic, topic_map& 
   if (all || topic)
     for (const auto& entry : items(metadata->topics, metadata->topic_cnt))
       found[entry.topic] = layout_of(entry);
-  const broker_list live{addresses_of(*metadata), cluster_id(client_)};
+  broker_list live{addresses_of(*metadata), cluster_id(client_)};
   memo_->note(live);
   return live;
 }

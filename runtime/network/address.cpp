@@ -27,9 +27,8 @@ expected<std::string> look_up_host(const std::string& host) {
     return fail(errc::unreachable, "name lookup failed for " + printable(host) + ": " + gai_strerror(code));
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> found{raw, freeaddrinfo};
   const auto* chosen = raw;
-  while (chosen && chosen->ai_family != AF_INET)
-    chosen = chosen->ai_next;
-  chosen = chosen ? chosen : raw;
+  for (const auto* next = raw->ai_next; next; next = next->ai_next)
+    chosen = chosen->ai_family != AF_INET && next->ai_family == AF_INET ? next : chosen;
   std::array<char, NI_MAXHOST> number{};
   getnameinfo(chosen->ai_addr, chosen->ai_addrlen, number.data(), number.size(), nullptr, 0, NI_NUMERICHOST);
   return number.data();

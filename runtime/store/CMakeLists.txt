@@ -8,6 +8,6 @@ add_library(weir_store STATIC records.cpp sql_store.cpp sqlite.cpp tables.cpp)
 weir_set_warnings(weir_store)
 target_link_libraries(weir_store PUBLIC weir::weir PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
 
-add_library(weir_postgres STATIC postgres.cpp)
+add_library(weir_postgres STATIC postgres/database.cpp)
 weir_set_warnings(weir_postgres)
 target_link_libraries(weir_postgres PUBLIC weir_store PRIVATE PostgreSQL::PostgreSQL)

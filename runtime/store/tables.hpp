@@ -32,8 +32,8 @@ public:
 
 private:
   /// The region is `$1`, and the partition `$2`.
-  std::vector<row> run(const std::string& statement,
-                       std::vector<parameter> more = {}) const; // NOLINT(modernize-use-nodiscard)
+  // NOLINTNEXTLINE(modernize-use-nodiscard): most statements return no rows.
+  std::vector<row> run(const std::string& statement, std::vector<parameter> more = {}) const;
   [[nodiscard]] std::string place_of(const state_key& key, checkpoint_number number) const;
 
   database* db_;

@@ -73,7 +73,7 @@ BOOST_AUTO_TEST_CASE(another_node_sends_typed_commands_and_gets_typed_replies) {
   other_node guest;
   const auto control = must(connect(guest.system, "localhost:" + std::to_string(port)));
   caf::scoped_actor self{guest.system};
-  const auto send = [&](auto request) {
+  const auto send = [&](const auto& request) {
     expected<void> outcome;
     detail::seam::request(self, control, 60s, request)
         .receive([] {}, [&](const caf::error& reason) { outcome = fail(from_caf(guest.system, reason)); });

@@ -86,7 +86,7 @@ BOOST_AUTO_TEST_CASE(past_the_limit_a_monitor_sees_the_typed_error_after_waits_t
   options.restart_backoff = 100ms;
   const sink receiver{system};
   const auto consumer = spawn(receiver);
-  caf::scoped_actor self{system};
+  const caf::scoped_actor self{system};
   self->monitor(consumer.actor());
   AWAIT(is_done_at(consumer, {5, 5}));
   break_partition(consumer, 5);
