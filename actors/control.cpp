@@ -55,7 +55,7 @@ public:
 
 private:
   template <class Request>
-  auto typed() {
+  std::function<void(const Request&)> typed() {
     return [this](const Request& request) {
       handle(request, [owed = std::make_shared<owed_reply>(self_)](const reply& result) {
         if (!result)

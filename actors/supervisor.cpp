@@ -97,7 +97,7 @@ void supervisor::stop(milliseconds timeout) {
     owner_.on_stopping();
   }
   tell_all(stop_request{timeout});
-  move_on_if_idle();
+  after({}, [this] { move_on_if_idle(); }); // All may be waiting to restart.
 }
 
 void supervisor::replace(const steering& next, std::function<void()> then) {

@@ -17,7 +17,7 @@ namespace {
 std::string format_settings(const configuration& described) {
   std::string text;
   for (const auto& [name, value, origin] : described.settings)
-    text += printable(fmt::format("{:<56} # {}", name + '=' + value, origin)) + '\n';
+    text += printable(fmt::format("{:<56} # {}", fmt::format("{}={}", name, value), origin)) + '\n';
   for (const auto& warning : described.warnings)
     text += "warning: " + printable(warning) + '\n';
   return text;

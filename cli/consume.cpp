@@ -34,13 +34,12 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
   caf::actor_system system{config};
   auto options = command.options;
   options.ack_timeout = std::chrono::days{3650}; // A pager may take its time. A retry would only print lines twice.
-  field_decoder key = nullptr;                   // The properties may name the types, and spawning reads those.
-  field_decoder value = nullptr;
-  const auto consumer = spawn_consumer<field, field>(system, options, {std::ref(key), std::ref(value)});
+  std::array<field_decoder, 2> decoders{};       // The properties may name the types, and spawning reads those.
+  const auto consumer = spawn_consumer<field, field>(system, options, {std::ref(decoders[0]), std::ref(decoders[1])});
   if (!consumer)
     return fail(consumer.error());
-  key = decoder_for(command.key_type, consumer->configuration().key_codec);
-  value = decoder_for(command.value_type, consumer->configuration().value_codec);
+  decoders[0] = decoder_for(command.key_type, consumer->configuration().key_codec);
+  decoders[1] = decoder_for(command.value_type, consumer->configuration().value_codec);
   const auto port = command.control_listen ? publish(consumer->actor(), *command.control_listen) : 0;
   if (!port)
     return fail(port.error());

@@ -178,9 +178,9 @@ void require_layout(const region_layout& stored, const region_layout& wanted) {
 
 expected<std::unique_ptr<checkpoint_store>> open_store(std::unique_ptr<database> db, const region_layout& layout,
                                                        std::size_t kept) {
-  return transact(*db, true, [&] { require_layout(open_region(*db, layout), layout); }).map([&] {
-    return std::unique_ptr<checkpoint_store>{std::make_unique<sql_store>(std::move(db), layout, kept)};
-  });
+  if (const auto opened = transact(*db, true, [&] { require_layout(open_region(*db, layout), layout); }); !opened)
+    return fail(opened.error());
+  return std::make_unique<sql_store>(std::move(db), layout, kept);
 }
 
 } // namespace weir::detail
