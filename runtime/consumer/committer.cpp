@@ -14,6 +14,18 @@ milliseconds period_of(const settings& options) {
   return options.commit_period.value_or(std::chrono::seconds{5});
 }
 
+/// A topic's deletion causes a revoke, whose commit may come before Kafka has removed the topic's commits. librdkafka
+/// would then try it again and again, and could put it into a new topic of the same name.
+std::optional<error> find_deleted_topic(const kafka::cluster& cluster, const commit_map& commits) {
+  selection asked;
+  for (const auto& [source, stored] : commits)
+    asked.topics.insert(source.topic);
+  for (const auto& [name, layout] : cluster.topics(asked).value_or(kafka::topic_map{}))
+    if (layout.problem && layout.problem->code == errc::unknown_topic)
+      return error{errc::commit_failed, "cannot commit: " + layout.problem->message};
+  return std::nullopt;
+}
+
 } // namespace
 
 committer::committer(poller_context& context, std::function<void(const topic_partition&)> on_vanished)
@@ -92,6 +104,7 @@ void committer::begin_if_due() {
     return;
   work.moves = std::ranges::any_of(
       work.commits, [this](const auto& entry) { return entry.second.position != committed(entry.first); });
+  work.is_awaited = !waiters_.empty();
   for (auto& waiting : waiters_)
     waiting.is_covered = true;
   current_ = work;
@@ -112,7 +125,10 @@ committer::round_result committer::perform(const kafka::cluster& cluster, round 
       work.commits.erase(source);
     }
   }
-  if (!*work.cancelled)
+  if (const auto deleted =
+          work.is_awaited && !work.commits.empty() ? find_deleted_topic(cluster, work.commits) : std::nullopt)
+    result.outcome = fail(*deleted);
+  else if (!*work.cancelled)
     result.outcome = cluster.commit(work.commits);
   return result;
 }

@@ -46,7 +46,8 @@ private:
     commit_map commits;
     partition_list checked;
     std::uint64_t as_of = 0;
-    bool moves = false; ///< It changes some offset.
+    bool is_awaited = false; ///< By a handover or a request.
+    bool moves = false;      ///< It changes some offset.
     cancel_flag cancelled = std::make_shared<std::atomic<bool>>(false);
   };
 
