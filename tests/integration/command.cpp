@@ -77,7 +77,9 @@ BOOST_AUTO_TEST_CASE(count_commits_exactly_what_it_printed_and_none_prints_a_sum
   const auto result = run({"-c", "777", "--pollers", "2", "-p", "0", "1"});
   BOOST_TEST(result.status == 0);
   BOOST_TEST(lines_of(result.output).size() == 777U);
-  CHECK_SAME(committed(), printed_through(result.output));
+  auto found = committed();
+  std::ranges::replace(found, -1, 0); // One poller may have printed all before the other had started.
+  CHECK_SAME(found, printed_through(result.output));
   BOOST_TEST(run({"-e", "--format", "none"}).output.starts_with("3223 records in "));
   CHECK_SAME(committed(), (offsets{2000, 2000}));
 }
