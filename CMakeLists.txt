@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(weir VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Kafka records for CAF actors, with backpressure")
 
 option(WEIR_BUILD_PROGRAMS "Build the weir command, the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(WEIR_WITH_POSTGRES "Build weir::postgres, the checkpoint store on PostgreSQL" ${WEIR_BUILD_PROGRAMS})
 option(WEIR_BUILD_TESTS "Build the tests" OFF)
 option(WEIR_BUILD_FUZZERS "Link the fuzz targets with libFuzzer; see scripts/fuzz" OFF)
 option(WEIR_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
@@ -39,9 +40,24 @@ add_library(weir STATIC
   actors/config_section.cpp
   actors/consumer_base.cpp
   actors/control.cpp
+  actors/coordinator.cpp
+  actors/crew.cpp
+  actors/directory_feed.cpp
+  actors/hook_work.cpp
+  actors/hub.cpp
   actors/inbox.cpp
   actors/network.cpp
+  actors/next_stage.cpp
+  actors/node_link.cpp
   actors/poller.cpp
+  actors/pool.cpp
+  actors/pool_actor.cpp
+  actors/pool_worker.cpp
+  actors/producer.cpp
+  actors/producer_actor.cpp
+  actors/region.cpp
+  actors/region_plan.cpp
+  actors/roster.cpp
   actors/supervisor.cpp
   actors/supervisor_requests.cpp
   config/absorption.cpp
@@ -49,12 +65,19 @@ add_library(weir STATIC
   config/configuration.cpp
   config/option_binding.cpp
   config/option_table.cpp
+  config/pool_table.cpp
+  config/producer_settings.cpp
+  config/producer_table.cpp
+  config/region_settings.cpp
+  config/region_table.cpp
   config/selection.cpp
   config/settings.cpp
   config/topic_pattern.cpp
   config/values.cpp
   protocol/error.cpp
   protocol/json_writer.cpp
+  protocol/outgoing.cpp
+  protocol/output.cpp
   protocol/packed_batch.cpp
   protocol/position.cpp
   protocol/receipt.cpp
@@ -73,11 +96,15 @@ add_library(weir STATIC
   runtime/consumer/poller_parts.cpp
   runtime/consumer/poller_status.cpp
   runtime/consumer/poller_steering.cpp
+  runtime/consumer/region_link.cpp
   runtime/consumer/settlement_report.cpp
   runtime/consumer/survey.cpp
   runtime/consumer/topic_watch.cpp
+  runtime/consumer/undertaker.cpp
+  runtime/control/checkpointing.cpp
   runtime/control/command_decoder.cpp
   runtime/control/commander.cpp
+  runtime/control/connection_change.cpp
   runtime/control/json_fields.cpp
   runtime/control/moving.cpp
   runtime/control/places.cpp
@@ -101,14 +128,44 @@ add_library(weir STATIC
   runtime/kafka/login.cpp
   runtime/kafka/member.cpp
   runtime/kafka/sandbox.cpp
+  runtime/kafka/sender.cpp
   runtime/kafka/tokens.cpp
   runtime/logger.cpp
   runtime/memory_file.cpp
   runtime/network/address.cpp
   runtime/network/node_identity.cpp
+  runtime/nodes/frame.cpp
+  runtime/nodes/pool_wire.cpp
+  runtime/nodes/region_wire.cpp
   runtime/offsets/lane.cpp
   runtime/offsets/start_marker.cpp
   runtime/offsets/start_plan.cpp
+  runtime/pool/parcel.cpp
+  runtime/pool/piece.cpp
+  runtime/pool/scheduler.cpp
+  runtime/pool/scheduler_failures.cpp
+  runtime/pool/workforce.cpp
+  runtime/producer/claim_check.cpp
+  runtime/producer/dead_letter.cpp
+  runtime/producer/diagnosis.cpp
+  runtime/producer/drop_folder.cpp
+  runtime/producer/producer_core.cpp
+  runtime/producer/shipment.cpp
+  runtime/region/checkpoint_name.cpp
+  runtime/region/failure_row.cpp
+  runtime/region/gate.cpp
+  runtime/region/outlet.cpp
+  runtime/region/region_adoption.cpp
+  runtime/region/region_checkpoint.cpp
+  runtime/region/region_delivery.cpp
+  runtime/region/region_machine.cpp
+  runtime/region/topic_work.cpp
+  runtime/region/topology.cpp
+  runtime/store/checkpoints.cpp
+  runtime/store/records.cpp
+  runtime/store/sql_store.cpp
+  runtime/store/sqlite.cpp
+  runtime/store/tables.cpp
   runtime/threads/side_thread.cpp)
 add_library(weir::weir ALIAS weir)
 weir_set_warnings(weir)
@@ -117,7 +174,19 @@ target_compile_features(weir PUBLIC cxx_std_20)
 target_compile_definitions(weir PUBLIC WEIR_FIRST_TYPE_ID=${WEIR_FIRST_TYPE_ID})
 target_link_libraries(weir
   PUBLIC CAF::core CAF::io CAF::openssl tl::expected spdlog::spdlog Threads::Threads
-  PRIVATE PkgConfig::weir_rdkafka PkgConfig::weir_re2 OpenSSL::Crypto OpenSSL::SSL nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::weir_rdkafka PkgConfig::weir_re2 OpenSSL::Crypto OpenSSL::SSL nlohmann_json::nlohmann_json
+    SQLite::SQLite3 ZLIB::ZLIB ${CMAKE_DL_LIBS})
+
+if(WEIR_WITH_POSTGRES)
+  find_package(PostgreSQL REQUIRED GLOBAL)
+  add_library(weir_postgres STATIC runtime/store/postgres/database.cpp)
+  add_library(weir::postgres ALIAS weir_postgres)
+  weir_set_warnings(weir_postgres)
+  set_target_properties(weir_postgres PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME postgres)
+  target_link_libraries(weir_postgres PUBLIC weir PRIVATE PostgreSQL::PostgreSQL)
+elseif(WEIR_BUILD_PROGRAMS OR WEIR_BUILD_TESTS)
+  message(FATAL_ERROR "The programs and the tests need WEIR_WITH_POSTGRES")
+endif()
 
 # Headers lie beside their sources and are included as <weir/...>, so the build tree links to them under that name.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include/weir")
@@ -135,7 +204,6 @@ endif()
 
 if(WEIR_BUILD_TESTS)
   enable_testing()
-  add_subdirectory(runtime/store)
   add_subdirectory(tests)
 endif()
 

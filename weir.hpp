@@ -2,9 +2,16 @@
 #pragma once
 
 #include <weir/actors/consumer.hpp>
+#include <weir/actors/directory_feed.hpp>
 #include <weir/actors/network.hpp>
+#include <weir/actors/pool.hpp>
+#include <weir/actors/producer.hpp>
 #include <weir/actors/reader.hpp>
+#include <weir/actors/region.hpp>
 #include <weir/protocol/json_writer.hpp>
 #include <weir/protocol/record_mapping.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/checkup/checkup.hpp>
+#include <weir/runtime/producer/claim_check.hpp>
+#include <weir/runtime/producer/dead_letter.hpp>
+#include <weir/runtime/store/checkpoints.hpp>

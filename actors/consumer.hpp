@@ -56,6 +56,8 @@ public:
 private:
   template <class, class>
   friend class reader;
+  template <class, class, class, class>
+  friend class pool;
 
   consumer() = default;
 

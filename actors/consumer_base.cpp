@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/consumer_base.hpp>
 
+#include <weir/actors/blocking_request.hpp>
 #include <weir/actors/config_section.hpp>
 #include <weir/actors/control.hpp>
 #include <weir/actors/errand.hpp>
+#include <weir/actors/region_plan.hpp>
 #include <weir/runtime/control/reply.hpp>
-
-#include <caf/scoped_actor.hpp>
 
 #include <stdexcept>
 
@@ -22,22 +22,9 @@ void compare_codec(settings& options, const char* part, const sourced& named, st
                                ", but the consumer's C++ type wins, which is read as " + std::string{in_use});
 }
 
-/// Any error that is not Weir's own says that the actor is gone.
-error explain_refusal(const caf::actor_system& system, const caf::error& reason) {
-  return seam::has_category<errc>(reason) ? from_caf(system, reason) : error{errc::stopped, "the consumer has ended"};
-}
-
 template <class Reply, class Request>
 expected<Reply> ask_control(const caf::actor& control, Request request) {
-  expected<Reply> outcome;
-  caf::scoped_actor self{control.home_system()};
-  const auto on_error = [&](const caf::error& reason) { outcome = fail(explain_refusal(self->system(), reason)); };
-  auto sent = seam::request(self, control, caf::infinite, std::move(request));
-  if constexpr (std::is_void_v<Reply>)
-    std::move(sent).receive([] {}, on_error);
-  else
-    std::move(sent).receive([&](const Reply& answer) { outcome = answer; }, on_error);
-  return outcome;
+  return ask_and_wait<Reply>(control, std::move(request), "the consumer has ended");
 }
 
 } // namespace
@@ -48,17 +35,17 @@ consumer_base::~consumer_base() {
 }
 
 expected<void> consumer_base::launch(caf::actor_system& system, const consumer_options& options,
-                                     std::string_view key_codec, std::string_view value_codec) {
-  if (!seam::is_usable<caf::id_block::weir>())
-    return fail(errc::invalid_option, "CAF does not know Weir's messages; call weir::register_types(config) before "
-                                      "the actor system is made");
-  return read_section(system.config(), options.config_section)
+                                     std::string_view key_codec, std::string_view value_codec,
+                                     const region_graph* graph) {
+  return require_types()
+      .and_then([&] { return read_section(system.config(), options.config_section); })
       .and_then([&](sourced_map section) { return settle_options(options, std::move(section)); })
       .and_then([&](settings checked) {
         compare_codec(checked, "key", checked.loaded.key_codec, key_codec);
         compare_codec(checked, "value", checked.loaded.value_codec, value_codec);
-        configuration_ = describe_configuration(checked);
-        return prepare_pollers(checked);
+        const auto region = graph ? plan_region(*graph, checked) : std::shared_ptr<const region_plan>{};
+        configuration_ = describe_configuration(checked, client_role::consumer);
+        return region.and_then([&](const auto& plan) { return prepare_pollers(checked, plan); });
       })
       .map([&](std::vector<poller_parts> pollers) { control_ = spawn_control(system, std::move(pollers), ending_); });
 }

@@ -17,6 +17,9 @@ struct epitaph {
   consumer_status status;
 };
 
+struct region_graph;
+class pool_base;
+
 /// Makes the message that a receiver gets for a batch.
 using batch_wrapper = std::function<caf::message(const packed_batch&)>;
 
@@ -75,7 +78,8 @@ protected:
 
   /// The codecs are the names of the built-in ones in use, or empty.
   [[nodiscard]] expected<void> launch(caf::actor_system& system, const consumer_options& options,
-                                      std::string_view key_codec, std::string_view value_codec);
+                                      std::string_view key_codec, std::string_view value_codec,
+                                      const detail::region_graph* graph = nullptr);
 
   /// Throws `std::invalid_argument` for a null handle, or one of another actor system.
   void attach(std::vector<caf::actor> receivers, detail::batch_wrapper wrap) const;
@@ -84,6 +88,8 @@ protected:
   void attach_function(std::function<void(const detail::packed_batch&)> handler) const;
 
 private:
+  friend class detail::pool_base;
+
   void attach_listener(const caf::actor& listener) const;
 
   caf::actor control_;

@@ -3,13 +3,12 @@
 
 #include <weir/actors/alarm.hpp>
 #include <weir/actors/owed_reply.hpp>
+#include <weir/actors/shell.hpp>
 #include <weir/actors/supervisor.hpp>
 #include <weir/runtime/control/command_decoder.hpp>
 #include <weir/runtime/control/reply.hpp>
 #include <weir/runtime/kafka/probe.hpp>
 #include <weir/runtime/threads/timers.hpp>
-
-#include <caf/stateful_actor.hpp>
 
 namespace weir::detail {
 
@@ -38,9 +37,11 @@ public:
       ending_->set_value({fail(errc::stopped, "the consumer's actor was told to exit"), {}});
   }
 
+  caf::behavior make_behavior() { return make_behavior(static_cast<const command*>(nullptr)); }
+
+private:
   template <class... Commands>
   caf::behavior make_behavior(const std::variant<Commands...>* /*types*/) {
-    seam::refuse_others(self_);
     return {
         [this](wake) { turn(); },
         [this](const errand_message& message) { pollers_.take(message); },
@@ -53,7 +54,6 @@ public:
     };
   }
 
-private:
   template <class Request>
   std::function<void(const Request&)> typed() {
     return [this](const Request& request) {
@@ -102,7 +102,7 @@ private:
 
   void handle(const stop_request& request, answer then) {
     stop_waiters_.push_back(with_nothing(std::move(then)));
-    end_by_ = std::min(end_by_, std::chrono::steady_clock::now() + std::clamp<milliseconds>(request.timeout, {}, ages));
+    end_by_ = std::min(end_by_, deadline_after(std::chrono::steady_clock::now(), request.timeout));
     pollers_.stop(request.timeout);
   }
 
@@ -162,10 +162,6 @@ private:
   instant end_by_ = never;
 };
 
-struct control_holder {
-  std::optional<control_state> state;
-};
-
 } // namespace
 
 caf::actor spawn_control(caf::actor_system& system, std::vector<poller_parts> pollers,
@@ -173,14 +169,7 @@ caf::actor spawn_control(caf::actor_system& system, std::vector<poller_parts> po
   auto promise = std::make_shared<std::promise<epitaph>>();
   ending = promise->get_future();
   // Detached, so that receivers which block CAF's scheduler cannot hold up a stop.
-  return system.spawn<caf::detached>(
-      [](caf::stateful_actor<control_holder>* self, const std::shared_ptr<std::vector<poller_parts>>& parts,
-         const std::shared_ptr<std::promise<epitaph>>& end) {
-        return seam::state_of(self)
-            .state.emplace(self, std::move(*parts), end)
-            .make_behavior(static_cast<const command*>(nullptr));
-      },
-      std::make_shared<std::vector<poller_parts>>(std::move(pollers)), promise);
+  return spawn_shell<control_state>(system, std::move(pollers), std::move(promise));
 }
 
 } // namespace weir::detail

@@ -46,6 +46,10 @@ expected<host_port> check_address(caf::actor_system& system, const std::string& 
 
 expected<void> use_network(caf::actor_system_config& config, const std::optional<tls_files>& tls) {
   seam::load_module<caf::io::middleman>(config);
+  // These close the connection to a peer that is gone. Pools and regions notice that sooner, by heartbeats of their
+  // own.
+  config.set(seam::option_name("middleman.heartbeat-interval"), caf::timespan{std::chrono::seconds{1}});
+  config.set(seam::option_name("middleman.connection-timeout"), caf::timespan{std::chrono::seconds{8}});
   if (!tls)
     return {};
   return pin_identity({tls->certificate, tls->key, tls->ca}, tls->key_password).map([&](const identity_paths& pinned) {

@@ -17,7 +17,7 @@ public:
   ~owed_reply() {
     if (last_word_)
       deliver(*last_word_);
-    send(fail(errc::stopped, "the consumer has ended"));
+    send(fail(errc::stopped, "the consumer, producer or pool has ended"));
   }
 
   void send(const expected<void>& outcome) {

@@ -2,11 +2,12 @@
 #include <weir/actors/poller.hpp>
 
 #include <weir/actors/alarm.hpp>
+#include <weir/actors/coordinator.hpp>
 #include <weir/actors/errand.hpp>
 #include <weir/actors/owed_reply.hpp>
+#include <weir/actors/producer_actor.hpp>
+#include <weir/actors/shell.hpp>
 #include <weir/runtime/consumer/poller_core.hpp>
-
-#include <caf/stateful_actor.hpp>
 
 namespace weir::detail {
 
@@ -14,15 +15,22 @@ namespace {
 
 class poller_state final : private poller_port {
 public:
-  caf::behavior make_behavior(caf::event_based_actor* self, poller_parts parts, caf::actor control) {
+  poller_state(caf::event_based_actor* self, poller_parts parts, caf::actor control)
+      : self_{self}, control_{std::move(control)}, index_{parts.index},
+        revoke_timeout_{parts.course.options->revoke_timeout} {
     name_thread("weir.poller");
-    self_ = self;
-    control_ = std::move(control);
-    index_ = parts.index;
-    revoke_timeout_ = parts.course.options->revoke_timeout;
+    if (parts.course.region)
+      coordinator_ = spawn_coordinator(self->system(), parts.course, caf::actor_cast<caf::actor>(self));
     core_ = std::make_unique<poller_core>(std::move(parts), static_cast<poller_port&>(*this));
     alarm_ = std::make_unique<wake_alarm>(self, core_->bell());
+  }
+
+  caf::behavior make_behavior() {
     watch(control_);
+    if (coordinator_) {
+      watch(coordinator_);
+      core_->add_receiver(receiver_id{coordinator_.id()});
+    }
     turn();
     return {
         [this](wake) { turn(); },
@@ -66,6 +74,12 @@ private:
       core_->change(*wanted, [reply = std::make_shared<owed_reply>(self_)](const claim& moved) {
         reply->deliver(make_errand(moved));
       });
+    if (const auto* next = errand_as<source_order>(message))
+      core_->obey(*next);
+    if (const auto* next = errand_as<continuation>(message))
+      next->run();
+    if (const auto* news = errand_as<pool_news>(message); news && self_->current_sender())
+      core_->hear_pool(receiver_id{self_->current_sender()->id()}, news->wants_more, news->problem, news->retries);
     if (errand_as<retire>(message))
       core_->stop(revoke_timeout_, brief);
   }
@@ -83,6 +97,9 @@ private:
     seam::monitor(self_, other, [this](const caf::actor_addr& address, const caf::error& reason) {
       if (address == control_.address())
         core_->stop(default_timeout);
+      else if (address == coordinator_.address())
+        core_->obey(
+            order::give_up{{errc::actor_failed, describe("the coordinator", address.id(), "has ended", reason)}});
       else if (receivers_.erase(receiver_id{address.id()}) > 0)
         core_->remove_receiver(receiver_id{address.id()}, describe("the receiver", address.id(), "has ended", reason));
       turn();
@@ -99,7 +116,10 @@ private:
               turn();
             },
             [this, sent, id = target.handle.id()](const caf::error& reason) {
-              core_->answer(sent, describe("the receiver", id, "failed", reason));
+              if (seam::is_reply<delivery_report>(reason)) // The receiver has delegated to a producer.
+                core_->answer(sent, std::nullopt);
+              else
+                core_->answer(sent, describe("the receiver", id, "failed", reason), cause_of(self_->system(), reason));
               turn();
             });
   }
@@ -125,6 +145,16 @@ private:
             });
   }
 
+  void produce(record_set records, completion then) override {
+    if (!producer_)
+      producer_.emplace(self_->system(), core_->options());
+    producer_->send(std::move(records), back_at<produce_result>(self_, [then](const produce_result& result) {
+                      then(result.outcome.map([](const delivery_report&) {}));
+                    }));
+  }
+
+  void tell_region(source_news next) override { seam::send_anonymously(coordinator_, make_errand(std::move(next))); }
+
   [[nodiscard]] std::string describe(const char* role, caf::actor_id id, const char* what,
                                      const caf::error& reason) const {
     auto cause = from_caf(self_->system(), reason).message;
@@ -140,7 +170,8 @@ private:
     const bool is_finished = core_->is_finished();
     if (std::exchange(was_finished_, is_finished) != is_finished || core_->has_ended())
       seam::send(self_, control_,
-                 make_errand(poller_report{index_, was_finished_, core_->has_ended(), core_->status()}));
+                 make_errand(poller_report{index_, was_finished_, core_->has_ended(), core_->status(),
+                                           core_->is_failure_lasting()}));
     if (core_->has_ended()) {
       self_->quit(core_->outcome() ? caf::error{} : to_caf(core_->outcome().error()));
       return;
@@ -148,30 +179,23 @@ private:
     alarm_->set(next);
   }
 
-  caf::event_based_actor* self_ = nullptr;
+  caf::event_based_actor* self_;
   caf::actor control_;
   caf::actor listener_;
-  std::size_t index_ = 0;
+  caf::actor coordinator_;
+  std::optional<own_producer> producer_;
+  std::size_t index_;
+  milliseconds revoke_timeout_;
   std::map<receiver_id, receiver> receivers_;
   std::unique_ptr<poller_core> core_;
-  milliseconds revoke_timeout_{};
   std::unique_ptr<wake_alarm> alarm_;
   bool was_finished_ = false;
-};
-
-/// CAF's two versions construct an actor's state differently, but both destroy it when the actor ends.
-struct poller_holder {
-  poller_state state;
 };
 
 } // namespace
 
 caf::actor spawn_poller(caf::actor_system& system, poller_parts parts, const caf::actor& control) {
-  return system.spawn<caf::detached>(
-      [](caf::stateful_actor<poller_holder>* self, const std::shared_ptr<poller_parts>& own, const caf::actor& owner) {
-        return seam::state_of(self).state.make_behavior(self, std::move(*own), owner);
-      },
-      std::make_shared<poller_parts>(std::move(parts)), control);
+  return spawn_shell<poller_state>(system, std::move(parts), control);
 }
 
 } // namespace weir::detail

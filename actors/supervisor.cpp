@@ -127,9 +127,10 @@ void supervisor::on_down(const caf::actor_addr& address, const caf::error& reaso
 void supervisor::on_failure(std::size_t index) {
   auto& slot = pollers_[index];
   const auto wait =
-      slot.outcome ? std::nullopt
-                   : slot.policy.note_failure(slot.outcome.error().code, slot.last.status.counters.acknowledged > 0,
-                                              std::chrono::steady_clock::now());
+      slot.outcome || slot.last.is_lasting
+          ? std::nullopt
+          : slot.policy.note_failure(slot.outcome.error().code, slot.last.status.counters.acknowledged > 0,
+                                     std::chrono::steady_clock::now());
   if (!wait) {
     if (!slot.outcome && slot.policy.in_a_row() > 0)
       slot.outcome.error().message += fmt::format(" (after {} restart(s))", slot.policy.in_a_row());
@@ -151,7 +152,7 @@ void supervisor::on_failure(std::size_t index) {
 /// Under at-most-once, what was sent but not answered lies between the two offsets, and must not come again.
 void supervisor::hand_on(const poller& ended) const {
   special_starts starts;
-  if (ended.last.is_last && course_.options->guarantee == guarantee::at_least_once)
+  if (ended.last.is_last && course_.options->guarantee == guarantee::at_least_once && !course_.region)
     for (const auto& next : ended.last.status.partitions)
       if (next.done != no_offset && next.committed != no_offset && next.done != next.committed)
         starts[next.source] = {start_cause::handed_on, next.done, next.committed};
@@ -191,16 +192,15 @@ void supervisor::start_successors() {
 }
 
 void supervisor::move_on_if_idle() {
-  if (phase_ == phase::running || phase_ == phase::ended ||
-      std::ranges::any_of(pollers_, [](const poller& next) { return next.handle != nullptr; }))
+  const auto is_running = [](const poller& next) { return next.handle != nullptr; };
+  if (phase_ == phase::running || phase_ == phase::ended || std::ranges::any_of(pollers_, is_running))
     return;
   const auto replaced = std::exchange(on_replaced_, nullptr);
   if (phase_ == phase::replacing)
     start_successors();
   if (replaced)
     replaced();
-  if (phase_ != phase::stopping ||
-      std::ranges::any_of(pollers_, [](const poller& next) { return next.handle != nullptr; }))
+  if (phase_ != phase::stopping || std::ranges::any_of(pollers_, is_running)) // Some successors may have started.
     return;
   phase_ = phase::ended;
   expected<void> outcome;

@@ -27,6 +27,7 @@ void join_answer(expected<void>& total, const expected<void>& part) {
 void join_answer(claim& total, const claim& part) {
   total.held.insert(part.held.begin(), part.held.end());
   total.is_settled = total.is_settled && part.is_settled;
+  join_answer(total.outcome, part.outcome);
 }
 
 } // namespace
@@ -83,12 +84,19 @@ void supervisor::change(const course_change& wanted, completion then) {
     for (const auto& [source, target] : jumps)
       if (!moved.held.contains(source))
         missed.push_back(source);
-    then(missed.empty()
-             ? expected<void>{}
+    then(missed.empty() || !moved.outcome
+             ? moved.outcome
              : fail(errc::stopped, "a poller ended during the command, so " + to_string(missed) + " did not move"));
   };
   ask_all<errand_message, claim>(
-      make_errand(wanted), [](const poller&, const expected<void>&) { return claim{}; }, judge);
+      make_errand(wanted),
+      [is_region = course_.region != nullptr](const poller&, const expected<void>&) {
+        return claim{.held = {},
+                     .outcome = is_region
+                                    ? fail(errc::stopped, "a poller has ended, so the region has not stored the change")
+                                    : expected<void>{}};
+      },
+      judge);
 }
 
 void supervisor::collect_status(std::function<void(const consumer_status&)> then) {

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/directory_feed.hpp>
 #include <weir/actors/network.hpp>
 #include <weir/config/consumer_options.hpp>
 #include <weir/protocol/json_writer.hpp>
+#include <weir/runtime/store/checkpoints.hpp>
 
 #include <variant>
 
@@ -21,6 +23,30 @@ struct consume_command {
   bool control_stdin = false;
   std::optional<std::string> control_listen;
   std::optional<tls_files> control_tls;
+};
+
+struct produce_command {
+  producer_options options;
+  std::int32_t partition = any_partition;
+  std::optional<std::string> key_delimiter;
+  bool is_json = false;
+  bool keeps_partitions = true; ///< Those that the JSON names.
+  std::string key_type;
+  std::string value_type;
+  directory_options files; ///< Without a directory, standard input has the records.
+};
+
+struct redrive_command {
+  consumer_options options;
+};
+
+enum class checkpoints_action : std::uint8_t { list, show, rewind };
+
+struct checkpoints_command {
+  checkpoints_action action = checkpoints_action::list;
+  std::string store;
+  std::string region;
+  rewind_request wanted;
 };
 
 struct ctl_command {
@@ -48,8 +74,8 @@ struct print_command {
   std::string text;
 };
 
-using any_command =
-    std::variant<consume_command, ctl_command, check_command, brokers_command, demo_command, print_command>;
+using any_command = std::variant<consume_command, produce_command, redrive_command, checkpoints_command, ctl_command,
+                                 check_command, brokers_command, demo_command, print_command>;
 
 expected<any_command> parse_command_line(int argc, const char* const* argv);
 

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "consume.hpp"
 
+#include "node.hpp"
 #include "output.hpp"
 #include "printer.hpp"
 #include "stdin_control.hpp"
 #include "stop_watch.hpp"
 
 #include <weir/actors/consumer.hpp>
+#include <weir/config/values.hpp>
 
 #include <caf/all.hpp>
 #include <fcntl.h>
@@ -25,16 +27,14 @@ constexpr std::chrono::seconds stop_timeout{15};
 /// Returns once the printer's actor has ended too.
 expected<consumer_status> consume(const consume_command& command, printer& output) {
   stop_watch watch;
-  caf::actor_system_config config;
-  use_work_sharing(config);
-  register_types(config);
+  node_config config;
   register_block<caf::id_block::weir_cli>(config);
   if (const auto loaded = command.control_listen ? use_network(config, command.control_tls) : expected<void>{}; !loaded)
     return fail(loaded.error());
   caf::actor_system system{config};
   auto options = command.options;
-  options.ack_timeout = std::chrono::days{3650}; // A pager may take its time. A retry would only print lines twice.
-  std::array<field_decoder, 2> decoders{};       // The properties may name the types, and spawning reads those.
+  options.ack_timeout = longest_duration;  // A pager may take its time. A retry would only print lines twice.
+  std::array<field_decoder, 2> decoders{}; // The properties may name the types, and spawning reads those.
   const auto consumer = spawn_consumer<field, field>(system, options, {std::ref(decoders[0]), std::ref(decoders[1])});
   if (!consumer)
     return fail(consumer.error());

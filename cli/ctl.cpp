@@ -2,6 +2,7 @@
 #include "ctl.hpp"
 
 #include "line_reader.hpp"
+#include "node.hpp"
 #include "output.hpp"
 #include "words.hpp"
 
@@ -39,9 +40,7 @@ expected<void> run(const ctl_command& command) {
   if (!command.words.empty())
     if (const auto made = words_to_json(command.words).map([&](const std::string& text) { document = text; }); !made)
       return made;
-  caf::actor_system_config config;
-  use_work_sharing(config);
-  register_types(config);
+  node_config config;
   if (auto loaded = use_network(config, command.tls); !loaded)
     return loaded;
   caf::actor_system system{config};

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "demo.hpp"
 
+#include "node.hpp"
 #include "output.hpp"
 
 #include <weir/runtime/kafka/sandbox.hpp>
@@ -142,9 +143,7 @@ expected<void> run(const demo_command& command) {
     return fail(topic.error());
   say(fmt::format("Wrote {} orders to {} partitions of {}, on {} at {}.", order_count, partitions, *topic,
                   command.brokers.empty() ? "librdkafka's mock cluster" : "Kafka", (*kafka)->brokers()));
-  caf::actor_system_config config;
-  use_work_sharing(config);
-  register_types(config);
+  node_config config;
   caf::actor_system system{config};
   // Explicit partitions spare the three seconds that a group waits for more members.
   const stage set{&system,
@@ -154,7 +153,10 @@ expected<void> run(const demo_command& command) {
                    .start_position = start_position::beginning,
                    .until_end = true,
                    .logger = log}};
-  return show_flow(set).and_then([&] { return show_backpressure(set); }).and_then([&] { return show_control(set); });
+  return show_flow(set)
+      .and_then([&] { return show_backpressure(set); })
+      .and_then([&] { return show_control(set); })
+      .and_then([&] { return show_crash(system, set.options); });
 }
 
 } // namespace weir::cli

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "check.hpp"
+#include "checkpoints.hpp"
 #include "consume.hpp"
 #include "ctl.hpp"
 #include "demo.hpp"
 #include "output.hpp"
+#include "produce.hpp"
 
 #include <weir/protocol/text.hpp>
 

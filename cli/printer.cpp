@@ -31,7 +31,8 @@ bool printer::print(const field_batch& records) {
   write(records);
   last_ = std::chrono::steady_clock::now();
   if (json_.has_replaced_bytes() && !std::exchange(has_warned_, true))
-    spdlog::warn("bytes that are not UTF-8 are printed as U+FFFD; --key-type blob and --value-type blob keep them");
+    spdlog::warn("bytes that are not UTF-8 are printed as U+FFFD; the field \"exact\" keeps them, and so do --key-type "
+                 "blob and --value-type blob");
   return !stopping_;
 }
 

@@ -25,7 +25,9 @@ int open_signals() {
 
 } // namespace
 
-stop_watch::stop_watch() : signals_{open_signals()}, done_{eventfd(0, EFD_CLOEXEC)}, thread_{[this] { watch(); }} {}
+stop_watch::stop_watch(bool watches_output)
+    : signals_{open_signals()}, done_{eventfd(0, EFD_CLOEXEC)},
+      thread_{[this, watches_output] { watch(watches_output ? STDOUT_FILENO : -1); }} {}
 
 stop_watch::~stop_watch() {
   eventfd_write(done_, 1);
@@ -39,8 +41,8 @@ void stop_watch::on_stop(std::function<void()> action) {
   action_ = std::move(action);
 }
 
-void stop_watch::watch() {
-  std::array<pollfd, 3> watched{{{done_, POLLIN, 0}, {signals_, POLLIN, 0}, {STDOUT_FILENO, 0, 0}}};
+void stop_watch::watch(int output_file) {
+  std::array<pollfd, 3> watched{{{done_, POLLIN, 0}, {signals_, POLLIN, 0}, {output_file, 0, 0}}};
   auto& [done, signals, output] = watched;
   std::chrono::steady_clock::time_point first_signal;
   while (done.revents == 0) {

@@ -12,7 +12,7 @@ namespace weir::cli {
 /// that all of them block those signals. A second signal ends the process at once.
 class stop_watch {
 public:
-  stop_watch();
+  explicit stop_watch(bool watches_output = true);
   stop_watch(const stop_watch&) = delete;
   stop_watch& operator=(const stop_watch&) = delete;
   ~stop_watch();
@@ -21,7 +21,7 @@ public:
   void on_stop(std::function<void()> action);
 
 private:
-  void watch();
+  void watch(int output_file);
 
   int signals_;
   int done_;

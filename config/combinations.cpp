@@ -33,6 +33,8 @@ expected<void> check_names(const consumer_options& options) {
     valid = valid ? check_name("topics", topic) : valid;
   if (valid && !options.static_member.empty())
     valid = check_name("static_member", options.static_member);
+  if (valid && !options.dead_letter_topic.empty())
+    valid = check_name("dead_letter_topic", options.dead_letter_topic);
   if (valid && !options.replay.empty())
     valid = check_name("replay", options.replay);
   return valid;
@@ -93,6 +95,10 @@ expected<void> check_combinations(const consumer_options& options) {
        "commit_count cannot be combined with commit_period; give one of them"},
       {!options.static_member.empty() && (options.group_id.empty() || partitions),
        "static_member needs group management; give a group_id and no partitions"},
+      {options.on_malformed == on_malformed::dead_letter && options.dead_letter_topic.empty(),
+       "on_malformed dead-letter needs dead_letter_topic"},
+      {options.guarantee == guarantee::at_most_once && (options.max_attempts || !options.dead_letter_topic.empty()),
+       "at-most-once commits first and never retries, so it cannot be combined with max_attempts or dead_letter_topic"},
   };
   if (auto valid = check_brokers(options.brokers); !valid)
     return valid;

@@ -18,7 +18,7 @@ std::string shown_value(const std::string& name, std::string value) {
 
 } // namespace
 
-configuration describe_configuration(const settings& options) {
+configuration describe_configuration(const settings& options, client_role role) {
   const auto& loaded = options.loaded;
   auto all = loaded.kafka;
   all.insert(loaded.codecs.begin(), loaded.codecs.end());
@@ -28,8 +28,13 @@ configuration describe_configuration(const settings& options) {
     if (!own.value.empty())
       all.emplace(name, own);
   all.emplace("security.protocol", sourced{"plaintext", "the default"});
-  all.emplace("isolation.level", sourced{"read_committed", "the default"});
-  all.emplace("enable.auto.commit", sourced{"false", "Weir commits itself"});
+  if (role == client_role::consumer) {
+    all.emplace("isolation.level", sourced{"read_committed", "the default"});
+    all.emplace("enable.auto.commit", sourced{"false", "Weir commits itself"});
+  } else {
+    for (const auto& [name, value] : options.properties)
+      all.emplace(name, sourced{value, "Weir's default"});
+  }
   configuration described{{}, options.warnings, loaded.key_codec.value, loaded.value_codec.value};
   for (const auto& [name, setting] : all)
     described.settings.push_back({name, shown_value(name, setting.value), setting.origin});

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -23,8 +24,8 @@ struct configuration {
 namespace detail {
 
 struct settings;
-
-configuration describe_configuration(const settings& options);
+enum class client_role : std::uint8_t;
+configuration describe_configuration(const settings& options, client_role role);
 
 } // namespace detail
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/config/oauth_token.hpp>
+#include <weir/protocol/interceptor.hpp>
 
 #include <memory>
 #include <optional>
@@ -15,7 +16,7 @@ namespace weir {
 enum class start_position : std::uint8_t { committed, beginning, end, time, offset };
 enum class group_protocol : std::uint8_t { automatic, eager, cooperative, consumer };
 enum class guarantee : std::uint8_t { at_least_once, at_most_once };
-enum class on_malformed : std::uint8_t { drop, stop };
+enum class on_malformed : std::uint8_t { drop, stop, dead_letter };
 enum class fan_out : std::uint8_t { by_partition, broadcast };
 
 /// Kafka properties, by librdkafka's or Java's names.
@@ -67,6 +68,9 @@ struct consumer_options {
   std::int64_t max_restarts = 3;
   std::chrono::milliseconds restart_backoff{500};
 
+  std::optional<std::int64_t> max_attempts{};
+  std::string dead_letter_topic{};
+  interceptor_chain interceptors{};
   /// For `sasl.mechanism=OAUTHBEARER`.
   weir::token_provider token_provider{};
 

@@ -14,9 +14,6 @@ namespace weir::detail::bind {
 
 namespace {
 
-/// Keeps every deadline far from overflowing the clock.
-constexpr milliseconds longest = std::chrono::days{3650};
-
 std::string format_integer(std::int64_t value) {
   return std::to_string(value);
 }
@@ -30,29 +27,29 @@ expected<void> check_range(T value, T least, T most, std::string (*format)(T)) {
 }
 
 /// `Member` is `T` or an optional `T`.
-template <class T, class Member>
-option_binding ranged(member<Member> target, T least, T most, expected<T> (*parse)(std::string_view),
-                      std::string (*format)(T)) {
-  const std::optional<T> initial = consumer_options{}.*target;
+template <class T, class Options, class Member>
+basic_binding<Options> ranged(Member Options::* target, T least, T most, expected<T> (*parse)(std::string_view),
+                              std::string (*format)(T)) {
+  const std::optional<T> initial = Options{}.*target;
   return {.values = format(least) + " to " + format(most),
           .default_text = initial ? format(*initial) : "",
-          .parse = [=](consumer_options& options,
+          .parse = [=](Options& options,
                        std::string_view text) { return parse(text).map([&](T value) { options.*target = value; }); },
           .check =
-              [=](const consumer_options& options) {
+              [=](const Options& options) {
                 return check_range(std::optional<T>{options.*target}.value_or(least), least, most, format);
               }};
 }
 
-template <class T, class Integer>
-option_binding numbers(member<std::vector<T>> target, Integer (*number_of)(T)) {
+template <class T, class Options, class Integer>
+basic_binding<Options> numbers(std::vector<T> Options::* target, Integer (*number_of)(T)) {
   const auto check = [](std::int64_t value) {
     return check_range<std::int64_t>(value, 0, std::numeric_limits<Integer>::max() - 1, format_integer);
   };
   return {.form = option_form::list,
           .values = "numbers from 0",
           .default_text = {},
-          .parse = [=](consumer_options& options, std::string_view text) -> expected<void> {
+          .parse = [=](Options& options, std::string_view text) -> expected<void> {
             const auto items = split_list(text);
             if (items.empty())
               return fail(errc::invalid_option, "the value is empty");
@@ -64,7 +61,7 @@ option_binding numbers(member<std::vector<T>> target, Integer (*number_of)(T)) {
             }
             return {};
           },
-          .check = [=](const consumer_options& options) -> expected<void> {
+          .check = [=](const Options& options) -> expected<void> {
             for (const auto item : options.*target)
               if (auto valid = check(number_of(item)); !valid)
                 return valid;
@@ -74,16 +71,17 @@ option_binding numbers(member<std::vector<T>> target, Integer (*number_of)(T)) {
 
 } // namespace
 
-option_binding text(member<std::string> target, std::string values) {
+template <class Options>
+basic_binding<Options> binder<Options>::text(member<std::string> target, std::string values) {
   return {.values = std::move(values),
           .default_text = {},
-          .parse = [target](consumer_options& options, std::string_view value) -> expected<void> {
+          .parse = [target](Options& options, std::string_view value) -> expected<void> {
             if (value.empty())
               return fail(errc::invalid_option, "the value is empty");
             options.*target = value;
             return {};
           },
-          .check = [target](const consumer_options& options) -> expected<void> {
+          .check = [target](const Options& options) -> expected<void> {
             constexpr std::size_t most = 16'384;
             if ((options.*target).size() > most)
               return fail(errc::invalid_option, fmt::format("the value is longer than {} bytes", most));
@@ -93,76 +91,94 @@ option_binding text(member<std::string> target, std::string values) {
           }};
 }
 
-option_binding toggle(member<bool> target) {
+template <class Options>
+basic_binding<Options> binder<Options>::toggle(member<bool> target) {
   static constexpr std::array<std::string_view, 4> names{"false", "true", "off", "on"};
   return {.form = option_form::toggle,
           .values = join_choices(names),
-          .default_text = consumer_options{}.*target ? "true" : "false",
+          .default_text = Options{}.*target ? "true" : "false",
           .parse =
-              [target](consumer_options& options, std::string_view value) {
+              [target](Options& options, std::string_view value) {
                 return find_choice(value, names).map([&](std::size_t index) { options.*target = index % 2 == 1; });
               },
           .check = {}};
 }
 
-option_binding count(member<std::int64_t> target, std::int64_t most, std::int64_t least) {
+template <class Options>
+basic_binding<Options> binder<Options>::count(member<std::int64_t> target, std::int64_t most, std::int64_t least) {
   return ranged<std::int64_t>(target, least, most, parse_integer, format_integer);
 }
 
-option_binding count(member<std::optional<std::int64_t>> target, std::int64_t most) {
-  return ranged<std::int64_t>(target, 1, most, parse_integer, format_integer);
+template <class Options>
+basic_binding<Options> binder<Options>::count(member<std::optional<std::int64_t>> target, std::int64_t most,
+                                              std::int64_t least) {
+  return ranged<std::int64_t>(target, least, most, parse_integer, format_integer);
 }
 
-option_binding duration(member<milliseconds> target, milliseconds least) {
-  return ranged(target, least, longest, parse_duration, format_duration);
+template <class Options>
+basic_binding<Options> binder<Options>::duration(member<milliseconds> target, milliseconds least) {
+  return ranged(target, least, longest_duration, parse_duration, format_duration);
 }
 
-option_binding duration(member<std::optional<milliseconds>> target, milliseconds least) {
-  return ranged(target, least, longest, parse_duration, format_duration);
+template <class Options>
+basic_binding<Options> binder<Options>::duration(member<std::optional<milliseconds>> target, milliseconds least) {
+  return ranged(target, least, longest_duration, parse_duration, format_duration);
 }
 
-option_binding size(member<std::uint64_t> target, std::uint64_t least, std::uint64_t most) {
+template <class Options>
+basic_binding<Options> binder<Options>::size(member<std::uint64_t> target, std::uint64_t least, std::uint64_t most) {
   return ranged(target, least, most, parse_size, format_size);
 }
 
-option_binding time(member<std::optional<timestamp>> target) {
+template <class Options>
+basic_binding<Options> binder<Options>::size(member<std::optional<std::uint64_t>> target, std::uint64_t least,
+                                             std::uint64_t most) {
+  return ranged(target, least, most, parse_size, format_size);
+}
+
+template <class Options>
+basic_binding<Options> binder<Options>::time(member<std::optional<timestamp>> target) {
   return {.values = "milliseconds since 1970, or ISO 8601 with a zone",
           .default_text = {},
           .parse =
-              [target](consumer_options& options, std::string_view value) {
+              [target](Options& options, std::string_view value) {
                 return parse_time(value).map([&](timestamp parsed) { options.*target = parsed; });
               },
-          .check = [target](const consumer_options& options) -> expected<void> {
+          .check = [target](const Options& options) -> expected<void> {
             if ((options.*target).value_or(timestamp{}) < timestamp{})
               return fail(errc::invalid_option, "the time is before 1970");
             return {};
           }};
 }
 
-option_binding list(member<std::vector<std::string>> target) {
+template <class Options>
+basic_binding<Options> binder<Options>::list(member<std::vector<std::string>> target) {
   return {.form = option_form::list,
           .values = "names",
           .default_text = {},
-          .parse = [target](consumer_options& options, std::string_view value) -> expected<void> {
+          .parse = [target](Options& options, std::string_view value) -> expected<void> {
             (options.*target).emplace_back(value);
             return {};
           },
           .check = {}};
 }
 
-option_binding list(member<std::vector<std::int32_t>> target) {
+template <class Options>
+basic_binding<Options> binder<Options>::list(member<std::vector<std::int32_t>> target) {
   return numbers(target, +[](std::int32_t partition) { return partition; });
 }
 
-option_binding list(member<std::vector<offset>> target) {
+template <class Options>
+basic_binding<Options> binder<Options>::list(member<std::vector<offset>> target) {
   return numbers(target, +[](offset position) { return position.value; });
 }
 
-option_binding properties(member<property_map> target) {
+template <class Options>
+basic_binding<Options> binder<Options>::properties(member<property_map> target) {
   return {.form = option_form::list,
           .values = "NAME=VALUE",
           .default_text = {},
-          .parse = [target](consumer_options& options, std::string_view pair) -> expected<void> {
+          .parse = [target](Options& options, std::string_view pair) -> expected<void> {
             const auto equals = pair.find('=');
             const auto name = split_list(pair.substr(0, equals));
             // A mistyped pair may hold a password, so the error does not quote it.
@@ -173,6 +189,11 @@ option_binding properties(member<property_map> target) {
           },
           .check = {}};
 }
+
+template struct binder<consumer_options>;
+template struct binder<region_options>;
+template struct binder<pool_options>;
+template struct binder<producer_options>;
 
 expected<std::size_t> find_choice(std::string_view text, std::span<const std::string_view> names) {
   const auto same = [](char wanted, char given) {

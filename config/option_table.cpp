@@ -9,7 +9,7 @@ namespace weir {
 
 std::span<const option> option_table() {
   using namespace std::chrono_literals;
-  namespace bind = detail::bind;
+  using bind = detail::bind::binder<consumer_options>;
   using o = consumer_options;
   static const std::vector<option> table{
       {"brokers", "-b,--brokers", "Bootstrap brokers, separated by commas.", bind::text(&o::brokers, "HOST:PORT")},
@@ -54,8 +54,9 @@ std::span<const option> option_table() {
        "Commit whenever a poller has this many acknowledged records. A shorter tail is committed after 5s.",
        bind::count(&o::commit_count, 1'000'000'000)},
       {"on_malformed", "--on-malformed",
-       "What a record that cannot be decoded does: it is dropped, logged and counted, or it stops the consumer.",
-       bind::choice(&o::on_malformed, {"drop", "stop"})},
+       "What a record that cannot be decoded does: it is dropped, logged and counted, it stops the consumer, or it "
+       "goes to the dead-letter topic.",
+       bind::choice(&o::on_malformed, {"drop", "stop", "dead-letter"})},
       {"fan_out", "", "Whether several receivers share the partitions, or each gets every record.",
        bind::choice(&o::fan_out, {"by-partition", "broadcast"})},
       {"batch_size", "--batch-size",
@@ -104,17 +105,34 @@ std::span<const option> option_table() {
       {"restart_backoff", "--restart-backoff",
        "The wait before a failed poller is started again. It doubles, up to 64 times this.",
        bind::duration(&o::restart_backoff, 1ms)},
+      {"max_attempts", "",
+       "How often one record may fail. Then it goes to the dead-letter topic or, without one, stops the consumer. If "
+       "absent, 5 with such a topic, and else no limit.",
+       bind::count(&o::max_attempts, 1'000'000)},
+      {"dead_letter_topic", "--dead-letter-topic",
+       "Takes the records that are rejected, or have used up their attempts.",
+       bind::text(&o::dead_letter_topic, "a topic")},
   };
   return table;
 }
 
-std::string options_as_markdown() {
+namespace {
+
+std::string table_as_markdown(const std::string& title, const auto& options) {
   const auto code = [](std::string_view text) { return text.empty() ? std::string{} : fmt::format("`{}`", text); };
-  std::string table = "| Option | Flag | Takes | Default | Meaning |\n|---|---|---|---|---|\n";
-  for (const auto& [name, flags, help, binding] : option_table())
+  auto table = "## " + title + "\n\n| Option | Flag | Takes | Default | Meaning |\n|---|---|---|---|---|\n";
+  for (const auto& [name, flags, help, binding] : options)
     table += fmt::format("| {} | {} | {} | {} | {} |\n", code(name), code(flags), binding.values,
                          code(binding.default_text), help);
   return table;
+}
+
+} // namespace
+
+std::string options_as_markdown() {
+  return table_as_markdown("Consumer", option_table()) + '\n' + table_as_markdown("Region", region_option_table()) +
+         '\n' + table_as_markdown("Producer", producer_option_table()) + '\n' +
+         table_as_markdown("Pool", pool_option_table());
 }
 
 } // namespace weir

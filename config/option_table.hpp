@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/config/consumer_options.hpp>
+#include <weir/config/pool_options.hpp>
+#include <weir/config/region_options.hpp>
 #include <weir/protocol/error.hpp>
 
 #include <functional>
@@ -17,25 +18,33 @@ enum class option_form : std::uint8_t {
 };
 
 /// How an option is read from text, checked and shown.
-struct option_binding {
+template <class Options>
+struct basic_binding {
   option_form form = option_form::single;
   std::string values;       ///< What it takes, with its limits, in words.
   std::string default_text; ///< Empty if it has no default.
-  std::function<expected<void>(consumer_options&, std::string_view text)> parse;
-  std::function<expected<void>(const consumer_options&)> check;
+  std::function<expected<void>(Options&, std::string_view text)> parse;
+  std::function<expected<void>(const Options&)> check;
 };
 
 /// The one declaration of an option. Flags, range checks and docs/options.md follow from it.
-struct option {
-  std::string_view name;  ///< The member of `consumer_options`.
+template <class Options>
+struct basic_option {
+  std::string_view name;  ///< The member of `Options`.
   std::string_view flags; ///< On the command line, separated by commas. Empty for an option of the library alone.
   std::string_view help;
-  option_binding binding;
+  basic_binding<Options> binding;
 };
 
-std::span<const option> option_table();
+using option_binding = basic_binding<consumer_options>;
+using option = basic_option<consumer_options>;
 
-/// Gives the table of docs/options.md.
+std::span<const option> option_table();
+std::span<const basic_option<region_options>> region_option_table();
+std::span<const basic_option<producer_options>> producer_option_table();
+std::span<const basic_option<pool_options>> pool_option_table();
+
+/// Gives the tables of docs/options.md.
 std::string options_as_markdown();
 
 } // namespace weir

@@ -3,7 +3,8 @@
 
 #include <weir/config/absorption.hpp>
 #include <weir/config/combinations.hpp>
-#include <weir/config/option_table.hpp>
+#include <weir/config/option_binding.hpp>
+#include <weir/config/producer_settings.hpp>
 #include <weir/config/values.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -14,14 +15,6 @@
 namespace weir::detail {
 
 namespace {
-
-expected<void> check_ranges(const consumer_options& options) {
-  for (const auto& entry : option_table())
-    if (entry.binding.check)
-      if (const auto valid = entry.binding.check(options); !valid)
-        return fail(errc::invalid_option, fmt::format("{}: {}", entry.name, valid.error().message));
-  return {};
-}
 
 std::vector<std::string> split_topics(const std::vector<std::string>& entries) {
   std::vector<std::string> topics;
@@ -92,7 +85,25 @@ expected<void> load_sources(settings& result, const client_library& library, sou
                                             {"group.instance.id", "static_member", result.static_member}})
     if (!value.empty())
       result.sources.options[name] = {value, std::string{"the option "} + option};
-  return load_properties(result.sources, client_role::consumer, library).map([&](client_properties loaded) {
+  return load_into(result, client_role::consumer, library);
+}
+
+expected<void> add_dead_letters(settings& result, const client_library& library) {
+  if (result.dead_letter_topic.empty())
+    return {};
+  if (result.reads.touches(result.dead_letter_topic))
+    return fail(errc::invalid_option, "dead_letter_topic is among the topics that are read; name another");
+  result.max_attempts = result.max_attempts.value_or(5);
+  return make_output_settings({}, result, library).map([&](producer_settings output) {
+    output.connection.properties.erase("transactional.id");
+    result.output = std::make_shared<const producer_settings>(std::move(output));
+  });
+}
+
+} // namespace
+
+expected<void> load_into(settings& result, client_role role, const client_library& library) {
+  return load_properties(result.sources, role, library).map([&](client_properties loaded) {
     for (const auto& [name, setting] : loaded.kafka)
       result.properties[name] = setting.value;
     result.warnings = loaded.warnings;
@@ -116,8 +127,6 @@ expected<void> check_token_source(const settings& result) {
   return {};
 }
 
-} // namespace
-
 std::string settings::property(const std::string& name) const {
   const auto found = properties.find(name);
   return found == properties.end() ? "" : found->second;
@@ -135,17 +144,18 @@ expected<settings> make_settings(const consumer_options& options, const client_l
   settings result;
   static_cast<consumer_options&>(result) = options;
   result.topics = split_topics(options.topics);
-  return check_ranges(result)
+  return bind::check_ranges<consumer_options>(option_table(), result)
       .and_then([&] { return load_sources(result, library, std::move(section)); })
       .and_then([&] { return absorb_properties(result); })
       .and_then([&] { return check_combinations(result); })
       .and_then([&] { return fill_in_selection(result); })
       .and_then([&] { return check_token_source(result); })
       .and_then([&] { return choose_protocol(result, library.version); })
-      .map([&] {
+      .and_then([&] {
         fill_in_ids(result);
-        return result;
-      });
+        return add_dead_letters(result, library);
+      })
+      .map([&] { return result; });
 }
 
 } // namespace weir::detail

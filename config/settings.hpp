@@ -10,6 +10,9 @@ namespace weir::detail {
 /// The property `auto.offset.reset`, which Weir carries out itself so that it can report what is skipped.
 enum class offset_reset : std::uint8_t { unset, earliest, latest, refuse };
 
+struct producer_settings;
+struct region_settings;
+
 /// Options that are checked and complete: ids are filled in, topics are split, and the protocol is not `automatic`.
 /// `properties` holds only what Weir does not set itself. A command makes a changed copy.
 struct settings : consumer_options {
@@ -20,6 +23,8 @@ struct settings : consumer_options {
   offset_reset reset = offset_reset::unset;
   std::vector<std::string> warnings;
   std::shared_ptr<cluster_memo> memo = std::make_shared<cluster_memo>();
+  std::shared_ptr<const region_settings> region;   ///< Null outside a region.
+  std::shared_ptr<const producer_settings> output; ///< Null if it writes neither dead letters nor a region's output.
 
   [[nodiscard]] bool joins_group() const { return has_group && reads.mode == read_mode::subscription; }
 
@@ -34,5 +39,13 @@ struct settings : consumer_options {
 /// `config_section` names.
 expected<settings> make_settings(const consumer_options& options, const client_library& library,
                                  sourced_map section = {});
+
+/// Fills `properties`, `loaded` and `warnings` from `sources`.
+expected<void> load_into(settings& result, client_role role, const client_library& library);
+expected<void> check_token_source(const settings& result);
+
+inline bool is_credential(std::string_view property) {
+  return property.starts_with("ssl.") || property.starts_with("sasl.");
+}
 
 } // namespace weir::detail

@@ -9,6 +9,9 @@
 /// Option values as people write them. An error quotes the text and says what is wanted.
 namespace weir {
 
+/// The longest duration that an option takes. It keeps every deadline far from overflowing the clock.
+inline constexpr std::chrono::milliseconds longest_duration = std::chrono::days{3650};
+
 expected<std::int64_t> parse_integer(std::string_view text);
 
 /// Takes a number and one of `ms`, `s`, `m`, `h`, `d`: `250ms`, `1.5s`.

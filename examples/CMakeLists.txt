@@ -2,3 +2,10 @@
 foreach(example IN ITEMS first own_offsets blocking)
   weir_add_program(weir_example_${example} ${example} ${example}.cpp)
 endforeach()
+
+find_package(CLI11 REQUIRED)
+foreach(example IN ITEMS totals fanout mail_prices)
+  weir_add_program(weir_example_${example} ${example} ${example}.cpp)
+  target_link_libraries(weir_example_${example} PRIVATE CLI11::CLI11)
+endforeach()
+target_link_libraries(weir_example_totals PRIVATE weir::postgres)

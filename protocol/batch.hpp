@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/protocol/batch_iterator.hpp>
+#include <weir/protocol/verdict.hpp>
 
 namespace weir {
 
@@ -48,6 +49,12 @@ public:
           {std::max(first, packed_.records->first()), detail::halt_cause::deferred, std::move(reason)});
   }
 
+  /// Says what came of one record, before the batch is answered. A retry hides the later records, as `retry_from` does.
+  void answer(offset at, verdict given) const {
+    if (packed_.receipt && at >= packed_.records->first() && at <= packed_.records->last())
+      std::move(given).note(*packed_.receipt, at);
+  }
+
 private:
   friend struct detail::batch_access;
 
@@ -55,19 +62,13 @@ private:
   std::shared_ptr<const codecs<Key, Value>> overrides_;
 };
 
-/// Makes a batch handler from a function of one record. If the function throws, the actor lives on, the records before
-/// that one count as done, and delivery starts again from it. Stale batches are dropped unseen.
+/// Makes a batch handler from a function of one record, which may return a `verdict`. If it throws, the actor lives on,
+/// the records before that one count as done, and delivery starts again from it. Stale batches are dropped unseen.
 template <class Key, class Value, std::invocable<const record<Key, Value>&> Function>
 auto each_record(Function function) {
   return [function = std::move(function)](const batch<Key, Value>& records) mutable {
-    for (auto next = records.begin(); next != records.end() && !records.is_stale(); ++next) {
-      try {
-        function(*next);
-      } catch (const std::exception& thrown) {
-        detail::batch_access::packed(records).receipt->note(
-            {next->offset, detail::halt_cause::failed, std::string{"the handler threw: "} + thrown.what()});
-      }
-    }
+    for (auto next = records.begin(); next != records.end() && !records.is_stale(); ++next)
+      detail::judge_record(*detail::batch_access::packed(records).receipt, next->offset, function, *next);
   };
 }
 

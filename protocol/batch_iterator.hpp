@@ -23,6 +23,7 @@ public:
       return;
     rest_ = packed.records->bytes();
     receipt_ = packed.receipt.get();
+    intercepts_ = receipt_->rules().interceptors != nullptr && !packed.is_derived;
     current_.topic = packed.source.topic;
     current_.partition = packed.source.partition;
     ++*this;
@@ -38,7 +39,9 @@ public:
       const auto raw = record_block::read(rest_);
       if (raw.offset >= receipt_->limit())
         break;
-      if (decode(raw))
+      raw_key_ = raw.key;
+      ++index_;
+      if (!receipt_->is_condemned(raw.offset) && (intercepts_ ? intercept_first(raw) : decode(raw)))
         return *this;
     }
     rest_ = {};
@@ -46,7 +49,26 @@ public:
     return *this;
   }
 
+  /// The record's key as Kafka has it.
+  [[nodiscard]] std::optional<std::string_view> raw_key() const { return raw_key_; }
+  /// Its place among all of the batch.
+  [[nodiscard]] std::int64_t index() const { return index_; }
+
 private:
+  bool intercept_first(const raw_record& raw) {
+    auto message = to_message(raw, current_.topic, current_.partition);
+    bool is_kept = false;
+    current_.offset = raw.offset;
+    const auto run_chain = [&] {
+      return intercept(*receipt_->rules().interceptors, message).map([&](bool kept) { is_kept = kept; });
+    };
+    std::string headers;
+    if (!attempt("an interceptor", "an interceptor", run_chain) || !is_kept)
+      return false;
+    message.offset = raw.offset;
+    return decode(to_raw(message, headers));
+  }
+
   bool decode(const raw_record& raw) {
     current_.offset = raw.offset;
     if (!decode_part("key", raw.key, current_.key, overrides_ ? &overrides_->key : nullptr) ||
@@ -67,14 +89,19 @@ private:
       out.reset();
       return true;
     }
+    return attempt(name, "a codec", [&] { return run_codec(*bytes, out ? *out : out.emplace(), custom); });
+  }
+
+  /// Notes a failure in the receipt.
+  bool attempt(const char* name, const char* actor, const auto& step) {
     try {
-      const auto result = run_codec(*bytes, out ? *out : out.emplace(), custom);
+      const auto result = step();
       if (result)
         return true;
       const auto cause = result.error().code == errc::try_later ? halt_cause::deferred : halt_cause::malformed;
       receipt_->note({current_.offset, cause, std::string{name} + ": " + result.error().message});
     } catch (const std::exception& thrown) {
-      receipt_->note({current_.offset, halt_cause::failed, std::string{"a codec threw: "} + thrown.what()});
+      receipt_->note({current_.offset, halt_cause::failed, std::string{actor} + " threw: " + thrown.what()});
     }
     return false;
   }
@@ -90,6 +117,9 @@ private:
   }
 
   std::string_view rest_;
+  std::optional<std::string_view> raw_key_;
+  std::int64_t index_ = -1;
+  bool intercepts_ = false;
   receipt* receipt_ = nullptr;
   const codecs<Key, Value>* overrides_ = nullptr;
   value_type current_;

@@ -18,6 +18,7 @@
 #include <caf/init_global_meta_objects.hpp>
 #else
 #include <caf/meta/load_callback.hpp>
+#include <caf/meta/save_callback.hpp>
 #endif
 
 #include <chrono>
@@ -98,6 +99,26 @@ auto converted(Inspector& f, Get get, Set set) {
 #endif
 }
 
+/// In CAF 0.17, `inspect` passes names and callbacks among the members.
+#if CAF_MAJOR_VERSION >= 1
+template <class T>
+inline constexpr bool is_annotation = false;
+#else
+template <class T>
+inline constexpr bool is_annotation = std::is_base_of_v<caf::meta::annotation, T>;
+#endif
+
+/// Returns whether it succeeded.
+template <bool Loads, class Annotation>
+bool run_annotation([[maybe_unused]] Annotation& given) {
+#if CAF_MAJOR_VERSION < 1
+  if constexpr (requires { given.fun(); })
+    if (Loads == std::is_same_v<Annotation, caf::meta::load_callback_t<decltype(given.fun)>>)
+      return !given.fun();
+#endif
+  return true;
+}
+
 /// CAF 0.17 needs registered types only for other nodes.
 template <class Block>
 bool is_usable() {
@@ -140,6 +161,16 @@ inline bool is_empty_reply(const caf::error& reason) {
     return false;
   const auto& context = reason.context();
   return context.empty() || (context.match_elements<caf::message>() && context.get_as<caf::message>(0).empty());
+}
+
+/// Whether a request failed only because its reply was a `Reply`.
+template <class Reply>
+bool is_reply(const caf::error& reason) {
+  if (reason != caf::sec::unexpected_response)
+    return false;
+  const auto& context = reason.context();
+  return context.match_elements<Reply>() ||
+         (context.match_elements<caf::message>() && context.get_as<caf::message>(0).template match_elements<Reply>());
 }
 
 /// Gives the full name of one of CAF's own options, such as `openssl.key`.
@@ -198,6 +229,17 @@ void send_anonymously(const Handle& to, Message message) {
   caf::anon_mail(std::move(message)).send(to);
 #else
   caf::anon_send(to, std::move(message));
+#endif
+}
+
+/// Any thread may call it. It does nothing if `from` is gone.
+template <class Message>
+void send_as(const caf::actor_addr& from, const caf::actor& to, Message message) {
+  if (auto sender = caf::actor_cast<caf::strong_actor_ptr>(from))
+#if CAF_MAJOR_VERSION >= 1
+    to->enqueue(caf::make_mailbox_element(std::move(sender), caf::make_message_id(), std::move(message)), nullptr);
+#else
+    to->enqueue(std::move(sender), caf::make_message_id(), caf::make_message(std::move(message)), nullptr);
 #endif
 }
 

@@ -14,8 +14,9 @@
 
 namespace weir {
 
-/// Decodes keys or values of type `T`. Specialise it for your own type, with
-/// `static expected<void> decode(std::string_view bytes, T& out)`.
+/// Decodes and encodes keys or values of type `T`. Specialise it for your own type, with
+/// `static expected<void> decode(std::string_view bytes, T& out)` and, to produce it,
+/// `static expected<void> encode(const T& value, std::string& out)`, which gets an empty string.
 ///
 /// `out` may hold an earlier record's data, so that its memory is used again. Fail with `errc::try_later` to get the
 /// record again after a backoff; any other error makes it malformed. An exception is retried, never dropped.
@@ -29,6 +30,11 @@ struct codec<std::string> {
     out.assign(bytes);
     return {};
   }
+
+  static expected<void> encode(const std::string& value, std::string& out) {
+    out = value;
+    return {};
+  }
 };
 
 template <>
@@ -36,6 +42,11 @@ struct codec<blob> {
   static expected<void> decode(std::string_view bytes, blob& out) {
     const auto view = std::as_bytes(std::span{bytes});
     out.assign(view.begin(), view.end());
+    return {};
+  }
+
+  static expected<void> encode(const blob& value, std::string& out) {
+    out.append(reinterpret_cast<const char*>(value.data()), value.size());
     return {};
   }
 };
@@ -51,6 +62,13 @@ struct codec<T> {
     std::array<char, sizeof(T)> reversed{};
     std::ranges::reverse_copy(bytes, reversed.begin());
     out = std::bit_cast<T>(reversed);
+    return {};
+  }
+
+  static expected<void> encode(T value, std::string& out) {
+    auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);
+    std::ranges::reverse(bytes);
+    out.append(bytes.data(), bytes.size());
     return {};
   }
 };
@@ -71,6 +89,11 @@ namespace detail {
 template <class T>
 concept has_codec = requires(std::string_view bytes, T& out) {
   { codec<T>::decode(bytes, out) } -> std::same_as<expected<void>>;
+};
+
+template <class T>
+concept has_encoder = requires(const T& value, std::string& out) {
+  { codec<T>::encode(value, out) } -> std::same_as<expected<void>>;
 };
 
 /// The name of a built-in codec, without its sign, which Java's serialisers do not have. Empty for any other.

@@ -110,6 +110,15 @@ struct update_credentials_request {
   std::map<std::string, std::string> properties{};
 };
 
+/// Drains a region and stores a checkpoint. This and the next two are for regions only.
+struct checkpoint_request {};
+
+/// Takes a region's state and offsets back to its last checkpoint.
+struct reset_request {};
+
+/// Empties the state of the partitions that a region holds, and reads each from where it was first seen.
+struct reset_to_initial_request {};
+
 /// Asks for a `broker_list`.
 struct brokers_request {};
 
@@ -131,7 +140,7 @@ struct json_reply {
 /// The requests that change what a consumer reads, or how.
 using command = std::variant<subscribe_request, unsubscribe_request, assign_request, unassign_request, pause_request,
                              resume_request, seek_request, replay_request, rate_limit_request, update_brokers_request,
-                             update_credentials_request>;
+                             update_credentials_request, checkpoint_request, reset_request, reset_to_initial_request>;
 
 /// The most bytes in a `json_request`.
 inline constexpr std::size_t most_command_bytes = std::size_t{1} << 20U;

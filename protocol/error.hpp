@@ -30,6 +30,11 @@ enum class errc : std::uint8_t {
   tls_failed,          ///< One side does not accept the other's certificate.
   login_failed,        ///< The broker does not accept the credentials, or there are none to present.
   fenced,              ///< Another process has taken this one's place.
+  record_failed,       ///< A record was rejected, or has used up its attempts, and there is no dead-letter topic.
+  record_too_large,    ///< The client, the topic or the broker takes no record of this size.
+  too_few_replicas,    ///< Fewer replicas are in sync than `min.insync.replicas`.
+  denied,              ///< Kafka does not let this user do that.
+  checkpoint_mismatch, ///< The checkpoint store and Kafka contradict each other.
 };
 
 /// Gives the enumerator's name.
@@ -55,7 +60,7 @@ inline tl::unexpected<error> fail(errc code, std::string message) {
 
 namespace detail {
 
-inline constexpr errc last_errc = errc::fenced;
+inline constexpr errc last_errc = errc::checkpoint_mismatch;
 
 /// Adds a failure to an outcome. The first one's code stays, and the messages are joined.
 inline void add_failure(expected<void>& outcome, const error& next) {

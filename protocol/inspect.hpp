@@ -77,7 +77,7 @@ auto inspect(Inspector& f, partition_status& x) {
   using detail::field;
   return detail::seam::fields(f, x, field("source", x.source), field("state", x.state), field("detail", x.detail),
                               field("position", x.position), field("done", x.done), field("committed", x.committed),
-                              field("lag", x.lag), field("bytes", x.bytes));
+                              field("lag", x.lag), field("bytes", x.bytes), field("checkpointed", x.checkpointed));
 }
 
 template <class Inspector>
@@ -88,7 +88,10 @@ auto inspect(Inspector& f, consumer_counters& x) {
                               field("pauses", x.pauses), field("commits", x.commits),
                               field("failed_commits", x.failed_commits), field("rebalances", x.rebalances),
                               field("replaced_logs", x.replaced_logs), field("refused_commands", x.refused_commands),
-                              field("restarts", x.restarts));
+                              field("restarts", x.restarts), field("dead_letters", x.dead_letters),
+                              field("checkpoints", x.checkpoints), field("failed_checkpoints", x.failed_checkpoints),
+                              field("resets", x.resets), field("checkpoint_bytes", x.checkpoint_bytes),
+                              field("paused_micros", x.paused_micros), field("restore_micros", x.restore_micros));
 }
 
 template <class Inspector>

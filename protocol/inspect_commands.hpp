@@ -84,6 +84,21 @@ auto inspect(Inspector& f, update_credentials_request& x) {
 }
 
 template <class Inspector>
+auto inspect(Inspector& f, checkpoint_request& x) {
+  return detail::seam::fields(f, x);
+}
+
+template <class Inspector>
+auto inspect(Inspector& f, reset_request& x) {
+  return detail::seam::fields(f, x);
+}
+
+template <class Inspector>
+auto inspect(Inspector& f, reset_to_initial_request& x) {
+  return detail::seam::fields(f, x);
+}
+
+template <class Inspector>
 auto inspect(Inspector& f, brokers_request& x) {
   return detail::seam::fields(f, x);
 }

@@ -10,6 +10,7 @@
 #include <charconv>
 #include <cmath>
 #include <set>
+#include <span>
 
 namespace weir {
 
@@ -74,7 +75,7 @@ expected<json_writer> json_writer::make(const renames& names) {
       return fail(errc::invalid_option, fmt::format("the new name of the JSON field '{}' is empty", field));
   }
   json_writer writer;
-  std::set<std::string> taken;
+  std::set<std::string> taken{R"("exact")"};
   for (std::size_t i = 0; i < field_names.size(); ++i) {
     const auto renamed = names.find(std::string{field_names[i]});
     std::string label;
@@ -87,8 +88,10 @@ expected<json_writer> json_writer::make(const renames& names) {
 }
 
 void json_writer::put(std::string& out, const std::string& text) {
-  if (!detail::append_json_string(out, text))
-    replaced_ = true;
+  if (const auto bytes = std::as_bytes(std::span{text}); is_exact_)
+    put(out, blob{bytes.begin(), bytes.end()});
+  else if (!detail::append_json_string(out, text))
+    ++replaced_;
 }
 
 void json_writer::put(std::string& out, const std::vector<header>& headers) {

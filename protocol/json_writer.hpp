@@ -33,20 +33,24 @@ public:
   static expected<json_writer> make(const renames& names = {});
 
   /// Appends one object, with no line end. Keys and values are of built-in types, or variants of them.
+  /// A part that is not UTF-8 is there once more, in base64, inside a field `exact`.
   template <class Key, class Value>
   void append(std::string& out, const record<Key, Value>& source) {
     put(out += labels_[0], source.topic);
     put(out += labels_[1], source.partition);
     put(out += labels_[2], source.offset.value);
     put(out += labels_[3], source.timestamp);
-    put(out += labels_[4], source.key);
-    put(out += labels_[5], source.value);
-    put(out += labels_[6], source.headers);
+    std::string exact;
+    put_exactly(out += labels_[4], exact, "key", source.key);
+    put_exactly(out += labels_[5], exact, "message", source.value);
+    put_exactly(out += labels_[6], exact, "headers", source.headers);
+    if (!exact.empty())
+      out += exact += '}';
     out += '}';
   }
 
   /// Whether some string was not UTF-8, so that bytes of it became U+FFFD.
-  [[nodiscard]] bool has_replaced_bytes() const { return replaced_; }
+  [[nodiscard]] bool has_replaced_bytes() const { return replaced_ > 0; }
 
 private:
   json_writer() = default;
@@ -72,8 +76,20 @@ private:
       out += "null";
   }
 
+  template <class Part>
+  void put_exactly(std::string& out, std::string& exact, const char* name, const Part& part) {
+    const auto before = replaced_;
+    put(out, part);
+    if (replaced_ == before)
+      return;
+    is_exact_ = true;
+    put(exact.append(exact.empty() ? R"(,"exact":{")" : ",\"").append(name).append("\":"), part);
+    is_exact_ = false;
+  }
+
   std::array<std::string, 7> labels_;
-  bool replaced_ = false;
+  std::uint64_t replaced_ = 0;
+  bool is_exact_ = false; ///< Strings are written as blobs.
 };
 
 } // namespace weir

@@ -11,19 +11,27 @@ constexpr std::uint8_t wire_version = 1;
 
 } // namespace
 
-std::string to_wire(const packed_batch& batch) {
+std::string wire_head(const packed_batch& batch) {
   std::string out;
   wire::put(out, wire_version);
   wire::put_sized(out, batch.source.topic);
   wire::put(out, batch.source.partition);
   wire::put(out, batch.epoch);
   wire::put(out, batch.sequence);
-  wire::put_sized(out, batch.records ? batch.records->bytes() : "");
+  wire::put(out, std::uint8_t{batch.is_derived});
+  wire::put(out, wire::size_of(batch.records ? batch.records->bytes() : ""));
   return out;
 }
 
+std::string to_wire(const packed_batch& batch) {
+  return wire_head(batch).append(batch.records ? batch.records->bytes() : "");
+}
+
 expected<packed_batch> from_wire(std::string_view bytes) {
+  if (bytes.size() > most_wire_bytes)
+    return fail(errc::unreadable_data, "a batch has more than 256 MiB");
   std::uint8_t version = 0;
+  std::uint8_t is_derived = 0;
   if (wire::get(bytes, version) && version != wire_version)
     return fail(errc::unsupported, "a batch has format version " + std::to_string(version) +
                                        "; this Weir reads version " + std::to_string(wire_version));
@@ -31,10 +39,11 @@ expected<packed_batch> from_wire(std::string_view bytes) {
   std::optional<std::string_view> topic;
   std::optional<std::string_view> records;
   if (!wire::get_sized(bytes, topic) || !topic || !wire::get(bytes, batch.source.partition) ||
-      !wire::get(bytes, batch.epoch) || !wire::get(bytes, batch.sequence) || !wire::get_sized(bytes, records) ||
-      !records || !bytes.empty())
+      !wire::get(bytes, batch.epoch) || !wire::get(bytes, batch.sequence) || !wire::get(bytes, is_derived) ||
+      is_derived > 1 || !wire::get_sized(bytes, records) || !records || !bytes.empty())
     return fail(errc::unreadable_data, "a batch has a damaged head, or the wrong length");
-  auto block = record_block::parse(*records);
+  batch.is_derived = is_derived == 1;
+  auto block = record_block::parse(*records, batch.is_derived);
   if (!block)
     return fail(block.error());
   batch.source.topic = *topic;

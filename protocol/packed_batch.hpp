@@ -15,12 +15,21 @@ struct packed_batch {
   std::uint64_t sequence = 0; ///< Counts the batches of this partition and epoch from 0, without gaps.
   std::shared_ptr<const record_block> records;
   std::shared_ptr<detail::receipt> receipt;
+  bool is_derived = false; ///< A stage has made the records. They have their sources' offsets, and pass no interceptor.
 };
+
+/// Of a pool or a stage, on one node.
+inline constexpr std::uint32_t most_workers = 1000;
+
+inline constexpr std::size_t most_wire_bytes = std::size_t{256} << 20U;
 
 /// Gives the form that crosses between nodes. It starts with its version.
 std::string to_wire(const packed_batch& batch);
 
-/// Refuses damaged bytes and unknown versions. The result has a receipt of its own.
+/// All of it that stands before the records.
+std::string wire_head(const packed_batch& batch);
+
+/// Refuses damaged bytes, too many, and unknown versions. The result has a receipt of its own.
 expected<packed_batch> from_wire(std::string_view bytes);
 
 } // namespace weir::detail

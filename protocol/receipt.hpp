@@ -1,26 +1,30 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/position.hpp>
+#include <weir/protocol/interceptor.hpp>
 
 #include <atomic>
 #include <limits>
+#include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 
 namespace weir::detail {
 
-/// Why a receiver did not handle a record.
+/// Why a receiver did not handle a record. The numbers cross the wire, so new ones go last.
 enum class halt_cause : std::uint8_t {
   deferred,  ///< The record was not handled, and is wanted again.
   failed,    ///< Handling the record failed.
   malformed, ///< The record cannot be decoded.
+  rejected,  ///< The record can never be handled.
 };
 
 struct halt {
   offset at;
   halt_cause cause = halt_cause::deferred;
   std::string reason;
+  std::int64_t attempts = 1;
 };
 
 /// The records in a range of offsets that a policy has dropped.
@@ -30,39 +34,59 @@ struct dropped_records {
   std::string first_reason;
 };
 
-/// What decoding found in the batches of one partition and epoch. Receivers write it, and the poller reads it when
-/// they reply. So a handler that returns nothing still reports malformed records, and none is decoded twice.
+/// What decoding and handling found in the batches of one partition and epoch. Receivers write it, and the poller reads
+/// it when they reply. So a handler that returns nothing still reports malformed records, and none is decoded twice.
 class receipt {
 public:
   struct policy {
     bool drops_malformed = false;
     bool drops_failed = false;
+    bool buries_malformed = false; ///< To bury a record is to make it a dead letter.
+    bool buries_rejected = false;
+    std::shared_ptr<const interceptor_chain> interceptors{};
+    std::int64_t max_attempts = 0; ///< 0 for no limit.
   };
 
-  explicit receipt(policy rules) : policy_{rules} {}
+  /// The `condemned` records are hidden, and buried, from the start.
+  explicit receipt(policy rules, const std::vector<halt>& condemned = {});
 
-  /// Drops the record at `next.at`, if the policy says so; noting it twice counts it once. Otherwise hides the records
-  /// from there on, in this batch and all later ones; the lowest offset wins.
+  /// Drops or buries the record at `next.at`, if the policy says so; noting it twice counts it once. Otherwise hides
+  /// the records from there on, in this batch and all later ones; the lowest offset wins.
   void note(halt next);
 
   /// Moves the dropped records before `end` into the two tallies.
   void take_dropped(offset end, dropped_records& malformed, dropped_records& failed);
+  std::vector<halt> take_buried(offset end);
+
+  /// All that has been noted and not taken, for the receipt of a batch that this one was made from.
+  [[nodiscard]] std::vector<halt> notes() const;
 
   /// The first hidden offset.
   [[nodiscard]] offset limit() const { return {limit_.load()}; }
+  [[nodiscard]] bool has_condemned() const { return !condemned_.empty(); }
+  [[nodiscard]] bool is_condemned(offset at) const { return !condemned_.empty() && condemned_.contains(at); }
   [[nodiscard]] std::optional<halt> halted() const;
+  [[nodiscard]] const policy& rules() const { return policy_; }
+
+  /// While the poller drains or pauses the partition, it wants back what a pool has not begun.
+  void recall(bool is_wanted_back) { recalled_ = is_wanted_back; }
+  [[nodiscard]] bool is_recalled() const { return recalled_; }
 
   void mark_stale() { stale_ = true; }
   [[nodiscard]] bool is_stale() const { return stale_; }
 
 private:
   policy policy_;
+  std::set<offset> condemned_;
   std::atomic<bool> stale_ = false;
+  std::atomic<bool> recalled_ = false;
   std::atomic<std::int64_t> limit_ = std::numeric_limits<std::int64_t>::max();
   mutable std::mutex mutex_;
   std::optional<halt> halt_;
   std::map<offset, halt> dropped_;
+  std::map<offset, halt> buried_;
   offset taken_;
+  offset buried_to_;
 };
 
 } // namespace weir::detail

@@ -25,9 +25,31 @@ bool unpack_headers(std::string_view packed, std::vector<header>& headers) {
   return true;
 }
 
-expected<record_block> record_block::parse(std::string_view bytes) {
+record<std::string, std::string> to_message(const raw_record& raw, std::string_view topic, std::int32_t partition) {
+  record<std::string, std::string> message{std::optional<std::string>{raw.key},
+                                           std::optional<std::string>{raw.value},
+                                           std::string{topic},
+                                           partition,
+                                           raw.offset,
+                                           {},
+                                           {}};
+  if (raw.timestamp >= 0)
+    message.timestamp.emplace(std::chrono::milliseconds{raw.timestamp});
+  unpack_headers(raw.headers, message.headers);
+  return message;
+}
+
+raw_record to_raw(const record<std::string, std::string>& message, std::string& headers) {
+  headers.clear();
+  for (const auto& next : message.headers)
+    pack_header(headers, next.name, next.value);
+  return {message.offset, message.timestamp ? message.timestamp->time_since_epoch().count() : -1, message.key,
+          message.value, headers};
+}
+
+expected<record_block> record_block::parse(std::string_view bytes, bool is_derived) {
   record_block block;
-  block.bytes_.reserve(bytes.size());
+  block.bytes_ = bytes;
   std::vector<header> headers;
   const auto damaged = [&block](const char* what) {
     return fail(errc::unreadable_data, "record " + std::to_string(block.size()) + " of a batch " + what);
@@ -41,11 +63,13 @@ expected<record_block> record_block::parse(std::string_view bytes) {
     if (length(next.key_size) + length(next.value_size) + next.headers_size > std::ssize(body))
       return damaged("is cut short");
     const auto parsed = read(bytes);
-    if (parsed.offset <= block.last() || parsed.offset.value == std::numeric_limits<std::int64_t>::max())
+    if (parsed.offset < std::max(block.last() + (is_derived ? 0 : 1), offset{0}) ||
+        parsed.offset.value == std::numeric_limits<std::int64_t>::max())
       return damaged("is out of order");
-    if (!unpack_headers(parsed.headers, headers))
+    if (!parsed.headers.empty() && !unpack_headers(parsed.headers, headers))
       return damaged("has damaged headers");
-    block.append(parsed);
+    block.first_ = block.size_++ == 0 ? parsed.offset : block.first_;
+    block.last_ = parsed.offset;
   }
   return block;
 }
@@ -96,6 +120,13 @@ record_block record_block::slice(offset from, offset to) const {
       part.append(next);
   part.bytes_.shrink_to_fit();
   return part;
+}
+
+void record_block::cut_to(reach earlier) {
+  bytes_.resize(earlier.bytes);
+  size_ = earlier.records;
+  last_ = earlier.last;
+  first_ = empty() ? no_offset : first_;
 }
 
 void record_block::clear() {

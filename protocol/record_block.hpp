@@ -24,11 +24,17 @@ void pack_header(std::string& packed, std::string_view name, std::optional<std::
 /// Replaces `headers` with those in `packed`. Returns false if `packed` is damaged.
 bool unpack_headers(std::string_view packed, std::vector<header>& headers);
 
+/// Copies a record, for interceptors.
+record<std::string, std::string> to_message(const raw_record& raw, std::string_view topic, std::int32_t partition);
+
+/// The views point into `message` and `headers`.
+raw_record to_raw(const record<std::string, std::string>& message, std::string& headers);
+
 /// Records of one partition, in offset order, in one buffer. The buffer is also their wire form.
 class record_block {
 public:
-  /// Checks bytes from outside this process.
-  static expected<record_block> parse(std::string_view bytes);
+  /// Checks bytes from outside this process. Records that are derived from the same one share its offset.
+  static expected<record_block> parse(std::string_view bytes, bool is_derived = false);
 
   /// Takes the first record off `rest`, which is a non-empty tail of some block's `bytes()`.
   static raw_record read(std::string_view& rest) {
@@ -51,6 +57,18 @@ public:
 
   /// Copies the records in `[from, to)`.
   [[nodiscard]] record_block slice(offset from, offset to) const;
+
+  /// How far a block reaches.
+  struct reach {
+    std::size_t bytes = 0;
+    std::size_t records = 0;
+    offset last;
+  };
+
+  [[nodiscard]] reach extent() const { return {bytes_.size(), size_, last_}; }
+
+  /// Drops what has been appended since.
+  void cut_to(reach earlier);
 
   /// Empties the block and keeps its buffer.
   void clear();

@@ -58,6 +58,13 @@ consumer_counters& consumer_counters::operator+=(const consumer_counters& other)
   replaced_logs += other.replaced_logs;
   refused_commands += other.refused_commands;
   restarts += other.restarts;
+  dead_letters += other.dead_letters;
+  checkpoints += other.checkpoints;
+  failed_checkpoints += other.failed_checkpoints;
+  resets += other.resets;
+  checkpoint_bytes += other.checkpoint_bytes;
+  paused_micros += other.paused_micros;
+  restore_micros += other.restore_micros;
   return *this;
 }
 

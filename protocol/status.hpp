@@ -42,29 +42,37 @@ std::string_view to_string(consumer_state state);
 struct partition_status {
   topic_partition source;
   partition_state state = partition_state::starting;
-  std::string detail;           ///< The cause behind `state`, where there is more to say.
-  offset position = no_offset;  ///< The next offset to fetch.
-  offset done = no_offset;      ///< Every record before this one is acknowledged.
-  offset committed = no_offset; ///< The last commit that Kafka confirmed.
-  std::int64_t lag = -1;        ///< Offsets from `done` to the end of the log; -1 while the end is unknown.
-  std::uint64_t bytes = 0;      ///< Its part of the memory budget.
+  std::string detail;              ///< The cause behind `state`, where there is more to say.
+  offset position = no_offset;     ///< The next offset to fetch.
+  offset done = no_offset;         ///< Every record before this one is acknowledged.
+  offset committed = no_offset;    ///< The last commit that Kafka confirmed.
+  std::int64_t lag = -1;           ///< Offsets from `done` to the end of the log; -1 while the end is unknown.
+  std::uint64_t bytes = 0;         ///< Its part of the memory budget.
+  offset checkpointed = no_offset; ///< Where its last checkpoint goes on, in a region.
 
   friend bool operator==(const partition_status&, const partition_status&) = default;
 };
 
 /// Counts since the consumer started.
 struct consumer_counters {
-  std::uint64_t acknowledged = 0;     ///< Records that are done, malformed ones included.
-  std::uint64_t malformed = 0;        ///< Records dropped because they cannot be decoded.
-  std::uint64_t skipped = 0;          ///< Offsets lost to retention, or to a failure under at-most-once.
-  std::uint64_t failed_batches = 0;   ///< Batches that failed, whole or in part.
-  std::uint64_t pauses = 0;           ///< Times that a partition was paused, which downloads some records twice.
-  std::uint64_t commits = 0;          ///< Commits that succeeded.
-  std::uint64_t failed_commits = 0;   ///< Commits that failed.
-  std::uint64_t rebalances = 0;       ///< Assignments from the group.
-  std::uint64_t replaced_logs = 0;    ///< Times that a partition's log was found deleted or truncated.
-  std::uint64_t refused_commands = 0; ///< Commands that were refused, and changed nothing.
-  std::uint64_t restarts = 0;         ///< Times that a failed poller was started again.
+  std::uint64_t acknowledged = 0;       ///< Records that are done, malformed ones included.
+  std::uint64_t malformed = 0;          ///< Records dropped because they cannot be decoded.
+  std::uint64_t skipped = 0;            ///< Offsets lost to retention, or to a failure under at-most-once.
+  std::uint64_t failed_batches = 0;     ///< Batches that failed, whole or in part.
+  std::uint64_t pauses = 0;             ///< Times that a partition was paused, which downloads some records twice.
+  std::uint64_t commits = 0;            ///< Commits that succeeded.
+  std::uint64_t failed_commits = 0;     ///< Commits that failed.
+  std::uint64_t rebalances = 0;         ///< Assignments from the group.
+  std::uint64_t replaced_logs = 0;      ///< Times that a partition's log was found deleted or truncated.
+  std::uint64_t refused_commands = 0;   ///< Commands that were refused, and changed nothing.
+  std::uint64_t restarts = 0;           ///< Times that a failed poller was started again.
+  std::uint64_t dead_letters = 0;       ///< Records that the dead-letter topic has confirmed.
+  std::uint64_t checkpoints = 0;        ///< Checkpoints that a region has stored.
+  std::uint64_t failed_checkpoints = 0; ///< Checkpoints that it has begun in vain.
+  std::uint64_t resets = 0;             ///< Times that it went back to a checkpoint.
+  std::uint64_t checkpoint_bytes = 0;   ///< State that its checkpoints have written.
+  std::uint64_t paused_micros = 0;      ///< Time for which they have held delivery back.
+  std::uint64_t restore_micros = 0;     ///< Time spent on loading state into its members.
 
   consumer_counters& operator+=(const consumer_counters& other);
   friend bool operator==(const consumer_counters&, const consumer_counters&) = default;

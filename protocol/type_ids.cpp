@@ -9,6 +9,13 @@ void register_types(caf::actor_system_config& config) {
   register_block<caf::id_block::weir>(config);
 }
 
+expected<void> detail::require_types() {
+  if (seam::is_usable<caf::id_block::weir>())
+    return {};
+  return fail(errc::invalid_option,
+              "CAF does not know Weir's messages; call weir::register_types(config) before the actor system is made");
+}
+
 caf::error to_caf(const error& reason) {
   return detail::seam::make_error(reason.code, reason.message);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/protocol/inspect_commands.hpp>
+#include <weir/protocol/inspect_output.hpp>
 
 namespace weir {
 
@@ -10,12 +11,26 @@ namespace detail {
 /// Asks a poller for a turn.
 struct wake {};
 
+/// Fails unless `register_types` has been called.
+expected<void> require_types();
+
 /// Work for one of Weir's own actors, which never leaves the process. `actors/` defines it.
 struct errand;
 
 struct errand_message {
   std::shared_ptr<errand> content;
 };
+
+/// What Weir's actors on two nodes tell each other. The bytes have a form and a version of their own, so that one that
+/// is damaged or too new can be answered.
+struct node_message {
+  std::string bytes;
+};
+
+template <class Inspector>
+auto inspect(Inspector& f, node_message& x) {
+  return seam::secret_fields(f, x, field("bytes", x.bytes));
+}
 
 template <class Inspector>
 auto inspect(Inspector& f, wake& x) {
@@ -82,6 +97,16 @@ CAF_ADD_TYPE_ID(weir, (weir::brokers_request))
 CAF_ADD_TYPE_ID(weir, (weir::broker_list))
 CAF_ADD_TYPE_ID(weir, (weir::json_request))
 CAF_ADD_TYPE_ID(weir, (weir::json_reply))
+CAF_ADD_TYPE_ID(weir, (weir::checkpoint_request))
+CAF_ADD_TYPE_ID(weir, (weir::reset_request))
+CAF_ADD_TYPE_ID(weir, (weir::reset_to_initial_request))
+CAF_ADD_TYPE_ID(weir, (weir::region_drain))
+CAF_ADD_TYPE_ID(weir, (weir::region_checkpoint))
+CAF_ADD_TYPE_ID(weir, (weir::saved_states))
+CAF_ADD_TYPE_ID(weir, (weir::region_reset))
+CAF_ADD_TYPE_ID(weir, (weir::record_set))
+CAF_ADD_TYPE_ID(weir, (weir::delivery_report))
+CAF_ADD_TYPE_ID(weir, (weir::detail::node_message))
 CAF_END_TYPE_ID_BLOCK(weir)
 
 #undef WEIR_ADD_BATCH_TYPE_IDS

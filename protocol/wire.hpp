@@ -46,4 +46,19 @@ inline bool get_sized(std::string_view& rest, std::optional<std::string_view>& b
   return true;
 }
 
+/// Seven bits a byte, the lowest first. The eighth says that more follow.
+inline void put_varint(std::string& out, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7U)
+    out += static_cast<char>(value | 0x80U);
+  out += static_cast<char>(value);
+}
+
+inline bool get_varint(std::string_view& rest, std::uint64_t& value) {
+  value = 0;
+  std::uint8_t byte = 0x80;
+  for (unsigned shift = 0; shift < 64 && byte >= 0x80 && get(rest, byte); shift += 7)
+    value |= std::uint64_t{byte & 0x7fU} << shift;
+  return byte < 0x80;
+}
+
 } // namespace weir::detail::wire

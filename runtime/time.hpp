@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/config/values.hpp>
+
+#include <algorithm>
 #include <chrono>
 
 namespace weir::detail {
@@ -12,7 +15,15 @@ using instant = std::chrono::steady_clock::time_point;
 
 inline constexpr instant never = instant::max();
 
-/// Longer than any wait, and far from overflowing the clock.
-inline constexpr milliseconds ages = std::chrono::days{3650};
+/// Longer than any wait.
+inline constexpr milliseconds ages = longest_duration;
+
+inline std::uint64_t micros_between(instant from, instant to) {
+  return static_cast<std::uint64_t>(std::chrono::duration_cast<std::chrono::microseconds>(to - from).count());
+}
+
+inline instant deadline_after(instant now, milliseconds timeout) {
+  return now + std::clamp<milliseconds>(timeout, {}, ages);
+}
 
 } // namespace weir::detail

@@ -9,6 +9,9 @@ function(weir_add_test_program name)
 endfunction()
 
 weir_add_test_program(unit_tests
+  simulation/histories.cpp
+  simulation/model_process.cpp
+  simulation/model_store.cpp
   unit/config/settings.cpp
   unit/config/values.cpp
   unit/properties/loading.cpp
@@ -18,13 +21,22 @@ weir_add_test_program(unit_tests
   unit/protocol/batch.cpp
   unit/protocol/json_writer.cpp
   unit/protocol/messages.cpp
+  unit/protocol/state_bytes.cpp
   unit/runtime/command_decoder.cpp
   unit/runtime/flow.cpp
   unit/runtime/flow_properties.cpp
   unit/runtime/lane.cpp
+  unit/runtime/node_wire.cpp
+  unit/runtime/scheduler.cpp
   unit/runtime/start_plan.cpp
   unit/runtime/steering.cpp)
-add_test(NAME unit COMMAND unit_tests)
+set_source_files_properties(simulation/histories.cpp simulation/model_process.cpp simulation/model_store.cpp PROPERTIES
+  COMPILE_DEFINITIONS WEIR_HISTORIES=$<IF:$<CONFIG:Release>,10000U,200U>)
+add_test(NAME unit COMMAND unit_tests --run_test=!simulation)
+add_test(NAME simulation COMMAND unit_tests --run_test=simulation)
+
+weir_add_program(victim victim victim/main.cpp)
+target_include_directories(victim PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 
 weir_add_test_program(integration_tests
   integration/adding.cpp
@@ -37,20 +49,31 @@ weir_add_test_program(integration_tests
   integration/groups.cpp
   integration/logs.cpp
   integration/moving.cpp
+  integration/nodes.cpp
+  integration/partitions.cpp
+  integration/pools.cpp
+  integration/producing.cpp
   integration/programs.cpp
+  integration/region_faults.cpp
+  integration/region_groups.cpp
+  integration/regions.cpp
   integration/remote.cpp
   integration/restarts.cpp
+  integration/retries.cpp
   integration/security.cpp
   integration/starting.cpp
   support/broker.cpp
   support/certificates.cpp
   support/fixture.cpp
   support/process.cpp
-  support/sink.cpp)
-add_dependencies(integration_tests weir_cli weir_example_first weir_example_blocking weir_example_own_offsets)
+  support/sink.cpp
+  support/totals_fixture.cpp)
+target_link_libraries(integration_tests PRIVATE weir::postgres)
+add_dependencies(integration_tests weir_cli weir_example_first weir_example_blocking weir_example_own_offsets
+  weir_example_totals weir_example_fanout weir_example_mail_prices victim)
 
 weir_add_test_program(store_tests store/backends.cpp store/conformance.cpp support/process.cpp)
-target_link_libraries(store_tests PRIVATE weir_postgres)
+target_link_libraries(store_tests PRIVATE weir::postgres)
 set(postgres_dir "${CMAKE_CURRENT_BINARY_DIR}/postgres")
 add_test(NAME postgres_up COMMAND "${PROJECT_SOURCE_DIR}/scripts/postgres" up "${postgres_dir}")
 add_test(NAME postgres_down COMMAND "${PROJECT_SOURCE_DIR}/scripts/postgres" down "${postgres_dir}")
@@ -76,16 +99,22 @@ weir_add_kafka(kafka-cluster --brokers 3)
 
 function(weir_add_kafka_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED kafka TIMEOUT 1200 ENVIRONMENT "WEIR_KAFKA_DIR=${kafka_dir}")
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED kafka TIMEOUT 1200
+    ENVIRONMENT "WEIR_KAFKA_DIR=${kafka_dir};WEIR_POSTGRES_DIR=${postgres_dir}")
 endfunction()
 
-set(core_suites adding command commits configuring delivering failures groups logs moving programs restarts starting)
-foreach(suite IN ITEMS failover remote security ${core_suites})
+set(core_suites adding command commits configuring delivering failures groups logs moving pools programs
+  region_faults regions restarts retries starting)
+foreach(suite IN ITEMS failover nodes producing region_groups remote security ${core_suites})
   weir_add_kafka_test(${suite} integration_tests --run_test=${suite})
 endforeach()
 set_tests_properties(${core_suites} PROPERTIES LABELS core)
-set_tests_properties(remote security PROPERTIES FIXTURES_REQUIRED "kafka;kafka-secure")
+set_tests_properties(nodes producing remote security PROPERTIES FIXTURES_REQUIRED "kafka;kafka-secure")
 set_tests_properties(failover PROPERTIES FIXTURES_REQUIRED "kafka;kafka-cluster")
+set_tests_properties(region_groups PROPERTIES FIXTURES_REQUIRED "kafka;postgres")
+# Its namespace has no network, so it relies on the fixture to have fetched Kafka.
+weir_add_kafka_test(partitions "${CMAKE_CURRENT_SOURCE_DIR}/in-namespaces" $<TARGET_FILE:integration_tests>
+  --run_test=partitions)
 
 # An outside project cannot link a library that is built with sanitizers.
 if(NOT WEIR_SANITIZED)

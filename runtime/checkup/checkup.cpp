@@ -19,7 +19,7 @@ expected<checkup> checkup::make(consumer_options options) {
 }
 
 configuration checkup::configuration() const {
-  return detail::describe_configuration(*options_);
+  return detail::describe_configuration(*options_, detail::client_role::consumer);
 }
 
 expected<std::vector<finding>> checkup::examine() const {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/assignment.hpp>
 
+#include <weir/runtime/consumer/region_link.hpp>
+
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
@@ -8,12 +10,7 @@
 namespace weir::detail {
 
 assignment::assignment(poller_context& context)
-    : context_{&context}, committer_{context,
-                                     [this](const topic_partition& source) {
-                                       close(source);
-                                       if (!tenures_.at(source).is_leaving)
-                                         locator_.find_start(source, std::nullopt);
-                                     }},
+    : context_{&context}, committer_{context, [this](const topic_partition& source) { note_vanished_commit(source); }},
       locator_{context, [this](const topic_partition& source, const location& found) { open(source, found); }} {}
 
 void assignment::take(const partition_list& sources) {
@@ -54,6 +51,13 @@ void assignment::open(const topic_partition& source, const location& found) {
     go_on(source, *found.wanted, found.start.position);
     return;
   }
+  if (context_->region) {
+    tenures_.at(source).is_granted = true;
+    committer_.track(source, found.found);
+    context_->region->tell(
+        news::granted{{{source, {found.start, context_->plan->take_command(source), found.found.metadata}}}});
+    return;
+  }
   if (found.is_new_log) {
     ++context_->counters.replaced_logs;
     context_->log.warn(to_string(source) + " has lost its commit, so its topic was deleted and created again; the old "
@@ -66,6 +70,32 @@ void assignment::open(const topic_partition& source, const location& found) {
   committer_.track(source, found.start);
 }
 
+void assignment::note_vanished_commit(const topic_partition& source) {
+  close(source);
+  if (context_->region)
+    context_->give_up({errc::checkpoint_mismatch,
+                       to_string(source) +
+                           " has lost its commit, so its topic or the group was deleted; if "
+                           "the topic was, the region's offsets are void, so give the region another name"},
+                      true);
+  else if (!tenures_.at(source).is_leaving)
+    locator_.find_start(source, std::nullopt);
+}
+
+bool assignment::start_reading(const topic_partition& source, offset at) {
+  const auto owned = tenures_.find(source);
+  if (owned == tenures_.end() || owned->second.is_leaving || !owned->second.is_granted)
+    return false;
+  context_->records->open(source, at, context_->plan->stop_at(source));
+  return true;
+}
+
+void assignment::stop_reading(const topic_partition& source) {
+  if (context_->records->find(source))
+    locator_.cancel(source);
+  context_->records->close(source);
+}
+
 void assignment::go_on(const topic_partition& source, offset wanted, offset next) {
   const auto* records = context_->records->find(source);
   if (!records)
@@ -74,7 +104,12 @@ void assignment::go_on(const topic_partition& source, offset wanted, offset next
     ++context_->counters.replaced_logs;
     context_->log.warn(fmt::format("the log of {} no longer reaches offset {}; going on from {}", to_string(source),
                                    records->position().value, next.value));
-    context_->records->open(source, next, context_->plan->stop_at(source));
+    if (context_->region)
+      context_->region->tell(fault{{errc::offset_out_of_range, "the log of " + to_string(source) + " was truncated"},
+                                   blame::member,
+                                   {{source, next}}});
+    else
+      context_->records->open(source, next, context_->plan->stop_at(source));
     return;
   }
   if (next > wanted) {
@@ -179,6 +214,9 @@ void assignment::close(const topic_partition& source) {
   locator_.cancel(source);
   committer_.forget(source);
   context_->records->close(source);
+  if (const auto owned = tenures_.find(source);
+      owned != tenures_.end() && std::exchange(owned->second.is_granted, false))
+    context_->region->tell(news::gone{{source}});
 }
 
 void assignment::notify(assignment_change change, partition_list sources) {
@@ -224,6 +262,9 @@ std::vector<partition_status> assignment::describe() const {
     if (context_->records->find(source))
       status = context_->records->describe(source);
     status.committed = committer_.committed(source);
+    status.checkpointed = committer_.checkpointed(source);
+    if (status.detail.empty() && status.state == partition_state::starting && held.is_granted)
+      status.detail = context_->region->last_report().problem;
     if (status.detail.empty())
       status.detail =
           status.state == partition_state::waiting_for_commit ? committer_.problem() : locator_.problem(source);

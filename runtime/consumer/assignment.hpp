@@ -36,6 +36,10 @@ public:
   /// Returns false if the partition is not held.
   bool move(const topic_partition& source, const jump& wanted);
 
+  /// For a region, which opens and closes the partitions that it has been granted. One that is leaving does not start.
+  bool start_reading(const topic_partition& source, offset at);
+  void stop_reading(const topic_partition& source);
+
   /// Releases at once, and commits nothing.
   void lose(const partition_list& sources);
 
@@ -64,10 +68,12 @@ private:
     std::uint64_t id = 0;
     bool is_leaving = false;
     bool is_announced = true; ///< The listener was told `assigned` last.
+    bool is_granted = false;  ///< To the region.
   };
 
   void start(const partition_list& sources, std::uint64_t id, const expected<start_offsets>& supplied);
   void open(const topic_partition& source, const location& found);
+  void note_vanished_commit(const topic_partition& source);
   void go_on(const topic_partition& source, offset wanted, offset next);
   void close(const topic_partition& source);
   bool let_go(const partition_list& sources);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/committer.hpp>
 
+#include <weir/config/region_settings.hpp>
+
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
@@ -43,7 +45,9 @@ void committer::forget(const topic_partition& source) {
     return;
   if (current_)
     *current_->cancelled = true;
-  if (context_->records->commit_target(source, context_->now) == node.mapped().position)
+  const bool is_committed = target(source, node.mapped()) == node.mapped();
+  checkpointed_.erase(source);
+  if (is_committed)
     return;
   for (auto& waiting : waiters_)
     if (waiting.outcome)
@@ -55,12 +59,34 @@ offset committer::committed(const topic_partition& source) const {
   return found == stored_.end() ? no_offset : found->second.position;
 }
 
+void committer::note_checkpoint(const commit_map& commits) {
+  for (const auto& [source, next] : commits) {
+    if (!stored_.contains(source))
+      continue;
+    checkpointed_[source] = next;
+    if (context_->options->region->is_transactional)
+      stored_[source] = next;
+  }
+  is_checkpoint_new_ = true;
+}
+
+offset committer::checkpointed(const topic_partition& source) const {
+  const auto found = checkpointed_.find(source);
+  return found == checkpointed_.end() ? no_offset : found->second.position;
+}
+
+stored_commit committer::target(const topic_partition& source, const stored_commit& stored) const {
+  if (!context_->region)
+    return {context_->records->commit_target(source, context_->now), stored.metadata};
+  const auto found = checkpointed_.find(source);
+  return found == checkpointed_.end() ? stored : found->second;
+}
+
 commit_map committer::targets(bool changed_only) const {
   commit_map wanted;
   for (const auto& [source, stored] : stored_)
-    if (const auto target = context_->records->commit_target(source, context_->now);
-        !changed_only || target != stored.position)
-      wanted.emplace_hint(wanted.end(), source, stored_commit{target, stored.metadata});
+    if (auto next = target(source, stored); next != stored || (!changed_only && next.position != no_offset))
+      wanted.emplace_hint(wanted.end(), source, std::move(next));
   return wanted;
 }
 
@@ -83,11 +109,16 @@ instant committer::step() {
 
 void committer::begin_if_due() {
   const auto& options = *context_->options;
+  if (options.region && options.region->is_transactional) {
+    next_periodic_ = never;
+    return;
+  }
   // A periodic commit repeats unchanged offsets too, so that they never expire while the consumer runs.
   const bool is_periodic = context_->now >= next_periodic_;
   const bool is_counted = options.commit_count && std::cmp_greater_equal(counted_, *options.commit_count);
   round work;
-  if (is_periodic || is_counted || !waiters_.empty() || context_->records->awaits_commit()) {
+  if (std::exchange(is_checkpoint_new_, false) || is_periodic || is_counted || !waiters_.empty() ||
+      context_->records->awaits_commit()) {
     work.commits = targets(!is_periodic);
     work.as_of = context_->records->openings();
     counted_ = 0;
@@ -99,11 +130,12 @@ void committer::begin_if_due() {
   if (is_periodic)
     next_periodic_ = context_->now + period_of(options);
   for (const auto& [source, stored] : std::exchange(is_check_due_, false) ? stored_ : work.commits)
-    work.checked.push_back(source);
-  if (work.checked.empty())
+    if (committed(source) != no_offset)
+      work.checked.push_back(source);
+  if (work.checked.empty() && work.commits.empty())
     return;
-  work.moves = std::ranges::any_of(
-      work.commits, [this](const auto& entry) { return entry.second.position != committed(entry.first); });
+  work.moves =
+      std::ranges::any_of(work.commits, [this](const auto& entry) { return entry.second != stored_.at(entry.first); });
   work.is_awaited = !waiters_.empty();
   for (auto& waiting : waiters_)
     waiting.is_covered = true;

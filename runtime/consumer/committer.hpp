@@ -5,6 +5,9 @@
 
 namespace weir::detail {
 
+/// A region's commits serve only to show its lag, so nothing waits long for one.
+inline constexpr milliseconds region_commit_patience{2000};
+
 /// Commits a poller's offsets: by period, by count, on request, and ahead of at-most-once delivery.
 /// One commit is under way at a time, so they cannot overtake each other.
 class committer {
@@ -12,11 +15,15 @@ public:
   /// `on_vanished` is told of a partition whose commit Kafka no longer has, and must `forget` it.
   committer(poller_context& context, std::function<void(const topic_partition&)> on_vanished);
 
-  /// The partition must be open in the flow until it is forgotten.
+  /// Outside a region, the partition must be open in the flow until it is forgotten.
   void track(const topic_partition& source, stored_commit current);
 
   /// If some of what is done in it is not committed, the open requests will fail.
   void forget(const topic_partition& source);
+
+  /// In a region, checkpoints are what is committed, unless a transaction has done that.
+  void note_checkpoint(const commit_map& commits);
+  [[nodiscard]] offset checkpointed(const topic_partition& source) const;
 
   void count(std::size_t acknowledged) { counted_ += acknowledged; }
 
@@ -44,7 +51,7 @@ private:
 
   struct round {
     commit_map commits;
-    partition_list checked;
+    partition_list checked; ///< Those that are known to have had a commit.
     std::uint64_t as_of = 0;
     bool is_awaited = false; ///< By a handover or a request.
     bool moves = false;      ///< It changes some offset.
@@ -57,6 +64,7 @@ private:
   };
 
   static round_result perform(const kafka::cluster& cluster, round work);
+  [[nodiscard]] stored_commit target(const topic_partition& source, const stored_commit& stored) const;
   [[nodiscard]] commit_map targets(bool changed_only) const;
   [[nodiscard]] error report_uncommitted() const;
   void begin_if_due();
@@ -66,6 +74,8 @@ private:
   poller_context* context_;
   std::function<void(const topic_partition&)> on_vanished_;
   commit_map stored_;
+  commit_map checkpointed_;
+  bool is_checkpoint_new_ = false;
   std::vector<waiter> waiters_;
   std::optional<round> current_;
   std::size_t counted_ = 0;

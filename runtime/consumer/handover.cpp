@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/handover.hpp>
 
+#include <weir/runtime/consumer/region_link.hpp>
+
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
@@ -16,6 +18,11 @@ handover::handover(poller_context& context, committer& commits, partition_list s
 }
 
 instant handover::step() {
+  if (context_->region && !has_told_listener()) {
+    if (const auto next = await_checkpoint(); next != never)
+      return next;
+    tell_listener();
+  }
   if (progress_->stage == phase::draining) {
     if (!is_drained()) {
       if (context_->now < drain_by_)
@@ -26,13 +33,37 @@ instant handover::step() {
   }
   if (progress_->stage == phase::told) {
     progress_->stage = phase::committing;
-    commits_->request(std::min(deadline_, context_->now + patience_),
-                      [shared = progress_](const expected<void>& committed) {
-                        if (!committed)
+    const bool is_needed = context_->region == nullptr;
+    commits_->request(std::min(deadline_, context_->now + (is_needed ? patience_ : region_commit_patience)),
+                      [shared = progress_, is_needed](const expected<void>& committed) {
+                        if (!committed && is_needed)
                           add_failure(shared->outcome, committed.error());
                         shared->stage = phase::done;
                       });
   }
+  return never;
+}
+
+/// Returns `never` once the wait is over.
+instant handover::await_checkpoint() {
+  if (progress_->stage == phase::draining) {
+    progress_->stage = phase::checkpointing;
+    offset_map leaving;
+    for (const auto& source : sources_)
+      leaving[source] = no_offset;
+    context_->region->demand(demand_kind::leave, std::move(leaving),
+                             [shared = progress_](const expected<void>& stored) {
+                               if (shared->stage != phase::checkpointing)
+                                 return;
+                               shared->outcome = stored;
+                               shared->stage = phase::checkpointed;
+                             });
+  }
+  if (progress_->stage == phase::checkpointing && context_->now < drain_by_)
+    return drain_by_;
+  if (progress_->stage == phase::checkpointing)
+    add_failure(progress_->outcome,
+                {errc::timed_out, "the region did not store a checkpoint of " + to_string(sources_) + " in time"});
   return never;
 }
 

@@ -6,7 +6,8 @@
 namespace weir::detail {
 
 /// Readies draining partitions for their next owner, by a deadline: it waits for the batches in flight, tells the
-/// listener, and commits. A step that is late is reported, and the next one still runs.
+/// listener, and commits. In a region it waits for a checkpoint instead, and only that must succeed. A step that is
+/// late is reported, and the next one still runs.
 class handover {
 public:
   /// The listener hears of the `announced` partitions only. The commit takes no longer than `patience`.
@@ -17,12 +18,12 @@ public:
   instant step();
 
   [[nodiscard]] bool is_done() const { return progress_->stage == phase::done; }
-  [[nodiscard]] bool has_told_listener() const { return progress_->stage != phase::draining; }
+  [[nodiscard]] bool has_told_listener() const { return progress_->stage >= phase::telling; }
   [[nodiscard]] const partition_list& sources() const { return sources_; }
   [[nodiscard]] const expected<void>& outcome() const { return progress_->outcome; }
 
 private:
-  enum class phase : std::uint8_t { draining, telling, told, committing, done };
+  enum class phase : std::uint8_t { draining, checkpointing, checkpointed, telling, told, committing, done };
 
   /// Shared with the callbacks, which may outlive the handover.
   struct progress {
@@ -32,6 +33,7 @@ private:
 
   [[nodiscard]] bool is_drained() const;
   [[nodiscard]] error report_late_receivers() const;
+  instant await_checkpoint();
   void tell_listener();
 
   poller_context* context_;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/locator.hpp>
 
+#include <spdlog/fmt/fmt.h>
+
 #include <algorithm>
 #include <set>
 
@@ -53,7 +55,7 @@ private:
         result.fatal = found.error();
         return fail(found.error());
       }
-      if (!found->wanted && found->start != stored)
+      if (!found->wanted && found->start != stored && !options_->region) // A region commits only what it has stored.
         starts.emplace(source, found->start);
     }
     if (*cancelled_)
@@ -69,12 +71,34 @@ private:
                                           const log_bounds& bounds) const {
     const auto& query = asked_.at(source);
     const auto beginning = bounds.beginnings.at(source);
+    if (options_->region)
+      return locate_in_region(source, stored, bounds);
     if (query.wanted && stored)
       return choose_after_reset(options_->reset, source, *query.wanted, beginning, bounds.ends.at(source))
           .map([&](offset next) { return location{{next, stored->metadata}, false, query.wanted}; });
     return plan_->choose(source, stored, query.supplied, beginning).map([&](const stored_commit& start) {
       return location{start, !stored && plan_->has_had_commit(source), std::nullopt};
     });
+  }
+
+  /// The start counts only if the store has no checkpoint, so it may be missing.
+  [[nodiscard]] expected<location> locate_in_region(const topic_partition& source,
+                                                    const std::optional<stored_commit>& stored,
+                                                    const log_bounds& bounds) const {
+    const auto& query = asked_.at(source);
+    const auto beginning = bounds.beginnings.at(source);
+    if (!query.wanted)
+      return location{plan_->choose(source, stored, query.supplied, beginning).value_or(stored_commit{no_offset, {}}),
+                      false, std::nullopt, stored.value_or(stored_commit{no_offset, {}})};
+    const auto end = bounds.ends.at(source);
+    if (*query.wanted >= beginning && *query.wanted <= end)
+      return location{{*query.wanted, {}}, false, query.wanted};
+    return fail(errc::offset_out_of_range,
+                fmt::format("the region needs offset {1} of {0}, but its log runs from {2} to {3}, so records are lost "
+                            "to it; to go on with "
+                            "the state as it is, run weir checkpoints rewind --partition '{0}' --offset {2}; to start "
+                            "anew, give the region another name",
+                            to_string(source), query.wanted->value, beginning.value, end.value));
   }
 
   std::shared_ptr<const settings> options_;

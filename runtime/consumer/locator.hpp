@@ -8,8 +8,9 @@ namespace weir::detail {
 /// Where a partition goes on.
 struct location {
   stored_commit start;
-  bool is_new_log = false;      ///< The topic was deleted and created again.
-  std::optional<offset> wanted; ///< Set if an open partition was to go on here, in the same log.
+  bool is_new_log = false;            ///< The topic was deleted and created again.
+  std::optional<offset> wanted;       ///< Set if an open partition was to go on here, in the same log.
+  stored_commit found{no_offset, {}}; ///< What Kafka had, in a region.
 };
 
 /// Finds the offsets at which partitions start, or go on after their offset has left the log. It asks again until Kafka

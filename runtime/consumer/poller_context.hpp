@@ -2,14 +2,17 @@
 #pragma once
 
 #include <weir/protocol/messages.hpp>
+#include <weir/protocol/outgoing.hpp>
 #include <weir/runtime/flow/flow.hpp>
 #include <weir/runtime/kafka/cluster.hpp>
 #include <weir/runtime/logger.hpp>
+#include <weir/runtime/producer/transaction.hpp>
+#include <weir/runtime/region/source_traffic.hpp>
 #include <weir/runtime/threads/side_thread.hpp>
 
 namespace weir::detail {
 
-using completion = std::function<void(const expected<void>&)>;
+class region_link;
 
 /// A poller's way to other actors. A turn must follow each reply.
 class poller_port {
@@ -20,6 +23,10 @@ public:
   /// Tells the listener. Without one, `then` runs at once.
   virtual void announce(const assignment_event& event, milliseconds timeout,
                         std::function<void(const expected<start_offsets>&)> then) = 0;
+
+  /// Sends a dead letter. `then` never runs at once.
+  virtual void produce(record_set records, completion then) = 0;
+  virtual void tell_region(source_news next) = 0;
 };
 
 /// What the parts of one poller share. Only the poller's thread touches it.
@@ -36,9 +43,14 @@ struct poller_context {
   instant now{};                ///< When this turn began.
   std::optional<error> fatal{}; ///< Setting it stops the poller.
 
-  void give_up(error reason) {
-    if (!fatal)
-      fatal = std::move(reason);
+  bool is_lasting = false; ///< Starting the poller again would not cure `fatal`.
+  region_link* region = nullptr;
+
+  void give_up(error reason, bool lasts = false) {
+    if (fatal)
+      return;
+    fatal = std::move(reason);
+    is_lasting = lasts || (region != nullptr && fatal->code == errc::offset_out_of_range);
   }
 };
 

@@ -16,10 +16,6 @@ using std::chrono::steady_clock;
 /// Keeps the membership alive while nothing else happens, and bounds how late a missed `ack_timeout` is noticed.
 constexpr milliseconds service_period{200};
 
-instant deadline_after(instant now, milliseconds timeout) {
-  return now + std::clamp<milliseconds>(timeout, {}, ages);
-}
-
 } // namespace
 
 poller_core::poller_core(poller_parts parts, poller_port& port)
@@ -36,6 +32,8 @@ poller_core::poller_core(poller_parts parts, poller_port& port)
       assignment_{context_}, watch_{context_, assignment_, *connections_.member, parts.index},
       is_successor_{parts.is_successor} {
   flow_.steer(parts.course.paused, parts.course.limit);
+  if (context_.options->region)
+    context_.region = &region_.emplace(context_, assignment_);
 }
 
 poller_core::~poller_core() {
@@ -69,13 +67,30 @@ void poller_core::remove_receiver(receiver_id receiver, const std::string& reaso
   flow_.remove_receiver(receiver, reason, steady_clock::now());
 }
 
-void poller_core::answer(ticket sent, const std::optional<std::string>& failure) {
-  flow_.answer(sent, failure, steady_clock::now());
+void poller_core::answer(ticket sent, const std::optional<std::string>& failure, halt_cause cause) {
+  flow_.answer(sent, failure, steady_clock::now(), cause);
+}
+
+void poller_core::hear_pool(receiver_id pool, bool wants_more, std::string problem,
+                            std::map<topic_partition, std::string> retries) {
+  flow_.widen(pool, wants_more);
+  pool_problem_ = std::move(problem);
+  pool_retries_ = std::move(retries);
+}
+
+void poller_core::obey(const source_order& next) {
+  context_.now = steady_clock::now();
+  if (region_ && phase_ < phase::closing)
+    region_->obey(next);
 }
 
 void poller_core::commit(milliseconds timeout, completion then) {
   if (phase_ >= phase::closing)
     then(outcome_);
+  else if (region_)
+    demand(demand_kind::checkpoint, {}, [then = std::move(then)](const expected<void>& stored) {
+      then(stored ? stored : fail(errc::commit_failed, stored.error().message));
+    });
   else
     assignment_.commits().request(deadline_after(steady_clock::now(), timeout), std::move(then));
 }
@@ -129,8 +144,10 @@ instant poller_core::work() {
     taken += next.records.footprint();
     absorb(std::move(next));
   }
-  const auto next =
-      std::min({std::max(next_service_, claimed_until_), flow_.step(context_.now), watch_.step(), assignment_.step()});
+  const auto next = std::min({std::max(next_service_, claimed_until_), flow_.step(context_.now), watch_.step(),
+                              assignment_.step(), undertaker_.step()});
+  if (region_)
+    region_->step();
   answer_changes();
   // The fetcher stopped at the budget, and does not know that some of it is free again.
   return taken >= budget_ && !flow_.is_full() ? context_.now : next;
@@ -139,6 +156,8 @@ instant poller_core::work() {
 instant poller_core::await_close() {
   if (!closer_) {
     answer_changes();
+    if (region_)
+      region_->close();
     assignment_.commits().step(); // Answers the last commit requests.
     closer_.emplace(std::move(connections_), bell_);
   }
@@ -217,7 +236,10 @@ void poller_core::absorb(kafka::fetched next) {
 }
 
 void poller_core::deliver(receiver_id receiver, ticket sent, const packed_batch& batch) {
-  context_.port->deliver(receiver, sent, batch);
+  if (region_)
+    region_->tell(news::batch{sent, batch});
+  else
+    context_.port->deliver(receiver, sent, batch);
 }
 
 void poller_core::start_fetching(const topic_partition& source, offset from) {
@@ -232,10 +254,12 @@ void poller_core::stop_fetching(const topic_partition& source) {
 void poller_core::settled(const topic_partition& source, const settlement& result) {
   assignment_.commits().count(result.acknowledged);
   report_settlement(context_, source, result);
+  if (result.buried)
+    undertaker_.bury(*result.buried);
 }
 
 bool poller_core::is_finished() const {
-  return context_.options->until_end && is_settled() && flow_.is_finished();
+  return context_.options->until_end && is_settled() && flow_.is_finished() && (!region_ || region_->is_stored());
 }
 
 } // namespace weir::detail

@@ -3,7 +3,9 @@
 
 #include <weir/runtime/consumer/closer.hpp>
 #include <weir/runtime/consumer/poller_parts.hpp>
+#include <weir/runtime/consumer/region_link.hpp>
 #include <weir/runtime/consumer/topic_watch.hpp>
+#include <weir/runtime/consumer/undertaker.hpp>
 
 namespace weir::detail {
 
@@ -20,7 +22,10 @@ public:
   void remove_receiver(receiver_id receiver, const std::string& reason);
   /// Starts the reading, as a receiver does, if there are any.
   void add_vacancies(std::size_t count);
-  void answer(ticket sent, const std::optional<std::string>& failure);
+  void answer(ticket sent, const std::optional<std::string>& failure, halt_cause cause = halt_cause::failed);
+  void obey(const source_order& next);
+  void hear_pool(receiver_id pool, bool wants_more, std::string problem,
+                 std::map<topic_partition, std::string> retries);
   void commit(milliseconds timeout, completion then);
 
   /// Committing, and then closing, each wait no longer than `patience` for Kafka.
@@ -43,6 +48,8 @@ public:
   [[nodiscard]] bool is_finished() const;
   [[nodiscard]] bool has_ended() const { return phase_ == phase::ended; }
   [[nodiscard]] const expected<void>& outcome() const { return outcome_; }
+  [[nodiscard]] bool is_failure_lasting() const { return context_.is_lasting; }
+  [[nodiscard]] const settings& options() const { return *context_.options; }
   [[nodiscard]] doorbell& bell() const { return *bell_; }
 
 private:
@@ -59,6 +66,9 @@ private:
   void follow_group(const assignment_event& event);
   void absorb(kafka::fetched next);
   instant await_close();
+  void change_region(const course_change& wanted, const settings& before,
+                     const std::function<void(const claim&)>& then);
+  void demand(demand_kind kind, offset_map offsets, const completion& then);
   void answer_changes();
   [[nodiscard]] bool is_settled() const { return watch_.is_settled() && assignment_.is_steady(); }
   [[nodiscard]] consumer_state state() const;
@@ -71,15 +81,20 @@ private:
   poller_context context_;
   assignment assignment_;
   topic_watch watch_;
+  undertaker undertaker_{context_};
+  std::optional<region_link> region_;
   bool is_successor_;
   phase phase_ = phase::waiting;
   instant claimed_until_; ///< The group is not served before this.
   instant last_release_;
   std::vector<std::function<void(const claim&)>> changes_; ///< They wait for partitions to be given up.
+  instant adopt_by_; ///< In a region, they also wait until then for partitions to start.
   milliseconds patience_ = ages;
   instant next_service_;
   instant stop_by_ = never;
   std::string connection_problem_;
+  std::string pool_problem_;
+  std::map<topic_partition, std::string> pool_retries_;
   std::map<topic_partition, std::string> fetch_problems_;
   std::vector<partition_status> last_partitions_;
   expected<void> outcome_;

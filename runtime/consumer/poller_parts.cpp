@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/poller_parts.hpp>
 
+#include <weir/config/region_settings.hpp>
 #include <weir/runtime/consumer/survey.hpp>
 #include <weir/runtime/kafka/library.hpp>
 #include <weir/runtime/kafka/tokens.hpp>
 #include <weir/runtime/logger.hpp>
+#include <weir/runtime/producer/diagnosis.hpp>
 
 namespace weir::detail {
 
@@ -40,7 +42,8 @@ expected<poller_parts> complete_parts(const steering& course, std::size_t index,
                  .retry_backoff = std::min<milliseconds>(options->retry_backoff, std::chrono::days{1}),
                  .broadcast = options->fan_out == fan_out::broadcast,
                  .at_most_once = options->guarantee == guarantee::at_most_once,
-                 .stop_at_malformed = options->on_malformed == on_malformed::stop,
+                 // In a region the members decode, and the coordinator decides all else.
+                 .policy = options->region ? receipt::policy{.drops_malformed = true} : record_policy(*options),
                  .next_epoch = next_epoch};
   return kafka::fetcher::make(*options, parts.rules, reserve / 2, parts.bell)
       .map([&](std::unique_ptr<kafka::fetcher> fetcher) {
@@ -50,6 +53,14 @@ expected<poller_parts> complete_parts(const steering& course, std::size_t index,
 }
 
 } // namespace
+
+receipt::policy record_policy(const settings& options) {
+  return {.drops_malformed = options.on_malformed == on_malformed::drop,
+          .buries_malformed = options.on_malformed == on_malformed::dead_letter,
+          .buries_rejected = !options.dead_letter_topic.empty(),
+          .interceptors = share_interceptors(options.interceptors),
+          .max_attempts = options.max_attempts.value_or(0)};
+}
 
 expected<poller_parts> make_poller_parts(const steering& course, std::size_t index) {
   const auto bell = std::make_shared<doorbell>();
@@ -65,11 +76,15 @@ expected<settings> settle_options(const consumer_options& options, sourced_map s
   });
 }
 
-expected<std::vector<poller_parts>> prepare_pollers(const settings& options) {
+expected<std::vector<poller_parts>> prepare_pollers(const settings& options,
+                                                    std::shared_ptr<const region_plan> region) {
   const logger log{options.logger};
   for (const auto& warning : options.warnings)
     log.warn(warning);
-  steering course{std::make_shared<const settings>(options), {}};
+  steering course{std::make_shared<const settings>(options), {}, {}, {}, std::move(region)};
+  auto written = options.region ? options.region->output_topics : std::set<std::string>{};
+  if (!options.dead_letter_topic.empty())
+    written.insert(options.dead_letter_topic);
   const auto bell = std::make_shared<doorbell>();
   auto first = kafka::member::make(options, 0, bell);
   if (!first)
@@ -77,7 +92,8 @@ expected<std::vector<poller_parts>> prepare_pollers(const settings& options) {
   // The other clients are made afterwards, so that they know all brokers from the start.
   const auto cluster = (*first)->cluster();
   const auto plan = cluster.reach()
-                        .and_then([&](const broker_list&) { return take_survey(options, options.reads, cluster); })
+                        .and_then([&](const broker_list&) { return require_topics(cluster, written); })
+                        .and_then([&] { return take_survey(options, options.reads, cluster); })
                         .and_then([&](const survey& found) { return start_plan::make(course.options, found); });
   if (!plan)
     return fail(plan.error());

@@ -18,11 +18,15 @@ struct poller_parts {
   std::unique_ptr<kafka::fetcher> fetcher;
 };
 
+/// What comes of the records that a receiver does not handle.
+receipt::policy record_policy(const settings& options);
+
 /// Makes a poller's clients, and does not wait for Kafka.
 expected<poller_parts> make_poller_parts(const steering& course, std::size_t index);
 
 /// Asks Kafka about the topics, and makes each poller's clients. It blocks.
-expected<std::vector<poller_parts>> prepare_pollers(const settings& options);
+expected<std::vector<poller_parts>> prepare_pollers(const settings& options,
+                                                    std::shared_ptr<const region_plan> region = {});
 
 /// Checks options against the librdkafka that is loaded.
 expected<settings> settle_options(const consumer_options& options, sourced_map section = {});

@@ -17,9 +17,11 @@ consumer_state poller_core::state() const {
 consumer_status poller_core::status() {
   consumer_status status{context_.options->group_id, last_partitions_, context_.counters, state()};
   status.counters.pauses = flow_.pauses();
+  if (region_)
+    status.counters += region_->last_report().counters;
   if (phase_ >= phase::closing)
     return status;
-  status.detail = watch_.problem();
+  status.detail = region_ && watch_.problem().empty() ? region_->last_report().problem : watch_.problem();
   if (status.state == consumer_state::surplus && status.detail.empty())
     status.detail = "this member has no partition; it gets some when another leaves the group, or partitions are added";
   for (const auto& source : assignment_.owned())
@@ -32,6 +34,12 @@ consumer_status poller_core::status() {
 
 /// A partition that holds no records has only Kafka to wait for.
 void poller_core::explain_stall(partition_status& partition) const {
+  if (const auto retry = pool_retries_.find(partition.source); partition.bytes > 0 && retry != pool_retries_.end())
+    std::tie(partition.state, partition.detail) = std::pair{partition_state::retrying, retry->second};
+  if (partition.bytes > 0 && !pool_problem_.empty())
+    std::tie(partition.state, partition.detail) = std::pair{partition_state::no_receiver, pool_problem_};
+  if (auto problem = undertaker_.problem(partition.source); !problem.empty())
+    std::tie(partition.state, partition.detail) = std::pair{partition_state::waiting_for_broker, std::move(problem)};
   if (partition.state != partition_state::flowing && partition.state != partition_state::caught_up)
     return;
   auto problem = watch_.obstacle(partition.source);

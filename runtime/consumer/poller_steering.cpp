@@ -27,20 +27,72 @@ void poller_core::change(const course_change& wanted, const std::function<void(c
   claim moved;
   if (phase_ <= phase::running) {
     flow_.steer(wanted.next.paused, wanted.next.limit);
-    if (std::exchange(context_.options, wanted.next.options) != context_.options)
+    const auto before = std::exchange(context_.options, wanted.next.options);
+    if (before != context_.options)
       watch_.reselect();
+    if (region_) {
+      change_region(wanted, *before, then);
+      return;
+    }
     for (const auto& [source, target] : wanted.jumps)
       if (assignment_.move(source, target))
         moved.held.insert(source);
   }
+  if (region_)
+    moved.outcome = fail(errc::stopped, "the consumer is stopping");
   // A commit that fails is logged and tried again. The partitions have moved all the same.
   if (moved.held.empty())
-    changes_.push_back(then);
+    changes_.emplace_back([then, moved](const claim&) { then(moved); });
   else
     commit(context_.options->broker_timeout, [then, moved](const expected<void>&) { then(moved); });
 }
 
+/// The answer waits until the store has the change.
+void poller_core::change_region(const course_change& wanted, const settings& before,
+                                const std::function<void(const claim&)>& then) {
+  claim moved;
+  offset_map jumps;
+  for (const auto& [source, target] : wanted.jumps)
+    if (assignment_.holds(source))
+      jumps[*moved.held.insert(source).first] = target.from;
+  const auto finish = [then, moved](const expected<void>& outcome) { then({moved.held, true, outcome}); };
+  const auto kind = wanted.demand ? wanted.demand->kind : demand_kind::move;
+  if (before.reads.partitions == context_.options->reads.partitions) {
+    if (wanted.demand || !jumps.empty())
+      demand(kind, wanted.demand ? wanted.demand->offsets : jumps, finish);
+    else
+      finish({});
+    return;
+  }
+  news::unassigned removed;
+  std::ranges::set_difference(before.reads.partitions, context_.options->reads.partitions,
+                              std::back_inserter(removed.partitions));
+  adopt_by_ = removed.partitions.empty() ? context_.now + context_.options->broker_timeout : instant{};
+  region_->tell(std::move(removed));
+  changes_.emplace_back([this, jumps, finish](const claim&) {
+    if (adopt_by_ == instant{} || is_settled())
+      demand(demand_kind::move, jumps, finish);
+    else
+      finish(fail(errc::timed_out, "the partitions are added, but not all are checkpointed yet; see the status"));
+  });
+}
+
+void poller_core::demand(demand_kind kind, offset_map offsets, const completion& then) {
+  if (!region_ || phase_ >= phase::closing) {
+    then(fail(errc::stopped, "the consumer is stopping"));
+    return;
+  }
+  region_->demand(kind, std::move(offsets), [this, then](const expected<void>& stored) {
+    if (stored)
+      assignment_.commits().request(context_.now + region_commit_patience, [then](const expected<void>&) { then({}); });
+    else
+      then(stored);
+  });
+}
+
 void poller_core::answer_changes() {
+  if (phase_ == phase::running && context_.now < adopt_by_ && !is_settled())
+    return;
   if (changes_.empty() || (phase_ == phase::running && !assignment_.is_shed()) || phase_ == phase::stopping)
     return;
   for (const auto& then : std::exchange(changes_, {}))

@@ -2,6 +2,7 @@
 #include <weir/runtime/consumer/settlement_report.hpp>
 
 #include <weir/protocol/text.hpp>
+#include <weir/runtime/consumer/region_link.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -17,9 +18,18 @@ void report_settlement(poller_context& context, const topic_partition& source, c
                                    to_string(source), dropped->first.value, dropped->first_reason));
   if (!result.halted)
     return;
-  const auto& [at, cause, reason] = *result.halted;
+  const auto& [at, cause, reason, attempts] = *result.halted;
   const auto place = fmt::format("{} at offset {}", to_string(source), at.value);
-  if (cause == halt_cause::malformed) {
+  if (context.region) {
+    context.region->tell(fault{
+        {errc::timed_out, fmt::format("the batch of {} failed: {}", place, reason)}, blame::member, {{source, at}}});
+  } else if (cause == halt_cause::rejected) {
+    context.give_up(
+        {errc::record_failed,
+         printable(fmt::format(
+             "the record in {} has failed for good, after {} attempt(s), and there is no dead_letter_topic: {}", place,
+             attempts, reason))});
+  } else if (cause == halt_cause::malformed) {
     context.give_up({errc::malformed_record, printable(fmt::format("malformed record in {}: {}", place, reason))});
   } else if (!reason.empty()) {
     ++context.counters.failed_batches;

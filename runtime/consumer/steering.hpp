@@ -4,15 +4,19 @@
 #include <weir/runtime/flow/pause_rules.hpp>
 #include <weir/runtime/flow/rate_limit.hpp>
 #include <weir/runtime/offsets/start_plan.hpp>
+#include <weir/runtime/region/source_traffic.hpp>
 
 namespace weir::detail {
+
+struct region_plan;
 
 /// All that options and commands have told the pollers to do. A poller that is started anew needs nothing else.
 struct steering {
   std::shared_ptr<const settings> options;
   std::shared_ptr<start_plan> plan;
   pause_rules paused{};
-  std::shared_ptr<rate_limit> limit{}; ///< Null if there is none.
+  std::shared_ptr<rate_limit> limit{};         ///< Null if there is none.
+  std::shared_ptr<const region_plan> region{}; ///< Likewise.
 };
 
 /// A seek or, with `until`, a replay.
@@ -25,12 +29,14 @@ struct jump {
 struct course_change {
   steering next;
   std::map<topic_partition, jump> jumps{};
+  std::optional<news::demand> demand{}; ///< For each poller's region.
 };
 
 /// A poller's answer before a change with jumps. The group's news wait until the next change, so that it stays true.
 struct claim {
   std::set<topic_partition> held; ///< Open, and not being given up.
   bool is_settled = true;         ///< No partition is about to come or go.
+  expected<void> outcome{};       ///< Of a change that a region has to store.
 };
 
 } // namespace weir::detail

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/survey.hpp>
 
+#include <weir/config/region_settings.hpp>
+
 #include <thread>
 
 namespace weir::detail {
@@ -61,6 +63,10 @@ partition_list select_partitions(const selection& reads, const kafka::topic_map&
 
 expected<survey> take_survey(const settings& options, const selection& reads, const kafka::cluster& cluster) {
   const auto begun = std::chrono::steady_clock::now();
+  auto patience = options.broker_timeout;
+  // Commits cannot be read until a dead member's transaction has timed out, which Kafka looks for every 10 s.
+  if (options.region && options.region->is_transactional)
+    patience += options.region->transaction_timeout.value_or(milliseconds{}) + std::chrono::seconds{15};
   for (;;) {
     const auto topics = cluster.topics(reads);
     if (!topics)
@@ -70,7 +76,7 @@ expected<survey> take_survey(const settings& options, const selection& reads, co
       return found;
     // Brokers need a moment to learn of a new topic, and longer to elect leaders and load a group.
     const bool is_unknown = found.error().code == errc::unknown_topic || found.error().code == errc::unknown_partition;
-    if (std::chrono::steady_clock::now() - begun >= (is_unknown ? milliseconds{1000} : options.broker_timeout))
+    if (std::chrono::steady_clock::now() - begun >= (is_unknown ? milliseconds{1000} : patience))
       return found;
     std::this_thread::sleep_for(milliseconds{50});
   }

@@ -185,7 +185,7 @@ struct action {
   any_request (*read)(json_fields&);
 };
 
-constexpr std::array<action, 11> own_actions{
+constexpr std::array<action, 14> own_actions{
     {{"PAUSE", read_pause<pause_request>},
      {"RESUME", read_pause<resume_request>},
      {"SEEK", read_seek},
@@ -195,6 +195,9 @@ constexpr std::array<action, 11> own_actions{
      {"STOP", read_timeout<stop_request>},
      {"STATUS", [](json_fields&) -> any_request { return status_request{}; }},
      {"BROKERS", [](json_fields&) -> any_request { return brokers_request{}; }},
+     {"CHECKPOINT", [](json_fields&) -> any_request { return command{checkpoint_request{}}; }},
+     {"RESET", [](json_fields&) -> any_request { return command{reset_request{}}; }},
+     {"RESET_TO_INITIAL_STATE", [](json_fields&) -> any_request { return command{reset_to_initial_request{}}; }},
      {"UPDATE_BROKERS", read_brokers},
      {"UPDATE_CREDENTIALS", read_credentials}}};
 

@@ -128,7 +128,7 @@ void commander::apply(const shared_preparation& ready, std::map<topic_partition,
     team_->replace(next, [this] { finish({}); });
     return;
   }
-  team_->change({next, std::move(jumps)}, [this](const expected<void>& outcome) { finish(outcome); });
+  team_->change({next, std::move(jumps), ready->demand}, [this](const expected<void>& outcome) { finish(outcome); });
 }
 
 void commander::finish(const expected<void>& outcome) {

@@ -74,7 +74,7 @@ expected<jump_map> resolve_jumps(const std::vector<partition_range>& ranges, con
   place_map ends;
   for (const auto& source : select_partitions(reads, topics)) {
     const partition_range* last = nullptr;
-    for (const auto& target : {source, {source.topic, all_partitions}, everything()})
+    for (const auto& target : covering_targets(source))
       if (const auto found = last_for.find(target);
           found != last_for.end() && (last == nullptr || found->second > last))
         last = found->second;
@@ -134,6 +134,9 @@ expected<preparation> prepare_one(const seek_request& wanted, const steering& pr
 }
 
 expected<preparation> prepare_one(const replay_request& wanted, const steering& present) {
+  if (present.options->region)
+    return fail(errc::invalid_command,
+                "a replay would put records into a region's state twice; reset the region, or rewind its checkpoints");
   if (std::ranges::any_of(wanted.ranges, [](const auto& range) { return range.until.kind == place_kind::unchanged; }))
     return fail(errc::invalid_command, "a range to replay needs an end");
   return prepare_jumps(wanted.ranges, "replaying ", present);

@@ -14,6 +14,7 @@ struct preparation {
   special_starts starts{};  ///< Likewise.
   jump_map jumps{};         ///< Each counts only if its partition is held.
   partition_list targets{}; ///< The consumer must hold something of each.
+  std::optional<news::demand> demand{};
   bool commits_first = false;
   bool replaces_pollers = false;
   std::string summary{}; ///< For the log.
@@ -37,5 +38,8 @@ expected<preparation> prepare_one(const replay_request& wanted, const steering& 
 expected<preparation> prepare_one(const rate_limit_request& wanted, const steering& present);
 expected<preparation> prepare_one(const update_brokers_request& wanted, const steering& present);
 expected<preparation> prepare_one(const update_credentials_request& wanted, const steering& present);
+expected<preparation> prepare_one(const checkpoint_request& wanted, const steering& present);
+expected<preparation> prepare_one(const reset_request& wanted, const steering& present);
+expected<preparation> prepare_one(const reset_to_initial_request& wanted, const steering& present);
 
 } // namespace weir::detail

@@ -22,7 +22,8 @@ document write_partition(const partition_status& status) {
           {"done", if_known(status.done.value)},
           {"committed", if_known(status.committed.value)},
           {"lag", if_known(status.lag)},
-          {"bytes", status.bytes}};
+          {"bytes", status.bytes},
+          {"checkpointed", if_known(status.checkpointed.value)}};
 }
 
 document write_counters(const consumer_counters& counts) {
@@ -36,7 +37,14 @@ document write_counters(const consumer_counters& counts) {
           {"rebalances", counts.rebalances},
           {"replacedLogs", counts.replaced_logs},
           {"refusedCommands", counts.refused_commands},
-          {"restarts", counts.restarts}};
+          {"restarts", counts.restarts},
+          {"deadLetters", counts.dead_letters},
+          {"checkpoints", counts.checkpoints},
+          {"failedCheckpoints", counts.failed_checkpoints},
+          {"resets", counts.resets},
+          {"checkpointBytes", counts.checkpoint_bytes},
+          {"pausedMicros", counts.paused_micros},
+          {"restoreMicros", counts.restore_micros}};
 }
 
 document write_status(const consumer_status& status) {

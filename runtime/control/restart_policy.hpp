@@ -22,8 +22,9 @@ public:
     // A listener that never answers takes longer than that to fail.
     if (now - started_ >= std::chrono::minutes{1} && (has_delivered || cause != errc::actor_failed))
       in_a_row_ = 0;
-    // The user asked for a stop at a malformed record, and a fenced poller would fence its successor in turn.
-    if (in_a_row_ >= limit_ || cause == errc::malformed_record || cause == errc::fenced || cause == errc::unsupported)
+    // The user asked for a stop at such a record, and a fenced poller would fence its successor in turn.
+    if (in_a_row_ >= limit_ || cause == errc::malformed_record || cause == errc::record_failed ||
+        cause == errc::fenced || cause == errc::unsupported)
       return std::nullopt;
     return std::min<milliseconds>(backoff_, std::chrono::days{1}) * (1 << std::min(in_a_row_++, most_doublings));
   }

@@ -16,6 +16,10 @@ constexpr std::size_t most_pattern_bytes = 16'384;
 constexpr std::size_t most_patterns = 100;
 
 expected<void> check_mode(const settings& options, read_mode wanted) {
+  if (options.region && wanted == read_mode::subscription)
+    return fail(
+        errc::invalid_command,
+        "a region takes no subscription commands; give its topics in the options, or add and remove partitions");
   if (!options.control_input)
     return fail(errc::invalid_command, "the options fix what this consumer reads; to add and remove by command, start "
                                        "it with control input and without topics");
@@ -111,6 +115,8 @@ expected<preparation> with(const selection& added, const place_map& places, cons
   options->reads.topics.insert(added.topics.begin(), added.topics.end());
   options->reads.patterns.insert(added.patterns.begin(), added.patterns.end());
   options->reads.partitions.insert(added.partitions.begin(), added.partitions.end());
+  if (!options->dead_letter_topic.empty() && added.touches(options->dead_letter_topic))
+    return fail(errc::invalid_command, "the command would add this consumer's own dead_letter_topic");
   if (options->reads.patterns.size() > most_patterns)
     return fail(errc::invalid_command, fmt::format("a consumer takes at most {} patterns", most_patterns));
   preparation result{.next = present, .summary = "added " + describe_selection(added)};
@@ -129,7 +135,7 @@ expected<preparation> with(const selection& added, const place_map& places, cons
 
 /// Such a partition would fail its poller, after the command had been answered.
 expected<preparation> require_starts(const preparation& result) {
-  if (result.next.options->reset == offset_reset::refuse)
+  if (result.next.options->reset == offset_reset::refuse && !result.next.options->region)
     for (const auto& source : result.added.partitions)
       if (!result.added.commits.contains(source) && !result.starts.contains(source))
         return fail(errc::offset_out_of_range,

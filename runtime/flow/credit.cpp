@@ -9,13 +9,21 @@ bool credit::has_room(receiver_id receiver, std::size_t in_flight) const {
   // Most of the mailbox is kept for partitions with nothing in flight, so a few blocked ones cannot fill it.
   if (in_flight == 0)
     return waiting < 4 * rules_->max_in_flight;
-  return waiting < rules_->max_in_flight && in_flight < rules_->max_in_flight;
+  return waiting < rules_->max_in_flight &&
+         (in_flight < rules_->max_in_flight || (found != mailboxes_.end() && found->second.is_pool));
 }
 
 bool credit::may_be_idle(receiver_id receiver, instant now) const {
   constexpr milliseconds long_silence{1000};
   const auto found = mailboxes_.find(receiver);
   return found == mailboxes_.end() || found->second.waiting.empty() || now - found->second.busy_since >= long_silence;
+}
+
+void credit::widen(receiver_id pool, bool wants_more) {
+  auto& box = mailboxes_[pool];
+  box.is_pool = true;
+  if (wants_more)
+    box.waiting.clear();
 }
 
 ticket credit::lend(loan next) {
@@ -35,8 +43,9 @@ std::optional<loan> credit::repay(ticket answered, instant now) {
 
 std::vector<loan> credit::expire(instant now) {
   std::vector<loan> expired;
-  while (!loans_.empty() && now - loans_.begin()->second.sent >= rules_->ack_timeout)
-    expired.push_back(close(loans_.begin(), now));
+  for (auto next = loans_.begin(); next != loans_.end() && now - next->second.sent >= rules_->ack_timeout;)
+    if (const auto late = next++; !mailboxes_[late->second.receiver].is_pool)
+      expired.push_back(close(late, now));
   return expired;
 }
 

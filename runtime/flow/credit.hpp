@@ -36,6 +36,10 @@ public:
   /// Whether the receiver has nothing to do, or has been silent for so long that it may only be holding promises.
   [[nodiscard]] bool may_be_idle(receiver_id receiver, instant now) const;
 
+  /// The receiver is a pool, which keeps its own deadlines, and may hold any number of a partition's batches. With
+  /// `wants_more`, those that it has count no longer.
+  void widen(receiver_id pool, bool wants_more);
+
   ticket lend(loan next);
 
   /// Gives nothing for a ticket that was repaid before.
@@ -53,6 +57,7 @@ private:
   struct mailbox {
     std::deque<ticket> waiting;
     instant busy_since;
+    bool is_pool = false;
   };
 
   loan close(std::map<ticket, loan>::iterator entry, instant now);

@@ -47,6 +47,7 @@ void flow::drain(const topic_partition& source) {
   change(source, [&](slot& target) {
     enter(target, phase::draining);
     target.records.trim(0);
+    target.records.recall(true);
   });
 }
 
@@ -98,14 +99,14 @@ void flow::remove_receiver(receiver_id receiver, const std::string& reason, inst
     settle(lost, reason, now);
 }
 
-void flow::answer(ticket sent, const std::optional<std::string>& failure, instant now) {
+void flow::answer(ticket sent, const std::optional<std::string>& failure, instant now, halt_cause cause) {
   if (const auto repaid = credit_.repay(sent, now))
-    settle(*repaid, failure, now);
+    settle(*repaid, failure, now, cause);
 }
 
-void flow::settle(const loan& ended, const std::optional<std::string>& failure, instant now) {
+void flow::settle(const loan& ended, const std::optional<std::string>& failure, instant now, halt_cause cause) {
   change(ended.source, [&](slot& target) {
-    effects_->settled(ended.source, failure ? target.records.fail(ended.epoch, ended.sequence, *failure, now)
+    effects_->settled(ended.source, failure ? target.records.fail(ended.epoch, ended.sequence, *failure, now, cause)
                                             : target.records.acknowledge(ended.epoch, ended.sequence, now));
   });
   if (const auto found = slots_.find(ended.source); found != slots_.end() && found->second.state != phase::draining)
@@ -125,7 +126,7 @@ instant flow::step(instant now) {
 bool flow::has_credit(const slot& target) const {
   const auto receivers = routing_.targets(target.records.source());
   const auto in_flight = target.records.in_flight();
-  if (receivers.empty() || target.state == phase::draining || target.is_held || target.next_replay)
+  if (holds_all_ || receivers.empty() || target.state == phase::draining || target.is_held || target.next_replay)
     return false;
   // A partition that moves to another receiver waits for the old one, to keep its order.
   if (!rules_.broadcast && in_flight > 0 && target.last_receiver != receivers.front())

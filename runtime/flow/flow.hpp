@@ -58,10 +58,18 @@ public:
 
   void add_receiver(receiver_id receiver) { routing_.add(receiver); }
   void add_vacancies(std::size_t count) { routing_.add_vacancies(count); }
+  void widen(receiver_id pool, bool wants_more) { credit_.widen(pool, wants_more); }
   void remove_receiver(receiver_id receiver, const std::string& reason, instant now);
 
   /// A reply: an acknowledgement, or else the reason for a failure.
-  void answer(ticket sent, const std::optional<std::string>& failure, instant now);
+  void answer(ticket sent, const std::optional<std::string>& failure, instant now,
+              halt_cause cause = halt_cause::failed);
+  void confirm_burial(const packed_batch& batch, instant now) {
+    settle({{}, batch.source, batch.epoch, batch.sequence, now}, std::nullopt, now);
+  }
+
+  /// While a region drains, nothing is sent, and fetching goes on.
+  void hold_all(bool holds) { holds_all_ = holds; }
 
   /// Sends what may go, and pauses and resumes partitions. Returns when time alone will let more go.
   instant step(instant now);
@@ -111,7 +119,8 @@ private:
   void enter(slot& target, phase next);
   void hold(slot& target, bool is_held);
   void end_replays();
-  void settle(const loan& ended, const std::optional<std::string>& failure, instant now);
+  void settle(const loan& ended, const std::optional<std::string>& failure, instant now,
+              halt_cause cause = halt_cause::failed);
   [[nodiscard]] bool has_credit(const slot& target) const;
   instant dispatch(instant now);
   void send(slot& target, instant now);
@@ -133,6 +142,7 @@ private:
   pause_rules pause_rules_;
   std::shared_ptr<rate_limit> limit_;
   instant limited_until_;
+  bool holds_all_ = false;
   std::map<topic_partition, sequel> replays_;
 };
 

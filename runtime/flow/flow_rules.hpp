@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/position.hpp>
+#include <weir/protocol/receipt.hpp>
 #include <weir/runtime/time.hpp>
 
 #include <functional>
@@ -19,7 +19,7 @@ struct flow_rules {
   milliseconds retry_backoff{};
   bool broadcast = false;
   bool at_most_once = false;
-  bool stop_at_malformed = false;
+  receipt::policy policy{}; ///< Without `drops_failed`, which follows from `at_most_once`.
 
   /// Each call gives a greater epoch than all before.
   std::function<epoch()> next_epoch;

@@ -15,6 +15,7 @@ void flow::steer(pause_rules paused, std::shared_ptr<rate_limit> limit) {
 
 void flow::hold(slot& target, bool is_held) {
   target.is_held = is_held;
+  target.records.recall(is_held || target.state == phase::draining);
   // A suspended partition is about to go on from its position, so that must not move back.
   if (target.state == phase::suspended || target.state == phase::draining)
     return;

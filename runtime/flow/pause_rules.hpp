@@ -3,12 +3,19 @@
 
 #include <weir/protocol/commands.hpp>
 
+#include <array>
+
 namespace weir::detail {
 
 /// Whether a command's target, which may stand for a topic or for everything, includes `source`.
 inline bool covers(const topic_partition& target, const topic_partition& source) {
   return target == source ||
          (target.partition == all_partitions && (target.topic.empty() || target.topic == source.topic));
+}
+
+/// The narrowest first.
+inline std::array<topic_partition, 3> covering_targets(const topic_partition& source) {
+  return {source, {source.topic, all_partitions}, everything()};
 }
 
 /// The partitions that commands have paused, whoever owns them, and whether or not they exist yet.
@@ -25,7 +32,7 @@ public:
   }
 
   [[nodiscard]] bool is_paused(const topic_partition& source) const {
-    for (const auto& target : {source, {source.topic, all_partitions}, everything()})
+    for (const auto& target : covering_targets(source))
       if (const auto rule = rules_.find(target); rule != rules_.end())
         return rule->second;
     return false;

@@ -16,8 +16,8 @@ topic_layout layout_of(const rd_kafka_metadata_topic_t& topic) {
   if (topic.err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
     return {error{errc::unknown_topic, fmt::format("the topic '{}' does not exist", topic.topic)}, {}};
   if (topic.err != RD_KAFKA_RESP_ERR_NO_ERROR)
-    return {error{errc::client_failed,
-                  fmt::format("the topic '{}' cannot be read: {}", topic.topic, rd_kafka_err2str(topic.err))},
+    return {error{topic.err == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ? errc::denied : errc::client_failed,
+                  fmt::format("the topic '{}' cannot be used: {}", topic.topic, rd_kafka_err2str(topic.err))},
             {}};
   topic_layout layout{std::nullopt, std::vector<partition_layout>(static_cast<std::size_t>(topic.partition_cnt))};
   for (const auto& partition : items(topic.partitions, topic.partition_cnt))
@@ -200,14 +200,7 @@ expected<commit_map> cluster::committed(const partition_list& sources) const {
 expected<void> cluster::commit(const commit_map& commits) const {
   if (commits.empty())
     return {};
-  const auto list = make_list({});
-  for (const auto& [source, stored] : commits) {
-    auto* entry = rd_kafka_topic_partition_list_add(list.get(), source.topic.c_str(), source.partition);
-    entry->offset = stored.position.value;
-    entry->metadata_size = stored.metadata.size();
-    entry->metadata = std::memcpy(rd_kafka_mem_malloc(nullptr, entry->metadata_size + 1), stored.metadata.c_str(),
-                                  entry->metadata_size + 1); // The list frees it.
-  }
+  const auto list = make_commit_list(commits);
   // A synchronous commit takes no timeout, so wait for an asynchronous one.
   const queue_ptr replies{rd_kafka_queue_new(client_)};
   auto code = rd_kafka_commit_queue(client_, list.get(), replies.get(), nullptr, nullptr);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 namespace weir::detail::kafka {
 
@@ -41,6 +42,18 @@ list_ptr make_list(const partition_list& sources, std::int64_t position) {
   list_ptr list{rd_kafka_topic_partition_list_new(static_cast<int>(sources.size()))};
   for (const auto& source : sources)
     rd_kafka_topic_partition_list_add(list.get(), source.topic.c_str(), source.partition)->offset = position;
+  return list;
+}
+
+list_ptr make_commit_list(const commit_map& commits) {
+  auto list = make_list({});
+  for (const auto& [source, stored] : commits) {
+    auto* entry = rd_kafka_topic_partition_list_add(list.get(), source.topic.c_str(), source.partition);
+    entry->offset = stored.position.value;
+    entry->metadata_size = stored.metadata.size();
+    entry->metadata = std::memcpy(rd_kafka_mem_malloc(nullptr, entry->metadata_size + 1), stored.metadata.c_str(),
+                                  entry->metadata_size + 1); // The list frees it.
+  }
   return list;
 }
 

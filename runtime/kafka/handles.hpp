@@ -3,6 +3,7 @@
 
 #include <weir/config/consumer_options.hpp>
 #include <weir/protocol/error.hpp>
+#include <weir/runtime/offsets/start_marker.hpp>
 
 #include <librdkafka/rdkafka.h>
 
@@ -35,6 +36,8 @@ expected<client_ptr> make_client(rd_kafka_type_t type, conf_ptr conf);
 
 /// Gives every entry the offset `position`.
 list_ptr make_list(const partition_list& sources, std::int64_t position = RD_KAFKA_OFFSET_INVALID);
+
+list_ptr make_commit_list(const commit_map& commits);
 
 template <class T>
 std::span<T> items(T* first, int count) {

@@ -101,13 +101,18 @@ settlement lane::acknowledge(epoch sent_in, std::uint64_t sequence, instant now)
   return result;
 }
 
-settlement lane::fail(epoch sent_in, std::uint64_t sequence, std::string reason, instant now) {
+settlement lane::fail(epoch sent_in, std::uint64_t sequence, std::string reason, instant now, halt_cause cause) {
   settlement result;
   auto* batch = find(sent_in, sequence);
   if (!batch)
     return result;
   if (!rules_->at_most_once) {
-    restart({batch->records->first(), halt_cause::failed, std::move(reason)}, result, now);
+    halt failure{batch->records->first(), cause, std::move(reason)};
+    if (cause == halt_cause::failed && rules_->policy.max_attempts > 0 && batch->records->size() > 1)
+      halve(sequence - first_sequence_); // No record is blamed until one fails alone.
+    else
+      count_attempt(failure);
+    restart(std::move(failure), result, now);
     return result;
   }
   --batch->awaited;
@@ -120,8 +125,15 @@ settlement lane::fail(epoch sent_in, std::uint64_t sequence, std::string reason,
 void lane::settle(settlement& result, instant now) {
   while (sent_ > 0 && batches_.front().awaited == 0) {
     const auto end = batches_.front().records->last() + 1;
-    if (auto cause = receipt_->halted(); cause && cause->at < end) {
+    auto cause = receipt_->halted();
+    if (auto causes = receipt_->take_buried(cause ? std::min(cause->at, end) : end); !causes.empty()) {
+      batches_.front().awaited = 1;
+      result.buried = {{source_, epoch_, first_sequence_, batches_.front().records, receipt_}, std::move(causes)};
+      return;
+    }
+    if (cause && cause->at < end) {
       drop_before(cause->at, result);
+      count_attempt(*cause);
       restart(std::move(*cause), result, now);
       return;
     }
@@ -148,13 +160,38 @@ void lane::drop_before(offset end, settlement& result) {
   receipt_->take_dropped(end, result.malformed, result.skipped);
   failures_ = 0;
   retry_reason_.reset();
+  attempts_.erase(attempts_.begin(), attempts_.lower_bound(end));
+  std::erase_if(condemned_, [end](const halt& next) { return next.at < end; });
+}
+
+void lane::halve(std::size_t index) {
+  auto& whole = batches_[index];
+  auto first = std::make_shared<record_block>(*whole.records); // A mailbox may still hold the whole.
+  held_batch rest{std::make_shared<record_block>(first->split_after(first->size() / 2)), whole.since, false, true};
+  bytes_ = bytes_ - whole.records->footprint() + first->footprint() + rest.records->footprint();
+  whole.records = std::move(first);
+  batches_.insert(batches_.begin() + static_cast<std::ptrdiff_t>(index + 1), std::move(rest));
+  failures_ = 0;
+}
+
+void lane::count_attempt(halt& cause) {
+  if (cause.cause != halt_cause::failed || rules_->policy.max_attempts == 0 ||
+      (cause.attempts = ++attempts_[cause.at]) < rules_->policy.max_attempts)
+    return;
+  if (!rules_->policy.buries_rejected) {
+    cause.cause = halt_cause::rejected;
+  } else if (cause.attempts ==
+             rules_->policy.max_attempts) { // After that it is hidden, and the failure is the receiver's.
+    condemned_.push_back(cause);
+    failures_ = 0;
+  }
 }
 
 void lane::restart(halt cause, settlement& result, instant now) {
   constexpr unsigned most_doublings = 7;
   receipt_->mark_stale();
   begin_epoch();
-  if (cause.cause == halt_cause::malformed)
+  if (cause.cause == halt_cause::malformed || cause.cause == halt_cause::rejected)
     receipt_->mark_stale();
   retry_at_ = now + rules_->retry_backoff * (1 << std::min(failures_++, most_doublings));
   if (!batches_.empty())
@@ -164,7 +201,9 @@ void lane::restart(halt cause, settlement& result, instant now) {
 
 void lane::begin_epoch() {
   epoch_ = rules_->next_epoch();
-  receipt_ = std::make_shared<receipt>(receipt::policy{!rules_->stop_at_malformed, rules_->at_most_once});
+  auto policy = rules_->policy;
+  policy.drops_failed = rules_->at_most_once;
+  receipt_ = std::make_shared<receipt>(std::move(policy), condemned_);
   sent_ = 0;
   first_sequence_ = 0;
 }

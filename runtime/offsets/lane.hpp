@@ -8,12 +8,19 @@
 
 namespace weir::detail {
 
+/// Records of a batch that must be in the dead-letter topic before it is done.
+struct burial {
+  packed_batch batch;
+  std::vector<halt> causes;
+};
+
 /// What a reply, or its absence, came to.
 struct settlement {
   std::size_t acknowledged = 0; ///< Records that are now done.
   dropped_records malformed;
-  dropped_records skipped;    ///< Records that failed under at-most-once.
-  std::optional<halt> halted; ///< Set if delivery failed at a record.
+  dropped_records skipped;      ///< Records that failed under at-most-once.
+  std::optional<halt> halted;   ///< Set if delivery failed at a record.
+  std::optional<burial> buried; ///< Its batch waits for one more acknowledgement.
 };
 
 /// The records of one partition, from fetch to acknowledgement, and the offsets that follow from them.
@@ -40,10 +47,14 @@ public:
 
   /// Replies to batches of an earlier epoch change nothing.
   settlement acknowledge(epoch sent_in, std::uint64_t sequence, instant now);
-  settlement fail(epoch sent_in, std::uint64_t sequence, std::string reason, instant now);
+  settlement fail(epoch sent_in, std::uint64_t sequence, std::string reason, instant now,
+                  halt_cause cause = halt_cause::failed);
 
   /// Drops the newest batches that were never sent, down to `bytes` if it can, and rewinds the position over them.
   void trim(std::size_t bytes);
+
+  /// See `receipt::recall`.
+  void recall(bool is_wanted_back) { receipt_->recall(is_wanted_back); }
 
   /// Ends the epoch for good: nothing more is sent.
   void retire();
@@ -84,6 +95,8 @@ private:
   record_block top_up(record_block records);
   void drop_before(offset end, settlement& result);
   void settle(settlement& result, instant now);
+  void halve(std::size_t index);
+  void count_attempt(halt& cause);
   void restart(halt cause, settlement& result, instant now);
   void begin_epoch();
 
@@ -99,6 +112,8 @@ private:
   std::uint64_t first_sequence_ = 0;
   std::shared_ptr<receipt> receipt_;
   unsigned failures_ = 0;
+  std::map<offset, std::int64_t> attempts_;
+  std::vector<halt> condemned_; ///< They have used up their attempts.
   instant retry_at_;
   std::optional<std::string> retry_reason_;
 };

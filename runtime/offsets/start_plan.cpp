@@ -139,6 +139,12 @@ void start_plan::mark_committed(const topic_partition& source) {
   committed_.insert(source);
 }
 
+bool start_plan::take_command(const topic_partition& source) {
+  const std::scoped_lock lock{mutex_};
+  const auto special = special_.extract(source);
+  return special && special.mapped().cause == start_cause::command;
+}
+
 bool start_plan::has_had_commit(const topic_partition& source) const {
   const std::scoped_lock lock{mutex_};
   return committed_.contains(source);

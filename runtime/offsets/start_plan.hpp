@@ -62,6 +62,9 @@ public:
 
   void mark_committed(const topic_partition& source);
 
+  /// Whether a command has chosen the partition's start. It says so once.
+  bool take_command(const topic_partition& source);
+
   /// Kafka deletes a topic's commits with it. So a partition that has had one, and has none now, has a new log.
   [[nodiscard]] bool has_had_commit(const topic_partition& source) const;
 

@@ -107,7 +107,7 @@ partition_record decode_partition(std::string_view bytes, const std::string& pla
 
 std::string encode(const checkpoint_record& record, const std::string& place) {
   record_writer out;
-  const auto& [owner, number, next, time] = record.mark;
+  const auto& [owner, number, next, time, is_prepared] = record.mark;
   out.put(owner, number, next.value, std::int64_t{time.time_since_epoch().count()});
   for (const auto& [key, written] : record.pieces)
     out.put(key.stage, key.key_group, written);

@@ -12,11 +12,6 @@ namespace {
 
 using namespace sql;
 
-template <class Number>
-Number following(Number number) {
-  return Number{static_cast<std::uint64_t>(number) + 1};
-}
-
 template <class Work>
 expected<void> transact(database& db, bool changes_tables, Work work) try {
   db.begin(changes_tables);
@@ -40,8 +35,12 @@ public:
                     [&] {
                       for (const auto& source : sources) {
                         partition_rows rows{*db_, layout_.name, source};
-                        auto& result = taken[source] = {
-                            rows.record.owner = following(rows.record.owner), rows.record.initial, {}, {}, {}};
+                        auto& result = taken[source] = {rows.record.owner = following(rows.record.owner),
+                                                        rows.record.initial,
+                                                        {},
+                                                        {},
+                                                        {},
+                                                        rows.record.last};
                         if (const auto* complete = rows.find(rows.record.complete))
                           std::tie(result.complete, result.states) =
                               std::pair{complete->mark, rows.load_states(complete->pieces)};
@@ -59,9 +58,11 @@ public:
       for (const auto& [source, update] : updates) {
         auto rows = owned_rows(source, update.owner);
         require_settled(rows, source);
+        if (update.is_unchanged)
+          continue;
         rows.add_checkpoint(apply(rows, update, time));
         rows.record.prepared = rows.record.last;
-        if (status == checkpoint_status::complete)
+        if (status == checkpoint_status::complete || update.is_certain)
           complete(rows);
         rows.save();
       }
@@ -90,25 +91,35 @@ public:
                       for (const auto& source : stored_partitions(*db_, layout_.name)) {
                         const partition_rows rows{*db_, layout_.name, source};
                         for (const auto& [number, kept] : rows.checkpoints)
-                          if (number != rows.record.prepared)
-                            all[source].push_back(kept.mark);
+                          all[source].emplace_back(kept.mark).is_prepared = number == rows.record.prepared;
                       }
                     })
         .map([&] { return std::move(all); });
   }
 
-  expected<void> rewind(const std::map<topic_partition, checkpoint_number>& targets, timestamp time) override {
+  expected<partition_states> read(const topic_partition& source, checkpoint_number number) override {
+    partition_states states;
+    return transact(*db_, false,
+                    [&] {
+                      const partition_rows rows{*db_, layout_.name, source};
+                      if (number != checkpoint_number{})
+                        states = rows.load_states(require_kept(rows, source, number).pieces);
+                      else if (const auto* complete = rows.find(rows.record.complete))
+                        states = rows.load_states(complete->pieces);
+                    })
+        .map([&] { return std::move(states); });
+  }
+
+  expected<void> rewind(const std::map<topic_partition, rewind_target>& targets, timestamp time) override {
     return transact(*db_, false, [&] {
-      for (const auto& [source, number] : targets) {
+      for (const auto& [source, target] : targets) {
         partition_rows rows{*db_, layout_.name, source};
-        require_settled(rows, source);
-        if (!rows.checkpoints.contains(number))
-          throw failure{errc::invalid_command, fmt::format("{} has no checkpoint {} any more, or never had",
-                                                           to_string(source), static_cast<std::uint64_t>(number))};
-        auto copy = rows.checkpoints.at(number);
+        auto copy = require_kept(rows, source, target.number);
         rows.record.owner = following(rows.record.owner);
-        copy.mark = {rows.record.owner, following(rows.record.last), copy.mark.next, time};
+        copy.mark = {rows.record.owner, following(rows.record.last), target.next.value_or(copy.mark.next), time};
         rows.add_checkpoint(std::move(copy));
+        if (rows.find(rows.record.prepared))
+          rows.drop_checkpoint(rows.record.prepared);
         rows.record.prepared = rows.record.last;
         complete(rows);
         rows.save();
@@ -122,6 +133,14 @@ private:
     if (owner != rows.record.owner || owner == owner_number{})
       throw failure{errc::fenced, to_string(source) + " has been taken by another member, or rewound"};
     return rows;
+  }
+
+  static const checkpoint_record& require_kept(const partition_rows& rows, const topic_partition& source,
+                                               checkpoint_number number) {
+    if (!rows.checkpoints.contains(number))
+      throw failure{errc::invalid_command, fmt::format("{} has no checkpoint {} any more, or never had",
+                                                       to_string(source), static_cast<std::uint64_t>(number))};
+    return rows.checkpoints.at(number);
   }
 
   static void require_settled(const partition_rows& rows, const topic_partition& source) {
@@ -181,6 +200,21 @@ expected<std::unique_ptr<checkpoint_store>> open_store(std::unique_ptr<database>
   if (const auto opened = transact(*db, true, [&] { require_layout(open_region(*db, layout), layout); }); !opened)
     return fail(opened.error());
   return std::make_unique<sql_store>(std::move(db), layout, kept);
+}
+
+expected<std::vector<region_layout>> list_regions(database& db) {
+  std::vector<region_layout> layouts;
+  return transact(db, false, [&] { layouts = stored_regions(db); }).map([&] { return layouts; });
+}
+
+expected<std::unique_ptr<database>> open_database(const store_address& address, std::chrono::milliseconds timeout) {
+  if (!is_url(address))
+    return open_sqlite(address.text, timeout);
+  if (!address.open_url || !address.text.starts_with("postgres"))
+    return fail(errc::invalid_option,
+                "the checkpoint store is a URL, but only postgresql:// is known, and only through "
+                "weir::file_or_postgres; give an SQLite file as a plain path");
+  return address.open_url(address.text, timeout);
 }
 
 } // namespace weir::detail

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/config/region_options.hpp>
 #include <weir/runtime/store/database.hpp>
 #include <weir/runtime/store/store.hpp>
 
@@ -13,5 +14,14 @@ inline constexpr std::size_t most_state_bytes = std::size_t{256} << 20U;
 /// `kept` complete checkpoints of each partition, and at least one.
 expected<std::unique_ptr<checkpoint_store>> open_store(std::unique_ptr<sql::database> db, const region_layout& layout,
                                                        std::size_t kept);
+
+/// It creates nothing.
+expected<std::vector<region_layout>> list_regions(sql::database& db);
+
+inline bool is_url(const store_address& address) {
+  return address.text.find("://") != std::string::npos;
+}
+
+expected<std::unique_ptr<sql::database>> open_database(const store_address& address, std::chrono::milliseconds timeout);
 
 } // namespace weir::detail

@@ -15,6 +15,11 @@ enum class owner_number : std::uint64_t {};
 /// Counts a partition's checkpoints, from 1.
 enum class checkpoint_number : std::uint64_t {};
 
+template <class Number>
+Number following(Number number) {
+  return Number{static_cast<std::uint64_t>(number) + 1};
+}
+
 /// What is fixed when a region is created.
 struct region_layout {
   std::string name;
@@ -44,6 +49,7 @@ struct checkpoint_mark {
   checkpoint_number number{};
   offset next;
   timestamp time;
+  bool is_prepared = false;
 };
 
 /// What a partition's new owner gets.
@@ -53,6 +59,7 @@ struct tenancy {
   std::optional<checkpoint_mark> complete;
   std::optional<checkpoint_mark> prepared; ///< It must be settled before the next write.
   partition_states states;                 ///< Of `complete`.
+  checkpoint_number last{};                ///< Its next checkpoint gets the number after this one.
 };
 
 /// What has changed in a partition since its last complete checkpoint.
@@ -61,6 +68,13 @@ struct partition_update {
   offset next;
   std::map<state_key, std::optional<state_value>> changed{}; ///< No value removes the state.
   bool forgets_the_rest = false;
+  bool is_unchanged = false; ///< Only its owner number is checked.
+  bool is_certain = false;   ///< It is complete at once, whatever the status of the write.
+};
+
+struct rewind_target {
+  checkpoint_number number{};
+  std::optional<offset> next{}; ///< In place of that checkpoint's.
 };
 
 /// A prepared checkpoint waits for a transaction to say whether it counts.
@@ -84,11 +98,14 @@ public:
   /// Completes the partitions' prepared checkpoints, or drops them. A partition that has none stays as it is.
   virtual expected<void> settle(const std::map<topic_partition, owner_number>& owners, bool counts) = 0;
 
-  /// The complete checkpoints that are kept, the oldest first.
+  /// The checkpoints that are kept, the oldest first.
   virtual expected<std::map<topic_partition, std::vector<checkpoint_mark>>> list() = 0;
 
-  /// Adds a copy of an earlier checkpoint as the newest, and fences the partitions' owners.
-  virtual expected<void> rewind(const std::map<topic_partition, checkpoint_number>& targets, timestamp time) = 0;
+  /// The state of one checkpoint; of the last complete one, if the number is 0. It fences nobody.
+  virtual expected<partition_states> read(const topic_partition& source, checkpoint_number number) = 0;
+
+  /// Adds a copy of a checkpoint as the newest, drops a prepared one, and fences the partitions' owners.
+  virtual expected<void> rewind(const std::map<topic_partition, rewind_target>& targets, timestamp time) = 0;
 };
 
 } // namespace weir::detail

@@ -43,11 +43,15 @@ topic_partition parse_source(const std::string& text) {
   return source;
 }
 
-} // namespace
+bool is_blank(database& db) {
+  return !db.has_table("weir_format") && !db.has_table("weir_regions");
+}
 
-region_layout open_region(database& db, const region_layout& wanted) {
-  if (!db.has_table("weir_format") && !db.has_table("weir_regions"))
-    create_tables(db);
+std::string region_place(const std::string& name) {
+  return "the region '" + name + "'";
+}
+
+void check_format(database& db) {
   const auto format = db.has_table("weir_format") ? db.run("SELECT record FROM weir_format", {}) : std::vector<row>{};
   if (format.size() != 1 || format[0][0].empty())
     report_damage("its format version is missing");
@@ -55,7 +59,25 @@ region_layout open_region(database& db, const region_layout& wanted) {
   for (const auto* table : {"weir_regions", "weir_partitions", "weir_checkpoints", "weir_states"})
     if (!db.has_table(table))
       report_damage(std::string{"the table "} + table + " is missing");
-  const auto place = "the region '" + wanted.name + "'";
+}
+
+} // namespace
+
+std::vector<region_layout> stored_regions(database& db) {
+  std::vector<region_layout> layouts;
+  if (is_blank(db))
+    return layouts;
+  check_format(db);
+  for (const auto& found : db.run("SELECT region, record FROM weir_regions ORDER BY region", {}))
+    layouts.push_back(decode_layout(found[1], region_place(found[0])));
+  return layouts;
+}
+
+region_layout open_region(database& db, const region_layout& wanted) {
+  if (is_blank(db))
+    create_tables(db);
+  check_format(db);
+  const auto place = region_place(wanted.name);
   if (const auto found = db.run("SELECT record FROM weir_regions WHERE region = $1", {wanted.name}); !found.empty())
     return decode_layout(found[0][0], place);
   if (!stored_partitions(db, wanted.name).empty())

@@ -9,6 +9,7 @@ namespace weir::detail::sql {
 /// Creates the tables and the region if they are not there, and returns the region's layout as it is stored.
 region_layout open_region(database& db, const region_layout& wanted);
 
+std::vector<region_layout> stored_regions(database& db);
 std::set<topic_partition> stored_partitions(database& db, const std::string& region);
 
 /// One partition's rows, which stay locked until the transaction ends. Changes to `record` count after `save`.

@@ -35,6 +35,9 @@ controller.quorum.voters=$(controller_id)@$(<"$dir/controller/address")
 controller.listener.names=CONTROLLER
 listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,TLS:SSL,MTLS:SSL,SASL:SASL_SSL
 EOF
+  # A topic is open to all until it has an ACL.
+  [[ $secure != yes ]] || printf '%s\n' authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer \
+    allow.everyone.if.no.acl.found=true super.users=User:ANONYMOUS
   # A single broker needs the short session only when it comes back: it must wait for its last one to end.
   if ((brokers > 1)) || [[ -f $dir/bootstrap ]]; then
     printf '%s\n' broker.session.timeout.ms=3000 broker.heartbeat.interval.ms=500

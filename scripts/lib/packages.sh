@@ -6,11 +6,10 @@
 declare -ra build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libcaf-dev librdkafka-dev libspdlog-dev libexpected-dev nlohmann-json3-dev libre2-dev libssl-dev libcli11-dev
+  libsqlite3-dev libpq-dev zlib1g-dev
 )
 declare -ra kafka_packages=(default-jre-headless maven openssl)
-declare -ra test_packages=(
-  libboost-test-dev git dpkg-dev file libsqlite3-dev libpq-dev zlib1g-dev postgresql "${kafka_packages[@]}"
-)
+declare -ra test_packages=(libboost-test-dev git dpkg-dev file postgresql iproute2 nftables "${kafka_packages[@]}")
 
 install_packages() {
   local package

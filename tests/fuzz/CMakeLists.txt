@@ -15,7 +15,7 @@ if(WEIR_BUILD_FUZZERS)
   weir_use_for_fuzzing(weir_fuzzed)
 endif()
 
-# weir_add_fuzzer(NAME [SOURCE]...) takes further sources without CAF, from the top of the tree.
+# weir_add_fuzzer(NAME [SOURCE]...) takes further sources, from the top of the tree.
 # NAME.cpp is the target, NAME/ holds its seeds, and NAME.dict its dictionary.
 function(weir_add_fuzzer name)
   if(WEIR_BUILD_FUZZERS)
@@ -33,3 +33,6 @@ weir_add_fuzzer(jaas)
 weir_add_fuzzer(properties)
 weir_add_fuzzer(command protocol/error.cpp protocol/status.cpp runtime/control/command_decoder.cpp
   runtime/control/json_fields.cpp runtime/control/reply.cpp)
+weir_add_fuzzer(wire protocol/outgoing.cpp protocol/packed_batch.cpp protocol/receipt.cpp protocol/record_block.cpp
+  runtime/nodes/frame.cpp runtime/nodes/pool_wire.cpp runtime/nodes/region_wire.cpp)
+target_link_libraries(fuzz_wire PRIVATE CAF::core)

@@ -3,6 +3,7 @@
 #include "support/fixture.hpp"
 #include "support/process.hpp"
 
+#include <weir/actors/producer.hpp>
 #include <weir/config/values.hpp>
 
 #include <filesystem>
@@ -213,6 +214,46 @@ BOOST_AUTO_TEST_CASE(another_cluster_is_refused_unless_the_command_says_where_to
   CHECK_SAME(committed(), offsets{6});
   CHECK_SAME(other.committed(options.group_id, topic, 1), offsets{8});
   BOOST_TEST(contains(events.events(), "revoked 0, deleted 0, assigned 0"));
+}
+
+BOOST_AUTO_TEST_CASE(a_leaders_death_neither_loses_nor_doubles_nor_reorders_what_is_produced) {
+  make_replicated(1, 3);
+  const auto writer = must(spawn_producer(
+      system,
+      {.brokers = all_addresses(), .topic = topic, .linger = 0ms, .memory_budget = 64 << 10U, .logger = log.logger()}));
+  std::atomic<std::int64_t> confirmed = 0;
+  std::int64_t sent = 0;
+  const auto victim = std::to_string(kafka.replicas_of({topic, 0}).leader);
+  {
+    const std::jthread load{[&](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); ++sent)
+        writer.submit(std::move(record_set{}.add(outgoing<std::string, std::string>{"k", std::to_string(sent)})),
+                      [&confirmed](const auto& result) { confirmed += result ? 1 : 0; });
+    }};
+    AWAIT(confirmed > 1000);
+    run_kafka({"kill", victim});
+    const auto at_death = confirmed.load();
+    AWAIT(confirmed > at_death + 1000);
+  }
+  must(writer.flush());
+  run_kafka({"start", victim});
+  offsets values;
+  for (const auto& next : read_topic(topic))
+    values.push_back(std::stoll(*next.value));
+  BOOST_CHECK(values == range(0, sent));
+}
+
+BOOST_AUTO_TEST_CASE(a_sender_hears_that_too_few_replicas_are_in_sync) {
+  make_replicated(3, 2);
+  run_kafka({"kill", "3"});
+  std::int32_t partition = 0;
+  AWAIT(kafka.replicas_of({topic, partition = (partition + 1) % 3}).in_sync == 1);
+  const outgoing<std::string, std::string> one{"k", "v", topic, partition};
+  for (const auto retries : {std::optional<std::int64_t>{}, std::optional<std::int64_t>{0}}) {
+    const auto writer = must(spawn_producer(
+        system, {.brokers = options.brokers, .retries = retries, .delivery_timeout = 3s, .logger = log.logger()}));
+    BOOST_TEST(fails_with(writer.send(one), errc::too_few_replicas, "sync"));
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -2,6 +2,7 @@
 // Commands from other CAF nodes, from standard input and from weir ctl.
 #include "support/certificates.hpp"
 #include "support/fixture.hpp"
+#include "support/other_node.hpp"
 #include "support/process.hpp"
 
 #include <weir/actors/network.hpp>
@@ -16,20 +17,6 @@ using namespace weir::test;
 namespace {
 
 using arguments = std::vector<std::string>;
-
-struct other_node {
-  explicit other_node(const std::optional<tls_files>& tls = std::nullopt) : system{prepare(config, tls)} {}
-
-  static caf::actor_system_config& prepare(caf::actor_system_config& target, const std::optional<tls_files>& tls) {
-    use_work_sharing(target);
-    register_types(target);
-    must(use_network(target, tls));
-    return target;
-  }
-
-  caf::actor_system_config config;
-  caf::actor_system system;
-};
 
 arguments joined(arguments first, const arguments& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -46,12 +33,6 @@ struct remote_fixture : fixture {
 
   [[nodiscard]] arguments consume(const arguments& more) const {
     return joined({"weir", "consume", "-b", kafka.address(), "-G", options.group_id, "--format", "value"}, more);
-  }
-
-  static std::string await_port(const process& consumer) {
-    const std::string lead = "listening for commands on port ";
-    AWAIT(contains(consumer.errors(), lead));
-    return std::to_string(std::stoi(consumer.errors().substr(consumer.errors().find(lead) + lead.size())));
   }
 
   [[nodiscard]] std::string add_document() const {

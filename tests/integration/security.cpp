@@ -44,7 +44,7 @@ struct secure_fixture : fixture {
         "client.properties", "bootstrap.servers=" + address_in("-secure", "broker-1/" + port) + '\n' + properties);
   }
 
-  verdict reads(const std::string& port, const std::string& properties) {
+  judgement reads(const std::string& port, const std::string& properties) {
     use(port, properties);
     return judge(read_to_end().at(0) == range(0, 3) && committed() == offsets{3}, "it read something else");
   }

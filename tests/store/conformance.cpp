@@ -102,11 +102,39 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_prepared_checkpoint_counts_only_once_it_is_settl
     BOOST_TEST(fails_with(store->write({{first, {writer, {3}}}}, {}, whole), errc::invalid_command, "settled first"));
     held = take_one(*store);
     BOOST_CHECK(held.prepared->owner == writer && held.prepared->next == offset{2} && held.complete->next == offset{1});
-    BOOST_TEST(must(store->list()).at(first).size() == 1U);
+    BOOST_TEST(must(store->list()).at(first).back().is_prepared);
     BOOST_TEST(fails_with(store->settle({{first, writer}}, true), errc::fenced, "taken"));
     must(store->settle({{first, held.owner}}, counts));
     held = take_one(*store);
     BOOST_CHECK(!held.prepared && held.states.at({"sum", 0}).bytes == (counts ? "new" : "old"));
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_write_may_only_check_an_owner_or_complete_some_partitions_at_once, Place, all_stores) {
+  const Place place;
+  const auto store = must(place.open());
+  const auto mine = must(store->take({first, second}));
+  auto certain = sum_of(mine.at(first).owner, 1, 0, "a");
+  certain.is_certain = true;
+  const partition_update unchanged{.owner = mine.at(second).owner, .next = {}, .is_unchanged = true};
+  must(store->write({{first, certain}, {second, unchanged}}, {}, checkpoint_status::prepared));
+  BOOST_TEST(must(store->list()).size() == 1U);
+  BOOST_TEST(must(store->read(first, {})).at({"sum", 0}).bytes == "a");
+  BOOST_CHECK(take_one(*store).last == checkpoint_number{1} && take_one(*store, second).last == checkpoint_number{});
+  BOOST_TEST(fails_with(store->write({{second, unchanged}}, {}, whole), errc::fenced, "taken"));
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_rewind_settles_a_prepared_checkpoint_either_way_and_may_set_the_offset, Place,
+                              all_stores) {
+  for (const auto& [number, bytes] : {std::pair{checkpoint_number{1}, "old"}, {checkpoint_number{2}, "new"}}) {
+    const Place place;
+    const auto store = must(place.open());
+    const auto owner = take_one(*store).owner;
+    must(store->write({{first, sum_of(owner, 1, 0, "old")}}, {}, whole));
+    must(store->write({{first, sum_of(owner, 2, 0, "new")}}, {}, checkpoint_status::prepared));
+    must(store->rewind({{first, {number, offset{7}}}}, {}));
+    const auto held = take_one(*store);
+    BOOST_CHECK(!held.prepared && held.complete->next == offset{7} && held.states.at({"sum", 0}).bytes == bytes);
   }
 }
 
@@ -121,8 +149,8 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(after_1001_checkpoints_the_last_few_are_kept_and_e
   BOOST_REQUIRE(kept.size() == 3);
   BOOST_TEST(count_rows(place, "weir_states") == 4U);
   BOOST_TEST(
-      fails_with(store->rewind({{first, checkpoint_number{998}}}, {}), errc::invalid_command, "no checkpoint 998"));
-  must(store->rewind({{first, kept.front().number}}, {}));
+      fails_with(store->rewind({{first, {checkpoint_number{998}}}}, {}), errc::invalid_command, "no checkpoint 998"));
+  must(store->rewind({{first, {kept.front().number}}}, {}));
   BOOST_TEST(fails_with(store->write({{first, {owner, {1002}}}}, {}, whole), errc::fenced, "rewound"));
   const auto held = take_one(*store);
   BOOST_CHECK(held.complete->next == offset{999} && held.initial == offset{1});

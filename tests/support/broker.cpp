@@ -143,6 +143,15 @@ void broker::grow_topic(const std::string& topic, std::int32_t partitions) {
   client_ = connect(RD_KAFKA_PRODUCER, properties_);
 }
 
+void broker::allow_writing_only_to(const std::string& principal, const std::string& topic) {
+  for (const auto& [who, what] :
+       {std::pair{principal.c_str(), RD_KAFKA_ACL_OPERATION_WRITE}, {"User:*", RD_KAFKA_ACL_OPERATION_DESCRIBE}})
+    administer(client_.get(),
+               rd_kafka_AclBinding_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str(), RD_KAFKA_RESOURCE_PATTERN_LITERAL, who,
+                                       "*", what, RD_KAFKA_ACL_PERMISSION_TYPE_ALLOW, nullptr, 0),
+               rd_kafka_AclBinding_destroy, rd_kafka_CreateAcls);
+}
+
 void broker::delete_records(const topic_partition& source, std::int64_t before) {
   administer(client_.get(), rd_kafka_DeleteRecords_new(make_list({source}, before).get()),
              rd_kafka_DeleteRecords_destroy, rd_kafka_DeleteRecords);

@@ -39,6 +39,8 @@ public:
   std::string create_topic(std::int32_t partitions, const std::string& name = unique_name("topic"), int replicas = 1);
   void delete_topic(const std::string& topic);
   void grow_topic(const std::string& topic, std::int32_t partitions);
+  /// On the secure Kafka. Everybody may still see the topic.
+  void allow_writing_only_to(const std::string& principal, const std::string& topic);
   void delete_records(const topic_partition& source, std::int64_t before);
 
   void produce(const std::string& topic, const std::vector<input>& records);

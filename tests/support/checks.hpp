@@ -14,25 +14,25 @@ namespace weir::test {
 
 using namespace std::chrono_literals;
 using offsets = std::vector<std::int64_t>;
-using verdict = boost::test_tools::predicate_result;
+using judgement = boost::test_tools::predicate_result;
 
-inline verdict judge(bool passed, std::string_view why) {
-  verdict result{passed};
+inline judgement judge(bool passed, std::string_view why) {
+  judgement result{passed};
   result.message() << why;
   return result;
 }
 
-inline verdict contains(std::string_view text, std::string_view part) {
+inline judgement contains(std::string_view text, std::string_view part) {
   return judge(text.find(part) != std::string_view::npos, text.substr(0, 4000));
 }
 
 template <class T>
-verdict succeeds(const expected<T>& result) {
+judgement succeeds(const expected<T>& result) {
   return judge(result.has_value(), result ? "" : result.error().message);
 }
 
 template <class T>
-verdict fails_with(const expected<T>& result, errc code, std::string_view part) {
+judgement fails_with(const expected<T>& result, errc code, std::string_view part) {
   if (result)
     return judge(false, "it succeeded");
   return judge(result.error().code == code && contains(result.error().message, part),

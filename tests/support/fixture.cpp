@@ -129,6 +129,24 @@ std::vector<offsets> fixture::read_to_end() {
   return all;
 }
 
+std::vector<text_record> fixture::read_topic(const std::string& name) {
+  const sink receiver{system};
+  const auto reader =
+      must(spawn_consumer<std::string, std::string>(system, {.brokers = kafka.address(),
+                                                             .topics = {name},
+                                                             .start_position = start_position::beginning,
+                                                             .until_end = true,
+                                                             .broker_timeout = 30s,
+                                                             .logger = log_capture{}.logger()}));
+  reader.deliver_to(receiver.handle());
+  must(reader.wait());
+  std::vector<text_record> all;
+  for (const auto& next : receiver.deliveries())
+    all.insert(all.end(), next.records.begin(), next.records.end());
+  std::ranges::sort(all, {}, [](const text_record& next) { return std::pair{next.partition, next.offset}; });
+  return all;
+}
+
 mock_fixture::mock_fixture() : fixture{{{"test.mock.num.brokers", "1"}}} {
   options.partitions = {0}; // The mock's groups take seconds to form.
 }

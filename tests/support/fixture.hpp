@@ -82,6 +82,8 @@ struct fixture {
   /// Reads to the end, and returns what the first partitions delivered.
   std::vector<offsets> read_to_end();
 
+  /// All that a reader with read_committed sees of a topic, by partition and offset.
+  std::vector<text_record> read_topic(const std::string& name);
   [[nodiscard]] offsets committed() const { return kafka.committed(options.group_id, topic, partition_count); }
 
   broker kafka;

@@ -37,7 +37,8 @@ process::process(std::vector<std::string> words, const std::string& output_file)
   if (output_file.empty())
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   else
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output_file.c_str(), O_WRONLY | O_CREAT | O_NOCTTY, 0600);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output_file.c_str(),
+                                     O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY, 0600);
   const auto problem = posix_spawn(&id_, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
@@ -110,6 +111,13 @@ process_result process::finish(bool keep_reading) {
   while (read_some()) {
   }
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), text_, errors()};
+}
+
+std::string await_port(const process& listener) {
+  const std::string lead = " on port ";
+  BOOST_REQUIRE_MESSAGE(eventually([&] { return contains(listener.errors(), lead); }), listener.errors());
+  const auto said = listener.errors();
+  return std::to_string(std::stoi(said.substr(said.find(lead) + lead.size())));
 }
 
 std::vector<std::string> lines_of(const std::string& text) {

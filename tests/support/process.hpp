@@ -47,6 +47,9 @@ private:
   std::string text_;
 };
 
+/// Waits until it says on which port it listens.
+std::string await_port(const process& listener);
+
 std::vector<std::string> lines_of(const std::string& text);
 std::string read_file(const std::string& path);
 

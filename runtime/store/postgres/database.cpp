@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/store/database.hpp>
 
+#include <weir/config/region_options.hpp>
 #include <weir/protocol/text.hpp>
 
 #include <endian.h>
@@ -142,3 +143,9 @@ expected<std::unique_ptr<database>> open_postgres(const std::string& address, st
 }
 
 } // namespace weir::detail::sql
+
+weir::store_address weir::file_or_postgres(std::string text) {
+  store_address address{std::move(text)};
+  address.open_url = detail::sql::open_postgres;
+  return address;
+}

@@ -59,7 +59,7 @@ public:
     return warnings.front();
   }
 
-  verdict refuses(std::string_view text, std::string_view part, errc code = errc::invalid_option) {
+  judgement refuses(std::string_view text, std::string_view part, errc code = errc::invalid_option) {
     return fails_with(load(text), code, part);
   }
 

@@ -146,7 +146,7 @@ BOOST_AUTO_TEST_CASE(records_map_into_the_users_struct) {
 
 BOOST_AUTO_TEST_CASE(the_wire_form_is_fixed_and_versioned) {
   const auto bytes = to_wire(pack({{{5}, 6, std::nullopt, "v", {}}}));
-  BOOST_TEST(bytes == "\x01\x05\0\0\0topic\x03\0\0\0\x07\0\0\0\0\0\0\0\x09\0\0\0\0\0\0\0\x1d\0\0\0"
+  BOOST_TEST(bytes == "\x01\x05\0\0\0topic\x03\0\0\0\x07\0\0\0\0\0\0\0\x09\0\0\0\0\0\0\0\0\x1d\0\0\0"
                       "\x05\0\0\0\0\0\0\0\x06\0\0\0\0\0\0\0\xff\xff\xff\xff\x01\0\0\0\0\0\0\0v"sv);
   BOOST_TEST(to_wire(must(from_wire(bytes))) == bytes);
   BOOST_TEST(fails_with(from_wire('\x02' + bytes.substr(1)), errc::unsupported, "format version 2"));

@@ -84,6 +84,23 @@ BOOST_AUTO_TEST_CASE(commands_keep_their_fields) {
   BOOST_CHECK(reply.ok && reply.text == "{}");
 }
 
+BOOST_AUTO_TEST_CASE(the_messages_of_regions_producers_and_nodes_keep_their_fields) {
+  const offset_map places{{{"t", 1}, {2}}};
+  const std::map<topic_partition, std::string> states{{{"t", 1}, "state"}};
+  round_trip(checkpoint_request{});
+  round_trip(reset_request{});
+  round_trip(reset_to_initial_request{});
+  round_trip(region_drain{});
+  BOOST_CHECK(round_trip(region_checkpoint{places}).offsets == places);
+  BOOST_CHECK(round_trip(saved_states{states}).states == states);
+  const auto reset = round_trip(region_reset{{{"u", 3}}, places, states});
+  BOOST_CHECK(reset.dropped == (partition_list{{"u", 3}}) && reset.offsets == places && reset.states == states);
+  const auto records = record_set{}.add(outgoing<std::string, double>{"k", 1.0, "t", 2, timestamp{3ms}, {{"h", "v"}}});
+  BOOST_CHECK(round_trip(records).bytes() == records.bytes() && round_trip(records).size() == 1);
+  BOOST_CHECK(round_trip(delivery_report{{{1, {2}}}}).records.at(0) == (delivered{1, {2}}));
+  BOOST_TEST(round_trip(detail::node_message{"bytes"}).bytes == "bytes");
+}
+
 BOOST_AUTO_TEST_CASE(caf_prints_no_secret_of_a_command) {
   BOOST_TEST(contains(to_string(caf::make_message(subscribe_request{{"hunter2"}})), "hunter2"));
   BOOST_TEST(
@@ -93,8 +110,8 @@ BOOST_AUTO_TEST_CASE(caf_prints_no_secret_of_a_command) {
 
 BOOST_AUTO_TEST_CASE(status_keeps_its_fields) {
   const consumer_status status{"g",
-                               {{{"t", 1}, partition_state::rate_limited, "why", {2}, {3}, {4}, 5, 6}},
-                               {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11},
+                               {{{"t", 1}, partition_state::rate_limited, "why", {2}, {3}, {4}, 5, 6, {7}}},
+                               {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18},
                                consumer_state::surplus,
                                "because",
                                2.5};

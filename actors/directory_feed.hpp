@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/producer.hpp>
+
+#include <filesystem>
+#include <stop_token>
+
+namespace weir {
+
+struct directory_options {
+  std::filesystem::path directory{};
+  /// Where a file goes once Kafka has confirmed it, on the same file system. If empty, the file is removed.
+  std::filesystem::path move_to{};
+  /// Whether to end once no complete file is left, and not wait for more.
+  bool until_end = false;
+  std::shared_ptr<spdlog::logger> logger{};
+};
+
+/// Sends each complete file of a directory to the producer's topic, the oldest first, with its name as the key. It
+/// blocks until `stop`. A file that Kafka refuses stays and is logged, and the first such failure is the result.
+expected<void> send_directory(const producer& target, const directory_options& options,
+                              const std::stop_token& stop = {});
+
+} // namespace weir

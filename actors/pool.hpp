@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/consumer.hpp>
+#include <weir/actors/worker_node.hpp>
+#include <weir/config/pool_options.hpp>
+#include <weir/protocol/output.hpp>
+#include <weir/runtime/pool/parcel.hpp>
+
+namespace weir {
+
+namespace detail {
+
+/// A pool's handler, apart from its types.
+struct pool_work {
+  piece_handler handle;
+  bool has_output = false;
+  std::string signature; ///< What two nodes must agree on.
+};
+
+template <class Key, class Value, class OutKey, class OutValue, class Handler>
+pool_work make_pool_work(Handler handler) {
+  static_assert(has_codec<Key> && has_codec<Value>, "specialise weir::codec for the type of the key or value");
+  constexpr bool has_output = std::is_invocable_v<Handler&, const record<Key, Value>&, output<OutKey, OutValue>&>;
+  auto handle = [handler = std::move(handler)](const packed_batch& piece,
+                                               const std::function<bool()>& is_wanted) mutable {
+    return output_access::run<Key, Value, OutKey, OutValue>(piece, nullptr, true, [&](const auto& next, auto& out) {
+      if (is_wanted())
+        return judge_with_output(*piece.receipt, next->offset, handler, out, *next);
+      return verdict::try_later("its worker has left").note(*piece.receipt, next->offset);
+    });
+  };
+  return {std::move(handle), has_output,
+          "a pool of " + describe_types<Key, Value>() +
+              (has_output ? " to " + describe_types<OutKey, OutValue>() : "")};
+}
+
+class pool_base {
+public:
+  pool_base(pool_base&&) noexcept = default;
+  pool_base& operator=(pool_base&&) = delete;
+  /// Ends the pool, and does not wait for the records that its workers have in hand.
+  ~pool_base();
+
+  /// Lets nodes join; see `publish` for the address. Returns the port.
+  [[nodiscard]] expected<std::uint16_t> listen(const std::string& address) const;
+
+protected:
+  pool_base() = default;
+
+  [[nodiscard]] expected<void> launch(caf::actor_system& system, const pool_options& options, pool_work work);
+  void read_from(const consumer_base& source) const;
+  void read_from(const pool_base& source) const;
+  void hand_to(const caf::actor& next, batch_wrapper wrap) const;
+
+private:
+  caf::actor actor_;
+  caf::actor hub_;
+  bool has_output_ = false;
+};
+
+worker_node join_pool(caf::actor_system& system, const join_options& options, pool_work work);
+
+} // namespace detail
+
+/// Workers that run one handler side by side, in this process and on nodes that join. Keep it until its consumer has
+/// ended. It must not outlive its actor system.
+///
+/// The handler takes a `const record<Key, Value>&` and, if it wants to, an `output<OutKey, OutValue>&`. It may block,
+/// and may return a `verdict`. Each worker has a thread and a copy of it.
+template <class Key, class Value, class OutKey = Key, class OutValue = Value>
+class pool : public detail::pool_base {
+public:
+  /// See `spawn_pool`.
+  template <class Handler>
+  static expected<pool> spawn(caf::actor_system& system, const pool_options& options, Handler handler) {
+    pool spawned;
+    return spawned.launch(system, options, detail::make_pool_work<Key, Value, OutKey, OutValue>(std::move(handler)))
+        .map([&spawned] { return std::move(spawned); });
+  }
+
+  /// Becomes a receiver of `source`. Throws `std::invalid_argument` if that was given codecs, which cannot go to a
+  /// node.
+  void read(const consumer<Key, Value>& source) const {
+    if (source.overrides_)
+      throw std::invalid_argument{"weir: a pool decodes by weir::codec; specialise that, and pass the consumer none"};
+    read_from(source);
+  }
+
+  /// Becomes the next stage of another pool.
+  template <class EarlierKey, class EarlierValue>
+  void read(const pool<EarlierKey, EarlierValue, Key, Value>& source) const {
+    read_from(source);
+  }
+
+  /// Sets the next stage: a local actor, which gets the handler's output in the order of each partition's input. A
+  /// record is done when that actor has acknowledged all that was derived from it. While there is none, the output
+  /// waits.
+  template <class Handle>
+  void deliver_to(const Handle& next) const {
+    hand_to(consumer<OutKey, OutValue>::checked(next), [](const detail::packed_batch& packed) {
+      return caf::make_message(batch<OutKey, OutValue>{packed, nullptr});
+    });
+  }
+
+private:
+  pool() = default;
+};
+
+template <class Key, class Value, class OutKey = Key, class OutValue = Value, class Handler>
+expected<pool<Key, Value, OutKey, OutValue>> spawn_pool(caf::actor_system& system, const pool_options& options,
+                                                        Handler handler) {
+  return pool<Key, Value, OutKey, OutValue>::spawn(system, options, std::move(handler));
+}
+
+/// Works for a `pool` of the same types that listens on another node.
+template <class Key, class Value, class OutKey = Key, class OutValue = Value, class Handler>
+worker_node join_pool(caf::actor_system& system, const join_options& options, Handler handler) {
+  return detail::join_pool(system, options, detail::make_pool_work<Key, Value, OutKey, OutValue>(std::move(handler)));
+}
+
+} // namespace weir

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/pool.hpp>
+
+namespace weir::detail {
+
+/// Spawns a detached pool. It takes a `packed_batch` as a request, sends `pool_news` to those that feed it, and lives
+/// until a `stop_request`. `hub` may be null.
+caf::actor spawn_pool_actor(caf::actor_system& system, const pool_options& options, pool_work work,
+                            const caf::actor& hub);
+
+} // namespace weir::detail

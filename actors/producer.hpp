@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/config/configuration.hpp>
+#include <weir/config/producer_options.hpp>
+#include <weir/protocol/type_ids.hpp>
+
+namespace weir {
+
+/// A running producer. Any thread may use it. It must not outlive its actor system.
+///
+/// Its methods block, so an actor sends a `record_set` to `actor()` instead. A batch handler that delegates the set
+/// there acknowledges its batch when Kafka has confirmed the records, and so holds its consumer back.
+class producer {
+public:
+  using handler = std::function<void(const expected<delivery_report>&)>;
+
+  /// See `spawn_producer`.
+  static expected<producer> spawn(caf::actor_system& system, const producer_options& options);
+
+  producer(producer&&) noexcept = default;
+  producer& operator=(producer&&) = delete;
+
+  /// Asks it to deliver what it has and to end, and does not wait for that.
+  ~producer();
+
+  /// Waits until Kafka has confirmed all records. After an error, some of them may have been delivered.
+  [[nodiscard]] expected<delivery_report> send(record_set records) const;
+
+  template <class Key, class Value>
+  [[nodiscard]] expected<delivered> send(const outgoing<Key, Value>& one) const {
+    return send(std::move(record_set{}.add(one))).map([](const delivery_report& report) {
+      return report.records.front();
+    });
+  }
+
+  /// Waits only for room in `memory_budget`. `then` runs on the producer's thread, and must not block or throw.
+  void submit(record_set records, handler then = {}) const;
+
+  /// Waits for all that was submitted. Gives the first failure since the last flush.
+  [[nodiscard]] expected<void> flush() const;
+
+  /// Delivers what it has, and ends. An error says that something was not delivered by the deadline.
+  [[nodiscard]] expected<void> stop(std::chrono::milliseconds timeout = default_timeout) const;
+
+  /// Each waits for the records that the old client has, at most for `broker_timeout`; those that are left fail.
+  [[nodiscard]] expected<void> apply(const update_brokers_request& wanted) const;
+  [[nodiscard]] expected<void> apply(const update_credentials_request& wanted) const;
+
+  /// Asks Kafka.
+  [[nodiscard]] expected<std::int32_t> partition_count(std::string topic) const;
+
+  [[nodiscard]] const weir::configuration& configuration() const { return configuration_; }
+
+  /// Handles `record_set`, `stop_request` and those two commands, the last three also as a `json_request`.
+  [[nodiscard]] const caf::actor& actor() const { return actor_; }
+
+private:
+  class window;
+
+  producer() = default;
+
+  caf::actor actor_;
+  weir::configuration configuration_;
+  std::shared_ptr<window> window_;
+};
+
+/// Checks the options, and connects. It blocks until Kafka has answered, so that a wrong option, an unreachable broker,
+/// and a `topic` that is missing or denied all show here.
+inline expected<producer> spawn_producer(caf::actor_system& system, const producer_options& options) {
+  return producer::spawn(system, options);
+}
+
+} // namespace weir

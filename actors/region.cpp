@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/actors/region.hpp>
+
+#include <weir/actors/crew.hpp>
+#include <weir/actors/hub.hpp>
+#include <weir/actors/network.hpp>
+#include <weir/actors/node_link.hpp>
+#include <weir/runtime/nodes/region_wire.hpp>
+
+namespace weir {
+
+using namespace detail;
+
+namespace {
+
+/// What two nodes must agree on.
+std::string signature_of(const region_graph& graph) {
+  std::string text = "a region of";
+  for (std::size_t index = 0; index < graph.stages.size(); ++index) {
+    if (const auto& stage = graph.stages[index]; is_remote(stage)) {
+      text += " stage " + std::to_string(index) + ", " + stage.shape.stored_name() + ", " + stage.types + ", after";
+      for (const auto input : stage.shape.inputs)
+        text += ' ' + std::to_string(input);
+      text += ';';
+    }
+  }
+  return text;
+}
+
+/// A node's members, for each coordinator of the region that it has joined.
+class region_service final : public node_service {
+public:
+  region_service(node_port port, std::shared_ptr<const region_graph> graph,
+                 std::shared_ptr<const interceptor_chain> interceptors)
+      : port_{std::move(port)}, graph_{std::move(graph)}, interceptors_{std::move(interceptors)} {}
+
+  expected<void> take(std::uint64_t channel, std::string_view bytes) override {
+    if (bytes.empty()) { // That coordinator has ended, or its epoch has.
+      crews_.erase(channel);
+      return {};
+    }
+    return unpack_envelope(bytes).and_then([&](envelope message) -> expected<void> {
+      const auto* order = std::get_if<restore_order>(&message.content);
+      if (order && order->content.is_whole && !is_remote_member(*graph_, order->shape, message.to))
+        return fail(errc::unsupported, "the source has sent a member that this node's region does not have");
+      auto& members = crews_
+                          .try_emplace(channel, port_.self, graph_,
+                                       [this, channel](envelope next) { route(channel, std::move(next)); })
+                          .first->second;
+      if (order && order->content.is_whole)
+        members.enlist(message.to, message.epoch, order->shape.key_groups,
+                       {.drops_malformed = order->keeps_malformed, .interceptors = interceptors_});
+      members.deliver(message);
+      return {};
+    });
+  }
+
+private:
+  void route(std::uint64_t channel, envelope message) {
+    if (const auto found = crews_.find(channel); found != crews_.end() && !found->second.deliver(message))
+      port_.send(channel, pack_envelope(message));
+  }
+
+  node_port port_;
+  std::shared_ptr<const region_graph> graph_;
+  std::shared_ptr<const interceptor_chain> interceptors_;
+  std::map<std::uint64_t, crew> crews_;
+};
+
+} // namespace
+
+expected<region_consumer> region_consumer::spawn(caf::actor_system& system, const consumer_options& options,
+                                                 const region& graph) {
+  auto own = *graph.graph_;
+  region_consumer spawned;
+  if (const auto usable = require_types(); !usable)
+    return fail(usable.error());
+  if (std::ranges::any_of(own.stages, [](const stage_plan& next) { return is_remote(next); }))
+    own.hub = spawned.hub_ = spawn_hub(system, signature_of(own), default_silence, options.logger);
+  const auto launched = spawned.launch(system, options, {}, {}, &own);
+  if (own.hub)
+    end_hub_with(own.hub, spawned.actor());
+  if (!launched)
+    return fail(launched.error());
+  return spawned;
+}
+
+expected<std::uint16_t> region_consumer::listen(const std::string& address) const {
+  if (!hub_)
+    return fail(errc::invalid_option, "no stage of the region is remote, so nodes would have nothing to do");
+  return publish(hub_, address);
+}
+
+worker_node join_region(caf::actor_system& system, const join_options& options, const region& graph) {
+  return {system, options, signature_of(*graph.graph_),
+          [own = std::make_shared<const region_graph>(*graph.graph_),
+           interceptors = share_interceptors(options.interceptors)](node_port port) {
+            return std::make_unique<region_service>(std::move(port), own, interceptors);
+          }};
+}
+
+} // namespace weir

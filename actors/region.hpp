@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/stream.hpp>
+#include <weir/actors/worker_node.hpp>
+
+namespace weir {
+
+/// Describes a consistent region: stages whose state is checkpointed together with the offsets that produced it. Build
+/// its graph from `input`, and then give it to `spawn_region`.
+class region {
+public:
+  explicit region(region_options options = {}) { graph_->options = std::move(options); }
+
+  /// The records that come from Kafka.
+  template <class Key, class Value>
+  [[nodiscard]] stream<Key, Value> input(codecs<Key, Value> overrides = {}) const {
+    if ((!detail::has_codec<Key> && !overrides.key) || (!detail::has_codec<Value> && !overrides.value))
+      throw std::invalid_argument{
+          "weir: the type of the key or value has no codec; specialise weir::codec, or pass one"};
+    return {graph_, 0,
+            overrides.key || overrides.value ? std::make_shared<const codecs<Key, Value>>(std::move(overrides))
+                                             : nullptr};
+  }
+
+private:
+  friend class region_consumer;
+  friend worker_node join_region(caf::actor_system&, const join_options&, const region&);
+
+  std::shared_ptr<detail::region_graph> graph_ = std::make_shared<detail::region_graph>();
+};
+
+/// A consumer whose receivers are a region. It reads from the moment that it is spawned. `commit` takes a checkpoint,
+/// and so does `stop`.
+class region_consumer : public consumer_base {
+public:
+  /// See `spawn_region`.
+  static expected<region_consumer> spawn(caf::actor_system& system, const consumer_options& options,
+                                         const region& graph);
+
+  /// Lets nodes join, to run the stages that are remote; see `publish` for the address. Returns the port.
+  [[nodiscard]] expected<std::uint16_t> listen(const std::string& address) const;
+
+private:
+  using consumer_base::notify; // It would come too late. An actor that is a member hears of each change.
+
+  region_consumer() = default;
+
+  caf::actor hub_;
+};
+
+/// Opens the store, connects, and starts to read. It blocks until the store and Kafka have answered.
+inline expected<region_consumer> spawn_region(caf::actor_system& system, const consumer_options& options,
+                                              const region& graph) {
+  return region_consumer::spawn(system, options, graph);
+}
+
+/// Runs remote stages for a `region_consumer` that listens on another node. `graph` has the same stages as there; its
+/// options are not used.
+worker_node join_region(caf::actor_system& system, const join_options& options, const region& graph);
+
+} // namespace weir

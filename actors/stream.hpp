@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/region_graph.hpp>
+#include <weir/runtime/region/stage_work.hpp>
+
+namespace weir {
+
+class region;
+
+/// The records at one point of a region's graph. Each call adds a stage behind that point, so several calls fan out.
+///
+/// A handler takes a `const record<Key, Value>&`, then its `State&`, and then, if it wants to, an
+/// `output<OutKey, OutValue>&`. It may return a `verdict`; before `reject`, it must leave the state as it was. An
+/// exception or a `retry` resets the region. Each actor of a stage has a copy of the handler.
+template <class Key, class Value>
+class stream {
+public:
+  /// One state for each key of each partition. Records without a key share one.
+  template <class State, class OutKey = Key, class OutValue = Value, class Handler>
+  stream<OutKey, OutValue> per_key(stage<State> about, Handler handler) const { // NOLINT(modernize-use-nodiscard)
+    return add<detail::stage_scope::key, OutKey, OutValue>(std::move(about), std::move(handler));
+  }
+
+  template <class State, class OutKey = Key, class OutValue = Value, class Handler>
+  stream<OutKey, OutValue> per_partition(stage<State> about, Handler handler) const { // NOLINT(modernize-use-nodiscard)
+    return add<detail::stage_scope::partition, OutKey, OutValue>(std::move(about), std::move(handler));
+  }
+
+  /// One state for all partitions. It needs explicit assignment.
+  template <class State, class OutKey = Key, class OutValue = Value, class Handler>
+  stream<OutKey, OutValue> shared(stage<State> about, Handler handler) const { // NOLINT(modernize-use-nodiscard)
+    return add<detail::stage_scope::shared, OutKey, OutValue>(std::move(about), std::move(handler));
+  }
+
+  /// No state, so the handler takes none. Such a stage may come and go between runs.
+  template <class OutKey = Key, class OutValue = Value, class Handler>
+  stream<OutKey, OutValue> transform(stage<> about, Handler handler) const { // NOLINT(modernize-use-nodiscard)
+    return add<detail::stage_scope::none, OutKey, OutValue>(std::move(about), std::move(handler));
+  }
+
+  /// The records of both. Those of one keep their order.
+  [[nodiscard]] stream merge(const stream& other) const {
+    if (other.graph_ != graph_)
+      throw std::invalid_argument{"weir: streams of two regions cannot be merged"};
+    auto both = *this;
+    both.stages_.insert(both.stages_.end(), other.stages_.begin(), other.stages_.end());
+    both.codecs_.insert(both.codecs_.end(), other.codecs_.begin(), other.codecs_.end());
+    return both;
+  }
+
+  /// Makes an actor of yours a member. It handles `batch<Key, Value>` and the requests of region_hooks.hpp. `spawn` is
+  /// called for each poller, and again after its actor has ended.
+  void deliver_to(std::string name, std::function<caf::actor()> spawn) const {
+    detail::actor_stage body{std::move(spawn), {}};
+    for (const auto& overrides : codecs_)
+      body.wrap.emplace_back([overrides](const detail::packed_batch& packed) {
+        return caf::make_message(batch<Key, Value>{packed, overrides});
+      });
+    graph_->stages.push_back({{std::move(name), detail::stage_scope::actor, stages_}, {}, std::move(body)});
+  }
+
+  /// If this actor ends, so does the region.
+  void deliver_to(std::string name, const caf::actor& member) const {
+    deliver_to(std::move(name), std::function<caf::actor()>{[member] { return member; }});
+  }
+
+  /// Writes the records to Kafka: exactly once or at least once, as the region's options say.
+  void to_topic(const std::string& topic) const {
+    graph_->stages.push_back(
+        {{"to " + topic, detail::stage_scope::none, stages_, 1, true}, {}, detail::topic_stage{topic}});
+  }
+
+private:
+  friend class region;
+  template <class, class>
+  friend class stream;
+
+  stream(std::shared_ptr<detail::region_graph> graph, std::size_t from, detail::shared_codecs<Key, Value> overrides)
+      : graph_{std::move(graph)}, stages_{static_cast<std::uint32_t>(from)}, codecs_{std::move(overrides)} {}
+
+  template <detail::stage_scope Scope, class OutKey, class OutValue, class State, class Handler>
+  [[nodiscard]] stream<OutKey, OutValue> add(stage<State> about, Handler handler) const {
+    using work = detail::stage_work<Scope, State, Handler, Key, Value, OutKey, OutValue>;
+    detail::handler_stage body{[about, handler, inputs = codecs_](std::uint32_t key_groups) {
+                                 return std::make_unique<work>(about, handler, inputs, key_groups);
+                               },
+                               about.blocks, about.is_remote};
+    graph_->stages.push_back(
+        {{std::move(about.name), Scope, stages_, about.workers},
+         detail::describe_types<Key, Value>() + " to " + detail::describe_types<OutKey, OutValue>(),
+         std::move(body)});
+    return {graph_, graph_->stages.size() - 1, nullptr};
+  }
+
+  std::shared_ptr<detail::region_graph> graph_;
+  std::vector<std::uint32_t> stages_;
+  std::vector<detail::shared_codecs<Key, Value>> codecs_;
+};
+
+} // namespace weir

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/config/consumer_options.hpp>
+#include <weir/config/pool_options.hpp>
+#include <weir/protocol/type_ids.hpp>
+
+#include <future>
+
+namespace weir {
+
+struct join_options {
+  /// Where the source listens: `HOST:PORT`, or `PORT` for 127.0.0.1. Beyond loopback it needs mutual TLS.
+  std::string address{};
+  /// In a pool, this node's workers. In a region, it multiplies those of each remote stage.
+  std::int64_t workers = 1;
+  /// The wait before another try to join. It doubles, up to 16 times this.
+  std::chrono::milliseconds backoff{100};
+  /// They take the place of the consumer's, since this node decodes.
+  interceptor_chain interceptors{};
+  std::shared_ptr<spdlog::logger> logger{};
+};
+
+namespace detail {
+class node_service;
+struct node_port;
+using service_factory = std::function<std::unique_ptr<node_service>(node_port)>;
+} // namespace detail
+
+/// Works for a source on another node. It may start before the source, and joins again whenever it has lost it. It must
+/// not outlive its actor system.
+class worker_node {
+public:
+  /// See `join_pool` and `join_region`.
+  worker_node(caf::actor_system& system, const join_options& options, std::string signature,
+              detail::service_factory make);
+  worker_node(worker_node&&) noexcept = default;
+  worker_node& operator=(worker_node&&) = delete;
+  ~worker_node() { request_stop(); }
+
+  /// Leaves. The source gives this node's unfinished work to others.
+  void request_stop() const;
+
+  /// Waits for a stop, or for an error that no further try can cure: a wrong option, or a source of another version or
+  /// other types.
+  [[nodiscard]] expected<void> wait() const { return std::shared_future{ending_}.get(); }
+
+private:
+  caf::actor link_;
+  std::shared_future<expected<void>> ending_;
+};
+
+} // namespace weir

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+/// Turns option tables and parsers into CLI11's flags.
+#include <weir/config/option_table.hpp>
+#include <weir/config/values.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <set>
+
+namespace weir::cli {
+
+using arguments = std::vector<std::string>;
+
+/// CLI11 puts the flag's name before the message.
+template <class T>
+T or_throw(const std::string& flag, const expected<T>& result) {
+  if (!result)
+    throw CLI::ValidationError{flag, result.error().message};
+  if constexpr (!std::is_void_v<T>)
+    return *result;
+}
+
+/// CLI11's own conversion to a vector would take `[a-z]` for a list, so this hands over the arguments as they are.
+inline CLI::Option* add_repeatable(CLI::App& app, const std::string& flags, const std::string& help,
+                                   std::function<void(const std::string&)> take) {
+  return app
+      .add_option(
+          flags,
+          [take = std::move(take)](const arguments& values) {
+            std::ranges::for_each(values, take);
+            return true;
+          },
+          help)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+/// Adds a flag for a whole number, from `least` to `most`.
+inline CLI::Option* add_number(CLI::App& app, const std::string& flags, const std::string& help, std::int64_t least,
+                               std::int64_t most, std::function<void(std::int64_t)> take) {
+  const auto range = std::to_string(least) + (most == INT64_MAX ? " or more" : " to " + std::to_string(most));
+  const auto parse = [=, flag = flags.substr(flags.find("--")), take = std::move(take)](const std::string& text) {
+    const auto number = or_throw(flag, parse_integer(text));
+    if (number < least || number > most)
+      throw CLI::ValidationError{flag, text + " is out of range; it takes " + range};
+    take(number);
+  };
+  return app.add_option_function<std::string>(flags, parse, help)->type_name('<' + range + '>');
+}
+
+template <class Options>
+void add_table_option(CLI::App& app, const basic_option<Options>& entry, Options& options) {
+  const std::string flags{entry.flags};
+  const auto& binding = entry.binding;
+  const auto take = [&binding, &options, flag = flags.substr(flags.find("--"))](const std::string& text) {
+    or_throw(flag, binding.parse(options, text));
+    if (binding.check)
+      or_throw(flag, binding.check(options));
+  };
+  const std::string help{entry.help};
+  if (binding.form == option_form::toggle && binding.default_text == "false") {
+    app.add_flag_callback(flags, [take] { take("true"); }, help);
+    return;
+  }
+  auto* added = add_repeatable(app, flags, help, take);
+  added->type_name('<' + binding.values + '>')->default_str(binding.default_text);
+  if (binding.form == option_form::list)
+    added->expected(1, CLI::detail::expected_max_vector_size)->allow_extra_args();
+  else
+    added->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+}
+
+/// With no `names`, it adds all that have flags.
+template <class Options>
+void add_table(CLI::App& app, std::span<const basic_option<Options>> table, Options& options,
+               const std::set<std::string_view>& names = {}) {
+  for (const auto& entry : table)
+    if (!entry.flags.empty() && (names.empty() || names.contains(entry.name)))
+      add_table_option(app, entry, options);
+}
+
+} // namespace weir::cli

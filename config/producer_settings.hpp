@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/config/producer_options.hpp>
+#include <weir/config/settings.hpp>
+
+namespace weir::detail {
+
+/// A producer's options, checked. `connection` has the brokers, the login and all of librdkafka's properties.
+struct producer_settings : producer_options {
+  settings connection;
+};
+
+/// `section` is what `config_section` names.
+expected<producer_settings> make_producer_settings(const producer_options& options, const client_library& library,
+                                                   sourced_map section = {});
+
+/// For a consumer's own producer, which also reads the consumer's properties.
+expected<producer_settings> make_output_settings(producer_options tuning, const settings& consumer,
+                                                 const client_library& library);
+
+/// The consumer's `output`, with the brokers and credentials that commands have given it since.
+producer_settings present_output(const settings& consumer);
+
+} // namespace weir::detail

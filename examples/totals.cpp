@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: Apache-2.0
+// Sums int64 values for each string key, exactly, whatever crashes.
+#include "program.hpp"
+
+namespace {
+
+using amount = weir::record<std::string, std::int64_t>;
+
+weir::verdict add_up(const amount& next, std::int64_t& total, weir::output<std::string, std::int64_t>& out) {
+  std::int64_t sum = 0;
+  if (__builtin_add_overflow(total, next.value.value_or(0), &sum))
+    return weir::verdict::reject("the total would overflow");
+  total = sum;
+  out.emit(next.key, total);
+  return weir::verdict::done();
+}
+
+weir::expected<void> print_totals(const weir::checkpoints& store, const weir::consumer_status& status) {
+  std::map<std::string, std::int64_t> totals;
+  for (const auto& partition : status.partitions) {
+    const auto states = store.read(partition.source);
+    if (!states)
+      return weir::fail(states.error());
+    for (const auto& state : *states)
+      totals[state.key.value_or("(null)")] += weir::from_bytes<std::int64_t>(state.bytes).value();
+  }
+  for (const auto& [key, total] : totals)
+    std::cout << weir::printable(key) << ' ' << total << '\n';
+  return std::cout.flush() ? weir::expected<void>{} : weir::fail(weir::errc::actor_failed, "cannot write the totals");
+}
+
+} // namespace
+
+int main(int argc, char** argv) try {
+  example::program totals{"Sums int64 values for each string key."};
+  weir::region_options options;
+  std::string output;
+  std::string listen;
+  std::string join;
+  totals.add_kafka_flags(totals.flags);
+  totals.flags.add_option_function<std::string>(
+      "--store", [&](const std::string& text) { options.store = weir::file_or_postgres(text); },
+      "An SQLite file, or a postgresql:// URL.");
+  example::program::add_duration(totals.flags, "--checkpoint-period", options.checkpoint_period, "1s if absent.");
+  totals.flags.add_option("--output", output, "Write each record's key and running total to this topic, exactly once.");
+  totals.flags.add_option("--listen", listen, "Let other nodes do the sums; they join at this HOST:PORT.");
+  totals.flags.add_option("--join", join, "Be such a node. It needs no other flag.")->excludes("--listen");
+  totals.add_tls_flags(totals.flags);
+
+  return totals.run(argc, argv, [&](caf::actor_system& system) -> weir::expected<void> {
+    const weir::region region{options};
+    const auto sums = region.input<std::string, std::int64_t>().per_key<std::int64_t>(
+        {.name = "totals", .is_remote = !(listen + join).empty()}, add_up);
+    if (!output.empty())
+      sums.to_topic(output);
+    if (!join.empty())
+      return totals.wait_for(weir::join_region(system, {.address = join}, region));
+
+    const auto running = weir::spawn_region(system, totals.options, region);
+    if (!running)
+      return weir::fail(running.error());
+    auto outcome = listen.empty() ? weir::expected<void>{} : running->listen(listen).map(example::say_port);
+    outcome = outcome.and_then([&] { return totals.wait_for(*running); });
+    if (!outcome || !totals.options.until_end)
+      return outcome;
+    return weir::checkpoints::open(options.store, totals.options.group_id).and_then([&](const auto& store) {
+      return print_totals(store, running->status());
+    });
+  });
+} catch (const std::exception& thrown) {
+  std::cerr << thrown.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/codec.hpp>
+#include <weir/protocol/record_block.hpp>
+
+namespace weir {
+
+/// As the partition of an outgoing record, it leaves the choice to the partitioner.
+inline constexpr std::int32_t any_partition = -1;
+
+/// A record to produce.
+template <class Key, class Value>
+struct outgoing {
+  std::optional<Key> key{};
+  std::optional<Value> value{}; ///< Empty for a tombstone.
+  std::string topic{};          ///< If empty, the producer's.
+  std::int32_t partition = any_partition;
+  std::optional<weir::timestamp> timestamp{}; ///< If empty, the time of sending.
+  std::vector<header> headers{};
+};
+
+namespace detail {
+
+/// The offset of `bytes` means nothing.
+struct addressed_record {
+  std::string_view topic;
+  std::int32_t partition = any_partition;
+  raw_record bytes;
+};
+
+/// Encodes one record at a time into the same buffers.
+class record_encoder {
+public:
+  /// The result is valid until the next call. `encode(part, out)` returns an `expected<void>`.
+  expected<raw_record> operator()(const auto& key, const auto& value, const std::vector<header>& headers,
+                                  const auto& encode) {
+    raw_record raw;
+    headers_.clear();
+    for (const auto& next : headers)
+      pack_header(headers_, next.name, next.value);
+    raw.headers = headers_;
+    return part(key, key_, raw.key, encode).and_then([&] { return part(value, value_, raw.value, encode); }).map([&] {
+      return raw;
+    });
+  }
+
+private:
+  static expected<void> part(const auto& given, std::string& buffer, std::optional<std::string_view>& bytes,
+                             const auto& encode) {
+    if (!given)
+      return {};
+    buffer.clear();
+    return encode(*given, buffer).map([&] { bytes = buffer; });
+  }
+
+  std::string key_;
+  std::string value_;
+  std::string headers_;
+};
+
+} // namespace detail
+
+/// Encoded records, as one request to a producer's actor. The reply is a `delivery_report`, or an error.
+class record_set {
+public:
+  /// Refuses damaged bytes.
+  static expected<record_set> parse(std::string bytes);
+
+  /// Takes the first record off `rest`, which is a non-empty tail of some set's `bytes()`.
+  static detail::addressed_record read(std::string_view& rest);
+
+  /// Encodes by `codec<Key>` and `codec<Value>`. If one fails, so does sending the set, and none of it is sent.
+  template <class Key, class Value>
+  record_set& add(const outgoing<Key, Value>& next) {
+    auto raw = encoder_(next.key, next.value, next.headers,
+                        []<class T>(const T& part, std::string& out) { return codec<T>::encode(part, out); });
+    if (raw && next.timestamp)
+      raw->timestamp = next.timestamp->time_since_epoch().count();
+    if (raw)
+      add({next.topic, next.partition, *raw});
+    else if (!problem_)
+      problem_ = {raw.error().code, "record " + std::to_string(size_) + " cannot be encoded: " + raw.error().message};
+    return *this;
+  }
+
+  void add(const detail::addressed_record& next);
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  [[nodiscard]] const std::optional<error>& problem() const { return problem_; }
+
+private:
+  std::string bytes_;
+  std::size_t size_ = 0;
+  std::optional<error> problem_;
+  detail::record_encoder encoder_;
+};
+
+/// Where Kafka has put a record. One that an interceptor dropped has `any_partition`, and with `acks` 0 none has an
+/// offset.
+struct delivered {
+  std::int32_t partition = any_partition;
+  weir::offset offset = no_offset;
+
+  friend bool operator==(delivered, delivered) = default;
+};
+
+/// Kafka has confirmed a whole set. The entries are in the order of its records.
+struct delivery_report {
+  std::vector<delivered> records;
+};
+
+} // namespace weir

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/batch.hpp>
+#include <weir/protocol/outgoing.hpp>
+
+#include <stdexcept>
+#include <typeinfo>
+
+namespace weir {
+
+namespace detail {
+struct output_access;
+} // namespace detail
+
+/// Takes the records that a handler derives from one record: several, or none. They have its partition, offset and
+/// timestamp. If that record does not end as done, they are dropped.
+template <class Key, class Value>
+class output {
+public:
+  /// Throws if a codec fails, which fails the record.
+  void emit(const std::optional<Key>& key, const std::optional<Value>& value, const std::vector<header>& headers = {}) {
+    auto raw = encoder_(key, value, headers, []<class T>(const T& part, std::string& out) {
+      static_assert(detail::has_encoder<T>,
+                    "give weir::codec an encode for this type, or derive it from inspect_codec");
+      return codec<T>::encode(part, out);
+    });
+    if (!raw)
+      throw std::invalid_argument{"cannot encode a derived record: " + raw.error().message};
+    raw->offset = tag_;
+    raw->timestamp = timestamp_;
+    records_.append(*raw);
+  }
+
+  /// In a stage with state: removes the state that the handler was given, once it has returned.
+  void forget_state() { forgets_ = true; }
+
+private:
+  friend struct detail::output_access;
+
+  detail::record_encoder encoder_;
+  detail::record_block records_;
+  offset tag_;
+  std::int64_t timestamp_ = -1;
+  bool forgets_ = false;
+};
+
+namespace detail {
+
+struct output_access {
+  /// Calls `each(position, out)` for a batch's records; it returns whether the record is done. With `tags_by_index`,
+  /// a derived record has the index of its source in place of the offset.
+  template <class Key, class Value, class OutKey, class OutValue, class Each>
+  static record_block run(const packed_batch& batch, const codecs<Key, Value>* overrides, bool tags_by_index,
+                          Each each) {
+    output<OutKey, OutValue> out;
+    for (batch_iterator<Key, Value> next{batch, overrides}; next != std::default_sentinel; ++next) {
+      const auto before = out.records_.extent();
+      out.tag_ = tags_by_index ? offset{next.index()} : next->offset;
+      out.timestamp_ = next->timestamp ? next->timestamp->time_since_epoch().count() : -1;
+      out.forgets_ = false;
+      if (!each(next, out))
+        out.records_.cut_to(before);
+    }
+    return std::move(out.records_);
+  }
+
+  static bool forgets(const auto& out) { return out.forgets_; }
+};
+
+/// Gives the handler `out` too, if it takes it.
+template <class Handler, class Output, class... Arguments>
+bool judge_with_output(receipt& target, offset at, Handler& handler, Output& out, Arguments&... arguments) {
+  if constexpr (std::is_invocable_v<Handler&, Arguments&..., Output&>)
+    return judge_record(target, at, handler, arguments..., out);
+  else
+    return judge_record(target, at, handler, arguments...);
+}
+
+std::string demangle(const std::type_info& type);
+
+/// Names a record's types, so that two nodes can compare them.
+template <class Key, class Value>
+std::string describe_types() {
+  const auto name = []<class T>(const T* /*type*/) {
+    if (std::is_same_v<T, blob>)
+      return std::string{"blob"};
+    return codec_name<T>().empty() ? demangle(typeid(T))
+                                   : (std::is_unsigned_v<T> ? "u" : "") + std::string{codec_name<T>()};
+  };
+  return '<' + name(static_cast<const Key*>(nullptr)) + ", " + name(static_cast<const Value*>(nullptr)) + '>';
+}
+
+} // namespace detail
+
+} // namespace weir

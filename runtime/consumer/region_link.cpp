@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/consumer/region_link.hpp>
+
+#include <weir/runtime/consumer/assignment.hpp>
+
+namespace weir::detail {
+
+void region_link::demand(demand_kind kind, offset_map offsets, completion then) {
+  demands_[++last_id_] = std::move(then);
+  tell(news::demand{last_id_, kind, std::move(offsets)});
+}
+
+void region_link::obey(const source_order& next) {
+  std::visit([this](const auto& one) { carry_out(one); }, next);
+}
+
+void region_link::step() {
+  if (context_->options->until_end && demands_.empty() && partitions_->is_steady() &&
+      context_->records->is_finished() && !is_stored())
+    demand(demand_kind::checkpoint, {}, [](const expected<void>&) {});
+}
+
+bool region_link::is_stored() const {
+  return std::ranges::all_of(partitions_->owned(), [this](const topic_partition& source) {
+    const auto* records = context_->records->find(source);
+    return records != nullptr && records->done() == partitions_->commits().checkpointed(source);
+  });
+}
+
+void region_link::close() {
+  for (const auto& [id, then] : std::exchange(demands_, {}))
+    then(fail(errc::stopped, "the consumer has stopped"));
+}
+
+void region_link::carry_out(const order::drain& next) {
+  context_->records->hold_all(true);
+  news::drained drained{next.round, {}};
+  for (const auto& source : partitions_->owned())
+    if (const auto* records = context_->records->find(source))
+      drained.offsets[source] = records->first_unsent();
+  tell(std::move(drained));
+}
+
+void region_link::carry_out(const order::resume& next) {
+  for (const auto& source : next.closed)
+    partitions_->stop_reading(source);
+  context_->records->hold_all(false);
+}
+
+void region_link::carry_out(const order::halt& /*next*/) {
+  carry_out(order::resume{partitions_->owned()});
+}
+
+void region_link::carry_out(const order::start& next) {
+  news::opened opened{next.epoch, {}};
+  for (const auto& [source, at] : next.offsets)
+    if (partitions_->start_reading(source, at))
+      opened.partitions.push_back(source);
+  tell(std::move(opened));
+}
+
+void region_link::carry_out(const order::acknowledge& next) {
+  context_->records->answer(next.sent, std::nullopt, context_->now);
+}
+
+void region_link::carry_out(const order::stored& next) {
+  partitions_->commits().note_checkpoint(next.commits);
+}
+
+void region_link::carry_out(const order::answer& next) {
+  if (const auto open = demands_.extract(next.id))
+    open.mapped()(next.outcome);
+}
+
+void region_link::carry_out(const order::read_commits& next) {
+  context_->lookups->run([cluster = context_->cluster, next] { return cluster.committed(next.partitions); },
+                         [this, id = next.id](const expected<commit_map>& found) { tell(news::commits{id, found}); });
+}
+
+void region_link::carry_out(const order::give_up& next) {
+  context_->give_up(next.reason, true);
+}
+
+} // namespace weir::detail

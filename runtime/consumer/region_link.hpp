@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/consumer/poller_context.hpp>
+
+namespace weir::detail {
+
+class assignment;
+
+/// A poller's part in its region. The coordinator is the poller's only receiver, and says when and where it reads.
+class region_link {
+public:
+  region_link(poller_context& context, assignment& partitions) : context_{&context}, partitions_{&partitions} {}
+
+  void tell(source_news next) const { context_->port->tell_region(std::move(next)); }
+  void demand(demand_kind kind, offset_map offsets, completion then);
+  void obey(const source_order& next);
+
+  /// Asks for the checkpoint that ends `until_end`.
+  void step();
+
+  /// Whether the store has all that is done.
+  [[nodiscard]] bool is_stored() const;
+  [[nodiscard]] const order::report& last_report() const { return report_; }
+
+  /// Fails the demands that are open.
+  void close();
+
+private:
+  void carry_out(const order::drain& next);
+  void carry_out(const order::resume& next);
+  void carry_out(const order::halt& next);
+  void carry_out(const order::start& next);
+  void carry_out(const order::acknowledge& next);
+  void carry_out(const order::stored& next);
+  void carry_out(const order::answer& next);
+  void carry_out(const order::read_commits& next);
+  void carry_out(const order::report& next) { report_ = next; }
+  void carry_out(const order::give_up& next);
+
+  poller_context* context_;
+  assignment* partitions_;
+  std::map<std::uint64_t, completion> demands_;
+  std::uint64_t last_id_ = 0;
+  order::report report_;
+};
+
+} // namespace weir::detail

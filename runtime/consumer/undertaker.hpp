@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/consumer/poller_context.hpp>
+#include <weir/runtime/threads/timers.hpp>
+
+namespace weir::detail {
+
+/// Writes a poller's dead letters, outside a region. Their batch counts as done once Kafka has confirmed them all; one
+/// that fails is written again after a backoff, for as long as its batch's epoch lasts.
+class undertaker {
+public:
+  explicit undertaker(poller_context& context) : context_{&context} {}
+
+  void bury(const burial& letters);
+
+  /// Returns when the next step is due.
+  instant step() { return retries_.run(context_->now); }
+
+  /// Why a partition waits for a dead letter, or an empty string.
+  [[nodiscard]] std::string problem(const topic_partition& source) const;
+
+private:
+  struct letter {
+    packed_batch batch;
+    halt cause;
+    std::shared_ptr<std::size_t> open; ///< Of its batch.
+    unsigned failures = 0;
+  };
+
+  void write(const letter& next);
+  void finish(letter next, const expected<void>& outcome);
+
+  poller_context* context_;
+  timers retries_;
+  std::map<topic_partition, std::string> problems_;
+};
+
+} // namespace weir::detail

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/config/producer_settings.hpp>
+#include <weir/protocol/outgoing.hpp>
+#include <weir/runtime/kafka/cluster.hpp>
+#include <weir/runtime/producer/transaction.hpp>
+#include <weir/runtime/threads/doorbell.hpp>
+
+namespace weir::detail::kafka {
+
+/// Takes the result of one record.
+class delivery_slot {
+public:
+  virtual ~delivery_slot() = default;
+  virtual void fill(expected<delivered> result) = 0;
+};
+
+/// The client that produces. Its destructor may block.
+class sender {
+public:
+  static expected<std::shared_ptr<sender>> make(const producer_settings& options, std::shared_ptr<doorbell> bell);
+
+  virtual ~sender() = default;
+
+  /// The record's bytes and the slot must stay until the slot is filled, in this call or in a `poll`.
+  virtual void send(const addressed_record& next, delivery_slot& slot) = 0;
+
+  /// Fills slots. Fails if the client has given up.
+  virtual expected<void> poll() = 0;
+
+  /// Fails all records that are not confirmed. The next `poll` fills their slots.
+  virtual void purge() = 0;
+
+  /// These two block, and any thread may call them.
+  virtual expected<void> transact(const transaction_step& step, const std::string& group) = 0;
+  virtual void abort(milliseconds timeout) = 0;
+
+  [[nodiscard]] virtual kafka::cluster cluster(milliseconds timeout) = 0;
+};
+
+} // namespace weir::detail::kafka

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of `scheduler` that hands out records, and finishes batches.
+#include <weir/runtime/pool/scheduler.hpp>
+
+#include <algorithm>
+
+namespace weir::detail {
+
+namespace {
+
+bool is_unwanted(const piece& next) {
+  const auto& source = *next.whole->batch.receipt;
+  return source.is_stale() || next.records->first() >= source.limit();
+}
+
+} // namespace
+
+scheduler::scheduler(pool_options options, bool keeps_order, pool_effects& effects)
+    : options_{std::move(options)}, keeps_order_{keeps_order}, effects_{&effects},
+      workers_{options_.order == pool_order::key ? 1U : 2U} {} // A key must not wait behind a slow one.
+
+void scheduler::admit(std::uint64_t id, packed_batch batch) {
+  const auto prefix = to_string(batch.source);
+  auto& jobs = intakes_[batch.source].jobs;
+  auto& whole = jobs.try_emplace(id, job{id, std::move(batch)}).first->second;
+  ++job_count_;
+  auto pieces = cut_into_pieces(whole, options_.order, std::max<std::size_t>(workers_.capacity(), 8));
+  whole.open = pieces.size();
+  if (pieces.empty())
+    finished_.push_back(&whole);
+  for (auto& [key, next] : pieces) {
+    // The epoch is not in the name, so a new one waits for the worker that still has the old one's records.
+    const auto name = key ? prefix + std::string{*key} : std::to_string(++serial_);
+    auto& target = strands_.try_emplace(name, strand{name}).first->second;
+    target.pieces.push_back(std::move(next));
+    if (target.state == phase::idle)
+      line_up(target);
+  }
+}
+
+/// A strand that has nothing left ends here.
+void scheduler::line_up(strand& target) {
+  while (!target.pieces.empty() && is_unwanted(target.pieces.front()))
+    close_front(target);
+  if (target.pieces.empty()) {
+    strands_.erase(strands_.find(target.name));
+    return;
+  }
+  const auto& first = target.pieces.front();
+  target.state = phase::ready;
+  (first.losses > 0 ? suspects_ : ready_)[{first.whole->id, first.places.front()}] = &target;
+}
+
+void scheduler::close_front(strand& target) {
+  if (auto* whole = target.pieces.front().whole; --whole->open == 0)
+    finished_.push_back(whole);
+  target.pieces.pop_front();
+}
+
+instant scheduler::step(instant now) {
+  constexpr milliseconds sweep_period{50};
+  while (!resting_.empty() && resting_.begin()->first <= now)
+    line_up(*resting_.extract(resting_.begin()).mapped());
+  if (now >= next_sweep_) {
+    next_sweep_ = now + sweep_period;
+    expel_late(now);
+    sweep(now);
+  }
+  dispatch(suspects_, parcel_kind::suspect, now);
+  while (const auto worker = suspects_.empty() ? std::nullopt : workers_.choose(parcel_kind::probe))
+    ship(*worker, parcel_kind::probe, nullptr, now);
+  dispatch(ready_, parcel_kind::plain, now);
+  finish_jobs();
+  if (job_count_ == 0)
+    retries_.clear();
+  return std::min(job_count_ > 0 || !shipments_.empty() ? next_sweep_ : never,
+                  resting_.empty() ? never : resting_.begin()->first);
+}
+
+void scheduler::dispatch(queue& waiting, parcel_kind kind, instant now) {
+  while (const auto worker = waiting.empty() ? std::nullopt : workers_.choose(kind)) {
+    auto& next = *waiting.extract(waiting.begin()).mapped();
+    if (is_unwanted(next.pieces.front()))
+      line_up(next);
+    else
+      ship(*worker, kind, &next, now);
+  }
+}
+
+void scheduler::ship(worker_id worker, parcel_kind kind, strand* from, instant now) {
+  parcel work{++serial_, worker.index};
+  if (from) {
+    from->state = phase::at_work;
+    const auto& rules = from->pieces.front().whole->batch.receipt->rules();
+    work.keeps_malformed = rules.drops_malformed || rules.buries_malformed;
+    work.keeps_rejected = rules.buries_rejected;
+    for (const auto& next : from->pieces) {
+      if (!work.pieces.empty() && (work.pieces.size() >= pieces_per_parcel_ || kind == parcel_kind::suspect ||
+                                   next.losses > 0 || is_unwanted(next)))
+        break;
+      next.whole->has_started = true;
+      work.pieces.emplace_back(next.whole->batch).records = next.records;
+    }
+  }
+  workers_.lend(worker, kind);
+  shipments_[work.id] = {worker, kind, from, work.pieces.size(), now};
+  effects_->send(worker.node, std::move(work));
+}
+
+void scheduler::receive(node_id from, parcel_result result, instant now) {
+  constexpr milliseconds quick{20};
+  constexpr std::size_t most_pieces = 8;
+  const auto found = shipments_.find(result.id);
+  if (found == shipments_.end() || found->second.worker.node != from)
+    return;
+  const auto sent = shipments_.extract(found).mapped();
+  workers_.repay(sent.worker, sent.kind);
+  if (!sent.from)
+    return;
+  pieces_per_parcel_ = now - sent.sent < quick ? std::min(pieces_per_parcel_ + 1, most_pieces) : 1;
+  auto& target = *sent.from;
+  result.pieces.resize(std::min(result.pieces.size(), sent.pieces));
+  for (auto& [left_out, halted, derived] : result.pieces) {
+    auto& first = target.pieces.front();
+    const auto count = halted ? first.count_before(halted->at) : first.places.size();
+    first.keep(derived, count);
+    for (auto& next : left_out)
+      if (next.at >= first.records->first() && next.at <= first.records->last())
+        first.whole->batch.receipt->note(std::move(next));
+    if (count > 0)
+      std::tie(target.failures, target.problem) = std::pair{0U, ""};
+    if (!halted || count == first.places.size()) {
+      close_front(target);
+      continue;
+    }
+    if (count > 0)
+      first = first.part(count, first.places.size());
+    if (follow_halt(target, std::move(*halted), now))
+      return;
+    break;
+  }
+  line_up(target);
+}
+
+void scheduler::finish_jobs() {
+  std::set<topic_partition> sources;
+  const auto finish = [this](std::map<std::uint64_t, job>& jobs, std::uint64_t id) {
+    auto done = std::move(jobs.extract(id).mapped());
+    --job_count_;
+    done.batch.records = std::make_shared<record_block>(done.gather());
+    done.batch.is_derived = true;
+    effects_->finish(id, std::move(done.batch));
+  };
+  for (const auto* done : std::exchange(finished_, {})) {
+    sources.insert(done->batch.source);
+    if (!keeps_order_)
+      finish(intakes_.at(done->batch.source).jobs, done->id);
+  }
+  for (const auto& source : sources) {
+    auto& jobs = intakes_.at(source).jobs;
+    while (!jobs.empty() && jobs.begin()->second.open == 0)
+      finish(jobs, jobs.begin()->first);
+    if (jobs.empty())
+      intakes_.erase(source);
+  }
+}
+
+bool scheduler::is_hungry() const {
+  const auto capacity = workers_.capacity();
+  // Only with key order can a later batch of a busy partition bring work for an idle worker.
+  return ready_.size() + suspects_.size() < capacity &&
+         (options_.order == pool_order::key || job_count_ < capacity + 2 * pieces_per_parcel_ * intakes_.size());
+}
+
+} // namespace weir::detail

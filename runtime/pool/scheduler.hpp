@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/logger.hpp>
+#include <weir/runtime/pool/piece.hpp>
+#include <weir/runtime/pool/workforce.hpp>
+
+#include <deque>
+#include <unordered_map>
+
+namespace weir::detail {
+
+/// Carries out what a `scheduler` decides. No call may re-enter it.
+class pool_effects {
+public:
+  virtual ~pool_effects() = default;
+
+  virtual void log(severity level, const std::string& line) = 0;
+  virtual void send(node_id node, parcel work) = 0;
+  /// The node was too slow, and counts no longer.
+  virtual void expel(node_id node, const std::string& reason) = 0;
+  /// What came of a batch's records is in its receipt. `derived` may have no records.
+  virtual void finish(std::uint64_t id, packed_batch derived) = 0;
+};
+
+/// A pool without its actor: it decides which worker gets which records, and when a batch is done.
+///
+/// Records that must stay in order form a strand, of which one worker at a time has a part. A record that fails is
+/// tried again here, so it holds up only its strand.
+class scheduler {
+public:
+  /// With `keeps_order`, a partition's batches finish in the order of their arrival.
+  scheduler(pool_options options, bool keeps_order, pool_effects& effects);
+
+  /// `id` rises with each batch.
+  void admit(std::uint64_t id, packed_batch batch);
+  void add_node(node_id node, std::uint32_t workers, bool is_remote) { workers_.add(node, workers, is_remote); }
+  /// Unless it `has_said_goodbye`, its records may be what killed it.
+  void lose_node(node_id node, bool has_said_goodbye, instant now);
+  /// One for a parcel that the node does not hold counts for nothing.
+  void receive(node_id from, parcel_result result, instant now);
+
+  /// Must follow every other call. Returns when the next step is due.
+  instant step(instant now);
+
+  [[nodiscard]] bool has_workers() const { return workers_.capacity() > 0; }
+  /// Whether more batches could keep more workers busy.
+  [[nodiscard]] bool is_hungry() const;
+  /// For each partition with a record that waits to be tried again, one such record and why.
+  [[nodiscard]] const std::map<topic_partition, std::string>& retries() const { return retries_; }
+
+private:
+  enum class phase : std::uint8_t { idle, ready, at_work, resting };
+
+  struct strand {
+    std::string name;
+    std::deque<piece> pieces{};
+    phase state = phase::idle;
+    unsigned failures = 0;
+    std::string problem{};
+  };
+
+  struct shipment {
+    worker_id worker;
+    parcel_kind kind = parcel_kind::plain;
+    strand* from = nullptr;
+    std::size_t pieces = 0;
+    instant sent;
+  };
+
+  struct intake {
+    std::map<std::uint64_t, job> jobs;
+    std::optional<instant> recalled_since;
+  };
+
+  /// The oldest record goes first, so that commits move on.
+  using queue = std::map<std::pair<std::uint64_t, std::uint32_t>, strand*>;
+
+  // scheduler.cpp
+  void line_up(strand& target);
+  void dispatch(queue& waiting, parcel_kind kind, instant now);
+  void ship(worker_id worker, parcel_kind kind, strand* from, instant now);
+  void close_front(strand& target);
+  void finish_jobs();
+
+  // scheduler_failures.cpp
+  /// Returns whether the strand rests.
+  bool follow_halt(strand& target, halt cause, instant now);
+  void blame(strand& target, std::size_t pieces);
+  void expel_late(instant now);
+  void sweep(instant now);
+  void give_back(const std::set<const job*>& unwanted, const std::set<const job*>& recalled);
+
+  pool_options options_;
+  bool keeps_order_;
+  pool_effects* effects_;
+  workforce workers_;
+  std::map<topic_partition, intake> intakes_;
+  std::size_t job_count_ = 0;
+  std::vector<const job*> finished_;
+  std::unordered_map<std::string, strand> strands_;
+  queue ready_;
+  queue suspects_;
+  std::multimap<instant, strand*> resting_;
+  std::map<std::uint64_t, shipment> shipments_;
+  std::map<topic_partition, std::string> retries_;
+  std::uint64_t serial_ = 0;
+  std::size_t pieces_per_parcel_ = 1; ///< It grows while parcels are answered quickly.
+  instant next_sweep_;
+};
+
+} // namespace weir::detail

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/pool/workforce.hpp>
+
+namespace weir::detail {
+
+void workforce::add(node_id node, std::uint32_t workers, bool is_remote) {
+  nodes_[node] = {.is_remote = is_remote, .proven_at = doubts_};
+  remote_nodes_ += is_remote ? 1 : 0;
+  for (worker_id next{node, 0}; next.index < workers; ++next.index)
+    set_load(next, 0);
+}
+
+void workforce::remove(node_id node) {
+  if (const auto gone = nodes_.extract(node))
+    remote_nodes_ -= gone.mapped().is_remote ? 1U : 0U;
+  std::erase_if(workers_, [node](const auto& entry) { return entry.first.node == node; });
+  std::erase_if(free_, [node](const auto& entry) { return entry.second.node == node; });
+}
+
+void workforce::doubt_all() {
+  ++doubts_;
+}
+
+std::optional<worker_id> workforce::choose(parcel_kind kind) const {
+  for (const auto& [rank, worker] : free_) {
+    if (kind == parcel_kind::plain)
+      return worker;
+    const auto& node = nodes_.at(worker.node);
+    const bool is_proven = !node.is_remote || node.proven_at == doubts_;
+    // What may have killed a process runs in the source's only if there is no other.
+    const bool takes_suspect = is_proven && !node.has_suspect && (node.is_remote || remote_nodes_ == 0);
+    if (kind == parcel_kind::suspect ? takes_suspect : !is_proven && !node.has_probe)
+      return worker;
+  }
+  return std::nullopt;
+}
+
+void workforce::lend(worker_id worker, parcel_kind kind) {
+  auto& node = nodes_.at(worker.node);
+  node.has_suspect = node.has_suspect || kind == parcel_kind::suspect;
+  if (kind == parcel_kind::probe)
+    std::tie(node.has_probe, node.probed_at) = std::pair{true, doubts_};
+  set_load(worker, workers_.at(worker).first + 1);
+}
+
+void workforce::repay(worker_id worker, parcel_kind kind) {
+  auto& node = nodes_.at(worker.node);
+  node.has_suspect = node.has_suspect && kind != parcel_kind::suspect;
+  if (kind == parcel_kind::probe)
+    std::tie(node.has_probe, node.proven_at) = std::pair{false, node.probed_at};
+  set_load(worker, workers_.at(worker).first - 1);
+}
+
+void workforce::set_load(worker_id worker, std::size_t load) {
+  auto& rank = workers_[worker];
+  free_.erase(rank);
+  rank = {load, ++changes_};
+  if (load < credit_)
+    free_.emplace(rank, worker);
+}
+
+} // namespace weir::detail

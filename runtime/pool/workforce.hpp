@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/time.hpp>
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+namespace weir::detail {
+
+/// Workers that are lost together: those of a remote node, or one local worker.
+enum class node_id : std::uint64_t {};
+
+struct worker_id {
+  node_id node{};
+  std::uint32_t index = 0;
+
+  friend auto operator<=>(worker_id, worker_id) = default;
+};
+
+/// What a parcel is to the node that gets it.
+enum class parcel_kind : std::uint8_t {
+  plain,
+  suspect, ///< One record, which a lost worker had. A node has one at a time, so that its death names the culprit.
+  probe,   ///< After a loss, a node gets no suspect before it has answered one: the same fault may have cut it off.
+};
+
+/// A pool's workers, and their credit.
+class workforce {
+public:
+  /// Each worker holds up to `credit` parcels.
+  explicit workforce(std::size_t credit) : credit_{credit} {}
+
+  void add(node_id node, std::uint32_t workers, bool is_remote);
+  void remove(node_id node);
+  /// Makes every remote node answer a probe that is sent from now on.
+  void doubt_all();
+
+  /// The worker with the fewest parcels that has waited longest, if any may take one of this kind.
+  [[nodiscard]] std::optional<worker_id> choose(parcel_kind kind) const;
+  void lend(worker_id worker, parcel_kind kind);
+  void repay(worker_id worker, parcel_kind kind);
+
+  [[nodiscard]] std::size_t capacity() const { return workers_.size() * credit_; }
+
+private:
+  struct node_state {
+    bool is_remote = false;
+    bool has_suspect = false;
+    bool has_probe = false;
+    std::uint64_t probed_at = 0; ///< These two are values of `doubts_`.
+    std::uint64_t proven_at = 0;
+  };
+
+  /// Its parcels, and when that number last changed.
+  using standing = std::pair<std::size_t, std::uint64_t>;
+
+  void set_load(worker_id worker, std::size_t load);
+
+  std::size_t credit_;
+  std::map<node_id, node_state> nodes_;
+  std::map<worker_id, standing> workers_;
+  std::map<standing, worker_id> free_;
+  std::size_t remote_nodes_ = 0;
+  std::uint64_t changes_ = 0;
+  std::uint64_t doubts_ = 0;
+};
+
+} // namespace weir::detail

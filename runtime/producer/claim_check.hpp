@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/interceptor.hpp>
+
+#include <filesystem>
+
+/// Keeps large values out of Kafka. The record has an empty value and the header `weir.claim`, which names a file by
+/// the SHA-256 of its content. Weir never deletes these files.
+namespace weir {
+
+/// For a producer: moves each value of more than `most_bytes` into `directory`, durably, before its record is sent.
+interceptor check_in(std::filesystem::path directory, std::size_t most_bytes = 500'000);
+
+/// For a consumer: puts those values back. A record whose reference or file is wrong is malformed. While the directory
+/// itself is missing or cannot be read, it is tried later.
+interceptor check_out(std::filesystem::path directory);
+
+} // namespace weir

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/outgoing.hpp>
+#include <weir/protocol/packed_batch.hpp>
+
+#include <array>
+
+namespace weir {
+
+/// Makes of a dead letter the record that it was, for its topic and partition. It fails for any other record.
+expected<outgoing<std::string, std::string>> restore_dead_letter(const raw_message& letter);
+
+namespace detail {
+
+/// The record of `batch` at `cause.at`, as it is, with headers that say where it was and why it failed.
+record_set make_dead_letter(const std::string& topic, const packed_batch& batch, const halt& cause);
+
+} // namespace detail
+
+} // namespace weir

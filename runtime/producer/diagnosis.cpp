@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/producer/diagnosis.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <thread>
+
+namespace weir::detail {
+
+std::optional<error> diagnose_timeout(const kafka::cluster& cluster, const topic_partition& target) {
+  const auto topics = cluster.topics({read_mode::subscription, {target.topic}});
+  if (!topics)
+    return topics.error();
+  const auto found = topics->find(target.topic);
+  if (found == topics->end() || found->second.problem)
+    return kafka::find_obstacle(*topics, target);
+  const auto least = cluster.least_in_sync({target.topic})[target.topic];
+  for (topic_partition next{target.topic, 0}; const auto& layout : found->second.partitions) {
+    if (target.partition < 0 || next == target) {
+      if (!layout.has_leader)
+        return kafka::find_obstacle(*topics, next);
+      if (layout.in_sync < least)
+        return error{errc::too_few_replicas, fmt::format("{} has {} replica(s) in sync, and min.insync.replicas is {}",
+                                                         to_string(next), layout.in_sync, least)};
+    }
+    ++next.partition;
+  }
+  return std::nullopt;
+}
+
+expected<void> require_topics(const kafka::cluster& cluster, const std::set<std::string>& topics) {
+  const auto deadline = std::chrono::steady_clock::now() + milliseconds{1000}; // Brokers need a moment for a new topic.
+  for (;; std::this_thread::sleep_for(milliseconds{50})) {
+    const auto found = topics.empty() ? kafka::topic_map{} : cluster.topics({read_mode::subscription, topics});
+    if (!found)
+      return fail(found.error());
+    std::optional<error> problem;
+    for (const auto& [name, layout] : *found)
+      problem = problem ? problem : layout.problem;
+    if (!problem)
+      return {};
+    if (problem->code == errc::denied || std::chrono::steady_clock::now() >= deadline)
+      return fail(*problem);
+  }
+}
+
+} // namespace weir::detail

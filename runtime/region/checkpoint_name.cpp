@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/region/checkpoint_name.hpp>
+
+#include <weir/runtime/region/topology.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <charconv>
+
+namespace weir::detail {
+
+namespace {
+
+std::string checkpoint_label(std::string_view region) {
+  return fmt::format(";region={:08x};checkpoint=", stable_hash(region));
+}
+
+} // namespace
+
+std::string with_checkpoint(const std::string& metadata, std::string_view region, checkpoint_name name) {
+  return fmt::format("{}{}{}.{}", metadata, checkpoint_label(region), static_cast<std::uint64_t>(name.owner),
+                     static_cast<std::uint64_t>(name.number));
+}
+
+std::optional<checkpoint_name> named_checkpoint(std::string_view metadata, std::string_view region) {
+  const auto label = checkpoint_label(region);
+  const auto at = metadata.find(label);
+  if (at == std::string_view::npos)
+    return std::nullopt;
+  const auto* const end = metadata.data() + metadata.size();
+  std::uint64_t owner = 0;
+  std::uint64_t number = 0;
+  const auto* const dot = std::from_chars(metadata.data() + at + label.size(), end, owner).ptr;
+  if (dot == end || std::from_chars(dot + 1, end, number).ec != std::errc{})
+    return std::nullopt;
+  return checkpoint_name{owner_number{owner}, checkpoint_number{number}};
+}
+
+} // namespace weir::detail

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/region/region_effects.hpp>
+
+namespace weir::detail {
+
+/// A region's failures since it last got past one: how long to back off, which records to give up on, and when to stop.
+class failure_row {
+public:
+  explicit failure_row(const region_rules& rules) : rules_{&rules} {}
+
+  /// Gives the wait before the reset, or the error that ends the region.
+  expected<milliseconds> note(const fault& problem);
+
+  /// A checkpoint with these offsets is stored. They name all partitions that are held.
+  void note_checkpoint(const offset_map& offsets);
+
+  /// The records of a batch that have used up their attempts.
+  [[nodiscard]] std::vector<halt> condemned(const packed_batch& batch) const;
+
+private:
+  const region_rules* rules_;
+  std::int64_t resets_ = 0;
+  std::int64_t waits_ = 0;
+  std::optional<record_place> suspect_;
+  std::map<record_place, std::int64_t> attempts_;
+  std::map<record_place, halt> condemned_;
+};
+
+} // namespace weir::detail

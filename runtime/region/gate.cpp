@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/region/gate.hpp>
+
+#include <algorithm>
+
+namespace weir::detail {
+
+namespace {
+
+fault fault_of(const topic_partition& source, const halt& cause) {
+  const record_place place{source, cause.at};
+  if (cause.cause == halt_cause::malformed)
+    return {{errc::malformed_record, "it is malformed: " + cause.reason}, blame::lasting, place, true};
+  if (cause.cause == halt_cause::deferred)
+    return {{errc::try_later, "try later: " + cause.reason}, blame::outside, place, true};
+  return {{errc::actor_failed, cause.reason}, blame::member, place, true};
+}
+
+} // namespace
+
+gate::gate(member_id self, member_work& work, receipt::policy source_policy, post_function post)
+    : self_{self}, work_{&work}, source_policy_{std::move(source_policy)}, post_{std::move(post)} {
+  source_policy_.buries_rejected = true; // The coordinator decides what comes of them.
+}
+
+template <class T, class Then>
+member_work::answer<T> gate::in_this_epoch(Then then) {
+  return [this, asked_in = std::weak_ptr{run_}, then](or_fault<T> result) {
+    if (const auto still = asked_in.lock(); !still || still != run_)
+      return;
+    if (!result)
+      report(std::move(result.error()));
+    else if constexpr (std::is_void_v<T>)
+      then();
+    else
+      then(std::move(*result));
+  };
+}
+
+void gate::take(envelope message) {
+  auto* order = std::get_if<restore_order>(&message.content);
+  if (order && order->content.is_whole && message.epoch > epoch_)
+    begin(message.epoch, order->shape);
+  if (message.epoch != epoch_ || !run_)
+    return;
+  if (order)
+    restore(std::move(*order));
+  else if (auto* batch = std::get_if<edge_batch>(&message.content))
+    handle(message.from, std::move(*batch));
+  else if (auto* marker = std::get_if<drain_marker>(&message.content))
+    handle(message.from, std::move(*marker));
+  else if (auto* ack = std::get_if<edge_ack>(&message.content))
+    run_->edges.acknowledge(message.from, std::move(*ack));
+}
+
+void gate::begin(region_epoch epoch, const topology& shape) {
+  end_run();
+  epoch_ = epoch;
+  run_ = std::make_shared<run>(run{outlet{self_, epoch, shape, post_}});
+  for (const auto input : shape.stages.at(self_.stage).inputs)
+    run_->input_count += shape.stages.at(input).workers;
+}
+
+void gate::end_run() {
+  if (const auto ended = std::exchange(run_, nullptr))
+    for (const auto& open : ended->at_work)
+      open->mark_stale();
+}
+
+void gate::report(fault problem) {
+  if (!run_)
+    return;
+  end_run();
+  post_({epoch_, self_, entry_member, std::move(problem)});
+}
+
+bool gate::is_next(member_id from, std::uint64_t sequence) {
+  if (sequence == run_->expected[from]++)
+    return true;
+  report({{errc::actor_failed, "a message to it was lost, or came twice"}});
+  return false;
+}
+
+void gate::handle(member_id from, edge_batch message) {
+  if (!is_next(from, message.sequence))
+    return;
+  const auto& inputs = run_->edges.shape().stages[self_.stage].inputs;
+  const auto input = static_cast<std::size_t>(std::ranges::find(inputs, from.stage) - inputs.begin());
+  message.batch.receipt =
+      std::make_shared<receipt>(from == entry_member ? source_policy_ : receipt::policy{.buries_rejected = true});
+  run_->at_work.insert(message.batch.receipt);
+  work_->handle(message.batch, input, in_this_epoch<record_block>([this, from, message](record_block derived) {
+                  pass_on(from, message.sequence, message.batch, std::move(derived));
+                }));
+}
+
+void gate::pass_on(member_id from, std::uint64_t sequence, packed_batch batch, record_block derived) {
+  run_->at_work.erase(batch.receipt);
+  if (const auto cause = batch.receipt->halted()) {
+    report(fault_of(batch.source, *cause));
+    return;
+  }
+  batch.records = std::make_shared<record_block>(std::move(derived));
+  batch.is_derived = true;
+  run_->edges.send(batch, batch.receipt->notes(), [this, from, sequence](std::vector<halt> notes) {
+    post_({epoch_, self_, from, edge_ack{sequence, std::move(notes)}});
+  });
+  capture_if_drained();
+}
+
+void gate::handle(member_id from, drain_marker marker) {
+  if (!is_next(from, marker.sequence) || ++run_->markers < run_->input_count)
+    return;
+  run_->markers = 0;
+  work_->drain(in_this_epoch<void>([this, marker = std::move(marker)] {
+    run_->drained = marker;
+    capture_if_drained();
+  }));
+}
+
+void gate::capture_if_drained() {
+  if (!run_->drained || !run_->at_work.empty())
+    return;
+  const auto marker = std::move(*run_->drained);
+  run_->drained.reset();
+  run_->edges.mark(marker.round, marker.offsets); // Before the capture, so that all stages capture side by side.
+  work_->capture(marker.offsets, in_this_epoch<stage_states>([this, round = marker.round](stage_states changed) {
+                   post_({epoch_, self_, entry_member, captured_state{round, std::move(changed)}});
+                 }));
+}
+
+void gate::restore(restore_order order) {
+  work_->restore(std::move(order.content), in_this_epoch<void>([this, round = order.round] {
+                   post_({epoch_, self_, entry_member, restored_state{round}});
+                 }));
+}
+
+} // namespace weir::detail

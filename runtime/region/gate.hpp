@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/region/outlet.hpp>
+
+namespace weir::detail {
+
+/// Stands around a member's work. It drops what is of another epoch, takes a gap in a sequence for a failure, and
+/// passes the marker on once every input has brought it and the work is done. After a failure it waits for the next
+/// epoch.
+class gate {
+public:
+  /// `source_policy` is for the records that come from Kafka.
+  gate(member_id self, member_work& work, receipt::policy source_policy, post_function post);
+  gate(const gate&) = delete;
+  gate& operator=(const gate&) = delete;
+  ~gate() = default;
+
+  void take(envelope message);
+  void report(fault problem);
+
+  /// Drops all until the next epoch.
+  void end_run();
+
+private:
+  /// All that ends with an epoch. The work's late answers hold it weakly.
+  struct run {
+    outlet edges;
+    std::size_t input_count = 0;
+    std::map<member_id, std::uint64_t> expected{};
+    std::set<std::shared_ptr<receipt>> at_work{};
+    std::size_t markers = 0;
+    std::optional<drain_marker> drained{}; ///< The work has been told, and has answered.
+  };
+
+  template <class T, class Then>
+  member_work::answer<T> in_this_epoch(Then then);
+
+  void begin(region_epoch epoch, const topology& shape);
+  bool is_next(member_id from, std::uint64_t sequence);
+  void handle(member_id from, edge_batch message);
+  void pass_on(member_id from, std::uint64_t sequence, packed_batch batch, record_block derived);
+  void handle(member_id from, drain_marker marker);
+  void capture_if_drained();
+  void restore(restore_order order);
+
+  member_id self_;
+  member_work* work_;
+  receipt::policy source_policy_;
+  post_function post_;
+  region_epoch epoch_{};
+  std::shared_ptr<run> run_;
+};
+
+} // namespace weir::detail

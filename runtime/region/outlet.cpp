@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/region/outlet.hpp>
+
+#include <algorithm>
+
+namespace weir::detail {
+
+outlet::outlet(member_id self, region_epoch epoch, topology shape, post_function post)
+    : self_{self}, epoch_{epoch}, shape_{std::move(shape)}, post_{std::move(post)},
+      successors_{shape_.successors(self.stage)} {}
+
+void outlet::send(const packed_batch& batch, std::vector<halt> notes, on_handled then) {
+  const auto whole = std::make_shared<sending>(sending{0, std::move(notes), std::move(then)});
+  for (const auto stage : successors_) {
+    if (!shape_.splits_by_key(stage)) {
+      send_to(shape_.owner(stage, batch.source, 0), batch, whole);
+      continue;
+    }
+    std::map<member_id, record_block> parts;
+    for (auto rest = batch.records->bytes(); !rest.empty();) {
+      const auto next = record_block::read(rest);
+      parts[shape_.owner(stage, batch.source, key_group_of(next.key, shape_.key_groups))].append(next);
+    }
+    for (auto& [worker, part] : parts)
+      send_to(worker,
+              {batch.source,
+               batch.epoch,
+               batch.sequence,
+               std::make_shared<record_block>(std::move(part)),
+               {},
+               batch.is_derived},
+              whole);
+  }
+  if (whole->open == 0)
+    whole->then(std::move(whole->notes));
+}
+
+void outlet::send_to(member_id to, packed_batch batch, const std::shared_ptr<sending>& whole) {
+  if (batch.records->empty())
+    return;
+  const auto sequence = sequences_[to]++;
+  ++whole->open;
+  unanswered_.emplace(std::pair{to, sequence}, whole);
+  post_({epoch_, self_, to, edge_batch{sequence, std::move(batch)}});
+}
+
+void outlet::mark(std::uint64_t round, const offset_map& offsets) {
+  for (const auto stage : successors_)
+    for (member_id to{stage, 0}; to.worker < shape_.stages[stage].workers; ++to.worker)
+      post_({epoch_, self_, to, drain_marker{sequences_[to]++, round, offsets}});
+}
+
+void outlet::acknowledge(member_id from, edge_ack ack) {
+  const auto answered = unanswered_.extract({from, ack.sequence});
+  if (!answered)
+    return;
+  auto& whole = *answered.mapped();
+  std::ranges::move(ack.notes, std::back_inserter(whole.notes));
+  if (--whole.open == 0)
+    whole.then(std::move(whole.notes));
+}
+
+} // namespace weir::detail

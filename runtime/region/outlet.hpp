@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/region/traffic.hpp>
+
+namespace weir::detail {
+
+/// One member's edges to its successors, in one epoch.
+class outlet {
+public:
+  using on_handled = std::function<void(std::vector<halt> notes)>;
+
+  outlet(member_id self, region_epoch epoch, topology shape, post_function post);
+
+  /// Gives each successor its records. `then` runs when all have answered, with `notes` and theirs.
+  void send(const packed_batch& batch, std::vector<halt> notes, on_handled then);
+  void mark(std::uint64_t round, const offset_map& offsets);
+  void acknowledge(member_id from, edge_ack ack);
+
+  [[nodiscard]] bool is_idle() const { return unanswered_.empty(); }
+  [[nodiscard]] const topology& shape() const { return shape_; }
+
+private:
+  struct sending {
+    std::size_t open = 0;
+    std::vector<halt> notes;
+    on_handled then;
+  };
+
+  void send_to(member_id to, packed_batch batch, const std::shared_ptr<sending>& whole);
+
+  member_id self_;
+  region_epoch epoch_;
+  topology shape_;
+  post_function post_;
+  std::vector<std::uint32_t> successors_;
+  std::map<member_id, std::uint64_t> sequences_;
+  std::map<std::pair<member_id, std::uint64_t>, std::shared_ptr<sending>> unanswered_;
+};
+
+} // namespace weir::detail

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of `region_machine` that takes partitions from the store, and gives their state to the members.
+#include <weir/runtime/region/assignment_list.hpp>
+#include <weir/runtime/region/region_machine.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+namespace weir::detail {
+
+namespace {
+
+using tenancies = std::map<topic_partition, tenancy>;
+
+/// The own row has no commit. Whether its prepared checkpoint counts shows in the partitions that were written with it.
+expected<tenancies> take_with_witnesses(checkpoint_store& store, std::set<topic_partition> sources) {
+  if (!sources.contains(own_row()))
+    return store.take(sources);
+  return store.list().and_then([&](const auto& all) {
+    for (const auto& [source, marks] : all)
+      sources.insert(source);
+    return store.take(sources);
+  });
+}
+
+/// Whether a partition's prepared checkpoint counts.
+expected<bool> judge_prepared(const topic_partition& source, const tenancy& taken,
+                              std::optional<checkpoint_name> named) {
+  if (named && (named == name_of(taken.prepared) || named == name_of(taken.complete)))
+    return named == name_of(taken.prepared);
+  const auto prepared = static_cast<std::uint64_t>(taken.last);
+  return fail(
+      errc::checkpoint_mismatch,
+      fmt::format("the commit of {0} has expired or was overwritten, so it is unknown whether the output of its "
+                  "checkpoint {1} was committed; look at the output, and then run weir checkpoints rewind "
+                  "--partition '{0}' with --to {1} if it was, or with the checkpoint before that if not",
+                  to_string(source), prepared));
+}
+
+} // namespace
+
+void region_machine::take() {
+  if (rules_.has_output &&
+      !is_output_open_) { // That ends this member's last transaction, which commits would wait for.
+    transact(phase::opening_output, {transaction_action::open, rules_.reset_timeout}, [this] {
+      is_output_open_ = true;
+      enter(phase::idle);
+    });
+    return;
+  }
+  std::set<topic_partition> sources;
+  for (const auto& [source, held] : tenures_)
+    if (held.stage == standing::wanted)
+      sources.insert(source);
+  begun_ = effects_->now();
+  use_store(
+      phase::taking, rules_.reset_timeout,
+      [sources](checkpoint_store& store) { return take_with_witnesses(store, sources); },
+      [this](tenancies taken) {
+        const bool is_in_doubt =
+            std::ranges::any_of(taken, [](const auto& entry) { return entry.second.prepared.has_value(); });
+        adoption_ = {round_, std::move(taken)};
+        if (is_in_doubt || rules_.is_transactional)
+          enter(phase::idle); // The answer may take as long as a transaction, and other partitions go on meanwhile.
+        else
+          restore();
+      });
+}
+
+void region_machine::ask_for_commits() {
+  order::read_commits asked{adoption_->id, {}};
+  for (const auto& [source, taken] : adoption_->taken)
+    if (source != own_row())
+      asked.partitions.push_back(source);
+  adoption_->ask_at = never;
+  effects_->tell(std::move(asked));
+}
+
+void region_machine::follow(news::commits& next) {
+  if (!adoption_ || adoption_->id != next.id)
+    return;
+  if (next.found) {
+    adoption_->commits = std::move(*next.found);
+    return;
+  }
+  adoption_->ask_at = effects_->now() + milliseconds{100};
+  effects_->tell(order::report{counters_, "waiting for Kafka, or for an earlier owner's transaction to end: " +
+                                              next.found.error().message});
+}
+
+void region_machine::judge(const commit_map& commits) {
+  std::array<std::map<topic_partition, owner_number>, 2> verdicts; // Those to drop, and those that count.
+  for (const auto& [source, taken] : adoption_->taken) {
+    const auto commit = commits.find(source);
+    const auto named = commit == commits.end() ? std::nullopt : named_checkpoint(commit->second.metadata, rules_.name);
+    if (const auto held = tenures_.find(source); held != tenures_.end())
+      held->second.given.committed_metadata = named ? commit->second.metadata : "";
+    if (!taken.prepared || source == own_row())
+      continue;
+    const auto counts = judge_prepared(source, taken, named);
+    if (!counts) {
+      reset({counts.error(), blame::lasting});
+      return;
+    }
+    verdicts.at(*counts ? 1 : 0)[source] = taken.owner;
+  }
+  if (const auto own = adoption_->taken.find(own_row()); own != adoption_->taken.end() && own->second.prepared)
+    verdicts.at(verdicts[1].empty() ? 0 : 1)[own_row()] = own->second.owner;
+  if (verdicts[0].empty() && verdicts[1].empty()) {
+    restore();
+    return;
+  }
+  adoption_.reset(); // They are taken again, with the state that counts.
+  use_store(
+      phase::settling, rules_.store_timeout,
+      [verdicts](checkpoint_store& store) {
+        return store.settle(verdicts[0], false).and_then([&] { return store.settle(verdicts[1], true); });
+      },
+      [this] { enter(phase::idle); });
+}
+
+void region_machine::restore() {
+  auto taken = std::move(adoption_->taken);
+  adoption_.reset();
+  restoration common{.is_whole = !edges_};
+  restoring_.clear();
+  for (auto& [source, held] : tenures_) {
+    if (held.stage != standing::wanted || !taken.contains(source))
+      continue;
+    if (const auto adopted = adopt(source, held, taken[source]); !adopted) {
+      reset({adopted.error(), blame::lasting});
+      return;
+    }
+    restoring_.push_back(source);
+    if (source != own_row())
+      common.offsets[source] = held.jump.value_or(held.stored);
+  }
+  if (!edges_) {
+    auto members = effects_->enlist();
+    if (!members) {
+      reset({members.error(), blame::outside});
+      return;
+    }
+    edges_.emplace(entry_member, epoch_, std::move(*members),
+                   [this](envelope next) { effects_->post(std::move(next)); });
+    next_periodic_ = effects_->now() + rules_.period;
+    delivered_ = 0;
+  }
+  const auto& shape = edges_->shape();
+  std::map<std::string, std::uint32_t> stages;
+  std::map<member_id, restoration> orders;
+  for (const auto member : shape.members()) {
+    stages[shape.stages[member.stage].stored_name()] = member.stage;
+    orders[member] = common;
+  }
+  for (const auto& source : restoring_)
+    for (auto& [key, value] : taken[source].states)
+      if (const auto stage = stages.find(key.stage); stage != stages.end())
+        orders[shape.owner(stage->second, source, key.key_group)].states[source][key.key_group] = std::move(value);
+  enter(phase::restoring, rules_.reset_timeout);
+  awaited_.clear();
+  for (auto& [member, content] : orders) {
+    awaited_.insert(member);
+    effects_->post({epoch_, entry_member, member,
+                    restore_order{round_, std::move(content), common.is_whole ? shape : topology{}}});
+  }
+}
+
+expected<void> region_machine::adopt(const topic_partition& source, tenure& held, tenancy& taken) {
+  const auto named = named_checkpoint(held.given.committed_metadata, rules_.name);
+  if (named && (!taken.complete || (rules_.is_transactional && named->number > taken.last)))
+    return fail(
+        errc::checkpoint_mismatch,
+        fmt::format("the group has committed checkpoint {} of {}, which this store does not have; use the store "
+                    "that wrote it, the same for all members, or start anew with another group id",
+                    static_cast<std::uint64_t>(named->number), to_string(source)));
+  if (!taken.complete && held.given.start.position == no_offset)
+    return fail(errc::offset_out_of_range, to_string(source) + " has no checkpoint and no offset to start at, and "
+                                                               "auto.offset.reset is none; set a start position");
+  held.owner = taken.owner;
+  held.last = taken.last;
+  held.stored_as = name_of(taken.complete).value_or(checkpoint_name{});
+  held.stored = taken.complete ? taken.complete->next : no_offset;
+  held.initial = taken.complete ? taken.initial : held.given.start.position;
+  if (source == own_row())
+    stored_assignment_ = unpack_assignment(taken.states);
+  const bool lacks_baseline =
+      source != own_row() && ((rules_.is_transactional && named != held.stored_as) ||
+                              (rules_.keeps_assignment && !stored_assignment_.contains(source)));
+  if (held.forgets) {
+    taken.states.clear();
+    held.jump = held.initial;
+  } else if (held.given.is_forced || !taken.complete) {
+    held.jump = held.given.start.position;
+  } else if (lacks_baseline) {
+    held.jump = held.stored;
+  }
+  held.stage = held.jump ? standing::staged : standing::starting;
+  return {};
+}
+
+/// Has the poller read those of the partitions that need no checkpoint first.
+void region_machine::start(const partition_list& sources) {
+  order::start started{epoch_, {}};
+  order::stored known;
+  for (const auto& source : sources) {
+    const auto found = tenures_.find(source);
+    if (found == tenures_.end() || found->second.stage != standing::starting || source == own_row())
+      continue;
+    auto& held = found->second;
+    held.read_in.reset();
+    held.batches = 0;
+    started.offsets[source] = held.stored;
+    known.commits[source] = commit_for(held, held.stored, held.stored_as);
+  }
+  effects_->tell(std::move(known));
+  effects_->tell(std::move(started));
+  report();
+}
+
+} // namespace weir::detail

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of `region_machine` that drains the members and stores their state.
+#include <weir/runtime/region/assignment_list.hpp>
+#include <weir/runtime/region/region_machine.hpp>
+
+namespace weir::detail {
+
+bool region_machine::is_checkpoint_due() const {
+  return !waiting_.empty() || regroups_ == regrouping::wanted || effects_->now() >= next_periodic_ ||
+         (rules_.trigger_count > 0 && delivered_ >= rules_.trigger_count) || any_is(standing::staged);
+}
+
+void region_machine::begin_checkpoint() {
+  for (auto& next : std::exchange(waiting_, {})) {
+    const auto is_missing = [this](const auto& entry) {
+      const auto held = tenures_.find(entry.first);
+      return held == tenures_.end() || held->second.stage == standing::wanted;
+    };
+    if (next.kind == demand_kind::move && std::ranges::any_of(next.offsets, is_missing)) {
+      effects_->tell(order::answer{
+          next.id, fail(errc::invalid_command, "the region has reset during the command; see its status")});
+      continue;
+    }
+    if (next.kind == demand_kind::move)
+      for (const auto& [source, at] : next.offsets)
+        tenures_[source].jump = at;
+    served_.push_back(std::move(next));
+  }
+  if (regroups_ == regrouping::wanted)
+    regroups_ = regrouping::served;
+  begun_ = effects_->now();
+  awaited_.clear();
+  enter(phase::draining, rules_.drain_timeout);
+  effects_->tell(order::drain{round_});
+}
+
+void region_machine::follow(news::drained& next) {
+  if (phase_ != phase::draining || next.round != round_)
+    return;
+  phase_ = phase::capturing;
+  delivered_ = 0;
+  next_periodic_ = effects_->now() + rules_.period;
+  updates_ = std::make_shared<update_map>();
+  offset_map reached;
+  for (const auto& [source, held] : tenures_) {
+    if (held.stage == standing::wanted)
+      continue;
+    const auto at = held.stage == standing::flowing ? next.offsets.at(source) : held.jump.value_or(held.stored);
+    (*updates_)[source] = {held.owner, held.jump.value_or(at), {}, held.forgets};
+    if (source != own_row())
+      reached[source] = at;
+  }
+  for (const auto member : edges_->shape().members())
+    awaited_.insert(member);
+  edges_->mark(round_, reached);
+}
+
+void region_machine::collect(member_id from, captured_state& captured) {
+  if (phase_ != phase::capturing || captured.round != round_ || awaited_.erase(from) == 0)
+    return;
+  const auto stage = edges_->shape().stages[from.stage].stored_name();
+  for (auto& [source, groups] : captured.changed)
+    if (const auto update = updates_->find(source); update != updates_->end())
+      for (auto& [key_group, value] : groups)
+        update->second.changed[{stage, key_group}] = std::move(value);
+}
+
+void region_machine::store_if_captured() {
+  if (!awaited_.empty() || !in_flight_.empty())
+    return;
+  complete_updates();
+  const bool has_news = std::ranges::any_of(*updates_, [](const auto& entry) { return !entry.second.is_unchanged; });
+  if (rules_.is_transactional && has_news && updates_->size() > updates_->count(own_row())) {
+    write_in_transaction();
+    return;
+  }
+  resume();
+  write(checkpoint_status::complete, [this] { finish_checkpoint(); });
+}
+
+void region_machine::complete_updates() {
+  if (const auto own = updates_->find(own_row()); own != updates_->end() && rules_.keeps_assignment)
+    if (const auto listed = assignment(); listed != stored_assignment_ || own->second.forgets_the_rest)
+      own->second.changed[assignment_key()] = pack_assignment(listed);
+  for (auto& [source, update] : *updates_) {
+    const auto& held = tenures_.at(source);
+    update.is_unchanged = !held.jump && update.changed.empty() && update.next == held.stored;
+  }
+}
+
+std::set<topic_partition> region_machine::assignment() const {
+  auto listed = stored_assignment_;
+  for (const auto& [source, update] : *updates_)
+    listed.insert(source);
+  std::erase_if(listed, [this](const auto& source) { return source == own_row() || unassigned_.contains(source); });
+  return listed;
+}
+
+/// A partition that jumps stays closed until its new place is stored.
+void region_machine::resume() {
+  order::resume resumed;
+  for (auto& [source, held] : tenures_) {
+    if (held.jump && held.stage != standing::staged)
+      resumed.closed.push_back(source);
+    held.stage = held.jump ? standing::staged : held.stage;
+  }
+  counters_.paused_micros += micros_between(begun_, effects_->now());
+  if (regroups_ != regrouping::served) // A reset follows, which would only replay the records.
+    effects_->tell(std::move(resumed));
+}
+
+/// The offsets join the transaction before the store is asked. So a new owner that reads the commits after its take
+/// waits for this transaction, if the write succeeds. Delivery waits for the commit: its output belongs to the next
+/// one.
+void region_machine::write_in_transaction() {
+  transaction_step offer{transaction_action::offer, rules_.store_timeout};
+  std::map<topic_partition, owner_number> owners;
+  bool is_all_certain = true;
+  for (auto& [source, update] : *updates_) {
+    const auto& held = tenures_.at(source);
+    owners[source] = held.owner;
+    if (source == own_row())
+      continue;
+    update.is_unchanged = false;
+    update.is_certain = held.stage == standing::staged; // It has no output in this transaction.
+    is_all_certain = is_all_certain && update.is_certain;
+    offer.offsets[source] = commit_for(held, update.next, {held.owner, following(held.last)});
+  }
+  if (const auto own = updates_->find(own_row()); own != updates_->end())
+    own->second.is_certain = is_all_certain;
+  const auto complete = [this, owners] {
+    resume();
+    use_store(
+        phase::completing, rules_.store_timeout,
+        [owners](checkpoint_store& store) { return store.settle(owners, true); }, [this] { finish_checkpoint(); });
+  };
+  transact(phase::offering, std::move(offer), [this, complete] {
+    write(checkpoint_status::prepared, [this, complete] {
+      transact(phase::committing, {transaction_action::commit, rules_.store_timeout}, complete);
+    });
+  });
+}
+
+void region_machine::write(checkpoint_status status, std::function<void()> then) {
+  last_time_ = std::max(effects_->wall_time(), last_time_ + milliseconds{1}); // A rewind tells them apart by it.
+  use_store(
+      phase::writing, rules_.store_timeout,
+      [updates = updates_, time = last_time_, status](checkpoint_store& store) {
+        return store.write(*updates, time, status);
+      },
+      std::move(then));
+}
+
+void region_machine::finish_checkpoint() {
+  enter(phase::idle);
+  order::stored known;
+  offset_map offsets;
+  partition_list staged;
+  for (const auto& [source, update] : *updates_) {
+    auto& held = tenures_.at(source);
+    offsets[source] = held.stored = update.next;
+    if (update.is_unchanged)
+      continue;
+    held.stored_as = {held.owner, held.last = following(held.last)};
+    held.forgets = held.given.is_forced = false;
+    if (std::exchange(held.jump, std::nullopt)) {
+      held.stage = standing::starting;
+      staged.push_back(source);
+    }
+    for (const auto& [key, value] : update.changed)
+      counters_.checkpoint_bytes += value ? value->bytes.size() : 0;
+    if (source != own_row())
+      known.commits[source] = commit_for(held, update.next, held.stored_as);
+    else if (const auto listed = update.changed.find(assignment_key());
+             listed != update.changed.end() && listed->second)
+      stored_assignment_ = unpack_assignment({{listed->first, *listed->second}});
+  }
+  counters_.checkpoints += known.commits.empty() ? 0U : 1U;
+  updates_.reset();
+  failures_.note_checkpoint(offsets);
+  effects_->tell(std::move(known));
+
+  restoration released;
+  for (const auto& next : served_)
+    for (const auto& [source, unused] : next.offsets)
+      if (next.kind == demand_kind::leave && tenures_.erase(source) > 0)
+        released.dropped.push_back(source);
+  if (!released.dropped.empty())
+    for (const auto member : edges_->shape().members())
+      effects_->post({epoch_, entry_member, member, restore_order{0, released}});
+  start(staged);
+  answer(served_, {});
+  if (regroups_ == regrouping::served)
+    regroups_ = regrouping::due;
+}
+
+stored_commit region_machine::commit_for(const tenure& held, offset next, checkpoint_name name) const {
+  return {next, with_checkpoint(held.given.start.metadata, rules_.name, name)};
+}
+
+} // namespace weir::detail

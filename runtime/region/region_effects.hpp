@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/logger.hpp>
+#include <weir/runtime/producer/transaction.hpp>
+#include <weir/runtime/region/source_traffic.hpp>
+
+namespace weir::detail {
+
+struct region_rules {
+  std::string name;
+  milliseconds period{};
+  std::int64_t trigger_count = 0; ///< 0 for none.
+  milliseconds drain_timeout{};
+  milliseconds store_timeout{};
+  milliseconds reset_timeout{};
+  milliseconds backoff{};
+  std::int64_t max_resets = 0;
+  std::int64_t max_attempts = 0; ///< 0 for no limit.
+  bool is_in_group = false;
+  bool has_shared_state = false;
+  bool keeps_assignment = false;
+  bool has_output = false;
+  bool is_transactional = false;
+  bool buries_rejected = false;
+  bool buries_malformed = false;
+};
+
+/// Carries out what a `region_machine` decides. No call may re-enter the machine, and a `step` must follow each answer.
+class region_effects {
+public:
+  using continuation = std::function<void()>;
+
+  virtual ~region_effects() = default;
+
+  [[nodiscard]] virtual instant now() = 0;
+  [[nodiscard]] virtual timestamp wall_time() = 0;
+  virtual void log(severity level, const std::string& line) = 0;
+
+  virtual void tell(source_order order) = 0;
+  virtual void post(envelope message) = 0;
+
+  /// Starts the members of the present epoch, and says which there are.
+  virtual expected<topology> enlist() = 0;
+  /// The epoch has ended, so its members need not finish their backlog.
+  virtual void dismiss() = 0;
+
+  /// Runs jobs one after the other, and then what each returns.
+  virtual void use_store(std::function<continuation(checkpoint_store&)> job) = 0;
+
+  /// `open` makes a new producer.
+  virtual void transact(transaction_step step, completion then) = 0;
+  /// Ends the producer, which aborts its transaction.
+  virtual void close_output() = 0;
+  virtual void bury(const packed_batch& batch, const halt& cause, completion then) = 0;
+};
+
+} // namespace weir::detail

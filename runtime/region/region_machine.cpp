@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of `region_machine` that chooses what comes next, and resets.
+#include <weir/runtime/region/region_machine.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+namespace weir::detail {
+
+region_machine::region_machine(region_rules rules, region_effects& effects)
+    : rules_{std::move(rules)}, effects_{&effects} {
+  if (rules_.has_shared_state || rules_.keeps_assignment)
+    tenures_[own_row()] = {{{offset{0}, {}}}};
+}
+
+void region_machine::hear(source_news next) {
+  std::visit([this](auto& one) { follow(one); }, next);
+}
+
+void region_machine::receive(envelope message) {
+  if (message.epoch != epoch_ || !edges_)
+    return;
+  if (auto* ack = std::get_if<edge_ack>(&message.content)) {
+    edges_->acknowledge(message.from, std::move(*ack));
+  } else if (auto* captured = std::get_if<captured_state>(&message.content)) {
+    collect(message.from, *captured);
+  } else if (const auto* restored = std::get_if<restored_state>(&message.content)) {
+    if (restored->round == round_)
+      awaited_.erase(message.from);
+  } else if (auto* problem = std::get_if<fault>(&message.content)) {
+    const auto place =
+        problem->place ? fmt::format(" at {} offset {} of {}", problem->is_exact ? "the record with" : "the batch from",
+                                     problem->place->at.value, to_string(problem->place->source))
+                       : "";
+    problem->reason.message =
+        fmt::format("{} failed{}: {}", edges_->shape().describe(message.from), place, problem->reason.message);
+    reset(std::move(*problem));
+  }
+}
+
+void region_machine::lose_member(const fault& problem) {
+  if (edges_)
+    reset(problem);
+}
+
+void region_machine::regroup() {
+  if (edges_ && regroups_ == regrouping::none)
+    regroups_ = regrouping::wanted;
+  if (phase_ == phase::backing_off && problem_ && problem_->code == errc::try_later)
+    deadline_ = effects_->now();
+}
+
+instant region_machine::step() {
+  if (auto reason = std::exchange(refusal_, std::nullopt))
+    reset({std::move(*reason), blame::lasting});
+  if (phase_ == phase::restoring && awaited_.empty()) {
+    counters_.restore_micros += micros_between(begun_, effects_->now());
+    enter(phase::idle);
+    start(restoring_);
+  }
+  if (phase_ == phase::capturing)
+    store_if_captured();
+  if (phase_ != phase::idle && effects_->now() >= deadline_) {
+    if (phase_ == phase::backing_off)
+      enter(phase::idle);
+    else
+      reset(report_lateness());
+  }
+  if (phase_ == phase::idle)
+    choose_work();
+  if (phase_ != phase::idle)
+    return deadline_;
+  if (!resets_.empty() && !adoption_)
+    return effects_->now(); // One has been refused, and the next waits.
+  return std::min(edges_ ? next_periodic_ : never, adoption_ ? adoption_->ask_at : never);
+}
+
+void region_machine::enter(phase next, milliseconds timeout) {
+  phase_ = next;
+  ++round_;
+  deadline_ = deadline_after(effects_->now(), timeout);
+}
+
+void region_machine::choose_work() {
+  const bool is_running = !any_is(standing::wanted) && !any_is(standing::staged);
+  if (is_running) {
+    answer(resetting_, {});
+    if (!edges_) // There is no partition, so there is nothing to store.
+      answer(waiting_, {});
+    if (std::exchange(problem_, std::nullopt))
+      report();
+  }
+  if (adoption_ && effects_->now() >= adoption_->ask_at)
+    ask_for_commits();
+  if (adoption_ && adoption_->commits) {
+    judge(*adoption_->commits);
+  } else if (!adoption_ && any_is(standing::wanted)) {
+    take();
+  } else if (is_running && waiting_.empty() && !resets_.empty()) {
+    reset_on_demand();
+  } else if (regroups_ == regrouping::due && waiting_.empty() && resetting_.empty()) {
+    reset({{errc::stopped, "its members have changed"}, blame::nobody});
+  } else if (edges_ && is_checkpoint_due()) {
+    begin_checkpoint();
+  }
+}
+
+void region_machine::follow(news::granted& next) {
+  for (auto& [source, given] : next.partitions) {
+    unassigned_.erase(source);
+    tenures_.try_emplace(source, tenure{std::move(given)});
+  }
+}
+
+void region_machine::follow(news::opened& next) {
+  for (const auto& source : next.partitions)
+    if (const auto held = tenures_.find(source);
+        next.epoch == epoch_ && held != tenures_.end() && held->second.stage == standing::starting)
+      held->second.stage = standing::flowing;
+}
+
+void region_machine::follow(news::gone& next) {
+  partition_list lost;
+  for (const auto& source : next.partitions)
+    if (const auto held = tenures_.extract(source); held && held.mapped().stage != standing::wanted)
+      lost.push_back(source);
+  if (!lost.empty())
+    reset({{errc::fenced, "this member has lost " + to_string(lost)}, blame::nobody});
+}
+
+void region_machine::follow(news::unassigned& next) {
+  unassigned_.insert(next.partitions.begin(), next.partitions.end());
+}
+
+void region_machine::follow(news::demand& next) {
+  const bool is_reset = next.kind == demand_kind::reset || next.kind == demand_kind::reset_to_initial;
+  if (next.kind == demand_kind::leave) // The members have nothing of those that are only wanted.
+    std::erase_if(tenures_, [&next](const auto& entry) {
+      return entry.second.stage == standing::wanted && next.offsets.contains(entry.first);
+    });
+  const bool is_needless =
+      next.kind == demand_kind::leave &&
+      std::ranges::none_of(next.offsets, [this](const auto& entry) { return tenures_.contains(entry.first); });
+  if (problem_ && (phase_ == phase::ended || (!edges_ && !is_reset)))
+    effects_->tell(order::answer{next.id, fail(*problem_)});
+  else if (is_needless)
+    effects_->tell(order::answer{next.id, {}});
+  else
+    (is_reset ? resets_ : waiting_).push_back(std::move(next));
+}
+
+void region_machine::follow(fault& next) {
+  if (const auto held = next.place ? tenures_.find(next.place->source) : tenures_.end();
+      held != tenures_.end() && held->second.stage == standing::flowing)
+    reset(std::move(next));
+}
+
+void region_machine::reset(fault problem) {
+  constexpr milliseconds time_to_hear_from_the_group{1000};
+  if (phase_ == phase::ended)
+    return;
+  auto wait = failures_.note(problem);
+  if (wait && problem.reason.code == errc::fenced && problem.culprit == blame::outside)
+    wait = std::max(*wait, time_to_hear_from_the_group);
+  counters_.failed_checkpoints += phase_ >= phase::draining && phase_ <= phase::completing ? 1U : 0U;
+  counters_.resets += wait && edges_ ? 1U : 0U;
+  epoch_ = region_epoch{static_cast<std::uint64_t>(epoch_) + 1};
+  effects_->dismiss();
+  effects_->tell(order::halt{});
+  for (const auto sent : std::exchange(in_flight_, {}))
+    effects_->tell(order::acknowledge{sent}); // It returns the credit. The partition is closed, so nothing is done.
+  if (std::exchange(is_output_open_, false) || phase_ == phase::opening_output)
+    effects_->close_output();
+  edges_.reset();
+  adoption_.reset();
+  regroups_ = regrouping::none;
+  for (auto& [source, held] : tenures_)
+    held = {std::move(held.given)};
+
+  const auto reason = wait ? problem.reason : wait.error();
+  for (auto* demands : {&served_, &waiting_, &resetting_}) {
+    for (const auto& next : *demands)
+      if (next.kind == demand_kind::leave)
+        std::erase_if(tenures_, [&next](const auto& entry) { return next.offsets.contains(entry.first); });
+    answer(*demands, fail(reason));
+  }
+  enter(wait ? phase::backing_off : phase::ended, wait.value_or(ages));
+  if (problem.culprit != blame::nobody || problem.reason.code != errc::stopped) // Otherwise it was asked for.
+    problem_ = reason;
+  if (!wait) {
+    answer(resets_, fail(reason));
+    effects_->tell(order::give_up{reason});
+  } else if (problem.culprit == blame::nobody) {
+    effects_->log(severity::info, "the region resets: " + reason.message);
+  } else {
+    answer(resets_, fail(reason));
+    effects_->log(severity::warning,
+                  fmt::format("the region resets in {}: {}", format_duration(*wait), reason.message));
+  }
+  report();
+}
+
+void region_machine::reset_on_demand() {
+  std::vector<news::demand> one{std::move(resets_.front())};
+  resets_.erase(resets_.begin());
+  const bool returns = one.front().kind == demand_kind::reset_to_initial;
+  if (const auto possible = returns ? check_return_to_start(one.front().offsets) : expected<void>{}; !possible) {
+    answer(one, possible);
+    return;
+  }
+  reset({{errc::stopped, returns ? "to its initial state, by a command" : "by a command"}, blame::nobody});
+  for (auto& [source, held] : tenures_)
+    held.forgets = returns;
+  resetting_ = std::move(one);
+}
+
+expected<void> region_machine::check_return_to_start(const offset_map& beginnings) const {
+  for (const auto& [source, held] : tenures_)
+    if (const auto first = beginnings.find(source); first != beginnings.end() && held.initial < first->second)
+      return fail(errc::offset_out_of_range,
+                  fmt::format("{} was first read at offset {}, but its log now begins at {}; to start anew from there, "
+                              "give the region another name",
+                              to_string(source), held.initial.value, first->second.value));
+  return {};
+}
+
+void region_machine::answer(std::vector<news::demand>& demands, const expected<void>& outcome) {
+  for (const auto& next : std::exchange(demands, {}))
+    effects_->tell(order::answer{next.id, outcome});
+}
+
+fault region_machine::report_lateness() const {
+  if (phase_ == phase::taking || phase_ == phase::settling || phase_ == phase::writing || phase_ == phase::completing)
+    return {
+        {errc::timed_out, "the checkpoint store did not answer within " +
+                              format_duration(phase_ == phase::taking ? rules_.reset_timeout : rules_.store_timeout)},
+        blame::outside};
+  if (phase_ != phase::restoring && phase_ != phase::draining && phase_ != phase::capturing)
+    return {{errc::timed_out, "Kafka did not answer for the region's transaction in time"}, blame::outside};
+  std::vector<std::string> late;
+  bool is_output_only = phase_ == phase::capturing; // Then Kafka is away, and no member is at fault.
+  for (const auto member : awaited_) {
+    late.push_back(edges_->shape().describe(member));
+    is_output_only = is_output_only && edges_->shape().stages[member.stage].is_output;
+  }
+  if (late.empty())
+    late.emplace_back(phase_ == phase::draining ? "the poller" : "the dead-letter topic, or an acknowledgement");
+  const bool is_drain = phase_ != phase::restoring;
+  return {{errc::timed_out,
+           fmt::format("the {} took longer than {}, waiting for {}", is_drain ? "drain" : "reset",
+                       format_duration(is_drain ? rules_.drain_timeout : rules_.reset_timeout), fmt::join(late, ", "))},
+          is_output_only ? blame::outside : blame::member};
+}
+
+fault region_machine::store_fault(const error& reason) const {
+  if (reason.code == errc::fenced && !rules_.is_in_group)
+    return {{errc::fenced, reason.message + "; only one process at a time may read it in this region"}, blame::lasting};
+  const bool may_pass = is_passing(reason.code) || reason.code == errc::client_failed;
+  return {reason, may_pass ? blame::outside : blame::lasting};
+}
+
+fault region_machine::output_fault(const error& reason) {
+  if (reason.code == errc::invalid_option || reason.code == errc::denied)
+    return {reason, blame::lasting};
+  return {reason, is_passing(reason.code) ? blame::outside : blame::member};
+}
+
+void region_machine::transact(phase during, transaction_step step, std::function<void()> then) {
+  constexpr milliseconds time_to_say_why{1000};
+  enter(during, step.timeout + time_to_say_why);
+  effects_->transact(std::move(step), [this, round = round_, then = std::move(then)](const expected<void>& outcome) {
+    if (round != round_)
+      return;
+    if (outcome)
+      then();
+    else
+      reset(output_fault(outcome.error()));
+  });
+}
+
+bool region_machine::any_is(standing stage) const {
+  return std::ranges::any_of(tenures_, [stage](const auto& entry) { return entry.second.stage == stage; });
+}
+
+void region_machine::report() {
+  effects_->tell(order::report{counters_, problem_ ? problem_->message : ""});
+}
+
+} // namespace weir::detail

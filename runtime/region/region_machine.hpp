@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/region/checkpoint_name.hpp>
+#include <weir/runtime/region/failure_row.hpp>
+#include <weir/runtime/region/outlet.hpp>
+
+namespace weir::detail {
+
+/// A coordinator without its actor: it decides what one poller's region does next. It does one thing at a time, and any
+/// failure starts a new epoch, in which all partitions are taken from the store again.
+class region_machine {
+public:
+  region_machine(region_rules rules, region_effects& effects);
+  region_machine(const region_machine&) = delete;
+  region_machine& operator=(const region_machine&) = delete;
+  ~region_machine() = default;
+
+  void hear(source_news next);
+  void receive(envelope message);
+
+  /// A member has ended, or cannot be reached.
+  void lose_member(const fault& problem);
+
+  /// Checkpoints, and then starts an epoch with the members that there are by then.
+  void regroup();
+
+  /// Must follow every other call. Returns when the next step is due.
+  instant step();
+
+  [[nodiscard]] region_epoch epoch() const { return epoch_; }
+
+private:
+  enum class phase : std::uint8_t {
+    idle,
+    opening_output,
+    taking,
+    settling,
+    restoring,
+    draining,
+    capturing,
+    offering,
+    writing,
+    committing,
+    completing,
+    backing_off,
+    ended,
+  };
+
+  enum class standing : std::uint8_t {
+    wanted,   ///< The members do not have its state.
+    staged,   ///< They have, but its start must be stored before it is read.
+    starting, ///< The poller has been told to read it.
+    flowing,
+  };
+
+  enum class regrouping : std::uint8_t { none, wanted, served, due };
+
+  struct tenure {
+    grant given;
+    standing stage = standing::wanted;
+    owner_number owner{};
+    checkpoint_number last{};
+    checkpoint_name stored_as{};
+    offset stored = no_offset;
+    offset initial = no_offset;
+    std::optional<offset> jump{}; ///< Where the next checkpoint has it go on.
+    bool forgets = false;         ///< That checkpoint drops all its state.
+    std::optional<weir::epoch> read_in{};
+    std::uint64_t batches = 0;
+  };
+
+  /// Partitions that are taken, and wait for Kafka to say which of their checkpoints count.
+  struct adoption {
+    std::uint64_t id = 0;
+    std::map<topic_partition, tenancy> taken;
+    std::optional<commit_map> commits{};
+    instant ask_at{};
+  };
+
+  using update_map = std::map<topic_partition, partition_update>;
+
+  // region_machine.cpp
+  void enter(phase next, milliseconds timeout = ages);
+  void choose_work();
+  void follow(news::granted& next);
+  void follow(news::opened& next);
+  void follow(news::gone& next);
+  void follow(news::unassigned& next);
+  void follow(news::demand& next);
+  void follow(fault& next);
+  void reset(fault problem);
+  void reset_on_demand();
+  [[nodiscard]] expected<void> check_return_to_start(const offset_map& beginnings) const;
+  void answer(std::vector<news::demand>& demands, const expected<void>& outcome);
+  [[nodiscard]] fault report_lateness() const;
+  [[nodiscard]] fault store_fault(const error& reason) const;
+  [[nodiscard]] static fault output_fault(const error& reason);
+  [[nodiscard]] bool any_is(standing stage) const;
+  void report();
+
+  template <class Job, class Then>
+  void use_store(phase during, milliseconds timeout, Job job, Then then);
+  void transact(phase during, transaction_step step, std::function<void()> then);
+
+  // region_delivery.cpp
+  void follow(news::batch& next);
+  void finish_batch(const news::batch& handled, const std::vector<halt>& notes);
+  void acknowledge(ticket sent);
+
+  // region_adoption.cpp
+  void take();
+  void ask_for_commits();
+  void follow(news::commits& next);
+  void judge(const commit_map& commits);
+  void restore();
+  [[nodiscard]] expected<void> adopt(const topic_partition& source, tenure& held, tenancy& taken);
+  void start(const partition_list& sources);
+
+  // region_checkpoint.cpp
+  [[nodiscard]] bool is_checkpoint_due() const;
+  void begin_checkpoint();
+  void follow(news::drained& next);
+  void collect(member_id from, captured_state& captured);
+  void store_if_captured();
+  void complete_updates();
+  void resume();
+  void write_in_transaction();
+  void write(checkpoint_status status, std::function<void()> then);
+  void finish_checkpoint();
+  [[nodiscard]] std::set<topic_partition> assignment() const;
+  [[nodiscard]] stored_commit commit_for(const tenure& held, offset next, checkpoint_name name) const;
+
+  region_rules rules_;
+  region_effects* effects_;
+  failure_row failures_{rules_};
+  region_epoch epoch_{1};
+  phase phase_ = phase::idle;
+  std::uint64_t round_ = 0; ///< Rises with each phase, so that late answers show.
+  instant deadline_ = never;
+  std::map<topic_partition, tenure> tenures_;
+  std::optional<adoption> adoption_;
+  std::optional<outlet> edges_; ///< Set once the members of this epoch have been told of it.
+  bool is_output_open_ = false;
+  std::set<member_id> awaited_;
+  std::set<ticket> in_flight_;
+  std::int64_t delivered_ = 0; ///< Since the last checkpoint.
+  instant next_periodic_ = never;
+  regrouping regroups_ = regrouping::none;
+
+  std::vector<news::demand> waiting_;   ///< For the next checkpoint.
+  std::vector<news::demand> served_;    ///< By the one under way.
+  std::vector<news::demand> resets_;    ///< Not begun.
+  std::vector<news::demand> resetting_; ///< Until all partitions are read again.
+
+  std::shared_ptr<update_map> updates_;
+  timestamp last_time_;
+  instant begun_;
+  partition_list restoring_;
+  std::set<topic_partition> stored_assignment_;
+  std::set<topic_partition> unassigned_;
+  consumer_counters counters_;
+  std::optional<error> problem_;
+  std::optional<error> refusal_; ///< It ends the region at the next step.
+};
+
+/// `job(store)` returns an `expected`, whose value goes to `then` unless the round has ended.
+template <class Job, class Then>
+void region_machine::use_store(phase during, milliseconds timeout, Job job, Then then) {
+  enter(during, timeout);
+  effects_->use_store([this, round = round_, job, then](checkpoint_store& store) -> region_effects::continuation {
+    return [this, round, then, result = std::make_shared<decltype(job(store))>(job(store))] {
+      if (round != round_)
+        return;
+      if (!*result)
+        reset(store_fault(result->error()));
+      else if constexpr (std::is_invocable_v<Then>)
+        then();
+      else
+        then(std::move(**result));
+    };
+  });
+}
+
+} // namespace weir::detail

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/status.hpp>
+#include <weir/runtime/flow/credit.hpp>
+#include <weir/runtime/offsets/start_marker.hpp>
+#include <weir/runtime/region/traffic.hpp>
+
+/// What a poller and its coordinator tell each other. Each direction keeps its order.
+namespace weir::detail {
+
+/// A partition that Kafka lets the poller read. It is not read before an `order::start`.
+struct grant {
+  stored_commit start;    ///< Where to start if the store has no checkpoint, or `no_offset`; and the commits' metadata.
+  bool is_forced = false; ///< A command chose the start, so it wins over a checkpoint.
+  std::string committed_metadata{};
+};
+
+enum class demand_kind : std::uint8_t {
+  checkpoint,
+  leave, ///< Checkpoint the partitions of `offsets` for the last time.
+  move,  ///< Go on at `offsets`, with the state as it is.
+  reset,
+  reset_to_initial, ///< `offsets` are the beginnings of the logs.
+};
+
+namespace news {
+
+struct granted {
+  std::map<topic_partition, grant> partitions;
+};
+
+/// The batches that follow are from the offsets of that epoch's `order::start`.
+struct opened {
+  region_epoch epoch{};
+  partition_list partitions;
+};
+
+struct batch {
+  ticket sent{};
+  packed_batch records;
+};
+
+/// No batch follows until `order::resume`. For each open partition, the offset after the last batch.
+struct drained {
+  std::uint64_t round = 0;
+  offset_map offsets;
+};
+
+struct gone {
+  partition_list partitions;
+};
+
+/// A command has removed them from the assignment.
+struct unassigned {
+  partition_list partitions;
+};
+
+struct demand {
+  std::uint64_t id = 0;
+  demand_kind kind = demand_kind::checkpoint;
+  offset_map offsets{};
+};
+
+/// What is committed once no transaction holds offsets of these partitions.
+struct commits {
+  std::uint64_t id = 0;
+  expected<commit_map> found;
+};
+
+} // namespace news
+
+using source_news = std::variant<news::granted, news::opened, news::batch, news::drained, news::gone, news::unassigned,
+                                 news::demand, news::commits, fault>;
+
+namespace order {
+
+struct drain {
+  std::uint64_t round = 0;
+};
+
+struct resume {
+  partition_list closed;
+};
+
+/// Closes all partitions, and ends a drain.
+struct halt {};
+
+struct start {
+  region_epoch epoch{};
+  offset_map offsets;
+};
+
+struct acknowledge {
+  ticket sent{};
+};
+
+/// What the store has, as commits.
+struct stored {
+  commit_map commits;
+};
+
+struct answer {
+  std::uint64_t id = 0;
+  expected<void> outcome;
+};
+
+struct read_commits {
+  std::uint64_t id = 0;
+  partition_list partitions;
+};
+
+struct report {
+  consumer_counters counters;
+  std::string problem; ///< Why the region does not run, or an empty string.
+};
+
+struct give_up {
+  error reason;
+};
+
+} // namespace order
+
+using source_order = std::variant<order::drain, order::resume, order::halt, order::start, order::acknowledge,
+                                  order::stored, order::answer, order::read_commits, order::report, order::give_up>;
+
+} // namespace weir::detail

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/state_bytes.hpp>
+#include <weir/runtime/region/key_group.hpp>
+#include <weir/runtime/region/stage.hpp>
+#include <weir/runtime/region/work.hpp>
+
+#include <unordered_map>
+
+namespace weir::detail {
+
+/// One member's state, in key groups that know whether they have changed.
+template <class State>
+class state_table {
+public:
+  struct text_hash {
+    using is_transparent = void;
+    std::size_t operator()(std::string_view text) const { return std::hash<std::string_view>{}(text); }
+  };
+
+  struct group {
+    std::unordered_map<std::string, State, text_hash, std::equal_to<>> keyed;
+    std::optional<State> keyless;
+    bool has_changed = false;
+
+    /// Gives the state, and whether it is new.
+    std::pair<State*, bool> open(std::optional<std::string_view> key) {
+      has_changed = true;
+      if (!key)
+        return keyless ? std::pair{&*keyless, false} : std::pair{&keyless.emplace(), true};
+      if (const auto found = keyed.find(*key); found != keyed.end())
+        return {&found->second, false};
+      return {&keyed.try_emplace(std::string{*key}).first->second, true};
+    }
+
+    void erase(std::optional<std::string_view> key) {
+      if (key)
+        keyed.erase(keyed.find(*key));
+      else
+        keyless.reset();
+    }
+  };
+
+  state_table(stage<State> about, std::uint32_t key_groups) : about_{std::move(about)}, key_groups_{key_groups} {}
+
+  std::vector<group>& groups_of(const topic_partition& source) {
+    return partitions_.try_emplace(source, key_groups_).first->second;
+  }
+
+  or_fault<stage_states> capture() try {
+    stage_states changed;
+    for (auto& [source, groups] : partitions_)
+      for (std::uint32_t index = 0; index < groups.size(); ++index)
+        if (std::exchange(groups[index].has_changed, false))
+          changed[source][index] = pack(groups[index]);
+    return changed;
+  } catch (const bad_bytes& problem) {
+    return tl::unexpected{
+        fault{{errc::actor_failed, std::string{"its state cannot be saved: "} + problem.what()}, blame::lasting}};
+  }
+
+  or_fault<void> restore(const restoration& given) {
+    if (given.is_whole)
+      partitions_.clear();
+    for (const auto& source : given.dropped)
+      partitions_.erase(source);
+    for (const auto& [source, groups] : given.states)
+      for (const auto& [index, value] : groups)
+        if (const auto loaded = value ? load(groups_of(source).at(index), *value) : expected<void>{}; !loaded)
+          return tl::unexpected{
+              fault{{loaded.error().code, "its state cannot be loaded: " + loaded.error().message}, blame::lasting}};
+    return {};
+  }
+
+private:
+  [[nodiscard]] std::optional<state_value> pack(const group& source) const {
+    key_group_writer out;
+    if (source.keyless)
+      out.add(std::nullopt, [&](std::string& bytes) { append_bytes(bytes, *source.keyless); });
+    for (const auto& entry : source.keyed)
+      out.add(entry.first, [&](std::string& bytes) { append_bytes(bytes, entry.second); });
+    return std::move(out).finish(about_.version);
+  }
+
+  expected<void> load(group& target, const state_value& value) const {
+    const bool is_current = value.schema_version == about_.version;
+    if (!is_current && (value.schema_version > about_.version || !about_.migrate))
+      return fail(errc::unsupported,
+                  "it has version " + std::to_string(value.schema_version) + ", and the stage has " +
+                      std::to_string(about_.version) +
+                      (value.schema_version > about_.version ? "; run the program that wrote it"
+                                                             : "; give the stage a migrate function"));
+    auto loaded = read_key_group(value.bytes, [&](std::optional<std::string_view> key, std::string_view bytes) {
+      return (is_current ? from_bytes<State>(bytes) : about_.migrate(value.schema_version, bytes))
+          .map([&](State state) { *target.open(key).first = std::move(state); });
+    });
+    if (!loaded && is_current)
+      loaded.error().message += "; if the state's type has changed, raise the stage's version and migrate";
+    target.has_changed = !is_current;
+    return loaded;
+  }
+
+  stage<State> about_;
+  std::uint32_t key_groups_;
+  std::map<topic_partition, std::vector<group>> partitions_;
+};
+
+} // namespace weir::detail

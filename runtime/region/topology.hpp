@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/position.hpp>
+
+#include <optional>
+#include <string_view>
+
+namespace weir::detail {
+
+/// What a stage's state belongs to. The numbers cross the wire, so new ones go last.
+enum class stage_scope : std::uint8_t { none, key, partition, shared, actor };
+
+/// Stage 0 is the coordinator, where records enter.
+struct member_id {
+  std::uint32_t stage = 0;
+  std::uint32_t worker = 0;
+
+  friend auto operator<=>(member_id, member_id) = default;
+};
+
+inline constexpr member_id entry_member{};
+
+/// Stands for the region as a whole, where the store wants a partition.
+inline topic_partition own_row() {
+  return {{}, 0};
+}
+
+/// In the own row, the stage that lists the partitions which commands have assigned.
+inline constexpr std::string_view assignment_stage = "(assignment)";
+
+struct stage_shape {
+  std::string name;
+  stage_scope scope = stage_scope::none;
+  std::vector<std::uint32_t> inputs{}; ///< Earlier stages.
+  std::uint32_t workers = 1;
+  bool is_output = false; ///< It writes to Kafka.
+
+  /// Has the scope in it, so that a stage cannot take another kind's state for its own.
+  [[nodiscard]] std::string stored_name() const;
+};
+
+/// FNV-1a. It is part of the store's format, and unlike Kafka's partitioners, so that a partition's keys spread.
+inline std::uint32_t stable_hash(std::string_view bytes) {
+  std::uint32_t hash = 2'166'136'261U;
+  for (const char next : bytes)
+    hash = (hash ^ static_cast<unsigned char>(next)) * 16'777'619U;
+  return hash;
+}
+
+inline std::uint32_t key_group_of(std::optional<std::string_view> key, std::uint32_t key_groups) {
+  const auto hash = key ? stable_hash(*key) : 0;
+  return (hash ^ hash >> 16U) % key_groups;
+}
+
+/// The members of a region in one epoch.
+struct topology {
+  std::uint32_t key_groups = 1;
+  std::vector<stage_shape> stages;
+
+  /// All but the entry.
+  [[nodiscard]] std::vector<member_id> members() const;
+  [[nodiscard]] std::vector<std::uint32_t> successors(std::uint32_t stage) const;
+  [[nodiscard]] bool splits_by_key(std::uint32_t stage) const;
+  [[nodiscard]] member_id owner(std::uint32_t stage, const topic_partition& source, std::uint32_t key_group) const;
+  [[nodiscard]] std::string describe(member_id member) const;
+};
+
+} // namespace weir::detail

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: Apache-2.0
+// Pools and regions whose workers are other processes.
+#include "support/certificates.hpp"
+#include "support/other_node.hpp"
+#include "support/totals_fixture.hpp"
+#include "support/worker_log.hpp"
+
+#include <weir/runtime/nodes/frame.hpp>
+#include <weir/runtime/nodes/pool_wire.hpp>
+#include <weir/weir.hpp>
+
+#include <csignal>
+
+using namespace weir;
+using namespace weir::test;
+
+namespace {
+
+using text_pool = pool<std::string, std::string>;
+
+void do_nothing(const text_record& /*next*/) {}
+
+struct node_fixture : fixture {
+  /// A pool with no worker of its own.
+  text_pool listen_with(other_node& node, const std::string& at = "0") {
+    auto spawned =
+        must(spawn_pool<std::string, std::string>(node.system, {.workers = 0, .logger = log.logger()}, do_nothing));
+    address = "localhost:" + std::to_string(must(spawned.listen(at)));
+    return spawned;
+  }
+
+  text_consumer read_into(other_node& node, const text_pool& target) const {
+    auto spawned = must(spawn_consumer<std::string, std::string>(node.system, options));
+    target.read(spawned);
+    return spawned;
+  }
+
+  [[nodiscard]] std::vector<std::string> worker_command() const {
+    return {"fanout", "worker", "--join", address, "--work", "2ms"};
+  }
+
+  std::string address;
+};
+
+/// Speaks the protocol between nodes by hand.
+struct bare_node : other_node {
+  explicit bare_node(const std::string& address) : source{must(connect(system, address))} {}
+
+  void say(std::string bytes) { detail::seam::send(self, source, detail::node_message{std::move(bytes)}); }
+
+  detail::frame await(detail::frame_kind kind) {
+    while (true) {
+      last.clear();
+      self->receive([this](const detail::node_message& next) { last = next.bytes; }, caf::after(60s) >> [] {});
+      if (const auto next = must(detail::unpack_frame(last)); next.kind == kind)
+        return next;
+    }
+  }
+
+  caf::actor source;
+  caf::scoped_actor self{system};
+  std::string last;
+};
+
+tls_files node_identity(const std::string& name) {
+  return {cert_file(name + ".crt"), cert_file(name + ".key"), cert_file("ca.pem")};
+}
+
+} // namespace
+
+BOOST_FIXTURE_TEST_SUITE(nodes, node_fixture)
+
+BOOST_AUTO_TEST_CASE(workers_may_start_before_the_source_and_late_ones_get_a_share) {
+  make_topic(2);
+  worker_log early;
+  early.feed(*this, 1500);
+  address = closed_port{}.address();
+  process first{worker_command(), early.path()};
+  AWAIT(contains(first.errors(), "nothing listens there; trying again"));
+  process source{{"fanout", "source", "-b", kafka.address(), "-t", topic, "-G", options.group_id, "--listen", address,
+                  "--until-end"}};
+  AWAIT(early.lines() > 0);
+  process late{worker_command()};
+  late.read_lines(100);
+  late.signal(SIGTERM);
+  const auto left = late.finish();
+  BOOST_TEST(left.status == 0);
+  BOOST_TEST(source.finish().status == 0);
+  auto lines = lines_of(left.output + read_file(early.path()));
+  BOOST_TEST((std::set<std::string>{lines.begin(), lines.end()}.size() == 3000U));
+  CHECK_SAME(committed(), offsets(2, 1500));
+}
+
+BOOST_AUTO_TEST_CASE(F30_the_work_of_a_killed_or_frozen_worker_goes_to_others_in_key_order) {
+  make_topic(2);
+  options.properties.insert({{"session.timeout.ms", "3000"}, {"max.poll.interval.ms", "3000"}});
+  worker_log done;
+  done.feed(*this, 1500);
+  other_node node;
+  const auto workers = listen_with(node);
+  const auto consumer = read_into(node, workers);
+  const process killed{worker_command(), done.path()};
+  AWAIT(done.lines() > 100);
+  const process frozen{worker_command(), done.path()};
+  AWAIT(contains(frozen.errors(), "joined"));
+  killed.signal(SIGKILL);
+  AWAIT(log.has("is lost: it has ended"));
+  frozen.signal(SIGSTOP);
+  BOOST_TEST(eventually([&] { return log.has("it has been silent for 6s"); }, 10s));
+  AWAIT(all_in_state(consumer, partition_state::no_receiver));
+  BOOST_TEST(contains(consumer.status().partitions.at(0).detail, "the pool has no worker"));
+  const process fresh{worker_command(), done.path()};
+  const auto before = done.lines();
+  AWAIT(done.lines() > before + 200);
+  frozen.signal(SIGCONT);
+  AWAIT(is_done_at(consumer, {1500, 1500}));
+  fresh.signal(SIGKILL);
+  done.feed(*this, 100); // Only the one that was frozen is left to do these.
+  AWAIT(is_done_at(consumer, {1600, 1600}));
+  BOOST_TEST(done.has_all());
+  BOOST_TEST(done.keeps_key_order());
+  BOOST_TEST(consumer.status().counters.rebalances == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(a_poisonous_record_kills_no_more_workers_than_the_limit) {
+  make_topic(1, 20);
+  kafka.produce(topic, {{"before", "k"}, {"poison", "k"}, {"after", "k"}});
+  options.dead_letter_topic = kafka.create_topic(1);
+  other_node node;
+  const auto workers = listen_with(node);
+  std::deque<process> victims;
+  while (victims.size() < 4)
+    victims.emplace_back(std::vector<std::string>{"victim", "worker", address});
+  const auto consumer = read_into(node, workers);
+  AWAIT(is_done_at(consumer, {23}));
+  const auto letters = read_topic(options.dead_letter_topic);
+  BOOST_REQUIRE(letters.size() == 1U);
+  BOOST_CHECK(letters[0].value == "poison" &&
+              letters[0].headers.at(4).value == "3 workers were lost while they had it");
+  int survivors = 0;
+  for (auto& next : victims) {
+    next.signal(SIGTERM);
+    survivors += next.finish().status == 128 + SIGTERM ? 1 : 0;
+  }
+  BOOST_TEST(survivors == 1);
+}
+
+BOOST_AUTO_TEST_CASE(output_and_verdicts_come_back_from_a_node) {
+  make_topic(1, 100, "1234");
+  kafka.produce(topic, {{"malformed"}});
+  options.until_end = true;
+  const auto handler = [](const record<std::string, std::int32_t>& next, output<std::string, std::string>& out) {
+    out.emit("k", std::to_string(*next.value + next.offset.value));
+  };
+  other_node node;
+  other_node guest;
+  const auto workers = must(spawn_pool<std::string, std::int32_t, std::string, std::string>(
+      node.system, {.workers = 0, .logger = log.logger()}, handler));
+  const auto joined = join_pool<std::string, std::int32_t, std::string, std::string>(
+      guest.system, {std::to_string(must(workers.listen("0"))), 3}, handler);
+  const sink last{node.system};
+  workers.deliver_to(last.handle());
+  const auto consumer = must(spawn_consumer<std::string, std::int32_t>(node.system, options));
+  workers.read(consumer);
+  must(consumer.wait());
+  CHECK_SAME(last.seen(), range(0, 100));
+  BOOST_TEST(*last.deliveries().back().records.back().value == std::to_string(0x31323334 + 99));
+  BOOST_TEST(consumer.status().counters.malformed == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(joining_names_a_mismatch_and_damage_or_a_late_answer_counts_for_nothing) {
+  using namespace detail;
+  make_topic(1, 1);
+  other_node node;
+  const auto workers = listen_with(node);
+  const auto consumer = read_into(node, workers);
+  bare_node guest{address};
+  const auto other_types = join_pool<std::string, double>(guest.system, {.address = address, .logger = log.logger()},
+                                                          [](const auto& /*next*/) {});
+  BOOST_TEST(fails_with(other_types.wait(), errc::unsupported,
+                        "runs a pool of <string, float64>, but the source has a pool of <string, string>"));
+  const std::string hello = "by hand\na pool of <string, string>";
+  guest.say('\2' + pack_frame({frame_kind::hello, 1, 1, hello}).substr(1));
+  BOOST_TEST(contains(guest.await(frame_kind::refusal).body, "version 2"));
+
+  guest.say(pack_frame({frame_kind::hello, 77, 1, hello}));
+  const auto given = guest.await(frame_kind::payload);
+  const auto answer =
+      pack_frame({frame_kind::payload, 77, given.number, pack_result({must(unpack_parcel(given.body)).id, {{}}})});
+  guest.say(answer + "damage");
+  BOOST_TEST(contains(guest.await(frame_kind::goodbye).body, "damaged message"));
+  guest.say(answer);
+  guest.say(pack_frame({frame_kind::hello, 78, 1, hello}));
+  BOOST_TEST(must(unpack_parcel(guest.await(frame_kind::payload).body)).pieces.size() == 1U);
+  BOOST_TEST(is_done_at(consumer, {0}));
+}
+
+BOOST_AUTO_TEST_CASE(beyond_loopback_only_a_node_with_a_valid_certificate_gets_records) {
+  make_topic(1, 10);
+  other_node plain;
+  BOOST_CHECK_EXCEPTION(listen_with(plain, "0.0.0.0:0"), std::runtime_error,
+                        [](const auto& thrown) { return contains(thrown.what(), "needs mutual TLS"); });
+  other_node node{node_identity("client")};
+  const auto workers = listen_with(node, "0.0.0.0:0");
+  const auto consumer = read_into(node, workers);
+  std::atomic<int> handled = 0;
+  const auto count = [&handled](const text_record&) { ++handled; };
+  other_node stranger{node_identity("stranger")};
+  for (auto* outsider : {&plain, &stranger}) {
+    const log_capture own;
+    const auto refused =
+        join_pool<std::string, std::string>(outsider->system, {.address = address, .logger = own.logger()}, count);
+    AWAIT(own.has("cannot connect"));
+  }
+  BOOST_TEST((handled == 0 && !log.has("has joined")));
+  other_node trusted{node_identity("client2")};
+  const auto joined =
+      join_pool<std::string, std::string>(trusted.system, {.address = address, .logger = log.logger()}, count);
+  AWAIT(is_done_at(consumer, {10}));
+  BOOST_TEST(handled == 10);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_region_restores_a_lost_nodes_key_groups_on_those_that_remain, totals_fixture) {
+  output = kafka.create_topic(2);
+  process source{totals_command({"--listen", "0"})};
+  const std::vector<std::string> member{"totals", "--join", await_port(source)};
+  AWAIT(contains(source.errors(), "no worker node has joined"));
+  const auto await_progress = [&] { AWAIT(checkpointed() >= fed - 24 && checkpointed() > 0); };
+  {
+    const steady_feed load{*this};
+    const process first{member};
+    await_progress();
+    const process second{member};
+    AWAIT(contains(source.errors(), "its members have changed"));
+    await_progress();
+    first.signal(SIGKILL);
+    AWAIT(contains(source.errors(), "is lost"));
+    await_progress();
+  }
+  const process last{member};
+  check_exact();
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: Apache-2.0
+// Seeded histories of a group of regions, with a fault possible at every step.
+#include "model_process.hpp"
+#include "support/checks.hpp"
+
+#include <weir/protocol/state_bytes.hpp>
+#include <weir/runtime/region/key_group.hpp>
+
+using namespace weir;
+using namespace weir::detail;
+using namespace weir::test;
+
+namespace {
+
+enum class sabotage : std::uint8_t { none, no_fence, no_epoch_check };
+
+/// It throws `std::logic_error` when a guarantee is broken.
+class history {
+public:
+  history(std::uint32_t seed, sabotage removed) {
+    world_.random.seed(std::mt19937{seed}());
+    world_.graph = static_cast<graph_kind>(seed % 3);
+    world_.rules = {.name = "r",
+                    .period = 60ms,
+                    .trigger_count = world_.below(2) * 5,
+                    .drain_timeout = 500ms,
+                    .store_timeout = 500ms,
+                    .reset_timeout = 500ms,
+                    .backoff = 1ms,
+                    .max_resets = 1000,
+                    .is_in_group = true,
+                    .has_output = seed % 4 > 0,
+                    .is_transactional = seed % 4 > 1};
+    world_.kafka.is_transactional = world_.rules.is_transactional;
+    world_.checks_epochs = removed != sabotage::no_epoch_check;
+    world_.store.has_fence = removed != sabotage::no_fence;
+    world_.store.on_complete = [this](const topic_partition& source, const model_store::snapshot& stored) {
+      check_state(source, stored);
+    };
+    for (auto& next : processes_)
+      next = std::make_unique<model_process>(world_, ++ids_);
+  }
+
+  void run() {
+    constexpr int stormy_steps = 1200;
+    const auto steps_per_fault = 20 + world_.below(100);
+    for (int step = 0; step < stormy_steps; ++step) {
+      world_.log_end = records * (step + 1) / stormy_steps;
+      if (world_.below(steps_per_fault) == 0)
+        strike();
+      advance();
+    }
+    for (auto& next : processes_)
+      next->is_frozen = false;
+    for (int step = 0; !is_finished(); ++step) {
+      require(step < 50'000, "the region never gets to the end");
+      if (step % 1000 == 0) // Kafka aborts what has been left open.
+        world_.kafka.transactions.clear();
+      advance();
+    }
+    if (world_.rules.has_output)
+      check_output();
+  }
+
+  [[nodiscard]] std::size_t refusals() const { return world_.store.refusals; }
+
+private:
+  static constexpr std::int64_t records = 24;
+
+  static void require(bool holds, const char* otherwise) {
+    if (!holds)
+      throw std::logic_error{otherwise};
+  }
+
+  void advance() {
+    const auto first = world_.below(2);
+    const bool has_moved = processes_.at(first)->move() || processes_.at(1 - first)->move();
+    world_.now += has_moved ? 1ms : 20ms;
+    follow_group({"t", static_cast<std::int32_t>(world_.below(owners_.size()))});
+  }
+
+  /// The group waits for a member to give a partition up, unless it has expelled that member, which hears of it late.
+  void follow_group(const topic_partition& source) {
+    const auto index = static_cast<std::size_t>(source.partition);
+    auto& owner = *processes_.at(owners_.at(index));
+    auto& other = *processes_.at(1 - owners_.at(index));
+    if (other.holds(source) && !other.is_frozen && !is_expelled_.at(index))
+      other.revoke(source);
+    else if (other.holds(source) && !other.is_frozen && world_.below(60) == 0)
+      other.lose(source);
+    if (!owner.holds(source) && !owner.is_frozen && (!other.holds(source) || is_expelled_.at(index)))
+      owner.grant(source);
+  }
+
+  void strike() {
+    const auto chosen = world_.below(2);
+    auto& victim = processes_.at(chosen);
+    const auto partition = world_.below(owners_.size());
+    const std::array<std::function<void()>, 15> faults{
+        [&] { // It crashes, and a request that was under way may still be served.
+          victim->serve_request();
+
+          victim = std::make_unique<model_process>(world_, ++ids_);
+        },
+        [&] { victim->is_frozen = true; },
+        [&] { processes_[0]->is_frozen = processes_[1]->is_frozen = false; },
+        [&] { victim->serve_request(); },
+        [&] { std::tie(owners_.at(partition), is_expelled_.at(partition)) = std::pair{chosen, false}; },
+        [&] { std::tie(owners_.at(partition), is_expelled_.at(partition)) = std::pair{chosen, true}; },
+        [&] { world_.store.next_call = static_cast<model_store::mishap>(1 + world_.below(2)); },
+        [&] { victim->loses_next_answer = true; },
+        [&] { world_.kafka.transactions.erase(1 + world_.below(ids_)); }, // It has timed out.
+        [&] { world_.now += 600ms; },
+        [&] { victim->lose_member(); },
+        [&] { victim->change_workers(); },
+        [&] { victim->drop_message(); },
+        [&] { victim->delay_channel(); },
+        [&] { // Going back to the start repeats the output, on purpose.
+          victim->demand(std::array{demand_kind::checkpoint, demand_kind::reset, demand_kind::reset_to_initial}.at(
+              world_.below(world_.rules.has_output ? 2 : 3)));
+        }};
+    faults.at(world_.below(faults.size()))();
+  }
+
+  void check_state(const topic_partition& /*source*/, const model_store::snapshot& stored) const {
+    std::map<std::string, std::int64_t> sums;
+    for (const auto& [key, value] : stored.states)
+      must(read_key_group(value.bytes, [&sum = sums[key.stage]](auto /*key*/, std::string_view bytes) {
+        return from_bytes<std::int64_t>(bytes).map([&sum](std::int64_t part) { sum += part; });
+      }));
+    const auto wanted = expected_sum(stored.mark.next.value);
+    require(sums["first/key"] == wanted && sums["second/partition"] == wanted &&
+                sums["both/key"] == (world_.graph == graph_kind::diamond ? 2 * wanted : 0),
+            "a checkpoint's state is not that of its offset");
+  }
+
+  [[nodiscard]] bool is_finished() const {
+    return world_.store.rows.size() == owners_.size() && std::ranges::all_of(world_.store.rows, [](const auto& entry) {
+             return entry.second.complete && entry.second.complete->mark.next.value == records;
+           });
+  }
+
+  void check_output() const {
+    const auto& output = world_.kafka.output;
+    const std::set<model_kafka::origin> distinct{output.begin(), output.end()};
+    require(distinct.size() == records * owners_.size(), "output is lost");
+    require(!world_.rules.is_transactional || output.size() == distinct.size(), "output is doubled");
+  }
+
+  model_world world_;
+  std::uint64_t ids_ = 0;
+  std::array<std::unique_ptr<model_process>, 2> processes_;
+  std::array<std::uint32_t, 3> owners_{0, 0, 1};
+  std::array<bool, 3> is_expelled_{};
+};
+
+/// Gives the first history that shows `symptom`.
+std::optional<std::uint32_t> first_to_show(sabotage removed, std::string_view symptom) {
+  for (std::uint32_t seed = 0; seed < 10'000; ++seed) {
+    try {
+      history{seed, removed}.run();
+    } catch (const std::logic_error& broken) {
+      BOOST_TEST_MESSAGE("seed " << seed << ": " << broken.what());
+      if (contains(broken.what(), symptom))
+        return seed;
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace
+
+BOOST_AUTO_TEST_SUITE(simulation)
+
+BOOST_AUTO_TEST_CASE(state_matches_offsets_and_output_is_exact_in_every_history) {
+  std::size_t refusals = 0;
+  for (std::uint32_t seed = 0; seed < WEIR_HISTORIES; ++seed) {
+    try {
+      history next{seed, sabotage::none};
+      next.run();
+      refusals += next.refusals();
+    } catch (const std::exception& broken) {
+      BOOST_FAIL("seed " << seed << ": " << broken.what());
+    }
+  }
+  BOOST_TEST(refusals > WEIR_HISTORIES / 10U);
+}
+
+BOOST_AUTO_TEST_CASE(without_the_fence_state_goes_wrong_and_output_is_doubled) {
+  BOOST_TEST(first_to_show(sabotage::no_fence, "state is not").has_value());
+  BOOST_TEST(first_to_show(sabotage::no_fence, "doubled").has_value());
+}
+
+BOOST_AUTO_TEST_CASE(without_the_epoch_check_state_goes_wrong) {
+  BOOST_TEST(first_to_show(sabotage::no_epoch_check, "state is not").has_value());
+}
+
+BOOST_AUTO_TEST_SUITE_END()

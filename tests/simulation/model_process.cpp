@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "model_process.hpp"
+
+#include <weir/runtime/region/stage_work.hpp>
+#include <weir/runtime/region/topic_work.hpp>
+
+namespace weir::test {
+
+using namespace detail;
+
+namespace {
+
+constexpr std::uint32_t model_key_groups = 4;
+
+std::int64_t weight_of(std::int64_t position) {
+  return (position + 1) * (position + 1) * (position + 1);
+}
+
+void add_weight(const record<std::string, std::string>& next, std::int64_t& sum,
+                output<std::string, std::string>& out) {
+  sum += weight_of(next.offset.value);
+  out.emit(next.key, next.value);
+}
+
+template <stage_scope Scope>
+using summing =
+    stage_work<Scope, std::int64_t, decltype(&add_weight), std::string, std::string, std::string, std::string>;
+
+void run_first(std::deque<std::function<void()>>& from) {
+  const auto next = std::move(from.front());
+  from.pop_front();
+  next();
+}
+
+} // namespace
+
+std::int64_t expected_sum(std::int64_t end) {
+  return end * end * (end + 1) * (end + 1) / 4;
+}
+
+model_process::model_process(model_world& world, std::uint64_t id)
+    : world_{&world}, id_{id}, machine_{world.rules, *this} {}
+
+std::vector<model_process::channel*> model_process::channels() {
+  std::vector<channel*> all{&orders_, &news_, &store_requests_, &store_answers_, &kafka_requests_, &kafka_answers_};
+  all.reserve(all.size() + edges_.size());
+  for (auto& [ends, next] : edges_)
+    all.push_back(&next);
+  return all;
+}
+
+void model_process::delay_channel() {
+  const auto all = channels();
+  delayed_ = all[world_->below(world_->below(2) == 0 ? 6 : all.size())];
+  delayed_until_ = world_->now + milliseconds{world_->below(700)};
+}
+
+bool model_process::move() {
+  if (is_frozen)
+    return false;
+  if (world_->now >= due_)
+    due_ = machine_.step();
+  auto ready = channels();
+  std::erase_if(ready, [this](const channel* next) {
+    return next->empty() || (next == delayed_ && world_->now < delayed_until_);
+  });
+  std::vector<std::pair<const topic_partition, lane>*> readable;
+  for (auto& entry : held_)
+    if (const auto& from = entry.second;
+        !is_draining_ && in_flight_ < 3 && from.leaving == 0 && from.next.value_or(world_->log_end) < world_->log_end)
+      readable.push_back(&entry);
+  if (ready.empty() && readable.empty())
+    return false;
+  if (const auto chosen = world_->below(ready.size() + readable.size()); chosen < ready.size())
+    run_first(*ready[chosen]);
+  else
+    read(readable[chosen - ready.size()]->first, readable[chosen - ready.size()]->second);
+  due_ = machine_.step();
+  return true;
+}
+
+void model_process::serve_request() {
+  if (auto& requests = world_->below(2) == 0 ? store_requests_ : kafka_requests_; !requests.empty())
+    run_first(requests);
+}
+
+void model_process::report(source_news next) {
+  news_.emplace_back([this, next = std::move(next)]() mutable {
+    if (auto* opened = std::get_if<news::opened>(&next); opened && !world_->checks_epochs)
+      opened->epoch = machine_.epoch();
+    machine_.hear(std::move(next));
+  });
+}
+
+void model_process::grant(const topic_partition& source) {
+  held_[source] = {};
+  const auto commit = world_->kafka.commits.find(source);
+  report(news::granted{
+      {{source, {{offset{0}, "weir1"}, false, commit == world_->kafka.commits.end() ? "" : commit->second.metadata}}}});
+}
+
+void model_process::revoke(const topic_partition& source) {
+  if (auto& leaving = held_.at(source).leaving; leaving == 0)
+    report(news::demand{leaving = ++serial_, demand_kind::leave, {{source, no_offset}}});
+}
+
+void model_process::lose(const topic_partition& source) {
+  held_.erase(source);
+  report(news::gone{{source}});
+}
+
+void model_process::demand(demand_kind kind) {
+  report(news::demand{++serial_, kind});
+}
+
+void model_process::lose_member() {
+  machine_.lose_member({{errc::actor_failed, "it has crashed"}});
+  due_ = {};
+}
+
+void model_process::change_workers() {
+  workers_ = 1 + world_->below(3);
+  news_.emplace_back([this] { machine_.regroup(); });
+}
+
+void model_process::drop_message() {
+  if (edges_.empty())
+    return;
+  if (auto& edge = std::next(edges_.begin(), world_->below(edges_.size()))->second; !edge.empty())
+    edge.pop_back();
+}
+
+void model_process::read(const topic_partition& source, lane& from) {
+  const auto records = std::make_shared<record_block>();
+  for (const auto end = std::min(*from.next + 1 + world_->below(3), world_->log_end); *from.next < end; ++*from.next)
+    records->append({{*from.next},
+                     -1,
+                     std::to_string(*from.next % 5),
+                     std::to_string(source.partition) + ' ' + std::to_string(*from.next),
+                     {}});
+  ++in_flight_;
+  report(news::batch{ticket{++serial_},
+                     {source, from.epoch, from.sequence++, records, std::make_shared<receipt>(receipt::policy{})}});
+}
+
+void model_process::tell(source_order order) {
+  if (!std::holds_alternative<order::report>(order))
+    orders_.emplace_back([this, order = std::move(order)] { obey(order); });
+}
+
+void model_process::obey(const source_order& next) {
+  if (const auto* drain = std::get_if<order::drain>(&next)) {
+    is_draining_ = true;
+    news::drained drained{drain->round, {}};
+    for (const auto& [source, from] : held_)
+      if (from.next)
+        drained.offsets[source] = {*from.next};
+    report(drained);
+  } else if (const auto* resume = std::get_if<order::resume>(&next);
+             resume || std::holds_alternative<order::halt>(next)) {
+    is_draining_ = false;
+    for (auto& [source, from] : held_)
+      if (!resume || std::ranges::count(resume->closed, source) > 0)
+        from.next.reset();
+  } else if (const auto* start = std::get_if<order::start>(&next)) {
+    news::opened opened{start->epoch, {}};
+    for (const auto& [source, at] : start->offsets)
+      if (holds(source) && held_[source].leaving == 0)
+        held_[opened.partitions.emplace_back(source)] = {at.value, epoch{++serial_}};
+    report(opened);
+  } else if (const auto* stored = std::get_if<order::stored>(&next); stored && !world_->rules.is_transactional) {
+    for (const auto& [source, commit] : stored->commits)
+      world_->kafka.commits[source] = commit;
+  } else if (const auto* answer = std::get_if<order::answer>(&next)) {
+    if (const auto left = std::ranges::find(held_, answer->id, [](const auto& entry) { return entry.second.leaving; });
+        left != held_.end())
+      lose(topic_partition{left->first});
+  } else if (const auto* asked = std::get_if<order::read_commits>(&next)) {
+    report(news::commits{asked->id, world_->kafka.stable_commits(asked->partitions)});
+  } else if (const auto* end = std::get_if<order::give_up>(&next)) {
+    throw std::logic_error{"the region has given up: " + end->reason.message};
+  }
+  in_flight_ -= std::holds_alternative<order::acknowledge>(next) ? 1U : 0U;
+}
+
+void model_process::post(envelope message) {
+  auto& edge = edges_[{message.from, message.to}];
+  edge.emplace_back([this, message = std::move(message)]() mutable {
+    if (!world_->checks_epochs) // Every message then passes for one of the present epoch.
+      message.epoch = machine_.epoch();
+    if (message.to == entry_member)
+      machine_.receive(std::move(message));
+    else
+      members_.at(message.to).guard->take(std::move(message));
+  });
+}
+
+expected<topology> model_process::enlist() {
+  const auto second_input = world_->graph == graph_kind::chain ? 1U : 0U;
+  topology shape{model_key_groups,
+                 {{"entry"},
+                  {"first", stage_scope::key, {0}, workers_},
+                  {"second", stage_scope::partition, {second_input}, workers_}}};
+  if (world_->graph == graph_kind::diamond)
+    shape.stages.push_back({"both", stage_scope::key, {1, 2}, 2});
+  if (world_->rules.has_output)
+    shape.stages.push_back({"output", stage_scope::none, {2}, 1, true});
+  for (const auto id : shape.members())
+    if (!members_.contains(id))
+      members_[id].work = make_work(shape.stages[id.stage]);
+  for (auto& [id, next] : members_)
+    if (!next.guard)
+      next.guard = std::make_unique<gate>(id, *next.work, receipt::policy{},
+                                          [this](envelope message) { post(std::move(message)); });
+  return shape;
+}
+
+/// The output runs inside the coordinator, and ends at once. The others finish their backlog, as on a slow node.
+void model_process::dismiss() {
+  for (auto& [id, next] : members_)
+    if (dynamic_cast<const topic_work*>(next.work.get()))
+      next.guard->end_run();
+}
+
+std::unique_ptr<member_work> model_process::make_work(const stage_shape& shape) {
+  const std::vector<shared_codecs<std::string, std::string>> inputs(shape.inputs.size());
+  if (shape.scope == stage_scope::key)
+    return std::make_unique<summing<stage_scope::key>>(stage<std::int64_t>{shape.name}, add_weight, inputs,
+                                                       model_key_groups);
+  if (shape.scope == stage_scope::partition)
+    return std::make_unique<summing<stage_scope::partition>>(stage<std::int64_t>{shape.name}, add_weight, inputs,
+                                                             model_key_groups);
+  return std::make_unique<topic_work>("output", [this](const record_set& records, const produce_handler& then) {
+    std::vector<model_kafka::origin> origins;
+    for (auto rest = records.bytes(); !rest.empty();) {
+      const std::string value{*record_set::read(rest).bytes.value};
+      origins.emplace_back(std::stoi(value), std::stoll(value.substr(2)));
+    }
+    if (producer_ != 0)
+      ask_kafka([this, origins, producer = producer_] { return world_->kafka.send(id_, producer, origins); },
+                [then](const expected<void>& outcome) { then({outcome.map([] { return delivery_report{}; })}); });
+  });
+}
+
+void model_process::use_store(std::function<continuation(checkpoint_store&)> job) {
+  store_requests_.emplace_back([this, job = std::move(job)] { store_answers_.push_back(job(world_->store)); });
+}
+
+void model_process::transact(transaction_step step, completion then) {
+  if (step.action == transaction_action::open)
+    producer_ = ++serial_;
+  ask_kafka(
+      [this, step = std::move(step), producer = producer_] { return world_->kafka.transact(id_, producer, step); },
+      std::move(then));
+}
+
+void model_process::ask_kafka(std::function<expected<void>()> request, completion then) {
+  kafka_requests_.emplace_back([this, request = std::move(request), then = std::move(then)] {
+    const bool is_lost = std::exchange(loses_next_answer, false);
+    auto outcome = is_lost && world_->below(2) == 0 ? expected<void>{} : request();
+    if (is_lost) // Kafka may have carried it out, or not.
+      outcome = fail(errc::timed_out, "no answer");
+    kafka_answers_.emplace_back([then, outcome] { then(outcome); });
+  });
+}
+
+} // namespace weir::test

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "model_kafka.hpp"
+#include "model_store.hpp"
+
+#include <weir/runtime/region/gate.hpp>
+#include <weir/runtime/region/region_machine.hpp>
+
+#include <deque>
+#include <random>
+
+namespace weir::test {
+
+enum class graph_kind : std::uint8_t { chain, fan_out, diamond };
+
+/// What the processes of one history share.
+struct model_world {
+  std::uint32_t below(std::size_t bound) { return static_cast<std::uint32_t>(random() % bound); }
+
+  std::minstd_rand random;
+  graph_kind graph = graph_kind::chain;
+  detail::region_rules rules;
+  bool checks_epochs = true;
+  detail::instant now;
+  std::int64_t log_end = 0; ///< Of every partition.
+  model_store store;
+  model_kafka kafka;
+};
+
+/// The sum that the stages keep, of the records before `end`.
+std::int64_t expected_sum(std::int64_t end);
+
+/// One member of the group. Its coordinator, gates and stages are Weir's own; its poller and producer are models. Each
+/// of its channels keeps its order, and moves when it is told to.
+class model_process final : private detail::region_effects {
+public:
+  model_process(model_world& world, std::uint64_t id);
+
+  /// Does one thing that is due, and returns whether there was one. A frozen process only has its requests served.
+  bool move();
+  /// Kafka or the store serves one request that is under way.
+  void serve_request();
+
+  void grant(const topic_partition& source);
+  /// It checkpoints the partition, and then no longer `holds` it.
+  void revoke(const topic_partition& source);
+  void lose(const topic_partition& source);
+  [[nodiscard]] bool holds(const topic_partition& source) const { return held_.contains(source); }
+
+  void demand(detail::demand_kind kind);
+  void lose_member();
+  void change_workers();
+  void drop_message();
+  /// One channel stands still for a while.
+  void delay_channel();
+
+  bool is_frozen = false;
+  bool loses_next_answer = false; ///< Of its producer.
+
+private:
+  using channel = std::deque<std::function<void()>>;
+
+  struct lane {
+    std::optional<std::int64_t> next; ///< Empty while it is closed.
+    weir::epoch epoch{};
+    std::uint64_t sequence = 0;
+    std::uint64_t leaving = 0; ///< The demand that it waits for.
+  };
+
+  struct member {
+    std::unique_ptr<detail::member_work> work;
+    std::unique_ptr<detail::gate> guard;
+  };
+
+  detail::instant now() override { return world_->now; }
+  timestamp wall_time() override { return {}; }
+  void log(detail::severity /*level*/, const std::string& /*line*/) override {}
+  void tell(detail::source_order order) override;
+  void post(detail::envelope message) override;
+  expected<detail::topology> enlist() override;
+  void dismiss() override;
+  void use_store(std::function<continuation(detail::checkpoint_store&)> job) override;
+  void transact(detail::transaction_step step, detail::completion then) override;
+  void close_output() override { producer_ = 0; }
+  void bury(const detail::packed_batch& /*batch*/, const detail::halt& /*cause*/,
+            detail::completion /*then*/) override {
+    throw std::logic_error{"no record is rejected"};
+  }
+
+  std::vector<channel*> channels();
+  std::unique_ptr<detail::member_work> make_work(const detail::stage_shape& shape);
+  void ask_kafka(std::function<expected<void>()> request, detail::completion then);
+  void report(detail::source_news next);
+  void obey(const detail::source_order& next);
+  void read(const topic_partition& source, lane& from);
+
+  model_world* world_;
+  std::uint64_t id_;
+  detail::region_machine machine_;
+  detail::instant due_;
+  std::uint32_t workers_ = 1;
+  std::map<detail::member_id, member> members_;
+  std::map<std::pair<detail::member_id, detail::member_id>, channel> edges_;
+  channel orders_;
+  channel news_;
+  channel store_requests_;
+  channel store_answers_;
+  channel kafka_requests_;
+  channel kafka_answers_;
+  std::map<topic_partition, lane> held_;
+  const channel* delayed_ = nullptr;
+  detail::instant delayed_until_;
+  bool is_draining_ = false;
+  std::size_t in_flight_ = 0;
+  std::uint64_t producer_ = 0;
+  std::uint64_t serial_ = 0;
+};
+
+} // namespace weir::test

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "model_store.hpp"
+
+namespace weir::test {
+
+using namespace detail;
+
+expected<void> model_store::transact(const std::map<topic_partition, owner_number>& owners,
+                                     const std::function<void()>& change) {
+  const auto fate = std::exchange(next_call, mishap::none);
+  for (const auto& [source, owner] : owners) {
+    if (has_fence && rows[source].owner != owner) {
+      ++refusals;
+      return fail(errc::fenced, "it has been taken");
+    }
+  }
+  if (fate != mishap::fails)
+    change();
+  return fate == mishap::none ? expected<void>{} : fail(errc::unreachable, "the store is away");
+}
+
+void model_store::complete(const topic_partition& source) {
+  auto& stored = rows[source];
+  stored.complete = std::exchange(stored.prepared, std::nullopt);
+  stored.initial = stored.initial == no_offset ? stored.complete->mark.next : stored.initial;
+  on_complete(source, *stored.complete);
+}
+
+expected<std::map<topic_partition, tenancy>> model_store::take(const std::set<topic_partition>& sources) {
+  std::map<topic_partition, tenancy> taken;
+  const auto change = [&] {
+    for (const auto& source : sources) {
+      auto& stored = rows[source];
+      auto& result = taken[source] = {stored.owner = following(stored.owner), stored.initial, {}, {}, {}, stored.last};
+      if (stored.complete)
+        std::tie(result.complete, result.states) = std::pair{stored.complete->mark, stored.complete->states};
+      if (stored.prepared)
+        result.prepared = stored.prepared->mark;
+    }
+  };
+  return transact({}, change).map([&] { return taken; });
+}
+
+expected<void> model_store::write(const std::map<topic_partition, partition_update>& updates, timestamp time,
+                                  checkpoint_status status) {
+  std::map<topic_partition, owner_number> owners;
+  for (const auto& [source, update] : updates)
+    owners[source] = update.owner;
+  return transact(owners, [&] {
+    for (const auto& [source, update] : updates) {
+      auto& stored = rows[source];
+      if (stored.prepared && has_fence)
+        throw std::logic_error{"a write has passed over a prepared checkpoint"};
+      if (update.is_unchanged)
+        continue;
+      auto& next = stored.prepared.emplace(
+          snapshot{{update.owner, stored.last = following(stored.last), update.next, time}, {}});
+      if (stored.complete && !update.forgets_the_rest)
+        next.states = stored.complete->states;
+      for (const auto& [key, value] : update.changed)
+        if (next.states.erase(key); value)
+          next.states[key] = *value;
+      if (status == checkpoint_status::complete || update.is_certain)
+        complete(source);
+    }
+  });
+}
+
+expected<void> model_store::settle(const std::map<topic_partition, owner_number>& owners, bool counts) {
+  return transact(owners, [&] {
+    for (const auto& [source, owner] : owners) {
+      if (counts && rows[source].prepared)
+        complete(source);
+      rows[source].prepared.reset();
+    }
+  });
+}
+
+} // namespace weir::test

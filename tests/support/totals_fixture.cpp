@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "totals_fixture.hpp"
+
+namespace weir::test {
+
+std::string int64_bytes(std::int64_t value) {
+  std::string bytes;
+  must(codec<std::int64_t>::encode(value, bytes));
+  return bytes;
+}
+
+totals_fixture::totals_fixture(property_map producer) : fixture{std::move(producer)} {
+  make_topic(4);
+  if (kafka.mock())
+    options.partitions = {0, 1, 2, 3};
+}
+
+void totals_fixture::feed(std::int64_t count) {
+  std::vector<input> records;
+  for (auto next = fed.load(); next < fed + count; ++next) {
+    const auto key = "key" + std::to_string(next % 12);
+    records.push_back({int64_bytes(next + 1), key, static_cast<std::int32_t>(next % 4)});
+    running_totals[key].push_back(wanted[key] += next + 1);
+  }
+  kafka.produce(topic, records);
+  fed += count;
+}
+
+std::vector<std::string> totals_fixture::totals_command(const std::vector<std::string>& more) const {
+  std::vector<std::string> words{"totals",
+                                 "-b",
+                                 kafka.address(),
+                                 "-t",
+                                 topic,
+                                 "-G",
+                                 options.group_id,
+                                 "--store",
+                                 settings.store.text,
+                                 "--checkpoint-period",
+                                 "50ms",
+                                 "-X",
+                                 "session.timeout.ms=2000",
+                                 "-X",
+                                 "heartbeat.interval.ms=100"};
+  if (!output.empty())
+    words.insert(words.end(), {"--output", output, "-X", "transaction.timeout.ms=5000"});
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+std::int64_t totals_fixture::checkpointed() const {
+  std::map<topic_partition, std::int64_t> last;
+  for (const auto& next :
+       checkpoints::open(settings.store).and_then(&checkpoints::list).value_or(std::vector<checkpoint_info>{}))
+    if (!next.is_prepared)
+      last[next.source] = next.next.value;
+  return std::accumulate(last.begin(), last.end(), std::int64_t{},
+                         [](std::int64_t sum, const auto& entry) { return sum + entry.second; });
+}
+
+totals totals_fixture::stored(const std::string& stage) const {
+  const auto store = open_store();
+  std::set<topic_partition> sources;
+  for (const auto& next : must(store.list()))
+    sources.insert(next.source);
+  totals found;
+  for (const auto& source : sources)
+    for (const auto& state : must(store.read(source)))
+      if (state.stage == stage)
+        found[state.key.value_or("")] += must(from_bytes<std::int64_t>(state.bytes));
+  return found;
+}
+
+void totals_fixture::check_exact() {
+  AWAIT(checkpointed() == fed);
+  BOOST_CHECK(stored() == wanted);
+  if (output.empty())
+    return;
+  std::map<std::string, offsets> written;
+  // An open transaction of a dead process hides what follows it, until Kafka aborts it.
+  AWAIT(std::ssize(read_topic(output)) >= fed);
+  for (const auto& next : read_topic(output))
+    must(codec<std::int64_t>::decode(*next.value, written[*next.key].emplace_back()));
+  BOOST_CHECK(written == running_totals);
+}
+
+} // namespace weir::test

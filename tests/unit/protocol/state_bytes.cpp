@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "support/checks.hpp"
+
+#include <weir/protocol/state_bytes.hpp>
+#include <weir/runtime/region/checkpoint_name.hpp>
+#include <weir/runtime/region/key_group.hpp>
+#include <weir/runtime/region/topology.hpp>
+
+using namespace weir;
+using namespace weir::test;
+using namespace std::string_literals;
+
+namespace {
+
+struct account {
+  std::int32_t balance = 0;
+  std::string name;
+  std::optional<double> rate;
+  std::map<std::string, std::vector<std::uint16_t>> lists;
+  std::variant<bool, std::chrono::milliseconds> choice;
+
+  friend bool operator==(const account&, const account&) = default;
+};
+
+template <class Inspector>
+auto inspect(Inspector& f, account& x) {
+  return f.object(x).fields(f.field("balance", x.balance), f.field("name", x.name), f.field("rate", x.rate),
+                            f.field("lists", x.lists), f.field("choice", x.choice));
+}
+
+struct old_style_account : account {};
+
+template <class Inspector>
+auto inspect(Inspector& f, old_style_account& x) {
+  return f(x.balance, x.name, x.rate, x.lists, x.choice);
+}
+
+struct tree {
+  std::vector<tree> children;
+};
+
+template <class Inspector>
+caf::error inspect(Inspector& f, tree& x) { // NOLINT(misc-no-recursion)
+  return f(x.children);
+}
+
+} // namespace
+
+BOOST_AUTO_TEST_SUITE(state_bytes)
+
+BOOST_AUTO_TEST_CASE(state_has_the_same_fixed_bytes_in_both_styles_of_inspect) {
+  const account value{-2, "ab", 1.0, {{"k", {300}}}, 5ms};
+  const auto bytes = "\3\2ab\1\0\0\0\0\0\0\xf0\x3f\1\1k\1\xac\2\1\n"s;
+  BOOST_TEST(must(to_bytes(value)) == bytes);
+  BOOST_TEST(must(to_bytes(old_style_account{value})) == bytes);
+  BOOST_CHECK(must(from_bytes<account>(bytes)) == value);
+  for (std::size_t size = 0; size < bytes.size(); ++size)
+    BOOST_CHECK(!from_bytes<account>(bytes.substr(0, size)));
+  BOOST_TEST(fails_with(from_bytes<account>(bytes + 'x'), errc::unreadable_data, "more than"));
+}
+
+BOOST_AUTO_TEST_CASE(what_does_not_fit_is_refused) {
+  BOOST_TEST(must(from_bytes<std::int64_t>(must(to_bytes(INT64_MIN)))) == INT64_MIN);
+  BOOST_TEST(fails_with(from_bytes<std::int8_t>(must(to_bytes(200))), errc::unreadable_data, "does not fit"));
+  BOOST_TEST(fails_with(from_bytes<std::vector<int>>("\xff\xff\xff\x7f"), errc::unreadable_data, "too large"));
+  BOOST_TEST(fails_with(from_bytes<tree>(std::string(10'000, '\1')), errc::unreadable_data, "100 levels"));
+}
+
+BOOST_AUTO_TEST_CASE(key_groups_and_commit_metadata_have_fixed_forms) {
+  using namespace detail;
+  BOOST_TEST(stable_hash("a") == 0xe40c292cU);
+  BOOST_TEST(key_group_of("a", 4096) == 0xd20U);
+  key_group_writer group;
+  group.add("k", [](std::string& out) { out += "st"; });
+  BOOST_TEST(std::move(group).finish(1)->bytes == "\1\1\0\0\0k\2\0\0\0st"s);
+  BOOST_TEST(fails_with(read_key_group("\2", {}), errc::unsupported, "later release"));
+  const checkpoint_name name{owner_number{3}, checkpoint_number{17}};
+  const auto text = with_checkpoint("weir1", "a", name);
+  BOOST_TEST(text == "weir1;region=e40c292c;checkpoint=3.17");
+  BOOST_CHECK(named_checkpoint(text, "a") == name && !named_checkpoint(text, "b"));
+}
+
+BOOST_AUTO_TEST_SUITE_END()

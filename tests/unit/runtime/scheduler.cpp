@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "support/blocks.hpp"
+
+#include <weir/runtime/pool/scheduler.hpp>
+
+#include <random>
+
+using namespace weir;
+using namespace weir::detail;
+using namespace weir::test;
+
+namespace {
+
+/// One partition in a pool whose nodes answer in any order, fail records, and are lost.
+class pool_history final : private pool_effects {
+public:
+  explicit pool_history(std::uint32_t seed)
+      : random_{seed}, order_{static_cast<pool_order>(seed % 3)},
+        pool_{{.order = order_, .retry_backoff = 1ms, .max_losses = 1000}, true, *this} {}
+
+  void run() {
+    for (int step = 0; derived_.size() < total; ++step) {
+      BOOST_REQUIRE(step < 100'000);
+      if (const auto choice = random_() % 20; choice < 3 && admitted_ < total)
+        admit();
+      else if (choice == 3 && nodes_.size() < 3)
+        pool_.add_node(*nodes_.insert(node_id{++serial_}).first, 2, true);
+      else if (choice == 4 && !nodes_.empty() && random_() % 4 == 0)
+        lose(*nodes_.begin());
+      else if (!held_.empty())
+        answer();
+      pool_.step(now_ += 1ms);
+    }
+    BOOST_REQUIRE(derived_ == range(0, total));
+  }
+
+private:
+  static constexpr std::int64_t total = 60;
+
+  [[nodiscard]] std::int64_t strand_of(std::int64_t position) const {
+    return order_ == pool_order::none ? position : order_ == pool_order::key ? position % 7 : 0;
+  }
+
+  void admit() {
+    const auto records = std::make_shared<record_block>();
+    for (const auto end = admitted_ + 10; admitted_ < end; ++admitted_)
+      records->append({{admitted_}, -1, std::to_string(admitted_ % 7), "v", {}});
+    pool_.admit(++serial_, {{"t", 0}, {}, 0, records, receipt_});
+  }
+
+  void lose(node_id node) {
+    nodes_.erase(node);
+    pool_.lose_node(node, random_() % 2 == 0, now_);
+  }
+
+  /// A node that is lost answers too, and claims to have done everything.
+  void answer() {
+    const auto chosen = held_.begin() + static_cast<std::ptrdiff_t>(random_() % held_.size());
+    const auto [node, work] = *chosen;
+    held_.erase(chosen);
+    const auto handler = [this, counts = nodes_.contains(node)](const packed_batch& piece, const auto& /*is_wanted*/) {
+      return counts ? handle(piece) : record_block{};
+    };
+    pool_.receive(node, handle_parcel(work, handler, [] { return true; }, {}), now_);
+  }
+
+  record_block handle(const packed_batch& piece) {
+    record_block derived;
+    for (const auto position : offsets_of(piece)) {
+      if (random_() % 15 == 0) {
+        piece.receipt->note({{position}, halt_cause::failed, "bad luck"});
+        break;
+      }
+      BOOST_REQUIRE(std::exchange(after_[strand_of(position)], position + 1) <= position);
+      derived.append({{static_cast<std::int64_t>(derived.size())}, -1, {}, "v", {}});
+    }
+    return derived;
+  }
+
+  void log(severity /*level*/, const std::string& /*line*/) override {}
+  void expel(node_id /*node*/, const std::string& reason) override { BOOST_FAIL(reason); }
+  void finish(std::uint64_t /*id*/, packed_batch derived) override { derived_ = derived_ + offsets_of(derived); }
+
+  void send(node_id node, parcel work) override {
+    BOOST_REQUIRE(nodes_.contains(node));
+    BOOST_REQUIRE(std::ranges::count(held_, node, &std::pair<node_id, parcel>::first) < 4);
+    held_.emplace_back(node, std::move(work));
+  }
+
+  std::mt19937 random_;
+  pool_order order_;
+  scheduler pool_;
+  std::shared_ptr<receipt> receipt_ = std::make_shared<receipt>(receipt::policy{});
+  instant now_;
+  std::uint64_t serial_ = 0;
+  std::int64_t admitted_ = 0;
+  std::set<node_id> nodes_;
+  std::vector<std::pair<node_id, parcel>> held_;
+  std::map<std::int64_t, std::int64_t> after_;
+  offsets derived_;
+};
+
+} // namespace
+
+BOOST_AUTO_TEST_SUITE(pool_scheduler)
+
+BOOST_AUTO_TEST_CASE(order_and_credit_hold_and_each_result_comes_once_in_input_order) {
+  for (std::uint32_t seed = 0; seed < 600; ++seed) {
+    BOOST_TEST_INFO_SCOPE("seed " << seed);
+    pool_history{seed}.run();
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_suspect_goes_only_to_a_node_that_has_answered_since_the_loss) {
+  workforce nodes{1};
+  nodes.add(node_id{1}, 1, false);
+  nodes.add(node_id{2}, 2, true);
+  nodes.doubt_all();
+  BOOST_CHECK(!nodes.choose(parcel_kind::suspect));
+  const auto probed = nodes.choose(parcel_kind::probe).value();
+  nodes.lend(probed, parcel_kind::probe);
+  nodes.repay(probed, parcel_kind::probe);
+  const auto chosen = nodes.choose(parcel_kind::suspect).value();
+  BOOST_CHECK(chosen.node == node_id{2});
+  nodes.lend(chosen, parcel_kind::suspect);
+  BOOST_CHECK(!nodes.choose(parcel_kind::suspect));
+  nodes.remove(node_id{2});
+  BOOST_CHECK(nodes.choose(parcel_kind::suspect).value().node == node_id{1});
+}
+
+BOOST_AUTO_TEST_SUITE_END()
