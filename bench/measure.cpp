@@ -2,6 +2,8 @@
 #include "measure.hpp"
 
 #include "plain_loop.hpp"
+#include "pools.hpp"
+#include "workload.hpp"
 
 #include <weir/runtime/kafka/sandbox.hpp>
 #include <weir/weir.hpp>
@@ -20,11 +22,6 @@ using namespace std::chrono_literals;
 using clock = std::chrono::steady_clock;
 using records = batch<std::string, std::string>;
 using seconds = std::chrono::duration<double>;
-
-consumer_options options_for(const std::string& brokers, const std::string& topic) {
-  return {
-      .brokers = brokers, .topics = {topic}, .group_id = fresh_group(), .start_position = start_position::beginning};
-}
 
 /// Runs a consumer on CAF's default scheduler until `supervise` returns, and then stops it.
 template <caf::spawn_options Placement = caf::no_spawn_options>
@@ -196,6 +193,8 @@ std::vector<double> measure(std::span<const std::string> words) {
     return measure_idle(words[1], words[2]);
   if (is("memory", 3))
     return measure_memory(options_for(words[1], words[2]));
+  if (is("worker", 3))
+    return serve_pool(words[1], std::chrono::microseconds{std::stoll(words[2])}), std::vector<double>{};
   throw std::invalid_argument{"no such measurement"};
 }
 

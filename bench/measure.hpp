@@ -16,6 +16,7 @@ namespace weir::bench {
 ///     latency BROKERS                                                p50 and p99 in ms: the loop's, then Weir's
 ///     idle BROKERS TOPIC                                             the share of a core that Weir's threads use
 ///     memory BROKERS TOPIC                                           MiB held when the receiver blocks
+///     worker ADDRESS MICROSECONDS                                    none; it works for a pool
 std::vector<double> measure(std::span<const std::string> words);
 
 std::string fresh_group();

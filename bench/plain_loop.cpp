@@ -8,17 +8,52 @@
 
 namespace weir::bench {
 
-void run_plain_loop(const std::string& brokers, const std::string& topic, const std::string& group,
-                    const std::function<bool(std::int64_t, std::string_view)>& handle) {
+namespace {
+
+rd_kafka_t* open_plain(rd_kafka_type_t type, rd_kafka_conf_t* conf,
+                       std::initializer_list<std::pair<const char*, const char*>> properties) {
   std::array<char, 512> problem{};
-  auto* conf = rd_kafka_conf_new();
-  for (const auto& [name, value] : {std::pair{"bootstrap.servers", brokers.c_str()},
-                                    {"group.id", group.c_str()},
-                                    {"auto.offset.reset", "earliest"}})
+  for (const auto& [name, value] : properties)
     rd_kafka_conf_set(conf, name, value, nullptr, 0);
-  auto* client = rd_kafka_new(RD_KAFKA_CONSUMER, conf, problem.data(), problem.size());
+  auto* client = rd_kafka_new(type, conf, problem.data(), problem.size());
   if (!client)
     throw std::runtime_error{problem.data()};
+  return client;
+}
+
+} // namespace
+
+void run_plain_producer(const std::string& brokers, const std::string& topic, std::int64_t count,
+                        const std::function<const std::string&(std::int64_t)>& key_of, std::string value) {
+  std::int64_t confirmed = 0;
+  auto* conf = rd_kafka_conf_new();
+  rd_kafka_conf_set_dr_msg_cb(conf, [](rd_kafka_t*, const rd_kafka_message_t* message, void*) {
+    *static_cast<std::int64_t*>(message->_private) += message->err ? 0 : 1;
+  });
+  auto* client = open_plain(
+      RD_KAFKA_PRODUCER, conf,
+      {{"bootstrap.servers", brokers.c_str()}, {"enable.idempotence", "true"}, {"partitioner", "murmur2_random"}});
+  auto* target = rd_kafka_topic_new(client, topic.c_str(), nullptr);
+  for (std::int64_t number = 0; number < count; ++number) {
+    const auto& key = key_of(number);
+    while (rd_kafka_produce(target, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY, value.data(), value.size(), key.data(),
+                            key.size(), &confirmed) != 0)
+      rd_kafka_poll(client, 10);
+    if (number % 50 == 0)
+      rd_kafka_poll(client, 0);
+  }
+  rd_kafka_flush(client, 60'000);
+  rd_kafka_topic_destroy(target);
+  rd_kafka_destroy(client);
+  if (confirmed != count)
+    throw std::runtime_error{"the plain producer has lost records"};
+}
+
+void run_plain_loop(const std::string& brokers, const std::string& topic, const std::string& group,
+                    const std::function<bool(std::int64_t, std::string_view)>& handle) {
+  auto* client = open_plain(
+      RD_KAFKA_CONSUMER, rd_kafka_conf_new(),
+      {{"bootstrap.servers", brokers.c_str()}, {"group.id", group.c_str()}, {"auto.offset.reset", "earliest"}});
   rd_kafka_poll_set_consumer(client);
   auto* topics = rd_kafka_topic_partition_list_new(1);
   rd_kafka_topic_partition_list_add(topics, topic.c_str(), RD_KAFKA_PARTITION_UA);

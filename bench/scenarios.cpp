@@ -4,6 +4,10 @@
 #include "execute.hpp"
 #include "failover.hpp"
 #include "measure.hpp"
+#include "pools.hpp"
+#include "producing.hpp"
+#include "regions.hpp"
+#include "workload.hpp"
 
 #include <weir/runtime/kafka/sandbox.hpp>
 
@@ -12,46 +16,11 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 
 namespace weir::bench {
 
 namespace {
-
-/// The last figure of a measurement is its process's peak memory.
-run measure_apart(std::vector<std::string> words) {
-  words.insert(words.begin(), {"weir-bench", "--measure"});
-  auto result = execute(std::move(words));
-  result.peak_mib = result.figures.back();
-  return result;
-}
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
-
-struct workload {
-  std::int32_t partitions = 8;
-  std::int64_t records = 0;
-  std::size_t size = 100;
-  std::string compression = "none";
-};
-
-/// The topic lives as long as the sandbox. Keys have 8 bytes. Values differ little, so they compress very well.
-std::pair<std::unique_ptr<sandbox>, std::string> load(const std::string& brokers, const workload& work) {
-  auto kafka = or_throw(sandbox::open(brokers, {{"compression.type", work.compression},
-                                                {"linger.ms", "20"},
-                                                {"enable.idempotence", "true"},
-                                                {"log_level", "3"}}));
-  auto topic = or_throw(kafka->create_topic("bench", work.partitions));
-  std::string value(work.size, 'x');
-  for (std::int64_t i = 0; i < work.records; ++i) {
-    value.back() = static_cast<char>('a' + i % 23);
-    kafka->produce({topic, static_cast<std::int32_t>(i % work.partitions)}, fmt::format("{:08}", i % 10'000), value);
-  }
-  or_throw(kafka->flush());
-  return {std::move(kafka), std::move(topic)};
-}
 
 void compare_speed(const std::string& brokers) {
   constexpr std::int64_t records = 8'000'000;
@@ -150,10 +119,15 @@ void check_memory(const std::string& brokers) {
 
 void run_scenario(const std::string& name, const std::string& brokers) {
   static const std::map<std::string, void (*)(const std::string&)> scenarios{
-      {"speed", compare_speed}, {"busy", check_busy},     {"latency", compare_latency},
-      {"idle", check_idle},     {"memory", check_memory}, {"failover", check_failover}};
+      {"speed", compare_speed},       {"busy", check_busy},
+      {"latency", compare_latency},   {"idle", check_idle},
+      {"memory", check_memory},       {"failover", check_failover},
+      {"region", compare_region},     {"state", check_large_state},
+      {"produce", compare_producing}, {"exactly-once", compare_exactly_once},
+      {"pool", compare_pools}};
   if (!scenarios.contains(name))
-    throw std::invalid_argument{"'" + name + "' is not one of speed, busy, latency, idle, memory, failover"};
+    throw std::invalid_argument{
+        fmt::format("'{}' is not one of {}", name, fmt::join(std::views::keys(scenarios), ", "))};
   scenarios.at(name)(brokers);
 }
 

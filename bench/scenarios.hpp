@@ -5,8 +5,7 @@
 
 namespace weir::bench {
 
-/// Loads Kafka, runs each measurement in a process of its own, and prints a table.
-/// `name` is `speed`, `busy`, `latency`, `idle` or `memory`.
+/// Loads Kafka, measures, and prints a table. bench/run lists the names.
 void run_scenario(const std::string& name, const std::string& brokers);
 
 } // namespace weir::bench

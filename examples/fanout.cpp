@@ -17,7 +17,7 @@ int main(int argc, char** argv) try {
   example::program::add_duration(worker, "--work", work, "The time that each record takes; 1ms if absent.");
   fanout.add_tls_flags(worker);
 
-  const auto handle = [&work](const weir::record<weir::blob, weir::blob>& next) {
+  const auto handle = [&work](const weir::record<std::string, std::string>& next) {
     std::this_thread::sleep_for(work);
     const auto line = std::to_string(next.partition) + ' ' + std::to_string(next.offset.value) + '\n';
     if (std::fputs(line.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
@@ -27,15 +27,15 @@ int main(int argc, char** argv) try {
 
   return fanout.run(argc, argv, [&](caf::actor_system& system) -> weir::expected<void> {
     if (worker.parsed())
-      return fanout.wait_for(weir::join_pool<weir::blob, weir::blob>(system, join, handle));
+      return fanout.wait_for(weir::join_pool<std::string, std::string>(system, join, handle));
 
     const auto pool =
-        weir::spawn_pool<weir::blob, weir::blob>(system, {.order = weir::pool_order::key, .workers = 0}, handle);
+        weir::spawn_pool<std::string, std::string>(system, {.order = weir::pool_order::key, .workers = 0}, handle);
     if (!pool)
       return weir::fail(pool.error());
     return pool->listen(address)
         .map(example::say_port)
-        .and_then([&] { return weir::spawn_consumer<weir::blob, weir::blob>(system, fanout.options); })
+        .and_then([&] { return weir::spawn_consumer<std::string, std::string>(system, fanout.options); })
         .and_then([&](const auto& consumer) {
           pool->read(consumer);
           return fanout.wait_for(consumer);

@@ -91,7 +91,7 @@ BOOST_AUTO_TEST_CASE(workers_may_start_before_the_source_and_late_ones_get_a_sha
   CHECK_SAME(committed(), offsets(2, 1500));
 }
 
-BOOST_AUTO_TEST_CASE(F30_the_work_of_a_killed_or_frozen_worker_goes_to_others_in_key_order) {
+BOOST_AUTO_TEST_CASE(f30_the_work_of_a_killed_or_frozen_worker_goes_to_others_in_key_order) {
   make_topic(2);
   options.properties.insert({{"session.timeout.ms", "3000"}, {"max.poll.interval.ms", "3000"}});
   worker_log done;
@@ -225,7 +225,6 @@ BOOST_FIXTURE_TEST_CASE(a_region_restores_a_lost_nodes_key_groups_on_those_that_
   process source{totals_command({"--listen", "0"})};
   const std::vector<std::string> member{"totals", "--join", await_port(source)};
   AWAIT(contains(source.errors(), "no worker node has joined"));
-  const auto await_progress = [&] { AWAIT(checkpointed() >= fed - 24 && checkpointed() > 0); };
   {
     const steady_feed load{*this};
     const process first{member};

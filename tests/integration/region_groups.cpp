@@ -12,12 +12,6 @@ using namespace weir::test;
 namespace {
 
 struct region_group : totals_fixture {
-  /// Waits until what has been fed by now is checkpointed.
-  void await_progress() const {
-    const auto mark = fed + 24;
-    AWAIT(checkpointed() >= mark);
-  }
-
   void kill_and_freeze_under_load() {
     std::optional<process> first{totals_command()};
     {
@@ -29,6 +23,7 @@ struct region_group : totals_fixture {
       first.emplace(totals_command()); // This kills the one before it.
       await_progress();
       AWAIT(contains(first->errors(), "assigned"));
+      await_progress();
       freeze(*second);
       await_progress();
       second->signal(SIGCONT);
@@ -81,7 +76,7 @@ BOOST_AUTO_TEST_CASE(state_follows_its_partition_and_a_clean_handover_replays_no
   }
 }
 
-BOOST_AUTO_TEST_CASE(F22_resets_amid_assignments_and_revokes_seek_the_owned_partitions) {
+BOOST_AUTO_TEST_CASE(f22_resets_amid_assignments_and_revokes_seek_the_owned_partitions) {
   const auto first = spawn_totals();
   std::ignore = first.apply(reset_request{}); // Its assignment is still to come.
   {
@@ -120,7 +115,7 @@ BOOST_AUTO_TEST_CASE(totals_and_their_output_are_exact_on_postgres_too) {
   kill_and_freeze_under_load();
 }
 
-BOOST_AUTO_TEST_CASE(F32_output_and_state_are_exact_after_a_kill_or_a_freeze_at_each_step_of_a_checkpoint) {
+BOOST_AUTO_TEST_CASE(f32_output_and_state_are_exact_after_a_kill_or_a_freeze_at_each_step_of_a_checkpoint) {
   for (const int number : {SIGKILL, SIGSTOP}) {
     std::array<region_group, 5> cases; // Side by side, since each waits for a session and a transaction to time out.
     std::deque<process> victims;

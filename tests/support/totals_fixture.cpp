@@ -48,14 +48,27 @@ std::vector<std::string> totals_fixture::totals_command(const std::vector<std::s
   return words;
 }
 
-std::int64_t totals_fixture::checkpointed() const {
-  std::map<topic_partition, std::int64_t> last;
+namespace {
+
+offsets last_checkpoints(const store_address& store) {
+  offsets last(4);
   for (const auto& next :
-       checkpoints::open(settings.store).and_then(&checkpoints::list).value_or(std::vector<checkpoint_info>{}))
-    if (!next.is_prepared)
-      last[next.source] = next.next.value;
-  return std::accumulate(last.begin(), last.end(), std::int64_t{},
-                         [](std::int64_t sum, const auto& entry) { return sum + entry.second; });
+       checkpoints::open(store).and_then(&checkpoints::list).value_or(std::vector<checkpoint_info>{}))
+    if (!next.is_prepared && !next.source.topic.empty())
+      last.at(static_cast<std::size_t>(next.source.partition)) = next.next.value;
+  return last;
+}
+
+} // namespace
+
+std::int64_t totals_fixture::checkpointed() const {
+  const auto last = last_checkpoints(settings.store);
+  return std::accumulate(last.begin(), last.end(), std::int64_t{});
+}
+
+void totals_fixture::await_progress() const {
+  const auto mark = fed / 4 + 6; // A feed may be under way.
+  AWAIT(std::ranges::min(last_checkpoints(settings.store)) > mark);
 }
 
 totals totals_fixture::stored(const std::string& stage) const {

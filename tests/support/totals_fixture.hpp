@@ -44,6 +44,8 @@ struct totals_fixture : fixture {
   [[nodiscard]] checkpoints open_store() const { return must(checkpoints::open(settings.store)); }
   /// The sum of the partitions' offsets in their last checkpoints.
   [[nodiscard]] std::int64_t checkpointed() const;
+  /// Waits until each partition has a checkpoint past what has been fed by now.
+  void await_progress() const;
   /// A stage's states in the last checkpoints, summed by key.
   [[nodiscard]] totals stored(const std::string& stage = "totals") const;
   /// Waits until the store has all that was fed, and compares the totals, and `output` if that is set.

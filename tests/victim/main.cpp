@@ -7,6 +7,9 @@
 
 #include <weir/weir.hpp>
 
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
 #include <csignal>
 #include <iostream>
 
@@ -76,6 +79,7 @@ weir::expected<void> run_worker(caf::actor_system& system, const std::string& ad
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> words{argv, argv + argc};
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("victim"));
   caf::actor_system_config config;
   weir::use_work_sharing(config);
   weir::register_types(config);

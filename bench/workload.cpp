@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "workload.hpp"
+
+#include "measure.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+
+namespace weir::bench {
+
+std::pair<std::unique_ptr<sandbox>, std::string> load(const std::string& brokers, const workload& work) {
+  auto kafka = or_throw(sandbox::open(brokers, {{"compression.type", work.compression},
+                                                {"linger.ms", "20"},
+                                                {"enable.idempotence", "true"},
+                                                {"log_level", "3"}}));
+  auto topic = or_throw(kafka->create_topic("bench", work.partitions));
+  std::string value(work.size, 'x');
+  for (std::int64_t i = 0; i < work.records; ++i) {
+    value.back() = static_cast<char>('a' + i % 23);
+    kafka->produce({topic, static_cast<std::int32_t>(i % work.partitions)}, fmt::format("{:08}", i % work.keys), value);
+  }
+  or_throw(kafka->flush());
+  return {std::move(kafka), std::move(topic)};
+}
+
+consumer_options options_for(const std::string& brokers, const std::string& topic) {
+  return {
+      .brokers = brokers, .topics = {topic}, .group_id = fresh_group(), .start_position = start_position::beginning};
+}
+
+run measure_apart(std::vector<std::string> words) {
+  words.insert(words.begin(), {"weir-bench", "--measure"});
+  auto result = execute(std::move(words));
+  result.peak_mib = result.figures.back(); // The last figure is always that.
+  return result;
+}
+
+void compare_rates(const std::vector<contestant>& all, int rounds) {
+  std::vector<std::vector<double>> rates(all.size());
+  std::vector<std::vector<double>> shares(all.size());
+  for (int round = 0; round < rounds; ++round) {
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      rates[i].push_back(all[i].second());
+      shares[i].push_back(100 * rates[i].back() / rates[0].back());
+    }
+  }
+  for (std::size_t i = 0; i < all.size(); ++i)
+    fmt::print("{:<16} {:>9.0f} records/s {:>6.0f}%, in {} round(s) from {:.0f}% to {:.0f}%\n", all[i].first,
+               median(rates[i]), 100 * median(rates[i]) / median(rates[0]), rounds, std::ranges::min(shares[i]),
+               std::ranges::max(shares[i]));
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+} // namespace weir::bench
