@@ -61,11 +61,14 @@ add_library(weir STATIC
   actors/supervisor.cpp
   actors/supervisor_requests.cpp
   config/absorption.cpp
+  config/buckets.cpp
   config/combinations.cpp
   config/configuration.cpp
   config/option_binding.cpp
   config/option_table.cpp
   config/pool_table.cpp
+  config/priorities.cpp
+  config/priority_settings.cpp
   config/producer_settings.cpp
   config/producer_table.cpp
   config/region_settings.cpp
@@ -114,6 +117,7 @@ add_library(weir STATIC
   runtime/control/selecting.cpp
   runtime/flow/credit.cpp
   runtime/flow/flow.cpp
+  runtime/flow/flow_dispatch.cpp
   runtime/flow/flow_pressure.cpp
   runtime/flow/flow_status.cpp
   runtime/flow/flow_steering.cpp
@@ -145,6 +149,8 @@ add_library(weir STATIC
   runtime/pool/scheduler.cpp
   runtime/pool/scheduler_failures.cpp
   runtime/pool/workforce.cpp
+  runtime/priority/bucket_partitioner.cpp
+  runtime/priority/priority_scheduler.cpp
   runtime/producer/claim_check.cpp
   runtime/producer/dead_letter.cpp
   runtime/producer/diagnosis.cpp

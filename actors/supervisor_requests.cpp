@@ -117,6 +117,7 @@ void supervisor::collect_status(std::function<void(const consumer_status&)> then
 consumer_status supervisor::complete(consumer_status joined) const {
   joined.group_id = course_.options->group_id;
   joined.counters += earlier_;
+  joined.priorities = course_.options->priorities;
   joined.rate_limit = course_.limit ? course_.limit->rate() : 0;
   std::ranges::sort(joined.partitions, {}, &partition_status::source);
   if (phase_ >= phase::stopping)

@@ -64,7 +64,8 @@ void add_ctl_options(CLI::App& app, ctl_command& ctl) {
          "The longest wait for a reply; 2m if absent.")
       ->type_name("<a duration>");
   add_tls_options(app, ctl.tls);
-  app.footer("Actions: add, remove, pause, resume, seek, replay, rate-limit, commit, status, brokers, update-brokers, "
+  app.footer("Actions: add, remove, pause, resume, seek, replay, rate-limit, set-weights, commit, status, brokers, "
+             "update-brokers, "
              "update-credentials, checkpoint, reset, reset-to-initial-state, stop.\n"
              "Example: weir ctl 7100 seek topic=orders partition=0 offset=beginning");
 }
@@ -258,8 +259,10 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
                                       "demo or options; see weir --help");
   if (app.remaining_size(true) > 0)
     return fail(report_extras(app.remaining(true), app.get_subcommands().front()->get_name()));
-  consume.options.control_input = consume.control_stdin || (consume.control_listen && consume.options.topics.empty() &&
-                                                            consume.options.pattern.empty());
+  const auto& reads = consume.options;
+  consume.options.control_input =
+      consume.control_stdin || (consume.control_listen && reads.topics.empty() && reads.pattern.empty() &&
+                                reads.priorities.empty() && reads.bucket.empty());
   if (consume_app->parsed())
     return consume;
   if (produce_app->parsed())

@@ -37,7 +37,7 @@ expected<std::string> words_to_json(const std::vector<std::string>& words) {
   if (document.contains("topic") || document.contains("partition")) {
     const auto* list = document.contains("partition") ? "topicPartitionOffsets" : "topics";
     json entry;
-    for (const auto* name : {"topic", "partition", "offset", "time"})
+    for (const auto* name : {"topic", "partition", "offset", "time", "weight"})
       if (document.contains(name)) {
         entry[name] = document[name];
         document.erase(name);

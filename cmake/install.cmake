@@ -7,6 +7,7 @@ foreach(header IN ITEMS
     actors/consumer.hpp actors/consumer_base.hpp actors/directory_feed.hpp actors/inbox.hpp actors/network.hpp
     actors/pool.hpp actors/producer.hpp actors/reader.hpp actors/region.hpp actors/region_graph.hpp actors/stream.hpp
     actors/worker_node.hpp
+    config/buckets.hpp config/priorities.hpp
     config/configuration.hpp config/consumer_options.hpp config/oauth_token.hpp config/pool_options.hpp
     config/producer_options.hpp config/region_options.hpp
     protocol/batch.hpp protocol/batch_iterator.hpp protocol/caf_seam.hpp protocol/codec.hpp protocol/commands.hpp

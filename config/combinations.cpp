@@ -100,12 +100,16 @@ expected<void> check_combinations(const consumer_options& options) {
       {options.guarantee == guarantee::at_most_once && (options.max_attempts || !options.dead_letter_topic.empty()),
        "at-most-once commits first and never retries, so it cannot be combined with max_attempts or dead_letter_topic"},
   };
-  if (auto valid = check_brokers(options.brokers); !valid)
-    return valid;
+  return check_brokers(options.brokers).and_then([&] { return refuse_first(refusals); }).and_then([&] {
+    return check_names(options);
+  });
+}
+
+expected<void> refuse_first(std::initializer_list<std::pair<bool, const char*>> refusals) {
   for (const auto& [refused, why] : refusals)
     if (refused)
       return fail(errc::invalid_option, why);
-  return check_names(options);
+  return {};
 }
 
 } // namespace weir::detail

@@ -9,6 +9,9 @@ namespace weir::detail {
 /// Refuses names that Kafka would refuse, missing options, and options that contradict each other.
 expected<void> check_combinations(const consumer_options& options);
 
+/// Fails with the reason of the first entry that is true.
+expected<void> refuse_first(std::initializer_list<std::pair<bool, const char*>> refusals);
+
 /// An error begins with `option`.
 expected<void> check_name(std::string_view option, const std::string& name);
 expected<void> check_brokers(const std::string& list);

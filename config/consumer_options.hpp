@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/config/buckets.hpp>
 #include <weir/config/oauth_token.hpp>
+#include <weir/config/priorities.hpp>
 #include <weir/protocol/interceptor.hpp>
 
 #include <memory>
@@ -29,6 +31,11 @@ struct consumer_options {
   std::vector<std::string> topics{};
   std::string pattern{};
   std::vector<std::int32_t> partitions{};
+  topic_weights priorities{};
+  weir::priority_mode priority_mode = priority_mode::weighted;
+  std::int64_t least_share = 0;
+  bucket_shares buckets{};
+  std::string bucket{};
   std::string group_id{};
   std::string client_id{};
   std::string static_member{};

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/option_binding.hpp>
 
+#include <weir/config/priority_settings.hpp>
 #include <weir/config/values.hpp>
 #include <weir/protocol/text.hpp>
 
@@ -74,7 +75,7 @@ basic_binding<Options> numbers(std::vector<T> Options::* target, Integer (*numbe
 template <class Options>
 basic_binding<Options> binder<Options>::text(member<std::string> target, std::string values) {
   return {.values = std::move(values),
-          .default_text = {},
+          .default_text = Options{}.*target,
           .parse = [target](Options& options, std::string_view value) -> expected<void> {
             if (value.empty())
               return fail(errc::invalid_option, "the value is empty");
@@ -188,6 +189,24 @@ basic_binding<Options> binder<Options>::properties(member<property_map> target) 
             return {};
           },
           .check = {}};
+}
+
+template <class Options>
+basic_binding<Options> binder<Options>::weights(member<topic_weights> target) {
+  return {.form = option_form::list,
+          .values = fmt::format("TOPIC=WEIGHT, from 1 to {}", most_weight),
+          .default_text = {},
+          .parse = [target](Options& options, std::string_view text) { return add_weights(text, options.*target); },
+          .check = [target](const Options& options) { return check_weights(options.*target); }};
+}
+
+template <class Options>
+basic_binding<Options> binder<Options>::shares(member<bucket_shares> target) {
+  return {.form = option_form::list,
+          .values = "NAME=PERCENT",
+          .default_text = {},
+          .parse = [target](Options& options, std::string_view text) { return add_shares(text, options.*target); },
+          .check = [target](const Options& options) { return check_shares(options.*target); }};
 }
 
 template struct binder<consumer_options>;

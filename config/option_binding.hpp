@@ -31,6 +31,8 @@ struct binder {
   static binding list(member<std::vector<std::int32_t>> target);
   static binding list(member<std::vector<offset>> target);
   static binding properties(member<property_map> target);
+  static binding weights(member<topic_weights> target);
+  static binding shares(member<bucket_shares> target);
 
   /// `names` are in the order of the enumerators.
   template <class Enum>

@@ -29,6 +29,9 @@ struct producer_options {
   std::optional<std::uint64_t> batch_bytes{};
   weir::compression compression = compression::none;
   weir::partitioner partitioner = partitioner::key_hash;
+  bucket_shares buckets{};
+  std::string bucket_delimiter = "-";
+  weir::unknown_bucket unknown_bucket = unknown_bucket::spread;
   std::uint64_t memory_budget = std::uint64_t{32} << 20U;
   std::chrono::milliseconds broker_timeout = std::chrono::seconds{10};
   property_map properties{};

@@ -3,6 +3,7 @@
 
 #include <weir/config/combinations.hpp>
 #include <weir/config/option_binding.hpp>
+#include <weir/config/priority_settings.hpp>
 #include <weir/config/values.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -65,7 +66,7 @@ expected<void> choose_defaults(settings& connection) {
 }
 
 expected<producer_settings> settle_producer(const producer_options& options, property_sources sources,
-                                            const client_library& library) {
+                                            const client_library& library, const settings* consumer = nullptr) {
   producer_settings result{options, {}};
   auto& connection = result.connection;
   connection.sources = std::move(sources);
@@ -86,6 +87,7 @@ expected<producer_settings> settle_producer(const producer_options& options, pro
         connection.client_id = connection.group_id = "weir"; // For the client that checks new brokers.
         return check_brokers(connection.brokers);
       })
+      .and_then([&] { return settle_buckets(result, consumer); })
       .and_then([&] { return check_token_source(connection); })
       .and_then([&] { return choose_defaults(connection); })
       .map([&] { return result; });
@@ -125,7 +127,7 @@ expected<producer_settings> make_output_settings(producer_options tuning, const 
   tuning.token_provider = consumer.token_provider;
   tuning.logger = consumer.logger;
   tuning.broker_timeout = consumer.broker_timeout;
-  return settle_producer(tuning, std::move(sources), library)
+  return settle_producer(tuning, std::move(sources), library, &consumer)
       .and_then([](producer_settings settled) -> expected<producer_settings> {
         if (settled.connection.property(acks_property) == "0")
           return fail(errc::invalid_option,

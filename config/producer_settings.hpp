@@ -9,6 +9,7 @@ namespace weir::detail {
 /// A producer's options, checked. `connection` has the brokers, the login and all of librdkafka's properties.
 struct producer_settings : producer_options {
   settings connection;
+  std::string bucket_topic{}; ///< The topic that `buckets` are for.
 };
 
 /// `section` is what `config_section` names.

@@ -38,6 +38,15 @@ std::span<const basic_option<producer_options>> producer_option_table() {
        "Where a record goes that names no partition. Key-hash is Java's murmur2, and sticky for null keys. Sticky "
        "fills one partition at a time, whatever the key. Explicit refuses such a record.",
        bind::choice(&o::partitioner, {"key-hash", "round-robin", "sticky", "explicit"})},
+      {"buckets", "--buckets",
+       "Shares the partitions of the topic among buckets. A key starts with its bucket's name, and the partitioner "
+       "chooses inside that bucket.",
+       bind::shares(&o::buckets)},
+      {"bucket_delimiter", "--bucket-delimiter", "What ends the bucket's name in a key.",
+       bind::text(&o::bucket_delimiter, "literal text")},
+      {"unknown_bucket", "--unknown-bucket",
+       "Where a record goes whose key names no bucket: to any partition, to the smallest bucket, or nowhere.",
+       bind::choice(&o::unknown_bucket, {"spread", "last", "refuse"})},
       {"memory_budget", "--memory-budget", "Bytes for records that are not confirmed yet.",
        bind::size(&o::memory_budget, std::uint64_t{64} << 10U, std::uint64_t{1} << 40U)},
       {"broker_timeout", "--broker-timeout", "The longest wait for Kafka at the start, and in a command.",

@@ -9,6 +9,13 @@ bool selection::includes(const topic_partition& source) const {
   return mode == read_mode::assignment ? partitions.contains(source) : touches(source.topic);
 }
 
+bucket_range selection::part_of(std::int32_t count) const {
+  if (bucket.empty())
+    return {{}, 0, count};
+  const auto layout = lay_out(buckets, count);
+  return *std::ranges::find(layout, bucket, &bucket_range::name);
+}
+
 bool selection::touches(const std::string& topic) const {
   const auto first = partitions.lower_bound({topic, 0});
   return topics.contains(topic) || (first != partitions.end() && first->topic == topic) ||

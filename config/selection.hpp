@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/config/buckets.hpp>
 #include <weir/config/topic_pattern.hpp>
 #include <weir/protocol/position.hpp>
 
@@ -16,8 +17,13 @@ struct selection {
   std::set<std::string> topics{};
   std::map<std::string, topic_pattern> patterns{}; ///< By their text.
   std::set<topic_partition> partitions{};
+  bucket_shares buckets{};
+  std::string bucket{}; ///< If it is set, only its part of the topic is read. That depends on the number of partitions.
 
   [[nodiscard]] bool includes(const topic_partition& source) const;
+
+  /// The partitions that a subscription reads of a topic that has `count`.
+  [[nodiscard]] bucket_range part_of(std::int32_t count) const;
 
   /// Whether some or all of a topic is read.
   [[nodiscard]] bool touches(const std::string& topic) const;

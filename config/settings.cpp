@@ -4,7 +4,7 @@
 #include <weir/config/absorption.hpp>
 #include <weir/config/combinations.hpp>
 #include <weir/config/option_binding.hpp>
-#include <weir/config/producer_settings.hpp>
+#include <weir/config/priority_settings.hpp>
 #include <weir/config/values.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -60,6 +60,8 @@ expected<void> fill_in_selection(settings& result) {
   if (result.control_input)
     return {};
   reads.mode = result.partitions.empty() ? read_mode::subscription : read_mode::assignment;
+  reads.buckets = result.buckets;
+  reads.bucket = result.bucket;
   if (reads.mode == read_mode::subscription)
     reads.topics = {result.topics.begin(), result.topics.end()};
   for (const auto& topic : result.topics)
@@ -147,6 +149,8 @@ expected<settings> make_settings(const consumer_options& options, const client_l
   return bind::check_ranges<consumer_options>(option_table(), result)
       .and_then([&] { return load_sources(result, library, std::move(section)); })
       .and_then([&] { return absorb_properties(result); })
+      .and_then([&] { return settle_priorities(result); })
+      .and_then([&] { return settle_bucket(result); })
       .and_then([&] { return check_combinations(result); })
       .and_then([&] { return fill_in_selection(result); })
       .and_then([&] { return check_token_source(result); })

@@ -98,6 +98,11 @@ struct rate_limit_request {
   double records_per_second = 0;
 };
 
+/// Changes the weights of some or all of the topics in the option `priorities`.
+struct set_weights_request {
+  std::map<std::string, std::int64_t> weights;
+};
+
 /// Goes on with other brokers, from the same positions.
 struct update_brokers_request {
   std::string brokers;
@@ -140,7 +145,8 @@ struct json_reply {
 /// The requests that change what a consumer reads, or how.
 using command = std::variant<subscribe_request, unsubscribe_request, assign_request, unassign_request, pause_request,
                              resume_request, seek_request, replay_request, rate_limit_request, update_brokers_request,
-                             update_credentials_request, checkpoint_request, reset_request, reset_to_initial_request>;
+                             update_credentials_request, checkpoint_request, reset_request, reset_to_initial_request,
+                             set_weights_request>;
 
 /// The most bytes in a `json_request`.
 inline constexpr std::size_t most_command_bytes = std::size_t{1} << 20U;

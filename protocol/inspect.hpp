@@ -99,7 +99,7 @@ auto inspect(Inspector& f, consumer_status& x) {
   using detail::field;
   return detail::seam::fields(f, x, field("group_id", x.group_id), field("partitions", x.partitions),
                               field("counters", x.counters), field("state", x.state), field("detail", x.detail),
-                              field("rate_limit", x.rate_limit));
+                              field("rate_limit", x.rate_limit), field("priorities", x.priorities));
 }
 
 template <class Inspector>

@@ -74,6 +74,11 @@ auto inspect(Inspector& f, rate_limit_request& x) {
 }
 
 template <class Inspector>
+auto inspect(Inspector& f, set_weights_request& x) {
+  return detail::seam::fields(f, x, detail::field("weights", x.weights));
+}
+
+template <class Inspector>
 auto inspect(Inspector& f, update_brokers_request& x) {
   return detail::seam::fields(f, x, detail::field("brokers", x.brokers), detail::field("start", x.start));
 }

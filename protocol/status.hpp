@@ -83,8 +83,9 @@ struct consumer_status {
   std::vector<partition_status> partitions; ///< Those that this consumer owns, in order.
   consumer_counters counters;
   consumer_state state = consumer_state::ended;
-  std::string detail{};  ///< The cause behind `state`, where there is more to say.
-  double rate_limit = 0; ///< In records a second; 0 if there is none.
+  std::string detail{};                             ///< The cause behind `state`, where there is more to say.
+  double rate_limit = 0;                            ///< In records a second; 0 if there is none.
+  std::map<std::string, std::int64_t> priorities{}; ///< The present weights.
 
   friend bool operator==(const consumer_status&, const consumer_status&) = default;
 };

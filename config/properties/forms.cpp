@@ -25,6 +25,8 @@ expected<std::string> plain_broker_list(std::string list) {
 std::string plain_assignor_list(std::string_view list) {
   static const std::map<std::string_view, std::string_view> classes{
       {"RangeAssignor", "range"},
+      {"com.riferrei.kafka.core.BucketPriorityAssignor", "roundrobin"}, // See the option bucket.
+
       {"RoundRobinAssignor", "roundrobin"},
       {"CooperativeStickyAssignor", "cooperative-sticky"}};
   auto assignors = split_list(list);

@@ -38,6 +38,8 @@ constexpr auto aliases = std::to_array<alias>({
 
 /// Weir acts on these itself, whether librdkafka knows them or not.
 constexpr std::string_view translated_names =
+    "bucket.priority.allocation bucket.priority.bucket bucket.priority.buckets bucket.priority.delimiter "
+    "bucket.priority.fallback.assignor bucket.priority.fallback.partitioner bucket.priority.topic "
     "client.dns.lookup group.protocol key.deserializer key.serializer max.poll.records sasl.jaas.config "
     "ssl.keystore.type ssl.truststore.location ssl.truststore.password ssl.truststore.type value.deserializer "
     "value.serializer";

@@ -10,11 +10,14 @@ namespace weir {
 expected<checkup> checkup::make(consumer_options options) {
   if (!options.config_section.empty())
     return fail(errc::invalid_option, "config_section needs an actor system, so only spawn_consumer takes it");
-  if (options.topics.empty() && options.pattern.empty()) {
+  auto settled = detail::settle_options(options); // Priorities or properties may name the topics.
+  if (options.topics.empty() && options.pattern.empty() && options.priorities.empty() &&
+      (!settled || settled->topics.empty())) {
     options.pattern = ".*";
     options.control_input = false;
+    settled = detail::settle_options(options);
   }
-  return detail::settle_options(options).map(
+  return settled.map(
       [](const detail::settings& checked) { return checkup{std::make_shared<const detail::settings>(checked)}; });
 }
 

@@ -163,10 +163,6 @@ bool assignment::shed() {
   return is_shed();
 }
 
-bool assignment::vacate() {
-  return let_go(owned());
-}
-
 bool assignment::let_go(const partition_list& sources) {
   if (!sources.empty() && !handover_)
     give_up(sources, context_->now + context_->options->revoke_timeout,

@@ -28,8 +28,8 @@ public:
   bool shed();
   [[nodiscard]] bool is_shed() const { return shed_for_ == context_->options; }
 
-  /// Likewise for all partitions.
-  bool vacate();
+  /// Likewise for these.
+  bool let_go(const partition_list& sources);
 
   void report_release(const partition_list& sources, const expected<void>& outcome) const;
 
@@ -76,7 +76,7 @@ private:
   void note_vanished_commit(const topic_partition& source);
   void go_on(const topic_partition& source, offset wanted, offset next);
   void close(const topic_partition& source);
-  bool let_go(const partition_list& sources);
+
   void note_end_of_replay(const topic_partition& source) const;
   void notify(assignment_change change, partition_list sources);
 

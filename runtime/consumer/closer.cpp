@@ -11,7 +11,7 @@ closer::closer(connections parts, std::shared_ptr<doorbell> bell) {
     parts.commits.reset(); // Their calls use the member, so they end first.
     parts.lookups.reset();
     parts.member->close();
-    parts.fetcher.reset();
+    parts.fetchers.clear();
     parts.member.reset();
     *done = true;
     bell->ring();

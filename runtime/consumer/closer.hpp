@@ -10,7 +10,7 @@ namespace weir::detail {
 /// The parts of a poller that may block when they end.
 struct connections {
   std::unique_ptr<kafka::member> member;
-  std::unique_ptr<kafka::fetcher> fetcher;
+  std::vector<std::unique_ptr<kafka::fetcher>> fetchers;
   std::unique_ptr<side_thread> lookups;
   std::unique_ptr<side_thread> commits;
 };

@@ -19,7 +19,7 @@ constexpr milliseconds service_period{200};
 } // namespace
 
 poller_core::poller_core(poller_parts parts, poller_port& port)
-    : bell_{parts.bell}, connections_{std::move(parts.member), std::move(parts.fetcher),
+    : bell_{parts.bell}, connections_{std::move(parts.member), std::move(parts.fetchers),
                                       std::make_unique<side_thread>(bell_), std::make_unique<side_thread>(bell_)},
       budget_{parts.rules.budget}, flow_{parts.rules, *this}, context_{parts.course.options,
                                                                        parts.course.plan,
@@ -139,18 +139,32 @@ instant poller_core::work() {
   context_.commits->collect();
   if (context_.now >= claimed_until_ && (context_.now >= next_service_ || connections_.member->has_news()))
     serve_clients();
-  auto taken = flow_.bytes();
-  for (auto& next : connections_.fetcher->take(flow_.bytes())) {
-    taken += next.records.footprint();
-    absorb(std::move(next));
-  }
+  const auto filled = take_fetched();
   const auto next = std::min({std::max(next_service_, claimed_until_), flow_.step(context_.now), watch_.step(),
                               assignment_.step(), undertaker_.step()});
   if (region_)
     region_->step();
   answer_changes();
-  // The fetcher stopped at the budget, and does not know that some of it is free again.
-  return taken >= budget_ && !flow_.is_full() ? context_.now : next;
+  // A fetcher stopped at the budget, and does not know that some of it is free again.
+  return std::ranges::all_of(filled, [this](std::size_t level) { return flow_.is_full(level); }) ? next : context_.now;
+}
+
+/// Returns the levels whose budgets that has filled.
+std::vector<std::size_t> poller_core::take_fetched() {
+  std::vector<std::size_t> filled;
+  for (std::size_t level = 0; const auto& fetcher : connections_.fetchers) {
+    auto taken = flow_.bytes(level);
+    for (auto& next : fetcher->take(taken)) {
+      taken += next.records.footprint();
+      if (connections_.fetchers.size() > 1) // Priorities depend on which partitions have more to come.
+        flow_.note_end(next.source, fetcher->known_end(next.source));
+      absorb(std::move(next));
+    }
+    if (taken >= budget_)
+      filled.push_back(level);
+    ++level;
+  }
+  return filled;
 }
 
 instant poller_core::await_close() {
@@ -172,8 +186,12 @@ instant poller_core::await_close() {
 void poller_core::serve_clients() {
   if (context_.now >= next_service_) {
     next_service_ = context_.now + service_period;
-    connections_.fetcher->serve().map_error([this](const error& reason) { context_.give_up(reason); });
-    if (std::exchange(connection_problem_, connections_.fetcher->connection_problem()) != connection_problem_)
+    std::string problem;
+    for (const auto& fetcher : connections_.fetchers) {
+      fetcher->serve().map_error([this](const error& reason) { context_.give_up(reason); });
+      problem = problem.empty() ? fetcher->connection_problem() : problem;
+    }
+    if (std::exchange(connection_problem_, problem) != problem)
       watch_.hurry();
   }
   const auto news = connections_.member->poll();
@@ -194,7 +212,7 @@ void poller_core::follow_group(const assignment_event& event) {
     return; // Stopping gives everything up, and closing answers the group.
   } else if (event.change == assignment_change::assigned) {
     ++context_.counters.rebalances;
-    assignment_.take(event.partitions);
+    assignment_.take(watch_.wanted(event.partitions));
   } else {
     assignment_.give_up(event.partitions, context_.now + context_.options->revoke_timeout,
                         [this, sources = event.partitions](const expected<void>& outcome, const auto& /*partitions*/) {
@@ -243,12 +261,12 @@ void poller_core::deliver(receiver_id receiver, ticket sent, const packed_batch&
 }
 
 void poller_core::start_fetching(const topic_partition& source, offset from) {
-  connections_.fetcher->start(source, from);
+  fetcher_of(source).start(source, from);
 }
 
 void poller_core::stop_fetching(const topic_partition& source) {
   fetch_problems_.erase(source);
-  connections_.fetcher->stop(source);
+  fetcher_of(source).stop(source);
 }
 
 void poller_core::settled(const topic_partition& source, const settlement& result) {

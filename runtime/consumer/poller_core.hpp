@@ -62,6 +62,10 @@ private:
 
   void begin();
   instant work();
+  std::vector<std::size_t> take_fetched();
+  [[nodiscard]] kafka::fetcher& fetcher_of(const topic_partition& source) const {
+    return *connections_.fetchers[flow_.level_of(source)];
+  }
   void serve_clients();
   void follow_group(const assignment_event& event);
   void absorb(kafka::fetched next);

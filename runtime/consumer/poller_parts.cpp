@@ -25,7 +25,8 @@ epoch next_epoch() {
 expected<poller_parts> complete_parts(const steering& course, std::size_t index, std::shared_ptr<doorbell> bell,
                                       std::unique_ptr<kafka::member> member) {
   const auto& options = course.options;
-  const auto budget = options->memory_budget / static_cast<std::size_t>(options->pollers);
+  const auto levels = std::max<std::size_t>(options->priorities.size(), 1);
+  const auto budget = options->memory_budget / static_cast<std::size_t>(options->pollers) / levels;
   // For the fetches that wait inside librdkafka while the rest is full: one in part, and one that was under way.
   const auto reserve = budget / 8;
   poller_parts parts;
@@ -44,12 +45,17 @@ expected<poller_parts> complete_parts(const steering& course, std::size_t index,
                  .at_most_once = options->guarantee == guarantee::at_most_once,
                  // In a region the members decode, and the coordinator decides all else.
                  .policy = options->region ? receipt::policy{.drops_malformed = true} : record_policy(*options),
-                 .next_epoch = next_epoch};
-  return kafka::fetcher::make(*options, parts.rules, reserve / 2, parts.bell)
-      .map([&](std::unique_ptr<kafka::fetcher> fetcher) {
-        parts.fetcher = std::move(fetcher);
-        return std::move(parts);
-      });
+                 .next_epoch = next_epoch,
+                 .priorities = options->priorities,
+                 .is_strict = options->priority_mode == priority_mode::strict,
+                 .least_share = static_cast<double>(options->least_share) / 100};
+  while (parts.fetchers.size() < levels) {
+    auto fetcher = kafka::fetcher::make(*options, parts.rules, reserve / 2, parts.bell);
+    if (!fetcher)
+      return fail(fetcher.error());
+    parts.fetchers.push_back(std::move(*fetcher));
+  }
+  return parts;
 }
 
 } // namespace
@@ -91,10 +97,12 @@ expected<std::vector<poller_parts>> prepare_pollers(const settings& options,
     return fail(first.error());
   // The other clients are made afterwards, so that they know all brokers from the start.
   const auto cluster = (*first)->cluster();
-  const auto plan = cluster.reach()
-                        .and_then([&](const broker_list&) { return require_topics(cluster, written); })
-                        .and_then([&] { return take_survey(options, options.reads, cluster); })
-                        .and_then([&](const survey& found) { return start_plan::make(course.options, found); });
+  const auto plan =
+      cluster.reach()
+          .and_then([&](const broker_list&) { return require_topics(cluster, written); })
+          .and_then([&] { return options.output ? require_buckets(cluster, *options.output) : expected<void>{}; })
+          .and_then([&] { return take_survey(options, options.reads, cluster); })
+          .and_then([&](const survey& found) { return start_plan::make(course.options, found); });
   if (!plan)
     return fail(plan.error());
   course.plan = *plan;

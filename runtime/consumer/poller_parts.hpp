@@ -15,7 +15,7 @@ struct poller_parts {
   flow_rules rules;
   std::shared_ptr<doorbell> bell;
   std::unique_ptr<kafka::member> member;
-  std::unique_ptr<kafka::fetcher> fetcher;
+  std::vector<std::unique_ptr<kafka::fetcher>> fetchers; ///< One for each level of priority.
 };
 
 /// What comes of the records that a receiver does not handle.

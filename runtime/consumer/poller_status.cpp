@@ -25,7 +25,7 @@ consumer_status poller_core::status() {
   if (status.state == consumer_state::surplus && status.detail.empty())
     status.detail = "this member has no partition; it gets some when another leaves the group, or partitions are added";
   for (const auto& source : assignment_.owned())
-    flow_.note_end(source, connections_.fetcher->known_end(source));
+    flow_.note_end(source, fetcher_of(source).known_end(source));
   status.partitions = assignment_.describe();
   for (auto& partition : status.partitions)
     explain_stall(partition);

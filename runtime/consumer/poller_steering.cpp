@@ -27,6 +27,7 @@ void poller_core::change(const course_change& wanted, const std::function<void(c
   claim moved;
   if (phase_ <= phase::running) {
     flow_.steer(wanted.next.paused, wanted.next.limit);
+    flow_.reweigh(wanted.next.options->priorities);
     const auto before = std::exchange(context_.options, wanted.next.options);
     if (before != context_.options)
       watch_.reselect();

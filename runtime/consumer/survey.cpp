@@ -38,6 +38,8 @@ expected<survey> survey_topics(const settings& options, const selection& reads, 
     if (layout.problem && named.contains(name))
       return fail(*layout.problem);
     found.partition_counts[name] = static_cast<std::int32_t>(layout.partitions.size());
+    if (const auto whole = check_layout(reads.buckets, name, layout); !whole)
+      return fail(whole.error());
   }
   found.partitions = select_partitions(reads, topics);
   return require_readable(topics, found.partitions, false)
@@ -55,10 +57,19 @@ partition_list select_partitions(const selection& reads, const kafka::topic_map&
   if (reads.mode == read_mode::assignment)
     return {reads.partitions.begin(), reads.partitions.end()};
   partition_list selected;
-  for (const auto& [name, layout] : topics)
-    for (std::int32_t partition = 0; partition < std::ssize(layout.partitions); ++partition)
+  for (const auto& [name, layout] : topics) {
+    const auto part = reads.part_of(static_cast<std::int32_t>(layout.partitions.size()));
+    for (auto partition = part.first; partition < part.first + part.count; ++partition)
       selected.push_back({name, partition});
+  }
   return selected;
+}
+
+expected<void> check_layout(const bucket_shares& buckets, const std::string& topic, const kafka::topic_layout& found) {
+  if (const auto layout = bucket_layout(buckets, static_cast<std::int32_t>(found.partitions.size()));
+      !layout && !found.problem)
+    return fail(layout.error().code, "the topic '" + topic + "': " + layout.error().message);
+  return {};
 }
 
 expected<survey> take_survey(const settings& options, const selection& reads, const kafka::cluster& cluster) {
@@ -75,7 +86,8 @@ expected<survey> take_survey(const settings& options, const selection& reads, co
     if (found)
       return found;
     // Brokers need a moment to learn of a new topic, and longer to elect leaders and load a group.
-    const bool is_unknown = found.error().code == errc::unknown_topic || found.error().code == errc::unknown_partition;
+    const bool is_unknown = found.error().code == errc::invalid_option || found.error().code == errc::unknown_topic ||
+                            found.error().code == errc::unknown_partition;
     if (std::chrono::steady_clock::now() - begun >= (is_unknown ? milliseconds{1000} : patience))
       return found;
     std::this_thread::sleep_for(milliseconds{50});

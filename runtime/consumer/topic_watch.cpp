@@ -24,6 +24,8 @@ void topic_watch::begin(bool is_successor) {
   follow_plan();
   if (is_successor)
     hurry();
+  if (is_successor && !context_->options->bucket.empty())
+    existing_.clear(); // They may be another bucket's by now.
 }
 
 void topic_watch::reselect() {
@@ -49,6 +51,14 @@ void topic_watch::note_rebalance(const assignment_event& event) {
     else
       granted_.insert(source);
   }
+  if (!awaits_group_ && !context_->options->bucket.empty())
+    hurry(); // Added partitions move the buckets.
+}
+
+partition_list topic_watch::wanted(partition_list granted) const {
+  if (!context_->options->bucket.empty())
+    std::erase_if(granted, [this](const topic_partition& source) { return !existing_.contains(source); });
+  return granted;
 }
 
 void topic_watch::hurry() {
@@ -124,6 +134,8 @@ void topic_watch::apply(const expected<kafka::topic_map>& found) {
   } else {
     partitions_->commits().verify();
     const auto selected = select_partitions(context_->options->reads, *found);
+    if (selected.empty() && !existing_.empty() && !context_->options->bucket.empty())
+      context_->log.warn("the topic has no partition for the bucket '" + context_->options->bucket + "' any more");
     existing_ = {selected.begin(), selected.end()};
     is_outdated_ = true;
   }
@@ -133,6 +145,8 @@ void topic_watch::subscribe() {
   const bool is_eager = context_->options->group_protocol == group_protocol::eager;
   if (!is_eager) // A topic may have been removed and added again before the group heard of either.
     partitions_->take({granted_.begin(), granted_.end()});
+  if (!context_->options->bucket.empty())
+    follow_layout();
   auto named = context_->options->reads.topics;
   for (const auto& source : existing_)
     named.insert(source.topic);
@@ -140,12 +154,21 @@ void topic_watch::subscribe() {
   if (topics == subscribed_ && !is_vacating_)
     return;
   // An eager group takes all partitions away now, and librdkafka may rejoin without waiting for their commit.
-  is_vacating_ = is_outdated_ = is_eager && !partitions_->vacate();
+  is_vacating_ = is_outdated_ = is_eager && !partitions_->let_go(partitions_->owned());
   if (is_vacating_)
     return;
   // KIP-848 sends no assignment if a new subscription leaves it as it is.
   awaits_group_ = awaits_group_ || subscribed_.empty() || context_->options->group_protocol != group_protocol::consumer;
   member_->subscribe(subscribed_ = topics).map_error([this](const error& reason) { context_->give_up(reason); });
+}
+
+/// A bucket's group shares out the whole topic, and each member takes what lies in the bucket.
+void topic_watch::follow_layout() {
+  auto strays = partitions_->owned();
+  std::erase_if(strays, [this](const topic_partition& source) { return existing_.contains(source); });
+  is_outdated_ = !partitions_->let_go(strays);
+  if (!is_outdated_)
+    partitions_->take(wanted({granted_.begin(), granted_.end()}));
 }
 
 void topic_watch::assign() {

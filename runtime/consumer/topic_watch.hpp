@@ -27,6 +27,9 @@ public:
   /// The group has given partitions, or taken some away.
   void note_rebalance(const assignment_event& event);
 
+  /// Those of the group's partitions that are this consumer's to read.
+  [[nodiscard]] partition_list wanted(partition_list granted) const;
+
   /// No assignment need follow.
   void note_end_of_rebalance() { awaits_group_ = false; }
 
@@ -50,6 +53,7 @@ private:
   void look_at_ends();
   void apply(const expected<kafka::topic_map>& found);
   void subscribe();
+  void follow_layout();
   void assign();
 
   poller_context* context_;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/control/command_decoder.hpp>
 
+#include <weir/config/priorities.hpp>
 #include <weir/config/values.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/control/json_fields.hpp>
@@ -131,6 +132,19 @@ any_request read_rate(json_fields& document) {
   return command{rate_limit_request{rate->get<double>()}};
 }
 
+any_request read_weights(json_fields& document) {
+  set_weights_request request;
+  read_entries(document, topic_list, [&](const topic_partition& target, json_fields& entry) {
+    const auto weight = entry.integer("weight", 1, most_weight);
+    if (!weight)
+      entry.refuse("weight", "is missing");
+    if (!request.weights.emplace(target.topic, *weight).second)
+      entry.refuse("topic", "is named twice");
+    entry.refuse_unknown();
+  });
+  return command{request};
+}
+
 template <class Request>
 any_request read_timeout(json_fields& document) {
   const auto* given = document.find("timeout");
@@ -185,12 +199,13 @@ struct action {
   any_request (*read)(json_fields&);
 };
 
-constexpr std::array<action, 14> own_actions{
+constexpr std::array<action, 15> own_actions{
     {{"PAUSE", read_pause<pause_request>},
      {"RESUME", read_pause<resume_request>},
      {"SEEK", read_seek},
      {"REPLAY", read_replay},
      {"RATE_LIMIT", read_rate},
+     {"SET_WEIGHTS", read_weights},
      {"COMMIT", read_timeout<commit_request>},
      {"STOP", read_timeout<stop_request>},
      {"STATUS", [](json_fields&) -> any_request { return status_request{}; }},

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Prepares the commands that move, hold and slow partitions.
+#include <weir/config/priority_settings.hpp>
 #include <weir/runtime/consumer/survey.hpp>
 #include <weir/runtime/control/places.hpp>
 #include <weir/runtime/kafka/probe.hpp>
@@ -140,6 +141,25 @@ expected<preparation> prepare_one(const replay_request& wanted, const steering& 
   if (std::ranges::any_of(wanted.ranges, [](const auto& range) { return range.until.kind == place_kind::unchanged; }))
     return fail(errc::invalid_command, "a range to replay needs an end");
   return prepare_jumps(wanted.ranges, "replaying ", present);
+}
+
+expected<preparation> prepare_one(const set_weights_request& wanted, const steering& present) {
+  if (present.options->priorities.empty())
+    return fail(errc::invalid_command, "this consumer has no priorities");
+  if (wanted.weights.empty())
+    return fail(errc::invalid_command, "the command names no topic");
+  if (const auto valid = check_weights(wanted.weights); !valid)
+    return fail(valid.error());
+  auto options = std::make_shared<settings>(*present.options);
+  preparation result{.next = present, .summary = "set the weights"};
+  for (const auto& [topic, weight] : wanted.weights) {
+    if (!options->priorities.contains(topic))
+      return fail(errc::invalid_command, "the topic '" + topic + "' is not among this consumer's priorities");
+    options->priorities[topic] = weight;
+    result.summary += fmt::format(" {}={}", topic, weight);
+  }
+  result.next.options = options;
+  return result;
 }
 
 expected<preparation> prepare_one(const rate_limit_request& wanted, const steering& present) {

@@ -36,6 +36,7 @@ expected<preparation> prepare_one(const resume_request& wanted, const steering& 
 expected<preparation> prepare_one(const seek_request& wanted, const steering& present);
 expected<preparation> prepare_one(const replay_request& wanted, const steering& present);
 expected<preparation> prepare_one(const rate_limit_request& wanted, const steering& present);
+expected<preparation> prepare_one(const set_weights_request& wanted, const steering& present);
 expected<preparation> prepare_one(const update_brokers_request& wanted, const steering& present);
 expected<preparation> prepare_one(const update_credentials_request& wanted, const steering& present);
 expected<preparation> prepare_one(const checkpoint_request& wanted, const steering& present);

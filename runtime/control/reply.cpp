@@ -51,9 +51,13 @@ document write_status(const consumer_status& status) {
   auto partitions = document::array();
   for (const auto& next : status.partitions)
     partitions.push_back(write_partition(next));
-  return {{"groupId", status.group_id}, {"state", to_string(status.state)},
-          {"detail", status.detail},    {"rateLimit", status.rate_limit},
-          {"partitions", partitions},   {"counters", write_counters(status.counters)}};
+  return {{"groupId", status.group_id},
+          {"state", to_string(status.state)},
+          {"detail", status.detail},
+          {"rateLimit", status.rate_limit},
+          {"priorities", status.priorities},
+          {"partitions", partitions},
+          {"counters", write_counters(status.counters)}};
 }
 
 } // namespace

@@ -7,7 +7,8 @@ bool credit::has_room(receiver_id receiver, std::size_t in_flight) const {
   const auto found = mailboxes_.find(receiver);
   const auto waiting = found == mailboxes_.end() ? 0 : found->second.waiting.size();
   // Most of the mailbox is kept for partitions with nothing in flight, so a few blocked ones cannot fill it.
-  if (in_flight == 0)
+  // With priorities that would put more before an urgent record, so it waits until the receiver seems blocked.
+  if (in_flight == 0 && (rules_->priorities.empty() || may_be_idle(receiver, now_)))
     return waiting < 4 * rules_->max_in_flight;
   return waiting < rules_->max_in_flight &&
          (in_flight < rules_->max_in_flight || (found != mailboxes_.end() && found->second.is_pool));
@@ -42,6 +43,7 @@ std::optional<loan> credit::repay(ticket answered, instant now) {
 }
 
 std::vector<loan> credit::expire(instant now) {
+  now_ = now;
   std::vector<loan> expired;
   for (auto next = loans_.begin(); next != loans_.end() && now - next->second.sent >= rules_->ack_timeout;)
     if (const auto late = next++; !mailboxes_[late->second.receiver].is_pool)

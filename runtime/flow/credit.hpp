@@ -66,6 +66,7 @@ private:
   std::map<ticket, loan> loans_;
   std::map<receiver_id, mailbox> mailboxes_;
   std::uint64_t issued_ = 0;
+  instant now_; ///< Of the last `expire`.
 };
 
 } // namespace weir::detail

@@ -5,14 +5,38 @@
 
 namespace weir::detail {
 
+namespace {
+
+std::vector<std::int64_t> weights_of(const topic_weights& priorities) {
+  std::vector<std::int64_t> weights;
+  for (const auto& [topic, weight] : priorities)
+    weights.push_back(weight);
+  return weights.empty() ? std::vector<std::int64_t>{1} : weights;
+}
+
+} // namespace
+
 flow::flow(flow_rules rules, flow_effects& effects)
-    : rules_{std::move(rules)}, effects_{&effects}, credit_{rules_}, routing_{rules_.broadcast} {}
+    : rules_{std::move(rules)}, effects_{&effects}, credit_{rules_}, routing_{rules_.broadcast},
+      scheduler_{weights_of(rules_.priorities), rules_.is_strict, rules_.least_share},
+      levels_(scheduler_.ranking().size()) {}
+
+std::size_t flow::level_of(const topic_partition& source) const {
+  return static_cast<std::size_t>(std::distance(rules_.priorities.begin(), rules_.priorities.find(source.topic)));
+}
+
+void flow::reweigh(const topic_weights& priorities) {
+  if (std::exchange(rules_.priorities, priorities) != priorities)
+    scheduler_.reweigh(weights_of(priorities));
+}
 
 void flow::open(const topic_partition& source, offset start, std::optional<offset> stop_at) {
   close(source);
   routing_.open(source);
   auto& opened = slots_.emplace(source, slot{lane{source, start, stop_at, rules_}}).first->second;
   opened.opening = ++openings_;
+  opened.level = level_of(source);
+  levels_[opened.level].members.push_back(&opened);
   opened.is_held = pause_rules_.is_paused(source);
   enter(opened, phase::fetching);
 }
@@ -21,6 +45,8 @@ void flow::accept(const topic_partition& source, record_block records, offset ne
   change(source, [&](slot& target) {
     if (target.state != phase::fetching)
       return;
+    target.is_at_end = records.empty();
+    target.awaited_until = never;
     target.records.accept(std::move(records), next, now);
     enter(target, phase::fetching);
   });
@@ -59,8 +85,11 @@ void flow::close(const topic_partition& source) {
   enter(target, phase::draining);
   target.records.retire();
   bytes_ -= target.records.bytes();
+  auto& home = levels_[target.level];
+  home.bytes -= target.records.bytes();
+  std::erase(home.members, &target);
   if (target.is_listed)
-    std::erase(waiting_, &target);
+    std::erase(home.waiting, &target);
   routing_.close(source);
   replays_.erase(source);
   slots_.erase(found);
@@ -123,55 +152,6 @@ instant flow::step(instant now) {
   return next;
 }
 
-bool flow::has_credit(const slot& target) const {
-  const auto receivers = routing_.targets(target.records.source());
-  const auto in_flight = target.records.in_flight();
-  if (holds_all_ || receivers.empty() || target.state == phase::draining || target.is_held || target.next_replay)
-    return false;
-  // A partition that moves to another receiver waits for the old one, to keep its order.
-  if (!rules_.broadcast && in_flight > 0 && target.last_receiver != receivers.front())
-    return false;
-  return std::ranges::all_of(receivers, [&](receiver_id receiver) { return credit_.has_room(receiver, in_flight); });
-}
-
-instant flow::dispatch(instant now) {
-  const auto any_room = [this] {
-    return std::ranges::any_of(routing_.receivers(), [this](receiver_id next) { return credit_.has_room(next, 0); });
-  };
-  auto next_due = never;
-  for (std::size_t passed = 0; passed < waiting_.size() && any_room();) {
-    if (now < limited_until_)
-      return limited_until_;
-    auto& target = *waiting_.front();
-    waiting_.pop_front();
-    target.is_listed = target.records.has_unsent();
-    if (!target.is_listed)
-      continue;
-    waiting_.push_back(&target);
-    const auto due = target.records.ready_at(is_full() || target.state != phase::fetching);
-    if (due <= now && !target.records.awaits_commit() && has_credit(target)) {
-      send(target, now);
-      passed = 0;
-    } else {
-      next_due = std::min(next_due, due > now ? due : never);
-      ++passed;
-    }
-  }
-  return next_due;
-}
-
-void flow::send(slot& target, instant now) {
-  const auto receivers = routing_.targets(target.records.source());
-  if (limit_)
-    change(target.records.source(), [this](slot& limited) { limited.records.cut(limit_->slice()); });
-  const auto batch = target.records.send(receivers.size());
-  if (limit_)
-    limited_until_ = limit_->charge(batch.records->size(), now);
-  target.last_receiver = receivers.front();
-  for (const auto receiver : receivers)
-    effects_->deliver(receiver, credit_.lend({receiver, batch.source, batch.epoch, batch.sequence, now}), batch);
-}
-
 offset flow::commit_target(const topic_partition& source, instant now) {
   if (const auto replaying = replays_.find(source); replaying != replays_.end())
     return replaying->second.start;
@@ -181,12 +161,13 @@ offset flow::commit_target(const topic_partition& source, instant now) {
   // A drained partition gives back what it had reserved, so a clean stop loses nothing.
   if (target.state == phase::draining)
     return target.records.first_unsent();
-  return target.records.reserve(now, is_full() || target.state != phase::fetching);
+  return target.records.reserve(now, must_flush(target));
 }
 
 bool flow::awaits_commit() const {
-  return rules_.at_most_once &&
-         std::ranges::any_of(waiting_, [](const slot* next) { return next->records.awaits_commit(); });
+  return rules_.at_most_once && std::ranges::any_of(levels_, [](const level& each) {
+           return std::ranges::any_of(each.waiting, [](const slot* next) { return next->records.awaits_commit(); });
+         });
 }
 
 bool flow::is_finished() const {

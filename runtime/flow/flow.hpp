@@ -6,6 +6,7 @@
 #include <weir/runtime/flow/rate_limit.hpp>
 #include <weir/runtime/flow/routing.hpp>
 #include <weir/runtime/offsets/lane.hpp>
+#include <weir/runtime/priority/priority_scheduler.hpp>
 
 namespace weir::detail {
 
@@ -46,6 +47,9 @@ public:
   /// `limit` may be null.
   void steer(pause_rules paused, std::shared_ptr<rate_limit> limit);
 
+  /// The topics are those of the rules.
+  void reweigh(const topic_weights& priorities);
+
   /// Sends those of the records from `from` to before `until` that are done once more, and then goes on as before.
   /// Returns whether it has begun.
   bool replay(const topic_partition& source, offset from, offset until);
@@ -80,8 +84,10 @@ public:
   /// Whether some batch waits for an at-most-once commit.
   [[nodiscard]] bool awaits_commit() const;
 
+  [[nodiscard]] std::size_t level_of(const topic_partition& source) const;
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
-  [[nodiscard]] bool is_full() const { return bytes_ >= rules_.budget; }
+  [[nodiscard]] std::size_t bytes(std::size_t index) const { return levels_[index].bytes; }
+  [[nodiscard]] bool is_full(std::size_t index = 0) const { return bytes(index) >= rules_.budget; }
 
   /// Whether fetching is held back, so that `note_end` must not rely on it.
   [[nodiscard]] bool is_pressed() const { return bytes_ >= rules_.budget / 2 || paused_ > 0; }
@@ -101,10 +107,20 @@ private:
     phase state = phase::suspended;
     offset end = no_offset;
     std::optional<receiver_id> last_receiver = std::nullopt;
-    bool is_listed = false;                                              ///< It is in `waiting_`.
+    bool is_listed = false;                                              ///< Its level's `waiting` has it.
     std::optional<std::pair<offset, offset>> next_replay = std::nullopt; ///< It waits for the batches in flight.
     std::uint64_t opening = 0;
     bool is_held = false; ///< A command has paused it.
+    std::size_t level = 0;
+    bool is_at_end = false;        ///< Kafka has had no more since its last records.
+    instant awaited_until = never; ///< See `await_fetch`.
+  };
+
+  /// The partitions of one priority. Each level has a budget and a fetcher of its own, so none waits behind another.
+  struct level {
+    std::vector<slot*> members;
+    std::deque<slot*> waiting; ///< Partitions with unsent batches, in the order of their next turn.
+    std::size_t bytes = 0;
   };
 
   /// What follows a replay.
@@ -122,10 +138,17 @@ private:
   void settle(const loan& ended, const std::optional<std::string>& failure, instant now,
               halt_cause cause = halt_cause::failed);
   [[nodiscard]] bool has_credit(const slot& target) const;
+  [[nodiscard]] bool must_flush(const slot& target) const {
+    return is_full(target.level) || target.state != phase::fetching;
+  }
   instant dispatch(instant now);
+  slot* choose(instant now, instant& next_due);
+  slot* next_ready(std::size_t index, instant now, instant& next_due);
+  instant await_fetch(std::size_t index, instant now);
   void send(slot& target, instant now);
   [[nodiscard]] bool is_starving(const slot& target, instant now) const;
   void relieve(instant now);
+  void pause_hogs(std::size_t index, instant now);
   [[nodiscard]] partition_state state_of(const slot& target) const;
 
   flow_rules rules_;
@@ -133,7 +156,9 @@ private:
   credit credit_;
   routing routing_;
   std::map<topic_partition, slot> slots_;
-  std::deque<slot*> waiting_; ///< Partitions with unsent batches, in the order of their next turn.
+  priority_scheduler scheduler_;
+  std::vector<level> levels_;
+  std::optional<std::size_t> awaited_level_; ///< The others wait for its records.
   std::size_t bytes_ = 0;
   std::size_t paused_ = 0;
   std::uint64_t pauses_ = 0;
@@ -154,10 +179,12 @@ void flow::change(const topic_partition& source, Action action) {
   auto& target = found->second;
   const auto before = target.records.bytes();
   action(target);
+  auto& home = levels_[target.level];
   bytes_ = bytes_ - before + target.records.bytes();
+  home.bytes = home.bytes - before + target.records.bytes();
   if (!target.is_listed && target.records.has_unsent()) {
     target.is_listed = true;
-    waiting_.push_back(&target);
+    home.waiting.push_back(&target);
   }
 }
 

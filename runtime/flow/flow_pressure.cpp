@@ -24,17 +24,25 @@ void flow::relieve(instant now) {
   for (auto& [source, target] : slots_)
     if (target.state == phase::paused && !target.records.has_unsent() && has_credit(target))
       enter(target, phase::fetching);
-  if (bytes_ < rules_.budget / 2 ||
-      std::ranges::none_of(slots_, [&](const auto& entry) { return is_starving(entry.second, now); }))
+  // While one level is awaited, receivers are idle by choice, and no partition of another starves.
+  for (std::size_t index = 0; index < levels_.size(); ++index)
+    if (awaited_level_.value_or(index) == index)
+      pause_hogs(index, now);
+}
+
+void flow::pause_hogs(std::size_t index, instant now) {
+  const auto& members = levels_[index].members;
+  if (bytes(index) < rules_.budget / 2 ||
+      std::ranges::none_of(members, [&](const slot* next) { return is_starving(*next, now); }))
     return;
-  const auto share = rules_.budget / slots_.size();
-  const bool must_trim = is_full();
-  for (auto& [source, target] : slots_) {
-    if (target.records.bytes() <= share || target.state == phase::suspended || target.state == phase::draining)
+  const auto share = rules_.budget / members.size();
+  const bool must_trim = is_full(index);
+  for (const auto* target : members) {
+    if (target->records.bytes() <= share || target->state == phase::suspended || target->state == phase::draining)
       continue;
-    if (target.records.awaits_commit() && has_credit(target))
+    if (target->records.awaits_commit() && has_credit(*target))
       continue; // It is about to move. Trimming could undo each reservation, for ever.
-    change(source, [&](slot& hog) {
+    change(target->records.source(), [&](slot& hog) {
       if (must_trim)
         hog.records.trim(share);
       if (hog.state == phase::paused || hog.records.is_exhausted())

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/config/priorities.hpp>
 #include <weir/protocol/receipt.hpp>
 #include <weir/runtime/time.hpp>
 
@@ -10,7 +11,7 @@ namespace weir::detail {
 
 /// The options that govern one poller's flow of records.
 struct flow_rules {
-  std::size_t budget = 0;
+  std::size_t budget = 0; ///< For each level of priority.
   std::size_t batch_size = 0;
   std::size_t batch_bytes = 0;
   std::size_t max_in_flight = 0;
@@ -23,6 +24,10 @@ struct flow_rules {
 
   /// Each call gives a greater epoch than all before.
   std::function<epoch()> next_epoch;
+
+  topic_weights priorities{}; ///< Each topic is a level, in this order. Without any, all are on one level.
+  bool is_strict = false;
+  double least_share = 0; ///< From 0 to 1.
 };
 
 } // namespace weir::detail

@@ -31,7 +31,7 @@ partition_state flow::state_of(const slot& target) const {
     return waiting_for_broker;
   if (target.end != no_offset && target.end <= records.position())
     return caught_up;
-  return is_full() ? waiting_for_budget : flowing;
+  return is_full(target.level) ? waiting_for_budget : flowing;
 }
 
 partition_status flow::describe(const topic_partition& source) const {
@@ -45,6 +45,9 @@ partition_status flow::describe(const topic_partition& source) const {
                           .bytes = records.bytes()};
   if (status.state == partition_state::paused)
     status.detail = target.is_held ? "by a command" : "it holds more than its share of the memory budget";
+  if (status.state == partition_state::waiting_for_receiver && status.detail.empty() && records.in_flight() == 0 &&
+      levels_.size() > 1)
+    status.detail = "other topics may go first";
   if (const auto replaying = replays_.find(source); replaying != replays_.end()) {
     status.done = replaying->second.start;
     if (status.detail.empty())

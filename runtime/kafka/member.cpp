@@ -176,14 +176,59 @@ private:
   queue_ptr queue_;
 };
 
+/// Each bucket has a group of its own, which says who is alive. The offsets of all are kept under the user's group id,
+/// so that they follow a partition into another bucket.
+class bucket_client final : public member {
+public:
+  bucket_client(std::unique_ptr<member> group, std::unique_ptr<member> offsets)
+      : group_{std::move(group)}, offsets_{std::move(offsets)} {}
+
+  expected<void> subscribe(const std::vector<std::string>& topics) override { return group_->subscribe(topics); }
+
+  expected<std::vector<assignment_event>> poll() override {
+    return offsets_->poll().and_then([this](const auto& /*nothing*/) { return group_->poll(); });
+  }
+
+  [[nodiscard]] bool has_news() const override { return group_->has_news() || offsets_->has_news(); }
+  void release() override { group_->release(); }
+
+  void close() override {
+    group_->close();
+    offsets_->close();
+  }
+
+  kafka::cluster cluster() override { return offsets_->cluster(); }
+
+private:
+  std::unique_ptr<member> group_;
+  std::unique_ptr<member> offsets_;
+};
+
+expected<std::unique_ptr<member>> connect_member(const settings& options, property_map properties,
+                                                 std::shared_ptr<doorbell> bell) {
+  auto client = std::make_unique<group_client>(options, std::move(bell));
+  if (const auto connected = client->connect(std::move(properties)); !connected)
+    return fail(connected.error());
+  return client;
+}
+
 } // namespace
 
 expected<std::unique_ptr<member>> member::make(const settings& options, std::size_t index,
                                                std::shared_ptr<doorbell> bell) {
-  auto client = std::make_unique<group_client>(options, std::move(bell));
-  return client->connect(member_properties(options, index)).map([&] {
-    return std::unique_ptr<member>{std::move(client)};
-  });
+  auto properties = member_properties(options, index);
+  if (options.bucket.empty())
+    return connect_member(options, std::move(properties), std::move(bell));
+  auto for_offsets = properties;
+  for_offsets.erase("group.instance.id");
+  properties["group.id"] += '-' + options.bucket;
+  auto group = connect_member(options, std::move(properties), bell);
+  if (!group)
+    return group;
+  auto offsets = connect_member(options, std::move(for_offsets), std::move(bell));
+  if (!offsets)
+    return offsets;
+  return std::make_unique<bucket_client>(std::move(*group), std::move(*offsets));
 }
 
 } // namespace weir::detail::kafka

@@ -3,6 +3,7 @@
 
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/kafka/login.hpp>
+#include <weir/runtime/priority/bucket_partitioner.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -69,20 +70,29 @@ expected<void> outcome_of(rd_kafka_error_t* raw, const char* doing) {
               printable(fmt::format("cannot {}: {}", doing, rd_kafka_error_string(raw))));
 }
 
-/// Null for key hashing, which librdkafka does itself.
-partition_function choose_partitioner(const producer_settings& options) {
+partition_function make_partitioner(const producer_settings& options) {
   if (options.partition_by)
     return options.partition_by;
   if (options.partitioner == partitioner::round_robin)
     return [next = std::make_shared<std::atomic<std::uint32_t>>()](auto, auto, std::int32_t count) {
       return static_cast<std::int32_t>((*next)++ % static_cast<std::uint32_t>(count));
     };
-  if (options.partitioner != partitioner::sticky)
-    return {};
   const milliseconds linger{parse_integer(options.connection.property("queue.buffering.max.ms")).value_or(5)};
-  return [stay = std::max(2 * linger, milliseconds{10})](auto, auto, std::int32_t count) {
+  return [stay = std::max(2 * linger, milliseconds{10}), hashes = options.partitioner != partitioner::sticky](
+             auto, std::optional<std::string_view> key, std::int32_t count) {
+    if (hashes && key)
+      return rd_kafka_msg_partitioner_murmur2(nullptr, key->data(), key->size(), count, nullptr, nullptr);
     return static_cast<std::int32_t>(std::chrono::steady_clock::now().time_since_epoch() / stay % count);
   };
+}
+
+/// Null for plain key hashing, which librdkafka does itself.
+partition_function choose_partitioner(const producer_settings& options) {
+  if (!options.buckets.empty())
+    return partition_by_bucket(options, [&options] { return make_partitioner(options); });
+  const bool is_plain =
+      options.partitioner == partitioner::key_hash || options.partitioner == partitioner::explicit_only;
+  return is_plain && !options.partition_by ? partition_function{} : make_partitioner(options);
 }
 
 class produce_client final : public sender, public login {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/producer/diagnosis.hpp>
 
+#include <weir/runtime/consumer/survey.hpp>
+
 #include <spdlog/fmt/fmt.h>
 
 #include <thread>
@@ -42,6 +44,15 @@ expected<void> require_topics(const kafka::cluster& cluster, const std::set<std:
     if (problem->code == errc::denied || std::chrono::steady_clock::now() >= deadline)
       return fail(*problem);
   }
+}
+
+expected<void> require_buckets(const kafka::cluster& cluster, const producer_settings& options) {
+  if (options.buckets.empty())
+    return {};
+  const auto& topic = options.bucket_topic;
+  return require_topics(cluster, {topic})
+      .and_then([&] { return cluster.topics({read_mode::subscription, {topic}}); })
+      .and_then([&](const kafka::topic_map& found) { return check_layout(options.buckets, topic, found.at(topic)); });
 }
 
 } // namespace weir::detail

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/config/producer_settings.hpp>
 #include <weir/runtime/kafka/cluster.hpp>
 
 namespace weir::detail {
@@ -11,5 +12,8 @@ std::optional<error> diagnose_timeout(const kafka::cluster& cluster, const topic
 
 /// Fails for a topic that is missing or denied. It blocks.
 expected<void> require_topics(const kafka::cluster& cluster, const std::set<std::string>& topics);
+
+/// Fails unless each of the producer's buckets gets a partition.
+expected<void> require_buckets(const kafka::cluster& cluster, const producer_settings& options);
 
 } // namespace weir::detail

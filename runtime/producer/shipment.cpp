@@ -3,6 +3,7 @@
 
 #include <weir/config/combinations.hpp>
 #include <weir/protocol/text.hpp>
+#include <weir/runtime/priority/bucket_partitioner.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -18,6 +19,10 @@ expected<void> check_address(const addressed_record& next, const producer_settin
     return fail(errc::unknown_partition, "its partition is negative");
   if (next.partition == any_partition && options.partitioner == partitioner::explicit_only && !options.partition_by)
     return fail(errc::unknown_partition, "it names no partition, and the partitioner is explicit");
+  if (options.unknown_bucket == unknown_bucket::refuse && next.partition == any_partition &&
+      (next.topic.empty() ? options.topic : next.topic) == options.bucket_topic &&
+      !find_bucket(options, next.bytes.key))
+    return fail(errc::unknown_partition, "its key does not start with a bucket's name");
   if (next.bytes.timestamp < -1)
     return fail(errc::invalid_option, "its timestamp is before 1970");
   if (next.topic.empty() || std::exchange(checked, next.topic) == next.topic)

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/codec.hpp>
+#include <weir/protocol/interceptor.hpp>
+
+#include <map>
+
+namespace weir {
+
+/// Topics, each with a weight from 1 to `most_weight`.
+using topic_weights = std::map<std::string, std::int64_t>;
+
+inline constexpr std::int64_t most_weight = 1'000'000;
+inline constexpr std::size_t most_priorities = 32;
+
+enum class priority_mode : std::uint8_t { weighted, strict };
+
+/// Gives `<topic>-0`, `<topic>-1` and so on, as Flipkart's priority client names them. The last is the most urgent.
+std::vector<std::string> level_topics(const std::string& topic, std::size_t levels);
+
+/// Gives each of `level_topics` twice the weight of the one before. The weights allow up to 20 levels.
+topic_weights exponential_weights(const std::string& topic, std::size_t levels);
+
+namespace detail {
+
+template <class T>
+expected<void> decode_present(const std::optional<std::string>& bytes, std::optional<T>& out) {
+  return bytes ? codec<T>::decode(*bytes, out.emplace()) : expected<void>{};
+}
+
+expected<bool> route_to_level(raw_message& message, const std::vector<std::string>& topics, std::int64_t level);
+
+} // namespace detail
+
+/// Makes a producer's interceptor that sends each record to `topics[level_of(record)]`. A level that is out of range
+/// fails the record's set.
+template <class Key, class Value, std::invocable<const record<Key, Value>&> Function>
+interceptor route_by_priority(std::vector<std::string> topics, Function level_of) {
+  return [topics = std::move(topics), level_of = std::move(level_of)](raw_message& message) {
+    record<Key, Value> typed{
+        {}, {}, message.topic, message.partition, message.offset, message.timestamp, message.headers};
+    return detail::decode_present(message.key, typed.key)
+        .and_then([&] { return detail::decode_present(message.value, typed.value); })
+        .and_then([&] { return detail::route_to_level(message, topics, static_cast<std::int64_t>(level_of(typed))); });
+  };
+}
+
+} // namespace weir
