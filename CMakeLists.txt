@@ -43,9 +43,11 @@ add_library(weir STATIC
   actors/coordinator.cpp
   actors/crew.cpp
   actors/directory_feed.cpp
+  actors/feeders.cpp
   actors/hook_work.cpp
   actors/hub.cpp
   actors/inbox.cpp
+  actors/linked_stage.cpp
   actors/network.cpp
   actors/next_stage.cpp
   actors/node_link.cpp
@@ -57,6 +59,7 @@ add_library(weir STATIC
   actors/producer_actor.cpp
   actors/region.cpp
   actors/region_plan.cpp
+  actors/resequencer.cpp
   actors/roster.cpp
   actors/supervisor.cpp
   actors/supervisor_requests.cpp
@@ -73,6 +76,7 @@ add_library(weir STATIC
   config/producer_table.cpp
   config/region_settings.cpp
   config/region_table.cpp
+  config/resequence_table.cpp
   config/selection.cpp
   config/settings.cpp
   config/topic_pattern.cpp
@@ -151,6 +155,8 @@ add_library(weir STATIC
   runtime/pool/workforce.cpp
   runtime/priority/bucket_partitioner.cpp
   runtime/priority/priority_scheduler.cpp
+  runtime/priority/resequence_work.cpp
+  runtime/priority/resequencer_core.cpp
   runtime/producer/claim_check.cpp
   runtime/producer/dead_letter.cpp
   runtime/producer/diagnosis.cpp

@@ -8,6 +8,7 @@
 #include <weir/actors/producer.hpp>
 #include <weir/actors/reader.hpp>
 #include <weir/actors/region.hpp>
+#include <weir/actors/resequencer.hpp>
 #include <weir/protocol/json_writer.hpp>
 #include <weir/protocol/record_mapping.hpp>
 #include <weir/protocol/text.hpp>

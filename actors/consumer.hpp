@@ -56,8 +56,8 @@ public:
 private:
   template <class, class>
   friend class reader;
-  template <class, class, class, class>
-  friend class pool;
+  template <class, class, class, class, class>
+  friend class detail::linked_stage;
 
   consumer() = default;
 

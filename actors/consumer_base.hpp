@@ -18,7 +18,10 @@ struct epitaph {
 };
 
 struct region_graph;
-class pool_base;
+class stage_base;
+
+template <class, class, class, class, class>
+class linked_stage;
 
 /// Makes the message that a receiver gets for a batch.
 using batch_wrapper = std::function<caf::message(const packed_batch&)>;
@@ -88,7 +91,7 @@ protected:
   void attach_function(std::function<void(const detail::packed_batch&)> handler) const;
 
 private:
-  friend class detail::pool_base;
+  friend class detail::stage_base;
 
   void attach_listener(const caf::actor& listener) const;
 

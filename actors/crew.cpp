@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/crew.hpp>
 
+#include <weir/actors/alarm.hpp>
 #include <weir/actors/errand.hpp>
 #include <weir/actors/shell.hpp>
 #include <weir/runtime/region/gate.hpp>
@@ -14,24 +15,30 @@ public:
   member_state(caf::event_based_actor* self, member_id id, std::unique_ptr<member_work> work,
                receipt::policy source_policy, post_function post, std::shared_ptr<std::atomic<bool>> is_dismissed)
       : self_{self}, work_{std::move(work)}, gate_{id, *work_, std::move(source_policy), std::move(post)},
-        is_dismissed_{std::move(is_dismissed)} {}
+        is_dismissed_{std::move(is_dismissed)}, alarm_{self, bell_} {}
 
   caf::behavior make_behavior() {
-    return {[this](const errand_message& message) {
-      try {
-        if (auto* next = errand_as<envelope>(message); next && !*is_dismissed_)
-          gate_.take(std::move(*next));
-      } catch (const std::exception& thrown) {
-        crash(thrown.what());
-      } catch (...) {
-        crash("something that is no std::exception");
-      }
-      if (*is_dismissed_)
-        self_->quit();
-    }};
+    return {[this](const errand_message& message) { turn(errand_as<envelope>(message)); },
+            [this](wake) { turn(nullptr); }};
   }
 
 private:
+  void turn(envelope* next) {
+    bell_.rearm();
+    try {
+      if (next && !*is_dismissed_)
+        gate_.take(std::move(*next));
+      if (!*is_dismissed_)
+        alarm_.set(gate_.step(std::chrono::steady_clock::now()));
+    } catch (const std::exception& thrown) {
+      crash(thrown.what());
+    } catch (...) {
+      crash("something that is no std::exception");
+    }
+    if (*is_dismissed_)
+      self_->quit();
+  }
+
   void crash(const std::string& what) {
     gate_.report({{errc::actor_failed, "it threw: " + what}});
     self_->quit();
@@ -41,6 +48,8 @@ private:
   std::unique_ptr<member_work> work_;
   gate gate_;
   std::shared_ptr<std::atomic<bool>> is_dismissed_;
+  doorbell bell_;
+  wake_alarm alarm_;
 };
 
 } // namespace

@@ -16,14 +16,18 @@ void next_stage::attach(const caf::actor& next, batch_wrapper wrap) {
   flush();
 }
 
-void next_stage::hear(pool_news news) {
-  passed_ = news.wants_more ? sent_ : passed_;
-  heard_ = std::move(news);
+void next_stage::follow(const errand_message& message) {
+  if (const auto* added = errand_as<attach_receivers>(message))
+    attach(added->receivers.front(), added->wrap);
+  if (auto* news = errand_as<pool_news>(message)) {
+    passed_ = news->wants_more ? sent_ : passed_;
+    heard_ = std::move(*news);
+  }
 }
 
-void next_stage::hand_on(packed_batch derived, std::shared_ptr<owed_reply> reply) {
+void next_stage::hand_on(packed_batch derived, completion reply) {
   if (derived.records->empty())
-    reply->send({});
+    reply({});
   else
     waiting_.emplace_back(std::move(derived), std::move(reply));
   flush();
@@ -35,13 +39,13 @@ bool next_stage::flush() {
     if (!next_ && batch.receipt->is_recalled())
       batch.receipt->note({batch.records->first(), halt_cause::deferred, {}});
     if (batch.receipt->is_stale() || batch.records->first() >= batch.receipt->limit()) {
-      reply->send({});
+      reply({});
       continue;
     }
     if (!next_)
       return true;
     const auto finish = [this, owed = reply, number = ++sent_](const expected<void>& outcome) {
-      owed->send(outcome);
+      owed(outcome);
       passed_ = std::max(passed_, number);
       after_reply_();
     };
@@ -51,10 +55,10 @@ bool next_stage::flush() {
         cause.message = "it did not reply within work_timeout";
       finish(seam::is_reply<delivery_report>(reason)
                  ? expected<void>{}
-                 : fail(cause.code, "the pool's next stage failed: " + cause.message));
+                 : fail(cause.code, "the " + owner_ + "'s next stage failed: " + cause.message));
     };
     auto request = wrap_(batch);
-    if (request.match_elements<packed_batch>()) // A pool keeps its own deadlines.
+    if (request.match_elements<packed_batch>()) // Weir's stages keep their own deadlines.
       seam::request(self_, next_, caf::infinite, std::move(request)).then([finish] { finish({}); }, on_error);
     else
       seam::request(self_, next_, timeout_, std::move(request)).then([finish] { finish({}); }, on_error);
@@ -67,7 +71,7 @@ pool_news next_stage::news() const {
   auto news = heard_.value_or(pool_news{});
   news.wants_more = waiting_.empty() && sent_ - passed_ < most_in_mailbox;
   if (!waiting_.empty())
-    news.problem = "the pool's output has no next stage; give it one with deliver_to";
+    news.problem = "the " + owner_ + "'s output has no next stage; give it one with deliver_to";
   return news;
 }
 

@@ -40,46 +40,21 @@ private:
   std::deque<pool_worker> workers_;
 };
 
-caf::message as_it_is(const packed_batch& batch) {
-  return caf::make_message(batch);
-}
-
 } // namespace
-
-pool_base::~pool_base() {
-  if (actor_)
-    seam::send_anonymously(actor_, stop_request{});
-}
 
 expected<void> pool_base::launch(caf::actor_system& system, const pool_options& options, pool_work work) {
   return require_types().and_then([&] { return bind::check_ranges(pool_option_table(), options); }).map([&] {
     if (system.has_middleman())
       hub_ = spawn_hub(system, work.signature, options.silence, options.logger);
-    has_output_ = work.has_output;
-    actor_ = spawn_pool_actor(system, options, std::move(work), hub_);
+    const bool has_output = work.has_output;
+    adopt(spawn_pool_actor(system, options, std::move(work), hub_), has_output);
     if (hub_)
-      end_hub_with(hub_, actor_);
+      end_hub_with(hub_, actor());
   });
 }
 
 expected<std::uint16_t> pool_base::listen(const std::string& address) const {
-  return publish(hub_ ? hub_ : actor_, address); // Without a network it fails, and says so.
-}
-
-void pool_base::read_from(const consumer_base& source) const {
-  source.attach({actor_}, as_it_is);
-}
-
-void pool_base::read_from(const pool_base& source) const {
-  source.hand_to(actor_, as_it_is);
-}
-
-void pool_base::hand_to(const caf::actor& next, batch_wrapper wrap) const {
-  if (!has_output_)
-    throw std::invalid_argument{"weir: the pool's handler takes no output, so a next stage would get nothing"};
-  if (!next || &next.home_system() != &actor_.home_system() || next.node() != actor_.node() || next == actor_)
-    throw std::invalid_argument{"weir: a pool's next stage must be another actor of its own actor system"};
-  seam::send_anonymously(actor_, make_errand(attach_receivers{{next}, std::move(wrap)}));
+  return publish(hub_ ? hub_ : actor(), address); // Without a network it fails, and says so.
 }
 
 worker_node join_pool(caf::actor_system& system, const join_options& options, pool_work work) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/actors/consumer.hpp>
+#include <weir/actors/linked_stage.hpp>
 #include <weir/actors/worker_node.hpp>
 #include <weir/config/pool_options.hpp>
 #include <weir/protocol/output.hpp>
@@ -35,13 +35,8 @@ pool_work make_pool_work(Handler handler) {
               (has_output ? " to " + describe_types<OutKey, OutValue>() : "")};
 }
 
-class pool_base {
+class pool_base : public stage_base {
 public:
-  pool_base(pool_base&&) noexcept = default;
-  pool_base& operator=(pool_base&&) = delete;
-  /// Ends the pool, and does not wait for the records that its workers have in hand.
-  ~pool_base();
-
   /// Lets nodes join; see `publish` for the address. Returns the port.
   [[nodiscard]] expected<std::uint16_t> listen(const std::string& address) const;
 
@@ -49,14 +44,9 @@ protected:
   pool_base() = default;
 
   [[nodiscard]] expected<void> launch(caf::actor_system& system, const pool_options& options, pool_work work);
-  void read_from(const consumer_base& source) const;
-  void read_from(const pool_base& source) const;
-  void hand_to(const caf::actor& next, batch_wrapper wrap) const;
 
 private:
-  caf::actor actor_;
   caf::actor hub_;
-  bool has_output_ = false;
 };
 
 worker_node join_pool(caf::actor_system& system, const join_options& options, pool_work work);
@@ -67,9 +57,10 @@ worker_node join_pool(caf::actor_system& system, const join_options& options, po
 /// ended. It must not outlive its actor system.
 ///
 /// The handler takes a `const record<Key, Value>&` and, if it wants to, an `output<OutKey, OutValue>&`. It may block,
-/// and may return a `verdict`. Each worker has a thread and a copy of it.
+/// and may return a `verdict`. Each worker has a thread and a copy of it. The output keeps the order of each
+/// partition's input.
 template <class Key, class Value, class OutKey = Key, class OutValue = Value>
-class pool : public detail::pool_base {
+class pool : public detail::linked_stage<Key, Value, OutKey, OutValue, detail::pool_base> {
 public:
   /// See `spawn_pool`.
   template <class Handler>
@@ -77,30 +68,6 @@ public:
     pool spawned;
     return spawned.launch(system, options, detail::make_pool_work<Key, Value, OutKey, OutValue>(std::move(handler)))
         .map([&spawned] { return std::move(spawned); });
-  }
-
-  /// Becomes a receiver of `source`. Throws `std::invalid_argument` if that was given codecs, which cannot go to a
-  /// node.
-  void read(const consumer<Key, Value>& source) const {
-    if (source.overrides_)
-      throw std::invalid_argument{"weir: a pool decodes by weir::codec; specialise that, and pass the consumer none"};
-    read_from(source);
-  }
-
-  /// Becomes the next stage of another pool.
-  template <class EarlierKey, class EarlierValue>
-  void read(const pool<EarlierKey, EarlierValue, Key, Value>& source) const {
-    read_from(source);
-  }
-
-  /// Sets the next stage: a local actor, which gets the handler's output in the order of each partition's input. A
-  /// record is done when that actor has acknowledged all that was derived from it. While there is none, the output
-  /// waits.
-  template <class Handle>
-  void deliver_to(const Handle& next) const {
-    hand_to(consumer<OutKey, OutValue>::checked(next), [](const detail::packed_batch& packed) {
-      return caf::make_message(batch<OutKey, OutValue>{packed, nullptr});
-    });
   }
 
 private:

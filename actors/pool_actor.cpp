@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/alarm.hpp>
 #include <weir/actors/errand.hpp>
+#include <weir/actors/feeders.hpp>
 #include <weir/actors/hub.hpp>
 #include <weir/actors/next_stage.hpp>
+#include <weir/actors/owed_reply.hpp>
 #include <weir/actors/pool_actor.hpp>
 #include <weir/actors/pool_worker.hpp>
 #include <weir/actors/shell.hpp>
@@ -18,7 +20,8 @@ class pool_state final : private pool_effects {
 public:
   pool_state(caf::event_based_actor* self, const pool_options& options, pool_work work, const caf::actor& hub)
       : self_{self}, work_{std::move(work)}, log_{options.logger}, alarm_{self, bell_},
-        scheduler_{options, work_.has_output, *this}, next_{self, options.work_timeout, [this] { turn(); }} {
+        scheduler_{options, work_.has_output, *this}, next_{self, "pool", options.work_timeout, [this] { turn(); }},
+        feeders_{self, log_} {
     while (std::ssize(locals_) < options.workers)
       hire();
     if (hub)
@@ -29,7 +32,7 @@ public:
     name_thread("weir.pool");
     return {[this](wake) { turn(); }, [this](const stop_request&) { self_->quit(); },
             [this](packed_batch& batch) {
-              ++feeders_[caf::actor_cast<caf::actor_addr>(self_->current_sender())].batches;
+              feeders_.note_batch();
               replies_[++serial_] = std::make_shared<owed_reply>(self_);
               scheduler_.admit(serial_, std::move(batch));
               turn();
@@ -37,20 +40,12 @@ public:
             [this](const errand_message& message) {
               if (const auto* next = errand_as<continuation>(message))
                 next->run();
-              if (const auto* added = errand_as<attach_receivers>(message))
-                next_.attach(added->receivers.front(), added->wrap);
-              if (auto* news = errand_as<pool_news>(message))
-                next_.hear(std::move(*news));
+              next_.follow(message);
               turn();
             }};
   }
 
 private:
-  struct feeder {
-    std::size_t batches = 0; ///< Since it was last told that more are wanted.
-    std::optional<pool_news> told;
-  };
-
   static instant now() { return std::chrono::steady_clock::now(); }
 
   void hire() {
@@ -80,7 +75,7 @@ private:
   }
 
   void finish(std::uint64_t id, packed_batch derived) override {
-    next_.hand_on(std::move(derived), std::move(replies_.extract(id).mapped()));
+    next_.hand_on(std::move(derived), std::bind_front(&owed_reply::send, std::move(replies_.extract(id).mapped())));
   }
 
   void hear(const peer_event& event) {
@@ -116,19 +111,9 @@ private:
     auto news = next_.news();
     if (!scheduler_.has_workers())
       news.problem = "the pool has no worker; it waits for a node to join";
-    if (!news.problem.empty() && !feeders_.empty() && news.problem != problem_)
-      log_.warn(news.problem);
-    problem_ = feeders_.empty() ? "" : news.problem;
     news.retries.insert(scheduler_.retries().begin(), scheduler_.retries().end());
-    const bool is_hungry = news.wants_more && scheduler_.is_hungry();
-    std::erase_if(feeders_, [](const auto& entry) { return !caf::actor_cast<caf::actor>(entry.first); });
-    for (auto& [address, state] : feeders_) {
-      news.wants_more = is_hungry && state.batches > 0;
-      if (!news.wants_more && state.told && state.told->problem == news.problem && state.told->retries == news.retries)
-        continue;
-      state = {news.wants_more ? 0 : state.batches, news};
-      seam::send(self_, caf::actor_cast<caf::actor>(address), make_errand(news));
-    }
+    news.wants_more = news.wants_more && scheduler_.is_hungry();
+    feeders_.report(std::move(news));
   }
 
   caf::event_based_actor* self_;
@@ -142,10 +127,9 @@ private:
   std::size_t vacancies_ = 0;
   std::optional<hub_channel> channel_;
   std::map<node_id, peer> peers_;
-  std::map<caf::actor_addr, feeder> feeders_;
+  feeders feeders_;
   std::map<std::uint64_t, std::shared_ptr<owed_reply>> replies_;
   std::uint64_t serial_ = 0;
-  std::string problem_;
 };
 
 } // namespace

@@ -34,7 +34,8 @@ struct stage_plan {
 struct region_graph {
   region_options options;
   std::vector<stage_plan> stages{{{"the input"}, {}}};
-  caf::actor hub{}; ///< Through which nodes join, or null.
+  caf::actor hub{};           ///< Through which nodes join, or null.
+  expected<void> soundness{}; ///< What is wrong with the options of a stage.
 };
 
 } // namespace weir::detail

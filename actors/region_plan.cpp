@@ -33,6 +33,8 @@ expected<void> check_stage(const stage_shape& shape, std::set<std::string>& name
 expected<region_traits> survey_graph(const region_graph& graph) {
   if (graph.stages.size() < 2 || graph.stages.size() > most_stages + 1)
     return fail(errc::invalid_option, "a region takes 1 to 1000 stages");
+  if (!graph.soundness)
+    return fail(graph.soundness.error());
   region_traits traits;
   std::set<std::string> names;
   for (const auto& [shape, types, body] : std::span{graph.stages}.subspan(1)) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/actors/region_graph.hpp>
+#include <weir/runtime/priority/resequence_work.hpp>
 #include <weir/runtime/region/stage_work.hpp>
 
 namespace weir {
@@ -37,6 +38,23 @@ public:
   template <class OutKey = Key, class OutValue = Value, class Handler>
   stream<OutKey, OutValue> transform(stage<> about, Handler handler) const { // NOLINT(modernize-use-nodiscard)
     return add<detail::stage_scope::none, OutKey, OutValue>(std::move(about), std::move(handler));
+  }
+
+  /// Puts the records of all partitions into one order; see `resequencer` for the function. Each checkpoint flushes it.
+  template <class Function>
+  [[nodiscard]] stream resequence(std::string name, const resequence_options& options, Function function) const {
+    if (std::ranges::count(codecs_, codecs_.front()) != std::ssize(codecs_))
+      throw std::invalid_argument{
+          "weir: a resequencer keeps the records' bytes, so all its inputs need the same codecs"};
+    const auto rule = detail::make_sequence_rule<Key, Value>(std::move(function), codecs_.front());
+    if (const auto valid = detail::check_resequencing(options, rule); !valid)
+      graph_->soundness = fail(valid.error().code, "the stage '" + name + "': " + valid.error().message);
+    graph_->stages.push_back({{std::move(name), detail::stage_scope::none, stages_},
+                              detail::describe_types<Key, Value>() + " resequenced",
+                              detail::handler_stage{[options, rule](std::uint32_t) {
+                                return detail::make_resequence_work(options, rule);
+                              }}});
+    return {graph_, graph_->stages.size() - 1, codecs_.front()};
   }
 
   /// The records of both. Those of one keep their order.

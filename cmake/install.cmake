@@ -7,6 +7,8 @@ foreach(header IN ITEMS
     actors/consumer.hpp actors/consumer_base.hpp actors/directory_feed.hpp actors/inbox.hpp actors/network.hpp
     actors/pool.hpp actors/producer.hpp actors/reader.hpp actors/region.hpp actors/region_graph.hpp actors/stream.hpp
     actors/worker_node.hpp
+    actors/linked_stage.hpp actors/resequencer.hpp config/resequence_options.hpp
+    runtime/priority/resequence_work.hpp runtime/priority/sequence_rule.hpp
     config/buckets.hpp config/priorities.hpp
     config/configuration.hpp config/consumer_options.hpp config/oauth_token.hpp config/pool_options.hpp
     config/producer_options.hpp config/region_options.hpp

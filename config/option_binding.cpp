@@ -213,6 +213,7 @@ template struct binder<consumer_options>;
 template struct binder<region_options>;
 template struct binder<pool_options>;
 template struct binder<producer_options>;
+template struct binder<resequence_options>;
 
 expected<std::size_t> find_choice(std::string_view text, std::span<const std::string_view> names) {
   const auto same = [](char wanted, char given) {

@@ -143,7 +143,8 @@ std::string table_as_markdown(const std::string& title, const auto& options) {
 std::string options_as_markdown() {
   return table_as_markdown("Consumer", option_table()) + '\n' + table_as_markdown("Region", region_option_table()) +
          '\n' + table_as_markdown("Producer", producer_option_table()) + '\n' +
-         table_as_markdown("Pool", pool_option_table());
+         table_as_markdown("Pool", pool_option_table()) + '\n' +
+         table_as_markdown("Resequencer", resequence_option_table());
 }
 
 } // namespace weir

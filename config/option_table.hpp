@@ -3,6 +3,7 @@
 
 #include <weir/config/pool_options.hpp>
 #include <weir/config/region_options.hpp>
+#include <weir/config/resequence_options.hpp>
 #include <weir/protocol/error.hpp>
 
 #include <functional>
@@ -43,6 +44,7 @@ std::span<const option> option_table();
 std::span<const basic_option<region_options>> region_option_table();
 std::span<const basic_option<producer_options>> producer_option_table();
 std::span<const basic_option<pool_options>> pool_option_table();
+std::span<const basic_option<resequence_options>> resequence_option_table();
 
 /// Gives the tables of docs/options.md.
 std::string options_as_markdown();

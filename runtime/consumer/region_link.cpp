@@ -60,7 +60,10 @@ void region_link::carry_out(const order::start& next) {
 }
 
 void region_link::carry_out(const order::acknowledge& next) {
-  context_->records->answer(next.sent, std::nullopt, context_->now);
+  if (next.is_final)
+    context_->records->answer(next.sent, std::nullopt, context_->now);
+  else
+    context_->records->make_room(next.sent);
 }
 
 void region_link::carry_out(const order::stored& next) {

@@ -27,6 +27,19 @@ void credit::widen(receiver_id pool, bool wants_more) {
     box.waiting.clear();
 }
 
+void credit::make_room(ticket held) {
+  if (const auto found = loans_.find(held); found != loans_.end()) {
+    auto& box = mailboxes_[found->second.receiver];
+    box.is_pool = true;
+    box.overtake(held);
+  }
+}
+
+void credit::mailbox::overtake(ticket taken) {
+  while (!waiting.empty() && waiting.front() <= taken)
+    waiting.pop_front();
+}
+
 ticket credit::lend(loan next) {
   const ticket issued{++issued_};
   auto& box = mailboxes_[next.receiver];
@@ -65,8 +78,7 @@ std::vector<loan> credit::write_off(receiver_id receiver) {
 loan credit::close(std::map<ticket, loan>::iterator entry, instant now) {
   auto node = loans_.extract(entry);
   auto& box = mailboxes_[node.mapped().receiver];
-  while (!box.waiting.empty() && box.waiting.front() <= node.key())
-    box.waiting.pop_front();
+  box.overtake(node.key());
   box.busy_since = now;
   return std::move(node.mapped());
 }

@@ -40,6 +40,9 @@ public:
   /// `wants_more`, those that it has count no longer.
   void widen(receiver_id pool, bool wants_more);
 
+  /// The receiver holds this batch for later, as a pool does, and has room for more.
+  void make_room(ticket held);
+
   ticket lend(loan next);
 
   /// Gives nothing for a ticket that was repaid before.
@@ -58,6 +61,8 @@ private:
     std::deque<ticket> waiting;
     instant busy_since;
     bool is_pool = false;
+
+    void overtake(ticket taken);
   };
 
   loan close(std::map<ticket, loan>::iterator entry, instant now);

@@ -63,6 +63,7 @@ public:
   void add_receiver(receiver_id receiver) { routing_.add(receiver); }
   void add_vacancies(std::size_t count) { routing_.add_vacancies(count); }
   void widen(receiver_id pool, bool wants_more) { credit_.widen(pool, wants_more); }
+  void make_room(ticket held) { credit_.make_room(held); }
   void remove_receiver(receiver_id receiver, const std::string& reason, instant now);
 
   /// A reply: an acknowledgement, or else the reason for a failure.

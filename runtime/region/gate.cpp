@@ -19,8 +19,11 @@ fault fault_of(const topic_partition& source, const halt& cause) {
 } // namespace
 
 gate::gate(member_id self, member_work& work, receipt::policy source_policy, post_function post)
-    : self_{self}, work_{&work}, source_policy_{std::move(source_policy)}, post_{std::move(post)} {
+    : self_{self}, work_{&work}, holder_{dynamic_cast<holding_work*>(&work)}, source_policy_{std::move(source_policy)},
+      post_{std::move(post)} {
   source_policy_.buries_rejected = true; // The coordinator decides what comes of them.
+  if (holder_)
+    holder_->connect(std::bind_front(&gate::emit, this));
 }
 
 template <class T, class Then>
@@ -43,6 +46,7 @@ void gate::take(envelope message) {
     begin(message.epoch, order->shape);
   if (message.epoch != epoch_ || !run_)
     return;
+  const auto kept = run_; // An answer may end the run from inside its outlet.
   if (order)
     restore(std::move(*order));
   else if (auto* batch = std::get_if<edge_batch>(&message.content))
@@ -51,6 +55,31 @@ void gate::take(envelope message) {
     handle(message.from, std::move(*marker));
   else if (auto* ack = std::get_if<edge_ack>(&message.content))
     run_->edges.acknowledge(message.from, std::move(*ack));
+}
+
+instant gate::step(instant now) {
+  constexpr std::size_t most_queued = 8;
+  if (!holder_ || !run_)
+    return never;
+  const auto due = holder_->step(now, run_->edges.queued() >= most_queued);
+  if (run_ && run_->edges.queued() < most_queued)
+    for (const auto& [sender, sequence] : std::exchange(run_->held, {}))
+      offer_room(sender, sequence);
+  return due;
+}
+
+void gate::offer_room(member_id to, std::uint64_t sequence) const {
+  post_({epoch_, self_, to, edge_ack{sequence, {}, false}});
+}
+
+void gate::emit(const packed_batch& part, std::function<void()> then) {
+  if (!run_)
+    return;
+  run_->edges.send(part, {}, [target = part.receipt, then = std::move(then)](std::vector<halt> notes) {
+    for (auto& next : notes)
+      target->note(std::move(next));
+    then();
+  });
 }
 
 void gate::begin(region_epoch epoch, const topology& shape) {
@@ -89,6 +118,8 @@ void gate::handle(member_id from, edge_batch message) {
   message.batch.receipt =
       std::make_shared<receipt>(from == entry_member ? source_policy_ : receipt::policy{.buries_rejected = true});
   run_->at_work.insert(message.batch.receipt);
+  if (holder_)
+    run_->held.emplace_back(from, message.sequence);
   work_->handle(message.batch, input, in_this_epoch<record_block>([this, from, message](record_block derived) {
                   pass_on(from, message.sequence, message.batch, std::move(derived));
                 }));
@@ -102,9 +133,12 @@ void gate::pass_on(member_id from, std::uint64_t sequence, packed_batch batch, r
   }
   batch.records = std::make_shared<record_block>(std::move(derived));
   batch.is_derived = true;
-  run_->edges.send(batch, batch.receipt->notes(), [this, from, sequence](std::vector<halt> notes) {
-    post_({epoch_, self_, from, edge_ack{sequence, std::move(notes)}});
-  });
+  run_->edges.send(
+      batch, batch.receipt->notes(),
+      [this, from, sequence](std::vector<halt> notes) {
+        post_({epoch_, self_, from, edge_ack{sequence, std::move(notes)}});
+      },
+      [this, from, sequence] { offer_room(from, sequence); });
   capture_if_drained();
 }
 
@@ -119,7 +153,8 @@ void gate::handle(member_id from, drain_marker marker) {
 }
 
 void gate::capture_if_drained() {
-  if (!run_->drained || !run_->at_work.empty())
+  // A holder's batches wait for its successors, which may wait for the marker.
+  if (!run_->drained || (!holder_ && !run_->at_work.empty()))
     return;
   const auto marker = std::move(*run_->drained);
   run_->drained.reset();

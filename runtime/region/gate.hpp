@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/region/holding_work.hpp>
 #include <weir/runtime/region/outlet.hpp>
 
 namespace weir::detail {
@@ -17,6 +18,10 @@ public:
   ~gate() = default;
 
   void take(envelope message);
+
+  /// For work that holds records, it must follow each `take`. Returns when it is due again.
+  instant step(instant now);
+
   void report(fault problem);
 
   /// Drops all until the next epoch.
@@ -29,6 +34,7 @@ private:
     std::size_t input_count = 0;
     std::map<member_id, std::uint64_t> expected{};
     std::set<std::shared_ptr<receipt>> at_work{};
+    std::vector<std::pair<member_id, std::uint64_t>> held{}; ///< Batches whose senders have not heard of room yet.
     std::size_t markers = 0;
     std::optional<drain_marker> drained{}; ///< The work has been told, and has answered.
   };
@@ -42,10 +48,13 @@ private:
   void pass_on(member_id from, std::uint64_t sequence, packed_batch batch, record_block derived);
   void handle(member_id from, drain_marker marker);
   void capture_if_drained();
+  void emit(const packed_batch& part, std::function<void()> then);
+  void offer_room(member_id to, std::uint64_t sequence) const;
   void restore(restore_order order);
 
   member_id self_;
   member_work* work_;
+  holding_work* holder_; ///< The work, if it is of that kind.
   receipt::policy source_policy_;
   post_function post_;
   region_epoch epoch_{};

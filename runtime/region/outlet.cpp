@@ -9,8 +9,8 @@ outlet::outlet(member_id self, region_epoch epoch, topology shape, post_function
     : self_{self}, epoch_{epoch}, shape_{std::move(shape)}, post_{std::move(post)},
       successors_{shape_.successors(self.stage)} {}
 
-void outlet::send(const packed_batch& batch, std::vector<halt> notes, on_handled then) {
-  const auto whole = std::make_shared<sending>(sending{0, std::move(notes), std::move(then)});
+void outlet::send(const packed_batch& batch, std::vector<halt> notes, on_handled then, std::function<void()> on_room) {
+  const auto whole = std::make_shared<sending>(sending{0, std::move(notes), std::move(then), std::move(on_room)});
   for (const auto stage : successors_) {
     if (!shape_.splits_by_key(stage)) {
       send_to(shape_.owner(stage, batch.source, 0), batch, whole);
@@ -40,6 +40,8 @@ void outlet::send_to(member_id to, packed_batch batch, const std::shared_ptr<sen
     return;
   const auto sequence = sequences_[to]++;
   ++whole->open;
+  ++whole->queued;
+  queued_.emplace(to, sequence);
   unanswered_.emplace(std::pair{to, sequence}, whole);
   post_({epoch_, self_, to, edge_batch{sequence, std::move(batch)}});
 }
@@ -51,13 +53,20 @@ void outlet::mark(std::uint64_t round, const offset_map& offsets) {
 }
 
 void outlet::acknowledge(member_id from, edge_ack ack) {
-  const auto answered = unanswered_.extract({from, ack.sequence});
-  if (!answered)
+  const auto answered = unanswered_.find({from, ack.sequence});
+  if (answered == unanswered_.end())
     return;
-  auto& whole = *answered.mapped();
-  std::ranges::move(ack.notes, std::back_inserter(whole.notes));
-  if (--whole.open == 0)
-    whole.then(std::move(whole.notes));
+  const auto whole = answered->second;
+  const bool makes_room = queued_.erase(answered->first) > 0 && --whole->queued == 0;
+  if (ack.is_final) {
+    unanswered_.erase(answered);
+    std::ranges::move(ack.notes, std::back_inserter(whole->notes));
+    --whole->open;
+  }
+  if (whole->open == 0)
+    whole->then(std::move(whole->notes));
+  else if (makes_room && whole->on_room)
+    whole->on_room();
 }
 
 } // namespace weir::detail

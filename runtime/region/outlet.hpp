@@ -13,11 +13,14 @@ public:
   outlet(member_id self, region_epoch epoch, topology shape, post_function post);
 
   /// Gives each successor its records. `then` runs when all have answered, with `notes` and theirs.
-  void send(const packed_batch& batch, std::vector<halt> notes, on_handled then);
+  /// `on_room` runs before that if some hold records back, once all have room for more.
+  void send(const packed_batch& batch, std::vector<halt> notes, on_handled then, std::function<void()> on_room = {});
   void mark(std::uint64_t round, const offset_map& offsets);
   void acknowledge(member_id from, edge_ack ack);
 
   [[nodiscard]] bool is_idle() const { return unanswered_.empty(); }
+  /// The batches that no successor has taken in yet.
+  [[nodiscard]] std::size_t queued() const { return queued_.size(); }
   [[nodiscard]] const topology& shape() const { return shape_; }
 
 private:
@@ -25,6 +28,8 @@ private:
     std::size_t open = 0;
     std::vector<halt> notes;
     on_handled then;
+    std::function<void()> on_room;
+    std::size_t queued = 0;
   };
 
   void send_to(member_id to, packed_batch batch, const std::shared_ptr<sending>& whole);
@@ -36,6 +41,7 @@ private:
   std::vector<std::uint32_t> successors_;
   std::map<member_id, std::uint64_t> sequences_;
   std::map<std::pair<member_id, std::uint64_t>, std::shared_ptr<sending>> unanswered_;
+  std::set<std::pair<member_id, std::uint64_t>> queued_;
 };
 
 } // namespace weir::detail

@@ -38,7 +38,9 @@ void region_machine::follow(news::batch& next) {
   delivered_ += static_cast<std::int64_t>(batch.records->size());
   auto condemned = failures_.condemned(batch);
   const auto rest = without_records(batch, condemned);
-  edges_->send(rest, std::move(condemned), [this, next](const std::vector<halt>& notes) { finish_batch(next, notes); });
+  edges_->send(
+      rest, std::move(condemned), [this, next](const std::vector<halt>& notes) { finish_batch(next, notes); },
+      [this, sent = next.sent] { effects_->tell(order::acknowledge{sent, false}); });
 }
 
 void region_machine::finish_batch(const news::batch& handled, const std::vector<halt>& notes) {

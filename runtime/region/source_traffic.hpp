@@ -93,6 +93,7 @@ struct start {
 
 struct acknowledge {
   ticket sent{};
+  bool is_final = true; ///< As in `edge_ack`.
 };
 
 /// What the store has, as commits.

@@ -21,6 +21,7 @@ struct edge_batch {
 struct edge_ack {
   std::uint64_t sequence = 0;
   std::vector<halt> notes;
+  bool is_final = true; ///< Otherwise a member holds the records, and has room for more. The final one follows.
 };
 
 /// Drains a member, and has it hand over its state.

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include <weir/actors/linked_stage.hpp>
+
+#include <weir/actors/errand.hpp>
+
+namespace weir::detail {
+namespace {
+
+caf::message as_it_is(const packed_batch& batch) {
+  return caf::make_message(batch);
+}
+
+} // namespace
+
+stage_base::~stage_base() {
+  if (actor_)
+    seam::send_anonymously(actor_, stop_request{});
+}
+
+void stage_base::adopt(caf::actor actor, bool has_output) {
+  actor_ = std::move(actor);
+  has_output_ = has_output;
+}
+
+void stage_base::read_from(const consumer_base& source) const {
+  source.attach({actor_}, as_it_is);
+}
+
+void stage_base::read_from(const stage_base& source) const {
+  source.hand_to(actor_, as_it_is);
+}
+
+void stage_base::hand_to(const caf::actor& next, batch_wrapper wrap) const {
+  if (!has_output_)
+    throw std::invalid_argument{"weir: the pool's handler takes no output, so a next stage would get nothing"};
+  if (!next || &next.home_system() != &actor_.home_system() || next.node() != actor_.node() || next == actor_)
+    throw std::invalid_argument{"weir: a next stage must be another actor of the same actor system"};
+  seam::send_anonymously(actor_, make_errand(attach_receivers{{next}, std::move(wrap)}));
+}
+
+} // namespace weir::detail

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/consumer.hpp>
+
+namespace weir::detail {
+
+/// An actor of Weir's that stands between a consumer and the application's actor.
+class stage_base {
+public:
+  stage_base(stage_base&&) noexcept = default;
+  stage_base& operator=(stage_base&&) = delete;
+
+  /// Ends the stage, and does not wait for the records that it has in hand.
+  ~stage_base();
+
+protected:
+  stage_base() = default;
+
+  void adopt(caf::actor actor, bool has_output);
+  [[nodiscard]] const caf::actor& actor() const { return actor_; }
+
+  void read_from(const consumer_base& source) const;
+  void read_from(const stage_base& source) const;
+  void hand_to(const caf::actor& next, batch_wrapper wrap) const;
+
+private:
+  caf::actor actor_;
+  bool has_output_ = false;
+};
+
+/// How a pool or a resequencer gets its records, and hands them on.
+template <class Key, class Value, class OutKey, class OutValue, class Base = stage_base>
+class linked_stage : public Base {
+public:
+  /// Becomes a receiver of `source`. Throws `std::invalid_argument` if that was given codecs.
+  void read(const consumer<Key, Value>& source) const {
+    if (source.overrides_)
+      throw std::invalid_argument{
+          "weir: a pool or resequencer decodes by weir::codec; specialise that, and pass the consumer none"};
+    this->read_from(source);
+  }
+
+  /// Becomes the next stage of a pool or a resequencer.
+  template <class EarlierKey, class EarlierValue, class EarlierBase>
+  void read(const linked_stage<EarlierKey, EarlierValue, Key, Value, EarlierBase>& source) const {
+    this->read_from(source);
+  }
+
+  /// Sets the next stage: a local actor, which gets the output. A record is done when that actor has acknowledged all
+  /// that was derived from it. While there is none, the output waits.
+  template <class Handle>
+  void deliver_to(const Handle& next) const {
+    this->hand_to(consumer<OutKey, OutValue>::checked(next), [](const packed_batch& packed) {
+      return caf::make_message(batch<OutKey, OutValue>{packed, nullptr});
+    });
+  }
+};
+
+} // namespace weir::detail

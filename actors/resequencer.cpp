@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include <weir/actors/resequencer.hpp>
+
+#include <weir/actors/alarm.hpp>
+#include <weir/actors/feeders.hpp>
+#include <weir/actors/next_stage.hpp>
+#include <weir/actors/owed_reply.hpp>
+#include <weir/actors/shell.hpp>
+#include <weir/runtime/priority/resequencer_core.hpp>
+#include <weir/runtime/threads/side_thread.hpp>
+
+namespace weir::detail {
+namespace {
+
+class resequencer_state {
+public:
+  resequencer_state(caf::event_based_actor* self, const resequence_options& options, sequence_rule rule)
+      : self_{self}, alarm_{self, bell_}, feeders_{self, logger{options.logger}},
+        next_{self, "resequencer", options.work_timeout, [this] { bell_.ring(); }},
+        core_{options, std::move(rule), std::bind_front(&next_stage::hand_on, &next_)} {}
+
+  caf::behavior make_behavior() {
+    name_thread("weir.resequence");
+    return {[this](wake) { turn(); }, [this](const stop_request&) { self_->quit(); },
+            [this](packed_batch& batch) {
+              feeders_.note_batch();
+              core_.admit(std::move(batch), std::bind_front(&owed_reply::send, std::make_shared<owed_reply>(self_)),
+                          std::chrono::steady_clock::now());
+              turn();
+            },
+            [this](const errand_message& message) {
+              next_.follow(message);
+              turn();
+            }};
+  }
+
+private:
+  void turn() {
+    bell_.rearm();
+    const auto now = std::chrono::steady_clock::now();
+    auto due = core_.step(now, !next_.news().wants_more);
+    if (next_.flush())
+      due = std::min(due, now + milliseconds{100});
+    feeders_.report(next_.news());
+    alarm_.set(due);
+  }
+
+  caf::event_based_actor* self_;
+  doorbell bell_;
+  wake_alarm alarm_;
+  feeders feeders_;
+  next_stage next_;
+  resequencer_core core_;
+};
+
+} // namespace
+
+expected<caf::actor> spawn_resequencer_actor(caf::actor_system& system, const resequence_options& options,
+                                             sequence_rule rule) {
+  return require_types().and_then([&] { return check_resequencing(options, rule); }).map([&] {
+    return spawn_shell<resequencer_state>(system, options, std::move(rule));
+  });
+}
+
+} // namespace weir::detail

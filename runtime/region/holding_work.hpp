@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/region/work.hpp>
+#include <weir/runtime/time.hpp>
+
+namespace weir::detail {
+
+/// Work that keeps records back, and sends them on in its own time. It answers a batch, with no records, when its
+/// successors have handled all of that batch. So `drain` only has to send what is held.
+class holding_work : public member_work {
+public:
+  /// Sends some records of a batch, with its receipt. `then` runs when they are handled, unless the epoch ends first.
+  using emitter = std::function<void(const packed_batch& run, std::function<void()> then)>;
+
+  void connect(emitter next) { emit_ = std::move(next); }
+
+  /// Follows each message. Returns when it is due again.
+  virtual instant step(instant now, bool is_busy) = 0;
+
+protected:
+  void emit(const packed_batch& run, std::function<void()> then) const { emit_(run, std::move(then)); }
+
+private:
+  emitter emit_;
+};
+
+} // namespace weir::detail
