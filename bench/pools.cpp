@@ -4,6 +4,7 @@
 #include "stopwatch.hpp"
 
 #include <spdlog/fmt/fmt.h>
+#include <spdlog/logger.h>
 #include <spdlog/sinks/base_sink.h>
 
 #include <ctime>

@@ -47,7 +47,7 @@ expected<void> say_totals(const std::string& path, const consumer_status& status
   return checkpoints::open(path).and_then([&](const checkpoints& store) {
     tally all;
     for (const auto& partition : status.partitions)
-      for (const auto& state : store.read(partition.source).value())
+      for (const auto states = store.read(partition.source); const auto& state : states.value())
         all.merge(from_bytes<tally>(state.bytes).value());
     std::int64_t total = 0;
     for (const auto& [customer, count] : all)

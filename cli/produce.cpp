@@ -9,6 +9,7 @@
 
 #include <weir/weir.hpp>
 
+#include <caf/scoped_actor.hpp>
 #include <spdlog/fmt/fmt.h>
 
 #include <fcntl.h>

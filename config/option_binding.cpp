@@ -31,7 +31,7 @@ expected<void> check_range(T value, T least, T most, std::string (*format)(T)) {
 template <class T, class Options, class Member>
 basic_binding<Options> ranged(Member Options::* target, T least, T most, expected<T> (*parse)(std::string_view),
                               std::string (*format)(T)) {
-  const std::optional<T> initial = Options{}.*target;
+  const std::optional<T> initial = defaults<Options>().*target;
   return {.values = format(least) + " to " + format(most),
           .default_text = initial ? format(*initial) : "",
           .parse = [=](Options& options,
@@ -75,7 +75,7 @@ basic_binding<Options> numbers(std::vector<T> Options::* target, Integer (*numbe
 template <class Options>
 basic_binding<Options> binder<Options>::text(member<std::string> target, std::string values) {
   return {.values = std::move(values),
-          .default_text = Options{}.*target,
+          .default_text = defaults<Options>().*target,
           .parse = [target](Options& options, std::string_view value) -> expected<void> {
             if (value.empty())
               return fail(errc::invalid_option, "the value is empty");
@@ -97,7 +97,7 @@ basic_binding<Options> binder<Options>::toggle(member<bool> target) {
   static constexpr std::array<std::string_view, 4> names{"false", "true", "off", "on"};
   return {.form = option_form::toggle,
           .values = join_choices(names),
-          .default_text = Options{}.*target ? "true" : "false",
+          .default_text = defaults<Options>().*target ? "true" : "false",
           .parse =
               [target](Options& options, std::string_view value) {
                 return find_choice(value, names).map([&](std::size_t index) { options.*target = index % 2 == 1; });

@@ -13,6 +13,12 @@ expected<std::size_t> find_choice(std::string_view text, std::span<const std::st
 std::string join_choices(std::span<const std::string_view> names);
 
 template <class Options>
+const Options& defaults() {
+  static const Options initial;
+  return initial;
+}
+
+template <class Options>
 struct binder {
   template <class T>
   using member = T Options::*;
@@ -38,7 +44,7 @@ struct binder {
   template <class Enum>
   static binding choice(member<Enum> target, const std::vector<std::string_view>& names) {
     return {.values = join_choices(names),
-            .default_text = std::string{names[static_cast<std::size_t>(Options{}.*target)]},
+            .default_text = std::string{names[static_cast<std::size_t>(defaults<Options>().*target)]},
             .parse =
                 [target, names](Options& options, std::string_view text) {
                   return find_choice(text, names).map([&](std::size_t index) {

@@ -57,6 +57,9 @@ BOOST_AUTO_TEST_CASE(weirs_own_actions_are_read) {
   BOOST_CHECK((decoded<replay_request>(R"({"action":"REPLAY","offset":3,"untilTime":7})").ranges ==
                std::vector<partition_range>{{everything(), place::at(offset{3}), place::at(timestamp{7ms})}}));
   BOOST_TEST(decoded<rate_limit_request>(R"({"action":"rateLimit","recordsPerSecond":0.5})").records_per_second == 0.5);
+  BOOST_TEST(
+      decoded<set_weights_request>(R"({"action":"SET_WEIGHTS","topics":[{"topic":"t","weight":3}]})").weights.at("t") ==
+      3);
   const auto moved =
       decoded<update_brokers_request>(R"({"action":"updateBrokers","brokers":["a:1","b:2"],"startPosition":"End"})");
   BOOST_CHECK(moved.brokers == "a:1,b:2" && moved.start == place::end());

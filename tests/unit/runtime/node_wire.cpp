@@ -65,8 +65,8 @@ BOOST_AUTO_TEST_CASE(envelopes_keep_their_fields) {
   const stage_states states{{{"t", 1}, {{1, state_value{2, "s"}}, {3, std::nullopt}}}};
   const auto batch = in_envelope(edge_batch{1, some_batch()});
   BOOST_CHECK(batch.sequence == 1 && to_wire(batch.batch) == to_wire(some_batch()));
-  const auto ack = in_envelope(edge_ack{1, {{{2}, halt_cause::malformed, "why"}}});
-  BOOST_CHECK(ack.sequence == 1 && ack.notes.at(0).reason == "why");
+  const auto ack = in_envelope(edge_ack{1, {{{2}, halt_cause::malformed, "why"}}, false});
+  BOOST_CHECK(ack.sequence == 1 && !ack.is_final && ack.notes.at(0).reason == "why");
   const auto marker = in_envelope(drain_marker{1, 2, places});
   BOOST_CHECK(marker.sequence == 1 && marker.round == 2 && marker.offsets == places);
   const auto captured = in_envelope(captured_state{1, states});
