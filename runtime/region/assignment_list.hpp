@@ -26,9 +26,9 @@ inline std::set<topic_partition> unpack_assignment(const partition_states& state
   std::set<topic_partition> sources;
   const auto found = states.find(assignment_key());
   auto rest = found == states.end() ? std::string_view{} : found->second.bytes;
-  std::optional<std::string_view> topic{""};
-  for (std::int32_t partition = 0; wire::get_sized(rest, topic) && wire::get(rest, partition);)
-    sources.insert({std::string{topic.value_or("")}, partition});
+  std::optional<std::string_view> topic;
+  for (std::int32_t partition = 0; wire::get_sized(rest, topic) && topic && wire::get(rest, partition);)
+    sources.insert({std::string{*topic}, partition});
   return sources;
 }
 
