@@ -5,6 +5,7 @@
 #include "failover.hpp"
 #include "measure.hpp"
 #include "pools.hpp"
+#include "priorities.hpp"
 #include "producing.hpp"
 #include "regions.hpp"
 #include "workload.hpp"
@@ -124,7 +125,7 @@ void run_scenario(const std::string& name, const std::string& brokers) {
       {"memory", check_memory},       {"failover", check_failover},
       {"region", compare_region},     {"state", check_large_state},
       {"produce", compare_producing}, {"exactly-once", compare_exactly_once},
-      {"pool", compare_pools}};
+      {"pool", compare_pools},        {"priority", check_priorities}};
   if (!scenarios.contains(name))
     throw std::invalid_argument{
         fmt::format("'{}' is not one of {}", name, fmt::join(std::views::keys(scenarios), ", "))};

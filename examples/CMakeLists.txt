@@ -4,7 +4,7 @@ foreach(example IN ITEMS first own_offsets blocking)
 endforeach()
 
 find_package(CLI11 REQUIRED)
-foreach(example IN ITEMS totals fanout mail_prices)
+foreach(example IN ITEMS totals fanout mail_prices resequence)
   weir_add_program(weir_example_${example} ${example} ${example}.cpp)
   target_link_libraries(weir_example_${example} PRIVATE CLI11::CLI11)
 endforeach()

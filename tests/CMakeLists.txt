@@ -12,6 +12,7 @@ weir_add_test_program(unit_tests
   simulation/histories.cpp
   simulation/model_process.cpp
   simulation/model_store.cpp
+  unit/config/priorities.cpp
   unit/config/settings.cpp
   unit/config/values.cpp
   unit/properties/loading.cpp
@@ -27,6 +28,8 @@ weir_add_test_program(unit_tests
   unit/runtime/flow_properties.cpp
   unit/runtime/lane.cpp
   unit/runtime/node_wire.cpp
+  unit/runtime/priorities.cpp
+  unit/runtime/resequencer.cpp
   unit/runtime/scheduler.cpp
   unit/runtime/start_plan.cpp
   unit/runtime/steering.cpp)
@@ -40,6 +43,7 @@ target_include_directories(victim PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 
 weir_add_test_program(integration_tests
   integration/adding.cpp
+  integration/buckets.cpp
   integration/command.cpp
   integration/commits.cpp
   integration/configuring.cpp
@@ -52,12 +56,14 @@ weir_add_test_program(integration_tests
   integration/nodes.cpp
   integration/partitions.cpp
   integration/pools.cpp
+  integration/priorities.cpp
   integration/producing.cpp
   integration/programs.cpp
   integration/region_faults.cpp
   integration/region_groups.cpp
   integration/regions.cpp
   integration/remote.cpp
+  integration/resequencing.cpp
   integration/restarts.cpp
   integration/retries.cpp
   integration/security.cpp
@@ -70,7 +76,7 @@ weir_add_test_program(integration_tests
   support/totals_fixture.cpp)
 target_link_libraries(integration_tests PRIVATE weir::postgres)
 add_dependencies(integration_tests weir_cli weir_example_first weir_example_blocking weir_example_own_offsets
-  weir_example_totals weir_example_fanout weir_example_mail_prices victim)
+  weir_example_totals weir_example_fanout weir_example_mail_prices weir_example_resequence victim)
 
 weir_add_test_program(store_tests store/backends.cpp store/conformance.cpp support/process.cpp)
 target_link_libraries(store_tests PRIVATE weir::postgres)
@@ -103,8 +109,8 @@ function(weir_add_kafka_test name)
     ENVIRONMENT "WEIR_KAFKA_DIR=${kafka_dir};WEIR_POSTGRES_DIR=${postgres_dir}")
 endfunction()
 
-set(core_suites adding command commits configuring delivering failures groups logs moving pools programs
-  region_faults regions restarts retries starting)
+set(core_suites adding buckets command commits configuring delivering failures groups logs moving pools priorities
+  programs region_faults regions resequencing restarts retries starting)
 foreach(suite IN ITEMS failover nodes producing region_groups remote security ${core_suites})
   weir_add_kafka_test(${suite} integration_tests --run_test=${suite})
 endforeach()
