@@ -9,6 +9,9 @@
 #include <weir/runtime/nodes/pool_wire.hpp>
 #include <weir/weir.hpp>
 
+#include <caf/after.hpp>
+#include <caf/scoped_actor.hpp>
+
 #include <csignal>
 
 using namespace weir;

@@ -98,7 +98,7 @@ BOOST_AUTO_TEST_CASE(an_urgent_record_passes_a_backlog_that_has_filled_its_budge
   receiver.open();
   AWAIT(receiver.count() == 40'001U);
   const auto all = receiver.deliveries();
-  BOOST_TEST(std::ranges::find(all, topic_partition{high, 0}, &delivery::source) - all.begin() <= 16);
+  BOOST_CHECK(std::ranges::find(all, topic_partition{high, 0}, &delivery::source) - all.begin() <= 16);
 }
 
 BOOST_AUTO_TEST_CASE(a_command_changes_the_weights_and_a_bad_one_changes_nothing) {
