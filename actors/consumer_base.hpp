@@ -92,6 +92,7 @@ protected:
 
 private:
   friend class detail::stage_base;
+  friend class monitor;
 
   void attach_listener(const caf::actor& listener) const;
 

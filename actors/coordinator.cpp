@@ -86,7 +86,13 @@ private:
   instant now() override { return std::chrono::steady_clock::now(); }
   timestamp wall_time() override { return std::chrono::floor<milliseconds>(std::chrono::system_clock::now()); }
   void log(severity level, const std::string& line) override { logger{options_->logger}.write(level, line); }
-  void tell(source_order order) override { seam::send_anonymously(poller_, make_errand(std::move(order))); }
+
+  void tell(source_order next) override {
+    if (auto* report = std::get_if<order::report>(&next))
+      report->gauges.nodes = members_.nodes();
+    seam::send_anonymously(poller_, make_errand(std::move(next)));
+  }
+
   void post(envelope message) override { members_.post(std::move(message)); }
   expected<topology> enlist() override { return members_.enlist(machine_.epoch()); }
   void dismiss() override { members_.dismiss(); }

@@ -74,6 +74,7 @@ struct pool_news {
   bool wants_more = false; ///< It has room for more batches, however many it has not answered.
   std::string problem;     ///< Why it does not go on, or an empty string.
   std::map<topic_partition, std::string> retries{};
+  consumer_gauges staff{}; ///< Its workers and nodes, and those of the pools after it.
 };
 
 struct errand {

@@ -16,7 +16,8 @@ void feeders::report(pool_news news) {
   std::erase_if(known_, [](const auto& entry) { return !caf::actor_cast<caf::actor>(entry.first); });
   for (auto& [address, state] : known_) {
     news.wants_more = is_hungry && state.batches > 0;
-    if (!news.wants_more && state.told && state.told->problem == news.problem && state.told->retries == news.retries)
+    if (!news.wants_more && state.told && state.told->problem == news.problem && state.told->retries == news.retries &&
+        state.told->staff == news.staff)
       continue;
     state = {news.wants_more ? 0 : state.batches, news};
     seam::send(self_, caf::actor_cast<caf::actor>(address), make_errand(news));

@@ -28,18 +28,13 @@ expected<host_port> check_address(caf::actor_system& system, const std::string& 
   if (!system.has_middleman())
     return fail(errc::invalid_option,
                 "the actor system has no network; call weir::use_network(config) before it is made");
-  return parse_address(text.find_first_not_of("0123456789") == std::string::npos ? "127.0.0.1:" + text : text,
-                       std::nullopt)
-      .and_then([&](const host_port& given) {
-        return look_up_host(given.host).and_then([&](const std::string& number) -> expected<host_port> {
-          if (is_loopback(number) || has_mutual_tls(system))
-            return host_port{number, given.port};
-          return fail(
-              errc::invalid_option,
-              fmt::format("{} {} goes beyond loopback, which needs mutual TLS; give a certificate, its key and a CA",
-                          doing, printable(text)));
-        });
-      });
+  return resolve_address(text).and_then([&](const host_port& found) -> expected<host_port> {
+    if (is_loopback(found.host) || has_mutual_tls(system))
+      return found;
+    return fail(errc::invalid_option,
+                fmt::format("{} {} goes beyond loopback, which needs mutual TLS; give a certificate, its key and a CA",
+                            doing, printable(text)));
+  });
 }
 
 } // namespace

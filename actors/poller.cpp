@@ -79,7 +79,8 @@ private:
     if (const auto* next = errand_as<continuation>(message))
       next->run();
     if (const auto* news = errand_as<pool_news>(message); news && self_->current_sender())
-      core_->hear_pool(receiver_id{self_->current_sender()->id()}, news->wants_more, news->problem, news->retries);
+      core_->hear_pool(receiver_id{self_->current_sender()->id()}, news->wants_more, news->problem, news->retries,
+                       news->staff);
     if (errand_as<retire>(message))
       core_->stop(revoke_timeout_, brief);
   }

@@ -112,6 +112,14 @@ private:
     if (!scheduler_.has_workers())
       news.problem = "the pool has no worker; it waits for a node to join";
     news.retries.insert(scheduler_.retries().begin(), scheduler_.retries().end());
+    // The number of busy workers changes with every parcel, and each change would be a message to each feeder.
+    if (const auto time = now(); time >= next_count_) {
+      staff_ = scheduler_.staff();
+      next_count_ = time + milliseconds{200};
+    } else if (staff_ != scheduler_.staff()) {
+      alarm_.set(next_count_);
+    }
+    add_staff(news.staff, staff_);
     news.wants_more = news.wants_more && scheduler_.is_hungry();
     feeders_.report(std::move(news));
   }
@@ -128,6 +136,8 @@ private:
   std::optional<hub_channel> channel_;
   std::map<node_id, peer> peers_;
   feeders feeders_;
+  consumer_gauges staff_;
+  instant next_count_;
   std::map<std::uint64_t, std::shared_ptr<owed_reply>> replies_;
   std::uint64_t serial_ = 0;
 };

@@ -100,6 +100,7 @@ expected<producer> producer::spawn(caf::actor_system& system, const producer_opt
           producer spawned;
           spawned.configuration_ = describe_configuration(connection, client_role::producer);
           spawned.window_ = std::make_shared<window>(options.memory_budget);
+          spawned.meter_ = settled->meter;
           spawned.actor_ = spawn_producer_actor(system, std::move(*settled), client, bell);
           return spawned;
         });
@@ -130,6 +131,10 @@ expected<std::int32_t> producer::partition_count(std::string topic) const {
   return ask_and_wait<void>(actor_, make_errand(count_order{std::move(topic), count}), producer_ended).map([&count] {
     return *count;
   });
+}
+
+producer_status producer::status() const {
+  return meter_->read();
 }
 
 expected<void> producer::flush() const {

@@ -7,6 +7,10 @@
 
 namespace weir {
 
+namespace detail {
+class producer_meter;
+} // namespace detail
+
 /// A running producer. Any thread may use it. It must not outlive its actor system.
 ///
 /// Its methods block, so an actor sends a `record_set` to `actor()` instead. A batch handler that delegates the set
@@ -50,12 +54,15 @@ public:
   /// Asks Kafka.
   [[nodiscard]] expected<std::int32_t> partition_count(std::string topic) const;
 
+  [[nodiscard]] producer_status status() const;
+
   [[nodiscard]] const weir::configuration& configuration() const { return configuration_; }
 
   /// Handles `record_set`, `stop_request` and those two commands, the last three also as a `json_request`.
   [[nodiscard]] const caf::actor& actor() const { return actor_; }
 
 private:
+  friend class monitor;
   class window;
 
   producer() = default;
@@ -63,6 +70,7 @@ private:
   caf::actor actor_;
   weir::configuration configuration_;
   std::shared_ptr<window> window_;
+  std::shared_ptr<const detail::producer_meter> meter_;
 };
 
 /// Checks the options, and connects. It blocks until Kafka has answered, so that a wrong option, an unreachable broker,

@@ -36,6 +36,8 @@ public:
   /// Delivers what has been posted. Returns whether there was any.
   bool flush();
 
+  [[nodiscard]] std::size_t nodes() const { return peers_.size(); }
+
   /// An actor that is watched has ended.
   void note_end(const caf::actor_addr& address, const std::string& reason);
 

@@ -2,6 +2,9 @@
 // The part of `supervisor` that asks all pollers, and joins their answers.
 #include <weir/actors/supervisor.hpp>
 
+#include <weir/config/producer_settings.hpp>
+#include <weir/protocol/figures.hpp>
+
 #include <algorithm>
 
 namespace weir::detail {
@@ -10,6 +13,9 @@ namespace {
 
 void join_answer(consumer_status& total, const consumer_status& part) {
   total.counters += part.counters;
+  join_figures(gauge_figures, total.gauges, part.gauges);
+  for (const auto& [topic, count] : part.acknowledged_by_priority)
+    total.acknowledged_by_priority[topic] += count;
   total.partitions.insert(total.partitions.end(), part.partitions.begin(), part.partitions.end());
   // The states are in the order of how much they do, but a restart is news whatever the others do.
   if (total.state != consumer_state::restarting &&
@@ -117,6 +123,10 @@ void supervisor::collect_status(std::function<void(const consumer_status&)> then
 consumer_status supervisor::complete(consumer_status joined) const {
   joined.group_id = course_.options->group_id;
   joined.counters += earlier_;
+  joined.gauges.in_group = course_.options->joins_group() ? 1 : 0;
+  joined.gauges.memory_budget = course_.options->memory_budget;
+  if (course_.options->output)
+    joined.output = course_.options->output->meter->read();
   joined.priorities = course_.options->priorities;
   joined.rate_limit = course_.limit ? course_.limit->rate() : 0;
   std::ranges::sort(joined.partitions, {}, &partition_status::source);

@@ -44,6 +44,24 @@ void add_control_options(CLI::App& app, consume_command& consume) {
     app.get_option(flag)->needs(listen);
 }
 
+void add_metrics_options(CLI::App& app, consume_command& consume) {
+  auto* listen = app.add_option("--metrics-listen", consume.metrics_listen, "Serve /metrics, /healthz and /readyz.")
+                     ->type_name("<[HOST:]PORT>");
+  add_duration(app, "--stuck-after", "A partition that is stalled for this long fails /healthz; 5m if absent.",
+               [&consume](std::chrono::milliseconds time) { consume.stuck_after = time; })
+      ->needs(listen);
+}
+
+void add_top_options(CLI::App& app, top_command& top) {
+  app.add_option("address", top.address, "Where the consumer listens for commands.")
+      ->type_name("<[HOST:]PORT>")
+      ->required();
+  add_duration(app, "--interval", "The time between two views; 1s if absent.",
+               [&top](std::chrono::milliseconds time) { top.interval = time; });
+  add_tls_options(app, top.tls);
+  app.footer("q ends it. If standard output is no terminal, it prints one view.");
+}
+
 void add_ctl_options(CLI::App& app, ctl_command& ctl) {
   app.add_option("address", ctl.address, "Where weir consume --control-listen listens.")
       ->type_name("<[HOST:]PORT>")
@@ -54,15 +72,8 @@ void add_ctl_options(CLI::App& app, ctl_command& ctl) {
       [&ctl](const std::string& word) { ctl.words.push_back(word); })
       ->expected(0, CLI::detail::expected_max_vector_size)
       ->allow_extra_args();
-  app.add_option_function<std::string>(
-         "--timeout",
-         [&ctl](const std::string& text) {
-           ctl.timeout = or_throw("--timeout", parse_duration(text));
-           if (ctl.timeout <= std::chrono::milliseconds::zero() || ctl.timeout > longest_duration)
-             throw CLI::ValidationError{"--timeout", text + " is out of range; it takes 1ms to 3650d"};
-         },
-         "The longest wait for a reply; 2m if absent.")
-      ->type_name("<a duration>");
+  add_duration(app, "--timeout", "The longest wait for a reply; 2m if absent.",
+               [&ctl](std::chrono::milliseconds time) { ctl.timeout = time; });
   add_tls_options(app, ctl.tls);
   app.footer("Actions: add, remove, pause, resume, seek, replay, rate-limit, set-weights, commit, status, brokers, "
              "update-brokers, "
@@ -206,6 +217,7 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
   add_table(*consume_app, option_table(), consume.options);
   add_output_options(*consume_app, consume);
   add_control_options(*consume_app, consume);
+  add_metrics_options(*consume_app, consume);
 
   produce_command produce;
   auto* produce_app =
@@ -227,6 +239,10 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
   ctl_command ctl;
   auto* ctl_app = app.add_subcommand("ctl", "Send a command to a running weir consume, and print the reply.");
   add_ctl_options(*ctl_app, ctl);
+
+  top_command top;
+  auto* top_app = app.add_subcommand("top", "Show a running consumer live.");
+  add_top_options(*top_app, top);
 
   check_command check;
   auto* check_app =
@@ -255,8 +271,9 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
     return fail(errc::invalid_option, problem.what());
   }
   if (app.get_subcommands().empty())
-    return fail(errc::invalid_option, "give a command: consume, produce, redrive, checkpoints, ctl, check, brokers, "
-                                      "demo or options; see weir --help");
+    return fail(errc::invalid_option,
+                "give a command: consume, produce, redrive, checkpoints, ctl, top, check, brokers, "
+                "demo or options; see weir --help");
   if (app.remaining_size(true) > 0)
     return fail(report_extras(app.remaining(true), app.get_subcommands().front()->get_name()));
   const auto& reads = consume.options;
@@ -273,6 +290,8 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
     return stored;
   if (ctl_app->parsed())
     return ctl;
+  if (top_app->parsed())
+    return top;
   if (check_app->parsed())
     return check;
   if (brokers_app->parsed())

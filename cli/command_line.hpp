@@ -23,6 +23,8 @@ struct consume_command {
   bool control_stdin = false;
   std::optional<std::string> control_listen;
   std::optional<tls_files> control_tls;
+  std::optional<std::string> metrics_listen;
+  std::optional<std::chrono::milliseconds> stuck_after;
 };
 
 struct produce_command {
@@ -56,6 +58,12 @@ struct ctl_command {
   std::chrono::milliseconds timeout = std::chrono::minutes{2};
 };
 
+struct top_command {
+  std::string address;
+  std::optional<tls_files> tls;
+  std::chrono::milliseconds interval = std::chrono::seconds{1};
+};
+
 struct check_command {
   consumer_options options;
   bool offline = false;
@@ -75,7 +83,7 @@ struct print_command {
 };
 
 using any_command = std::variant<consume_command, produce_command, redrive_command, checkpoints_command, ctl_command,
-                                 check_command, brokers_command, demo_command, print_command>;
+                                 top_command, check_command, brokers_command, demo_command, print_command>;
 
 expected<any_command> parse_command_line(int argc, const char* const* argv);
 

@@ -4,10 +4,12 @@
 #include "node.hpp"
 #include "output.hpp"
 #include "printer.hpp"
+#include "progress.hpp"
 #include "stdin_control.hpp"
 #include "stop_watch.hpp"
 
 #include <weir/actors/consumer.hpp>
+#include <weir/actors/monitor.hpp>
 #include <weir/config/values.hpp>
 
 #include <caf/all.hpp>
@@ -23,6 +25,19 @@ namespace weir::cli {
 namespace {
 
 constexpr std::chrono::seconds stop_timeout{15};
+
+expected<std::shared_ptr<monitor>> serve_metrics(const consume_command& command, const consumer_base& source) {
+  if (!command.metrics_listen)
+    return nullptr;
+  const auto watcher = std::make_shared<monitor>(
+      monitor_options{.stuck_after = command.stuck_after.value_or(monitor_options{}.stuck_after)});
+  return watcher->watch(source)
+      .and_then([&] { return watcher->listen(*command.metrics_listen); })
+      .map([&](std::uint16_t port) {
+        spdlog::info("serving metrics on port {}", port);
+        return watcher;
+      });
+}
 
 /// Returns once the printer's actor has ended too.
 expected<consumer_status> consume(const consume_command& command, printer& output) {
@@ -43,12 +58,21 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
   const auto port = command.control_listen ? publish(consumer->actor(), *command.control_listen) : 0;
   if (!port)
     return fail(port.error());
+  const auto metrics = serve_metrics(command, *consumer);
+  if (!metrics)
+    return fail(metrics.error());
+  std::optional<progress> shown;
+  if ((options.until_end || command.count) && isatty(STDERR_FILENO) == 1)
+    shown.emplace(*consumer, command.count);
+  const bool shares_terminal = shown && command.format != output_format::none && isatty(STDOUT_FILENO) == 1;
+
   watch.on_stop([&] {
     output.stop();
     consumer->request_stop(stop_timeout);
   });
   const auto receiver = system.spawn<caf::detached>([&]() -> caf::behavior {
     return {[&](const field_batch& records) {
+      const auto hidden = shares_terminal ? shown->hide() : std::unique_lock<std::mutex>{};
       if (!output.print(records))
         consumer->request_stop(stop_timeout);
     }};

@@ -49,6 +49,17 @@ inline CLI::Option* add_number(CLI::App& app, const std::string& flags, const st
   return app.add_option_function<std::string>(flags, parse, help)->type_name('<' + range + '>');
 }
 
+inline CLI::Option* add_duration(CLI::App& app, const std::string& flag, const std::string& help,
+                                 std::function<void(std::chrono::milliseconds)> take) {
+  const auto parse = [flag, take = std::move(take)](const std::string& text) {
+    const auto time = or_throw(flag, parse_duration(text));
+    if (time <= std::chrono::milliseconds::zero() || time > longest_duration)
+      throw CLI::ValidationError{flag, text + " is out of range; it takes 1ms to 3650d"};
+    take(time);
+  };
+  return app.add_option_function<std::string>(flag, parse, help)->type_name("<a duration>");
+}
+
 template <class Options>
 void add_table_option(CLI::App& app, const basic_option<Options>& entry, Options& options) {
   const std::string flags{entry.flags};

@@ -6,12 +6,15 @@
 #include "demo.hpp"
 #include "output.hpp"
 #include "produce.hpp"
+#include "top.hpp"
 
 #include <weir/protocol/text.hpp>
 
 #include <spdlog/cfg/env.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
+
+#include <unistd.h>
 
 #include <csignal>
 #include <iostream>
@@ -35,7 +38,8 @@ int main(int argc, char** argv) try {
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   spdlog::set_default_logger(spdlog::stderr_color_mt("weir"));
-  spdlog::set_pattern("%H:%M:%S.%e %^%l%$: %v");
+  // At a terminal, a line may take the place of one that shows progress.
+  spdlog::set_pattern(std::string{isatty(STDERR_FILENO) == 1 ? "\x1b[K" : ""} + "%H:%M:%S.%e %^%l%$: %v");
   spdlog::cfg::load_env_levels();
   const auto outcome = cli::parse_command_line(argc, argv).and_then(run_any);
   if (outcome)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/config/producer_meter.hpp>
 #include <weir/config/producer_options.hpp>
 #include <weir/config/settings.hpp>
 
@@ -10,6 +11,7 @@ namespace weir::detail {
 struct producer_settings : producer_options {
   settings connection;
   std::string bucket_topic{}; ///< The topic that `buckets` are for.
+  std::shared_ptr<producer_meter> meter = std::make_shared<producer_meter>();
 };
 
 /// `section` is what `config_section` names.

@@ -3,6 +3,7 @@
 
 #include <weir/protocol/batch.hpp>
 #include <weir/protocol/caf_seam.hpp>
+#include <weir/protocol/figures.hpp>
 #include <weir/protocol/messages.hpp>
 #include <weir/protocol/status.hpp>
 
@@ -77,21 +78,32 @@ auto inspect(Inspector& f, partition_status& x) {
   using detail::field;
   return detail::seam::fields(f, x, field("source", x.source), field("state", x.state), field("detail", x.detail),
                               field("position", x.position), field("done", x.done), field("committed", x.committed),
-                              field("lag", x.lag), field("bytes", x.bytes), field("checkpointed", x.checkpointed));
+                              field("lag", x.lag), field("bytes", x.bytes), field("checkpointed", x.checkpointed),
+                              field("pending", x.pending), field("until", x.until), field("is_stalled", x.is_stalled));
 }
+
+namespace detail {
+
+auto inspect_figures(auto& f, auto& x, const auto& figures) {
+  return std::apply([&](const auto&... each) { return seam::fields(f, x, field(each.name, x.*each.member)...); },
+                    figures);
+}
+
+} // namespace detail
 
 template <class Inspector>
 auto inspect(Inspector& f, consumer_counters& x) {
-  using detail::field;
-  return detail::seam::fields(f, x, field("acknowledged", x.acknowledged), field("malformed", x.malformed),
-                              field("skipped", x.skipped), field("failed_batches", x.failed_batches),
-                              field("pauses", x.pauses), field("commits", x.commits),
-                              field("failed_commits", x.failed_commits), field("rebalances", x.rebalances),
-                              field("replaced_logs", x.replaced_logs), field("refused_commands", x.refused_commands),
-                              field("restarts", x.restarts), field("dead_letters", x.dead_letters),
-                              field("checkpoints", x.checkpoints), field("failed_checkpoints", x.failed_checkpoints),
-                              field("resets", x.resets), field("checkpoint_bytes", x.checkpoint_bytes),
-                              field("paused_micros", x.paused_micros), field("restore_micros", x.restore_micros));
+  return detail::inspect_figures(f, x, detail::counter_figures);
+}
+
+template <class Inspector>
+auto inspect(Inspector& f, consumer_gauges& x) {
+  return detail::inspect_figures(f, x, detail::gauge_figures);
+}
+
+template <class Inspector>
+auto inspect(Inspector& f, producer_status& x) {
+  return detail::inspect_figures(f, x, detail::producer_figures);
 }
 
 template <class Inspector>
@@ -99,7 +111,9 @@ auto inspect(Inspector& f, consumer_status& x) {
   using detail::field;
   return detail::seam::fields(f, x, field("group_id", x.group_id), field("partitions", x.partitions),
                               field("counters", x.counters), field("state", x.state), field("detail", x.detail),
-                              field("rate_limit", x.rate_limit), field("priorities", x.priorities));
+                              field("rate_limit", x.rate_limit), field("priorities", x.priorities),
+                              field("acknowledged_by_priority", x.acknowledged_by_priority), field("gauges", x.gauges),
+                              field("output", x.output));
 }
 
 template <class Inspector>

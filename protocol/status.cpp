@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/protocol/status.hpp>
 
+#include <weir/protocol/figures.hpp>
+
 #include <array>
 
 namespace weir {
@@ -47,24 +49,7 @@ std::string_view to_string(consumer_state state) {
 }
 
 consumer_counters& consumer_counters::operator+=(const consumer_counters& other) {
-  acknowledged += other.acknowledged;
-  malformed += other.malformed;
-  skipped += other.skipped;
-  failed_batches += other.failed_batches;
-  pauses += other.pauses;
-  commits += other.commits;
-  failed_commits += other.failed_commits;
-  rebalances += other.rebalances;
-  replaced_logs += other.replaced_logs;
-  refused_commands += other.refused_commands;
-  restarts += other.restarts;
-  dead_letters += other.dead_letters;
-  checkpoints += other.checkpoints;
-  failed_checkpoints += other.failed_checkpoints;
-  resets += other.resets;
-  checkpoint_bytes += other.checkpoint_bytes;
-  paused_micros += other.paused_micros;
-  restore_micros += other.restore_micros;
+  detail::join_figures(detail::counter_figures, *this, other);
   return *this;
 }
 

@@ -50,6 +50,10 @@ struct partition_status {
   std::uint64_t bytes = 0;         ///< Its part of the memory budget.
   offset checkpointed = no_offset; ///< Where its last checkpoint goes on, in a region.
 
+  std::uint64_t pending = 0; ///< Records that are fetched and not done.
+  offset until = no_offset;  ///< Where a bounded read ends.
+  bool is_stalled = false;   ///< Its receiver fails, or its records do not come although nothing is known to be wrong.
+
   friend bool operator==(const partition_status&, const partition_status&) = default;
 };
 
@@ -74,8 +78,37 @@ struct consumer_counters {
   std::uint64_t paused_micros = 0;      ///< Time for which they have held delivery back.
   std::uint64_t restore_micros = 0;     ///< Time spent on loading state into its members.
 
+  std::uint64_t fetches = 0;       ///< Responses to fetches, empty ones included.
+  std::uint64_t fetched_bytes = 0; ///< Their bytes.
+  std::uint64_t commit_micros = 0; ///< Time taken by `commits`.
+  std::uint64_t full_budgets = 0;  ///< Times that the memory budget filled up, so that fetching waited.
+
   consumer_counters& operator+=(const consumer_counters& other);
   friend bool operator==(const consumer_counters&, const consumer_counters&) = default;
+};
+
+/// How things stand at present.
+struct consumer_gauges {
+  std::uint64_t in_group = 0; ///< 1 if the group assigns the partitions.
+  std::uint64_t memory_budget = 0;
+  std::uint64_t connections = 0; ///< To brokers, for fetching.
+  std::uint64_t workers = 0;     ///< Of the pools that it has fed, here and on nodes.
+  std::uint64_t busy_workers = 0;
+  std::uint64_t nodes = 0;             ///< Those that have joined such a pool, or its region.
+  std::uint64_t last_drain_micros = 0; ///< Time for which the last checkpoint held delivery back.
+  std::uint64_t longest_drain_micros = 0;
+
+  friend bool operator==(const consumer_gauges&, const consumer_gauges&) = default;
+};
+
+/// A set counts as a whole.
+struct producer_status {
+  std::uint64_t delivered = 0; ///< Records since the start.
+  std::uint64_t failed = 0;
+  std::uint64_t delivered_bytes = 0; ///< Before compression.
+  std::uint64_t buffered_bytes = 0;  ///< The memory of the sets that have no result yet.
+
+  friend bool operator==(const producer_status&, const producer_status&) = default;
 };
 
 struct consumer_status {
@@ -86,6 +119,9 @@ struct consumer_status {
   std::string detail{};                             ///< The cause behind `state`, where there is more to say.
   double rate_limit = 0;                            ///< In records a second; 0 if there is none.
   std::map<std::string, std::int64_t> priorities{}; ///< The present weights.
+  std::map<std::string, std::uint64_t> acknowledged_by_priority{}; ///< Since the pollers last started.
+  consumer_gauges gauges{};
+  producer_status output{}; ///< Of dead letters, and of a region's output.
 
   friend bool operator==(const consumer_status&, const consumer_status&) = default;
 };

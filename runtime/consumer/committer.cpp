@@ -191,7 +191,10 @@ void committer::finish(const round& work, const round_result& result) {
   }
   problem_.clear();
   warned_of_.clear();
-  context_->counters.commits += work.moves ? 1U : 0U;
+  if (work.moves) {
+    ++context_->counters.commits;
+    context_->counters.commit_micros += micros_between(work.begun, context_->now);
+  }
   for (const auto& [source, stored] : work.commits) {
     if (const auto tracked = stored_.find(source); tracked != stored_.end()) {
       tracked->second = stored;

@@ -64,6 +64,7 @@ void poller_core::begin() {
 void poller_core::remove_receiver(receiver_id receiver, const std::string& reason) {
   if (phase_ == phase::running)
     context_.log.warn(reason);
+  staffs_.erase(receiver);
   flow_.remove_receiver(receiver, reason, steady_clock::now());
 }
 
@@ -72,7 +73,8 @@ void poller_core::answer(ticket sent, const std::optional<std::string>& failure,
 }
 
 void poller_core::hear_pool(receiver_id pool, bool wants_more, std::string problem,
-                            std::map<topic_partition, std::string> retries) {
+                            std::map<topic_partition, std::string> retries, const consumer_gauges& staff) {
+  staffs_[pool] = staff;
   flow_.widen(pool, wants_more);
   pool_problem_ = std::move(problem);
   pool_retries_ = std::move(retries);
@@ -164,6 +166,8 @@ std::vector<std::size_t> poller_core::take_fetched() {
       filled.push_back(level);
     ++level;
   }
+  if (!std::exchange(was_full_, !filled.empty()) && was_full_)
+    ++context_.counters.full_budgets;
   return filled;
 }
 
@@ -173,6 +177,10 @@ instant poller_core::await_close() {
     if (region_)
       region_->close();
     assignment_.commits().step(); // Answers the last commit requests.
+    consumer_status last;
+    for (const auto& fetcher : connections_.fetchers)
+      fetcher->add_figures(last);
+    context_.counters += last.counters;
     closer_.emplace(std::move(connections_), bell_);
   }
   if (!closer_->is_done() && context_.now < stop_by_)
@@ -271,6 +279,8 @@ void poller_core::stop_fetching(const topic_partition& source) {
 
 void poller_core::settled(const topic_partition& source, const settlement& result) {
   assignment_.commits().count(result.acknowledged);
+  if (!context_.options->priorities.empty())
+    acknowledged_by_priority_[source.topic] += result.acknowledged;
   report_settlement(context_, source, result);
   if (result.buried)
     undertaker_.bury(*result.buried);

@@ -24,8 +24,8 @@ public:
   void add_vacancies(std::size_t count);
   void answer(ticket sent, const std::optional<std::string>& failure, halt_cause cause = halt_cause::failed);
   void obey(const source_order& next);
-  void hear_pool(receiver_id pool, bool wants_more, std::string problem,
-                 std::map<topic_partition, std::string> retries);
+  void hear_pool(receiver_id pool, bool wants_more, std::string problem, std::map<topic_partition, std::string> retries,
+                 const consumer_gauges& staff);
   void commit(milliseconds timeout, completion then);
 
   /// Committing, and then closing, each wait no longer than `patience` for Kafka.
@@ -98,6 +98,9 @@ private:
   instant stop_by_ = never;
   std::string connection_problem_;
   std::string pool_problem_;
+  std::map<receiver_id, consumer_gauges> staffs_;
+  std::map<std::string, std::uint64_t> acknowledged_by_priority_;
+  bool was_full_ = false;
   std::map<topic_partition, std::string> pool_retries_;
   std::map<topic_partition, std::string> fetch_problems_;
   std::vector<partition_status> last_partitions_;

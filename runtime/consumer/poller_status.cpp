@@ -2,6 +2,8 @@
 // The part of `poller_core` that says what it is doing.
 #include <weir/runtime/consumer/poller_core.hpp>
 
+#include <weir/protocol/figures.hpp>
+
 namespace weir::detail {
 
 consumer_state poller_core::state() const {
@@ -17,8 +19,15 @@ consumer_state poller_core::state() const {
 consumer_status poller_core::status() {
   consumer_status status{context_.options->group_id, last_partitions_, context_.counters, state()};
   status.counters.pauses = flow_.pauses();
-  if (region_)
+  status.acknowledged_by_priority = acknowledged_by_priority_;
+  if (region_) {
     status.counters += region_->last_report().counters;
+    status.gauges = region_->last_report().gauges;
+  }
+  for (const auto& fetcher : connections_.fetchers)
+    fetcher->add_figures(status);
+  for (const auto& [pool, staff] : staffs_)
+    add_staff(status.gauges, staff);
   if (phase_ >= phase::closing)
     return status;
   status.detail = region_ && watch_.problem().empty() ? region_->last_report().problem : watch_.problem();
@@ -50,6 +59,7 @@ void poller_core::explain_stall(partition_status& partition) const {
     problem = connection_problem_;
   if (partition.bytes == 0 && !problem.empty()) {
     partition.state = partition_state::waiting_for_broker;
+    partition.is_stalled = false;
     partition.detail = std::move(problem);
   }
 }

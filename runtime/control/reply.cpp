@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/control/reply.hpp>
 
+#include <weir/protocol/figures.hpp>
+
 #include <nlohmann/json.hpp>
 
 namespace weir::detail {
@@ -23,28 +25,22 @@ document write_partition(const partition_status& status) {
           {"committed", if_known(status.committed.value)},
           {"lag", if_known(status.lag)},
           {"bytes", status.bytes},
-          {"checkpointed", if_known(status.checkpointed.value)}};
+          {"checkpointed", if_known(status.checkpointed.value)},
+          {"pending", status.pending},
+          {"until", if_known(status.until.value)},
+          {"stalled", status.is_stalled}};
 }
 
-document write_counters(const consumer_counters& counts) {
-  return {{"acknowledged", counts.acknowledged},
-          {"malformed", counts.malformed},
-          {"skipped", counts.skipped},
-          {"failedBatches", counts.failed_batches},
-          {"pauses", counts.pauses},
-          {"commits", counts.commits},
-          {"failedCommits", counts.failed_commits},
-          {"rebalances", counts.rebalances},
-          {"replacedLogs", counts.replaced_logs},
-          {"refusedCommands", counts.refused_commands},
-          {"restarts", counts.restarts},
-          {"deadLetters", counts.dead_letters},
-          {"checkpoints", counts.checkpoints},
-          {"failedCheckpoints", counts.failed_checkpoints},
-          {"resets", counts.resets},
-          {"checkpointBytes", counts.checkpoint_bytes},
-          {"pausedMicros", counts.paused_micros},
-          {"restoreMicros", counts.restore_micros}};
+/// Their names are in camel case.
+document write_figures(const auto& figures, const auto& owner) {
+  document written;
+  for (const auto& next : figures) {
+    std::string name = next.name;
+    for (auto at = name.find('_'); at != std::string::npos; at = name.find('_'))
+      name.replace(at, 2, 1, static_cast<char>(std::toupper(name[at + 1])));
+    written[name] = owner.*next.member;
+  }
+  return written;
 }
 
 document write_status(const consumer_status& status) {
@@ -57,7 +53,9 @@ document write_status(const consumer_status& status) {
           {"rateLimit", status.rate_limit},
           {"priorities", status.priorities},
           {"partitions", partitions},
-          {"counters", write_counters(status.counters)}};
+          {"counters", write_figures(counter_figures, status.counters)},
+          {"gauges", write_figures(gauge_figures, status.gauges)},
+          {"output", write_figures(producer_figures, status.output)}};
 }
 
 } // namespace

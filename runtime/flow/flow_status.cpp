@@ -42,7 +42,12 @@ partition_status flow::describe(const topic_partition& source) const {
                           .detail = records.retry_reason().value_or(""),
                           .position = records.position(),
                           .done = records.done(),
-                          .bytes = records.bytes()};
+                          .bytes = records.bytes(),
+                          .pending = records.count(),
+                          .until = records.stop_at().value_or(no_offset)};
+  status.is_stalled = status.state == partition_state::flowing && records.bytes() == 0
+                          ? !target.is_at_end
+                          : records.is_failing() && !target.is_held;
   if (status.state == partition_state::paused)
     status.detail = target.is_held ? "by a command" : "it holds more than its share of the memory budget";
   if (status.state == partition_state::waiting_for_receiver && status.detail.empty() && records.in_flight() == 0 &&

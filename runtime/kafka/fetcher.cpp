@@ -128,6 +128,12 @@ public:
     return std::max(offset{high}, no_offset);
   }
 
+  void add_figures(consumer_status& status) const override {
+    status.counters.fetches += fetches_;
+    status.counters.fetched_bytes += fetched_bytes_;
+    status.gauges.connections += connections_;
+  }
+
   [[nodiscard]] std::string connection_problem() const override { return last_problem().value_or(error{}).message; }
 
 private:
@@ -139,7 +145,10 @@ private:
                                 std::int32_t, std::size_t size, std::int64_t, rd_kafka_resp_err_t code, void* opaque) {
       if (api == fetch_api && code == RD_KAFKA_RESP_ERR_NO_ERROR) {
         response_size = size;
-        static_cast<fetch_client*>(opaque)->clear_problem();
+        auto& owner = *static_cast<fetch_client*>(opaque);
+        ++owner.fetches_;
+        owner.fetched_bytes_ += size;
+        owner.clear_problem();
       }
       return RD_KAFKA_RESP_ERR_NO_ERROR;
     };
@@ -149,6 +158,15 @@ private:
         static_cast<fetch_client*>(opaque)->drain_on_broker_thread(std::exchange(response_size, 0));
       return RD_KAFKA_RESP_ERR_NO_ERROR;
     };
+    const auto on_state = [](rd_kafka_t*, std::int32_t, const char*, const char*, int, const char* state,
+                             void* opaque) {
+      static thread_local bool was_up = false; // Each connection has a thread of its own.
+      const bool is_up = std::string_view{state} == "UP" || std::string_view{state} == "UPDATE";
+      if (auto& count = static_cast<fetch_client*>(opaque)->connections_; std::exchange(was_up, is_up) != is_up)
+        is_up ? ++count : --count;
+      return RD_KAFKA_RESP_ERR_NO_ERROR;
+    };
+    rd_kafka_interceptor_add_on_broker_state_change(client, "weir", on_state, self);
     rd_kafka_interceptor_add_on_response_received(client, "weir", on_response, self);
     if (static_cast<fetch_client*>(self)->is_tuned_)
       rd_kafka_interceptor_add_on_request_sent(client, "weir", on_request, self);
@@ -212,6 +230,9 @@ private:
   std::set<topic_partition> started_;
   std::optional<error> failure_;
   bool is_sweep_due_ = false;
+  std::atomic<std::uint64_t> fetches_ = 0;
+  std::atomic<std::uint64_t> fetched_bytes_ = 0;
+  std::atomic<std::uint64_t> connections_ = 0;
   std::atomic<bool> has_drained_ = false;
   std::atomic<bool> is_throttled_ = false;
 

@@ -3,6 +3,7 @@
 
 #include <weir/config/settings.hpp>
 #include <weir/protocol/record_block.hpp>
+#include <weir/protocol/status.hpp>
 #include <weir/runtime/flow/flow_rules.hpp>
 #include <weir/runtime/threads/doorbell.hpp>
 
@@ -46,6 +47,9 @@ public:
 
   /// The end of the log, as the last fetch saw it, or `no_offset`.
   [[nodiscard]] virtual offset known_end(const topic_partition& source) const = 0;
+
+  /// Adds its fetches and connections.
+  virtual void add_figures(consumer_status& status) const = 0;
 
   /// The last trouble with a connection, until some fetch succeeds.
   [[nodiscard]] virtual std::string connection_problem() const = 0;

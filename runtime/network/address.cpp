@@ -21,6 +21,14 @@ expected<host_port> parse_address(const std::string& text, std::optional<std::ui
   return fail(errc::invalid_option, "'" + printable(text.substr(0, 100)) + "' is not HOST:PORT");
 }
 
+expected<host_port> resolve_address(const std::string& text) {
+  return parse_address(text.find_first_not_of("0123456789") == std::string::npos ? "127.0.0.1:" + text : text,
+                       std::nullopt)
+      .and_then([](const host_port& given) {
+        return look_up_host(given.host).map([&](const std::string& number) { return host_port{number, given.port}; });
+      });
+}
+
 expected<std::string> look_up_host(const std::string& host) {
   addrinfo* raw = nullptr;
   if (const auto code = getaddrinfo(host.c_str(), nullptr, nullptr, &raw))

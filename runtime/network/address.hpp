@@ -18,6 +18,9 @@ expected<host_port> parse_address(const std::string& text, std::optional<std::ui
 /// Gives a host's first address as a number, IPv4 if it has one. It blocks.
 expected<std::string> look_up_host(const std::string& host);
 
+/// Takes `HOST:PORT`, or `PORT` for 127.0.0.1, and gives the host as `look_up_host` does.
+expected<host_port> resolve_address(const std::string& text);
+
 /// `number` is one that `look_up_host` gave.
 inline bool is_loopback(const std::string& number) {
   return number.starts_with("127.") || number == "::1";

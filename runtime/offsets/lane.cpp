@@ -160,6 +160,7 @@ void lane::drop_before(offset end, settlement& result) {
   receipt_->take_dropped(end, result.malformed, result.skipped);
   failures_ = 0;
   retry_reason_.reset();
+  is_failing_ = false;
   attempts_.erase(attempts_.begin(), attempts_.lower_bound(end));
   std::erase_if(condemned_, [end](const halt& next) { return next.at < end; });
 }
@@ -196,6 +197,7 @@ void lane::restart(halt cause, settlement& result, instant now) {
   retry_at_ = now + rules_->retry_backoff * (1 << std::min(failures_++, most_doublings));
   if (!batches_.empty())
     retry_reason_ = cause.reason;
+  is_failing_ = cause.cause == halt_cause::failed && !batches_.empty();
   result.halted = std::move(cause);
 }
 
@@ -214,6 +216,13 @@ void lane::trim(std::size_t bytes) {
     bytes_ -= batches_.back().records->footprint();
     batches_.pop_back();
   }
+}
+
+std::size_t lane::count() const {
+  std::size_t total = 0;
+  for (const auto& next : batches_)
+    total += next.records->size();
+  return total;
 }
 
 void lane::retire() {

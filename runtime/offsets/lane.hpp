@@ -77,6 +77,11 @@ public:
   [[nodiscard]] bool is_exhausted() const { return stop_at_ && position_ >= *stop_at_; }
   [[nodiscard]] bool is_finished() const { return is_exhausted() && batches_.empty(); }
 
+  [[nodiscard]] std::size_t count() const;
+
+  /// Whether the last that happened was a failure of its receiver, as opposed to progress or a wish to try later.
+  [[nodiscard]] bool is_failing() const { return is_failing_; }
+
   /// Why the first record held has to be sent again, if it has.
   [[nodiscard]] const std::optional<std::string>& retry_reason() const { return retry_reason_; }
 
@@ -112,6 +117,7 @@ private:
   std::uint64_t first_sequence_ = 0;
   std::shared_ptr<receipt> receipt_;
   unsigned failures_ = 0;
+  bool is_failing_ = false;
   std::map<offset, std::int64_t> attempts_;
   std::vector<halt> condemned_; ///< They have used up their attempts.
   instant retry_at_;

@@ -44,6 +44,8 @@ public:
   instant step(instant now);
 
   [[nodiscard]] bool has_workers() const { return workers_.capacity() > 0; }
+  [[nodiscard]] consumer_gauges staff() const { return workers_.staff(); }
+
   /// Whether more batches could keep more workers busy.
   [[nodiscard]] bool is_hungry() const;
   /// For each partition with a record that waits to be tried again, one such record and why.

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/pool/workforce.hpp>
 
+#include <algorithm>
+
 namespace weir::detail {
 
 void workforce::add(node_id node, std::uint32_t workers, bool is_remote) {
@@ -13,6 +15,8 @@ void workforce::add(node_id node, std::uint32_t workers, bool is_remote) {
 void workforce::remove(node_id node) {
   if (const auto gone = nodes_.extract(node))
     remote_nodes_ -= gone.mapped().is_remote ? 1U : 0U;
+  busy_ -= static_cast<std::size_t>(std::ranges::count_if(
+      workers_, [node](const auto& entry) { return entry.first.node == node && entry.second.first > 0; }));
   std::erase_if(workers_, [node](const auto& entry) { return entry.first.node == node; });
   std::erase_if(free_, [node](const auto& entry) { return entry.second.node == node; });
 }
@@ -54,6 +58,7 @@ void workforce::repay(worker_id worker, parcel_kind kind) {
 void workforce::set_load(worker_id worker, std::size_t load) {
   auto& rank = workers_[worker];
   free_.erase(rank);
+  busy_ = busy_ - (rank.first > 0 ? 1 : 0) + (load > 0 ? 1 : 0);
   rank = {load, ++changes_};
   if (load < credit_)
     free_.emplace(rank, worker);

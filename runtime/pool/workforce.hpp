@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/protocol/status.hpp>
+
 #include <weir/runtime/time.hpp>
 
 #include <map>
@@ -45,6 +47,10 @@ public:
 
   [[nodiscard]] std::size_t capacity() const { return workers_.size() * credit_; }
 
+  [[nodiscard]] consumer_gauges staff() const {
+    return {.workers = workers_.size(), .busy_workers = busy_, .nodes = remote_nodes_};
+  }
+
 private:
   struct node_state {
     bool is_remote = false;
@@ -64,6 +70,7 @@ private:
   std::map<worker_id, standing> workers_;
   std::map<standing, worker_id> free_;
   std::size_t remote_nodes_ = 0;
+  std::size_t busy_ = 0;
   std::uint64_t changes_ = 0;
   std::uint64_t doubts_ = 0;
 };

@@ -18,6 +18,7 @@ producer_core::producer_core(producer_settings options, std::shared_ptr<kafka::s
 producer_core::~producer_core() {
   bell_->connect({});
   side_.reset();
+  report_buffer(0);
   for (auto* jobs : {&sent_, &waiting_})
     for (const auto& next : *jobs)
       next.then({fail(errc::stopped, "the producer has ended")});
@@ -26,16 +27,20 @@ producer_core::~producer_core() {
 }
 
 void producer_core::submit(record_set records, bool is_bounded, produce_handler then) {
+  const auto refuse = [&, count = records.size()](produce_result result) {
+    options_.meter->change([count](producer_status& figures) { figures.failed += count; });
+    then(std::move(result));
+  };
   if (phase_ != phase::running) {
-    then({fail(errc::stopped, "the producer is stopping")});
+    refuse({fail(errc::stopped, "the producer is stopping")});
   } else if (!is_bounded && waiting_bytes_ >= options_.memory_budget) {
-    then({fail(errc::try_later, "the producer's buffer is full; wait for the replies to earlier sets")});
+    refuse({fail(errc::try_later, "the producer's buffer is full; wait for the replies to earlier sets")});
   } else if (auto ready = shipment::prepare(std::move(records), options_)) {
     waiting_bytes_ += (*ready)->footprint();
     waiting_.push_back({std::move(*ready), std::move(then)});
     admit();
   } else {
-    then(std::move(ready.error()));
+    refuse(std::move(ready.error()));
   }
 }
 
@@ -147,6 +152,12 @@ void producer_core::admit() {
     sent_bytes_ += next->records->footprint();
     next->records->send(*client_, options_.topic, [this, next] { finished_.push_back(next); });
   }
+  report_buffer(waiting_bytes_ + sent_bytes_);
+}
+
+void producer_core::report_buffer(std::size_t bytes) {
+  options_.meter->change(
+      [&](producer_status& figures) { figures.buffered_bytes += bytes - std::exchange(reported_bytes_, bytes); });
 }
 
 void producer_core::answer_finished() {
@@ -170,6 +181,10 @@ void producer_core::answer(job_list::iterator done, const std::optional<error>& 
   auto result = done->records->finish(options_.topic, cause);
   const auto then = std::move(done->then);
   sent_bytes_ -= done->records->footprint();
+  options_.meter->change([&, &records = done->records->records()](producer_status& figures) {
+    (result.outcome ? figures.delivered : figures.failed) += records.size();
+    figures.delivered_bytes += result.outcome ? records.bytes().size() : 0;
+  });
   sent_.erase(done);
   if (!result.outcome && phase_ == phase::stopping && outcome_)
     outcome_ = fail(result.outcome.error());

@@ -59,6 +59,7 @@ private:
 
   void check_and_replace(std::function<expected<settings>(const settings&)> check, completion then);
   void admit();
+  void report_buffer(std::size_t bytes);
   void answer_finished();
   void answer(job_list::iterator done, const std::optional<error>& cause);
   void replace_client();
@@ -76,6 +77,7 @@ private:
   std::map<topic_partition, std::vector<job_list::iterator>> late_; ///< They wait for a diagnosis.
   std::size_t waiting_bytes_ = 0;
   std::size_t sent_bytes_ = 0;
+  std::size_t reported_bytes_ = 0;
   std::shared_ptr<kafka::sender> client_; // It reads the records of `sent_`, so it goes before them.
   std::optional<replacement> replacement_;
   bool is_checking_ = false;

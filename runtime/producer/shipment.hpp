@@ -24,6 +24,8 @@ public:
   /// `on_done` runs once each record has its result.
   void send(kafka::sender& client, const std::string& default_topic, std::function<void()> on_done);
 
+  [[nodiscard]] const record_set& records() const { return records_; }
+
   /// The memory that it takes while it is sent.
   [[nodiscard]] std::size_t footprint() const { return footprint_of(records_); }
   static std::size_t footprint_of(const record_set& records) {

@@ -104,7 +104,8 @@ void region_machine::resume() {
       resumed.closed.push_back(source);
     held.stage = held.jump ? standing::staged : held.stage;
   }
-  counters_.paused_micros += micros_between(begun_, effects_->now());
+  counters_.paused_micros += gauges_.last_drain_micros = micros_between(begun_, effects_->now());
+  gauges_.longest_drain_micros = std::max(gauges_.longest_drain_micros, gauges_.last_drain_micros);
   if (regroups_ != regrouping::served) // A reset follows, which would only replay the records.
     effects_->tell(std::move(resumed));
 }

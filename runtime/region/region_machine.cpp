@@ -282,7 +282,7 @@ bool region_machine::any_is(standing stage) const {
 }
 
 void region_machine::report() {
-  effects_->tell(order::report{counters_, problem_ ? problem_->message : ""});
+  effects_->tell(order::report{counters_, problem_ ? problem_->message : "", gauges_});
 }
 
 } // namespace weir::detail

@@ -160,6 +160,7 @@ private:
   std::set<topic_partition> stored_assignment_;
   std::set<topic_partition> unassigned_;
   consumer_counters counters_;
+  consumer_gauges gauges_;
   std::optional<error> problem_;
   std::optional<error> refusal_; ///< It ends the region at the next step.
 };

@@ -114,6 +114,7 @@ struct read_commits {
 struct report {
   consumer_counters counters;
   std::string problem; ///< Why the region does not run, or an empty string.
+  consumer_gauges gauges{};
 };
 
 struct give_up {

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include "top_view.hpp"
+
+#include "gauges.hpp"
+
+#include <weir/protocol/text.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <map>
+
+namespace weir::cli {
+namespace {
+
+using nlohmann::json;
+
+/// -1 for what is absent or not known.
+double number_at(const json& object, const char* path) {
+  const auto value = object.value(json::json_pointer{path}, json{});
+  return value.is_number() ? value.get<double>() : -1;
+}
+
+std::string name_of(const json& partition) {
+  return fmt::format("{}[{}]", partition.value("topic", ""), partition.value("partition", 0));
+}
+
+/// Cuts at a character, and keeps a column free: a full line would wrap.
+std::string fit(const std::string& text, std::size_t width) {
+  auto line = printable(text);
+  std::size_t columns = 0;
+  line.erase(
+      std::ranges::find_if(line, [&](unsigned char next) { return (next & 0xc0U) != 0x80 && ++columns >= width; }),
+      line.end());
+  return line.erase(line.find_last_not_of(' ') + 1);
+}
+
+std::vector<std::string> summarise(const json& before, const json& status, double seconds) {
+  const auto count = [&](const char* path) { return short_number(number_at(status, path)); };
+  const auto rate = [&](const char* path) {
+    return seconds > 0 ? (number_at(status, path) - number_at(before, path)) / seconds : -1;
+  };
+  double lag = 0;
+  double bytes = 0;
+  for (const auto& next : status.at("partitions")) {
+    lag += std::max(number_at(next, "/lag"), 0.0);
+    bytes += number_at(next, "/bytes");
+  }
+  const auto budget = number_at(status, "/gauges/memoryBudget");
+  const auto detail = status.value("detail", "");
+  std::vector<std::string> lines{
+      fmt::format("weir top - group {} - {}{}{}", status.value("groupId", ""), status.value("state", ""),
+                  detail.empty() ? "" : ": ", detail),
+      fmt::format("Records  {}/s, {} done, lag {}; fetching {}B/s", short_number(rate("/counters/acknowledged")),
+                  count("/counters/acknowledged"), short_number(lag), short_number(rate("/counters/fetchedBytes"))),
+      fmt::format("Memory   {} {:.1f} of {:.1f} MiB", bar(bytes / budget, 20), bytes / 1048576, budget / 1048576),
+      fmt::format("Group    {} commits, {} rebalances, {} restarts", count("/counters/commits"),
+                  count("/counters/rebalances"), count("/counters/restarts")),
+      fmt::format("Failures {} batches, {} commits, {} malformed, {} dead letters, {} skipped",
+                  count("/counters/failedBatches"), count("/counters/failedCommits"), count("/counters/malformed"),
+                  count("/counters/deadLetters"), count("/counters/skipped"))};
+  if (number_at(status, "/counters/checkpoints") + number_at(status, "/counters/resets") > 0)
+    lines.push_back(fmt::format("Region   {} checkpoints, {} failed, {} resets; last pause {:.1f} ms",
+                                count("/counters/checkpoints"), count("/counters/failedCheckpoints"),
+                                count("/counters/resets"), number_at(status, "/gauges/lastDrainMicros") / 1000));
+  if (number_at(status, "/gauges/workers") + number_at(status, "/gauges/nodes") > 0)
+    lines.push_back(fmt::format("Workers  {} of {} busy, {} nodes joined", count("/gauges/busyWorkers"),
+                                count("/gauges/workers"), count("/gauges/nodes")));
+  std::string weights;
+  for (const auto priorities = status.value("priorities", json::object()); const auto& next : priorities.items())
+    weights += fmt::format(" {}={}", next.key(), next.value().dump());
+  if (!weights.empty())
+    lines.push_back("Weights " + weights);
+  return lines;
+}
+
+} // namespace
+
+std::vector<std::string> render_top(const top_sample& earlier, const top_sample& now, std::size_t width,
+                                    std::size_t height) {
+  const auto seconds = std::chrono::duration<double>{now.time - earlier.time}.count();
+  auto lines = summarise(earlier.status, now.status, seconds);
+  std::map<std::string, double> done_before;
+  for (const auto& next : earlier.status.at("partitions"))
+    done_before[name_of(next)] = number_at(next, "/done");
+  auto partitions = now.status.at("partitions").get<std::vector<json>>();
+  std::size_t name_width = 9;
+  double most_lag = 1;
+  for (const auto& next : partitions) {
+    name_width = std::max(name_width, std::min(name_of(next).size(), width / 4));
+    most_lag = std::max(most_lag, number_at(next, "/lag"));
+  }
+  lines.emplace_back();
+  lines.push_back(fmt::format("{:<{}} {:>6} {:>6} {:<12} STATE", "PARTITION", name_width, "RATE/S", "LAG", ""));
+  if (lines.size() + 2 * partitions.size() > height) // What may not fit is what needs the least attention.
+    std::ranges::stable_sort(partitions, std::greater{}, [](const json& next) {
+      return std::pair{!next.value("detail", "").empty(), number_at(next, "/lag")};
+    });
+  for (auto left = partitions.size(); const auto& next : partitions) {
+    const auto name = name_of(next);
+    const auto before = done_before.contains(name) ? done_before.at(name) : -1;
+    std::vector<std::string> rows{fmt::format(
+        "{:<{}} {:>6} {:>6} {} {}", name.size() > name_width ? "~" + name.substr(name.size() - name_width + 1) : name,
+        name_width, short_number(seconds > 0 && before >= 0 ? (number_at(next, "/done") - before) / seconds : -1),
+        short_number(number_at(next, "/lag")), bar(number_at(next, "/lag") / most_lag, 12), next.value("state", ""))};
+    if (const auto detail = next.value("detail", "");
+        !detail.empty() && rows.front().size() + detail.size() + 2 < width + 24)
+      rows.front() += ": " + detail; // A bar's characters have three bytes each.
+    else if (!detail.empty())
+      rows.push_back("  " + detail);
+    if (lines.size() + rows.size() + (left > 1 ? 1 : 0) > height) {
+      lines.push_back(fmt::format("and {} more", left));
+      break;
+    }
+    lines.insert(lines.end(), rows.begin(), rows.end());
+    --left;
+  }
+  lines.resize(std::min(lines.size(), height));
+  for (auto& line : lines)
+    line = fit(line, width);
+  return lines;
+}
+
+} // namespace weir::cli

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include <weir/runtime/metrics/samples.hpp>
+
+#include <weir/protocol/figures.hpp>
+
+#include <set>
+
+namespace weir::detail {
+namespace {
+
+label_map with_label(label_map labels, const char* name, std::string_view value) {
+  labels[name] = value;
+  return labels;
+}
+
+void add_figures(std::vector<sample>& all, const label_map& labels, const auto& figures, const auto& owner) {
+  for (const auto& next : figures)
+    all.push_back(
+        {next.metric, next.help, labels,
+         static_cast<double>(owner.*next.member) / (std::string_view{next.name}.ends_with("_micros") ? 1e6 : 1)});
+}
+
+void add_partition(std::vector<sample>& all, label_map labels, const partition_status& status) {
+  labels.insert({{"topic", status.source.topic}, {"partition", std::to_string(status.source.partition)}});
+  const auto add_known = [&](const char* metric, const char* help, std::int64_t value) {
+    if (value >= 0)
+      all.push_back({metric, help, labels, static_cast<double>(value)});
+  };
+  add_known("partition_lag", "Offsets from the first that is not done to the end of the log.", status.lag);
+  add_known("partition_done_offset", "The first offset that is not done.", status.done.value);
+  add_known("partition_committed_offset", "The last commit that Kafka confirmed.", status.committed.value);
+  add_known("partition_checkpointed_offset", "Where a reset would go on.", status.checkpointed.value);
+}
+
+} // namespace
+
+void add_samples(std::vector<sample>& all, const label_map& labels, const consumer_status& status) {
+  add_figures(all, labels, counter_figures, status.counters);
+  add_figures(all, labels, gauge_figures, status.gauges);
+  add_samples(all, labels, status.output);
+  std::set<std::string> topics;
+  std::map<partition_state, double> states;
+  double bytes = 0;
+  double pending = 0;
+  for (const auto& next : status.partitions) {
+    add_partition(all, labels, next);
+    topics.insert(next.source.topic);
+    ++states[next.state];
+    bytes += static_cast<double>(next.bytes);
+    pending += static_cast<double>(next.pending);
+  }
+  all.push_back(
+      {"assigned_partitions", "Partitions that it owns.", labels, static_cast<double>(status.partitions.size())});
+  all.push_back(
+      {"consumed_topics", "Topics of which it owns a partition.", labels, static_cast<double>(topics.size())});
+  all.push_back({"pending_records", "Records that are fetched and not done.", labels, pending});
+  all.push_back({"held_bytes", "The part of the memory budget that is in use.", labels, bytes});
+  for (const auto& [state, count] : states)
+    all.push_back({"partitions", "Partitions in each state.", with_label(labels, "state", to_string(state)), count});
+  for (const auto& [topic, weight] : status.priorities) {
+    const auto done = status.acknowledged_by_priority.find(topic);
+    all.push_back({"priority_weight", "The present weight of a topic.", with_label(labels, "topic", topic),
+                   static_cast<double>(weight)});
+    all.push_back({"priority_records_total", "Records of a priority topic that are done.",
+                   with_label(labels, "topic", topic),
+                   done == status.acknowledged_by_priority.end() ? 0 : static_cast<double>(done->second)});
+  }
+}
+
+void add_samples(std::vector<sample>& all, const label_map& labels, const producer_status& status) {
+  add_figures(all, labels, producer_figures, status);
+}
+
+void add_samples(std::vector<sample>& all, const label_map& labels, health_state state) {
+  for (int number = 0; number <= static_cast<int>(health_state::stuck); ++number) {
+    const auto next = static_cast<health_state>(number);
+    all.push_back({"health", "1 for the consumer's present health.", with_label(labels, "state", to_string(next)),
+                   next == state ? 1.0 : 0.0});
+  }
+}
+
+} // namespace weir::detail

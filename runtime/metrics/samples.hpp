@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/metrics/health.hpp>
+
+/// Turns statuses into metrics. docs/monitoring.md lists them.
+namespace weir::detail {
+
+using label_map = std::map<std::string, std::string>;
+
+struct sample {
+  const char* metric; ///< After `weir_`. That of a counter ends in `_total`.
+  const char* help;
+  label_map labels;
+  double value = 0;
+};
+
+void add_samples(std::vector<sample>& all, const label_map& labels, const consumer_status& status);
+void add_samples(std::vector<sample>& all, const label_map& labels, const producer_status& status);
+void add_samples(std::vector<sample>& all, const label_map& labels, health_state state);
+
+} // namespace weir::detail
