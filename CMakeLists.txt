@@ -4,6 +4,7 @@ project(weir VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Kafka records for CAF acto
 
 option(WEIR_BUILD_PROGRAMS "Build the weir command, the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_WITH_POSTGRES "Build weir::postgres, the checkpoint store on PostgreSQL" ${WEIR_BUILD_PROGRAMS})
+option(WEIR_WITH_METRICS "Build weir::metrics, the monitor on prometheus-cpp" ${WEIR_BUILD_PROGRAMS})
 option(WEIR_BUILD_TESTS "Build the tests" OFF)
 option(WEIR_BUILD_FUZZERS "Link the fuzz targets with libFuzzer; see scripts/fuzz" OFF)
 option(WEIR_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
@@ -51,6 +52,7 @@ add_library(weir STATIC
   actors/network.cpp
   actors/next_stage.cpp
   actors/node_link.cpp
+  actors/outlet_actor.cpp
   actors/poller.cpp
   actors/pool.cpp
   actors/pool_actor.cpp
@@ -69,6 +71,8 @@ add_library(weir STATIC
   config/configuration.cpp
   config/option_binding.cpp
   config/option_table.cpp
+  config/plugin_loading.cpp
+  config/plugin_settings.cpp
   config/pool_table.cpp
   config/priorities.cpp
   config/priority_settings.cpp
@@ -82,6 +86,7 @@ add_library(weir STATIC
   config/topic_pattern.cpp
   config/values.cpp
   protocol/error.cpp
+  protocol/json_text.cpp
   protocol/json_writer.cpp
   protocol/outgoing.cpp
   protocol/output.cpp
@@ -140,6 +145,7 @@ add_library(weir STATIC
   runtime/kafka/tokens.cpp
   runtime/logger.cpp
   runtime/memory_file.cpp
+  runtime/metrics/health.cpp
   runtime/network/address.cpp
   runtime/network/node_identity.cpp
   runtime/nodes/frame.cpp
@@ -185,24 +191,38 @@ set_target_properties(weir PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(weir PUBLIC cxx_std_20)
 target_compile_definitions(weir PUBLIC WEIR_FIRST_TYPE_ID=${WEIR_FIRST_TYPE_ID})
 target_link_libraries(weir
-  PUBLIC CAF::core CAF::io CAF::openssl tl::expected spdlog::spdlog Threads::Threads
-  PRIVATE PkgConfig::weir_rdkafka PkgConfig::weir_re2 OpenSSL::Crypto OpenSSL::SSL nlohmann_json::nlohmann_json
-    SQLite::SQLite3 ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  PUBLIC CAF::core CAF::io CAF::openssl tl::expected spdlog::spdlog nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE PkgConfig::weir_rdkafka PkgConfig::weir_re2 OpenSSL::Crypto OpenSSL::SSL SQLite::SQLite3 ZLIB::ZLIB ${CMAKE_DL_LIBS})
+
+weir_add_part(testing testing/rig.cpp)
+
+# It is a header alone, so Weir needs Protobuf only for its own tests.
+add_library(weir_protobuf INTERFACE)
+add_library(weir::protobuf ALIAS weir_protobuf)
+set_target_properties(weir_protobuf PROPERTIES EXPORT_NAME protobuf)
+target_link_libraries(weir_protobuf INTERFACE weir protobuf::libprotobuf)
 
 if(WEIR_WITH_POSTGRES)
   find_package(PostgreSQL REQUIRED GLOBAL)
-  add_library(weir_postgres STATIC runtime/store/postgres/database.cpp)
-  add_library(weir::postgres ALIAS weir_postgres)
-  weir_set_warnings(weir_postgres)
-  set_target_properties(weir_postgres PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME postgres)
-  target_link_libraries(weir_postgres PUBLIC weir PRIVATE PostgreSQL::PostgreSQL)
-elseif(WEIR_BUILD_PROGRAMS OR WEIR_BUILD_TESTS)
-  message(FATAL_ERROR "The programs and the tests need WEIR_WITH_POSTGRES")
+  weir_add_part(postgres runtime/store/postgres/database.cpp)
+  target_link_libraries(weir_postgres PRIVATE PostgreSQL::PostgreSQL)
+endif()
+
+if(WEIR_WITH_METRICS)
+  find_package(Boost 1.74 REQUIRED)
+  pkg_check_modules(weir_prometheus REQUIRED IMPORTED_TARGET GLOBAL prometheus-cpp-core)
+  weir_add_part(metrics actors/monitor.cpp runtime/metrics/exporter.cpp runtime/metrics/http_listener.cpp
+    runtime/metrics/samples.cpp)
+  target_link_libraries(weir_metrics PUBLIC PkgConfig::weir_prometheus PRIVATE $<BUILD_INTERFACE:Boost::headers>)
+endif()
+
+if((WEIR_BUILD_PROGRAMS OR WEIR_BUILD_TESTS) AND NOT (WEIR_WITH_POSTGRES AND WEIR_WITH_METRICS))
+  message(FATAL_ERROR "The programs and the tests need WEIR_WITH_POSTGRES and WEIR_WITH_METRICS")
 endif()
 
 # Headers lie beside their sources and are included as <weir/...>, so the build tree links to them under that name.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include/weir")
-foreach(entry IN ITEMS actors config protocol runtime weir.hpp)
+foreach(entry IN ITEMS actors config protocol runtime testing weir.hpp)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${entry}" "${PROJECT_BINARY_DIR}/include/weir/${entry}" SYMBOLIC)
 endforeach()
 target_include_directories(weir PUBLIC

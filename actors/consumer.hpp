@@ -58,6 +58,8 @@ private:
   friend class reader;
   template <class, class, class, class, class>
   friend class detail::linked_stage;
+  template <class, class>
+  friend class detail::record_source;
 
   consumer() = default;
 

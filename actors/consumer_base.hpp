@@ -23,6 +23,9 @@ class stage_base;
 template <class, class, class, class, class>
 class linked_stage;
 
+template <class, class>
+class record_source;
+
 /// Makes the message that a receiver gets for a batch.
 using batch_wrapper = std::function<caf::message(const packed_batch&)>;
 

@@ -6,6 +6,10 @@
 
 namespace weir {
 
+namespace testing {
+class rig_base;
+} // namespace testing
+
 /// Describes a consistent region: stages whose state is checkpointed together with the offsets that produced it. Build
 /// its graph from `input`, and then give it to `spawn_region`.
 class region {
@@ -25,6 +29,7 @@ public:
 
 private:
   friend class region_consumer;
+  friend class testing::rig_base;
   friend worker_node join_region(caf::actor_system&, const join_options&, const region&);
 
   std::shared_ptr<detail::region_graph> graph_ = std::make_shared<detail::region_graph>();

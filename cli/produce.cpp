@@ -154,6 +154,10 @@ expected<void> run(const redrive_command& command) {
   options.start_position = start_position::beginning; // It applies once, so each letter goes back once.
   options.until_end = true;
   options.max_in_flight = 1;
+  for (const std::string part : {"key.", "value."}) // The bytes go back as they are, whatever plugins a file names.
+    options.properties.insert(
+        {{part + "deserializer", "StringDeserializer"}, {part + "serializer", "StringSerializer"}});
+  options.properties.insert({{"interceptor.classes", ""}, {"partitioner.class", ""}});
   stop_watch watch{false};
   node_config config;
   caf::actor_system system{config};

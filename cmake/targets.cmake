@@ -16,3 +16,21 @@ function(weir_add_program target name)
   target_link_libraries(${target} PRIVATE weir::weir)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 endfunction()
+
+# Adds weir::NAME, a library that not every application needs.
+function(weir_add_part name)
+  add_library(weir_${name} STATIC ${ARGN})
+  add_library(weir::${name} ALIAS weir_${name})
+  weir_set_warnings(weir_${name})
+  set_target_properties(weir_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME ${name})
+  target_link_libraries(weir_${name} PUBLIC weir)
+endfunction()
+
+# Adds bin/NAME.so. A plugin needs only Weir's headers.
+function(weir_add_plugin target name)
+  add_library(${target} MODULE ${ARGN})
+  weir_set_warnings(${target})
+  target_include_directories(${target} PRIVATE "${PROJECT_BINARY_DIR}/include")
+  target_link_libraries(${target} PRIVATE tl::expected)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+endfunction()

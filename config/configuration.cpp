@@ -22,6 +22,7 @@ configuration describe_configuration(const settings& options, client_role role) 
   const auto& loaded = options.loaded;
   auto all = loaded.kafka;
   all.insert(loaded.codecs.begin(), loaded.codecs.end());
+  all.insert(loaded.plugins.begin(), loaded.plugins.end());
   for (const auto& [name, own] : {std::pair{"key.deserializer", loaded.key_codec},
                                   {"value.deserializer", loaded.value_codec},
                                   {"max.poll.records", loaded.max_poll_records}})

@@ -3,6 +3,7 @@
 
 #include <weir/config/buckets.hpp>
 #include <weir/config/oauth_token.hpp>
+#include <weir/config/plugins.hpp>
 #include <weir/config/priorities.hpp>
 #include <weir/protocol/interceptor.hpp>
 
@@ -78,6 +79,8 @@ struct consumer_options {
   std::optional<std::int64_t> max_attempts{};
   std::string dead_letter_topic{};
   interceptor_chain interceptors{};
+  std::vector<std::string> user_libs{};
+  weir::plugins plugins{};
   /// For `sasl.mechanism=OAUTHBEARER`.
   weir::token_provider token_provider{};
 

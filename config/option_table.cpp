@@ -123,6 +123,10 @@ std::span<const option> option_table() {
       {"dead_letter_topic", "--dead-letter-topic",
        "Takes the records that are rejected, or have used up their attempts.",
        bind::text(&o::dead_letter_topic, "a topic")},
+      {"user_libs", "--user-lib",
+       "Plugins: shared objects, or directories of them. If absent, etc/libs under application_dir, if that is given.",
+       bind::list(&o::user_libs)},
+
   };
   return table;
 }

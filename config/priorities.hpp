@@ -24,11 +24,6 @@ topic_weights exponential_weights(const std::string& topic, std::size_t levels);
 
 namespace detail {
 
-template <class T>
-expected<void> decode_present(const std::optional<std::string>& bytes, std::optional<T>& out) {
-  return bytes ? codec<T>::decode(*bytes, out.emplace()) : expected<void>{};
-}
-
 expected<bool> route_to_level(raw_message& message, const std::vector<std::string>& topics, std::int64_t level);
 
 } // namespace detail
@@ -38,11 +33,9 @@ expected<bool> route_to_level(raw_message& message, const std::vector<std::strin
 template <class Key, class Value, std::invocable<const record<Key, Value>&> Function>
 interceptor route_by_priority(std::vector<std::string> topics, Function level_of) {
   return [topics = std::move(topics), level_of = std::move(level_of)](raw_message& message) {
-    record<Key, Value> typed{
-        {}, {}, message.topic, message.partition, message.offset, message.timestamp, message.headers};
-    return detail::decode_present(message.key, typed.key)
-        .and_then([&] { return detail::decode_present(message.value, typed.value); })
-        .and_then([&] { return detail::route_to_level(message, topics, static_cast<std::int64_t>(level_of(typed))); });
+    return detail::decode_message<Key, Value>(message).and_then([&](const record<Key, Value>& typed) {
+      return detail::route_to_level(message, topics, static_cast<std::int64_t>(level_of(typed)));
+    });
   };
 }
 

@@ -9,10 +9,6 @@ enum class acks : std::uint8_t { all, leader, none };
 enum class compression : std::uint8_t { none, gzip, snappy, lz4, zstd };
 enum class partitioner : std::uint8_t { key_hash, round_robin, sticky, explicit_only };
 
-/// Gives a partition from 0 to before `count`. Any thread may call it, also twice for one record. It must not block.
-using partition_function =
-    std::function<std::int32_t(std::string_view topic, std::optional<std::string_view> key, std::int32_t count)>;
-
 /// Where a producer writes, and how. `producer_option_table()` and docs/options.md describe each member. An absent one
 /// leaves the choice to its property.
 struct producer_options {
@@ -42,6 +38,8 @@ struct producer_options {
   /// Takes the place of `partitioner`.
   partition_function partition_by{};
   interceptor_chain interceptors{};
+  std::vector<std::string> user_libs{};
+  weir::plugins plugins{};
   weir::token_provider token_provider{};
   std::shared_ptr<spdlog::logger> logger{};
 };

@@ -3,6 +3,7 @@
 
 #include <weir/config/combinations.hpp>
 #include <weir/config/option_binding.hpp>
+#include <weir/config/plugin_settings.hpp>
 #include <weir/config/priority_settings.hpp>
 #include <weir/config/values.hpp>
 
@@ -87,6 +88,8 @@ expected<producer_settings> settle_producer(const producer_options& options, pro
         connection.client_id = connection.group_id = "weir"; // For the client that checks new brokers.
         return check_brokers(connection.brokers);
       })
+      // Dead letters must keep their bytes, so a consumer's own producer takes no plugins.
+      .and_then([&] { return consumer ? expected<void>{} : apply_plugins(result); })
       .and_then([&] { return settle_buckets(result, consumer); })
       .and_then([&] { return check_token_source(connection); })
       .and_then([&] { return choose_defaults(connection); })

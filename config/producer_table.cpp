@@ -63,6 +63,10 @@ std::span<const basic_option<producer_options>> producer_option_table() {
        bind::text(&o::secrets_dir, "a path")},
       {"application_dir", "--application-dir", "What {applicationDir} stands for in a property.",
        bind::text(&o::application_dir, "a path")},
+      {"user_libs", "--user-lib",
+       "Plugins: shared objects, or directories of them. If absent, etc/libs under application_dir, if that is given.",
+       bind::list(&o::user_libs)},
+
   };
   return table;
 }

@@ -4,6 +4,7 @@
 #include <weir/config/absorption.hpp>
 #include <weir/config/combinations.hpp>
 #include <weir/config/option_binding.hpp>
+#include <weir/config/plugin_settings.hpp>
 #include <weir/config/priority_settings.hpp>
 #include <weir/config/values.hpp>
 
@@ -153,6 +154,7 @@ expected<settings> make_settings(const consumer_options& options, const client_l
       .and_then([&] { return settle_bucket(result); })
       .and_then([&] { return check_combinations(result); })
       .and_then([&] { return fill_in_selection(result); })
+      .and_then([&] { return apply_plugins(result); })
       .and_then([&] { return check_token_source(result); })
       .and_then([&] { return choose_protocol(result, library.version); })
       .and_then([&] {

@@ -71,14 +71,15 @@ private:
 
   bool decode(const raw_record& raw) {
     current_.offset = raw.offset;
+    if (!raw.headers.empty() || !current_.headers.empty())
+      unpack_headers(raw.headers, current_.headers);
     if (!decode_part("key", raw.key, current_.key, overrides_ ? &overrides_->key : nullptr) ||
         !decode_part("value", raw.value, current_.value, overrides_ ? &overrides_->value : nullptr))
       return false;
     current_.timestamp.reset();
     if (raw.timestamp >= 0)
       current_.timestamp.emplace(std::chrono::milliseconds{raw.timestamp});
-    if (!raw.headers.empty() || !current_.headers.empty())
-      unpack_headers(raw.headers, current_.headers);
+
     return true;
   }
 
@@ -107,11 +108,11 @@ private:
   }
 
   template <class T>
-  static expected<void> run_codec(std::string_view bytes, T& out, const decoder<T>* custom) {
+  expected<void> run_codec(std::string_view bytes, T& out, const decoder<T>* custom) const {
     if (custom && *custom)
       return (*custom)(bytes, out);
     if constexpr (has_codec<T>)
-      return codec<T>::decode(bytes, out);
+      return decode_by<codec<T>>(bytes, out, {current_.topic, current_.headers});
     else
       return fail(errc::try_later, "its type has no weir::codec");
   }

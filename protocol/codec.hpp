@@ -14,9 +14,20 @@
 
 namespace weir {
 
+/// The default limits of the codecs for JSON, Protobuf and `inspect`.
+inline constexpr std::size_t most_codec_bytes = std::size_t{64} << 20U;
+inline constexpr std::size_t most_codec_depth = 100;
+
+/// The record that a key or value belongs to. For an outgoing one that names no topic, `topic` is empty.
+struct codec_context {
+  std::string_view topic;
+  std::span<const header> headers;
+};
+
 /// Decodes and encodes keys or values of type `T`. Specialise it for your own type, with
 /// `static expected<void> decode(std::string_view bytes, T& out)` and, to produce it,
 /// `static expected<void> encode(const T& value, std::string& out)`, which gets an empty string.
+/// Either may take a `const codec_context&` as a third argument.
 ///
 /// `out` may hold an earlier record's data, so that its memory is used again. Fail with `errc::try_later` to get the
 /// record again after a backoff; any other error makes it malformed. An exception is retried, never dropped.
@@ -88,13 +99,48 @@ namespace detail {
 
 template <class T>
 concept has_codec = requires(std::string_view bytes, T& out) {
-  { codec<T>::decode(bytes, out) } -> std::same_as<expected<void>>;
-};
+  codec<T>::decode(bytes, out);
+} || requires(std::string_view bytes, T& out, const codec_context& context) { codec<T>::decode(bytes, out, context); };
 
 template <class T>
-concept has_encoder = requires(const T& value, std::string& out) {
-  { codec<T>::encode(value, out) } -> std::same_as<expected<void>>;
-};
+concept has_encoder =
+    requires(const T& value, std::string& out) { codec<T>::encode(value, out); } ||
+    requires(const T& value, std::string& out, const codec_context& context) { codec<T>::encode(value, out, context); };
+
+template <class Codec, class T>
+expected<void> decode_by(std::string_view bytes, T& out, [[maybe_unused]] const codec_context& context) {
+  if constexpr (requires { Codec::decode(bytes, out, context); })
+    return Codec::decode(bytes, out, context);
+  else
+    return Codec::decode(bytes, out);
+}
+
+template <class Codec, class T>
+expected<void> encode_by(const T& value, std::string& out, [[maybe_unused]] const codec_context& context) {
+  if constexpr (requires { Codec::encode(value, out, context); })
+    return Codec::encode(value, out, context);
+  else
+    return Codec::encode(value, out);
+}
+
+template <class Key, class Value>
+expected<record<Key, Value>> decode_message(const record<std::string, std::string>& message) {
+  record<Key, Value> typed{
+      {}, {}, message.topic, message.partition, message.offset, message.timestamp, message.headers};
+  const auto decode = [&]<class T>(const std::optional<std::string>& bytes, std::optional<T>& out) {
+    return bytes ? decode_by<codec<T>>(*bytes, out.emplace(), {message.topic, message.headers}) : expected<void>{};
+  };
+  return decode(message.key, typed.key).and_then([&] { return decode(message.value, typed.value); }).map([&] {
+    return std::move(typed);
+  });
+}
+
+inline expected<void> check_codec_size(std::size_t bytes, std::size_t most) {
+  if (bytes <= most)
+    return {};
+  return fail(errc::malformed_record,
+              "it has " + std::to_string(bytes) + " bytes, but its codec takes " + std::to_string(most));
+}
 
 /// The name of a built-in codec, without its sign, which Java's serialisers do not have. Empty for any other.
 template <class T>

@@ -20,10 +20,10 @@ class output {
 public:
   /// Throws if a codec fails, which fails the record.
   void emit(const std::optional<Key>& key, const std::optional<Value>& value, const std::vector<header>& headers = {}) {
-    auto raw = encoder_(key, value, headers, []<class T>(const T& part, std::string& out) {
+    auto raw = encoder_(key, value, headers, [&]<class T>(const T& part, std::string& out) {
       static_assert(detail::has_encoder<T>,
                     "give weir::codec an encode for this type, or derive it from inspect_codec");
-      return codec<T>::encode(part, out);
+      return detail::encode_by<codec<T>>(part, out, {topic_, headers});
     });
     if (!raw)
       throw std::invalid_argument{"cannot encode a derived record: " + raw.error().message};
@@ -40,6 +40,7 @@ private:
 
   detail::record_encoder encoder_;
   detail::record_block records_;
+  std::string_view topic_;
   offset tag_;
   std::int64_t timestamp_ = -1;
   bool forgets_ = false;
@@ -54,6 +55,7 @@ struct output_access {
   static record_block run(const packed_batch& batch, const codecs<Key, Value>* overrides, bool tags_by_index,
                           Each each) {
     output<OutKey, OutValue> out;
+    out.topic_ = batch.source.topic;
     for (batch_iterator<Key, Value> next{batch, overrides}; next != std::default_sentinel; ++next) {
       const auto before = out.records_.extent();
       out.tag_ = tags_by_index ? offset{next.index()} : next->offset;

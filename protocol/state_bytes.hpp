@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/protocol/codec.hpp>
 #include <weir/protocol/state_inspector.hpp>
 
 /// The form in which regions store state. It follows a type's `inspect`, in the style of CAF 0.17 or 1.x, and does not
@@ -41,14 +42,17 @@ expected<T> from_bytes(std::string_view bytes) try {
 
 /// Gives a type with `inspect` a codec of this form: `template <> struct weir::codec<order> :
 /// weir::inspect_codec<order> {};`
-template <class T>
+template <class T, std::size_t MostBytes = most_codec_bytes>
 struct inspect_codec {
   static expected<void> decode(std::string_view bytes, T& out) {
-    return from_bytes<T>(bytes).map([&out](T value) { out = std::move(value); });
+    return detail::check_codec_size(bytes.size(), MostBytes)
+        .and_then([&] { return from_bytes<T>(bytes); })
+        .map([&out](T value) { out = std::move(value); });
   }
 
   static expected<void> encode(const T& value, std::string& out) {
-    return to_bytes(value).map([&out](std::string bytes) { out = std::move(bytes); });
+    return to_bytes(value).and_then(
+        [&out](std::string bytes) { return detail::check_codec_size((out = std::move(bytes)).size(), MostBytes); });
   }
 };
 

@@ -24,7 +24,7 @@ std::string codec_of_class(const std::string& name) {
   return found == codecs.end() ? "" : found->second;
 }
 
-sourced take_codec(draft& from, const std::string& part, client_role role) {
+sourced take_codec(draft& from, const std::string& part, client_role role, sourced_map& plugins) {
   const auto reader = from.take(part + ".deserializer");
   const auto writer = from.take(part + ".serializer");
   const auto& named = role == client_role::consumer ? reader : writer;
@@ -32,15 +32,18 @@ sourced take_codec(draft& from, const std::string& part, client_role role) {
     return {};
   auto codec = codec_of_class(named->value);
   if (codec.empty())
-    from.warn(*named, fmt::format("is ignored: no built-in codec matches the class {}", shown_value(named->value)));
+    plugins[part + (role == client_role::consumer ? ".deserializer" : ".serializer")] = {named->value, named->origin};
   return {std::move(codec), named->origin};
 }
 
 } // namespace
 
 expected<void> take_record_settings(draft& from, client_role role, client_properties& result) {
-  result.key_codec = take_codec(from, "key", role);
-  result.value_codec = take_codec(from, "value", role);
+  result.key_codec = take_codec(from, "key", role, result.plugins);
+  result.value_codec = take_codec(from, "value", role, result.plugins);
+  for (const auto* name : {"interceptor.classes", "partitioner.class"})
+    if (const auto named = from.take(name))
+      result.plugins[name] = {named->value, named->origin};
   for (const auto& [name, given] : from.settings)
     if (name.starts_with("schema.registry.") || name.starts_with("basic.auth."))
       result.codecs[name] = {given.value, given.origin};

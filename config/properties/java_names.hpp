@@ -40,7 +40,8 @@ constexpr auto aliases = std::to_array<alias>({
 constexpr std::string_view translated_names =
     "bucket.priority.allocation bucket.priority.bucket bucket.priority.buckets bucket.priority.delimiter "
     "bucket.priority.fallback.assignor bucket.priority.fallback.partitioner bucket.priority.topic "
-    "client.dns.lookup group.protocol key.deserializer key.serializer max.poll.records sasl.jaas.config "
+    "client.dns.lookup group.protocol interceptor.classes partitioner.class key.deserializer key.serializer "
+    "max.poll.records sasl.jaas.config "
     "ssl.keystore.type ssl.truststore.location ssl.truststore.password ssl.truststore.type value.deserializer "
     "value.serializer";
 
@@ -59,11 +60,11 @@ constexpr std::string_view java_only_names =
     "bootstrap.controllers bootstrap.resolve.timeout.ms buffer.memory buffer.memory.allocation.strategy "
     "compression.gzip.level compression.lz4.level compression.zstd.level config.providers default.api.timeout.ms "
     "default.list.key.serde.inner default.list.key.serde.type default.list.value.serde.inner "
-    "default.list.value.serde.type enable.metrics.push exclude.internal.topics interceptor.classes "
+    "default.list.value.serde.type enable.metrics.push exclude.internal.topics  "
     "internal.leave.group.on.close internal.throw.on.fetch.stable.offset.unsupported max.block.ms max.request.size "
     "metadata.cluster.check.enable metadata.max.idle.ms metadata.recovery.rebootstrap.trigger.ms "
     "metadata.recovery.strategy metric.reporters metrics.num.samples metrics.recording.level metrics.sample.window.ms "
-    "partitioner.adaptive.partitioning.enable partitioner.availability.timeout.ms partitioner.class "
+    "partitioner.adaptive.partitioning.enable partitioner.availability.timeout.ms  "
     "partitioner.ignore.keys partitioner.rack.aware rebalance.timeout.ms retry.backoff.max.ms "
     "sasl.client.callback.handler.class sasl.kerberos.ticket.renew.jitter sasl.kerberos.ticket.renew.window.factor "
     "sasl.login.callback.handler.class sasl.login.class sasl.login.connect.timeout.ms sasl.login.read.timeout.ms "

@@ -46,6 +46,7 @@ struct client_properties {
   /// The built-in codecs that Kafka's class names stand for, such as `int64`. The value is empty if none is named.
   sourced key_codec;
   sourced value_codec;
+  sourced_map plugins; ///< The properties that may name some.
   std::vector<std::string> warnings;
   sourced max_poll_records; ///< A positive whole number, or empty. librdkafka has no such property.
 };

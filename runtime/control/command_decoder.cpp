@@ -3,6 +3,7 @@
 
 #include <weir/config/priorities.hpp>
 #include <weir/config/values.hpp>
+#include <weir/protocol/json_text.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/control/json_fields.hpp>
 
@@ -16,23 +17,6 @@ using nlohmann::json;
 
 constexpr const char* topic_list = "topics";
 constexpr const char* partition_entries = "topicPartitionOffsets";
-
-/// The parser would build all levels first.
-bool is_too_deep(std::string_view text) {
-  std::size_t depth = 0;
-  bool in_string = false;
-  for (std::size_t i = 0; i < text.size() && depth <= most_command_depth; ++i) {
-    if (in_string && text[i] == '\\')
-      ++i;
-    else if (text[i] == '"')
-      in_string = !in_string;
-    else if (!in_string && (text[i] == '[' || text[i] == '{'))
-      ++depth;
-    else if (!in_string && (text[i] == ']' || text[i] == '}') && depth > 0)
-      --depth;
-  }
-  return depth > most_command_depth;
-}
 
 /// Calls `take(target, fields)` for each entry of a list. A topic's name alone is short for an object.
 void read_entries(json_fields& document, const char* list,
@@ -240,24 +224,13 @@ any_request read_document(const json& object) {
 } // namespace
 
 expected<any_request> decode_request(std::string_view text) try {
-  if (text.size() > most_command_bytes)
-    return fail(errc::invalid_command, "the command is longer than " + format_size(most_command_bytes));
-  if (is_too_deep(text))
-    return fail(errc::invalid_command,
-                fmt::format("the command is nested more than {} levels deep", most_command_depth));
-  if (const auto nul = text.find('\0'); nul != std::string_view::npos) // The parser would take it for the end.
-    return fail(errc::invalid_command,
-                fmt::format("the command is not valid JSON in UTF-8: byte {} is a NUL", nul + 1));
-  return read_document(json::parse(text));
+  const auto document =
+      parse_json_text(text, {"the command", errc::invalid_command, most_command_bytes, most_command_depth});
+  if (!document)
+    return fail(document.error());
+  return read_document(*document);
 } catch (const bad_document& problem) {
   return fail(errc::invalid_command, problem.what());
-} catch (const json::parse_error& problem) { // Its text quotes the input.
-  return fail(errc::invalid_command,
-              problem.byte > text.size()
-                  ? "the command is not valid JSON: it ends too early"
-                  : fmt::format("the command is not valid JSON: it goes wrong at byte {}", problem.byte));
-} catch (const json::out_of_range&) {
-  return fail(errc::invalid_command, "the command has a number that is too large");
 }
 
 } // namespace weir::detail

@@ -49,8 +49,7 @@ public:
 
   [[nodiscard]] std::string brokers() const override { return brokers_; }
 
-  expected<std::string> create_topic(const std::string& prefix, std::int32_t partitions) override {
-    auto name = fmt::format("{}-{:08x}", prefix, std::random_device{}());
+  expected<void> add_topic(const std::string& name, std::int32_t partitions) override {
     const auto code =
         mock() ? rd_kafka_mock_topic_create(mock(), name.c_str(), partitions, 1) : ask_broker(name, partitions);
     if (code == RD_KAFKA_RESP_ERR__TIMED_OUT)
@@ -59,7 +58,7 @@ public:
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
       return fail(errc::client_failed, fmt::format("cannot create the topic '{}': {}", name, rd_kafka_err2str(code)));
     topics_[name].reset(rd_kafka_topic_new(client_.get(), name.c_str(), nullptr));
-    return name;
+    return {};
   }
 
   void produce(const topic_partition& target, std::string_view key, std::string_view value) override {
@@ -118,6 +117,11 @@ private:
 };
 
 } // namespace
+
+expected<std::string> sandbox::create_topic(const std::string& prefix, std::int32_t partitions) {
+  const auto name = fmt::format("{}-{:08x}", prefix, std::random_device{}());
+  return add_topic(name, partitions).map([&name] { return name; });
+}
 
 expected<std::unique_ptr<sandbox>> sandbox::open(const std::string& brokers, property_map properties,
                                                  std::shared_ptr<spdlog::logger> logger) {

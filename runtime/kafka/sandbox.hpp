@@ -20,7 +20,9 @@ public:
   [[nodiscard]] virtual std::string brokers() const = 0;
 
   /// Returns the topic's name: `prefix` and a random suffix.
-  virtual expected<std::string> create_topic(const std::string& prefix, std::int32_t partitions) = 0;
+  expected<std::string> create_topic(const std::string& prefix, std::int32_t partitions);
+
+  virtual expected<void> add_topic(const std::string& name, std::int32_t partitions) = 0;
 
   /// Queues a record. A failure shows in `flush`.
   virtual void produce(const topic_partition& target, std::string_view key, std::string_view value) = 0;

@@ -6,10 +6,13 @@
 declare -ra build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libcaf-dev librdkafka-dev libspdlog-dev libexpected-dev nlohmann-json3-dev libre2-dev libssl-dev libcli11-dev
-  libsqlite3-dev libpq-dev zlib1g-dev
+  libsqlite3-dev libpq-dev zlib1g-dev prometheus-cpp-dev libboost-dev
 )
 declare -ra kafka_packages=(default-jre-headless maven openssl)
-declare -ra test_packages=(libboost-test-dev git dpkg-dev file postgresql iproute2 nftables "${kafka_packages[@]}")
+declare -ra test_packages=(
+  libboost-test-dev git dpkg-dev file postgresql iproute2 nftables libprotobuf-dev protobuf-compiler tmux curl
+  "${kafka_packages[@]}"
+)
 
 install_packages() {
   local package

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include <weir/actors/outlet_actor.hpp>
+
+#include <weir/actors/errand.hpp>
+#include <weir/actors/owed_reply.hpp>
+#include <weir/actors/shell.hpp>
+
+namespace weir::detail {
+namespace {
+
+class outlet_state {
+public:
+  outlet_state(caf::event_based_actor* self, const caf::actor& control, outlet_handler take,
+               std::function<void(const caf::error&)> on_end)
+      : self_{self}, take_{std::move(take)} {
+    seam::monitor(self, control, [self, on_end = std::move(on_end)](const caf::actor_addr&, const caf::error& reason) {
+      on_end(reason);
+      self->quit();
+    });
+    seam::send_anonymously(
+        control, make_errand(attach_receivers{{caf::actor_cast<caf::actor>(self)},
+                                              [](const packed_batch& batch) { return caf::make_message(batch); }}));
+  }
+
+  caf::behavior make_behavior() {
+    return {[this](const packed_batch& batch) {
+              owed_.try_emplace(++serial_, self_);
+              take_(batch, std::bind_front(back_at<std::uint64_t>(self_,
+                                                                  [this](std::uint64_t number) {
+                                                                    if (const auto owed = owed_.extract(number))
+                                                                      owed.mapped().send({});
+                                                                  }),
+                                           serial_));
+            },
+            [](const errand_message& message) {
+              if (const auto* next = errand_as<continuation>(message))
+                next->run();
+            },
+            [this](const stop_request&) { self_->quit(); }};
+  }
+
+private:
+  caf::event_based_actor* self_;
+  outlet_handler take_;
+  std::map<std::uint64_t, owed_reply> owed_;
+  std::uint64_t serial_ = 0;
+};
+
+} // namespace
+
+caf::actor spawn_outlet(const caf::actor& control, outlet_handler take, std::function<void(const caf::error&)> on_end) {
+  return spawn_shell<outlet_state, caf::no_spawn_options>(control.home_system(), control, std::move(take),
+                                                          std::move(on_end));
+}
+
+} // namespace weir::detail

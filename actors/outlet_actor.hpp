@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/consumer_base.hpp>
+
+namespace weir::detail {
+
+/// Any thread may call `acknowledge`, at any time.
+using outlet_handler = std::function<void(const packed_batch& batch, std::function<void()> acknowledge)>;
+
+/// Adds a receiver to the consumer that `control` belongs to. Its functions must not block. It ends with the consumer,
+/// whose exit reason `on_end` gets, or on a `stop_request`.
+caf::actor spawn_outlet(const caf::actor& control, outlet_handler take, std::function<void(const caf::error&)> on_end);
+
+} // namespace weir::detail
