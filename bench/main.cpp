@@ -28,7 +28,7 @@ int main(int argc, char** argv) try {
   std::vector<std::string> words{argv + 1, argv + argc};
   if (words.empty()) {
     std::cerr << "usage: weir-bench BROKERS [speed] [busy] [latency] [idle] [memory]\n"
-                 "                          [region] [state] [produce] [exactly-once] [pool] [priority]\n"
+                 "                          [region] [state] [produce] [exactly-once] [pool] [priority] [metrics]\n"
                  "       weir-bench CLUSTER_DIR failover\n";
     return 2;
   }
@@ -42,7 +42,7 @@ int main(int argc, char** argv) try {
   }
   if (words.size() == 1)
     words.insert(words.end(), {"speed", "busy", "latency", "idle", "memory", "region", "state", "produce",
-                               "exactly-once", "pool", "priority"});
+                               "exactly-once", "pool", "priority", "metrics"});
   fmt::print("librdkafka {}\n", weir::bench::librdkafka_version());
   for (const auto& name : std::span{words}.subspan(1)) {
     weir::bench::run_scenario(name, words[0]);

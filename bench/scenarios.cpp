@@ -4,6 +4,7 @@
 #include "execute.hpp"
 #include "failover.hpp"
 #include "measure.hpp"
+#include "metrics.hpp"
 #include "pools.hpp"
 #include "priorities.hpp"
 #include "producing.hpp"
@@ -125,7 +126,8 @@ void run_scenario(const std::string& name, const std::string& brokers) {
       {"memory", check_memory},       {"failover", check_failover},
       {"region", compare_region},     {"state", check_large_state},
       {"produce", compare_producing}, {"exactly-once", compare_exactly_once},
-      {"pool", compare_pools},        {"priority", check_priorities}};
+      {"metrics", check_metrics},     {"pool", compare_pools},
+      {"priority", check_priorities}};
   if (!scenarios.contains(name))
     throw std::invalid_argument{
         fmt::format("'{}' is not one of {}", name, fmt::join(std::views::keys(scenarios), ", "))};

@@ -20,12 +20,14 @@ weir_add_test_program(unit_tests
   unit/properties/stores.cpp
   unit/properties/syntax.cpp
   unit/protocol/batch.cpp
+  unit/protocol/codecs.cpp
   unit/protocol/json_writer.cpp
   unit/protocol/messages.cpp
   unit/protocol/state_bytes.cpp
   unit/runtime/command_decoder.cpp
   unit/runtime/flow.cpp
   unit/runtime/flow_properties.cpp
+  unit/runtime/health.cpp
   unit/runtime/lane.cpp
   unit/runtime/node_wire.cpp
   unit/runtime/priorities.cpp
@@ -35,11 +37,21 @@ weir_add_test_program(unit_tests
   unit/runtime/steering.cpp)
 set_source_files_properties(simulation/histories.cpp simulation/model_process.cpp simulation/model_store.cpp PROPERTIES
   COMPILE_DEFINITIONS WEIR_HISTORIES=$<IF:$<CONFIG:Release>,10000U,200U>)
+find_package(Protobuf REQUIRED GLOBAL)
+target_link_libraries(unit_tests PRIVATE weir::protobuf)
 add_test(NAME unit COMMAND unit_tests --run_test=!simulation)
 add_test(NAME simulation COMMAND unit_tests --run_test=simulation)
 
 weir_add_program(victim victim victim/main.cpp)
 target_include_directories(victim PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+
+weir_add_plugin(no_symbol no_symbol plugins/no_symbol.cpp)
+weir_add_plugin(other_version other_version plugins/other_version.cpp)
+
+# tests/package/check builds it against the package. Here it is compiled for the linter.
+add_library(package_parts OBJECT package/parts.cpp)
+weir_set_warnings(package_parts)
+target_link_libraries(package_parts PRIVATE weir::metrics weir::protobuf)
 
 weir_add_test_program(integration_tests
   integration/adding.cpp
@@ -48,10 +60,13 @@ weir_add_test_program(integration_tests
   integration/commits.cpp
   integration/configuring.cpp
   integration/delivering.cpp
+  integration/embedding.cpp
+  integration/extending.cpp
   integration/failover.cpp
   integration/failures.cpp
   integration/groups.cpp
   integration/logs.cpp
+  integration/monitoring.cpp
   integration/moving.cpp
   integration/nodes.cpp
   integration/partitions.cpp
@@ -74,9 +89,10 @@ weir_add_test_program(integration_tests
   support/process.cpp
   support/sink.cpp
   support/totals_fixture.cpp)
-target_link_libraries(integration_tests PRIVATE weir::postgres)
+target_link_libraries(integration_tests PRIVATE weir::metrics weir::postgres weir::testing)
 add_dependencies(integration_tests weir_cli weir_example_first weir_example_blocking weir_example_own_offsets
-  weir_example_totals weir_example_fanout weir_example_mail_prices weir_example_resequence victim)
+  weir_example_totals weir_example_fanout weir_example_mail_prices weir_example_resequence
+  weir_example_orders_to_postgres weir_example_plugin no_symbol other_version victim)
 
 weir_add_test_program(store_tests store/backends.cpp store/conformance.cpp support/process.cpp)
 target_link_libraries(store_tests PRIVATE weir::postgres)
@@ -111,7 +127,7 @@ endfunction()
 
 set(core_suites adding buckets command commits configuring delivering failures groups logs moving pools priorities
   programs region_faults regions resequencing restarts retries starting)
-foreach(suite IN ITEMS failover nodes producing region_groups remote security ${core_suites})
+foreach(suite IN ITEMS embedding extending failover monitoring nodes producing region_groups remote security ${core_suites})
   weir_add_kafka_test(${suite} integration_tests --run_test=${suite})
 endforeach()
 set_tests_properties(${core_suites} PROPERTIES LABELS core)

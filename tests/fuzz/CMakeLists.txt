@@ -31,7 +31,7 @@ endfunction()
 
 weir_add_fuzzer(jaas)
 weir_add_fuzzer(properties)
-weir_add_fuzzer(command protocol/error.cpp protocol/status.cpp runtime/control/command_decoder.cpp
+weir_add_fuzzer(command protocol/error.cpp protocol/json_text.cpp protocol/status.cpp runtime/control/command_decoder.cpp
   runtime/control/json_fields.cpp runtime/control/reply.cpp)
 weir_add_fuzzer(wire protocol/outgoing.cpp protocol/packed_batch.cpp protocol/receipt.cpp protocol/record_block.cpp
   runtime/nodes/frame.cpp runtime/nodes/pool_wire.cpp runtime/nodes/region_wire.cpp)

@@ -120,7 +120,7 @@ BOOST_AUTO_TEST_CASE(a_failing_key_is_retried_alone_and_then_buried) {
 
 BOOST_AUTO_TEST_CASE(results_go_on_in_input_order_and_acks_carry_through_stages_that_give_several_or_none) {
   make_keyed(1, 900, 7);
-  options.batch_size = 100;
+  use_batches_of(100);
   const auto first = make_pool([](const text_record& next, texts& out) {
     for (std::int64_t copy = 0; copy < next.offset.value % 3; ++copy)
       out.emit(std::to_string(copy), std::to_string(next.offset.value * 10 + copy));

@@ -17,7 +17,8 @@ BOOST_AUTO_TEST_CASE(the_demo_shows_flow_backpressure_and_commands_on_the_mock_a
     BOOST_TEST(contains(result.output, "partition 3  customer-3  order 3: 4 x rice"));
     BOOST_TEST(contains(result.output, "waiting for receiver"));
     BOOST_TEST(contains(result.output, "40000 records acknowledged, 40000 committed.\n\n3. "));
-    BOOST_TEST(result.output.ends_with("{\"action\":\"RESUME\"}\n"));
+    BOOST_TEST(contains(result.output, "{\"action\":\"RESUME\"}\n\n4. "));
+    BOOST_TEST(result.output.ends_with("After 2 resets, the last checkpoint has 40000 orders of 100 customers.\n"));
   }
 }
 

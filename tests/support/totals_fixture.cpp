@@ -54,7 +54,8 @@ offsets last_checkpoints(const store_address& store) {
   offsets last(4);
   for (const auto& next :
        checkpoints::open(store).and_then(&checkpoints::list).value_or(std::vector<checkpoint_info>{}))
-    if (!next.is_prepared && !next.source.topic.empty())
+    if (!next.is_prepared && !next.source.topic.empty() && next.source.partition < 4) // Only these are fed.
+
       last.at(static_cast<std::size_t>(next.source.partition)) = next.next.value;
   return last;
 }

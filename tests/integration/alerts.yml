@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: Apache-2.0
+# For promtool test rules. The instance "bad" has each fault, and "good" comes close to each.
+rule_files: [../../monitoring/alerts.yml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'weir_health{instance="bad",state="stuck"}', values: 0x19 1x10}
+      - {series: 'weir_health{instance="good",state="held back"}', values: 1x30}
+      - {series: 'weir_health{instance="bad",state="waiting for brokers"}', values: 0x19 1x10}
+      - {series: 'weir_health{instance="good",state="waiting for brokers"}', values: 0x26 1x3}
+      - {series: 'weir_partition_lag{instance="bad"}', values: 20000+100x30}
+      - {series: 'weir_partition_lag{instance="good"}', values: 90000-100x30}
+      - {series: 'weir_skipped_records_total{instance="bad"}', values: 0x30}
+      - {series: 'weir_malformed_records_total{instance="bad"}', values: 0x25 1x4}
+      - {series: 'weir_skipped_records_total{instance="good"}', values: 7x30}
+      - {series: 'weir_malformed_records_total{instance="good"}', values: 0x30}
+      - {series: 'weir_dead_letters_total{instance="bad"}', values: 0+1x30}
+      - {series: 'weir_dead_letters_total{instance="good"}', values: 3x30}
+      - {series: 'weir_failed_commits_total{instance="bad"}', values: 0+1x30}
+      - {series: 'weir_commits_total{instance="bad"}', values: 5x30}
+      - {series: 'weir_failed_commits_total{instance="good"}', values: 0+1x30}
+      - {series: 'weir_commits_total{instance="good"}', values: 0+12x30}
+      - {series: 'weir_resets_total{instance="bad"}', values: 0+1x30}
+      - {series: 'weir_resets_total{instance="good"}', values: 0x25 2x4}
+      - {series: 'weir_produce_failures_total{instance="bad"}', values: 0+1x30}
+      - {series: 'weir_produce_failures_total{instance="good"}', values: 0x30}
+    promql_expr_test:
+      - expr: count by (instance) (count by (instance, alertname) (ALERTS{alertstate="firing"}))
+        eval_time: 30m
+        exp_samples: [{labels: '{instance="bad"}', value: 8}]

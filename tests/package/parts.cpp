@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
+
+// Uses the optional targets of an installed Weir.
+#include <weir/actors/monitor.hpp>
+#include <weir/protocol/json_codec.hpp>
+#include <weir/protocol/protobuf_codec.hpp>
+#include <weir/weir.hpp>
+
+#include <google/protobuf/wrappers.pb.h>
+
+int main() {
+  weir::monitor watcher;
+  google::protobuf::Int32Value number;
+  std::vector<int> numbers;
+  const bool decodes = weir::protobuf_codec<google::protobuf::Int32Value>::decode("\x08\x07", number) &&
+                       weir::json_codec<std::vector<int>>::decode("[7]", numbers);
+  return decodes && numbers == std::vector{number.value()} && watcher.listen("0") &&
+                 weir::file_or_postgres("postgresql://").open_url
+             ? 0
+             : 1;
+}

@@ -1,0 +1,5 @@
+// SPDX-License-Identifier: Apache-2.0
+
+extern "C" int weir_something_else() {
+  return 0;
+}
