@@ -10,6 +10,7 @@
 #include <weir/runtime/metrics/exporter.hpp>
 #include <weir/runtime/metrics/http_listener.hpp>
 #include <weir/runtime/threads/side_thread.hpp>
+#include <weir/runtime/time.hpp>
 
 #include <condition_variable>
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "json_reader.hpp"
 
-#include <nlohmann/json.hpp>
+#include <weir/protocol/json_text.hpp>
+
 #include <openssl/evp.h>
 #include <spdlog/fmt/fmt.h>
 
@@ -84,19 +85,14 @@ std::vector<header> to_headers(const json& list, std::string_view type) {
   return headers;
 }
 
-json parse_shallow(std::string_view line) {
-  return json::parse(line, [](int depth, json::parse_event_t, json&) {
-    if (depth > 8)
-      throw std::invalid_argument{"it is nested more than 8 levels deep"};
-    return true;
-  });
-}
-
 } // namespace
 
 expected<text_record> read_json_record(std::string_view line, std::string_view key_type,
                                        std::string_view value_type) try {
-  auto object = parse_shallow(line);
+  auto parsed = detail::parse_json_text(line, {"it", errc::malformed_record, SIZE_MAX, 8});
+  if (!parsed)
+    return fail(parsed.error());
+  auto& object = *parsed;
   if (!object.is_object() || !object.contains("message"))
     return fail(errc::malformed_record, "it is no JSON object with a field \"message\"");
   auto& exact = object["exact"];
@@ -114,10 +110,6 @@ expected<text_record> read_json_record(std::string_view line, std::string_view k
   if (const auto& time = object["messageTimestamp"]; !time.is_null())
     next.timestamp.emplace(std::chrono::milliseconds{to_number<std::int64_t>("messageTimestamp", time)});
   return next;
-} catch (const json::parse_error& problem) {
-  return fail(errc::malformed_record, fmt::format("it is not JSON in UTF-8, from byte {} on", problem.byte));
-} catch (const json::out_of_range&) {
-  return fail(errc::malformed_record, "it has a number that is too large");
 } catch (const std::invalid_argument& problem) {
   return fail(errc::malformed_record, problem.what());
 }

@@ -9,6 +9,9 @@ namespace weir {
 /// As the partition of an outgoing record, it leaves the choice to the partitioner.
 inline constexpr std::int32_t any_partition = -1;
 
+// GCC 12 crashes on a braced list of records if it has to work this out there.
+static_assert(noexcept(std::vector<header>{}));
+
 /// A record to produce.
 template <class Key, class Value>
 struct outgoing {

@@ -4,6 +4,8 @@
 #include <weir/protocol/error.hpp>
 #include <weir/protocol/status.hpp>
 
+#include <optional>
+
 namespace weir {
 
 /// From the best to the worst.

@@ -98,7 +98,7 @@ void region_machine::judge(const commit_map& commits) {
       continue;
     const auto counts = judge_prepared(source, taken, named);
     if (!counts) {
-      reset({counts.error(), blame::lasting});
+      refuse(source, taken.owner, named, counts.error());
       return;
     }
     verdicts.at(*counts ? 1 : 0)[source] = taken.owner;
@@ -118,6 +118,18 @@ void region_machine::judge(const commit_map& commits) {
       [this] { enter(phase::idle); });
 }
 
+/// A commit by a later owner contradicts the store only if nobody has taken the partition since this member did. So it
+/// is taken again, and the owner numbers tell.
+void region_machine::refuse(const topic_partition& source, owner_number owner, std::optional<checkpoint_name> named,
+                            const error& reason) {
+  const auto earlier = doubted_.find(source);
+  const bool is_sure =
+      !named || named->owner <= owner || (earlier != doubted_.end() && following(earlier->second) == owner);
+  doubted_[source] = owner;
+  reset(is_sure ? fault{reason, blame::lasting}
+                : fault{{errc::fenced, "another member may have taken " + to_string(source)}, blame::nobody});
+}
+
 void region_machine::restore() {
   auto taken = std::move(adoption_->taken);
   adoption_.reset();
@@ -127,7 +139,8 @@ void region_machine::restore() {
     if (held.stage != standing::wanted || !taken.contains(source))
       continue;
     if (const auto adopted = adopt(source, held, taken[source]); !adopted) {
-      reset({adopted.error(), blame::lasting});
+      refuse(source, taken[source].owner, named_checkpoint(held.given.committed_metadata, rules_.name),
+             adopted.error());
       return;
     }
     restoring_.push_back(source);

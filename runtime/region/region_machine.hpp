@@ -113,6 +113,8 @@ private:
   void ask_for_commits();
   void follow(news::commits& next);
   void judge(const commit_map& commits);
+  void refuse(const topic_partition& source, owner_number owner, std::optional<checkpoint_name> named,
+              const error& reason);
   void restore();
   [[nodiscard]] expected<void> adopt(const topic_partition& source, tenure& held, tenancy& taken);
   void start(const partition_list& sources);
@@ -161,6 +163,7 @@ private:
   std::set<topic_partition> unassigned_;
   consumer_counters counters_;
   consumer_gauges gauges_;
+  std::map<topic_partition, owner_number> doubted_; ///< See `refuse`.
   std::optional<error> problem_;
   std::optional<error> refusal_; ///< It ends the region at the next step.
 };

@@ -98,10 +98,10 @@ BOOST_AUTO_TEST_CASE(a_codec_of_the_registry_leaves_dead_letters_their_bytes) {
 BOOST_AUTO_TEST_CASE(each_order_is_stored_once_through_a_database_restart_and_a_kill) {
   const scratch_dir home;
   const auto server = [&](const char* action) {
-    BOOST_REQUIRE(run({"scripts/postgres", action, home.path()}).status == 0);
+    BOOST_REQUIRE(run({script("postgres"), action, home.path()}).status == 0);
   };
   server("up");
-  const std::shared_ptr<void> guard{nullptr, [&](void*) { run({"scripts/postgres", "down", home.path()}); }};
+  const std::shared_ptr<void> guard{nullptr, [&](void*) { run({script("postgres"), "down", home.path()}); }};
   const auto url = lines_of(read_file(home.path() + "/url")).at(0);
   const auto ask_database = [&](const std::string& query) { return run({"/usr/bin/psql", url, "-Atc", query}).output; };
   const auto count = [&] { return std::stoi("0" + ask_database("SELECT count(*) FROM orders")); };

@@ -179,7 +179,7 @@ BOOST_FIXTURE_TEST_CASE(regions_producers_pools_and_priorities_share_the_registr
 }
 
 BOOST_AUTO_TEST_CASE(the_alert_rules_pass_their_tests) {
-  const auto result = run({"scripts/prometheus", "promtool", "test", "rules", "tests/integration/alerts.yml"});
+  const auto result = run({script("prometheus"), "promtool", "test", "rules", "tests/integration/alerts.yml"});
   BOOST_TEST(result.status == 0, result.output + result.errors);
 }
 
@@ -192,7 +192,7 @@ BOOST_AUTO_TEST_CASE(prometheus_scrapes_the_command) {
       home.write("prometheus.yml",
                  "scrape_configs: [{job_name: weir, scrape_interval: 200ms, static_configs: [{targets: ['127.0.0.1:" +
                      await_port(reader) + "']}]}]");
-  const process server{{"scripts/prometheus", "prometheus", "--config.file", config, "--storage.tsdb.path",
+  const process server{{script("prometheus"), "prometheus", "--config.file", config, "--storage.tsdb.path",
                         home.path() + "/data", "--web.listen-address", "127.0.0.1:0"}};
   std::smatch found;
   std::string said;

@@ -158,7 +158,7 @@ BOOST_FIXTURE_TEST_CASE(a_region_reads_by_priority_and_stays_exact_when_members_
   options.priorities = {{topic, 1}, {other, 5}};
   feed(2000);
   const auto first = spawn_totals();
-  AWAIT(checkpointed() == fed);
+  AWAIT(first.status().counters.acknowledged == 2000U);
   must(first.apply(set_weights_request{{{topic, 9}}}));
   const auto second = spawn_totals();
   kafka.produce(other, {{int64_bytes(7), "urgent", 0}, {int64_bytes(8), "urgent", 1}});

@@ -188,7 +188,7 @@ BOOST_AUTO_TEST_CASE(in_a_region_it_takes_more_batches_than_the_credit_and_a_mar
   options.batch_size = 2;
   const auto written = kafka.create_topic(1);
   const scratch_dir files;
-  const region graph{{.store = files.path() + "/store.db", .checkpoint_period = 1h}};
+  const region graph{{.store = files.path() + "/store.db", .checkpoint_period = 10min}};
   std::atomic<int> read = 0;
   graph.input<std::string, std::string>()
       .transform({"count"},

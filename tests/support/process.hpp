@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -52,6 +53,11 @@ std::string await_port(const process& listener);
 
 std::vector<std::string> lines_of(const std::string& text);
 std::string read_file(const std::string& path);
+
+/// The path of one of the project's scripts. Tests run at the top of the source tree.
+inline std::string script(const std::string& name) {
+  return std::filesystem::absolute("scripts/" + name);
+}
 
 /// Runs a program to its end.
 inline process_result run(std::vector<std::string> words) {
