@@ -6,6 +6,8 @@
 #include <weir/testing/rig.hpp>
 #include <weir/weir.hpp>
 
+#include <spdlog/logger.h>
+
 #include <malloc.h>
 
 #include <filesystem>

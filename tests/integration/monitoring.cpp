@@ -188,11 +188,11 @@ BOOST_AUTO_TEST_CASE(prometheus_scrapes_the_command) {
   const process reader{{"weir", "consume", "-b", kafka.address(), "-t", topic, "--start-position", "beginning",
                         "--metrics-listen", "0"}};
   const scratch_dir home;
-  const auto config =
+  const auto jobs =
       home.write("prometheus.yml",
                  "scrape_configs: [{job_name: weir, scrape_interval: 200ms, static_configs: [{targets: ['127.0.0.1:" +
                      await_port(reader) + "']}]}]");
-  const process server{{script("prometheus"), "prometheus", "--config.file", config, "--storage.tsdb.path",
+  const process server{{script("prometheus"), "prometheus", "--config.file", jobs, "--storage.tsdb.path",
                         home.path() + "/data", "--web.listen-address", "127.0.0.1:0"}};
   std::smatch found;
   std::string said;
