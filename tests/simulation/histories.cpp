@@ -191,8 +191,8 @@ BOOST_AUTO_TEST_CASE(without_the_fence_state_goes_wrong_and_output_is_doubled) {
   BOOST_TEST(first_to_show(sabotage::no_fence, "doubled").has_value());
 }
 
-BOOST_AUTO_TEST_CASE(without_the_epoch_check_a_history_fails) {
-  BOOST_TEST(first_to_show(sabotage::no_epoch_check, "").has_value());
+BOOST_AUTO_TEST_CASE(without_the_epoch_check_state_goes_wrong) {
+  BOOST_TEST(first_to_show(sabotage::no_epoch_check, "state is not").has_value());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -129,7 +129,7 @@ BOOST_AUTO_TEST_CASE(settings_for_records_do_not_reach_librdkafka) {
   BOOST_TEST(loaded.max_poll_records.value == "20");
   BOOST_TEST(loaded.key_codec.value == "int32");
   BOOST_TEST(loaded.value_codec.value.empty());
-  BOOST_TEST(contains(warning_of(text), "'com.example.StringDeserializer'"));
+  BOOST_TEST(loaded.plugins.at("value.deserializer").value == "com.example.StringDeserializer");
   role = client_role::producer;
   BOOST_TEST(must(load(text)).value_codec.value == "string");
 }

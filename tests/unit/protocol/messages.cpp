@@ -110,12 +110,17 @@ BOOST_AUTO_TEST_CASE(caf_prints_no_secret_of_a_command) {
 }
 
 BOOST_AUTO_TEST_CASE(status_keeps_its_fields) {
-  const consumer_status status{"g",
-                               {{{"t", 1}, partition_state::rate_limited, "why", {2}, {3}, {4}, 5, 6, {7}}},
-                               {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18},
-                               consumer_state::surplus,
-                               "because",
-                               2.5};
+  const consumer_status status{
+      "g",
+      {{{"t", 1}, partition_state::rate_limited, "why", {2}, {3}, {4}, 5, 6, {7}, 8, {9}, true}},
+      {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22},
+      consumer_state::surplus,
+      "because",
+      2.5,
+      {{"t", 3}},
+      {{"t", 4}},
+      {1, 2, 3, 4, 5, 6, 7, 8},
+      {1, 2, 3, 4}};
   BOOST_CHECK(round_trip(status) == status);
 }
 

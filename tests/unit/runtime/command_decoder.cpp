@@ -129,7 +129,7 @@ BOOST_AUTO_TEST_CASE(a_reply_is_one_line_of_ascii) {
   const consumer_status status{"g", {{{"t", 1}, partition_state::paused, "why", {3}, {2}, no_offset, 5, 6}}, {}};
   BOOST_TEST(contains(
       to_json_reply(status).text,
-      R"("partitions":[{"topic":"t","partition":1,"state":"paused","detail":"why","position":3,"done":2,"committed":null,"lag":5,"bytes":6,"checkpointed":null}])"));
+      R"("partitions":[{"topic":"t","partition":1,"state":"paused","detail":"why","position":3,"done":2,"committed":null,"lag":5,"bytes":6,"checkpointed":null,"pending":0,"until":null,"stalled":false}])"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
