@@ -90,6 +90,7 @@ void hook_work::ask(caf::message request, const char* what, std::optional<record
     then(outcome);
     after_reply_();
   };
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of the moved std::function.
   seam::request(self_, actor_, caf::infinite, std::move(request))
       .then([finish] { finish({}); },
             [this, finish, what, place = std::move(place)](const caf::error& reason) {

@@ -76,7 +76,10 @@ public:
     if (!samplers_.emplace(name, std::move(next)).second)
       return fail(errc::invalid_option,
                   "the monitor watches something by the name '" + name + "' already; give another");
-    return refresh().map_error([&](error reason) { return samplers_.erase(name), reason; });
+    auto outcome = refresh();
+    if (!outcome)
+      samplers_.erase(name);
+    return outcome;
   }
 
   void remove(const std::string& name) {
@@ -133,7 +136,8 @@ private:
     if (path != "/healthz" && path != "/readyz")
       return {404, "there are /metrics, /healthz and /readyz\n"};
     const auto now = worst();
-    return {(path == "/healthz" ? now.is_live() : now.is_ready()) ? 200U : 503U,
+    const bool passes = path == "/healthz" ? now.is_live() : now.is_ready();
+    return {passes ? 200U : 503U,
             std::string{to_string(now.state)} + (now.detail.empty() ? "" : ": ") + printable(now.detail) + '\n'};
   }
 

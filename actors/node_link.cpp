@@ -30,7 +30,7 @@ std::string own_name() {
 
 class link_state {
 public:
-  link_state(caf::event_based_actor* self, join_options options, std::string signature, service_factory make,
+  link_state(caf::event_based_actor* self, join_options options, const std::string& signature, service_factory make,
              std::shared_ptr<std::promise<expected<void>>> ending)
       : self_{self}, options_{std::move(options)}, hello_{own_name() + '\n' + signature}, make_{std::move(make)},
         ending_{std::move(ending)}, log_{options_.logger} {}

@@ -73,7 +73,7 @@ expected<std::shared_ptr<const region_plan>> plan_region(const region_graph& gra
   });
   if (!settled)
     return fail(settled.error());
-  const auto plan = std::make_shared<const region_plan>(
+  auto plan = std::make_shared<const region_plan>(
       region_plan{std::make_shared<const region_graph>(graph), layout_of(graph, consumer)});
   const auto store = open_region_store(plan->layout, *consumer.region);
   if (!store)

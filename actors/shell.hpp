@@ -20,6 +20,11 @@ caf::actor spawn_shell(caf::actor_system& system, Arguments... arguments) {
                                      caf::stateful_actor<state_holder<State>>* self) {
     auto& state = seam::state_of(self).state;
     seam::refuse_others(self);
+    // CAF 0.17 counts an actor out before it tells its monitors. The middleman is one, and may have stopped by then:
+    // the notice would keep a detached actor, and so the system's destructor, waiting for ever. The first functor runs
+    // last.
+    self->system().registry().inc_running();
+    self->attach_functor([&home = self->system()] { home.registry().dec_running(); });
     return std::apply([&](auto&... each) { return state.emplace(self, std::move(each)...).make_behavior(); }, *given);
   });
 }

@@ -100,7 +100,7 @@ private:
   template <detail::stage_scope Scope, class OutKey, class OutValue, class State, class Handler>
   [[nodiscard]] stream<OutKey, OutValue> add(stage<State> about, Handler handler) const {
     using work = detail::stage_work<Scope, State, Handler, Key, Value, OutKey, OutValue>;
-    detail::handler_stage body{[about, handler, inputs = codecs_](std::uint32_t key_groups) {
+    detail::handler_stage body{[about, handler = std::move(handler), inputs = codecs_](std::uint32_t key_groups) {
                                  return std::make_unique<work>(about, handler, inputs, key_groups);
                                },
                                about.blocks, about.is_remote};

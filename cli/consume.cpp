@@ -29,7 +29,7 @@ constexpr std::chrono::seconds stop_timeout{15};
 expected<std::shared_ptr<monitor>> serve_metrics(const consume_command& command, const consumer_base& source) {
   if (!command.metrics_listen)
     return nullptr;
-  const auto watcher = std::make_shared<monitor>(
+  auto watcher = std::make_shared<monitor>(
       monitor_options{.stuck_after = command.stuck_after.value_or(monitor_options{}.stuck_after)});
   return watcher->watch(source)
       .and_then([&] { return watcher->listen(*command.metrics_listen); })

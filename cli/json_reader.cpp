@@ -77,7 +77,7 @@ std::vector<header> to_headers(const json& list, std::string_view type) {
   const auto is_header = [](const json& pair) {
     return pair.is_array() && pair.size() == 2 && pair[0].is_string() && (pair[1].is_string() || pair[1].is_null());
   };
-  if (!list.is_null() && (!list.is_array() || !std::all_of(list.begin(), list.end(), is_header)))
+  if (!list.is_null() && (!list.is_array() || !std::ranges::all_of(list, is_header)))
     refuse_field("headers", "a list of [name, value] pairs of strings");
   std::vector<header> headers;
   for (const auto& pair : list)
@@ -104,9 +104,11 @@ expected<text_record> read_json_record(std::string_view line, std::string_view k
   text_record next{field("key", key_type), field("message", value_type), field("topic", "string").value_or("")};
   next.headers =
       exact.contains("headers") ? to_headers(exact["headers"], "blob") : to_headers(object["headers"], "string");
-  if (const auto& partition = object["partition"];
-      !partition.is_null() && (next.partition = to_number<std::int32_t>("partition", partition)) < 0)
-    refuse_field("partition", "0 or more");
+  if (const auto& partition = object["partition"]; !partition.is_null()) {
+    next.partition = to_number<std::int32_t>("partition", partition);
+    if (next.partition < 0)
+      refuse_field("partition", "0 or more");
+  }
   if (const auto& time = object["messageTimestamp"]; !time.is_null())
     next.timestamp.emplace(std::chrono::milliseconds{to_number<std::int64_t>("messageTimestamp", time)});
   return next;

@@ -48,7 +48,8 @@ public:
 private:
   [[nodiscard]] text_record split(std::string_view line) const {
     text_record next{.partition = command_->partition};
-    if (const auto end = command_->key_delimiter ? line.find(*command_->key_delimiter) : line.npos; end != line.npos) {
+    if (const auto end = command_->key_delimiter ? line.find(*command_->key_delimiter) : std::string_view::npos;
+        end != std::string_view::npos) {
       next.key = line.substr(0, end);
       line.remove_prefix(end + command_->key_delimiter.value_or("").size());
     }
@@ -97,8 +98,8 @@ expected<void> send_lines(const produce_command& command, const producer& target
     ++number;
     if (const auto next = parser.parse(*line); !next)
       note_failure(number, next.error());
-    else if (*next)
-      target.submit(std::move(record_set{}.add(**next)), [&, number](const expected<delivery_report>& result) {
+    else if (const auto& found = *next)
+      target.submit(std::move(record_set{}.add(*found)), [&, number](const expected<delivery_report>& result) {
         if (result)
           ++confirmed;
         else

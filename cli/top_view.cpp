@@ -84,20 +84,20 @@ std::vector<std::string> render_top(const top_sample& earlier, const top_sample&
   std::map<std::string, double> done_before;
   for (const auto& next : earlier.status.at("partitions"))
     done_before[name_of(next)] = number_at(next, "/done");
-  auto partitions = now.status.at("partitions").get<std::vector<json>>();
+  auto shown = now.status.at("partitions").get<std::vector<json>>();
   std::size_t name_width = 9;
   double most_lag = 1;
-  for (const auto& next : partitions) {
+  for (const auto& next : shown) {
     name_width = std::max(name_width, std::min(name_of(next).size(), width / 4));
     most_lag = std::max(most_lag, number_at(next, "/lag"));
   }
   lines.emplace_back();
   lines.push_back(fmt::format("{:<{}} {:>6} {:>6} {:<12} STATE", "PARTITION", name_width, "RATE/S", "LAG", ""));
-  if (lines.size() + 2 * partitions.size() > height) // What may not fit is what needs the least attention.
-    std::ranges::stable_sort(partitions, std::greater{}, [](const json& next) {
+  if (lines.size() + 2 * shown.size() > height) // What may not fit is what needs the least attention.
+    std::ranges::stable_sort(shown, std::greater{}, [](const json& next) {
       return std::pair{!next.value("detail", "").empty(), number_at(next, "/lag")};
     });
-  for (auto left = partitions.size(); const auto& next : partitions) {
+  for (auto left = shown.size(); const auto& next : shown) {
     const auto name = name_of(next);
     const auto before = done_before.contains(name) ? done_before.at(name) : -1;
     std::vector<std::string> rows{fmt::format(

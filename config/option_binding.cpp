@@ -73,8 +73,8 @@ basic_binding<Options> numbers(std::vector<T> Options::* target, Integer (*numbe
 } // namespace
 
 template <class Options>
-basic_binding<Options> binder<Options>::text(member<std::string> target, std::string values) {
-  return {.values = std::move(values),
+basic_binding<Options> binder<Options>::text(member<std::string> target, const std::string& values) {
+  return {.values = values,
           .default_text = defaults<Options>().*target,
           .parse = [target](Options& options, std::string_view value) -> expected<void> {
             if (value.empty())

@@ -24,7 +24,7 @@ struct binder {
   using member = T Options::*;
   using binding = basic_binding<Options>;
 
-  static binding text(member<std::string> target, std::string values);
+  static binding text(member<std::string> target, const std::string& values);
   static binding toggle(member<bool> target);
   static binding count(member<std::int64_t> target, std::int64_t most, std::int64_t least = 1);
   static binding count(member<std::optional<std::int64_t>> target, std::int64_t most, std::int64_t least = 1);

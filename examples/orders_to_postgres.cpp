@@ -17,7 +17,7 @@ struct order {
 };
 
 /// What this refuses is malformed. It must refuse all that the database would, or that order would block the others.
-void from_json(const nlohmann::json& given, order& out) {
+static void from_json(const nlohmann::json& given, order& out) {
   const auto whole_number = [&given](const char* name) {
     const auto& value = given.at(name);
     if (!value.is_number_unsigned() || value.get<std::int64_t>() < 0)

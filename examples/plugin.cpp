@@ -19,7 +19,8 @@ weir::expected<void> to_hex(std::string_view bytes, std::string& out) {
 weir::expected<void> from_hex(std::string_view text, std::string& out) {
   for (; !text.empty(); text.remove_prefix(2)) {
     unsigned char byte = 0;
-    if (text.size() < 2 || std::from_chars(text.data(), text.data() + 2, byte, 16).ptr != text.data() + 2)
+    if (const auto pair = text.substr(0, 2);
+        pair.size() < 2 || std::from_chars(pair.begin(), pair.end(), byte, 16).ptr != pair.end())
       return weir::fail(weir::errc::malformed_record, "it is not pairs of hexadecimal digits");
     out += static_cast<char>(byte);
   }

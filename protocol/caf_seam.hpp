@@ -264,7 +264,7 @@ auto request(Self& self, const Handle& to, Timeout timeout, Parts... message) {
 
 /// Calls `on_down(address, reason)` when `other` ends. All of one actor's calls must pass the same function.
 template <class Function>
-void monitor(caf::event_based_actor* self, const caf::actor& other, Function on_down) {
+void monitor(caf::event_based_actor* self, const caf::actor& other, const Function& on_down) {
 #if CAF_MAJOR_VERSION >= 1
   self->monitor(other, [on_down, address = other.address()](const caf::error& reason) { on_down(address, reason); });
 #else

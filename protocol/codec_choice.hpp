@@ -38,7 +38,8 @@ private:
   static expected<void> choose(const codec_context& context, const auto& run) {
     const std::optional<std::string_view> given = Source::read(context);
     expected<void> outcome;
-    if (((Cases::matches(given) && (outcome = run(Cases{}), true)) || ...))
+    const bool is_found = ((Cases::matches(given) && (outcome = run(Cases{}), true)) || ...);
+    if (is_found)
       return outcome;
     return fail(errc::malformed_record,
                 "there is no codec for " + Source::name() +

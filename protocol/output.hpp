@@ -59,7 +59,7 @@ struct output_access {
     for (batch_iterator<Key, Value> next{batch, overrides}; next != std::default_sentinel; ++next) {
       const auto before = out.records_.extent();
       out.tag_ = tags_by_index ? offset{next.index()} : next->offset;
-      out.timestamp_ = next->timestamp ? next->timestamp->time_since_epoch().count() : -1;
+      out.timestamp_ = next->timestamp.value_or(timestamp{std::chrono::milliseconds{-1}}).time_since_epoch().count();
       out.forgets_ = false;
       if (!each(next, out))
         out.records_.cut_to(before);

@@ -69,7 +69,7 @@ void poller_core::change_region(const course_change& wanted, const settings& bef
   std::ranges::set_difference(before.reads.partitions, context_.options->reads.partitions,
                               std::back_inserter(removed.partitions));
   adopt_by_ = removed.partitions.empty() ? context_.now + context_.options->broker_timeout : instant{};
-  region_->tell(std::move(removed));
+  context_.region->tell(std::move(removed));
   changes_.emplace_back([this, jumps, finish](const claim&) {
     if (adopt_by_ == instant{} || is_settled())
       demand(demand_kind::move, jumps, finish);

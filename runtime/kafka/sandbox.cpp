@@ -119,8 +119,8 @@ private:
 } // namespace
 
 expected<std::string> sandbox::create_topic(const std::string& prefix, std::int32_t partitions) {
-  const auto name = fmt::format("{}-{:08x}", prefix, std::random_device{}());
-  return add_topic(name, partitions).map([&name] { return name; });
+  auto name = fmt::format("{}-{:08x}", prefix, std::random_device{}());
+  return add_topic(name, partitions).map([&name] { return std::move(name); });
 }
 
 expected<std::unique_ptr<sandbox>> sandbox::open(const std::string& brokers, property_map properties,

@@ -176,8 +176,10 @@ void lane::halve(std::size_t index) {
 }
 
 void lane::count_attempt(halt& cause) {
-  if (cause.cause != halt_cause::failed || rules_->policy.max_attempts == 0 ||
-      (cause.attempts = ++attempts_[cause.at]) < rules_->policy.max_attempts)
+  if (cause.cause != halt_cause::failed || rules_->policy.max_attempts == 0)
+    return;
+  cause.attempts = ++attempts_[cause.at];
+  if (cause.attempts < rules_->policy.max_attempts)
     return;
   if (!rules_->policy.buries_rejected) {
     cause.cause = halt_cause::rejected;

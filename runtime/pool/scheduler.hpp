@@ -88,7 +88,7 @@ private:
   // scheduler_failures.cpp
   /// Returns whether the strand rests.
   bool follow_halt(strand& target, halt cause, instant now);
-  void blame(strand& target, std::size_t pieces);
+  static void blame(strand& target, std::size_t pieces);
   void expel_late(instant now);
   void sweep(instant now);
   void give_back(const std::set<const job*>& unwanted, const std::set<const job*>& recalled);

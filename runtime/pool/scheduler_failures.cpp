@@ -15,9 +15,11 @@ bool scheduler::follow_halt(strand& target, halt cause, instant now) {
   auto& source = *first.whole->batch.receipt;
   const auto& rules = source.rules();
   cause.at = first.records->first();
-  if (cause.cause == halt_cause::failed && rules.max_attempts > 0 &&
-      (cause.attempts = ++first.attempts) >= rules.max_attempts)
-    cause.cause = halt_cause::rejected;
+  if (cause.cause == halt_cause::failed && rules.max_attempts > 0) {
+    cause.attempts = ++first.attempts;
+    if (cause.attempts >= rules.max_attempts)
+      cause.cause = halt_cause::rejected;
+  }
   if (source.is_stale())
     return false;
   if (cause.cause == halt_cause::deferred || (cause.cause == halt_cause::failed && !rules.drops_failed)) {

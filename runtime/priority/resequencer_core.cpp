@@ -50,8 +50,10 @@ resequencer_core::resequencer_core(const resequence_options& options, sequence_r
       numbered_{size_, options.timeout} {}
 
 void resequencer_core::advance(instant now) {
-  if (running_since_)
-    clock_ += now - *std::exchange(running_since_, now);
+  if (running_since_) {
+    clock_ += now - *running_since_;
+    running_since_ = now;
+  }
 }
 
 void resequencer_core::admit(packed_batch batch, answer then, instant now) {

@@ -24,7 +24,8 @@ struct sequence_rule {
 expected<void> check_resequencing(const resequence_options& options, const sequence_rule& rule);
 
 template <class Key, class Value, class Function>
-sequence_rule make_sequence_rule(Function function, std::shared_ptr<const codecs<Key, Value>> overrides = nullptr) {
+sequence_rule make_sequence_rule(Function function,
+                                 const std::shared_ptr<const codecs<Key, Value>>& overrides = nullptr) {
   using typed = record<Key, Value>;
   constexpr bool compares = std::is_invocable_v<const Function&, const typed&, const typed&>;
   sequence_rule rule;

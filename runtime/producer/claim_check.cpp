@@ -74,7 +74,7 @@ expected<std::string> read_claim(const std::filesystem::path& directory, const s
 
 } // namespace
 
-interceptor check_in(std::filesystem::path directory, std::size_t most_bytes) {
+interceptor check_in(const std::filesystem::path& directory, std::size_t most_bytes) {
   return [directory = std::filesystem::absolute(directory), most_bytes](raw_message& message) -> expected<bool> {
     if (!message.value || message.value->size() <= most_bytes)
       return true;
@@ -87,7 +87,7 @@ interceptor check_in(std::filesystem::path directory, std::size_t most_bytes) {
   };
 }
 
-interceptor check_out(std::filesystem::path directory) {
+interceptor check_out(const std::filesystem::path& directory) {
   return [directory = std::filesystem::absolute(directory)](raw_message& message) -> expected<bool> {
     const auto claim = std::ranges::find(message.headers, claim_header, &header::name);
     if (claim == message.headers.end())

@@ -10,10 +10,10 @@
 namespace weir {
 
 /// For a producer: moves each value of more than `most_bytes` into `directory`, durably, before its record is sent.
-interceptor check_in(std::filesystem::path directory, std::size_t most_bytes = 500'000);
+interceptor check_in(const std::filesystem::path& directory, std::size_t most_bytes = 500'000);
 
 /// For a consumer: puts those values back. A record whose reference or file is wrong is malformed. While the directory
 /// itself is missing or cannot be read, it is tried later.
-interceptor check_out(std::filesystem::path directory);
+interceptor check_out(const std::filesystem::path& directory);
 
 } // namespace weir

@@ -92,7 +92,8 @@ void producer_core::reconnect(const update_credentials_request& wanted, completi
       std::move(then));
 }
 
-void producer_core::check_and_replace(std::function<expected<settings>(const settings&)> check, completion then) {
+template <class Check>
+void producer_core::check_and_replace(Check check, completion then) {
   if (is_checking_ || replacement_ || phase_ != phase::running) {
     then(fail(errc::try_later, "the producer is stopping, or another command is under way"));
     return;
@@ -129,7 +130,7 @@ instant producer_core::turn() {
     return now;
   }
   if (replacement_ && sent_.empty())
-    replace_client();
+    replace_client(*replacement_);
   if (now >= stop_by_)
     for (; !waiting_.empty(); waiting_.pop_front())
       waiting_.front().then(
@@ -191,12 +192,11 @@ void producer_core::answer(job_list::iterator done, const std::optional<error>& 
   then(std::move(result));
 }
 
-void producer_core::replace_client() {
+void producer_core::replace_client(replacement wanted) {
   auto next = options_;
-  next.connection = std::move(replacement_->connection);
-  const auto then = std::move(replacement_->then);
+  next.connection = std::move(wanted.connection);
   replacement_.reset();
-  then(kafka::sender::make(next, bell_).map([&](std::shared_ptr<kafka::sender> client) {
+  wanted.then(kafka::sender::make(next, bell_).map([&](std::shared_ptr<kafka::sender> client) {
     options_ = std::move(next);
     side_->run([old = std::make_shared<decltype(client_)>(
                     std::exchange(client_, std::move(client)))] { return old->reset(), true; },

@@ -57,12 +57,13 @@ private:
     completion then;
   };
 
-  void check_and_replace(std::function<expected<settings>(const settings&)> check, completion then);
+  template <class Check>
+  void check_and_replace(Check check, completion then);
   void admit();
   void report_buffer(std::size_t bytes);
   void answer_finished();
   void answer(job_list::iterator done, const std::optional<error>& cause);
-  void replace_client();
+  void replace_client(replacement wanted);
   void close();
   [[nodiscard]] bool is_transactional() const { return options_.connection.properties.contains("transactional.id"); }
 

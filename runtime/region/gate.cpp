@@ -28,7 +28,7 @@ gate::gate(member_id self, member_work& work, receipt::policy source_policy, pos
 
 template <class T, class Then>
 member_work::answer<T> gate::in_this_epoch(Then then) {
-  return [this, asked_in = std::weak_ptr{run_}, then](or_fault<T> result) {
+  return [this, asked_in = std::weak_ptr{run_}, then = std::move(then)](or_fault<T> result) {
     if (const auto still = asked_in.lock(); !still || still != run_)
       return;
     if (!result)
@@ -154,10 +154,11 @@ void gate::handle(member_id from, drain_marker marker) {
 
 void gate::capture_if_drained() {
   // A holder's batches wait for its successors, which may wait for the marker.
-  if (!run_->drained || (!holder_ && !run_->at_work.empty()))
+  auto& drained = run_->drained;
+  if (!drained || (!holder_ && !run_->at_work.empty()))
     return;
-  const auto marker = std::move(*run_->drained);
-  run_->drained.reset();
+  const auto marker = std::move(*drained);
+  drained.reset();
   run_->edges.mark(marker.round, marker.offsets); // Before the capture, so that all stages capture side by side.
   work_->capture(marker.offsets, in_this_epoch<stage_states>([this, round = marker.round](stage_states changed) {
                    post_({epoch_, self_, entry_member, captured_state{round, std::move(changed)}});

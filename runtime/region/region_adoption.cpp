@@ -58,7 +58,7 @@ void region_machine::take() {
       [this](tenancies taken) {
         const bool is_in_doubt =
             std::ranges::any_of(taken, [](const auto& entry) { return entry.second.prepared.has_value(); });
-        adoption_ = {round_, std::move(taken)};
+        adoption_ = std::make_unique<adoption>(adoption{round_, std::move(taken)});
         if (is_in_doubt || rules_.is_transactional)
           enter(phase::idle); // The answer may take as long as a transaction, and other partitions go on meanwhile.
         else
@@ -153,8 +153,8 @@ void region_machine::restore() {
       reset({members.error(), blame::outside});
       return;
     }
-    edges_.emplace(entry_member, epoch_, std::move(*members),
-                   [this](envelope next) { effects_->post(std::move(next)); });
+    edges_ = std::make_unique<outlet>(entry_member, epoch_, std::move(*members),
+                                      [this](envelope next) { effects_->post(std::move(next)); });
     next_periodic_ = effects_->now() + rules_.period;
     delivered_ = 0;
   }

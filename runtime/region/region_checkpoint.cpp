@@ -172,9 +172,8 @@ void region_machine::finish_checkpoint() {
       counters_.checkpoint_bytes += value ? value->bytes.size() : 0;
     if (source != own_row())
       known.commits[source] = commit_for(held, update.next, held.stored_as);
-    else if (const auto listed = update.changed.find(assignment_key());
-             listed != update.changed.end() && listed->second)
-      stored_assignment_ = unpack_assignment({{listed->first, *listed->second}});
+    else if (const auto listed = update.changed.find(assignment_key()); listed != update.changed.end())
+      stored_assignment_ = unpack_assignment({{listed->first, listed->second.value_or(state_value{})}});
   }
   counters_.checkpoints += known.commits.empty() ? 0U : 1U;
   updates_.reset();

@@ -76,7 +76,7 @@ void region_machine::finish_batch(const news::batch& handled, const std::vector<
                        auto problem = output_fault({outcome.error().code, "the dead letter of " + name +
                                                                               " failed: " + outcome.error().message});
                        problem.place = place;
-                       reset(std::move(problem));
+                       reset(problem);
                        return;
                      }
                      ++counters_.dead_letters;

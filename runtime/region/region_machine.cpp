@@ -33,7 +33,7 @@ void region_machine::receive(envelope message) {
                        : "";
     problem->reason.message =
         fmt::format("{} failed{}: {}", edges_->shape().describe(message.from), place, problem->reason.message);
-    reset(std::move(*problem));
+    reset(*problem);
   }
 }
 
@@ -91,8 +91,8 @@ void region_machine::choose_work() {
   }
   if (adoption_ && effects_->now() >= adoption_->ask_at)
     ask_for_commits();
-  if (adoption_ && adoption_->commits) {
-    judge(*adoption_->commits);
+  if (const auto commits = adoption_ ? adoption_->commits : std::nullopt) {
+    judge(*commits);
   } else if (!adoption_ && any_is(standing::wanted)) {
     take();
   } else if (is_running && waiting_.empty() && !resets_.empty()) {
@@ -151,10 +151,10 @@ void region_machine::follow(news::demand& next) {
 void region_machine::follow(fault& next) {
   if (const auto held = next.place ? tenures_.find(next.place->source) : tenures_.end();
       held != tenures_.end() && held->second.stage == standing::flowing)
-    reset(std::move(next));
+    reset(next);
 }
 
-void region_machine::reset(fault problem) {
+void region_machine::reset(const fault& problem) {
   constexpr milliseconds time_to_hear_from_the_group{1000};
   if (phase_ == phase::ended)
     return;

@@ -89,7 +89,7 @@ private:
   void follow(news::unassigned& next);
   void follow(news::demand& next);
   void follow(fault& next);
-  void reset(fault problem);
+  void reset(const fault& problem);
   void reset_on_demand();
   [[nodiscard]] expected<void> check_return_to_start(const offset_map& beginnings) const;
   void answer(std::vector<news::demand>& demands, const expected<void>& outcome);
@@ -141,8 +141,8 @@ private:
   std::uint64_t round_ = 0; ///< Rises with each phase, so that late answers show.
   instant deadline_ = never;
   std::map<topic_partition, tenure> tenures_;
-  std::optional<adoption> adoption_;
-  std::optional<outlet> edges_; ///< Set once the members of this epoch have been told of it.
+  std::unique_ptr<adoption> adoption_;
+  std::unique_ptr<outlet> edges_; ///< Set once the members of this epoch have been told of it.
   bool is_output_open_ = false;
   std::set<member_id> awaited_;
   std::set<ticket> in_flight_;
@@ -172,7 +172,8 @@ private:
 template <class Job, class Then>
 void region_machine::use_store(phase during, milliseconds timeout, Job job, Then then) {
   enter(during, timeout);
-  effects_->use_store([this, round = round_, job, then](checkpoint_store& store) -> region_effects::continuation {
+  effects_->use_store([this, round = round_, job = std::move(job),
+                       then = std::move(then)](checkpoint_store& store) -> region_effects::continuation {
     return [this, round, then, result = std::make_shared<decltype(job(store))>(job(store))] {
       if (round != round_)
         return;

@@ -57,7 +57,7 @@ public:
   virtual void handle(const packed_batch& batch, std::size_t input, answer<record_block> then) = 0;
 
   /// The marker has come on every input. Batches that are held must be answered now.
-  virtual void drain(answer<void> then) { then({}); }
+  virtual void drain(answer<void> then) { std::exchange(then, nullptr)({}); }
 
   /// Gives the key groups that have changed since the last call.
   virtual void capture(const offset_map& offsets, answer<stage_states> then) = 0;

@@ -105,7 +105,7 @@ expected<std::vector<checkpoint_info>> checkpoints::rewind(const rewind_request&
     return fail(errc::invalid_option, "an offset is from 0, and for exactly one partition");
   const auto all = list();
   if (!all)
-    return all;
+    return fail(all.error());
   std::set<topic_partition> sources{wanted.partitions.begin(), wanted.partitions.end()};
   const bool is_in_doubt = std::ranges::any_of(*all, &checkpoint_info::is_prepared);
   if (has_shared_state_ && !is_in_doubt && (wanted.number || (wanted.time && !sources.empty())))

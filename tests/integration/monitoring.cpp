@@ -103,10 +103,10 @@ BOOST_AUTO_TEST_CASE(lag_stays_right_while_blocked_or_paused_and_goes_away_with_
 
 BOOST_AUTO_TEST_CASE(a_failing_receiver_is_stuck_but_an_outage_downstream_is_not) {
   make_topic(1, 1);
-  std::atomic<int> mood = 0;
+  std::atomic<std::size_t> mood = 0;
   const auto running = must(try_spawn());
   running.for_each([&](const text_record&) {
-    return mood == 0 ? verdict::try_later("away") : mood == 1 ? verdict::retry("broken \x1b") : verdict::done();
+    return std::array{verdict::try_later("away"), verdict::retry("broken \x1b"), verdict::done()}.at(mood);
   });
   must(watcher.watch(running));
   AWAIT(probes_say("200", "200", "held back"));

@@ -198,6 +198,20 @@ BOOST_AUTO_TEST_CASE(joining_names_a_mismatch_and_damage_or_a_late_answer_counts
   BOOST_TEST(is_done_at(consumer, {0}));
 }
 
+BOOST_AUTO_TEST_CASE(an_actor_system_ends_although_a_published_actor_is_slow_to_tell_its_monitors) {
+  make_topic(1);
+  other_node observer;
+  std::atomic<bool> has_ended = false;
+  {
+    other_node node;
+    const auto running = must(spawn_consumer<std::string, std::string>(node.system, options));
+    const auto remote = must(connect(observer.system, std::to_string(must(publish(running.actor(), "0")))));
+    BOOST_TEST(must(ask(remote, R"({"action":"STATUS"})", 60s)).ok);
+    running.actor()->attach_functor([&has_ended] { eventually([&has_ended] { return has_ended.load(); }, 500ms); });
+  }
+  has_ended = true;
+}
+
 BOOST_AUTO_TEST_CASE(beyond_loopback_only_a_node_with_a_valid_certificate_gets_records) {
   make_topic(1, 10);
   other_node plain;

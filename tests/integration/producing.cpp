@@ -70,7 +70,7 @@ BOOST_AUTO_TEST_CASE(every_part_of_a_record_arrives_and_the_reply_says_where) {
   records.add(outgoing<std::int32_t, double>{0x41424344, 1.0, {}, 2, time, headers})
       .add(text_out{"", std::nullopt, {}, 2})
       .add(text_out{std::nullopt, "", {}, 2});
-  BOOST_CHECK(must(writer.send(std::move(records))).records == (std::vector<delivered>{{2, {0}}, {2, {1}}, {2, {2}}}));
+  BOOST_CHECK(must(writer.send(records)).records == (std::vector<delivered>{{2, {0}}, {2, {1}}, {2, {2}}}));
   const auto read = read_topic(topic);
   BOOST_REQUIRE(read.size() == 3U);
   BOOST_CHECK(read[0].key == "ABCD" && read[0].value == std::string("\x3f\xf0\0\0\0\0\0\0", 8) &&

@@ -264,7 +264,7 @@ BOOST_AUTO_TEST_CASE(the_example_loses_nothing_that_it_holds_when_it_is_killed) 
                                     "-X",
                                     "auto.commit.interval.ms=100"};
   };
-  process holder{start("1h")};
+  const process holder{start("1h")};
   AWAIT(committed() == offsets(3, 0));
   BOOST_TEST(holds_for(500ms, [&] { return committed() == offsets(3, 0); }));
   holder.signal(SIGKILL);

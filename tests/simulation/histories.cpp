@@ -22,7 +22,7 @@ public:
     world_.graph = static_cast<graph_kind>(seed % 3);
     world_.rules = {.name = "r",
                     .period = 60ms,
-                    .trigger_count = world_.below(2) * 5,
+                    .trigger_count = std::int64_t{5} * world_.below(2),
                     .drain_timeout = 500ms,
                     .store_timeout = 500ms,
                     .reset_timeout = 500ms,
@@ -161,7 +161,7 @@ std::optional<std::uint32_t> first_to_show(sabotage removed, std::string_view sy
       history{seed, removed}.run();
     } catch (const std::logic_error& broken) {
       BOOST_TEST_MESSAGE("seed " << seed << ": " << broken.what());
-      if (contains(broken.what(), symptom))
+      if (std::string_view{broken.what()}.find(symptom) != std::string_view::npos)
         return seed;
     }
   }

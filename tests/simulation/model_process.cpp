@@ -148,14 +148,26 @@ void model_process::tell(source_order order) {
     orders_.emplace_back([this, order = std::move(order)] { obey(order); });
 }
 
+void model_process::open(const order::start& wanted) {
+  news::opened opened{wanted.epoch, {}};
+  for (const auto& [source, at] : wanted.offsets)
+    if (holds(source) && held_[source].leaving == 0)
+      held_[opened.partitions.emplace_back(source)] = {at.value, epoch{++serial_}};
+  report(opened);
+}
+
+void model_process::drain_lanes(std::uint64_t round) {
+  is_draining_ = true;
+  news::drained drained{round, {}};
+  for (const auto& [source, from] : held_)
+    if (from.next)
+      drained.offsets[source] = {*from.next};
+  report(drained);
+}
+
 void model_process::obey(const source_order& next) {
   if (const auto* drain = std::get_if<order::drain>(&next)) {
-    is_draining_ = true;
-    news::drained drained{drain->round, {}};
-    for (const auto& [source, from] : held_)
-      if (from.next)
-        drained.offsets[source] = {*from.next};
-    report(drained);
+    drain_lanes(drain->round);
   } else if (const auto* resume = std::get_if<order::resume>(&next);
              resume || std::holds_alternative<order::halt>(next)) {
     is_draining_ = false;
@@ -163,11 +175,7 @@ void model_process::obey(const source_order& next) {
       if (!resume || std::ranges::count(resume->closed, source) > 0)
         from.next.reset();
   } else if (const auto* start = std::get_if<order::start>(&next)) {
-    news::opened opened{start->epoch, {}};
-    for (const auto& [source, at] : start->offsets)
-      if (holds(source) && held_[source].leaving == 0)
-        held_[opened.partitions.emplace_back(source)] = {at.value, epoch{++serial_}};
-    report(opened);
+    open(*start);
   } else if (const auto* stored = std::get_if<order::stored>(&next); stored && !world_->rules.is_transactional) {
     for (const auto& [source, commit] : stored->commits)
       world_->kafka.commits[source] = commit;

@@ -92,6 +92,8 @@ private:
   std::unique_ptr<detail::member_work> make_work(const detail::stage_shape& shape);
   void ask_kafka(std::function<expected<void>()> request, detail::completion then);
   void report(detail::source_news next);
+  void open(const detail::order::start& wanted);
+  void drain_lanes(std::uint64_t round);
   void obey(const detail::source_order& next);
   void read(const topic_partition& source, lane& from);
 

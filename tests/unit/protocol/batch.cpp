@@ -20,14 +20,14 @@ T decoded(std::string_view bytes) {
   return value;
 }
 
-packed_batch pack(const std::vector<raw_record>& records, receipt::policy policy = {}) {
+packed_batch pack(const std::vector<raw_record>& records, const receipt::policy& policy = {}) {
   record_block block;
   for (const auto& next : records)
     block.append(next);
   return {{"topic", 3}, epoch{7}, 9, std::make_shared<record_block>(block), std::make_shared<receipt>(policy)};
 }
 
-packed_batch pack_values(const std::vector<std::string_view>& values, receipt::policy policy = {}) {
+packed_batch pack_values(const std::vector<std::string_view>& values, const receipt::policy& policy = {}) {
   std::vector<raw_record> records;
   records.reserve(values.size());
   for (const auto value : values)

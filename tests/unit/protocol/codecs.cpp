@@ -25,7 +25,7 @@ struct article {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(article, name, cents)
 
 template <class Inspector>
-auto inspect(Inspector& f, article& x) {
+static auto inspect(Inspector& f, article& x) {
   return f(x.name, x.cents);
 }
 

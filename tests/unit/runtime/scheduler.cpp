@@ -38,7 +38,9 @@ private:
   static constexpr std::int64_t total = 60;
 
   [[nodiscard]] std::int64_t strand_of(std::int64_t position) const {
-    return order_ == pool_order::none ? position : order_ == pool_order::key ? position % 7 : 0;
+    if (order_ == pool_order::none)
+      return position;
+    return order_ == pool_order::key ? position % 7 : 0;
   }
 
   void admit() {
