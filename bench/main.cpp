@@ -27,9 +27,10 @@ double peak_mib() {
 int main(int argc, char** argv) try {
   std::vector<std::string> words{argv + 1, argv + argc};
   if (words.empty()) {
-    std::cerr << "usage: weir-bench BROKERS [speed] [busy] [latency] [idle] [memory]\n"
-                 "                          [region] [state] [produce] [exactly-once] [pool] [priority] [metrics]\n"
-                 "       weir-bench CLUSTER_DIR failover\n";
+    std::cerr
+        << "usage: weir-bench BROKERS [speed] [busy] [latency] [idle] [memory]\n"
+           "                          [region] [state] [produce] [exactly-once] [pool] [remote] [priority] [metrics]\n"
+           "       weir-bench CLUSTER_DIR failover\n";
     return 2;
   }
   spdlog::set_default_logger(spdlog::stderr_color_mt("bench"));
@@ -42,7 +43,7 @@ int main(int argc, char** argv) try {
   }
   if (words.size() == 1)
     words.insert(words.end(), {"speed", "busy", "latency", "idle", "memory", "region", "state", "produce",
-                               "exactly-once", "pool", "priority", "metrics"});
+                               "exactly-once", "pool", "remote", "priority", "metrics"});
   fmt::print("librdkafka {}\n", weir::bench::librdkafka_version());
   for (const auto& name : std::span{words}.subspan(1)) {
     weir::bench::run_scenario(name, words[0]);

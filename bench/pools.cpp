@@ -107,13 +107,16 @@ void compare_pools(const std::string& brokers) {
     sizes.emplace_back(fmt::format("{} process(es)", count),
                        [&waiting, count] { return waiting.run(pool_order::key, 0, count); });
   compare_rates(sizes, 1);
+}
+
+void compare_remote(const std::string& brokers) {
 
   const auto large = load(brokers, {.records = 8'000'000});
   pool_trial bulk{brokers, large.second, 8'000'000};
   fmt::print("\nRecords of 100 bytes that need no work, in partition order (target: 60%)\n");
   compare_rates({{"local actor", [&] { return bulk.deliver_locally(); }},
                  {"remote worker", [&] { return bulk.run(pool_order::partition, 0, 1); }}},
-                7);
+                5);
 
   const auto medium = load(brokers, {.records = 100'000});
   pool_trial keyed{brokers, medium.second, 100'000};

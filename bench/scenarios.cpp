@@ -127,7 +127,7 @@ void run_scenario(const std::string& name, const std::string& brokers) {
       {"region", compare_region},     {"state", check_large_state},
       {"produce", compare_producing}, {"exactly-once", compare_exactly_once},
       {"metrics", check_metrics},     {"pool", compare_pools},
-      {"priority", check_priorities}};
+      {"remote", compare_remote},     {"priority", check_priorities}};
   if (!scenarios.contains(name))
     throw std::invalid_argument{
         fmt::format("'{}' is not one of {}", name, fmt::join(std::views::keys(scenarios), ", "))};
