@@ -14,20 +14,20 @@ struct order {
   std::int64_t id = 0;
   std::string customer;
   std::int64_t cents = 0;
-};
 
-/// What this refuses is malformed. It must refuse all that the database would, or that order would block the others.
-static void from_json(const nlohmann::json& given, order& out) {
-  const auto whole_number = [&given](const char* name) {
-    const auto& value = given.at(name);
-    if (!value.is_number_unsigned() || value.get<std::int64_t>() < 0)
-      throw std::invalid_argument{std::string{name} + " is not a whole number from 0"};
-    return value.get<std::int64_t>();
-  };
-  out = {whole_number("id"), given.at("customer").get<std::string>(), whole_number("cents")};
-  if (out.customer.find('\0') != std::string::npos)
-    throw std::invalid_argument{"the customer holds a NUL"};
-}
+  /// What this refuses is malformed. It must refuse all that the database would, or that order would block the others.
+  friend void from_json(const nlohmann::json& given, order& out) {
+    const auto whole_number = [&given](const char* name) {
+      const auto& value = given.at(name);
+      if (!value.is_number_unsigned() || value.get<std::int64_t>() < 0)
+        throw std::invalid_argument{std::string{name} + " is not a whole number from 0"};
+      return value.get<std::int64_t>();
+    };
+    out = {whole_number("id"), given.at("customer").get<std::string>(), whole_number("cents")};
+    if (out.customer.find('\0') != std::string::npos)
+      throw std::invalid_argument{"the customer holds a NUL"};
+  }
+};
 
 } // namespace shop
 

@@ -238,7 +238,7 @@ BOOST_AUTO_TEST_CASE(the_command_sends_lines_as_people_save_them) {
     seen.push_back(next.key.value_or("null") + '=' + *next.value);
   CHECK_SAME(seen, (std::vector<std::string>{"a=1::2", "null=", "null=plain", "=last"}));
   BOOST_TEST(contains(produce(std::string{"\xff\xfex\0\n\0", 6}, {}).errors, "UTF-16"));
-  for (const auto& [line, cause] : {std::pair<std::string, std::string>{"{", "not JSON"},
+  for (const auto& [line, cause] : {std::pair<std::string, std::string>{"{", "not valid JSON"},
                                     {R"({"value":"v"})", "\"message\""},
                                     {R"({"message":5})", "--value-type"},
                                     {R"({"message":"v","headers":{}})", "pairs"},

@@ -20,14 +20,14 @@ struct article {
   std::string name;
   std::int64_t cents = 0;
   friend bool operator==(const article&, const article&) = default;
+
+  template <class Inspector>
+  friend auto inspect(Inspector& f, article& x) {
+    return f(x.name, x.cents);
+  }
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(article, name, cents)
-
-template <class Inspector>
-static auto inspect(Inspector& f, article& x) {
-  return f(x.name, x.cents);
-}
 
 using as_json = json_codec<article>;
 using as_bytes = inspect_codec<article>;
