@@ -3,6 +3,7 @@
 
 #include <weir/protocol/type_ids.hpp>
 
+#include <caf/actor_registry.hpp>
 #include <caf/stateful_actor.hpp>
 
 namespace weir::detail {
