@@ -17,6 +17,15 @@ struct mock_totals : totals_fixture {
   }
 };
 
+/// Broker 2 has no role. It stands in for a missing leader, on which the mock of librdkafka 2.14 crashes.
+struct spare_broker_totals : totals_fixture {
+  spare_broker_totals() : totals_fixture{{{"test.mock.num.brokers", "2"}}} {
+    rd_kafka_mock_coordinator_set(kafka.mock(), "group", options.group_id.c_str(), 1);
+    for (const auto partition : options.partitions)
+      rd_kafka_mock_partition_set_leader(kafka.mock(), topic.c_str(), partition, 1);
+  }
+};
+
 void choke_on_7(const amount& next, std::int64_t& total, amounts& out) {
   add_up(next, total, out);
   if (next.value == 7)
@@ -27,11 +36,12 @@ void choke_on_7(const amount& next, std::int64_t& total, amounts& out) {
 
 BOOST_FIXTURE_TEST_SUITE(region_faults, totals_fixture)
 
-BOOST_FIXTURE_TEST_CASE(f21_a_partition_without_a_leader_keeps_its_state_through_a_restore, mock_totals) {
+BOOST_FIXTURE_TEST_CASE(f21_a_partition_without_a_leader_keeps_its_state_through_a_restore, spare_broker_totals) {
   feed(40);
   const auto running = spawn_totals();
   check_exact();
-  rd_kafka_mock_partition_set_leader(kafka.mock(), topic.c_str(), 1, -1);
+  rd_kafka_mock_broker_set_down(kafka.mock(), 2);
+  rd_kafka_mock_partition_set_leader(kafka.mock(), topic.c_str(), 1, 2);
   must(running.apply(reset_request{}));
   must(running.commit());
   BOOST_CHECK(stored() == wanted);
