@@ -40,9 +40,7 @@ public:
     handles.reserve(receivers.size());
     for (const auto& next : receivers)
       handles.push_back(checked(next));
-    attach(std::move(handles), [overrides = overrides_](const detail::packed_batch& packed) {
-      return caf::make_message(batch<Key, Value>{packed, overrides});
-    });
+    attach(std::move(handles), detail::as_typed(overrides_));
   }
 
   /// Adds a receiver that calls `function` for each record, as `each_record` does, on a thread of its own.

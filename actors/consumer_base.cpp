@@ -67,7 +67,7 @@ void consumer_base::attach_function(std::function<void(const packed_batch&)> han
         return {[handler](const packed_batch& batch) { handler(batch); }};
       },
       control_.address());
-  attach({std::move(receiver)}, [](const packed_batch& batch) { return caf::make_message(batch); });
+  attach({std::move(receiver)}, as_packed);
 }
 
 void consumer_base::attach_listener(const caf::actor& listener) const {

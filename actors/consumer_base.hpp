@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/batch_wrapper.hpp>
 #include <weir/config/configuration.hpp>
 #include <weir/config/consumer_options.hpp>
 #include <weir/protocol/type_ids.hpp>
@@ -25,9 +26,6 @@ class linked_stage;
 
 template <class, class>
 class record_source;
-
-/// Makes the message that a receiver gets for a batch.
-using batch_wrapper = std::function<caf::message(const packed_batch&)>;
 
 } // namespace detail
 

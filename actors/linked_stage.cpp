@@ -5,14 +5,6 @@
 #include <weir/actors/errand.hpp>
 
 namespace weir::detail {
-namespace {
-
-caf::message as_it_is(const packed_batch& batch) {
-  return caf::make_message(batch);
-}
-
-} // namespace
-
 stage_base::~stage_base() {
   if (actor_)
     seam::send_anonymously(actor_, stop_request{});
@@ -24,11 +16,11 @@ void stage_base::adopt(caf::actor actor, bool has_output) {
 }
 
 void stage_base::read_from(const consumer_base& source) const {
-  source.attach({actor_}, as_it_is);
+  source.attach({actor_}, as_packed);
 }
 
 void stage_base::read_from(const stage_base& source) const {
-  source.hand_to(actor_, as_it_is);
+  source.hand_to(actor_, as_packed);
 }
 
 void stage_base::hand_to(const caf::actor& next, batch_wrapper wrap) const {

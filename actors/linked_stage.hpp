@@ -51,9 +51,7 @@ public:
   /// that was derived from it. While there is none, the output waits.
   template <class Handle>
   void deliver_to(const Handle& next) const {
-    this->hand_to(consumer<OutKey, OutValue>::checked(next), [](const packed_batch& packed) {
-      return caf::make_message(batch<OutKey, OutValue>{packed, nullptr});
-    });
+    this->hand_to(consumer<OutKey, OutValue>::checked(next), as_typed<OutKey, OutValue>());
   }
 };
 

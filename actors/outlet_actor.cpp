@@ -18,9 +18,7 @@ public:
       on_end(reason);
       self->quit();
     });
-    seam::send_anonymously(
-        control, make_errand(attach_receivers{{caf::actor_cast<caf::actor>(self)},
-                                              [](const packed_batch& batch) { return caf::make_message(batch); }}));
+    seam::send_anonymously(control, make_errand(attach_receivers{{caf::actor_cast<caf::actor>(self)}, as_packed}));
   }
 
   caf::behavior make_behavior() {

@@ -93,9 +93,9 @@ expected<producer> producer::spawn(caf::actor_system& system, const producer_opt
     const auto cluster = client->cluster(options.broker_timeout);
     return cluster.reach()
         .and_then([&](const broker_list&) {
-          return settled->topic.empty() ? expected<void>{} : require_topics(cluster, {settled->topic});
+          return require_topics(cluster, settled->topic.empty() ? std::set<std::string>{} : std::set{settled->topic});
         })
-        .and_then([&] { return require_buckets(cluster, *settled); })
+        .and_then([&](const kafka::topic_map&) { return require_buckets(cluster, *settled); })
         .map([&] {
           producer spawned;
           spawned.configuration_ = describe_configuration(connection, client_role::producer);

@@ -36,7 +36,7 @@ public:
 
   /// Becomes the receiver of `source`, which should have no other.
   explicit reader(weir::consumer<Key, Value> source) : source_{std::move(source)}, inbox_{source_.actor()} {
-    source_.attach({inbox_.handle()}, [](const detail::packed_batch& packed) { return caf::make_message(packed); });
+    source_.attach({inbox_.handle()}, detail::as_packed);
   }
 
   reader(const reader&) = delete;

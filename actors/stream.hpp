@@ -72,9 +72,7 @@ public:
   void deliver_to(std::string name, std::function<caf::actor()> spawn) const {
     detail::actor_stage body{std::move(spawn), {}};
     for (const auto& overrides : codecs_)
-      body.wrap.emplace_back([overrides](const detail::packed_batch& packed) {
-        return caf::make_message(batch<Key, Value>{packed, overrides});
-      });
+      body.wrap.push_back(detail::as_typed(overrides));
     graph_->stages.push_back({{std::move(name), detail::stage_scope::actor, stages_}, {}, std::move(body)});
   }
 

@@ -1,48 +1,93 @@
 // SPDX-License-Identifier: Apache-2.0
+
 #include "execute.hpp"
+
+#include <spdlog/fmt/fmt.h>
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <spdlog/fmt/fmt.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <sstream>
+#include <utility>
 
 namespace weir::bench {
 
-run execute(std::vector<std::string> words) {
+child_process::child_process(std::vector<std::string> words) : command_{fmt::format("{}", fmt::join(words, " "))} {
   words[0] = std::filesystem::read_symlink("/proc/self/exe").replace_filename(words[0]);
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
-  std::array<int, 2> ends{};
+  std::array<int, 2> to_child{};
+  std::array<int, 2> from_child{};
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  pid_t child = 0;
-  if (pipe2(ends.data(), O_CLOEXEC) != 0 || posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) != 0 ||
-      posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ) != 0)
+  if (pipe2(to_child.data(), O_CLOEXEC) != 0 || pipe2(from_child.data(), O_CLOEXEC) != 0 ||
+      posix_spawn_file_actions_adddup2(&actions, to_child[0], STDIN_FILENO) != 0 ||
+      posix_spawn_file_actions_adddup2(&actions, from_child[1], STDOUT_FILENO) != 0 ||
+      posix_spawn(&id_, argv[0], &actions, nullptr, argv.data(), environ) != 0)
     throw std::runtime_error{"cannot start " + words[0]};
   posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  std::stringstream output;
-  for (char next = 0; read(ends[0], &next, 1) == 1;)
-    output << next;
-  close(ends[0]);
+  close(to_child[0]);
+  close(from_child[1]);
+  input_ = to_child[1];
+  output_ = from_child[0];
+}
+
+child_process::~child_process() {
+  if (id_ != 0 && kill(id_, SIGKILL) == 0)
+    waitpid(id_, nullptr, 0);
+  close(input_);
+  close(output_);
+}
+
+void child_process::say(const std::string& line) const {
+  if (const auto bytes = line + '\n'; write(input_, bytes.data(), bytes.size()) != std::ssize(bytes))
+    throw std::runtime_error{"cannot write to this: " + command_};
+}
+
+std::optional<std::string> child_process::hear() const {
+  std::string line;
+  for (char next = 0; read(output_, &next, 1) == 1; line += next)
+    if (next == '\n')
+      return line;
+  return std::nullopt;
+}
+
+double child_process::finish() {
   int status = 0;
   rusage usage{};
-  if (wait4(child, &status, 0, &usage) != child || status != 0)
-    throw std::runtime_error{fmt::format("this failed: {}", fmt::join(words, " "))};
-  run result;
+  if (wait4(std::exchange(id_, 0), &status, 0, &usage) < 0 || status != 0)
+    throw std::runtime_error{"this failed: " + command_};
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+run execute(std::vector<std::string> words) {
+  child_process program{std::move(words)};
+  std::stringstream output;
+  while (const auto line = program.hear())
+    output << *line << '\n';
+  run result{{}, program.finish()};
   for (std::string word; output >> word;)
     if (double figure = 0; std::istringstream{word} >> figure)
       result.figures.push_back(figure);
-  for (const auto& time : {usage.ru_utime, usage.ru_stime})
-    result.cpu_seconds += static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
   return result;
+}
+
+double peak_mib(pid_t process) {
+  std::ifstream status{fmt::format("/proc/{}/status", process)};
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  double kib = 0;
+  status >> kib;
+  return kib / 1024;
 }
 
 } // namespace weir::bench

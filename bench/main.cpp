@@ -1,36 +1,23 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "execute.hpp"
 #include "measure.hpp"
 #include "plain_loop.hpp"
+#include "reader.hpp"
 #include "scenarios.hpp"
 
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
 #include <cstdlib>
-#include <fstream>
+#include <unistd.h>
+
 #include <iostream>
 
-namespace {
-
-/// getrusage would count the parent's peak too.
-double peak_mib() {
-  std::ifstream status{"/proc/self/status"};
-  for (std::string word; status >> word && word != "VmHWM:";) {
-  }
-  double kib = 0;
-  status >> kib;
-  return kib / 1024;
-}
-
-} // namespace
-
 int main(int argc, char** argv) try {
-  std::vector<std::string> words{argv + 1, argv + argc};
-  if (words.empty()) {
-    std::cerr
-        << "usage: weir-bench BROKERS [speed] [busy] [latency] [idle] [memory]\n"
-           "                          [region] [state] [produce] [exactly-once] [pool] [remote] [priority] [metrics]\n"
-           "       weir-bench CLUSTER_DIR failover\n";
+  const std::vector<std::string> words{argv + 1, argv + argc};
+  if (words.size() < 2) {
+    std::cerr << "usage: weir-bench BROKERS SCENARIO...\n       weir-bench CLUSTER_DIR failover|peers-WORKLOAD...\n"
+                 "bench/run calls it; docs/performance.md names the scenarios.\n";
     return 2;
   }
   spdlog::set_default_logger(spdlog::stderr_color_mt("bench"));
@@ -38,12 +25,13 @@ int main(int argc, char** argv) try {
   setenv("SPDLOG_LEVEL", "warn", 0); // NOLINT(concurrency-mt-unsafe): no other thread exists yet.
   if (words[0] == "--measure") {
     const auto figures = weir::bench::measure(std::span{words}.subspan(1));
-    fmt::print("{} {}\n", fmt::join(figures, " "), peak_mib());
+    fmt::print("{} {}\n", fmt::join(figures, " "), weir::bench::peak_mib(getpid()));
     return 0;
   }
-  if (words.size() == 1)
-    words.insert(words.end(), {"speed", "busy", "latency", "idle", "memory", "region", "state", "produce",
-                               "exactly-once", "pool", "remote", "priority", "metrics"});
+  if (words[0] == "--read") {
+    weir::bench::serve_reader(std::span{words}.subspan(1));
+    return 0;
+  }
   fmt::print("librdkafka {}\n", weir::bench::librdkafka_version());
   for (const auto& name : std::span{words}.subspan(1)) {
     weir::bench::run_scenario(name, words[0]);

@@ -41,7 +41,8 @@ void run_library(const consumer_options& options, const std::function<void(const
 template <class Handle>
 void read_with(const std::string& reader, consumer_options options, Handle handle) {
   if (reader == "loop") {
-    run_plain_loop(options.brokers, options.topics.front(), options.group_id, handle);
+    run_plain_loop(options,
+                   [&](std::int32_t, std::int64_t offset, std::string_view value) { return handle(offset, value); });
     return;
   }
   options.tuning = reader != "untuned";

@@ -10,11 +10,10 @@ namespace weir::bench {
 
 namespace {
 
-rd_kafka_t* open_plain(rd_kafka_type_t type, rd_kafka_conf_t* conf,
-                       std::initializer_list<std::pair<const char*, const char*>> properties) {
+rd_kafka_t* open_plain(rd_kafka_type_t type, rd_kafka_conf_t* conf, const property_map& properties) {
   std::array<char, 512> problem{};
   for (const auto& [name, value] : properties)
-    rd_kafka_conf_set(conf, name, value, nullptr, 0);
+    rd_kafka_conf_set(conf, name.c_str(), value.c_str(), nullptr, 0);
   auto* client = rd_kafka_new(type, conf, problem.data(), problem.size());
   if (!client)
     throw std::runtime_error{problem.data()};
@@ -30,9 +29,9 @@ void run_plain_producer(const std::string& brokers, const std::string& topic, st
   rd_kafka_conf_set_dr_msg_cb(conf, [](rd_kafka_t*, const rd_kafka_message_t* message, void*) {
     *static_cast<std::int64_t*>(message->_private) += message->err ? 0 : 1;
   });
-  auto* client = open_plain(
-      RD_KAFKA_PRODUCER, conf,
-      {{"bootstrap.servers", brokers.c_str()}, {"enable.idempotence", "true"}, {"partitioner", "murmur2_random"}});
+  auto* client =
+      open_plain(RD_KAFKA_PRODUCER, conf,
+                 {{"bootstrap.servers", brokers}, {"enable.idempotence", "true"}, {"partitioner", "murmur2_random"}});
   auto* target = rd_kafka_topic_new(client, topic.c_str(), nullptr);
   for (std::int64_t number = 0; number < count; ++number) {
     const auto& key = key_of(number);
@@ -49,22 +48,24 @@ void run_plain_producer(const std::string& brokers, const std::string& topic, st
     throw std::runtime_error{"the plain producer has lost records"};
 }
 
-void run_plain_loop(const std::string& brokers, const std::string& topic, const std::string& group,
-                    const std::function<bool(std::int64_t, std::string_view)>& handle) {
-  auto* client = open_plain(
-      RD_KAFKA_CONSUMER, rd_kafka_conf_new(),
-      {{"bootstrap.servers", brokers.c_str()}, {"group.id", group.c_str()}, {"auto.offset.reset", "earliest"}});
+void run_plain_loop(const consumer_options& options,
+                    const std::function<bool(std::int32_t, std::int64_t, std::string_view)>& handle) {
+  auto properties = options.properties;
+  properties.insert(
+      {{"bootstrap.servers", options.brokers}, {"group.id", options.group_id}, {"auto.offset.reset", "earliest"}});
+  auto* client = open_plain(RD_KAFKA_CONSUMER, rd_kafka_conf_new(), properties);
   rd_kafka_poll_set_consumer(client);
   auto* topics = rd_kafka_topic_partition_list_new(1);
-  rd_kafka_topic_partition_list_add(topics, topic.c_str(), RD_KAFKA_PARTITION_UA);
-  rd_kafka_subscribe(client, topics);
+  for (const auto partition : options.partitions.empty() ? std::vector{RD_KAFKA_PARTITION_UA} : options.partitions)
+    rd_kafka_topic_partition_list_add(topics, options.topics.front().c_str(), partition);
+  (options.partitions.empty() ? rd_kafka_subscribe : rd_kafka_assign)(client, topics);
   rd_kafka_topic_partition_list_destroy(topics);
   for (bool more = true; more;) {
     auto* message = rd_kafka_consumer_poll(client, 60'000);
     if (!message)
       throw std::runtime_error{"the plain loop got no record for a minute"};
     if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR)
-      more = handle(message->offset, {static_cast<const char*>(message->payload), message->len});
+      more = handle(message->partition, message->offset, {static_cast<const char*>(message->payload), message->len});
     rd_kafka_message_destroy(message);
   }
   rd_kafka_consumer_close(client);

@@ -5,8 +5,6 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include <filesystem>
-
 namespace weir::bench {
 
 namespace {
@@ -16,20 +14,6 @@ using text_record = record<std::string, std::string>;
 void add_size(const text_record& next, std::int64_t& total) {
   total += next.value ? std::ssize(*next.value) : 0;
 }
-
-/// A store beside the program, so that it is on a disk.
-struct scratch_store {
-  scratch_store() { std::filesystem::create_directory(folder); }
-  scratch_store(const scratch_store&) = delete;
-  scratch_store& operator=(const scratch_store&) = delete;
-  ~scratch_store() {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder, ignored);
-  }
-
-  std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe").replace_filename(fresh_group());
-  std::string path = folder / "store.db";
-};
 
 double sum_without_region(const consumer_options& options, std::int64_t records) {
   bench_node node;

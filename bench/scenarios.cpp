@@ -5,10 +5,12 @@
 #include "failover.hpp"
 #include "measure.hpp"
 #include "metrics.hpp"
+#include "peers.hpp"
 #include "pools.hpp"
 #include "priorities.hpp"
 #include "producing.hpp"
 #include "regions.hpp"
+#include "scaling.hpp"
 #include "workload.hpp"
 
 #include <weir/runtime/kafka/sandbox.hpp>
@@ -127,7 +129,12 @@ void run_scenario(const std::string& name, const std::string& brokers) {
       {"region", compare_region},     {"state", check_large_state},
       {"produce", compare_producing}, {"exactly-once", compare_exactly_once},
       {"metrics", check_metrics},     {"pool", compare_pools},
-      {"remote", compare_remote},     {"priority", check_priorities}};
+      {"remote", compare_remote},     {"priority", check_priorities},
+      {"crowd", compare_crowds},      {"growth", check_growth}};
+  if (name.starts_with("peers-")) {
+    compare_peers(name, brokers);
+    return;
+  }
   if (!scenarios.contains(name))
     throw std::invalid_argument{
         fmt::format("'{}' is not one of {}", name, fmt::join(std::views::keys(scenarios), ", "))};

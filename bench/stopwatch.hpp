@@ -6,6 +6,7 @@
 
 #include <weir/weir.hpp>
 
+#include <filesystem>
 #include <thread>
 
 namespace weir::bench {
@@ -21,6 +22,20 @@ struct bench_node {
 
   caf::actor_system_config config;
   caf::actor_system system{prepare(config)};
+};
+
+/// A store beside the program, so that it is on a disk.
+struct scratch_store {
+  scratch_store() { std::filesystem::create_directory(folder); }
+  scratch_store(const scratch_store&) = delete;
+  scratch_store& operator=(const scratch_store&) = delete;
+  ~scratch_store() {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder, ignored);
+  }
+
+  std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe").replace_filename(fresh_group());
+  std::string path = folder / "store.db";
 };
 
 /// Gives the records a second, from the first acknowledgement to the last. `watch` sees the counters meanwhile.

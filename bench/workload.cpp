@@ -9,6 +9,20 @@
 
 namespace weir::bench {
 
+namespace {
+
+constexpr std::size_t text_starts = 1U << 22U;
+
+/// A value may begin at any of `text_starts` places in it.
+std::string varied_text(std::size_t value_size) {
+  std::string text;
+  for (std::uint64_t i = 1; text.size() < text_starts + value_size; ++i)
+    text += fmt::format(R"({{"order":{},"cents":{},"state":"paid"}})", i, i * i * 7919 % 100'003);
+  return text;
+}
+
+} // namespace
+
 std::pair<std::unique_ptr<sandbox>, std::string> load(const std::string& brokers, const workload& work) {
   auto kafka = or_throw(sandbox::open(brokers, {{"compression.type", work.compression},
                                                 {"linger.ms", "20"},
@@ -16,8 +30,12 @@ std::pair<std::unique_ptr<sandbox>, std::string> load(const std::string& brokers
                                                 {"log_level", "3"}}));
   auto topic = or_throw(kafka->create_topic("bench", work.partitions));
   std::string value(work.size, 'x');
+  const auto text = work.is_varied ? varied_text(work.size) : "";
   for (std::int64_t i = 0; i < work.records; ++i) {
-    value.back() = static_cast<char>('a' + i % 23);
+    if (work.is_varied)
+      value.assign(text, static_cast<std::size_t>(i) * 104'729 % text_starts, work.size);
+    else
+      value.back() = static_cast<char>('a' + i % 23);
     kafka->produce({topic, static_cast<std::int32_t>(i % work.partitions)}, fmt::format("{:08}", i % work.keys), value);
   }
   or_throw(kafka->flush());

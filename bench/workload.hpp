@@ -15,9 +15,10 @@ struct workload {
   std::size_t size = 100;
   std::string compression = "none";
   std::int64_t keys = 10'000;
+  bool is_varied = false; ///< Values are text that lz4 halves. Or else they differ little, and compress very well.
 };
 
-/// The topic lives as long as the sandbox. Keys have 8 bytes. Values differ little, so they compress very well.
+/// The topic lives as long as the sandbox. Keys have 8 bytes.
 std::pair<std::unique_ptr<sandbox>, std::string> load(const std::string& brokers, const workload& work);
 
 /// Reads a topic from its beginning, as a new group.

@@ -3,6 +3,7 @@
 find_package(Threads REQUIRED GLOBAL)
 find_package(spdlog REQUIRED GLOBAL)
 find_package(tl-expected REQUIRED GLOBAL)
+find_package(tsl-ordered-map REQUIRED GLOBAL)
 find_package(nlohmann_json REQUIRED GLOBAL)
 find_package(OpenSSL REQUIRED GLOBAL COMPONENTS Crypto SSL)
 find_package(SQLite3 3.35 REQUIRED GLOBAL)

@@ -4,6 +4,7 @@ include(CMakePackageConfigHelpers)
 # The public headers, and those that they include.
 set(public_headers
   weir.hpp
+  actors/batch_wrapper.hpp
   actors/consumer.hpp actors/consumer_base.hpp actors/directory_feed.hpp actors/inbox.hpp actors/linked_stage.hpp
   actors/monitor.hpp actors/network.hpp actors/observable.hpp actors/outlet_actor.hpp actors/pool.hpp
   actors/producer.hpp actors/reader.hpp actors/region.hpp actors/region_graph.hpp actors/resequencer.hpp
@@ -48,5 +49,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "libcaf-dev, librdkafka-dev, libspdlog-dev, libexpected-dev, nlohmann-json3-dev, libre2-dev, libssl-dev, \
-libsqlite3-dev, zlib1g-dev, libpq-dev, prometheus-cpp-dev, pkg-config")
+libtsl-ordered-map-dev, libsqlite3-dev, zlib1g-dev, libpq-dev, prometheus-cpp-dev, pkg-config")
 include(CPack)

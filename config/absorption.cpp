@@ -12,24 +12,19 @@ namespace weir::detail {
 
 namespace {
 
-std::optional<std::string> take(property_map& properties, const std::string& name) {
-  auto node = properties.extract(name);
-  return node ? std::optional{std::move(node.mapped())} : std::nullopt;
-}
-
 void absorb_names(settings& target) {
   for (const auto& [name, option] : {std::pair{"bootstrap.servers", &target.brokers},
                                      {"group.id", &target.group_id},
                                      {"client.id", &target.client_id},
                                      {"group.instance.id", &target.static_member}})
-    if (const auto value = take(target.properties, name); value)
+    if (const auto value = target.take_property(name); value)
       *option = *value;
 }
 
 /// Returns whether the property asked for anything.
 bool drop(settings& target, const std::string& name) {
   target.loaded.kafka.erase(name);
-  return take(target.properties, name).value_or("false") != "false";
+  return target.take_property(name).value_or("false") != "false";
 }
 
 void absorb_auto_commit(settings& target) {
@@ -71,7 +66,7 @@ void drop_overruled(settings& target) {
 /// Returns the index of the property's value among `names`, or nothing if it is absent.
 expected<std::optional<std::size_t>> take_choice(settings& target, const std::string& name,
                                                  std::span<const std::string_view> names) {
-  const auto value = take(target.properties, name);
+  const auto value = target.take_property(name);
   if (!value)
     return std::nullopt;
   const auto index = bind::find_choice(*value, names);
@@ -85,7 +80,7 @@ expected<void> absorb_reset(settings& target) {
   static constexpr std::array<std::string_view, 8> names{"earliest", "smallest", "beginning", "latest",
                                                          "largest",  "end",      "none",      "error"};
   static constexpr std::array meanings{earliest, earliest, earliest, latest, latest, latest, refuse, refuse};
-  if (const auto alias = take(target.properties, "topic.auto.offset.reset"))
+  if (const auto alias = target.take_property("topic.auto.offset.reset"))
     target.properties.try_emplace("auto.offset.reset", *alias);
   return take_choice(target, "auto.offset.reset", names).map([&](std::optional<std::size_t> index) {
     target.reset = index ? meanings.at(*index) : unset;

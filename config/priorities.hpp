@@ -8,11 +8,13 @@
 
 namespace weir {
 
-/// Topics, each with a weight from 1 to `most_weight`.
+/// Topics, each with a weight from 1 to 1,000,000.
 using topic_weights = std::map<std::string, std::int64_t>;
 
+namespace detail {
 inline constexpr std::int64_t most_weight = 1'000'000;
 inline constexpr std::size_t most_priorities = 32;
+} // namespace detail
 
 enum class priority_mode : std::uint8_t { weighted, strict };
 

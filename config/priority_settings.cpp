@@ -59,8 +59,7 @@ struct bucket_properties {
 
 expected<bucket_properties> take_bucket_properties(settings& from) {
   const auto take = [&from](const char* name) {
-    auto node = from.properties.extract(std::string{"bucket.priority."} + name);
-    return node ? std::move(node.mapped()) : std::string{};
+    return from.take_property(std::string{"bucket.priority."} + name).value_or("");
   };
   bucket_properties found{take("topic"), {}, take("bucket"), take("delimiter"), take("fallback.partitioner")};
   take("fallback.assignor"); // It is for members that read other topics, and a bucket's consumer reads one.

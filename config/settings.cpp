@@ -135,6 +135,11 @@ std::string settings::property(const std::string& name) const {
   return found == properties.end() ? "" : found->second;
 }
 
+std::optional<std::string> settings::take_property(const std::string& name) {
+  auto node = properties.extract(name);
+  return node ? std::optional{std::move(node.mapped())} : std::nullopt;
+}
+
 std::string settings::bootstrap() const {
   auto all = split_list(brokers);
   for (const auto& seen : split_list(memo->last().brokers))

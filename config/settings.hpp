@@ -31,6 +31,9 @@ struct settings : consumer_options {
   /// An empty string if it is not set.
   [[nodiscard]] std::string property(const std::string& name) const;
 
+  /// Removes it, so that librdkafka does not get it.
+  std::optional<std::string> take_property(const std::string& name);
+
   /// The brokers that were given, and those that have been seen since.
   [[nodiscard]] std::string bootstrap() const;
 };

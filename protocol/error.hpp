@@ -4,6 +4,7 @@
 #include <tl/expected.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -61,6 +62,8 @@ inline tl::unexpected<error> fail(errc code, std::string message) {
 namespace detail {
 
 inline constexpr errc last_errc = errc::checkpoint_mismatch;
+
+using completion = std::function<void(const expected<void>&)>;
 
 /// Adds a failure to an outcome. The first one's code stays, and the messages are joined.
 inline void add_failure(expected<void>& outcome, const error& next) {

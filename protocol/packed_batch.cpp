@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/protocol/packed_batch.hpp>
 
+#include <weir/protocol/batch_iterator.hpp>
+
 #include <weir/protocol/wire.hpp>
 
 namespace weir::detail {
@@ -49,6 +51,18 @@ expected<packed_batch> from_wire(std::string_view bytes) {
   batch.source.topic = *topic;
   batch.records = std::make_shared<const record_block>(std::move(*block));
   batch.receipt = std::make_shared<receipt>(receipt::policy{});
+  return batch;
+}
+
+packed_batch after_interceptors(packed_batch batch) {
+  if (!batch.is_derived && batch.receipt->rules().interceptors) {
+    record_block kept;
+    std::string headers;
+    for (batch_iterator<std::string, std::string> next{batch, nullptr}; next != std::default_sentinel; ++next)
+      kept.append(to_raw(*next, headers));
+    batch.records = std::make_shared<record_block>(std::move(kept));
+  }
+  batch.is_derived = true;
   return batch;
 }
 

@@ -32,4 +32,7 @@ std::string wire_head(const packed_batch& batch);
 /// Refuses damaged bytes, too many, and unknown versions. The result has a receipt of its own.
 expected<packed_batch> from_wire(std::string_view bytes);
 
+/// Runs the interceptors, and keeps what they made. The result counts as derived, so it passes none again.
+packed_batch after_interceptors(packed_batch batch);
+
 } // namespace weir::detail

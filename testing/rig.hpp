@@ -97,9 +97,7 @@ public:
   /// `target` is an actor with a handler for `batch<Key, Value>`.
   template <class Handle>
   rig(caf::actor_system& system, const Handle& target, const rig_options& options = {})
-      : rig_base{system, options, caf::actor_cast<caf::actor>(target), [](const detail::packed_batch& packed) {
-                   return caf::make_message(batch<Key, Value>{packed, nullptr});
-                 }} {}
+      : rig_base{system, options, caf::actor_cast<caf::actor>(target), detail::as_typed<Key, Value>()} {}
 
   /// The region gets a store of the rig's.
   rig(caf::actor_system& system, const region& graph, const rig_options& options = {})

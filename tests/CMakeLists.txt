@@ -45,6 +45,10 @@ add_test(NAME simulation COMMAND unit_tests --run_test=simulation)
 weir_add_program(victim victim victim/main.cpp)
 target_include_directories(victim PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 
+weir_add_program(campaign_subject campaign_subject campaign/subject.cpp)
+find_package(CLI11 REQUIRED)
+target_link_libraries(campaign_subject PRIVATE weir::postgres CLI11::CLI11)
+
 weir_add_plugin(no_symbol no_symbol plugins/no_symbol.cpp)
 weir_add_plugin(other_version other_version plugins/other_version.cpp)
 
@@ -137,6 +141,10 @@ set_tests_properties(region_groups PROPERTIES FIXTURES_REQUIRED "kafka;postgres"
 # Its namespace has no network, so it relies on the fixture to have fetched Kafka.
 weir_add_kafka_test(partitions "${CMAKE_CURRENT_SOURCE_DIR}/in-namespaces" $<TARGET_FILE:integration_tests>
   --run_test=partitions)
+
+add_test(NAME campaign COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/campaign/run" --faults 40 --programs "${PROJECT_BINARY_DIR}/bin"
+  --dir "${CMAKE_CURRENT_BINARY_DIR}")
+set_tests_properties(campaign PROPERTIES RUN_SERIAL ON TIMEOUT 1200)
 
 # An outside project cannot link a library that is built with sanitizers.
 if(NOT WEIR_SANITIZED)

@@ -97,12 +97,13 @@ expected<std::vector<poller_parts>> prepare_pollers(const settings& options,
     return fail(first.error());
   // The other clients are made afterwards, so that they know all brokers from the start.
   const auto cluster = (*first)->cluster();
-  const auto plan =
-      cluster.reach()
-          .and_then([&](const broker_list&) { return require_topics(cluster, written); })
-          .and_then([&] { return options.output ? require_buckets(cluster, *options.output) : expected<void>{}; })
-          .and_then([&] { return take_survey(options, options.reads, cluster); })
-          .and_then([&](const survey& found) { return start_plan::make(course.options, found); });
+  const auto plan = cluster.reach()
+                        .and_then([&](const broker_list&) { return require_topics(cluster, written); })
+                        .and_then([&](const kafka::topic_map&) {
+                          return options.output ? require_buckets(cluster, *options.output) : expected<void>{};
+                        })
+                        .and_then([&] { return take_survey(options, options.reads, cluster); })
+                        .and_then([&](const survey& found) { return start_plan::make(course.options, found); });
   if (!plan)
     return fail(plan.error());
   course.plan = *plan;

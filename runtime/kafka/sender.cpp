@@ -126,15 +126,27 @@ public:
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): without a flag that says so, it is only read.
     auto* const value = const_cast<char*>(raw.value ? raw.value->data() : nullptr);
     const auto size = raw.value.value_or("").size();
-    auto code = RD_KAFKA_RESP_ERR_NO_ERROR;
-    if (!topic)
-      code = RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION;
-    else if (raw.timestamp >= 0 || !raw.headers.empty())
-      code = send_in_full(topic, next, value, slot);
-    else if (rd_kafka_produce(topic, next.partition, 0, value, size, key.data(), key.size(), &slot) != 0)
-      code = rd_kafka_last_error();
-    if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
+    const bool is_plain = topic && next.partition == any_partition && raw.timestamp < 0 && raw.headers.empty();
+    if (!is_plain || topic != row_topic_)
+      dispatch();
+    if (is_plain) {
+      row_topic_ = topic;
+      // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): as above.
+      row_.push_back({{}, nullptr, any_partition, value, size, const_cast<char*>(key.data()), key.size(), 0, &slot});
+    } else if (const auto code = topic ? send_in_full(topic, next, value, slot) : RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION) {
       slot.fill(fail(delivery_error(code)));
+    }
+  }
+
+  /// One call reads the clocks and locks the topic once for all.
+  void dispatch() override {
+    if (row_.empty())
+      return;
+    rd_kafka_produce_batch(row_topic_, RD_KAFKA_PARTITION_UA, 0, row_.data(), static_cast<int>(row_.size()));
+    for (const auto& next : row_)
+      if (next.err != RD_KAFKA_RESP_ERR_NO_ERROR)
+        static_cast<delivery_slot*>(next._private)->fill(fail(delivery_error(next.err)));
+    row_.clear();
   }
 
   expected<void> poll() override {
@@ -230,6 +242,8 @@ private:
   std::shared_ptr<cluster_memo> memo_;
   partition_function partition_by_;
   std::vector<header> headers_;
+  std::vector<rd_kafka_message_t> row_; ///< Records of `row_topic_` that wait for `dispatch`.
+  rd_kafka_topic_t* row_topic_ = nullptr;
   client_ptr client_; // Its threads call back until it is destroyed, so it goes before the members above.
   queue_ptr queue_;
   std::map<std::string, topic_ptr, std::less<>> topics_;

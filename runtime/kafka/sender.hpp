@@ -23,8 +23,11 @@ public:
 
   virtual ~sender() = default;
 
-  /// The record's bytes and the slot must stay until the slot is filled, in this call or in a `poll`.
+  /// The record's bytes and the slot must stay until the slot is filled, in this call or a later one.
   virtual void send(const addressed_record& next, delivery_slot& slot) = 0;
+
+  /// Must follow a row of `send`s, which may keep records back to hand them over together.
+  virtual void dispatch() = 0;
 
   /// Fills slots. Fails if the client has given up.
   virtual expected<void> poll() = 0;

@@ -11,9 +11,9 @@ namespace {
 class resequence_work final : public holding_work {
 public:
   resequence_work(const resequence_options& options, sequence_rule rule)
-      : core_{options, std::move(rule), [this](const packed_batch& run, resequencer_core::answer then) {
-                emit(run, [then = std::move(then)] { then({}); });
-              }} {}
+      : core_{options, std::move(rule),
+              [this](const packed_batch& run, completion then) { emit(run, [then = std::move(then)] { then({}); }); }} {
+  }
 
   void handle(const packed_batch& batch, std::size_t /*input*/, answer<record_block> then) override {
     const auto finish = [then = std::move(then)](const expected<void>& outcome) {

@@ -11,22 +11,6 @@
 #include <numeric>
 
 namespace weir::detail {
-namespace {
-
-/// The next stage gets derived batches, which pass no interceptor. So their work is kept.
-packed_batch after_interceptors(packed_batch batch) {
-  if (!batch.is_derived && batch.receipt->rules().interceptors) {
-    record_block kept;
-    std::string headers;
-    for (batch_iterator<std::string, std::string> next{batch, nullptr}; next != std::default_sentinel; ++next)
-      kept.append(to_raw(*next, headers));
-    batch.records = std::make_shared<record_block>(std::move(kept));
-  }
-  batch.is_derived = true;
-  return batch;
-}
-
-} // namespace
 
 expected<void> check_resequencing(const resequence_options& options, const sequence_rule& rule) {
   const bool compares = rule.is_before != nullptr;
@@ -56,7 +40,7 @@ void resequencer_core::advance(instant now) {
   }
 }
 
-void resequencer_core::admit(packed_batch batch, answer then, instant now) {
+void resequencer_core::admit(packed_batch batch, completion then, instant now) {
   advance(now);
   const auto held = std::make_shared<input>(input{after_interceptors(std::move(batch)), {}, std::move(then)});
   for (auto rest = held->batch.records->bytes(); !rest.empty();)

@@ -11,14 +11,13 @@ namespace weir::detail {
 /// that are in order as they stand. A batch is answered when all its runs are.
 class resequencer_core {
 public:
-  using answer = std::function<void(const expected<void>&)>;
   /// A run shares its batch's receipt. Its answer must not outlive the receiver of the batch's.
-  using run_sink = std::function<void(packed_batch run, answer then)>;
+  using run_sink = std::function<void(packed_batch run, completion then)>;
 
   /// The options have been checked.
   resequencer_core(const resequence_options& options, sequence_rule rule, run_sink sink);
 
-  void admit(packed_batch batch, answer then, instant now);
+  void admit(packed_batch batch, completion then, instant now);
 
   /// Sends all that it holds.
   void flush();
@@ -31,7 +30,7 @@ private:
   struct input {
     packed_batch batch;
     std::vector<raw_record> records;
-    answer then;
+    completion then;
     std::size_t open = 1; ///< Records that are not done, and one for `admit`.
 
     void close(std::size_t count, const expected<void>& outcome = {});

@@ -30,17 +30,17 @@ std::optional<error> diagnose_timeout(const kafka::cluster& cluster, const topic
   return std::nullopt;
 }
 
-expected<void> require_topics(const kafka::cluster& cluster, const std::set<std::string>& topics) {
+expected<kafka::topic_map> require_topics(const kafka::cluster& cluster, const std::set<std::string>& topics) {
   const auto deadline = std::chrono::steady_clock::now() + milliseconds{1000}; // Brokers need a moment for a new topic.
   for (;; std::this_thread::sleep_for(milliseconds{50})) {
-    const auto found = topics.empty() ? kafka::topic_map{} : cluster.topics({read_mode::subscription, topics});
+    auto found = topics.empty() ? kafka::topic_map{} : cluster.topics({read_mode::subscription, topics});
     if (!found)
       return fail(found.error());
     std::optional<error> problem;
     for (const auto& [name, layout] : *found)
       problem = problem ? problem : layout.problem;
     if (!problem)
-      return {};
+      return found;
     if (problem->code == errc::denied || std::chrono::steady_clock::now() >= deadline)
       return fail(*problem);
   }
@@ -51,7 +51,7 @@ expected<void> require_buckets(const kafka::cluster& cluster, const producer_set
     return {};
   const auto& topic = options.bucket_topic;
   return require_topics(cluster, {topic})
-      .and_then([&] { return cluster.topics({read_mode::subscription, {topic}}); })
+
       .and_then([&](const kafka::topic_map& found) { return check_layout(options.buckets, topic, found.at(topic)); });
 }
 

@@ -11,7 +11,7 @@ namespace weir::detail {
 std::optional<error> diagnose_timeout(const kafka::cluster& cluster, const topic_partition& target);
 
 /// Fails for a topic that is missing or denied. It blocks.
-expected<void> require_topics(const kafka::cluster& cluster, const std::set<std::string>& topics);
+expected<kafka::topic_map> require_topics(const kafka::cluster& cluster, const std::set<std::string>& topics);
 
 /// Fails unless each of the producer's buckets gets a partition.
 expected<void> require_buckets(const kafka::cluster& cluster, const producer_settings& options);

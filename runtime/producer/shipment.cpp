@@ -90,6 +90,7 @@ void shipment::send(kafka::sender& client, const std::string& default_topic, std
     next.owner = this;
     client.send(record, next);
   }
+  client.dispatch();
 }
 
 void shipment::slot::fill(expected<delivered> result) {

@@ -8,8 +8,6 @@
 
 namespace weir::detail {
 
-using completion = std::function<void(const expected<void>&)>;
-
 enum class transaction_action : std::uint8_t {
   open,   ///< Ends what an earlier producer of the same id left open, and begins a transaction.
   offer,  ///< Adds the offsets to the transaction.

@@ -63,13 +63,17 @@ instant gate::step(instant now) {
     return never;
   const auto due = holder_->step(now, run_->edges.queued() >= most_queued);
   if (run_ && run_->edges.queued() < most_queued)
-    for (const auto& [sender, sequence] : std::exchange(run_->held, {}))
-      offer_room(sender, sequence);
+    offer_room_for_held();
   return due;
 }
 
 void gate::offer_room(member_id to, std::uint64_t sequence) const {
   post_({epoch_, self_, to, edge_ack{sequence, {}, false}});
+}
+
+void gate::offer_room_for_held() {
+  for (const auto& [sender, sequence] : std::exchange(run_->held, {}))
+    offer_room(sender, sequence);
 }
 
 void gate::emit(const packed_batch& part, std::function<void()> then) {
@@ -118,15 +122,17 @@ void gate::handle(member_id from, edge_batch message) {
   message.batch.receipt =
       std::make_shared<receipt>(from == entry_member ? source_policy_ : receipt::policy{.buries_rejected = true});
   run_->at_work.insert(message.batch.receipt);
-  if (holder_)
-    run_->held.emplace_back(from, message.sequence);
+  run_->held.emplace_back(from, message.sequence);
   work_->handle(message.batch, input, in_this_epoch<record_block>([this, from, message](record_block derived) {
                   pass_on(from, message.sequence, message.batch, std::move(derived));
                 }));
+  if (run_ && work_->has_room())
+    offer_room_for_held();
 }
 
 void gate::pass_on(member_id from, std::uint64_t sequence, packed_batch batch, record_block derived) {
   run_->at_work.erase(batch.receipt);
+  std::erase(run_->held, std::pair{from, sequence});
   if (const auto cause = batch.receipt->halted()) {
     report(fault_of(batch.source, *cause));
     return;
@@ -139,6 +145,8 @@ void gate::pass_on(member_id from, std::uint64_t sequence, packed_batch batch, r
         post_({epoch_, self_, from, edge_ack{sequence, std::move(notes)}});
       },
       [this, from, sequence] { offer_room(from, sequence); });
+  if (work_->has_room())
+    offer_room_for_held();
   capture_if_drained();
 }
 

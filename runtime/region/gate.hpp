@@ -50,6 +50,7 @@ private:
   void capture_if_drained();
   void emit(const packed_batch& part, std::function<void()> then);
   void offer_room(member_id to, std::uint64_t sequence) const;
+  void offer_room_for_held();
   void restore(restore_order order);
 
   member_id self_;

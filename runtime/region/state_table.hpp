@@ -6,7 +6,7 @@
 #include <weir/runtime/region/stage.hpp>
 #include <weir/runtime/region/work.hpp>
 
-#include <unordered_map>
+#include <tsl/ordered_map.h>
 
 namespace weir::detail {
 
@@ -19,8 +19,11 @@ public:
     std::size_t operator()(std::string_view text) const { return std::hash<std::string_view>{}(text); }
   };
 
+  using entry = std::pair<std::string, State>;
+
   struct group {
-    std::unordered_map<std::string, State, text_hash, std::equal_to<>> keyed;
+    /// The entries lie side by side, so a capture reads memory in order, however large the state is.
+    tsl::ordered_map<std::string, State, text_hash, std::equal_to<>, std::allocator<entry>, std::vector<entry>> keyed;
     std::optional<State> keyless;
     bool has_changed = false;
 
@@ -29,14 +32,14 @@ public:
       has_changed = true;
       if (!key)
         return keyless ? std::pair{&*keyless, false} : std::pair{&keyless.emplace(), true};
-      if (const auto found = keyed.find(*key); found != keyed.end())
-        return {&found->second, false};
-      return {&keyed.try_emplace(std::string{*key}).first->second, true};
+      if (auto found = keyed.find(*key); found != keyed.end())
+        return {&found.value(), false};
+      return {&keyed.try_emplace(std::string{*key}).first.value(), true};
     }
 
     void erase(std::optional<std::string_view> key) {
       if (key)
-        keyed.erase(keyed.find(*key));
+        keyed.unordered_erase(*key);
       else
         keyless.reset();
     }
@@ -78,8 +81,8 @@ private:
     key_group_writer out;
     if (source.keyless)
       out.add(std::nullopt, [&](std::string& bytes) { append_bytes(bytes, *source.keyless); });
-    for (const auto& entry : source.keyed)
-      out.add(entry.first, [&](std::string& bytes) { append_bytes(bytes, entry.second); });
+    for (const auto& next : source.keyed)
+      out.add(next.first, [&](std::string& bytes) { append_bytes(bytes, next.second); });
     return std::move(out).finish(about_.version);
   }
 

@@ -14,12 +14,19 @@ public:
   topic_work(std::string topic, send_function send) : topic_{std::move(topic)}, send_{std::move(send)} {}
 
   void handle(const packed_batch& batch, std::size_t input, answer<record_block> then) override;
+
+  /// Or else each round trip to Kafka would carry only `max_in_flight` batches.
+  [[nodiscard]] bool has_room() const override { return *unconfirmed_ < most_unconfirmed; }
+
   void capture(const offset_map& /*offsets*/, answer<stage_states> then) override { then({}); }
   void restore(restoration /*given*/, answer<void> then) override { then({}); }
 
 private:
+  static constexpr std::size_t most_unconfirmed = 8U << 20U;
+
   std::string topic_;
   send_function send_;
+  std::shared_ptr<std::size_t> unconfirmed_ = std::make_shared<std::size_t>(); ///< Bytes. An answer may outlive this.
 };
 
 } // namespace weir::detail

@@ -56,6 +56,9 @@ public:
   /// the stage's inputs.
   virtual void handle(const packed_batch& batch, std::size_t input, answer<record_block> then) = 0;
 
+  /// Whether it takes more batches although some are not answered, because those only wait for something else.
+  [[nodiscard]] virtual bool has_room() const { return false; }
+
   /// The marker has come on every input. Batches that are held must be answered now.
   virtual void drain(answer<void> then) { std::exchange(then, nullptr)({}); }
 

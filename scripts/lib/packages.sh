@@ -6,11 +6,12 @@
 declare -ra build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libcaf-dev librdkafka-dev libspdlog-dev libexpected-dev nlohmann-json3-dev libre2-dev libssl-dev libcli11-dev
-  libsqlite3-dev libpq-dev zlib1g-dev prometheus-cpp-dev libboost-dev
+  libsqlite3-dev libpq-dev zlib1g-dev prometheus-cpp-dev libboost-dev libtsl-ordered-map-dev
 )
 declare -ra kafka_packages=(default-jre-headless maven openssl)
 declare -ra test_packages=(
   libboost-test-dev git dpkg-dev file postgresql iproute2 nftables libprotobuf-dev protobuf-compiler tmux curl
+  python3-confluent-kafka
   "${kafka_packages[@]}"
 )
 

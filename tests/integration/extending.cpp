@@ -114,23 +114,8 @@ BOOST_AUTO_TEST_CASE(each_order_is_stored_once_through_a_database_restart_and_a_
       records.push_back({R"({"id":)" + std::to_string(sent) + R"(,"customer":"o'; --","cents":2})", {}, sent % 3});
     kafka.produce(topic, records);
   };
-  const std::vector<std::string> words{"orders_to_postgres",
-                                       "-b",
-                                       kafka.address(),
-                                       "-t",
-                                       topic,
-                                       "-G",
-                                       options.group_id,
-                                       "--database",
-                                       url,
-                                       "--dead-letters",
-                                       dead,
-                                       "-X",
-                                       "session.timeout.ms=2000",
-                                       "-X",
-                                       "heartbeat.interval.ms=100",
-                                       "-X",
-                                       "auto.commit.interval.ms=3600000"};
+  const auto words = example_words(
+      "orders_to_postgres", {"--database", url, "--dead-letters", dead, "-X", "auto.commit.interval.ms=3600000"});
   order(6000);
   process first{words};
   AWAIT(count() > 0);

@@ -80,6 +80,25 @@ BOOST_FIXTURE_TEST_CASE(f24_a_send_that_fails_after_the_drain_began_fails_the_ch
   check_exact();
 }
 
+BOOST_AUTO_TEST_CASE(output_that_is_not_confirmed_holds_back_the_input_only_at_its_bound) {
+  output = kafka.create_topic(12);
+  settings.exactly_once = false;
+  settings.checkpoint_period = 1h;
+  settings.output.linger = 10min;
+  settings.output.delivery_timeout = 20min;
+  std::atomic<int> handled = 0;
+  feed(60'000);
+  const auto running = must(try_totals([&handled](const amount& next, std::int64_t& total, amounts& out) {
+    add_up(next, total, out);
+    ++handled;
+  }));
+  AWAIT(handled > 20'000); // Credit alone would allow 8,000.
+  BOOST_TEST(holds_for(1s, [&] { return handled < 45'000; }));
+  BOOST_TEST(running.status().counters.acknowledged == 0U);
+  BOOST_TEST(!running.stop(500ms));
+  BOOST_TEST(checkpointed() == 0);
+}
+
 BOOST_AUTO_TEST_CASE(f31_a_store_that_is_down_or_slow_fails_checkpoints_until_it_is_back) {
   enum class health : std::uint8_t { well, down, slow };
   static std::atomic<health> state;

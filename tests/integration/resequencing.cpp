@@ -245,24 +245,8 @@ BOOST_AUTO_TEST_CASE(the_example_loses_nothing_that_it_holds_when_it_is_killed) 
   scatter(0, 3000);
   const auto written = kafka.create_topic(1);
   const auto start = [&](const std::string& timeout) {
-    return std::vector<std::string>{"resequence",
-                                    "-b",
-                                    kafka.address(),
-                                    "-t",
-                                    topic,
-                                    "-G",
-                                    options.group_id,
-                                    "--output",
-                                    written,
-                                    "--gap-timeout",
-                                    timeout,
-                                    "-e",
-                                    "-X",
-                                    "session.timeout.ms=2000",
-                                    "-X",
-                                    "heartbeat.interval.ms=100",
-                                    "-X",
-                                    "auto.commit.interval.ms=100"};
+    return example_words("resequence",
+                         {"--output", written, "--gap-timeout", timeout, "-e", "-X", "auto.commit.interval.ms=100"});
   };
   const process holder{start("1h")};
   AWAIT(committed() == offsets(3, 0));

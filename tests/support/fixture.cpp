@@ -117,6 +117,12 @@ text_consumer fixture::spawn(const sink& receiver) {
   return spawned;
 }
 
+std::vector<std::string> fixture::example_words(const std::string& name, std::vector<std::string> more) const {
+  more.insert(more.begin(), {name, "-b", kafka.address(), "-t", topic, "-G", options.group_id, "-X",
+                             "session.timeout.ms=2000", "-X", "heartbeat.interval.ms=100"});
+  return more;
+}
+
 std::vector<offsets> fixture::read_to_end() {
   const sink receiver{system};
   const bool before = std::exchange(options.until_end, true);

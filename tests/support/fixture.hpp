@@ -79,6 +79,9 @@ struct fixture {
   [[nodiscard]] expected<text_consumer> try_spawn();
   [[nodiscard]] text_consumer spawn(const sink& receiver);
 
+  /// Runs an example on the topic and in the group, with a session that ends soon after a kill.
+  [[nodiscard]] std::vector<std::string> example_words(const std::string& name, std::vector<std::string> more) const;
+
   /// Reads to the end, and returns what the first partitions delivered.
   std::vector<offsets> read_to_end();
 

@@ -27,21 +27,7 @@ void totals_fixture::feed(std::int64_t count) {
 }
 
 std::vector<std::string> totals_fixture::totals_command(const std::vector<std::string>& more) const {
-  std::vector<std::string> words{"totals",
-                                 "-b",
-                                 kafka.address(),
-                                 "-t",
-                                 topic,
-                                 "-G",
-                                 options.group_id,
-                                 "--store",
-                                 settings.store.text,
-                                 "--checkpoint-period",
-                                 "50ms",
-                                 "-X",
-                                 "session.timeout.ms=2000",
-                                 "-X",
-                                 "heartbeat.interval.ms=100"};
+  auto words = example_words("totals", {"--store", settings.store.text, "--checkpoint-period", "50ms"});
   if (!output.empty())
     words.insert(words.end(), {"--output", output, "-X", "transaction.timeout.ms=5000"});
   words.insert(words.end(), more.begin(), more.end());

@@ -29,7 +29,7 @@ struct noted_order {
   template <class Function>
   noted_order(const resequence_options& options, Function function)
       : core{options, make_sequence_rule<std::string, std::string>(function),
-             [this](const packed_batch& run, resequencer_core::answer then) {
+             [this](const packed_batch& run, completion then) {
                BOOST_REQUIRE(std::ranges::is_sorted(offsets_of(run)));
                offsets numbers;
                for (const auto& next : batch<std::string, std::string>{run, nullptr})
@@ -69,7 +69,7 @@ struct noted_order {
       std::make_shared<receipt>(receipt::policy{.drops_malformed = true, .buries_rejected = true});
   std::map<std::int32_t, std::int64_t> positions;
   offsets sent;
-  std::deque<std::pair<offsets, resequencer_core::answer>> unanswered;
+  std::deque<std::pair<offsets, completion>> unanswered;
   std::set<std::int64_t> handled;
   bool checks_answers = false;
   int acknowledged = 0;

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <string>
+
+namespace weir::bench {
+
+/// Four processes at once, with and without tuning.
+void compare_crowds(const std::string& brokers);
+
+/// Time and memory for ten times the records, and ten times the partitions.
+void check_growth(const std::string& brokers);
+
+} // namespace weir::bench

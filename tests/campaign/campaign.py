@@ -1,0 +1,165 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Runs Weir under faults, in rounds, and checks the history. `run`, beside this file, gives it its namespaces."""
+
+import argparse
+import base64
+import json
+import random
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+from checker import PATIENCE_SECONDS, Kind, check, has_reached, memory_by_thirds, recovery_seconds
+from faults import Armoury, Fault
+from fleet import Fleet
+from forgeries import unnoticed_forgeries
+from history import History, Job, Journal, read_history
+from servers import SCRIPTS, Kafka, Postgres, call, make_hub
+from traffic import Traffic
+
+_ROUND_SECONDS = 12  # Faults begin within this time, and last up to as long.
+
+
+def _parse_flags() -> argparse.Namespace:
+    flags = argparse.ArgumentParser(prog="tests/campaign/run", description="Runs Weir under faults.")
+    flags.add_argument("--seed", type=int, default=1, help="chooses the faults, their times, and the records")
+    flags.add_argument("--faults", type=int, default=500, help="at least this many (default: 500)")
+    flags.add_argument("--soak", type=float, metavar="MINUTES", help="end no process, and watch their memory")
+    flags.add_argument("--rate", type=int, default=300, help="records a second (default: 300)")
+    flags.add_argument("--plant", action="store_true", help="break each promise, and pass if the checker finds all")
+    flags.add_argument("--programs", type=Path, default=SCRIPTS.parent / "build/bin", help="default: build/bin")
+    flags.add_argument("--dir", type=Path, default=SCRIPTS.parent / "build", help="where each run gets a folder")
+    return flags.parse_args()
+
+
+def _strike(fault: Fault, delay: float, seconds: float, journal: Journal) -> None:
+    time.sleep(delay)
+    journal.note("fault", action=fault.action, target=fault.target, detail=fault.detail, seconds=round(seconds, 1))
+    with fault.context:
+        time.sleep(seconds)
+
+
+def _settle(jobs: list[Job], traffic: Traffic, journal: Journal) -> bool:
+    """Says that all is healed, and waits until each job has caught up."""
+    ends = {topic: traffic.ends(topic) for topic in {job.topic for job in jobs}}
+    journal.note("healed", ends=ends)
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not all(has_reached(traffic.commits.get(job.name, []), ends[job.topic]) for job in jobs):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.1)
+    return True
+
+
+def _watch_memory(fleet: Fleet, journal: Journal, until: float) -> None:
+    while time.monotonic() < until:
+        journal.note("memory", mib={process.name: process.resident_mib() for process in fleet.processes})
+        time.sleep(5)
+
+
+def _stored_states(programs: Path, store: str, job: Job) -> dict[str, int]:
+    states = {}
+    for line in call(programs / "weir", "checkpoints", "show", "--store", store, "--region", job.name).splitlines():
+        entry = json.loads(line)
+        zigzag = sum((byte & 127) << (7 * place) for place, byte in enumerate(base64.b64decode(entry["state"])))
+        states[entry["key"]] = (zigzag >> 1) ^ -(zigzag & 1)
+    return states
+
+
+def _run_rounds(flags: argparse.Namespace, armoury: Armoury, fleet: Fleet, journal: Journal) -> None:
+    dice = armoury.dice
+    until = time.monotonic() + 60 * (flags.soak or 0)
+    threading.Thread(target=_watch_memory, args=(fleet, journal, until), daemon=True).start()
+    count = 0
+    while _settle(fleet.jobs, armoury.traffic, journal) and (
+        time.monotonic() < until if flags.soak else count < flags.faults
+    ):
+        faults = armoury.draw_round()
+        with ThreadPoolExecutor(len(faults)) as threads:
+            strikes = [
+                threads.submit(_strike, fault, _ROUND_SECONDS * dice.random(), _ROUND_SECONDS * dice.random(), journal)
+                for fault in faults
+            ]
+        for strike in strikes:
+            strike.result()
+        count += len(faults)
+        print(f"{time.strftime('%T')} {count} faults", flush=True)
+
+
+def _run(flags: argparse.Namespace, folder: Path) -> None:
+    journal = Journal(folder)
+    make_hub()
+    with ExitStack() as servers:
+        store = Postgres(folder)
+        servers.callback(store.command, "down")
+        kafka = Kafka(folder)
+        servers.callback(kafka.command, "down")
+        traffic = Traffic(kafka.bootstrap, journal)
+        fleet = Fleet(flags.programs, folder, journal, kafka.bootstrap, store.url, flags.plant)
+        traffic.start(fleet.jobs, flags.rate, flags.seed)
+        dice = random.Random(flags.seed)
+        armoury = Armoury(flags.programs, kafka, store, traffic, fleet.processes, dice, bool(flags.soak))
+        _run_rounds(flags, armoury, fleet, journal)
+        if flags.plant:
+            armoury.order(fleet.processes[0], action="PAUSE")
+            time.sleep(1)
+        traffic.stop_load()
+        if _settle(fleet.jobs, traffic, journal):
+            _settle(fleet.jobs, traffic, journal)  # One job reads what another has written meanwhile.
+        fleet.stop()
+        traffic.stop_watching()
+        for topic in traffic.partitions:
+            (folder / f"{topic}.topic").write_text(json.dumps(traffic.read(topic)))
+        for job in fleet.jobs:
+            if job.output:
+                journal.note("state", job=job.name, states=_stored_states(flags.programs, store.url, job))
+
+
+def _summarise(history: History) -> None:
+    faults = history.events_of("fault")
+    for field in ("action", "target"):
+        counts = Counter(fault[field].split("-")[0] for fault in faults)
+        print(f"{len(faults)} faults:", ", ".join(f"{name} {count}" for name, count in sorted(counts.items())))
+    for job in history.jobs:
+        times = recovery_seconds(history, job)
+        print(
+            f"{job.name}: {sum(map(len, history.logs[job.topic]))} records,",
+            f"handled {sum(map(len, history.lives[job.name]))} times;",
+            f"caught up after {statistics.median(times):.1f} s, at worst {max(times):.1f} s",
+        )
+    for name, thirds in memory_by_thirds(history).items():
+        print(f"{name}: {', '.join(f'{mib:.1f}' for mib in thirds)} MiB")
+
+
+def main() -> int:
+    flags = _parse_flags()
+    folder = Path(tempfile.mkdtemp(prefix=f"campaign-{flags.seed}-", dir=flags.dir.resolve()))
+    print(f"The history and the logs are in {folder}", flush=True)
+    _run(flags, folder)
+    history = read_history(folder)
+    _summarise(history)
+    counts: Counter[tuple[Kind, str]] = Counter()
+    for kind, where, detail in check(history):
+        counts[kind, where] += 1
+        if counts[kind, where] <= 3:
+            print(f"{kind.value}: {where}: {detail}")
+    print(f"{counts.total()} findings")
+    if counts and not flags.plant:
+        return 1
+    if flags.plant:
+        missed = list(set(Kind) - {Kind.ENDED, Kind.GROWTH} - {kind for kind, _ in counts})
+    else:
+        missed = unnoticed_forgeries(history)
+    for kind in missed:
+        print(f"The checker has missed a planted fault: {kind.value}")
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

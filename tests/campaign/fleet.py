@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The Weir processes, each on a host of its own, and each started again whenever it ends."""
+
+import signal
+import subprocess
+import threading
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+from history import Job, Journal
+from servers import Host
+
+NODE_PORT = 7200
+_CONTROL_PORT = 7100
+_STOP_SECONDS = 45  # A stop has 30 s.
+
+
+class Process:
+    def __init__(self, name: str, host: Host, words: list[str], folder: Path, journal: Journal) -> None:
+        self.name = name
+        self.host = host
+        self.is_node = "--join" in words
+        self.control = f"{host.address}:{_CONTROL_PORT}"
+        self.lock = threading.Lock()  # A fault that holds it keeps the process from being started again.
+        self._words = [*host.enter, *words, "--control", self.control]
+        self._folder = folder
+        self._journal = journal
+        self._lives = 0
+        self._is_end_expected = False
+        self._child = self._start()
+
+    def _history(self) -> Path:
+        return self._folder / f"{self.name}.{self._lives}.history"
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        self._lives += 1
+        self._is_end_expected = False
+        with self._history().open("a") as history, (self._folder / f"{self.name}.log").open("a") as log:
+            print(f"--- life {self._lives}", file=log, flush=True)
+            return subprocess.Popen(self._words, stdin=subprocess.DEVNULL, stdout=history, stderr=log)
+
+    def revive(self) -> None:
+        """A start may fail while a server is away. Any other end that was not asked for is a finding."""
+        if (status := self._child.poll()) is None:
+            return
+        if not self._is_end_expected and (status != 1 or "up\n" in self._history().read_text()):
+            self._journal.note("ended", process=self.name, how=f"status {status}")
+        self._child = self._start()
+
+    def send_signal(self, number: signal.Signals) -> None:
+        self._child.send_signal(number)
+
+    def end(self, number: signal.Signals) -> None:
+        self.revive()
+        self._is_end_expected = True
+        self._child.send_signal(number)
+        try:
+            if (status := self._child.wait(_STOP_SECONDS)) not in (0, 1, -number):
+                self._journal.note("ended", process=self.name, how=f"status {status} after {number.name}")
+        except subprocess.TimeoutExpired:
+            self._journal.note("ended", process=self.name, how=f"no end after {number.name}")
+            self.end(signal.SIGKILL)
+
+    def resident_mib(self) -> float:
+        return int(Path(f"/proc/{self._child.pid}/statm").read_text().split()[1]) / 256
+
+
+class Fleet:
+    """With `plant`, each job is made to break a promise."""
+
+    def __init__(self, programs: Path, folder: Path, journal: Journal, brokers: str, store: str, plant: bool) -> None:
+        self.jobs: list[Job] = []
+        self.processes: list[Process] = []
+        self._folder = folder
+        self._journal = journal
+        self._common = [str(programs / "campaign_subject"), "-b", brokers, "--store", store]
+        self._common += ["-X", "session.timeout.ms=4000", "-X", "heartbeat.interval.ms=300"]
+        self._is_over = threading.Event()
+        planted = ["--plant"] if plant else []
+
+        self._add(Job("actors", "input"), ["actors", *planted], [0, 0, 0])
+        self._add(Job("pool", "input", is_ordered_by_key=True), ["pool", *planted], [2, 1])
+        self._add(Job("region", "input", True, "repeated", is_exactly_once=plant), ["region"], [0, 0, 2])
+        self._add(Job("exact", "input", True, "once", is_exactly_once=True), ["exactly-once", *planted], [0, 0, 1])
+        self._add(Job("audit", "once"), ["actors", *(["-X", "isolation.level=read_uncommitted"] * plant)], [0])
+        self._watch = threading.Thread(target=self._keep_alive, daemon=True)
+        self._watch.start()
+
+    def _add(self, job: Job, words: list[str], nodes_by_member: list[int]) -> None:
+        self.jobs.append(job)
+        self._journal.note("job", job=asdict(job))
+        words = [*self._common, *words, "-G", job.name, "-t", job.topic, "--output", job.output]
+
+        def start(name: str, host: Host, more: list[str]) -> None:
+            self.processes.append(Process(f"{job.name}-{name}", host, words + more, self._folder, self._journal))
+
+        for member, nodes in enumerate(nodes_by_member):
+            host = Host(len(self.processes) + 1)
+            meeting = f"{host.address}:{NODE_PORT}"
+            start(str(member), host, ["--listen", meeting] if nodes else ["--pollers", str(1 + member % 2)])
+            for node in range(nodes):
+                start(f"{member}-node{node}", Host(len(self.processes) + 1), ["--join", meeting])
+
+    def _keep_alive(self) -> None:
+        while not self._is_over.is_set():
+            for process in self.processes:
+                if process.lock.acquire(blocking=False):
+                    process.revive()
+                    process.lock.release()
+            time.sleep(0.2)
+
+    def stop(self) -> None:
+        self._is_over.set()
+        self._watch.join()
+        for process in sorted(self.processes, key=lambda process: process.is_node):
+            process.end(signal.SIGTERM)

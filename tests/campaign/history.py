@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: Apache-2.0
+"""What a campaign leaves in its folder, and how to read it. Times are of the monotonic clock, in nanoseconds."""
+
+import json
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+Event = dict[str, Any]
+
+
+class Record(NamedTuple):
+    offset: int
+    key: str
+    value: str
+
+
+class Handling(NamedTuple):
+    time: int
+    partition: int
+    offset: int
+    epoch: int
+
+
+@dataclass(frozen=True)
+class Job:
+    """A consumer group, and what is promised of it."""
+
+    name: str
+    topic: str
+    is_ordered_by_key: bool = False
+    output: str = ""
+    is_exactly_once: bool = False
+
+
+@dataclass
+class History:
+    jobs: list[Job]
+    logs: dict[str, list[list[Record]]]  # By topic and partition: what read_committed sees in the end.
+    lives: dict[str, list[list[Handling]]]  # By job, and by each start of one of its processes.
+    events: list[Event]
+
+    def events_of(self, kind: str) -> list[Event]:
+        return [event for event in self.events if event["kind"] == kind]
+
+
+class Journal:
+    """Appends events to the folder, from any thread."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = (folder / "events.jsonl").open("w", buffering=1)
+        self._lock = threading.Lock()
+
+    def note(self, kind: str, **fields: object) -> None:
+        with self._lock:
+            line = {"kind": kind, "time": time.monotonic_ns(), "clock": time.strftime("%T"), **fields}
+            self._file.write(json.dumps(line) + "\n")
+
+
+def _read_life(path: Path) -> list[Handling]:
+    lines = path.read_text().split("\n")[:-1]  # A kill may have cut the last one short.
+    return [Handling(*map(int, line.split())) for line in lines if line != "up"]
+
+
+def read_history(folder: Path) -> History:
+    events = [json.loads(line) for line in (folder / "events.jsonl").read_text().splitlines()]
+    jobs = [Job(**event["job"]) for event in events if event["kind"] == "job"]
+    logs = {
+        path.stem: [[Record(*row) for row in partition] for partition in json.loads(path.read_text())]
+        for path in folder.glob("*.topic")
+    }
+    lives = {job.name: [_read_life(path) for path in folder.glob(f"{job.name}-*.history")] for job in jobs}
+    return History(jobs, logs, lives, events)

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The network, the brokers and the store, all inside the campaign's own namespace."""
+
+import subprocess
+from pathlib import Path
+from urllib.parse import urlsplit
+
+SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
+BROKERS = (1, 2, 3)
+_ROUTE_LOOPBACK = "echo 1 >/proc/sys/net/ipv4/conf/all/route_localnet"
+
+
+def call(*words: object, given: str = "") -> str:
+    return subprocess.run(list(map(str, words)), input=given, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def make_hub() -> None:
+    """The servers listen on 127.0.0.1 alone, so that address is routed, and the hosts are at 127.0.1.N."""
+    call("sh", "-c", _ROUTE_LOOPBACK)
+    steps = """link set lo up
+        address flush dev lo
+        address add 127.0.0.1/32 dev lo scope global
+        link add hub type bridge
+        link set hub up
+        route add 127.0.1.0/24 dev hub src 127.0.0.1"""
+    call("ip", "-batch", "-", given=steps)
+
+
+class Host:
+    """A network namespace with a link to the hub."""
+
+    def __init__(self, number: int) -> None:
+        self.address = f"127.0.1.{number}"
+        self._holder = subprocess.Popen(
+            ["unshare", "--net", "sh", "-c", f"{_ROUTE_LOOPBACK}; echo; exec sleep infinity"], stdout=subprocess.PIPE
+        )
+        assert self._holder.stdout
+        self._holder.stdout.readline()
+        self.enter = ["nsenter", "--net", f"--target={self._holder.pid}"]
+        link = f"link add name to{number} master hub up type veth peer name uplink netns {self._holder.pid}"
+        call("ip", *link.split())
+        steps = f"""address add {self.address}/24 dev uplink scope global
+            link set uplink up
+            route add 127.0.0.1 dev uplink"""
+        call(*self.enter, "ip", "-batch", "-", given=steps)
+
+    def cut(self, ports: list[int], hooks: list[str]) -> None:
+        """Drops TCP packets from or to these ports, on the way in, out or both."""
+        wanted = "{" + ",".join(map(str, ports)) + "}"
+        rules = f"tcp sport {wanted} drop; tcp dport {wanted} drop;"
+        chains = "".join(f"chain {hook}s {{ type filter hook {hook} priority 0; {rules} }}\n" for hook in hooks)
+        call(*self.enter, "nft", "-f", "-", given=f"table inet cut {{\n{chains}}}\n")
+
+    def mend(self) -> None:
+        call(*self.enter, "nft", "flush ruleset")
+
+
+class Kafka:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder / "kafka"
+        self.command("up", "--brokers", len(BROKERS), "--port", 9092)
+        addresses = [(self._folder / f"broker-{broker}/address").read_text().strip() for broker in BROKERS]
+        self.bootstrap = ",".join(addresses)
+        self.ports = [int(address.split(":")[1]) for address in addresses]
+
+    def command(self, *words: object) -> None:
+        call(SCRIPTS / "kafka", *words, "--dir", self._folder)
+
+    def pid(self, broker: int) -> int:
+        return int((self._folder / f"broker-{broker}/pid").read_text())
+
+
+class Postgres:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder / "postgres"
+        self.command("up")
+        self.url = (self._folder / "url").read_text().strip()
+        self.port = urlsplit(self.url).port or 0
+
+    def command(self, action: str) -> None:
+        # It refuses to run as root, and the namespace has no other user.
+        call("unshare", "--map-user=nobody", SCRIPTS / "postgres", action, self._folder)
+
+    def pid(self) -> int:
+        return int((self._folder / "data/db/postmaster.pid").read_text().split()[0])

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: Apache-2.0
+
+// The Weir process of the fault campaign. It prints `up` once it has started, and then a line for each record that it
+// has handled: the monotonic clock in ns, the partition, the offset, and the epoch or 0.
+#include "../../examples/program.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <random>
+
+namespace {
+
+using text_record = weir::record<std::string, std::string>;
+using namespace std::chrono_literals;
+
+struct role {
+  std::string mode;
+  std::string control;
+  std::string listen;
+  std::string join;
+  std::string output;
+  std::string store;
+  bool is_planted = false;
+};
+
+void write_history(const std::string& line) {
+  if (write(STDOUT_FILENO, line.data(), line.size()) != std::ssize(line))
+    std::abort();
+}
+
+/// Takes a moment, so that faults meet work in flight, and fails now and then.
+bool try_work(const text_record& next, weir::epoch epoch = {}) {
+  static thread_local std::minstd_rand dice{std::random_device{}()};
+  std::this_thread::sleep_for(100us);
+  if (dice() % 20'000 == 0)
+    return false;
+  write_history(fmt::format("{} {} {} {}\n", std::chrono::steady_clock::now().time_since_epoch() / 1ns, next.partition,
+                            next.offset.value, static_cast<std::uint64_t>(epoch)));
+  return true;
+}
+
+weir::verdict verdict_of(bool is_done) {
+  return is_done ? weir::verdict::done() : weir::verdict::retry("bad luck");
+}
+
+caf::behavior receiver() {
+  return {[](const weir::batch<std::string, std::string>& batch) {
+    for (const auto& next : batch)
+      batch.answer(next.offset, verdict_of(try_work(next, batch.epoch())));
+  }};
+}
+
+weir::expected<void> serve(const example::program& app, const role& given, const weir::consumer_base& running) {
+  return weir::publish(running.actor(), given.control).and_then([&](std::uint16_t) {
+    write_history("up\n");
+    return app.wait_for(running);
+  });
+}
+
+weir::expected<void> serve(const example::program& app, const weir::worker_node& node) {
+  write_history("up\n");
+  return app.wait_for(node);
+}
+
+weir::expected<void> run_actors(caf::actor_system& system, const example::program& app, const role& given) {
+  auto options = app.options;
+  options.guarantee = given.is_planted ? weir::guarantee::at_most_once : weir::guarantee::at_least_once;
+  if (!given.is_planted)
+    options.commit_period = 200ms;
+  return weir::spawn_consumer<std::string, std::string>(system, options).and_then([&](const auto& running) {
+    running.deliver_to(system.spawn<caf::detached>(receiver));
+    return serve(app, given, running);
+  });
+}
+
+weir::expected<void> run_pool(caf::actor_system& system, const example::program& app, const role& given) {
+  const auto handle = [](const text_record& next) { return verdict_of(try_work(next)); };
+  if (!given.join.empty())
+    return serve(app, weir::join_pool<std::string, std::string>(system, {given.join, 2}, handle));
+  auto options = app.options;
+  options.commit_period = 200ms;
+  // The campaign kills workers at will, which must not be laid on their records.
+  const auto pool = weir::spawn_pool<std::string, std::string>(
+      system,
+      {.order = given.is_planted ? weir::pool_order::none : weir::pool_order::key, .workers = 0, .max_losses = 100},
+      handle);
+  if (!pool)
+    return weir::fail(pool.error());
+  return pool->listen(given.listen)
+      .and_then([&](std::uint16_t) { return weir::spawn_consumer<std::string, std::string>(system, options); })
+      .and_then([&](const auto& running) {
+        pool->read(running);
+        return serve(app, given, running);
+      });
+}
+
+/// A key's state is a digest of its values, which any loss, repeat or swap changes.
+weir::expected<void> run_region(caf::actor_system& system, const example::program& app, const role& given) {
+  const auto digest = [is_planted = given.is_planted, outside = std::map<std::string, std::int64_t>{}](
+                          const text_record& next, std::int64_t& state, auto& out) mutable {
+    if (!try_work(next))
+      return verdict_of(false);
+    auto& before = is_planted ? outside[next.key.value_or("")] : state;
+    state = before = (before * 31 + std::stoll(next.value.value_or("0"))) % 1'000'000'007;
+    out.emit(next.key, fmt::format("{} {} {}", next.partition, next.offset.value, state));
+    return verdict_of(true);
+  };
+  const weir::region graph{{.store = weir::file_or_postgres(given.store),
+                            .checkpoint_period = 300ms,
+                            .key_groups = 4,
+                            .exactly_once = given.mode == "exactly-once"}};
+  graph.input<std::string, std::string>()
+      .per_key<std::int64_t>(
+          {.name = "digests", .workers = 2, .blocks = true, .is_remote = !(given.listen + given.join).empty()}, digest)
+      .to_topic(given.output);
+  if (!given.join.empty())
+    return serve(app, weir::join_region(system, {.address = given.join}, graph));
+  return weir::spawn_region(system, app.options, graph).and_then([&](const weir::region_consumer& running) {
+    return (given.listen.empty() ? weir::expected<std::uint16_t>{} : running.listen(given.listen))
+        .and_then([&](std::uint16_t) { return serve(app, given, running); });
+  });
+}
+
+} // namespace
+
+int main(int argc, char** argv) try {
+  example::program app{"A process of the fault campaign."};
+  role given;
+  app.add_kafka_flags(app.flags);
+  app.flags.add_option("mode", given.mode)->check(CLI::IsMember({"actors", "pool", "region", "exactly-once"}));
+  app.flags.add_option("--control", given.control);
+  app.flags.add_option("--listen", given.listen);
+  app.flags.add_option("--join", given.join);
+  app.flags.add_option("--output", given.output);
+  app.flags.add_option("--store", given.store);
+  app.flags.add_option("--pollers", app.options.pollers);
+  app.flags.add_flag("--plant", given.is_planted,
+                     "Commit too early, give up key order, or keep state outside the region.");
+  app.options.batch_size = 100;
+  app.options.metadata_refresh = 2s;
+  return app.run(argc, argv, [&](caf::actor_system& system) {
+    if (given.mode == "actors")
+      return run_actors(system, app, given);
+    return (given.mode == "pool" ? run_pool : run_region)(system, app, given);
+  });
+} catch (const std::exception& thrown) {
+  std::cerr << thrown.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The campaign's own Kafka clients: the load, the watch on commits, and the last reading of the topics."""
+
+import itertools
+import logging
+import random
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
+
+from history import Job, Journal, Record
+
+T = TypeVar("T")
+
+
+def _insist(ask: Callable[[], T]) -> T:
+    deadline = time.monotonic() + 120
+    while True:
+        try:
+            return ask()
+        except KafkaException:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.3)
+
+
+class Traffic:
+    def __init__(self, brokers: str, journal: Journal) -> None:
+        self.partitions = {"input": 6, "repeated": 3, "once": 3}
+        self.commits: dict[str, list[int]] = {}
+        self._settings = {"bootstrap.servers": brokers, "logger": logging.getLogger("kafka"), "log_level": 0}
+        self._settings |= {"socket.timeout.ms": 5000, "reconnect.backoff.max.ms": 500}
+        self._journal = journal
+        self._admin = AdminClient(self._settings)
+        self._is_loading = True
+        self._is_watching = True
+        self._loader: threading.Thread | None = None
+        self._watchers: list[threading.Thread] = []
+        for done in self._admin.create_topics([NewTopic(*entry, 3) for entry in self.partitions.items()]).values():
+            done.result()
+
+    def _consumer(self, group: str, isolation: str) -> Any:
+        more = {"group.id": group, "isolation.level": isolation, "enable.auto.commit": False}
+        return Consumer({**self._settings, **more, "enable.partition.eof": True})
+
+    def start(self, jobs: list[Job], rate: int, seed: int) -> None:
+        self._loader = threading.Thread(target=self._load, args=(rate, random.Random(seed)), daemon=True)
+        self._watchers = [threading.Thread(target=self._watch, args=(job,), daemon=True) for job in jobs]
+        for thread in (self._loader, *self._watchers):
+            thread.start()
+
+    def _load(self, rate: int, dice: random.Random) -> None:
+        producer = Producer({**self._settings, "enable.idempotence": True, "topic.metadata.refresh.interval.ms": 1000})
+        begun = time.monotonic()
+        for tick in itertools.takewhile(lambda _: self._is_loading, itertools.count()):
+            producer.poll(0)
+            time.sleep(max(0.0, begun + tick / 10 - time.monotonic()))
+            for _ in range(rate // 10):
+                partition = dice.randrange(self.partitions["input"])
+                key = f"{partition}-{dice.randrange(20)}"
+                try:
+                    producer.produce("input", str(dice.randrange(10**6)), key, partition)
+                except KafkaException as problem:  # It has not heard of a new partition yet.
+                    if problem.args[0].code() != KafkaError._UNKNOWN_PARTITION:
+                        raise
+        producer.flush()
+
+    def _watch(self, job: Job) -> None:
+        client = self._consumer(job.name, "read_uncommitted")  # Or it would wait for open transactions.
+        while self._is_watching:
+            time.sleep(0.1)
+            try:
+                found = client.committed([TopicPartition(job.topic, p) for p in range(self.partitions[job.topic])], 2)
+            except KafkaException:
+                continue
+            if (offsets := [entry.offset for entry in found]) != self.commits.get(job.name):
+                self._journal.note("commit", job=job.name, offsets=offsets)
+                self.commits[job.name] = offsets
+
+    def stop_load(self) -> None:
+        self._is_loading = False
+        if self._loader:
+            self._loader.join()
+
+    def stop_watching(self) -> None:
+        self._is_watching = False
+        for thread in self._watchers:
+            thread.join()
+
+    def add_partition(self) -> None:
+        wanted = self.partitions["input"] + 1
+
+        def grow() -> None:
+            if len(self._admin.list_topics("input", 5).topics["input"].partitions) < wanted:
+                self._admin.create_partitions([NewPartitions("input", wanted)], request_timeout=5)["input"].result()
+
+        _insist(grow)
+        self.partitions["input"] = wanted
+
+    def ends(self, topic: str) -> list[int]:
+        client = self._consumer("campaign", "read_uncommitted")
+        places = [TopicPartition(topic, partition) for partition in range(self.partitions[topic])]
+        return _insist(lambda: [client.get_watermark_offsets(place, 5)[1] for place in places])
+
+    def read(self, topic: str) -> list[list[Record]]:
+        client = self._consumer("campaign", "read_committed")
+        logs: list[list[Record]] = [[] for _ in range(self.partitions[topic])]
+        client.assign([TopicPartition(topic, partition, OFFSET_BEGINNING) for partition in range(len(logs))])
+        unfinished = set(range(len(logs)))
+        while unfinished:
+            if (message := client.poll(60)) is None:
+                raise TimeoutError(f"cannot read the topic {topic}")
+            if not message.error():
+                logs[message.partition()].append(
+                    Record(message.offset(), message.key().decode(), message.value().decode())
+                )
+            elif message.error().code() == KafkaError._PARTITION_EOF:
+                unfinished.discard(message.partition())
+        return logs
