@@ -5,12 +5,15 @@ import argparse
 import base64
 import json
 import random
+import signal
 import statistics
 import sys
 import tempfile
 import threading
 import time
+import traceback
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -45,16 +48,20 @@ def _strike(fault: Fault, delay: float, seconds: float, journal: Journal) -> Non
         time.sleep(seconds)
 
 
-def _settle(jobs: list[Job], traffic: Traffic, journal: Journal) -> bool:
-    """Says that all is healed, and waits until each job has caught up."""
-    ends = {topic: traffic.ends(topic) for topic in {job.topic for job in jobs}}
-    journal.note("healed", ends=ends)
+def _eventually(condition: Callable[[], bool]) -> bool:
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while not all(has_reached(traffic.commits.get(job.name, []), ends[job.topic]) for job in jobs):
+    while not condition():
         if time.monotonic() > deadline:
             return False
         time.sleep(0.1)
     return True
+
+
+def _settle(jobs: list[Job], traffic: Traffic, journal: Journal) -> bool:
+    """Says that all is healed, and waits until each job has caught up."""
+    ends = {topic: traffic.ends(topic) for topic in {job.topic for job in jobs}}
+    journal.note("healed", ends=ends)
+    return _eventually(lambda: all(has_reached(traffic.commits.get(job.name, []), ends[job.topic]) for job in jobs))
 
 
 def _watch_memory(fleet: Fleet, journal: Journal, until: float) -> None:
@@ -103,6 +110,8 @@ def _run(flags: argparse.Namespace, folder: Path) -> None:
         traffic = Traffic(kafka.bootstrap, journal)
         fleet = Fleet(flags.programs, folder, journal, kafka.bootstrap, store.url, flags.plant)
         traffic.start(fleet.jobs, flags.rate, flags.seed)
+        if not _eventually(lambda: all(sum(traffic.commits.get(job.name, [])) > 0 for job in fleet.jobs)):
+            raise TimeoutError("a job has not started; see its logs")
         dice = random.Random(flags.seed)
         armoury = Armoury(flags.programs, kafka, store, traffic, fleet.processes, dice, bool(flags.soak))
         _run_rounds(flags, armoury, fleet, journal)
@@ -137,7 +146,14 @@ def _summarise(history: History) -> None:
         print(f"{name}: {', '.join(f'{mib:.1f}' for mib in thirds)} MiB")
 
 
+def _fail_from_thread(failure: threading.ExceptHookArgs) -> None:
+    traceback.print_exception(failure.exc_value)
+    signal.raise_signal(signal.SIGINT)
+
+
 def main() -> int:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.excepthook = _fail_from_thread
     flags = _parse_flags()
     folder = Path(tempfile.mkdtemp(prefix=f"campaign-{flags.seed}-", dir=flags.dir.resolve()))
     print(f"The history and the logs are in {folder}", flush=True)

@@ -74,7 +74,8 @@ class Fleet:
         self.processes: list[Process] = []
         self._folder = folder
         self._journal = journal
-        self._common = [str(programs / "campaign_subject"), "-b", brokers, "--store", store]
+        self._program = str(programs / "campaign_subject")
+        self._common = ["-b", brokers, "--store", store]
         self._common += ["-X", "session.timeout.ms=4000", "-X", "heartbeat.interval.ms=300"]
         self._is_over = threading.Event()
         planted = ["--plant"] if plant else []
@@ -90,7 +91,7 @@ class Fleet:
     def _add(self, job: Job, words: list[str], nodes_by_member: list[int]) -> None:
         self.jobs.append(job)
         self._journal.note("job", job=asdict(job))
-        words = [*self._common, *words, "-G", job.name, "-t", job.topic, "--output", job.output]
+        words = [self._program, *words, *self._common, "-G", job.name, "-t", job.topic, "--output", job.output]
 
         def start(name: str, host: Host, more: list[str]) -> None:
             self.processes.append(Process(f"{job.name}-{name}", host, words + more, self._folder, self._journal))
@@ -108,7 +109,7 @@ class Fleet:
                 if process.lock.acquire(blocking=False):
                     process.revive()
                     process.lock.release()
-            time.sleep(0.2)
+            time.sleep(0.5)
 
     def stop(self) -> None:
         self._is_over.set()

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 """The network, the brokers and the store, all inside the campaign's own namespace."""
 
+import os
+import signal
 import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -15,14 +17,17 @@ def call(*words: object, given: str = "") -> str:
 
 
 def make_hub() -> None:
-    """The servers listen on 127.0.0.1 alone, so that address is routed, and the hosts are at 127.0.1.N."""
+    """The servers listen on 127.0.0.1 alone, so that address is routed, and the hosts are at 127.0.1.N.
+
+    Without a hardware address of its own, the bridge would change it as hosts are added.
+    """
     call("sh", "-c", _ROUTE_LOOPBACK)
     steps = """link set lo up
         address flush dev lo
         address add 127.0.0.1/32 dev lo scope global
-        link add hub type bridge
+        link add hub address 02:00:00:00:00:01 type bridge
         link set hub up
-        route add 127.0.1.0/24 dev hub src 127.0.0.1"""
+        address add 127.0.1.254/24 dev hub scope global"""
     call("ip", "-batch", "-", given=steps)
 
 
@@ -74,8 +79,13 @@ class Postgres:
     def __init__(self, folder: Path) -> None:
         self._folder = folder / "postgres"
         self.command("up")
-        self.url = (self._folder / "url").read_text().strip()
-        self.port = urlsplit(self.url).port or 0
+        with (self._folder / "data/db/pg_hba.conf").open("a") as rules:
+            rules.write("host all all 127.0.1.0/24 scram-sha-256\n")
+        os.kill(self.pid(), signal.SIGHUP)
+        address = urlsplit((self._folder / "url").read_text().strip())
+        os.environ["PGPASSWORD"] = address.password or ""
+        self.port = address.port or 0
+        self.url = f"postgresql://{address.username}@{address.hostname}:{self.port}{address.path}"
 
     def command(self, action: str) -> None:
         # It refuses to run as root, and the namespace has no other user.

@@ -54,7 +54,8 @@ class Traffic:
             thread.start()
 
     def _load(self, rate: int, dice: random.Random) -> None:
-        producer = Producer({**self._settings, "enable.idempotence": True, "topic.metadata.refresh.interval.ms": 1000})
+        # What counts as input is what the log has in the end, so a retry may double a record.
+        producer = Producer({**self._settings, "topic.metadata.refresh.interval.ms": 1000})
         begun = time.monotonic()
         for tick in itertools.takewhile(lambda _: self._is_loading, itertools.count()):
             producer.poll(0)
