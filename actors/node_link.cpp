@@ -5,7 +5,9 @@
 #include <weir/actors/errand.hpp>
 #include <weir/actors/network.hpp>
 #include <weir/actors/shell.hpp>
+#include <weir/config/settings.hpp>
 #include <weir/protocol/text.hpp>
+#include <weir/runtime/kafka/library.hpp>
 #include <weir/runtime/logger.hpp>
 #include <weir/runtime/nodes/frame.hpp>
 
@@ -116,7 +118,7 @@ private:
                                                                                        std::string_view body) {
         seam::send_as(own, source, node_message{pack_frame({frame_kind::payload, session, channel, body})});
       };
-      service_ = make_({self_, send, lease_});
+      service_ = make_({self_, send, lease_, share_interceptors(options_.interceptors)});
     } else if (message.kind == frame_kind::goodbye) {
       leave(printable(message.body.substr(0, 1000)));
     } else if (message.kind == frame_kind::payload && service_) {
@@ -176,10 +178,24 @@ worker_node::worker_node(caf::actor_system& system, const join_options& options,
                          service_factory make) {
   const auto ending = std::make_shared<std::promise<expected<void>>>();
   ending_ = ending->get_future();
-  if (const auto valid = check_join_options(options))
-    link_ = spawn_shell<link_state>(system, options, std::move(signature), std::move(make), ending);
-  else
-    ending->set_value(valid);
+  const auto started =
+      check_join_options(options)
+          .and_then([&] {
+            return make_decoding({.properties = options.properties,
+                                  .interceptors = options.interceptors,
+                                  .user_libs = options.user_libs,
+                                  .plugins = options.plugins},
+                                 kafka::loaded_library());
+          })
+          .map([&](const settings& decoding) {
+            for (const auto& warning : decoding.warnings)
+              logger{options.logger}.warn(warning);
+            auto settled = options;
+            settled.interceptors = decoding.interceptors;
+            link_ = spawn_shell<link_state>(system, std::move(settled), std::move(signature), std::move(make), ending);
+          });
+  if (!started)
+    ending->set_value(started);
 }
 
 void worker_node::request_stop() const {

@@ -11,6 +11,7 @@ struct node_port {
   caf::event_based_actor* self;                                            ///< It runs continuations.
   std::function<void(std::uint64_t channel, std::string_view bytes)> send; ///< Any thread may call it.
   std::shared_ptr<const detail::lease> lease;
+  std::shared_ptr<const interceptor_chain> interceptors;
 };
 
 /// What a node does for its source. It lasts for one session.

@@ -18,10 +18,10 @@ namespace {
 /// A node's workers, for one session.
 class pool_service final : public node_service {
 public:
-  pool_service(node_port port, const join_options& options, const piece_handler& handler) : port_{std::move(port)} {
-    const auto interceptors = share_interceptors(options.interceptors);
-    while (std::ssize(workers_) < options.workers)
-      workers_.emplace_back(port_.self->system(), handler, port_.lease, interceptors);
+  pool_service(node_port port, std::int64_t workers, const piece_handler& handler) : port_{std::move(port)} {
+
+    while (std::ssize(workers_) < workers)
+      workers_.emplace_back(port_.self->system(), handler, port_.lease, port_.interceptors);
   }
 
   expected<void> take(std::uint64_t channel, std::string_view bytes) override {
@@ -58,8 +58,9 @@ expected<std::uint16_t> pool_base::listen(const std::string& address) const {
 }
 
 worker_node join_pool(caf::actor_system& system, const join_options& options, pool_work work) {
-  return {system, options, std::move(work.signature), [options, handler = std::move(work.handle)](node_port port) {
-            return std::make_unique<pool_service>(std::move(port), options, handler);
+  return {system, options, std::move(work.signature),
+          [workers = options.workers, handler = std::move(work.handle)](node_port port) {
+            return std::make_unique<pool_service>(std::move(port), workers, handler);
           }};
 }
 

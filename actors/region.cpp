@@ -30,9 +30,8 @@ std::string signature_of(const region_graph& graph) {
 /// A node's members, for each coordinator of the region that it has joined.
 class region_service final : public node_service {
 public:
-  region_service(node_port port, std::shared_ptr<const region_graph> graph,
-                 std::shared_ptr<const interceptor_chain> interceptors)
-      : port_{std::move(port)}, graph_{std::move(graph)}, interceptors_{std::move(interceptors)} {}
+  region_service(node_port port, std::shared_ptr<const region_graph> graph)
+      : port_{std::move(port)}, graph_{std::move(graph)} {}
 
   expected<void> take(std::uint64_t channel, std::string_view bytes) override {
     if (bytes.empty()) { // That coordinator has ended, or its epoch has.
@@ -49,7 +48,7 @@ public:
                           .first->second;
       if (order && order->content.is_whole)
         members.enlist(message.to, message.epoch, order->shape.key_groups,
-                       {.drops_malformed = order->keeps_malformed, .interceptors = interceptors_});
+                       {.drops_malformed = order->keeps_malformed, .interceptors = port_.interceptors});
       members.deliver(message);
       return {};
     });
@@ -63,7 +62,7 @@ private:
 
   node_port port_;
   std::shared_ptr<const region_graph> graph_;
-  std::shared_ptr<const interceptor_chain> interceptors_;
+
   std::map<std::uint64_t, crew> crews_;
 };
 
@@ -93,9 +92,8 @@ expected<std::uint16_t> region_consumer::listen(const std::string& address) cons
 
 worker_node join_region(caf::actor_system& system, const join_options& options, const region& graph) {
   return {system, options, signature_of(*graph.graph_),
-          [own = std::make_shared<const region_graph>(*graph.graph_),
-           interceptors = share_interceptors(options.interceptors)](node_port port) {
-            return std::make_unique<region_service>(std::move(port), own, interceptors);
+          [own = std::make_shared<const region_graph>(*graph.graph_)](node_port port) {
+            return std::make_unique<region_service>(std::move(port), own);
           }};
 }
 

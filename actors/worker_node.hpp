@@ -16,8 +16,12 @@ struct join_options {
   std::int64_t workers = 1;
   /// The wait before another try to join. It doubles, up to 16 times this.
   std::chrono::milliseconds backoff{100};
-  /// They take the place of the consumer's, since this node decodes.
+  /// A node decodes for itself, so give it these four as the consumer has them. Only the properties that name plugins
+  /// count.
   interceptor_chain interceptors{};
+  std::vector<std::string> user_libs{};
+  weir::plugins plugins{};
+  property_map properties{};
   std::shared_ptr<spdlog::logger> logger{};
 };
 

@@ -122,6 +122,9 @@ expected<producer_settings> make_output_settings(producer_options tuning, const 
       !tuning.secrets_dir.empty())
     return fail(errc::invalid_option,
                 "output: the brokers and the properties' sources are the consumer's; leave them out");
+  if (!tuning.user_libs.empty() || !tuning.plugins.codecs.empty() || !tuning.plugins.interceptors.empty() ||
+      !tuning.plugins.partitioners.empty())
+    return fail(errc::invalid_option, "output: it takes no plugins; give it interceptors or partition_by");
   auto sources = consumer.sources;
   for (const auto& [name, value] : tuning.properties)
     sources.properties[name] = value;

@@ -148,6 +148,12 @@ std::string settings::bootstrap() const {
   return fmt::format("{}", fmt::join(all, ","));
 }
 
+expected<settings> make_decoding(const consumer_options& options, const client_library& library) {
+  settings result;
+  static_cast<consumer_options&>(result) = options;
+  return load_sources(result, library, {}).and_then([&] { return apply_plugins(result); }).map([&] { return result; });
+}
+
 expected<settings> make_settings(const consumer_options& options, const client_library& library, sourced_map section) {
   settings result;
   static_cast<consumer_options&>(result) = options;

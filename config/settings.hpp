@@ -38,6 +38,9 @@ struct settings : consumer_options {
   [[nodiscard]] std::string bootstrap() const;
 };
 
+/// Settles only `interceptors`, with all that the properties name, for a node that decodes.
+expected<settings> make_decoding(const consumer_options& options, const client_library& library);
+
 /// Refuses wrong options and combinations, and those that `library` is not safe for. `section` is what
 /// `config_section` names.
 expected<settings> make_settings(const consumer_options& options, const client_library& library,

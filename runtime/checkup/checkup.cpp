@@ -29,10 +29,6 @@ expected<std::vector<finding>> checkup::examine() const {
   return detail::examine(*options_);
 }
 
-interceptor_chain checkup::interceptors() const {
-  return options_->interceptors;
-}
-
 expected<broker_list> checkup::brokers() const {
   return detail::kafka::list_live_brokers(*options_);
 }

@@ -29,9 +29,6 @@ public:
   /// It blocks.
   [[nodiscard]] expected<broker_list> brokers() const;
 
-  /// The options' own, and those that the properties name. A node that works for the consumer needs them.
-  [[nodiscard]] interceptor_chain interceptors() const;
-
 private:
   explicit checkup(std::shared_ptr<const detail::settings> options) : options_{std::move(options)} {}
 

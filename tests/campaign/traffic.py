@@ -103,9 +103,11 @@ class Traffic:
         self.partitions["input"] = wanted
 
     def ends(self, topic: str) -> list[int]:
-        client = self._consumer("campaign", "read_uncommitted")
-        places = [TopicPartition(topic, partition) for partition in range(self.partitions[topic])]
-        return _insist(lambda: [client.get_watermark_offsets(place, 5)[1] for place in places])
+        def ask() -> list[int]:
+            client = self._consumer("campaign", "read_uncommitted")  # A used one would keep a leader that is outdated.
+            return [client.get_watermark_offsets(TopicPartition(topic, p), 5)[1] for p in range(self.partitions[topic])]
+
+        return _insist(ask)
 
     def read(self, topic: str) -> list[list[Record]]:
         client = self._consumer("campaign", "read_committed")

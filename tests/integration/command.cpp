@@ -133,7 +133,7 @@ BOOST_AUTO_TEST_CASE(a_full_disk_is_named_and_nothing_unprinted_is_committed) {
   // A file size limit ends the output in the middle of a line.
   const std::string file = std::filesystem::temp_directory_path() / unique_name("weir-output");
   auto limited = consume({});
-  limited[0] = std::filesystem::read_symlink("/proc/self/exe").replace_filename("weir");
+  limited[0] = beside_tests("weir");
   limited.insert(limited.begin(), {"/usr/bin/prlimit", "--fsize=10000"});
   BOOST_TEST(process(limited, file).finish().status == 1);
   BOOST_TEST(read_file(file).size() == 10'000U);

@@ -15,10 +15,6 @@ using namespace weir::test;
 
 namespace {
 
-std::string beside_tests(const std::string& name) {
-  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
-}
-
 process_result run_with_input(std::vector<std::string> words, const std::string& lines) {
   process running{std::move(words)};
   running.write(lines);

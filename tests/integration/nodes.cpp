@@ -171,6 +171,22 @@ BOOST_AUTO_TEST_CASE(output_and_verdicts_come_back_from_a_node) {
   BOOST_TEST(consumer.status().counters.malformed == 1U);
 }
 
+BOOST_AUTO_TEST_CASE(a_node_decodes_with_the_plugins_that_its_properties_name) {
+  make_topic(1, 1, "A");
+  other_node node;
+  const auto workers = listen_with(node);
+  const auto consumer = read_into(node, workers);
+  other_node guest;
+  std::atomic<bool> is_decoded = false;
+  const auto handle = [&is_decoded](const text_record& next) { is_decoded = next.value == "41"; };
+  join_options joining{.address = address, .properties = {{"value.deserializer", "hex"}}};
+  BOOST_TEST(fails_with(join_pool<std::string, std::string>(guest.system, joining, handle).wait(), errc::invalid_option,
+                        "which no plugin has registered"));
+  joining.user_libs = {beside_tests("plugin.so")};
+  const auto joined = join_pool<std::string, std::string>(guest.system, joining, handle);
+  AWAIT(is_decoded.load());
+}
+
 BOOST_AUTO_TEST_CASE(joining_names_a_mismatch_and_damage_or_a_late_answer_counts_for_nothing) {
   using namespace detail;
   make_topic(1, 1);

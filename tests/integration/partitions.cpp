@@ -31,7 +31,7 @@ struct island {
 
   /// Ends with `--join` and the source's address.
   [[nodiscard]] command_words joining(command_words words, const std::string& port) const {
-    words[0] = std::filesystem::read_symlink("/proc/self/exe").replace_filename(words[0]);
+    words[0] = beside_tests(words[0]);
     words.insert(words.end(), {"--join", "10.0." + number + ".1:" + port});
     return inside(with_certificate(words, "client2"));
   }

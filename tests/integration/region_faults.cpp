@@ -157,6 +157,12 @@ BOOST_AUTO_TEST_CASE(f33_with_a_dead_letter_topic_it_goes_there_once_inside_the_
   BOOST_CHECK(letters.at("key6").headers.back() == (header{"weir.attempts", "3"}));
 }
 
+BOOST_AUTO_TEST_CASE(plugins_for_the_output_are_refused) {
+  output = kafka.create_topic(1);
+  settings.output.user_libs = {"plugin.so"};
+  BOOST_TEST(fails_with(try_totals(add_up), errc::invalid_option, "output: it takes no plugins"));
+}
+
 BOOST_AUTO_TEST_CASE(timeouts_that_cannot_work_together_are_refused) {
   output = kafka.create_topic(1);
   settings.checkpoint_period = 10s;

@@ -23,7 +23,7 @@ namespace weir::test {
 
 process::process(std::vector<std::string> words, const std::string& output_file)
     : errors_{memfd_create("errors", MFD_CLOEXEC)} {
-  words[0] = std::filesystem::read_symlink("/proc/self/exe").parent_path() / words[0];
+  words[0] = beside_tests(words[0]);
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
   std::array<int, 2> ends{};
@@ -163,6 +163,10 @@ std::string closed_port::address() const {
   socklen_t size = sizeof local;
   getsockname(socket_, reinterpret_cast<sockaddr*>(&local), &size);
   return "127.0.0.1:" + std::to_string(ntohs(local.sin_port));
+}
+
+std::string beside_tests(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
 }
 
 } // namespace weir::test

@@ -95,4 +95,7 @@ private:
   int socket_;
 };
 
+/// The path of a program or plugin of this build.
+std::string beside_tests(const std::string& name);
+
 } // namespace weir::test
