@@ -18,7 +18,6 @@ public:
   void mark(std::uint64_t round, const offset_map& offsets);
   void acknowledge(member_id from, edge_ack ack);
 
-  [[nodiscard]] bool is_idle() const { return unanswered_.empty(); }
   /// The batches that no successor has taken in yet.
   [[nodiscard]] std::size_t queued() const { return queued_.size(); }
   [[nodiscard]] const topology& shape() const { return shape_; }

@@ -81,6 +81,26 @@ BOOST_AUTO_TEST_CASE(a_rig_checkpoints_and_resets_a_region) {
   BOOST_CHECK(rig.states<std::int64_t>("totals") == (totals{{"ann", 7}, {"bo", 14}}));
 }
 
+BOOST_AUTO_TEST_CASE(a_forgotten_state_is_gone_from_the_store_and_leaves_the_others_alone) {
+  const region graph{{.key_groups = 1, .reset_backoff = 1ms}};
+  graph.input<std::string, std::int64_t>().per_key<std::int64_t>(
+      {"totals"}, [](const amount& next, std::int64_t& total, amounts& out) {
+        total += next.value.value_or(0);
+        if (!next.value)
+          out.forget_state();
+      });
+  testing::rig<std::string, std::int64_t> rig{system, graph, {.consumer = {.logger = log.logger()}}};
+  rig.feed({{"ann", 1}, {"bo", 2}, {"cy", 3}, {"ann", {}}, {"cy", 4}, {"ann", 5}, {"bo", {}}});
+  rig.checkpoint();
+  BOOST_CHECK(rig.states<std::int64_t>("totals") == (totals{{"ann", 5}, {"cy", 7}}));
+  rig.feed({{"ann", {}}, {"cy", {}}});
+  rig.checkpoint();
+  rig.reset();
+  rig.feed({{"cy", 8}});
+  rig.checkpoint();
+  BOOST_CHECK(rig.states<std::int64_t>("totals") == (totals{{"cy", 8}}));
+}
+
 BOOST_AUTO_TEST_CASE(consumers_in_one_actor_system_and_in_another_do_not_interfere) {
   make_topic(2, 50);
   const sink blocked{system, reaction::hold};
