@@ -49,9 +49,9 @@ void compare_producing(const std::string& brokers) {
   std::array<std::vector<double>, 2> read;
   fmt::print("\nProducing {} records of 200 bytes to 8 partitions (target: 95% in sets of 50)\n", produced_records);
   compare_rates({{"loop", [&] { return produce_and_read(brokers, 0, read[0]); }},
-                 {"sets of 50", [&] { return produce_and_read(brokers, 50, read[1]); }},
-                 {"sets of 1", [&] { return produce_and_read(brokers, 1, read[1]); }}},
-                3);
+                 {"sets of 50", [&] { return produce_and_read(brokers, 50, read[1]); }}},
+                5);
+  fmt::print("sets of 1: {:.0f} records/s, in one run\n", produce_and_read(brokers, 1, read[1]));
   fmt::print("Reading them back: the loop {:.0f} records/s, the library {:.0f}\n", median(read[0]), median(read[1]));
 }
 

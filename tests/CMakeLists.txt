@@ -142,12 +142,12 @@ set_tests_properties(region_groups PROPERTIES FIXTURES_REQUIRED "kafka;postgres"
 weir_add_kafka_test(partitions "${CMAKE_CURRENT_SOURCE_DIR}/in-namespaces" $<TARGET_FILE:integration_tests>
   --run_test=partitions)
 
-add_test(NAME campaign COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/campaign/run" --faults 40 --programs "${PROJECT_BINARY_DIR}/bin"
-  --dir "${CMAKE_CURRENT_BINARY_DIR}")
-set_tests_properties(campaign PROPERTIES RUN_SERIAL ON TIMEOUT 1200)
-
-# An outside project cannot link a library that is built with sanitizers.
+# With sanitizers, the campaign's processes are too many, and an outside project cannot link the library.
 if(NOT WEIR_SANITIZED)
+  add_test(NAME campaign COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/campaign/run" --faults 40 --programs "${PROJECT_BINARY_DIR}/bin"
+    --dir "${CMAKE_CURRENT_BINARY_DIR}")
+  set_tests_properties(campaign PROPERTIES RUN_SERIAL ON TIMEOUT 1200)
+
   foreach(way IN ITEMS install fetch deb)
     weir_add_kafka_test(package_${way} "${CMAKE_CURRENT_SOURCE_DIR}/package/check" ${way} "${PROJECT_BINARY_DIR}"
       "${CMAKE_PREFIX_PATH}")

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Looks for broken promises in a history. It knows Weir only by its manual."""
 
+import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -121,7 +122,7 @@ def recovery_seconds(history: History, job: Job) -> list[float]:
     times = []
     for healing in history.events_of("healed"):
         reached = (event["time"] for event in commits if has_reached(event["offsets"], healing["ends"][job.topic]))
-        times.append(max(next(reached, NEVER) - healing["time"], 0) / 1e9)
+        times.append(max(next(reached, math.inf) - healing["time"], 0) / 1e9)
     return times
 
 

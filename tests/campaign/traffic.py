@@ -73,7 +73,7 @@ class Traffic:
     def _watch(self, job: Job) -> None:
         client = self._consumer(job.name, "read_uncommitted")  # Or it would wait for open transactions.
         while self._is_watching:
-            time.sleep(0.1)
+            time.sleep(0.2)
             try:
                 found = client.committed([TopicPartition(job.topic, p) for p in range(self.partitions[job.topic])], 2)
             except KafkaException:
