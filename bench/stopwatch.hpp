@@ -4,6 +4,7 @@
 #include "measure.hpp"
 #include "workload.hpp"
 
+#include <weir/runtime/scratch_folder.hpp>
 #include <weir/weir.hpp>
 
 #include <filesystem>
@@ -26,16 +27,8 @@ struct bench_node {
 
 /// A store beside the program, so that it is on a disk.
 struct scratch_store {
-  scratch_store() { std::filesystem::create_directory(folder); }
-  scratch_store(const scratch_store&) = delete;
-  scratch_store& operator=(const scratch_store&) = delete;
-  ~scratch_store() {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder, ignored);
-  }
-
-  std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe").replace_filename(fresh_group());
-  std::string path = folder / "store.db";
+  scratch_folder folder{std::filesystem::read_symlink("/proc/self/exe").parent_path()};
+  std::string path = folder.file("store.db");
 };
 
 /// Gives the records a second, from the first acknowledgement to the last. `watch` sees the counters meanwhile.

@@ -2,11 +2,10 @@
 #include "demo.hpp"
 #include "output.hpp"
 
+#include <weir/runtime/scratch_folder.hpp>
 #include <weir/weir.hpp>
 
 #include <spdlog/spdlog.h>
-
-#include <filesystem>
 
 namespace weir::cli {
 
@@ -62,21 +61,17 @@ expected<void> say_totals(const std::string& path, const consumer_status& status
 expected<void> show_crash(caf::actor_system& system, consumer_options options) {
   std::ignore = print("\n4. An actor that counts orders crashes twice. Its state and the offsets go back together, so "
                       "the totals are exact.\n");
-  std::string folder = std::filesystem::temp_directory_path() / "weir-demo-XXXXXX";
-  if (!mkdtemp(folder.data()))
-    return fail(errc::client_failed, "cannot create " + folder);
+  const scratch_folder folder;
   options.group_id = options.topics.front() + "-crash";
   options.logger = options.logger->clone("crash");
   options.logger->set_level(spdlog::level::err);
-  const region graph{{.store = folder + "/store.db", .trigger_count = 5000}};
+  const region graph{{.store = folder.file("store.db"), .trigger_count = 5000}};
   graph.input<std::string, std::string>().deliver_to(
       "orders",
       [&system, crashes = std::make_shared<std::atomic<int>>(2)] { return system.spawn(count_orders, crashes); });
-  auto outcome = spawn_region(system, options, graph).and_then([&](const region_consumer& running) {
-    return running.wait().and_then([&] { return say_totals(folder + "/store.db", running.status()); });
+  return spawn_region(system, options, graph).and_then([&](const region_consumer& running) {
+    return running.wait().and_then([&] { return say_totals(folder.file("store.db"), running.status()); });
   });
-  std::filesystem::remove_all(folder);
-  return outcome;
 }
 
 } // namespace weir::cli

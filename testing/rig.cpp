@@ -5,10 +5,10 @@
 #include <weir/actors/reader.hpp>
 #include <weir/config/values.hpp>
 #include <weir/runtime/kafka/sandbox.hpp>
+#include <weir/runtime/scratch_folder.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
-#include <filesystem>
 #include <numeric>
 #include <thread>
 
@@ -22,27 +22,6 @@ constexpr const char* planted_failure = "the test has failed this batch";
 struct rig_consumer : consumer_base {
   using consumer_base::attach;
   using consumer_base::launch;
-};
-
-class store_folder {
-public:
-  store_folder() {
-    if (!mkdtemp(path_.data()))
-      throw std::system_error{errno, std::generic_category(), "weir::testing: cannot make " + path_};
-  }
-
-  store_folder(const store_folder&) = delete;
-  store_folder& operator=(const store_folder&) = delete;
-
-  ~store_folder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] std::string file() const { return path_ + "/store.db"; }
-
-private:
-  std::string path_ = std::filesystem::temp_directory_path() / "weir-rig-XXXXXX";
 };
 
 } // namespace
@@ -116,7 +95,7 @@ public:
   std::shared_ptr<std::atomic<bool>> fails_next = std::make_shared<std::atomic<bool>>(false);
   caf::actor receiver;
   detail::batch_wrapper wrap;
-  store_folder folder;
+  scratch_folder folder;
   std::optional<detail::region_graph> graph;
   std::unique_ptr<rig_consumer> running;
 };
@@ -138,7 +117,7 @@ rig_base::rig_base(caf::actor_system& system, const rig_options& options, caf::a
 rig_base::rig_base(caf::actor_system& system, const rig_options& options, const region& graph)
     : state_{std::make_unique<state>(system, options)} {
   auto& own = state_->graph.emplace(*graph.graph_);
-  own.options.store = state_->folder.file();
+  own.options.store = state_->folder.file("store.db");
   own.options.checkpoint_period = longest_duration;
   own.options.exactly_once = false; // The mock has no transactions to speak of.
   for (const auto& next : own.stages)
@@ -194,8 +173,8 @@ offset rig_base::committed(std::int32_t partition) const {
 }
 
 std::vector<stored_state> rig_base::stored(std::int32_t partition) const {
-  return or_throw(
-      or_throw(checkpoints::open(state_->folder.file())).read({state_->options.consumer.topics.front(), partition}));
+  return or_throw(or_throw(checkpoints::open(state_->folder.file("store.db")))
+                      .read({state_->options.consumer.topics.front(), partition}));
 }
 
 std::vector<raw_message> rig_base::read_all(const std::string& topic) const {

@@ -33,6 +33,7 @@ weir_add_test_program(unit_tests
   unit/runtime/priorities.cpp
   unit/runtime/resequencer.cpp
   unit/runtime/scheduler.cpp
+  unit/runtime/scratch_folder.cpp
   unit/runtime/start_plan.cpp
   unit/runtime/steering.cpp)
 set_source_files_properties(simulation/histories.cpp simulation/model_process.cpp simulation/model_store.cpp PROPERTIES
