@@ -19,7 +19,6 @@ namespace {
 class pool_service final : public node_service {
 public:
   pool_service(node_port port, std::int64_t workers, const piece_handler& handler) : port_{std::move(port)} {
-
     while (std::ssize(workers_) < workers)
       workers_.emplace_back(port_.self->system(), handler, port_.lease, port_.interceptors);
   }

@@ -62,7 +62,6 @@ private:
 
   node_port port_;
   std::shared_ptr<const region_graph> graph_;
-
   std::map<std::uint64_t, crew> crews_;
 };
 

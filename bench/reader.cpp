@@ -97,7 +97,7 @@ void count_in_region(const consumer_options& options, tally& seen) {
 } // namespace
 
 void serve_reader(std::span<const std::string> words) {
-  const std::map<std::string, void (*)(const consumer_options&, tally&)> readers{
+  const std::map<std::string, std::function<void(const consumer_options&, tally&)>> readers{
       {"loop", read_in_loops}, {"weir", read_in_actors}, {"region", count_in_region}};
   if (words.size() != 6 || !readers.contains(words[0]))
     throw std::invalid_argument{"no such reader"};

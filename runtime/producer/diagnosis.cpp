@@ -50,9 +50,9 @@ expected<void> require_buckets(const kafka::cluster& cluster, const producer_set
   if (options.buckets.empty())
     return {};
   const auto& topic = options.bucket_topic;
-  return require_topics(cluster, {topic})
-
-      .and_then([&](const kafka::topic_map& found) { return check_layout(options.buckets, topic, found.at(topic)); });
+  return require_topics(cluster, {topic}).and_then([&](const kafka::topic_map& found) {
+    return check_layout(options.buckets, topic, found.at(topic));
+  });
 }
 
 } // namespace weir::detail
