@@ -126,7 +126,8 @@ public:
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): without a flag that says so, it is only read.
     auto* const value = const_cast<char*>(raw.value ? raw.value->data() : nullptr);
     const auto size = raw.value.value_or("").size();
-    const bool is_plain = topic && next.partition == any_partition && raw.timestamp < 0 && raw.headers.empty();
+    const bool is_plain =
+        topic != nullptr && next.partition == any_partition && raw.timestamp < 0 && raw.headers.empty();
     if (!is_plain || topic != row_topic_)
       dispatch();
     if (is_plain) {

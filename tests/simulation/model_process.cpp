@@ -188,7 +188,8 @@ void model_process::obey(const source_order& next) {
   } else if (const auto* end = std::get_if<order::give_up>(&next)) {
     throw std::logic_error{"the region has given up: " + end->reason.message};
   }
-  in_flight_ -= std::holds_alternative<order::acknowledge>(next) ? 1U : 0U;
+  if (const auto* answer = std::get_if<order::acknowledge>(&next); answer && answer->is_final)
+    --in_flight_;
 }
 
 void model_process::post(envelope message) {
