@@ -15,7 +15,7 @@ struct workload {
   std::size_t size = 100;
   std::string compression = "none";
   std::int64_t keys = 10'000;
-  bool is_varied = false; ///< Values are text that lz4 halves. Or else they differ little, and compress very well.
+  bool is_varied = false; ///< Values are JSON-like text. Or else they differ little, and compress very well.
 };
 
 /// The topic lives as long as the sandbox. Keys have 8 bytes.
