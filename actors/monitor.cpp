@@ -9,10 +9,9 @@
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/metrics/exporter.hpp>
 #include <weir/runtime/metrics/http_listener.hpp>
+#include <weir/runtime/threads/periodic.hpp>
 #include <weir/runtime/threads/side_thread.hpp>
 #include <weir/runtime/time.hpp>
-
-#include <condition_variable>
 
 namespace weir {
 
@@ -103,11 +102,10 @@ public:
 private:
   void run(const std::stop_token& stop) {
     name_thread("weir.monitor");
-    const auto period = std::clamp(options_.period, milliseconds{1}, longest_duration);
-    std::condition_variable_any never_told;
-    for (std::unique_lock lock{sampling_};
-         !never_told.wait_for(lock, stop, period, [&] { return stop.stop_requested(); });)
+    repeat_until_stopped(stop, std::clamp(options_.period, milliseconds{1}, longest_duration), [this] {
+      const std::scoped_lock lock{sampling_};
       std::ignore = refresh(); // `add` has reported what can go wrong.
+    });
   }
 
   expected<void> refresh() try {

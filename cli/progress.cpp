@@ -4,7 +4,8 @@
 
 #include "gauges.hpp"
 
-#include <condition_variable>
+#include <weir/runtime/threads/periodic.hpp>
+
 #include <iostream>
 
 namespace weir::cli {
@@ -27,16 +28,13 @@ std::string describe_progress(const consumer_status& status, std::optional<std::
 progress::progress(const consumer_base& source, std::optional<std::int64_t> count)
     : thread_{[this, &source, count](const std::stop_token& stop) {
         const auto begun = std::chrono::steady_clock::now();
-        std::mutex own;
-        std::condition_variable_any never_told;
-        for (std::unique_lock waiting{own}; !never_told.wait_for(waiting, stop, std::chrono::milliseconds{250},
-                                                                 [&] { return stop.stop_requested(); });) {
+        detail::repeat_until_stopped(stop, std::chrono::milliseconds{250}, [&] {
           const auto line = describe_progress(
               source.status(), count, std::chrono::duration<double>{std::chrono::steady_clock::now() - begun}.count());
           const std::scoped_lock lock{mutex_};
           std::cerr << "\x1b[K" + line + '\r';
           is_shown_ = true;
-        }
+        });
       }} {}
 
 progress::~progress() {

@@ -33,7 +33,7 @@ expected<record_set> record_set::parse(std::string bytes) {
   return set;
 }
 
-addressed_record record_set::read(std::string_view& rest) {
+addressed_record detail::take_record(std::string_view& rest) {
   addressed_record next;
   read_addressed(rest, next);
   return next;

@@ -32,6 +32,9 @@ struct addressed_record {
   raw_record bytes;
 };
 
+/// Takes the first record off `rest`, which is a non-empty tail of some `record_set`'s bytes.
+addressed_record take_record(std::string_view& rest);
+
 /// Encodes one record at a time into the same buffers.
 class record_encoder {
 public:
@@ -69,9 +72,6 @@ class record_set {
 public:
   /// Refuses damaged bytes.
   static expected<record_set> parse(std::string bytes);
-
-  /// Takes the first record off `rest`, which is a non-empty tail of some set's `bytes()`.
-  static detail::addressed_record read(std::string_view& rest);
 
   /// Encodes by `codec<Key>` and `codec<Value>`. If one fails, so does sending the set, and none of it is sent.
   template <class Key, class Value>

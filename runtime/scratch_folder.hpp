@@ -28,6 +28,7 @@ public:
     }
   }
 
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::string file(const std::string& name) const { return path_ + '/' + name; }
 
 private:

@@ -18,19 +18,29 @@ public:
 
   [[nodiscard]] std::size_t limit() const { return limit_; }
 
+  /// A broker looks at every partition for each fetch, which small fetches of many partitions spend their time on. So
+  /// they may borrow from the `room` that is left in the budget, though so little that all fetches under way fit it.
+  void borrow(std::size_t partitions, std::size_t room, std::size_t brokers) {
+    const auto wanted = std::max(partitions * worth_a_partition, allowance_) - allowance_;
+    loan_ = std::min(wanted, room / (4 * std::max<std::size_t>(brokers, 1)));
+  }
+
   /// A response of `wire` bytes has decoded to `footprint` bytes.
   void observe(std::size_t wire, std::size_t footprint) {
     if (wire == 0 || footprint == 0)
       return;
     // What exceeds the limit is a header for each partition, or an oversized first batch: no gain of the limit's.
     const auto used = std::min(wire, limit_);
-    const auto fitting = used * allowance_ / footprint;
+    const auto fitting = used * (allowance_ + loan_) / footprint;
     limit_ = std::clamp(std::min(fitting, std::max(limit_, 4 * used)), least, ceiling_);
   }
 
 private:
+  static constexpr std::size_t worth_a_partition = 16 << 10;
+
   std::size_t allowance_;
   std::size_t ceiling_;
+  std::size_t loan_ = 0;
   std::size_t limit_ = least;
 };
 

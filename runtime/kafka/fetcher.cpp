@@ -91,11 +91,13 @@ public:
     else
       failure_ = {errc::client_failed,
                   "cannot fetch " + to_string(source) + ": " + rd_kafka_err2str(rd_kafka_last_error())};
+    partitions_ = started_.size();
   }
 
   void stop(const topic_partition& source) override {
     if (started_.erase(source) == 0)
       return;
+    partitions_ = started_.size();
     // From here librdkafka drops the partition's queued records. A drain under way may still hold some, so wait for it.
     rd_kafka_consume_stop(topics_[source.topic].get(), source.partition);
     const std::scoped_lock lock{drain_mutex_};
@@ -182,10 +184,11 @@ private:
     has_drained_ = true;
     const auto haul = intake_.drain(client_.get(), queue_.get());
     footprint_ += haul.footprint;
-    if (!haul.is_full || is_throttled_)
+    sizer_.borrow(partitions_, haul.room, connections_);
+    if (!haul.is_full() || is_throttled_)
       sizer_.observe(response_size, std::exchange(footprint_, 0));
-    throttle(haul.is_full || is_throttled_);
-    if (haul.has_news || haul.is_full)
+    throttle(haul.is_full() || is_throttled_);
+    if (haul.has_news || haul.is_full())
       bell_->ring();
   }
 
@@ -195,8 +198,8 @@ private:
     const bool was_throttled = is_throttled_;
     footprint_ += haul.footprint;
     if (is_tuned_)
-      throttle(haul.is_full);
-    if (is_tuned_ ? was_throttled && !haul.is_full : haul.footprint > 0)
+      throttle(haul.is_full());
+    if (is_tuned_ ? was_throttled && !haul.is_full() : haul.footprint > 0)
       wake_brokers();
   }
 
@@ -233,6 +236,7 @@ private:
   std::atomic<std::uint64_t> fetches_ = 0;
   std::atomic<std::uint64_t> fetched_bytes_ = 0;
   std::atomic<std::uint64_t> connections_ = 0;
+  std::atomic<std::size_t> partitions_ = 0; ///< The size of `started_`, for the broker threads.
   std::atomic<bool> has_drained_ = false;
   std::atomic<bool> is_throttled_ = false;
 

@@ -12,6 +12,8 @@ namespace weir::detail::kafka {
 expected<conf_ptr> make_conf(const property_map& properties) {
   conf_ptr conf{rd_kafka_conf_new()};
   std::array<char, 512> problem{};
+  // librdkafka writes a TLS request in pieces. Nagle's algorithm would hold all but the first for a delayed ack: 40 ms.
+  rd_kafka_conf_set(conf.get(), "socket.nagle.disable", "true", nullptr, 0);
   for (const auto& [name, value] : properties)
     if (rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), problem.data(), problem.size()) != RD_KAFKA_CONF_OK)
       return fail(errc::invalid_option, printable(std::string{"properties: "} + problem.data()));

@@ -61,14 +61,17 @@ fetch_outcome outcome_of(rd_kafka_resp_err_t code) {
 } // namespace
 
 intake::haul intake::drain(rd_kafka_t* client, rd_kafka_queue_t* queue) {
-  haul_ = {.is_full = is_full()};
-  if (haul_.is_full)
+  {
+    const std::scoped_lock lock{mutex_};
+    haul_ = {.room = room()};
+  }
+  if (haul_.is_full())
     return haul_;
   std::pair context{this, client};
   const auto on_message = [](rd_kafka_message_t* message, void* opaque) {
     const auto [self, owner] = *static_cast<decltype(context)*>(opaque);
     self->add(*message);
-    if (self->haul_.is_full)
+    if (self->haul_.is_full())
       rd_kafka_yield(owner); // The rest goes back to the head of the queue.
   };
   // This call takes the queue's lock once, and frees each record while it is still in the cache.
@@ -125,18 +128,17 @@ void intake::publish(fetched next) {
   ready_bytes_ += next.records.footprint();
   ready_.push_back(std::move(next));
   haul_.has_news = true;
-  haul_.is_full = held_ + ready_bytes_ >= budget_;
+  haul_.room = room();
 }
 
-bool intake::is_full() const {
-  const std::scoped_lock lock{mutex_};
-  return held_ + ready_bytes_ >= budget_;
+std::size_t intake::room() const {
+  return budget_ - std::min(held_ + ready_bytes_, budget_);
 }
 
 bool intake::set_held(std::size_t held) {
   const std::scoped_lock lock{mutex_};
   held_ = held;
-  return held_ + ready_bytes_ < budget_;
+  return room() > 0;
 }
 
 std::vector<fetched> intake::take() {

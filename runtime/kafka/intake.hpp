@@ -11,8 +11,10 @@ class intake {
 public:
   struct haul {
     std::size_t footprint = 0; ///< About what the records took inside librdkafka.
+    std::size_t room = 0;      ///< What is left of the budget.
     bool has_news = false;
-    bool is_full = false;
+
+    [[nodiscard]] bool is_full() const { return room == 0; }
   };
 
   intake(const flow_rules& rules, bool is_tuned)
@@ -30,7 +32,7 @@ public:
   void discard(const topic_partition& source);
 
 private:
-  [[nodiscard]] bool is_full() const;
+  [[nodiscard]] std::size_t room() const; ///< With the mutex held.
   void add(const rd_kafka_message_t& message);
   void add_event(const rd_kafka_message_t& message, fetch_outcome outcome, const char* text);
   void seal();

@@ -59,7 +59,7 @@ tl::expected<std::unique_ptr<shipment>, produce_result> shipment::prepare(record
     record_set kept;
     auto rest = records.bytes();
     for (std::size_t index = 0; index < given; ++index) {
-      if (const auto passed = run_interceptors(record_set::read(rest), options, kept); !passed)
+      if (const auto passed = run_interceptors(take_record(rest), options, kept); !passed)
         return refuse(index, passed.error());
       places.resize(kept.size(), index);
     }
@@ -70,7 +70,7 @@ tl::expected<std::unique_ptr<shipment>, produce_result> shipment::prepare(record
   std::string_view checked;
   auto rest = records.bytes();
   for (std::size_t index = 0; !rest.empty(); ++index)
-    if (const auto valid = check_address(record_set::read(rest), options, checked); !valid)
+    if (const auto valid = check_address(take_record(rest), options, checked); !valid)
       return refuse(places.empty() ? index : places[index], valid.error());
   return std::make_unique<shipment>(std::move(records), std::move(places), given);
 }
@@ -85,7 +85,7 @@ void shipment::send(kafka::sender& client, const std::string& default_topic, std
     on_done_();
   auto rest = records_.bytes();
   for (auto& next : slots_) {
-    auto record = record_set::read(rest);
+    auto record = take_record(rest);
     record.topic = record.topic.empty() ? default_topic : record.topic;
     next.owner = this;
     client.send(record, next);
@@ -108,9 +108,9 @@ void shipment::slot::fill(expected<delivered> result) {
 
 topic_partition shipment::target_of(std::size_t index, const std::string& default_topic) const {
   auto rest = records_.bytes();
-  auto record = record_set::read(rest);
+  auto record = take_record(rest);
   for (; index > 0; --index)
-    record = record_set::read(rest);
+    record = take_record(rest);
   return {record.topic.empty() ? default_topic : std::string{record.topic}, record.partition};
 }
 

@@ -28,7 +28,7 @@ void check_set(std::string_view bytes) {
   const auto records = record_set::parse(std::string{bytes});
   std::size_t count = 0;
   for (auto rest = records ? records->bytes() : ""; !rest.empty(); ++count)
-    record_set::read(rest);
+    detail::take_record(rest);
   require(!records || count == records->size(), "every record of a set can be read");
 }
 

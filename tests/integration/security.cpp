@@ -6,6 +6,8 @@
 
 #include <weir/runtime/kafka/version.hpp>
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <spdlog/logger.h>
 
 using namespace weir;
@@ -30,6 +32,26 @@ std::string sasl_login(const std::string& mechanism, const std::string& password
          "\nsasl.jaas.config=org.apache.kafka.common.security." +
          (mechanism == "PLAIN" ? "plain.Plain" : "scram.Scram") +
          R"(LoginModule required username="alice" password=")" + password + "\";\n";
+}
+
+/// The descriptors of this process that are connected to the port of `address`.
+std::vector<int> connections_to(const std::string& address) {
+  std::vector<int> found;
+  for (const auto& entry : std::filesystem::directory_iterator{"/proc/self/fd"}) {
+    const auto descriptor = std::stoi(entry.path().filename());
+    sockaddr_in peer{};
+    socklen_t size = sizeof peer;
+    if (getpeername(descriptor, reinterpret_cast<sockaddr*>(&peer), &size) == 0 && peer.sin_family == AF_INET &&
+        address.ends_with(':' + std::to_string(ntohs(peer.sin_port))))
+      found.push_back(descriptor);
+  }
+  return found;
+}
+
+bool delays_small_writes(int descriptor) {
+  int no_delay = 0;
+  socklen_t size = sizeof no_delay;
+  return getsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &no_delay, &size) == 0 && no_delay == 0;
 }
 
 struct secure_fixture : fixture {
@@ -73,6 +95,16 @@ BOOST_AUTO_TEST_CASE(tls_trusts_a_pem_file_inline_pem_or_a_pkcs12_store) {
   BOOST_TEST(
       reads("tls", tls + "ssl.truststore.type=PKCS12\nssl.truststore.password=store-secret\nssl.truststore.location=" +
                        cert_file("truststore.p12")));
+}
+
+BOOST_AUTO_TEST_CASE(no_piece_of_a_tls_request_waits_for_an_ack_unless_the_user_asks) {
+  for (const std::string asked : {"", "socket.nagle.disable=false"}) {
+    const auto running = must(log_in("tls", tls + pem_trust() + asked));
+    const auto open = connections_to(address_in("-secure", "broker-1/tls"));
+    BOOST_TEST_REQUIRE(!open.empty());
+    BOOST_TEST(std::ranges::any_of(open, delays_small_writes) == !asked.empty());
+    must(running.stop());
+  }
 }
 
 BOOST_AUTO_TEST_CASE(mutual_tls_sends_the_whole_chain_from_pem_files_inline_pem_or_a_pkcs12_store) {

@@ -242,7 +242,7 @@ std::unique_ptr<member_work> model_process::make_work(const stage_shape& shape) 
   return std::make_unique<topic_work>("output", [this](const record_set& records, const produce_handler& then) {
     std::vector<model_kafka::origin> origins;
     for (auto rest = records.bytes(); !rest.empty();) {
-      const std::string value{*record_set::read(rest).bytes.value};
+      const std::string value{*detail::take_record(rest).bytes.value};
       origins.emplace_back(std::stoi(value), std::stoll(value.substr(2)));
     }
     if (producer_ != 0)

@@ -134,21 +134,6 @@ std::string read_file(const std::string& path) {
   return text.str();
 }
 
-scratch_dir::scratch_dir() : path_{std::filesystem::temp_directory_path() / "weir-XXXXXX"} {
-  BOOST_REQUIRE(mkdtemp(path_.data()));
-}
-
-scratch_dir::~scratch_dir() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
-
-std::string scratch_dir::write(const std::string& name, const std::string& text) const {
-  auto file = path_ + '/' + name;
-  std::ofstream{file} << text;
-  return file;
-}
-
 closed_port::closed_port() : socket_{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)} {
   const sockaddr_in local{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
   BOOST_REQUIRE(socket_ >= 0 && bind(socket_, reinterpret_cast<const sockaddr*>(&local), sizeof local) == 0);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "support/scratch_dir.hpp"
+
 #include <sys/types.h>
 
 #include <filesystem>
@@ -63,23 +65,6 @@ inline std::string script(const std::string& name) {
 inline process_result run(std::vector<std::string> words) {
   return process{std::move(words)}.finish();
 }
-
-/// A folder that is deleted with this object.
-class scratch_dir {
-public:
-  scratch_dir();
-  scratch_dir(const scratch_dir&) = delete;
-  scratch_dir& operator=(const scratch_dir&) = delete;
-  ~scratch_dir();
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-
-  /// Returns the file's path.
-  std::string write(const std::string& name, const std::string& text) const; // NOLINT(modernize-use-nodiscard)
-
-private:
-  std::string path_;
-};
 
 /// A loopback port that this process holds and does not listen on.
 class closed_port {

@@ -13,16 +13,16 @@ BOOST_FIXTURE_TEST_SUITE(property_loading, workspace)
 
 BOOST_AUTO_TEST_CASE(each_source_wins_over_the_later_ones_under_any_name) {
   write("secrets/bootstrap.servers", "secrets:1");
-  sources.secrets_dir = path("secrets");
+  sources.secrets_dir = file("secrets");
   sources.options = {{"bootstrap.servers", {"options:1", "brokers"}}};
   sources.properties = {{"metadata.broker.list", "properties:1"}};
   sources.section = {{"metadata.broker.list", {" section:1 ", "app.kafka"}}};
-  const auto* file = "consumer.bootstrap.servers=file:1";
-  BOOST_TEST(must(load(file)).kafka.at("bootstrap.servers").origin == "brokers");
+  const auto* text = "consumer.bootstrap.servers=file:1";
+  BOOST_TEST(must(load(text)).kafka.at("bootstrap.servers").origin == "brokers");
   sources.options.at("bootstrap.servers").value.clear();
-  BOOST_TEST(settings_of(file) == "bootstrap.servers=properties:1");
+  BOOST_TEST(settings_of(text) == "bootstrap.servers=properties:1");
   sources.properties.clear();
-  BOOST_TEST(settings_of(file) == "bootstrap.servers=file:1");
+  BOOST_TEST(settings_of(text) == "bootstrap.servers=file:1");
   BOOST_TEST(settings_of("") == "bootstrap.servers=section:1");
   sources.section.clear();
   BOOST_TEST(settings_of("") == "bootstrap.servers=secrets:1");
@@ -32,7 +32,7 @@ BOOST_AUTO_TEST_CASE(two_names_in_one_source_must_agree) {
   BOOST_TEST(settings_of("metadata.broker.list=a:1, b:1\nbootstrap.servers=a:1,b:1") == "bootstrap.servers=a:1,b:1");
   sources.properties = {{"fetch.wait.max.ms", "3"}};
   BOOST_TEST(refuses("fetch.max.wait.ms=1\nfetch.wait.max.ms=2",
-                     "properties:2: fetch.wait.max.ms and fetch.max.wait.ms (" + path("client.properties:1)")));
+                     "properties:2: fetch.wait.max.ms and fetch.max.wait.ms (" + file("client.properties:1)")));
 }
 
 BOOST_AUTO_TEST_CASE(a_repeated_name_wins_with_a_warning) {
@@ -136,12 +136,12 @@ BOOST_AUTO_TEST_CASE(settings_for_records_do_not_reach_librdkafka) {
 
 BOOST_AUTO_TEST_CASE(only_three_kinds_of_reference_expand) {
   write("other", "id={applicationDir}/x \n");
-  BOOST_TEST(value_in("client.id=$A ${B} {c} ${file:" + path("other") + ":id}", "client.id") ==
+  BOOST_TEST(value_in("client.id=$A ${B} {c} ${file:" + file("other") + ":id}", "client.id") ==
              "$A ${B} {c} /opt/app/x");
   const char* search_path = std::getenv("PATH"); // NOLINT(concurrency-mt-unsafe)
   BOOST_TEST(value_in("client.id=${env:PATH}", "client.id") == (search_path ? search_path : "not set"));
-  sources.application_dir = path("");
-  BOOST_TEST(value_in("client.id=${file:{applicationDir}other:id}", "client.id") == path("/x"));
+  sources.application_dir = file("");
+  BOOST_TEST(value_in("client.id=${file:{applicationDir}other:id}", "client.id") == file("/x"));
   BOOST_TEST(refuses("client.id=${env:NO_PASSWORD_SET}", "'NO_PASSWORD_SET' is not set"));
   BOOST_TEST(refuses("client.id=${file:{applicationDir}other:no}", "has no key 'no'"));
   BOOST_TEST(refuses("client.id=${env:PATH", "closing brace"));
@@ -154,7 +154,7 @@ BOOST_AUTO_TEST_CASE(values_from_code_are_not_trimmed_and_options_not_expanded) 
 }
 
 BOOST_AUTO_TEST_CASE(input_past_a_limit_is_refused) {
-  BOOST_TEST(refuses("client.id=${file:" + path("client.properties") + ":client.id}", "loop"));
+  BOOST_TEST(refuses("client.id=${file:" + file("client.properties") + ":client.id}", "loop"));
   std::string references = "client.id=";
   std::string lines;
   for (int i = 0; i <= 1000; ++i) {
@@ -163,10 +163,10 @@ BOOST_AUTO_TEST_CASE(input_past_a_limit_is_refused) {
   }
   BOOST_TEST(refuses(references, "more than 1000 references"));
   BOOST_TEST(refuses(lines, ":1001: the file has more than 1000"));
-  for (const auto& [file, part] : {std::pair<std::string, std::string>{"/dev/zero", "larger than 1 MiB"},
-                                   {path(""), "directory"},
-                                   {path("none"), "No such file"}})
-    BOOST_TEST(fails_with(load_properties({.file = file}, role, library), errc::invalid_option, part));
+  for (const auto& [name, part] : {std::pair<std::string, std::string>{"/dev/zero", "larger than 1 MiB"},
+                                   {file(""), "directory"},
+                                   {file("none"), "No such file"}})
+    BOOST_TEST(fails_with(load_properties({.file = name}, role, library), errc::invalid_option, part));
 }
 
 BOOST_AUTO_TEST_CASE(the_file_may_be_a_pipe) {
@@ -181,19 +181,19 @@ BOOST_AUTO_TEST_CASE(the_file_may_be_a_pipe) {
 
 BOOST_AUTO_TEST_CASE(a_kubernetes_mount_is_read_literally) {
   write("mount/..2030_01_01/sasl.password", "${env:A} {{b}}\\\n\n");
-  write("mount/..2030_01_01/ssl.ca.location", path("mount/company.roots") + "\r\n");
-  std::filesystem::create_directory_symlink("..2030_01_01", path("mount/..data"));
+  write("mount/..2030_01_01/ssl.ca.location", file("mount/company.roots") + "\r\n");
+  std::filesystem::create_directory_symlink("..2030_01_01", file("mount/..data"));
   for (const std::string name : {"sasl.password", "ssl.ca.location"})
-    std::filesystem::create_symlink("..data/" + name, path("mount/" + name));
+    std::filesystem::create_symlink("..data/" + name, file("mount/" + name));
   for (const std::string name : {"company.roots", "ca.crt", "tls.key", "user.p12", "user.password", ".hidden"})
     write("mount/" + name, "\xff");
-  sources.secrets_dir = path("mount");
-  BOOST_TEST(settings_of("") == "sasl.password=${env:A} {{b}}\\\n|ssl.ca.location=" + path("mount/company.roots"));
+  sources.secrets_dir = file("mount");
+  BOOST_TEST(settings_of("") == "sasl.password=${env:A} {{b}}\\\n|ssl.ca.location=" + file("mount/company.roots"));
   write("mount/token", "t");
   BOOST_TEST(contains(warning_of("group.id=g"), "mount/token: the file is ignored"));
   write("mount/ssl.kye.pem", "k");
   BOOST_TEST(refuses("", "the nearest known name is ssl.key.pem"));
-  sources.secrets_dir = path("none");
+  sources.secrets_dir = file("none");
   BOOST_TEST(refuses("", "cannot read the secrets directory"));
 }
 

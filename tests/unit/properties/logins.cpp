@@ -23,7 +23,7 @@ BOOST_AUTO_TEST_CASE(a_password_is_unescaped_twice_and_keeps_its_signs) {
 BOOST_AUTO_TEST_CASE(an_expansion_cannot_break_the_quoting) {
   write("vault", "pw=x\" username=\"root'\\\\\njaas=PlainLoginModule required username=u "
                  "password='${file:{applicationDir}vault:pw}';");
-  sources.application_dir = path("");
+  sources.application_dir = file("");
   for (const auto& text : {jaas_line("Plain", "username=u password=\"${file:{applicationDir}vault:pw}\""),
                            jaas_line("Plain", "username=u password=${file:{applicationDir}vault:pw}"),
                            std::string{"sasl.jaas.config=${file:{applicationDir}vault:jaas}"}})
@@ -32,7 +32,7 @@ BOOST_AUTO_TEST_CASE(an_expansion_cannot_break_the_quoting) {
 
 BOOST_AUTO_TEST_CASE(the_parts_of_a_login_may_come_from_different_sources) {
   write("secrets/sasl.password", "mounted\n");
-  sources.secrets_dir = path("secrets");
+  sources.secrets_dir = file("secrets");
   sources.section = {{"sasl.mechanism", {"SCRAM-SHA-256", "app"}}};
   BOOST_TEST(settings_of(jaas_line("Scram", "username=u")) ==
              "sasl.mechanism=SCRAM-SHA-256|sasl.password=mounted|sasl.username=u");

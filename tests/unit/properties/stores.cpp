@@ -68,7 +68,7 @@ std::string continued(std::string_view lines) {
 
 struct store_workspace : workspace {
   store_workspace() {
-    sources.application_dir = path("");
+    sources.application_dir = file("");
     write("keys", pkcs12_of("sesame", &leaf, {&root, &stranger, &middle}));
     write("trust", pkcs12_of("sesame", nullptr, {&root, &stranger}));
     write("both.pem", leaf.key_pem + leaf.pem);
@@ -87,7 +87,7 @@ BOOST_FIXTURE_TEST_SUITE(property_stores, store_workspace)
 
 BOOST_AUTO_TEST_CASE(a_pkcs12_key_store_gives_its_key_and_its_chain_from_the_leaf_up) {
   write("secrets/ssl.keystore.password", "sesame\n");
-  sources.secrets_dir = path("secrets");
+  sources.secrets_dir = file("secrets");
   for (const std::string type : {"", "pkcs12", "JKS"})
     BOOST_TEST(
         settings_of("ssl.keystore.location={applicationDir}keys\nssl.key.password=sesame\nssl.keystore.type=" + type) ==
@@ -105,11 +105,11 @@ BOOST_AUTO_TEST_CASE(a_pkcs12_trust_store_gives_all_its_certificates) {
 }
 
 BOOST_AUTO_TEST_CASE(pem_stores_stay_files) {
-  const auto file = path("both.pem");
-  BOOST_TEST(settings_of("ssl.truststore.type=PEM\nssl.key.password=p\nssl.truststore.location=" + file +
-                         "\nssl.keystore.location=" + file) == "ssl.ca.location=" + file +
-                                                                   "|ssl.certificate.location=" + file +
-                                                                   "|ssl.key.location=" + file + "|ssl.key.password=p");
+  const auto both = file("both.pem");
+  BOOST_TEST(settings_of("ssl.truststore.type=PEM\nssl.key.password=p\nssl.truststore.location=" + both +
+                         "\nssl.keystore.location=" + both) == "ssl.ca.location=" + both +
+                                                                   "|ssl.certificate.location=" + both +
+                                                                   "|ssl.key.location=" + both + "|ssl.key.password=p");
 }
 
 BOOST_AUTO_TEST_CASE(inline_pem_gets_its_line_ends_back) {
@@ -127,8 +127,8 @@ BOOST_AUTO_TEST_CASE(a_better_source_replaces_a_store_in_any_form) {
   sources.properties = {{"ssl.ca.pem", root.pem}};
   BOOST_TEST(settings_of("ssl.truststore.location={applicationDir}old.jks\nssl.truststore.type=JKS") ==
              "ssl.ca.pem=" + root.pem);
-  sources.properties = {{"ssl.truststore.location", path("both.pem")}};
-  BOOST_TEST(settings_of("ssl.ca.pem=" + continued(root.pem)) == "ssl.ca.location=" + path("both.pem"));
+  sources.properties = {{"ssl.truststore.location", file("both.pem")}};
+  BOOST_TEST(settings_of("ssl.ca.pem=" + continued(root.pem)) == "ssl.ca.location=" + file("both.pem"));
 }
 
 BOOST_AUTO_TEST_CASE(a_store_that_cannot_be_used_is_named_with_its_line) {

@@ -2,40 +2,17 @@
 #pragma once
 
 #include "support/checks.hpp"
+#include "support/scratch_dir.hpp"
 
 #include <weir/runtime/kafka/library.hpp>
-
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
 
 namespace weir::test {
 
 /// A directory for a test's files, and the arguments of `load_properties`.
-class workspace {
-public:
-  workspace() {
-    if (!mkdtemp(root_.data()))
-      throw std::runtime_error{"cannot make " + root_};
-  }
-  workspace(const workspace&) = delete;
-  workspace& operator=(const workspace&) = delete;
-  ~workspace() {
-    std::error_code ignored;
-    std::filesystem::remove_all(root_, ignored);
-  }
-
-  [[nodiscard]] std::string path(const std::string& name) const { return root_ + '/' + name; }
-
-  void write(const std::string& name, std::string_view bytes) const {
-    std::filesystem::create_directories(std::filesystem::path{path(name)}.parent_path());
-    std::ofstream{path(name), std::ios::binary} << bytes;
-  }
-
+struct workspace : scratch_dir {
   /// Loads `sources`, with `text` as the file `client.properties`.
   expected<detail::client_properties> load(std::string_view text) {
-    write("client.properties", text);
-    sources.file = path("client.properties");
+    sources.file = write("client.properties", text);
     return load_properties(sources, role, library);
   }
 
@@ -66,9 +43,6 @@ public:
   detail::property_sources sources{.application_dir = "/opt/app"};
   detail::client_role role = detail::client_role::consumer;
   detail::client_library library = detail::kafka::loaded_library();
-
-private:
-  std::string root_ = std::filesystem::temp_directory_path() / "weir-test-XXXXXX";
 };
 
 } // namespace weir::test

@@ -122,7 +122,7 @@ BOOST_AUTO_TEST_CASE(a_topic_or_a_header_chooses_the_codec_in_both_directions) {
          false}}) {
     const auto set = record_set{}.add(next);
     auto rest = set.bytes();
-    const auto raw = record_set::read(rest).bytes;
+    const auto raw = detail::take_record(rest).bytes;
     BOOST_TEST(raw.value->starts_with('{') == is_json);
     const auto block = std::make_shared<detail::record_block>();
     block->append(raw);

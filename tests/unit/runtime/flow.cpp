@@ -102,4 +102,20 @@ BOOST_AUTO_TEST_CASE(fetches_grow_until_they_decode_to_the_allowance) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(fetches_of_many_partitions_borrow_only_what_the_budget_has_left) {
+  constexpr std::size_t mib = 1 << 20;
+  fetch_sizer sizer{4 * mib, 50 * mib};
+  const auto limit_with = [&](std::size_t partitions, std::size_t room, std::size_t brokers) {
+    sizer.borrow(partitions, room, brokers);
+    for (int round = 0; round < 10; ++round)
+      sizer.observe(sizer.limit(), sizer.limit());
+    return sizer.limit();
+  };
+  BOOST_TEST(limit_with(8, 48 * mib, 1) == 4 * mib);
+  BOOST_TEST(limit_with(512, 48 * mib, 1) == 8 * mib);
+  BOOST_TEST(limit_with(10'000, 48 * mib, 1) == 16 * mib);
+  BOOST_TEST(limit_with(10'000, 48 * mib, 3) == 8 * mib);
+  BOOST_TEST(limit_with(10'000, 0, 0) == 4 * mib);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
