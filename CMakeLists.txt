@@ -186,6 +186,7 @@ add_library(weir STATIC
   runtime/store/tables.cpp
   runtime/threads/side_thread.cpp)
 add_library(weir::weir ALIAS weir)
+weir_group_sources(weir)
 weir_set_warnings(weir)
 set_target_properties(weir PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(weir PUBLIC cxx_std_20)

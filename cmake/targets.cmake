@@ -5,13 +5,29 @@ function(weir_set_warnings target)
     -Woverloaded-virtual -Wimplicit-fallthrough -Wformat=2
     # GCC 12 finds overlaps in std::string's concatenation that are not there (GCC bug 105651).
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    # Sources that are compiled as one see each other's file-local names, and count as headers.
+    "$<$<BOOL:${CMAKE_UNITY_BUILD}>:-Wno-shadow;$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>>"
     $<$<BOOL:${WEIR_WARNINGS_AS_ERRORS}>:-Werror>)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_STANDARD 20)
+endfunction()
+
+# With CMAKE_UNITY_BUILD, compiles up to ten sources of a folder as one. File-local names differ only within a folder.
+function(weir_group_sources target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "in/${folder}" folder)
+    math(EXPR group "(0${${folder}}) / 10")
+    math(EXPR ${folder} "0${${folder}} + 1")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}_${group})
+  endforeach()
 endfunction()
 
 # Adds a program that links Weir and lands in bin/.
 function(weir_add_program target name)
   add_executable(${target} ${ARGN})
+  weir_group_sources(${target})
   weir_set_warnings(${target})
   target_link_libraries(${target} PRIVATE weir::weir)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
@@ -21,6 +37,7 @@ endfunction()
 function(weir_add_part name)
   add_library(weir_${name} STATIC ${ARGN})
   add_library(weir::${name} ALIAS weir_${name})
+  weir_group_sources(weir_${name})
   weir_set_warnings(weir_${name})
   set_target_properties(weir_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME ${name})
   target_link_libraries(weir_${name} PUBLIC weir)
