@@ -42,6 +42,13 @@ bool has_joined(rd_kafka_t* client) {
   return generation_of == nullptr || (metadata && generation_of(metadata.get()) > 0);
 }
 
+bool has_member_id(rd_kafka_t* client) {
+  auto* id = rd_kafka_memberid(client);
+  const bool has_one = id != nullptr && *id != '\0';
+  rd_kafka_mem_free(client, id);
+  return has_one;
+}
+
 class group_client final : public member, public login {
 public:
   group_client(const settings& options, std::shared_ptr<doorbell> bell)
@@ -118,7 +125,7 @@ public:
     if (must_leave_if_surplus_ && is_subscribed_) {
       std::ignore = poll();
       if (owned_ == 0)
-        rd_kafka_unsubscribe(client_.get());
+        leave();
     }
     rd_kafka_consumer_close(client_.get());
   }
@@ -129,6 +136,15 @@ private:
   void stop_deferring() {
     is_closing_ = true;
     release();
+  }
+
+  /// librdkafka puts the unsubscription off while the group rebalances, and closing would drop it. The member's id goes
+  /// when it has been carried out.
+  void leave() {
+    rd_kafka_unsubscribe(client_.get());
+    const auto deadline = std::chrono::steady_clock::now() + timeout_;
+    while (has_member_id(client_.get()) && !fatal_error(client_.get()) && std::chrono::steady_clock::now() < deadline)
+      const message_ptr ignored{rd_kafka_consumer_poll(client_.get(), 10)};
   }
 
   void on_rebalance(rd_kafka_t* client, rd_kafka_resp_err_t kind, const rd_kafka_topic_partition_list_t& list) {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/group_fixture.hpp"
 
+#include <spdlog/logger.h>
+
 #include <future>
 
 using namespace weir;
@@ -215,6 +217,36 @@ BOOST_AUTO_TEST_CASE(a_member_without_partitions_leaves_the_group_when_it_stops)
     must((is_first_surplus ? second : first).stop());
     const auto third = spawn(receiver);
     AWAIT(open_partitions(third).size() == 1);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_member_without_partitions_leaves_the_group_when_it_stops_during_a_rebalance) {
+  with_each_protocol([&] {
+    if (options.group_protocol != group_protocol::cooperative)
+      return;
+    make_topic(1);
+    options.properties["session.timeout.ms"] = "290000";
+    options.properties["heartbeat.interval.ms"] = "3000"; // Each rebalance waits for the owner's next one.
+    const sink receiver{system};
+    const auto owner = spawn(receiver);
+    AWAIT(open_partitions(owner).size() == 1);
+
+    const log_capture traced;
+    traced.logger()->set_level(spdlog::level::debug);
+    options.properties["heartbeat.interval.ms"] = "100";
+    options.properties["debug"] = "cgrp";
+    options.logger = traced.logger();
+    const auto surplus = spawn(receiver);
+    AWAIT(surplus.status().state == consumer_state::surplus);
+    const auto seen = traced.text().size();
+
+    options.properties.erase("debug");
+    options.logger = log.logger();
+    const auto heir = spawn(receiver);
+    AWAIT(traced.text().find("-> wait-join", seen) != std::string::npos);
+    must(surplus.stop());
+    must(owner.stop());
+    AWAIT(open_partitions(heir).size() == 1);
   });
 }
 
