@@ -31,12 +31,15 @@ public:
       return;
     // What exceeds the limit is a header for each partition, or an oversized first batch: no gain of the limit's.
     const auto used = std::min(wire, limit_);
-    const auto fitting = used * (allowance_ + loan_) / footprint;
+    // Decoding is most of a well compressed fetch's time, and takes several times its size in buffers.
+    const auto loan = footprint > most_expansion * wire ? 0 : loan_;
+    const auto fitting = used * (allowance_ + loan) / footprint;
     limit_ = std::clamp(std::min(fitting, std::max(limit_, 4 * used)), least, ceiling_);
   }
 
 private:
   static constexpr std::size_t worth_a_partition = 16 << 10;
+  static constexpr std::size_t most_expansion = 8;
 
   std::size_t allowance_;
   std::size_t ceiling_;

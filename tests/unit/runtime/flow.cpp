@@ -118,4 +118,15 @@ BOOST_AUTO_TEST_CASE(fetches_of_many_partitions_borrow_only_what_the_budget_has_
   BOOST_TEST(limit_with(10'000, 0, 0) == 4 * mib);
 }
 
+BOOST_AUTO_TEST_CASE(well_compressed_fetches_borrow_nothing) {
+  constexpr std::size_t mib = 1 << 20;
+  for (const auto& [expansion, decoded] : {std::pair<std::size_t, std::size_t>{8, 16 * mib}, {16, 4 * mib}}) {
+    fetch_sizer sizer{4 * mib, 50 * mib};
+    sizer.borrow(10'000, 48 * mib, 1);
+    for (int round = 0; round < 10; ++round)
+      sizer.observe(sizer.limit(), expansion * sizer.limit());
+    BOOST_TEST(expansion * sizer.limit() == decoded);
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
