@@ -56,6 +56,13 @@ void fill_in_ids(settings& result) {
   }
 }
 
+void read_all_unless_named(settings& result) {
+  if (!result.topics.empty() || !result.pattern.empty())
+    return;
+  result.pattern = ".*";
+  result.control_input = false;
+}
+
 expected<void> fill_in_selection(settings& result) {
   auto& reads = result.reads;
   if (result.control_input)
@@ -154,7 +161,8 @@ expected<settings> make_decoding(const consumer_options& options, const client_l
   return load_sources(result, library, {}).and_then([&] { return apply_plugins(result); }).map([&] { return result; });
 }
 
-expected<settings> make_settings(const consumer_options& options, const client_library& library, sourced_map section) {
+expected<settings> make_settings(const consumer_options& options, const client_library& library, sourced_map section,
+                                 without_topics unnamed) {
   settings result;
   static_cast<consumer_options&>(result) = options;
   result.topics = split_topics(options.topics);
@@ -163,7 +171,11 @@ expected<settings> make_settings(const consumer_options& options, const client_l
       .and_then([&] { return absorb_properties(result); })
       .and_then([&] { return settle_priorities(result); })
       .and_then([&] { return settle_bucket(result); })
-      .and_then([&] { return check_combinations(result); })
+      .and_then([&] {
+        if (unnamed == without_topics::read_all)
+          read_all_unless_named(result);
+        return check_combinations(result);
+      })
       .and_then([&] { return fill_in_selection(result); })
       .and_then([&] { return apply_plugins(result); })
       .and_then([&] { return check_token_source(result); })

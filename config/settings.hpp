@@ -41,10 +41,13 @@ struct settings : consumer_options {
 /// Settles only `interceptors`, with all that the properties name, for a node that decodes.
 expected<settings> make_decoding(const consumer_options& options, const client_library& library);
 
+/// What options mean if neither they nor their properties name a topic.
+enum class without_topics : std::uint8_t { read_nothing, read_all };
+
 /// Refuses wrong options and combinations, and those that `library` is not safe for. `section` is what
 /// `config_section` names.
 expected<settings> make_settings(const consumer_options& options, const client_library& library,
-                                 sourced_map section = {});
+                                 sourced_map section = {}, without_topics unnamed = without_topics::read_nothing);
 
 /// Fills `properties`, `loaded` and `warnings` from `sources`.
 expected<void> load_into(settings& result, client_role role, const client_library& library);

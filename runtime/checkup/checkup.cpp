@@ -7,18 +7,12 @@
 
 namespace weir {
 
-expected<checkup> checkup::make(consumer_options options) {
+expected<checkup> checkup::make(const consumer_options& options) {
   if (!options.config_section.empty())
     return fail(errc::invalid_option, "config_section needs an actor system, so only spawn_consumer takes it");
-  auto settled = detail::settle_options(options); // Priorities or properties may name the topics.
-  if (options.topics.empty() && options.pattern.empty() && options.priorities.empty() &&
-      (!settled || settled->topics.empty())) {
-    options.pattern = ".*";
-    options.control_input = false;
-    settled = detail::settle_options(options);
-  }
-  return settled.map(
-      [](const detail::settings& checked) { return checkup{std::make_shared<const detail::settings>(checked)}; });
+  return detail::settle_options(options, {}, detail::without_topics::read_all).map([](const detail::settings& checked) {
+    return checkup{std::make_shared<const detail::settings>(checked)};
+  });
 }
 
 configuration checkup::configuration() const {

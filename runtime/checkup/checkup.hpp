@@ -19,7 +19,7 @@ class checkup {
 public:
   /// Reads and checks the options and their properties, and does not connect. They need no topics, and may have no
   /// `config_section`.
-  static expected<checkup> make(consumer_options options);
+  static expected<checkup> make(const consumer_options& options);
 
   [[nodiscard]] weir::configuration configuration() const;
 

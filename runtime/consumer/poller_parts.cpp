@@ -75,8 +75,8 @@ expected<poller_parts> make_poller_parts(const steering& course, std::size_t ind
   });
 }
 
-expected<settings> settle_options(const consumer_options& options, sourced_map section) {
-  return make_settings(options, kafka::loaded_library(), std::move(section)).map([](settings checked) {
+expected<settings> settle_options(const consumer_options& options, sourced_map section, without_topics unnamed) {
+  return make_settings(options, kafka::loaded_library(), std::move(section), unnamed).map([](settings checked) {
     checked.token_provider = kafka::share_tokens(checked.token_provider);
     return checked;
   });

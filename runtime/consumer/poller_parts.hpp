@@ -29,6 +29,7 @@ expected<std::vector<poller_parts>> prepare_pollers(const settings& options,
                                                     std::shared_ptr<const region_plan> region = {});
 
 /// Checks options against the librdkafka that is loaded.
-expected<settings> settle_options(const consumer_options& options, sourced_map section = {});
+expected<settings> settle_options(const consumer_options& options, sourced_map section = {},
+                                  without_topics unnamed = without_topics::read_nothing);
 
 } // namespace weir::detail

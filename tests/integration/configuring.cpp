@@ -80,6 +80,20 @@ BOOST_AUTO_TEST_CASE(weir_check_offline_prints_each_setting_with_its_origin_and_
   BOOST_TEST(contains(mistyped.errors, "typo.properties:2"));
 }
 
+BOOST_AUTO_TEST_CASE(weir_check_names_the_true_cause_when_only_the_properties_name_the_topic) {
+  const scratch_dir files;
+  const closed_port nobody;
+  const auto file = files.write("bucket.properties", "bootstrap.servers=" + nobody.address() +
+                                                         "\nbucket.priority.topic=orders\nbucket.priority.bucket=gold\n"
+                                                         "bucket.priority.buckets=gold,tin\n"
+                                                         "bucket.priority.allocation=70%,30%\n");
+  const auto sound = run({"weir", "check", "-F", file, "--offline"});
+  BOOST_TEST(sound.status == 0, sound.errors);
+  const auto wrong = run({"weir", "check", "-F", file, "--offline", "-b", "kafka:99999"});
+  BOOST_TEST(wrong.status == 2);
+  BOOST_TEST(contains(wrong.errors, "'kafka:99999' is not HOST:PORT"), wrong.errors);
+}
+
 BOOST_AUTO_TEST_CASE(weir_check_explains_a_name_a_port_a_topic_a_partition_and_a_single_replica) {
   make_topic(1);
   const auto single = run({"weir", "check", "-b", kafka.address(), "-t", topic, "-G", options.group_id});
