@@ -100,9 +100,11 @@ BOOST_AUTO_TEST_CASE(tls_trusts_a_pem_file_inline_pem_or_a_pkcs12_store) {
 BOOST_AUTO_TEST_CASE(no_piece_of_a_tls_request_waits_for_an_ack_unless_the_user_asks) {
   for (const std::string asked : {"", "socket.nagle.disable=false"}) {
     const auto running = must(log_in("tls", tls + pem_trust() + asked));
-    const auto open = connections_to(address_in("-secure", "broker-1/tls"));
-    BOOST_TEST_REQUIRE(!open.empty());
-    BOOST_TEST(std::ranges::any_of(open, delays_small_writes) == !asked.empty());
+    const auto are_as_asked = [&] { // librdkafka sets the option only after the kernel has connected.
+      const auto open = connections_to(address_in("-secure", "broker-1/tls"));
+      return !open.empty() && std::ranges::any_of(open, delays_small_writes) == !asked.empty();
+    };
+    AWAIT(are_as_asked());
     must(running.stop());
   }
 }
