@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 find_package(Boost REQUIRED COMPONENTS unit_test_framework)
 
+# Most of a test's compile time goes into the headers of CAF and Boost.Test.
+set(CMAKE_UNITY_BUILD ON)
+
 function(weir_add_test_program name)
   weir_add_program(${name} ${name} support/main.cpp ${ARGN})
   target_include_directories(${name} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
