@@ -164,7 +164,7 @@ private:
 };
 
 expected<void> check_join_options(const join_options& options) {
-  if (options.workers < 1 || options.workers > most_workers)
+  if (options.workers < 1 || std::cmp_greater(options.workers, most_workers))
     return fail(errc::invalid_option,
                 fmt::format("workers: {} is out of range; it takes 1 to {}", options.workers, most_workers));
   if (options.backoff < milliseconds{1} || options.backoff > std::chrono::hours{1})

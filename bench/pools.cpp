@@ -23,7 +23,7 @@ public:
       count_.wait(seen);
   }
 
-private:
+protected:
   void sink_it_(const spdlog::details::log_msg& line) override {
     count_ += std::string_view{line.payload.data(), line.payload.size()}.find(text_) != std::string_view::npos ? 1 : 0;
     count_.notify_all();
@@ -31,6 +31,7 @@ private:
 
   void flush_() override {}
 
+private:
   std::string text_;
   std::atomic<int> count_ = 0;
 };

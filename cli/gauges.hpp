@@ -14,8 +14,9 @@ inline std::string short_number(double value) {
   if (value < 999.5)
     return value < 0 ? "-" : fmt::format("{:.0f}", value);
   std::string_view units = "kMGTPE";
-  for (value /= 1000; value >= 999.95 && units.size() > 1; value /= 1000)
-    units.remove_prefix(1);
+  value /= 1000;
+  for (; value >= 999.95 && units.size() > 1; units.remove_prefix(1))
+    value /= 1000;
   return fmt::format("{:.1f}{}", value, units.front());
 }
 

@@ -199,7 +199,7 @@ private:
     } else if constexpr (is_instance<T, std::variant>) {
       constexpr auto size = std::variant_size_v<T>;
       alternative(value, count(value.index(), size - 1), std::make_index_sequence<size>{});
-    } else if constexpr (requires { std::tuple_size<T>::value; }) {
+    } else if constexpr (requires { std::tuple_size<T>::value; }) { // NOLINT(modernize-type-traits): _v must exist.
       std::apply([this](auto&... parts) { (this->apply(parts), ...); }, value);
     } else if constexpr (requires { inspect(*this, value); }) {
       require(as_check([&] { return inspect(*this, value); })(), "inspect fails");

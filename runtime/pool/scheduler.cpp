@@ -135,7 +135,7 @@ void scheduler::receive(node_id from, parcel_result result, instant now) {
     }
     if (count > 0)
       first = first.part(count, first.places.size());
-    if (follow_halt(target, std::move(*halted), now))
+    if (follow_halt(target, std::move(*halted), now)) // NOLINT(bugprone-unchecked-optional-access): checked above.
       return;
     break;
   }

@@ -144,7 +144,7 @@ BOOST_AUTO_TEST_CASE(f29_other_partitions_move_past_a_blocked_one_whether_or_not
     AWAIT(bytes_held(consumer) > options.memory_budget / 3);
     producer.produce(topic, std::vector<input>(20'000, {std::string(100, 'x'), {}, 1}));
     others += 20'000;
-    AWAIT(consumer.status().counters.acknowledged == static_cast<std::uint64_t>(others));
+    AWAIT(std::cmp_equal(consumer.status().counters.acknowledged, others));
     BOOST_TEST(bytes_held(consumer) <= options.memory_budget);
     BOOST_TEST(consumer.status().counters.pauses >= 1U);
     BOOST_TEST(to_string(consumer.status().partitions[0].state) == "paused");

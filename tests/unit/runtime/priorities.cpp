@@ -112,7 +112,7 @@ BOOST_AUTO_TEST_CASE(strict_levels_get_their_least_share_and_the_top_one_the_res
 }
 
 BOOST_AUTO_TEST_CASE(strict_levels_of_one_weight_share_evenly_between_urgent_batches) {
-  std::mt19937 random{1}; // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::mt19937 random{1};
   priority_scheduler levels{std::vector<std::int64_t>{1, 1, 2}, true, 0};
   std::array<double, 2> records{};
   for (int i = 0; i < 1000; ++i) {
