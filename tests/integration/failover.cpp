@@ -159,6 +159,8 @@ BOOST_AUTO_TEST_CASE(update_brokers_finds_a_cluster_whose_addresses_have_all_cha
     run_kafka({"start", id, "--port", "any"});
   broker moved{healed_cluster()};
   moved.fill(topic, 2, 5);
+  // A coordinator that has just loaded may answer no read of offsets until something is written to it.
+  moved.commit(unique_name("wakes-the-coordinator"), {topic, 0}, 0);
   BOOST_TEST(consumer.apply_json(R"({"action":"updateBrokers","brokers":")" + broker_address(2) + "\"}").text ==
              R"({"ok":true})");
   AWAIT(is_done_at(consumer, {10, 10}));
