@@ -38,6 +38,8 @@ install(FILES cmake/weir-config.cmake cmake/dependencies.cmake "${PROJECT_BINARY
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs monitoring TYPE DOC)
 if(TARGET weir_cli)
+  # So that it still finds a CAF or a librdkafka outside the system's folders.
+  set_target_properties(weir_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS weir_cli)
 endif()
 
