@@ -85,6 +85,7 @@ add_library(weir STATIC
   config/settings.cpp
   config/topic_pattern.cpp
   config/values.cpp
+  protocol/caf_seam.cpp
   protocol/error.cpp
   protocol/json_text.cpp
   protocol/json_writer.cpp

@@ -23,11 +23,13 @@ bool has_mutual_tls(caf::actor_system& system) {
   return system.has_openssl_manager() && seam::has_certificate(system.config());
 }
 
-/// Gives the address with its host as a number, so that CAF uses the one that was checked.
-expected<host_port> check_address(caf::actor_system& system, const std::string& text, const char* doing) {
+/// Readies `system` for a connection. Gives the address with its host as a number, so that CAF uses the one that was
+/// checked.
+expected<host_port> prepare_for(caf::actor_system& system, const std::string& text, const char* doing) {
   if (!system.has_middleman())
     return fail(errc::invalid_option,
                 "the actor system has no network; call weir::use_network(config) before it is made");
+  seam::close_broker_at_end(system);
   return resolve_address(text).and_then([&](const host_port& found) -> expected<host_port> {
     if (is_loopback(found.host) || has_mutual_tls(system))
       return found;
@@ -58,7 +60,7 @@ expected<void> use_network(caf::actor_system_config& config, const std::optional
 
 expected<std::uint16_t> publish(const caf::actor& target, const std::string& address) {
   auto& system = target.home_system();
-  return check_address(system, address, "listening on").and_then([&](const host_port& at) -> expected<std::uint16_t> {
+  return prepare_for(system, address, "listening on").and_then([&](const host_port& at) -> expected<std::uint16_t> {
     const auto port = has_mutual_tls(system) ? caf::openssl::publish(target, at.port, at.host.c_str(), true)
                                              : system.middleman().publish(target, at.port, at.host.c_str(), true);
     if (!port)
@@ -71,7 +73,7 @@ expected<std::uint16_t> publish(const caf::actor& target, const std::string& add
 }
 
 expected<caf::actor> connect(caf::actor_system& system, const std::string& address, std::chrono::milliseconds timeout) {
-  return check_address(system, address, "connecting to").and_then([&](const host_port& at) {
+  return prepare_for(system, address, "connecting to").and_then([&](const host_port& at) {
     const bool is_secure = has_mutual_tls(system);
     std::string cause = "no actor is published there";
     caf::actor found;

@@ -3,7 +3,6 @@
 
 #include <weir/protocol/type_ids.hpp>
 
-#include <caf/actor_registry.hpp>
 #include <caf/stateful_actor.hpp>
 
 namespace weir::detail {
@@ -17,15 +16,11 @@ struct state_holder {
 /// Spawns an actor whose state is a `State{self, arguments...}`, and whose behaviour is its `make_behavior()`.
 template <class State, caf::spawn_options Placement = caf::detached, class... Arguments>
 caf::actor spawn_shell(caf::actor_system& system, Arguments... arguments) {
+  seam::close_broker_at_end(system);
   return system.spawn<Placement>([given = std::make_shared<std::tuple<Arguments...>>(std::move(arguments)...)](
                                      caf::stateful_actor<state_holder<State>>* self) {
     auto& state = seam::state_of(self).state;
     seam::refuse_others(self);
-    // CAF 0.17 counts an actor out before it tells its monitors. The middleman is one, and may have stopped by then:
-    // the notice would keep a detached actor, and so the system's destructor, waiting for ever. The first functor runs
-    // last.
-    self->system().registry().inc_running();
-    self->attach_functor([&home = self->system()] { home.registry().dec_running(); });
     return std::apply([&](auto&... each) { return state.emplace(self, std::move(each)...).make_behavior(); }, *given);
   });
 }

@@ -12,7 +12,7 @@
 #include <caf/type_id.hpp>
 #include <caf/typed_actor.hpp>
 
-// Every difference between CAF 0.17 and 1.x is in this file. CAF_VERSION cannot tell them apart.
+// Every difference between CAF 0.17 and 1.x is in this file or its source. CAF_VERSION cannot tell them apart.
 #if CAF_MAJOR_VERSION >= 1
 #include <caf/anon_mail.hpp>
 #include <caf/init_global_meta_objects.hpp>
@@ -186,6 +186,11 @@ void load_module(caf::actor_system_config& config) {
 #endif
   config.load<Module>();
 }
+
+/// In CAF 0.17 the middleman's broker keeps its mailbox when it ends, and a detached actor's thread lasts while
+/// anything refers to the actor. A last message from one would keep the system's destructor waiting for ever. This
+/// prevents that for all actors of `system`. It may be called any number of times.
+void close_broker_at_end(caf::actor_system& system);
 
 /// Whether CAF's OpenSSL module checks its peers. Otherwise it takes anybody.
 inline bool has_certificate(const caf::actor_system_config& config) {

@@ -23,6 +23,10 @@ using text_pool = pool<std::string, std::string>;
 
 void do_nothing(const text_record& /*next*/) {}
 
+caf::behavior agree() {
+  return {[](const json_request& /*asked*/) { return json_reply{true, "{}"}; }};
+}
+
 struct node_fixture : fixture {
   /// A pool with no worker of its own.
   text_pool listen_with(other_node& node, const std::string& at = "0") {
@@ -216,16 +220,21 @@ BOOST_AUTO_TEST_CASE(joining_names_a_mismatch_and_damage_or_a_late_answer_counts
 
 BOOST_AUTO_TEST_CASE(an_actor_system_ends_although_a_published_actor_is_slow_to_tell_its_monitors) {
   make_topic(1);
-  other_node observer;
-  std::atomic<bool> has_ended = false;
-  {
-    other_node node;
-    const auto running = must(spawn_consumer<std::string, std::string>(node.system, options));
-    const auto remote = must(connect(observer.system, std::to_string(must(publish(running.actor(), "0")))));
-    BOOST_TEST(must(ask(remote, R"({"action":"STATUS"})", 60s)).ok);
-    running.actor()->attach_functor([&has_ended] { eventually([&has_ended] { return has_ended.load(); }, 500ms); });
+  for (const bool is_consumer : {true, false}) {
+    other_node observer;
+    std::atomic<bool> has_ended = false;
+    {
+      other_node node;
+      const auto running = must(spawn_consumer<std::string, std::string>(node.system, options));
+      const auto published = is_consumer ? running.actor() : node.system.spawn<caf::detached>(agree);
+      const auto remote = must(connect(observer.system, std::to_string(must(publish(published, "0")))));
+      BOOST_TEST(must(ask(remote, R"({"action":"STATUS"})", 60s)).ok);
+      published->attach_functor([&has_ended] { eventually([&has_ended] { return has_ended.load(); }, 500ms); });
+      if (!is_consumer)
+        caf::anon_send_exit(published, caf::exit_reason::user_shutdown);
+    }
+    has_ended = true;
   }
-  has_ended = true;
 }
 
 BOOST_AUTO_TEST_CASE(beyond_loopback_only_a_node_with_a_valid_certificate_gets_records) {
