@@ -149,6 +149,7 @@ add_library(weir STATIC
   runtime/metrics/health.cpp
   runtime/network/address.cpp
   runtime/network/node_identity.cpp
+  runtime/network/socket_watch.cpp
   runtime/nodes/frame.cpp
   runtime/nodes/pool_wire.cpp
   runtime/nodes/region_wire.cpp

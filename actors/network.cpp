@@ -6,8 +6,10 @@
 #include <weir/protocol/type_ids.hpp>
 #include <weir/runtime/network/address.hpp>
 #include <weir/runtime/network/node_identity.hpp>
+#include <weir/runtime/network/socket_watch.hpp>
 
 #include <caf/all.hpp>
+#include <caf/io/abstract_broker.hpp>
 #include <caf/io/middleman.hpp>
 #include <caf/openssl/manager.hpp>
 #include <caf/openssl/publish.hpp>
@@ -23,6 +25,26 @@ bool has_mutual_tls(caf::actor_system& system) {
   return system.has_openssl_manager() && seam::has_certificate(system.config());
 }
 
+/// CAF's connection timeout does not free a socket that has bytes left to send, or whose TLS handshake is under way.
+/// The system's destructor would wait for that peer. This cuts such sockets, from now until the middleman's thread
+/// ends. It misses only one that was accepted after its last round before the system began to end.
+void watch_connections(caf::actor_system& system) {
+  const auto option = [&system](const std::string& name, auto fallback) {
+    return caf::get_or(system.config(), seam::option_name("middleman." + name), fallback);
+  };
+  const auto beat = option("heartbeat-interval", caf::timespan{});
+  const auto timeout = option("connection-timeout", caf::timespan{});
+  if (beat.count() <= 0 || timeout.count() <= 0 || option("manual-multiplexing", false))
+    return;
+  // CAF checks once a beat, and so comes first where it can.
+  const auto limit = duration_cast<std::chrono::milliseconds>(timeout + 2 * beat);
+  system.middleman().run_later([&system, limit] {
+    thread_local socket_watch watch{limit, [&system] { watch_connections(system); }};
+    for (const auto& connection : caf::actor_cast<caf::io::abstract_broker*>(seam::broker_of(system))->connections())
+      watch.add(static_cast<int>(connection.id()));
+  });
+}
+
 /// Readies `system` for a connection. Gives the address with its host as a number, so that CAF uses the one that was
 /// checked.
 expected<host_port> prepare_for(caf::actor_system& system, const std::string& text, const char* doing) {
@@ -30,6 +52,7 @@ expected<host_port> prepare_for(caf::actor_system& system, const std::string& te
     return fail(errc::invalid_option,
                 "the actor system has no network; call weir::use_network(config) before it is made");
   seam::close_broker_at_end(system);
+  watch_connections(system);
   return resolve_address(text).and_then([&](const host_port& found) -> expected<host_port> {
     if (is_loopback(found.host) || has_mutual_tls(system))
       return found;
@@ -37,6 +60,38 @@ expected<host_port> prepare_for(caf::actor_system& system, const std::string& te
                 fmt::format("{} {} goes beyond loopback, which needs mutual TLS; give a certificate, its key and a CA",
                             doing, printable(text)));
   });
+}
+
+/// CAF's own `remote_actor` would wait for ever for a peer that says nothing.
+tl::expected<caf::actor, caf::error> find_actor(caf::actor_system& system, const host_port& at,
+                                                std::chrono::milliseconds timeout) {
+  using std::chrono::steady_clock;
+  const auto middleman =
+      has_mutual_tls(system) ? system.openssl_manager().actor_handle() : system.middleman().actor_handle();
+  caf::scoped_actor self{system};
+  const auto start = steady_clock::now();
+  for (auto left = timeout; left.count() > 0;
+       left = timeout - duration_cast<std::chrono::milliseconds>(steady_clock::now() - start)) {
+    tl::expected<caf::actor, caf::error> found;
+    seam::request(self, middleman, left, caf::connect_atom_v, at.host, at.port)
+        .receive([&](const caf::node_id&, const caf::strong_actor_ptr& remote,
+                     const std::set<std::string>&) { found = caf::actor_cast<caf::actor>(remote); },
+                 [&](const caf::error& reason) { found = tl::unexpected{reason}; });
+    // CAF takes a connection for timed out at any heartbeat that comes before the peer's first answer.
+    if (found || found.error() != caf::sec::connection_timeout)
+      return found;
+  }
+  return tl::unexpected{caf::error{caf::sec::request_timeout}};
+}
+
+std::string explain_failed_connect(const caf::error& reason, bool is_secure, std::chrono::milliseconds timeout) {
+  if (reason == caf::sec::cannot_connect_to_node)
+    return is_secure ? "nothing listens there, or TLS failed" : "nothing listens there";
+  return (reason == caf::sec::request_timeout ? "it did not answer within " + format_duration(timeout)
+                                              : "it ended the connection") +
+         (is_secure
+              ? "; both sides need TLS, and a certificate from the other's CA; the listener's must allow serverAuth"
+              : "; it may need TLS, or be no CAF node");
 }
 
 } // namespace
@@ -74,26 +129,14 @@ expected<std::uint16_t> publish(const caf::actor& target, const std::string& add
 
 expected<caf::actor> connect(caf::actor_system& system, const std::string& address, std::chrono::milliseconds timeout) {
   return prepare_for(system, address, "connecting to").and_then([&](const host_port& at) {
-    const bool is_secure = has_mutual_tls(system);
-    std::string cause = "no actor is published there";
-    caf::actor found;
-    // CAF's own remote_actor would wait for ever for a peer that says nothing.
-    caf::scoped_actor self{system};
-    seam::request(self, is_secure ? system.openssl_manager().actor_handle() : system.middleman().actor_handle(),
-                  timeout, caf::connect_atom_v, at.host, at.port)
-        .receive([&](const caf::node_id&, const caf::strong_actor_ptr& remote,
-                     const std::set<std::string>&) { found = caf::actor_cast<caf::actor>(remote); },
-                 [&](const caf::error& reason) {
-                   cause = reason == caf::sec::request_timeout ? "it did not answer within " + format_duration(timeout)
-                                                               : "it ended the connection";
-                   cause += is_secure ? "; both sides need TLS, and a certificate from the other's CA; the listener's "
-                                        "must allow serverAuth"
-                                      : "; it may need TLS, or be no CAF node";
-                   if (reason == caf::sec::cannot_connect_to_node)
-                     cause = is_secure ? "nothing listens there, or TLS failed" : "nothing listens there";
-                 });
-    return found ? expected<caf::actor>{found}
-                 : fail(errc::unreachable, fmt::format("cannot connect to {}: {}", printable(address), cause));
+    const auto found = find_actor(system, at, timeout);
+    watch_connections(system); // The system may end before the watch's next round.
+    return found && *found
+               ? expected<caf::actor>{*found}
+               : fail(errc::unreachable,
+                      fmt::format("cannot connect to {}: {}", printable(address),
+                                  found ? "no actor is published there"
+                                        : explain_failed_connect(found.error(), has_mutual_tls(system), timeout)));
   });
 }
 

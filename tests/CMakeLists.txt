@@ -96,13 +96,14 @@ weir_add_test_program(integration_tests
   support/fixture.cpp
   support/process.cpp
   support/sink.cpp
+  support/sockets.cpp
   support/totals_fixture.cpp)
 target_link_libraries(integration_tests PRIVATE weir::metrics weir::postgres weir::testing)
 add_dependencies(integration_tests weir_cli weir_example_first weir_example_blocking weir_example_own_offsets
   weir_example_totals weir_example_fanout weir_example_mail_prices weir_example_resequence
   weir_example_orders_to_postgres weir_example_plugin no_symbol other_version victim)
 
-weir_add_test_program(store_tests store/backends.cpp store/conformance.cpp support/process.cpp)
+weir_add_test_program(store_tests store/backends.cpp store/conformance.cpp support/process.cpp support/sockets.cpp)
 target_link_libraries(store_tests PRIVATE weir::postgres)
 set(postgres_dir "${CMAKE_CURRENT_BINARY_DIR}/postgres")
 add_test(NAME postgres_up COMMAND "${PROJECT_SOURCE_DIR}/scripts/postgres" up "${postgres_dir}")

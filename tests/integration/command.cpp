@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/broker.hpp"
 #include "support/process.hpp"
+#include "support/sockets.hpp"
 #include "support/wait.hpp"
 
 #include <fcntl.h>

@@ -2,6 +2,7 @@
 // Where settings come from, and weir check.
 #include "support/fixture.hpp"
 #include "support/process.hpp"
+#include "support/sockets.hpp"
 
 #include <sstream>
 

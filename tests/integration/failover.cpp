@@ -2,6 +2,7 @@
 // Three real brokers, which the tests kill.
 #include "support/fixture.hpp"
 #include "support/process.hpp"
+#include "support/sockets.hpp"
 
 #include <weir/actors/producer.hpp>
 #include <weir/config/values.hpp>

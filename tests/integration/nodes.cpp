@@ -2,6 +2,7 @@
 // Pools and regions whose workers are other processes.
 #include "support/certificates.hpp"
 #include "support/other_node.hpp"
+#include "support/sockets.hpp"
 #include "support/totals_fixture.hpp"
 #include "support/worker_log.hpp"
 
@@ -13,6 +14,7 @@
 #include <caf/scoped_actor.hpp>
 
 #include <csignal>
+#include <future>
 
 using namespace weir;
 using namespace weir::test;
@@ -235,6 +237,33 @@ BOOST_AUTO_TEST_CASE(an_actor_system_ends_although_a_published_actor_is_slow_to_
     }
     has_ended = true;
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_source_ends_although_a_frozen_worker_does_not_take_what_was_sent_to_it) {
+  make_topic(1);
+  process source{{"fanout", "source", "-b", kafka.address(), "-t", topic, "-G", options.group_id, "--listen", "0"}};
+  const process frozen{{"fanout", "worker", "--join", await_port(source), "--workers", "32"}};
+  AWAIT(contains(source.errors(), "has joined") && contains(source.errors(), "assigned"));
+  frozen.signal(SIGSTOP);
+  for (int key = 0; key < 32; ++key) // More than the sockets hold.
+    kafka.produce(topic, {{std::string(500'000, 'x'), std::to_string(key)}});
+  AWAIT(contains(source.errors(), "is lost"));
+  source.signal(SIGTERM);
+  BOOST_TEST(source.finish().status == 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_node_ends_although_a_frozen_listener_does_not_take_what_was_sent_to_it) {
+  make_topic(1);
+  const process frozen{{"weir", "consume", "-b", kafka.address(), "-t", topic, "--control-listen", "0"}};
+  auto ended = std::async(std::launch::async, [&frozen, port = await_port(frozen)] {
+    other_node node;
+    const auto remote = must(connect(node.system, port));
+    frozen.signal(SIGSTOP);
+    return ask(remote, std::string(std::size_t{16} << 20U, ' '), 100ms);
+  });
+  BOOST_CHECK(ended.wait_for(60s) == std::future_status::ready);
+  frozen.signal(SIGKILL);
+  BOOST_TEST(fails_with(ended.get(), errc::timed_out, "no reply"));
 }
 
 BOOST_AUTO_TEST_CASE(beyond_loopback_only_a_node_with_a_valid_certificate_gets_records) {

@@ -4,12 +4,14 @@
 #include "support/fixture.hpp"
 #include "support/other_node.hpp"
 #include "support/process.hpp"
+#include "support/sockets.hpp"
 
 #include <weir/actors/network.hpp>
 
 #include <caf/scoped_actor.hpp>
 
 #include <csignal>
+#include <future>
 
 using namespace weir;
 using namespace weir::test;
@@ -150,6 +152,31 @@ BOOST_AUTO_TEST_CASE(listening_beyond_loopback_needs_mutual_tls_which_keeps_stra
       contains(run(joined({"weir", "ctl", stop[2], "status"}, identity("client2"))).output, R"("state":"reading")"));
   BOOST_TEST(run(joined({"weir", "ctl", stop[2], "stop"}, identity("client2"))).output == "{\"ok\":true}\n");
   BOOST_TEST(consumer.finish().status == 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_heartbeat_during_the_handshake_does_not_end_connecting) {
+  const process slow{consume({"-t", topic, "--control-listen", "0"})};
+  const auto port = await_port(slow);
+  slow.signal(SIGSTOP);
+  other_node node;
+  auto found = std::async(std::launch::async, [&] { return connect(node.system, port, 60s); });
+  BOOST_CHECK(found.wait_for(2s) == std::future_status::timeout); // Beats are 1 s apart.
+  slow.signal(SIGCONT);
+  BOOST_TEST(succeeds(found.get()));
+}
+
+BOOST_AUTO_TEST_CASE(either_side_cuts_a_tls_handshake_that_the_other_leaves_unanswered) {
+  const auto listen = consume(joined({"-t", topic, "--control-listen", "0"}, identity("client")));
+  const process awake{listen};
+  const silent_client mute{await_port(awake)};
+  const process frozen{listen};
+  const arguments status{"weir", "ctl", await_port(frozen), "status", "--timeout", "1s"};
+  frozen.signal(SIGSTOP);
+  const auto unanswered = run(joined(status, identity("client2")));
+  BOOST_TEST(unanswered.status == 1);
+  BOOST_TEST(contains(unanswered.errors, "did not answer within 1s"));
+  AWAIT(mute.is_cut());
+  BOOST_TEST(run(joined({"weir", "ctl", await_port(awake), "status"}, identity("client2"))).status == 0);
 }
 
 BOOST_AUTO_TEST_CASE(bad_tls_files_are_refused_before_caf_can_throw_over_them) {

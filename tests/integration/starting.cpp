@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/fixture.hpp"
-#include "support/process.hpp"
+#include "support/sockets.hpp"
 
 #include <spdlog/spdlog.h>
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // What is particular to one store, and the bytes of the format.
 #include "stores.hpp"
+#include "support/sockets.hpp"
 
 #include <weir/runtime/store/records.hpp>
 

@@ -7,15 +7,13 @@
 namespace {
 
 /// Names each case as it starts, so that the output of a program that CTest had to end shows where it hung.
-struct case_names : boost::unit_test::test_observer {
-  case_names() { boost::unit_test::framework::register_observer(*this); }
-
+struct case_names : boost::unit_test::global_configuration {
   void test_unit_start(const boost::unit_test::test_unit& unit) override {
     if (unit.p_type == boost::unit_test::TUT_CASE)
       std::cerr << "Case " << unit.full_name() << '\n';
   }
 };
 
-} // namespace
+case_names names; // It registers itself.
 
-BOOST_TEST_GLOBAL_CONFIGURATION(case_names);
+} // namespace

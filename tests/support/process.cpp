@@ -4,10 +4,10 @@
 #include "wait.hpp"
 
 #include <fcntl.h>
-#include <netinet/in.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -132,22 +132,6 @@ std::string read_file(const std::string& path) {
   std::ostringstream text;
   text << std::ifstream{path}.rdbuf();
   return text.str();
-}
-
-closed_port::closed_port() : socket_{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)} {
-  const sockaddr_in local{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
-  BOOST_REQUIRE(socket_ >= 0 && bind(socket_, reinterpret_cast<const sockaddr*>(&local), sizeof local) == 0);
-}
-
-closed_port::~closed_port() {
-  close(socket_);
-}
-
-std::string closed_port::address() const {
-  sockaddr_in local{};
-  socklen_t size = sizeof local;
-  getsockname(socket_, reinterpret_cast<sockaddr*>(&local), &size);
-  return "127.0.0.1:" + std::to_string(ntohs(local.sin_port));
 }
 
 std::string beside_tests(const std::string& name) {

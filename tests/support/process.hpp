@@ -66,20 +66,6 @@ inline process_result run(std::vector<std::string> words) {
   return process{std::move(words)}.finish();
 }
 
-/// A loopback port that this process holds and does not listen on.
-class closed_port {
-public:
-  closed_port();
-  closed_port(const closed_port&) = delete;
-  closed_port& operator=(const closed_port&) = delete;
-  ~closed_port();
-
-  [[nodiscard]] std::string address() const;
-
-private:
-  int socket_;
-};
-
 /// The path of a program or plugin of this build.
 std::string beside_tests(const std::string& name);
 
