@@ -9,7 +9,6 @@
 #include <weir/runtime/network/socket_watch.hpp>
 
 #include <caf/all.hpp>
-#include <caf/io/abstract_broker.hpp>
 #include <caf/io/middleman.hpp>
 #include <caf/openssl/manager.hpp>
 #include <caf/openssl/publish.hpp>
@@ -25,10 +24,10 @@ bool has_mutual_tls(caf::actor_system& system) {
   return system.has_openssl_manager() && seam::has_certificate(system.config());
 }
 
-/// CAF's connection timeout does not free a socket that has bytes left to send, or whose TLS handshake is under way.
-/// The system's destructor would wait for that peer. This cuts such sockets, from now until the middleman's thread
-/// ends. It misses only one that was accepted after its last round before the system began to end.
-void watch_connections(caf::actor_system& system) {
+/// CAF's connection timeout does not free a socket that has bytes left to send, or whose TLS handshake is under way,
+/// and the system's destructor would wait for that peer. CAF lists such sockets nowhere, so they are found by their
+/// address.
+void watch_connections(caf::actor_system& system, socket_end end, const host_port& address) {
   const auto option = [&system](const std::string& name, auto fallback) {
     return caf::get_or(system.config(), seam::option_name("middleman." + name), fallback);
   };
@@ -38,10 +37,9 @@ void watch_connections(caf::actor_system& system) {
     return;
   // CAF checks once a beat, and so comes first where it can.
   const auto limit = duration_cast<std::chrono::milliseconds>(timeout + 2 * beat);
-  system.middleman().run_later([&system, limit] {
-    thread_local socket_watch watch{limit, [&system] { watch_connections(system); }};
-    for (const auto& connection : caf::actor_cast<caf::io::abstract_broker*>(seam::broker_of(system))->connections())
-      watch.add(static_cast<int>(connection.id()));
+  system.middleman().run_later([limit, end, address] {
+    thread_local socket_watch watch{limit}; // One for each system, which lasts until its last socket is closed.
+    watch.add(end, address);
   });
 }
 
@@ -52,7 +50,6 @@ expected<host_port> prepare_for(caf::actor_system& system, const std::string& te
     return fail(errc::invalid_option,
                 "the actor system has no network; call weir::use_network(config) before it is made");
   seam::close_broker_at_end(system);
-  watch_connections(system);
   return resolve_address(text).and_then([&](const host_port& found) -> expected<host_port> {
     if (is_loopback(found.host) || has_mutual_tls(system))
       return found;
@@ -123,14 +120,15 @@ expected<std::uint16_t> publish(const caf::actor& target, const std::string& add
           errc::client_failed,
           fmt::format("cannot listen on {}: the port is in use or reserved, or the address is not this machine's",
                       printable(address)));
+    watch_connections(system, socket_end::local, {at.host, *port});
     return *port;
   });
 }
 
 expected<caf::actor> connect(caf::actor_system& system, const std::string& address, std::chrono::milliseconds timeout) {
   return prepare_for(system, address, "connecting to").and_then([&](const host_port& at) {
+    watch_connections(system, socket_end::peer, at);
     const auto found = find_actor(system, at, timeout);
-    watch_connections(system); // The system may end before the watch's next round.
     return found && *found
                ? expected<caf::actor>{*found}
                : fail(errc::unreachable,

@@ -8,10 +8,6 @@ namespace weir::detail::seam {
 
 #if CAF_MAJOR_VERSION >= 1
 
-caf::actor broker_of(caf::actor_system& system) {
-  return system.middleman().named_broker<caf::io::basp_broker>("BASP");
-}
-
 void close_broker_at_end(caf::actor_system& /*system*/) {}
 
 #else
@@ -37,14 +33,10 @@ private:
 
 } // namespace
 
-caf::actor broker_of(caf::actor_system& system) {
-  return system.middleman().named_broker<caf::io::basp_broker>(caf::atom("BASP"));
-}
-
 void close_broker_at_end(caf::actor_system& system) {
   if (!system.has_middleman())
     return;
-  const auto broker = broker_of(system);
+  const auto broker = system.middleman().named_broker<caf::io::basp_broker>(caf::atom("BASP"));
   broker->detach({mailbox_closer::kind, nullptr}); // That of an earlier call.
   broker->attach(std::make_unique<mailbox_closer>(caf::actor_cast<caf::scheduled_actor*>(broker)));
 }

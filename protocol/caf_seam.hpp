@@ -187,9 +187,6 @@ void load_module(caf::actor_system_config& config) {
   config.load<Module>();
 }
 
-/// The broker that has the system's connections to other nodes. The system must have a middleman.
-caf::actor broker_of(caf::actor_system& system);
-
 /// In CAF 0.17 the middleman's broker keeps its mailbox when it ends, and a detached actor's thread lasts while
 /// anything refers to the actor. A last message from one would keep the system's destructor waiting for ever. This
 /// prevents that for all actors of `system`. It may be called any number of times.

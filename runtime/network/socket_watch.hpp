@@ -1,31 +1,33 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <sys/types.h>
+#include <weir/runtime/network/address.hpp>
 
 #include <chrono>
-#include <functional>
-#include <map>
 #include <mutex>
+#include <set>
 #include <thread>
 
 namespace weir::detail {
 
-/// Shuts down each TCP socket on which nothing has arrived for `limit`, so that its owner's next read or write fails.
+enum class socket_end : std::uint8_t { local, peer };
+
+/// Shuts down this process's TCP connections at given addresses when nothing has arrived on them for `limit`, so that
+/// their owner's next read or write fails. It looks once a second, on a thread of its own.
 class socket_watch {
 public:
-  /// `on_round` runs on the watch's own thread, a few times a second.
-  socket_watch(std::chrono::milliseconds limit, std::function<void()> on_round);
+  explicit socket_watch(std::chrono::milliseconds limit);
 
-  /// Watches `socket` until its owner closes it. It may be added again.
-  void add(int socket);
+  /// The host is a number, as `look_up_host` gives it. At the local end it may be `0.0.0.0` or `::`, for any.
+  void add(socket_end end, const host_port& address);
 
 private:
-  void check();
+  void look() const;
+  [[nodiscard]] bool is_watched(int socket, socket_end end) const;
 
   std::chrono::milliseconds limit_;
   std::mutex mutex_;
-  std::map<int, ino_t> inodes_; ///< They tell a socket from a later file with the same descriptor.
+  std::set<std::tuple<socket_end, std::string, std::string>> addresses_; ///< With host and port.
   std::jthread thread_;
 };
 

@@ -7,6 +7,7 @@
 #include "support/sockets.hpp"
 
 #include <weir/actors/network.hpp>
+#include <weir/runtime/network/socket_watch.hpp>
 
 #include <caf/scoped_actor.hpp>
 
@@ -177,6 +178,21 @@ BOOST_AUTO_TEST_CASE(either_side_cuts_a_tls_handshake_that_the_other_leaves_unan
   BOOST_TEST(contains(unanswered.errors, "did not answer within 1s"));
   AWAIT(mute.is_cut());
   BOOST_TEST(run(joined({"weir", "ctl", await_port(awake), "status"}, identity("client2"))).status == 0);
+}
+
+BOOST_AUTO_TEST_CASE(the_watch_cuts_connections_at_its_addresses_and_no_others) {
+  const process first{consume({"-t", topic, "--control-listen", "0"})};
+  const process second{consume({"-t", topic, "--control-listen", "0"})};
+  const auto watched_port = await_port(first);
+  const silent_client spared{await_port(second)};
+  const silent_client watched{watched_port};
+  first.signal(SIGSTOP); // Or they would cut these themselves.
+  second.signal(SIGSTOP);
+  detail::socket_watch watch{100ms};
+  watch.add(detail::socket_end::peer, must(detail::resolve_address(watched_port)));
+  watch.add(detail::socket_end::local, must(detail::resolve_address("0.0.0.0:" + await_port(second))));
+  AWAIT(watched.is_cut());
+  BOOST_TEST(holds_for(1500ms, [&spared] { return !spared.is_cut(); }));
 }
 
 BOOST_AUTO_TEST_CASE(bad_tls_files_are_refused_before_caf_can_throw_over_them) {

@@ -27,7 +27,7 @@ public:
   silent_client& operator=(const silent_client&) = delete;
   ~silent_client();
 
-  /// Whether the other side has ended it.
+  /// Whether nothing more can arrive on it.
   [[nodiscard]] bool is_cut() const;
 
 private:
