@@ -15,7 +15,7 @@ namespace {
 
 /// librdkafka would only log a bad address, and then time out.
 expected<void> check_broker(const std::string& address) {
-  static const RE2 form{R"((?:\w+://)?(?:\[[\w:.%]+\]|[\w.-]+)(?::(\d{1,5}))?)"};
+  static const auto& form = *new RE2{R"((?:\w+://)?(?:\[[\w:.%]+\]|[\w.-]+)(?::(\d{1,5}))?)"};
   std::string port;
   if (RE2::FullMatch(address, form, &port))
     if (const auto number = parse_integer(port).value_or(9092); number > 0 && number < 65'536)
@@ -43,7 +43,7 @@ expected<void> check_names(const consumer_options& options) {
 } // namespace
 
 expected<void> check_name(std::string_view option, const std::string& name) {
-  static const RE2 legal{"[a-zA-Z0-9._-]{1,249}"};
+  static const auto& legal = *new RE2{"[a-zA-Z0-9._-]{1,249}"};
   if (RE2::FullMatch(name, legal))
     return {};
   return fail(errc::invalid_option,

@@ -14,7 +14,7 @@ std::string join_choices(std::span<const std::string_view> names);
 
 template <class Options>
 const Options& defaults() {
-  static const Options initial;
+  static const auto& initial = *new Options;
   return initial;
 }
 

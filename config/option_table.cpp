@@ -11,7 +11,7 @@ std::span<const option> option_table() {
   using namespace std::chrono_literals;
   using bind = detail::bind::binder<consumer_options>;
   using o = consumer_options;
-  static const std::vector<option> table{
+  static const auto& table = *new std::vector<option>{
       {"brokers", "-b,--brokers", "Bootstrap brokers, separated by commas.", bind::text(&o::brokers, "HOST:PORT")},
       {"topics", "-t,--topic", "Topics to read. An entry may hold several, separated by commas or blanks.",
        bind::list(&o::topics)},

@@ -8,7 +8,7 @@ std::span<const basic_option<pool_options>> pool_option_table() {
   using namespace std::chrono_literals;
   using bind = detail::bind::binder<pool_options>;
   using o = pool_options;
-  static const std::vector<basic_option<o>> table{
+  static const auto& table = *new std::vector<basic_option<o>>{
       {"order", "",
        "Which records are handled one after the other: those of a partition, those of a key in a partition, or none.",
        bind::choice(&o::order, {"partition", "key", "none"})},

@@ -7,7 +7,7 @@ std::span<const basic_option<producer_options>> producer_option_table() {
   using namespace std::chrono_literals;
   using bind = detail::bind::binder<producer_options>;
   using o = producer_options;
-  static const std::vector<basic_option<o>> table{
+  static const auto& table = *new std::vector<basic_option<o>>{
       {"brokers", "-b,--brokers", "Bootstrap brokers, separated by commas.", bind::text(&o::brokers, "HOST:PORT")},
       {"topic", "-t,--topic", "The topic of records that name none.", bind::text(&o::topic, "a topic")},
       {"client_id", "--client-id", "The name in the brokers' logs and quotas.", bind::text(&o::client_id, "text")},

@@ -7,7 +7,7 @@ std::span<const basic_option<region_options>> region_option_table() {
   using namespace std::chrono_literals;
   using bind = detail::bind::binder<region_options>;
   using o = region_options;
-  static const std::vector<basic_option<o>> table{
+  static const auto& table = *new std::vector<basic_option<o>>{
       {"store",
        "",
        "Where the checkpoints are: an SQLite file, which is created if it is missing, or PostgreSQL.",

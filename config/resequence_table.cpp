@@ -8,7 +8,7 @@ std::span<const basic_option<resequence_options>> resequence_option_table() {
   using namespace std::chrono_literals;
   using bind = detail::bind::binder<resequence_options>;
   using o = resequence_options;
-  static const std::vector<basic_option<o>> table{
+  static const auto& table = *new std::vector<basic_option<o>>{
       {"size", "",
        "In batch mode, the records that are sorted together; 100 if absent. In stream mode, the most that wait behind "
        "a gap; 100000 if absent.",

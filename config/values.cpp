@@ -42,7 +42,7 @@ tl::unexpected<error> wanted(std::string_view text, std::string_view what) {
 }
 
 std::optional<std::int64_t> parse_quantity(std::string_view text, std::span<const unit> units) {
-  static const RE2 form{R"(\s*(-?\d{1,18}(?:\.\d{1,9})?)\s*([A-Za-z]*)\s*)"};
+  static const auto& form = *new RE2{R"(\s*(-?\d{1,18}(?:\.\d{1,9})?)\s*([A-Za-z]*)\s*)"};
   double number = 0;
   std::string name;
   if (!RE2::FullMatch({text.data(), text.size()}, form, &number, &name))
@@ -91,8 +91,9 @@ expected<timestamp> parse_time(std::string_view text) {
   using namespace std::chrono;
   if (const auto count = parse_integer(text); count && *count >= 0)
     return timestamp{milliseconds{*count}};
-  static const RE2 form{R"((?i)(\d{4})-(\d\d)-(\d\d)[T ]([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,9}))?)?)"
-                        R"( ?(?:Z|([+-])([01]\d)(?::?([0-5]\d))?))"};
+  static const auto& form =
+      *new RE2{R"((?i)(\d{4})-(\d\d)-(\d\d)[T ]([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,9}))?)?)"
+               R"( ?(?:Z|([+-])([01]\d)(?::?([0-5]\d))?))"};
   int y = 0;
   unsigned m = 0;
   unsigned d = 0;

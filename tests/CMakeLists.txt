@@ -34,6 +34,7 @@ weir_add_test_program(unit_tests
   unit/runtime/lane.cpp
   unit/runtime/node_wire.cpp
   unit/runtime/priorities.cpp
+  unit/runtime/process_exit.cpp
   unit/runtime/resequencer.cpp
   unit/runtime/scheduler.cpp
   unit/runtime/scratch_folder.cpp

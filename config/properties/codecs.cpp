@@ -12,11 +12,12 @@ namespace weir::detail::loading {
 namespace {
 
 std::string codec_of_class(const std::string& name) {
-  static const RE2 kafka_class{R"((?:org\.apache\.kafka\.common\.serialization\.)?(\w+?)(?:Des|S)erializer)"};
-  static const RE2 scala_class{R"(kafka\.serializer\.(\w+)(?:En|De)coder)"};
-  static const property_map codecs{{"String", "string"},   {"Integer", "int32"},  {"Long", "int64"},
-                                   {"Float", "float32"},   {"Double", "float64"}, {"ByteArray", "blob"},
-                                   {"ByteBuffer", "blob"}, {"Bytes", "blob"},     {"Default", "blob"}};
+  static const auto& kafka_class =
+      *new RE2{R"((?:org\.apache\.kafka\.common\.serialization\.)?(\w+?)(?:Des|S)erializer)"};
+  static const auto& scala_class = *new RE2{R"(kafka\.serializer\.(\w+)(?:En|De)coder)"};
+  static const auto& codecs = *new property_map{{"String", "string"},   {"Integer", "int32"},  {"Long", "int64"},
+                                                {"Float", "float32"},   {"Double", "float64"}, {"ByteArray", "blob"},
+                                                {"ByteBuffer", "blob"}, {"Bytes", "blob"},     {"Default", "blob"}};
   std::string type;
   if (!RE2::FullMatch(name, kafka_class, &type) && !RE2::FullMatch(name, scala_class, &type))
     return {};

@@ -15,8 +15,8 @@ expected<void> translate_brokers(draft& target) {
   auto brokers = target.take("bootstrap.servers");
   if (!brokers)
     return {};
-  static const RE2 tls_scheme{R"((?i)(?:^|,)([\w+]*(?:ssl|tls|https))://)"};
-  static const RE2 any_scheme{R"((^|,)[\w+]+://)"};
+  static const auto& tls_scheme = *new RE2{R"((?i)(?:^|,)([\w+]*(?:ssl|tls|https))://)"};
+  static const auto& any_scheme = *new RE2{R"((^|,)[\w+]+://)"};
   const auto* protocol = target.find("security.protocol");
   if (std::string scheme; RE2::PartialMatch(brokers->value, tls_scheme, &scheme) &&
                           (protocol == nullptr || protocol->value.ends_with("PLAINTEXT")))

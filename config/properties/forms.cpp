@@ -23,7 +23,7 @@ expected<std::string> plain_broker_list(std::string list) {
 }
 
 std::string plain_assignor_list(std::string_view list) {
-  static const std::map<std::string_view, std::string_view> classes{
+  static const auto& classes = *new std::map<std::string_view, std::string_view>{
       {"RangeAssignor", "range"},
       {"com.riferrei.kafka.core.BucketPriorityAssignor", "roundrobin"}, // See the option bucket.
 
@@ -41,11 +41,11 @@ std::string plain_assignor_list(std::string_view list) {
 
 /// Continuation lines lose their ends, and OpenSSL needs them.
 expected<std::string> rebuilt_pem(const std::string& text) {
-  static const RE2 filler{R"(\s+|\\[nr])"};
-  static const RE2 block{R"((?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END ([A-Z0-9 ]+)-----)"};
+  static const auto& filler = *new RE2{R"(\s+|\\[nr])"};
+  static const auto& block = *new RE2{R"((?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END ([A-Z0-9 ]+)-----)"};
   // The header of a traditionally encrypted key ends where its cipher's initialisation vector does.
-  static const RE2 body_form{
-      R"((?:Proc-Type:4,ENCRYPTEDDEK-Info:(DES[\w-]+,[0-9A-F]{16}|[\w-]+,[0-9A-F]{32}))?([A-Za-z0-9+/]+=*))"};
+  static const auto& body_form =
+      *new RE2{R"((?:Proc-Type:4,ENCRYPTEDDEK-Info:(DES[\w-]+,[0-9A-F]{16}|[\w-]+,[0-9A-F]{32}))?([A-Za-z0-9+/]+=*))"};
   const auto broken = fail(errc::invalid_option, "is not complete PEM, from -----BEGIN to -----END; in a file, each of "
                                                  "its lines but the last must end in a backslash");
   std::string pem;

@@ -22,7 +22,7 @@ std::string explain_spring_name(std::string_view name, const vocabulary& names) 
 std::string explain_unknown_name(std::string_view name, const vocabulary& names, bool may_be_stray) {
   if (skip(name, "spring.kafka."))
     return explain_spring_name(name, names);
-  static const RE2 usual_form{R"([a-z]+(?:[._-][a-z0-9]{1,20}){1,9})"};
+  static const auto& usual_form = *new RE2{R"([a-z]+(?:[._-][a-z0-9]{1,20}){1,9})"};
   const auto shown = shown_name(name);
   const auto nearest = names.nearest(shown).first;
   if (shown.size() < name.size() && names.is_typo(shown))
@@ -62,7 +62,7 @@ std::string_view find_fused_name(const entry& written, const vocabulary& names) 
 }
 
 expected<void> check_template(const entry& written) {
-  static const RE2 placeholder{R"((\{\{\s*[\w.$][\w.$ |-]{0,80}\}\}))"};
+  static const auto& placeholder = *new RE2{R"((\{\{\s*[\w.$][\w.$ |-]{0,80}\}\}))"};
   std::string found;
   if (!RE2::PartialMatch(written.value, placeholder, &found))
     return {};

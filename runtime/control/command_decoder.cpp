@@ -141,7 +141,7 @@ any_request read_timeout(json_fields& document) {
 }
 
 place read_start(json_fields& document) {
-  static const std::map<std::string, place> words{
+  static const auto& words = *new std::map<std::string, place>{
       {"", {}}, {"default", place::committed()}, {"beginning", place::beginning()}, {"end", place::end()}};
   const auto word = fold_word(document.text("startPosition").value_or(""));
   const auto time = document.time("startTime");

@@ -58,7 +58,7 @@ place json_fields::place_in(const std::string& offset_name, const std::string& t
     return place::at(*at);
   }
   if (value && value->is_string()) {
-    static const std::map<std::string, place> words{
+    static const auto& words = *new std::map<std::string, place>{
         {"beginning", place::beginning()}, {"end", place::end()}, {"committed", place::committed()}};
     const auto found = words.find(fold_word(value->get<std::string>()));
     if (found == words.end())

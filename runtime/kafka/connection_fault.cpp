@@ -40,9 +40,10 @@ error explain_login(const connection_fault& fault, const std::string& text) {
 } // namespace
 
 error explain(const connection_fault& fault) {
-  static const RE2 broker_form{R"(^(?:GroupCoordinator: )?(?:\w+://)?(\S+:\d+))"};
-  static const RE2 refused_client{"alert (bad certificate|certificate (required|unknown|expired|revoked)|unknown ca)"};
-  static const RE2 refused_login{"SASL authentication error|SASL [\\w-]+ mechanism handshake failed"};
+  static const auto& broker_form = *new RE2{R"(^(?:GroupCoordinator: )?(?:\w+://)?(\S+:\d+))"};
+  static const auto& refused_client =
+      *new RE2{"alert (bad certificate|certificate (required|unknown|expired|revoked)|unknown ca)"};
+  static const auto& refused_login = *new RE2{"SASL authentication error|SASL [\\w-]+ mechanism handshake failed"};
   const auto text = printable(fault.text);
   if (std::string broker; fault.x509_error != X509_V_OK)
     return explain_certificate(fault.x509_error, RE2::PartialMatch(text, broker_form, &broker) ? broker : "a broker");

@@ -29,9 +29,9 @@ std::string property_table() {
 
 /// librdkafka reads a number as far as it can, so that `45s` and `45,000` are 45, `010` is 8, and large ones wrap.
 std::string number_refusal(const std::string& type, const std::string& value) {
-  static const RE2 numeric{R"(^\s*[-+]?\.?\d)"};
-  static const RE2 whole{R"(\s*([-+]?(?:0|[1-9]\d*|0x[[:xdigit:]]+))\s*)"};
-  static const RE2 decimal{R"(\s*[-+]?\d*\.?\d+\s*)"};
+  static const auto& numeric = *new RE2{R"(^\s*[-+]?\.?\d)"};
+  static const auto& whole = *new RE2{R"(\s*([-+]?(?:0|[1-9]\d*|0x[[:xdigit:]]+))\s*)"};
+  static const auto& decimal = *new RE2{R"(\s*[-+]?\d*\.?\d+\s*)"};
   if (!RE2::PartialMatch(value, numeric)) // Some numbers have names, such as `all`.
     return {};
   if (int number = 0; type == "integer" && !RE2::FullMatch(value, whole, RE2::CRadix(&number)))
@@ -76,7 +76,7 @@ client_library describe_library() {
 } // namespace
 
 const client_library& loaded_library() {
-  static const auto library = describe_library();
+  static const auto& library = *new auto(describe_library());
   return library;
 }
 

@@ -13,7 +13,7 @@
 namespace weir::detail {
 
 expected<host_port> parse_address(const std::string& text, std::optional<std::uint16_t> usual_port) {
-  static const RE2 form{R"((?:\[([\w:.%]+)\]|([\w.-]+))(?::(\d{1,5}))?)"};
+  static const auto& form = *new RE2{R"((?:\[([\w:.%]+)\]|([\w.-]+))(?::(\d{1,5}))?)"};
   std::array<std::string, 3> part;
   if (RE2::FullMatch(text, form, part.data(), &part[1], &part[2]) && (usual_port || !part[2].empty()))
     if (const auto port = parse_integer(part[2]).value_or(usual_port.value_or(0)); port < 65'536)

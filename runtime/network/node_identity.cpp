@@ -35,7 +35,7 @@ expected<void> try_loading(const identity_paths& copies, const identity_paths& n
 
 expected<identity_paths> pin_identity(const identity_paths& files, const std::string& key_password) {
   static std::mutex mutex;
-  static std::list<memory_file> pinned;
+  static auto& pinned = *new std::list<memory_file>;
   std::list<memory_file> copies;
   auto paths = files;
   for (auto* path : {&paths.certificate, &paths.key, &paths.ca}) {

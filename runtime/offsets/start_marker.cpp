@@ -34,7 +34,7 @@ std::string to_metadata(const start_marker& marker) {
 }
 
 std::optional<start_marker> parse_marker(std::string_view metadata) {
-  static const RE2 form{R"(weir\d+;start=([^;]+);partitions=(\d+)(?:;.*)?)"};
+  static const auto& form = *new RE2{R"(weir\d+;start=([^;]+);partitions=(\d+)(?:;.*)?)"};
   start_marker marker;
   if (!RE2::FullMatch({metadata.data(), metadata.size()}, form, &marker.start, &marker.partitions))
     return std::nullopt;
