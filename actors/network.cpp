@@ -38,6 +38,7 @@ void watch_connections(caf::actor_system& system, socket_end end, const host_por
   // CAF checks once a beat, and so comes first where it can.
   const auto limit = duration_cast<std::chrono::milliseconds>(timeout + 2 * beat);
   system.middleman().run_later([limit, end, address] {
+    // NOLINTNEXTLINE(clang-diagnostic-exit-time-destructors): it ends with the network's thread, not with the process.
     thread_local socket_watch watch{limit}; // One for each system, which lasts until its last socket is closed.
     watch.add(end, address);
   });
