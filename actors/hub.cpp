@@ -2,6 +2,7 @@
 #include <weir/actors/hub.hpp>
 
 #include <weir/actors/errand.hpp>
+#include <weir/actors/network.hpp>
 #include <weir/actors/shell.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/logger.hpp>
@@ -174,6 +175,10 @@ void order_hub(const caf::actor& hub, std::function<void(hub_state&)> run) {
 caf::actor spawn_hub(caf::actor_system& system, std::string signature, milliseconds silence,
                      std::shared_ptr<spdlog::logger> log) {
   return spawn_shell<hub_state>(system, std::move(signature), silence, std::move(log));
+}
+
+expected<std::uint16_t> listen_for_nodes(const caf::actor& hub, const std::string& address) {
+  return publish(hub, address);
 }
 
 void end_hub_with(const caf::actor& hub, const caf::actor& owner) {

@@ -36,6 +36,9 @@ struct peer_event {
 caf::actor spawn_hub(caf::actor_system& system, std::string signature, milliseconds silence,
                      std::shared_ptr<spdlog::logger> log);
 
+/// Lets nodes join the hub at `HOST:PORT`, or `PORT` for 127.0.0.1, until it ends. Returns the port.
+expected<std::uint16_t> listen_for_nodes(const caf::actor& hub, const std::string& address);
+
 /// Ends the hub when `owner` has ended; at once, if that is null.
 void end_hub_with(const caf::actor& hub, const caf::actor& owner);
 

@@ -6,7 +6,6 @@
 #include <weir/config/combinations.hpp>
 #include <weir/config/producer_meter.hpp>
 #include <weir/config/values.hpp>
-#include <weir/protocol/text.hpp>
 #include <weir/runtime/metrics/exporter.hpp>
 #include <weir/runtime/metrics/http_listener.hpp>
 #include <weir/runtime/threads/periodic.hpp>
@@ -135,8 +134,8 @@ private:
       return {404, "there are /metrics, /healthz and /readyz\n"};
     const auto now = worst();
     const bool passes = path == "/healthz" ? now.is_live() : now.is_ready();
-    return {passes ? 200U : 503U,
-            std::string{to_string(now.state)} + (now.detail.empty() ? "" : ": ") + printable(now.detail) + '\n'};
+    // The cause stays out: it may quote a record or an exception, and the listener has no login.
+    return {passes ? 200U : 503U, std::string{to_string(now.state)} + '\n'};
   }
 
   monitor_options options_;

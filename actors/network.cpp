@@ -96,6 +96,7 @@ std::string explain_failed_connect(const caf::error& reason, bool is_secure, std
 
 expected<void> use_network(caf::actor_system_config& config, const std::optional<tls_files>& tls) {
   seam::load_module<caf::io::middleman>(config);
+  seam::use_random_node_id(config);
   // These close the connection to a peer that is gone. Pools and regions notice that sooner, by heartbeats of their
   // own.
   config.set(seam::option_name("middleman.heartbeat-interval"), caf::timespan{std::chrono::seconds{1}});
@@ -111,7 +112,8 @@ expected<void> use_network(caf::actor_system_config& config, const std::optional
   });
 }
 
-expected<std::uint16_t> publish(const caf::actor& target, const std::string& address) {
+expected<std::uint16_t> publish(const caf::actor& target, const std::string& address,
+                                const std::vector<std::string>& /*controllers*/) {
   auto& system = target.home_system();
   return prepare_for(system, address, "listening on").and_then([&](const host_port& at) -> expected<std::uint16_t> {
     const auto port = has_mutual_tls(system) ? caf::openssl::publish(target, at.port, at.host.c_str(), true)

@@ -8,6 +8,8 @@
 
 #include <chrono>
 #include <optional>
+#include <string>
+#include <vector>
 
 /// Lets other CAF nodes send requests to a consumer's actor. An address is `HOST:PORT`, or `PORT` for 127.0.0.1.
 namespace weir {
@@ -25,7 +27,10 @@ struct tls_files {
 expected<void> use_network(caf::actor_system_config& config, const std::optional<tls_files>& tls = std::nullopt);
 
 /// Returns the port, which the system chooses if the address has 0. Only with TLS may it be other than loopback.
-expected<std::uint16_t> publish(const caf::actor& target, const std::string& address);
+/// Without TLS, only this user and root may connect. With TLS they need this node's own certificate, and anybody else
+/// one whose common name is among `controllers`.
+expected<std::uint16_t> publish(const caf::actor& target, const std::string& address,
+                                const std::vector<std::string>& controllers = {});
 
 /// Blocks until it has the actor that is published there. Only with TLS may the address be other than loopback.
 expected<caf::actor> connect(caf::actor_system& system, const std::string& address,

@@ -22,12 +22,15 @@ public:
 
   void send(const expected<void>& outcome) {
     if (outcome)
-      deliver(caf::unit);
+      deliver(std::monostate{});
     else
       deliver(to_caf(outcome.error()));
   }
 
-  void deliver(std::monostate /*nothing*/) { deliver(caf::unit); }
+  void deliver(std::monostate /*nothing*/) {
+    if (!std::exchange(is_sent_, true))
+      seam::deliver_empty(promise_);
+  }
 
   void deliver(const auto& value) {
     if (!std::exchange(is_sent_, true))

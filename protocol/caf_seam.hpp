@@ -192,22 +192,36 @@ void load_module(caf::actor_system_config& config) {
 /// prevents that for all actors of `system`. It may be called any number of times.
 void close_broker_at_end(caf::actor_system& system);
 
+/// CAF 0.17 makes a node's id of the machine's hardware and the process id, which containers on one host share. This
+/// gives the actor system a random one, as CAF 1.x does.
+void use_random_node_id(caf::actor_system_config& config);
+
+/// Gives one of the options of CAF's OpenSSL module: `certificate`, `key`, `passphrase`, `cafile` or `capath`.
+std::string openssl_option(const caf::actor_system_config& config, const std::string& name);
+
+/// The broker that speaks CAF's protocol to other nodes.
+caf::actor protocol_broker(caf::actor_system& system);
+
 /// Whether CAF's OpenSSL module checks its peers. Otherwise it takes anybody.
 inline bool has_certificate(const caf::actor_system_config& config) {
-#if CAF_MAJOR_VERSION >= 1
-  return !caf::get_or(config, "caf.openssl.certificate", "").empty();
-#else
-  return !config.openssl_certificate.empty();
-#endif
+  return !openssl_option(config, "certificate").empty();
 }
 
-/// Refuses messages that the actor has no handler for, without printing them to standard output.
+/// Refuses messages that the actor has no handler for, without printing them to standard output. An error that answers
+/// no request is dropped: it is another actor's refusal of a reply, and by default it would end this one.
 inline void refuse_others(caf::event_based_actor* self) {
-  // CAF 1.x deprecates this for a catch-all handler, which CAF 0.17 does not have.
+  // CAF 1.x deprecates these for handlers in the behaviour, which CAF 0.17 does not have.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
   self->set_default_handler(caf::drop);
+  self->set_error_handler([](caf::error& /*bounced*/) {});
 #pragma GCC diagnostic pop
+}
+
+/// Sends the empty reply, unless the message was a plain `send`, whose sender could only refuse it.
+inline void deliver_empty(caf::response_promise& promise) {
+  if (CAF_MAJOR_VERSION >= 1 || !promise.async()) // CAF 1.x drops it by itself, but reports a promise that is left.
+    promise.deliver(caf::unit);
 }
 
 template <class Actor>

@@ -113,7 +113,8 @@ BOOST_AUTO_TEST_CASE(a_failing_receiver_is_stuck_but_an_outage_downstream_is_not
   BOOST_TEST(holds_for(1500ms, [&] { return watcher.health().is_live(); }));
   mood = 1;
   AWAIT(probes_say("503", "503", "stuck"));
-  BOOST_TEST(contains(http_get(port, "/healthz"), "retrying: broken \\u001b"));
+  BOOST_TEST(contains(watcher.health().detail, "retrying: broken"));
+  BOOST_TEST(!contains(http_get(port, "/healthz") + http_get(port, "/readyz") + http_get(port, "/metrics"), "broken"));
   mood = 2;
   AWAIT(probes_say("200", "200", "idle"));
   must(running.stop());
