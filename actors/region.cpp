@@ -3,7 +3,6 @@
 
 #include <weir/actors/crew.hpp>
 #include <weir/actors/hub.hpp>
-#include <weir/actors/network.hpp>
 #include <weir/actors/node_link.hpp>
 #include <weir/runtime/nodes/region_wire.hpp>
 
@@ -86,7 +85,7 @@ expected<region_consumer> region_consumer::spawn(caf::actor_system& system, cons
 expected<std::uint16_t> region_consumer::listen(const std::string& address) const {
   if (!hub_)
     return fail(errc::invalid_option, "no stage of the region is remote, so nodes would have nothing to do");
-  return publish(hub_, address);
+  return listen_for_nodes(hub_, address);
 }
 
 worker_node join_region(caf::actor_system& system, const join_options& options, const region& graph) {
