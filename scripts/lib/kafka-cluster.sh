@@ -9,9 +9,9 @@ state_file() {
   echo "$dir/weir-kafka.state"
 }
 
-# Sets version, brokers and secure to those of the cluster in the folder. Fails if there is none.
+# Sets version, brokers, secure and acls to those of the cluster in the folder. Fails if there is none.
 read_state() {
-  [[ -f $(state_file) ]] && read -r version brokers secure <"$(state_file)"
+  [[ -f $(state_file) ]] && read -r version brokers secure acls <"$(state_file)" && acls=${acls:-no}
 }
 
 broker_nodes() {
@@ -33,7 +33,7 @@ owned_paths() {
 }
 
 remove_cluster() {
-  local version brokers secure name
+  local version brokers secure acls name
   read_state || return 0
   # The data goes too, so a clean shutdown would save nothing.
   for name in $(broker_nodes) controller; do end_node "$name"; done
@@ -44,7 +44,7 @@ remove_cluster() {
 
 # Whether an up has finished here, and one of its brokers still runs.
 is_up() {
-  local version brokers secure node
+  local version brokers secure acls node
   read_state && [[ -f $dir/bootstrap ]] || return 1
   for node in $(broker_nodes); do
     ! is_running "$node" || return 0
@@ -107,14 +107,14 @@ format_storage() {
 
 create_cluster() {
   local name
-  version=${version:-$default_version} brokers=${brokers:-1} secure=${secure:-no} port=${port:-9092}
+  version=${version:-$default_version} brokers=${brokers:-1} secure=${secure:-no} acls=${acls:-no} port=${port:-9092}
   remove_cluster
   for name in $(owned_paths); do
     [[ ! -e $dir/$name && ! -L $dir/$name ]] ||
       fail "$dir/$name exists and is not this script's; choose another --dir" 2
   done
   fetch_jars
-  echo "$version $brokers $secure" >"$(state_file)"
+  echo "$version $brokers $secure $acls" >"$(state_file)"
   trap 'disown -a; remove_cluster' EXIT
   assign_addresses
   for name in $(broker_nodes) controller; do rm -f "$dir/$name.log"; done
@@ -129,12 +129,12 @@ create_cluster() {
 }
 
 resume_cluster() {
-  local -r wanted_version=$version wanted_brokers=$brokers wanted_secure=$secure
+  local -r wanted_version=$version wanted_brokers=$brokers wanted_secure=$secure wanted_acls=$acls
   local -a nodes
   read_state
-  local -r wanted="${wanted_version:-$version} ${wanted_brokers:-$brokers} ${wanted_secure:-$secure}"
-  [[ $wanted == "$version $brokers $secure" ]] ||
-    fail "$dir runs another cluster (Kafka $version, brokers: $brokers, secure: $secure); run down first" 2
+  local -r wanted="${wanted_version:-$version} ${wanted_brokers:-$brokers} ${wanted_secure:-$secure} ${wanted_acls:-$acls}"
+  [[ $wanted == "$version $brokers $secure $acls" ]] ||
+    fail "$dir runs another cluster (Kafka $version, brokers: $brokers, secure: $secure, ACLs: $acls); run down first" 2
   mapfile -t nodes < <(broker_nodes)
   revive "${nodes[@]}"
 }

@@ -3,7 +3,7 @@
 # The properties files of brokers, the controller, ZooKeeper and clients. A node's paths are relative to its folder.
 # shellcheck disable=SC2154  # scripts/kafka sets the variables of the request.
 
-declare -ra secure_listeners=(tls mtls sasl) users=(alice bob)
+declare -ra secure_listeners=(tls mtls sasl) users=(alice bob) restricted_users=(carol dave erin frank)
 declare -r login_modules=org.apache.kafka.common.security
 
 controller_id() {
@@ -26,6 +26,17 @@ transaction.state.log.num.partitions=1
 EOF
 }
 
+authorizer_properties() {
+  local user super_users=User:ANONYMOUS # The brokers themselves, and clients that do not log in.
+  echo authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+  if [[ $acls == yes ]]; then
+    for user in "${users[@]}" 'CN=client,O=Weir test' 'CN=client2,O=Weir test'; do super_users+=";User:$user"; done
+  else
+    echo allow.everyone.if.no.acl.found=true
+  fi
+  echo "super.users=$super_users"
+}
+
 # usage: kraft_properties ROLES ID
 kraft_properties() {
   cat <<EOF
@@ -35,9 +46,7 @@ controller.quorum.voters=$(controller_id)@$(<"$dir/controller/address")
 controller.listener.names=CONTROLLER
 listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,TLS:SSL,MTLS:SSL,SASL:SASL_SSL
 EOF
-  # A topic is open to all until it has an ACL.
-  [[ $secure != yes ]] || printf '%s\n' authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer \
-    allow.everyone.if.no.acl.found=true super.users=User:ANONYMOUS
+  [[ $secure != yes ]] || authorizer_properties
   # A single broker needs the short session only when it comes back: it must wait for its last one to end.
   if ((brokers > 1)) || [[ -f $dir/bootstrap ]]; then
     printf '%s\n' broker.session.timeout.ms=3000 broker.heartbeat.interval.ms=500
@@ -48,7 +57,9 @@ EOF
 
 security_properties() {
   local user passwords=''
-  for user in "${users[@]}"; do passwords+=" user_$user=\"$user-secret\""; done
+  local -a known=("${users[@]}")
+  [[ $acls != yes ]] || known+=("${restricted_users[@]}")
+  for user in "${known[@]}"; do passwords+=" user_$user=\"$user-secret\""; done
   cat <<EOF
 ssl.keystore.type=PEM
 ssl.keystore.location=../certs/broker.pem
