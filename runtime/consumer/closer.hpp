@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/kafka/fetcher.hpp>
-#include <weir/runtime/kafka/member.hpp>
-#include <weir/runtime/threads/side_thread.hpp>
+#include <weir/runtime/consumer/environment.hpp>
 
 namespace weir::detail {
 
@@ -20,7 +18,7 @@ struct connections {
 class closer {
 public:
   /// Rings `bell` when it is done.
-  closer(connections parts, std::shared_ptr<doorbell> bell);
+  closer(environment& outside, connections parts, std::shared_ptr<doorbell> bell);
   closer(const closer&) = delete;
   closer& operator=(const closer&) = delete;
   ~closer();

@@ -11,16 +11,15 @@ namespace weir::detail {
 
 namespace {
 
-using std::chrono::steady_clock;
-
 /// Keeps the membership alive while nothing else happens, and bounds how late a missed `ack_timeout` is noticed.
 constexpr milliseconds service_period{200};
 
 } // namespace
 
 poller_core::poller_core(poller_parts parts, poller_port& port)
-    : bell_{parts.bell}, connections_{std::move(parts.member), std::move(parts.fetchers),
-                                      std::make_unique<side_thread>(bell_), std::make_unique<side_thread>(bell_)},
+    : outside_{parts.outside}, bell_{parts.bell},
+      connections_{std::move(parts.member), std::move(parts.fetchers), outside_->make_side_thread(bell_),
+                   outside_->make_side_thread(bell_)},
       budget_{parts.rules.budget}, flow_{parts.rules, *this}, context_{parts.course.options,
                                                                        parts.course.plan,
                                                                        connections_.member->cluster(),
@@ -39,7 +38,7 @@ poller_core::poller_core(poller_parts parts, poller_port& port)
 poller_core::~poller_core() {
   bell_->connect({});
   if (!closer_)
-    closer_.emplace(std::move(connections_), bell_);
+    closer_.emplace(*outside_, std::move(connections_), bell_);
 }
 
 void poller_core::add_receiver(receiver_id receiver) {
@@ -57,7 +56,7 @@ void poller_core::begin() {
   if (phase_ != phase::waiting)
     return;
   phase_ = phase::running;
-  context_.now = steady_clock::now();
+  context_.now = outside_->now();
   watch_.begin(is_successor_);
 }
 
@@ -65,11 +64,11 @@ void poller_core::remove_receiver(receiver_id receiver, const std::string& reaso
   if (phase_ == phase::running)
     context_.log.warn(reason);
   staffs_.erase(receiver);
-  flow_.remove_receiver(receiver, reason, steady_clock::now());
+  flow_.remove_receiver(receiver, reason, outside_->now());
 }
 
 void poller_core::answer(ticket sent, const std::optional<std::string>& failure, halt_cause cause) {
-  flow_.answer(sent, failure, steady_clock::now(), cause);
+  flow_.answer(sent, failure, outside_->now(), cause);
 }
 
 void poller_core::hear_pool(receiver_id pool, bool wants_more, std::string problem,
@@ -81,7 +80,7 @@ void poller_core::hear_pool(receiver_id pool, bool wants_more, std::string probl
 }
 
 void poller_core::obey(const source_order& next) {
-  context_.now = steady_clock::now();
+  context_.now = outside_->now();
   if (region_ && phase_ < phase::closing)
     region_->obey(next);
 }
@@ -94,11 +93,11 @@ void poller_core::commit(milliseconds timeout, completion then) {
       then(stored ? stored : fail(errc::commit_failed, stored.error().message));
     });
   else
-    assignment_.commits().request(deadline_after(steady_clock::now(), timeout), std::move(then));
+    assignment_.commits().request(deadline_after(outside_->now(), timeout), std::move(then));
 }
 
 void poller_core::stop(milliseconds timeout, milliseconds patience) {
-  context_.now = steady_clock::now();
+  context_.now = outside_->now();
   const auto deadline = deadline_after(context_.now, timeout);
   if (deadline >= stop_by_)
     return;
@@ -126,7 +125,7 @@ void poller_core::stop(milliseconds timeout, milliseconds patience) {
 
 instant poller_core::turn() {
   bell_->rearm();
-  context_.now = steady_clock::now();
+  context_.now = outside_->now();
   if (phase_ >= phase::closing)
     return await_close();
   const auto next = work();
@@ -181,7 +180,7 @@ instant poller_core::await_close() {
     for (const auto& fetcher : connections_.fetchers)
       fetcher->add_figures(last);
     context_.counters += last.counters;
-    closer_.emplace(std::move(connections_), bell_);
+    closer_.emplace(*outside_, std::move(connections_), bell_);
   }
   if (!closer_->is_done() && context_.now < stop_by_)
     return stop_by_;

@@ -78,6 +78,7 @@ private:
   [[nodiscard]] consumer_state state() const;
   void explain_stall(partition_status& partition) const;
 
+  environment* outside_;
   std::shared_ptr<doorbell> bell_;
   connections connections_;
   std::size_t budget_;

@@ -22,8 +22,8 @@ epoch next_epoch() {
   return epoch{last};
 }
 
-expected<poller_parts> complete_parts(const steering& course, std::size_t index, std::shared_ptr<doorbell> bell,
-                                      std::unique_ptr<kafka::member> member) {
+expected<poller_parts> complete_parts(environment& outside, const steering& course, std::size_t index,
+                                      std::shared_ptr<doorbell> bell, std::unique_ptr<kafka::member> member) {
   const auto& options = course.options;
   const auto levels = std::max<std::size_t>(options->priorities.size(), 1);
   const auto budget = options->memory_budget / static_cast<std::size_t>(options->pollers) / levels;
@@ -31,6 +31,7 @@ expected<poller_parts> complete_parts(const steering& course, std::size_t index,
   const auto reserve = budget / 8;
   poller_parts parts;
   parts.course = course;
+  parts.outside = &outside;
   parts.member = std::move(member);
   parts.index = index;
   parts.bell = std::move(bell);
@@ -50,7 +51,7 @@ expected<poller_parts> complete_parts(const steering& course, std::size_t index,
                  .is_strict = options->priority_mode == priority_mode::strict,
                  .least_share = static_cast<double>(options->least_share) / 100};
   while (parts.fetchers.size() < levels) {
-    auto fetcher = kafka::fetcher::make(*options, parts.rules, reserve / 2, parts.bell);
+    auto fetcher = outside.make_fetcher(*options, parts.rules, reserve / 2, parts.bell);
     if (!fetcher)
       return fail(fetcher.error());
     parts.fetchers.push_back(std::move(*fetcher));
@@ -68,10 +69,10 @@ receipt::policy record_policy(const settings& options) {
           .max_attempts = options.max_attempts.value_or(0)};
 }
 
-expected<poller_parts> make_poller_parts(const steering& course, std::size_t index) {
+expected<poller_parts> make_poller_parts(const steering& course, std::size_t index, environment& outside) {
   const auto bell = std::make_shared<doorbell>();
-  return kafka::member::make(*course.options, index, bell).and_then([&](std::unique_ptr<kafka::member> member) {
-    return complete_parts(course, index, bell, std::move(member));
+  return outside.make_member(*course.options, index, bell).and_then([&](std::unique_ptr<kafka::member> member) {
+    return complete_parts(outside, course, index, bell, std::move(member));
   });
 }
 
@@ -82,8 +83,8 @@ expected<settings> settle_options(const consumer_options& options, sourced_map s
   });
 }
 
-expected<std::vector<poller_parts>> prepare_pollers(const settings& options,
-                                                    std::shared_ptr<const region_plan> region) {
+expected<std::vector<poller_parts>> prepare_pollers(const settings& options, std::shared_ptr<const region_plan> region,
+                                                    environment& outside) {
   const logger log{options.logger};
   for (const auto& warning : options.warnings)
     log.warn(warning);
@@ -92,7 +93,7 @@ expected<std::vector<poller_parts>> prepare_pollers(const settings& options,
   if (!options.dead_letter_topic.empty())
     written.insert(options.dead_letter_topic);
   const auto bell = std::make_shared<doorbell>();
-  auto first = kafka::member::make(options, 0, bell);
+  auto first = outside.make_member(options, 0, bell);
   if (!first)
     return fail(first.error());
   // The other clients are made afterwards, so that they know all brokers from the start.
@@ -109,8 +110,8 @@ expected<std::vector<poller_parts>> prepare_pollers(const settings& options,
   course.plan = *plan;
   std::vector<poller_parts> pollers;
   while (std::ssize(pollers) < options.pollers) {
-    auto parts = pollers.empty() ? complete_parts(course, 0, bell, std::move(*first))
-                                 : make_poller_parts(course, pollers.size());
+    auto parts = pollers.empty() ? complete_parts(outside, course, 0, bell, std::move(*first))
+                                 : make_poller_parts(course, pollers.size(), outside);
     if (!parts)
       return fail(parts.error());
     pollers.push_back(std::move(*parts));

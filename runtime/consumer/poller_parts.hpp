@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/consumer/environment.hpp>
 #include <weir/runtime/consumer/steering.hpp>
-#include <weir/runtime/kafka/fetcher.hpp>
-#include <weir/runtime/kafka/member.hpp>
 
 namespace weir::detail {
 
@@ -16,17 +15,20 @@ struct poller_parts {
   std::shared_ptr<doorbell> bell;
   std::unique_ptr<kafka::member> member;
   std::vector<std::unique_ptr<kafka::fetcher>> fetchers; ///< One for each level of priority.
+  environment* outside = nullptr;
 };
 
 /// What comes of the records that a receiver does not handle.
 receipt::policy record_policy(const settings& options);
 
 /// Makes a poller's clients, and does not wait for Kafka.
-expected<poller_parts> make_poller_parts(const steering& course, std::size_t index);
+expected<poller_parts> make_poller_parts(const steering& course, std::size_t index,
+                                         environment& outside = real_environment());
 
 /// Asks Kafka about the topics, and makes each poller's clients. It blocks.
 expected<std::vector<poller_parts>> prepare_pollers(const settings& options,
-                                                    std::shared_ptr<const region_plan> region = {});
+                                                    std::shared_ptr<const region_plan> region = {},
+                                                    environment& outside = real_environment());
 
 /// Checks options against the librdkafka that is loaded.
 expected<settings> settle_options(const consumer_options& options, sourced_map section = {},

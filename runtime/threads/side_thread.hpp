@@ -14,6 +14,7 @@ namespace weir::detail {
 class side_thread {
 public:
   explicit side_thread(std::shared_ptr<doorbell> bell);
+  virtual ~side_thread() = default;
 
   /// Runs `work()` on this thread, and later `then(result)` inside `collect`.
   /// `work` may outlive the poller, so it must own all that it uses.
@@ -25,20 +26,24 @@ public:
   }
 
   /// Runs the continuations of finished work.
-  void collect();
+  virtual void collect();
 
   /// Drops work that has not begun. The destructor then waits only for the call that is under way.
-  void cancel() { thread_.request_stop(); }
+  virtual void cancel() { thread_.request_stop(); }
 
   [[nodiscard]] bool is_busy() const { return is_busy_; }
 
   /// Destroys it without waiting for the call that is under way.
   static void abandon(std::unique_ptr<side_thread> side);
 
-private:
+protected:
   using continuation = std::function<void()>;
 
-  void push(std::function<continuation()> job);
+  /// Starts no thread, for an `environment` that runs the jobs in its own way.
+  side_thread() = default;
+
+private:
+  virtual void push(std::function<continuation()> job);
   void serve(const std::stop_token& stop);
 
   std::shared_ptr<doorbell> bell_;

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/consumer/environment.hpp>
+
+namespace weir::detail {
+
+namespace {
+
+class system_environment final : public environment {
+public:
+  [[nodiscard]] instant now() const override { return std::chrono::steady_clock::now(); }
+
+  std::unique_ptr<side_thread> make_side_thread(std::shared_ptr<doorbell> bell) override {
+    return std::make_unique<side_thread>(std::move(bell));
+  }
+
+  std::thread start_thread(std::packaged_task<void()> work) override { return std::thread{std::move(work)}; }
+
+  expected<std::unique_ptr<kafka::member>> make_member(const settings& options, std::size_t index,
+                                                       std::shared_ptr<doorbell> bell) override {
+    return kafka::member::make(options, index, std::move(bell));
+  }
+
+  expected<std::unique_ptr<kafka::fetcher>> make_fetcher(const settings& options, const flow_rules& rules,
+                                                         std::size_t allowance,
+                                                         std::shared_ptr<doorbell> bell) override {
+    return kafka::fetcher::make(options, rules, allowance, std::move(bell));
+  }
+};
+
+} // namespace
+
+environment& real_environment() {
+  static auto& only = *new system_environment;
+  return only;
+}
+
+} // namespace weir::detail
