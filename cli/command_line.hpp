@@ -7,6 +7,7 @@
 #include <weir/protocol/json_writer.hpp>
 #include <weir/runtime/store/checkpoints.hpp>
 
+#include <set>
 #include <variant>
 
 namespace weir::cli {
@@ -25,30 +26,46 @@ struct consume_command {
   std::optional<tls_files> control_tls;
   std::optional<std::string> metrics_listen;
   std::optional<std::chrono::milliseconds> stuck_after;
+  bool no_group = false;
+  std::vector<std::string> control_allow;
 };
+
+/// `unstated` reads as `value` does, but refuses the output of `weir consume`.
+enum class input_format : std::uint8_t { unstated, value, json };
+
+/// What becomes of the partition that a JSON line names.
+enum class named_partition : std::uint8_t { kept_without_key, kept, ignored };
 
 struct produce_command {
   producer_options options;
   std::int32_t partition = any_partition;
   std::optional<std::string> key_delimiter;
-  bool is_json = false;
-  bool keeps_partitions = true; ///< Those that the JSON names.
-  std::string key_type;
+  input_format format = input_format::unstated;
+  cli::named_partition named_partition = named_partition::kept_without_key;
+  std::string key_type; ///< If empty, the properties say, or else it is `string`.
   std::string value_type;
   directory_options files; ///< Without a directory, standard input has the records.
 };
 
 struct redrive_command {
   consumer_options options;
+  bool from_beginning = false;
+  std::optional<timestamp> since;
+  std::set<std::pair<topic_partition, offset>> skipped;
+  bool skips_foreign = false;
+  bool keeps_timestamps = false;
 };
 
-enum class checkpoints_action : std::uint8_t { list, show, rewind };
+enum class checkpoints_action : std::uint8_t { list, show, rewind, accept };
 
 struct checkpoints_command {
   checkpoints_action action = checkpoints_action::list;
   std::string store;
   std::string region;
   rewind_request wanted;
+  std::string topic;
+  std::int32_t partition_count = 0;
+  std::string key_type;
 };
 
 struct ctl_command {

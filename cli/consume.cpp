@@ -5,12 +5,14 @@
 #include "output.hpp"
 #include "printer.hpp"
 #include "progress.hpp"
+#include "properties_file.hpp"
 #include "stdin_control.hpp"
 #include "stop_watch.hpp"
 
 #include <weir/actors/consumer.hpp>
 #include <weir/actors/monitor.hpp>
 #include <weir/config/values.hpp>
+#include <weir/runtime/checkup/checkup.hpp>
 
 #include <caf/all.hpp>
 #include <fcntl.h>
@@ -39,6 +41,41 @@ expected<std::shared_ptr<monitor>> serve_metrics(const consume_command& command,
       });
 }
 
+std::optional<effective_setting> find_group(const configuration& described) {
+  const auto found = std::ranges::find(described.settings, "group.id", &effective_setting::name);
+  return found == described.settings.end() || found->value.empty() ? std::nullopt : std::optional{*found};
+}
+
+/// A file's group is often a service's, which would never see the records that this command commits. So only the
+/// command line can choose a group.
+expected<void> choose_group(bool no_group, consumer_options& options) {
+  const bool is_chosen = !options.group_id.empty() || std::ranges::any_of(options.properties, [](const auto& given) {
+    return given.first.ends_with("group.id");
+  });
+  if (no_group && is_chosen)
+    return fail(errc::invalid_option, "--no-group cannot be combined with -X group.id; give one of them");
+  if (no_group)
+    options.properties.insert({{"group.id", ""}, {"group.instance.id", ""}});
+  if (no_group || is_chosen || (options.properties_file.empty() && options.secrets_dir.empty()))
+    return {};
+  const auto checked = keep_properties_file(options).and_then([&] { return checkup::make(options); });
+  if (!checked)
+    return fail(checked.error());
+  if (const auto group = find_group(checked->configuration()))
+    return fail(errc::invalid_option,
+                fmt::format("{0}: group.id is '{1}'; give -G '{1}' to read and commit as a member of that group, whose "
+                            "other members then do not get those records, or --no-group to read without touching it",
+                            group->origin, group->value));
+  return {};
+}
+
+/// Adds the flags that get past a record that cannot be decoded.
+error add_advice(error reason) {
+  if (reason.code == errc::malformed_record)
+    reason.message += "; check --key-type and --value-type, or give --dead-letter-topic TOPIC or --on-malformed drop";
+  return reason;
+}
+
 /// Returns once the printer's actor has ended too.
 expected<consumer_status> consume(const consume_command& command, printer& output) {
   stop_watch watch;
@@ -48,6 +85,8 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
     return fail(loaded.error());
   caf::actor_system system{config};
   auto options = command.options;
+  if (const auto chosen = choose_group(command.no_group, options); !chosen)
+    return fail(chosen.error());
   options.ack_timeout = longest_duration;  // A pager may take its time. A retry would only print lines twice.
   std::array<field_decoder, 2> decoders{}; // The properties may name the types, and spawning reads those.
   const auto consumer = spawn_consumer<field, field>(system, options, {std::ref(decoders[0]), std::ref(decoders[1])});
@@ -55,7 +94,10 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
     return fail(consumer.error());
   decoders[0] = decoder_for(command.key_type, consumer->configuration().key_codec);
   decoders[1] = decoder_for(command.value_type, consumer->configuration().value_codec);
-  const auto port = command.control_listen ? publish(consumer->actor(), *command.control_listen) : 0;
+  if (find_group(consumer->configuration())) // Without a group nothing is committed, so the reader may lag behind.
+    output.await_reader();
+  const auto port =
+      command.control_listen ? publish(consumer->actor(), *command.control_listen, command.control_allow) : 0;
   if (!port)
     return fail(port.error());
   const auto metrics = serve_metrics(command, *consumer);
@@ -107,7 +149,7 @@ expected<void> run(const consume_command& command) {
   if (!output.outcome())
     return output.outcome();
   if (!status)
-    return fail(status.error());
+    return fail(add_advice(status.error()));
   const auto& counters = status->counters;
   const auto summary =
       fmt::format("{}; {} malformed, {} skipped", output.summary(), counters.malformed, counters.skipped);

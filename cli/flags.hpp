@@ -60,6 +60,17 @@ inline CLI::Option* add_duration(CLI::App& app, const std::string& flag, const s
   return app.add_option_function<std::string>(flag, parse, help)->type_name("<a duration>");
 }
 
+/// Reads `orders[3]`.
+inline std::optional<topic_partition> to_partition(std::string_view text) {
+  const auto open = text.rfind('[');
+  if (open == std::string_view::npos || !text.ends_with(']'))
+    return std::nullopt;
+  const auto number = parse_integer(text.substr(open + 1, text.size() - open - 2)).value_or(-1);
+  if (number < 0 || number > INT32_MAX)
+    return std::nullopt;
+  return topic_partition{std::string{text.substr(0, open)}, static_cast<std::int32_t>(number)};
+}
+
 template <class Options>
 void add_table_option(CLI::App& app, const basic_option<Options>& entry, Options& options) {
   const std::string flags{entry.flags};

@@ -1,119 +1,249 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "json_reader.hpp"
 
+#include "field_text.hpp"
+#include "json_cursor.hpp"
+
+#include <weir/config/values.hpp>
 #include <weir/protocol/json_text.hpp>
 
-#include <openssl/evp.h>
 #include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <set>
 
 namespace weir::cli {
 
 namespace {
 
-using nlohmann::json;
+using nullable_bytes = std::optional<std::string>;
+
+constexpr detail::json_limits line_limits{"it", errc::malformed_record, SIZE_MAX, 8};
+constexpr std::size_t max_headers = 100'000; // librdkafka cannot read a record that has more.
 
 [[noreturn]] void refuse_field(std::string_view name, std::string_view wanted) {
   throw std::invalid_argument{fmt::format("\"{}\" must be {}", name, wanted)};
 }
 
-std::string from_base64(std::string_view name, const std::string& text) {
-  std::string bytes(text.size(), '\0');
-  const auto size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                                    reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
-  const auto padding = text.size() - std::min(text.find('='), text.size());
-  if (size < 0 || static_cast<std::size_t>(size) * 4 != text.size() * 3 || padding > 2 ||
-      text.find_last_not_of('=') + 1 + padding != text.size())
-    refuse_field(name, "base64");
-  bytes.resize(static_cast<std::size_t>(size) - padding);
-  return bytes;
+/// Gives an empty text for a value that is no number.
+std::string read_number_text(json_cursor& input) {
+  if (input.peek() == '"') {
+    auto word = input.read_string();
+    return word == "NaN" || word == "Infinity" || word == "-Infinity" ? word : std::string{};
+  }
+  return input.peek() == '[' || input.peek() == '{' ? std::string{} : std::string{input.read_literal()};
 }
 
-template <std::integral T>
-T to_number(std::string_view name, const json& value) {
-  const bool fits = value.is_number_unsigned()
-                        ? std::in_range<T>(value.get<std::uint64_t>())
-                        : value.is_number_integer() && std::in_range<T>(value.get<std::int64_t>());
-  if (!fits)
-    refuse_field(name, fmt::format("a whole number from {} to {}", std::numeric_limits<T>::min(),
-                                   std::numeric_limits<T>::max()));
-  return value.get<T>();
-}
-
-template <std::floating_point T>
-T to_number(std::string_view name, const json& value) {
-  using limits = std::numeric_limits<T>;
-  if (value == "NaN")
-    return limits::quiet_NaN();
-  if (value == "Infinity" || value == "-Infinity")
-    return value == "Infinity" ? limits::infinity() : -limits::infinity();
-  if (!value.is_number() || std::isinf(value.get<T>()))
-    refuse_field(name, "a number that fits its type");
-  return value.type() == json::value_t::number_integer && value == 0 ? -T{}
-                                                                     : value.get<T>(); // Only `-0` is a signed zero.
-}
-
-template <class T>
-std::string number_bytes(std::string_view name, const json& value) {
-  std::string bytes;
-  std::ignore = codec<T>::encode(to_number<T>(name, value), bytes);
-  return bytes;
-}
-
-std::optional<std::string> to_field(std::string_view name, const json& value, std::string_view type) {
-  static const std::map<std::string_view, std::string (*)(std::string_view, const json&)> numbers{
-      {"int32", number_bytes<std::int32_t>},   {"int64", number_bytes<std::int64_t>},
-      {"uint32", number_bytes<std::uint32_t>}, {"uint64", number_bytes<std::uint64_t>},
-      {"float32", number_bytes<float>},        {"float64", number_bytes<double>}};
-  if (value.is_null())
+/// `hint` follows an error that another type would cure.
+nullable_bytes read_field(json_cursor& input, std::string_view name, std::string_view type, const char* hint = "") {
+  if (input.read_null())
     return std::nullopt;
-  if (const auto number = numbers.find(type); number != numbers.end())
-    return number->second(name, value);
-  if (!value.is_string())
-    refuse_field(name, "a string or null; for a number, give the --key-type or --value-type that weir consume had");
-  return type == "blob" ? from_base64(name, value.get_ref<const std::string&>()) : value.get<std::string>();
+  const bool is_number = is_number_type(type);
+  if (!is_number && input.peek() != '"')
+    refuse_field(name, std::string{"a string or null"} + hint);
+  auto text = is_number ? read_number_text(input) : input.read_string();
+  if (!is_number && type != "blob")
+    return text;
+  auto bytes = encode_field(text, type);
+  if (!bytes)
+    refuse_field(name, bytes.error().message + hint);
+  return std::move(*bytes);
 }
 
-std::vector<header> to_headers(const json& list, std::string_view type) {
-  const auto is_header = [](const json& pair) {
-    return pair.is_array() && pair.size() == 2 && pair[0].is_string() && (pair[1].is_string() || pair[1].is_null());
+std::optional<std::int64_t> read_integer(json_cursor& input, std::string_view name, std::int64_t min,
+                                         std::int64_t max) {
+  if (input.read_null())
+    return std::nullopt;
+  const auto number = parse_integer(read_number_text(input));
+  if (!number || *number < min || *number > max)
+    refuse_field(name, fmt::format("a whole number from {} to {}", min, max));
+  return *number;
+}
+
+header read_header(json_cursor& input, std::string_view name, std::string_view type) {
+  const auto require = [name](bool holds) {
+    if (!holds)
+      refuse_field(name, "a list of [name, value] pairs of strings");
   };
-  if (!list.is_null() && (!list.is_array() || !std::ranges::all_of(list, is_header)))
-    refuse_field("headers", "a list of [name, value] pairs of strings");
+  require(input.peek() == '[');
+  header found;
+  int count = 0;
+  input.read_array([&] {
+    require(++count <= 2 && (input.peek() == '"' || (count == 2 && input.peek() == 'n')));
+    if (count == 1)
+      found.name = read_field(input, name, type).value_or("");
+    else
+      found.value = read_field(input, name, type);
+  });
+  require(count == 2);
+  return found;
+}
+
+std::vector<header> read_headers(json_cursor& input, std::string_view name, std::string_view type) {
   std::vector<header> headers;
-  for (const auto& pair : list)
-    headers.push_back({to_field("headers", pair[0], type).value_or(""), to_field("headers", pair[1], type)});
+  if (input.read_null())
+    return headers;
+  if (input.peek() != '[')
+    refuse_field(name, "a list of [name, value] pairs of strings");
+  input.read_array([&] {
+    if (headers.size() == max_headers)
+      refuse_field(name, fmt::format("a list of at most {} pairs", max_headers));
+    headers.push_back(read_header(input, name, type));
+  });
   return headers;
 }
+
+/// Whether `bytes` become `shown` when what is not UTF-8 is replaced. It works in pieces, to take little memory.
+bool is_shown_as(std::string_view bytes, std::string_view shown) {
+  constexpr std::size_t piece_bytes = 32'768;
+  while (!bytes.empty()) {
+    auto end = std::min(piece_bytes, bytes.size());
+    while (end < std::min(piece_bytes + 3, bytes.size()) && (static_cast<unsigned char>(bytes[end]) & 0xc0U) == 0x80U)
+      ++end;
+    const auto quoted =
+        nlohmann::json(bytes.substr(0, end)).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    const auto piece = nlohmann::json::parse(quoted).get<std::string>();
+    if (!shown.starts_with(piece))
+      return false;
+    shown.remove_prefix(piece.size());
+    bytes.remove_prefix(end);
+  }
+  return shown.empty();
+}
+
+bool agrees(const nullable_bytes& bytes, const nullable_bytes& shown) {
+  return bytes && shown ? is_shown_as(*bytes, *shown) : bytes == shown;
+}
+
+bool agrees(const std::vector<header>& exact, const std::vector<header>& shown) {
+  return std::ranges::equal(exact, shown, [](const header& bytes, const header& text) {
+    return is_shown_as(bytes.name, text.name) && agrees(bytes.value, text.value);
+  });
+}
+
+/// The parts that are not UTF-8, from the field `exact`.
+struct exact_parts {
+  std::optional<nullable_bytes> key;
+  std::optional<nullable_bytes> message;
+  std::optional<std::vector<header>> headers;
+};
+
+exact_parts read_exact(json_cursor& input) {
+  exact_parts found;
+  if (input.read_null())
+    return found;
+  if (input.peek() != '{')
+    refuse_field("exact", "an object");
+  input.read_object([&](const std::string& name) {
+    if (name == "key")
+      found.key = read_field(input, "exact.key", "blob");
+    else if (name == "message")
+      found.message = read_field(input, "exact.message", "blob");
+    else if (name == "headers")
+      found.headers = read_headers(input, "exact.headers", "blob");
+    else
+      input.skip();
+  });
+  return found;
+}
+
+/// Either field may have been edited, and sending the other one would lose the edit.
+template <class Part>
+void take_exact(std::string_view name, std::optional<Part>& exact, Part& shown) {
+  if (!exact)
+    return;
+  if (!agrees(*exact, shown))
+    throw std::invalid_argument{
+        fmt::format("\"{0}\" and \"exact.{0}\" differ, so one was edited; to send \"{0}\" as it "
+                    "stands, with any U+FFFD in it, remove \"exact.{0}\"",
+                    name)};
+  shown = std::move(*exact);
+}
+
+/// Collects the members of one line's object.
+class record_fields {
+public:
+  record_fields(std::string_view key_type, std::string_view value_type)
+      : key_type_{key_type}, value_type_{value_type} {}
+
+  void read(json_cursor& input, const std::string& name) {
+    if (!read_known(input, name))
+      input.skip();
+    else if (!seen_.insert(name).second)
+      refuse_field(name, "there only once");
+  }
+
+  text_record finish() && {
+    if (!seen_.contains("message"))
+      throw std::invalid_argument{"it is no JSON object with a field \"message\""};
+    take_exact("key", exact_.key, record_.key);
+    take_exact("message", exact_.message, record_.value);
+    take_exact("headers", exact_.headers, record_.headers);
+    return std::move(record_);
+  }
+
+private:
+  bool read_known(json_cursor& input, const std::string& name) {
+    if (name == "key") {
+      record_.key = read_field(input, name, key_type_, "; give the --key-type that weir consume had");
+    } else if (name == "message") {
+      record_.value = read_field(input, name, value_type_, "; give the --value-type that weir consume had");
+    } else if (name == "topic") {
+      record_.topic = read_field(input, name, "string").value_or("");
+    } else if (name == "headers") {
+      record_.headers = read_headers(input, name, "string");
+    } else if (name == "partition") {
+      record_.partition = static_cast<std::int32_t>(read_integer(input, name, 0, INT32_MAX).value_or(any_partition));
+    } else if (name == "messageTimestamp") {
+      if (const auto time = read_integer(input, name, INT64_MIN, INT64_MAX).value_or(-1); time != -1)
+        record_.timestamp.emplace(std::chrono::milliseconds{time});
+    } else if (name == "exact") {
+      exact_ = read_exact(input);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  std::string_view key_type_;
+  std::string_view value_type_;
+  text_record record_;
+  exact_parts exact_;
+  std::set<std::string> seen_;
+};
 
 } // namespace
 
 expected<text_record> read_json_record(std::string_view line, std::string_view key_type,
                                        std::string_view value_type) try {
-  auto parsed = detail::parse_json_text(line, {"it", errc::malformed_record, SIZE_MAX, 8});
-  if (!parsed)
-    return fail(parsed.error());
-  auto& object = *parsed;
-  if (!object.is_object() || !object.contains("message"))
-    return fail(errc::malformed_record, "it is no JSON object with a field \"message\"");
-  auto& exact = object["exact"];
-  if (!exact.is_null() && !exact.is_object())
-    refuse_field("exact", "an object");
-  const auto field = [&](const char* name, std::string_view type) {
-    return exact.contains(name) ? to_field(name, exact[name], "blob") : to_field(name, object[name], type);
-  };
-  text_record next{field("key", key_type), field("message", value_type), field("topic", "string").value_or("")};
-  next.headers =
-      exact.contains("headers") ? to_headers(exact["headers"], "blob") : to_headers(object["headers"], "string");
-  if (const auto& partition = object["partition"]; !partition.is_null()) {
-    next.partition = to_number<std::int32_t>("partition", partition);
-    if (next.partition < 0)
-      refuse_field("partition", "0 or more");
-  }
-  if (const auto& time = object["messageTimestamp"]; !time.is_null())
-    next.timestamp.emplace(std::chrono::milliseconds{to_number<std::int64_t>("messageTimestamp", time)});
-  return next;
+  if (const auto fits = detail::check_json_text(line, line_limits); !fits)
+    return fail(fits.error());
+  json_cursor input{line};
+  record_fields fields{key_type, value_type};
+  if (input.peek() == '{')
+    input.read_object([&](const std::string& name) { fields.read(input, name); });
+  else
+    input.skip();
+  input.finish();
+  return std::move(fields).finish();
 } catch (const std::invalid_argument& problem) {
   return fail(errc::malformed_record, problem.what());
+}
+
+bool begins_json_record(std::string_view text) {
+  std::set<std::string> missing{"topic", "partition", "offset", "messageTimestamp"};
+  if (!text.starts_with('{') || !detail::check_json_text(text, line_limits))
+    return false;
+  try {
+    json_cursor input{text};
+    input.read_object([&](const std::string& name) {
+      missing.erase(name);
+      input.skip();
+    });
+    return missing.empty();
+  } catch (const std::invalid_argument&) {
+    return missing.empty();
+  }
 }
 
 } // namespace weir::cli

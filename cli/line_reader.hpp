@@ -4,30 +4,43 @@
 #include <weir/protocol/commands.hpp>
 
 #include <atomic>
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <system_error>
 
 namespace weir::cli {
 
-/// Reads standard input. Of a line that has more than `most_bytes`, it keeps just enough to show that.
+/// Reads standard input. Of a line that has more than `max_bytes`, it keeps just enough to show that.
 class line_reader {
 public:
-  explicit line_reader(std::size_t most_bytes = most_command_bytes) : most_bytes_{most_bytes} {}
+  explicit line_reader(std::size_t max_bytes = most_command_bytes) : max_bytes_{max_bytes} {}
 
-  /// Gives nothing at the end of the input, or once `stopping` is set.
-  std::optional<std::string> next_line(const std::atomic<bool>& stopping);
-  /// The same, but it passes over blank lines.
+  /// Gives nothing at the end of the input, or once `may_read` says no and no whole line is left of what was read.
+  std::optional<std::string> next_line(const std::function<bool()>& may_read);
+
+  /// Passes over blank lines. Gives nothing at the end of the input, or once `stopping` is set.
   std::optional<std::string> next(const std::atomic<bool>& stopping);
+
+  /// Waits for the first bytes of a pipe, and leaves them in it. Gives nothing for any other input.
+  static std::string peek(const std::function<bool()>& may_wait);
+
+  /// Whether it has seen the end of the input. A line that is given after that had no line end.
+  [[nodiscard]] bool has_ended() const { return has_ended_; }
+
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
   /// Why the input has ended early, if it has.
   [[nodiscard]] std::error_code problem() const { return problem_; }
 
 private:
-  bool fill(const std::atomic<bool>& stopping);
+  bool fill(const std::function<bool()>& may_read);
 
-  std::size_t most_bytes_;
+  std::size_t max_bytes_;
   bool is_in_long_line_ = false;
+  bool has_ended_ = false;
+  std::uint64_t bytes_read_ = 0;
   std::error_code problem_;
   std::string buffer_;
   std::size_t used_ = 0;

@@ -6,6 +6,7 @@
 #include "demo.hpp"
 #include "output.hpp"
 #include "produce.hpp"
+#include "redrive.hpp"
 #include "top.hpp"
 
 #include <weir/protocol/text.hpp>

@@ -4,6 +4,8 @@
 #include <weir/protocol/error.hpp>
 
 #include <atomic>
+#include <chrono>
+#include <optional>
 #include <string_view>
 
 namespace weir::cli {
@@ -14,8 +16,32 @@ struct write_result {
   expected<void> outcome; ///< A closed pipe is no error.
 };
 
-/// Writes lines, without a buffer. Once `stopping` is set, it gives up rather than wait for a reader.
-write_result write_lines(std::string_view text, const std::atomic<bool>& stopping);
+/// Standard output, without a buffer. It waits for a slow reader until it is stopped.
+class standard_output {
+public:
+  standard_output();
+
+  /// After a stop it only finishes the line that it has begun, unless the output is a file.
+  write_result write_lines(std::string_view text);
+
+  /// Waits until the reader has taken the last `written` bytes out of a pipe or socket, has gone, or is late after a
+  /// stop. Returns how many of them it is known to have taken.
+  std::size_t await_reader(std::size_t written);
+
+  /// Any thread may call this.
+  void stop() { is_stopped_ = true; }
+
+private:
+  enum class file_kind : std::uint8_t { regular, pipe, socket, other };
+
+  [[nodiscard]] std::size_t unread_bytes() const;
+  bool is_reader_late();
+
+  file_kind kind_ = file_kind::regular;
+  std::atomic<bool> is_stopped_ = false;
+  std::optional<std::chrono::steady_clock::time_point> deadline_;
+  bool is_broken_ = false;
+};
 
 expected<void> print(std::string_view text);
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "printer.hpp"
 
-#include "output.hpp"
-
 #include <weir/protocol/text.hpp>
 
 #include <spdlog/spdlog.h>
@@ -58,8 +56,11 @@ void printer::format(const record<field, field>& next) {
 }
 
 void printer::write(const field_batch& records) {
-  const auto [written, outcome] = write_lines(text_, stopping_);
-  const auto unwritten = std::ranges::upper_bound(line_ends_, written, {}, &std::pair<std::size_t, offset>::first);
+  const auto [written, outcome] = output_.write_lines(text_);
+  const auto taken = awaits_reader_ ? output_.await_reader(written) : written;
+  if (taken < written)
+    spdlog::info("the reader has not taken the last {} bytes, so their records are not committed", written - taken);
+  const auto unwritten = std::ranges::upper_bound(line_ends_, taken, {}, &std::pair<std::size_t, offset>::first);
   if (unwritten != line_ends_.end()) {
     records.retry_from(unwritten->second);
     count_ -= line_ends_.end() - unwritten;

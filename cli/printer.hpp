@@ -3,6 +3,7 @@
 
 #include "command_line.hpp"
 #include "field.hpp"
+#include "output.hpp"
 
 #include <weir/protocol/batch.hpp>
 
@@ -10,7 +11,7 @@ namespace weir::cli {
 
 using field_batch = batch<field, field>;
 
-/// Writes batches to standard output, and hands back every record whose line was not written whole.
+/// Writes batches to standard output, and hands back every record whose line did not reach the reader whole.
 class printer {
 public:
   printer(const consume_command& command, json_writer json);
@@ -18,8 +19,14 @@ public:
   /// Returns whether it wants more.
   bool print(const field_batch& records);
 
-  /// Any thread may call this. It ends a wait for a slow reader.
-  void stop() { stopping_ = true; }
+  /// Makes a line count as printed only once it has left the pipe. Call it before the first batch.
+  void await_reader() { awaits_reader_ = true; }
+
+  /// Any thread may call this. It sets a deadline for a slow reader.
+  void stop() {
+    stopping_ = true;
+    output_.stop();
+  }
 
   [[nodiscard]] const expected<void>& outcome() const { return outcome_; }
 
@@ -32,7 +39,9 @@ private:
 
   output_format format_;
   json_writer json_;
+  standard_output output_;
   bool is_terminal_;
+  bool awaits_reader_ = false;
   std::int64_t limit_;
   std::int64_t count_ = 0;
   std::atomic<bool> stopping_ = false;

@@ -6,6 +6,5 @@
 namespace weir::cli {
 
 expected<void> run(const produce_command& command);
-expected<void> run(const redrive_command& command);
 
 } // namespace weir::cli

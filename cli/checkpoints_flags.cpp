@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "command_flags.hpp"
+#include "field.hpp"
+#include "flags.hpp"
+
+namespace weir::cli {
+
+namespace {
+
+topic_partition parse_partition(const std::string& text) {
+  const auto found = to_partition(text);
+  if (!found && text != "(shared)")
+    throw CLI::ValidationError{"--partition", "'" + text + "' is not TOPIC[NUMBER]"};
+  return found.value_or(topic_partition{});
+}
+
+} // namespace
+
+void add_flags(CLI::App& app, checkpoints_command& command) {
+  auto& wanted = command.wanted;
+  const auto add_action = [&](checkpoints_action action, const char* name, const char* help) -> CLI::App& {
+    auto& sub = *app.add_subcommand(name, help)->callback([&command, action] { command.action = action; });
+    sub.add_option("--store", command.store, "An SQLite file, or a postgresql:// URL.")->required();
+    sub.add_option("--region", command.region, "The region's name, if the store has several.");
+    add_repeatable(sub, "--partition", "Only this one, as in orders[3].", [&wanted](const std::string& text) {
+      wanted.partitions.push_back(parse_partition(text));
+    })->type_name("<TOPIC[NUMBER]>");
+    return sub;
+  };
+  const auto take_number = [&wanted](std::int64_t number) { wanted.number = static_cast<std::uint64_t>(number); };
+  app.require_subcommand(1);
+  add_action(checkpoints_action::list, "list", "Print the checkpoints that are kept.");
+  auto& show = add_action(checkpoints_action::show, "show", "Print the state, one JSON object for each key.");
+  add_number(show, "--checkpoint", "Its number; the last if absent.", 1, INT64_MAX, take_number);
+  show.add_option("--key-type", command.key_type, "The type of keys; string if absent.")
+      ->check(CLI::IsMember{arguments{field_types.begin(), field_types.end()}});
+  auto& rewind = add_action(checkpoints_action::rewind, "rewind", "Make an earlier checkpoint the last, and print it.");
+  add_number(rewind, "--to", "The checkpoint's number.", 1, INT64_MAX, take_number);
+  rewind
+      .add_option_function<std::string>(
+          "--time", [&wanted](const std::string& text) { wanted.time = or_throw("--time", parse_time(text)); },
+          "The last checkpoint at or before this time.")
+      ->type_name("<MS|ISO8601>");
+  add_number(rewind, "--offset", "Go on at this offset of one partition, with that checkpoint's state.", 0, INT64_MAX,
+             [&wanted](std::int64_t next) { wanted.next = offset{next}; });
+  rewind.add_option("--topic", command.topic, "All partitions of this topic.")->excludes("--partition");
+  auto& accept = add_action(checkpoints_action::accept, "accept",
+                            "Let a region with state per key go on after partitions were added.");
+  accept.remove_option(accept.get_option("--partition"));
+  accept.add_option("--topic", command.topic, "The topic that has grown.")->required();
+  add_number(accept, "--partitions", "How many it has.", 1, INT32_MAX, [&command](std::int64_t count) {
+    command.partition_count = static_cast<std::int32_t>(count);
+  })->required();
+  app.callback([&rewind, &wanted] {
+    if (rewind.parsed() && !wanted.number && !wanted.time && !wanted.next)
+      throw CLI::ValidationError{"say where to rewind to, with --to, --time or --offset"};
+  });
+}
+
+} // namespace weir::cli

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "command_flags.hpp"
+#include "field.hpp"
+#include "flags.hpp"
+
+#include <weir/runtime/producer/claim_check.hpp>
+
+namespace weir::cli {
+
+namespace {
+
+void add_line_options(CLI::App& app, produce_command& produce) {
+  const arguments types{field_types.begin(), field_types.end()};
+  add_number(app, "-p,--partition", "Send all lines to this partition.", 0, INT32_MAX,
+             [&produce](std::int64_t number) { produce.partition = static_cast<std::int32_t>(number); });
+  app.add_option_function<std::string>(
+         "--format",
+         [&produce](const std::string& name) {
+           produce.format = name == "json" ? input_format::json : input_format::value;
+         },
+         "Each line is a value (the default), or a JSON object as weir consume prints it.")
+      ->check(CLI::IsMember{{"value", "json"}});
+  app.add_option_function<std::string>(
+      "-K,--key-delimiter",
+      [&produce](const std::string& text) { produce.key_delimiter = text == "\\t" ? "\t" : text; },
+      "What stands before this in a line is the key; \\t is a tab. A line without it has no key.");
+  app.add_option("--key-type", produce.key_type, "The type of keys: what key.serializer says, or else string.")
+      ->check(CLI::IsMember{types});
+  app.add_option("--value-type", produce.value_type, "The type of values: what value.serializer says, or else string.")
+      ->check(CLI::IsMember{types});
+}
+
+void add_directory_options(CLI::App& app, directory_options& files) {
+  auto* directory =
+      app.add_option("--directory", files.directory,
+                     "Send each complete file in here as one record, with its name as the key, and then remove it.")
+          ->check(CLI::ExistingDirectory)
+          ->excludes("--partition", "--format", "--key-delimiter", "--key-type", "--value-type");
+  app.add_option("--move-to", files.move_to, "Move the files here, and do not remove them.")
+      ->check(CLI::ExistingDirectory)
+      ->needs(directory);
+  app.add_flag("-e,--until-end", files.until_end, "End when no file is left.")->needs(directory);
+}
+
+std::pair<topic_partition, offset> parse_record_address(const std::string& text) {
+  const auto at = std::min(text.rfind('@'), text.size());
+  const auto source = to_partition(text.substr(0, at));
+  const auto number = parse_integer(text.substr(std::min(at + 1, text.size()))).value_or(-1);
+  if (!source || number < 0)
+    throw CLI::ValidationError{"--skip", "'" + text + "' is not TOPIC[NUMBER]@OFFSET"};
+  return {*source, offset{number}};
+}
+
+} // namespace
+
+void add_flags(CLI::App& app, produce_command& produce) {
+  add_table(app, producer_option_table(), produce.options);
+  add_line_options(app, produce);
+  add_directory_options(app, produce.files);
+  app.add_option_function<std::string>(
+         "--claim-dir", [&produce](const std::string& path) { produce.options.interceptors.push_back(check_in(path)); },
+         "Leave each value of more than 500 kB here, and send a reference.")
+      ->check(CLI::ExistingDirectory);
+  app.callback([&app, &produce] {
+    const bool is_json = produce.format == input_format::json;
+    if (app.count("--partitioner") > 0)
+      produce.named_partition =
+          produce.options.partitioner == partitioner::explicit_only ? named_partition::kept : named_partition::ignored;
+    if (produce.options.topic.empty() && !is_json)
+      throw CLI::ValidationError{"give a topic with -t"};
+    if (produce.key_delimiter && (is_json || produce.key_delimiter->empty()))
+      throw CLI::ValidationError{"-K takes a delimiter that is not empty, and does not go with --format json"};
+    if (!produce.key_type.empty() && !is_json && !produce.key_delimiter)
+      throw CLI::ValidationError{"--key-type needs -K or --format json, since a line has no key otherwise"};
+  });
+}
+
+void add_flags(CLI::App& app, redrive_command& redrive) {
+  add_table(app, option_table(), redrive.options,
+            {"brokers", "topics", "group_id", "broker_timeout", "properties", "properties_file", "secrets_dir",
+             "application_dir"});
+  auto* beginning = app.add_flag("--from-beginning", redrive.from_beginning,
+                                 "Where the group has no commit, as in its first run, send every letter.");
+  app.add_option_function<std::string>(
+         "--since", [&redrive](const std::string& text) { redrive.since = or_throw("--since", parse_time(text)); },
+         "Pass over the letters that were written before this time. The group needs no commit then.")
+      ->type_name("<MS|ISO8601>")
+      ->excludes(beginning);
+  add_repeatable(app, "--skip", "Pass over this record, as in orders-dead[0]@17.", [&redrive](const std::string& text) {
+    redrive.skipped.insert(parse_record_address(text));
+  })->type_name("<TOPIC[NUMBER]@OFFSET>");
+  app.add_flag("--skip-foreign", redrive.skips_foreign, "Pass over all records that are no dead letters of Weir's.");
+}
+
+} // namespace weir::cli

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "redrive.hpp"
+
+#include "node.hpp"
+#include "output.hpp"
+#include "properties_file.hpp"
+#include "stop_watch.hpp"
+
+#include <weir/runtime/consumer/poller_parts.hpp>
+#include <weir/runtime/kafka/probe.hpp>
+#include <weir/weir.hpp>
+
+#include <caf/scoped_actor.hpp>
+#include <spdlog/spdlog.h>
+
+#include <mutex>
+
+namespace weir::cli {
+
+namespace {
+
+using letter_batch = batch<std::string, std::string>;
+
+consumer_options letter_options(consumer_options options) {
+  options.group_id = options.group_id.empty() ? "weir-redrive" : options.group_id;
+  options.until_end = true;
+  options.max_in_flight = 1;
+  options.properties["auto.offset.reset"] = "earliest";
+  for (const std::string part : {"key.", "value."}) // The bytes go back as they are, whatever plugins a file names.
+    options.properties.insert(
+        {{part + "deserializer", "StringDeserializer"}, {part + "serializer", "StringSerializer"}});
+  options.properties.insert({{"interceptor.classes", ""}, {"partitioner.class", ""}});
+  return options;
+}
+
+/// The partitions that hold records, and for which the group has no commit.
+expected<partition_list> uncommitted_partitions(const detail::kafka::cluster& cluster, const detail::selection& reads) {
+  const auto topics = cluster.topics(reads);
+  if (!topics)
+    return fail(topics.error());
+  partition_list found;
+  for (const auto& [topic, layout] : *topics) {
+    if (layout.problem)
+      return fail(*layout.problem);
+    for (std::int32_t partition = 0; partition < std::ssize(layout.partitions); ++partition)
+      found.push_back({topic, partition});
+  }
+  const auto commits = cluster.committed(found);
+  if (!commits)
+    return fail(commits.error());
+  std::erase_if(found, [&](const topic_partition& source) { return commits->contains(source); });
+  if (found.empty())
+    return found;
+  return cluster.bounds(found).map([&](const auto& bounds) {
+    std::erase_if(found, [&](const auto& source) { return bounds.beginnings.at(source) >= bounds.ends.at(source); });
+    return found;
+  });
+}
+
+/// Kafka forgets an idle group's commits, and then nothing tells a first run from a later one.
+expected<void> require_commits(const consumer_options& options) {
+  const auto settled = detail::settle_options(options, {});
+  if (!settled)
+    return fail(settled.error());
+  const auto found = detail::kafka::probe(*settled, [&](const auto& cluster, const broker_list& /*live*/) {
+    return uncommitted_partitions(cluster, settled->reads);
+  });
+  if (!found)
+    return fail(found.error());
+  if (found->empty())
+    return {};
+  return fail(errc::invalid_option,
+              fmt::format("the group '{}' has no commit for {}, so this is its first run, or Kafka has forgotten which "
+                          "letters were sent back; give --from-beginning to send them all, or --since TIME to send "
+                          "those written since the last run",
+                          options.group_id, to_string(*found)));
+}
+
+/// Sends letters back, and lets the consumer commit none from the first that fails.
+class letter_sender {
+public:
+  letter_sender(const redrive_command& command, const producer& target) : command_{&command}, target_{&target} {}
+
+  /// Returns whether it wants more.
+  bool send(const letter_batch& letters) {
+    if (!outcome_) {
+      letters.retry_from(offset{0});
+      return false;
+    }
+    for (auto next = letters.begin(); next != letters.end() && submit(*next);)
+      ++next;
+    std::ignore = target_->flush(); // The handlers have each failure, with its offset.
+    const std::scoped_lock lock{mutex_};
+    if (!failure_)
+      return true;
+    const auto& [at, reason] = *failure_;
+    letters.retry_from(at);
+    outcome_ =
+        fail(errc::record_failed,
+             fmt::format("cannot send back the record at offset {1} of {0}: {2}; the letters before it are sent, "
+                         "and the next run goes on there, or past it with --skip '{0}@{1}'{3}",
+                         to_string(letters.source()), at.value, reason.message,
+                         reason.code == errc::malformed_record ? " or --skip-foreign" : ""));
+    return false;
+  }
+
+  [[nodiscard]] const expected<void>& outcome() const { return outcome_; }
+
+  [[nodiscard]] std::string summary() const {
+    return fmt::format("{} record(s) sent back{}\n", sent_.load(),
+                       skipped_ > 0 ? fmt::format(", {} passed over", skipped_) : "");
+  }
+
+private:
+  /// Returns whether to go on with the next letter.
+  bool submit(const raw_message& letter) {
+    const auto restored = restore_dead_letter(letter);
+    const bool is_early = command_->since && letter.timestamp && *letter.timestamp < *command_->since;
+    if (is_early || command_->skipped.contains({{letter.topic, letter.partition}, letter.offset}) ||
+        (!restored && command_->skips_foreign)) {
+      ++skipped_;
+      return true;
+    }
+    if (!restored) {
+      note_failure(letter.offset, restored.error());
+      return false;
+    }
+    target_->submit(std::move(record_set{}.add(*restored)),
+                    [this, at = letter.offset](const expected<delivery_report>& result) {
+                      if (result)
+                        ++sent_;
+                      else
+                        note_failure(at, result.error());
+                    });
+    return true;
+  }
+
+  void note_failure(offset at, const error& reason) {
+    const std::scoped_lock lock{mutex_};
+    if (!failure_ || at < failure_->first)
+      failure_ = {at, reason};
+  }
+
+  const redrive_command* command_;
+  const producer* target_;
+  std::atomic<std::size_t> sent_ = 0;
+  std::size_t skipped_ = 0;
+  expected<void> outcome_;
+  std::mutex mutex_;
+  std::optional<std::pair<offset, error>> failure_; ///< The first in the present batch.
+};
+
+expected<void> redrive(const redrive_command& command, const consumer_options& options, stop_watch& watch) {
+  node_config config;
+  caf::actor_system system{config};
+  const auto source = spawn_consumer<std::string, std::string>(system, options);
+  if (!source)
+    return fail(source.error());
+  const auto target = spawn_producer(system, {.brokers = options.brokers,
+                                              .broker_timeout = options.broker_timeout,
+                                              .properties = options.properties,
+                                              .properties_file = options.properties_file,
+                                              .secrets_dir = options.secrets_dir,
+                                              .application_dir = options.application_dir});
+  if (!target)
+    return fail(target.error());
+  watch.on_stop([&] { source->request_stop(); });
+  letter_sender sender{command, *target};
+  const auto receiver = system.spawn<caf::detached>([&]() -> caf::behavior {
+    return {[&](const letter_batch& letters) {
+      if (!sender.send(letters))
+        source->request_stop();
+    }};
+  });
+  source->deliver_to(receiver);
+  const auto consumed = source->wait();
+  const caf::scoped_actor self{system};
+  self->send_exit(receiver, caf::exit_reason::user_shutdown);
+  self->wait_for(receiver);
+  watch.on_stop([] {});
+  auto outcome = sender.outcome();
+  if (!consumed)
+    detail::add_failure(outcome, consumed.error());
+  if (outcome && watch.has_signal())
+    outcome = fail(errc::stopped, "a signal stopped the command; the next run sends the letters that are left");
+  return print(sender.summary()).and_then([&] { return outcome; });
+}
+
+} // namespace
+
+expected<void> run(const redrive_command& command) {
+  stop_watch watch{false, 1};
+  auto options = letter_options(command.options);
+  return keep_properties_file(options)
+      .and_then([&] { return command.from_beginning || command.since ? expected<void>{} : require_commits(options); })
+      .and_then([&] { return redrive(command, options, watch); });
+}
+
+} // namespace weir::cli
