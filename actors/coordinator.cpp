@@ -6,6 +6,7 @@
 #include <weir/actors/roster.hpp>
 #include <weir/actors/shell.hpp>
 #include <weir/config/region_settings.hpp>
+#include <weir/runtime/consumer/poller_parts.hpp>
 #include <weir/runtime/producer/dead_letter.hpp>
 #include <weir/runtime/region/region_machine.hpp>
 #include <weir/runtime/store/lazy_store.hpp>
@@ -36,7 +37,10 @@ region_rules rules_of(const settings& consumer) {
           .has_output = consumer.output != nullptr,
           .is_transactional = region.is_transactional,
           .buries_rejected = !consumer.dead_letter_topic.empty(),
-          .buries_malformed = consumer.on_malformed == on_malformed::dead_letter};
+          .buries_malformed = record_policy(consumer).buries_malformed,
+          .has_keyed_state = region.has_keyed_state,
+          .has_start_position = consumer.start_position != start_position::committed,
+          .rebuilds = region.rebuild};
 }
 
 /// Nothing of the host is in it, and no other coordinator ever uses it.
@@ -49,8 +53,9 @@ class coordinator_state final : private region_effects {
 public:
   coordinator_state(caf::event_based_actor* self, const steering& course, caf::actor poller)
       : self_{self}, options_{course.options}, poller_{std::move(poller)}, alarm_{self, *bell_},
-        store_{std::make_shared<lazy_store>(
-            [course] { return open_region_store(course.region->layout, *course.options->region); })},
+        store_{std::make_shared<lazy_store>([course] {
+          return open_region_store(course.region->layout, *course.options->region, sql::if_missing::refuse);
+        })},
         machine_{rules_of(*options_), *this},
         members_{self,
                  *course.region,
@@ -58,7 +63,8 @@ public:
                  {[this](envelope message) { machine_.receive(std::move(message)); },
                   [this](const fault& problem) { machine_.lose_member(problem); }, [this] { machine_.regroup(); },
                   [this](record_set records, produce_handler then) { produce(std::move(records), std::move(then)); },
-                  [this](const caf::actor& other) { watch(other); }, [this] { turn(); }}} {}
+                  [this](const caf::actor& other) { watch(other); }, [this] { turn(); },
+                  [this](const topic_partition& source) { return machine_.output_from(source); }}} {}
 
   coordinator_state(const coordinator_state&) = delete;
   coordinator_state& operator=(const coordinator_state&) = delete;

@@ -9,8 +9,8 @@ namespace weir::detail {
 void hook_work::handle(const packed_batch& batch, std::size_t input, answer<record_block> then) {
   ask(stage_->wrap.at(input)(batch), "a batch", record_place{batch.source, batch.records->first()},
       [then = std::move(then), is_alone = batch.records->size() == 1](or_fault<void> outcome) {
-        if (!outcome)
-          outcome.error().is_exact = is_alone;
+        if (!outcome && !is_alone)
+          outcome.error().is_exact = false;
         then(outcome.map([] { return record_block{}; }));
       });
 }
@@ -104,9 +104,15 @@ fault hook_work::explain(const char* what, const caf::error& reason, std::option
     return {
         {errc::actor_failed, std::string{"its actor has no handler for "} + what + ", or replies with another type"},
         blame::lasting};
+  // A request that an actor's end has bounced, or whose promise it has dropped, says nothing about its record.
+  const bool is_own = place && reason != caf::sec::request_receiver_down &&
+                      to_string(reason).find("broken_promise") == std::string::npos;
   auto cause = from_caf(self_->system(), reason);
   const auto culprit = is_passing(cause.code) ? blame::outside : blame::member;
-  return {{errc::actor_failed, std::string{what} + ": " + cause.message.substr(0, 1000)}, culprit, std::move(place)};
+  return {{errc::actor_failed, std::string{what} + ": " + cause.message.substr(0, 1000)},
+          culprit,
+          std::move(place),
+          is_own};
 }
 
 } // namespace weir::detail

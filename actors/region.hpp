@@ -18,7 +18,15 @@ public:
 
   /// The records that come from Kafka.
   template <class Key, class Value>
-  [[nodiscard]] stream<Key, Value> input(codecs<Key, Value> overrides = {}) const {
+  [[nodiscard]] stream<Key, Value> input() const {
+    static_assert(detail::has_codec<Key> && detail::has_codec<Value>,
+                  "the type of the key or value has no codec; specialise weir::codec, or pass weir::codecs to input");
+    return {graph_, 0, nullptr};
+  }
+
+  /// The same, with codecs in place of those that follow from the types.
+  template <class Key, class Value>
+  [[nodiscard]] stream<Key, Value> input(codecs<Key, Value> overrides) const {
     if ((!detail::has_codec<Key> && !overrides.key) || (!detail::has_codec<Value> && !overrides.value))
       throw std::invalid_argument{
           "weir: the type of the key or value has no codec; specialise weir::codec, or pass one"};

@@ -41,6 +41,7 @@ expected<region_traits> survey_graph(const region_graph& graph) {
     if (const auto valid = check_stage(shape, names); !valid)
       return fail(valid.error());
     traits.has_shared_state = traits.has_shared_state || shape.scope == stage_scope::shared;
+    traits.has_keyed_state = traits.has_keyed_state || shape.scope == stage_scope::key;
     if (const auto* output = std::get_if<topic_stage>(&body))
       traits.output_topics.insert(output->topic);
   }
@@ -60,11 +61,11 @@ region_layout layout_of(const region_graph& graph, const settings& consumer) {
 } // namespace
 
 expected<std::unique_ptr<checkpoint_store>> open_region_store(const region_layout& layout,
-                                                              const region_settings& options) {
-  auto db = open_database(options.store, options.store_within);
+                                                              const region_settings& options, sql::if_missing missing) {
+  auto db = open_database(options.store, options.store_within, missing);
   if (!db)
     return fail(db.error());
-  return open_store(std::move(*db), layout, static_cast<std::size_t>(options.kept_checkpoints));
+  return open_store(std::move(*db), layout, static_cast<std::size_t>(options.kept_checkpoints), missing);
 }
 
 expected<std::shared_ptr<const region_plan>> plan_region(const region_graph& graph, settings& consumer) {
@@ -75,7 +76,7 @@ expected<std::shared_ptr<const region_plan>> plan_region(const region_graph& gra
     return fail(settled.error());
   auto plan = std::make_shared<const region_plan>(
       region_plan{std::make_shared<const region_graph>(graph), layout_of(graph, consumer)});
-  const auto store = open_region_store(plan->layout, *consumer.region);
+  const auto store = open_region_store(plan->layout, *consumer.region, sql::if_missing::create);
   if (!store)
     return fail(store.error());
   if (!consumer.control_input)

@@ -3,6 +3,7 @@
 
 #include <weir/actors/region_graph.hpp>
 #include <weir/config/settings.hpp>
+#include <weir/runtime/store/database.hpp>
 
 namespace weir::detail {
 
@@ -23,6 +24,6 @@ expected<std::shared_ptr<const region_plan>> plan_region(const region_graph& gra
 
 /// It blocks.
 expected<std::unique_ptr<checkpoint_store>> open_region_store(const region_layout& layout,
-                                                              const region_settings& options);
+                                                              const region_settings& options, sql::if_missing missing);
 
 } // namespace weir::detail

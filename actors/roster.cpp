@@ -15,7 +15,7 @@ roster::roster(caf::event_based_actor* self, const region_plan& plan, const sett
     if (const auto* hooked = std::get_if<actor_stage>(&body))
       work = std::make_unique<hook_work>(self, *hooked, owner_.turn, owner_.watch);
     else if (const auto* output = std::get_if<topic_stage>(&body))
-      work = std::make_unique<topic_work>(output->topic, owner_.produce);
+      work = std::make_unique<topic_work>(output->topic, owner_.produce, owner_.output_from);
     else
       continue;
     auto guard =
@@ -43,6 +43,8 @@ expected<topology> roster::enlist(region_epoch epoch) {
         crew_.enlist(member, epoch, shape.key_groups, source_policy_);
     }
     shape.stages.emplace_back(stage.shape).workers = std::max(member.worker, 1U);
+    shape.stages.back().is_intercepted =
+        source_policy_.interceptors && std::ranges::count(stage.shape.inputs, entry_member.stage) > 0;
   }
   return shape;
 }

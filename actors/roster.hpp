@@ -22,6 +22,7 @@ public:
     topic_work::send_function produce;
     std::function<void(const caf::actor&)> watch;
     std::function<void()> turn;
+    topic_work::offset_function output_from;
   };
 
   roster(caf::event_based_actor* self, const region_plan& plan, const settings& consumer, hooks owner);

@@ -3,6 +3,7 @@
 
 #include <weir/actors/region_graph.hpp>
 #include <weir/runtime/priority/resequence_work.hpp>
+#include <weir/runtime/region/stage_handler.hpp>
 #include <weir/runtime/region/stage_work.hpp>
 
 namespace weir {
@@ -12,8 +13,9 @@ class region;
 /// The records at one point of a region's graph. Each call adds a stage behind that point, so several calls fan out.
 ///
 /// A handler takes a `const record<Key, Value>&`, then its `State&`, and then, if it wants to, an
-/// `output<OutKey, OutValue>&`. It may return a `verdict`; before `reject`, it must leave the state as it was. An
-/// exception or a `retry` resets the region. Each actor of a stage has a copy of the handler.
+/// `output<OutKey, OutValue>&`. It may return a `verdict` or an `expected<void>`. An exception, an error or a `retry`
+/// resets the region. Before `reject`, it must leave the state as it was, unless that is trivially copyable and has
+/// up to 256 bytes. Each actor of a stage has a copy of the handler.
 template <class Key, class Value>
 class stream {
 public:
@@ -70,6 +72,7 @@ public:
   /// Makes an actor of yours a member. It handles `batch<Key, Value>` and the requests of region_hooks.hpp. `spawn` is
   /// called for each poller, and again after its actor has ended.
   void deliver_to(std::string name, std::function<caf::actor()> spawn) const {
+    require_decoders(name);
     detail::actor_stage body{std::move(spawn), {}};
     for (const auto& overrides : codecs_)
       body.wrap.push_back(detail::as_typed(overrides));
@@ -95,13 +98,48 @@ private:
   stream(std::shared_ptr<detail::region_graph> graph, std::size_t from, detail::shared_codecs<Key, Value> overrides)
       : graph_{std::move(graph)}, stages_{static_cast<std::uint32_t>(from)}, codecs_{std::move(overrides)} {}
 
+  template <detail::stage_scope Scope, class Output, class State, class Handler>
+  static constexpr bool check_handler() {
+    using input = record<Key, Value>;
+    if constexpr (Scope == detail::stage_scope::none) {
+      static_assert(detail::stage_handler<Handler, input, Output>,
+                    "a transform's handler takes (const weir::record<Key, Value>&), with the types of its stream, and "
+                    "may take weir::output<OutKey, OutValue>& too; name other output types as in "
+                    "transform<OutKey, OutValue>");
+      return detail::stage_handler<Handler, input, Output>;
+    } else if constexpr (detail::stage_handler<Handler, input, Output, State>) {
+      static_assert(detail::takes_state_by_reference<Handler, input, Output, State>,
+                    "a stage's handler must take its state as State&; changes to a copy would never be stored");
+      return detail::takes_state_by_reference<Handler, input, Output, State>;
+    } else {
+      static_assert(detail::stage_handler<Handler, input, Output, State>,
+                    "a stage's handler takes (const weir::record<Key, Value>&, State&), with the types of its stream, "
+                    "and may take weir::output<OutKey, OutValue>& too; name other output types as in "
+                    "per_key<State, OutKey, OutValue>");
+      return false;
+    }
+  }
+
+  /// Only the region's input can have codecs as values, so the compiler cannot know this.
+  void require_decoders(const std::string& name) const {
+    for (const auto& given : codecs_)
+      if ((!detail::has_codec<Key> && !(given && given->key)) ||
+          (!detail::has_codec<Value> && !(given && given->value)))
+        graph_->soundness = fail(errc::invalid_option, "the stage '" + name + "' cannot decode its records " +
+                                                           detail::describe_types<Key, Value>() +
+                                                           "; give weir::codec a decode for these types");
+  }
+
   template <detail::stage_scope Scope, class OutKey, class OutValue, class State, class Handler>
   [[nodiscard]] stream<OutKey, OutValue> add(stage<State> about, Handler handler) const {
-    using work = detail::stage_work<Scope, State, Handler, Key, Value, OutKey, OutValue>;
-    detail::handler_stage body{[about, handler = std::move(handler), inputs = codecs_](std::uint32_t key_groups) {
-                                 return std::make_unique<work>(about, handler, inputs, key_groups);
-                               },
-                               about.blocks, about.is_remote};
+    detail::handler_stage body{{}, about.blocks, about.is_remote};
+    if constexpr (check_handler<Scope, output<OutKey, OutValue>, State, Handler>()) { // One error is enough.
+      using work = detail::stage_work<Scope, State, Handler, Key, Value, OutKey, OutValue>;
+      body.make = [about, handler = std::move(handler), inputs = codecs_](std::uint32_t key_groups) {
+        return std::make_unique<work>(about, handler, inputs, key_groups);
+      };
+    }
+    require_decoders(about.name);
     graph_->stages.push_back(
         {{std::move(about.name), Scope, stages_, about.workers},
          detail::describe_types<Key, Value>() + " to " + detail::describe_types<OutKey, OutValue>(),

@@ -39,6 +39,7 @@ struct region_options {
   std::optional<std::chrono::milliseconds> transaction_timeout{};
   /// Tunes what the region produces. The brokers, the login and the logger are the consumer's.
   producer_options output{};
+  bool rebuild = false;
 };
 
 } // namespace weir

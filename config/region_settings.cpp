@@ -26,8 +26,8 @@ expected<void> check_fit(const settings& consumer, const region_settings& region
       {is_one_whole && consumer.pollers > 1, "a region with shared state or control input takes one poller only"},
       {!consumer.static_member.empty() && consumer.control_input,
        "a region with control input is in no group, so it takes no static_member"},
-      {!consumer.replay.empty(), "a region goes on from its store, so replay would do nothing; give the region another "
-                                 "name, or reset it to its initial state"},
+      {!consumer.replay.empty(), "a region goes on from its store, so replay would do nothing; to count and write "
+                                 "everything again, reset it to its initial state"},
   };
   for (const auto& [refused, why] : refusals)
     if (refused)
@@ -110,7 +110,9 @@ expected<void> settle_region(settings& consumer, const region_options& options, 
         consumer.commit_period.reset();
         consumer.commit_count.reset();
         if (consumer.start_position != start_position::committed)
-          consumer.replay = region.name; // The start position applies once for each name.
+          consumer.replay = region.name;           // The start position applies once for each name.
+        if (consumer.reset == offset_reset::unset) // From the end, the state would be that of only some records.
+          consumer.reset = offset_reset::earliest;
         if (region.name.empty())
           region.name = consumer.group_id;
         if (consumer.control_input)

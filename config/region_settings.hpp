@@ -10,6 +10,7 @@ namespace weir::detail {
 struct region_traits {
   bool has_shared_state = false;
   std::set<std::string> output_topics;
+  bool has_keyed_state = false;
 };
 
 /// A region's options, checked against the consumer's. The name and the timeouts are filled in.

@@ -20,7 +20,7 @@ std::span<const basic_option<region_options>> region_option_table() {
             }}},
       {"name", "",
        "The region's name in the store; the group id if absent. A new name starts with empty state, at the start "
-       "position.",
+       "position or as rebuild says.",
        bind::text(&o::name, "up to 249 of a-z A-Z 0-9 . _ -")},
       {"checkpoint_period", "", "Time from one checkpoint to the next.", bind::duration(&o::checkpoint_period, 10ms)},
       {"trigger_count", "", "Also checkpoint once a poller has delivered this many records since the last one.",
@@ -51,6 +51,10 @@ std::span<const basic_option<region_options>> region_option_table() {
        "When Kafka aborts the transaction of a member that has died. If absent, transaction.timeout.ms, or else "
        "checkpoint_period and 9s, or more if the two timeouts above need it.",
        bind::duration(&o::transaction_timeout, 1s)},
+      {"rebuild", "",
+       "Whether a partition without a checkpoint is read from the beginning of its log, and writes no output for the "
+       "records before the group's commit.",
+       bind::toggle(&o::rebuild)},
   };
   return table;
 }

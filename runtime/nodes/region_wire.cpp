@@ -6,7 +6,7 @@
 namespace weir::detail {
 
 WEIR_WIRE_FIELDS(member_id, x.stage, x.worker)
-WEIR_WIRE_FIELDS(stage_shape, x.name, x.scope, x.inputs, x.workers, x.is_output)
+WEIR_WIRE_FIELDS(stage_shape, x.name, x.scope, x.inputs, x.workers, x.is_output, x.is_intercepted)
 WEIR_WIRE_FIELDS(topology, x.key_groups, x.stages)
 WEIR_WIRE_FIELDS(state_value, x.schema_version, x.bytes)
 WEIR_WIRE_FIELDS(restoration, x.is_whole, x.dropped, x.offsets, x.states)

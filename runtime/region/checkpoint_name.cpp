@@ -36,4 +36,8 @@ std::optional<checkpoint_name> named_checkpoint(std::string_view metadata, std::
   return checkpoint_name{owner_number{owner}, checkpoint_number{number}};
 }
 
+bool is_region_commit(std::string_view metadata) {
+  return metadata.starts_with("weir") && metadata.find(";region=") != std::string_view::npos;
+}
+
 } // namespace weir::detail

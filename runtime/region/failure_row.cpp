@@ -13,19 +13,35 @@ expected<milliseconds> failure_row::note(const fault& problem) {
     return milliseconds{};
   if (problem.place)
     suspect_ = problem.place;
-  if (problem.culprit == blame::member) {
-    const bool is_over = ++resets_ > rules_->max_resets;
-    const auto attempts = problem.is_exact && problem.place ? ++attempts_[*problem.place] : 0;
-    const bool is_spent = attempts > 0 && (is_over || (rules_->max_attempts > 0 && attempts >= rules_->max_attempts));
-    if (is_spent && problem.place && rules_->buries_rejected && (attempts > 1 || !is_over)) {
-      condemned_[*problem.place] = {problem.place->at, halt_cause::failed, problem.reason.message, attempts};
-      resets_ = waits_ = 0;
-    } else if (is_over || is_spent) {
-      return fail(is_spent ? errc::record_failed : problem.reason.code,
-                  fmt::format("{} (after {} reset(s))", problem.reason.message, resets_ - 1));
-    }
-  }
+  if (const auto charged = problem.culprit == blame::member ? charge(problem) : expected<void>{}; !charged)
+    return fail(charged.error());
   return std::min<milliseconds>(rules_->backoff, std::chrono::days{1}) * (1 << std::min(waits_++, most_doublings));
+}
+
+/// With a dead-letter topic, a record's failure counts against that record alone, and no other failure does.
+expected<void> failure_row::charge(const fault& problem) {
+  const auto attempts = problem.is_exact && problem.place ? ++attempts_[*problem.place] : 0;
+  const bool is_spent = attempts > 0 && rules_->max_attempts > 0 && attempts >= rules_->max_attempts;
+  if (attempts > 0 && problem.place && rules_->buries_rejected && rules_->max_resets > 0) {
+    if (is_spent || attempts > rules_->max_resets) {
+      condemn(problem.place->source, {problem.place->at, halt_cause::failed, problem.reason.message, attempts});
+      resets_ = waits_ = 0;
+    }
+    return {};
+  }
+  if (++resets_ <= rules_->max_resets && !is_spent)
+    return {};
+  return fail(attempts > 0 ? errc::record_failed : problem.reason.code,
+              fmt::format("{} (after {} reset(s))", problem.reason.message, resets_ - 1));
+}
+
+void failure_row::condemn(const topic_partition& source, const halt& cause) {
+  condemned_.try_emplace({source, cause.at}, cause);
+}
+
+void failure_row::note_written(const topic_partition& source, const halt& cause) {
+  condemn(source, cause);
+  written_.insert({source, cause.at});
 }
 
 void failure_row::note_checkpoint(const offset_map& offsets) {
@@ -35,6 +51,7 @@ void failure_row::note_checkpoint(const offset_map& offsets) {
   };
   std::erase_if(attempts_, [&](const auto& entry) { return is_passed(entry.first); });
   std::erase_if(condemned_, [&](const auto& entry) { return is_passed(entry.first); });
+  std::erase_if(written_, is_passed);
   if (suspect_ && !is_passed(*suspect_))
     return;
   suspect_.reset();

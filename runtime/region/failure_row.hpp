@@ -16,16 +16,26 @@ public:
   /// A checkpoint with these offsets is stored. They name all partitions that are held.
   void note_checkpoint(const offset_map& offsets);
 
-  /// The records of a batch that have used up their attempts.
+  /// The record becomes a dead letter, and is left out of each replay until a checkpoint has passed it.
+  void condemn(const topic_partition& source, const halt& cause);
+
+  /// Its dead letter is in Kafka, and no reset takes it back.
+  void note_written(const topic_partition& source, const halt& cause);
+  [[nodiscard]] bool is_written(const record_place& place) const { return written_.contains(place); }
+
+  /// The records of a batch that are condemned.
   [[nodiscard]] std::vector<halt> condemned(const packed_batch& batch) const;
 
 private:
+  expected<void> charge(const fault& problem);
+
   const region_rules* rules_;
   std::int64_t resets_ = 0;
   std::int64_t waits_ = 0;
   std::optional<record_place> suspect_;
   std::map<record_place, std::int64_t> attempts_;
   std::map<record_place, halt> condemned_;
+  std::set<record_place> written_;
 };
 
 } // namespace weir::detail

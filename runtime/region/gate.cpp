@@ -7,10 +7,15 @@ namespace weir::detail {
 
 namespace {
 
-fault fault_of(const topic_partition& source, const halt& cause) {
+fault fault_of(const topic_partition& source, const halt& cause, bool is_derived) {
+  constexpr auto way_on = "; correct the type or codec, or give a dead_letter_topic (--dead-letter-topic), or set "
+                          "on_malformed to drop to lose such records";
   const record_place place{source, cause.at};
   if (cause.cause == halt_cause::malformed)
-    return {{errc::malformed_record, "it is malformed: " + cause.reason}, blame::lasting, place, true};
+    return {{errc::malformed_record, "it is malformed: " + cause.reason + (is_derived ? "" : way_on)},
+            blame::lasting,
+            place,
+            true};
   if (cause.cause == halt_cause::deferred)
     return {{errc::try_later, "try later: " + cause.reason}, blame::outside, place, true};
   return {{errc::actor_failed, cause.reason}, blame::member, place, true};
@@ -134,7 +139,7 @@ void gate::pass_on(member_id from, std::uint64_t sequence, packed_batch batch, r
   run_->at_work.erase(batch.receipt);
   std::erase(run_->held, std::pair{from, sequence});
   if (const auto cause = batch.receipt->halted()) {
-    report(fault_of(batch.source, *cause));
+    report(fault_of(batch.source, *cause, batch.is_derived));
     return;
   }
   batch.records = std::make_shared<record_block>(std::move(derived));
@@ -174,6 +179,7 @@ void gate::capture_if_drained() {
 }
 
 void gate::restore(restore_order order) {
+  order.content.has_whole_partitions = !run_->edges.shape().splits_by_key(self_.stage);
   work_->restore(std::move(order.content), in_this_epoch<void>([this, round = order.round] {
                    post_({epoch_, self_, entry_member, restored_state{round}});
                  }));

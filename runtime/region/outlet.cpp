@@ -5,12 +5,13 @@
 
 namespace weir::detail {
 
-outlet::outlet(member_id self, region_epoch epoch, topology shape, post_function post)
-    : self_{self}, epoch_{epoch}, shape_{std::move(shape)}, post_{std::move(post)},
+outlet::outlet(member_id self, region_epoch epoch, topology shape, post_function post, bool drops_malformed)
+    : self_{self}, epoch_{epoch}, shape_{std::move(shape)}, post_{std::move(post)}, drops_malformed_{drops_malformed},
       successors_{shape_.successors(self.stage)} {}
 
 void outlet::send(const packed_batch& batch, std::vector<halt> notes, on_handled then, std::function<void()> on_room) {
-  const auto whole = std::make_shared<sending>(sending{0, std::move(notes), std::move(then), std::move(on_room)});
+  const auto whole = std::make_shared<sending>(
+      sending{0, std::move(notes), std::move(then), std::move(on_room), 0, batch.source, batch.records});
   for (const auto stage : successors_) {
     if (!shape_.splits_by_key(stage)) {
       send_to(shape_.owner(stage, batch.source, 0), batch, whole);
@@ -60,13 +61,42 @@ void outlet::acknowledge(member_id from, edge_ack ack) {
   const bool makes_room = queued_.erase(answered->first) > 0 && --whole->queued == 0;
   if (ack.is_final) {
     unanswered_.erase(answered);
-    std::ranges::move(ack.notes, std::back_inserter(whole->notes));
+    std::ranges::move(ack.notes, std::back_inserter(whole->answers));
     --whole->open;
   }
   if (whole->open == 0)
-    whole->then(std::move(whole->notes));
+    finish(*whole);
   else if (makes_room && whole->on_room)
     whole->on_room();
+}
+
+void outlet::finish(sending& whole) const {
+  std::ranges::stable_sort(whole.answers, {}, &halt::at);
+  if (const auto* traced = find_trace(whole)) {
+    const auto code = traced->cause == halt_cause::malformed ? errc::malformed_record : errc::record_failed;
+    post_({epoch_, self_, entry_member,
+           fault{{code, traced->reason}, blame::record, record_place{whole.source, traced->at}, true}});
+    return;
+  }
+  const auto repeated = std::ranges::unique(whole.answers, {}, &halt::at); // The predecessor counts one for a record.
+  std::move(whole.answers.begin(), repeated.begin(), std::back_inserter(whole.notes));
+  whole.then(std::move(whole.notes));
+}
+
+/// A record has left no trace if this stage has no state, and each successor has rejected all that was derived from it.
+const halt* outlet::find_trace(const sending& whole) const {
+  if (whole.answers.empty())
+    return nullptr;
+  std::map<offset, std::size_t> handled;
+  for (auto rest = whole.records->bytes(); !rest.empty();)
+    handled[record_block::read(rest).offset] += successors_.size();
+  for (const auto& next : whole.answers)
+    --handled[next.at];
+  const bool has_state = shape_.stages[self_.stage].scope != stage_scope::none;
+  const auto found = std::ranges::find_if(whole.answers, [&](const halt& next) {
+    return (next.cause != halt_cause::malformed || !drops_malformed_) && (has_state || handled[next.at] != 0);
+  });
+  return found == whole.answers.end() ? nullptr : &*found;
 }
 
 } // namespace weir::detail

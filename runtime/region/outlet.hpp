@@ -10,10 +10,13 @@ class outlet {
 public:
   using on_handled = std::function<void(std::vector<halt> notes)>;
 
-  outlet(member_id self, region_epoch epoch, topology shape, post_function post);
+  outlet(member_id self, region_epoch epoch, topology shape, post_function post, bool drops_malformed = false);
 
   /// Gives each successor its records. `then` runs when all have answered, with `notes` and theirs.
   /// `on_room` runs before that if some hold records back, once all have room for more.
+  ///
+  /// If a successor rejects a record that has left state or output elsewhere, the coordinator gets a fault in place
+  /// of that answer. So the notes that reach it are of records that have left no trace.
   void send(const packed_batch& batch, std::vector<halt> notes, on_handled then, std::function<void()> on_room = {});
   void mark(std::uint64_t round, const offset_map& offsets);
   void acknowledge(member_id from, edge_ack ack);
@@ -29,14 +32,20 @@ private:
     on_handled then;
     std::function<void()> on_room;
     std::size_t queued = 0;
+    topic_partition source{};
+    std::shared_ptr<const record_block> records{};
+    std::vector<halt> answers{}; ///< The successors' notes.
   };
 
   void send_to(member_id to, packed_batch batch, const std::shared_ptr<sending>& whole);
+  void finish(sending& whole) const;
+  [[nodiscard]] const halt* find_trace(const sending& whole) const;
 
   member_id self_;
   region_epoch epoch_;
   topology shape_;
   post_function post_;
+  bool drops_malformed_;
   std::vector<std::uint32_t> successors_;
   std::map<member_id, std::uint64_t> sequences_;
   std::map<std::pair<member_id, std::uint64_t>, std::shared_ptr<sending>> unanswered_;

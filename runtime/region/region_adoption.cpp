@@ -25,6 +25,8 @@ expected<tenancies> take_with_witnesses(checkpoint_store& store, std::set<topic_
 /// Whether a partition's prepared checkpoint counts.
 expected<bool> judge_prepared(const topic_partition& source, const tenancy& taken,
                               std::optional<checkpoint_name> named) {
+  if (named && named->number > taken.last) // The store has lost later ones, so `adopt` catches up either way.
+    return false;
   if (named && (named == name_of(taken.prepared) || named == name_of(taken.complete)))
     return named == name_of(taken.prepared);
   const auto prepared = static_cast<std::uint64_t>(taken.last);
@@ -56,6 +58,8 @@ void region_machine::take() {
       phase::taking, rules_.reset_timeout,
       [sources](checkpoint_store& store) { return take_with_witnesses(store, sources); },
       [this](tenancies taken) {
+        if (refuses_log(taken))
+          return;
         const bool is_in_doubt =
             std::ranges::any_of(taken, [](const auto& entry) { return entry.second.prepared.has_value(); });
         adoption_ = std::make_unique<adoption>(adoption{round_, std::move(taken)});
@@ -92,8 +96,11 @@ void region_machine::judge(const commit_map& commits) {
   for (const auto& [source, taken] : adoption_->taken) {
     const auto commit = commits.find(source);
     const auto named = commit == commits.end() ? std::nullopt : named_checkpoint(commit->second.metadata, rules_.name);
-    if (const auto held = tenures_.find(source); held != tenures_.end())
-      held->second.given.committed_metadata = named ? commit->second.metadata : "";
+    if (const auto held = tenures_.find(source); held != tenures_.end()) {
+      const auto found = commit == commits.end() ? stored_commit{no_offset, {}} : commit->second;
+      held->second.given.committed = found.position;
+      held->second.given.committed_metadata = found.metadata;
+    }
     if (!taken.prepared || source == own_row())
       continue;
     const auto counts = judge_prepared(source, taken, named);
@@ -153,10 +160,12 @@ void region_machine::restore() {
       reset({members.error(), blame::outside});
       return;
     }
-    edges_ = std::make_unique<outlet>(entry_member, epoch_, std::move(*members),
-                                      [this](envelope next) { effects_->post(std::move(next)); });
+    edges_ = std::make_unique<outlet>(
+        entry_member, epoch_, std::move(*members), [this](envelope next) { effects_->post(std::move(next)); },
+        !rules_.buries_malformed);
     next_periodic_ = effects_->now() + rules_.period;
     delivered_ = 0;
+    has_passed_condemned_ = false;
   }
   const auto& shape = edges_->shape();
   std::map<std::string, std::uint32_t> stages;
@@ -179,21 +188,25 @@ void region_machine::restore() {
 }
 
 expected<void> region_machine::adopt(const topic_partition& source, tenure& held, tenancy& taken) {
+  if (auto possible = check_start(source, held, taken); !possible)
+    return possible;
   const auto named = named_checkpoint(held.given.committed_metadata, rules_.name);
-  if (named && (!taken.complete || (rules_.is_transactional && named->number > taken.last)))
-    return fail(
-        errc::checkpoint_mismatch,
-        fmt::format("the group has committed checkpoint {} of {}, which this store does not have; use the store "
-                    "that wrote it, the same for all members, or start anew with another group id",
-                    static_cast<std::uint64_t>(named->number), to_string(source)));
-  if (!taken.complete && held.given.start.position == no_offset)
-    return fail(errc::offset_out_of_range, to_string(source) + " has no checkpoint and no offset to start at, and "
-                                                               "auto.offset.reset is none; set a start position");
+  const bool rebuilds = rules_.rebuilds && !taken.complete && source != own_row() && !held.given.is_forced;
+  // Only a commit inside a transaction says exactly which output Kafka has.
+  const bool catches_up = rules_.is_transactional && named && named->number > taken.last;
+  const auto first = rebuilds ? held.given.beginning : held.given.start.position;
   held.owner = taken.owner;
-  held.last = taken.last;
+  held.log_mark = held.forgets || held.given.is_forced ? "" : taken.log_mark;
+  held.last = catches_up ? named->number : taken.last;
+  held.partition_count = std::max(taken.topic.partition_count, held.given.partition_count);
+  const bool trusts_commit =
+      rebuilds || catches_up || (rules_.is_transactional && named && named == name_of(taken.complete));
+  held.output_from = trusts_commit ? std::max(taken.output_from, held.given.committed) : taken.output_from;
+  if (held.forgets || held.given.is_forced)
+    held.output_from = no_offset;
   held.stored_as = name_of(taken.complete).value_or(checkpoint_name{});
   held.stored = taken.complete ? taken.complete->next : no_offset;
-  held.initial = taken.complete ? taken.initial : held.given.start.position;
+  held.initial = taken.complete ? taken.initial : first;
   if (source == own_row())
     stored_assignment_ = unpack_assignment(taken.states);
   const bool lacks_baseline =
@@ -203,7 +216,7 @@ expected<void> region_machine::adopt(const topic_partition& source, tenure& held
     taken.states.clear();
     held.jump = held.initial;
   } else if (held.given.is_forced || !taken.complete) {
-    held.jump = held.given.start.position;
+    held.jump = first;
   } else if (lacks_baseline) {
     held.jump = held.stored;
   }
@@ -215,6 +228,7 @@ expected<void> region_machine::adopt(const topic_partition& source, tenure& held
 void region_machine::start(const partition_list& sources) {
   order::start started{epoch_, {}};
   order::stored known;
+  partition_list behind;
   for (const auto& source : sources) {
     const auto found = tenures_.find(source);
     if (found == tenures_.end() || found->second.stage != standing::starting || source == own_row())
@@ -223,8 +237,16 @@ void region_machine::start(const partition_list& sources) {
     held.read_in.reset();
     held.batches = 0;
     started.offsets[source] = held.stored;
+    if (!held.log_mark.empty())
+      started.log_marks[source] = held.log_mark;
+    if (held.output_from > held.stored)
+      behind.push_back(source);
     known.commits[source] = commit_for(held, held.stored, held.stored_as);
   }
+  if (!behind.empty())
+    effects_->log(severity::warning,
+                  "the store is behind the group's commits for " + to_string(behind) +
+                      "; the records in between are read again for their state, and write no output");
   effects_->tell(std::move(known));
   effects_->tell(std::move(started));
   report();

@@ -7,7 +7,8 @@ namespace weir::detail {
 
 bool region_machine::is_checkpoint_due() const {
   return !waiting_.empty() || regroups_ == regrouping::wanted || effects_->now() >= next_periodic_ ||
-         (rules_.trigger_count > 0 && delivered_ >= rules_.trigger_count) || any_is(standing::staged);
+         (rules_.trigger_count > 0 && delivered_ >= rules_.trigger_count) || has_passed_condemned_ ||
+         any_is(standing::staged);
 }
 
 void region_machine::begin_checkpoint() {
@@ -39,6 +40,7 @@ void region_machine::follow(news::drained& next) {
     return;
   phase_ = phase::capturing;
   delivered_ = 0;
+  has_passed_condemned_ = false;
   next_periodic_ = effects_->now() + rules_.period;
   updates_ = std::make_shared<update_map>();
   offset_map reached;
@@ -46,13 +48,28 @@ void region_machine::follow(news::drained& next) {
     if (held.stage == standing::wanted)
       continue;
     const auto at = held.stage == standing::flowing ? next.offsets.at(source) : held.jump.value_or(held.stored);
-    (*updates_)[source] = {held.owner, held.jump.value_or(at), {}, held.forgets};
+    (*updates_)[source] =
+        update_for(held, at, held.stage == standing::flowing ? next.log_marks[source] : held.log_mark);
     if (source != own_row())
       reached[source] = at;
   }
   for (const auto member : edges_->shape().members())
     awaited_.insert(member);
   edges_->mark(round_, reached);
+}
+
+partition_update region_machine::update_for(const tenure& held, offset reached, std::string log_mark) {
+  // After a seek, the output is written again.
+  const bool is_moved =
+      held.jump && (held.stage == standing::flowing || (held.stored != no_offset && held.jump != held.stored));
+  return {.owner = held.owner,
+          .next = held.jump.value_or(reached),
+          .forgets_the_rest = held.forgets,
+          .base = held.stored_as,
+          .after = held.last,
+          .topic = {held.given.topic_id, held.partition_count},
+          .output_from = is_moved ? no_offset : held.output_from,
+          .log_mark = is_moved ? "" : std::move(log_mark)};
 }
 
 void region_machine::collect(member_id from, captured_state& captured) {
@@ -125,11 +142,15 @@ void region_machine::write_in_transaction() {
     update.is_unchanged = false;
     update.is_certain = held.stage == standing::staged; // It has no output in this transaction.
     is_all_certain = is_all_certain && update.is_certain;
-    offer.offsets[source] = commit_for(held, update.next, {held.owner, following(held.last)});
+    // The commit says which output Kafka has, so it does not go back while the state catches up.
+    offer.offsets[source] =
+        commit_for(held, std::max(update.next, update.output_from), {held.owner, following(held.last)});
   }
   if (const auto own = updates_->find(own_row()); own != updates_->end())
     own->second.is_certain = is_all_certain;
-  const auto complete = [this, owners] {
+  const auto complete = [this, owners, offered = effects_->now()] {
+    ++counters_.commits;
+    counters_.commit_micros += micros_between(offered, effects_->now());
     resume();
     use_store(
         phase::completing, rules_.store_timeout,
@@ -163,6 +184,8 @@ void region_machine::finish_checkpoint() {
     if (update.is_unchanged)
       continue;
     held.stored_as = {held.owner, held.last = following(held.last)};
+    held.output_from = update.output_from;
+    held.log_mark = update.log_mark;
     held.forgets = held.given.is_forced = false;
     if (std::exchange(held.jump, std::nullopt)) {
       held.stage = standing::starting;

@@ -2,6 +2,8 @@
 // The part of `region_machine` that hands batches to the members, and answers the poller for them.
 #include <weir/runtime/region/region_machine.hpp>
 
+#include <weir/runtime/region/topic_work.hpp>
+
 #include <spdlog/fmt/fmt.h>
 
 namespace weir::detail {
@@ -17,6 +19,15 @@ packed_batch without_records(packed_batch batch, const std::vector<halt>& left_o
       kept.append(next);
   batch.records = std::make_shared<record_block>(std::move(kept));
   return batch;
+}
+
+std::string describe_record(const record_place& place) {
+  return fmt::format("the record with offset {} of {}", place.at.value, to_string(place.source));
+}
+
+error report_rejection(const record_place& place, const std::string& reason) {
+  return {errc::record_failed,
+          fmt::format("{} is rejected, and there is no dead_letter_topic: {}", describe_record(place), reason)};
 }
 
 } // namespace
@@ -37,6 +48,7 @@ void region_machine::follow(news::batch& next) {
   held.read_in = batch.epoch;
   delivered_ += static_cast<std::int64_t>(batch.records->size());
   auto condemned = failures_.condemned(batch);
+  has_passed_condemned_ = has_passed_condemned_ || !condemned.empty();
   const auto rest = without_records(batch, condemned);
   edges_->send(
       rest, std::move(condemned), [this, next](const std::vector<halt>& notes) { finish_batch(next, notes); },
@@ -44,46 +56,67 @@ void region_machine::follow(news::batch& next) {
 }
 
 void region_machine::finish_batch(const news::batch& handled, const std::vector<halt>& notes) {
-  std::map<offset, const halt*> letters; // Two branches may leave out the same record.
+  const auto& source = handled.records.source;
+  std::vector<const halt*> letters;
   for (const auto& next : notes) {
     if (next.cause == halt_cause::malformed && !rules_.buries_malformed)
       handled.records.receipt->note(next); // The poller counts and logs it.
-    else
-      letters.emplace(next.at, &next);
+    else if (next.at >= output_from(source) && !failures_.is_written({source, next.at}))
+      letters.push_back(&next);
   }
   if (letters.empty()) {
     acknowledge(handled.sent);
     return;
   }
-  const auto describe = [source = handled.records.source](offset at) {
-    return fmt::format("the record with offset {} of {}", at.value, to_string(source));
-  };
   if (!rules_.buries_rejected) {
-    const auto& first = *letters.begin()->second;
-    refusal_ = {errc::record_failed,
-                fmt::format("{} is rejected, and there is no dead_letter_topic: {}", describe(first.at), first.reason)};
+    refusal_ = report_rejection({source, letters.front()->at}, letters.front()->reason);
     return;
   }
   const auto open = std::make_shared<std::size_t>(letters.size());
-  for (const auto& [at, cause] : letters) {
-    effects_->log(severity::warning, fmt::format("{} goes to the dead-letter topic: {}", describe(at), cause->reason));
-    effects_->bury(handled.records, *cause,
-                   [this, open, epoch = epoch_, sent = handled.sent, name = describe(at),
-                    place = record_place{handled.records.source, at}](const expected<void>& outcome) {
-                     if (epoch != epoch_)
-                       return;
-                     if (!outcome) {
-                       auto problem = output_fault({outcome.error().code, "the dead letter of " + name +
-                                                                              " failed: " + outcome.error().message});
-                       problem.place = place;
-                       reset(problem);
-                       return;
-                     }
+  for (const auto* cause : letters)
+    write_dead_letter(handled, *cause, [this, open, sent = handled.sent] {
+      if (--*open == 0)
+        acknowledge(sent);
+    });
+}
+
+void region_machine::write_dead_letter(const news::batch& handled, const halt& cause, std::function<void()> then) {
+  const record_place place{handled.records.source, cause.at};
+  effects_->log(severity::warning,
+                fmt::format("{} goes to the dead-letter topic: {}", describe_record(place), cause.reason));
+  effects_->bury(handled.records, cause,
+                 [this, epoch = epoch_, place, cause, then = std::move(then)](const expected<void>& outcome) {
+                   if (epoch != epoch_)
+                     return;
+                   if (outcome) {
                      ++counters_.dead_letters;
-                     if (--*open == 0)
-                       acknowledge(sent);
-                   });
+                     if (!rules_.is_transactional)
+                       failures_.note_written(place.source, cause);
+                     then();
+                     return;
+                   }
+                   auto problem = output_fault({outcome.error().code, "the dead letter of " + describe_record(place) +
+                                                                          " failed: " + outcome.error().message});
+                   problem.place = place;
+                   if (outcome.error().code == errc::record_too_large) {
+                     problem.culprit = blame::lasting;
+                     problem.reason.message +=
+                         "; raise the dead-letter topic's max.message.bytes, and start the region again";
+                   }
+                   reset(problem);
+                 });
+}
+
+/// A dead letter may be sent again, so its record must leave neither state nor output.
+void region_machine::replay_without(const record_place& place, const error& reason) {
+  if (!rules_.buries_rejected) {
+    reset({report_rejection(place, reason.message), blame::lasting});
+    return;
   }
+  const auto cause = reason.code == errc::malformed_record ? halt_cause::malformed : halt_cause::rejected;
+  failures_.condemn(place.source, {place.at, cause, reason.message});
+  reset({{errc::record_failed, describe_record(place) + " is rejected, and its state and output are taken back"},
+         blame::nobody});
 }
 
 void region_machine::acknowledge(ticket sent) {

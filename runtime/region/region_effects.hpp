@@ -24,6 +24,9 @@ struct region_rules {
   bool is_transactional = false;
   bool buries_rejected = false;
   bool buries_malformed = false;
+  bool has_keyed_state = false;
+  bool has_start_position = false;
+  bool rebuilds = false;
 };
 
 /// Carries out what a `region_machine` decides. No call may re-enter the machine, and a `step` must follow each answer.

@@ -2,6 +2,8 @@
 // The part of `region_machine` that chooses what comes next, and resets.
 #include <weir/runtime/region/region_machine.hpp>
 
+#include <weir/runtime/region/topic_work.hpp>
+
 #include <spdlog/fmt/fmt.h>
 
 namespace weir::detail {
@@ -27,6 +29,10 @@ void region_machine::receive(envelope message) {
     if (restored->round == round_)
       awaited_.erase(message.from);
   } else if (auto* problem = std::get_if<fault>(&message.content)) {
+    if (problem->culprit == blame::record && problem->place) {
+      replay_without(*problem->place, problem->reason);
+      return;
+    }
     const auto place =
         problem->place ? fmt::format(" at {} offset {} of {}", problem->is_exact ? "the record with" : "the batch from",
                                      problem->place->at.value, to_string(problem->place->source))
@@ -81,6 +87,10 @@ void region_machine::enter(phase next, milliseconds timeout) {
 }
 
 void region_machine::choose_work() {
+  if (!log_changes_.empty()) {
+    store_refusal();
+    return;
+  }
   const bool is_running = !any_is(standing::wanted) && !any_is(standing::staged);
   if (is_running) {
     answer(resetting_, {});
@@ -105,10 +115,13 @@ void region_machine::choose_work() {
 }
 
 void region_machine::follow(news::granted& next) {
+  news::partition_counts seen;
   for (auto& [source, given] : next.partitions) {
     unassigned_.erase(source);
+    seen.counts[source.topic] = given.partition_count;
     tenures_.try_emplace(source, tenure{std::move(given)});
   }
+  follow(seen);
 }
 
 void region_machine::follow(news::opened& next) {
@@ -218,7 +231,8 @@ expected<void> region_machine::check_return_to_start(const offset_map& beginning
     if (const auto first = beginnings.find(source); first != beginnings.end() && held.initial < first->second)
       return fail(errc::offset_out_of_range,
                   fmt::format("{} was first read at offset {}, but its log now begins at {}; to start anew from there, "
-                              "give the region another name",
+                              "without the records before it and with all output written again, give the region "
+                              "another name and the start position beginning",
                               to_string(source), held.initial.value, first->second.value));
   return {};
 }
@@ -229,7 +243,8 @@ void region_machine::answer(std::vector<news::demand>& demands, const expected<v
 }
 
 fault region_machine::report_lateness() const {
-  if (phase_ == phase::taking || phase_ == phase::settling || phase_ == phase::writing || phase_ == phase::completing)
+  if (phase_ == phase::taking || phase_ == phase::settling || phase_ == phase::refusing || phase_ == phase::writing ||
+      phase_ == phase::completing)
     return {
         {errc::timed_out, "the checkpoint store did not answer within " +
                               format_duration(phase_ == phase::taking ? rules_.reset_timeout : rules_.store_timeout)},
@@ -254,14 +269,15 @@ fault region_machine::report_lateness() const {
 fault region_machine::store_fault(const error& reason) const {
   if (reason.code == errc::fenced && !rules_.is_in_group)
     return {{errc::fenced, reason.message + "; only one process at a time may read it in this region"}, blame::lasting};
-  const bool may_pass = is_passing(reason.code) || reason.code == errc::client_failed;
+  const bool may_pass =
+      is_passing(reason.code) || reason.code == errc::client_failed ||
+      reason.code == errc::checkpoint_mismatch; // Taking the partitions again shows what the store has.
   return {reason, may_pass ? blame::outside : blame::lasting};
 }
 
-fault region_machine::output_fault(const error& reason) {
-  if (reason.code == errc::invalid_option || reason.code == errc::denied)
-    return {reason, blame::lasting};
-  return {reason, is_passing(reason.code) ? blame::outside : blame::member};
+offset region_machine::output_from(const topic_partition& source) const {
+  const auto held = tenures_.find(source);
+  return held == tenures_.end() ? no_offset : held->second.output_from;
 }
 
 void region_machine::transact(phase during, transaction_step step, std::function<void()> then) {

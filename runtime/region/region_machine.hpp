@@ -30,12 +30,16 @@ public:
 
   [[nodiscard]] region_epoch epoch() const { return epoch_; }
 
+  /// Kafka has the output of the partition's records before this offset, so a replay of them writes none.
+  [[nodiscard]] offset output_from(const topic_partition& source) const;
+
 private:
   enum class phase : std::uint8_t {
     idle,
     opening_output,
     taking,
     settling,
+    refusing,
     restoring,
     draining,
     capturing,
@@ -68,6 +72,9 @@ private:
     bool forgets = false;         ///< That checkpoint drops all its state.
     std::optional<weir::epoch> read_in{};
     std::uint64_t batches = 0;
+    std::int32_t partition_count = 0; ///< The most that its topic may have.
+    offset output_from = no_offset;
+    std::string log_mark{};
   };
 
   /// Partitions that are taken, and wait for Kafka to say which of their checkpoints count.
@@ -95,7 +102,6 @@ private:
   void answer(std::vector<news::demand>& demands, const expected<void>& outcome);
   [[nodiscard]] fault report_lateness() const;
   [[nodiscard]] fault store_fault(const error& reason) const;
-  [[nodiscard]] static fault output_fault(const error& reason);
   [[nodiscard]] bool any_is(standing stage) const;
   void report();
 
@@ -106,6 +112,8 @@ private:
   // region_delivery.cpp
   void follow(news::batch& next);
   void finish_batch(const news::batch& handled, const std::vector<halt>& notes);
+  void write_dead_letter(const news::batch& handled, const halt& cause, std::function<void()> then);
+  void replay_without(const record_place& place, const error& reason);
   void acknowledge(ticket sent);
 
   // region_adoption.cpp
@@ -119,10 +127,19 @@ private:
   [[nodiscard]] expected<void> adopt(const topic_partition& source, tenure& held, tenancy& taken);
   void start(const partition_list& sources);
 
+  // region_refusals.cpp
+  void follow(news::log_changed& next);
+  void follow(news::partition_counts& next);
+  void store_refusal();
+  [[nodiscard]] bool refuses_log(const std::map<topic_partition, tenancy>& taken);
+  [[nodiscard]] expected<void> check_start(const topic_partition& source, const tenure& held,
+                                           const tenancy& taken) const;
+
   // region_checkpoint.cpp
   [[nodiscard]] bool is_checkpoint_due() const;
   void begin_checkpoint();
   void follow(news::drained& next);
+  [[nodiscard]] static partition_update update_for(const tenure& held, offset reached, std::string log_mark);
   void collect(member_id from, captured_state& captured);
   void store_if_captured();
   void complete_updates();
@@ -146,7 +163,8 @@ private:
   bool is_output_open_ = false;
   std::set<member_id> awaited_;
   std::set<ticket> in_flight_;
-  std::int64_t delivered_ = 0; ///< Since the last checkpoint.
+  std::int64_t delivered_ = 0;        ///< Since the last checkpoint.
+  bool has_passed_condemned_ = false; ///< Since then too. A checkpoint spares later resets that replay.
   instant next_periodic_ = never;
   regrouping regroups_ = regrouping::none;
 
@@ -163,7 +181,8 @@ private:
   std::set<topic_partition> unassigned_;
   consumer_counters counters_;
   consumer_gauges gauges_;
-  std::map<topic_partition, owner_number> doubted_; ///< See `refuse`.
+  std::map<topic_partition, owner_number> doubted_;   ///< See `refuse`.
+  std::map<topic_partition, log_change> log_changes_; ///< Not stored yet.
   std::optional<error> problem_;
   std::optional<error> refusal_; ///< It ends the region at the next step.
 };

@@ -14,6 +14,10 @@ struct grant {
   stored_commit start;    ///< Where to start if the store has no checkpoint, or `no_offset`; and the commits' metadata.
   bool is_forced = false; ///< A command chose the start, so it wins over a checkpoint.
   std::string committed_metadata{};
+  offset committed = no_offset;
+  offset beginning = no_offset;     ///< Of the log.
+  std::string topic_id{};           ///< Empty if it is not known.
+  std::int32_t partition_count = 0; ///< Of the topic; 0 if it is not known.
 };
 
 enum class demand_kind : std::uint8_t {
@@ -45,6 +49,7 @@ struct batch {
 struct drained {
   std::uint64_t round = 0;
   offset_map offsets;
+  std::map<topic_partition, std::string> log_marks{}; ///< To store with this checkpoint.
 };
 
 struct gone {
@@ -68,10 +73,22 @@ struct commits {
   expected<commit_map> found;
 };
 
+/// The partition's offsets do not fit its log. The region stores that as a refusal, and then gives up.
+struct log_changed {
+  topic_partition source;
+  std::string reason;
+  std::optional<offset> intact_to{}; ///< Where the log was truncated. If absent, the whole topic was replaced.
+};
+
+/// For each topic that is read.
+struct partition_counts {
+  std::map<std::string, std::int32_t> counts;
+};
+
 } // namespace news
 
 using source_news = std::variant<news::granted, news::opened, news::batch, news::drained, news::gone, news::unassigned,
-                                 news::demand, news::commits, fault>;
+                                 news::demand, news::commits, news::log_changed, news::partition_counts, fault>;
 
 namespace order {
 
@@ -89,6 +106,8 @@ struct halt {};
 struct start {
   region_epoch epoch{};
   offset_map offsets;
+  /// Those of the checkpoints that `offsets` come from. The poller checks them before it delivers.
+  std::map<topic_partition, std::string> log_marks{};
 };
 
 struct acknowledge {

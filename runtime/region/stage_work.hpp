@@ -3,6 +3,7 @@
 
 #include <weir/protocol/output.hpp>
 #include <weir/runtime/region/state_table.hpp>
+#include <weir/runtime/store/advice.hpp>
 
 namespace weir::detail {
 
@@ -22,30 +23,82 @@ public:
     auto* const groups = Scope == stage_scope::none
                              ? nullptr
                              : &states_.groups_of(Scope == stage_scope::shared ? own_row() : batch.source);
+    const bool may_change_keys = Scope == stage_scope::key && !batch.is_derived && batch.receipt->rules().interceptors;
+    const auto seen = may_change_keys ? after_interceptors(batch) : batch;
+    if (const auto followed = may_change_keys ? follow_keys(*groups, batch, seen) : expected<void>{}; !followed) {
+      then(tl::unexpected{fault{followed.error(), blame::lasting}});
+      return;
+    }
     then(output_access::run<Key, Value, OutKey, OutValue>(
-        batch, inputs_.at(input).get(), false, [&](const auto& next, auto& out) {
-          if constexpr (Scope == stage_scope::none) {
+        seen, inputs_.at(input).get(), false, [&](const auto& next, auto& out) {
+          if constexpr (Scope == stage_scope::none)
             return judge_with_output(*batch.receipt, next->offset, handler_, out, *next);
-          } else {
-            const auto key = Scope == stage_scope::key ? next.raw_key() : std::nullopt;
-            auto& group = (*groups)[key_group_of(key, key_groups_)];
-            const auto [state, is_new] = group.open(key);
-            const bool is_done = judge_with_output(*batch.receipt, next->offset, handler_, out, *next, *state);
-            if (is_done ? output_access::forgets(out) : is_new)
-              group.erase(key);
-            return is_done;
-          }
+          else
+            return handle_with_state(*batch.receipt, *groups, next, out);
         }));
   }
 
   void capture(const offset_map& /*offsets*/, answer<stage_states> then) override { then(states_.capture()); }
-  void restore(restoration given, answer<void> then) override { then(states_.restore(given)); }
+
+  void restore(restoration given, answer<void> then) override {
+    has_whole_partitions_ = given.has_whole_partitions;
+    then(states_.restore(given));
+  }
 
 private:
+  using group_list = std::vector<typename state_table<State>::group>;
+
+  /// Whether a copy for each record costs next to nothing, so that a rejected record's changes can be undone.
+  static constexpr bool is_small = std::is_trivially_copyable_v<State> && std::is_copy_assignable_v<State> &&
+                                   std::is_copy_constructible_v<State> && sizeof(State) <= 256;
+
+  bool handle_with_state(receipt& target, group_list& groups, const auto& next, auto& out) {
+    const auto key = Scope == stage_scope::key ? next.raw_key() : std::nullopt;
+    auto& group = groups[key_group_of(key, key_groups_)];
+    const auto [state, is_new] = group.open(key);
+    bool is_done = false;
+    if constexpr (is_small) {
+      const State before = *state;
+      is_done = judge_with_output(target, next->offset, handler_, out, *next, *state);
+      if (!is_done)
+        *state = before;
+    } else {
+      is_done = judge_with_output(target, next->offset, handler_, out, *next, *state);
+    }
+    if (is_done ? output_access::forgets(out) : is_new)
+      group.erase(key);
+    return is_done;
+  }
+
+  /// `seen` is what the interceptors have made of `raw`.
+  expected<void> follow_keys(group_list& groups, const packed_batch& raw, const packed_batch& seen) {
+    auto originals = raw.records->bytes();
+    for (auto rest = seen.records->bytes(); !rest.empty();) {
+      const auto next = record_block::read(rest);
+      auto original = record_block::read(originals);
+      while (original.offset < next.offset)
+        original = record_block::read(originals);
+      const auto describe = [&] {
+        return "an interceptor changes the key of offset " + std::to_string(next.offset.value) + " of " +
+               to_string(raw.source);
+      };
+      if (original.key != next.key && !has_whole_partitions_)
+        return fail(errc::invalid_option,
+                    describe() + " on this node; give the consumer's options the same interceptors, so that it sends "
+                                 "all keys of a partition to one worker");
+      if (!states_.follow_key(groups, original.key, next.key))
+        return fail(errc::checkpoint_mismatch,
+                    describe() + ", and the store has state under both keys, which cannot be merged; give the region " +
+                        "another name and " + std::string{rebuild_advice});
+    }
+    return {};
+  }
+
   Handler handler_;
   std::vector<shared_codecs<Key, Value>> inputs_;
   std::uint32_t key_groups_;
   state_table<State> states_;
+  bool has_whole_partitions_ = true;
 };
 
 } // namespace weir::detail

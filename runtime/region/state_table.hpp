@@ -26,6 +26,23 @@ public:
     tsl::ordered_map<std::string, State, text_hash, std::equal_to<>, std::allocator<entry>, std::vector<entry>> keyed;
     std::optional<State> keyless;
     bool has_changed = false;
+    std::optional<key_set> raw_keys; ///< Absent until interceptors have run for the group.
+
+    [[nodiscard]] bool contains(std::optional<std::string_view> key) const {
+      return key ? keyed.find(*key) != keyed.end() : keyless.has_value();
+    }
+
+    /// Returns whether the key was stored without interceptors, and says so only once.
+    bool take_raw_key(std::optional<std::string_view> key) {
+      if (!raw_keys) {
+        auto& all = raw_keys.emplace();
+        for (const auto& next : keyed)
+          all.emplace(next.first);
+        if (keyless)
+          all.emplace(std::nullopt);
+      }
+      return !raw_keys->empty() && raw_keys->erase(std::optional<std::string>{key}) > 0;
+    }
 
     /// Gives the state, and whether it is new.
     std::pair<State*, bool> open(std::optional<std::string_view> key) {
@@ -49,6 +66,23 @@ public:
 
   std::vector<group>& groups_of(const topic_partition& source) {
     return partitions_.try_emplace(source, key_groups_).first->second;
+  }
+
+  /// Moves state that was stored under a record's key in Kafka to the key that the interceptors have given it. Returns
+  /// false if that has state too.
+  bool follow_key(std::vector<group>& groups, std::optional<std::string_view> raw,
+                  std::optional<std::string_view> seen) const {
+    auto& to = groups[key_group_of(seen, key_groups_)];
+    to.take_raw_key(seen);
+    auto& from = groups[key_group_of(raw, key_groups_)];
+    if (raw == seen || !from.take_raw_key(raw) || !from.contains(raw))
+      return true;
+    if (to.contains(seen))
+      return false;
+    auto moved = std::move(*from.open(raw).first);
+    from.erase(raw);
+    *to.open(seen).first = std::move(moved);
+    return true;
   }
 
   or_fault<stage_states> capture() try {
@@ -78,7 +112,7 @@ public:
 
 private:
   [[nodiscard]] std::optional<state_value> pack(const group& source) const {
-    key_group_writer out;
+    key_group_writer out{source.raw_keys};
     if (source.keyless)
       out.add(std::nullopt, [&](std::string& bytes) { append_bytes(bytes, *source.keyless); });
     for (const auto& next : source.keyed)
@@ -94,10 +128,13 @@ private:
                       std::to_string(about_.version) +
                       (value.schema_version > about_.version ? "; run the program that wrote it"
                                                              : "; give the stage a migrate function"));
-    auto loaded = read_key_group(value.bytes, [&](std::optional<std::string_view> key, std::string_view bytes) {
-      return (is_current ? from_bytes<State>(bytes) : about_.migrate(value.schema_version, bytes))
-          .map([&](State state) { *target.open(key).first = std::move(state); });
-    });
+    auto loaded = read_key_group(
+        value.bytes,
+        [&](std::optional<std::string_view> key, std::string_view bytes) {
+          return (is_current ? from_bytes<State>(bytes) : about_.migrate(value.schema_version, bytes))
+              .map([&](State state) { *target.open(key).first = std::move(state); });
+        },
+        &target.raw_keys);
     if (!loaded && is_current)
       loaded.error().message += "; if the state's type has changed, raise the stage's version and migrate";
     target.has_changed = !is_current;

@@ -3,15 +3,28 @@
 
 namespace weir::detail {
 
+fault output_fault(const error& reason) {
+  if (reason.code == errc::invalid_option || reason.code == errc::denied || reason.code == errc::unsupported)
+    return {reason, blame::lasting};
+  return {reason, is_passing(reason.code) ? blame::outside : blame::member};
+}
+
 void topic_work::handle(const packed_batch& batch, std::size_t /*input*/, answer<record_block> then) {
   record_set records;
   std::vector<offset> offsets;
   offsets.reserve(batch.records->size());
   const auto kept = after_interceptors(batch);
+  const auto first = output_from_(batch.source);
   for (auto rest = kept.records->bytes(); !rest.empty();) {
     const auto next = record_block::read(rest);
+    if (next.offset < first)
+      continue;
     records.add({topic_, any_partition, next});
     offsets.push_back(next.offset);
+  }
+  if (offsets.empty()) {
+    then({});
+    return;
   }
   const auto bytes = shipment::footprint_of(records);
   *unconfirmed_ += bytes;
@@ -23,7 +36,7 @@ void topic_work::handle(const packed_batch& batch, std::size_t /*input*/, answer
       return;
     }
     const auto& reason = result.outcome.error();
-    fault problem{reason, is_passing(reason.code) ? blame::outside : blame::member};
+    auto problem = output_fault(reason);
     if (result.failed_at < offsets.size())
       problem.place = {source, offsets[result.failed_at]};
     problem.is_exact = reason.code == errc::record_too_large; // Any other cause would fail the next record too.

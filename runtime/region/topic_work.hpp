@@ -6,12 +6,18 @@
 
 namespace weir::detail {
 
+/// Whom a failure of the region's producer is laid on.
+fault output_fault(const error& reason);
+
 /// Writes a region's records to a topic. A batch is done when Kafka has confirmed it, so a drain is a flush.
 class topic_work final : public member_work {
 public:
   using send_function = std::function<void(record_set, produce_handler)>;
+  /// Gives the first offset of a partition whose output Kafka does not have yet.
+  using offset_function = std::function<offset(const topic_partition&)>;
 
-  topic_work(std::string topic, send_function send) : topic_{std::move(topic)}, send_{std::move(send)} {}
+  topic_work(std::string topic, send_function send, offset_function output_from)
+      : topic_{std::move(topic)}, send_{std::move(send)}, output_from_{std::move(output_from)} {}
 
   void handle(const packed_batch& batch, std::size_t input, answer<record_block> then) override;
 
@@ -26,6 +32,7 @@ private:
 
   std::string topic_;
   send_function send_;
+  offset_function output_from_;
   std::shared_ptr<std::size_t> unconfirmed_ = std::make_shared<std::size_t>(); ///< Bytes. An answer may outlive this.
 };
 

@@ -15,6 +15,7 @@ enum class blame : std::uint8_t {
   outside, ///< Kafka, the store or a sink is away. The region tries again, however often.
   nobody,  ///< The reset needs no backoff.
   lasting, ///< No reset can cure it.
+  record,  ///< A record is rejected after it has left state or output, so it is replayed without.
 };
 
 struct record_place {
@@ -42,6 +43,7 @@ struct restoration {
   partition_list dropped{};
   offset_map offsets{}; ///< The partitions that are taken up.
   stage_states states{};
+  bool has_whole_partitions = true; ///< No other worker has key groups of them. The member's gate sets it.
 };
 
 /// What a member does inside its `gate`. Each call is answered exactly once, at once or later.

@@ -47,6 +47,17 @@ expected<checkpoint_info> choose_checkpoint(const topic_partition& source, const
   return *chosen;
 }
 
+expected<void> check_request(const rewind_request& wanted) {
+  if (wanted.number && wanted.time)
+    return fail(errc::invalid_option, "give a checkpoint's number or a time, not both");
+  if (!wanted.topic.empty() && !wanted.partitions.empty())
+    return fail(errc::invalid_option, "give a topic or partitions, not both");
+  if (wanted.next &&
+      (wanted.topic.empty() ? wanted.partitions.size() != 1 || *wanted.next < offset{0} : *wanted.next != offset{0}))
+    return fail(errc::invalid_option, "an offset is from 0, and for exactly one partition; a whole topic takes only 0");
+  return {};
+}
+
 } // namespace
 
 expected<checkpoints> checkpoints::open(const store_address& store, const std::string& region) {
@@ -99,21 +110,25 @@ expected<std::vector<stored_state>> checkpoints::read(const topic_partition& sou
 }
 
 expected<std::vector<checkpoint_info>> checkpoints::rewind(const rewind_request& wanted) const {
-  if (wanted.number && wanted.time)
-    return fail(errc::invalid_option, "give a checkpoint's number or a time, not both");
-  if (wanted.next && (wanted.partitions.size() != 1 || *wanted.next < offset{0}))
-    return fail(errc::invalid_option, "an offset is from 0, and for exactly one partition");
+  if (const auto valid = check_request(wanted); !valid)
+    return fail(valid.error());
   const auto all = list();
   if (!all)
     return fail(all.error());
   std::set<topic_partition> sources{wanted.partitions.begin(), wanted.partitions.end()};
+  for (const auto& next : *all)
+    if (!wanted.topic.empty() && next.source.topic == wanted.topic)
+      sources.insert(next.source);
+  if (!wanted.topic.empty() && sources.empty())
+    return fail(errc::unknown_topic, printable("the region has no checkpoint of the topic '" + wanted.topic + "'"));
+  const bool takes_all = sources.empty();
   const bool is_in_doubt = std::ranges::any_of(*all, &checkpoint_info::is_prepared);
   if (has_shared_state_ && !is_in_doubt && (wanted.number || (wanted.time && !sources.empty())))
     return fail(
         errc::invalid_option,
         "the region has shared state, so all its partitions must go back together; give a time, and no partition");
   for (const auto& next : *all)
-    if (wanted.partitions.empty() && (has_shared_state_ || next.source != own_row()))
+    if (takes_all && (has_shared_state_ || next.source != own_row()))
       sources.insert(next.source);
   std::vector<checkpoint_info> copied;
   std::map<topic_partition, rewind_target> targets;
@@ -126,6 +141,12 @@ expected<std::vector<checkpoint_info>> checkpoints::rewind(const rewind_request&
   }
   return store_->rewind(targets, std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()))
       .map([&] { return copied; });
+}
+
+expected<void> checkpoints::accept_partitions(const std::string& topic, std::int32_t count) const {
+  if (topic.empty() || count < 1)
+    return fail(errc::invalid_option, "give a topic, and the number of its partitions");
+  return store_->accept_partitions(topic, count);
 }
 
 } // namespace weir

@@ -31,6 +31,7 @@ struct rewind_request {
   std::optional<std::uint64_t> number{};
   std::optional<timestamp> time{}; ///< The last checkpoint at or before it.
   std::optional<offset> next{};    ///< Go on here, with that checkpoint's state.
+  std::string topic{};             ///< All its partitions, in place of `partitions`.
 };
 
 /// A region's checkpoints, seen from outside. Every call blocks, and works while the region runs.
@@ -50,6 +51,10 @@ public:
   /// Adds copies of earlier checkpoints as the newest, and returns those that were copied. A member of a group that is
   /// running resets to them; a consumer with explicit partitions stops.
   [[nodiscard]] expected<std::vector<checkpoint_info>> rewind(const rewind_request& wanted) const;
+
+  /// Lets a region with state per key read a topic of up to `count` partitions, before or after they are added. A key
+  /// that moves to another partition starts there with empty state.
+  [[nodiscard]] expected<void> accept_partitions(const std::string& topic, std::int32_t count) const;
 
 private:
   checkpoints() = default;

@@ -36,11 +36,25 @@ public:
   /// The parameters are `$1`, `$2` and so on.
   virtual std::vector<row> run(const std::string& statement, const std::vector<parameter>& parameters) = 0;
 
+  /// Runs a statement once for each list of parameters, in one round trip, and gives the rows of each run.
+  virtual std::vector<std::vector<row>> run_each(const std::string& statement,
+                                                 const std::vector<std::vector<parameter>>& runs) {
+    std::vector<std::vector<row>> results;
+    results.reserve(runs.size());
+    for (const auto& parameters : runs)
+      results.push_back(run(statement, parameters));
+    return results;
+  }
+
   [[nodiscard]] virtual bool has_table(const std::string& name) = 0;
 };
 
-/// Creates the file if there is none.
-expected<std::unique_ptr<database>> open_sqlite(const std::string& path, std::chrono::milliseconds timeout);
+/// What opening does about a file, a table or a region that is not there.
+enum class if_missing : std::uint8_t { create, refuse };
+
+/// A file that it creates is for its owner alone.
+expected<std::unique_ptr<database>> open_sqlite(const std::string& path, std::chrono::milliseconds timeout,
+                                                if_missing missing = if_missing::create);
 
 /// `address` is a URL or a connection string of libpq. No error shows it.
 expected<std::unique_ptr<database>> open_postgres(const std::string& address, std::chrono::milliseconds timeout);

@@ -8,7 +8,8 @@
 
 namespace weir::detail {
 
-/// Opens a store when it is first used, on that thread, and again until that succeeds.
+/// Opens a store when it is first used, on that thread, and again after each failure: a connection may keep a fault
+/// that its store has got over, as SQLite's does with a file that was read-only.
 class lazy_store final : public checkpoint_store {
 public:
   using opener = std::function<expected<std::unique_ptr<checkpoint_store>>()>;
@@ -16,39 +17,51 @@ public:
   explicit lazy_store(opener open) : open_{std::move(open)} {}
 
   expected<std::map<topic_partition, tenancy>> take(const std::set<topic_partition>& sources) override {
-    return ready().and_then([&] { return store_->take(sources); });
+    return use(&checkpoint_store::take, sources);
   }
 
   expected<void> write(const std::map<topic_partition, partition_update>& updates, timestamp time,
                        checkpoint_status status) override {
-    return ready().and_then([&] { return store_->write(updates, time, status); });
+    return use(&checkpoint_store::write, updates, time, status);
   }
 
   expected<void> settle(const std::map<topic_partition, owner_number>& owners, bool counts) override {
-    return ready().and_then([&] { return store_->settle(owners, counts); });
+    return use(&checkpoint_store::settle, owners, counts);
   }
 
   expected<std::map<topic_partition, std::vector<checkpoint_mark>>> list() override {
-    return ready().and_then([&] { return store_->list(); });
+    return use(&checkpoint_store::list);
   }
 
   expected<partition_states> read(const topic_partition& source, checkpoint_number number) override {
-    return ready().and_then([&] { return store_->read(source, number); });
+    return use(&checkpoint_store::read, source, number);
   }
 
   expected<void> rewind(const std::map<topic_partition, rewind_target>& targets, timestamp time) override {
-    return ready().and_then([&] { return store_->rewind(targets, time); });
+    return use(&checkpoint_store::rewind, targets, time);
+  }
+
+  expected<void> refuse(const topic_partition& source, const log_change& change) override {
+    return use(&checkpoint_store::refuse, source, change);
+  }
+
+  expected<void> accept_partitions(const std::string& topic, std::int32_t count) override {
+    return use(&checkpoint_store::accept_partitions, topic, count);
   }
 
 private:
-  expected<void> ready() {
-    if (store_)
-      return {};
-    auto opened = open_();
-    if (!opened)
-      return fail(opened.error());
-    store_ = std::move(*opened);
-    return {};
+  template <class Call, class... Arguments>
+  std::invoke_result_t<Call, checkpoint_store&, const Arguments&...> use(Call call, const Arguments&... arguments) {
+    if (!store_) {
+      auto opened = open_();
+      if (!opened)
+        return fail(opened.error());
+      store_ = std::move(*opened);
+    }
+    auto result = std::invoke(call, *store_, arguments...);
+    if (!result && result.error().code != errc::fenced)
+      store_.reset();
+    return result;
   }
 
   opener open_;

@@ -3,6 +3,7 @@
 
 #include <weir/protocol/text.hpp>
 #include <weir/protocol/wire.hpp>
+#include <weir/runtime/store/advice.hpp>
 #include <weir/runtime/store/database.hpp>
 
 #include <zlib.h>
@@ -93,16 +94,30 @@ region_layout decode_layout(std::string_view bytes, const std::string& place) {
 std::string encode(const partition_record& record, const std::string& place) {
   record_writer out;
   out.put(record.owner, record.initial.value, record.complete, record.prepared, record.last);
+  const auto refusal = record.refusal.value_or(log_change{});
+  out.put(record.topic.id, record.topic.partition_count, record.output_from.value, refusal.reason,
+          refusal.intact_to.value_or(no_offset).value, record.log_mark, record.prepared_log_mark);
   return out.finish(place);
 }
 
 partition_record decode_partition(std::string_view bytes, const std::string& place) {
   record_reader in{bytes, place};
-  return {in.get<owner_number>(),
-          {in.get<std::int64_t>()},
-          in.get<checkpoint_number>(),
-          in.get<checkpoint_number>(),
-          in.get<checkpoint_number>()};
+  partition_record record{in.get<owner_number>(),
+                          {in.get<std::int64_t>()},
+                          in.get<checkpoint_number>(),
+                          in.get<checkpoint_number>(),
+                          in.get<checkpoint_number>()};
+  if (!in.has_more()) // The other fields are optional.
+    return record;
+  record.topic = {in.text(), in.get<std::int32_t>()};
+  record.output_from = {in.get<std::int64_t>()};
+  auto reason = in.text();
+  const offset intact_to{in.get<std::int64_t>()};
+  record.log_mark = in.text();
+  record.prepared_log_mark = in.text();
+  if (!reason.empty())
+    record.refusal = {std::move(reason), intact_to == no_offset ? std::nullopt : std::optional{intact_to}};
+  return record;
 }
 
 std::string encode(const checkpoint_record& record, const std::string& place) {
@@ -140,8 +155,11 @@ state_value decode_state(std::string_view bytes, const std::string& place) {
 }
 
 void report_damage(const std::string& what) {
-  throw failure{errc::unreadable_data, printable("the checkpoint store is damaged: " + what +
-                                                 "; restore it from a backup, or start anew with another store")};
+  throw failure{
+      errc::unreadable_data,
+      printable("the checkpoint store is damaged: " + what +
+                "; restore it from a backup, which loses and repeats nothing, or give the region an empty store and " +
+                std::string{rebuild_advice})};
 }
 
 void check_version(std::uint8_t version) {

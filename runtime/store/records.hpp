@@ -23,6 +23,11 @@ struct partition_record {
   checkpoint_number complete{}; ///< 0 if there is none.
   checkpoint_number prepared{}; ///< Likewise.
   checkpoint_number last{};     ///< The highest number that was ever used.
+  topic_identity topic{};
+  offset output_from = no_offset;
+  std::optional<log_change> refusal{};
+  std::string log_mark{}; ///< Of `complete`.
+  std::string prepared_log_mark{};
 };
 
 std::string encode(const region_layout& layout, const std::string& place);

@@ -10,10 +10,11 @@ namespace weir::detail {
 /// The most bytes in one key group's state.
 inline constexpr std::size_t most_state_bytes = std::size_t{256} << 20U;
 
-/// Opens a region, which is created if it is new, and refused if it was created with another layout. It keeps the last
+/// Opens a region, which is refused if it was created with another layout. It keeps the last
 /// `kept` complete checkpoints of each partition, and at least one.
 expected<std::unique_ptr<checkpoint_store>> open_store(std::unique_ptr<sql::database> db, const region_layout& layout,
-                                                       std::size_t kept);
+                                                       std::size_t kept,
+                                                       sql::if_missing missing = sql::if_missing::create);
 
 /// It creates nothing.
 expected<std::vector<region_layout>> list_regions(sql::database& db);
@@ -22,6 +23,7 @@ inline bool is_url(const store_address& address) {
   return address.text.find("://") != std::string::npos;
 }
 
-expected<std::unique_ptr<sql::database>> open_database(const store_address& address, std::chrono::milliseconds timeout);
+expected<std::unique_ptr<sql::database>> open_database(const store_address& address, std::chrono::milliseconds timeout,
+                                                       sql::if_missing missing = sql::if_missing::create);
 
 } // namespace weir::detail

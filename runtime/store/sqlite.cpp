@@ -7,8 +7,10 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <cstdlib>
 #include <filesystem>
-#include <random>
+#include <system_error>
 
 namespace weir::detail::sql {
 
@@ -27,7 +29,11 @@ public:
     run("PRAGMA synchronous = FULL", {}); // With a write-ahead log, less would lose commits when the power fails.
   }
 
-  void begin(bool /*changes_tables*/) override { run("BEGIN IMMEDIATE", {}); }
+  void begin(bool /*changes_tables*/) override {
+    require_file();
+    run("BEGIN IMMEDIATE", {});
+  }
+
   void roll_back() noexcept override { sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr); }
 
   std::vector<row> run(const std::string& statement, const std::vector<parameter>& parameters) override {
@@ -48,6 +54,8 @@ public:
         columns.emplace_back(bytes, bytes + sqlite3_column_bytes(running.get(), i));
       }
     }
+    if (statement == "COMMIT")
+      require_file();
     return rows;
   }
 
@@ -59,6 +67,14 @@ private:
   struct finalizer {
     void operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
   };
+
+  /// SQLite goes on writing to a file that has lost its name, where no later run would find the checkpoints.
+  void require_file() const {
+    int has_moved = 0;
+    if (sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &has_moved) == SQLITE_OK &&
+        has_moved != 0)
+      report_damage(name_ + " was deleted or replaced while in use");
+  }
 
   void bind(sqlite3_stmt* statement, int index, const parameter& value) const {
     if (const auto* bytes = std::get_if<std::string_view>(&value))
@@ -85,9 +101,13 @@ private:
 /// The file appears under its name only once it is a database. So an empty one has lost its content, and is not just
 /// being created by another process.
 void create_file(const std::string& path, std::chrono::milliseconds timeout) {
-  const auto draft = path + ".new-" + std::to_string(std::random_device{}());
-  sqlite_database{draft, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, timeout}.run("PRAGMA journal_mode = WAL",
-                                                                                        {});
+  auto draft = path + ".new-XXXXXX";
+  const int descriptor = mkstemp(draft.data()); // Its mode is 0600, and SQLite gives its other files the same.
+  if (descriptor < 0)
+    throw failure{errc::client_failed, printable("cannot create the checkpoint store " + path + ": " +
+                                                 std::generic_category().message(errno))};
+  close(descriptor);
+  sqlite_database{draft, path, SQLITE_OPEN_READWRITE, timeout}.run("PRAGMA journal_mode = WAL", {});
   std::error_code problem;
   std::filesystem::create_hard_link(draft, path, problem);
   unlink(draft.c_str());
@@ -96,15 +116,35 @@ void create_file(const std::string& path, std::chrono::milliseconds timeout) {
                   printable("cannot create the checkpoint store " + path + ": " + problem.message())};
 }
 
+/// SQLite makes these with the mode of the database. Those from a time when it was read-only would keep it so.
+void make_side_files_writable(const std::string& file) {
+  using std::filesystem::perms;
+  std::error_code problem;
+  const auto writers = std::filesystem::status(file, problem).permissions() & (perms::owner_write | perms::group_write);
+  if (problem)
+    return;
+  for (const auto* suffix : {"-wal", "-shm"})
+    if (const auto side = file + suffix; access(side.c_str(), W_OK) != 0)
+      std::filesystem::permissions(side, writers, std::filesystem::perm_options::add, problem);
+}
+
 } // namespace
 
-expected<std::unique_ptr<database>> open_sqlite(const std::string& path, std::chrono::milliseconds timeout) try {
+expected<std::unique_ptr<database>> open_sqlite(const std::string& path, std::chrono::milliseconds timeout,
+                                                if_missing missing) try {
   std::error_code problem;
   const std::string file = std::filesystem::absolute(path, problem); // SQLite gives some relative names a meaning.
   if (problem)
     return fail(errc::invalid_option, printable("the checkpoint store '" + path + "' is no path"));
-  if (!std::filesystem::exists(file, problem))
+  const bool has_log = std::filesystem::exists(file + "-wal", problem); // First: another process may be creating both.
+  if (!std::filesystem::exists(file, problem)) {
+    if (has_log && !problem) // SQLite would apply it to the new file.
+      report_damage(file + " is missing, but its -wal file is left, which must be deleted first");
+    if (missing == if_missing::refuse && !problem)
+      report_damage(file + " was deleted while in use");
     create_file(file, timeout);
+  }
+  make_side_files_writable(file);
   if (std::filesystem::file_size(file, problem) < 512) // That is less than a page, and SQLite might start afresh.
     report_damage(file + " is empty or cut short");
   return std::make_unique<sqlite_database>(file, file, SQLITE_OPEN_READWRITE, timeout);

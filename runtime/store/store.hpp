@@ -20,6 +20,14 @@ Number following(Number number) {
   return Number{static_cast<std::uint64_t>(number) + 1};
 }
 
+/// Tells one partition's checkpoints apart, whoever wrote them.
+struct checkpoint_name {
+  owner_number owner{};
+  checkpoint_number number{};
+
+  friend bool operator==(checkpoint_name, checkpoint_name) = default;
+};
+
 /// What is fixed when a region is created.
 struct region_layout {
   std::string name;
@@ -52,6 +60,24 @@ struct checkpoint_mark {
   bool is_prepared = false;
 };
 
+inline std::optional<checkpoint_name> name_of(const std::optional<checkpoint_mark>& mark) {
+  return mark ? std::optional{checkpoint_name{mark->owner, mark->number}} : std::nullopt;
+}
+
+/// The topic that a partition's offsets and state belong to.
+struct topic_identity {
+  std::string id{};                 ///< Empty if it is not known.
+  std::int32_t partition_count = 0; ///< 0 if it is not known.
+
+  friend bool operator==(const topic_identity&, const topic_identity&) = default;
+};
+
+/// Why a partition's offsets do not fit its log.
+struct log_change {
+  std::string reason;
+  std::optional<offset> intact_to{}; ///< Where the log was truncated. If absent, the whole topic was replaced.
+};
+
 /// What a partition's new owner gets.
 struct tenancy {
   owner_number owner{};
@@ -60,6 +86,10 @@ struct tenancy {
   std::optional<checkpoint_mark> prepared; ///< It must be settled before the next write.
   partition_states states;                 ///< Of `complete`.
   checkpoint_number last{};                ///< Its next checkpoint gets the number after this one.
+  topic_identity topic{};                  ///< A new partition has the count of its topic's other partitions.
+  offset output_from = no_offset;          ///< Kafka has the output of the records before it already.
+  std::optional<log_change> refusal{};     ///< It holds until a rewind.
+  std::string log_mark{};                  ///< Of `complete`.
 };
 
 /// What has changed in a partition since its last complete checkpoint.
@@ -70,6 +100,11 @@ struct partition_update {
   bool forgets_the_rest = false;
   bool is_unchanged = false; ///< Only its owner number is checked.
   bool is_certain = false;   ///< It is complete at once, whatever the status of the write.
+  checkpoint_name base{};    ///< The complete checkpoint that it builds on; zeros for none.
+  checkpoint_number after{}; ///< Its number is higher than this one too, which a lost checkpoint has had.
+  topic_identity topic{};    ///< It fills in what the store does not know yet.
+  offset output_from = no_offset;
+  std::string log_mark{}; ///< What the poller needs to tell that the log is still the one that it has read.
 };
 
 struct rewind_target {
@@ -83,7 +118,8 @@ enum class checkpoint_status : std::uint8_t { prepared, complete };
 /// Keeps one region's checkpoints. Each call blocks, applies whole or not at all, and is durable when it returns.
 /// One thread at a time may use it.
 ///
-/// A call under an old owner number fails with `errc::fenced`, and damage with `errc::unreadable_data`. After any other
+/// A call under an old owner number fails with `errc::fenced`, and damage with `errc::unreadable_data`. If the store
+/// has lost what a write builds on, or has a refusal, the write fails with `errc::checkpoint_mismatch`. After any other
 /// failure it is unknown whether the call applied: take the partitions again.
 class checkpoint_store {
 public:
@@ -104,8 +140,15 @@ public:
   /// The state of one checkpoint; of the last complete one, if the number is 0. It fences nobody.
   virtual expected<partition_states> read(const topic_partition& source, checkpoint_number number) = 0;
 
-  /// Adds a copy of a checkpoint as the newest, drops a prepared one, and fences the partitions' owners.
+  /// Adds a copy of a checkpoint as the newest, drops a prepared one, and fences the partitions' owners. It lifts a
+  /// refusal, and fails if it would go on at an offset that the refusal has made void.
   virtual expected<void> rewind(const std::map<topic_partition, rewind_target>& targets, timestamp time) = 0;
+
+  /// Stores a refusal for a partition that has checkpoints; for a replaced topic, for all such partitions of it.
+  virtual expected<void> refuse(const topic_partition& source, const log_change& change) = 0;
+
+  /// Sets the number of partitions that a topic may have. It fences nobody.
+  virtual expected<void> accept_partitions(const std::string& topic, std::int32_t count) = 0;
 };
 
 } // namespace weir::detail

@@ -12,7 +12,7 @@ using namespace weir::test;
 
 namespace {
 
-enum class sabotage : std::uint8_t { none, no_fence, no_epoch_check };
+enum class sabotage : std::uint8_t { none, no_fence, no_epoch_check, no_base_check };
 
 /// It throws `std::logic_error` when a guarantee is broken.
 class history {
@@ -34,6 +34,7 @@ public:
     world_.kafka.is_transactional = world_.rules.is_transactional;
     world_.checks_epochs = removed != sabotage::no_epoch_check;
     world_.store.has_fence = removed != sabotage::no_fence;
+    world_.store.checks_base = removed != sabotage::no_base_check;
     world_.store.on_complete = [this](const topic_partition& source, const model_store::snapshot& stored) {
       check_state(source, stored);
     };
@@ -63,6 +64,7 @@ public:
   }
 
   [[nodiscard]] std::size_t refusals() const { return world_.store.refusals; }
+  [[nodiscard]] std::size_t lost_bases() const { return world_.store.lost_bases; }
 
 private:
   static constexpr std::int64_t records = 24;
@@ -96,7 +98,7 @@ private:
     const auto chosen = world_.below(2);
     auto& victim = processes_.at(chosen);
     const auto partition = world_.below(owners_.size());
-    const std::array<std::function<void()>, 15> faults{
+    const std::array<std::function<void()>, 17> faults{
         [&] { // It crashes, and a request that was under way may still be served.
           victim->serve_request();
 
@@ -115,11 +117,32 @@ private:
         [&] { victim->change_workers(); },
         [&] { victim->drop_message(); },
         [&] { victim->delay_channel(); },
+        [&] { back_up(); },
+        [&] { restore(); },
         [&] { // Going back to the start repeats the output, on purpose.
           victim->demand(std::array{demand_kind::checkpoint, demand_kind::reset, demand_kind::reset_to_initial}.at(
               world_.below(world_.rules.has_output ? 2 : 3)));
         }};
     faults.at(world_.below(faults.size()))();
+  }
+
+  void back_up() {
+    const auto& rows = world_.store.rows;
+    if (rows.size() == owners_.size() &&
+        std::ranges::all_of(rows, [](const auto& entry) { return entry.second.complete.has_value(); }))
+      backup_ = rows;
+  }
+
+  /// The store is the only fence, so a process that a later take has fenced must not outlive the backup's return.
+  void restore() {
+    if (backup_.empty())
+      return;
+    const bool was_taken = std::ranges::any_of(
+        backup_, [this](const auto& entry) { return entry.second.owner != world_.store.rows[entry.first].owner; });
+    world_.store.rows = backup_;
+    if (was_taken)
+      for (auto& next : processes_)
+        next = std::make_unique<model_process>(world_, ++ids_);
   }
 
   void check_state(const topic_partition& /*source*/, const model_store::snapshot& stored) const {
@@ -148,6 +171,7 @@ private:
   }
 
   model_world world_;
+  std::map<topic_partition, model_store::row> backup_;
   std::uint64_t ids_ = 0;
   std::array<std::unique_ptr<model_process>, 2> processes_;
   std::array<std::uint32_t, 3> owners_{0, 0, 1};
@@ -174,16 +198,19 @@ BOOST_AUTO_TEST_SUITE(simulation)
 
 BOOST_AUTO_TEST_CASE(state_matches_offsets_and_output_is_exact_in_every_history) {
   std::size_t refusals = 0;
+  std::size_t lost_bases = 0;
   for (std::uint32_t seed = 0; seed < WEIR_HISTORIES; ++seed) {
     try {
       history next{seed, sabotage::none};
       next.run();
       refusals += next.refusals();
+      lost_bases += next.lost_bases();
     } catch (const std::exception& broken) {
       BOOST_FAIL("seed " << seed << ": " << broken.what());
     }
   }
   BOOST_TEST(refusals > WEIR_HISTORIES / 10U);
+  BOOST_TEST(lost_bases > 0U);
 }
 
 BOOST_AUTO_TEST_CASE(without_the_fence_state_goes_wrong_and_output_is_doubled) {
@@ -193,6 +220,10 @@ BOOST_AUTO_TEST_CASE(without_the_fence_state_goes_wrong_and_output_is_doubled) {
 
 BOOST_AUTO_TEST_CASE(without_the_epoch_check_state_goes_wrong) {
   BOOST_TEST(first_to_show(sabotage::no_epoch_check, "state is not").has_value());
+}
+
+BOOST_AUTO_TEST_CASE(without_the_check_of_what_a_write_builds_on_a_restored_backup_makes_state_go_wrong) {
+  BOOST_TEST(first_to_show(sabotage::no_base_check, "state is not").has_value());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -239,16 +239,19 @@ std::unique_ptr<member_work> model_process::make_work(const stage_shape& shape) 
   if (shape.scope == stage_scope::partition)
     return std::make_unique<summing<stage_scope::partition>>(stage<std::int64_t>{shape.name}, add_weight, inputs,
                                                              model_key_groups);
-  return std::make_unique<topic_work>("output", [this](const record_set& records, const produce_handler& then) {
-    std::vector<model_kafka::origin> origins;
-    for (auto rest = records.bytes(); !rest.empty();) {
-      const std::string value{*detail::take_record(rest).bytes.value};
-      origins.emplace_back(std::stoi(value), std::stoll(value.substr(2)));
-    }
-    if (producer_ != 0)
-      ask_kafka([this, origins, producer = producer_] { return world_->kafka.send(id_, producer, origins); },
-                [then](const expected<void>& outcome) { then({outcome.map([] { return delivery_report{}; })}); });
-  });
+  return std::make_unique<topic_work>(
+      "output",
+      [this](const record_set& records, const produce_handler& then) {
+        std::vector<model_kafka::origin> origins;
+        for (auto rest = records.bytes(); !rest.empty();) {
+          const std::string value{*detail::take_record(rest).bytes.value};
+          origins.emplace_back(std::stoi(value), std::stoll(value.substr(2)));
+        }
+        if (producer_ != 0)
+          ask_kafka([this, origins, producer = producer_] { return world_->kafka.send(id_, producer, origins); },
+                    [then](const expected<void>& outcome) { then({outcome.map([] { return delivery_report{}; })}); });
+      },
+      [this](const topic_partition& source) { return machine_.output_from(source); });
 }
 
 void model_process::use_store(std::function<continuation(checkpoint_store&)> job) {

@@ -31,7 +31,8 @@ expected<std::map<topic_partition, tenancy>> model_store::take(const std::set<to
   const auto change = [&] {
     for (const auto& source : sources) {
       auto& stored = rows[source];
-      auto& result = taken[source] = {stored.owner = following(stored.owner), stored.initial, {}, {}, {}, stored.last};
+      auto& result = taken[source] = {
+          stored.owner = following(stored.owner), stored.initial, {}, {}, {}, stored.last, {}, stored.output_from};
       if (stored.complete)
         std::tie(result.complete, result.states) = std::pair{stored.complete->mark, stored.complete->states};
       if (stored.prepared)
@@ -46,15 +47,22 @@ expected<void> model_store::write(const std::map<topic_partition, partition_upda
   std::map<topic_partition, owner_number> owners;
   for (const auto& [source, update] : updates)
     owners[source] = update.owner;
+  for (const auto& [source, update] : updates) {
+    const auto& stored = rows[source];
+    const auto base = stored.complete ? name_of(stored.complete->mark) : checkpoint_name{};
+    if (has_fence && checks_base && stored.owner == update.owner && (base != update.base || stored.prepared)) {
+      ++lost_bases;
+      return fail(errc::checkpoint_mismatch, "the store has gone back");
+    }
+  }
   return transact(owners, [&] {
     for (const auto& [source, update] : updates) {
       auto& stored = rows[source];
-      if (stored.prepared && has_fence)
-        throw std::logic_error{"a write has passed over a prepared checkpoint"};
       if (update.is_unchanged)
         continue;
-      auto& next = stored.prepared.emplace(
-          snapshot{{update.owner, stored.last = following(stored.last), update.next, time}, {}});
+      auto& next = stored.prepared.emplace(snapshot{
+          {update.owner, stored.last = following(std::max(stored.last, update.after)), update.next, time}, {}});
+      stored.output_from = update.output_from;
       if (stored.complete && !update.forgets_the_rest)
         next.states = stored.complete->states;
       for (const auto& [key, value] : update.changed)

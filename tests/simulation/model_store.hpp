@@ -19,6 +19,7 @@ public:
     offset initial = no_offset;
     std::optional<snapshot> complete;
     std::optional<snapshot> prepared;
+    offset output_from = no_offset;
   };
 
   enum class mishap : std::uint8_t { none, fails, applies_and_fails };
@@ -28,7 +29,7 @@ public:
                        detail::checkpoint_status status) override;
   expected<void> settle(const std::map<topic_partition, detail::owner_number>& owners, bool counts) override;
 
-  // Only a region with a row of its own lists, and none reads or rewinds.
+  // Only a region with a row of its own lists, and none makes the other calls.
   expected<std::map<topic_partition, std::vector<detail::checkpoint_mark>>> list() override { return unused(); }
   expected<detail::partition_states> read(const topic_partition& /*source*/,
                                           detail::checkpoint_number /*number*/) override {
@@ -39,11 +40,18 @@ public:
     return unused();
   }
 
+  expected<void> refuse(const topic_partition& /*source*/, const detail::log_change& /*change*/) override {
+    return unused();
+  }
+  expected<void> accept_partitions(const std::string& /*topic*/, std::int32_t /*count*/) override { return unused(); }
+
   bool has_fence = true;
+  bool checks_base = true;
   mishap next_call = mishap::none;
   std::function<void(const topic_partition&, const snapshot&)> on_complete;
   std::map<topic_partition, row> rows;
   std::size_t refusals = 0;
+  std::size_t lost_bases = 0; ///< Writes that were refused because the store had gone back.
 
 private:
   static tl::unexpected<error> unused() { return fail(errc::unsupported, "the model has no such call"); }

@@ -38,9 +38,10 @@ BOOST_FIXTURE_TEST_CASE(a_full_sqlite_store_fails_the_write_and_keeps_the_last_c
   const auto store = must(open_store(std::move(db), layout, 3));
   const topic_partition source{"t", 0};
   const auto owner = must(store->take({source})).at(source).owner;
-  must(store->write({{source, {owner, {1}}}}, {}, checkpoint_status::complete));
+  must(write_next(*store, {{source, {owner, {1}}}}, {}, checkpoint_status::complete));
   const partition_update large{owner, {2}, {{{"sum", 0}, state_value{1, std::string(1'000'000, 'x')}}}};
-  BOOST_TEST(fails_with(store->write({{source, large}}, {}, checkpoint_status::complete), errc::client_failed, "full"));
+  BOOST_TEST(
+      fails_with(write_next(*store, {{source, large}}, {}, checkpoint_status::complete), errc::client_failed, "full"));
   BOOST_TEST(must(store->take({source})).at(source).complete->next.value == 1);
 }
 

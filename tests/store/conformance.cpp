@@ -38,18 +38,18 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_new_owner_gets_the_last_offset_and_all_state_of_
   const auto fresh = take_one(*store);
   BOOST_CHECK(!fresh.complete && fresh.states.empty() && fresh.initial == no_offset);
   const std::string binary{"\0\xff'", 3};
-  must(store->write({{first, sum_of(fresh.owner, 5, 0, binary)}}, timestamp{1s}, whole));
-  must(store->write({{first, sum_of(fresh.owner, 9, 1, "")}}, timestamp{2s}, whole));
+  must(write_next(*store, {{first, sum_of(fresh.owner, 5, 0, binary)}}, timestamp{1s}, whole));
+  must(write_next(*store, {{first, sum_of(fresh.owner, 9, 1, "")}}, timestamp{2s}, whole));
   BOOST_TEST(count_rows(place, "weir_states") == 2U);
   const auto later = take_one(*must(place.open()));
   BOOST_CHECK(later.owner > fresh.owner && later.initial == offset{5});
   BOOST_CHECK(later.complete->next == offset{9} && later.complete->time == timestamp{2s} &&
               later.complete->owner == fresh.owner);
   BOOST_CHECK((later.states == partition_states{{{"sum", 0}, {1, binary}}, {{"sum", 1}, {1, ""}}}));
-  must(store->write({{first, {later.owner, {10}, {{{"sum", 0}, std::nullopt}}}}}, {}, whole));
+  must(write_next(*store, {{first, {later.owner, {10}, {{{"sum", 0}, std::nullopt}}}}}, {}, whole));
   const auto thinned = take_one(*store);
   BOOST_TEST(thinned.states.size() == 1U);
-  must(store->write({{first, {thinned.owner, thinned.initial, {}, true}}}, {}, whole));
+  must(write_next(*store, {{first, {thinned.owner, thinned.initial, {}, true}}}, {}, whole));
   BOOST_TEST(take_one(*store).states.empty());
 }
 
@@ -58,12 +58,13 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_former_owner_of_one_partition_writes_nothing_of_
   const auto store = must(place.open());
   const auto mine = must(store->take({first, second}));
   take_one(*must(place.open()), second);
-  BOOST_TEST(fails_with(store->write({{first, sum_of(mine.at(first).owner, 5, 0, "a")},
-                                      {second, sum_of(mine.at(second).owner, 5, 0, "b")}},
-                                     {}, whole),
-                        errc::fenced, "t[1] has been taken"));
-  BOOST_TEST(fails_with(store->write({{{"never", 0}, {}}}, {}, whole), errc::fenced, "never[0]"));
-  BOOST_TEST(fails_with(store->write({{first, sum_of(mine.at(first).owner, 5, 4, "a")}}, {}, whole),
+  BOOST_TEST(fails_with(
+      write_next(*store,
+                 {{first, sum_of(mine.at(first).owner, 5, 0, "a")}, {second, sum_of(mine.at(second).owner, 5, 0, "b")}},
+                 {}, whole),
+      errc::fenced, "t[1] has been taken"));
+  BOOST_TEST(fails_with(write_next(*store, {{{"never", 0}, {}}}, {}, whole), errc::fenced, "never[0]"));
+  BOOST_TEST(fails_with(write_next(*store, {{first, sum_of(mine.at(first).owner, 5, 4, "a")}}, {}, whole),
                         errc::invalid_command, "no key group 4"));
   BOOST_TEST(must(store->list()).empty());
   BOOST_TEST(count_rows(place, "weir_states") == 0U);
@@ -77,7 +78,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(members_that_race_for_partitions_never_lose_or_dou
       std::map<topic_partition, partition_update> updates;
       for (const auto& [source, held] : must(store->take({first, second})))
         updates[source] = {held.owner, held.complete ? held.complete->next + 1 : offset{1}};
-      const auto written = store->write(updates, {}, whole);
+      const auto written = write_next(*store, updates, {}, whole);
       if (written || written.error().code != errc::fenced)
         added += (must(written), 1);
     }
@@ -95,11 +96,12 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_prepared_checkpoint_counts_only_once_it_is_settl
   const Place place;
   const auto store = must(place.open());
   auto held = take_one(*store);
-  must(store->write({{first, sum_of(held.owner, 1, 0, "old")}}, {}, whole));
+  must(write_next(*store, {{first, sum_of(held.owner, 1, 0, "old")}}, {}, whole));
   for (const bool counts : {false, true}) {
     const auto writer = held.owner;
-    must(store->write({{first, sum_of(writer, 2, 0, "new")}}, {}, checkpoint_status::prepared));
-    BOOST_TEST(fails_with(store->write({{first, {writer, {3}}}}, {}, whole), errc::invalid_command, "settled first"));
+    must(write_next(*store, {{first, sum_of(writer, 2, 0, "new")}}, {}, checkpoint_status::prepared));
+    BOOST_TEST(fails_with(write_next(*store, {{first, {writer, {3}}}}, {}, whole), errc::checkpoint_mismatch,
+                          "settled first"));
     held = take_one(*store);
     BOOST_CHECK(held.prepared->owner == writer && held.prepared->next == offset{2} && held.complete->next == offset{1});
     BOOST_TEST(must(store->list()).at(first).back().is_prepared);
@@ -117,11 +119,11 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_write_may_only_check_an_owner_or_complete_some_p
   auto certain = sum_of(mine.at(first).owner, 1, 0, "a");
   certain.is_certain = true;
   const partition_update unchanged{.owner = mine.at(second).owner, .next = {}, .is_unchanged = true};
-  must(store->write({{first, certain}, {second, unchanged}}, {}, checkpoint_status::prepared));
+  must(write_next(*store, {{first, certain}, {second, unchanged}}, {}, checkpoint_status::prepared));
   BOOST_TEST(must(store->list()).size() == 1U);
   BOOST_TEST(must(store->read(first, {})).at({"sum", 0}).bytes == "a");
   BOOST_CHECK(take_one(*store).last == checkpoint_number{1} && take_one(*store, second).last == checkpoint_number{});
-  BOOST_TEST(fails_with(store->write({{second, unchanged}}, {}, whole), errc::fenced, "taken"));
+  BOOST_TEST(fails_with(write_next(*store, {{second, unchanged}}, {}, whole), errc::fenced, "taken"));
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_rewind_settles_a_prepared_checkpoint_either_way_and_may_set_the_offset, Place,
@@ -130,8 +132,8 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_rewind_settles_a_prepared_checkpoint_either_way_
     const Place place;
     const auto store = must(place.open());
     const auto owner = take_one(*store).owner;
-    must(store->write({{first, sum_of(owner, 1, 0, "old")}}, {}, whole));
-    must(store->write({{first, sum_of(owner, 2, 0, "new")}}, {}, checkpoint_status::prepared));
+    must(write_next(*store, {{first, sum_of(owner, 1, 0, "old")}}, {}, whole));
+    must(write_next(*store, {{first, sum_of(owner, 2, 0, "new")}}, {}, checkpoint_status::prepared));
     must(store->rewind({{first, {number, offset{7}}}}, {}));
     const auto held = take_one(*store);
     BOOST_CHECK(!held.prepared && held.complete->next == offset{7} && held.states.at({"sum", 0}).bytes == bytes);
@@ -144,14 +146,14 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(after_1001_checkpoints_the_last_few_are_kept_and_e
   const auto store = must(place.open());
   const auto owner = take_one(*store).owner;
   for (std::int64_t next = 1; next <= 1001; ++next)
-    must(store->write({{first, sum_of(owner, next, next == 1 ? 0 : 1, std::to_string(next))}}, {}, whole));
+    must(write_next(*store, {{first, sum_of(owner, next, next == 1 ? 0 : 1, std::to_string(next))}}, {}, whole));
   const auto kept = must(store->list()).at(first);
   BOOST_REQUIRE(kept.size() == 3);
   BOOST_TEST(count_rows(place, "weir_states") == 4U);
   BOOST_TEST(
       fails_with(store->rewind({{first, {checkpoint_number{998}}}}, {}), errc::invalid_command, "no checkpoint 998"));
   must(store->rewind({{first, {kept.front().number}}}, {}));
-  BOOST_TEST(fails_with(store->write({{first, {owner, {1002}}}}, {}, whole), errc::fenced, "rewound"));
+  BOOST_TEST(fails_with(write_next(*store, {{first, {owner, {1002}}}}, {}, whole), errc::fenced, "rewound"));
   const auto held = take_one(*store);
   BOOST_CHECK(held.complete->next == offset{999} && held.initial == offset{1});
   BOOST_CHECK((held.states == partition_states{{{"sum", 0}, {1, "1"}}, {{"sum", 1}, {1, "999"}}}));
@@ -160,7 +162,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(after_1001_checkpoints_the_last_few_are_kept_and_e
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_changed_layout_is_refused_and_another_region_starts_anew, Place, all_stores) {
   Place place;
   const auto store = must(place.open());
-  must(store->write({{first, sum_of(take_one(*store).owner, 1, 0, "a")}}, {}, whole));
+  must(write_next(*store, {{first, sum_of(take_one(*store).owner, 1, 0, "a")}}, {}, whole));
   place.layout.stages.erase("count");
   BOOST_TEST(fails_with(place.open(), errc::invalid_option,
                         "created with the stages [count, sum] and 4 key groups, but now has [sum]"));
@@ -172,7 +174,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(damage_and_a_later_format_are_refused_and_never_an
   const auto take_after = [](const std::string& statement, const std::vector<sql::parameter>& parameters = {}) {
     const Place place;
     const auto store = must(place.open());
-    must(store->write({{first, sum_of(take_one(*store).owner, 1, 0, "a")}}, {}, whole));
+    must(write_next(*store, {{first, sum_of(take_one(*store).owner, 1, 0, "a")}}, {}, whole));
     must(place.connect())->run(statement, parameters);
     return place.open().and_then([](const auto& reopened) { return reopened->take({first}); });
   };
@@ -192,9 +194,9 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_store_that_is_held_up_fails_by_its_timeout_and_w
   const auto blocker = must(place.connect());
   blocker->begin(false);
   blocker->run("UPDATE weir_partitions SET record = record", {});
-  BOOST_TEST(fails_with(store->write({{first, {owner, {1}}}}, {}, whole), errc::timed_out, "checkpoint store"));
+  BOOST_TEST(fails_with(write_next(*store, {{first, {owner, {1}}}}, {}, whole), errc::timed_out, "checkpoint store"));
   blocker->roll_back();
-  BOOST_TEST(succeeds(store->write({{first, {owner, {1}}}}, {}, whole)));
+  BOOST_TEST(succeeds(write_next(*store, {{first, {owner, {1}}}}, {}, whole)));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -7,6 +7,7 @@
 #include <weir/runtime/store/sql_store.hpp>
 
 #include <boost/mpl/list.hpp>
+#include <spdlog/fmt/fmt.h>
 
 #include <random>
 
@@ -54,6 +55,37 @@ struct store_in : Place {
   /// The name has what SQL and encodings could trip over.
   detail::region_layout layout{std::string{"a'; --\xff\0b", 9}, 4, {"count", "sum"}};
 };
+
+/// Writes updates that build on the partitions' last complete checkpoints.
+inline expected<void> write_next(detail::checkpoint_store& store,
+                                 std::map<topic_partition, detail::partition_update> updates, timestamp time,
+                                 detail::checkpoint_status status) {
+  return store.list().and_then([&](const auto& all) {
+    for (const auto& [source, marks] : all)
+      for (const auto& mark : marks)
+        if (updates.contains(source) && !mark.is_prepared)
+          updates[source].base = {mark.owner, mark.number};
+    return store.write(updates, time, status);
+  });
+}
+
+/// Copies the rows that checkpoints change into tables of their own, as of one moment.
+inline void back_up(detail::sql::database& db) {
+  db.begin(false);
+  db.run("UPDATE weir_partitions SET record = record", {}); // It keeps writers out.
+  for (const std::string table : {"partitions", "checkpoints", "states"})
+    db.run(fmt::format("CREATE TABLE backup_{0} AS SELECT * FROM weir_{0}", table), {});
+  db.run("COMMIT", {});
+}
+
+inline void restore_backup(detail::sql::database& db) {
+  db.begin(false);
+  for (const std::string table : {"partitions", "checkpoints", "states"}) {
+    db.run("DELETE FROM weir_" + table, {});
+    db.run(fmt::format("INSERT INTO weir_{0} SELECT * FROM backup_{0}", table), {});
+  }
+  db.run("COMMIT", {});
+}
 
 using all_stores = boost::mpl::list<store_in<in_sqlite>, store_in<in_postgres>>;
 

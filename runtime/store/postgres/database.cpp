@@ -17,6 +17,32 @@ namespace {
 
 using std::chrono::steady_clock;
 
+/// A statement's parameters as libpq takes them, all in binary form.
+struct bound_values {
+  explicit bound_values(const std::vector<parameter>& parameters)
+      : numbers(parameters.size()), formats(parameters.size(), 1) {
+    constexpr Oid bytea = 17;
+    constexpr Oid bigint = 20;
+    for (const auto& next : parameters) {
+      const auto* bytes = std::get_if<std::string_view>(&next);
+      auto& number = numbers[types.size()] =
+          bytes ? 0 : htobe64(static_cast<std::uint64_t>(std::get<std::int64_t>(next)));
+      const auto sent = bytes ? *bytes : std::string_view{reinterpret_cast<const char*>(&number), sizeof number};
+      types.push_back(bytes ? bytea : bigint);
+      values.push_back(sent.empty() ? "" : sent.data());
+      sizes.push_back(static_cast<int>(sent.size()));
+    }
+  }
+
+  [[nodiscard]] int count() const { return static_cast<int>(types.size()); }
+
+  std::vector<std::uint64_t> numbers; ///< `values` points into it.
+  std::vector<int> formats;
+  std::vector<Oid> types;
+  std::vector<const char*> values;
+  std::vector<int> sizes;
+};
+
 class postgres_database final : public database {
 public:
   postgres_database(std::string address, std::chrono::milliseconds timeout)
@@ -50,20 +76,35 @@ public:
   void roll_back() noexcept override { connection_.reset(); }
 
   std::vector<row> run(const std::string& statement, const std::vector<parameter>& parameters) override {
-    send(statement, parameters);
+    const bound_values bound{parameters};
+    require(PQsendQueryParams(connection_.get(), statement.c_str(), bound.count(), bound.types.data(),
+                              bound.values.data(), bound.sizes.data(), bound.formats.data(), 1));
+    return await_rows(steady_clock::now() + timeout_);
+  }
+
+  /// In pipeline mode, libpq sends all runs before it waits for the first answer.
+  std::vector<std::vector<row>> run_each(const std::string& statement,
+                                         const std::vector<std::vector<parameter>>& runs) override {
+    if (runs.empty())
+      return {};
     const auto deadline = steady_clock::now() + timeout_;
-    result_ptr result{nullptr, PQclear};
-    for (auto next = await_result(deadline); next; next = await_result(deadline))
-      result = std::move(next);
-    if (const auto status = PQresultStatus(result.get()); status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK)
-      lose_connection();
-    std::vector<row> rows(static_cast<std::size_t>(PQntuples(result.get())));
-    for (int i = 0; auto& columns : rows) {
-      for (int j = 0; j < PQnfields(result.get()); ++j)
-        columns.emplace_back(PQgetvalue(result.get(), i, j), static_cast<std::size_t>(PQgetlength(result.get(), i, j)));
-      ++i;
+    const bound_values first{runs.front()};
+    require(PQenterPipelineMode(connection_.get()));
+    require(PQsendPrepare(connection_.get(), "", statement.c_str(), first.count(), first.types.data()));
+    for (const auto& parameters : runs) {
+      const bound_values bound{parameters};
+      require(PQsendQueryPrepared(connection_.get(), "", bound.count(), bound.values.data(), bound.sizes.data(),
+                                  bound.formats.data(), 1));
     }
-    return rows;
+    require(PQpipelineSync(connection_.get()));
+    await_rows(deadline); // The answer to the preparation.
+    std::vector<std::vector<row>> results(runs.size());
+    for (auto& rows : results)
+      rows = await_rows(deadline);
+    if (PQresultStatus(await_result(deadline).get()) != PGRES_PIPELINE_SYNC)
+      lose_connection();
+    require(PQexitPipelineMode(connection_.get()));
+    return results;
   }
 
   bool has_table(const std::string& name) override {
@@ -74,26 +115,27 @@ public:
 private:
   using result_ptr = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
-  void send(const std::string& statement, const std::vector<parameter>& parameters) {
-    constexpr Oid bytea = 17;
-    constexpr Oid bigint = 20;
-    std::vector<std::uint64_t> numbers(parameters.size());
-    std::vector<Oid> types;
-    std::vector<const char*> values;
-    std::vector<int> sizes;
-    for (const auto& next : parameters) {
-      const auto* bytes = std::get_if<std::string_view>(&next);
-      auto& number = numbers[types.size()] =
-          bytes ? 0 : htobe64(static_cast<std::uint64_t>(std::get<std::int64_t>(next)));
-      const auto sent = bytes ? *bytes : std::string_view{reinterpret_cast<const char*>(&number), sizeof number};
-      types.push_back(bytes ? bytea : bigint);
-      values.push_back(sent.empty() ? "" : sent.data());
-      sizes.push_back(static_cast<int>(sent.size()));
-    }
-    const std::vector<int> binary(parameters.size(), 1);
-    if (PQsendQueryParams(connection_.get(), statement.c_str(), static_cast<int>(types.size()), types.data(),
-                          values.data(), sizes.data(), binary.data(), 1) != 1)
+  void require(int status) {
+    if (status != 1)
       lose_connection();
+  }
+
+  /// Takes all results of one statement.
+  std::vector<row> await_rows(steady_clock::time_point deadline) {
+    std::vector<row> rows;
+    for (auto result = await_result(deadline); result; result = await_result(deadline)) {
+      if (const auto status = PQresultStatus(result.get()); status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK)
+        lose_connection();
+      for (int i = 0; i < PQntuples(result.get()); ++i) {
+        auto& columns = rows.emplace_back();
+        for (int j = 0; j < PQnfields(result.get()); ++j)
+          columns.emplace_back(PQgetvalue(result.get(), i, j),
+                               static_cast<std::size_t>(PQgetlength(result.get(), i, j)));
+      }
+    }
+    if (PQstatus(connection_.get()) != CONNECTION_OK)
+      lose_connection();
+    return rows;
   }
 
   /// libpq's blocking calls would wait for ever for a server that is frozen.

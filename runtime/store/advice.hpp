@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/store/store.hpp>
+
+#include <string>
+#include <string_view>
+
+/// The ways on that a region's refusals name, each with its cost.
+namespace weir::detail {
+
+inline constexpr std::string_view rebuild_advice =
+    "the option rebuild, which reads the logs again from their beginning and repeats no output that the group has "
+    "committed; the state then lacks what retention has deleted";
+
+/// Gives the reason, and the rewind that lifts the refusal.
+inline std::string explain_refusal(const topic_partition& source, const log_change& change) {
+  if (!change.intact_to)
+    return change.reason + "; the region's offsets are void. To read the new topic from its start, with the state as " +
+           "it is, run weir checkpoints rewind --topic " + source.topic +
+           " --offset 0; state stays with its partition, so the topic needs as many as before";
+  const auto at = std::to_string(change.intact_to->value);
+  return change.reason + "; to go on with the state as it is, which may count records that the log has lost, run " +
+         "weir checkpoints rewind --partition '" + to_string(source) + "' --offset " + at;
+}
+
+} // namespace weir::detail
