@@ -2,6 +2,7 @@
 #include <weir/config/absorption.hpp>
 
 #include <weir/config/option_binding.hpp>
+#include <weir/config/properties/forms.hpp>
 #include <weir/config/values.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -82,6 +83,12 @@ expected<void> absorb_reset(settings& target) {
   static constexpr std::array meanings{earliest, earliest, earliest, latest, latest, latest, refuse, refuse};
   if (const auto alias = target.take_property("topic.auto.offset.reset"))
     target.properties.try_emplace("auto.offset.reset", *alias);
+  if (const auto age = loading::parse_by_duration(target.property("auto.offset.reset"))) {
+    target.properties.erase("auto.offset.reset");
+    target.reset = by_duration;
+    target.reset_duration = *age;
+    return {};
+  }
   return take_choice(target, "auto.offset.reset", names).map([&](std::optional<std::size_t> index) {
     target.reset = index ? meanings.at(*index) : unset;
   });
@@ -111,6 +118,18 @@ void limit_revoke_timeout(settings& target) {
   target.revoke_timeout = std::min(target.revoke_timeout, std::max(interval / 5 * 4, milliseconds{100}));
 }
 
+/// Java's consumer takes values that librdkafka refuses beside its own defaults of other properties.
+void fit_dependent_limits(settings& target) {
+  const auto number = [&](const std::string& name) { return parse_integer(target.property(name)); };
+  // Weir serves the client however slow the handlers are, so a longer interval changes nothing for them.
+  const auto session = number("session.timeout.ms").value_or(45'000);
+  if (number("max.poll.interval.ms").value_or(session) < session)
+    target.properties["max.poll.interval.ms"] = std::to_string(session);
+  // A fetch brings at least one whole record batch, whatever these two are.
+  if (const auto fetch = number("fetch.max.bytes"); fetch && *fetch < number("message.max.bytes").value_or(1'000'000))
+    target.properties["fetch.max.bytes"] = std::to_string(number("message.max.bytes").value_or(1'000'000));
+}
+
 } // namespace
 
 expected<void> absorb_properties(settings& target) {
@@ -119,6 +138,7 @@ expected<void> absorb_properties(settings& target) {
   absorb_batch_size(target);
   drop_overruled(target);
   limit_revoke_timeout(target);
+  fit_dependent_limits(target);
   return absorb_reset(target).and_then([&] { return absorb_protocol(target); });
 }
 

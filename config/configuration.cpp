@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/configuration.hpp>
 
+#include <weir/config/properties/strings.hpp>
 #include <weir/config/settings.hpp>
 
 #include <re2/re2.h>
@@ -9,11 +10,38 @@ namespace weir::detail {
 
 namespace {
 
-std::string shown_value(const std::string& name, std::string value) {
+/// Properties whose text is a name, an address, a path or a choice.
+constexpr std::string_view harmless_names =
+    "auto.offset.reset basic.auth.credentials.source bootstrap.servers broker.address.family broker.version.fallback "
+    "builtin.features client.dns.lookup client.id client.rack client.software.name client.software.version "
+    "compression.codec debug group.id group.instance.id group.protocol group.protocol.type group.remote.assignor "
+    "interceptor.classes isolation.level key.deserializer key.serializer metadata.recovery.strategy "
+    "partition.assignment.strategy partitioner partitioner.class plugin.library.paths queuing.strategy "
+    "request.required.acks sasl.kerberos.keytab sasl.kerberos.principal sasl.kerberos.service.name sasl.mechanism "
+    "sasl.oauthbearer.client.id sasl.oauthbearer.grant.type sasl.oauthbearer.method sasl.oauthbearer.scope "
+    "sasl.oauthbearer.token.endpoint.url sasl.username schema.registry.url security.protocol ssl.cipher.suites "
+    "ssl.curves.list ssl.endpoint.identification.algorithm ssl.providers ssl.sigalgs.list topic.blacklist "
+    "transactional.id value.deserializer value.serializer";
+
+bool is_known_harmless(const std::string& name, const std::string& value) {
+  static const auto& number_or_switch = *new RE2{R"((?i)|-?\d+(\.\d+)?|true|false)"};
   if (is_secret(name))
+    return false;
+  if (loading::is_among(name, harmless_names) || name.ends_with(".location") || name.starts_with("bucket.priority."))
+    return true;
+  // Any name can follow these prefixes, so a number under one may be a secret too.
+  return !name.starts_with("schema.registry.") && !name.starts_with("basic.auth.") &&
+         RE2::FullMatch(value, number_or_switch);
+}
+
+std::string shown_value(const std::string& name, std::string value) {
+  if (!is_secret(name) && loading::holds(value, "-----BEGIN"))
+    return "(PEM, " + std::to_string(value.size()) + " bytes)";
+  if (!is_known_harmless(name, value))
     return "********";
-  RE2::GlobalReplace(&value, "://[^,]*@", "://********@"); // A login inside a URL.
-  return value.find("-----BEGIN") == std::string::npos ? value : "(PEM, " + std::to_string(value.size()) + " bytes)";
+  RE2::GlobalReplace(&value, "://[^,]*@", "://********@");           // A login inside a URL.
+  RE2::GlobalReplace(&value, R"((://[^,?]*\?)[^,]*)", R"(\1********)"); // Its query.
+  return value;
 }
 
 } // namespace

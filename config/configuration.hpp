@@ -9,7 +9,7 @@ namespace weir {
 
 struct effective_setting {
   std::string name;
-  std::string value; ///< Masked if it is a secret.
+  std::string value; ///< Masked unless it is known to be no secret.
   std::string origin;
 };
 

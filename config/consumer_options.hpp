@@ -19,7 +19,7 @@ namespace weir {
 enum class start_position : std::uint8_t { committed, beginning, end, time, offset };
 enum class group_protocol : std::uint8_t { automatic, eager, cooperative, consumer };
 enum class guarantee : std::uint8_t { at_least_once, at_most_once };
-enum class on_malformed : std::uint8_t { drop, stop, dead_letter };
+enum class on_malformed : std::uint8_t { drop, stop, dead_letter, automatic };
 enum class fan_out : std::uint8_t { by_partition, broadcast };
 
 /// Kafka properties, by librdkafka's or Java's names.
@@ -51,7 +51,7 @@ struct consumer_options {
   weir::guarantee guarantee = guarantee::at_least_once;
   std::optional<std::chrono::milliseconds> commit_period{};
   std::optional<std::int64_t> commit_count{};
-  weir::on_malformed on_malformed = on_malformed::drop;
+  weir::on_malformed on_malformed = on_malformed::automatic;
 
   weir::fan_out fan_out = fan_out::by_partition;
   std::int64_t batch_size = 500;
@@ -84,7 +84,8 @@ struct consumer_options {
   /// For `sasl.mechanism=OAUTHBEARER`.
   weir::token_provider token_provider{};
 
-  /// Gets Weir's and librdkafka's lines, from several threads. If null, spdlog's default logger does.
+  /// Gets Weir's and librdkafka's lines, from several threads. If null, they go to standard error, or to
+  /// spdlog's default logger once the application has set one.
   std::shared_ptr<spdlog::logger> logger{};
 };
 

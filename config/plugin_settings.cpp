@@ -4,6 +4,7 @@
 
 #include <weir/config/plugin_loading.hpp>
 #include <weir/config/properties/messages.hpp>
+#include <weir/config/properties/strings.hpp>
 #include <weir/config/values.hpp>
 #include <weir/protocol/text.hpp>
 
@@ -26,7 +27,19 @@ expected<void> load_user_libs(Options& options) {
   return load_plugins(paths, options.plugins);
 }
 
-/// Gives the entries that a property names. A Java class that has none is passed over, so that Java's files work.
+/// Java classes that change nothing of a record, or whose work Weir does itself.
+constexpr std::string_view needless_classes =
+    "org.apache.kafka.clients.producer.internals.DefaultPartitioner "
+    "com.riferrei.kafka.core.BucketPriorityPartitioner "
+    "io.confluent.monitoring.clients.interceptor.MonitoringConsumerInterceptor "
+    "io.confluent.monitoring.clients.interceptor.MonitoringProducerInterceptor";
+
+/// Without its deserializer, a record still arrives as Kafka has it. Any other class changes records or their places.
+bool may_be_ignored(const std::string& property, const std::string& name) {
+  return loading::is_among(name, needless_classes) || (property.ends_with(".deserializer") && loading::holds(name, "."));
+}
+
+/// Gives the entries that a property names.
 template <class Entry>
 expected<std::vector<Entry>> look_up_named(settings& client, const std::string& property,
                                            const std::map<std::string, Entry>& known) {
@@ -41,9 +54,14 @@ expected<std::vector<Entry>> look_up_named(settings& client, const std::string& 
   for (const auto& name : names) {
     if (const auto entry = known.find(name); entry != known.end())
       found.push_back(entry->second);
-    else if (name.find('.') != std::string::npos)
+    else if (may_be_ignored(property, name))
       client.warnings.push_back(fmt::format("{} is ignored: nothing built in, and no plugin, matches the class {}",
                                             place, loading::shown_value(name)));
+    else if (loading::holds(name, "."))
+      return fail(errc::unsupported,
+                  fmt::format("{} names the Java class {}, and without it records would differ from Java's; register a "
+                              "plugin of that name, or, to go on without it, give {}= with no value, as with -X",
+                              place, loading::shown_value(name), property));
     else
       return fail(errc::invalid_option,
                   fmt::format("{} names {}, which no plugin has registered; {}", place, loading::shown_value(name),
@@ -97,15 +115,30 @@ expected<void> apply_plugins(settings& target) {
 
 expected<void> apply_plugins(producer_settings& target) {
   interceptor_chain first;
+  if (target.partition_by)
+    target.connection.loaded.plugins.erase("partitioner.class");
   return load_user_libs(target)
       .and_then([&] { return add_named_interceptors(target.connection, target.plugins, first); })
       .and_then([&] { return add_named_codecs(target.connection, target.plugins, "serializer", first); })
       .and_then([&] { return look_up_named(target.connection, "partitioner.class", target.plugins.partitioners); })
       .map([&](const std::vector<partition_function>& found) {
         target.interceptors.insert(target.interceptors.begin(), first.begin(), first.end());
-        if (!found.empty() && !target.partition_by)
+        if (!found.empty())
           target.partition_by = found.front();
       });
+}
+
+expected<void> refuse_named_plugins(const producer_settings& output) {
+  for (const auto& [property, given] : output.connection.loaded.plugins) {
+    const bool is_replaced = property == "partitioner.class" && output.partition_by;
+    if (property == "interceptor.classes" || is_replaced || may_be_ignored(property, given.value))
+      continue;
+    return fail(errc::unsupported,
+                fmt::format("{}: {} names {}, but a region's output takes no plugins; give the output interceptors or "
+                            "partition_by, and {}= with no value",
+                            printable(given.origin), property, loading::shown_value(given.value), property));
+  }
+  return {};
 }
 
 } // namespace weir::detail

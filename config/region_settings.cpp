@@ -3,6 +3,7 @@
 
 #include <weir/config/combinations.hpp>
 #include <weir/config/option_binding.hpp>
+#include <weir/config/plugin_settings.hpp>
 #include <weir/config/producer_settings.hpp>
 #include <weir/config/values.hpp>
 
@@ -75,6 +76,8 @@ expected<void> add_output(settings& consumer, region_settings& region, const cli
   auto output = make_output_settings(region.output, consumer, library);
   if (!output)
     return fail(output.error());
+  if (const auto plain = refuse_named_plugins(*output); !plain && !region.output_topics.empty())
+    return plain;
   auto& properties = output->connection.properties;
   region.is_transactional = region.exactly_once;
   if (region.is_transactional) {

@@ -7,6 +7,7 @@
 #include <weir/config/plugin_settings.hpp>
 #include <weir/config/priority_settings.hpp>
 #include <weir/config/values.hpp>
+#include <weir/protocol/text.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -26,34 +27,54 @@ std::vector<std::string> split_topics(const std::vector<std::string>& entries) {
   return topics;
 }
 
-expected<void> choose_protocol(settings& result, library_version version) {
+/// `is_option` tells that the option chose the protocol, and not a property that was written for another client.
+expected<void> choose_protocol(settings& result, library_version version, bool is_option) {
   constexpr library_version cooperative_from{2, 10, 1};
   constexpr library_version consumer_from{2, 12, 0};
-  const auto refuse = [version](std::string_view protocol, library_version needed, std::string_view why) {
-    return fail(errc::unsupported, fmt::format("group_protocol {} needs librdkafka {} or later, but this is {}, {}; "
-                                               "upgrade it, or use the eager protocol",
-                                               protocol, to_string(needed), to_string(version), why));
-  };
-  if (result.group_protocol == group_protocol::cooperative && version < cooperative_from)
-    return refuse("cooperative", cooperative_from,
-                  "which can lose its assignment when it commits during a rebalance, and hang or crash on close");
-  if (result.group_protocol == group_protocol::consumer && version < consumer_from)
-    return refuse("consumer", consumer_from, "which has no finished support for KIP-848");
+  const bool is_cooperative = result.group_protocol == group_protocol::cooperative;
+  const auto needed = is_cooperative ? cooperative_from : consumer_from;
+  if ((is_cooperative || result.group_protocol == group_protocol::consumer) && version < needed) {
+    const auto why = fmt::format(
+        "needs librdkafka {} or later, but this is {}, {}", to_string(needed), to_string(version),
+        is_cooperative ? "which can lose its assignment when it commits during a rebalance, and hang or crash on close"
+                       : "which has no finished support for KIP-848");
+    if (is_option)
+      return fail(errc::unsupported, fmt::format("group_protocol {} {}; upgrade it, or use the eager protocol",
+                                                 is_cooperative ? "cooperative" : "consumer", why));
+    const std::string property = is_cooperative ? "partition.assignment.strategy" : "group.protocol";
+    result.warnings.push_back(fmt::format("{}: {} is ignored: it {}", printable(result.loaded.kafka[property].origin),
+                                          property, why));
+    result.loaded.kafka.erase(property);
+    result.properties.erase("partition.assignment.strategy");
+    result.group_protocol = group_protocol::automatic;
+  }
   if (result.group_protocol == group_protocol::automatic)
     result.group_protocol = version < cooperative_from ? group_protocol::eager : group_protocol::cooperative;
   return {};
 }
 
+/// Without `security.protocol`, librdkafka would pass over all of TLS and the login, and connect in plain text.
+expected<void> require_security_protocol(const client_properties& loaded) {
+  if (const auto protocol = loaded.kafka.find("security.protocol");
+      protocol != loaded.kafka.end() && !protocol->second.value.empty())
+    return {};
+  for (const auto* properties : {&loaded.kafka, &loaded.java_only})
+    for (const auto& [name, given] : *properties)
+      if (is_credential(name) && !given.value.empty() && given.value != "none")
+        return fail(errc::invalid_option,
+                    fmt::format("{}: {} has no effect, as security.protocol is not set, which means plain text and no "
+                                "login; set it to {}, or to PLAINTEXT if that is meant",
+                                printable(given.origin), name, name.starts_with("ssl.") ? "SSL or SASL_SSL" : "SASL_SSL"));
+  return {};
+}
+
 void fill_in_ids(settings& result) {
   std::random_device random;
-  const auto generated = fmt::format("weir-{:08x}{:08x}", random(), random());
   result.has_group = !result.group_id.empty();
   if (result.client_id.empty())
-    result.client_id = generated;
-  if (result.group_id.empty()) {
-    result.group_id = generated;
+    result.client_id = fmt::format("weir-{:08x}{:08x}", random(), random());
+  if (!result.has_group)
     result.warnings.emplace_back("there is no group id, so the position will not survive a restart");
-  }
 }
 
 void read_all_unless_named(settings& result) {
@@ -113,11 +134,12 @@ expected<void> add_dead_letters(settings& result, const client_library& library)
 } // namespace
 
 expected<void> load_into(settings& result, client_role role, const client_library& library) {
-  return load_properties(result.sources, role, library).map([&](client_properties loaded) {
+  return load_properties(result.sources, role, library).and_then([&](client_properties loaded) {
     for (const auto& [name, setting] : loaded.kafka)
       result.properties[name] = setting.value;
     result.warnings = loaded.warnings;
     result.loaded = std::move(loaded);
+    return require_security_protocol(result.loaded);
   });
 }
 
@@ -166,6 +188,8 @@ expected<settings> make_settings(const consumer_options& options, const client_l
   settings result;
   static_cast<consumer_options&>(result) = options;
   result.topics = split_topics(options.topics);
+  if (result.on_malformed == on_malformed::automatic)
+    result.on_malformed = result.dead_letter_topic.empty() ? on_malformed::stop : on_malformed::dead_letter;
   return bind::check_ranges<consumer_options>(option_table(), result)
       .and_then([&] { return load_sources(result, library, std::move(section)); })
       .and_then([&] { return absorb_properties(result); })
@@ -179,7 +203,7 @@ expected<settings> make_settings(const consumer_options& options, const client_l
       .and_then([&] { return fill_in_selection(result); })
       .and_then([&] { return apply_plugins(result); })
       .and_then([&] { return check_token_source(result); })
-      .and_then([&] { return choose_protocol(result, library.version); })
+      .and_then([&] { return choose_protocol(result, library.version, options.group_protocol != group_protocol::automatic); })
       .and_then([&] {
         fill_in_ids(result);
         return add_dead_letters(result, library);

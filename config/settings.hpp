@@ -8,7 +8,7 @@
 namespace weir::detail {
 
 /// The property `auto.offset.reset`, which Weir carries out itself so that it can report what is skipped.
-enum class offset_reset : std::uint8_t { unset, earliest, latest, refuse };
+enum class offset_reset : std::uint8_t { unset, earliest, latest, refuse, by_duration };
 
 struct producer_settings;
 struct region_settings;
@@ -19,8 +19,9 @@ struct settings : consumer_options {
   property_sources sources;
   client_properties loaded; ///< What the sources came to, without the properties that are ignored.
   selection reads;
-  bool has_group = false; ///< The group id is the user's.
+  bool has_group = false; ///< Without a group id, no group is touched.
   offset_reset reset = offset_reset::unset;
+  std::chrono::milliseconds reset_duration{}; ///< For `offset_reset::by_duration`.
   std::vector<std::string> warnings;
   std::shared_ptr<cluster_memo> memo = std::make_shared<cluster_memo>();
   std::shared_ptr<const region_settings> region;   ///< Null outside a region.

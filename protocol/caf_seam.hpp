@@ -77,10 +77,14 @@ auto fields(Inspector& f, [[maybe_unused]] Object& object, std::pair<const char*
 #endif
 }
 
+/// Whether the inspector makes text for a log or an error.
+template <class Inspector>
+inline constexpr bool is_printer = std::is_same_v<Inspector, caf::detail::stringification_inspector>;
+
 /// The same, but CAF's logs and `to_string` get none of the members.
 template <class Inspector, class Object, class... Members>
 auto secret_fields(Inspector& f, Object& object, [[maybe_unused]] std::pair<const char*, Members*>... members) {
-  if constexpr (std::is_same_v<Inspector, caf::detail::stringification_inspector>)
+  if constexpr (is_printer<Inspector>)
     return fields(f, object);
   else
     return fields(f, object, members...);

@@ -30,7 +30,7 @@ auto inspect_enum(Inspector& f, Enum& x, Enum first, Enum last) {
 template <class Inspector>
 auto inspect(Inspector& f, packed_batch& x) {
   return seam::converted(
-      f, [&x] { return to_wire(x); },
+      f, [&x] { return seam::is_printer<Inspector> ? "a batch of " + to_string(x.source) : to_wire(x); },
       [&x](const std::string& bytes) {
         return from_wire(bytes).map([&x](auto parsed) { x = std::move(parsed); }).has_value();
       });
@@ -50,7 +50,7 @@ auto inspect(Inspector& f, errc& x) {
 
 template <detail::seam::enum_inspector Inspector>
 auto inspect(Inspector& f, partition_state& x) {
-  return detail::inspect_enum(f, x, partition_state::starting, partition_state::rate_limited);
+  return detail::inspect_enum(f, x, partition_state::starting, partition_state::waiting_for_transaction);
 }
 
 template <detail::seam::enum_inspector Inspector>

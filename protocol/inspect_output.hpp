@@ -10,9 +10,9 @@ namespace weir {
 
 template <class Inspector>
 auto inspect(Inspector& f, record_set& x) {
-  // A set that could not be encoded crosses as a damaged one, so that no part of it is sent.
+  // A set that could not be encoded crosses as a damaged one, so that no part of it is sent. No set is printed.
   return detail::seam::converted(
-      f, [&x] { return std::string{x.problem() ? "?" : x.bytes()}; },
+      f, [&x] { return std::string{x.problem() || detail::seam::is_printer<Inspector> ? "?" : x.bytes()}; },
       [&x](const std::string& bytes) {
         return record_set::parse(bytes).map([&x](auto parsed) { x = std::move(parsed); }).has_value();
       });
@@ -40,13 +40,13 @@ auto inspect(Inspector& f, region_checkpoint& x) {
 
 template <class Inspector>
 auto inspect(Inspector& f, saved_states& x) {
-  return detail::seam::fields(f, x, detail::field("states", x.states));
+  return detail::seam::secret_fields(f, x, detail::field("states", x.states));
 }
 
 template <class Inspector>
 auto inspect(Inspector& f, region_reset& x) {
   using detail::field;
-  return detail::seam::fields(f, x, field("dropped", x.dropped), field("offsets", x.offsets),
+  return detail::seam::secret_fields(f, x, field("dropped", x.dropped), field("offsets", x.offsets),
                               field("states", x.states));
 }
 

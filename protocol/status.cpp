@@ -36,6 +36,8 @@ std::string_view to_string(partition_state state) {
       return "finished";
     case rate_limited:
       return "rate limited";
+    case waiting_for_transaction:
+      return "waiting for transaction";
   }
   return "unknown";
 }

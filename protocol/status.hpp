@@ -22,6 +22,7 @@ enum class partition_state : std::uint8_t {
   draining,             ///< It is being given up.
   finished,             ///< `until_end` has reached the end.
   rate_limited,         ///< Batches wait for the rate limit.
+  waiting_for_transaction, ///< Its next records lie behind a transaction that is still open.
 };
 
 /// What a consumer as a whole is doing. The numbers cross the wire, so new ones go last.

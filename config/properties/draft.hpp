@@ -24,6 +24,7 @@ tl::unexpected<error> conflict(const setting& first, const setting& second, std:
 /// The settings of all sources on their way from Java's names to librdkafka's.
 struct draft {
   std::map<std::string, setting> settings;
+  std::map<std::string, setting> java_only; ///< Those that only Java's clients have, as they were written.
   std::vector<std::string> warnings;
 
   /// Keeps the setting of the better rank. Different values of one rank are an error.

@@ -29,6 +29,13 @@ expected<expander::replacement> from_environment(const std::string& name) {
   return expander::replacement{value};
 }
 
+expected<expander::replacement> from_whole_file(const std::string& path) {
+  auto text = read_regular_file(path, max_text_size);
+  if (!text)
+    return bad_reference(fmt::format("cannot read {}: {}", shown_value(path), text.error().message));
+  return expander::replacement{without_final_line_end(std::move(*text))};
+}
+
 expected<expander::replacement> from_directory(const std::string& given) {
   std::error_code problem;
   auto path = given.empty() ? std::filesystem::current_path(problem).string() : given;
@@ -42,7 +49,7 @@ expected<expander::replacement> from_directory(const std::string& given) {
 std::size_t reference_size(std::string_view text) {
   if (text.starts_with(directory_reference))
     return directory_reference.size();
-  if (!text.starts_with("${env:") && !text.starts_with("${file:"))
+  if (!text.starts_with("${env:") && !text.starts_with("${file:") && !text.starts_with("${directory:"))
     return 0;
   int open = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -88,17 +95,25 @@ expected<expander::replacement> expander::resolve(std::string_view reference, in
   const auto inner = expand(reference.substr(start, reference.size() - start - 1), depth + 1);
   if (!inner)
     return fail(inner.error());
-  const bool is_file = reference.starts_with("${file:");
-  const auto colon = inner->rfind(':');
-  if (is_file && colon == std::string::npos)
-    return bad_reference("a reference to a file has the form ${file:PATH:KEY}");
-  auto found = is_file ? look_up(inner->substr(0, colon), inner->substr(colon + 1)) : from_environment(*inner);
+  auto found = provide(reference.substr(2, start - 3), *inner);
   bytes_ += found ? found->text.size() : 0;
   if (bytes_ > max_expanded_size)
     return bad_reference(fmt::format("references expand to more than {} MiB", max_expanded_size / mebibyte));
   return found;
 }
 // NOLINTEND(misc-no-recursion)
+
+expected<expander::replacement> expander::provide(std::string_view provider, const std::string& argument) {
+  if (provider == "env")
+    return from_environment(argument);
+  const auto colon = argument.rfind(':');
+  if (colon == std::string::npos)
+    return bad_reference(provider == "file" ? "a reference to a file has the form ${file:PATH:KEY}"
+                                            : "a reference to a directory has the form ${directory:PATH:FILE}");
+  const auto path = argument.substr(0, colon);
+  const auto key = argument.substr(colon + 1);
+  return provider == "file" ? look_up(path, key) : from_whole_file(path + '/' + key);
+}
 
 expected<expander::replacement> expander::follow(std::string text) {
   expected<replacement> current = replacement{std::move(text), true};

@@ -8,8 +8,7 @@ namespace weir::detail::loading {
 /// The size of the reference that `text` starts with: 0 if there is none, and `npos` if it is not closed.
 std::size_t reference_size(std::string_view text);
 
-/// Replaces `${env:NAME}`, `${file:PATH:KEY}` and `{applicationDir}`. Only what comes from a file is expanded again.
-/// The limits count for all calls together. An error lacks the origin.
+/// Replaces `${env:NAME}`, `${file:PATH:KEY}`, `${directory:PATH:FILE}` and `{applicationDir}`. Only what comes from a properties file is expanded again. The limits count for all calls together. An error lacks the origin.
 class expander {
 public:
   struct replacement {
@@ -26,6 +25,7 @@ public:
 
 private:
   expected<replacement> resolve(std::string_view reference, int depth);
+  expected<replacement> provide(std::string_view provider, const std::string& argument);
   expected<replacement> look_up(const std::string& path, const std::string& key);
 
   std::string application_dir_;

@@ -7,6 +7,7 @@
 #include <re2/re2.h>
 #include <spdlog/fmt/fmt.h>
 
+#include <array>
 #include <map>
 
 namespace weir::detail::loading {
@@ -37,6 +38,19 @@ std::string plain_assignor_list(std::string_view list) {
       assignor = found->second;
   }
   return fmt::format("{}", fmt::join(assignors, ","));
+}
+
+bool is_switch(std::string_view name) {
+  return name.starts_with("enable.") || name.ends_with(".disable") || name.ends_with(".enable") ||
+         is_among(name, "allow.auto.create.topics check.crcs");
+}
+
+/// librdkafka takes several spellings, and Weir reads some of these properties too.
+std::string plain_switch(std::string value) {
+  const auto word = lower_case(std::string{trimmed(value)});
+  if (is_among(word, "true t 1"))
+    return "true";
+  return is_among(word, "false f 0") ? "false" : std::move(value);
 }
 
 /// Continuation lines lose their ends, and OpenSSL needs them.
@@ -70,7 +84,24 @@ expected<std::string> rebuilt_pem(const std::string& text) {
 
 } // namespace
 
+std::optional<std::chrono::milliseconds> parse_by_duration(const std::string& value) {
+  static const auto& form =
+      *new RE2{R"(by_duration:p(?:(\d{1,9})d)?(?:t(?:(\d{1,9})h)?(?:(\d{1,9})m)?(?:(\d{1,9}(?:\.\d{1,9})?)s)?)?)"};
+  std::array<std::string, 4> parts;
+  if (!RE2::FullMatch(value, form, &parts.at(0), &parts.at(1), &parts.at(2), &parts.at(3)) || value.ends_with('p') ||
+      value.ends_with('t'))
+    return std::nullopt;
+  const auto whole = [&](std::size_t index) { return parse_integer(parts.at(index)).value_or(0); };
+  const auto seconds = parse_duration((parts.back().empty() ? "0" : parts.back()) + 's');
+  if (!seconds)
+    return std::nullopt;
+  const auto total = std::chrono::minutes{(whole(0) * 24 + whole(1)) * 60 + whole(2)} + *seconds;
+  return total <= longest_duration ? std::optional{total} : std::nullopt;
+}
+
 expected<std::string> to_librdkafka_form(std::string_view name, std::string value) {
+  if (is_switch(name))
+    value = plain_switch(std::move(value));
   if (name == "bootstrap.servers")
     return plain_broker_list(std::move(value));
   if (name == "partition.assignment.strategy")
@@ -90,6 +121,9 @@ expected<std::string> to_librdkafka_form(std::string_view name, std::string valu
     return fail(errc::invalid_option, "must be classic or consumer");
   if (name == "auto.offset.reset" && value == "none")
     return "error";
+  if (name == "auto.offset.reset" && value.starts_with("by_duration") && !parse_by_duration(value))
+    return fail(errc::invalid_option,
+                "takes by_duration: and an ISO 8601 duration of up to 3650 days, such as by_duration:PT1H");
   if (name == "ssl.endpoint.identification.algorithm" && value.empty())
     return "none";
   if (is_among(name, "socket.receive.buffer.bytes socket.send.buffer.bytes") && value == "-1") // The system's default.

@@ -3,12 +3,15 @@
 
 #include <weir/config/properties/codecs.hpp>
 #include <weir/config/properties/connection.hpp>
+#include <weir/config/properties/forms.hpp>
+#include <weir/config/properties/java_only.hpp>
 #include <weir/config/properties/login.hpp>
 #include <weir/config/properties/merge.hpp>
 #include <weir/config/properties/messages.hpp>
 #include <weir/config/properties/slips.hpp>
 #include <weir/config/properties/stores.hpp>
 #include <weir/config/properties/strings.hpp>
+#include <weir/config/properties/unknown_names.hpp>
 #include <weir/protocol/text.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -22,7 +25,8 @@ namespace {
 /// Passes over names that librdkafka lacks: those of stores that are still to be opened, and `group.protocol`.
 expected<void> check_values(const draft& target, const client_library& library) {
   for (const auto& [name, given] : target.settings) {
-    const auto reason = library.names.contains(name) ? library.refusal(name, given.value) : "";
+    const bool is_for_weir = name == "auto.offset.reset" && parse_by_duration(given.value);
+    const auto reason = library.names.contains(name) && !is_for_weir ? library.refusal(name, given.value) : "";
     if (reason.empty())
       continue;
     const bool is_lacking = holds(reason, "not supported in this build") || reason.starts_with("Unsupported value");
@@ -46,6 +50,8 @@ expected<draft> make_draft(const property_sources& given, client_role role, cons
   const auto sources = read_sources(given, names, merged.warnings);
   if (!sources)
     return fail(sources.error());
+  if (const auto known = check_unknown_names(*sources, names, merged.warnings); !known)
+    return fail(known.error());
   for (const auto& written : *sources)
     if (const auto checked = check_for_slips(written, names, library.version); !checked)
       return fail(checked.error());
@@ -64,7 +70,8 @@ expected<client_properties> load_properties(const property_sources& sources, cli
     return fail(merged.error());
   auto& target = *merged;
   client_properties result;
-  return take_record_settings(target, role, result)
+  return check_java_only(target, role)
+      .and_then([&] { return take_record_settings(target, role, result); })
       .and_then([&] { return translate_brokers(target); })
       .and_then([&] { return translate_dns_lookup(target, library); })
       .and_then([&] { return translate_assignors(target); })
@@ -75,6 +82,8 @@ expected<client_properties> load_properties(const property_sources& sources, cli
       .map([&] {
         for (auto& [name, given] : target.settings)
           result.kafka[name] = {std::move(given.value), std::move(given.origin)};
+        for (auto& [name, given] : target.java_only)
+          result.java_only[name] = {std::move(given.value), std::move(given.origin)};
         result.warnings = std::move(target.warnings);
         return std::move(result);
       });

@@ -20,7 +20,7 @@ std::vector<const entry*> last_of_each(const source& written, const vocabulary& 
   std::vector<const entry*> kept;
   std::map<std::string_view, std::size_t> places;
   for (const auto& next : written.entries) {
-    if (names.look_up(next.name).kind == name_kind::other_role)
+    if (const auto kind = names.look_up(next.name).kind; kind == name_kind::other_role || kind == name_kind::unknown)
       continue;
     const auto [place, is_new] = places.try_emplace(next.name, kept.size());
     if (is_new)
@@ -75,22 +75,21 @@ expected<void> report_zookeeper(const entry& first, draft& target) {
 
 expected<void> merge_sources(const std::vector<source>& sources, const vocabulary& names, expander& references,
                              draft& target) {
-  std::vector<std::string> ignored;
   const entry* zookeeper = nullptr;
   // From the weakest source up, so that a conflict inside one shows even where a better source has the setting too.
   for (const auto& from : std::views::reverse(sources)) {
     for (const auto* next : last_of_each(from, names, target)) {
       const auto found = names.look_up(next->name);
+      if (found.name == ignore_unknown_property)
+        continue;
       if (found.kind == name_kind::java_only)
-        ignored.push_back(fmt::format("{} ({})", shown_name(found.name), printable(next->origin)));
+        target.java_only[found.name] = {std::string{trimmed(next->value)}, next->origin, shown_name(next->name)};
       else if (found.kind == name_kind::zookeeper)
         zookeeper = zookeeper ? zookeeper : next;
       else if (auto added = add_setting(*next, found, from.kind, references, target); !added)
         return added;
     }
   }
-  if (!ignored.empty())
-    target.warnings.push_back(fmt::format("ignored, as only Java's clients have them: {}", fmt::join(ignored, ", ")));
   return zookeeper ? report_zookeeper(*zookeeper, target) : expected<void>{};
 }
 

@@ -49,10 +49,13 @@ vocabulary::vocabulary(client_role role, const client_library& library) : role_{
   learn(split_list("schema.registry.url basic.auth.credentials.source basic.auth.user.info"), name_kind::codec);
   learn(split_list("zookeeper.connect"), name_kind::zookeeper);
   learn(split_list(translated_names), name_kind::setting);
+  learn(split_list(ignore_unknown_property), name_kind::setting);
   learn(library.names, name_kind::setting);
   for (const auto& [name, canonical] : aliases)
     if (const auto found = known_.find(canonical); found != known_.end())
       known_[std::string{name}] = found->second;
+  if (role == client_role::producer)
+    known_["max.request.size"] = {name_kind::setting, "message.max.bytes"};
 }
 
 meaning vocabulary::look_up(std::string_view name) const {

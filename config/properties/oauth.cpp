@@ -80,8 +80,15 @@ expected<void> translate_oauth(login_options& options) {
 expected<void> complete_oidc(draft& target, const client_library& library) {
   const auto* secret = target.find("sasl.oauthbearer.client.secret");
   const auto* credential = secret ? secret : target.find("sasl.oauthbearer.client.id");
-  if (credential == nullptr || target.value_of("sasl.mechanism") != "OAUTHBEARER")
+  if (target.value_of("sasl.mechanism") != "OAUTHBEARER")
     return {};
+  if (credential == nullptr) {
+    const auto* url = target.find("sasl.oauthbearer.token.endpoint.url");
+    if (url == nullptr || lower_case(target.value_of("sasl.oauthbearer.method")) == "oidc")
+      return {};
+    return refuse(*url, "needs sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret; without those, fetch "
+                        "the tokens in consumer_options::token_provider");
+  }
   if (!library.has_oidc)
     return refuse(
         *credential,

@@ -37,9 +37,7 @@ expected<entry> read_secret(const fs::path& file) {
   auto value = read_regular_file(file, max_text_size);
   if (!value)
     return fail_at(file.string(), "cannot read it: " + value.error().message);
-  if (value->ends_with('\n'))
-    value->resize(value->size() - (value->ends_with("\r\n") ? 2 : 1));
-  return entry{file.filename(), std::move(*value), file};
+  return entry{file.filename(), without_final_line_end(std::move(*value)), file};
 }
 
 /// A path ends a value, or stands in a reference or in JAAS quotes.

@@ -11,28 +11,6 @@ namespace weir::detail::loading {
 
 namespace {
 
-std::string explain_spring_name(std::string_view name, const vocabulary& names) {
-  for (const auto* prefix : {"consumer.", "producer.", "admin.", "properties."})
-    skip(name, prefix);
-  const auto plain = names.look_up(name).kind == name_kind::codec ? shown_name(name) : names.nearest(name).first;
-  return fmt::format("only Spring reads spring.kafka.* names; the nearest plain key is {}", plain);
-}
-
-/// `may_be_stray` tells that the line can be the rest of a secret, and not a property at all.
-std::string explain_unknown_name(std::string_view name, const vocabulary& names, bool may_be_stray) {
-  if (skip(name, "spring.kafka."))
-    return explain_spring_name(name, names);
-  static const auto& usual_form = *new RE2{R"([a-z]+(?:[._-][a-z0-9]{1,20}){1,9})"};
-  const auto shown = shown_name(name);
-  const auto nearest = names.nearest(shown).first;
-  if (shown.size() < name.size() && names.is_typo(shown))
-    return fmt::format("unknown property that starts like {}; is the = after the name missing?", nearest);
-  if (names.is_typo(name) || (!may_be_stray && RE2::FullMatch(shown, usual_form)))
-    return fmt::format("unknown property '{}'; the nearest known name is {}", shown, nearest);
-  return fmt::format("unknown property, not shown as it may be part of a secret; the nearest known name is {}{}",
-                     nearest, may_be_stray ? ". If it continues the line before, that must end in a backslash" : "");
-}
-
 /// Where a separator follows `name` in `value`, or `npos`. Only a secret's name counts before a colon or a blank too.
 std::size_t find_as_key(std::string_view value, std::string_view name) {
   for (auto at = value.find(name); at != std::string_view::npos; at = value.find(name, at + 1)) {
@@ -75,20 +53,16 @@ expected<void> check_template(const entry& written) {
 
 expected<void> check_for_slips(const source& written, const vocabulary& names, library_version version) {
   const bool in_file = written.kind == source_kind::file;
-  bool after_secret = false;
   for (const auto& next : written.entries) {
     const auto found = names.look_up(next.name);
-    const bool may_be_stray = in_file && (after_secret || next.value.empty());
-    after_secret = is_secret(next.name);
-    if (found.kind == name_kind::unknown)
-      return fail_at(next.origin, explain_unknown_name(found.name, names, may_be_stray));
     if (found.kind == name_kind::too_new)
       return fail_at(next.origin, fmt::format("{} needs a later librdkafka than {}", found.name, to_string(version)),
                      errc::unsupported);
     if (const auto fused = in_file ? find_fused_name(next, names) : ""; !fused.empty())
       return fail_at(next.origin,
                      fmt::format("two properties are fused on one line; start a new line before {}", fused));
-    if (found.kind == name_kind::other_role || (!in_file && written.kind != source_kind::section))
+    if (found.kind == name_kind::other_role || found.kind == name_kind::unknown ||
+        (!in_file && written.kind != source_kind::section))
       continue;
     if (auto checked = check_template(next); !checked)
       return checked;

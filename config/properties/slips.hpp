@@ -5,7 +5,7 @@
 
 namespace weir::detail::loading {
 
-/// Finds the first unknown name, fused line or unfilled template. Opens no file.
+/// Finds the first name that is too new, fused line or unfilled template. Opens no file.
 expected<void> check_for_slips(const source& written, const vocabulary& names, library_version version);
 
 } // namespace weir::detail::loading

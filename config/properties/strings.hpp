@@ -41,6 +41,13 @@ inline std::string_view trimmed(std::string_view text, std::string_view characte
   return text.substr(0, text.find_last_not_of(characters) + 1);
 }
 
+/// An editor or `echo` adds one to a file that holds a single value.
+inline std::string without_final_line_end(std::string text) {
+  if (text.ends_with('\n'))
+    text.resize(text.size() - (text.ends_with("\r\n") ? 2 : 1));
+  return text;
+}
+
 inline std::string lower_case(std::string text) {
   std::ranges::transform(text, text.begin(),
                          [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; });

@@ -2,6 +2,7 @@
 #include <weir/runtime/kafka/login.hpp>
 
 #include <weir/protocol/text.hpp>
+#include <weir/runtime/kafka/trust_anchors.hpp>
 #include <weir/runtime/kafka/version.hpp>
 #include <weir/runtime/memory_file.hpp>
 
@@ -46,14 +47,22 @@ expected<client_ptr> login::open(rd_kafka_type_t type, property_map properties,
                                  const std::function<void(rd_kafka_conf_t*)>& prepare) {
   if (const auto safe = avoid_token_renewal(properties); !safe)
     return fail(safe.error());
+  std::vector<memory_file> files;
+  const auto give_as_file = [&](const std::string& part, std::string_view pem) {
+    return memory_file::make(pem).map([&](memory_file file) {
+      properties.erase(part + ".pem");
+      properties[part + ".location"] = files.emplace_back(std::move(file)).path();
+    });
+  };
+  expected<void> given;
   // Before 2.8, librdkafka sends only the first certificate of inline PEM, but all of a file.
-  std::optional<memory_file> chain;
-  if (const auto pem = properties.extract("ssl.certificate.pem")) {
-    auto file = memory_file::make(pem.mapped());
-    if (!file)
-      return fail(file.error());
-    properties["ssl.certificate.location"] = chain.emplace(std::move(*file)).path();
-  }
+  if (properties.contains("ssl.certificate.pem"))
+    given = give_as_file("ssl.certificate", properties["ssl.certificate.pem"]);
+  // It reads the marks of trust only from a file.
+  if (const auto anchors = marked_trust_anchors(properties); anchors && given)
+    given = give_as_file("ssl.ca", *anchors);
+  if (!given)
+    return fail(given.error());
   auto client = make_conf(properties).and_then([&](conf_ptr conf) {
     install(conf.get());
     if (provider_) {

@@ -23,14 +23,14 @@ write_certs() {
   issue ca self "${authority[@]}"
   issue other-ca self "${authority[@]}"
   issue intermediate ca "${authority[@]}"
-  issue broker ca "${leaf[@]}" extendedKeyUsage=serverAuth subjectAltName=IP:127.0.0.1
+  issue broker intermediate "${leaf[@]}" extendedKeyUsage=serverAuth subjectAltName=IP:127.0.0.1
   issue stranger other-ca "${leaf[@]}" extendedKeyUsage=clientAuth
   for name in client client2; do
     issue "$name" intermediate "${leaf[@]}" extendedKeyUsage=clientAuth,serverAuth # For --control-listen too.
     cat intermediate.crt >>"$name.crt"
   done
   for name in ca other-ca intermediate; do mv "$name.crt" "$name.pem"; done
-  cat broker.key broker.crt >broker.pem
+  cat broker.key broker.crt intermediate.pem >broker.pem
   openssl pkcs8 -topk8 -in client.key -v2 aes-256-cbc -passout "pass:$key_password" -out client.pem
   cat client.crt >>client.pem
   openssl pkcs12 -export -name client -inkey client.key -in client.crt -passout "pass:$store_password" -out client.p12

@@ -97,6 +97,13 @@ BOOST_AUTO_TEST_CASE(tls_trusts_a_pem_file_inline_pem_or_a_pkcs12_store) {
                        cert_file("truststore.p12")));
 }
 
+BOOST_AUTO_TEST_CASE(a_trust_store_needs_no_root) {
+  BOOST_TEST(reads("tls", tls + "ssl.truststore.location=" + cert_file("intermediate.pem")));
+  BOOST_TEST(reads("tls", tls + "ssl.truststore.certificates=" + inline_pem("intermediate.pem")));
+  // A certificate without its issuer vouches only for what it has signed.
+  BOOST_TEST(fails_with(log_in("tls", tls + "ssl.ca.location=" + cert_file("stranger.crt")), errc::tls_failed, ""));
+}
+
 BOOST_AUTO_TEST_CASE(no_piece_of_a_tls_request_waits_for_an_ack_unless_the_user_asks) {
   for (const std::string asked : {"", "socket.nagle.disable=false"}) {
     const auto running = must(log_in("tls", tls + pem_trust() + asked));
