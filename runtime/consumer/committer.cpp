@@ -136,6 +136,7 @@ void committer::begin_if_due() {
     return;
   work.moves =
       std::ranges::any_of(work.commits, [this](const auto& entry) { return entry.second != stored_.at(entry.first); });
+  work.begun = context_->now;
   work.is_awaited = !waiters_.empty();
   for (auto& waiting : waiters_)
     waiting.is_covered = true;

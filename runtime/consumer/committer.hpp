@@ -55,7 +55,7 @@ private:
     std::uint64_t as_of = 0;
     bool is_awaited = false; ///< By a handover or a request.
     bool moves = false;      ///< It changes some offset.
-    instant begun = std::chrono::steady_clock::now();
+    instant begun{};
     cancel_flag cancelled = std::make_shared<std::atomic<bool>>(false);
   };
 

@@ -5,6 +5,8 @@
 #include <weir/runtime/offsets/start_plan.hpp>
 #include <weir/runtime/time.hpp>
 
+#include <memory>
+
 struct rd_kafka_s;
 
 namespace weir::detail::kafka {
@@ -15,6 +17,7 @@ struct partition_layout {
   bool has_leader = false;
   std::vector<std::int32_t> replicas; ///< The ids of their brokers.
   std::int32_t in_sync = 0;
+  std::int32_t leader = -1;
 };
 
 struct topic_layout {
@@ -24,42 +27,72 @@ struct topic_layout {
 
 using topic_map = std::map<std::string, topic_layout>;
 
-/// The questions that Weir asks Kafka. Each call blocks, for at most about the timeout, and any thread may make it.
-class cluster {
-public:
-  cluster(rd_kafka_s* client, client_log& log, cluster_memo& memo, milliseconds timeout)
-      : client_{client}, log_{&log}, memo_{&memo}, timeout_{timeout} {}
+/// Kafka's ids of topics, by name, in the form that its tools print.
+using topic_id_map = std::map<std::string, std::string>;
 
-  /// Waits for a new client's first connection. A refused certificate or login ends the wait early.
-  [[nodiscard]] expected<broker_list> reach() const;
+/// The questions that Weir asks Kafka. Each call blocks, for at most about `broker_timeout`, and any thread may make
+/// it. A missing right fails a call with `errc::denied`.
+class cluster_api {
+public:
+  virtual ~cluster_api() = default;
+
+  /// Waits for a new client's first connection. A refused certificate or login ends the wait early. `reads` only
+  /// spares Kafka a list of all topics.
+  [[nodiscard]] virtual expected<broker_list> reach(const selection& reads) const = 0;
 
   /// The topics of a selection. A named one that does not exist has a `problem`.
-  [[nodiscard]] expected<topic_map> topics(const selection& reads) const;
+  [[nodiscard]] virtual expected<topic_map> topics(const selection& reads) const = 0;
+
+  /// Gives none before librdkafka 2.3 or Kafka 2.8, and none for a topic that has a `problem` or no leader.
+  [[nodiscard]] virtual expected<topic_id_map> topic_ids(const topic_map& topics) const = 0;
 
   /// Gives `min.insync.replicas` of those topics that Kafka lets this client describe.
-  [[nodiscard]] std::map<std::string, std::int64_t> least_in_sync(const std::vector<std::string>& topics) const;
+  [[nodiscard]] virtual std::map<std::string, std::int64_t>
+  least_in_sync(const std::vector<std::string>& topics) const = 0;
 
-  /// These fail unless Kafka answers for every partition.
+  /// These fail unless Kafka answers for every partition. `first_at` gives `no_offset` where no record is that new.
+  [[nodiscard]] virtual expected<offset_map> beginnings(const partition_list& sources) const = 0;
+  [[nodiscard]] virtual expected<offset_map> ends(const partition_list& sources) const = 0;
+  [[nodiscard]] virtual expected<offset_map> first_at(const partition_list& sources, timestamp time) const = 0;
+
+  /// Leaves out partitions that have no commit.
+  [[nodiscard]] virtual expected<commit_map> committed(const partition_list& sources) const = 0;
+
+  /// Fails with `errc::commit_failed` if trying again may help. Any of the commits may have been stored all the same.
+  [[nodiscard]] virtual expected<void> commit(const commit_map& commits) const = 0;
+
+  /// The wall clock, by which records get their timestamps.
+  [[nodiscard]] virtual timestamp now() const = 0;
+};
+
+/// A `cluster_api` that a job on a side thread can take along by value.
+class cluster {
+public:
+  explicit cluster(std::shared_ptr<const cluster_api> api) : api_{std::move(api)} {}
+
+  /// Asks through a librdkafka client, which must outlive the calls.
+  cluster(rd_kafka_s* client, client_log& log, cluster_memo& memo, milliseconds timeout);
+
+  [[nodiscard]] expected<broker_list> reach(const selection& reads = {}) const { return api_->reach(reads); }
+  [[nodiscard]] expected<topic_map> topics(const selection& reads) const { return api_->topics(reads); }
+  [[nodiscard]] expected<topic_id_map> topic_ids(const topic_map& topics) const { return api_->topic_ids(topics); }
+
+  [[nodiscard]] std::map<std::string, std::int64_t> least_in_sync(const std::vector<std::string>& topics) const {
+    return api_->least_in_sync(topics);
+  }
+
+  /// These ask nothing if the list is empty.
   [[nodiscard]] expected<offset_map> ends(const partition_list& sources) const;
   [[nodiscard]] expected<log_bounds> bounds(const partition_list& sources) const { return bounds(sources, sources); }
   [[nodiscard]] expected<log_bounds> bounds(const partition_list& sources, const partition_list& with_ends) const;
   [[nodiscard]] expected<offset_map> first_at(const partition_list& sources, timestamp time) const;
-
-  /// Leaves out partitions that have no commit.
   [[nodiscard]] expected<commit_map> committed(const partition_list& sources) const;
-
-  /// Fails with `errc::commit_failed` if trying again may help, and with `errc::client_failed` if not.
   [[nodiscard]] expected<void> commit(const commit_map& commits) const;
 
-private:
-  [[nodiscard]] expected<broker_list> describe(bool all, const char* topic, topic_map& found) const;
-  [[nodiscard]] expected<offset_map> list_offsets(const partition_list& sources, std::int64_t query) const;
-  [[nodiscard]] error explain(int code, const std::string& doing) const;
+  [[nodiscard]] timestamp now() const { return api_->now(); }
 
-  rd_kafka_s* client_;
-  client_log* log_;
-  cluster_memo* memo_;
-  milliseconds timeout_;
+private:
+  std::shared_ptr<const cluster_api> api_;
 };
 
 /// Why a partition cannot be read at present, if it cannot.
