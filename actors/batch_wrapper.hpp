@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/batch.hpp>
+#include <weir/protocol/output.hpp>
 #include <weir/protocol/type_ids.hpp>
 
 #include <functional>
@@ -9,7 +9,23 @@
 namespace weir::detail {
 
 /// Makes the message that a receiver gets for a batch.
-using batch_wrapper = std::function<caf::message(const packed_batch&)>;
+class batch_wrapper {
+public:
+  batch_wrapper() = default;
+
+  template <class Function>
+    requires(!std::is_same_v<Function, batch_wrapper> && std::is_invocable_r_v<caf::message, Function&, const packed_batch&>)
+  batch_wrapper(Function wrap, std::string type = {}) : wrap_{std::move(wrap)}, type_{std::move(type)} {}
+
+  caf::message operator()(const packed_batch& packed) const { return wrap_(packed); }
+
+  /// The type of the message, for errors. Empty for one of Weir's own receivers.
+  [[nodiscard]] const std::string& type() const { return type_; }
+
+private:
+  std::function<caf::message(const packed_batch&)> wrap_;
+  std::string type_;
+};
 
 /// For Weir's own receivers.
 inline caf::message as_packed(const packed_batch& packed) {
@@ -18,9 +34,10 @@ inline caf::message as_packed(const packed_batch& packed) {
 
 template <class Key, class Value>
 batch_wrapper as_typed(std::shared_ptr<const codecs<Key, Value>> overrides = nullptr) {
-  return [overrides = std::move(overrides)](const packed_batch& packed) {
-    return caf::make_message(batch<Key, Value>{packed, overrides});
-  };
+  return {[overrides = std::move(overrides)](const packed_batch& packed) {
+            return caf::make_message(batch<Key, Value>{packed, overrides});
+          },
+          "weir::batch" + describe_types<Key, Value>()};
 }
 
 } // namespace weir::detail

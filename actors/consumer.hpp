@@ -44,9 +44,9 @@ public:
   }
 
   /// Adds a receiver that calls `function` for each record, as `each_record` does, on a thread of its own.
-  template <std::invocable<const record<Key, Value>&> Function>
-  void for_each(Function function) const {
-    auto handler = each_record<Key, Value>(std::move(function));
+  template <class Function>
+  void for_each(Function function, detail::record_result_check<Function, record<Key, Value>> check = {}) const {
+    auto handler = each_record<Key, Value>(std::move(function), check);
     attach_function([handler = std::make_shared<decltype(handler)>(std::move(handler)), overrides = overrides_](
                         const detail::packed_batch& packed) { (*handler)(batch<Key, Value>{packed, overrides}); });
   }
@@ -63,10 +63,11 @@ private:
 
   static caf::actor checked(const caf::actor& handle) { return handle; }
 
-  /// Does not compile if the actor's interface lacks the batch.
   template <class... Signatures>
   static caf::actor checked(const caf::typed_actor<Signatures...>& handle) {
-    return caf::actor_cast<caf::actor>(receiver<Key, Value>{handle});
+    static_assert(caf::detail::tl_subset_of<typename receiver<Key, Value>::signatures, typename caf::typed_actor<Signatures...>::signatures>::value,
+                  "a typed receiver needs weir::handles<void, weir::batch<Key, Value>>, with the sender's types");
+    return caf::actor_cast<caf::actor>(handle);
   }
 
   std::shared_ptr<const codecs<Key, Value>> overrides_;
@@ -75,8 +76,16 @@ private:
 /// Checks the options, connects, and fixes the start position. It blocks until Kafka has answered, so that a wrong
 /// option, an unreachable broker and an unknown topic or partition all show here.
 template <class Key, class Value>
+expected<consumer<Key, Value>> spawn_consumer(caf::actor_system& system, const consumer_options& options) {
+  static_assert(detail::has_codec<Key> && detail::has_codec<Value>,
+                "specialise weir::codec for the type of the key or value, or pass spawn_consumer a decoder for it");
+  return consumer<Key, Value>::spawn(system, options, {});
+}
+
+/// The same, with decoders in place of the types' codecs.
+template <class Key, class Value>
 expected<consumer<Key, Value>> spawn_consumer(caf::actor_system& system, const consumer_options& options,
-                                              codecs<Key, Value> overrides = {}) {
+                                              codecs<Key, Value> overrides) {
   return consumer<Key, Value>::spawn(system, options, std::move(overrides));
 }
 

@@ -34,7 +34,10 @@ template <class Key, class Value, class OutKey, class OutValue, class Base = sta
 class linked_stage : public Base {
 public:
   /// Becomes a receiver of `source`. Throws `std::invalid_argument` if that was given codecs.
-  void read(const consumer<Key, Value>& source) const {
+  template <class SourceKey, class SourceValue>
+  void read(const consumer<SourceKey, SourceValue>& source) const {
+    static_assert(std::is_same_v<record<SourceKey, SourceValue>, record<Key, Value>>,
+                  "a pool or resequencer must have the key and value types of the consumer that it reads");
     if (source.overrides_)
       throw std::invalid_argument{
           "weir: a pool or resequencer decodes by weir::codec; specialise that, and pass the consumer none"};
@@ -42,8 +45,10 @@ public:
   }
 
   /// Becomes the next stage of a pool or a resequencer.
-  template <class EarlierKey, class EarlierValue, class EarlierBase>
-  void read(const linked_stage<EarlierKey, EarlierValue, Key, Value, EarlierBase>& source) const {
+  template <class EarlierKey, class EarlierValue, class SourceKey, class SourceValue, class EarlierBase>
+  void read(const linked_stage<EarlierKey, EarlierValue, SourceKey, SourceValue, EarlierBase>& source) const {
+    static_assert(std::is_same_v<record<SourceKey, SourceValue>, record<Key, Value>>,
+                  "a pool or resequencer must have the key and value types of the output that it reads");
     this->read_from(source);
   }
 
@@ -51,6 +56,8 @@ public:
   /// that was derived from it. While there is none, the output waits.
   template <class Handle>
   void deliver_to(const Handle& next) const {
+    static_assert(has_codec<OutKey> && has_codec<OutValue>,
+                  "give weir::codec a decode for the types of the output, since the next stage reads them");
     this->hand_to(consumer<OutKey, OutValue>::checked(next), as_typed<OutKey, OutValue>());
   }
 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/errand.hpp>
 #include <weir/actors/hub.hpp>
-#include <weir/actors/network.hpp>
 #include <weir/actors/node_link.hpp>
 #include <weir/actors/pool.hpp>
 #include <weir/actors/pool_actor.hpp>
@@ -53,7 +52,7 @@ expected<void> pool_base::launch(caf::actor_system& system, const pool_options& 
 }
 
 expected<std::uint16_t> pool_base::listen(const std::string& address) const {
-  return publish(hub_ ? hub_ : actor(), address); // Without a network it fails, and says so.
+  return listen_for_nodes(hub_ ? hub_ : actor(), address); // Without a network it fails, and says so.
 }
 
 worker_node join_pool(caf::actor_system& system, const join_options& options, pool_work work) {

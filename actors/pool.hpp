@@ -22,14 +22,19 @@ template <class Key, class Value, class OutKey, class OutValue, class Handler>
 pool_work make_pool_work(Handler handler) {
   static_assert(has_codec<Key> && has_codec<Value>, "specialise weir::codec for the type of the key or value");
   constexpr bool has_output = std::is_invocable_v<Handler&, const record<Key, Value>&, output<OutKey, OutValue>&>;
-  auto handle = [handler = std::move(handler)](const packed_batch& piece,
-                                               const std::function<bool()>& is_wanted) mutable {
-    return output_access::run<Key, Value, OutKey, OutValue>(piece, nullptr, true, [&](const auto& next, auto& out) {
-      if (is_wanted())
-        return judge_with_output(*piece.receipt, next->offset, handler, out, *next);
-      return verdict::try_later("its worker has left").note(*piece.receipt, next->offset);
-    });
-  };
+  piece_handler handle;
+  if constexpr (has_output || std::is_invocable_v<Handler&, const record<Key, Value>&>)
+    handle = [handler = std::move(handler)](const packed_batch& piece, const std::function<bool()>& is_wanted) mutable {
+      return output_access::run<Key, Value, OutKey, OutValue>(piece, nullptr, true, [&](const auto& next, auto& out) {
+        if (is_wanted())
+          return judge_with_output(*piece.receipt, next->offset, handler, out, *next);
+        piece.receipt->note({next->offset, halt_cause::unread, {}});
+        return false;
+      });
+    };
+  else
+    static_assert(has_output, "a pool's handler must take a const weir::record<Key, Value>& and then, if it emits "
+                              "records, a weir::output<OutKey, OutValue>&, with the pool's types");
   return {std::move(handle), has_output,
           "a pool of " + describe_types<Key, Value>() +
               (has_output ? " to " + describe_types<OutKey, OutValue>() : "")};
@@ -57,14 +62,14 @@ worker_node join_pool(caf::actor_system& system, const join_options& options, po
 /// ended. It must not outlive its actor system.
 ///
 /// The handler takes a `const record<Key, Value>&` and, if it wants to, an `output<OutKey, OutValue>&`. It may block,
-/// and may return a `verdict`. Each worker has a thread and a copy of it. The output keeps the order of each
+/// and may return a `verdict` or an `expected`. Each worker has a thread and a copy of it. The output keeps the order of each
 /// partition's input.
 template <class Key, class Value, class OutKey = Key, class OutValue = Value>
 class pool : public detail::linked_stage<Key, Value, OutKey, OutValue, detail::pool_base> {
 public:
   /// See `spawn_pool`.
   template <class Handler>
-  static expected<pool> spawn(caf::actor_system& system, const pool_options& options, Handler handler) {
+  static expected<pool> spawn(caf::actor_system& system, const pool_options& options, Handler handler, detail::stage_result_check<Handler, output<OutKey, OutValue>, const record<Key, Value>> /*check*/ = {}) {
     pool spawned;
     return spawned.launch(system, options, detail::make_pool_work<Key, Value, OutKey, OutValue>(std::move(handler)))
         .map([&spawned] { return std::move(spawned); });
@@ -76,13 +81,13 @@ private:
 
 template <class Key, class Value, class OutKey = Key, class OutValue = Value, class Handler>
 expected<pool<Key, Value, OutKey, OutValue>> spawn_pool(caf::actor_system& system, const pool_options& options,
-                                                        Handler handler) {
-  return pool<Key, Value, OutKey, OutValue>::spawn(system, options, std::move(handler));
+                                                        Handler handler, detail::stage_result_check<Handler, output<OutKey, OutValue>, const record<Key, Value>> check = {}) {
+  return pool<Key, Value, OutKey, OutValue>::spawn(system, options, std::move(handler), check);
 }
 
 /// Works for a `pool` of the same types that listens on another node.
 template <class Key, class Value, class OutKey = Key, class OutValue = Value, class Handler>
-worker_node join_pool(caf::actor_system& system, const join_options& options, Handler handler) {
+worker_node join_pool(caf::actor_system& system, const join_options& options, Handler handler, detail::stage_result_check<Handler, output<OutKey, OutValue>, const record<Key, Value>> /*check*/ = {}) {
   return detail::join_pool(system, options, detail::make_pool_work<Key, Value, OutKey, OutValue>(std::move(handler)));
 }
 

@@ -3,6 +3,7 @@
 #include <weir/actors/pool_worker.hpp>
 #include <weir/actors/shell.hpp>
 #include <weir/runtime/threads/side_thread.hpp>
+#include <weir/runtime/time.hpp>
 
 namespace weir::detail {
 
@@ -47,7 +48,13 @@ void pool_worker::give(parcel work, std::function<void(parcel_result)> then) con
   seam::send_anonymously(
       actor_, make_errand(continuation{[own = desk_, work = std::move(work), then = std::move(then)] {
         const auto is_employed = [&own] { return !own->is_dismissed && (!own->session || own->session->holds()); };
-        auto result = handle_parcel(work, own->handler, is_employed, own->interceptors);
+        const auto until = deadline_after(std::chrono::steady_clock::now(), milliseconds{work.time_limit_ms});
+        bool is_first = true; // Each parcel must make progress.
+        const auto may_go_on = [&] {
+          return is_employed() &&
+                 (std::exchange(is_first, false) || work.time_limit_ms == 0 || std::chrono::steady_clock::now() < until);
+        };
+        auto result = handle_parcel(work, own->handler, may_go_on, own->interceptors);
         if (is_employed()) // Otherwise the pool has given the work to others, or is about to.
           then(std::move(result));
       }}));

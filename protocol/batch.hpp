@@ -28,6 +28,11 @@ public:
   batch(detail::packed_batch packed, std::shared_ptr<const codecs<Key, Value>> overrides)
       : packed_{std::move(packed)}, overrides_{std::move(overrides)} {}
 
+  // A move copies, because the sender learns that the handler has returned when the message's batch is destroyed.
+  batch(const batch&) = default;
+  batch& operator=(const batch&) = default;
+  ~batch() = default;
+
   [[nodiscard]] iterator begin() const { return {packed_, overrides_.get()}; }
   [[nodiscard]] std::default_sentinel_t end() const { return {}; }
 
@@ -62,13 +67,17 @@ private:
   std::shared_ptr<const codecs<Key, Value>> overrides_;
 };
 
-/// Makes a batch handler from a function of one record, which may return a `verdict`. If it throws, the actor lives on,
-/// the records before that one count as done, and delivery starts again from it. Stale batches are dropped unseen.
-template <class Key, class Value, std::invocable<const record<Key, Value>&> Function>
-auto each_record(Function function) {
-  return [function = std::move(function)](const batch<Key, Value>& records) mutable {
-    for (auto next = records.begin(); next != records.end() && !records.is_stale(); ++next)
-      detail::judge_record(*detail::batch_access::packed(records).receipt, next->offset, function, *next);
+/// Makes a batch handler from a function of one record, which may return a `verdict` or an `expected`. If it returns an
+/// error or throws, the actor lives on, the records before that one count as done, and delivery starts again from it.
+/// Stale batches are dropped unseen.
+template <class Key, class Value, class Function>
+auto each_record(Function function, detail::record_result_check<Function, record<Key, Value>> /*check*/ = {}) {
+  constexpr bool takes_record = std::is_invocable_v<Function&, const record<Key, Value>&>;
+  static_assert(takes_record, "the function must take a const weir::record<Key, Value>&, with the consumer's types");
+  return [function = std::move(function)]([[maybe_unused]] const batch<Key, Value>& records) mutable {
+    if constexpr (takes_record)
+      for (auto next = records.begin(); next != records.end() && !records.is_stale(); ++next)
+        detail::judge_record(*detail::batch_access::packed(records).receipt, next->offset, function, *next);
   };
 }
 

@@ -23,7 +23,9 @@ public:
       return;
     rest_ = packed.records->bytes();
     receipt_ = packed.receipt.get();
-    intercepts_ = receipt_->rules().interceptors != nullptr && !packed.is_derived;
+    progress_ = packed.progress.get();
+    is_derived_ = packed.is_derived;
+    intercepts_ = receipt_->rules().interceptors != nullptr && !is_derived_;
     current_.topic = packed.source.topic;
     current_.partition = packed.source.partition;
     ++*this;
@@ -39,6 +41,8 @@ public:
       const auto raw = record_block::read(rest_);
       if (raw.offset >= receipt_->limit())
         break;
+      if (progress_)
+        progress_->reach(raw.offset);
       raw_key_ = raw.key;
       ++index_;
       if (!receipt_->is_condemned(raw.offset) && (intercepts_ ? intercept_first(raw) : decode(raw)))
@@ -71,13 +75,20 @@ private:
 
   bool decode(const raw_record& raw) {
     current_.offset = raw.offset;
-    if (!raw.headers.empty() || !current_.headers.empty())
+    if (!raw.headers.empty() || !current_.headers.empty()) {
       unpack_headers(raw.headers, current_.headers);
+      if (raw.value == "" && !is_derived_ && is_unresolved_claim(current_.headers, receipt_->rules())) {
+        receipt_->note({raw.offset, halt_cause::rejected,
+                        "its value is in a claim-check file; give the consumer the interceptor check_out "
+                        "(--claim-dir), or keep_claims (--keep-claims) to pass the reference on"});
+        return false;
+      }
+    }
     if (!decode_part("key", raw.key, current_.key, overrides_ ? &overrides_->key : nullptr) ||
         !decode_part("value", raw.value, current_.value, overrides_ ? &overrides_->value : nullptr))
       return false;
     current_.timestamp.reset();
-    if (raw.timestamp >= 0)
+    if (raw.timestamp != -1)
       current_.timestamp.emplace(std::chrono::milliseconds{raw.timestamp});
 
     return true;
@@ -93,14 +104,19 @@ private:
     return attempt(name, "a codec", [&] { return run_codec(*bytes, out ? *out : out.emplace(), custom); });
   }
 
+  static halt_cause cause_for(errc code) {
+    if (code == errc::record_failed)
+      return halt_cause::rejected;
+    return code == errc::try_later ? halt_cause::deferred : halt_cause::malformed;
+  }
+
   /// Notes a failure in the receipt.
   bool attempt(const char* name, const char* actor, const auto& step) {
     try {
       const auto result = step();
       if (result)
         return true;
-      const auto cause = result.error().code == errc::try_later ? halt_cause::deferred : halt_cause::malformed;
-      receipt_->note({current_.offset, cause, std::string{name} + ": " + result.error().message});
+      receipt_->note({current_.offset, cause_for(result.error().code), std::string{name} + ": " + result.error().message});
     } catch (const std::exception& thrown) {
       receipt_->note({current_.offset, halt_cause::failed, std::string{actor} + " threw: " + thrown.what()});
     }
@@ -120,7 +136,9 @@ private:
   std::string_view rest_;
   std::optional<std::string_view> raw_key_;
   std::int64_t index_ = -1;
+  bool is_derived_ = false;
   bool intercepts_ = false;
+  batch_progress* progress_ = nullptr;
   receipt* receipt_ = nullptr;
   const codecs<Key, Value>* overrides_ = nullptr;
   value_type current_;

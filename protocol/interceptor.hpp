@@ -20,6 +20,11 @@ using interceptor = std::function<expected<bool>(raw_message&)>;
 
 using interceptor_chain = std::vector<interceptor>;
 
+/// An interceptor for a consumer that passes claim-checked records on as they are, without their values.
+struct keep_claims {
+  expected<bool> operator()(raw_message& /*message*/) const { return true; }
+};
+
 namespace detail {
 
 /// Null for an empty chain.

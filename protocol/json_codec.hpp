@@ -2,13 +2,16 @@
 #pragma once
 
 #include <weir/protocol/codec.hpp>
+#include <weir/protocol/json_numbers.hpp>
 #include <weir/protocol/json_text.hpp>
+
+#include <utility>
 
 namespace weir {
 
 /// A codec for a type that nlohmann-json can convert: `template <> struct weir::codec<order> : weir::json_codec<order>
 /// {};`. A record beyond the limits, or one that does not fit the type, is malformed, as is one for which `from_json`
-/// throws `std::invalid_argument`.
+/// throws `std::invalid_argument`. If the type has a `to_json`, that includes a number that its field cannot hold.
 template <class T, std::size_t MostBytes = most_codec_bytes, std::size_t MostDepth = most_codec_depth>
 struct json_codec {
   static expected<void> decode(std::string_view bytes, T& out) try {
@@ -16,7 +19,10 @@ struct json_codec {
     if (!document)
       return fail(document.error());
     out = document->template get<T>();
-    return {};
+    if constexpr (std::is_constructible_v<nlohmann::json, const T&>)
+      return detail::check_numbers_kept(*document, nlohmann::json(std::as_const(out)));
+    else
+      return {};
   } catch (const nlohmann::json::exception& problem) {
     return fail(errc::malformed_record, std::string{"it does not fit its type: "} + problem.what());
   } catch (const std::invalid_argument& problem) {
@@ -24,8 +30,9 @@ struct json_codec {
   }
 
   static expected<void> encode(const T& value, std::string& out) try {
-    out = nlohmann::json(value).dump();
-    return detail::check_json_text(out, limits);
+    const auto document = nlohmann::json(value);
+    out = document.dump();
+    return detail::check_json_text(out, limits).and_then([&] { return detail::check_numbers_finite(document); });
   } catch (const nlohmann::json::exception& problem) {
     return fail(errc::malformed_record, std::string{"it cannot be written as JSON: "} + problem.what());
   }

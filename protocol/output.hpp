@@ -18,6 +18,11 @@ struct output_access;
 template <class Key, class Value>
 class output {
 public:
+  /// What a handler emitted to a copy would be lost.
+  output(const output&) = delete;
+  output& operator=(const output&) = delete;
+  ~output() = default;
+
   /// Throws if a codec fails, which fails the record.
   void emit(const std::optional<Key>& key, const std::optional<Value>& value, const std::vector<header>& headers = {}) {
     auto raw = encoder_(key, value, headers, [&]<class T>(const T& part, std::string& out) {
@@ -37,6 +42,8 @@ public:
 
 private:
   friend struct detail::output_access;
+
+  output() = default;
 
   detail::record_encoder encoder_;
   detail::record_block records_;
@@ -78,6 +85,14 @@ bool judge_with_output(receipt& target, offset at, Handler& handler, Output& out
   else
     return judge_record(target, at, handler, arguments...);
 }
+
+template <class Handler, class Output, class... Arguments>
+concept stage_result_is_ignored = result_is_ignored<Handler, Arguments..., Output> ||
+    (!std::is_invocable_v<Handler&, Arguments&..., Output&> && result_is_ignored<Handler, Arguments...>);
+
+/// See `result_check`. `Arguments` are what the handler takes before its optional `Output`.
+template <class Handler, class Output, class... Arguments>
+using stage_result_check = result_check<stage_result_is_ignored<Handler, Output, Arguments...>>;
 
 std::string demangle(const std::type_info& type);
 

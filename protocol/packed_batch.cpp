@@ -2,14 +2,22 @@
 #include <weir/protocol/packed_batch.hpp>
 
 #include <weir/protocol/batch_iterator.hpp>
-
 #include <weir/protocol/wire.hpp>
+
+#include <algorithm>
 
 namespace weir::detail {
 
 namespace {
 
 constexpr std::uint8_t wire_version = 1;
+
+bool may_hold_claims(const record_block& records) {
+  for (auto rest = records.bytes(); !rest.empty();)
+    if (const auto next = record_block::read(rest); next.value == "" && !next.headers.empty())
+      return true;
+  return false;
+}
 
 } // namespace
 
@@ -54,8 +62,15 @@ expected<packed_batch> from_wire(std::string_view bytes) {
   return batch;
 }
 
-packed_batch after_interceptors(packed_batch batch) {
-  if (!batch.is_derived && batch.receipt->rules().interceptors) {
+bool is_unresolved_claim(const std::vector<header>& headers, const receipt::policy& rules) {
+  const auto keeps = [](const interceptor& next) { return next.target<keep_claims>() != nullptr; };
+  // A dead letter must stay readable, whatever its record was.
+  return std::ranges::count(headers, "weir.claim", &header::name) > 0 && headers.back().name != "weir.attempts" &&
+         (!rules.interceptors || std::ranges::none_of(*rules.interceptors, keeps));
+}
+
+packed_batch after_interceptors(packed_batch batch, bool will_be_decoded) {
+  if (!batch.is_derived && (batch.receipt->rules().interceptors || (will_be_decoded && may_hold_claims(*batch.records)))) {
     record_block kept;
     std::string headers;
     for (batch_iterator<std::string, std::string> next{batch, nullptr}; next != std::default_sentinel; ++next)

@@ -8,7 +8,7 @@
 
 namespace weir::detail {
 
-/// A batch before decoding. Copies share the records. Only a default-constructed one has null pointers.
+/// A batch before decoding. Copies share the records. Only a default-constructed one lacks records or a receipt.
 struct packed_batch {
   topic_partition source;
   weir::epoch epoch{};
@@ -16,6 +16,7 @@ struct packed_batch {
   std::shared_ptr<const record_block> records;
   std::shared_ptr<detail::receipt> receipt;
   bool is_derived = false; ///< A stage has made the records. They have their sources' offsets, and pass no interceptor.
+  std::shared_ptr<batch_progress> progress{}; ///< Null unless the sender has a deadline for it.
 };
 
 /// Of a pool or a stage, on one node.
@@ -32,7 +33,11 @@ std::string wire_head(const packed_batch& batch);
 /// Refuses damaged bytes, too many, and unknown versions. The result has a receipt of its own.
 expected<packed_batch> from_wire(std::string_view bytes);
 
-/// Runs the interceptors, and keeps what they made. The result counts as derived, so it passes none again.
-packed_batch after_interceptors(packed_batch batch);
+/// Runs the interceptors, and keeps what they made. The result counts as derived, so it passes none again. If it
+/// `will_be_decoded`, records whose values are still in claim-check files are rejected.
+packed_batch after_interceptors(packed_batch batch, bool will_be_decoded = false);
+
+/// Whether a record with an empty value stands for a claim-check file that no interceptor was given for.
+bool is_unresolved_claim(const std::vector<header>& headers, const receipt::policy& rules);
 
 } // namespace weir::detail

@@ -33,7 +33,7 @@ record<std::string, std::string> to_message(const raw_record& raw, std::string_v
                                            raw.offset,
                                            {},
                                            {}};
-  if (raw.timestamp >= 0)
+  if (raw.timestamp != -1)
     message.timestamp.emplace(std::chrono::milliseconds{raw.timestamp});
   unpack_headers(raw.headers, message.headers);
   return message;

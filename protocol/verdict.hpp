@@ -4,7 +4,12 @@
 #include <weir/protocol/receipt.hpp>
 
 #include <functional>
+#include <system_error>
 #include <type_traits>
+
+namespace caf {
+class error;
+} // namespace caf
 
 namespace weir {
 
@@ -40,14 +45,94 @@ private:
 
 namespace detail {
 
-/// Calls a record's handler, which may return a verdict. An exception is a retry. Returns whether the record is done.
+/// Whether an error says that something downstream is away, so that it is no failure of the record's own.
+inline bool is_outage(errc code) {
+  return code == errc::timed_out || code == errc::unreachable || code == errc::too_few_replicas ||
+         code == errc::try_later || code == errc::fenced;
+}
+
+/// The `expected` of Weir, of CAF or of the standard library.
+template <class Result>
+concept expected_like = requires(Result& result) {
+  result.error();
+  static_cast<bool>(result);
+};
+
+/// An error type whose empty value stands for success.
+template <class Result>
+concept optional_error = std::is_same_v<Result, caf::error> || std::is_same_v<Result, std::error_code>;
+
+/// A handler's result that says whether its record is done.
+template <class Result>
+concept judged_result = std::is_void_v<Result> || std::is_same_v<Result, verdict> || std::is_same_v<Result, error> ||
+                        std::is_same_v<Result, tl::unexpected<error>> || expected_like<Result> || optional_error<Result>;
+
+template <class Function, class... Arguments>
+concept result_is_ignored = std::is_invocable_v<Function&, Arguments&...> &&
+                            !judged_result<std::remove_cvref_t<std::invoke_result_t<Function&, Arguments&...>>>;
+
+/// As a default argument, it makes the compiler warn at the user's call. A warning from inside an installed header
+/// would be hidden.
+template <bool IsIgnored>
+struct result_check {};
+
+template <>
+struct result_check<true> {
+  [[deprecated("Weir ignores what this handler returns, so its record always counts as done; return nothing, a "
+               "weir::verdict or a weir::expected")]]
+  result_check() {} // NOLINT(modernize-use-equals-default): a trivial constructor is not called, so it would not warn.
+};
+
+template <class Function, class Record>
+using record_result_check = result_check<result_is_ignored<Function, const Record>>;
+
+template <class Error>
+verdict verdict_of_error(const receipt::policy& rules, const Error& reason) {
+  const std::string lead = "the handler failed: ";
+  if constexpr (std::is_same_v<Error, error>) {
+    // A call that timed out may have had its effect, so at-most-once delivery must not repeat it.
+    const bool waits = rules.drops_failed ? reason.code == errc::try_later : is_outage(reason.code);
+    return waits ? verdict::try_later(lead + reason.message) : verdict::retry(lead + reason.message);
+  } else if constexpr (requires { lead + reason.message(); }) {
+    return verdict::retry(lead + reason.message());
+  } else if constexpr (requires { lead + to_string(reason); }) {
+    return verdict::retry(lead + to_string(reason));
+  } else if constexpr (std::is_convertible_v<const Error&, std::string_view>) {
+    return verdict::retry(lead + std::string{reason});
+  } else {
+    return verdict::retry("the handler returned an error");
+  }
+}
+
+template <class Result>
+verdict verdict_of(const receipt::policy& rules, const Result& result) {
+  if constexpr (std::is_same_v<Result, verdict>) {
+    return result;
+  } else if constexpr (std::is_same_v<Result, error>) {
+    return verdict_of_error(rules, result);
+  } else if constexpr (std::is_same_v<Result, tl::unexpected<error>>) {
+    return verdict_of_error(rules, result.value());
+  } else if constexpr (optional_error<Result>) {
+    return result ? verdict_of_error(rules, result) : verdict::done();
+  } else if (!result) {
+    return verdict_of_error(rules, result.error());
+  } else if constexpr (requires { requires std::is_same_v<typename Result::value_type, verdict>; }) {
+    return *result;
+  } else {
+    return verdict::done();
+  }
+}
+
+/// Calls a record's handler. A verdict decides; an error result or an exception is a retry. Returns whether the record
+/// is done.
 template <class Function, class... Arguments>
 bool judge_record(receipt& target, offset at, Function& function, Arguments&... arguments) {
+  using result = std::remove_cvref_t<std::invoke_result_t<Function&, Arguments&...>>;
   try {
-    if constexpr (std::is_same_v<std::invoke_result_t<Function&, Arguments&...>, verdict>)
-      return function(arguments...).note(target, at);
+    if constexpr (std::is_void_v<result> || !judged_result<result>)
+      return static_cast<void>(function(arguments...)), true;
     else
-      return function(arguments...), true;
+      return verdict_of(target.rules(), function(arguments...)).note(target, at);
   } catch (const std::exception& thrown) {
     target.note({at, halt_cause::failed, std::string{"the handler threw: "} + thrown.what()});
   } catch (...) {

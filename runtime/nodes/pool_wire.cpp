@@ -4,7 +4,7 @@
 
 namespace weir::detail {
 
-WEIR_WIRE_FIELDS(parcel, x.id, x.worker, x.keeps_malformed, x.keeps_rejected, x.pieces)
+WEIR_WIRE_FIELDS(parcel, x.id, x.worker, x.keeps_malformed, x.keeps_rejected, x.pieces, x.keeps_failed, x.time_limit_ms)
 WEIR_WIRE_FIELDS(piece_result, x.left_out, x.halted, x.derived)
 WEIR_WIRE_FIELDS(parcel_result, x.id, x.pieces)
 

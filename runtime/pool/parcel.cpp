@@ -8,8 +8,10 @@ parcel_result handle_parcel(const parcel& work, const piece_handler& handler, co
   parcel_result result{work.id};
   for (auto piece : work.pieces) {
     const auto source = piece.receipt;
+    piece.progress = nullptr; // A pool keeps its own deadlines.
     piece.receipt = std::make_shared<receipt>(
         receipt::policy{.drops_malformed = work.keeps_malformed,
+                        .drops_failed = work.keeps_failed,
                         .buries_rejected = work.keeps_rejected,
                         .interceptors = interceptors ? interceptors : source->rules().interceptors});
     auto& next = result.pieces.emplace_back();

@@ -14,6 +14,8 @@ struct parcel {
   bool keeps_malformed = false; ///< Such a record is noted, and the worker goes on.
   bool keeps_rejected = false;
   std::vector<packed_batch> pieces{};
+  bool keeps_failed = false;
+  std::int64_t time_limit_ms = 0; ///< After this long the worker begins no further record, and answers. 0 for none.
 };
 
 struct piece_result {
@@ -31,7 +33,8 @@ struct parcel_result {
 /// Runs a pool's handler on each record, for as long as `is_wanted`. Each worker has a copy.
 using piece_handler = std::function<record_block(const packed_batch& piece, const std::function<bool()>& is_wanted)>;
 
-/// `interceptors` are for a parcel from another node; otherwise those of the pieces' receipts run.
+/// `interceptors` are for a parcel from another node; otherwise those of the pieces' receipts run. A record that
+/// `is_employed` does not allow is reported as `unread`.
 parcel_result handle_parcel(const parcel& work, const piece_handler& handler, const std::function<bool()>& is_employed,
                             const std::shared_ptr<const interceptor_chain>& interceptors);
 

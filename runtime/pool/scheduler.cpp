@@ -48,7 +48,8 @@ void scheduler::line_up(strand& target) {
   }
   const auto& first = target.pieces.front();
   target.state = phase::ready;
-  (first.losses > 0 ? suspects_ : ready_)[{first.whole->id, first.places.front()}] = &target;
+  auto& doubted = first.losses + 1 < options_.max_losses ? suspects_ : last_chances_;
+  (first.losses > 0 ? doubted : ready_)[{first.whole->id, first.places.front()}] = &target;
 }
 
 void scheduler::close_front(strand& target) {
@@ -66,8 +67,11 @@ instant scheduler::step(instant now) {
     expel_late(now);
     sweep(now);
   }
+  dispatch(last_chances_, parcel_kind::alone, now);
+  workers_.reserve_node(!last_chances_.empty());
   dispatch(suspects_, parcel_kind::suspect, now);
-  while (const auto worker = suspects_.empty() ? std::nullopt : workers_.choose(parcel_kind::probe))
+  const bool has_suspects = !suspects_.empty() || !last_chances_.empty();
+  while (const auto worker = has_suspects ? workers_.choose(parcel_kind::probe) : std::nullopt)
     ship(*worker, parcel_kind::probe, nullptr, now);
   dispatch(ready_, parcel_kind::plain, now);
   finish_jobs();
@@ -94,8 +98,10 @@ void scheduler::ship(worker_id worker, parcel_kind kind, strand* from, instant n
     const auto& rules = from->pieces.front().whole->batch.receipt->rules();
     work.keeps_malformed = rules.drops_malformed || rules.buries_malformed;
     work.keeps_rejected = rules.buries_rejected;
+    work.keeps_failed = rules.drops_failed;
+    work.time_limit_ms = time_slice().count();
     for (const auto& next : from->pieces) {
-      if (!work.pieces.empty() && (work.pieces.size() >= pieces_per_parcel_ || kind == parcel_kind::suspect ||
+      if (!work.pieces.empty() && (work.pieces.size() >= pieces_per_parcel_ || kind != parcel_kind::plain ||
                                    next.losses > 0 || is_unwanted(next)))
         break;
       next.whole->has_started = true;
@@ -103,8 +109,18 @@ void scheduler::ship(worker_id worker, parcel_kind kind, strand* from, instant n
     }
   }
   workers_.lend(worker, kind);
-  shipments_[work.id] = {worker, kind, from, work.pieces.size(), now};
+  const bool has_many = work.pieces.size() > 1 || (from && work.pieces.front().records->size() > 1);
+  shipments_[work.id] = {worker, kind, from, work.pieces.size(), now, never, has_many};
+  parcels_of_[worker].push_back(work.id);
+  start_clock(worker, now);
   effects_->send(worker.node, std::move(work));
+}
+
+/// A worker begins records during the time slice, and the last of them still gets the whole timeout.
+void scheduler::start_clock(worker_id worker, instant now) {
+  if (const auto& held = parcels_of_[worker]; !held.empty())
+    if (auto& first = shipments_.at(held.front()); first.due == never)
+      first.due = deadline_after(now, options_.work_timeout) + (first.has_many ? time_slice() : milliseconds{});
 }
 
 void scheduler::receive(node_id from, parcel_result result, instant now) {
@@ -115,6 +131,8 @@ void scheduler::receive(node_id from, parcel_result result, instant now) {
     return;
   const auto sent = shipments_.extract(found).mapped();
   workers_.repay(sent.worker, sent.kind);
+  std::erase(parcels_of_[sent.worker], result.id);
+  start_clock(sent.worker, now);
   if (!sent.from)
     return;
   pieces_per_parcel_ = now - sent.sent < quick ? std::min(pieces_per_parcel_ + 1, most_pieces) : 1;
@@ -168,7 +186,7 @@ void scheduler::finish_jobs() {
 bool scheduler::is_hungry() const {
   const auto capacity = workers_.capacity();
   // Only with key order can a later batch of a busy partition bring work for an idle worker.
-  return ready_.size() + suspects_.size() < capacity &&
+  return ready_.size() + suspects_.size() + last_chances_.size() < capacity &&
          (options_.order == pool_order::key || job_count_ < capacity + 2 * pieces_per_parcel_ * intakes_.size());
 }
 

@@ -68,6 +68,8 @@ private:
     strand* from = nullptr;
     std::size_t pieces = 0;
     instant sent;
+    instant due = never;  ///< Its time runs only once its worker has answered the parcels before it.
+    bool has_many = false; ///< It has more than one record.
   };
 
   struct intake {
@@ -82,12 +84,15 @@ private:
   void line_up(strand& target);
   void dispatch(queue& waiting, parcel_kind kind, instant now);
   void ship(worker_id worker, parcel_kind kind, strand* from, instant now);
+  void start_clock(worker_id worker, instant now);
+  [[nodiscard]] milliseconds time_slice() const { return std::min(options_.work_timeout, ages) / 4; }
   void close_front(strand& target);
   void finish_jobs();
 
   // scheduler_failures.cpp
   /// Returns whether the strand rests.
   bool follow_halt(strand& target, halt cause, instant now);
+  void take_back(node_id node, const std::function<bool(const shipment&)>& is_blamed, instant now);
   static void blame(strand& target, std::size_t pieces);
   void expel_late(instant now);
   void sweep(instant now);
@@ -103,6 +108,8 @@ private:
   std::unordered_map<std::string, strand> strands_;
   queue ready_;
   queue suspects_;
+  queue last_chances_; ///< Suspects that one more loss would reject.
+  std::map<worker_id, std::vector<std::uint64_t>> parcels_of_; ///< Each worker's shipments, oldest first.
   std::multimap<instant, strand*> resting_;
   std::map<std::uint64_t, shipment> shipments_;
   std::map<topic_partition, std::string> retries_;

@@ -20,7 +20,7 @@ bool scheduler::follow_halt(strand& target, halt cause, instant now) {
     if (cause.attempts >= rules.max_attempts)
       cause.cause = halt_cause::rejected;
   }
-  if (source.is_stale())
+  if (source.is_stale() || cause.cause == halt_cause::unread)
     return false;
   if (cause.cause == halt_cause::deferred || (cause.cause == halt_cause::failed && !rules.drops_failed)) {
     target.problem = fmt::format("the record in {} at offset {} is tried again: {}",
@@ -43,9 +43,14 @@ bool scheduler::follow_halt(strand& target, halt cause, instant now) {
 }
 
 void scheduler::lose_node(node_id node, bool has_said_goodbye, instant now) {
-  workers_.remove(node);
   if (!has_said_goodbye)
     workers_.doubt_all();
+  take_back(node, [has_said_goodbye](const shipment&) { return !has_said_goodbye; }, now);
+}
+
+void scheduler::take_back(node_id node, const std::function<bool(const shipment&)>& is_blamed, instant now) {
+  workers_.remove(node);
+  std::erase_if(parcels_of_, [node](const auto& entry) { return entry.first.node == node; });
   for (auto next = shipments_.begin(); next != shipments_.end();) {
     if (next->second.worker.node != node) {
       ++next;
@@ -54,7 +59,7 @@ void scheduler::lose_node(node_id node, bool has_said_goodbye, instant now) {
     const auto lost = shipments_.extract(next++).mapped();
     if (!lost.from)
       continue;
-    if (!has_said_goodbye)
+    if (is_blamed(lost))
       blame(*lost.from, lost.pieces);
     if (const auto losses = lost.from->pieces.front().losses; losses >= options_.max_losses)
       follow_halt(*lost.from,
@@ -77,8 +82,13 @@ void scheduler::blame(strand& target, std::size_t pieces) {
 }
 
 void scheduler::expel_late(instant now) {
-  while (!shipments_.empty() && now - shipments_.begin()->second.sent > options_.work_timeout) {
-    const auto late = shipments_.begin()->second;
+  const auto is_late = [now](const shipment& next) { return now > next.due; };
+  for (auto found = shipments_.begin(); found != shipments_.end();) {
+    if (!is_late(found->second)) {
+      ++found;
+      continue;
+    }
+    const auto late = found->second;
     const auto* first = late.from ? &late.from->pieces.front() : nullptr;
     effects_->expel(late.worker.node,
                     fmt::format("it has not answered{} within work_timeout, which is {}",
@@ -86,7 +96,9 @@ void scheduler::expel_late(instant now) {
                                                     first->records->first().value)
                                       : "",
                                 format_duration(options_.work_timeout)));
-    lose_node(late.worker.node, false, now);
+    workers_.doubt_all();
+    take_back(late.worker.node, is_late, now); // What else the node had was in time, or had not been begun.
+    found = shipments_.begin();
   }
 }
 
@@ -142,7 +154,7 @@ void scheduler::give_back(const std::set<const job*>& unwanted, const std::set<c
       waiting.push_back(entry.second);
     return is_over;
   });
-  for (auto* line : {&ready_, &suspects_})
+  for (auto* line : {&ready_, &suspects_, &last_chances_})
     for (const auto& [rank, target] : std::exchange(*line, {}))
       waiting.push_back(target);
   for (auto* target : waiting)

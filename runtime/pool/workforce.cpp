@@ -25,23 +25,41 @@ void workforce::doubt_all() {
   ++doubts_;
 }
 
+void workforce::reserve_node(bool is_wanted) {
+  reserved_.reset();
+  if (!is_wanted)
+    return;
+  // The node with the fewest parcels only gets rid of more, so the choice is steady.
+  for (const auto& [id, node] : nodes_)
+    if ((node.is_remote || remote_nodes_ == 0) && (!reserved_ || node.parcels < nodes_.at(*reserved_).parcels))
+      reserved_ = id;
+}
+
+bool workforce::takes(node_id node, parcel_kind kind) const {
+  const auto& state = nodes_.at(node);
+  const bool is_proven = !state.is_remote || state.proven_at == doubts_;
+  if (kind == parcel_kind::probe)
+    return !is_proven && !state.has_probe;
+  const bool is_open = !state.is_exclusive && reserved_ != node;
+  if (kind == parcel_kind::plain)
+    return is_open;
+  // What may have killed a process runs in the source's only if there is no other.
+  return is_proven && (state.is_remote || remote_nodes_ == 0) &&
+         (kind == parcel_kind::alone ? state.parcels == 0 : is_open && !state.has_suspect);
+}
+
 std::optional<worker_id> workforce::choose(parcel_kind kind) const {
-  for (const auto& [rank, worker] : free_) {
-    if (kind == parcel_kind::plain)
+  for (const auto& [rank, worker] : free_)
+    if (takes(worker.node, kind))
       return worker;
-    const auto& node = nodes_.at(worker.node);
-    const bool is_proven = !node.is_remote || node.proven_at == doubts_;
-    // What may have killed a process runs in the source's only if there is no other.
-    const bool takes_suspect = is_proven && !node.has_suspect && (node.is_remote || remote_nodes_ == 0);
-    if (kind == parcel_kind::suspect ? takes_suspect : !is_proven && !node.has_probe)
-      return worker;
-  }
   return std::nullopt;
 }
 
 void workforce::lend(worker_id worker, parcel_kind kind) {
   auto& node = nodes_.at(worker.node);
+  ++node.parcels;
   node.has_suspect = node.has_suspect || kind == parcel_kind::suspect;
+  node.is_exclusive = node.is_exclusive || kind == parcel_kind::alone;
   if (kind == parcel_kind::probe)
     std::tie(node.has_probe, node.probed_at) = std::pair{true, doubts_};
   set_load(worker, workers_.at(worker).first + 1);
@@ -49,7 +67,9 @@ void workforce::lend(worker_id worker, parcel_kind kind) {
 
 void workforce::repay(worker_id worker, parcel_kind kind) {
   auto& node = nodes_.at(worker.node);
+  --node.parcels;
   node.has_suspect = node.has_suspect && kind != parcel_kind::suspect;
+  node.is_exclusive = node.is_exclusive && kind != parcel_kind::alone;
   if (kind == parcel_kind::probe)
     std::tie(node.has_probe, node.proven_at) = std::pair{false, node.probed_at};
   set_load(worker, workers_.at(worker).first - 1);

@@ -27,6 +27,7 @@ enum class parcel_kind : std::uint8_t {
   plain,
   suspect, ///< One record, which a lost worker had. A node has one at a time, so that its death names the culprit.
   probe,   ///< After a loss, a node gets no suspect before it has answered one: the same fault may have cut it off.
+  alone,   ///< A suspect that one more loss would reject. Its node has nothing else, so that no other record is the cause.
 };
 
 /// A pool's workers, and their credit.
@@ -39,6 +40,9 @@ public:
   void remove(node_id node);
   /// Makes every remote node answer a probe that is sent from now on.
   void doubt_all();
+
+  /// While `is_wanted`, one node gets no more records, so that it becomes free for a parcel that must be alone.
+  void reserve_node(bool is_wanted);
 
   /// The worker with the fewest parcels that has waited longest, if any may take one of this kind.
   [[nodiscard]] std::optional<worker_id> choose(parcel_kind kind) const;
@@ -56,6 +60,8 @@ private:
     bool is_remote = false;
     bool has_suspect = false;
     bool has_probe = false;
+    bool is_exclusive = false; ///< It has a parcel that must be alone.
+    std::size_t parcels = 0;
     std::uint64_t probed_at = 0; ///< These two are values of `doubts_`.
     std::uint64_t proven_at = 0;
   };
@@ -63,12 +69,14 @@ private:
   /// Its parcels, and when that number last changed.
   using standing = std::pair<std::size_t, std::uint64_t>;
 
+  [[nodiscard]] bool takes(node_id node, parcel_kind kind) const;
   void set_load(worker_id worker, std::size_t load);
 
   std::size_t credit_;
   std::map<node_id, node_state> nodes_;
   std::map<worker_id, standing> workers_;
   std::map<standing, worker_id> free_;
+  std::optional<node_id> reserved_;
   std::size_t remote_nodes_ = 0;
   std::size_t busy_ = 0;
   std::uint64_t changes_ = 0;

@@ -42,7 +42,7 @@ void resequencer_core::advance(instant now) {
 
 void resequencer_core::admit(packed_batch batch, completion then, instant now) {
   advance(now);
-  const auto held = std::make_shared<input>(input{after_interceptors(std::move(batch)), {}, std::move(then)});
+  const auto held = std::make_shared<input>(input{after_interceptors(std::move(batch), true), {}, std::move(then)});
   for (auto rest = held->batch.records->bytes(); !rest.empty();)
     held->records.push_back(record_block::read(rest));
   receipts_.insert(held->batch.receipt);

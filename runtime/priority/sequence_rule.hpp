@@ -28,6 +28,9 @@ sequence_rule make_sequence_rule(Function function,
                                  const std::shared_ptr<const codecs<Key, Value>>& overrides = nullptr) {
   using typed = record<Key, Value>;
   constexpr bool compares = std::is_invocable_v<const Function&, const typed&, const typed&>;
+  constexpr bool fits = compares || std::is_invocable_r_v<std::optional<std::int64_t>, const Function&, const typed&>;
+  static_assert(fits, "a resequencer's function must compare two const weir::record<Key, Value>&, or give the number "
+                      "of one, with the resequencer's types");
   sequence_rule rule;
   rule.read = [function, overrides](const packed_batch& packed) {
     std::vector<sort_key> keys;
@@ -36,7 +39,7 @@ sequence_rule make_sequence_rule(Function function,
       if constexpr (compares) {
         std::ignore = function;
         keys.push_back({index, 0, std::make_shared<const typed>(*next)});
-      } else {
+      } else if constexpr (fits) {
         auto add_number = [&](const typed& one) {
           if (const std::optional<std::int64_t> number = function(one))
             keys.push_back({index, *number});
