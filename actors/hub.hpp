@@ -10,10 +10,12 @@ class logger;
 
 namespace weir::detail {
 
+class frame_connection;
+
 /// A node that has joined.
 struct peer {
   std::uint64_t session = 0;
-  caf::actor handle;
+  std::shared_ptr<frame_connection> connection;
   std::string name;
   std::uint32_t workers = 0;
 };

@@ -1,95 +1,98 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/network.hpp>
 
+#include <weir/actors/port_address.hpp>
 #include <weir/config/values.hpp>
-#include <weir/protocol/text.hpp>
 #include <weir/protocol/type_ids.hpp>
-#include <weir/runtime/network/address.hpp>
-#include <weir/runtime/network/node_identity.hpp>
-#include <weir/runtime/network/socket_watch.hpp>
+#include <weir/runtime/logger.hpp>
+#include <weir/runtime/network/port_listener.hpp>
+#include <weir/runtime/network/relay.hpp>
 
 #include <caf/all.hpp>
 #include <caf/io/middleman.hpp>
+#include <caf/io/scribe.hpp>
 #include <caf/openssl/manager.hpp>
-#include <caf/openssl/publish.hpp>
-#include <spdlog/fmt/fmt.h>
 
+// CAF's own listeners take any number of connections, and let every peer send to any actor that it can guess. So Weir
+// makes the connections, and relays those that it has admitted to CAF through a pair of sockets.
 namespace weir {
 
 using namespace detail;
 
 namespace {
 
-bool has_mutual_tls(caf::actor_system& system) {
-  return system.has_openssl_manager() && seam::has_certificate(system.config());
-}
+/// The threads that serve one actor system's control connections.
+struct control_threads {
+  std::vector<std::shared_ptr<port_listener>> listeners;
+  connection_threads outgoing;
+};
 
-/// CAF's connection timeout does not free a socket that has bytes left to send, or whose TLS handshake is under way,
-/// and the system's destructor would wait for that peer. CAF lists such sockets nowhere, so they are found by their
-/// address.
-void watch_connections(caf::actor_system& system, socket_end end, const host_port& address) {
-  const auto option = [&system](const std::string& name, auto fallback) {
-    return caf::get_or(system.config(), seam::option_name("middleman." + name), fallback);
-  };
-  const auto beat = option("heartbeat-interval", caf::timespan{});
-  const auto timeout = option("connection-timeout", caf::timespan{});
-  if (beat.count() <= 0 || timeout.count() <= 0 || option("manual-multiplexing", false))
-    return;
-  // CAF checks once a beat, and so comes first where it can.
-  const auto limit = duration_cast<std::chrono::milliseconds>(timeout + 2 * beat);
-  system.middleman().run_later([limit, end, address] {
-    // NOLINTNEXTLINE(clang-diagnostic-exit-time-destructors): it ends with the network's thread, not with the process.
-    thread_local socket_watch watch{limit}; // One for each system, which lasts until its last socket is closed.
-    watch.add(end, address);
+/// Runs `use` on the middleman's thread. That ends after CAF has closed its last socket, and these threads end with it.
+void with_control_threads(caf::actor_system& system, std::function<void(control_threads&)> use) {
+  system.middleman().run_later([use = std::move(use)] {
+    // NOLINTNEXTLINE(clang-diagnostic-exit-time-destructors): it ends with the middleman's thread, not the process.
+    thread_local control_threads threads;
+    use(threads);
   });
 }
 
-/// Readies `system` for a connection. Gives the address with its host as a number, so that CAF uses the one that was
-/// checked.
-expected<host_port> prepare_for(caf::actor_system& system, const std::string& text, const char* doing) {
-  if (!system.has_middleman())
-    return fail(errc::invalid_option,
-                "the actor system has no network; call weir::use_network(config) before it is made");
+template <class Value>
+Value middleman_option(const caf::actor_system& system, const std::string& name) {
+  return caf::get_or(system.config(), seam::option_name("middleman." + name), Value{});
+}
+
+/// CAF's connection timeout does not free a socket that has bytes left to send, and the system's destructor would wait
+/// for that peer. CAF checks once a beat, and so comes first where it can.
+milliseconds silence_limit(const caf::actor_system& system) {
+  const auto beat = middleman_option<caf::timespan>(system, "heartbeat-interval");
+  const auto timeout = middleman_option<caf::timespan>(system, "connection-timeout");
+  return beat.count() > 0 && timeout.count() > 0 ? duration_cast<milliseconds>(timeout + 2 * beat) : ages;
+}
+
+expected<port_address> resolve_control_port(caf::actor_system& system, const std::string& address, const char* doing) {
+  if (middleman_option<bool>(system, "manual-multiplexing"))
+    return fail(errc::invalid_option, "control connections need the middleman's own thread; turn manual-multiplexing off");
   seam::close_broker_at_end(system);
-  return resolve_address(text).and_then([&](const host_port& found) -> expected<host_port> {
-    if (is_loopback(found.host) || has_mutual_tls(system))
-      return found;
-    return fail(errc::invalid_option,
-                fmt::format("{} {} goes beyond loopback, which needs mutual TLS; give a certificate, its key and a CA",
-                            doing, printable(text)));
+  return resolve_port(system, address, doing);
+}
+
+/// The two ends of a relay.
+struct relay_ends {
+  caf::io::scribe_ptr for_caf;
+  std::shared_ptr<connection> local;
+};
+
+expected<relay_ends> make_relay_ends(caf::actor_system& system) {
+  auto ends = make_socket_pair();
+  if (!ends)
+    return fail(ends.error());
+  return relay_ends{system.middleman().backend().new_scribe(ends->first.release()),
+                    std::make_shared<connection>(std::move(ends->second))};
+}
+
+/// Gives CAF a connection that the other side has admitted, and waits for CAF's handshake.
+expected<caf::actor> find_actor(caf::actor_system& system, const std::shared_ptr<connection>& peer, std::uint16_t port,
+                                milliseconds timeout) {
+  auto ends = make_relay_ends(system);
+  if (!ends)
+    return fail(ends.error());
+  with_control_threads(system, [peer, local = ends->local, silence = silence_limit(system)](control_threads& threads) {
+    threads.outgoing.start(peer, [=] { relay(*peer, *local, silence); });
   });
-}
-
-/// CAF's own `remote_actor` would wait for ever for a peer that says nothing.
-tl::expected<caf::actor, caf::error> find_actor(caf::actor_system& system, const host_port& at,
-                                                std::chrono::milliseconds timeout) {
-  using std::chrono::steady_clock;
-  const auto middleman =
-      has_mutual_tls(system) ? system.openssl_manager().actor_handle() : system.middleman().actor_handle();
+  expected<caf::actor> found = fail(errc::unreachable, "no actor is published there");
   caf::scoped_actor self{system};
-  const auto start = steady_clock::now();
-  for (auto left = timeout; left.count() > 0;
-       left = timeout - duration_cast<std::chrono::milliseconds>(steady_clock::now() - start)) {
-    tl::expected<caf::actor, caf::error> found;
-    seam::request(self, middleman, left, caf::connect_atom_v, at.host, at.port)
-        .receive([&](const caf::node_id&, const caf::strong_actor_ptr& remote,
-                     const std::set<std::string>&) { found = caf::actor_cast<caf::actor>(remote); },
-                 [&](const caf::error& reason) { found = tl::unexpected{reason}; });
-    // CAF takes a connection for timed out at any heartbeat that comes before the peer's first answer.
-    if (found || found.error() != caf::sec::connection_timeout)
-      return found;
-  }
-  return tl::unexpected{caf::error{caf::sec::request_timeout}};
-}
-
-std::string explain_failed_connect(const caf::error& reason, bool is_secure, std::chrono::milliseconds timeout) {
-  if (reason == caf::sec::cannot_connect_to_node)
-    return is_secure ? "nothing listens there, or TLS failed" : "nothing listens there";
-  return (reason == caf::sec::request_timeout ? "it did not answer within " + format_duration(timeout)
-                                              : "it ended the connection") +
-         (is_secure
-              ? "; both sides need TLS, and a certificate from the other's CA; the listener's must allow serverAuth"
-              : "; it may need TLS, or be no CAF node");
+  seam::request(self, seam::protocol_broker(system), timeout, caf::connect_atom_v, std::move(ends->for_caf), port)
+      .receive(
+          [&](const caf::node_id&, const caf::strong_actor_ptr& remote, const std::set<std::string>&) {
+            if (remote)
+              found = caf::actor_cast<caf::actor>(remote);
+          },
+          [&](const caf::error& reason) {
+            peer->cut();
+            found = fail(reason == caf::sec::connection_timeout ? errc::try_later : errc::unreachable,
+                         "CAF's handshake failed: " + seam::render(system, reason));
+          });
+  return found;
 }
 
 } // namespace
@@ -97,8 +100,7 @@ std::string explain_failed_connect(const caf::error& reason, bool is_secure, std
 expected<void> use_network(caf::actor_system_config& config, const std::optional<tls_files>& tls) {
   seam::load_module<caf::io::middleman>(config);
   seam::use_random_node_id(config);
-  // These close the connection to a peer that is gone. Pools and regions notice that sooner, by heartbeats of their
-  // own.
+  // These close the control connection to a peer that is gone. Pools and regions have heartbeats of their own.
   config.set(seam::option_name("middleman.heartbeat-interval"), caf::timespan{std::chrono::seconds{1}});
   config.set(seam::option_name("middleman.connection-timeout"), caf::timespan{std::chrono::seconds{8}});
   if (!tls)
@@ -113,32 +115,50 @@ expected<void> use_network(caf::actor_system_config& config, const std::optional
 }
 
 expected<std::uint16_t> publish(const caf::actor& target, const std::string& address,
-                                const std::vector<std::string>& /*controllers*/) {
+                                const std::vector<std::string>& controllers) {
   auto& system = target.home_system();
-  return prepare_for(system, address, "listening on").and_then([&](const host_port& at) -> expected<std::uint16_t> {
-    const auto port = has_mutual_tls(system) ? caf::openssl::publish(target, at.port, at.host.c_str(), true)
-                                             : system.middleman().publish(target, at.port, at.host.c_str(), true);
-    if (!port)
-      return fail(
-          errc::client_failed,
-          fmt::format("cannot listen on {}: the port is in use or reserved, or the address is not this machine's",
-                      printable(address)));
-    watch_connections(system, socket_end::local, {at.host, *port});
-    return *port;
-  });
+  const auto port = resolve_control_port(system, address, "listening on");
+  if (!port)
+    return fail(port.error());
+  if (!controllers.empty() && !port->tls)
+    return fail(errc::invalid_option, "the names that may send commands are those of certificates, which needs mutual "
+                                      "TLS; give a certificate, its key and a CA");
+  if (std::ranges::find(controllers, "") != controllers.end())
+    return fail(errc::invalid_option, "a name that may send commands is empty; give a certificate's common name");
+  const auto serve = [&system, target, broker = seam::protocol_broker(system),
+                      silence = silence_limit(system)](const std::shared_ptr<connection>& peer) {
+    if (auto ends = make_relay_ends(system)) {
+      seam::send_anonymously(broker, caf::make_message(caf::publish_atom_v, std::move(ends->for_caf),
+                                                       local_port(peer->socket()),
+                                                       caf::actor_cast<caf::strong_actor_ptr>(target),
+                                                       std::set<std::string>{}));
+      relay(*peer, *ends->local, silence);
+    }
+  };
+  return port_listener::open(port->at, {port_kind::commands, port->tls, controllers},
+                             {serve, [log = logger{nullptr}](const std::string& line) { log.warn(line); }})
+      .map([&system](const std::shared_ptr<port_listener>& listener) {
+        with_control_threads(system, [listener](control_threads& threads) { threads.listeners.push_back(listener); });
+        return listener->port();
+      });
 }
 
 expected<caf::actor> connect(caf::actor_system& system, const std::string& address, std::chrono::milliseconds timeout) {
-  return prepare_for(system, address, "connecting to").and_then([&](const host_port& at) {
-    watch_connections(system, socket_end::peer, at);
-    const auto found = find_actor(system, at, timeout);
-    return found && *found
-               ? expected<caf::actor>{*found}
-               : fail(errc::unreachable,
-                      fmt::format("cannot connect to {}: {}", printable(address),
-                                  found ? "no actor is published there"
-                                        : explain_failed_connect(found.error(), has_mutual_tls(system), timeout)));
-  });
+  const auto port = resolve_control_port(system, address, "connecting to");
+  if (!port)
+    return fail(port.error());
+  const auto deadline = deadline_after(std::chrono::steady_clock::now(), timeout);
+  for (auto left = timeout;;) {
+    auto found = connect_to_port(*port, port_kind::commands, left).and_then([&](const auto& peer) {
+      return find_actor(system, peer, port->at.port, std::min(left, ages));
+    });
+    if (found)
+      return found;
+    left = duration_cast<milliseconds>(deadline - std::chrono::steady_clock::now());
+    // CAF takes a connection for timed out at any heartbeat that comes before the peer's first answer.
+    if (found.error().code != errc::try_later || left.count() <= 0)
+      return fail(cannot_connect(address, found.error()));
+  }
 }
 
 expected<json_reply> ask(const caf::actor& consumer, std::string text, std::chrono::milliseconds timeout) {

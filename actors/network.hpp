@@ -23,7 +23,7 @@ struct tls_files {
 };
 
 /// Loads CAF's middleman and, with `tls`, its OpenSSL module. Call it before the actor system is made. It reads and
-/// checks the files once: CAF would read them for each connection, and end the process if that failed.
+/// checks the files once.
 expected<void> use_network(caf::actor_system_config& config, const std::optional<tls_files>& tls = std::nullopt);
 
 /// Returns the port, which the system chooses if the address has 0. Only with TLS may it be other than loopback.

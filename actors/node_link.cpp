@@ -3,18 +3,20 @@
 
 #include <weir/actors/alarm.hpp>
 #include <weir/actors/errand.hpp>
-#include <weir/actors/network.hpp>
+#include <weir/actors/port_address.hpp>
 #include <weir/actors/shell.hpp>
 #include <weir/config/settings.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/kafka/library.hpp>
 #include <weir/runtime/logger.hpp>
-#include <weir/runtime/nodes/frame.hpp>
+#include <weir/runtime/nodes/frame_connection.hpp>
+#include <weir/runtime/threads/side_thread.hpp>
 
 #include <spdlog/fmt/fmt.h>
 #include <unistd.h>
 
 #include <random>
+#include <thread>
 
 namespace weir {
 
@@ -24,10 +26,11 @@ namespace {
 
 using std::chrono::steady_clock;
 
+/// Containers may share both the host name and the process id, so a random number tells them apart in the log.
 std::string own_name() {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  return fmt::format("{}/{}", host.data(), getpid());
+  return fmt::format("{}/{}/{:04x}", host.data(), getpid(), std::random_device{}() & 0xffffU);
 }
 
 class link_state {
@@ -41,7 +44,7 @@ public:
   link_state& operator=(const link_state&) = delete;
 
   ~link_state() {
-    service_.reset();
+    disconnect("it was told to stop");
     ending_->set_value(outcome_);
   }
 
@@ -51,23 +54,17 @@ public:
             [](const errand_message& message) {
               if (const auto* next = errand_as<continuation>(message))
                 next->run();
-            },
-            [this](const node_message& message) { take(message.bytes); }};
+            }};
   }
 
 private:
-  void tell(const frame& message) {
-    if (source_)
-      seam::send(self_, source_, node_message{pack_frame(message)});
-  }
-
   void tick() {
     if (!source_ && steady_clock::now() >= retry_at_)
       join();
     else if (source_ && !lease_->holds())
       leave("it has been silent for " + format_duration(lease_->term()));
     else if (service_)
-      tell({frame_kind::beat, session_});
+      source_->send({frame_kind::beat, session_});
     seam::send_later(self_,
                      service_ ? std::min(lease_->term() / 10, milliseconds{500})
                               : std::min(options_.backoff, milliseconds{100}),
@@ -76,21 +73,38 @@ private:
 
   /// It blocks, but there is no work meanwhile.
   void join() {
-    const auto found = connect(self_->system(), options_.address, std::chrono::seconds{3});
-    if (!found && found.error().code == errc::invalid_option) {
-      end(fail(found.error()));
-    } else if (!found) {
-      back_off(found.error().message);
-    } else {
-      source_ = *found;
-      session_ = std::uint64_t{random_()} << 32U | random_();
-      lease_ = std::make_shared<lease>(default_silence);
-      seam::monitor(self_, source_, [this](const caf::actor_addr& address, const caf::error&) {
-        if (source_ && address == source_.address())
-          leave("it has ended, or the connection is lost");
+    const auto found = resolve_port(self_->system(), options_.address, "connecting to").and_then([this](const auto& port) {
+      return connect_to_port(port, port_kind::nodes, std::chrono::seconds{5}).map_error([this](const error& reason) {
+        return cannot_connect(options_.address, reason);
       });
-      tell({frame_kind::hello, session_, static_cast<std::uint64_t>(options_.workers), hello_});
-    }
+    });
+    if (found)
+      begin_session(*found);
+    else if (found.error().code == errc::unreachable)
+      back_off(found.error().message);
+    else
+      end(fail(found.error()));
+  }
+
+  void begin_session(std::shared_ptr<connection> admitted) {
+    source_ = std::make_shared<frame_connection>(std::move(admitted));
+    session_ = std::uint64_t{random_()} << 32U | random_();
+    lease_ = std::make_shared<lease>(default_silence);
+    source_->send({frame_kind::hello, session_, static_cast<std::uint64_t>(options_.workers), hello_});
+    using arrival = std::optional<std::string>; // A frame, or the end of the connection.
+    const auto report = back_at<arrival>(self_, [this, session = session_](const arrival& bytes) {
+      if (!source_ || session != session_)
+        return;
+      if (bytes)
+        take(*bytes);
+      else
+        leave("it has ended, or the connection is lost");
+    });
+    reader_ = std::jthread{[source = source_, report] {
+      name_thread("weir.peer");
+      source->run(report);
+      report(std::nullopt);
+    }};
   }
 
   void take(std::string_view bytes) {
@@ -102,7 +116,7 @@ private:
         end(fail(reason.code, "cannot join " + printable(options_.address) + ": " + reason.message));
       else
         leave(reason.message);
-    } else if (source_ && message->session == session_ && lease_->holds()) {
+    } else if (message->session == session_ && lease_->holds()) {
       lease_->renew();
       follow(*message);
     }
@@ -114,9 +128,8 @@ private:
       failures_ = 0;
       problem_.clear();
       log_.info("joined " + options_.address);
-      const auto send = [own = self_->address(), source = source_, session = session_](std::uint64_t channel,
-                                                                                       std::string_view body) {
-        seam::send_as(own, source, node_message{pack_frame({frame_kind::payload, session, channel, body})});
+      const auto send = [source = source_, session = session_](std::uint64_t channel, std::string_view body) {
+        source->send({frame_kind::payload, session, channel, body});
       };
       service_ = make_({self_, send, lease_, share_interceptors(options_.interceptors)});
     } else if (message.kind == frame_kind::goodbye) {
@@ -127,10 +140,17 @@ private:
     }
   }
 
-  void leave(const std::string& reason) {
-    tell({frame_kind::goodbye, session_, 0, reason});
+  void disconnect(const std::string& reason) {
+    if (const auto source = std::exchange(source_, nullptr)) {
+      source->send({frame_kind::goodbye, session_, 0, reason});
+      source->close();
+    }
     service_.reset();
-    source_ = nullptr;
+    reader_ = {};
+  }
+
+  void leave(const std::string& reason) {
+    disconnect(reason);
     back_off("lost the source at " + options_.address + ": " + reason);
   }
 
@@ -141,7 +161,6 @@ private:
   }
 
   void end(expected<void> outcome) {
-    tell({frame_kind::goodbye, session_, 0, "it was told to stop"});
     outcome_ = std::move(outcome);
     self_->quit();
   }
@@ -153,14 +172,15 @@ private:
   std::shared_ptr<std::promise<expected<void>>> ending_;
   logger log_;
   std::random_device random_;
-  caf::actor source_;
+  std::shared_ptr<frame_connection> source_;
+  std::jthread reader_;
   std::uint64_t session_ = 0;
   std::unique_ptr<node_service> service_;
   std::shared_ptr<lease> lease_;
   instant retry_at_;
   std::int64_t failures_ = 0;
   std::string problem_;
-  expected<void> outcome_;
+  expected<void> outcome_ = fail(errc::stopped, "the node's actor was told to exit");
 };
 
 expected<void> check_join_options(const join_options& options) {

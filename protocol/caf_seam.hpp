@@ -255,17 +255,6 @@ void send_anonymously(const Handle& to, Message message) {
 #endif
 }
 
-/// Any thread may call it. It does nothing if `from` is gone.
-template <class Message>
-void send_as(const caf::actor_addr& from, const caf::actor& to, Message message) {
-  if (auto sender = caf::actor_cast<caf::strong_actor_ptr>(from))
-#if CAF_MAJOR_VERSION >= 1
-    to->enqueue(caf::make_mailbox_element(std::move(sender), caf::make_message_id(), std::move(message)), nullptr);
-#else
-    to->enqueue(std::move(sender), caf::make_message_id(), caf::make_message(std::move(message)), nullptr);
-#endif
-}
-
 template <class Message>
 void send_later(caf::event_based_actor* self, std::chrono::nanoseconds delay, Message message) {
 #if CAF_MAJOR_VERSION >= 1

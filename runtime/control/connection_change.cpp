@@ -4,6 +4,7 @@
 #include <weir/config/combinations.hpp>
 #include <weir/config/values.hpp>
 #include <weir/protocol/text.hpp>
+#include <weir/runtime/control/broker_trust.hpp>
 #include <weir/runtime/kafka/library.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -17,16 +18,16 @@ namespace {
 
 constexpr std::size_t most_broker_bytes = 16'384;
 
-/// Others name files and programs, which whoever can send a command must not be able to choose.
-constexpr std::array<std::string_view, 7> replaceable{
+/// Others name files, programs and whom to trust, which whoever can send a command must not be able to choose.
+constexpr std::array<std::string_view, 6> replaceable{
     "sasl.username",       "sasl.password", "sasl.oauthbearer.client.secret", "ssl.key.password", "ssl.key.pem",
-    "ssl.certificate.pem", "ssl.ca.pem"};
+    "ssl.certificate.pem"};
 
 expected<void> replace_credentials(property_map& properties, const property_map& given) {
   for (const auto& [name, value] : given) {
     if (std::ranges::find(replaceable, name) == replaceable.end())
       return fail(errc::invalid_command,
-                  fmt::format("a command can set only these properties: {}", fmt::join(replaceable, ", ")));
+                  fmt::format("a command can set only these properties: {}; put any other into the properties file, which it reads again", fmt::join(replaceable, ", ")));
     properties[name] = value;
     if (name.ends_with(".pem"))
       properties.erase(name.substr(0, name.size() - 3) + "location");
@@ -42,7 +43,7 @@ expected<settings> with_brokers(const settings& present, const update_brokers_re
   if (wanted.start.kind == place_kind::offset)
     return fail(errc::invalid_command,
                 "the start in another cluster is its commits, the beginning, the end or a time, and no offset");
-  return check_brokers(wanted.brokers).map([&] {
+  return check_brokers(wanted.brokers).and_then([&] { return check_login_targets(present, wanted.brokers); }).map([&] {
     auto next = present;
     next.brokers = fmt::format("{}", fmt::join(split_list(wanted.brokers), ","));
     next.memo = std::make_shared<cluster_memo>();

@@ -8,7 +8,7 @@
 namespace weir::detail {
 
 /// Covers frames, and all that pools and regions put into them.
-inline constexpr std::uint8_t node_protocol_version = 1;
+inline constexpr std::uint8_t node_protocol_version = 2;
 
 inline constexpr std::size_t most_frame_bytes = std::size_t{1} << 30U;
 
@@ -22,7 +22,7 @@ enum class frame_kind : std::uint8_t {
   payload, ///< `number` is the channel.
 };
 
-/// The bytes of a `node_message`. A node chooses a new session each time that it joins.
+/// What a source and a node tell each other. A node chooses a new session each time that it joins.
 struct frame {
   frame_kind kind = frame_kind::beat;
   std::uint64_t session = 0;

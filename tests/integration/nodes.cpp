@@ -6,14 +6,14 @@
 #include "support/totals_fixture.hpp"
 #include "support/worker_log.hpp"
 
+#include <weir/protocol/wire.hpp>
+#include <weir/runtime/network/admission.hpp>
 #include <weir/runtime/nodes/frame.hpp>
 #include <weir/runtime/nodes/pool_wire.hpp>
 #include <weir/weir.hpp>
 
-#include <caf/after.hpp>
-#include <caf/scoped_actor.hpp>
-
 #include <csignal>
+#include <deque>
 #include <future>
 
 using namespace weir;
@@ -52,24 +52,49 @@ struct node_fixture : fixture {
 };
 
 /// Speaks the protocol between nodes by hand.
-struct bare_node : other_node {
-  explicit bare_node(const std::string& address) : source{must(connect(system, address))} {}
+struct bare_node {
+  explicit bare_node(const std::string& address)
+      : source{must(detail::connect_to_port({must(detail::resolve_address(address)), nullptr}, detail::port_kind::nodes,
+                                            60s))} {}
 
-  void say(std::string bytes) { detail::seam::send(self, source, detail::node_message{std::move(bytes)}); }
+  void say(std::string_view bytes) const {
+    std::string sized;
+    detail::wire::put_sized(sized, bytes);
+    source->write(sized, 60s);
+  }
+
+  std::string read(std::size_t size) const { // NOLINT(modernize-use-nodiscard)
+    std::string bytes(size, '\0');
+    for (std::span<char> rest{bytes}; !rest.empty();) {
+      const auto got = source->read(rest, std::chrono::steady_clock::now() + 60s);
+      BOOST_REQUIRE(got > 0);
+      rest = rest.subspan(got);
+    }
+    return bytes;
+  }
 
   detail::frame await(detail::frame_kind kind) {
     while (true) {
-      last.clear();
-      self->receive([this](const detail::node_message& next) { last = next.bytes; }, caf::after(60s) >> [] {});
+      std::uint32_t size = 0;
+      last = read(sizeof size);
+      std::string_view head = last;
+      detail::wire::get(head, size);
+      last = read(size);
       if (const auto next = must(detail::unpack_frame(last)); next.kind == kind)
         return next;
     }
   }
 
-  caf::actor source;
-  caf::scoped_actor self{system};
+  std::shared_ptr<detail::connection> source;
   std::string last;
 };
+
+/// Runs a program as process 1 of its own namespace, as a container on the host's network does.
+std::vector<std::string> in_container(std::vector<std::string> words) {
+  words[0] = beside_tests(words[0]);
+  words.insert(words.begin(), {"/usr/bin/unshare", "--user", "--map-root-user", "--pid", "--kill-child"});
+  return words;
+}
 
 tls_files node_identity(const std::string& name) {
   return {cert_file(name + ".crt"), cert_file(name + ".key"), cert_file("ca.pem")};
@@ -157,6 +182,7 @@ BOOST_AUTO_TEST_CASE(a_poisonous_record_kills_no_more_workers_than_the_limit) {
 BOOST_AUTO_TEST_CASE(output_and_verdicts_come_back_from_a_node) {
   make_topic(1, 100, "1234");
   kafka.produce(topic, {{"malformed"}});
+  options.on_malformed = on_malformed::drop;
   options.until_end = true;
   const auto handler = [](const record<std::string, std::int32_t>& next, output<std::string, std::string>& out) {
     out.emit("k", std::to_string(*next.value + next.offset.value));
@@ -199,24 +225,27 @@ BOOST_AUTO_TEST_CASE(joining_names_a_mismatch_and_damage_or_a_late_answer_counts
   other_node node;
   const auto workers = listen_with(node);
   const auto consumer = read_into(node, workers);
-  bare_node guest{address};
-  const auto other_types = join_pool<std::string, double>(guest.system, {.address = address, .logger = log.logger()},
+  other_node other;
+  const auto other_types = join_pool<std::string, double>(other.system, {.address = address, .logger = log.logger()},
                                                           [](const auto& /*next*/) {});
   BOOST_TEST(fails_with(other_types.wait(), errc::unsupported,
                         "runs a pool of <string, float64>, but the source has a pool of <string, string>"));
   const std::string hello = "by hand\na pool of <string, string>";
-  guest.say('\2' + pack_frame({frame_kind::hello, 1, 1, hello}).substr(1));
-  BOOST_TEST(contains(guest.await(frame_kind::refusal).body, "version 2"));
+  bare_node newer{address};
+  newer.say('\143' + pack_frame({frame_kind::hello, 1, 1, hello}).substr(1));
+  BOOST_TEST(contains(newer.await(frame_kind::refusal).body, "version 99"));
 
+  bare_node guest{address};
   guest.say(pack_frame({frame_kind::hello, 77, 1, hello}));
   const auto given = guest.await(frame_kind::payload);
   const auto answer =
       pack_frame({frame_kind::payload, 77, given.number, pack_result({must(unpack_parcel(given.body)).id, {{}}})});
   guest.say(answer + "damage");
   BOOST_TEST(contains(guest.await(frame_kind::goodbye).body, "damaged message"));
-  guest.say(answer);
-  guest.say(pack_frame({frame_kind::hello, 78, 1, hello}));
-  BOOST_TEST(must(unpack_parcel(guest.await(frame_kind::payload).body)).pieces.size() == 1U);
+  bare_node again{address};
+  again.say(pack_frame({frame_kind::hello, 78, 1, hello}));
+  again.say(answer);
+  BOOST_TEST(must(unpack_parcel(again.await(frame_kind::payload).body)).pieces.size() == 1U);
   BOOST_TEST(is_done_at(consumer, {0}));
 }
 
@@ -277,18 +306,47 @@ BOOST_AUTO_TEST_CASE(beyond_loopback_only_a_node_with_a_valid_certificate_gets_r
   std::atomic<int> handled = 0;
   const auto count = [&handled](const text_record&) { ++handled; };
   other_node stranger{node_identity("stranger")};
-  for (auto* outsider : {&plain, &stranger}) {
-    const log_capture own;
-    const auto refused =
-        join_pool<std::string, std::string>(outsider->system, {.address = address, .logger = own.logger()}, count);
-    AWAIT(own.has("cannot connect"));
-  }
+  BOOST_TEST(fails_with(join_pool<std::string, std::string>(plain.system, {.address = address}, count).wait(),
+                        errc::denied, "it needs mutual TLS"));
+  const log_capture own;
+  const auto refused =
+      join_pool<std::string, std::string>(stranger.system, {.address = address, .logger = own.logger()}, count);
+  AWAIT(own.has("cannot connect") && log.has("is refused: TLS failed"));
   BOOST_TEST((handled == 0 && !log.has("has joined")));
   other_node trusted{node_identity("client2")};
   const auto joined =
       join_pool<std::string, std::string>(trusted.system, {.address = address, .logger = log.logger()}, count);
   AWAIT(is_done_at(consumer, {10}));
   BOOST_TEST(handled == 10);
+  const auto control = std::to_string(must(publish(consumer.actor(), "0", {"operator"})));
+  BOOST_TEST(fails_with(connect(trusted.system, control), errc::denied, "'client2' may not send commands"));
+  BOOST_TEST(fails_with(connect(trusted.system, address), errc::unsupported, "is for worker nodes"));
+}
+
+BOOST_AUTO_TEST_CASE(a_worker_that_joins_a_control_port_ends_with_an_error) {
+  make_topic(1);
+  other_node node;
+  const auto consumer = must(spawn_consumer<std::string, std::string>(node.system, options));
+  const auto port = std::to_string(must(publish(consumer.actor(), "0")));
+  other_node guest;
+  BOOST_TEST(fails_with(join_pool<std::string, std::string>(guest.system, {port}, do_nothing).wait(), errc::unsupported,
+                        "that is a control port"));
+  BOOST_TEST(must(ask(must(connect(guest.system, port)), R"({"action":"STATUS"})", 60s)).ok);
+}
+
+BOOST_AUTO_TEST_CASE(processes_with_the_same_host_and_process_id_are_told_apart) {
+  make_topic(2, 200);
+  const process source{
+      in_container({"fanout", "source", "-b", kafka.address(), "-t", topic, "-G", options.group_id, "--listen", "0"})};
+  address = await_port(source);
+  const process first{in_container(worker_command())};
+  const process second{in_container(worker_command())};
+  AWAIT(contains(first.errors(), "joined") && contains(second.errors(), "joined"));
+  AWAIT(committed() == offsets(2, 200));
+  BOOST_TEST(!contains(source.errors(), "is lost"));
+  const process steered{in_container({"weir", "consume", "-b", kafka.address(), "--control-listen", "0"})};
+  const auto status = run(in_container({"weir", "ctl", await_port(steered), "status"}));
+  BOOST_TEST(status.status == 0, status.errors);
 }
 
 BOOST_FIXTURE_TEST_CASE(a_region_restores_a_lost_nodes_key_groups_on_those_that_remain, totals_fixture) {

@@ -7,11 +7,13 @@
 #include "support/sockets.hpp"
 
 #include <weir/actors/network.hpp>
-#include <weir/runtime/network/socket_watch.hpp>
+#include <weir/actors/producer.hpp>
 
+#include <caf/io/middleman.hpp>
 #include <caf/scoped_actor.hpp>
 
 #include <csignal>
+#include <deque>
 #include <future>
 
 using namespace weir;
@@ -142,7 +144,7 @@ BOOST_AUTO_TEST_CASE(listening_beyond_loopback_needs_mutual_tls_which_keeps_stra
   const auto open = run(consume({"-t", topic, "--control-listen", "0.0.0.0:0"}));
   BOOST_TEST(open.status == 2);
   BOOST_TEST(contains(open.errors, "needs mutual TLS"));
-  process consumer{consume(joined({"-t", topic, "--control-listen", "0.0.0.0:0"}, identity("client")))};
+  process consumer{consume(joined({"-t", topic, "--control-listen", "0.0.0.0:0", "--control-allow", "client2"}, identity("client")))};
   const arguments stop{"weir", "ctl", await_port(consumer), "stop", "--timeout", "5s"};
   for (const auto& stranger : {arguments{}, identity("stranger"), identity("client2", "other-ca.pem")}) {
     const auto refused = run(joined(stop, stranger));
@@ -177,22 +179,63 @@ BOOST_AUTO_TEST_CASE(either_side_cuts_a_tls_handshake_that_the_other_leaves_unan
   BOOST_TEST(unanswered.status == 1);
   BOOST_TEST(contains(unanswered.errors, "did not answer within 1s"));
   AWAIT(mute.is_cut());
-  BOOST_TEST(run(joined({"weir", "ctl", await_port(awake), "status"}, identity("client2"))).status == 0);
+  BOOST_TEST(run(joined({"weir", "ctl", await_port(awake), "status"}, identity("client"))).status == 0);
 }
 
-BOOST_AUTO_TEST_CASE(the_watch_cuts_connections_at_its_addresses_and_no_others) {
-  const process first{consume({"-t", topic, "--control-listen", "0"})};
-  const process second{consume({"-t", topic, "--control-listen", "0"})};
-  const auto watched_port = await_port(first);
-  const silent_client spared{await_port(second)};
-  const silent_client watched{watched_port};
-  first.signal(SIGSTOP); // Or they would cut these themselves.
-  second.signal(SIGSTOP);
-  detail::socket_watch watch{100ms};
-  watch.add(detail::socket_end::peer, must(detail::resolve_address(watched_port)));
-  watch.add(detail::socket_end::local, must(detail::resolve_address("0.0.0.0:" + await_port(second))));
-  AWAIT(watched.is_cut());
-  BOOST_TEST(holds_for(1500ms, [&spared] { return !spared.is_cut(); }));
+BOOST_AUTO_TEST_CASE(a_certificate_of_the_same_ca_may_send_no_command_unless_it_is_named) {
+  const process consumer{consume(joined({"-t", topic, "--control-listen", "0"}, identity("client")))};
+  const auto refused = run(joined({"weir", "ctl", await_port(consumer), "stop"}, identity("client2")));
+  BOOST_TEST(refused.status == 1);
+  BOOST_TEST(contains(refused.errors, "'client2' may not send commands; give the listener that name"));
+  AWAIT(contains(consumer.errors(), "is refused: the certificate 'client2'"));
+  BOOST_TEST(run(joined({"weir", "ctl", await_port(consumer), "status"}, identity("client"))).status == 0);
+  const auto plain = run(consume({"-t", topic, "--control-listen", "0", "--control-allow", "client2"}));
+  BOOST_TEST(plain.status == 2);
+  BOOST_TEST(contains(plain.errors, "needs mutual TLS"));
+}
+
+BOOST_AUTO_TEST_CASE(silent_connections_use_up_no_descriptors_and_keep_neither_probes_nor_commands_out) {
+  for (const auto& tls : {arguments{}, identity("client")}) {
+    auto words = consume(joined({"-t", topic, "--control-listen", "0", "--metrics-listen", "0"}, tls));
+    words[0] = beside_tests(words[0]);
+    const process consumer{joined({"/usr/bin/prlimit", "--nofile=256"}, words)};
+    const std::string lead = "commands on port ";
+    AWAIT(contains(consumer.errors(), lead));
+    const auto said = consumer.errors();
+    const auto port = std::to_string(std::stoi(said.substr(said.find(lead) + lead.size())));
+    std::deque<silent_client> silent;
+    while (silent.size() < 240)
+      silent.emplace_back(port);
+    const auto probe = "http://127.0.0.1:" + await_port(consumer) + "/healthz";
+    BOOST_TEST(run({"/usr/bin/curl", "-sf", "--noproxy", "*", probe}).status == 0);
+    AWAIT(std::ranges::count_if(silent, &silent_client::is_cut) >= 240 - 16);
+    BOOST_TEST(run(joined({"weir", "ctl", port, "status"}, tls)).status == 0);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(cafs_own_client_reaches_a_control_port_and_connecting_again_gives_the_same_actor) {
+  other_node host;
+  const auto consumer = must(spawn_consumer<std::string, std::string>(host.system, options));
+  const auto port = must(publish(consumer.actor(), "0"));
+  other_node guest;
+  const auto control = guest.system.middleman().remote_actor("127.0.0.1", port);
+  BOOST_REQUIRE(control);
+  BOOST_CHECK(must(connect(guest.system, std::to_string(port))) == *control);
+  BOOST_TEST(must(ask(*control, R"({"action":"STATUS"})", 60s)).ok);
+  BOOST_CHECK(must(connect(host.system, std::to_string(port))) == consumer.actor());
+}
+
+BOOST_AUTO_TEST_CASE(a_consumer_and_a_producer_live_on_when_the_sender_of_a_request_refuses_the_reply) {
+  const auto consumer = must(try_spawn());
+  const auto writer = must(spawn_producer(system, {.brokers = kafka.address(), .topic = topic, .logger = log.logger()}));
+  caf::scoped_actor self{system};
+  for (const auto& target : {consumer.actor(), writer.actor()}) {
+    const std::string request = R"({"action":"STATUS"})";
+    detail::seam::send(self, target, json_request{request});
+    self->receive([](const json_reply&) {});
+    detail::seam::send(self, target, caf::make_error(caf::sec::unexpected_message)); // As CAF's default handler does.
+    BOOST_TEST(succeeds(ask(target, request, 60s)));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(bad_tls_files_are_refused_before_caf_can_throw_over_them) {
