@@ -13,6 +13,8 @@ using namespace detail;
 
 namespace {
 
+constexpr std::chrono::milliseconds feed_pause{200};
+
 std::vector<expected<void>> send_files(const producer& target, const drop_folder& folder,
                                        const std::vector<dropped_file>& files) {
   std::vector<expected<void>> outcomes(files.size());
@@ -32,39 +34,51 @@ std::vector<expected<void>> send_files(const producer& target, const drop_folder
   return outcomes;
 }
 
+/// Clears away the files that Kafka confirms. Fails only if the producer has ended; `result` takes other failures.
+expected<void> deliver_files(const producer& target, drop_folder& folder, const std::vector<dropped_file>& files,
+                             const directory_options& options, expected<void>& result) {
+  const auto outcomes = send_files(target, folder, files);
+  for (std::size_t i = 0; i < files.size(); ++i)
+    if (outcomes[i])
+      folder.clear_away(files[i]);
+  bool tries_again = false;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (outcomes[i])
+      continue;
+    const error reason{outcomes[i].error().code,
+                       (options.directory / files[i].name).string() + " is not sent: " + outcomes[i].error().message};
+    if (reason.code == errc::stopped)
+      return fail(reason);
+    logger{options.logger}.warn(reason.message);
+    if (is_passing(reason.code) && !options.until_end) {
+      folder.offer_again(files[i]);
+      tries_again = true;
+    } else if (result) {
+      result = fail(reason);
+    }
+  }
+  if (tries_again)
+    std::this_thread::sleep_for(feed_pause);
+  return {};
+}
+
 } // namespace
 
 expected<void> send_directory(const producer& target, const directory_options& options,
                               const std::stop_token& stop) try {
-  drop_folder folder{options.directory, options.move_to};
-  const logger log{options.logger};
+  drop_folder folder{{options.directory, options.move_to, options.assume_whole, options.quiet_time}, logger{options.logger}};
   expected<void> result;
   while (!stop.stop_requested()) {
     const auto files = folder.complete_files();
-    if (files.empty() && options.until_end && !folder.has_unfinished())
+    if (files.empty() && options.until_end && folder.is_exhausted())
       break;
-    const auto outcomes = send_files(target, folder, files);
-    bool has_sent = false;
-    for (std::size_t i = 0; i < files.size(); ++i) {
-      if (outcomes[i]) {
-        folder.clear_away(files[i]);
-        has_sent = true;
-        continue;
-      }
-      const error reason{outcomes[i].error().code,
-                         (options.directory / files[i].name).string() + " is not sent: " + outcomes[i].error().message};
-      if (reason.code == errc::stopped)
-        return fail(reason);
-      log.warn(reason.message);
-      if (is_passing(reason.code) && !options.until_end)
-        continue;
-      folder.pass_over(files[i]);
-      result = result ? fail(reason) : result;
-    }
-    if (!has_sent)
-      std::this_thread::sleep_for(std::chrono::milliseconds{200});
+    if (files.empty())
+      folder.wait(feed_pause);
+    else if (auto goes_on = deliver_files(target, folder, files, options, result); !goes_on)
+      return goes_on;
   }
-  return result;
+  const auto doubts = folder.doubtful_files();
+  return result && doubts ? fail(*doubts) : result;
 } catch (const std::filesystem::filesystem_error& problem) {
   return fail(errc::client_failed, problem.what());
 } catch (const std::invalid_argument& problem) {

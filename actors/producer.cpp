@@ -8,8 +8,9 @@
 #include <weir/runtime/kafka/tokens.hpp>
 #include <weir/runtime/logger.hpp>
 #include <weir/runtime/producer/diagnosis.hpp>
+#include <weir/runtime/producer/submissions.hpp>
 
-#include <condition_variable>
+#include <future>
 
 namespace weir {
 
@@ -19,62 +20,14 @@ namespace {
 
 constexpr const char* producer_ended = "the producer has ended";
 
+void order_delivery(const caf::actor& target, record_set records, std::shared_ptr<submissions::entry> entry) {
+  seam::send_anonymously(
+      target, make_errand(produce_order{std::move(records), [entry = std::move(entry)](const produce_result& result) {
+                                          entry->finish(result.outcome);
+                                        }}));
+}
+
 } // namespace
-
-/// The sets that threads have submitted, and that have no result yet.
-class producer::window {
-public:
-  /// One set's part of the budget. If the actor drops the set, that is its result.
-  class share {
-  public:
-    share(std::shared_ptr<window> owner, std::size_t bytes, handler then)
-        : owner_{std::move(owner)}, bytes_{bytes}, then_{std::move(then)} {
-      std::unique_lock lock{owner_->mutex_};
-      if (owner_->held_ >= owner_->budget_) // Waking for each set would cost more than sending it.
-        owner_->eased_.wait(lock, [this] { return owner_->held_ <= owner_->budget_ / 4 * 3; });
-      owner_->held_ += bytes_;
-    }
-    share(const share&) = delete;
-    share& operator=(const share&) = delete;
-    ~share() {
-      if (owner_)
-        finish(fail(errc::stopped, producer_ended));
-    }
-
-    void finish(const expected<delivery_report>& outcome) {
-      if (then_)
-        then_(outcome);
-      const auto owner = std::move(owner_);
-      const std::scoped_lock lock{owner->mutex_};
-      if (!outcome && owner->outcome_)
-        owner->outcome_ = fail(outcome.error());
-      const auto mark = owner->budget_ / 4 * 3;
-      if (const auto before = std::exchange(owner->held_, owner->held_ - bytes_);
-          owner->held_ == 0 || (before > mark && owner->held_ <= mark))
-        owner->eased_.notify_all();
-    }
-
-  private:
-    std::shared_ptr<window> owner_;
-    std::size_t bytes_;
-    handler then_;
-  };
-
-  explicit window(std::size_t budget) : budget_{budget} {}
-
-  expected<void> drain() {
-    std::unique_lock lock{mutex_};
-    eased_.wait(lock, [this] { return held_ == 0; });
-    return std::exchange(outcome_, {});
-  }
-
-private:
-  std::size_t budget_;
-  std::mutex mutex_;
-  std::condition_variable eased_;
-  std::size_t held_ = 0;
-  expected<void> outcome_;
-};
 
 expected<producer> producer::spawn(caf::actor_system& system, const producer_options& options) {
   auto settled = require_types()
@@ -93,13 +46,13 @@ expected<producer> producer::spawn(caf::actor_system& system, const producer_opt
     const auto cluster = client->cluster(options.broker_timeout);
     return cluster.reach()
         .and_then([&](const broker_list&) {
-          return require_topics(cluster, settled->topic.empty() ? std::set<std::string>{} : std::set{settled->topic});
+          return settled->topic.empty() ? expected<void>{} : require_writable(cluster, settled->topic, connection);
         })
-        .and_then([&](const kafka::topic_map&) { return require_buckets(cluster, *settled); })
+        .and_then([&] { return require_buckets(cluster, *settled); })
         .map([&] {
           producer spawned;
           spawned.configuration_ = describe_configuration(connection, client_role::producer);
-          spawned.window_ = std::make_shared<window>(options.memory_budget);
+          spawned.submissions_ = std::make_shared<submissions>(options.memory_budget, logger{options.logger});
           spawned.meter_ = settled->meter;
           spawned.actor_ = spawn_producer_actor(system, std::move(*settled), client, bell);
           return spawned;
@@ -114,16 +67,15 @@ producer::~producer() {
 
 expected<delivery_report> producer::send(record_set records) const {
   const auto result = std::make_shared<std::promise<expected<delivery_report>>>();
-  submit(std::move(records), [result](const expected<delivery_report>& outcome) { result->set_value(outcome); });
+  auto entry = std::make_shared<submissions::entry>(submissions_, shipment::footprint_of(records), submissions::caller::waits,
+      [result](const expected<delivery_report>& outcome) { result->set_value(outcome); });
+  order_delivery(actor_, std::move(records), std::move(entry));
   return result->get_future().get();
 }
 
 void producer::submit(record_set records, handler then) const {
-  auto held = std::make_shared<window::share>(window_, shipment::footprint_of(records), std::move(then));
-  seam::send_anonymously(
-      actor_, make_errand(produce_order{std::move(records), [held = std::move(held)](const produce_result& result) {
-                                          held->finish(result.outcome);
-                                        }}));
+  auto entry = std::make_shared<submissions::entry>(submissions_, shipment::footprint_of(records), submissions::caller::goes_on, std::move(then));
+  order_delivery(actor_, std::move(records), std::move(entry));
 }
 
 expected<std::int32_t> producer::partition_count(std::string topic) const {
@@ -138,7 +90,7 @@ producer_status producer::status() const {
 }
 
 expected<void> producer::flush() const {
-  return window_->drain();
+  return submissions_->flush();
 }
 
 expected<void> producer::stop(std::chrono::milliseconds timeout) const {

@@ -9,6 +9,7 @@ namespace weir {
 
 namespace detail {
 class producer_meter;
+class submissions;
 } // namespace detail
 
 /// A running producer. Any thread may use it. It must not outlive its actor system.
@@ -39,9 +40,12 @@ public:
   }
 
   /// Waits only for room in `memory_budget`. `then` runs on the producer's thread, and must not block or throw.
+  /// Without it, a failure is logged.
   void submit(record_set records, handler then = {}) const;
 
-  /// Waits for all that was submitted. Gives the first failure since the last flush.
+  /// Waits for the sets that any thread has submitted before this call, and gives the first failure among them. It
+  /// leaves out what `send` has returned, and what an earlier flush has, unless that was another thread's flush of a
+  /// set of this thread.
   [[nodiscard]] expected<void> flush() const;
 
   /// Delivers what it has, and ends. An error says that something was not delivered by the deadline.
@@ -63,13 +67,12 @@ public:
 
 private:
   friend class monitor;
-  class window;
 
   producer() = default;
 
   caf::actor actor_;
   weir::configuration configuration_;
-  std::shared_ptr<window> window_;
+  std::shared_ptr<detail::submissions> submissions_;
   std::shared_ptr<const detail::producer_meter> meter_;
 };
 

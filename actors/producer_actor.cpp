@@ -4,8 +4,10 @@
 #include <weir/actors/alarm.hpp>
 #include <weir/actors/owed_reply.hpp>
 #include <weir/actors/shell.hpp>
+#include <weir/config/region_settings.hpp>
 #include <weir/runtime/control/command_decoder.hpp>
 #include <weir/runtime/control/reply.hpp>
+#include <weir/runtime/producer/failure_log.hpp>
 #include <weir/runtime/producer/producer_core.hpp>
 
 namespace weir::detail {
@@ -16,7 +18,7 @@ class producer_state {
 public:
   producer_state(caf::event_based_actor* self, producer_settings options, std::shared_ptr<kafka::sender> client,
                  const std::shared_ptr<doorbell>& bell, std::string group)
-      : self_{self}, keep_{caf::actor_cast<caf::actor>(self)},
+      : self_{self}, keep_{caf::actor_cast<caf::actor>(self)}, unheard_{std::make_shared<failure_log>(logger{options.logger})},
         core_{std::move(options), std::move(client), bell, std::move(group)}, alarm_{self, *bell} {}
 
   caf::behavior make_behavior() {
@@ -25,8 +27,11 @@ public:
     return {
         [this](wake) { turn(); },
         [this](record_set& records) {
+          const auto log = self_->current_mailbox_element()->mid.is_request() ? nullptr : unheard_;
           core_.submit(std::move(records), false,
-                       [owed = std::make_shared<owed_reply>(self_)](const produce_result& result) {
+                       [owed = std::make_shared<owed_reply>(self_), log](const produce_result& result) {
+                         if (!result.outcome && log)
+                           log->note(result.outcome.error());
                          if (result.outcome)
                            owed->deliver(*result.outcome);
                          else
@@ -103,6 +108,7 @@ private:
 
   caf::event_based_actor* self_;
   caf::actor keep_; ///< It delivers what it has, also when nobody holds it any more.
+  std::shared_ptr<failure_log> unheard_; ///< For sets that came as plain messages.
   producer_core core_;
   wake_alarm alarm_;
   std::vector<completion> stop_waiters_;
@@ -118,6 +124,10 @@ caf::actor spawn_producer_actor(caf::actor_system& system, producer_settings opt
 
 own_producer::own_producer(caf::actor_system& system, const settings& consumer, const std::string& suffix) {
   auto options = present_output(consumer);
+  if (consumer.region)
+    options.output_topics = consumer.region->output_topics;
+  if (!consumer.dead_letter_topic.empty())
+    options.output_topics.insert(consumer.dead_letter_topic);
   if (const auto id = options.connection.properties.find("transactional.id"); id != options.connection.properties.end())
     id->second += suffix;
   const auto bell = std::make_shared<doorbell>();

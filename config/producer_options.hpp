@@ -42,6 +42,8 @@ struct producer_options {
   weir::plugins plugins{};
   weir::token_provider token_provider{};
   std::shared_ptr<spdlog::logger> logger{};
+  /// After a set has failed, later sets that Kafka does not have yet fail with `errc::stopped`.
+  bool stop_at_failure = false;
 };
 
 } // namespace weir

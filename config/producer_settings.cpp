@@ -5,11 +5,13 @@
 #include <weir/config/option_binding.hpp>
 #include <weir/config/plugin_settings.hpp>
 #include <weir/config/priority_settings.hpp>
+#include <weir/config/properties/strings.hpp>
 #include <weir/config/values.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
 #include <array>
+#include <cstdlib>
 
 namespace weir::detail {
 
@@ -45,8 +47,29 @@ sourced_map options_as_properties(const producer_options& options) {
   return found;
 }
 
+/// librdkafka takes words in any case, three spellings of each truth value, and numbers as C writes them.
+void normalize_values(property_map& properties) {
+  for (const std::string name : {acks_property, retries_property, in_flight_property, "batch.size", "message.timeout.ms",
+                                 "transaction.timeout.ms", "enable.idempotence", "allow.auto.create.topics"}) {
+    const auto found = properties.find(name);
+    if (found == properties.end())
+      continue;
+    auto& value = found->second;
+    value = loading::lower_case(std::string{loading::trimmed(value)});
+    char* end = nullptr;
+    const auto number = std::strtoll(value.c_str(), &end, 0);
+    if (!name.starts_with("enable.") && !name.starts_with("allow."))
+      value = end == value.c_str() ? value : std::to_string(number);
+    else if (value == "t" || value == "1")
+      value = "true";
+    else if (value == "f" || value == "0")
+      value = "false";
+  }
+}
+
 expected<void> choose_defaults(settings& connection) {
   auto& properties = connection.properties;
+  normalize_values(properties);
   const auto wanted_acks = properties.try_emplace(acks_property, "all").first->second;
   const bool may_be_idempotent =
       (wanted_acks == "all" || wanted_acks == "-1") && connection.property(retries_property) != "0";
@@ -60,6 +83,7 @@ expected<void> choose_defaults(settings& connection) {
                                           ", but idempotence allows 5 at most; lower it, or turn idempotence off");
   properties.try_emplace("message.timeout.ms", "120000");
   properties.try_emplace("partitioner", "murmur2_random");
+  properties.try_emplace("allow.auto.create.topics", "false");
   properties.try_emplace("client.id", "weir");
   properties["queue.buffering.max.messages"] = "10000000"; // `memory_budget` bounds the queue.
   properties["queue.buffering.max.kbytes"] = "2147483647";

@@ -5,6 +5,9 @@
 #include <weir/config/producer_options.hpp>
 #include <weir/config/settings.hpp>
 
+#include <atomic>
+#include <set>
+
 namespace weir::detail {
 
 /// A producer's options, checked. `connection` has the brokers, the login and all of librdkafka's properties.
@@ -12,6 +15,9 @@ struct producer_settings : producer_options {
   settings connection;
   std::string bucket_topic{}; ///< The topic that `buckets` are for.
   std::shared_ptr<producer_meter> meter = std::make_shared<producer_meter>();
+  std::set<std::string> output_topics{}; ///< Those of a region, which are looked up before its first transaction.
+  /// The largest batch that all topics so far have taken. A region's next producer starts from it.
+  std::shared_ptr<std::atomic<std::int64_t>> max_batch_bytes = std::make_shared<std::atomic<std::int64_t>>(INT32_MAX);
 };
 
 /// `section` is what `config_section` names.

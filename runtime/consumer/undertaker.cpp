@@ -2,6 +2,7 @@
 #include <weir/runtime/consumer/undertaker.hpp>
 
 #include <weir/runtime/producer/dead_letter.hpp>
+#include <weir/runtime/producer/shipment.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -40,6 +41,11 @@ void undertaker::finish(letter next, const expected<void>& outcome) {
   }
   const auto problem = fmt::format("the dead letter of {} at offset {} failed: {}", to_string(source),
                                    next.cause.at.value, outcome.error().message);
+  // The first refusal may be for another letter of the same batch. The producer then learns the topic's limits anew.
+  if (is_refusal(outcome.error().code) && ++next.refusals > 1 && !next.batch.receipt->is_stale()) {
+    context_->give_up({outcome.error().code, problem + ". The record is not committed; change the dead-letter topic so that it takes the letter, and start again"}, true);
+    return;
+  }
   if (problems_.insert_or_assign(source, problem).second)
     context_->log.warn(problem + "; trying again");
   const auto wait = std::min<milliseconds>(context_->options->retry_backoff, std::chrono::days{1}) *

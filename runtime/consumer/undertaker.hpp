@@ -7,7 +7,8 @@
 namespace weir::detail {
 
 /// Writes a poller's dead letters, outside a region. Their batch counts as done once Kafka has confirmed them all; one
-/// that fails is written again after a backoff, for as long as its batch's epoch lasts.
+/// that fails is written again after a backoff, for as long as its batch's epoch lasts. One that the topic refuses
+/// ends the consumer.
 class undertaker {
 public:
   explicit undertaker(poller_context& context) : context_{&context} {}
@@ -26,6 +27,7 @@ private:
     halt cause;
     std::shared_ptr<std::size_t> open; ///< Of its batch.
     unsigned failures = 0;
+    unsigned refusals = 0;
   };
 
   void write(const letter& next);

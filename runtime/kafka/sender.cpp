@@ -1,74 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/kafka/sender.hpp>
 
-#include <weir/protocol/text.hpp>
 #include <weir/runtime/kafka/login.hpp>
+#include <weir/runtime/kafka/produce_errors.hpp>
+#include <weir/runtime/kafka/transactions.hpp>
 #include <weir/runtime/priority/bucket_partitioner.hpp>
-
-#include <spdlog/fmt/fmt.h>
 
 namespace weir::detail::kafka {
 
 namespace {
 
-errc kind_of(rd_kafka_resp_err_t code) {
-  switch (code) {
-    case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
-    case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
-      return errc::record_too_large;
-    case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS:
-    case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS_AFTER_APPEND:
-      return errc::too_few_replicas;
-    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
-    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
-    case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
-    case RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
-      return errc::denied;
-    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
-    case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
-      return errc::unknown_topic;
-    case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
-      return errc::unknown_partition;
-    case RD_KAFKA_RESP_ERR__MSG_TIMED_OUT:
-    case RD_KAFKA_RESP_ERR__TIMED_OUT:
-    case RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE:
-    case RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT:
-      return errc::timed_out;
-    case RD_KAFKA_RESP_ERR__TRANSPORT:
-    case RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION:
-      return errc::unreachable;
-    case RD_KAFKA_RESP_ERR__QUEUE_FULL:
-    case RD_KAFKA_RESP_ERR__PURGE_QUEUE:
-    case RD_KAFKA_RESP_ERR__PURGE_INFLIGHT:
-    case RD_KAFKA_RESP_ERR__STATE: // The transaction has failed, and an earlier record has the cause.
-    case RD_KAFKA_RESP_ERR__FATAL:
-      return errc::try_later;
-    case RD_KAFKA_RESP_ERR__FENCED: // Also when the transaction has timed out.
-    case RD_KAFKA_RESP_ERR_PRODUCER_FENCED:
-    case RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH:
-    case RD_KAFKA_RESP_ERR_INVALID_TXN_STATE:
-      return errc::fenced;
-    case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT:
-      return errc::invalid_option;
-    default:
-      return errc::client_failed;
-  }
-}
-
-error delivery_error(rd_kafka_resp_err_t code) {
-  const auto kind = kind_of(code);
-  return {kind,
-          std::string{rd_kafka_err2str(code)} +
-              (kind == errc::record_too_large ? "; see message.max.bytes, and the topic's max.message.bytes" : "")};
-}
-
-expected<void> outcome_of(rd_kafka_error_t* raw, const char* doing) {
-  const error_ptr problem{raw};
-  if (!problem)
-    return {};
-  return fail(rd_kafka_error_is_retriable(raw) != 0 ? errc::timed_out : kind_of(rd_kafka_error_code(raw)),
-              printable(fmt::format("cannot {}: {}", doing, rd_kafka_error_string(raw))));
-}
+/// Brokers close the connection on a request of more than 100 MiB. Below that, the topic decides.
+constexpr const char* default_max_record_bytes = "100000000";
 
 partition_function make_partitioner(const producer_settings& options) {
   if (options.partition_by)
@@ -104,10 +47,15 @@ public:
   expected<void> connect(const settings& connection) {
     auto properties = connection.properties;
     properties["bootstrap.servers"] = connection.bootstrap();
+    properties.try_emplace("message.max.bytes", default_max_record_bytes);
+    if (const auto id = properties.find("transactional.id"); id != properties.end())
+      transactions_.emplace(id->second);
     if (partition_by_)
       properties["sticky.partitioning.linger.ms"] = "0"; // Or librdkafka would place null keys itself.
     const auto prepare = [this](rd_kafka_conf_t* conf) {
       rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_DR);
+      if (transactions_)
+        transactions_->install(conf);
       if (partition_by_) // The properties have made the default configuration of topics.
         set_partitioner(rd_kafka_conf_get_default_topic_conf(conf));
     };
@@ -127,7 +75,7 @@ public:
     auto* const value = const_cast<char*>(raw.value ? raw.value->data() : nullptr);
     const auto size = raw.value.value_or("").size();
     const bool is_plain =
-        topic != nullptr && next.partition == any_partition && raw.timestamp < 0 && raw.headers.empty();
+        topic != nullptr && next.partition == any_partition && raw.timestamp == -1 && raw.headers.empty();
     if (!is_plain || topic != row_topic_)
       dispatch();
     if (is_plain) {
@@ -135,7 +83,7 @@ public:
       // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): as above.
       row_.push_back({{}, nullptr, any_partition, value, size, const_cast<char*>(key.data()), key.size(), 0, &slot});
     } else if (const auto code = topic ? send_in_full(topic, next, value, slot) : RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION) {
-      slot.fill(fail(delivery_error(code)));
+      slot.refuse(produce_error(code), true);
     }
   }
 
@@ -146,7 +94,7 @@ public:
     rd_kafka_produce_batch(row_topic_, RD_KAFKA_PARTITION_UA, 0, row_.data(), static_cast<int>(row_.size()));
     for (const auto& next : row_)
       if (next.err != RD_KAFKA_RESP_ERR_NO_ERROR)
-        static_cast<delivery_slot*>(next._private)->fill(fail(delivery_error(next.err)));
+        static_cast<delivery_slot*>(next._private)->refuse(produce_error(next.err), true);
     row_.clear();
   }
 
@@ -154,12 +102,13 @@ public:
     while (const event_ptr event{rd_kafka_queue_poll(queue_.get(), 0)}) {
       if (rd_kafka_event_type(event.get()) != RD_KAFKA_EVENT_DR)
         continue;
+      const bool is_alone = rd_kafka_event_message_count(event.get()) == 1; // An event reports one batch.
       while (const auto* message = rd_kafka_event_message_next(event.get())) {
         auto& slot = *static_cast<delivery_slot*>(message->_private);
         if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR)
-          slot.fill(delivered{message->partition, std::max(offset{message->offset}, no_offset)});
+          slot.confirm({message->partition, std::max(offset{message->offset}, no_offset)});
         else
-          slot.fill(fail(delivery_error(message->err)));
+          slot.refuse(produce_error(message->err), is_alone);
       }
     }
     const auto fatal = fatal_error(client_.get());
@@ -168,25 +117,22 @@ public:
 
   void purge() override { rd_kafka_purge(client_.get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT); }
 
+  std::optional<error> denial() override {
+    const auto fatal = rd_kafka_fatal_error(client_.get(), nullptr, 0);
+    auto cause = transactions_ ? transactions_->failure(client_.get()) : produce_error(fatal);
+    return cause && cause->code == errc::denied ? cause : std::nullopt;
+  }
+
   expected<void> transact(const transaction_step& step, const std::string& group) override {
-    auto* const client = client_.get();
-    const auto timeout = to_timeout(step.timeout);
-    if (step.action == transaction_action::offer) {
-      // It has no generation, so a rebalance does not fail it. The store is what fences a former owner.
-      const std::unique_ptr<rd_kafka_consumer_group_metadata_t, destroyer<rd_kafka_consumer_group_metadata_destroy>>
-          metadata{rd_kafka_consumer_group_metadata_new(group.c_str())};
-      return outcome_of(
-          rd_kafka_send_offsets_to_transaction(client, make_commit_list(step.offsets).get(), metadata.get(), timeout),
-          "add the offsets to the transaction");
-    }
-    const auto ended = step.action == transaction_action::open
-                           ? outcome_of(rd_kafka_init_transactions(client, timeout), "start transactions")
-                           : outcome_of(rd_kafka_commit_transaction(client, timeout), "commit the transaction");
-    return ended.and_then([client] { return outcome_of(rd_kafka_begin_transaction(client), "begin a transaction"); });
+    return transactions_ ? transactions_->run(client_.get(), step, group) : expected<void>{};
   }
 
   void abort(milliseconds timeout) override {
     const error_ptr ignored{rd_kafka_abort_transaction(client_.get(), to_timeout(timeout))};
+  }
+
+  std::optional<topic_config> config_of(const std::string& topic, milliseconds timeout) override {
+    return read_topic_config(client_.get(), topic, timeout);
   }
 
   kafka::cluster cluster(milliseconds timeout) override { return {client_.get(), *this, *memo_, timeout}; }
@@ -217,6 +163,15 @@ private:
     return found->second.get();
   }
 
+  /// librdkafka takes 0 for the time of sending, and has no way to say 0 itself.
+  std::int64_t timestamp_for(std::int64_t given) {
+    if (given != 0)
+      return given == -1 ? 0 : given;
+    if (!std::exchange(has_seen_timestamp_zero_, true))
+      log().warn("librdkafka cannot send the timestamp 0, so records that have it get the timestamp 1");
+    return 1;
+  }
+
   rd_kafka_resp_err_t send_in_full(rd_kafka_topic_t* topic, const addressed_record& next, char* value,
                                    delivery_slot& slot) {
     const auto& raw = next.bytes;
@@ -231,7 +186,7 @@ private:
         rd_kafka_producev(client_.get(), RD_KAFKA_VTYPE_RKT, topic, RD_KAFKA_VTYPE_PARTITION, next.partition,
                           RD_KAFKA_VTYPE_VALUE, static_cast<void*>(value), raw.value.value_or("").size(),
                           RD_KAFKA_VTYPE_KEY, static_cast<const void*>(key.data()), key.size(),
-                          RD_KAFKA_VTYPE_TIMESTAMP, std::max<std::int64_t>(raw.timestamp, 0), RD_KAFKA_VTYPE_HEADERS,
+                          RD_KAFKA_VTYPE_TIMESTAMP, timestamp_for(raw.timestamp), RD_KAFKA_VTYPE_HEADERS,
                           headers, RD_KAFKA_VTYPE_OPAQUE, static_cast<void*>(&slot), RD_KAFKA_VTYPE_END);
     // NOLINTEND(cppcoreguidelines-pro-type-vararg)
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR && headers) // Only a record that is queued owns them.
@@ -245,6 +200,8 @@ private:
   std::vector<header> headers_;
   std::vector<rd_kafka_message_t> row_; ///< Records of `row_topic_` that wait for `dispatch`.
   rd_kafka_topic_t* row_topic_ = nullptr;
+  bool has_seen_timestamp_zero_ = false;
+  std::optional<transactions> transactions_;
   client_ptr client_; // Its threads call back until it is destroyed, so it goes before the members above.
   queue_ptr queue_;
   std::map<std::string, topic_ptr, std::less<>> topics_;

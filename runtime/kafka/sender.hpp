@@ -4,6 +4,7 @@
 #include <weir/config/producer_settings.hpp>
 #include <weir/protocol/outgoing.hpp>
 #include <weir/runtime/kafka/cluster.hpp>
+#include <weir/runtime/kafka/topic_config.hpp>
 #include <weir/runtime/producer/transaction.hpp>
 #include <weir/runtime/threads/doorbell.hpp>
 
@@ -13,7 +14,9 @@ namespace weir::detail::kafka {
 class delivery_slot {
 public:
   virtual ~delivery_slot() = default;
-  virtual void fill(expected<delivered> result) = 0;
+  virtual void confirm(delivered place) = 0;
+  /// Kafka judges whole batches. `is_alone` says that no other record was in this one's.
+  virtual void refuse(error reason, bool is_alone) = 0;
 };
 
 /// The client that produces. Its destructor may block.
@@ -35,9 +38,13 @@ public:
   /// Fails all records that are not confirmed. The next `poll` fills their slots.
   virtual void purge() = 0;
 
-  /// These two block, and any thread may call them.
+  /// The denied right that made the client or its transaction fail. The records themselves are only purged.
+  virtual std::optional<error> denial() = 0;
+
+  /// These three block, and any thread may call them.
   virtual expected<void> transact(const transaction_step& step, const std::string& group) = 0;
   virtual void abort(milliseconds timeout) = 0;
+  virtual std::optional<topic_config> config_of(const std::string& topic, milliseconds timeout) = 0;
 
   [[nodiscard]] virtual kafka::cluster cluster(milliseconds timeout) = 0;
 };

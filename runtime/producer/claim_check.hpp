@@ -3,6 +3,7 @@
 
 #include <weir/protocol/interceptor.hpp>
 
+#include <chrono>
 #include <filesystem>
 
 /// Keeps large values out of Kafka. The record has an empty value and the header `weir.claim`, which names a file by
@@ -10,10 +11,13 @@
 namespace weir {
 
 /// For a producer: moves each value of more than `most_bytes` into `directory`, durably, before its record is sent.
+/// Only this user may read the files, and the directory's group too if the directory has the set-group-ID bit.
 interceptor check_in(const std::filesystem::path& directory, std::size_t most_bytes = 500'000);
 
-/// For a consumer: puts those values back. A record whose reference or file is wrong is malformed. While the directory
-/// itself is missing or cannot be read, it is tried later.
-interceptor check_out(const std::filesystem::path& directory);
+/// For a consumer: puts those values back. A record whose reference or file is wrong is malformed. One whose file is
+/// missing is tried later, and rejected after `patience`. While the directory itself is missing, or a file cannot be
+/// read, it is tried later without a limit.
+interceptor check_out(const std::filesystem::path& directory,
+                      std::chrono::milliseconds patience = std::chrono::seconds{30});
 
 } // namespace weir

@@ -30,8 +30,8 @@ std::optional<error> diagnose_timeout(const kafka::cluster& cluster, const topic
   return std::nullopt;
 }
 
-expected<kafka::topic_map> require_topics(const kafka::cluster& cluster, const std::set<std::string>& topics) {
-  const auto deadline = std::chrono::steady_clock::now() + milliseconds{1000}; // Brokers need a moment for a new topic.
+expected<kafka::topic_map> require_topics(const kafka::cluster& cluster, const std::set<std::string>& topics, milliseconds patience) {
+  const auto deadline = deadline_after(std::chrono::steady_clock::now(), patience);
   for (;; std::this_thread::sleep_for(milliseconds{50})) {
     auto found = topics.empty() ? kafka::topic_map{} : cluster.topics({read_mode::subscription, topics});
     if (!found)
@@ -44,6 +44,20 @@ expected<kafka::topic_map> require_topics(const kafka::cluster& cluster, const s
     if (problem->code == errc::denied || std::chrono::steady_clock::now() >= deadline)
       return fail(*problem);
   }
+}
+
+expected<void> require_writable(const kafka::cluster& cluster, const std::string& topic, const settings& connection,
+                                milliseconds patience) {
+  const bool may_create = connection.property("allow.auto.create.topics") == "true";
+  const auto found = require_topics(cluster, {topic}, may_create ? connection.broker_timeout : patience);
+  if (found)
+    return {};
+  auto reason = found.error();
+  if (reason.code == errc::unknown_topic && !may_create)
+    reason.message += "; create it, or let the broker do so with the property allow.auto.create.topics=true";
+  if (reason.code == errc::denied)
+    reason.message += "; a producer needs the right Write on it, which includes Describe";
+  return fail(std::move(reason));
 }
 
 expected<void> require_buckets(const kafka::cluster& cluster, const producer_settings& options) {

@@ -1,40 +1,33 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/producer/drop_folder.hpp>
 
-#include <fcntl.h>
+#include <spdlog/fmt/fmt.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <fstream>
-#include <optional>
+#include <thread>
 
 namespace weir::detail {
 
 namespace {
 
 namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+std::chrono::nanoseconds modified_at(const struct stat& facts) {
+  return std::chrono::seconds{facts.st_mtim.tv_sec} + std::chrono::nanoseconds{facts.st_mtim.tv_nsec};
+}
 
 std::optional<dropped_file> look_at(const fs::path& path) {
   struct stat facts{};
   if (lstat(path.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode))
     return std::nullopt;
-  return dropped_file{std::chrono::seconds{facts.st_mtim.tv_sec} + std::chrono::nanoseconds{facts.st_mtim.tv_nsec},
-                      path.filename(), facts.st_ino, facts.st_size};
+  return dropped_file{modified_at(facts), path.filename(), facts.st_ino, facts.st_size};
 }
 
-/// Linux grants a read lease only on a file that has no writer. Where it grants none at all, as for another user's
-/// file, five quiet seconds must do.
-bool is_being_written(const fs::path& path, const dropped_file& file) {
-  // NOLINTBEGIN(cppcoreguidelines-pro-type-vararg)
-  const auto descriptor = open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-  fcntl(descriptor, F_SETSIG, SIGURG); // A writer that comes now sends a signal, and this one is ignored by default.
-  const auto cause = fcntl(descriptor, F_SETLEASE, F_RDLCK) == 0 ? 0 : errno;
-  // NOLINTEND(cppcoreguidelines-pro-type-vararg)
-  close(descriptor);
-  const auto age = std::chrono::abs(std::chrono::system_clock::now().time_since_epoch() - file.modified);
-  // A new file has its name a moment before it has its writer.
-  return cause == EAGAIN || age < (cause != 0 ? std::chrono::seconds{5} : std::chrono::seconds{file.size == 0 ? 1 : 0});
+bool is_temporary_name(std::string_view name) {
+  return name.starts_with('.') || name.ends_with(".tmp") || name.ends_with(".part");
 }
 
 struct stat require_directory(const fs::path& path) {
@@ -46,35 +39,204 @@ struct stat require_directory(const fs::path& path) {
 
 } // namespace
 
-drop_folder::drop_folder(fs::path directory, fs::path move_to)
-    : directory_{std::move(directory)}, move_to_{std::move(move_to)} {
-  const auto from = require_directory(directory_);
-  if (move_to_.empty())
-    return;
-  if (const auto to = require_directory(move_to_); to.st_dev != from.st_dev || to.st_ino == from.st_ino)
-    throw std::invalid_argument{"'" + move_to_.string() + "' must be another directory on the file system of '" +
-                                directory_.string() + "'"};
+drop_folder::drop_folder(drop_rules rules, logger log) : rules_{std::move(rules)}, log_{std::move(log)} {
+  const auto from = require_directory(rules_.directory);
+  if (rules_.quiet_time && *rules_.quiet_time <= 0ms)
+    throw std::invalid_argument{"quiet_time (--quiet-time) must be longer than 0"};
+  if (rules_.quiet_time && rules_.move_to.empty())
+    throw std::invalid_argument{"quiet_time (--quiet-time) only guesses that a file is whole, so the file must not be "
+                                "deleted; give move_to (--move-to) too"};
+  if (!rules_.move_to.empty())
+    if (const auto to = require_directory(rules_.move_to); to.st_dev != from.st_dev || to.st_ino == from.st_ino)
+      throw std::invalid_argument{"'" + rules_.move_to.string() + "' must be another directory on the file system of '" +
+                                  rules_.directory.string() + "'"};
+  directory_inode_ = from.st_ino;
+  attach();
+}
+
+void drop_folder::attach() {
+  const bool is_local = !is_on_shared_file_system(rules_.directory);
+  has_leases_ = is_local && grants_leases(rules_.directory);
+  sees_all_changes_ = watch_.emplace(rules_.directory).is_active() && is_local;
+  must_list_ = true;
 }
 
 std::vector<dropped_file> drop_folder::complete_files() {
-  constexpr std::size_t most_files = 1000;
-  std::set<dropped_file> present;
-  for (const auto& entry : fs::directory_iterator{directory_})
-    if (auto file = look_at(entry);
-        file && !file->name.starts_with('.') && !file->name.ends_with(".tmp") && !file->name.ends_with(".part"))
-      present.insert(std::move(*file));
-  std::erase_if(passed_over_, [&present](const dropped_file& file) { return !present.contains(file); });
+  constexpr std::size_t max_files = 1000;
+  const auto now = std::chrono::steady_clock::now();
+  read_events();
+  list_if_due(now);
+  while (!unfinished_.empty() && unfinished_.begin()->first <= now)
+    changed_.insert(unfinished_.extract(unfinished_.begin()).value().second);
+  for (const auto& name : std::exchange(changed_, {}))
+    refresh(name, now);
   std::vector<dropped_file> complete;
-  has_unfinished_ = false;
-  for (auto next = present.begin(); next != present.end() && complete.size() < most_files; ++next) {
-    if (passed_over_.contains(*next))
-      continue;
-    if (is_being_written(directory_ / next->name, *next) || look_at(directory_ / next->name) != *next)
-      has_unfinished_ = true;
-    else
-      complete.push_back(*next);
+  while (!candidates_.empty() && complete.size() < max_files) {
+    auto file = std::move(candidates_.extract(candidates_.begin()).value());
+    auto& known = files_.at(file.name);
+    const auto found = judge(file, known, now);
+    if (look_at(rules_.directory / file.name) != file)
+      changed_.insert(file.name);
+    else if (found == standing::whole)
+      complete.push_back(std::move(file));
+    else if (found == standing::unfinished)
+      put_off(file.name, known, now);
+    else if (doubtful_.insert(file.name).second && !std::exchange(known.is_reported, true))
+      has_new_doubts_ = true;
   }
+  read_events(); // A writer may have come between the last event and the look at its file.
+  std::erase_if(complete, [this](const dropped_file& file) { return changed_.contains(file.name); });
+  for (const auto& file : complete)
+    files_.at(file.name).is_offered = true;
+  report_doubts(now);
   return complete;
+}
+
+void drop_folder::read_events() {
+  const bool is_complete = watch_->read_events([this](std::string_view name, file_event event) {
+    if (is_temporary_name(name))
+      return;
+    auto& known = files_[*changed_.emplace(name).first];
+    if (event != file_event::other)
+      known.last_event = event;
+  });
+  if (is_complete)
+    return;
+  must_list_ = true;
+  for (auto& [name, known] : files_) // An event that was lost may have undone the last one.
+    if (changed_.contains(name) || known.last_event != file_event::finished)
+      known.last_event = file_event::other;
+}
+
+void drop_folder::list_if_due(instant now) {
+  const auto facts = require_directory(rules_.directory);
+  if (std::exchange(directory_inode_, facts.st_ino) != facts.st_ino)
+    attach();
+  // A file can change while its directory does not.
+  const bool may_have_changed = listed_version_ != modified_at(facts) || now - listed_at_ > 1min;
+  if (!must_list_ && (sees_all_changes_ || !may_have_changed || !candidates_.empty() || now < may_list_at_))
+    return;
+  list(now);
+  // The time of a directory is coarse, so a change soon after the last one may leave it as it is.
+  const bool is_recent = std::chrono::abs(std::chrono::system_clock::now().time_since_epoch() - modified_at(facts)) < 2s;
+  listed_version_ = is_recent ? std::nullopt : std::optional{modified_at(facts)};
+}
+
+void drop_folder::list(instant now) {
+  for (const auto& found : fs::directory_iterator{rules_.directory})
+    if (auto name = found.path().filename().string(); !is_temporary_name(name))
+      files_.try_emplace(std::move(name));
+  for (auto& [name, known] : files_)
+    if (const auto version = look_at(rules_.directory / name);
+        (!version || version != known.version) && changed_.insert(name).second)
+      known.last_event = file_event::other; // No event tells of this change.
+  must_list_ = false;
+  listed_at_ = std::chrono::steady_clock::now();
+  may_list_at_ = listed_at_ + 50 * (listed_at_ - now); // Listing takes 2% of the time at most.
+}
+
+void drop_folder::refresh(const std::string& name, instant now) {
+  auto& known = files_[name];
+  unqueue(name, known);
+  auto version = look_at(rules_.directory / name);
+  if (!version) {
+    files_.erase(name);
+    return;
+  }
+  if (version != known.version) {
+    known.version = std::move(version);
+    known.unchanged_since = now;
+    known.is_offered = false;
+  }
+  if (!known.is_offered)
+    candidates_.insert(*known.version);
+}
+
+void drop_folder::unqueue(const std::string& name, const entry& known) {
+  if (known.version)
+    candidates_.erase(*known.version);
+  unfinished_.erase({known.next_look, name});
+  doubtful_.erase(name);
+}
+
+drop_folder::standing drop_folder::judge(const dropped_file& file, const entry& known, instant now) const {
+  const auto unchanged = std::chrono::floor<milliseconds>(now - known.unchanged_since);
+  const auto path = rules_.directory / file.name;
+  auto found = writers::unknown;
+  if (rules_.find_writers)
+    found = rules_.find_writers(path);
+  else if (has_leases_)
+    found = find_writers(path);
+  if (found == writers::some)
+    return standing::unfinished;
+  if (known.last_event == file_event::finished)
+    return standing::whole;
+  // A new file has its name a moment before it has its writer.
+  if (found == writers::none || (rules_.assume_whole && known.last_event != file_event::written))
+    return file.size > 0 || unchanged >= 1s ? standing::whole : standing::unfinished;
+  // A file that has bytes and was never written here is a link to one that was written under another name.
+  if (known.last_event == file_event::created && file.size > 0 && sees_all_changes_)
+    return unchanged >= 1s ? standing::whole : standing::unfinished;
+  if (known.last_event == file_event::written || known.last_event == file_event::created)
+    return standing::unfinished;
+  if (rules_.quiet_time)
+    return unchanged >= *rules_.quiet_time ? standing::whole : standing::unfinished;
+  return standing::doubtful;
+}
+
+void drop_folder::put_off(const std::string& name, entry& known, instant now) {
+  const auto unchanged = now - known.unchanged_since;
+  known.next_look = now + std::clamp<instant::duration>(unchanged / 4, 100ms, 10s);
+  unfinished_.emplace(known.next_look, name);
+  if (unchanged > rules_.quiet_time.value_or(0ms) + 10s && !std::exchange(known.is_reported, true))
+    log_.warn((rules_.directory / name).string() + " is not sent yet: a program still has it open for writing");
+}
+
+void drop_folder::report_doubts(instant now) {
+  if (!has_new_doubts_ || now < may_report_at_)
+    return;
+  has_new_doubts_ = false;
+  may_report_at_ = now + 10s;
+  if (const auto doubts = doubtful_files())
+    log_.warn(doubts->message);
+}
+
+std::optional<error> drop_folder::doubtful_files() const {
+  if (doubtful_.empty())
+    return std::nullopt;
+  return error{errc::unsupported,
+               fmt::format("{} file(s) are not sent, such as {}: Linux does not tell whether they are still being written, "
+                           "because {}. If writers give a file its name only when it is whole, set assume_whole "
+                           "(--assume-whole); to guess by time, set quiet_time and move_to (--quiet-time, --move-to)",
+                           doubtful_.size(), (rules_.directory / *doubtful_.begin()).string(),
+                           has_leases_ ? "they are another user's or cannot be read" : "of the kind of their file system")};
+}
+
+void drop_folder::offer_again(const dropped_file& file) {
+  files_[file.name].is_offered = false;
+  changed_.insert(file.name);
+}
+
+void drop_folder::wait(milliseconds timeout) const {
+  if (!candidates_.empty() || !changed_.empty())
+    return;
+  std::this_thread::sleep_for(10ms); // Each write of a busy writer is an event.
+  watch_->wait(timeout);
+}
+
+bool drop_folder::is_exhausted() {
+  if (!candidates_.empty() || !changed_.empty() || !unfinished_.empty())
+    return false;
+  read_events();
+  list(std::chrono::steady_clock::now());
+  // A listing also names what is no regular file.
+  std::erase_if(changed_, [this](const std::string& name) {
+    const bool is_gone = !look_at(rules_.directory / name);
+    if (is_gone)
+      refresh(name, listed_at_);
+    return is_gone;
+  });
+  return changed_.empty();
 }
 
 expected<std::string> drop_folder::read(const dropped_file& file) const {
@@ -82,26 +244,28 @@ expected<std::string> drop_folder::read(const dropped_file& file) const {
     return fail(errc::record_too_large, "it has more than 1 GB");
   std::string bytes(static_cast<std::size_t>(file.size), '\0');
   const bool is_read =
-      static_cast<bool>(std::ifstream{directory_ / file.name, std::ios::binary}.read(bytes.data(), file.size));
+      static_cast<bool>(std::ifstream{rules_.directory / file.name, std::ios::binary}.read(bytes.data(), file.size));
   const auto cause = errno;
-  if (look_at(directory_ / file.name) != file)
+  if (look_at(rules_.directory / file.name) != file)
     return fail(errc::try_later, "it has changed while it was read");
   if (!is_read)
     return fail(errc::client_failed, std::generic_category().message(cause));
   return bytes;
 }
 
-void drop_folder::clear_away(const dropped_file& file) const {
-  const auto path = directory_ / file.name;
+void drop_folder::clear_away(const dropped_file& file) {
+  const auto path = rules_.directory / file.name;
+  changed_.insert(file.name);
   if (look_at(path) != file)
     return;
-  if (move_to_.empty()) {
+  files_.erase(file.name);
+  if (rules_.move_to.empty()) {
     fs::remove(path);
     return;
   }
-  auto target = move_to_ / file.name;
+  auto target = rules_.move_to / file.name;
   for (int copy = 1; fs::exists(fs::symlink_status(target)); ++copy)
-    target = move_to_ / (file.name + '.' + std::to_string(copy));
+    target = rules_.move_to / (file.name + '.' + std::to_string(copy));
   fs::rename(path, target);
 }
 

@@ -2,8 +2,13 @@
 #pragma once
 
 #include <weir/protocol/error.hpp>
+#include <weir/runtime/logger.hpp>
+#include <weir/runtime/producer/file_lease.hpp>
+#include <weir/runtime/producer/folder_watch.hpp>
 
 #include <filesystem>
+#include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -19,29 +24,80 @@ struct dropped_file {
   friend auto operator<=>(const dropped_file&, const dropped_file&) = default;
 };
 
+/// The members are those of `directory_options`, apart from the last.
+struct drop_rules {
+  std::filesystem::path directory{};
+  std::filesystem::path move_to{};
+  bool assume_whole = false;
+  std::optional<milliseconds> quiet_time{};
+  std::function<writers(const std::filesystem::path&)> find_writers{}; ///< Leases, if empty.
+};
+
 /// A directory into which other programs put files. Its calls throw `std::filesystem::filesystem_error`.
+///
+/// It lists the directory once, and then follows its events, so its work is in proportion to the files that change.
+/// Names that begin with a dot, or end in `.tmp` or `.part`, do not exist for it.
 class drop_folder {
 public:
-  /// Throws `std::invalid_argument` unless these are two directories of one file system. `move_to` may be empty.
-  drop_folder(std::filesystem::path directory, std::filesystem::path move_to);
+  /// Throws `std::invalid_argument` if the rules do not fit together, or the directories do not exist.
+  drop_folder(drop_rules rules, logger log);
 
-  /// Up to 1000 regular files that no process has open for writing, the oldest first. It leaves out names that begin
-  /// with a dot, or end in `.tmp` or `.part`.
+  /// Up to 1000 regular files that are known to be whole, the oldest first. Each is offered once, until it changes.
   std::vector<dropped_file> complete_files();
-  /// Whether the last search met a file that is being written.
-  [[nodiscard]] bool has_unfinished() const { return has_unfinished_; }
+  void offer_again(const dropped_file& file);
+  /// Waits until there may be more to offer.
+  void wait(milliseconds timeout) const;
+
+  /// Whether each file has been offered, or is one of `doubtful_files`. It may list the directory to be sure.
+  bool is_exhausted();
+  /// The error for the files of which nothing tells whether they are whole, if there are any.
+  [[nodiscard]] std::optional<error> doubtful_files() const;
 
   [[nodiscard]] expected<std::string> read(const dropped_file& file) const;
   /// Removes or moves it, unless it has changed since.
-  void clear_away(const dropped_file& file) const;
-  /// It is not offered again until it changes.
-  void pass_over(const dropped_file& file) { passed_over_.insert(file); }
+  void clear_away(const dropped_file& file);
 
 private:
-  std::filesystem::path directory_;
-  std::filesystem::path move_to_;
-  std::set<dropped_file> passed_over_;
-  bool has_unfinished_ = false;
+  enum class standing : std::uint8_t { whole, unfinished, doubtful };
+
+  struct entry {
+    std::optional<dropped_file> version;
+    instant unchanged_since;
+    instant next_look;
+    file_event last_event = file_event::other; ///< `other` if nothing is known of this version.
+    bool is_offered = false;
+    bool is_reported = false;
+  };
+
+  void attach();
+  void read_events();
+  void list_if_due(instant now);
+  void list(instant now);
+  void refresh(const std::string& name, instant now);
+  void unqueue(const std::string& name, const entry& known);
+  [[nodiscard]] standing judge(const dropped_file& file, const entry& known, instant now) const;
+  void put_off(const std::string& name, entry& known, instant now);
+  void report_doubts(instant now);
+
+  drop_rules rules_;
+  logger log_;
+  std::optional<folder_watch> watch_;
+  bool sees_all_changes_ = false;
+  bool has_leases_ = false;
+  std::uint64_t directory_inode_ = 0;
+
+  std::map<std::string, entry> files_;
+  std::set<std::string> changed_;     ///< Their versions may be out of date.
+  std::set<dropped_file> candidates_; ///< To be judged next.
+  std::set<std::pair<instant, std::string>> unfinished_;
+  std::set<std::string> doubtful_;
+
+  bool must_list_ = true;
+  instant listed_at_;
+  instant may_list_at_;
+  std::optional<std::chrono::nanoseconds> listed_version_; ///< The directory's time, if a later change will alter it.
+  bool has_new_doubts_ = false;
+  instant may_report_at_;
 };
 
 } // namespace weir::detail

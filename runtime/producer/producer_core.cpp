@@ -10,10 +10,19 @@ namespace weir::detail {
 
 using std::chrono::steady_clock;
 
+namespace {
+
+constexpr const char* not_after_failure = "it is not sent, because an earlier set has failed";
+constexpr const char* stopped_early = "the producer stopped before all records were sent";
+
+} // namespace
+
 producer_core::producer_core(producer_settings options, std::shared_ptr<kafka::sender> client,
                              std::shared_ptr<doorbell> bell, std::string group)
     : options_{std::move(options)}, group_{std::move(group)}, log_{options_.logger}, bell_{std::move(bell)},
-      side_{std::make_unique<side_thread>(bell_)}, client_{std::move(client)} {}
+      side_{std::make_unique<side_thread>(bell_)}, batch_bytes_{configured_batch_bytes(options_).value_or(default_batch_bytes)}, client_batch_bytes_{batch_bytes_}, client_{std::move(client)} {
+  limit_batches(*options_.max_batch_bytes);
+}
 
 producer_core::~producer_core() {
   bell_->connect({});
@@ -29,15 +38,18 @@ producer_core::~producer_core() {
 void producer_core::submit(record_set records, bool is_bounded, produce_handler then) {
   const auto refuse = [&, count = records.size()](produce_result result) {
     options_.meter->change([count](producer_status& figures) { figures.failed += count; });
+    has_set_failed_ = true;
     then(std::move(result));
   };
   if (phase_ != phase::running) {
     refuse({fail(errc::stopped, "the producer is stopping")});
+  } else if (has_set_failed_ && options_.stop_at_failure) {
+    refuse({fail(errc::stopped, not_after_failure)});
   } else if (!is_bounded && waiting_bytes_ >= options_.memory_budget) {
     refuse({fail(errc::try_later, "the producer's buffer is full; wait for the replies to earlier sets")});
   } else if (auto ready = shipment::prepare(std::move(records), options_)) {
     waiting_bytes_ += (*ready)->footprint();
-    waiting_.push_back({std::move(*ready), std::move(then)});
+    waiting_.push_back({std::move(*ready), std::move(then), steady_clock::now()});
     admit();
   } else {
     refuse(std::move(ready.error()));
@@ -56,18 +68,29 @@ void producer_core::count_partitions(const std::string& topic,
               found[topic].problem.value_or(error{errc::unknown_topic, "the topic '" + topic + "' has no partitions"}));
         });
   };
-  if (const auto valid = check_name("the topic", topic); !valid || phase_ != phase::running)
+  if (const auto valid = check_name("the topic", topic); !valid || phase_ != phase::running) {
     then(fail(valid ? error{errc::stopped, "the producer is stopping"} : valid.error()));
-  else
-    side_->run(ask, std::move(then));
+    return;
+  }
+  ++open_counts_;
+  side_->run(ask, [this, then = std::move(then)](const expected<std::int32_t>& count) {
+    --open_counts_;
+    then(count);
+  });
 }
 
 void producer_core::transact(transaction_step step, completion then) {
   if (!is_transactional() || phase_ != phase::running)
     then(phase_ == phase::running ? expected<void>{} : fail(errc::stopped, "the producer is stopping"));
+  else if (step.action == transaction_action::open)
+    open_transactions(std::move(step), std::move(then));
   else
-    side_->run([client = client_, step = std::move(step), group = group_] { return client->transact(step, group); },
-               std::move(then));
+    run_step(std::move(step), std::move(then));
+}
+
+void producer_core::run_step(transaction_step step, completion then) {
+  side_->run([client = client_, step = std::move(step), group = group_] { return client->transact(step, group); },
+             std::move(then));
 }
 
 void producer_core::reconnect(const update_brokers_request& wanted, completion then) {
@@ -116,44 +139,50 @@ void producer_core::stop(milliseconds timeout) {
 
 instant producer_core::turn() {
   bell_->rearm();
-  side_->collect();
-  if (phase_ >= phase::closing)
-    return never;
+  if (side_)
+    side_->collect();
   const auto now = steady_clock::now();
+  // librdkafka may stay in a call past its timeout. The replies that are owed must be given on this thread, though.
+  if (phase_ == phase::closing && now >= close_by_ && open_counts_ == 0 && !is_checking_) {
+    side_thread::abandon(std::move(side_));
+    phase_ = phase::ended;
+  }
+  if (phase_ >= phase::closing)
+    return now < close_by_ ? close_by_ : never;
   const auto give_up_at = std::min(stop_by_, replacement_ ? replacement_->deadline : never);
-  if (now >= give_up_at && !sent_.empty())
-    client_->purge();
+  if ((now >= give_up_at || has_client_failed_) && !sent_.empty())
+    give_up_sent();
   // An idempotent client gives up when it no longer knows what Kafka has. Its records have failed; later ones need not.
-  if (const auto served = client_->poll(); !served && !replacement_ && !is_transactional()) {
+  if (const auto served = client_->poll(); !served && !is_transactional() && !std::exchange(has_client_failed_, true)) {
     log_.warn(served.error().message + "; the producer goes on with a new one");
-    replacement_ = {options_.connection, now, [](const expected<void>&) {}};
     return now;
   }
-  if (replacement_ && sent_.empty())
-    replace_client(*replacement_);
-  if (now >= stop_by_)
-    for (; !waiting_.empty(); waiting_.pop_front())
-      waiting_.front().then(
-          {fail((outcome_ = fail(errc::timed_out, "the producer stopped before all records were sent")).error())});
+  if (replacement_ && sent_.empty()) {
+    auto wanted = *std::exchange(replacement_, std::nullopt);
+    topics_.clear(); // Another cluster or user may get other answers.
+    failed_lookups_.clear();
+    wanted.then(replace_client(std::move(wanted.connection)));
+  }
+  while (now >= stop_by_ && !waiting_.empty())
+    refuse_first_waiting({fail(errc::timed_out, stopped_early)});
   for (admit(); !finished_.empty(); admit())
     answer_finished();
-  if (phase_ == phase::stopping && sent_.empty() && waiting_.empty())
+  if (phase_ == phase::stopping && sent_.empty() && waiting_.empty()) {
     close();
+    return close_by_;
+  }
   if (replacement_ && sent_.empty())
     return now;
-  return now < give_up_at ? give_up_at : now + milliseconds{50};
+  return now < give_up_at && (!has_client_failed_ || sent_.empty()) ? give_up_at : now + milliseconds{50};
 }
 
-void producer_core::admit() {
-  while (!waiting_.empty() && !replacement_ &&
-         (sent_.empty() || sent_bytes_ + waiting_.front().records->footprint() <= options_.memory_budget)) {
-    const auto next = waiting_.begin();
-    sent_.splice(sent_.end(), waiting_, next);
-    waiting_bytes_ -= next->records->footprint();
-    sent_bytes_ += next->records->footprint();
-    next->records->send(*client_, options_.topic, [this, next] { finished_.push_back(next); });
-  }
-  report_buffer(waiting_bytes_ + sent_bytes_);
+void producer_core::give_up_sent() {
+  if (sending_)
+    sending_->drop_unsent({errc::try_later, "the producer gave up before it was sent"});
+  client_->purge();
+  for (const auto& [target, jobs] : std::exchange(late_, {}))
+    for (const auto waited : jobs)
+      answer(waited, std::nullopt);
 }
 
 void producer_core::report_buffer(std::size_t bytes) {
@@ -163,18 +192,22 @@ void producer_core::report_buffer(std::size_t bytes) {
 
 void producer_core::answer_finished() {
   for (const auto done : std::exchange(finished_, {})) {
+    const auto* failure = done->records->failure();
     // A transaction's side thread is not free for questions, and its region has no time for them.
-    const auto target = is_transactional() ? std::nullopt : done->records->late_target(options_.topic);
-    if (!target) {
-      answer(done, std::nullopt);
-    } else if (auto& late = late_[*target]; late.push_back(done), late.size() == 1) {
-      side_->run([client = client_, target] { return diagnose_timeout(client->cluster(milliseconds{1000}), *target); },
-                 [this, target](const std::optional<error>& cause) {
-                   for (const auto waited : std::exchange(late_[*target], {}))
-                     answer(waited, cause);
-                   late_.erase(*target);
-                 });
+    if (!failure || failure->code != errc::timed_out || is_transactional()) {
+      answer(done, failure && failure->code == errc::try_later ? client_->denial() : std::nullopt);
+      continue;
     }
+    const auto target = done->records->failed_target(options_.topic);
+    auto& late = late_[target];
+    late.push_back(done);
+    if (late.size() == 1)
+      side_->run([client = client_, target] { return diagnose_timeout(client->cluster(milliseconds{1000}), target); },
+                 [this, target](const std::optional<error>& cause) {
+                   if (const auto jobs = late_.extract(target))
+                     for (const auto waited : jobs.mapped())
+                       answer(waited, cause);
+                 });
   }
 }
 
@@ -186,27 +219,58 @@ void producer_core::answer(job_list::iterator done, const std::optional<error>& 
     (result.outcome ? figures.delivered : figures.failed) += records.size();
     figures.delivered_bytes += result.outcome ? records.bytes().size() : 0;
   });
+  if (sending_ == done->records.get()) {
+    sending_ = nullptr;
+    lone_record_.reset();
+  }
+  if (!result.outcome) {
+    learn_from_failure(done->records->failed_target(options_.topic).topic, result);
+    note_failure(result.outcome.error());
+  }
   sent_.erase(done);
-  if (!result.outcome && phase_ == phase::stopping && outcome_)
-    outcome_ = fail(result.outcome.error());
+  const bool stops = !result.outcome && options_.stop_at_failure;
   then(std::move(result));
+  if (stops && sending_)
+    sending_->drop_unsent({errc::stopped, not_after_failure});
+  if (stops && !waiting_.empty())
+    refuse_first_waiting({fail(errc::stopped, not_after_failure)});
 }
 
-void producer_core::replace_client(replacement wanted) {
+void producer_core::refuse_first_waiting(produce_result result) {
+  note_failure(result.outcome.error());
+  for (bool goes_on = true; goes_on; goes_on = options_.stop_at_failure && !waiting_.empty()) {
+    const auto refused = std::move(waiting_.front());
+    waiting_.pop_front();
+    waiting_bytes_ -= refused.records->footprint();
+    options_.meter->change([&](producer_status& figures) { figures.failed += refused.records->records().size(); });
+    refused.then(std::exchange(result, {fail(errc::stopped, not_after_failure)}));
+  }
+}
+
+void producer_core::note_failure(const error& reason) {
+  has_set_failed_ = true;
+  if (phase_ == phase::stopping && outcome_)
+    outcome_ = fail(reason);
+}
+
+expected<void> producer_core::replace_client(settings connection) {
   auto next = options_;
-  next.connection = std::move(wanted.connection);
-  replacement_.reset();
-  wanted.then(kafka::sender::make(next, bell_).map([&](std::shared_ptr<kafka::sender> client) {
-    options_ = std::move(next);
+  next.connection = connection;
+  next.connection.properties["batch.size"] = std::to_string(batch_bytes_);
+  return kafka::sender::make(next, bell_).map([&](std::shared_ptr<kafka::sender> client) {
+    options_.connection = std::move(connection);
+    client_batch_bytes_ = batch_bytes_;
+    has_client_failed_ = false;
     side_->run([old = std::make_shared<decltype(client_)>(
                     std::exchange(client_, std::move(client)))] { return old->reset(), true; },
                [](bool) {});
-  }));
+  });
 }
 
 void producer_core::close() {
   constexpr milliseconds abort_timeout{2000}; // Kafka aborts it later anyway.
   phase_ = phase::closing;
+  close_by_ = std::max(stop_by_, steady_clock::now() + (is_transactional() ? abort_timeout : milliseconds{}) + std::chrono::seconds{1});
   side_->run(
       [last = std::make_shared<decltype(client_)>(std::move(client_)), aborts = is_transactional(), abort_timeout] {
         if (aborts)

@@ -4,6 +4,7 @@
 #include <weir/protocol/commands.hpp>
 #include <weir/runtime/logger.hpp>
 #include <weir/runtime/producer/shipment.hpp>
+#include <weir/runtime/producer/topic_limits.hpp>
 #include <weir/runtime/threads/side_thread.hpp>
 
 #include <list>
@@ -14,7 +15,8 @@ namespace weir::detail {
 /// which it `needs_turn`.
 ///
 /// Sets are sent in the order of their arrival. Those beyond `memory_budget` wait; as much again may, and more is
-/// refused.
+/// refused. A set also waits until its topics have been looked up. A record beyond its topic's `topic_limits` is sent
+/// while no other is under way, so that Kafka's refusal takes no sound record with it.
 class producer_core {
 public:
   /// `client` rings `bell`. `group` is the consumer's, for transactions.
@@ -47,6 +49,7 @@ private:
   struct job {
     std::unique_ptr<shipment> records;
     produce_handler then;
+    instant arrived;
   };
   using job_list = std::list<job>;
 
@@ -57,14 +60,36 @@ private:
     completion then;
   };
 
+  struct failed_lookup {
+    error reason;
+    instant began;
+  };
+
   template <class Check>
   void check_and_replace(Check check, completion then);
-  void admit();
+  void run_step(transaction_step step, completion then);
+  void give_up_sent();
   void report_buffer(std::size_t bytes);
   void answer_finished();
   void answer(job_list::iterator done, const std::optional<error>& cause);
-  void replace_client(replacement wanted);
+  void refuse_first_waiting(produce_result result);
+  void note_failure(const error& reason);
+  expected<void> replace_client(settings connection);
   void close();
+
+  // These are in producer_admission.cpp.
+  void admit();
+  /// Whether the first waiting set may be sent. If not, it has been refused or waits for something that is under way.
+  bool clear_first_waiting();
+  /// Whether later sets may follow.
+  bool send_more(shipment& records);
+  void look_up(const std::string& topic);
+  void open_transactions(transaction_step step, completion then);
+  void learn(const std::string& topic, const std::optional<kafka::topic_config>& config);
+  void learn_from_failure(const std::string& topic, const produce_result& result);
+  void limit_batches(std::int64_t bytes);
+  [[nodiscard]] milliseconds delivery_timeout() const;
+
   [[nodiscard]] bool is_transactional() const { return options_.connection.properties.contains("transactional.id"); }
 
   producer_settings options_;
@@ -76,14 +101,25 @@ private:
   job_list sent_;
   std::vector<job_list::iterator> finished_;
   std::map<topic_partition, std::vector<job_list::iterator>> late_; ///< They wait for a diagnosis.
+  shipment* sending_ = nullptr; ///< The last of `sent_`, while later sets must wait for it.
+  std::optional<addressed_record> lone_record_; ///< Of `sending_`. Nothing else is under way.
+  std::map<std::string, topic_limits, std::less<>> topics_;
+  std::map<std::string, failed_lookup> failed_lookups_;
+  std::int64_t batch_bytes_;        ///< What the next client gets.
+  std::int64_t client_batch_bytes_; ///< What this one has.
   std::size_t waiting_bytes_ = 0;
   std::size_t sent_bytes_ = 0;
   std::size_t reported_bytes_ = 0;
   std::shared_ptr<kafka::sender> client_; // It reads the records of `sent_`, so it goes before them.
   std::optional<replacement> replacement_;
+  std::size_t open_counts_ = 0; ///< Of partitions.
   bool is_checking_ = false;
+  bool is_looking_up_ = false;
+  bool has_client_failed_ = false;
+  bool has_set_failed_ = false;
   phase phase_ = phase::running;
   instant stop_by_ = never;
+  instant close_by_ = never;
   expected<void> outcome_;
 };
 

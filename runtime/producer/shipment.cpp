@@ -23,8 +23,6 @@ expected<void> check_address(const addressed_record& next, const producer_settin
       (next.topic.empty() ? options.topic : next.topic) == options.bucket_topic &&
       !find_bucket(options, next.bytes.key))
     return fail(errc::unknown_partition, "its key does not start with a bucket's name");
-  if (next.bytes.timestamp < -1)
-    return fail(errc::invalid_option, "its timestamp is before 1970");
   if (next.topic.empty() || std::exchange(checked, next.topic) == next.topic)
     return {};
   return check_name("its topic", std::string{next.topic});
@@ -78,58 +76,76 @@ tl::expected<std::unique_ptr<shipment>, produce_result> shipment::prepare(record
 shipment::shipment(record_set records, std::vector<std::size_t> places, std::size_t given)
     : records_{std::move(records)}, places_{std::move(places)}, report_{std::vector<delivered>(given)} {}
 
-void shipment::send(kafka::sender& client, const std::string& default_topic, std::function<void()> on_done) {
+std::optional<std::pair<std::string, std::size_t>> shipment::find_unknown_topic(
+    const std::string& default_topic, const std::function<bool(std::string_view)>& is_known) const {
+  std::string_view checked;
+  auto rest = records_.bytes();
+  for (std::size_t index = 0; !rest.empty(); ++index) {
+    const auto named = take_record(rest).topic;
+    const auto topic = named.empty() ? std::string_view{default_topic} : named;
+    if (std::exchange(checked, topic) != topic && !is_known(topic))
+      return std::pair{std::string{topic}, place_of(index)};
+  }
+  return std::nullopt;
+}
+
+void shipment::begin(std::function<void()> on_done) {
   on_done_ = std::move(on_done);
-  slots_.resize(open_ = records_.size());
+  unsent_ = records_.bytes();
+  slots_.resize(records_.size());
+  for (auto& next : slots_)
+    next.owner = this;
   if (slots_.empty())
     on_done_();
-  auto rest = records_.bytes();
-  for (auto& next : slots_) {
-    auto record = take_record(rest);
-    record.topic = record.topic.empty() ? default_topic : record.topic;
-    next.owner = this;
-    client.send(record, next);
-  }
-  client.dispatch();
 }
 
-void shipment::slot::fill(expected<delivered> result) {
-  const auto index = static_cast<std::size_t>(this - owner->slots_.data());
-  if (result) {
-    owner->report_.records[owner->places_.empty() ? index : owner->places_[index]] = *result;
-  } else if (owner->failures_++ == 0 ||
-             (owner->failure_.code == errc::try_later && result.error().code != errc::try_later)) {
-    owner->failed_at_ = index; // A record that was only purged has its cause in another.
-    owner->failure_ = std::move(result.error());
-  }
-  if (--owner->open_ == 0)
-    owner->on_done_();
+void shipment::drop_unsent(const error& reason) {
+  while (has_unsent())
+    slots_[sent_++].refuse(reason, false);
 }
 
-topic_partition shipment::target_of(std::size_t index, const std::string& default_topic) const {
+void shipment::slot::confirm(delivered place) {
+  owner->report_.records[owner->place_of(static_cast<std::size_t>(this - owner->slots_.data()))] = place;
+  owner->count_result();
+}
+
+void shipment::slot::refuse(error reason, bool is_alone) {
+  // A record that was only purged has its cause in another.
+  if (owner->failures_++ == 0 || (owner->failure_.code == errc::try_later && reason.code != errc::try_later)) {
+    owner->failed_at_ = static_cast<std::size_t>(this - owner->slots_.data());
+    owner->failure_ = std::move(reason);
+    owner->has_failed_alone_ = is_alone;
+  }
+  owner->count_result();
+}
+
+void shipment::count_result() {
+  if (++results_ == slots_.size())
+    on_done_();
+}
+
+topic_partition shipment::failed_target(const std::string& default_topic) const {
   auto rest = records_.bytes();
   auto record = take_record(rest);
-  for (; index > 0; --index)
+  for (auto index = failed_at_; index > 0; --index)
     record = take_record(rest);
   return {record.topic.empty() ? default_topic : std::string{record.topic}, record.partition};
-}
-
-std::optional<topic_partition> shipment::late_target(const std::string& default_topic) const {
-  return failures_ > 0 && failure_.code == errc::timed_out ? std::optional{target_of(failed_at_, default_topic)}
-                                                           : std::nullopt;
 }
 
 produce_result shipment::finish(const std::string& default_topic, const std::optional<error>& cause) {
   if (failures_ == 0)
     return {std::move(report_)};
-  const auto place = places_.empty() ? failed_at_ : places_[failed_at_];
+  const auto place = place_of(failed_at_);
   auto text = fmt::format("cannot deliver record {} of {} to '{}': {}", place + 1, report_.records.size(),
-                          target_of(failed_at_, default_topic).topic, failure_.message);
+                          failed_target(default_topic).topic, failure_.message);
   if (cause)
     text += ": " + cause->message;
+  if (is_refusal(failure_.code) && !has_failed_alone_)
+    text += "; Kafka refused its whole batch, so the record itself may be sound";
   if (slots_.size() > 1)
     text += fmt::format(" ({} failed, {} delivered)", failures_, slots_.size() - failures_);
-  return {fail(cause && cause->code != errc::unreachable ? cause->code : failure_.code, std::move(text)), place};
+  return {fail(cause && cause->code != errc::unreachable ? cause->code : failure_.code, std::move(text)), place,
+          is_refusal(failure_.code) && has_failed_alone_};
 }
 
 } // namespace weir::detail

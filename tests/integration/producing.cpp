@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "support/certificates.hpp"
 #include "support/fixture.hpp"
 #include "support/process.hpp"
+#include "support/restricted_user.hpp"
+#include "support/scratch_dir.hpp"
 
 #include <weir/weir.hpp>
 
@@ -126,26 +127,34 @@ BOOST_AUTO_TEST_CASE(every_compression_and_every_level_of_acks_delivers) {
 BOOST_AUTO_TEST_CASE(a_record_that_is_too_large_or_has_no_topic_gets_that_cause) {
   const text_out large{"k", std::string(2'000'000, 'x')};
   BOOST_TEST(fails_with(spawn_writer().send(large), errc::record_too_large, "message.max.bytes"));
-  writing.properties["max.request.size"] = "5000000"; // Now it is the broker that refuses.
+  writing.properties["max.request.size"] = "5000";
   const auto writer = spawn_writer();
-  BOOST_TEST(fails_with(writer.send(large), errc::record_too_large, "Broker"));
+  BOOST_TEST(fails_with(writer.send(text_out{"k", std::string(6000, 'x')}), errc::record_too_large, "max.request.size"));
   BOOST_TEST(succeeds(writer.send(text_out{"k", "v"})));
   BOOST_TEST(fails_with(writer.send(text_out{"k", "v", "no topic!"}), errc::invalid_option, "none is sent"));
 }
 
-BOOST_AUTO_TEST_CASE(a_denied_topic_gets_that_cause_and_new_credentials_cure_it) {
+BOOST_AUTO_TEST_CASE(a_denied_right_is_named_and_a_grant_or_new_credentials_cure_it) {
   broker secure{{{"bootstrap.servers", address_in("-secure")}}};
-  writing.topic = secure.create_topic(1);
-  secure.allow_writing_only_to("User:bob", writing.topic);
+  const auto closed = secure.create_topic(1);
+  const auto other = secure.create_topic(1);
+  restricted_user frank{"frank"};
   writing.brokers.clear();
-  writing.properties = {{"bootstrap.servers", address_in("-secure", "broker-1/sasl")},
-                        {"security.protocol", "SASL_SSL"},
-                        {"sasl.mechanism", "PLAIN"},
-                        {"sasl.username", "alice"},
-                        {"sasl.password", "alice-secret"},
-                        {"ssl.ca.location", cert_file("ca.pem")}};
+  writing.topic = closed;
+  writing.properties = frank.properties();
+  BOOST_TEST(fails_with(spawn_producer(system, writing), errc::denied, "Describe"));
+  frank.grant({may::describe_topic(closed)});
   const auto writer = spawn_writer();
-  AWAIT(fails_with(writer.send(text_out{"k", "v"}), errc::denied, writing.topic));
+  BOOST_TEST(fails_with(writer.send(text_out{"k", "v", other}), errc::denied, other));
+  // Without the right to write anywhere, a client does not even get a producer id.
+  BOOST_TEST(fails_with(writer.send(text_out{"k", "v"}), errc::denied, "Write"));
+  frank.grant({may::write_topic(other)});
+  BOOST_TEST(succeeds(writer.send(text_out{"k", "v", other})));
+  BOOST_TEST(fails_with(writer.send(text_out{"k", "v"}), errc::denied, "Write"));
+  frank.grant({may::write_topic(closed)});
+  BOOST_TEST(succeeds(writer.send(text_out{"k", "v"})));
+  frank.revoke({may::write_topic(closed)});
+  BOOST_TEST(fails_with(writer.send(text_out{"k", "v"}), errc::denied, closed));
   must(writer.apply(update_credentials_request{{{"sasl.username", "bob"}, {"sasl.password", "bob-secret"}}}));
   BOOST_TEST(succeeds(writer.send(text_out{"k", "v"})));
 }
@@ -259,7 +268,7 @@ BOOST_AUTO_TEST_CASE(consume_pipes_into_produce_without_loss) {
     const auto printed = run({"weir", "consume", "-b", kafka.address(), "-t", original, "--start-position", "beginning",
                               "-e", "--value-type", type});
     topic = kafka.create_topic(4);
-    BOOST_TEST(produce(printed.output, {"--format", "json", "--value-type", type}).errors == "");
+    BOOST_TEST(produce(printed.output, {"--format", "json", "--partitioner", "explicit", "--value-type", type}).errors == "");
     BOOST_TEST(std::ranges::equal(read_topic(original), read_topic(topic), have_same_content), printed.output);
   };
   const std::vector<input> odd{{"a\n\"\\\x1b", "k", 3, 1'700'000'000'000, {{"h", std::nullopt}, {"h", ""}}},
