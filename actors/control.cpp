@@ -4,7 +4,7 @@
 #include <weir/actors/alarm.hpp>
 #include <weir/actors/owed_reply.hpp>
 #include <weir/actors/shell.hpp>
-#include <weir/actors/supervisor.hpp>
+#include <weir/actors/supervised_pollers.hpp>
 #include <weir/runtime/control/command_decoder.hpp>
 #include <weir/runtime/control/reply.hpp>
 #include <weir/runtime/kafka/probe.hpp>
@@ -24,8 +24,8 @@ public:
         pollers_{self,
                  std::move(parts),
                  {[this](milliseconds delay, std::function<void()> action) { after(delay, std::move(action)); },
-                  [this] { commands_.close(); }, [this](epitaph last) { end(std::move(last)); }}},
-        commands_{pollers_, *lookups_} {}
+                  [this] { commands_.close(); }, [this](const expected<void>& outcome, const consumer_status& last) { end({outcome, last}); }}},
+        commands_{pollers_.team(), *lookups_} {}
 
   control_state(const control_state&) = delete;
   control_state& operator=(const control_state&) = delete;
@@ -82,8 +82,8 @@ private:
   }
 
   void refuse(const error& reason, const answer& then) {
-    pollers_.count_refusal();
-    logger{pollers_.course().options->logger}.warn("a command is refused: " + reason.message);
+    pollers_.team().count_refusal();
+    logger{pollers_.team().course().options->logger}.warn("a command is refused: " + reason.message);
     then(fail(reason));
   }
 
@@ -97,17 +97,17 @@ private:
   }
 
   void handle(const commit_request& request, answer then) {
-    pollers_.commit(request.timeout, with_nothing(std::move(then)));
+    pollers_.team().commit(request.timeout, with_nothing(std::move(then)));
   }
 
   void handle(const stop_request& request, answer then) {
     stop_waiters_.push_back(with_nothing(std::move(then)));
     end_by_ = std::min(end_by_, deadline_after(std::chrono::steady_clock::now(), request.timeout));
-    pollers_.stop(request.timeout);
+    pollers_.team().stop(request.timeout);
   }
 
   void handle(status_request /*request*/, answer then) {
-    pollers_.collect_status([then = std::move(then)](const consumer_status& status) { then(status); });
+    pollers_.team().collect_status([then = std::move(then)](const consumer_status& status) { then(status); });
   }
 
   void handle(brokers_request /*request*/, answer then) {
@@ -115,7 +115,7 @@ private:
     broker_waiters_.push_back(std::move(then));
     if (broker_waiters_.size() > 1)
       return;
-    lookups_->run([options = pollers_.course().options] { return kafka::list_live_brokers(*options); },
+    lookups_->run([options = pollers_.team().course().options] { return kafka::list_live_brokers(*options); },
                   [this](const expected<broker_list>& live) {
                     for (const auto& waiting : std::exchange(broker_waiters_, {}))
                       waiting(live.map([](const broker_list& found) { return reply::value_type{found}; }));
@@ -155,7 +155,7 @@ private:
   std::unique_ptr<side_thread> lookups_ = std::make_unique<side_thread>(bell_);
   wake_alarm alarm_;
   timers timers_;
-  supervisor pollers_;
+  supervised_pollers pollers_;
   commander commands_;
   std::vector<completion> stop_waiters_;
   std::vector<answer> broker_waiters_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/actors/consumer_base.hpp>
+#include <weir/runtime/consumer/poller_report.hpp>
 #include <weir/runtime/consumer/steering.hpp>
 #include <weir/runtime/producer/transaction.hpp>
 
@@ -29,15 +30,6 @@ struct claim_request {};
 
 /// Stops a poller whose successor will commit what it cannot.
 struct retire {};
-
-/// From a poller to the control actor, whenever it finishes or stops being finished, and when it ends.
-struct poller_report {
-  std::size_t index = 0;
-  bool is_finished = false;
-  bool is_last = false;
-  consumer_status status;
-  bool is_lasting = false; ///< Its failure would come again.
-};
 
 /// Runs on the thread of the actor that gets it.
 struct continuation {

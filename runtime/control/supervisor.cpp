@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // The part of `supervisor` that starts and stops pollers.
-#include <weir/actors/supervisor.hpp>
+#include <weir/runtime/control/supervisor.hpp>
 
-#include <weir/actors/poller.hpp>
 #include <weir/config/values.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -21,57 +20,23 @@ std::chrono::seconds grace_period(group_protocol protocol) {
 
 } // namespace
 
-supervisor::supervisor(caf::event_based_actor* self, std::vector<poller_parts> parts, hooks owner)
-    : self_{self}, owner_{std::move(owner)}, course_{parts.front().course},
+supervisor::supervisor(std::vector<poller_parts> parts, supervisor_port& port, hooks owner)
+    : port_{&port}, outside_{parts.front().outside}, owner_{std::move(owner)}, course_{parts.front().course},
       pollers_(parts.size(), poller{{course_.options->max_restarts, course_.options->restart_backoff}}),
       unfinished_{course_.plan->partitions()} {
   for (auto& next : parts)
     adopt(std::move(next));
 }
 
-template <class Message>
-void supervisor::tell_all(const Message& message) {
-  for (const auto& next : pollers_)
-    if (next.handle)
-      seam::send_anonymously(next.handle, message);
-}
-
-void supervisor::watch(const caf::actor& other) {
-  seam::monitor(self_, other,
-                [this](const caf::actor_addr& address, const caf::error& reason) { on_down(address, reason); });
-}
-
 void supervisor::adopt(poller_parts parts) {
   auto& slot = pollers_[parts.index];
   parts.is_successor = slot.starts > 0;
-  slot.handle = spawn_poller(self_->system(), std::move(parts), caf::actor_cast<caf::actor>(self_));
-  slot.policy.note_start(std::chrono::steady_clock::now());
-  watch(slot.handle);
-  if (listener_)
-    seam::send_anonymously(slot.handle, make_errand(attach_listener{listener_}));
-  if (!receivers_.empty() || vacancies_ > 0)
-    seam::send_anonymously(slot.handle, make_errand(inheritance{receivers_, vacancies_}));
+  slot.is_running = true;
+  slot.policy.note_start(outside_->now());
+  port_->start(std::move(parts));
 }
 
-void supervisor::take(const errand_message& message) {
-  if (const auto* report = errand_as<poller_report>(message)) {
-    note_progress(*report);
-  } else if (const auto* listening = errand_as<attach_listener>(message)) {
-    listener_ = listening->listener;
-    tell_all(message);
-  } else if (const auto* attach = errand_as<attach_receivers>(message)) {
-    for (const auto& handle : attach->receivers) {
-      if (std::ranges::any_of(receivers_, [&handle](const auto& known) { return known.receivers.front() == handle; }))
-        continue;
-      receivers_.push_back({{handle}, attach->wrap});
-      vacancies_ -= std::min<std::size_t>(vacancies_, 1);
-      watch(handle);
-    }
-    tell_all(message);
-  }
-}
-
-void supervisor::note_progress(const poller_report& report) {
+void supervisor::note_report(const poller_report& report) {
   pollers_.at(report.index).last = report;
   const auto number = ++reports_;
   if (!course_.options->until_end || phase_ != phase::running)
@@ -96,7 +61,9 @@ void supervisor::stop(milliseconds timeout) {
     phase_ = phase::stopping;
     owner_.on_stopping();
   }
-  tell_all(stop_request{timeout});
+  for (std::size_t index = 0; index < pollers_.size(); ++index)
+    if (pollers_[index].is_running)
+      port_->stop(index, timeout);
   after({}, [this] { move_on_if_idle(); }); // All may be waiting to restart.
 }
 
@@ -104,24 +71,19 @@ void supervisor::replace(const steering& next, std::function<void()> then) {
   phase_ = phase::replacing;
   successor_ = next;
   on_replaced_ = std::move(then);
-  tell_all(make_errand(retire{}));
+  for (std::size_t index = 0; index < pollers_.size(); ++index)
+    if (pollers_[index].is_running)
+      port_->retire(index);
   move_on_if_idle();
 }
 
-void supervisor::on_down(const caf::actor_addr& address, const caf::error& reason) {
-  vacancies_ +=
-      std::erase_if(receivers_, [&address](const auto& known) { return known.receivers.front().address() == address; });
-  for (std::size_t index = 0; index < pollers_.size(); ++index) {
-    auto& slot = pollers_[index];
-    if (!slot.handle || slot.handle.address() != address)
-      continue;
-    slot.handle = nullptr;
-    if (reason != caf::none)
-      slot.outcome = fail(from_caf(self_->system(), reason));
-    if (phase_ == phase::running)
-      on_failure(index);
-    move_on_if_idle();
-  }
+void supervisor::note_end(std::size_t index, const expected<void>& outcome) {
+  auto& slot = pollers_.at(index);
+  slot.is_running = false;
+  slot.outcome = outcome;
+  if (phase_ == phase::running)
+    on_failure(index);
+  move_on_if_idle();
 }
 
 void supervisor::on_failure(std::size_t index) {
@@ -130,7 +92,7 @@ void supervisor::on_failure(std::size_t index) {
       slot.outcome || slot.last.is_lasting
           ? std::nullopt
           : slot.policy.note_failure(slot.outcome.error().code, slot.last.status.counters.acknowledged > 0,
-                                     std::chrono::steady_clock::now());
+                                     outside_->now());
   if (!wait) {
     if (!slot.outcome && slot.policy.in_a_row() > 0)
       slot.outcome.error().message += fmt::format(" (after {} restart(s))", slot.policy.in_a_row());
@@ -163,10 +125,10 @@ void supervisor::start_again(std::size_t index) {
   auto& slot = pollers_[index];
   earlier_ += std::exchange(slot.last, {}).status.counters;
   ++slot.starts;
-  slot.outcome = make_poller_parts(course_, index).map([this](poller_parts parts) { adopt(std::move(parts)); });
+  slot.outcome = make_poller_parts(course_, index, *outside_).map([this](poller_parts parts) { adopt(std::move(parts)); });
   if (slot.outcome)
     return;
-  slot.policy.note_start(std::chrono::steady_clock::now());
+  slot.policy.note_start(outside_->now());
   on_failure(index);
 }
 
@@ -175,9 +137,8 @@ void supervisor::start_successors() {
   course_ = std::exchange(successor_, {});
   if (has_moved) {
     unfinished_ = course_.plan->partitions();
-    if (listener_) // The offsets that it keeps are those of the old cluster.
-      seam::send_anonymously(listener_,
-                             assignment_event{assignment_change::deleted, {unfinished_.begin(), unfinished_.end()}});
+    // The offsets that the listener keeps are those of the old cluster.
+    port_->tell_listener({assignment_change::deleted, {unfinished_.begin(), unfinished_.end()}});
   }
   for (const auto& ended : pollers_) {
     if (!ended.outcome)
@@ -192,22 +153,22 @@ void supervisor::start_successors() {
 }
 
 void supervisor::move_on_if_idle() {
-  const auto is_running = [](const poller& next) { return next.handle != nullptr; };
-  if (phase_ == phase::running || phase_ == phase::ended || std::ranges::any_of(pollers_, is_running))
+  if (phase_ == phase::running || phase_ == phase::ended || std::ranges::any_of(pollers_, &poller::is_running))
     return;
   const auto replaced = std::exchange(on_replaced_, nullptr);
   if (phase_ == phase::replacing)
     start_successors();
   if (replaced)
     replaced();
-  if (phase_ != phase::stopping || std::ranges::any_of(pollers_, is_running)) // Some successors may have started.
+  // Some successors may have started.
+  if (phase_ != phase::stopping || std::ranges::any_of(pollers_, &poller::is_running))
     return;
   phase_ = phase::ended;
   expected<void> outcome;
   for (const auto& next : pollers_)
     if (!next.outcome)
       add_failure(outcome, next.outcome.error());
-  collect_status([&](const consumer_status& last) { owner_.on_end({outcome, last}); }); // Nobody is left to wait for.
+  collect_status([&](const consumer_status& last) { owner_.on_end(outcome, last); }); // Nobody is left to wait for.
 }
 
 } // namespace weir::detail

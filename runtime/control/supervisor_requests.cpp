@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // The part of `supervisor` that asks all pollers, and joins their answers.
-#include <weir/actors/supervisor.hpp>
+#include <weir/runtime/control/supervisor.hpp>
 
 #include <weir/config/producer_settings.hpp>
 #include <weir/protocol/figures.hpp>
@@ -38,30 +38,30 @@ void join_answer(claim& total, const claim& part) {
 
 } // namespace
 
-/// `otherwise(slot, reason)` answers for a poller that is not running, or whose reply is an error.
-template <class Reply, class Total, class Request, class Otherwise>
-void supervisor::ask_all(const Request& request, Otherwise otherwise, std::function<void(const Total&)> then) {
+/// `ask(index, handler)` puts the question. `otherwise(slot, reason)` answers for a poller that is not running, or whose
+/// reply is an error.
+template <class Total, class Ask, class Otherwise>
+void supervisor::ask_all(Ask ask, Otherwise otherwise, std::function<void(const Total&)> then) {
   const auto add = [open = std::make_shared<std::size_t>(pollers_.size()), total = std::make_shared<Total>(),
                     then = std::move(then)](const Total& part) {
     join_answer(*total, part);
     if (--*open == 0)
       then(*total);
   };
-  for (const auto& slot : pollers_) {
-    if (!slot.handle) {
+  for (std::size_t index = 0; index < pollers_.size(); ++index) {
+    const auto& slot = pollers_[index];
+    if (!slot.is_running) {
       add(otherwise(slot, slot.outcome));
       continue;
     }
-    const auto on_error = [this, add, otherwise, &slot](const caf::error& reason) {
-      add(otherwise(slot, fail(from_caf(self_->system(), reason))));
-    };
-    auto sent = seam::request(self_, slot.handle, caf::infinite, request);
-    if constexpr (std::is_void_v<Reply>)
-      std::move(sent).then([add] { add({}); }, on_error);
-    else if constexpr (std::is_same_v<Reply, errand_message>)
-      std::move(sent).then([add](const errand_message& message) { add(*errand_as<Total>(message)); }, on_error);
-    else
-      std::move(sent).then([add](const Reply& part) { add(part); }, on_error);
+    ask(index, [add, otherwise, &slot](const auto& reply) {
+      if (!reply)
+        add(otherwise(slot, fail(reply.error())));
+      else if constexpr (std::is_same_v<Total, expected<void>>)
+        add({});
+      else
+        add(*reply);
+    });
   }
 }
 
@@ -74,12 +74,12 @@ void supervisor::commit(milliseconds timeout, completion then) {
       return reason;
     return fail(errc::commit_failed, "a poller has ended, and starts again: " + reason.error().message);
   };
-  ask_all<void, expected<void>>(commit_request{timeout}, otherwise, std::move(then));
+  ask_all<expected<void>>([&](std::size_t index, auto handler) { port_->commit(index, timeout, std::move(handler)); }, otherwise, std::move(then));
 }
 
 void supervisor::collect_claims(std::function<void(const claim&)> then) {
-  ask_all<errand_message, claim>(
-      make_errand(claim_request{}), [](const poller&, const expected<void>&) { return claim{{}, false}; },
+  ask_all<claim>(
+      [this](std::size_t index, auto handler) { port_->stake_claim(index, std::move(handler)); }, [](const poller&, const expected<void>&) { return claim{{}, false}; },
       std::move(then));
 }
 
@@ -94,8 +94,8 @@ void supervisor::change(const course_change& wanted, completion then) {
              ? moved.outcome
              : fail(errc::stopped, "a poller ended during the command, so " + to_string(missed) + " did not move"));
   };
-  ask_all<errand_message, claim>(
-      make_errand(wanted),
+  ask_all<claim>(
+      [&](std::size_t index, auto handler) { port_->change(index, wanted, std::move(handler)); },
       [is_region = course_.region != nullptr](const poller&, const expected<void>&) {
         return claim{.held = {},
                      .outcome = is_region
@@ -115,8 +115,8 @@ void supervisor::collect_status(std::function<void(const consumer_status&)> then
         std::tie(partition.state, partition.detail) = std::pair{partition_state::starting, last.detail};
     return last;
   };
-  ask_all<consumer_status, consumer_status>(
-      status_request{}, otherwise,
+  ask_all<consumer_status>(
+      [this](std::size_t index, auto handler) { port_->ask_status(index, std::move(handler)); }, otherwise,
       [this, then = std::move(then)](const consumer_status& joined) { then(complete(joined)); });
 }
 

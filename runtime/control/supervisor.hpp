@@ -1,30 +1,56 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/actors/errand.hpp>
 #include <weir/runtime/consumer/poller_parts.hpp>
+#include <weir/runtime/consumer/poller_report.hpp>
 #include <weir/runtime/control/commander.hpp>
 #include <weir/runtime/control/restart_policy.hpp>
 
 namespace weir::detail {
 
-/// The control actor's pollers. It passes requests on to them and joins their answers, and starts one that has failed
-/// again, with the same steering and receivers. When one fails for good, it stops the others.
+/// Carries out what a `supervisor` decides. A call with an index is made only while that poller runs. Each question is
+/// answered exactly once, with an error if the poller ends first, and no call re-enters the supervisor at once.
+class supervisor_port {
+public:
+  template <class Reply>
+  using reply_handler = std::function<void(const expected<Reply>&)>;
+
+  virtual ~supervisor_port() = default;
+
+  /// Starts a poller, and gives it the present receivers and listener.
+  virtual void start(poller_parts parts) = 0;
+  virtual void stop(std::size_t index, milliseconds timeout) = 0;
+
+  /// Stops a poller whose successor will commit what it cannot.
+  virtual void retire(std::size_t index) = 0;
+
+  virtual void commit(std::size_t index, milliseconds timeout, reply_handler<void> then) = 0;
+  virtual void stake_claim(std::size_t index, reply_handler<claim> then) = 0;
+  virtual void change(std::size_t index, const course_change& wanted, reply_handler<claim> then) = 0;
+  virtual void ask_status(std::size_t index, reply_handler<consumer_status> then) = 0;
+  virtual void tell_listener(const assignment_event& event) = 0;
+};
+
+/// Decides when a consumer's pollers start and stop. It passes requests on to them and joins their answers, and starts
+/// one that has failed again, with the same steering. When one fails for good, it stops the others.
 class supervisor final : public poller_team {
 public:
   struct hooks {
     std::function<void(milliseconds, std::function<void()>)> after;
     std::function<void()> on_stopping;
-    std::function<void(epitaph)> on_end; ///< The last poller has ended.
+    std::function<void(const expected<void>&, const consumer_status&)> on_end; ///< The last poller has ended.
   };
 
-  supervisor(caf::event_based_actor* self, std::vector<poller_parts> parts, hooks owner);
+  supervisor(std::vector<poller_parts> parts, supervisor_port& port, hooks owner);
   supervisor(const supervisor&) = delete;
   supervisor& operator=(const supervisor&) = delete;
   ~supervisor() override = default;
 
-  /// Takes receivers, a listener, or a poller's report.
-  void take(const errand_message& message);
+  void note_report(const poller_report& report);
+
+  /// A poller has ended. Its last report came before, unless it was killed.
+  void note_end(std::size_t index, const expected<void>& outcome);
+
   void stop(milliseconds timeout);
   void collect_status(std::function<void(const consumer_status&)> then);
   void count_refusal() { ++earlier_.refused_commands; }
@@ -41,38 +67,31 @@ private:
 
   struct poller {
     restart_policy policy;
-    caf::actor handle{}; ///< Null while it is not running.
+    bool is_running = false;
     poller_report last{};
     expected<void> outcome{}; ///< Of its last run, until it starts again.
     std::uint64_t starts = 0;
   };
 
-  template <class Reply, class Total, class Request, class Otherwise>
-  void ask_all(const Request& request, Otherwise otherwise, std::function<void(const Total&)> then);
-  template <class Message>
-  void tell_all(const Message& message);
+  template <class Total, class Ask, class Otherwise>
+  void ask_all(Ask ask, Otherwise otherwise, std::function<void(const Total&)> then);
 
-  void watch(const caf::actor& other);
   void adopt(poller_parts parts);
   void start_again(std::size_t index);
   void hand_on(const poller& ended) const;
-  void on_down(const caf::actor_addr& address, const caf::error& reason);
   void on_failure(std::size_t index);
   void move_on_if_idle();
   void start_successors();
-  void note_progress(const poller_report& report);
   [[nodiscard]] consumer_status complete(consumer_status joined) const;
 
-  caf::event_based_actor* self_;
+  supervisor_port* port_;
+  environment* outside_;
   hooks owner_;
   steering course_;
   std::vector<poller> pollers_;
   phase phase_ = phase::running;
   steering successor_;
   std::function<void()> on_replaced_;
-  std::vector<attach_receivers> receivers_;
-  std::size_t vacancies_ = 0;
-  caf::actor listener_;
   consumer_counters earlier_; ///< Of pollers that have been replaced, and of commands.
   std::set<topic_partition> unfinished_;
   std::uint64_t reports_ = 0;

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/status.hpp>
+
+#include <cstddef>
+
+namespace weir::detail {
+
+/// From a poller to its supervisor, whenever it finishes or stops being finished, and when it ends.
+struct poller_report {
+  std::size_t index = 0;
+  bool is_finished = false;
+  bool is_last = false;
+  consumer_status status;
+  bool is_lasting = false; ///< Its failure would come again.
+};
+
+} // namespace weir::detail
