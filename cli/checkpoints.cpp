@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "checkpoints.hpp"
 
+#include "field.hpp"
 #include "output.hpp"
 
+#include <weir/protocol/json_writer.hpp>
 #include <weir/protocol/text.hpp>
 
 #include <nlohmann/json.hpp>
 #include <spdlog/fmt/chrono.h>
 
+#include <cmath>
 #include <set>
 
 namespace weir::cli {
@@ -30,18 +33,44 @@ expected<void> print_table(const std::vector<checkpoint_info>& rows) {
   return print(text);
 }
 
-expected<void> print_states(const topic_partition& source, const std::vector<stored_state>& states) {
+std::string in_base64(std::string_view bytes) {
+  std::string encoded;
+  const auto view = std::as_bytes(std::span{bytes});
+  append_text(encoded, blob{view.begin(), view.end()});
+  return encoded;
+}
+
+/// Gives null if JSON cannot hold the key exactly as that type.
+nlohmann::ordered_json as_json(const std::string& key, field_decoder decode) {
+  field typed;
+  if (!decode(key, typed))
+    return nullptr;
+  return std::visit(
+      [&key]<class T>(const T& value) -> nlohmann::ordered_json {
+        using json = nlohmann::ordered_json;
+        if constexpr (std::is_same_v<T, blob>) {
+          return in_base64(key);
+        } else if constexpr (std::is_same_v<T, std::string>) {
+          std::string unused;
+          return detail::append_json_string(unused, value) ? json(value) : json();
+        } else {
+          return std::isfinite(static_cast<double>(value)) ? json(value) : json();
+        }
+      },
+      typed);
+}
+
+expected<void> print_states(const topic_partition& source, const std::vector<stored_state>& states,
+                            field_decoder decode_key) {
   std::string text;
   for (const auto& [stage, version, key, bytes] : states) {
-    std::string encoded;
-    const auto view = std::as_bytes(std::span{bytes});
-    append_text(encoded, blob{view.begin(), view.end()});
-    const nlohmann::ordered_json line{{"topic", source.topic},
-                                      {"partition", source.partition},
-                                      {"stage", stage},
-                                      {"version", version},
-                                      {"key", key ? nlohmann::json(*key) : nullptr},
-                                      {"state", encoded}};
+    nlohmann::ordered_json line{
+        {"topic", source.topic}, {"partition", source.partition}, {"stage", stage}, {"version", version}};
+    if (const auto exact = key ? as_json(*key, decode_key) : nlohmann::ordered_json(); key && exact.is_null())
+      line["key_base64"] = in_base64(*key);
+    else
+      line["key"] = exact;
+    line["state"] = in_base64(bytes);
     text += printable(line.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace)) + '\n';
   }
   return print(text);
@@ -65,7 +94,7 @@ expected<void> show_or_list(const checkpoints& store, const checkpoints_command&
   for (const auto& next : *rows)
     if (outcome && shown.insert(next.source).second)
       outcome = store.read(next.source, command.wanted.number.value_or(0)).and_then([&](const auto& states) {
-        return print_states(next.source, states);
+        return print_states(next.source, states, decoder_for(command.key_type, {}));
       });
   return outcome;
 }
@@ -74,8 +103,13 @@ expected<void> show_or_list(const checkpoints& store, const checkpoints_command&
 
 expected<void> run(const checkpoints_command& command) {
   return checkpoints::open(file_or_postgres(command.store), command.region).and_then([&](const checkpoints& store) {
-    return command.action == checkpoints_action::rewind ? store.rewind(command.wanted).and_then(print_table)
-                                                        : show_or_list(store, command);
+    if (command.action == checkpoints_action::accept)
+      return store.accept_partitions(command.topic, command.partition_count);
+    if (command.action != checkpoints_action::rewind)
+      return show_or_list(store, command);
+    auto wanted = command.wanted;
+    wanted.topic = command.topic;
+    return store.rewind(wanted).and_then(print_table);
   });
 }
 

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: Apache-2.0
+// A region whose store or topic changes, and the way on that each refusal names.
+#include "store/stores.hpp"
+#include "support/totals_fixture.hpp"
+
+#include <filesystem>
+
+using namespace weir;
+using namespace weir::test;
+
+namespace {
+
+struct recovering : totals_fixture {
+  [[nodiscard]] std::unique_ptr<detail::sql::database> connect() const {
+    return must(detail::open_database(settings.store, 60s));
+  }
+
+  expected<void> run_to_end() {
+    options.until_end = true;
+    return try_totals(add_up).and_then([](const auto& running) { return running.wait(); });
+  }
+
+  /// Runs the command that a refusal names.
+  void follow_advice(const expected<void>& refusal) const {
+    BOOST_REQUIRE(fails_with(refusal, errc::checkpoint_mismatch, "weir checkpoints "));
+    auto command = refusal.error().message.substr(refusal.error().message.find("weir checkpoints "));
+    command.erase(std::min(command.find(';'), command.size()));
+    std::istringstream text{command};
+    std::vector<std::string> words{std::istream_iterator<std::string>{text}, {}};
+    words.insert(words.end(), {"--store", settings.store.text});
+    const auto outcome = run(words);
+    BOOST_REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
+  }
+};
+
+/// The store is that of release 0.1's `totals -t released-amounts -G released-sums`, after `feed(40)`.
+struct released_store : totals_fixture {
+  released_store() : totals_fixture{{{"test.mock.num.brokers", "1"}}} {
+    options.topics = {topic = kafka.create_topic(4, "released-amounts")};
+    options.group_id = "released-sums";
+    std::filesystem::copy_file("tests/store/version1.db", settings.store.text);
+    feed(40);
+  }
+
+  void go_on() {
+    BOOST_TEST(checkpointed() == 40);
+    BOOST_CHECK(stored() == wanted);
+    for (const auto& next : must(open_store().list()))
+      BOOST_TEST(succeeds(open_store().read(next.source, next.number)));
+    feed(40);
+    const auto running = spawn_totals();
+    check_exact();
+    BOOST_TEST(running.status().counters.acknowledged == 40U);
+  }
+};
+
+} // namespace
+
+BOOST_FIXTURE_TEST_SUITE(region_recovery, recovering)
+
+BOOST_FIXTURE_TEST_CASE(a_region_goes_on_from_an_sqlite_store_of_version_1, released_store) {
+  go_on();
+}
+
+BOOST_FIXTURE_TEST_CASE(a_region_goes_on_from_the_same_tables_and_rows_in_postgres, released_store) {
+  const in_postgres place;
+  const auto from = must(detail::open_database(settings.store, 60s));
+  const auto to = must(place.connect());
+  for (const auto& table : from->run("SELECT name, sql FROM sqlite_master WHERE type = 'table'", {})) {
+    to->run(table[1], {});
+    const auto types = from->run("SELECT type FROM pragma_table_info('" + table[0] + "')", {});
+    for (const auto& row : from->run("SELECT * FROM " + table[0], {})) {
+      std::vector<detail::sql::parameter> values;
+      std::vector<std::string> names;
+      for (const auto& column : row) {
+        using value = detail::sql::parameter;
+        values.push_back(types[values.size()][0] == "BIGINT" ? value{std::int64_t{std::stoll(column)}} : value{column});
+        names.push_back('$' + std::to_string(values.size()));
+      }
+      to->run(fmt::format("INSERT INTO {} VALUES ({})", table[0], fmt::join(names, ", ")), values);
+    }
+  }
+  settings.store = file_or_postgres(place.url);
+  go_on();
+}
+
+BOOST_AUTO_TEST_CASE(a_backup_that_is_restored_under_a_running_region_loses_and_doubles_nothing) {
+  for (const bool has_output : {false, true}) {
+    recovering own;
+    if (has_output) {
+      own.output = kafka.create_topic(1);
+      own.settings.store = file_or_postgres(in_postgres{}.url);
+    }
+    own.feed(12);
+    const auto running = own.spawn_totals();
+    own.check_exact();
+    back_up(*own.connect());
+    own.feed(120);
+    own.check_exact();
+    restore_backup(*own.connect());
+    own.feed(4); // The other keys keep the totals of the backup, unless they are counted again.
+    own.check_exact();
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_damaged_store_is_replaced_by_its_backup_or_rebuilt_and_no_output_is_doubled) {
+  output = kafka.create_topic(1);
+  const auto path = settings.store.text;
+  feed(12);
+  must(run_to_end());
+  connect()->run("VACUUM INTO '" + path + ".backup'", {});
+  feed(24);
+  must(run_to_end());
+  settings.store = files.write("cut.db", "cut");
+  BOOST_TEST(fails_with(run_to_end(), errc::unreadable_data, "restore it from a backup"));
+  settings.store = path + ".backup";
+  feed(12);
+  must(run_to_end());
+  check_exact();
+
+  settings.store = path + ".empty";
+  BOOST_TEST(fails_with(run_to_end(), errc::checkpoint_mismatch, "the option rebuild"));
+  settings.rebuild = true;
+  feed(12);
+  must(run_to_end());
+  check_exact();
+}
+
+BOOST_AUTO_TEST_CASE(another_layout_goes_on_under_another_name_with_whole_totals_and_no_output_doubled) {
+  output = kafka.create_topic(1);
+  options.start_position = start_position::committed;
+  feed(24);
+  must(run_to_end());
+  settings.key_groups = 8;
+  BOOST_TEST(fails_with(run_to_end(), errc::invalid_option, "another name and the option rebuild"));
+  settings.store = files.path() + "/other.db"; // The fixture reads stores of one region.
+  settings.name = "second";
+  BOOST_TEST(fails_with(run_to_end(), errc::checkpoint_mismatch, "a region of another name"));
+  settings.rebuild = true;
+  feed(24);
+  must(run_to_end());
+  check_exact();
+}
+
+BOOST_AUTO_TEST_CASE(a_region_whose_sqlite_file_is_deleted_ends_at_its_next_checkpoint) {
+  feed(12);
+  const auto running = spawn_totals();
+  check_exact();
+  std::filesystem::remove(settings.store.text);
+  BOOST_TEST(fails_with(running.wait(), errc::unreadable_data, "was deleted"));
+  BOOST_TEST(!std::filesystem::exists(settings.store.text));
+}
+
+BOOST_AUTO_TEST_CASE(added_partitions_stop_state_per_key_until_they_are_accepted) {
+  for (const bool is_in_group : {true, false}) {
+    recovering own;
+    own.options.metadata_refresh = 100ms;
+    if (!is_in_group)
+      own.options.partitions = {0, 1, 2, 3};
+    own.feed(12);
+    const auto running = own.spawn_totals();
+    own.check_exact();
+    kafka.grow_topic(own.topic, 6);
+    BOOST_TEST(fails_with(running.wait(), errc::checkpoint_mismatch, "has grown from 4 to 6 partitions"));
+    own.feed(12);
+    own.follow_advice(own.run_to_end());
+    must(own.run_to_end());
+    own.check_exact();
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_replaced_topic_is_refused_on_every_start_until_a_rewind) {
+  for (const bool has_output : {false, true}) {
+    recovering own;
+    own.output = has_output ? kafka.create_topic(1) : "";
+    own.options.metadata_refresh = 100ms;
+    own.feed(12);
+    const auto running = own.spawn_totals();
+    own.check_exact();
+    kafka.delete_topic(own.topic);
+    kafka.create_topic(4, own.topic);
+    own.feed(120);
+    BOOST_TEST(fails_with(running.wait(), errc::checkpoint_mismatch, "weir checkpoints rewind"));
+    own.follow_advice(own.run_to_end());
+    must(own.run_to_end());
+    BOOST_CHECK(own.stored() == own.wanted);
+    if (has_output)
+      BOOST_TEST(own.read_topic(own.output).size() == 132U);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(TEMP) {
+  options.topics = {topic = kafka.create_topic(4, "released-amounts")};
+  options.group_id = "released-sums";
+  feed(20);
+  const auto go = [&](std::string group, std::string store) { BOOST_TEST(std::system(("/tmp/dev/released/totals -e -t released-amounts -G " + group + " -b " + kafka.address() + " --store '" + store + "'").c_str()) == 0); };
+  go("released-sums", "tests/store/version1.db");
+  feed(20);
+  go("released-sums", "tests/store/version1.db");
+  const in_postgres place;
+  go(options.group_id = "released-pg", place.url);
+  settings.store = file_or_postgres(place.url);
+  feed(20);
+  must(run_to_end());
+  check_exact();
+  feed(20);
+  go(options.group_id, place.url);
+  check_exact();
+}
+
+BOOST_AUTO_TEST_SUITE_END()

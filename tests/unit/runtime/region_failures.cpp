@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: Apache-2.0
+// Which records a region gives up on.
+#include "support/checks.hpp"
+
+#include <weir/runtime/region/failure_row.hpp>
+
+#include <random>
+
+using namespace weir;
+using namespace weir::detail;
+using namespace weir::test;
+
+BOOST_AUTO_TEST_SUITE(region_failures)
+
+BOOST_AUTO_TEST_CASE(a_record_is_condemned_by_its_own_failures_and_no_others) {
+  const topic_partition source{"t", 0};
+  const auto records = std::make_shared<record_block>();
+  for (std::int64_t at = 0; at < 4; ++at)
+    records->append({{at}, -1, "key", "value", {}});
+  const packed_batch batch{source, {}, 0, records, {}};
+  for (std::uint32_t seed = 0; seed < 200; ++seed) {
+    std::mt19937 random{seed};
+    const region_rules rules{.name = "r", .max_resets = 5, .max_attempts = seed % 2 == 0 ? 3 : 0, .buries_rejected = true};
+    const auto limit = seed % 2 == 0 ? 3 : 6;
+    failure_row row{rules};
+    std::map<offset, int> own;
+    for (int step = 0; step < 30; ++step) {
+      const offset at{static_cast<std::int64_t>(random() % 4)};
+      const bool is_own = random() % 8 > 0;
+      if (!row.note({{errc::actor_failed, "no"}, blame::member, record_place{source, at}, is_own})) {
+        BOOST_TEST(!is_own, "seed " << seed);
+        break;
+      }
+      own[at] += is_own ? 1 : 0;
+      const auto condemned = row.condemned(batch);
+      for (const auto& [place, count] : own)
+        BOOST_REQUIRE_MESSAGE((std::ranges::count(condemned, place, &halt::at) > 0) == (count >= limit), "seed " << seed);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
