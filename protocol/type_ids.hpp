@@ -21,17 +21,6 @@ struct errand_message {
   std::shared_ptr<errand> content;
 };
 
-/// What Weir's actors on two nodes tell each other. The bytes have a form and a version of their own, so that one that
-/// is damaged or too new can be answered.
-struct node_message {
-  std::string bytes;
-};
-
-template <class Inspector>
-auto inspect(Inspector& f, node_message& x) {
-  return seam::secret_fields(f, x, field("bytes", x.bytes));
-}
-
 template <class Inspector>
 auto inspect(Inspector& f, wake& x) {
   return seam::fields(f, x);
@@ -106,7 +95,6 @@ CAF_ADD_TYPE_ID(weir, (weir::saved_states))
 CAF_ADD_TYPE_ID(weir, (weir::region_reset))
 CAF_ADD_TYPE_ID(weir, (weir::record_set))
 CAF_ADD_TYPE_ID(weir, (weir::delivery_report))
-CAF_ADD_TYPE_ID(weir, (weir::detail::node_message))
 CAF_ADD_TYPE_ID(weir, (weir::set_weights_request))
 CAF_END_TYPE_ID_BLOCK(weir)
 

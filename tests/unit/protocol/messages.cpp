@@ -85,7 +85,7 @@ BOOST_AUTO_TEST_CASE(commands_keep_their_fields) {
   BOOST_CHECK(reply.ok && reply.text == "{}");
 }
 
-BOOST_AUTO_TEST_CASE(the_messages_of_regions_producers_and_nodes_keep_their_fields) {
+BOOST_AUTO_TEST_CASE(the_messages_of_regions_and_producers_keep_their_fields) {
   const offset_map places{{{"t", 1}, {2}}};
   const std::map<topic_partition, std::string> states{{{"t", 1}, "state"}};
   round_trip(checkpoint_request{});
@@ -99,7 +99,6 @@ BOOST_AUTO_TEST_CASE(the_messages_of_regions_producers_and_nodes_keep_their_fiel
   const auto records = record_set{}.add(outgoing<std::string, double>{"k", 1.0, "t", 2, timestamp{3ms}, {{"h", "v"}}});
   BOOST_CHECK(round_trip(records).bytes() == records.bytes() && round_trip(records).size() == 1);
   BOOST_CHECK(round_trip(delivery_report{{{1, {2}}}}).records.at(0) == (delivered{1, {2}}));
-  BOOST_TEST(round_trip(detail::node_message{"bytes"}).bytes == "bytes");
 }
 
 BOOST_AUTO_TEST_CASE(caf_prints_no_secret_of_a_command) {
