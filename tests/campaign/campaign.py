@@ -13,17 +13,17 @@ import threading
 import time
 import traceback
 from collections import Counter
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+from changing_log import ChangingLog
 from checker import PATIENCE_SECONDS, Kind, check, has_reached, memory_by_thirds, recovery_seconds
 from faults import Armoury, Fault
 from fleet import Fleet
 from forgeries import unnoticed_forgeries
-from history import History, Job, Journal, read_history
-from servers import SCRIPTS, Kafka, Postgres, call, make_hub
+from history import FOLLOWER, STRICT, History, Job, Journal, read_history
+from servers import SCRIPTS, Kafka, Postgres, call, eventually, make_hub
 from traffic import Traffic
 
 _ROUND_SECONDS = 12  # Faults begin within this time, and last up to as long.
@@ -48,20 +48,13 @@ def _strike(fault: Fault, delay: float, seconds: float, journal: Journal) -> Non
         time.sleep(seconds)
 
 
-def _eventually(condition: Callable[[], bool]) -> bool:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.1)
-    return True
-
-
 def _settle(jobs: list[Job], traffic: Traffic, journal: Journal) -> bool:
     """Says that all is healed, and waits until each job has caught up."""
     ends = {topic: traffic.ends(topic) for topic in {job.topic for job in jobs}}
     journal.note("healed", ends=ends)
-    return _eventually(lambda: all(has_reached(traffic.commits.get(job.name, []), ends[job.topic]) for job in jobs))
+    return eventually(
+        lambda: all(has_reached(traffic.commits.get(job.name, []), ends[job.topic]) for job in jobs), PATIENCE_SECONDS
+    )
 
 
 def _watch_memory(fleet: Fleet, journal: Journal, until: float) -> None:
@@ -83,11 +76,12 @@ def _run_rounds(flags: argparse.Namespace, armoury: Armoury, fleet: Fleet, journ
     dice = armoury.dice
     until = time.monotonic() + 60 * (flags.soak or 0)
     threading.Thread(target=_watch_memory, args=(fleet, journal, until), daemon=True).start()
-    count = 0
+    count = rounds = 0
     while _settle(fleet.jobs, armoury.traffic, journal) and (
         time.monotonic() < until if flags.soak else count < flags.faults
     ):
-        faults = armoury.draw_round()
+        faults = armoury.draw_round(rounds)
+        rounds += 1
         with ThreadPoolExecutor(len(faults)) as threads:
             strikes = [
                 threads.submit(_strike, fault, _ROUND_SECONDS * dice.random(), _ROUND_SECONDS * dice.random(), journal)
@@ -109,11 +103,13 @@ def _run(flags: argparse.Namespace, folder: Path) -> None:
         servers.callback(kafka.command, "down")
         traffic = Traffic(kafka.bootstrap, journal)
         fleet = Fleet(flags.programs, folder, journal, kafka.bootstrap, store.url, flags.plant)
-        traffic.start(fleet.jobs, flags.rate, flags.seed)
-        if not _eventually(lambda: all(sum(traffic.commits.get(job.name, [])) > 0 for job in fleet.jobs)):
+        traffic.start([*fleet.jobs, FOLLOWER, STRICT], flags.rate, flags.seed)
+        if not eventually(lambda: all(sum(traffic.commits.get(job.name, [])) > 0 for job in fleet.jobs), 60):
             raise TimeoutError("a job has not started; see its logs")
         dice = random.Random(flags.seed)
-        armoury = Armoury(flags.programs, kafka, store, traffic, fleet.processes, dice, bool(flags.soak))
+        changing_log = ChangingLog(flags.programs, kafka, traffic, fleet, journal, random.Random(flags.seed))
+        changing_log.begin()
+        armoury = Armoury(flags.programs, kafka, store, traffic, fleet, changing_log, dice, bool(flags.soak))
         _run_rounds(flags, armoury, fleet, journal)
         if flags.plant:
             armoury.order(fleet.processes[0], action="PAUSE")
@@ -128,6 +124,7 @@ def _run(flags: argparse.Namespace, folder: Path) -> None:
         for job in fleet.jobs:
             if job.output:
                 journal.note("state", job=job.name, states=_stored_states(flags.programs, store.url, job))
+        journal.note("state", job=STRICT.name, states=_stored_states(flags.programs, fleet.strict_store, STRICT))
 
 
 def _summarise(history: History) -> None:

@@ -9,7 +9,7 @@ from enum import Enum
 from itertools import pairwise
 from typing import NamedTuple
 
-from history import History, Job
+from history import FOLLOWER, STRICT, History, Job
 
 PATIENCE_SECONDS = 60  # From the healing of all faults until each job has caught up.
 NEVER = 2**63
@@ -82,16 +82,43 @@ def _check_commits(history: History, job: Job, first: dict[tuple[int, int], int]
                     yield Finding(Kind.COMMIT, job.name, f"[{partition}] {commit} at {event['clock']}, before {offset}")
 
 
+def _digest(before: int, value: str) -> int:
+    return (before * 31 + int(value)) % 1_000_000_007
+
+
+def _check_states(history: History, job: Job, states: dict[str, int]) -> Iterator[Finding]:
+    stored = next(event["states"] for event in history.events_of("state") if event["job"] == job.name)
+    for key in states.keys() | stored.keys():
+        if stored.get(key) != states.get(key):
+            yield Finding(Kind.STATE, job.name, f"{key} is stored as {stored.get(key)}, not {states.get(key)}")
+
+
+def _check_changes(history: History) -> Iterator[Finding]:
+    """The follower goes on where each change puts it. The region counts each record that was ever written, once."""
+    changes = history.events_of("change")
+    handlings = [handling for life in history.lives[FOLLOWER.name] for handling in life]
+    states: dict[str, int] = {}
+    for change, until in zip(changes, [*(change["begun"] for change in changes[1:]), NEVER], strict=True):
+        handled = {handling.offset for handling in handlings if change["begun"] <= handling.time < until}
+        name = f"the change '{change['action']}' at {change['clock']}"
+        for offset in sorted(set(range(change["first"], change["end"])) - handled):
+            yield Finding(Kind.LOST, FOLLOWER.name, f"{offset} was not handled after {name}")
+        if change["action"] == "reset offsets" and min(handled, default=NEVER) < change["first"]:
+            yield Finding(Kind.DUPLICATE, FOLLOWER.name, f"{min(handled)} was handled after {name}")
+        for _, key, value in change["added"]:
+            states[key] = _digest(states.get(key, 0), value)
+    yield from _check_states(history, STRICT, states)
+    for event in history.events_of("stall"):
+        yield Finding(Kind.STALL, FOLLOWER.topic, f"{event['detail']} at {event['clock']}")
+
+
 def _check_region(history: History, job: Job) -> Iterator[Finding]:
     states: dict[str, int] = {}
     digests: dict[tuple[int, int], int] = {}
     for partition, log in enumerate(history.logs[job.topic]):
         for offset, key, value in log:
-            states[key] = digests[partition, offset] = (states.get(key, 0) * 31 + int(value)) % 1_000_000_007
-    stored = next(event["states"] for event in history.events_of("state") if event["job"] == job.name)
-    for key in states.keys() | stored.keys():
-        if stored.get(key) != states.get(key):
-            yield Finding(Kind.STATE, job.name, f"{key} is stored as {stored.get(key)}, not {states.get(key)}")
+            states[key] = digests[partition, offset] = _digest(states.get(key, 0), value)
+    yield from _check_states(history, job, states)
 
     seen: Counter[tuple[int, int]] = Counter()
     latest: dict[str, int] = {}
@@ -145,6 +172,7 @@ def check(history: History) -> Iterator[Finding]:
         for healing, seconds in zip(history.events_of("healed"), recovery_seconds(history, job), strict=True):
             if seconds > PATIENCE_SECONDS:
                 yield Finding(Kind.STALL, job.name, f"it did not catch up in time after {healing['clock']}")
+    yield from _check_changes(history)
     for event in history.events_of("ended"):
         yield Finding(Kind.ENDED, event["process"], f"{event['how']} at {event['clock']}")
     for name, (_, middle, last) in memory_by_thirds(history).items():

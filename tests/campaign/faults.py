@@ -13,8 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from fleet import NODE_PORT, Process
-from servers import BROKERS, Kafka, Postgres
+from changing_log import ChangingLog
+from fleet import NODE_PORT, Fleet, Process
+from servers import BROKERS, CHANGING_BROKER, Kafka, Postgres, eventually
 from traffic import Traffic
 
 
@@ -23,21 +24,6 @@ class Fault(NamedTuple):
     target: str
     context: AbstractContextManager[None]
     detail: str = ""
-
-
-@contextmanager
-def _end(process: Process, number: signal.Signals) -> Iterator[None]:
-    with process.lock:
-        process.end(number)
-        yield
-
-
-@contextmanager
-def _freeze(process: Process) -> Iterator[None]:
-    with process.lock:
-        process.send_signal(signal.SIGSTOP)
-        yield
-        process.send_signal(signal.SIGCONT)
 
 
 @contextmanager
@@ -64,12 +50,17 @@ class Armoury:
     kafka: Kafka
     store: Postgres
     traffic: Traffic
-    processes: list[Process]
+    fleet: Fleet
+    changing_log: ChangingLog
     dice: random.Random
     spares_processes: bool  # A soak needs them to live.
 
     def order(self, process: Process, **command: object) -> bool:
-        words = [str(self.programs / "weir"), "ctl", "--timeout", "5s", process.control, json.dumps(command)]
+        tls = [f"--control-{flag}={file}" for flag, file in self.fleet.tls.items()]
+        return self._run("ctl", "--timeout", "5s", *tls, process.control, json.dumps(command))
+
+    def _run(self, *arguments: str) -> bool:
+        words = [str(self.programs / "weir"), *arguments]
         return subprocess.run(words, capture_output=True, check=False).returncode == 0
 
     @contextmanager
@@ -95,7 +86,19 @@ class Armoury:
         self.store.command("start")
 
     @contextmanager
+    def _restore_store(self) -> Iterator[None]:
+        self.store.back_up()
+        time.sleep(3)  # The regions write checkpoints that the backup lacks.
+        yield
+        self.store.restore()
+
+    @contextmanager
     def _add_partition(self) -> Iterator[None]:
+        """A region with state by key stops unless its operator has accepted the new count."""
+        accept = ["checkpoints", "accept", "--store", self.store.url, "--topic", "input"]
+        accept += ["--partitions", str(self.traffic.partitions["input"] + 1)]
+        if not eventually(lambda: all(self._run(*accept, "--region", name) for name in ("region", "exact")), 60):
+            raise TimeoutError("weir checkpoints accept has failed")
         self.traffic.add_partition()
         yield
 
@@ -122,23 +125,39 @@ class Armoury:
         return Fault("cut", process.name, _cut(process, ports, hooks), f"{hooks} {ports}")
 
     def _draw_for(self, process: Process) -> Fault:
-        choices = [Fault("freeze", process.name, _freeze(process)), self._draw_cut(process)]
+        choices = [Fault("freeze", process.name, process.frozen()), self._draw_cut(process)]
+        if self.dice.random() < 0.5:
+            choices.append(Fault("slow receiver", process.name, process.slowed()))
         if not process.is_node:
             choices.append(self._draw_command(process))
         if not self.spares_processes:
-            choices.append(Fault("kill", process.name, _end(process, signal.SIGKILL)))
+            choices.append(Fault("kill", process.name, process.ended(signal.SIGKILL)))
             if self.dice.random() < 0.5:
-                choices.append(Fault("stop", process.name, _end(process, signal.SIGTERM)))
+                choices.append(Fault("stop", process.name, process.ended(signal.SIGTERM)))
         return self.dice.choice(choices)
 
-    def draw_round(self) -> list[Fault]:
-        """No two of a round have the same target."""
-        faults = [self._draw_for(process) for process in self.dice.sample(self.processes, 14)]
-        for broker in self.dice.sample(BROKERS, self.dice.choice([0, 1, 1, 1, 2])):
+    def _change_of_log(self, turn: int) -> Fault:
+        log = self.changing_log
+        changes = {"reset offsets": log.reset_offsets, "truncate log": log.truncate_log, "replace topic": log.replace_topic}
+        action = list(changes)[turn]
+        return Fault(action, "changing", changes[action]())
+
+    def draw_round(self, number: int) -> list[Fault]:
+        """No two of a round have the same target. Any three rounds have each change of the log, and a restore."""
+        turn = number % 3
+        faults = [self._draw_for(process) for process in self.dice.sample(self.fleet.targets, 14)]
+        brokers = self.dice.sample(BROKERS, self.dice.choice([0, 1, 1, 1, 2]))
+        if not self.spares_processes:
+            faults.append(self._change_of_log(turn))
+            if faults[-1].action == "truncate log":
+                brokers = [broker for broker in brokers if broker != CHANGING_BROKER][:1]
+        for broker in brokers:
             kill = Fault("kill", f"broker-{broker}", self._kill_broker(broker))
             faults.append(
                 self.dice.choice([kill, Fault("freeze", kill.target, _freeze_server(self.kafka.pid(broker)))])
             )
+        if turn == 0:  # A restore would undo the accepting of a partition.
+            return [*faults, Fault("restore", "store", self._restore_store())]
         if self.dice.random() < 0.7:
             kill = Fault("kill", "store", self._kill_store())
             faults.append(self.dice.choice([kill, Fault("freeze", "store", _freeze_server(self.store.pid()))]))

@@ -5,11 +5,13 @@ import signal
 import subprocess
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from history import Job, Journal
-from servers import Host
+from history import FOLLOWER, STRICT, Job, Journal
+from servers import Host, make_certificate
 
 NODE_PORT = 7200
 _CONTROL_PORT = 7100
@@ -23,7 +25,9 @@ class Process:
         self.is_node = "--join" in words
         self.control = f"{host.address}:{_CONTROL_PORT}"
         self.lock = threading.Lock()  # A fault that holds it keeps the process from being started again.
-        self._words = [*host.enter, *words, "--control", self.control]
+        self.may_refuse = False  # Whether it may end with the status 1.
+        self.slow_file = folder / f"{name}.slow"  # Its handler is slow while this exists.
+        self._words = [*host.enter, *words, "--control", self.control, "--slow-file", str(self.slow_file)]
         self._folder = folder
         self._journal = journal
         self._lives = 0
@@ -44,12 +48,32 @@ class Process:
         """A start may fail while a server is away. Any other end that was not asked for is a finding."""
         if (status := self._child.poll()) is None:
             return
-        if not self._is_end_expected and (status != 1 or "up\n" in self._history().read_text()):
+        may_fail = self.may_refuse or "up\n" not in self._history().read_text()
+        if not self._is_end_expected and not (status == 1 and may_fail):
             self._journal.note("ended", process=self.name, how=f"status {status}")
         self._child = self._start()
 
-    def send_signal(self, number: signal.Signals) -> None:
-        self._child.send_signal(number)
+    def log(self) -> str:
+        return (self._folder / f"{self.name}.log").read_text(errors="replace")
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        with self.lock:
+            self._child.send_signal(signal.SIGSTOP)
+            yield
+            self._child.send_signal(signal.SIGCONT)
+
+    @contextmanager
+    def ended(self, number: signal.Signals) -> Iterator[None]:
+        with self.lock:
+            self.end(number)
+            yield
+
+    @contextmanager
+    def slowed(self) -> Iterator[None]:
+        self.slow_file.touch()
+        yield
+        self.slow_file.unlink()
 
     def end(self, number: signal.Signals) -> None:
         self.revive()
@@ -75,7 +99,9 @@ class Fleet:
         self._folder = folder
         self._journal = journal
         self._program = str(programs / "campaign_subject")
-        self._common = ["-b", brokers, "--store", store]
+        self._store = store
+        self.tls = dict(zip(("cert", "key", "ca"), make_certificate(folder), strict=True))
+        self._common = ["-b", brokers, *(f"--{flag}={file}" for flag, file in self.tls.items())]
         self._common += ["-X", "session.timeout.ms=4000", "-X", "heartbeat.interval.ms=300"]
         self._is_over = threading.Event()
         planted = ["--plant"] if plant else []
@@ -85,12 +111,22 @@ class Fleet:
         self._add(Job("region", "input", True, "repeated", is_exactly_once=plant), ["region"], [0, 0, 2])
         self._add(Job("exact", "input", True, "once", is_exactly_once=True), ["exactly-once", *planted], [0, 0, 1])
         self._add(Job("audit", "once"), ["actors", *(["-X", "isolation.level=read_uncommitted"] * plant)], [0])
+
+        self.targets = list(self.processes)  # The readers of the changing log have faults of their own.
+        self.strict_store = str(folder / "strict.db")
+        self._start(FOLLOWER, ["actors", "--ack-timeout", "1800ms", "-X", "auto.offset.reset=earliest"], [0])
+        self._start(STRICT, ["exactly-once", "--store", self.strict_store], [0])
+        self.follower, self.strict = self.processes[-2:]
+        self.follower.slow_file.touch()  # A batch takes a second, so a second one waits past the timeout.
         self._watch = threading.Thread(target=self._keep_alive, daemon=True)
         self._watch.start()
 
     def _add(self, job: Job, words: list[str], nodes_by_member: list[int]) -> None:
         self.jobs.append(job)
         self._journal.note("job", job=asdict(job))
+        self._start(job, [*words, "--store", self._store], nodes_by_member)
+
+    def _start(self, job: Job, words: list[str], nodes_by_member: list[int]) -> None:
         words = [self._program, *words, *self._common, "-G", job.name, "-t", job.topic, "--output", job.output]
 
         def start(name: str, host: Host, more: list[str]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from checker import Kind, check
-from history import Handling, History, Job, Record
+from history import FOLLOWER, Handling, History, Job, Record
 
 
 def _exact(history: History) -> Job:
@@ -20,11 +20,16 @@ def _with_output(history: History, change: Callable[[list[Record]], list[Record]
 
 def _with_handling(history: History, extra: Handling) -> History:
     job = history.jobs[0]
-    return replace(history, jobs=[job], lives={job.name: [*history.lives[job.name], [extra]]})
+    return replace(history, jobs=[job], lives={**history.lives, job.name: [*history.lives[job.name], [extra]]})
 
 
 def _with_event(history: History, **event: object) -> History:
     return replace(history, jobs=history.jobs[:1], events=[{"clock": "", **event}, *history.events])
+
+
+def _without_followed(history: History, offset: int) -> History:
+    lives = [[handling for handling in life if handling.offset != offset] for life in history.lives[FOLLOWER.name]]
+    return replace(history, jobs=[], lives={FOLLOWER.name: lives})
 
 
 def unnoticed_forgeries(history: History) -> list[Kind]:
@@ -38,4 +43,5 @@ def unnoticed_forgeries(history: History) -> list[Kind]:
         Kind.COMMIT: _with_event(history, kind="commit", time=0, job=job.name, offsets=[1]),
         Kind.STALL: _with_event(history, kind="healed", time=0, ends={job.topic: [10**9]}),
     }
-    return [kind for kind, changed in forged.items() if {finding.kind for finding in check(changed)} != {kind}]
+    cases = [*forged.items(), (Kind.LOST, _without_followed(history, 0))]
+    return [kind for kind, changed in cases if {finding.kind for finding in check(changed)} != {kind}]

@@ -35,6 +35,12 @@ class Job:
     is_exactly_once: bool = False
 
 
+# The readers of the topic whose log changes. The first is slow, and the second is a region.
+CHANGING_TOPIC = "changing"
+FOLLOWER = Job("follower", CHANGING_TOPIC)
+STRICT = Job("strict", CHANGING_TOPIC, output="unchecked")
+
+
 @dataclass
 class History:
     jobs: list[Job]
@@ -71,5 +77,6 @@ def read_history(folder: Path) -> History:
         path.stem: [[Record(*row) for row in partition] for partition in json.loads(path.read_text())]
         for path in folder.glob("*.topic")
     }
-    lives = {job.name: [_read_life(path) for path in folder.glob(f"{job.name}-*.history")] for job in jobs}
+    names = [job.name for job in (*jobs, FOLLOWER)]
+    lives = {name: [_read_life(path) for path in folder.glob(f"{name}-*.history")] for name in names}
     return History(jobs, logs, lives, events)

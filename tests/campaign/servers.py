@@ -2,18 +2,39 @@
 """The network, the brokers and the store, all inside the campaign's own namespace."""
 
 import os
+import shutil
 import signal
 import subprocess
+import time
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
 SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
 BROKERS = (1, 2, 3)
+CHANGING_BROKER = 1  # It has the only replica of the topic whose log changes.
 _ROUTE_LOOPBACK = "echo 1 >/proc/sys/net/ipv4/conf/all/route_localnet"
 
 
 def call(*words: object, given: str = "") -> str:
     return subprocess.run(list(map(str, words)), input=given, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def eventually(condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.1)
+    return True
+
+
+def make_certificate(folder: Path) -> list[str]:
+    """Returns the certificate, the key and the CA that all nodes use. Other hosts are admitted only with TLS."""
+    certificate, key = str(folder / "node.crt"), str(folder / "node.key")
+    request = "req -config /dev/null -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=campaign"
+    call("openssl", *request.split(), "-out", certificate, "-keyout", key)
+    return [certificate, key, certificate]
 
 
 def make_hub() -> None:
@@ -74,6 +95,9 @@ class Kafka:
     def pid(self, broker: int) -> int:
         return int((self._folder / f"broker-{broker}/pid").read_text())
 
+    def segment(self, broker: int, topic: str) -> Path:
+        return max((self._folder / f"broker-{broker}").glob(f"**/{topic}-0/*.log"))
+
 
 class Postgres:
     def __init__(self, folder: Path) -> None:
@@ -90,6 +114,17 @@ class Postgres:
     def command(self, action: str) -> None:
         # It refuses to run as root, and the namespace has no other user.
         call("unshare", "--map-user=nobody", SCRIPTS / "postgres", action, self._folder)
+
+    def back_up(self) -> None:
+        self.command("stop")
+        shutil.copytree(self._folder / "data/db", self._folder / "data/backup")
+        self.command("start")
+
+    def restore(self) -> None:
+        self.command("stop")
+        shutil.rmtree(self._folder / "data/db")
+        (self._folder / "data/backup").rename(self._folder / "data/db")
+        self.command("start")
 
     def pid(self) -> int:
         return int((self._folder / "data/db/postmaster.pid").read_text().split()[0])

@@ -6,6 +6,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <filesystem>
 #include <random>
 
 namespace {
@@ -28,10 +29,12 @@ void write_history(const std::string& line) {
     std::abort();
 }
 
+std::string slow_file; // Set once, before any thread starts.
+
 /// Takes a moment, so that faults meet work in flight, and fails now and then.
 bool try_work(const text_record& next, weir::epoch epoch = {}) {
   static thread_local std::minstd_rand dice{std::random_device{}()};
-  std::this_thread::sleep_for(100us);
+  std::this_thread::sleep_for(std::filesystem::exists(slow_file) ? 10ms : 100us);
   if (dice() % 20'000 == 0)
     return false;
   write_history(fmt::format("{} {} {} {}\n", std::chrono::steady_clock::now().time_since_epoch() / 1ns, next.partition,
@@ -51,7 +54,7 @@ caf::behavior receiver() {
 }
 
 weir::expected<void> serve(const example::program& app, const role& given, const weir::consumer_base& running) {
-  return weir::publish(running.actor(), given.control).and_then([&](std::uint16_t) {
+  return weir::publish(running.actor(), given.control, {"campaign"}).and_then([&](std::uint16_t) {
     write_history("up\n");
     return app.wait_for(running);
   });
@@ -127,6 +130,9 @@ int main(int argc, char** argv) try {
   example::program app{"A process of the fault campaign."};
   role given;
   app.add_kafka_flags(app.flags);
+  app.add_tls_flags(app.flags);
+  example::program::add_duration(app.flags, "--ack-timeout", app.options.ack_timeout, "");
+  app.flags.add_option("--slow-file", slow_file, "While this file exists, each record takes 10 ms.");
   app.flags.add_option("mode", given.mode)->check(CLI::IsMember({"actors", "pool", "region", "exactly-once"}));
   app.flags.add_option("--control", given.control);
   app.flags.add_option("--listen", given.listen);

@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
-from history import Job, Journal, Record
+from history import CHANGING_TOPIC, STRICT, Job, Journal, Record
+from servers import CHANGING_BROKER
 
 T = TypeVar("T")
 
@@ -28,9 +29,22 @@ def _insist(ask: Callable[[], T]) -> T:
             time.sleep(0.3)
 
 
+def _change(request: Callable[[], Any], when_done_before: int) -> None:
+    """A request that has timed out may have been applied, which the next one then hears."""
+
+    def ask() -> None:
+        try:
+            request().result()
+        except KafkaException as problem:
+            if problem.args[0].code() != when_done_before:
+                raise
+
+    _insist(ask)
+
+
 class Traffic:
     def __init__(self, brokers: str, journal: Journal) -> None:
-        self.partitions = {"input": 6, "repeated": 3, "once": 3}
+        self.partitions = {"input": 6, "repeated": 3, "once": 3, STRICT.output: 1}
         self.commits: dict[str, list[int]] = {}
         self._settings = {"bootstrap.servers": brokers, "logger": logging.getLogger("kafka"), "log_level": 0}
         self._settings |= {"socket.timeout.ms": 5000, "reconnect.backoff.max.ms": 500}
@@ -42,6 +56,31 @@ class Traffic:
         self._watchers: list[threading.Thread] = []
         for done in self._admin.create_topics([NewTopic(*entry, 3) for entry in self.partitions.items()]).values():
             done.result()
+        self._create_alone(CHANGING_TOPIC)
+        self.partitions[CHANGING_TOPIC] = 1
+
+    def _create_alone(self, name: str) -> None:
+        topic = NewTopic(name, 1, replica_assignment=[[CHANGING_BROKER]], config={"min.insync.replicas": "1"})
+        _change(lambda: self._admin.create_topics([topic], request_timeout=5)[name], KafkaError.TOPIC_ALREADY_EXISTS)
+
+    def replace(self, topic: str) -> None:
+        def delete() -> Any:
+            return self._admin.delete_topics([topic], request_timeout=5)[topic]
+
+        _change(delete, KafkaError.UNKNOWN_TOPIC_OR_PART)
+        self._create_alone(topic)
+
+    def append(self, topic: str, count: int, dice: random.Random) -> None:
+        """Writes batches of ten records, and returns when they are stored."""
+        producer = Producer({**self._settings, "batch.num.messages": 10, "topic.metadata.refresh.interval.ms": 500})
+        for _ in range(count):
+            producer.produce(topic, str(dice.randrange(10**6)), f"key-{dice.randrange(20)}", 0)
+        producer.flush()
+
+    def commit(self, job: Job, offset: int) -> None:
+        """Kafka refuses this until the group is empty."""
+        client = self._consumer(job.name, "read_uncommitted")
+        _insist(lambda: client.commit(offsets=[TopicPartition(job.topic, 0, offset)], asynchronous=False))
 
     def _consumer(self, group: str, isolation: str) -> Any:
         more = {"group.id": group, "isolation.level": isolation, "enable.auto.commit": False}
