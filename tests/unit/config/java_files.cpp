@@ -74,7 +74,7 @@ BOOST_AUTO_TEST_CASE(a_region_does_not_ignore_the_partitioner_of_its_output) {
   auto consumer = must(for_consumer("partitioner.class=com.example.ByCountry"));
   region_traits traits;
   traits.output_topics = {"out"};
-  BOOST_TEST(fails_with(settle_region(consumer, {}, traits, library), errc::unsupported, "partitioner.class"));
+  BOOST_TEST(fails_with(settle_region(consumer, {.store = "unopened.db"}, traits, library), errc::unsupported, "partitioner.class"));
 }
 
 BOOST_AUTO_TEST_CASE(tls_or_a_login_without_a_security_protocol_is_refused) {
@@ -141,6 +141,7 @@ BOOST_AUTO_TEST_CASE(the_applications_own_names_come_in_one_message_and_can_be_p
 }
 
 BOOST_AUTO_TEST_CASE(only_values_known_to_be_harmless_are_shown) {
+  library.refusal = [](auto&&...) { return std::string{}; }; // Debian's librdkafka is built without OIDC.
   const auto taken = must(for_consumer("security.protocol=SASL_SSL\nsasl.oauthbearer.extensions=key=xyzzy\n"
                                        "schema.registry.request.header.Authorization=Bearer xyzzy\n"
                                        "schema.registry.pin=1234\nsasl.kerberos.kinit.cmd=echo xyzzy | kinit\n"
