@@ -1,24 +1,33 @@
 # SPDX-License-Identifier: Apache-2.0
 function(weir_set_warnings target)
   target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast -Wnon-virtual-dtor
+    -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wold-style-cast -Wnon-virtual-dtor
     -Woverloaded-virtual -Wimplicit-fallthrough -Wformat=2
     # GCC 12 finds overlaps in std::string's concatenation that are not there (GCC bug 105651).
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
     # Sources that are compiled as one see each other's file-local names, and count as headers.
-    "$<$<BOOL:${CMAKE_UNITY_BUILD}>:-Wno-shadow;$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>>"
+    "$<$<CXX_COMPILER_ID:GNU>:-Wshadow=local;-Wno-subobject-linkage>"
     $<$<BOOL:${WEIR_WARNINGS_AS_ERRORS}>:-Werror>)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_STANDARD 20)
 endfunction()
 
-# With CMAKE_UNITY_BUILD, compiles up to ten sources of a folder as one. File-local names differ only within a folder.
+# Sets VARIABLE to the sources in the given folders and below them.
+function(weir_find_sources variable)
+  list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${patterns})
+  list(TRANSFORM found REPLACE "^\\./" "")
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+# Compiles up to 20 sources of a folder as one, because most of a source's time goes into its headers and their
+# templates. File-local names differ only within a folder.
 function(weir_group_sources target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${WEIR_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
     string(MAKE_C_IDENTIFIER "in/${folder}" folder)
-    math(EXPR group "(0${${folder}}) / 10")
+    math(EXPR group "(0${${folder}}) / 20")
     math(EXPR ${folder} "0${${folder}} + 1")
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}_${group})
   endforeach()

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-# With WEIR_BUILD_FUZZERS, as scripts/fuzz sets it, each target is a program. Without it, they are only compiled.
+# With WEIR_BUILD_FUZZERS, as scripts/fuzz sets it, each target is a program. Without it, they are only linted.
 function(weir_use_for_fuzzing target)
   weir_set_warnings(${target})
   target_include_directories(${target} PRIVATE "${PROJECT_BINARY_DIR}/include")
@@ -9,9 +9,9 @@ function(weir_use_for_fuzzing target)
 endfunction()
 
 if(WEIR_BUILD_FUZZERS)
-  set(sources ${weir_properties_sources} config/values.cpp protocol/text.cpp)
-  list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/")
-  add_library(weir_fuzzed STATIC ${sources})
+  weir_find_sources(sources "${PROJECT_SOURCE_DIR}/config/properties")
+  add_library(weir_fuzzed STATIC ${sources} ../../config/values.cpp ../../protocol/text.cpp)
+  weir_group_sources(weir_fuzzed)
   weir_use_for_fuzzing(weir_fuzzed)
 endif()
 
@@ -21,10 +21,11 @@ function(weir_add_fuzzer name)
   if(WEIR_BUILD_FUZZERS)
     list(TRANSFORM ARGN PREPEND "${PROJECT_SOURCE_DIR}/" OUTPUT_VARIABLE further)
     add_executable(fuzz_${name} ${name}.cpp ${further})
+    weir_group_sources(fuzz_${name})
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
     target_link_libraries(fuzz_${name} PRIVATE weir_fuzzed)
   else()
-    add_library(fuzz_${name} OBJECT ${name}.cpp)
+    add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${name}.cpp)
   endif()
   weir_use_for_fuzzing(fuzz_${name})
 endfunction()

@@ -74,7 +74,8 @@ BOOST_AUTO_TEST_CASE(a_region_does_not_ignore_the_partitioner_of_its_output) {
   auto consumer = must(for_consumer("partitioner.class=com.example.ByCountry"));
   region_traits traits;
   traits.output_topics = {"out"};
-  BOOST_TEST(fails_with(settle_region(consumer, {.store = "unopened.db"}, traits, library), errc::unsupported, "partitioner.class"));
+  BOOST_TEST(fails_with(settle_region(consumer, {.store = "unopened.db"}, traits, library), errc::unsupported,
+                        "partitioner.class"));
 }
 
 BOOST_AUTO_TEST_CASE(tls_or_a_login_without_a_security_protocol_is_refused) {
