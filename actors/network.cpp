@@ -89,7 +89,11 @@ expected<caf::actor> find_actor(caf::actor_system& system, const std::shared_ptr
           },
           [&](const caf::error& reason) {
             peer->cut();
-            found = fail(reason == caf::sec::connection_timeout ? errc::try_later : errc::unreachable,
+            // CAF takes a connection for timed out at any heartbeat that comes before the peer's first answer, and a
+            // listener with many new connections cuts the slow ones.
+            const bool may_pass =
+                reason == caf::sec::connection_timeout || reason == caf::sec::disconnect_during_handshake;
+            found = fail(may_pass ? errc::try_later : errc::unreachable,
                          "CAF's handshake failed: " + seam::render(system, reason));
           });
   return found;
@@ -155,7 +159,6 @@ expected<caf::actor> connect(caf::actor_system& system, const std::string& addre
     if (found)
       return found;
     left = duration_cast<milliseconds>(deadline - std::chrono::steady_clock::now());
-    // CAF takes a connection for timed out at any heartbeat that comes before the peer's first answer.
     if (found.error().code != errc::try_later || left.count() <= 0)
       return fail(cannot_connect(address, found.error()));
   }

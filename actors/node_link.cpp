@@ -150,8 +150,9 @@ private:
   }
 
   void leave(const std::string& reason) {
+    const std::string lead = service_ ? "lost the source at " : "cannot join ";
     disconnect(reason);
-    back_off("lost the source at " + options_.address + ": " + reason);
+    back_off(lead + options_.address + ": " + reason);
   }
 
   void back_off(const std::string& problem) {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/control/broker_trust.hpp>
 
-#include <weir/config/properties/files.hpp>
 #include <weir/config/properties/strings.hpp>
 #include <weir/config/values.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/kafka/library.hpp>
+#include <weir/runtime/kafka/trust_anchors.hpp>
 #include <weir/runtime/network/address.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -22,23 +22,12 @@ bool sends_secret(const settings& client) {
   return client.property("security.protocol").starts_with("SASL") && !mechanism.empty() && mechanism != "GSSAPI";
 }
 
-/// The system's CAs, and a bundle like them, vouch for anybody who has a domain.
-bool has_own_ca(const settings& client) {
-  constexpr std::size_t max_own_certificates = 20;
-  auto pem = client.property("ssl.ca.pem");
-  pem += loading::read_regular_file(client.property("ssl.ca.location"), std::size_t{1} << 20U).value_or("");
-  std::size_t count = 0;
-  for (auto at = pem.find("-----BEGIN"); at != std::string::npos; at = pem.find("-----BEGIN", at + 1))
-    ++count;
-  return count > 0 && count <= max_own_certificates;
-}
-
 bool verifies_brokers(const settings& client) {
   const auto is_on = [&client](const char* name, std::string_view values) {
     return !client.properties.contains(name) || loading::is_among(loading::lower_case(client.property(name)), values);
   };
   return client.property("security.protocol") == "SASL_SSL" && is_on("enable.ssl.certificate.verification", "true t 1") &&
-         is_on("ssl.endpoint.identification.algorithm", "https") && has_own_ca(client);
+         is_on("ssl.endpoint.identification.algorithm", "https") && kafka::trusts_only_private_cas(client.properties);
 }
 
 std::string canonical_broker(const std::string& address) {
@@ -73,7 +62,7 @@ expected<void> check_login_targets(const settings& present, const std::string& b
   for (const auto& address : split_list(brokers))
     if (!trusted.contains(canonical_broker(address)))
       return fail(errc::invalid_command,
-                  fmt::format("{} would get the password or token, but it is no known broker, and no CA of your own "
+                  fmt::format("{} would get the password or token, but it is no known broker, and no private CA "
                               "verifies it; add it to bootstrap.servers in the properties file or the secrets "
                               "directory and send the command again, or restart with the new brokers",
                               printable(address.substr(0, 300))));

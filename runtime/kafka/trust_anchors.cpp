@@ -36,6 +36,14 @@ std::vector<x509_ptr> certificates_in(const std::string& pem) {
   return found;
 }
 
+bool is_trusted_by(X509_STORE& store, const x509_ptr& certificate) {
+  const std::unique_ptr<X509_STORE_CTX, destroyer<X509_STORE_CTX_free>> check{X509_STORE_CTX_new()};
+  if (!check || X509_STORE_CTX_init(check.get(), &store, certificate.get(), nullptr) != 1)
+    return true; // The careful answer.
+  X509_STORE_CTX_set_flags(check.get(), X509_V_FLAG_NO_CHECK_TIME);
+  return X509_verify_cert(check.get()) != 0;
+}
+
 } // namespace
 
 std::optional<std::string> marked_trust_anchors(const property_map& properties) {
@@ -54,6 +62,20 @@ std::optional<std::string> marked_trust_anchors(const property_map& properties) 
   std::string text(BIO_ctrl_pending(output.get()), '\0');
   BIO_read(output.get(), text.data(), static_cast<int>(text.size()));
   return text;
+}
+
+bool trusts_only_private_cas(const property_map& properties) {
+  constexpr std::size_t max_private_cas = 20;
+  const auto all = certificates_in(trust_store_text(properties));
+  const bool has_two_stores = properties.contains("ssl.ca.pem") && properties.contains("ssl.ca.location");
+  if (all.empty() || all.size() > max_private_cas || has_two_stores)
+    return false;
+  ERR_set_mark();
+  const std::unique_ptr<X509_STORE, destroyer<X509_STORE_free>> system{X509_STORE_new()};
+  const bool is_private = system && X509_STORE_set_default_paths(system.get()) == 1 &&
+                          std::ranges::none_of(all, [&](const x509_ptr& next) { return is_trusted_by(*system, next); });
+  ERR_pop_to_mark();
+  return is_private;
 }
 
 } // namespace weir::detail::kafka

@@ -22,8 +22,8 @@ using tls_context = std::shared_ptr<ssl_ctx_st>;
 /// Makes a context in which each side needs a certificate from the CA. An error shows the paths in `named`.
 expected<tls_context> load_identity(const identity_paths& files, const identity_paths& named, std::string key_password);
 
-/// Copies the files into memory for the life of the process, and gives paths to the copies, once OpenSSL has loaded
-/// them as CAF will.
+/// Copies the files into memory for the life of the process, and gives paths to the copies, once `load_identity` has
+/// taken them.
 expected<identity_paths> pin_identity(const identity_paths& files, const std::string& key_password);
 
 } // namespace weir::detail

@@ -8,6 +8,7 @@
 
 #include <weir/actors/network.hpp>
 #include <weir/actors/producer.hpp>
+#include <weir/runtime/network/tcp.hpp>
 
 #include <caf/io/middleman.hpp>
 #include <caf/scoped_actor.hpp>
@@ -210,6 +211,7 @@ BOOST_AUTO_TEST_CASE(silent_connections_use_up_no_descriptors_and_keep_neither_p
     BOOST_TEST(run({"/usr/bin/curl", "-sf", "--noproxy", "*", probe}).status == 0);
     AWAIT(std::ranges::count_if(silent, &silent_client::is_cut) >= 240 - 16);
     BOOST_TEST(run(joined({"weir", "ctl", port, "status"}, tls)).status == 0);
+    AWAIT(std::ranges::all_of(silent, &silent_client::is_cut));
   }
 }
 
@@ -231,11 +233,38 @@ BOOST_AUTO_TEST_CASE(a_consumer_and_a_producer_live_on_when_the_sender_of_a_requ
   caf::scoped_actor self{system};
   for (const auto& target : {consumer.actor(), writer.actor()}) {
     const std::string request = R"({"action":"STATUS"})";
-    detail::seam::send(self, target, json_request{request});
-    self->receive([](const json_reply&) {});
-    detail::seam::send(self, target, caf::make_error(caf::sec::unexpected_message)); // As CAF's default handler does.
+    std::atomic<bool> has_refused = false;
+    const auto sender = system.spawn([&](caf::event_based_actor* own) -> caf::behavior {
+      detail::seam::send(own, target, json_request{request});
+      return {[&has_refused, own](const json_reply&) -> caf::result<void> { // As CAF's default handler does.
+        has_refused = true;
+        own->quit();
+        return caf::sec::unexpected_message;
+      }};
+    });
+    self->wait_for(sender);
+    BOOST_TEST(has_refused.load());
     BOOST_TEST(succeeds(ask(target, request, 60s)));
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_password_goes_to_a_new_broker_only_once_the_properties_file_names_it) {
+  const auto known = address_in("-secure", "broker-1/sasl");
+  const std::string login = "\nsecurity.protocol=SASL_SSL\nenable.ssl.certificate.verification=false\nsasl.mechanism=PLAIN\n"
+                     "sasl.username=alice\nsasl.password=alice-secret\n";
+  const scratch_dir home;
+  use_control_input();
+  options.brokers.clear();
+  options.properties_file = home.write("client.properties", "bootstrap.servers=" + known + login);
+  const auto consumer = must(try_spawn());
+  const auto stranger = must(detail::listen_tcp({"127.0.0.1", 0}));
+  const auto lure = known + ",127.0.0.1:" + std::to_string(detail::local_port(stranger));
+  BOOST_TEST(fails_with(consumer.apply(update_brokers_request{lure}), errc::invalid_command, "would get the password"));
+  BOOST_TEST(!detail::accept_tcp(stranger).has_value());
+  const auto renamed = "localhost" + known.substr(known.find(':'));
+  BOOST_TEST(fails_with(consumer.apply(update_brokers_request{renamed}), errc::invalid_command, "the properties file"));
+  home.write("client.properties", "bootstrap.servers=" + renamed + login);
+  BOOST_TEST(succeeds(consumer.apply(update_brokers_request{renamed})));
 }
 
 BOOST_AUTO_TEST_CASE(bad_tls_files_are_refused_before_caf_can_throw_over_them) {
