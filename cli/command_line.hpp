@@ -53,7 +53,7 @@ struct redrive_command {
   std::optional<timestamp> since;
   std::set<std::pair<topic_partition, offset>> skipped;
   bool skips_foreign = false;
-  bool keeps_timestamps = false;
+  bool renews_timestamps = false;
 };
 
 enum class checkpoints_action : std::uint8_t { list, show, rewind, accept };

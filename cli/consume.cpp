@@ -41,8 +41,8 @@ expected<std::shared_ptr<monitor>> serve_metrics(const consume_command& command,
       });
 }
 
-std::optional<effective_setting> find_group(const configuration& described) {
-  const auto found = std::ranges::find(described.settings, "group.id", &effective_setting::name);
+std::optional<effective_setting> find_setting(const configuration& described, std::string_view name) {
+  const auto found = std::ranges::find(described.settings, name, &effective_setting::name);
   return found == described.settings.end() || found->value.empty() ? std::nullopt : std::optional{*found};
 }
 
@@ -58,15 +58,18 @@ expected<void> choose_group(bool no_group, consumer_options& options) {
     options.properties.insert({{"group.id", ""}, {"group.instance.id", ""}});
   if (no_group || is_chosen || (options.properties_file.empty() && options.secrets_dir.empty()))
     return {};
-  const auto checked = keep_properties_file(options).and_then([&] { return checkup::make(options); });
+  const auto checked = keep_properties_file(options.properties_file).and_then([&] { return checkup::make(options); });
   if (!checked)
     return fail(checked.error());
-  if (const auto group = find_group(checked->configuration()))
-    return fail(errc::invalid_option,
-                fmt::format("{0}: group.id is '{1}'; give -G '{1}' to read and commit as a member of that group, whose "
-                            "other members then do not get those records, or --no-group to read without touching it",
-                            group->origin, group->value));
-  return {};
+  const auto group = find_setting(checked->configuration(), "group.id");
+  if (!group)
+    return {};
+  const auto member = find_setting(checked->configuration(), "group.instance.id");
+  return fail(errc::invalid_option,
+              fmt::format("{0}: group.id is '{1}'; give -G '{1}' to read and commit as {2} of that group, whose other "
+                          "members then do not get those records, or --no-group to read without touching it",
+                          group->origin, group->value,
+                          member ? fmt::format("the static member '{}'", member->value) : "a member"));
 }
 
 /// Adds the flags that get past a record that cannot be decoded.
@@ -94,7 +97,8 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
     return fail(consumer.error());
   decoders[0] = decoder_for(command.key_type, consumer->configuration().key_codec);
   decoders[1] = decoder_for(command.value_type, consumer->configuration().value_codec);
-  if (find_group(consumer->configuration())) // Without a group nothing is committed, so the reader may lag behind.
+  // Without a group nothing is committed, so the reader may lag behind.
+  if (find_setting(consumer->configuration(), "group.id"))
     output.await_reader();
   const auto port =
       command.control_listen ? publish(consumer->actor(), *command.control_listen, command.control_allow) : 0;

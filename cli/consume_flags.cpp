@@ -60,6 +60,10 @@ void add_output_options(CLI::App& app, consume_command& consume) {
          [&consume](const std::string& path) { consume.options.interceptors.push_back(check_out(path)); },
          "Put back the values that weir produce --claim-dir has left here.")
       ->check(CLI::ExistingDirectory);
+  app.add_flag_callback(
+         "--keep-claims", [&consume] { consume.options.interceptors.emplace_back(keep_claims{}); },
+         "Print claim-checked records as Kafka has them, with the reference and without the value.")
+      ->excludes("--claim-dir");
 }
 
 } // namespace

@@ -37,7 +37,7 @@ bool is_digit(char c) {
 void json_cursor::refuse(std::size_t at) const {
   throw std::invalid_argument{at >= text_.size()
                                   ? "it is not valid JSON: it ends too early"
-                                  : fmt::format("it is not valid JSON: it goes wrong at byte {}", at + 1)};
+                                  : fmt::format("it is not valid JSON in UTF-8: it goes wrong at byte {}", at + 1)};
 }
 
 void json_cursor::skip_blanks() {

@@ -20,6 +20,7 @@ using nullable_bytes = std::optional<std::string>;
 
 constexpr detail::json_limits line_limits{"it", errc::malformed_record, SIZE_MAX, 8};
 constexpr std::size_t max_headers = 100'000; // librdkafka cannot read a record that has more.
+constexpr std::array sent_fields{"topic", "partition", "messageTimestamp", "key", "message", "headers"};
 
 [[noreturn]] void refuse_field(std::string_view name, std::string_view wanted) {
   throw std::invalid_argument{fmt::format("\"{}\" must be {}", name, wanted)};
@@ -142,7 +143,7 @@ exact_parts read_exact(json_cursor& input) {
     else if (name == "headers")
       found.headers = read_headers(input, "exact.headers", "blob");
     else
-      input.skip();
+      refuse_field("exact", "an object with only key, message and headers");
   });
   return found;
 }
@@ -167,15 +168,24 @@ public:
       : key_type_{key_type}, value_type_{value_type} {}
 
   void read(json_cursor& input, const std::string& name) {
-    if (!read_known(input, name))
+    if (!read_known(input, name)) {
       input.skip();
-    else if (!seen_.insert(name).second)
+      unknown_ = unknown_ ? unknown_ : name.substr(0, 40);
+    } else if (!seen_.insert(name).second) {
       refuse_field(name, "there only once");
+    }
   }
 
   text_record finish() && {
     if (!seen_.contains("message"))
-      throw std::invalid_argument{"it is no JSON object with a field \"message\""};
+      throw std::invalid_argument{"it is no JSON object with a field \"message\"; to send each line as a value, "
+                                  "give --format value"};
+    // It may be a known field that is misspelt or renamed, unless all of those are there.
+    if (unknown_ && !std::ranges::all_of(sent_fields, [this](const char* name) { return seen_.contains(name); }))
+      throw std::invalid_argument{
+          fmt::format("its field \"{}\" would be lost, since a record has only {}; rename or remove the field, or give "
+                      "--format value to send each line as a value",
+                      *unknown_, fmt::join(sent_fields, ", "))};
     take_exact("key", exact_.key, record_.key);
     take_exact("message", exact_.message, record_.value);
     take_exact("headers", exact_.headers, record_.headers);
@@ -199,6 +209,8 @@ private:
         record_.timestamp.emplace(std::chrono::milliseconds{time});
     } else if (name == "exact") {
       exact_ = read_exact(input);
+    } else if (name == "offset") {
+      input.skip();
     } else {
       return false;
     }
@@ -210,6 +222,7 @@ private:
   text_record record_;
   exact_parts exact_;
   std::set<std::string> seen_;
+  std::optional<std::string> unknown_; ///< The first such field.
 };
 
 } // namespace
@@ -218,6 +231,10 @@ expected<text_record> read_json_record(std::string_view line, std::string_view k
                                        std::string_view value_type) try {
   if (const auto fits = detail::check_json_text(line, line_limits); !fits)
     return fail(fits.error());
+  const auto last = line.find_last_not_of(" \t");
+  if (last != std::string_view::npos && std::string_view{"{[],"}.find(line[last]) != std::string_view::npos)
+    return fail(errc::malformed_record, "it is not valid JSON for a record; give one whole object a line, with no list "
+                                        "around them, as jq -c prints it");
   json_cursor input{line};
   record_fields fields{key_type, value_type};
   if (input.peek() == '{')

@@ -11,12 +11,6 @@
 
 namespace weir::cli {
 
-line_parser::line_parser(const produce_command& command, const configuration& configured)
-    : command_{&command},
-      key_{"key", command.key_type.empty() ? configured.key_codec : command.key_type, command.key_type.empty()},
-      value_{"value", command.value_type.empty() ? configured.value_codec : command.value_type,
-             command.value_type.empty()} {}
-
 expected<std::optional<text_record>> line_parser::parse(std::string_view line) {
   if (line.size() > max_line_bytes)
     return fail(errc::record_too_large, "it has more than 256 MiB");
@@ -31,7 +25,7 @@ expected<std::optional<text_record>> line_parser::parse(std::string_view line) {
     return std::nullopt;
   if (const auto stated = check_format(line); !stated)
     return fail(stated.error());
-  auto found = is_json ? read_json_record(line, key_.name, value_.name) : split(line);
+  auto found = is_json ? read_json_record(line, types_.key.name, types_.value.name) : split(line);
   has_record_ = has_record_ || !line.empty();
   if (!found)
     return fail(found.error());
@@ -56,13 +50,13 @@ expected<text_record> line_parser::split(std::string_view line) const {
   text_record next;
   const auto& delimiter = command_->key_delimiter;
   if (const auto end = delimiter ? line.find(*delimiter) : std::string_view::npos; delimiter && end < line.size()) {
-    auto key = encode(line.substr(0, end), key_);
+    auto key = encode(line.substr(0, end), types_.key);
     if (!key)
       return fail(key.error());
     next.key = std::move(*key);
     line.remove_prefix(end + delimiter->size());
   }
-  auto value = encode(line, value_);
+  auto value = encode(line, types_.value);
   if (!value)
     return fail(value.error());
   next.value = std::move(*value);
@@ -71,12 +65,12 @@ expected<text_record> line_parser::split(std::string_view line) const {
 
 expected<std::string> line_parser::encode(std::string_view text, const part_type& type) const {
   // Java's ByteArraySerializer would send a line's own bytes, but weir consume prints such values in base64.
-  if (type.name == "blob" && type.is_configured) {
+  if (type.name == "blob" && !type.property.empty()) {
     if (!has_record_ && !text.empty() && encode_field(text, "blob"))
       return fail(errc::invalid_option,
-                  fmt::format("{0}.serializer stands for bytes, and the {0} may be base64; give --{0}-type blob to "
+                  fmt::format("{1} stands for bytes, and the {0} may be base64; give --{0}-type blob to "
                               "decode it, or --{0}-type string to send it as it stands",
-                              type.part));
+                              type.part, type.property));
     return std::string{text};
   }
   return encode_field(text, type.name).map_error([&](const error& wanted) {
@@ -85,7 +79,7 @@ expected<std::string> line_parser::encode(std::string_view text, const part_type
                  fmt::format("the {0} '{1}{2}' must be {3}, since {4} stands for {5}; for text, give --{0}-type string",
                              type.part, printable(text.substr(0, shown_bytes)), text.size() > shown_bytes ? "..." : "",
                              wanted.message,
-                             type.is_configured ? type.part + ".serializer" : "--" + type.part + "-type", type.name)};
+                             type.property.empty() ? "--" + type.part + "-type" : type.property, type.name)};
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include "command_line.hpp"
 #include "json_reader.hpp"
+#include "line_types.hpp"
 
 namespace weir::cli {
 
@@ -11,8 +12,7 @@ class line_parser {
 public:
   static constexpr std::size_t max_line_bytes = std::size_t{256} << 20U;
 
-  /// `configured` has the types that the properties' serializers stand for.
-  line_parser(const produce_command& command, const configuration& configured);
+  line_parser(const produce_command& command, line_types types) : command_{&command}, types_{std::move(types)} {}
 
   /// Gives nothing for a line that stands for no record. `errc::invalid_option` means that a flag is missing.
   expected<std::optional<text_record>> parse(std::string_view line);
@@ -21,20 +21,12 @@ public:
   [[nodiscard]] expected<void> check_start(std::string_view bytes) const;
 
 private:
-  /// How the keys, or the values, are written.
-  struct part_type {
-    std::string part; ///< `key` or `value`.
-    std::string name;
-    bool is_configured = false; ///< The properties name it, and no flag does.
-  };
-
   [[nodiscard]] expected<void> check_format(std::string_view line) const;
   [[nodiscard]] expected<text_record> split(std::string_view line) const;
   [[nodiscard]] expected<std::string> encode(std::string_view text, const part_type& type) const;
 
   const produce_command* command_;
-  part_type key_;
-  part_type value_;
+  line_types types_;
   bool has_read_ = false;
   bool has_record_ = false; ///< An earlier line was not empty.
 };

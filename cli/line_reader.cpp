@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,14 +14,14 @@ std::string line_reader::peek(const std::function<bool()>& may_wait) {
   for (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, 100) <= 0;)
     if (!may_wait())
       return {};
-  std::array<int, 2> copy{};
-  if (pipe2(copy.data(), O_CLOEXEC | O_NONBLOCK) != 0)
-    return {};
   std::string bytes(65'536, '\0');
-  const auto count =
-      tee(STDIN_FILENO, copy[1], bytes.size(), SPLICE_F_NONBLOCK) > 0 ? read(copy[0], bytes.data(), bytes.size()) : 0;
-  close(copy[0]);
-  close(copy[1]);
+  auto count = recv(STDIN_FILENO, bytes.data(), bytes.size(), MSG_PEEK | MSG_DONTWAIT);
+  if (std::array<int, 2> copy{}; count < 0 && pipe2(copy.data(), O_CLOEXEC | O_NONBLOCK) == 0) {
+    if (tee(STDIN_FILENO, copy[1], bytes.size(), SPLICE_F_NONBLOCK) > 0)
+      count = read(copy[0], bytes.data(), bytes.size());
+    close(copy[0]);
+    close(copy[1]);
+  }
   bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
   return bytes;
 }

@@ -23,7 +23,7 @@ public:
   /// Passes over blank lines. Gives nothing at the end of the input, or once `stopping` is set.
   std::optional<std::string> next(const std::atomic<bool>& stopping);
 
-  /// Waits for the first bytes of a pipe, and leaves them in it. Gives nothing for any other input.
+  /// Waits for the first bytes of a pipe or socket, and leaves them there. Gives nothing for any other input.
   static std::string peek(const std::function<bool()>& may_wait);
 
   /// Whether it has seen the end of the input. A line that is given after that had no line end.

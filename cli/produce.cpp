@@ -3,6 +3,7 @@
 
 #include "field_text.hpp"
 #include "node.hpp"
+#include "properties_file.hpp"
 #include "send_lines.hpp"
 #include "stop_watch.hpp"
 
@@ -33,17 +34,19 @@ expected<void> send_files(const directory_options& files, const producer& target
 
 } // namespace
 
-expected<void> run(const produce_command& command) {
+expected<void> run(produce_command command) {
   const bool reads_lines = command.files.directory.empty();
   if (reads_lines && fcntl(STDIN_FILENO, F_GETFD) == -1) // NOLINT(cppcoreguidelines-pro-type-vararg)
     return fail(errc::invalid_option, "standard input is closed");
+  if (auto kept = keep_properties_file(command.options.properties_file); !kept)
+    return kept;
+  command.options.stop_at_failure = reads_lines; // Then the user can go on at the line that has failed.
   std::stop_source stop;
   stop_watch watch{false, 1};
   watch.on_stop([&stop] { stop.request_stop(); });
   node_config config;
   caf::actor_system system{config};
-  auto options = command.options;
-  return spawn_producer(system, options).and_then([&](const producer& target) {
+  return spawn_producer(system, command.options).and_then([&](const producer& target) {
     const auto sent =
         reads_lines ? send_lines(command, target, watch) : send_files(command.files, target, stop.get_token());
     return sent.and_then([&] { return target.stop(); });

@@ -5,6 +5,6 @@
 
 namespace weir::cli {
 
-expected<void> run(const produce_command& command);
+expected<void> run(produce_command command);
 
 } // namespace weir::cli

@@ -24,20 +24,28 @@ void add_line_options(CLI::App& app, produce_command& produce) {
       "-K,--key-delimiter",
       [&produce](const std::string& text) { produce.key_delimiter = text == "\\t" ? "\t" : text; },
       "What stands before this in a line is the key; \\t is a tab. A line without it has no key.");
-  app.add_option("--key-type", produce.key_type, "The type of keys: what key.serializer says, or else string.")
+  app.add_option("--key-type", produce.key_type, "The type of keys: what key.serializer or key.deserializer says, or else string.")
       ->check(CLI::IsMember{types});
-  app.add_option("--value-type", produce.value_type, "The type of values: what value.serializer says, or else string.")
+  app.add_option("--value-type", produce.value_type, "The type of values: what value.serializer or value.deserializer says, or else string.")
       ->check(CLI::IsMember{types});
 }
 
 void add_directory_options(CLI::App& app, directory_options& files) {
   auto* directory =
       app.add_option("--directory", files.directory,
-                     "Send each complete file in here as one record, with its name as the key, and then remove it.")
+                     "Send each whole file in here as one record, with its name as the key, and then remove it.")
           ->check(CLI::ExistingDirectory)
           ->excludes("--partition", "--format", "--key-delimiter", "--key-type", "--value-type");
   app.add_option("--move-to", files.move_to, "Move the files here, and do not remove them.")
       ->check(CLI::ExistingDirectory)
+      ->needs(directory);
+  app.add_flag("--assume-whole", files.assume_whole,
+               "Take each file without a temporary name as whole, for writers that rename a file once it is written.")
+      ->needs(directory);
+  add_duration(app, "--quiet-time",
+               "Where nothing else tells, guess that a file is whole once it has not changed for this long. It needs "
+               "--move-to.",
+               [&files](std::chrono::milliseconds time) { files.quiet_time = time; })
       ->needs(directory);
   app.add_flag("-e,--until-end", files.until_end, "End when no file is left.")->needs(directory);
 }
@@ -90,6 +98,8 @@ void add_flags(CLI::App& app, redrive_command& redrive) {
     redrive.skipped.insert(parse_record_address(text));
   })->type_name("<TOPIC[NUMBER]@OFFSET>");
   app.add_flag("--skip-foreign", redrive.skips_foreign, "Pass over all records that are no dead letters of Weir's.");
+  app.add_flag("--new-timestamps", redrive.renews_timestamps,
+               "Give each record the present time, for a topic that would refuse or soon delete an old record.");
 }
 
 } // namespace weir::cli

@@ -12,8 +12,7 @@
 
 namespace weir::cli {
 
-expected<void> keep_properties_file(consumer_options& options) {
-  auto& path = options.properties_file;
+expected<void> keep_properties_file(std::string& path) {
   if (std::error_code absent; !std::filesystem::is_other(path, absent))
     return {};
   const auto refuse = [&path](const std::string& reason) {

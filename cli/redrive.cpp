@@ -6,6 +6,7 @@
 #include "properties_file.hpp"
 #include "stop_watch.hpp"
 
+#include <weir/config/values.hpp>
 #include <weir/runtime/consumer/poller_parts.hpp>
 #include <weir/runtime/kafka/probe.hpp>
 #include <weir/weir.hpp>
@@ -22,14 +23,21 @@ namespace {
 using letter_batch = batch<std::string, std::string>;
 
 consumer_options letter_options(consumer_options options) {
+  // The group of a properties file is a service's, so only the command line can choose another.
+  if (const auto given = options.properties.extract("group.id"); given && options.group_id.empty())
+    options.group_id = given.mapped();
   options.group_id = options.group_id.empty() ? "weir-redrive" : options.group_id;
   options.until_end = true;
   options.max_in_flight = 1;
+  options.commit_count = 1;
+  options.interceptors = {keep_claims{}};
+  options.ack_timeout = longest_duration; // A batch that came again would be sent twice.
   options.properties["auto.offset.reset"] = "earliest";
+  options.properties["isolation.level"] = "read_committed"; // A region writes an aborted letter again.
   for (const std::string part : {"key.", "value."}) // The bytes go back as they are, whatever plugins a file names.
     options.properties.insert(
         {{part + "deserializer", "StringDeserializer"}, {part + "serializer", "StringSerializer"}});
-  options.properties.insert({{"interceptor.classes", ""}, {"partitioner.class", ""}});
+  options.properties.insert({{"interceptor.classes", ""}, {"partitioner.class", ""}, {"group.instance.id", ""}});
   return options;
 }
 
@@ -87,6 +95,7 @@ public:
       letters.retry_from(offset{0});
       return false;
     }
+    confirmed_.clear();
     for (auto next = letters.begin(); next != letters.end() && submit(*next);)
       ++next;
     std::ignore = target_->flush(); // The handlers have each failure, with its offset.
@@ -95,12 +104,16 @@ public:
       return true;
     const auto& [at, reason] = *failure_;
     letters.retry_from(at);
-    outcome_ =
-        fail(errc::record_failed,
-             fmt::format("cannot send back the record at offset {1} of {0}: {2}; the letters before it are sent, "
-                         "and the next run goes on there, or past it with --skip '{0}@{1}'{3}",
-                         to_string(letters.source()), at.value, reason.message,
-                         reason.code == errc::malformed_record ? " or --skip-foreign" : ""));
+    auto text = fmt::format("cannot send back the record at offset {1} of {0}: {2}; the letters before it are sent, "
+                            "and the next run goes on there, or past it with --skip '{0}@{1}'{3}",
+                            to_string(letters.source()), at.value, reason.message,
+                            reason.code == errc::malformed_record ? " or --skip-foreign" : "");
+    const auto later = std::ranges::subrange{confirmed_.upper_bound(at), confirmed_.end()};
+    if (!later.empty())
+      text += "; some later letters were under way and have arrived, so give the next run";
+    for (const auto next : later)
+      text += fmt::format(" --skip '{}@{}'", to_string(letters.source()), next.value);
+    outcome_ = fail(errc::record_failed, std::move(text));
     return false;
   }
 
@@ -114,7 +127,7 @@ public:
 private:
   /// Returns whether to go on with the next letter.
   bool submit(const raw_message& letter) {
-    const auto restored = restore_dead_letter(letter);
+    const auto restored = restore_dead_letter(letter, command_->renews_timestamps ? restored_time::now : restored_time::original);
     const bool is_early = command_->since && letter.timestamp && *letter.timestamp < *command_->since;
     if (is_early || command_->skipped.contains({{letter.topic, letter.partition}, letter.offset}) ||
         (!restored && command_->skips_foreign)) {
@@ -128,11 +141,18 @@ private:
     target_->submit(std::move(record_set{}.add(*restored)),
                     [this, at = letter.offset](const expected<delivery_report>& result) {
                       if (result)
-                        ++sent_;
+                        note_confirmed(at);
                       else
                         note_failure(at, result.error());
                     });
-    return true;
+    // Only a write shows whether a topic is denied. Later letters wait for that, so that none overtakes a failure.
+    return !tried_topics_.insert(restored->topic).second || target_->flush().has_value();
+  }
+
+  void note_confirmed(offset at) {
+    const std::scoped_lock lock{mutex_};
+    confirmed_.insert(at);
+    ++sent_;
   }
 
   void note_failure(offset at, const error& reason) {
@@ -146,7 +166,9 @@ private:
   std::atomic<std::size_t> sent_ = 0;
   std::size_t skipped_ = 0;
   expected<void> outcome_;
+  std::set<std::string> tried_topics_;
   std::mutex mutex_;
+  std::set<offset> confirmed_; ///< Of the present batch.
   std::optional<std::pair<offset, error>> failure_; ///< The first in the present batch.
 };
 
@@ -156,12 +178,15 @@ expected<void> redrive(const redrive_command& command, const consumer_options& o
   const auto source = spawn_consumer<std::string, std::string>(system, options);
   if (!source)
     return fail(source.error());
+  auto properties = options.properties;
+  for (const auto* name : {"auto.offset.reset", "isolation.level", "group.instance.id"})
+    properties.erase(name);
   const auto target = spawn_producer(system, {.brokers = options.brokers,
                                               .broker_timeout = options.broker_timeout,
-                                              .properties = options.properties,
+                                              .properties = properties,
                                               .properties_file = options.properties_file,
                                               .secrets_dir = options.secrets_dir,
-                                              .application_dir = options.application_dir});
+                                              .application_dir = options.application_dir, .stop_at_failure = true});
   if (!target)
     return fail(target.error());
   watch.on_stop([&] { source->request_stop(); });
@@ -191,7 +216,7 @@ expected<void> redrive(const redrive_command& command, const consumer_options& o
 expected<void> run(const redrive_command& command) {
   stop_watch watch{false, 1};
   auto options = letter_options(command.options);
-  return keep_properties_file(options)
+  return keep_properties_file(options.properties_file)
       .and_then([&] { return command.from_beginning || command.since ? expected<void>{} : require_commits(options); })
       .and_then([&] { return redrive(command, options, watch); });
 }

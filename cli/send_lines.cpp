@@ -192,7 +192,10 @@ expected<void> check_end(const line_reader& input) {
 } // namespace
 
 expected<void> send_lines(const produce_command& command, const producer& target, stop_watch& watch) {
-  line_parser parser{command, target.configuration()};
+  const auto types = choose_line_types(command, target.configuration());
+  if (!types)
+    return fail(types.error());
+  line_parser parser{command, *types};
   line_results results;
   // weir consume commits what leaves the pipe, so a run with a wrong flag must leave its input there.
   if (const auto fits = parser.check_start(line_reader::peek([&watch] { return !watch.has_signal(); })); !fits)

@@ -19,9 +19,10 @@ weir::expected<void> print_totals(weir::consumer<std::string, std::int64_t> cons
     const order next = to_order(record);
     totals[next.customer] += next.cents;
   }
-  for (const auto& [customer, cents] : totals)
-    std::cout << weir::printable(customer) << ' ' << cents << '\n';
-  return records.close();
+  return records.close().map([&] { // After an error, such as a malformed record, the totals would be partial.
+    for (const auto& [customer, cents] : totals)
+      std::cout << weir::printable(customer) << ' ' << cents << '\n';
+  });
 }
 
 } // namespace

@@ -73,7 +73,6 @@ int main(int argc, char** argv) try {
 
   return app.run(argc, argv, [&](caf::actor_system& system) {
     app.options.interceptors = {weir::check_out(claims)};
-    app.options.on_malformed = weir::on_malformed::dead_letter;
     const weir::producer_options output{.brokers = app.options.brokers,
                                         .topic = app.options.topics.front(),
                                         .properties = app.options.properties,

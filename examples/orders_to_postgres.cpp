@@ -125,7 +125,6 @@ int main(int argc, char** argv) try {
   app.add_kafka_flags(app.flags);
   app.flags.add_option("--database", url, "A postgresql:// URL.")->required();
   app.flags.add_option("--dead-letters", app.options.dead_letter_topic, "The topic for bad orders.")->required();
-  app.options.on_malformed = weir::on_malformed::dead_letter;
   weir::register_block<caf::id_block::shop>(app.config);
 
   return app.run(argc, argv, [&](caf::actor_system& system) {

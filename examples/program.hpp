@@ -21,6 +21,8 @@ public:
     sigemptyset(&stopping_);
     sigaddset(&stopping_, SIGINT);
     sigaddset(&stopping_, SIGTERM);
+    if (struct sigaction inherited{}; sigaction(SIGHUP, nullptr, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+      sigaddset(&stopping_, SIGHUP); // Under nohup, it stays ignored.
     pthread_sigmask(SIG_BLOCK, &stopping_, nullptr); // Every later thread inherits this.
     spdlog::set_default_logger(spdlog::stderr_color_mt("weir"));
     weir::use_work_sharing(config);
@@ -79,7 +81,7 @@ public:
     return flags.exit(problem) == 0 ? 0 : 2;
   }
 
-  /// Waits for a consumer or a node, which SIGINT and SIGTERM stop cleanly.
+  /// Waits for a consumer or a node, which SIGINT, SIGTERM and SIGHUP stop cleanly.
   weir::expected<void> wait_for(const auto& running) const {
     const std::jthread watch{[&](const std::stop_token& done) {
       for (const timespec interval{0, 50'000'000}; !done.stop_requested();)

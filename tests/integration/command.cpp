@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "support/broker.hpp"
-#include "support/process.hpp"
+#include "support/command_fixture.hpp"
 #include "support/sockets.hpp"
-#include "support/wait.hpp"
 
 #include <fcntl.h>
-#include <nlohmann/json.hpp>
 #include <poll.h>
 #include <unistd.h>
 
@@ -18,21 +15,15 @@ using namespace std::string_literals;
 
 namespace {
 
-using words = std::vector<std::string>;
-
-struct command_fixture {
+struct consume_fixture : command_fixture {
   [[nodiscard]] words consume(const words& more) const {
-    words all{"weir", "consume", "-b", kafka.address(), "-t", topic, "-G", group, "--start-position", "beginning"};
-    all.insert(all.end(), more.begin(), more.end());
-    return all;
+    return command("consume", topic, concat({"-G", group, "--start-position", "beginning"}, more));
   }
 
   [[nodiscard]] process_result run(const words& more) const { return process{consume(more)}.finish(); }
   [[nodiscard]] offsets committed() const { return kafka.committed(group, topic, 2); }
 
-  broker kafka;
   std::string topic = kafka.create_topic(2);
-  std::string group = unique_name("group");
 };
 
 /// Checks that each partition's whole lines go on from `next` without a gap, and returns where they end.
@@ -46,13 +37,13 @@ offsets printed_through(const std::string& output, offsets next = {0, 0}) {
 
 } // namespace
 
-BOOST_FIXTURE_TEST_SUITE(command, command_fixture)
+BOOST_FIXTURE_TEST_SUITE(command, consume_fixture)
 
 BOOST_AUTO_TEST_CASE(it_prints_json_lines_with_chosen_types_and_names) {
   kafka.produce(topic, {{"\x40\x04\0\0\0\0\0\0"s, "\0\xff"s, 1, 1'700'000'000'000, {{"h", "v"}}},
                         {"short", "", 1},
                         {std::nullopt, std::nullopt, 1, 1'700'000'000'001}});
-  const auto result = run({"-e", "--key-type", "blob", "--value-type", "float64", "--rename", "message=price"});
+  const auto result = run({"-e", "--key-type", "blob", "--value-type", "float64", "--rename", "message=price", "--on-malformed", "drop"});
   BOOST_TEST(result.status == 0);
   const auto start = R"({"topic":")" + topic + R"(","partition":1,"offset":)";
   CHECK_SAME(lines_of(result.output),
@@ -70,7 +61,7 @@ BOOST_AUTO_TEST_CASE(each_type_name_selects_its_codec) {
                                    {"uint64", "13832806255468478464\n"},
                                    {"float64", "-1.5\n"},
                                    {"blob", "v8AAAA==\nv/gAAAAAAAA=\n"}})
-    BOOST_TEST(run({"-e", "--format", "value", "--value-type", type, "--replay", type}).output == text);
+    BOOST_TEST(run({"-e", "--format", "value", "--value-type", type, "--replay", type, "--on-malformed", "drop"}).output == text);
 }
 
 BOOST_AUTO_TEST_CASE(count_commits_exactly_what_it_printed_and_none_prints_a_summary) {
@@ -85,7 +76,7 @@ BOOST_AUTO_TEST_CASE(count_commits_exactly_what_it_printed_and_none_prints_a_sum
   CHECK_SAME(committed(), (offsets{2000, 2000}));
 }
 
-BOOST_AUTO_TEST_CASE(f1_after_kill_9_with_a_slow_reader_a_restart_leaves_no_gap) {
+BOOST_AUTO_TEST_CASE(after_kill_9_with_a_slow_reader_a_restart_leaves_no_gap) {
   kafka.fill(topic, 2, 5000);
   process first{consume({"--commit-period", "100ms", "--batch-size", "50", "-X", "session.timeout.ms=3000", "-X",
                          "heartbeat.interval.ms=300"})};
@@ -99,18 +90,74 @@ BOOST_AUTO_TEST_CASE(f1_after_kill_9_with_a_slow_reader_a_restart_leaves_no_gap)
 }
 
 BOOST_AUTO_TEST_CASE(a_signal_stops_it_cleanly_even_while_nobody_reads) {
-  kafka.fill(topic, 2, 5000);
   offsets reached{0, 0};
-  for (const auto signal : {SIGINT, SIGTERM}) {
-    process running{consume({"--commit-period", "1h"})};
+  for (const auto signal : {SIGINT, SIGTERM, SIGHUP}) {
+    kafka.fill(topic, 2, 5000);
+    process running{with_hangups(consume({"--commit-period", "1h"}))};
     running.read_lines(10);
     running.signal(signal);
-    const auto result = running.finish(false);
+    const bool is_read = signal != SIGINT;
+    const auto result = running.finish(is_read);
     BOOST_TEST(result.status == 0);
     BOOST_TEST(result.output.back() == '\n');
-    reached = printed_through(result.output, reached);
-    CHECK_SAME(committed(), reached);
+    const auto written = printed_through(result.output, reached);
+    reached = committed();
+    if (is_read)
+      CHECK_SAME(reached, written);
+    else
+      BOOST_CHECK(reached[0] <= written[0] && reached[1] <= written[1] && reached[0] + reached[1] >= 10);
   }
+}
+
+BOOST_AUTO_TEST_CASE(under_nohup_it_outlives_a_hangup) {
+  kafka.fill(topic, 1, 1);
+  auto program = consume({});
+  program[0] = beside_tests("weir");
+  process running{concat({"/usr/bin/nohup"}, program)};
+  running.read_lines(1);
+  running.signal(SIGHUP);
+  kafka.fill(topic, 1, 1);
+  running.read_lines(2);
+  running.signal(SIGTERM);
+  CHECK_SAME(printed_through(running.finish().output), (offsets{2, 0}));
+}
+
+BOOST_AUTO_TEST_CASE(a_group_that_only_a_file_names_is_neither_joined_nor_left_out_without_a_flag) {
+  kafka.fill(topic, 2, 1);
+  const auto file = files.write("service.properties", "auto.offset.reset=earliest\nconsumer.group.id=" + group);
+  const auto look = command("consume", topic, {"-F", file, "-e"});
+  const auto refused = test::run(look);
+  BOOST_TEST(ends_with(refused, 2, {"service.properties:2", "-G '" + group + "'", "--no-group"}));
+  BOOST_TEST(refused.output.empty());
+  BOOST_TEST(ends_with(test::run(concat(look, {"--no-group", "-G", group})), 2, {"--no-group"}));
+  CHECK_SAME(printed_through(test::run(concat(look, {"--no-group"})).output), (offsets{1, 1}));
+  CHECK_SAME(committed(), (offsets{-1, -1}));
+  CHECK_SAME(printed_through(test::run(concat(look, {"-G", group})).output), (offsets{1, 1}));
+  CHECK_SAME(committed(), (offsets{1, 1}));
+}
+
+BOOST_AUTO_TEST_CASE(an_operators_reset_wins_over_the_start_position_and_only_replay_overrules_it) {
+  kafka.fill(topic, 2, 100);
+  CHECK_SAME(printed_through(run({"-e"}).output), (offsets{100, 100}));
+  kafka.commit(group, {topic, 0}, 90);
+  const auto resumed = run({"-e"});
+  BOOST_TEST(ends_with(resumed, 0, {"replay"}));
+  CHECK_SAME(printed_through(resumed.output, {90, 100}), (offsets{100, 100}));
+  kafka.commit(group, {topic, 0}, 40);
+  CHECK_SAME(printed_through(run({"-e", "--replay", "again"}).output), (offsets{100, 100}));
+}
+
+BOOST_AUTO_TEST_CASE(a_malformed_record_stops_it_unless_it_can_become_a_dead_letter) {
+  add_values(topic, {"\0\0\0\1"s, "one", "\0\0\0\2"s});
+  const words numbers{"-e", "--format", "value", "--value-type", "int32"};
+  const auto stopped = run(numbers);
+  BOOST_TEST(ends_with(stopped, 1, {"--value-type", "--dead-letter-topic", "--on-malformed drop"}));
+  BOOST_TEST(stopped.output == "1\n");
+  CHECK_SAME(committed(), (offsets{1, 0}));
+  const auto dead = kafka.create_topic(1);
+  BOOST_TEST(run(concat(numbers, {"--dead-letter-topic", dead})).output == "2\n");
+  CHECK_SAME(values_of(dead), words{"one"});
+  CHECK_SAME(committed(), (offsets{3, 0}));
 }
 
 BOOST_AUTO_TEST_CASE(a_closed_pipe_stops_it_cleanly_whether_it_is_idle_or_writing) {

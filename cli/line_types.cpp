@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "line_types.hpp"
+
+#include <weir/config/properties/load.hpp>
+#include <weir/runtime/kafka/library.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+namespace weir::cli {
+
+namespace {
+
+/// What `weir consume` makes of the same properties. If it would refuse them, they name no types for it.
+detail::client_properties load_as_consumer(const producer_options& options) {
+  detail::property_sources sources{.properties = options.properties,
+                                   .file = options.properties_file,
+                                   .secrets_dir = options.secrets_dir,
+                                   .application_dir = options.application_dir};
+  if (!options.brokers.empty())
+    sources.options["bootstrap.servers"] = {options.brokers, "-b"};
+  return detail::load_properties(sources, detail::client_role::consumer, detail::kafka::loaded_library())
+      .value_or(detail::client_properties{});
+}
+
+struct named_types {
+  std::string flag;
+  std::string serializer;
+  std::string deserializer;
+};
+
+expected<part_type> choose_part_type(const std::string& part, const named_types& named, bool is_json) {
+  if (!named.flag.empty())
+    return part_type{part, named.flag, ""};
+  if (named.serializer.empty())
+    return named.deserializer.empty() ? part_type{part, "string", ""}
+                                      : part_type{part, named.deserializer, part + ".deserializer"};
+  // JSON shows whether a field is a number, but not whether a string is base64.
+  if (is_json && (named.serializer == "blob") != (named.deserializer == "blob"))
+    return fail(errc::invalid_option,
+                fmt::format("only one of {0}.serializer and {0}.deserializer stands for bytes, so the lines may have "
+                            "each {0} in base64 or not; give the --{0}-type that weir consume had, such as blob or string",
+                            part));
+  return part_type{part, named.serializer, part + ".serializer"};
+}
+
+bool has_setting(const configuration& described, const std::string& name) {
+  return std::ranges::find(described.settings, name, &effective_setting::name) != described.settings.end();
+}
+
+} // namespace
+
+expected<line_types> choose_line_types(const produce_command& command, const configuration& written) {
+  const auto read = load_as_consumer(command.options);
+  const auto choose = [&](const std::string& part, named_types named) {
+    if (named.serializer.empty() && has_setting(written, part + ".serializer")) // A plugin takes the text.
+      named.deserializer.clear();
+    return choose_part_type(part, named, command.format == input_format::json);
+  };
+  return choose("key", {command.key_type, written.key_codec, read.key_codec.value}).and_then([&](part_type key) {
+    return choose("value", {command.value_type, written.value_codec, read.value_codec.value}).map([&](part_type value) {
+      return line_types{std::move(key), std::move(value)};
+    });
+  });
+}
+
+} // namespace weir::cli
