@@ -29,13 +29,17 @@ private:
 
 /// For Weir's own receivers.
 inline caf::message as_packed(const packed_batch& packed) {
-  return caf::make_message(packed);
+  auto message = caf::make_message(packed);
+  message.get_mutable_as<packed_batch>(0).guard.arm(packed.progress);
+  return message;
 }
 
 template <class Key, class Value>
 batch_wrapper as_typed(std::shared_ptr<const codecs<Key, Value>> overrides = nullptr) {
   return {[overrides = std::move(overrides)](const packed_batch& packed) {
-            return caf::make_message(batch<Key, Value>{packed, overrides});
+auto message = caf::make_message(batch<Key, Value>{packed, overrides});
+batch_access::packed(message.template get_mutable_as<batch<Key, Value>>(0)).guard.arm(packed.progress);
+return message;
           },
           "weir::batch" + describe_types<Key, Value>()};
 }

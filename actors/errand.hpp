@@ -87,11 +87,6 @@ What* errand_as(const errand_message& message) {
   return message.content ? std::get_if<What>(&message.content->what) : nullptr;
 }
 
-/// An error that says that something downstream is away uses up no attempt.
-inline halt_cause cause_of(const caf::actor_system& system, const caf::error& reason) {
-  return is_passing(from_caf(system, reason).code) ? halt_cause::deferred : halt_cause::failed;
-}
-
 /// Makes a function that any thread may call, and that has `self` call `then`. It does not keep `self` alive.
 template <class Result>
 std::function<void(Result)> back_at(caf::event_based_actor* self, std::function<void(Result)> then) {

@@ -11,6 +11,7 @@ struct inbox::state {
 
   caf::scoped_actor self;
   std::optional<caf::response_promise> promise;
+  message_guard guard; ///< The loop that reads the batch counts as its handler.
   bool has_ended = false;
 };
 
@@ -27,13 +28,15 @@ caf::actor inbox::handle() const {
 std::optional<packed_batch> inbox::next(std::chrono::steady_clock::time_point deadline) {
   if (auto promise = std::exchange(state_->promise, std::nullopt))
     promise->deliver(caf::unit);
+  state_->guard.release();
   std::optional<packed_batch> received;
   while (!received && !state_->has_ended) {
     const auto left =
         std::clamp<std::chrono::nanoseconds>(deadline - std::chrono::steady_clock::now(), {}, std::chrono::hours{1});
     state_->self->receive(
-        [&](const packed_batch& batch) {
+        [&](packed_batch& batch) {
           received = batch;
+          state_->guard.take_from(batch.guard);
           state_->promise = state_->self->make_response_promise();
         },
         [this](const caf::down_msg&) { state_->has_ended = true; },

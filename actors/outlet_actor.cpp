@@ -22,12 +22,12 @@ public:
   }
 
   caf::behavior make_behavior() {
-    return {[this](const packed_batch& batch) {
-              owed_.try_emplace(++serial_, self_);
+    return {[this](packed_batch& batch) {
+              owed_.try_emplace(++serial_, self_).first->second.guard.take_from(batch.guard);
               take_(batch, std::bind_front(back_at<std::uint64_t>(self_,
                                                                   [this](std::uint64_t number) {
                                                                     if (const auto owed = owed_.extract(number))
-                                                                      owed.mapped().send({});
+                                                                      owed.mapped().reply.send({});
                                                                   }),
                                            serial_));
             },
@@ -39,9 +39,16 @@ public:
   }
 
 private:
+  struct held_batch {
+    explicit held_batch(caf::event_based_actor* self) : reply{self} {}
+
+    owed_reply reply;
+    message_guard guard; ///< A batch that waits for demand must not expire.
+  };
+
   caf::event_based_actor* self_;
   outlet_handler take_;
-  std::map<std::uint64_t, owed_reply> owed_;
+  std::map<std::uint64_t, held_batch> owed_;
   std::uint64_t serial_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <weir/actors/errand.hpp>
 #include <weir/actors/owed_reply.hpp>
 #include <weir/actors/producer_actor.hpp>
+#include <weir/actors/receiver_link.hpp>
 #include <weir/actors/shell.hpp>
 #include <weir/runtime/consumer/poller_core.hpp>
 
@@ -52,11 +53,6 @@ public:
   }
 
 private:
-  struct receiver {
-    caf::actor handle;
-    batch_wrapper wrap;
-  };
-
   void run(const errand_message& message) {
     constexpr milliseconds brief{2000}; // The brokers that it knows may be gone for good.
     if (const auto* listening = errand_as<attach_listener>(message))
@@ -86,8 +82,17 @@ private:
   }
 
   void attach(const attach_receivers& added) {
+    const receiver_link::hooks hooks{[this](const caf::actor& other) { watch(other); },
+                                     [this](ticket sent, const std::optional<batch_failure>& failure) {
+                                       if (failure)
+                                         core_->answer(sent, failure->reason, failure->cause);
+                                       else
+                                         core_->answer(sent, std::nullopt);
+                                     },
+                                     [this] { turn(); }};
     for (const auto& handle : added.receivers) {
-      if (receivers_.try_emplace(receiver_id{handle.id()}, receiver{handle, added.wrap}).second) {
+      if (auto& link = receivers_[receiver_id{handle.id()}]; !link) {
+        link = std::make_shared<receiver_link>(self_, handle, added.wrap, "the receiver", hooks);
         watch(handle);
         core_->add_receiver(receiver_id{handle.id()});
       }
@@ -96,34 +101,20 @@ private:
 
   void watch(const caf::actor& other) {
     seam::monitor(self_, other, [this](const caf::actor_addr& address, const caf::error& reason) {
+      for (const auto& [id, link] : receivers_)
+        link->note_down(address, reason);
       if (address == control_.address())
         core_->stop(default_timeout);
       else if (address == coordinator_.address())
         core_->obey(
             order::give_up{{errc::actor_failed, describe("the coordinator", address.id(), "has ended", reason)}});
-      else if (receivers_.erase(receiver_id{address.id()}) > 0)
-        core_->remove_receiver(receiver_id{address.id()}, describe("the receiver", address.id(), "has ended", reason));
+      else if (const auto gone = receivers_.extract(receiver_id{address.id()}))
+        core_->remove_receiver(gone.key(), gone.mapped()->describe("has ended", reason));
       turn();
     });
   }
 
-  /// Replies have no CAF timeout: the flow keeps its own deadlines, without a timer for each batch.
-  void deliver(receiver_id to, ticket sent, const packed_batch& batch) override {
-    const auto& target = receivers_.at(to);
-    seam::request(self_, target.handle, caf::infinite, target.wrap(batch))
-        .then(
-            [this, sent] {
-              core_->answer(sent, std::nullopt);
-              turn();
-            },
-            [this, sent, id = target.handle.id()](const caf::error& reason) {
-              if (seam::is_reply<delivery_report>(reason)) // The receiver has delegated to a producer.
-                core_->answer(sent, std::nullopt);
-              else
-                core_->answer(sent, describe("the receiver", id, "failed", reason), cause_of(self_->system(), reason));
-              turn();
-            });
-  }
+  void deliver(receiver_id to, ticket sent, const packed_batch& batch) override { receivers_.at(to)->send(sent, batch); }
 
   void announce(const assignment_event& event, milliseconds timeout,
                 std::function<void(const expected<start_offsets>&)> then) override {
@@ -160,7 +151,7 @@ private:
                                      const caf::error& reason) const {
     auto cause = from_caf(self_->system(), reason).message;
     if (reason == caf::sec::unexpected_message)
-      cause = "it has no handler for this message; check the types of its key and value";
+      cause = "it has no handler for this message";
     else if (reason == caf::sec::unexpected_response)
       cause = "its reply has an unexpected type";
     return std::string{role} + ", actor " + std::to_string(id) + ", " + what + ": " + cause.substr(0, 1000);
@@ -187,7 +178,7 @@ private:
   std::optional<own_producer> producer_;
   std::size_t index_;
   milliseconds revoke_timeout_;
-  std::map<receiver_id, receiver> receivers_;
+  std::map<receiver_id, std::shared_ptr<receiver_link>> receivers_;
   std::unique_ptr<poller_core> core_;
   std::unique_ptr<wake_alarm> alarm_;
   bool was_finished_ = false;

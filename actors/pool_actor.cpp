@@ -33,6 +33,7 @@ public:
     return {[this](wake) { turn(); }, [this](const stop_request&) { self_->quit(); },
             [this](packed_batch& batch) {
               feeders_.note_batch();
+              take_over(batch);
               replies_[++serial_] = std::make_shared<owed_reply>(self_);
               scheduler_.admit(serial_, std::move(batch));
               turn();
@@ -101,8 +102,7 @@ private:
     auto due = scheduler_.step(now());
     for (; vacancies_ > 0; --vacancies_, due = now())
       hire();
-    if (next_.flush())
-      due = std::min(due, now() + milliseconds{100});
+    due = std::min(due, next_.step(now()));
     report();
     alarm_.set(due);
   }

@@ -25,6 +25,7 @@ public:
     return {[this](wake) { turn(); }, [this](const stop_request&) { self_->quit(); },
             [this](packed_batch& batch) {
               feeders_.note_batch();
+              take_over(batch);
               core_.admit(std::move(batch), std::bind_front(&owed_reply::send, std::make_shared<owed_reply>(self_)),
                           std::chrono::steady_clock::now());
               turn();
@@ -40,8 +41,7 @@ private:
     bell_.rearm();
     const auto now = std::chrono::steady_clock::now();
     auto due = core_.step(now, !next_.news().wants_more);
-    if (next_.flush())
-      due = std::min(due, now + milliseconds{100});
+    due = std::min(due, next_.step(now));
     feeders_.report(next_.news());
     alarm_.set(due);
   }

@@ -27,6 +27,10 @@ struct order {
     if (out.customer.find('\0') != std::string::npos)
       throw std::invalid_argument{"the customer holds a NUL"};
   }
+
+  friend void to_json(nlohmann::json& out, const order& given) {
+    out = {{"id", given.id}, {"customer", given.customer}, {"cents", given.cents}};
+  }
 };
 
 } // namespace shop

@@ -28,11 +28,6 @@ public:
   batch(detail::packed_batch packed, std::shared_ptr<const codecs<Key, Value>> overrides)
       : packed_{std::move(packed)}, overrides_{std::move(overrides)} {}
 
-  // A move copies, because the sender learns that the handler has returned when the message's batch is destroyed.
-  batch(const batch&) = default;
-  batch& operator=(const batch&) = default;
-  ~batch() = default;
-
   [[nodiscard]] iterator begin() const { return {packed_, overrides_.get()}; }
   [[nodiscard]] std::default_sentinel_t end() const { return {}; }
 

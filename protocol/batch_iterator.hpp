@@ -42,7 +42,7 @@ public:
       if (raw.offset >= receipt_->limit())
         break;
       if (progress_)
-        progress_->reach(raw.offset);
+        progress_->advance();
       raw_key_ = raw.key;
       ++index_;
       if (!receipt_->is_condemned(raw.offset) && (intercepts_ ? intercept_first(raw) : decode(raw)))
@@ -53,7 +53,7 @@ public:
     return *this;
   }
 
-  /// The record's key as Kafka has it.
+  /// The record's key before this iterator's interceptors. For the key that they make, iterate `after_interceptors`.
   [[nodiscard]] std::optional<std::string_view> raw_key() const { return raw_key_; }
   /// Its place among all of the batch.
   [[nodiscard]] std::int64_t index() const { return index_; }
@@ -90,7 +90,6 @@ private:
     current_.timestamp.reset();
     if (raw.timestamp != -1)
       current_.timestamp.emplace(std::chrono::milliseconds{raw.timestamp});
-
     return true;
   }
 
@@ -119,6 +118,8 @@ private:
       receipt_->note({current_.offset, cause_for(result.error().code), std::string{name} + ": " + result.error().message});
     } catch (const std::exception& thrown) {
       receipt_->note({current_.offset, halt_cause::failed, std::string{actor} + " threw: " + thrown.what()});
+    } catch (...) {
+      receipt_->note({current_.offset, halt_cause::failed, std::string{actor} + " threw something that is no std::exception"});
     }
     return false;
   }

@@ -177,6 +177,21 @@ bool is_reply(const caf::error& reason) {
          (context.match_elements<caf::message>() && context.get_as<caf::message>(0).template match_elements<Reply>());
 }
 
+/// Whether a request failed because its receiver has ended or, in CAF 1.x, has dropped its promise.
+inline bool is_abandoned(const caf::error& reason) {
+#if CAF_MAJOR_VERSION >= 1
+  if (reason == caf::sec::broken_promise)
+    return true;
+#endif
+  return reason == caf::sec::request_receiver_down;
+}
+
+/// Whether a local actor has called `quit`, or has ended. Any thread may ask.
+inline bool is_ending(const caf::actor_addr& address) {
+  const auto alive = caf::actor_cast<caf::strong_actor_ptr>(address);
+  return !alive || alive->get()->getf(caf::abstract_actor::is_shutting_down_flag | caf::abstract_actor::is_terminated_flag);
+}
+
 /// Gives the full name of one of CAF's own options, such as `openssl.key`.
 inline std::string option_name(const std::string& name) {
   return CAF_MAJOR_VERSION >= 1 ? "caf." + name : name;

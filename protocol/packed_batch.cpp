@@ -34,6 +34,8 @@ std::string wire_head(const packed_batch& batch) {
 }
 
 std::string to_wire(const packed_batch& batch) {
+  if (batch.progress) // A receiver passes the records on to another node.
+    batch.progress->advance();
   return wire_head(batch).append(batch.records ? batch.records->bytes() : "");
 }
 
@@ -65,7 +67,7 @@ expected<packed_batch> from_wire(std::string_view bytes) {
 bool is_unresolved_claim(const std::vector<header>& headers, const receipt::policy& rules) {
   const auto keeps = [](const interceptor& next) { return next.target<keep_claims>() != nullptr; };
   // A dead letter must stay readable, whatever its record was.
-  return std::ranges::count(headers, "weir.claim", &header::name) > 0 && headers.back().name != "weir.attempts" &&
+  return std::ranges::count(headers, "weir.claim", &header::name) > 0 && std::ranges::count(headers, "weir.attempts", &header::name) == 0 &&
          (!rules.interceptors || std::ranges::none_of(*rules.interceptors, keeps));
 }
 

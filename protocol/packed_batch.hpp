@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/protocol/batch_progress.hpp>
 #include <weir/protocol/receipt.hpp>
 #include <weir/protocol/record_block.hpp>
 
@@ -17,6 +18,7 @@ struct packed_batch {
   std::shared_ptr<detail::receipt> receipt;
   bool is_derived = false; ///< A stage has made the records. They have their sources' offsets, and pass no interceptor.
   std::shared_ptr<batch_progress> progress{}; ///< Null unless the sender has a deadline for it.
+  message_guard guard{};
 };
 
 /// Of a pool or a stage, on one node.

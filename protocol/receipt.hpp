@@ -18,8 +18,8 @@ enum class halt_cause : std::uint8_t {
   failed,    ///< Handling the record failed.
   malformed, ///< The record cannot be decoded.
   rejected,  ///< The record can never be handled.
-  unread,    ///< The receiver ended, or its time ran out, before it came to the record.
-  lost,      ///< The receiver ended or hung while it had this record and others, so none is to blame yet.
+  unread,    ///< The receiver failed, or its time ran out, before it came to the record.
+  lost,      ///< The receiver ended while it had this record and perhaps others, so none is to blame yet.
   wrong_type, ///< The receiver does not take such batches, or does not reply as a receiver must.
 };
 
@@ -35,21 +35,6 @@ struct dropped_records {
   std::size_t count = 0;
   offset first;
   std::string first_reason;
-};
-
-/// How far one receiver has come with one batch. The receiver writes it, and the sender reads it.
-class batch_progress {
-public:
-  void reach(offset at) {
-    if (at > reached())
-      reached_.store(at.value, std::memory_order_relaxed);
-  }
-
-  /// The highest offset that iterating has come to, or `no_offset`.
-  [[nodiscard]] offset reached() const { return {reached_.load(std::memory_order_relaxed)}; }
-
-private:
-  std::atomic<std::int64_t> reached_ = no_offset.value;
 };
 
 /// What decoding and handling found in the batches of one partition and epoch. Receivers write it, and the poller reads

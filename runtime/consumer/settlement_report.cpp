@@ -16,6 +16,9 @@ void report_settlement(poller_context& context, const topic_partition& source, c
     if (dropped->count > 0)
       context.log.warn(fmt::format("dropped {} {} record(s) of {}, the first at offset {}: {}", dropped->count, kind,
                                    to_string(source), dropped->first.value, dropped->first_reason));
+  if (result.is_overdue)
+    context.log.warn(fmt::format("{} waits for its receiver, which has not taken its next record within ack_timeout",
+                                 to_string(source)));
   if (!result.halted)
     return;
   const auto& [at, cause, reason, attempts] = *result.halted;
@@ -30,7 +33,9 @@ void report_settlement(poller_context& context, const topic_partition& source, c
              "the record in {} has failed for good, after {} attempt(s), and there is no dead_letter_topic: {}", place,
              attempts, reason))});
   } else if (cause == halt_cause::malformed) {
-    context.give_up({errc::malformed_record, printable(fmt::format("malformed record in {}: {}", place, reason))});
+    context.give_up({errc::malformed_record, printable(fmt::format("malformed record in {}: {}; correct the type or codec, or give a dead_letter_topic (--dead-letter-topic), or set on_malformed to drop to lose such records", place, reason))});
+  } else if (cause == halt_cause::wrong_type) {
+    context.give_up({errc::actor_failed, fmt::format("cannot deliver {}: {}", place, reason)}, true);
   } else if (!reason.empty()) {
     ++context.counters.failed_batches;
     context.log.warn(fmt::format("delivery of {} failed, and starts again from offset {}: {}", place,

@@ -3,8 +3,15 @@
 
 namespace weir::detail {
 
-bool credit::has_room(receiver_id receiver, std::size_t in_flight) const {
+bool credit::has_room(receiver_id receiver, std::size_t in_flight, bool is_suspect) const {
   const auto found = mailboxes_.find(receiver);
+  if (found != mailboxes_.end()) {
+    const auto& box = found->second;
+    if (box.alone)
+      return false;
+    if (box.reserved_until != never && now_ < box.reserved_until)
+      return is_suspect && box.open.empty();
+  }
   const auto waiting = found == mailboxes_.end() ? 0 : found->second.waiting.size();
   // Most of the mailbox is kept for partitions with nothing in flight, so a few blocked ones cannot fill it.
   // With priorities that would put more before an urgent record, so it waits until the receiver seems blocked.
@@ -12,6 +19,15 @@ bool credit::has_room(receiver_id receiver, std::size_t in_flight) const {
     return waiting < 4 * rules_->max_in_flight;
   return waiting < rules_->max_in_flight &&
          (in_flight < rules_->max_in_flight || (found != mailboxes_.end() && found->second.is_pool));
+}
+
+void credit::reserve(const std::set<receiver_id>& wanted, instant now) {
+  for (const auto receiver : wanted)
+    mailboxes_.try_emplace(receiver);
+  for (auto& [receiver, box] : mailboxes_)
+    box.reserved_until = wanted.contains(receiver) && !box.alone
+                             ? std::min(box.reserved_until, deadline_after(now, rules_->ack_timeout))
+                             : never;
 }
 
 bool credit::may_be_idle(receiver_id receiver, instant now) const {
@@ -40,47 +56,58 @@ void credit::mailbox::overtake(ticket taken) {
     waiting.pop_front();
 }
 
-ticket credit::lend(loan next) {
+ticket credit::lend(loan next, std::shared_ptr<batch_progress> progress, bool is_suspect) {
   const ticket issued{++issued_};
   auto& box = mailboxes_[next.receiver];
   if (box.waiting.empty())
     box.busy_since = next.sent;
+  if (is_suspect && box.open.empty())
+    box.alone = issued;
   box.waiting.push_back(issued);
+  box.open.add(issued, std::move(progress), next.sent);
   loans_.emplace_hint(loans_.end(), issued, std::move(next));
   return issued;
 }
 
-std::optional<loan> credit::repay(ticket answered, instant now) {
+std::optional<ended_loan> credit::repay(ticket answered, instant now) {
   const auto found = loans_.find(answered);
   return found == loans_.end() ? std::nullopt : std::optional{close(found, now)};
 }
 
-std::vector<loan> credit::expire(instant now) {
+std::optional<std::vector<reply_deadlines::late_batch>> credit::check(instant now) {
+  constexpr milliseconds period{20}; // A check costs time for each loan.
   now_ = now;
-  std::vector<loan> expired;
-  for (auto next = loans_.begin(); next != loans_.end() && now - next->second.sent >= rules_->ack_timeout;)
-    if (const auto late = next++; !mailboxes_[late->second.receiver].is_pool)
-      expired.push_back(close(late, now));
-  return expired;
+  if (now < next_check_)
+    return std::nullopt;
+  next_check_ = now + period;
+  std::vector<reply_deadlines::late_batch> late;
+  for (auto& [receiver, box] : mailboxes_) {
+    if (box.alone && now >= deadline_after(loans_.at(*box.alone).sent, rules_->ack_timeout))
+      box.alone.reset();
+    if (!box.is_pool)
+      std::ranges::copy(box.open.check(now, rules_->ack_timeout), std::back_inserter(late));
+  }
+  return late;
 }
 
-std::vector<loan> credit::write_off(receiver_id receiver) {
-  std::vector<loan> lost;
-  std::erase_if(loans_, [&](const auto& entry) {
-    if (entry.second.receiver == receiver)
-      lost.push_back(entry.second);
-    return entry.second.receiver == receiver;
-  });
+std::vector<ended_loan> credit::write_off(receiver_id receiver, instant now) {
+  std::vector<ended_loan> lost;
+  for (auto next = loans_.begin(); next != loans_.end();)
+    if (const auto entry = next++; entry->second.receiver == receiver)
+      lost.push_back(close(entry, now));
   mailboxes_.erase(receiver);
   return lost;
 }
 
-loan credit::close(std::map<ticket, loan>::iterator entry, instant now) {
+ended_loan credit::close(std::map<ticket, loan>::iterator entry, instant now) {
   auto node = loans_.extract(entry);
   auto& box = mailboxes_[node.mapped().receiver];
   box.overtake(node.key());
   box.busy_since = now;
-  return std::move(node.mapped());
+  const bool was_alone = box.alone == node.key();
+  if (was_alone)
+    box.alone.reset();
+  return {std::move(node.mapped()), box.open.remove(node.key(), now), was_alone};
 }
 
 } // namespace weir::detail

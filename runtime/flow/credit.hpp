@@ -2,16 +2,15 @@
 #pragma once
 
 #include <weir/runtime/flow/flow_rules.hpp>
+#include <weir/runtime/flow/reply_deadlines.hpp>
 
 #include <deque>
 #include <optional>
+#include <set>
 
 namespace weir::detail {
 
 enum class receiver_id : std::uint64_t {};
-
-/// Names one sending of one batch to one receiver.
-enum class ticket : std::uint64_t {};
 
 /// A batch that a receiver has not answered.
 struct loan {
@@ -22,16 +21,28 @@ struct loan {
   instant sent;
 };
 
-/// Keeps each receiver's mailbox short, so that a drain is quick and a deadline measures work rather than queueing.
+struct ended_loan : loan {
+  std::shared_ptr<batch_progress> progress;
+  bool was_alone = false; ///< It was a suspect, and its receiver had nothing else.
+};
+
+/// Keeps each receiver's mailbox short, so that a drain is quick.
 ///
 /// A batch counts against its receiver until that batch or a later one is answered. Once overtaken, it has left the
 /// mailbox and waits behind a promise, and must not keep other partitions from the same actor.
+///
+/// A suspect is a batch that a receiver held, perhaps among others, when it ended. It goes out alone, so that another
+/// end shows whether it is the cause. The other partitions wait for that, but for no longer than `ack_timeout` before
+/// it is sent, and as long after.
 class credit {
 public:
   explicit credit(const flow_rules& rules) : rules_{&rules} {}
 
   /// Whether a partition with `in_flight` unanswered batches may send another.
-  [[nodiscard]] bool has_room(receiver_id receiver, std::size_t in_flight) const;
+  [[nodiscard]] bool has_room(receiver_id receiver, std::size_t in_flight, bool is_suspect) const;
+
+  /// Names all the receivers that a suspect is ready for.
+  void reserve(const std::set<receiver_id>& wanted, instant now);
 
   /// Whether the receiver has nothing to do, or has been silent for so long that it may only be holding promises.
   [[nodiscard]] bool may_be_idle(receiver_id receiver, instant now) const;
@@ -43,16 +54,16 @@ public:
   /// The receiver holds this batch for later, as a pool does, and has room for more.
   void make_room(ticket held);
 
-  ticket lend(loan next);
+  ticket lend(loan next, std::shared_ptr<batch_progress> progress, bool is_suspect);
 
   /// Gives nothing for a ticket that was repaid before.
-  std::optional<loan> repay(ticket answered, instant now);
+  std::optional<ended_loan> repay(ticket answered, instant now);
 
-  /// Ends the loans that are past their deadline.
-  std::vector<loan> expire(instant now);
+  /// The caller repays the loans that have expired. Gives nothing if the last check was only a moment ago.
+  std::optional<std::vector<reply_deadlines::late_batch>> check(instant now);
 
   /// Ends the loans of a receiver that is gone.
-  std::vector<loan> write_off(receiver_id receiver);
+  std::vector<ended_loan> write_off(receiver_id receiver, instant now);
 
   [[nodiscard]] const std::map<ticket, loan>& loans() const { return loans_; }
 
@@ -61,17 +72,21 @@ private:
     std::deque<ticket> waiting;
     instant busy_since;
     bool is_pool = false;
+    reply_deadlines open;
+    std::optional<ticket> alone;
+    instant reserved_until = never; ///< Unless it is `never`, a suspect waits.
 
     void overtake(ticket taken);
   };
 
-  loan close(std::map<ticket, loan>::iterator entry, instant now);
+  ended_loan close(std::map<ticket, loan>::iterator entry, instant now);
 
   const flow_rules* rules_;
   std::map<ticket, loan> loans_;
   std::map<receiver_id, mailbox> mailboxes_;
   std::uint64_t issued_ = 0;
-  instant now_; ///< Of the last `expire`.
+  instant now_; ///< Of the last call of `check`.
+  instant next_check_;
 };
 
 } // namespace weir::detail

@@ -122,31 +122,10 @@ void flow::note_commit(const topic_partition& source, offset committed, std::uin
   });
 }
 
-void flow::remove_receiver(receiver_id receiver, const std::string& reason, instant now) {
-  routing_.remove(receiver);
-  for (const auto& lost : credit_.write_off(receiver))
-    settle(lost, reason, now);
-}
-
-void flow::answer(ticket sent, const std::optional<std::string>& failure, instant now, halt_cause cause) {
-  if (const auto repaid = credit_.repay(sent, now))
-    settle(*repaid, failure, now, cause);
-}
-
-void flow::settle(const loan& ended, const std::optional<std::string>& failure, instant now, halt_cause cause) {
-  change(ended.source, [&](slot& target) {
-    effects_->settled(ended.source, failure ? target.records.fail(ended.epoch, ended.sequence, *failure, now, cause)
-                                            : target.records.acknowledge(ended.epoch, ended.sequence, now));
-  });
-  if (const auto found = slots_.find(ended.source); found != slots_.end() && found->second.state != phase::draining)
-    if (const auto range = std::exchange(found->second.next_replay, std::nullopt))
-      replay(ended.source, range->first, range->second);
-}
-
 instant flow::step(instant now) {
-  for (const auto& late : credit_.expire(now))
-    settle(late, "the receiver did not reply within ack_timeout", now);
+  follow_deadlines(now);
   end_replays();
+  reserve_for_suspects(now);
   const auto next = dispatch(now);
   relieve(now);
   return next;

@@ -66,12 +66,10 @@ public:
   void make_room(ticket held) { credit_.make_room(held); }
   void remove_receiver(receiver_id receiver, const std::string& reason, instant now);
 
-  /// A reply: an acknowledgement, or else the reason for a failure.
+  /// A reply: an acknowledgement, or else the reason for a failure. See `narrow_cause`.
   void answer(ticket sent, const std::optional<std::string>& failure, instant now,
               halt_cause cause = halt_cause::failed);
-  void confirm_burial(const packed_batch& batch, instant now) {
-    settle({{}, batch.source, batch.epoch, batch.sequence, now}, std::nullopt, now);
-  }
+  void confirm_burial(const packed_batch& batch, instant now);
 
   /// While a region drains, nothing is sent, and fetching goes on.
   void hold_all(bool holds) { holds_all_ = holds; }
@@ -136,8 +134,16 @@ private:
   void enter(slot& target, phase next);
   void hold(slot& target, bool is_held);
   void end_replays();
-  void settle(const loan& ended, const std::optional<std::string>& failure, instant now,
-              halt_cause cause = halt_cause::failed);
+
+  /// `action` gives the lane's settlement.
+  template <class Action>
+  void settle(const topic_partition& source, Action action);
+  void fail_batch(const ended_loan& ended, const std::string& reason, halt_cause cause, instant now);
+  void follow_deadlines(instant now);
+  void reserve_for_suspects(instant now);
+  [[nodiscard]] bool is_blocked(const slot& target) const {
+    return holds_all_ || target.state == phase::draining || target.is_held || target.next_replay;
+  }
   [[nodiscard]] bool has_credit(const slot& target) const;
   [[nodiscard]] bool must_flush(const slot& target) const {
     return is_full(target.level) || target.state != phase::fetching;
@@ -170,6 +176,8 @@ private:
   instant limited_until_;
   bool holds_all_ = false;
   std::map<topic_partition, sequel> replays_;
+  std::set<topic_partition> suspects_; ///< Their lanes may have suspects.
+  std::set<topic_partition> overdue_;  ///< Their receivers still have a batch whose time has run out.
 };
 
 template <class Action>

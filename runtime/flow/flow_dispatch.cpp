@@ -10,17 +10,17 @@ namespace weir::detail {
 bool flow::has_credit(const slot& target) const {
   const auto receivers = routing_.targets(target.records.source());
   const auto in_flight = target.records.in_flight();
-  if (holds_all_ || receivers.empty() || target.state == phase::draining || target.is_held || target.next_replay)
+  if (receivers.empty() || is_blocked(target))
     return false;
   // A partition that moves to another receiver waits for the old one, to keep its order.
   if (!rules_.broadcast && in_flight > 0 && target.last_receiver != receivers.front())
     return false;
-  return std::ranges::all_of(receivers, [&](receiver_id receiver) { return credit_.has_room(receiver, in_flight); });
+  return std::ranges::all_of(receivers, [&](receiver_id receiver) { return credit_.has_room(receiver, in_flight, target.records.is_next_suspect()); });
 }
 
 instant flow::dispatch(instant now) {
   const auto any_room = [this] {
-    return std::ranges::any_of(routing_.receivers(), [this](receiver_id next) { return credit_.has_room(next, 0); });
+    return std::ranges::any_of(routing_.receivers(), [this](receiver_id next) { return credit_.has_room(next, 0, true); });
   };
   auto next_due = never;
   awaited_level_.reset();
@@ -89,13 +89,17 @@ void flow::send(slot& target, instant now) {
   const auto receivers = routing_.targets(target.records.source());
   if (limit_)
     change(target.records.source(), [this](slot& limited) { limited.records.cut(limit_->slice()); });
-  const auto batch = target.records.send(receivers.size());
+  const bool is_suspect = target.records.is_next_suspect();
+  auto batch = target.records.send(receivers.size());
   if (limit_)
     limited_until_ = limit_->charge(batch.records->size(), now);
   scheduler_.charge(target.level, batch.records->size());
   target.last_receiver = receivers.front();
-  for (const auto receiver : receivers)
-    effects_->deliver(receiver, credit_.lend({receiver, batch.source, batch.epoch, batch.sequence, now}), batch);
+  for (const auto receiver : receivers) {
+    batch.progress = std::make_shared<batch_progress>();
+    const auto sent = credit_.lend({receiver, batch.source, batch.epoch, batch.sequence, now}, batch.progress, is_suspect);
+    effects_->deliver(receiver, sent, batch);
+  }
 }
 
 } // namespace weir::detail

@@ -15,6 +15,8 @@ partition_state flow::state_of(const slot& target) const {
     return paused;
   if (routing_.targets(records.source()).empty())
     return no_receiver;
+  if (overdue_.contains(records.source()))
+    return waiting_for_receiver;
   if (records.retry_reason())
     return retrying;
   if (target.state == phase::paused)
@@ -48,6 +50,10 @@ partition_status flow::describe(const topic_partition& source) const {
   status.is_stalled = status.state == partition_state::flowing && records.bytes() == 0
                           ? !target.is_at_end
                           : records.is_failing() && !target.is_held;
+  if (status.state == partition_state::waiting_for_receiver && overdue_.contains(source)) {
+    status.is_stalled = true;
+    status.detail = "the receiver has not taken its next record within ack_timeout";
+  }
   if (status.state == partition_state::paused)
     status.detail = target.is_held ? "by a command" : "it holds more than its share of the memory budget";
   if (status.state == partition_state::waiting_for_receiver && status.detail.empty() && records.in_flight() == 0 &&

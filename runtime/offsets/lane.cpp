@@ -108,6 +108,8 @@ settlement lane::fail(epoch sent_in, std::uint64_t sequence, std::string reason,
     return result;
   if (!rules_->at_most_once) {
     halt failure{batch->records->first(), cause, std::move(reason)};
+    if (cause == halt_cause::lost && rules_->policy.max_attempts > 0)
+      last_suspect_ = std::max(last_suspect_, batches_[sent_ - 1].records->last());
     if (cause == halt_cause::failed && rules_->policy.max_attempts > 0 && batch->records->size() > 1)
       halve(sequence - first_sequence_); // No record is blamed until one fails alone.
     else
@@ -118,8 +120,17 @@ settlement lane::fail(epoch sent_in, std::uint64_t sequence, std::string reason,
   --batch->awaited;
   for (auto rest = batch->records->bytes(); !rest.empty();)
     receipt_->note({record_block::read(rest).offset, halt_cause::failed, reason});
+  const auto first = batch->records->first();
   settle(result, now);
+  if (cause == halt_cause::wrong_type) // It would skip all the others too.
+    result.halted = {first, cause, std::move(reason)};
   return result;
+}
+
+settlement lane::take_back(epoch sent_in, std::uint64_t sequence, std::string reason, instant now, halt_cause cause) {
+  if (const auto* batch = find(sent_in, sequence))
+    receipt_->note({batch->records->first(), cause, std::move(reason)});
+  return acknowledge(sent_in, sequence, now);
 }
 
 void lane::settle(settlement& result, instant now) {
@@ -194,12 +205,12 @@ void lane::restart(halt cause, settlement& result, instant now) {
   constexpr unsigned most_doublings = 7;
   receipt_->mark_stale();
   begin_epoch();
-  if (cause.cause == halt_cause::malformed || cause.cause == halt_cause::rejected)
+  if (cause.cause == halt_cause::malformed || cause.cause == halt_cause::rejected || cause.cause == halt_cause::wrong_type)
     receipt_->mark_stale();
   retry_at_ = now + rules_->retry_backoff * (1 << std::min(failures_++, most_doublings));
   if (!batches_.empty())
     retry_reason_ = cause.reason;
-  is_failing_ = cause.cause == halt_cause::failed && !batches_.empty();
+  is_failing_ = (cause.cause == halt_cause::failed || cause.cause == halt_cause::unread || cause.cause == halt_cause::lost) && !batches_.empty();
   result.halted = std::move(cause);
 }
 

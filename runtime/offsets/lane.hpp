@@ -17,10 +17,11 @@ struct burial {
 /// What a reply, or its absence, came to.
 struct settlement {
   std::size_t acknowledged = 0; ///< Records that are now done.
-  dropped_records malformed;
-  dropped_records skipped;      ///< Records that failed under at-most-once.
-  std::optional<halt> halted;   ///< Set if delivery failed at a record.
-  std::optional<burial> buried; ///< Its batch waits for one more acknowledgement.
+  dropped_records malformed{};
+  dropped_records skipped{};      ///< Records that failed under at-most-once.
+  std::optional<halt> halted{};   ///< Set if delivery failed at a record.
+  std::optional<burial> buried{}; ///< Its batch waits for one more acknowledgement.
+  bool is_overdue = false; ///< A batch has passed its deadline, but its receiver still has it.
 };
 
 /// The records of one partition, from fetch to acknowledgement, and the offsets that follow from them.
@@ -49,6 +50,9 @@ public:
   settlement acknowledge(epoch sent_in, std::uint64_t sequence, instant now);
   settlement fail(epoch sent_in, std::uint64_t sequence, std::string reason, instant now,
                   halt_cause cause = halt_cause::failed);
+
+  /// At-most-once: the batch and those after it come again, where `fail` would skip it.
+  settlement take_back(epoch sent_in, std::uint64_t sequence, std::string reason, instant now, halt_cause cause);
 
   /// Drops the newest batches that were never sent, down to `bytes` if it can, and rewinds the position over them.
   void trim(std::size_t bytes);
@@ -81,6 +85,10 @@ public:
 
   /// Whether the last that happened was a failure of its receiver, as opposed to progress or a wish to try later.
   [[nodiscard]] bool is_failing() const { return is_failing_; }
+
+  /// With `max_attempts`, the records that were in flight when a batch was `lost` are suspects until they are done.
+  [[nodiscard]] bool has_suspects() const { return !batches_.empty() && done() <= last_suspect_; }
+  [[nodiscard]] bool is_next_suspect() const { return has_unsent() && first_unsent() <= last_suspect_; }
 
   /// Why the first record held has to be sent again, if it has.
   [[nodiscard]] const std::optional<std::string>& retry_reason() const { return retry_reason_; }
@@ -120,6 +128,7 @@ private:
   bool is_failing_ = false;
   std::map<offset, std::int64_t> attempts_;
   std::vector<halt> condemned_; ///< They have used up their attempts.
+  offset last_suspect_ = no_offset;
   instant retry_at_;
   std::optional<std::string> retry_reason_;
 };

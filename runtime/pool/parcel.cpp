@@ -8,7 +8,6 @@ parcel_result handle_parcel(const parcel& work, const piece_handler& handler, co
   parcel_result result{work.id};
   for (auto piece : work.pieces) {
     const auto source = piece.receipt;
-    piece.progress = nullptr; // A pool keeps its own deadlines.
     piece.receipt = std::make_shared<receipt>(
         receipt::policy{.drops_malformed = work.keeps_malformed,
                         .drops_failed = work.keeps_failed,

@@ -17,7 +17,7 @@ public:
 
   void handle(const packed_batch& batch, std::size_t /*input*/, answer<record_block> then) override {
     const auto finish = [then = std::move(then)](const expected<void>& outcome) {
-      then(outcome ? or_fault<record_block>{} : tl::unexpected{fault{outcome.error()}});
+      then(outcome ? or_fault<record_block>{} : tl::unexpected{fault{{errc::actor_failed, outcome.error().message}}});
     };
     core_.admit(batch, finish, std::chrono::steady_clock::now());
   }

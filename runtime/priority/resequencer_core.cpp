@@ -105,8 +105,8 @@ void resequencer_core::sort_collected() {
     thrown = "the comparator threw something that is no std::exception";
   }
   if (!thrown.empty()) {
-    for (const auto& next : unsorted)
-      next.from->close(1, fail(errc::actor_failed, thrown));
+    for (const auto& next : unsorted) // No one record is to blame, which is what this code tells the sender.
+      next.from->close(1, fail(errc::stopped, thrown));
     return;
   }
   std::vector<item> sorted;

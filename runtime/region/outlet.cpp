@@ -29,7 +29,8 @@ void outlet::send(const packed_batch& batch, std::vector<halt> notes, on_handled
                batch.sequence,
                std::make_shared<record_block>(std::move(part)),
                {},
-               batch.is_derived},
+               batch.is_derived,
+               batch.progress},
               whole);
   }
   if (whole->open == 0)
