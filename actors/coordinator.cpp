@@ -40,7 +40,8 @@ region_rules rules_of(const settings& consumer) {
           .buries_malformed = record_policy(consumer).buries_malformed,
           .has_keyed_state = region.has_keyed_state,
           .has_start_position = consumer.start_position != start_position::committed,
-          .rebuilds = region.rebuild};
+          .rebuilds = region.rebuild,
+          .max_batches = 4 * static_cast<std::size_t>(consumer.max_in_flight)};
 }
 
 /// Nothing of the host is in it, and no other coordinator ever uses it.

@@ -32,8 +32,8 @@ std::span<const basic_option<region_options>> region_option_table() {
       {"kept_checkpoints", "", "How many checkpoints of each partition the store keeps.",
        bind::count(&o::kept_checkpoints, 100)},
       {"drain_timeout", "",
-       "Time for all members to finish their work and hand over their state. If absent, 30s, or what "
-       "transaction_timeout leaves.",
+       "Time for all members to finish their work and hand over their state; without transactions, it counts from the "
+       "last batch that was finished. If absent, 30s, or what transaction_timeout leaves.",
        bind::duration(&o::drain_timeout, 10ms)},
       {"store_timeout", "", "Time for the store to write a checkpoint. If absent, likewise.",
        bind::duration(&o::store_timeout, 10ms)},

@@ -59,6 +59,10 @@ void region_link::carry_out(const order::start& next) {
   tell(std::move(opened));
 }
 
+void region_link::carry_out(const order::limit_batches& next) {
+  context_->records->set_batch_size(std::min(next.records, static_cast<std::size_t>(context_->options->batch_size)));
+}
+
 void region_link::carry_out(const order::acknowledge& next) {
   if (next.is_final)
     context_->records->answer(next.sent, std::nullopt, context_->now);

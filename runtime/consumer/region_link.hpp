@@ -31,6 +31,7 @@ private:
   void carry_out(const order::resume& next);
   void carry_out(const order::halt& next);
   void carry_out(const order::start& next);
+  void carry_out(const order::limit_batches& next);
   void carry_out(const order::acknowledge& next);
   void carry_out(const order::stored& next);
   void carry_out(const order::answer& next);

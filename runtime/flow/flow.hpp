@@ -74,6 +74,9 @@ public:
   /// While a region drains, nothing is sent, and fetching goes on.
   void hold_all(bool holds) { holds_all_ = holds; }
 
+  /// It may fall only while no partition is open.
+  void set_batch_size(std::size_t records) { rules_.batch_size = records; }
+
   /// Sends what may go, and pauses and resumes partitions. Returns when time alone will let more go.
   instant step(instant now);
 

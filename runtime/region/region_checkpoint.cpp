@@ -39,6 +39,9 @@ void region_machine::follow(news::drained& next) {
   if (phase_ != phase::draining || next.round != round_)
     return;
   phase_ = phase::capturing;
+  draining_records_ = 0;
+  for (const auto& [sent, size] : in_flight_)
+    draining_records_ += size;
   delivered_ = 0;
   has_passed_condemned_ = false;
   next_periodic_ = effects_->now() + rules_.period;
@@ -85,6 +88,8 @@ void region_machine::collect(member_id from, captured_state& captured) {
 void region_machine::store_if_captured() {
   if (!awaited_.empty() || !in_flight_.empty())
     return;
+  if (batch_limit_.grow(draining_records_, effects_->now() - begun_))
+    effects_->tell(order::limit_batches{batch_limit_.records()});
   complete_updates();
   const bool has_news = std::ranges::any_of(*updates_, [](const auto& entry) { return !entry.second.is_unchanged; });
   if (rules_.is_transactional && has_news && updates_->size() > updates_->count(own_row())) {

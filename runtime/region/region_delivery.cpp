@@ -40,7 +40,7 @@ void region_machine::follow(news::batch& next) {
     return;
   }
   auto& held = found->second;
-  in_flight_.insert(next.sent);
+  in_flight_.emplace(next.sent, batch.records->size());
   if (batch.sequence != held.batches++ || batch.epoch != held.read_in.value_or(batch.epoch)) {
     reset({{errc::actor_failed, "the batches of " + to_string(batch.source) + " have a gap, or came twice"}});
     return;

@@ -27,6 +27,7 @@ struct region_rules {
   bool has_keyed_state = false;
   bool has_start_position = false;
   bool rebuilds = false;
+  std::size_t max_batches = 1; ///< That the poller has in flight.
 };
 
 /// Carries out what a `region_machine` decides. No call may re-enter the machine, and a `step` must follow each answer.

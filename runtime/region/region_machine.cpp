@@ -22,6 +22,9 @@ void region_machine::receive(envelope message) {
   if (message.epoch != epoch_ || !edges_)
     return;
   if (auto* ack = std::get_if<edge_ack>(&message.content)) {
+    // Only a transaction limits a drain that gets on.
+    if (phase_ == phase::capturing && !rules_.is_transactional)
+      deadline_ = deadline_after(effects_->now(), rules_.drain_timeout);
     edges_->acknowledge(message.from, std::move(*ack));
   } else if (auto* captured = std::get_if<captured_state>(&message.content)) {
     collect(message.from, *captured);
@@ -69,7 +72,7 @@ instant region_machine::step() {
     if (phase_ == phase::backing_off)
       enter(phase::idle);
     else
-      reset(report_lateness());
+      reset_for_lateness();
   }
   if (phase_ == phase::idle)
     choose_work();
@@ -118,7 +121,8 @@ void region_machine::follow(news::granted& next) {
   news::partition_counts seen;
   for (auto& [source, given] : next.partitions) {
     unassigned_.erase(source);
-    seen.counts[source.topic] = given.partition_count;
+    if (given.partition_count > 0) // The count may be older than the partition.
+      seen.counts[source.topic] = std::max({seen.counts[source.topic], given.partition_count, source.partition + 1});
     tenures_.try_emplace(source, tenure{std::move(given)});
   }
   follow(seen);
@@ -179,7 +183,7 @@ void region_machine::reset(const fault& problem) {
   epoch_ = region_epoch{static_cast<std::uint64_t>(epoch_) + 1};
   effects_->dismiss();
   effects_->tell(order::halt{});
-  for (const auto sent : std::exchange(in_flight_, {}))
+  for (const auto& [sent, size] : std::exchange(in_flight_, {}))
     effects_->tell(order::acknowledge{sent}); // It returns the credit. The partition is closed, so nothing is done.
   if (std::exchange(is_output_open_, false) || phase_ == phase::opening_output)
     effects_->close_output();
@@ -240,6 +244,25 @@ expected<void> region_machine::check_return_to_start(const offset_map& beginning
 void region_machine::answer(std::vector<news::demand>& demands, const expected<void>& outcome) {
   for (const auto& next : std::exchange(demands, {}))
     effects_->tell(order::answer{next.id, outcome});
+}
+
+/// A stage that is slow is not at fault while its batches can be smaller.
+void region_machine::reset_for_lateness() {
+  auto problem = report_lateness();
+  const bool is_busy = phase_ == phase::capturing && problem.culprit == blame::member && !in_flight_.empty();
+  std::size_t largest = 0;
+  for (const auto& [sent, size] : in_flight_)
+    largest = std::max(largest, size);
+  const bool shrinks = is_busy && batch_limit_.shrink(largest);
+  if (shrinks) {
+    problem.culprit = blame::outside;
+    problem.reason.message += fmt::format("; it goes on with batches of up to {} record(s)", batch_limit_.records());
+  } else if (is_busy) {
+    problem.reason.message += "; if it is only slow, raise drain_timeout";
+  }
+  reset(problem);
+  if (shrinks)
+    effects_->tell(order::limit_batches{batch_limit_.records()});
 }
 
 fault region_machine::report_lateness() const {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/region/batch_limit.hpp>
 #include <weir/runtime/region/checkpoint_name.hpp>
 #include <weir/runtime/region/failure_row.hpp>
 #include <weir/runtime/region/outlet.hpp>
@@ -100,6 +101,7 @@ private:
   void reset_on_demand();
   [[nodiscard]] expected<void> check_return_to_start(const offset_map& beginnings) const;
   void answer(std::vector<news::demand>& demands, const expected<void>& outcome);
+  void reset_for_lateness();
   [[nodiscard]] fault report_lateness() const;
   [[nodiscard]] fault store_fault(const error& reason) const;
   [[nodiscard]] bool any_is(standing stage) const;
@@ -162,7 +164,9 @@ private:
   std::unique_ptr<outlet> edges_; ///< Set once the members of this epoch have been told of it.
   bool is_output_open_ = false;
   std::set<member_id> awaited_;
-  std::set<ticket> in_flight_;
+  std::map<ticket, std::size_t> in_flight_; ///< Each with its number of records.
+  std::size_t draining_records_ = 0;
+  batch_limit batch_limit_{rules_.drain_timeout, rules_.max_batches};
   std::int64_t delivered_ = 0;        ///< Since the last checkpoint.
   bool has_passed_condemned_ = false; ///< Since then too. A checkpoint spares later resets that replay.
   instant next_periodic_ = never;

@@ -9,7 +9,8 @@ namespace weir::detail {
 
 void region_machine::follow(news::log_changed& next) {
   log_changes_.try_emplace(next.source, log_change{next.reason, next.intact_to});
-  if (phase_ != phase::refusing)
+  // A checkpoint that is being stored goes on, so that the rewind finds none that is only prepared.
+  if (phase_ != phase::refusing && (phase_ < phase::writing || phase_ > phase::completing))
     reset({{errc::checkpoint_mismatch, next.reason}, blame::nobody});
 }
 
@@ -33,19 +34,20 @@ void region_machine::store_refusal() {
   use_store(
       phase::refusing, rules_.store_timeout,
       [changes = log_changes_](checkpoint_store& store) {
-        expected<void> outcome;
+        expected<std::string> advice;
         std::set<std::string> replaced;
-        for (const auto& [source, change] : changes)
-          if (outcome && (change.intact_to || replaced.insert(source.topic).second))
-            outcome = store.refuse(source, change);
-        return outcome;
+        for (const auto& entry : changes)
+          if (advice && (entry.second.intact_to || replaced.insert(entry.first.topic).second))
+            advice = store.refuse(entry.first, entry.second).map([&](const log_change& stored) {
+              return advice->empty() ? explain_refusal(entry.first, stored) : *advice;
+            });
+        return advice;
       },
-      [this, count = log_changes_.size()] {
-        const auto& [source, change] = *log_changes_.begin();
+      [this, count = log_changes_.size()](std::string advice) {
         if (log_changes_.size() > count)
           enter(phase::idle);
         else
-          reset({{errc::checkpoint_mismatch, explain_refusal(source, change)}, blame::lasting});
+          reset({{errc::checkpoint_mismatch, std::move(advice)}, blame::lasting});
       });
 }
 

@@ -110,6 +110,11 @@ struct start {
   std::map<topic_partition, std::string> log_marks{};
 };
 
+/// For the batches that are cut from now on. It falls only while all partitions are closed.
+struct limit_batches {
+  std::size_t records = 0;
+};
+
 struct acknowledge {
   ticket sent{};
   bool is_final = true; ///< As in `edge_ack`.
@@ -142,7 +147,7 @@ struct give_up {
 
 } // namespace order
 
-using source_order = std::variant<order::drain, order::resume, order::halt, order::start, order::acknowledge,
+using source_order = std::variant<order::drain, order::resume, order::halt, order::start, order::limit_batches, order::acknowledge,
                                   order::stored, order::answer, order::read_commits, order::report, order::give_up>;
 
 } // namespace weir::detail

@@ -3,6 +3,7 @@
 
 #include <weir/protocol/output.hpp>
 #include <weir/runtime/region/state_table.hpp>
+#include <weir/runtime/region/state_undo.hpp>
 #include <weir/runtime/store/advice.hpp>
 
 namespace weir::detail {
@@ -15,9 +16,9 @@ template <stage_scope Scope, class State, class Handler, class Key, class Value,
 class stage_work final : public member_work {
 public:
   stage_work(stage<State> about, Handler handler, std::vector<shared_codecs<Key, Value>> inputs,
-             std::uint32_t key_groups)
+             std::uint32_t key_groups, copy_allowance allowance = std::make_shared<copy_allowance::element_type>())
       : handler_{std::move(handler)}, inputs_{std::move(inputs)},
-        key_groups_{Scope == stage_scope::key ? key_groups : 1}, states_{std::move(about), key_groups_} {}
+        key_groups_{Scope == stage_scope::key ? key_groups : 1}, states_{std::move(about), key_groups_}, undo_{std::move(allowance)} {}
 
   void handle(const packed_batch& batch, std::size_t input, answer<record_block> then) override {
     auto* const groups = Scope == stage_scope::none
@@ -29,13 +30,18 @@ public:
       then(tl::unexpected{fault{followed.error(), blame::lasting}});
       return;
     }
-    then(output_access::run<Key, Value, OutKey, OutValue>(
+    changed_by_.reset();
+    auto derived = output_access::run<Key, Value, OutKey, OutValue>(
         seen, inputs_.at(input).get(), false, [&](const auto& next, auto& out) {
           if constexpr (Scope == stage_scope::none)
             return judge_with_output(*batch.receipt, next->offset, handler_, out, *next);
           else
             return handle_with_state(*batch.receipt, *groups, next, out);
-        }));
+        });
+    if (auto rejection = find_rejection(batch))
+      then(tl::unexpected{std::move(*rejection)});
+    else
+      then(std::move(derived));
   }
 
   void capture(const offset_map& /*offsets*/, answer<stage_states> then) override { then(states_.capture()); }
@@ -48,26 +54,26 @@ public:
 private:
   using group_list = std::vector<typename state_table<State>::group>;
 
-  /// Whether a copy for each record costs next to nothing, so that a rejected record's changes can be undone.
-  static constexpr bool is_small = std::is_trivially_copyable_v<State> && std::is_copy_assignable_v<State> &&
-                                   std::is_copy_constructible_v<State> && sizeof(State) <= 256;
-
   bool handle_with_state(receipt& target, group_list& groups, const auto& next, auto& out) {
     const auto key = Scope == stage_scope::key ? next.raw_key() : std::nullopt;
     auto& group = groups[key_group_of(key, key_groups_)];
     const auto [state, is_new] = group.open(key);
-    bool is_done = false;
-    if constexpr (is_small) {
-      const State before = *state;
-      is_done = judge_with_output(target, next->offset, handler_, out, *next, *state);
-      if (!is_done)
-        *state = before;
-    } else {
-      is_done = judge_with_output(target, next->offset, handler_, out, *next, *state);
-    }
+    undo_.save(*state);
+    const bool is_done = judge_with_output(target, next->offset, handler_, out, *next, *state);
     if (is_done ? output_access::forgets(out) : is_new)
       group.erase(key);
+    else if (!is_done && !undo_.restore(*state) && !changed_by_)
+      changed_by_ = next->offset;
     return is_done;
+  }
+
+  /// Any other failure resets the region anyway.
+  [[nodiscard]] std::optional<fault> find_rejection(const packed_batch& batch) const {
+    if (changed_by_)
+      for (const auto& note : batch.receipt->notes())
+        if (note.at == *changed_by_ && note.cause == halt_cause::rejected)
+          return fault{{errc::record_failed, note.reason}, blame::record, record_place{batch.source, note.at}, true};
+    return std::nullopt;
   }
 
   /// `seen` is what the interceptors have made of `raw`.
@@ -98,6 +104,8 @@ private:
   std::vector<shared_codecs<Key, Value>> inputs_;
   std::uint32_t key_groups_;
   state_table<State> states_;
+  state_undo<State> undo_;
+  std::optional<offset> changed_by_; ///< The first record of the batch that is not done, and may have changed state.
   bool has_whole_partitions_ = true;
 };
 

@@ -35,7 +35,7 @@ struct stage_shape {
   std::vector<std::uint32_t> inputs{}; ///< Earlier stages.
   std::uint32_t workers = 1;
   bool is_output = false;      ///< It writes to Kafka.
-  bool is_intercepted = false; ///< It runs interceptors, which may change the key that chooses its state.
+  bool is_intercepted = false; ///< It runs interceptors, so the keys in Kafka cannot choose its worker.
 
   /// Has the scope in it, so that a stage cannot take another kind's state for its own.
   [[nodiscard]] std::string stored_name() const;

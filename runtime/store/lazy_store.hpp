@@ -41,7 +41,7 @@ public:
     return use(&checkpoint_store::rewind, targets, time);
   }
 
-  expected<void> refuse(const topic_partition& source, const log_change& change) override {
+  expected<log_change> refuse(const topic_partition& source, const log_change& change) override {
     return use(&checkpoint_store::refuse, source, change);
   }
 

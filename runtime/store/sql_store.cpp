@@ -124,7 +124,9 @@ public:
         auto& rows = locked.partitions.at(source);
         auto copy = require_kept(rows, source, target.number);
         if (const auto refusal = std::exchange(rows.record.refusal, std::nullopt)) {
-          if (!target.next && copy.mark.next > refusal->intact_to.value_or(offset{0}))
+          const auto intact_to = refusal->intact_to.value_or(offset{0});
+          rows.record.initial = std::min(rows.record.initial, intact_to);
+          if (!target.next && copy.mark.next > intact_to)
             throw failure{errc::invalid_command, printable(explain_refusal(source, *refusal))};
           rows.record.topic.id.clear();
         }
@@ -144,15 +146,25 @@ public:
     });
   }
 
-  expected<void> refuse(const topic_partition& source, const log_change& change) override {
-    return transact(*db_, false, [&] {
+  expected<log_change> refuse(const topic_partition& source, const log_change& change) override {
+    auto stored = change;
+    const auto work = [&] {
       auto locked = lock(change.intact_to ? std::set{source} : partitions_of(source.topic));
-      for (auto& [unused, rows] : locked.partitions)
-        if (auto& refusal = rows.record.refusal;
-            !rows.checkpoints.empty() && (!refusal || change.intact_to < refusal->intact_to))
-          refusal = change;
+      for (auto& [partition, rows] : locked.partitions) {
+        if (rows.checkpoints.empty())
+          continue;
+        auto next = change;
+        if (next.intact_to)
+          next.intact_to = std::min(*next.intact_to, rows.checkpoints.rbegin()->second.mark.next);
+        if (const auto& earlier = rows.record.refusal; earlier && earlier->intact_to <= next.intact_to)
+          next = *earlier;
+        rows.record.refusal = next;
+        if (partition == source)
+          stored = std::move(next);
+      }
       locked.save();
-    });
+    };
+    return transact(*db_, false, work).map([&] { return std::move(stored); });
   }
 
   expected<void> accept_partitions(const std::string& topic, std::int32_t count) override {

@@ -145,7 +145,8 @@ public:
   virtual expected<void> rewind(const std::map<topic_partition, rewind_target>& targets, timestamp time) = 0;
 
   /// Stores a refusal for a partition that has checkpoints; for a replaced topic, for all such partitions of it.
-  virtual expected<void> refuse(const topic_partition& source, const log_change& change) = 0;
+  /// Returns it as it is stored: `intact_to` is never past the last checkpoint, so a rewind to it skips no record.
+  virtual expected<log_change> refuse(const topic_partition& source, const log_change& change) = 0;
 
   /// Sets the number of partitions that a topic may have. It fences nobody.
   virtual expected<void> accept_partitions(const std::string& topic, std::int32_t count) = 0;

@@ -47,6 +47,10 @@ verdict reject_20(const amount& next, amounts& out) {
   return next.value == 20 ? verdict::reject("twenty") : verdict::done();
 }
 
+void work_for(std::chrono::milliseconds time) {
+  holds_for(time, [] { return true; });
+}
+
 void pass_and_add(const amount& next, std::int64_t& total, amounts& out) {
   total += *next.value;
   out.emit(next.key, next.value);
@@ -111,6 +115,51 @@ BOOST_AUTO_TEST_CASE(a_rejection_that_has_left_no_trace_costs_no_reset) {
   BOOST_TEST(!log.has("the region resets"));
 }
 
+BOOST_AUTO_TEST_CASE(a_large_state_that_was_changed_before_a_rejection_is_taken_back_with_one_reset_in_all) {
+  add("a", {1, 20, 300, 20, 20, 4000});
+  options.dead_letter_topic = kafka.create_topic(1);
+  const region graph{settings};
+  graph.input<std::string, std::int64_t>().per_key<offsets>({"seen"}, [](const amount& next, offsets& seen) {
+    seen.push_back(*next.value);
+    return next.value == 20 ? verdict::reject("twenty") : verdict::done();
+  });
+  const auto running = must(spawn_region(system, options, graph));
+  must(running.wait());
+  CHECK_SAME(must(from_bytes<offsets>(must(open_store().read({topic, 0})).at(0).bytes)), (offsets{1, 300, 4000}));
+  CHECK_SAME(values_of(options.dead_letter_topic), (offsets{20, 20, 20}));
+  BOOST_TEST(running.status().counters.resets == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(a_slow_stage_handles_each_record_once_however_long_a_drain_takes) {
+  feed(32);
+  options.batch_size = 2;
+  options.ack_timeout = 1500ms;
+  settings.drain_timeout = 1500ms;
+  std::atomic<int> handled = 0;
+  const auto running = must(try_totals([&handled](const amount& next, std::int64_t& total, amounts& out) {
+    add_up(next, total, out);
+    ++handled;
+    work_for(100ms);
+  }));
+  must(running.wait());
+  check_exact();
+  BOOST_TEST(handled == 32);
+}
+
+BOOST_AUTO_TEST_CASE(a_stage_that_is_too_slow_for_a_transaction_goes_on_with_smaller_batches) {
+  feed(120);
+  output = kafka.create_topic(1);
+  settings.drain_timeout = 1s;
+  settings.max_resets = 1;
+  const auto running = must(try_totals([](const amount& next, std::int64_t& total, amounts& out) {
+    add_up(next, total, out);
+    work_for(15ms);
+  }));
+  must(running.wait());
+  check_exact();
+  BOOST_TEST(log.has("it goes on with batches of up to"));
+}
+
 BOOST_AUTO_TEST_CASE(without_transactions_a_replay_repeats_no_dead_letter) {
   add("a", {20, 1, 20, 20});
   options.dead_letter_topic = kafka.create_topic(1);
@@ -143,7 +192,6 @@ BOOST_AUTO_TEST_CASE(two_stored_states_for_one_key_are_refused_and_a_rebuild_mer
   lower_the_keys();
   add("A", {10});
   BOOST_TEST(fails_with(finish_totals(), errc::checkpoint_mismatch, "the option rebuild"));
-  settings.store = files.path() + "/other.db";
   settings.name = "merged";
   settings.rebuild = true;
   must(finish_totals());

@@ -4,6 +4,8 @@
 #include "support/totals_fixture.hpp"
 
 #include <filesystem>
+#include <iterator>
+#include <sstream>
 
 using namespace weir;
 using namespace weir::test;
@@ -25,6 +27,7 @@ struct recovering : totals_fixture {
     BOOST_REQUIRE(fails_with(refusal, errc::checkpoint_mismatch, "weir checkpoints "));
     auto command = refusal.error().message.substr(refusal.error().message.find("weir checkpoints "));
     command.erase(std::min(command.find(';'), command.size()));
+    std::erase(command, '\'');
     std::istringstream text{command};
     std::vector<std::string> words{std::istream_iterator<std::string>{text}, {}};
     words.insert(words.end(), {"--store", settings.store.text});
@@ -33,7 +36,7 @@ struct recovering : totals_fixture {
   }
 };
 
-/// The store is that of release 0.1's `totals -t released-amounts -G released-sums`, after `feed(40)`.
+/// The stores are those of release 0.1's `totals -t released-amounts -G released-sums`, after `feed(40)`.
 struct released_store : totals_fixture {
   released_store() : totals_fixture{{{"test.mock.num.brokers", "1"}}} {
     options.topics = {topic = kafka.create_topic(4, "released-amounts")};
@@ -62,24 +65,11 @@ BOOST_FIXTURE_TEST_CASE(a_region_goes_on_from_an_sqlite_store_of_version_1, rele
   go_on();
 }
 
-BOOST_FIXTURE_TEST_CASE(a_region_goes_on_from_the_same_tables_and_rows_in_postgres, released_store) {
+BOOST_FIXTURE_TEST_CASE(a_region_goes_on_from_postgres_tables_of_version_1, released_store) {
   const in_postgres place;
-  const auto from = must(detail::open_database(settings.store, 60s));
-  const auto to = must(place.connect());
-  for (const auto& table : from->run("SELECT name, sql FROM sqlite_master WHERE type = 'table'", {})) {
-    to->run(table[1], {});
-    const auto types = from->run("SELECT type FROM pragma_table_info('" + table[0] + "')", {});
-    for (const auto& row : from->run("SELECT * FROM " + table[0], {})) {
-      std::vector<detail::sql::parameter> values;
-      std::vector<std::string> names;
-      for (const auto& column : row) {
-        using value = detail::sql::parameter;
-        values.push_back(types[values.size()][0] == "BIGINT" ? value{std::int64_t{std::stoll(column)}} : value{column});
-        names.push_back('$' + std::to_string(values.size()));
-      }
-      to->run(fmt::format("INSERT INTO {} VALUES ({})", table[0], fmt::join(names, ", ")), values);
-    }
-  }
+  const auto db = must(place.connect());
+  for (const auto& statement : lines_of(read_file("tests/store/version1.sql")))
+    db->run(statement, {});
   settings.store = file_or_postgres(place.url);
   go_on();
 }
@@ -133,7 +123,6 @@ BOOST_AUTO_TEST_CASE(another_layout_goes_on_under_another_name_with_whole_totals
   must(run_to_end());
   settings.key_groups = 8;
   BOOST_TEST(fails_with(run_to_end(), errc::invalid_option, "another name and the option rebuild"));
-  settings.store = files.path() + "/other.db"; // The fixture reads stores of one region.
   settings.name = "second";
   BOOST_TEST(fails_with(run_to_end(), errc::checkpoint_mismatch, "a region of another name"));
   settings.rebuild = true;
@@ -189,22 +178,28 @@ BOOST_AUTO_TEST_CASE(a_replaced_topic_is_refused_on_every_start_until_a_rewind) 
   }
 }
 
-BOOST_AUTO_TEST_CASE(TEMP) {
-  options.topics = {topic = kafka.create_topic(4, "released-amounts")};
-  options.group_id = "released-sums";
-  feed(20);
-  const auto go = [&](std::string group, std::string store) { BOOST_TEST(std::system(("/tmp/dev/released/totals -e -t released-amounts -G " + group + " -b " + kafka.address() + " --store '" + store + "'").c_str()) == 0); };
-  go("released-sums", "tests/store/version1.db");
-  feed(20);
-  go("released-sums", "tests/store/version1.db");
-  const in_postgres place;
-  go(options.group_id = "released-pg", place.url);
-  settings.store = file_or_postgres(place.url);
-  feed(20);
+BOOST_AUTO_TEST_CASE(a_log_that_ends_before_the_checkpoint_is_refused_even_after_it_has_grown_again) {
+  feed(12);
+  must(run_to_end());
+  must(open_store().rewind({.partitions = {{topic, 0}}, .next = offset{5}})); // As if two records had been cut off.
+  BOOST_TEST(fails_with(run_to_end(), errc::checkpoint_mismatch, "[0]' --offset 3"));
+  feed(48);
+  follow_advice(run_to_end());
   must(run_to_end());
   check_exact();
-  feed(20);
-  go(options.group_id, place.url);
+}
+
+BOOST_AUTO_TEST_CASE(a_start_that_retention_has_deleted_is_refused_and_another_name_starts_at_the_beginning) {
+  feed(24);
+  const auto first = spawn_totals();
+  check_exact();
+  kafka.delete_records({topic, 0}, 1);
+  BOOST_TEST(fails_with(first.apply(reset_to_initial_request{}), errc::offset_out_of_range,
+                        "another name and the start position beginning"));
+  must(first.stop());
+  settings.name = "second";
+  must(run_to_end());
+  wanted["key0"] -= 1;
   check_exact();
 }
 

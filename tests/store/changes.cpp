@@ -106,6 +106,14 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_refusal_holds_until_a_rewind_to_an_offset_that_i
   BOOST_TEST(taken.at({"t", 2}).topic.partition_count == 2);
 }
 
+BOOST_FIXTURE_TEST_CASE(a_log_that_is_cut_after_the_checkpoint_goes_on_at_the_checkpoint, store_in<in_sqlite>) {
+  const auto store = must(open());
+  must(advance_to(*store, changing, 80));
+  BOOST_CHECK(must(store->refuse(changing, {"truncated", offset{90}})).intact_to == offset{80});
+  BOOST_CHECK(must(store->refuse(changing, {"truncated", offset{70}})).intact_to == offset{70});
+  BOOST_CHECK(must(store->refuse(changing, {"truncated", offset{75}})).intact_to == offset{70});
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(each_call_takes_a_few_round_trips_however_many_partitions_there_are, Place, all_stores) {
   const Place place;
   std::size_t calls = 0;

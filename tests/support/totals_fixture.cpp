@@ -36,12 +36,11 @@ std::vector<std::string> totals_fixture::totals_command(const std::vector<std::s
 
 namespace {
 
-offsets last_checkpoints(const store_address& store) {
+offsets last_checkpoints(const region_options& region) {
   offsets last(4);
   for (const auto& next :
-       checkpoints::open(store).and_then(&checkpoints::list).value_or(std::vector<checkpoint_info>{}))
+       checkpoints::open(region.store, region.name).and_then(&checkpoints::list).value_or(std::vector<checkpoint_info>{}))
     if (!next.is_prepared && !next.source.topic.empty() && next.source.partition < 4) // Only these are fed.
-
       last.at(static_cast<std::size_t>(next.source.partition)) = next.next.value;
   return last;
 }
@@ -49,13 +48,13 @@ offsets last_checkpoints(const store_address& store) {
 } // namespace
 
 std::int64_t totals_fixture::checkpointed() const {
-  const auto last = last_checkpoints(settings.store);
+  const auto last = last_checkpoints(settings);
   return std::accumulate(last.begin(), last.end(), std::int64_t{});
 }
 
 void totals_fixture::await_progress() const {
   const auto mark = fed / 4 + 6; // A feed may be under way.
-  AWAIT(std::ranges::min(last_checkpoints(settings.store)) > mark);
+  AWAIT(std::ranges::min(last_checkpoints(settings)) > mark);
 }
 
 totals totals_fixture::stored(const std::string& stage) const {

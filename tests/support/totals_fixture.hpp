@@ -41,7 +41,7 @@ struct totals_fixture : fixture {
   /// The words that start the example `totals` on the same topic, group and store.
   [[nodiscard]] std::vector<std::string> totals_command(const std::vector<std::string>& more = {}) const;
 
-  [[nodiscard]] checkpoints open_store() const { return must(checkpoints::open(settings.store)); }
+  [[nodiscard]] checkpoints open_store() const { return must(checkpoints::open(settings.store, settings.name)); }
   /// The sum of the partitions' offsets in their last checkpoints.
   [[nodiscard]] std::int64_t checkpointed() const;
   /// Waits until each partition has a checkpoint past what has been fed by now.

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-// Which records a region gives up on.
+// Which records a region gives up on, and how it deals with late drains.
 #include "support/checks.hpp"
 
+#include <weir/runtime/region/batch_limit.hpp>
 #include <weir/runtime/region/failure_row.hpp>
 
 #include <random>
@@ -37,6 +38,17 @@ BOOST_AUTO_TEST_CASE(a_record_is_condemned_by_its_own_failures_and_no_others) {
         BOOST_REQUIRE_MESSAGE((std::ranges::count(condemned, place, &halt::at) > 0) == (count >= limit), "seed " << seed);
     }
   }
+}
+
+BOOST_AUTO_TEST_CASE(batches_shrink_after_a_late_drain_and_grow_only_to_what_was_seen_to_fit) {
+  batch_limit limit{4s, 16};
+  BOOST_TEST(!limit.grow(8000, 1ms));
+  BOOST_TEST((limit.shrink(500) && limit.records() == 62U));
+  BOOST_TEST(!limit.grow(992, 3s));
+  BOOST_TEST((limit.grow(800, 1s) && limit.records() == 100U));
+  BOOST_TEST(!limit.grow(800, 1s));
+  BOOST_TEST((limit.shrink(7) && limit.records() == 1U));
+  BOOST_TEST(!limit.shrink(1));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -53,4 +53,12 @@ BOOST_AUTO_TEST_CASE(other_types_of_record_state_or_output_and_a_missing_codec_a
   static_assert(!weir::detail::has_codec<without_codec>);
 }
 
+BOOST_AUTO_TEST_CASE(a_result_that_says_nothing_about_the_record_is_found) {
+  const auto is_ignored = []<class Handler>(Handler /*handler*/) {
+    return weir::detail::stage_result_is_ignored<Handler, counts, const counted, std::int64_t>;
+  };
+  BOOST_TEST(is_ignored([](const counted&, std::int64_t& total) { return ++total > 0; }));
+  BOOST_TEST(!is_ignored([](const counted&, std::int64_t&, counts&) { return weir::expected<void>{}; }));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
