@@ -34,23 +34,37 @@ std::vector<expected<void>> send_files(const producer& target, const drop_folder
   return outcomes;
 }
 
-/// Clears away the files that Kafka confirms. Fails only if the producer has ended; `result` takes other failures.
+/// Clears away the files that Kafka has confirmed. Fails with the first that stays.
+expected<void> clear_confirmed(drop_folder& folder, const std::vector<dropped_file>& files,
+                               const std::vector<expected<void>>& outcomes, const logger& log) {
+  expected<void> result;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const auto cleared = outcomes[i] ? folder.clear_away(files[i]) : expected<void>{};
+    if (!cleared && result)
+      result = cleared;
+    else if (!cleared)
+      log.warn(cleared.error().message);
+  }
+  return result;
+}
+
+/// Fails if later files would fare no better. `result` takes the failures of single files.
 expected<void> deliver_files(const producer& target, drop_folder& folder, const std::vector<dropped_file>& files,
                              const directory_options& options, expected<void>& result) {
+  const logger log{options.logger};
   const auto outcomes = send_files(target, folder, files);
-  for (std::size_t i = 0; i < files.size(); ++i)
-    if (outcomes[i])
-      folder.clear_away(files[i]);
+  if (auto cleared = clear_confirmed(folder, files, outcomes, log); !cleared)
+    return cleared;
   bool tries_again = false;
   for (std::size_t i = 0; i < files.size(); ++i) {
     if (outcomes[i])
       continue;
     const error reason{outcomes[i].error().code,
                        (options.directory / files[i].name).string() + " is not sent: " + outcomes[i].error().message};
-    if (reason.code == errc::stopped)
+    if (reason.code == errc::stopped || reason.code == errc::denied || reason.code == errc::unknown_topic)
       return fail(reason);
-    logger{options.logger}.warn(reason.message);
-    if (is_passing(reason.code) && !options.until_end) {
+    log.warn(reason.message);
+    if (folder.has_changed(files[i]) || (is_passing(reason.code) && !options.until_end)) {
       folder.offer_again(files[i]);
       tries_again = true;
     } else if (result) {

@@ -71,7 +71,7 @@ std::optional<error> transactions::failure(rd_kafka_t* client) {
 
 expected<void> transactions::open(rd_kafka_t* client, milliseconds timeout) {
   auto opened = outcome_of(rd_kafka_init_transactions(client, to_timeout(timeout)), "start transactions");
-  if (has_old_broker_)
+  if (has_old_broker_ || (!opened && opened.error().code == errc::unsupported))
     return fail(errc::unsupported,
                 "exactly-once output needs Kafka 2.5 or later, and a broker is older: it would not make a new owner wait "
                 "for the last one's transaction, so output could double. Upgrade Kafka, or turn exactly_once off");

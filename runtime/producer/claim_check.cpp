@@ -91,15 +91,18 @@ expected<std::string> read_claim(const std::filesystem::path& directory, const s
     return fail(errc::malformed_record, "the header weir.claim is not a SHA-256 in hexadecimal");
   const auto path = directory / name;
   const auto file = open_path(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, "rb");
-  const auto cause = errno;
-  struct stat facts{};
   if (!file) {
-    if (cause == ENOENT && stat(directory.c_str(), &facts) == 0)
+    const auto cause = errno;
+    if (cause == ENOENT)
       return fail(missing.note(path));
-    errno = cause;
-    return file_failure(cause == ELOOP ? errc::malformed_record : errc::try_later, "read", path);
+    auto failure = file_failure(cause == ELOOP ? errc::malformed_record : errc::try_later, "read", path);
+    if (cause == EACCES)
+      failure.value().message += "; to share claims between users, give the directory their group and the "
+                                 "set-group-ID bit, and let that group read the files that are there";
+    return failure;
   }
   missing.forget(name);
+  struct stat facts{};
   if (fstat(fileno(file.get()), &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size > most_claim_bytes)
     return fail(errc::malformed_record, path.string() + " is no regular file of at most 1 GB");
   std::string bytes(static_cast<std::size_t>(facts.st_size), '\0');

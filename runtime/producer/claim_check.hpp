@@ -15,8 +15,7 @@ namespace weir {
 interceptor check_in(const std::filesystem::path& directory, std::size_t most_bytes = 500'000);
 
 /// For a consumer: puts those values back. A record whose reference or file is wrong is malformed. One whose file is
-/// missing is tried later, and rejected after `patience`. While the directory itself is missing, or a file cannot be
-/// read, it is tried later without a limit.
+/// missing is tried later, and rejected after `patience`. One whose file cannot be read is tried later without a limit.
 interceptor check_out(const std::filesystem::path& directory,
                       std::chrono::milliseconds patience = std::chrono::seconds{30});
 

@@ -75,7 +75,7 @@ std::vector<dropped_file> drop_folder::complete_files() {
     auto file = std::move(candidates_.extract(candidates_.begin()).value());
     auto& known = files_.at(file.name);
     const auto found = judge(file, known, now);
-    if (look_at(rules_.directory / file.name) != file)
+    if (has_changed(file))
       changed_.insert(file.name);
     else if (found == standing::whole)
       complete.push_back(std::move(file));
@@ -161,12 +161,7 @@ void drop_folder::unqueue(const std::string& name, const entry& known) {
 
 drop_folder::standing drop_folder::judge(const dropped_file& file, const entry& known, instant now) const {
   const auto unchanged = std::chrono::floor<milliseconds>(now - known.unchanged_since);
-  const auto path = rules_.directory / file.name;
-  auto found = writers::unknown;
-  if (rules_.find_writers)
-    found = rules_.find_writers(path);
-  else if (has_leases_)
-    found = find_writers(path);
+  const auto found = has_leases_ ? find_writers(rules_.directory / file.name) : writers::unknown;
   if (found == writers::some)
     return standing::unfinished;
   if (known.last_event == file_event::finished)
@@ -246,27 +241,37 @@ expected<std::string> drop_folder::read(const dropped_file& file) const {
   const bool is_read =
       static_cast<bool>(std::ifstream{rules_.directory / file.name, std::ios::binary}.read(bytes.data(), file.size));
   const auto cause = errno;
-  if (look_at(rules_.directory / file.name) != file)
+  if (has_changed(file))
     return fail(errc::try_later, "it has changed while it was read");
   if (!is_read)
     return fail(errc::client_failed, std::generic_category().message(cause));
   return bytes;
 }
 
-void drop_folder::clear_away(const dropped_file& file) {
+bool drop_folder::has_changed(const dropped_file& file) const {
+  return look_at(rules_.directory / file.name) != file;
+}
+
+expected<void> drop_folder::clear_away(const dropped_file& file) {
   const auto path = rules_.directory / file.name;
   changed_.insert(file.name);
-  if (look_at(path) != file)
-    return;
-  files_.erase(file.name);
+  if (has_changed(file))
+    return {};
+  std::error_code problem;
   if (rules_.move_to.empty()) {
-    fs::remove(path);
-    return;
+    fs::remove(path, problem);
+  } else {
+    auto target = rules_.move_to / file.name;
+    for (int copy = 1; fs::exists(fs::symlink_status(target, problem)); ++copy)
+      target = rules_.move_to / (file.name + '.' + std::to_string(copy));
+    fs::rename(path, target, problem);
   }
-  auto target = rules_.move_to / file.name;
-  for (int copy = 1; fs::exists(fs::symlink_status(target)); ++copy)
-    target = rules_.move_to / (file.name + '.' + std::to_string(copy));
-  fs::rename(path, target);
+  if (problem)
+    return fail(errc::client_failed,
+                fmt::format("{} is sent, but cannot be {} ({}); take it away, or the next run sends it again",
+                            path.string(), rules_.move_to.empty() ? "removed" : "moved", problem.message()));
+  files_.erase(file.name);
+  return {};
 }
 
 } // namespace weir::detail

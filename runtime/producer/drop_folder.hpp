@@ -24,13 +24,12 @@ struct dropped_file {
   friend auto operator<=>(const dropped_file&, const dropped_file&) = default;
 };
 
-/// The members are those of `directory_options`, apart from the last.
+/// The members are those of `directory_options`.
 struct drop_rules {
   std::filesystem::path directory{};
   std::filesystem::path move_to{};
   bool assume_whole = false;
   std::optional<milliseconds> quiet_time{};
-  std::function<writers(const std::filesystem::path&)> find_writers{}; ///< Leases, if empty.
 };
 
 /// A directory into which other programs put files. Its calls throw `std::filesystem::filesystem_error`.
@@ -54,8 +53,10 @@ public:
   [[nodiscard]] std::optional<error> doubtful_files() const;
 
   [[nodiscard]] expected<std::string> read(const dropped_file& file) const;
-  /// Removes or moves it, unless it has changed since.
-  void clear_away(const dropped_file& file);
+  /// Whether it has changed or gone since it was offered.
+  [[nodiscard]] bool has_changed(const dropped_file& file) const;
+  /// Removes or moves it, unless it has changed.
+  expected<void> clear_away(const dropped_file& file);
 
 private:
   enum class standing : std::uint8_t { whole, unfinished, doubtful };

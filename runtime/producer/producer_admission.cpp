@@ -70,7 +70,8 @@ bool producer_core::clear_first_waiting() {
     auto reason = last->second.reason;
     const bool is_final = is_about_topic(reason.code);
     if (is_final || std::chrono::steady_clock::now() >= deadline_after(first.arrived, delivery_timeout())) {
-      reason.message = fmt::format("cannot deliver to '{}', and none of the set is sent: {}{}", topic,
+      reason.message = fmt::format("cannot deliver to '{}'{}: {}{}", topic,
+                                   first.records->records().size() > 1 ? ", and none of the set is sent" : "",
                                    is_final ? "" : "it timed out: ", reason.message);
       reason.code = reason.code == errc::unreachable ? errc::timed_out : reason.code;
       refuse_first_waiting({fail(std::move(reason)), index});

@@ -11,6 +11,10 @@ namespace weir::detail {
 
 namespace {
 
+std::string name_record(std::size_t index, std::size_t count) {
+  return count == 1 ? "the record" : fmt::format("record {} of {}", index + 1, count);
+}
+
 expected<void> check_address(const addressed_record& next, const producer_settings& options,
                              std::string_view& checked) {
   if (next.topic.empty() && options.topic.empty())
@@ -47,10 +51,9 @@ tl::expected<std::unique_ptr<shipment>, produce_result> shipment::prepare(record
                                                                           const producer_settings& options) {
   const auto given = records.size();
   const auto refuse = [given](std::size_t index, const error& reason) {
-    return tl::unexpected{
-        produce_result{fail(reason.code, printable(fmt::format("record {} of {} is refused, and none is sent: {}",
-                                                               index + 1, given, reason.message))),
-                       index}};
+    const auto text = fmt::format("{} is refused{}: {}", name_record(index, given),
+                                  given > 1 ? ", and none is sent" : "", reason.message);
+    return tl::unexpected{produce_result{fail(reason.code, printable(text)), index}};
   };
   std::vector<std::size_t> places;
   if (!options.interceptors.empty() && !records.problem()) {
@@ -136,7 +139,7 @@ produce_result shipment::finish(const std::string& default_topic, const std::opt
   if (failures_ == 0)
     return {std::move(report_)};
   const auto place = place_of(failed_at_);
-  auto text = fmt::format("cannot deliver record {} of {} to '{}': {}", place + 1, report_.records.size(),
+  auto text = fmt::format("cannot deliver {} to '{}': {}", name_record(place, report_.records.size()),
                           failed_target(default_topic).topic, failure_.message);
   if (cause)
     text += ": " + cause->message;

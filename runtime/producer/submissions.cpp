@@ -19,8 +19,12 @@ std::uint64_t thread_number() {
 submissions::entry::entry(std::shared_ptr<submissions> owner, std::size_t bytes, caller kind, handler then)
     : owner_{std::move(owner)}, bytes_{bytes}, kind_{kind}, then_{std::move(then)}, thread_{thread_number()} {
   std::unique_lock lock{owner_->mutex_};
-  if (owner_->held_ >= owner_->budget_) // Waking for each set would cost more than sending it.
+  // Waking for each set would cost more than sending it. A thread that passed a waiting one could keep it out for ever.
+  if (owner_->held_ >= owner_->budget_ || owner_->blocked_ > 0) {
+    ++owner_->blocked_;
     owner_->changed_.wait(lock, [this] { return owner_->held_ <= owner_->budget_ / 4 * 3; });
+    --owner_->blocked_;
+  }
   owner_->held_ += bytes_;
   ++owner_->open_;
   number_ = owner_->next_number_++;

@@ -64,6 +64,7 @@ private:
   std::condition_variable changed_;
   std::size_t held_ = 0;
   std::size_t open_ = 0;
+  std::size_t blocked_ = 0; ///< Threads that wait for room.
   std::uint64_t next_number_ = 0;
   std::vector<waiting_flush*> flushes_;
   failure unflushed_;                          ///< The first that no flush has taken.

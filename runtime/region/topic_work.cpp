@@ -39,7 +39,7 @@ void topic_work::handle(const packed_batch& batch, std::size_t /*input*/, answer
     auto problem = output_fault(reason);
     if (result.failed_at < offsets.size())
       problem.place = {source, offsets[result.failed_at]};
-    problem.is_exact = reason.code == errc::record_too_large; // Any other cause would fail the next record too.
+    problem.is_exact = result.is_exact;
     then(tl::unexpected{std::move(problem)});
   });
 }
