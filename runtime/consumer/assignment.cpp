@@ -2,6 +2,7 @@
 #include <weir/runtime/consumer/assignment.hpp>
 
 #include <weir/runtime/consumer/region_link.hpp>
+#include <weir/runtime/consumer/start_report.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -10,8 +11,15 @@
 namespace weir::detail {
 
 assignment::assignment(poller_context& context)
-    : context_{&context}, committer_{context, [this](const topic_partition& source) { note_vanished_commit(source); }},
-      locator_{context, [this](const topic_partition& source, const location& found) { open(source, found); }} {}
+    : context_{&context},
+      committer_{context,
+                 {[this](const topic_partition& source) {
+                    const auto* records = context_->records->find(source);
+                    locator_.check(source, records ? records->position() : committer_.committed(source),
+                                   query_kind::missing_commit);
+                  },
+                  [this](const topic_partition& source, offset position) { note_foreign_commit(source, position); }}},
+      locator_{context, [this](const location_map& found) { apply(found); }} {}
 
 void assignment::take(const partition_list& sources) {
   const auto id = ++last_id_;
@@ -36,6 +44,7 @@ void assignment::start(const partition_list& sources, std::uint64_t id, const ex
       return;
     }
     const auto given = supplied->offsets.find(source);
+    owned->second.is_supplied = given != supplied->offsets.end();
     if (given == supplied->offsets.end())
       locator_.find_start(source, std::nullopt);
     else if (given->second >= offset{0})
@@ -46,47 +55,84 @@ void assignment::start(const partition_list& sources, std::uint64_t id, const ex
   }
 }
 
+void assignment::apply(const location_map& found) {
+  report_starts(context_->log, *context_->options, found);
+  news::granted granted;
+  partition_list expired;
+  for (const auto& [source, next] : found) {
+    if (next.has_expired && (next.kind == query_kind::start || committer_.committed(source) != no_offset))
+      expired.push_back(source);
+    if (next.kind != query_kind::start)
+      go_on(source, next);
+    else if (context_->region)
+      granted.partitions.emplace(source, make_grant(source, next));
+    else
+      open(source, next);
+    if (next.has_expired && next.kind != query_kind::start)
+      committer_.note_expired(source);
+  }
+  if (!expired.empty())
+    context_->log.warn(fmt::format("the commits of {} have expired or were deleted; the logs are the same, so reading "
+                                   "goes on where it was",
+                                   to_string(expired)));
+  if (!granted.partitions.empty())
+    context_->region->tell(std::move(granted));
+}
+
 void assignment::open(const topic_partition& source, const location& found) {
-  if (found.wanted) {
-    go_on(source, *found.wanted, found.start.position);
-    return;
-  }
-  if (context_->region) {
-    tenures_.at(source).is_granted = true;
-    committer_.track(source, found.found);
-    context_->region->tell(
-        news::granted{{{source, {found.start, context_->plan->take_command(source), found.found.metadata}}}});
-    return;
-  }
+  auto& plan = *context_->plan;
+  const auto start = found.choice.start.position;
   if (found.is_new_log) {
     ++context_->counters.replaced_logs;
-    context_->log.warn(to_string(source) + " has lost its commit, so its topic was deleted and created again; the old "
-                                           "offsets are void, and it is read from its beginning");
+    context_->log.warn("the topic of " + to_string(source) +
+                       " was deleted and created again; the old offsets are void, and it is read from its beginning");
     notify(assignment_change::deleted, {source});
+    plan.history().note_replaced(source);
   }
-  close(source);
-  context_->plan->mark_committed(source);
-  context_->records->open(source, found.start.position, context_->plan->stop_at(source));
-  committer_.track(source, found.start);
+  if (found.is_new_log || found.cut_from)
+    plan.lower_end(source, found.log.end);
+  plan.history().note_log(source, found.log.identity);
+  plan.mark_committed(source);
+  // Only a fetch tells a start past the log's end from one behind an open transaction.
+  const auto stop_at = plan.stop_at(source);
+  context_->records->open(source, start, stop_at && start > found.log.end ? std::optional{start + 1} : stop_at);
+  committer_.track(source, found.choice.start);
+  auto& held = tenures_.at(source);
+  held.checked_to = start;
+  if (held.is_supplied)
+    committer_.insist(source, true);
+  if (found.cut_from)
+    report_truncation(source, *found.cut_from, start);
 }
 
-void assignment::note_vanished_commit(const topic_partition& source) {
-  close(source);
-  if (context_->region)
-    context_->give_up({errc::checkpoint_mismatch,
-                       to_string(source) +
-                           " has lost its commit, so its topic or the group was deleted; if "
-                           "the topic was, the region's offsets are void, so give the region another name"},
-                      true);
-  else if (!tenures_.at(source).is_leaving)
-    locator_.find_start(source, std::nullopt);
+grant assignment::make_grant(const topic_partition& source, const location& found) {
+  tenures_.at(source).is_granted = true;
+  context_->plan->history().note_log(source, found.log.identity);
+  committer_.track(source, found.stored);
+  return {.start = found.choice.start,
+          .is_forced = context_->plan->take_command(source),
+          .committed_metadata = found.stored.metadata,
+          .committed = found.stored.position,
+          .beginning = found.beginning,
+          .topic_id = found.log.identity.topic_id,
+          .partition_count = found.partition_count};
 }
 
-bool assignment::start_reading(const topic_partition& source, offset at) {
+bool assignment::start_reading(const topic_partition& source, offset at, const std::optional<log_mark>& mark) {
   const auto owned = tenures_.find(source);
   if (owned == tenures_.end() || owned->second.is_leaving || !owned->second.is_granted)
     return false;
-  context_->records->open(source, at, context_->plan->stop_at(source));
+  auto& held = owned->second;
+  const auto stop_at = context_->plan->stop_at(source);
+  context_->records->open(source, at, stop_at);
+  held.checked_to = at;
+  held.is_compared = held.is_compared || (!mark && at <= stop_at.value_or(at));
+  if (held.is_compared)
+    return true;
+  if (mark)
+    context_->plan->history().note_mark(source, *mark);
+  context_->records->suspend(source);
+  locator_.find_way_on(source, at, at);
   return true;
 }
 
@@ -94,35 +140,6 @@ void assignment::stop_reading(const topic_partition& source) {
   if (context_->records->find(source))
     locator_.cancel(source);
   context_->records->close(source);
-}
-
-void assignment::go_on(const topic_partition& source, offset wanted, offset next) {
-  const auto* records = context_->records->find(source);
-  if (!records)
-    return;
-  if (next < records->position()) {
-    ++context_->counters.replaced_logs;
-    context_->log.warn(fmt::format("the log of {} no longer reaches offset {}; going on from {}", to_string(source),
-                                   records->position().value, next.value));
-    if (context_->region)
-      context_->region->tell(fault{{errc::offset_out_of_range, "the log of " + to_string(source) + " was truncated"},
-                                   blame::member,
-                                   {{source, next}}});
-    else
-      context_->records->open(source, next, context_->plan->stop_at(source));
-    return;
-  }
-  if (next > wanted) {
-    context_->counters.skipped += static_cast<std::uint64_t>(next - wanted);
-    context_->log.warn(fmt::format("skipped offsets {} to {} of {}: Kafka deleted offset {} before it was read",
-                                   wanted.value, next.value - 1, to_string(source), wanted.value));
-  }
-  context_->records->skip_to(source, next);
-}
-
-void assignment::relocate(const topic_partition& source, offset wanted) {
-  if (context_->records->suspend(source))
-    locator_.find_way_on(source, wanted);
 }
 
 void assignment::give_up(const partition_list& sources, instant deadline, release_handler then, milliseconds patience) {
@@ -182,11 +199,27 @@ void assignment::report_release(const partition_list& sources, const expected<vo
 bool assignment::move(const topic_partition& source, const jump& wanted) {
   if (!holds(source))
     return false;
-  if (!wanted.until)
-    context_->records->open(source, wanted.from, context_->plan->stop_at(source));
+  if (!wanted.until) {
+    reopen(source, wanted.from);
+    committer_.insist(source);
+  }
   if (!wanted.until || context_->records->replay(source, wanted.from, *wanted.until))
     locator_.cancel(source);
   return true;
+}
+
+void assignment::reopen(const topic_partition& source, offset at) {
+  locator_.cancel(source);
+  context_->plan->history().note_move(source, at);
+  context_->records->open(source, at, context_->plan->stop_at(source));
+  if (tenures_.at(source).is_leaving)
+    context_->records->drain(source);
+}
+
+void assignment::note_foreign_commit(const topic_partition& source, offset position) {
+  context_->log.warn(fmt::format("another program has committed offset {} of {}; going on there, and not at {}",
+                                 position.value, to_string(source), context_->records->describe(source).done.value));
+  reopen(source, position);
 }
 
 bool assignment::holds(const topic_partition& source) const {
@@ -224,6 +257,11 @@ void assignment::notify(assignment_change change, partition_list sources) {
 }
 
 instant assignment::step() {
+  if (context_->now >= next_check_) {
+    next_check_ = context_->now + std::max(context_->options->commit_period.value_or(std::chrono::seconds{5}),
+                                           milliseconds{1000});
+    check_new_records();
+  }
   auto next = handover_ ? handover_->step() : never;
   next = std::min({next, locator_.step(), committer_.step()});
   if (!handover_ || !handover_->is_done())
@@ -247,7 +285,8 @@ partition_list assignment::owned() const {
 }
 
 bool assignment::is_steady() const {
-  return !handover_ && context_->records->open_count() == tenures_.size();
+  return !handover_ && context_->records->open_count() == tenures_.size() &&
+         (!context_->region || std::ranges::all_of(tenures_, [](const auto& entry) { return entry.second.is_compared; }));
 }
 
 std::vector<partition_status> assignment::describe() const {

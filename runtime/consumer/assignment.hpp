@@ -37,7 +37,8 @@ public:
   bool move(const topic_partition& source, const jump& wanted);
 
   /// For a region, which opens and closes the partitions that it has been granted. One that is leaving does not start.
-  bool start_reading(const topic_partition& source, offset at);
+  /// With the `mark` of its checkpoint, it delivers only once the log is seen to fit that.
+  bool start_reading(const topic_partition& source, offset at, const std::optional<log_mark>& mark);
   void stop_reading(const topic_partition& source);
 
   /// Releases at once, and commits nothing.
@@ -48,6 +49,16 @@ public:
 
   /// Stops fetching a partition until Kafka has said whether `wanted` is still in its log.
   void relocate(const topic_partition& source, offset wanted);
+
+  /// The log has lost its records from `intact_to` on, some of which have been fetched.
+  void note_truncation(const topic_partition& source, offset intact_to);
+
+  /// Kafka has been asked about the topics. The commits and the logs are checked too.
+  void note_topics(const kafka::topic_map& topics);
+
+  /// Checks the logs if records have been fetched since they were last checked. The result is for `has_checked`.
+  std::uint64_t check_new_records();
+  [[nodiscard]] bool has_checked(std::uint64_t checks) const { return locator_.has_checked(checks); }
 
   /// Returns when the next step is due.
   instant step();
@@ -69,12 +80,21 @@ private:
     bool is_leaving = false;
     bool is_announced = true; ///< The listener was told `assigned` last.
     bool is_granted = false;  ///< To the region.
+    bool is_supplied = false; ///< The listener keeps its offset.
+    bool is_compared = false; ///< Its log has been seen to fit the region's checkpoint.
+    offset checked_to = no_offset;
   };
 
   void start(const partition_list& sources, std::uint64_t id, const expected<start_offsets>& supplied);
+  void apply(const location_map& found);
   void open(const topic_partition& source, const location& found);
-  void note_vanished_commit(const topic_partition& source);
-  void go_on(const topic_partition& source, offset wanted, offset next);
+  [[nodiscard]] grant make_grant(const topic_partition& source, const location& found);
+  void go_on(const topic_partition& source, const location& found);
+  void reopen(const topic_partition& source, offset at);
+  void check_logs();
+  void note_replaced_topic(const topic_partition& source);
+  void note_foreign_commit(const topic_partition& source, offset position);
+  void report_truncation(const topic_partition& source, offset reached, offset next);
   void close(const topic_partition& source);
 
   void note_end_of_replay(const topic_partition& source) const;
@@ -86,6 +106,7 @@ private:
   std::map<topic_partition, tenure> tenures_;
   std::shared_ptr<const settings> shed_for_; ///< Every partition owned is one that these select.
   std::uint64_t last_id_ = 0;
+  instant next_check_;
   std::optional<handover> handover_;
   release_handler on_released_;
 };

@@ -19,9 +19,7 @@ milliseconds period_of(const settings& options) {
 /// A topic's deletion causes a revoke, whose commit may come before Kafka has removed the topic's commits. librdkafka
 /// would then try it again and again, and could put it into a new topic of the same name.
 std::optional<error> find_deleted_topic(const kafka::cluster& cluster, const commit_map& commits) {
-  selection asked;
-  for (const auto& [source, stored] : commits)
-    asked.topics.insert(source.topic);
+  const selection asked{.topics = kafka::topics_of(commits)};
   for (const auto& [name, layout] : cluster.topics(asked).value_or(kafka::topic_map{}))
     if (layout.problem && layout.problem->code == errc::unknown_topic)
       return error{errc::commit_failed, "cannot commit: " + layout.problem->message};
@@ -30,28 +28,48 @@ std::optional<error> find_deleted_topic(const kafka::cluster& cluster, const com
 
 } // namespace
 
-committer::committer(poller_context& context, std::function<void(const topic_partition&)> on_vanished)
-    : context_{&context}, on_vanished_{std::move(on_vanished)} {}
+committer::committer(poller_context& context, surprises handlers)
+    : context_{&context}, handlers_{std::move(handlers)} {}
 
 void committer::track(const topic_partition& source, stored_commit current) {
   if (stored_.empty())
     next_periodic_ = context_->now + period_of(*context_->options);
+  context_->plan->history().note_commit(source, current);
   stored_[source] = std::move(current);
 }
 
 void committer::forget(const topic_partition& source) {
-  const auto node = stored_.extract(source);
-  if (!node)
+  const auto tracked = stored_.find(source);
+  if (tracked == stored_.end())
     return;
   if (current_)
     *current_->cancelled = true;
-  const bool is_committed = target(source, node.mapped()) == node.mapped();
+  const bool is_committed = is_stored(source, target(source, tracked->second));
+  stored_.erase(tracked);
   checkpointed_.erase(source);
+  insisting_.erase(source);
   if (is_committed)
     return;
   for (auto& waiting : waiters_)
     if (waiting.outcome)
       waiting.outcome = fail(errc::commit_failed, to_string(source) + " was given up before it was committed");
+}
+
+void committer::note_expired(const topic_partition& source) {
+  const auto tracked = stored_.find(source);
+  if (tracked == stored_.end())
+    return;
+  tracked->second.position = no_offset;
+  if (context_->region) // It goes on from its store, and its next commit may be far off.
+    context_->plan->history().note_commit(source, tracked->second);
+  next_periodic_ = context_->now;
+}
+
+void committer::insist(const topic_partition& source, bool lasts) {
+  auto& is_lasting = insisting_[source];
+  is_lasting = is_lasting || lasts;
+  if (!lasts)
+    unconfirmed_.try_emplace(source, committed(source));
 }
 
 offset committer::committed(const topic_partition& source) const {
@@ -65,7 +83,7 @@ void committer::note_checkpoint(const commit_map& commits) {
       continue;
     checkpointed_[source] = next;
     if (context_->options->region->is_transactional)
-      stored_[source] = next;
+      context_->plan->history().note_commit(source, stored_[source] = next);
   }
   is_checkpoint_new_ = true;
 }
@@ -82,17 +100,20 @@ stored_commit committer::target(const topic_partition& source, const stored_comm
   return found == checkpointed_.end() ? stored : found->second;
 }
 
+bool committer::is_stored(const topic_partition& source, const stored_commit& wanted) const {
+  return wanted.position == no_offset || (wanted == stored_.at(source) && !unconfirmed_.contains(source));
+}
+
 commit_map committer::targets(bool changed_only) const {
   commit_map wanted;
   for (const auto& [source, stored] : stored_)
-    if (auto next = target(source, stored); next != stored || (!changed_only && next.position != no_offset))
+    if (auto next = target(source, stored); changed_only ? !is_stored(source, next) : next.position != no_offset)
       wanted.emplace_hint(wanted.end(), source, std::move(next));
   return wanted;
 }
 
 instant committer::step() {
-  const bool is_moving = current_ && current_->moves && !stored_.empty();
-  if (!waiters_.empty() && !is_moving && targets(true).empty())
+  if (!waiters_.empty() && targets(true).empty())
     answer_waiters([](const waiter&) { return true; }, {});
   const auto is_late = [this](const waiter& next) { return next.deadline <= context_->now; };
   if (std::ranges::any_of(waiters_, is_late))
@@ -129,80 +150,149 @@ void committer::begin_if_due() {
       context_->records->note_commit(source, stored.position);
   if (is_periodic)
     next_periodic_ = context_->now + period_of(options);
-  for (const auto& [source, stored] : std::exchange(is_check_due_, false) ? stored_ : work.commits)
+  for (const auto& [source, stored] : std::exchange(is_check_due_, false) ? stored_ : work.commits) {
+    const auto tried = unconfirmed_.find(source);
     if (committed(source) != no_offset)
-      work.checked.push_back(source);
-  if (work.checked.empty() && work.commits.empty())
-    return;
-  work.moves =
-      std::ranges::any_of(work.commits, [this](const auto& entry) { return entry.second != stored_.at(entry.first); });
+      work.checked[source] = {committed(source), tried == unconfirmed_.end() ? no_offset : tried->second,
+                              !options.region && !insisting_.contains(source)};
+  }
+  if (!work.checked.empty() || !work.commits.empty())
+    begin(std::move(work));
+}
+
+void committer::begin(round work) {
+  for (const auto& [source, next] : work.commits) {
+    if (is_stored(source, next))
+      continue;
+    work.moves = true;
+    unconfirmed_[source] = next.position; // Until Kafka confirms it, it may or may not have been stored.
+    context_->plan->history().note_attempt(source, next.position);
+  }
   work.begun = context_->now;
   work.is_awaited = !waiters_.empty();
   for (auto& waiting : waiters_)
     waiting.is_covered = true;
   current_ = work;
-  context_->commits->run([cluster = context_->cluster, work] { return perform(cluster, work); },
-                         [this, work](const round_result& result) { finish(work, result); });
+  context_->commits->run(
+      [cluster = context_->cluster, work, has_group = context_->options->has_group] {
+        return has_group ? perform(cluster, work) : round_result{{}, {}, {}, work.commits, {}};
+      },
+      [this, work](const round_result& result) { finish(work, result); });
 }
 
-/// Kafka deletes a topic's commits with the topic. So reading them first shows, with any broker and any librdkafka,
-/// that a topic of the same name is not the one that these offsets belong to.
-committer::round_result committer::perform(const kafka::cluster& cluster, round work) {
-  const auto present = cluster.committed(work.checked);
-  if (!present)
-    return {{}, fail(errc::commit_failed, present.error().message)};
+committer::round_result committer::perform(const kafka::cluster& cluster, const round& work) {
+  auto topics = kafka::topics_of(work.commits);
+  topics.merge(kafka::topics_of(work.checked));
   round_result result;
-  for (const auto& source : work.checked) {
-    if (!present->contains(source)) {
-      result.vanished.push_back(source);
-      work.commits.erase(source);
+  const auto failures = kafka::try_by_topic(
+      topics, [&](const std::set<std::string>& some) { return perform_for(cluster, work, some, result); });
+  if (!failures.empty())
+    result.outcome = fail(failures.begin()->second);
+  return result;
+}
+
+/// It reads the commits first. Kafka deletes them with their topic, so this keeps an old topic's offsets out of a new
+/// one of the same name. It also keeps an operator's reset from being overwritten.
+expected<void> committer::perform_for(const kafka::cluster& cluster, const round& work,
+                                      const std::set<std::string>& topics, round_result& result) {
+  partition_list checked;
+  for (const auto& [source, own] : work.checked)
+    if (topics.contains(source.topic))
+      checked.push_back(source);
+  const auto present = cluster.committed(checked);
+  if (!present)
+    return fail(present.error().code == errc::denied ? errc::denied : errc::commit_failed, present.error().message);
+  auto commits = kafka::of_topics(work.commits, topics);
+  for (const auto& source : checked) {
+    const auto& own = work.checked.at(source);
+    const auto found = present->find(source);
+    if (found == present->end()) {
+      result.missing.insert(source);
+      commits.erase(source);
+      continue;
+    }
+    result.seen.insert(source);
+    if (const auto& [position, metadata] = found->second;
+        own.yields && position != own.stored && position != own.tried && !parse_marker(metadata)) {
+      result.foreign[source] = position;
+      commits.erase(source);
     }
   }
-  if (const auto deleted =
-          work.is_awaited && !work.commits.empty() ? find_deleted_topic(cluster, work.commits) : std::nullopt)
-    result.outcome = fail(*deleted);
-  else if (!*work.cancelled)
-    result.outcome = cluster.commit(work.commits);
-  return result;
+  if (const auto deleted = work.is_awaited && !commits.empty() ? find_deleted_topic(cluster, commits) : std::nullopt)
+    return fail(*deleted);
+  if (*work.cancelled)
+    return {};
+  return cluster.commit(commits).map([&] { result.confirmed.merge(commits); });
 }
 
 void committer::finish(const round& work, const round_result& result) {
   current_.reset();
-  if (*work.cancelled) { // Whether it committed is unknown, and its partitions may be another tenure's by now.
+  if (*work.cancelled) { // Its partitions may be another tenure's by now, so they stay unconfirmed.
     next_periodic_ = work.moves ? context_->now : next_periodic_;
     return;
   }
-  for (const auto& source : result.vanished)
-    on_vanished_(source);
-  const auto is_covered = [](const waiter& next) { return next.is_covered; };
+  note_confirmed(work, result.confirmed);
+  note_surprises(result);
   if (!result.outcome) {
-    context_->counters.failed_commits += work.commits.empty() ? 0U : 1U;
-    const bool is_final = result.outcome.error().code != errc::commit_failed;
-    // One failure is usual: Kafka refuses a commit that meets the end of a cooperative rebalance.
-    const bool is_first = std::exchange(problem_, result.outcome.error().message).empty();
-    if (is_first && !is_final)
-      context_->log.info(problem_ + "; trying again");
-    else if (std::exchange(warned_of_, problem_) != problem_)
-      context_->log.warn(problem_);
-    retry_at_ = context_->now + milliseconds{is_final ? 1000 : 100};
-    next_periodic_ = work.moves ? context_->now : next_periodic_;
-    if (is_final)
-      answer_waiters(is_covered, fail(report_uncommitted()));
+    note_failure(work, result.outcome.error());
     return;
   }
   problem_.clear();
   warned_of_.clear();
-  if (work.moves) {
+  if (work.moves && !result.confirmed.empty()) {
     ++context_->counters.commits;
     context_->counters.commit_micros += micros_between(work.begun, context_->now);
   }
-  for (const auto& [source, stored] : work.commits) {
-    if (const auto tracked = stored_.find(source); tracked != stored_.end()) {
-      tracked->second = stored;
-      context_->records->note_commit(source, stored.position, work.as_of);
-    }
+  if (result.missing.empty() && result.foreign.empty())
+    answer_waiters([](const waiter& next) { return next.is_covered; }, {});
+  else
+    retry_at_ = context_->now + milliseconds{100};
+}
+
+void committer::note_confirmed(const round& work, const commit_map& confirmed) {
+  for (const auto& [source, stored] : confirmed) {
+    context_->plan->history().note_commit(source, stored_.at(source) = stored);
+    unconfirmed_.erase(source);
+    if (const auto insisted = insisting_.find(source); insisted != insisting_.end() && !insisted->second)
+      insisting_.erase(insisted);
+    context_->records->note_commit(source, stored.position, work.as_of);
   }
-  answer_waiters(is_covered, {});
+}
+
+void committer::note_surprises(const round_result& result) {
+  for (const auto& source : result.seen)
+    context_->plan->history().note_commit_seen(source);
+  for (const auto& source : result.missing) {
+    if (committed(source) == no_offset)
+      continue;
+    if (!context_->region)
+      unconfirmed_.try_emplace(source, committed(source));
+    handlers_.on_missing(source);
+  }
+  for (const auto& [source, position] : result.foreign) {
+    if (insisting_.contains(source)) // A seek has come meanwhile.
+      continue;
+    auto& stored = stored_.at(source);
+    stored.position = position;
+    context_->plan->history().note_commit(source, stored);
+    unconfirmed_.erase(source);
+    handlers_.on_foreign(source, position);
+  }
+}
+
+void committer::note_failure(const round& work, const error& reason) {
+  context_->counters.failed_commits += work.commits.empty() ? 0U : 1U;
+  const bool is_final = reason.code != errc::commit_failed;
+  // One failure is usual: Kafka refuses a commit that meets the end of a cooperative rebalance.
+  const bool is_first = std::exchange(problem_, reason.message).empty();
+  if (is_first && !is_final)
+    context_->log.info(problem_ + "; trying again");
+  else if (std::exchange(warned_of_, problem_) != problem_)
+    context_->log.warn(problem_);
+  retry_at_ = context_->now + milliseconds{is_final ? 1000 : 100};
+  next_periodic_ = work.moves ? context_->now : next_periodic_;
+  if (is_final)
+    answer_waiters([](const waiter& next) { return next.is_covered; }, fail(report_uncommitted()));
 }
 
 error committer::report_uncommitted() const {

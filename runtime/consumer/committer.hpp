@@ -9,17 +9,32 @@ namespace weir::detail {
 inline constexpr milliseconds region_commit_patience{2000};
 
 /// Commits a poller's offsets: by period, by count, on request, and ahead of at-most-once delivery.
-/// One commit is under way at a time, so they cannot overtake each other.
+/// One commit is under way at a time, so they cannot overtake each other. Without a group, they go only into the
+/// plan's history.
 class committer {
 public:
-  /// `on_vanished` is told of a partition whose commit Kafka no longer has, and must `forget` it.
-  committer(poller_context& context, std::function<void(const topic_partition&)> on_vanished);
+  /// What Kafka may turn out to have in place of a partition's last commit. The partition is then not committed.
+  struct surprises {
+    /// Nothing. It is told again in each round, until `note_expired` or `forget`.
+    std::function<void(const topic_partition&)> on_missing;
+
+    /// Another program's commit, at which the partition must be opened.
+    std::function<void(const topic_partition&, offset)> on_foreign;
+  };
+
+  committer(poller_context& context, surprises handlers);
 
   /// Outside a region, the partition must be open in the flow until it is forgotten.
   void track(const topic_partition& source, stored_commit current);
 
   /// If some of what is done in it is not committed, the open requests will fail.
   void forget(const topic_partition& source);
+
+  /// A missing commit had only expired, so it is made again.
+  void note_expired(const topic_partition& source);
+
+  /// Another program's commit yields to this consumer's next one or, with `lasts`, to all of them.
+  void insist(const topic_partition& source, bool lasts = false);
 
   /// In a region, checkpoints are what is committed, unless a transaction has done that.
   void note_checkpoint(const commit_map& commits);
@@ -30,7 +45,7 @@ public:
   /// Commits what is done by now, trying again until the deadline.
   void request(instant deadline, completion then) { waiters_.push_back({deadline, std::move(then)}); }
 
-  /// Looks for vanished commits soon, even if no commit is due.
+  /// Reads the commits back soon, even if none is due.
   void verify() { is_check_due_ = true; }
 
   /// Returns when the next step is due.
@@ -49,9 +64,16 @@ private:
     expected<void> outcome{};
   };
 
+  /// The offsets that Kafka may have from this consumer.
+  struct expectation {
+    offset stored;
+    offset tried;
+    bool yields = false; ///< To another program's commit.
+  };
+
   struct round {
     commit_map commits;
-    partition_list checked; ///< Those that are known to have had a commit.
+    std::map<topic_partition, expectation> checked; ///< Those that are known to have had a commit.
     std::uint64_t as_of = 0;
     bool is_awaited = false; ///< By a handover or a request.
     bool moves = false;      ///< It changes some offset.
@@ -60,21 +82,35 @@ private:
   };
 
   struct round_result {
-    partition_list vanished;
+    std::set<topic_partition> seen; ///< Kafka has a commit for them.
+    std::set<topic_partition> missing;
+    offset_map foreign;
+    commit_map confirmed;
     expected<void> outcome;
   };
 
-  static round_result perform(const kafka::cluster& cluster, round work);
+  static round_result perform(const kafka::cluster& cluster, const round& work);
+  static expected<void> perform_for(const kafka::cluster& cluster, const round& work,
+                                    const std::set<std::string>& topics, round_result& result);
+  [[nodiscard]] bool is_stored(const topic_partition& source, const stored_commit& wanted) const;
   [[nodiscard]] stored_commit target(const topic_partition& source, const stored_commit& stored) const;
   [[nodiscard]] commit_map targets(bool changed_only) const;
   [[nodiscard]] error report_uncommitted() const;
   void begin_if_due();
+  void begin(round work);
   void finish(const round& work, const round_result& result);
+  void note_confirmed(const round& work, const commit_map& confirmed);
+  void note_surprises(const round_result& result);
+  void note_failure(const round& work, const error& reason);
   void answer_waiters(const std::function<bool(const waiter&)>& which, const expected<void>& outcome);
 
   poller_context* context_;
-  std::function<void(const topic_partition&)> on_vanished_;
-  commit_map stored_;
+  surprises handlers_;
+  commit_map stored_; ///< The last that Kafka confirmed.
+  /// Where Kafka may have something else than `stored_`, the last offset that was tried. It outlasts `forget`, since a
+  /// commit that is under way then may land after the partition has been started again.
+  offset_map unconfirmed_;
+  std::map<topic_partition, bool> insisting_; ///< Whether it lasts.
   commit_map checkpointed_;
   bool is_checkpoint_new_ = false;
   std::vector<waiter> waiters_;

@@ -1,26 +1,31 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/consumer/poller_context.hpp>
+#include <weir/runtime/consumer/location_search.hpp>
 
 namespace weir::detail {
 
-/// Where a partition goes on.
-struct location {
-  stored_commit start;
-  bool is_new_log = false;            ///< The topic was deleted and created again.
-  std::optional<offset> wanted;       ///< Set if an open partition was to go on here, in the same log.
-  stored_commit found{no_offset, {}}; ///< What Kafka had, in a region.
-};
-
 /// Finds the offsets at which partitions start, or go on after their offset has left the log. It asks again until Kafka
 /// can tell. A start is committed before it is reported, so that a crash cannot apply the start position twice.
+///
+/// It also checks whether the logs of open partitions have changed. A check that fails is not repeated.
 class locator {
 public:
-  locator(poller_context& context, std::function<void(const topic_partition&, const location&)> on_found);
+  locator(poller_context& context, std::function<void(const location_map&)> on_found);
 
   void find_start(const topic_partition& source, std::optional<offset> supplied);
-  void find_way_on(const topic_partition& source, offset wanted);
+  void find_way_on(const topic_partition& source, offset position, offset wanted);
+
+  /// `kind` is `check` or `missing_commit`.
+  void check(const topic_partition& source, offset position, query_kind kind);
+
+  /// Names the checks that have been asked for by now, for `has_checked`.
+  [[nodiscard]] std::uint64_t checks_so_far() const;
+  [[nodiscard]] bool has_checked(std::uint64_t checks) const;
+
+  /// Spares the checks a request for the topics.
+  void note_topics(const kafka::topic_map& topics) { topics_ = std::make_shared<const kafka::topic_map>(topics); }
+
   void cancel(const topic_partition& source);
 
   /// Returns when the next step is due.
@@ -30,28 +35,22 @@ public:
   [[nodiscard]] std::string problem(const topic_partition& source) const;
 
 private:
-  struct query {
-    std::uint64_t id = 0;
-    std::optional<offset> supplied;
-    std::optional<offset> wanted;
-    std::string problem;
+  struct pending_query {
+    location_query query;
+    bool is_under_way = false;
+    std::string problem{};
   };
 
-  using query_map = std::map<topic_partition, query>;
-
-  struct answers {
-    std::map<topic_partition, expected<location>> each;
-    std::optional<error> fatal;
-  };
-
-  class job;
-
-  void finish(const query_map& asked, const answers& result);
+  void finish(const search_result& located, const search_result& checked);
+  void note_failures(const search_result& located);
 
   poller_context* context_;
-  std::function<void(const topic_partition&, const location&)> on_found_;
-  query_map pending_;
-  std::uint64_t last_id_ = 0;
+  std::function<void(const location_map&)> on_found_;
+  std::map<topic_partition, pending_query> pending_;
+  query_map checks_;
+  query_map checks_under_way_;
+  std::shared_ptr<const kafka::topic_map> topics_;
+  std::uint64_t searches_ = 0; ///< Those that have begun.
   cancel_flag running_;
   instant retry_at_;
   milliseconds backoff_{};

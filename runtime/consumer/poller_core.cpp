@@ -240,6 +240,7 @@ void poller_core::absorb(kafka::fetched next) {
       fetch_problems_.erase(next.source);
       if (next.records.empty())
         flow_.note_end(next.source, next.next);
+      context_.plan->history().note_records(next.source, next.records);
       flow_.accept(next.source, std::move(next.records), next.next, context_.now);
       break;
     case kafka::fetch_outcome::out_of_range:

@@ -98,7 +98,7 @@ expected<std::vector<poller_parts>> prepare_pollers(const settings& options, std
     return fail(first.error());
   // The other clients are made afterwards, so that they know all brokers from the start.
   const auto cluster = (*first)->cluster();
-  const auto plan = cluster.reach()
+  const auto plan = cluster.reach(options.reads)
                         .and_then([&](const broker_list&) { return require_topics(cluster, written); })
                         .and_then([&](const kafka::topic_map&) {
                           return options.output ? require_buckets(cluster, *options.output) : expected<void>{};

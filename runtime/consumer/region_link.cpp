@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/region_link.hpp>
 
+#include <weir/config/region_settings.hpp>
 #include <weir/runtime/consumer/assignment.hpp>
 
 namespace weir::detail {
@@ -15,6 +16,7 @@ void region_link::obey(const source_order& next) {
 }
 
 void region_link::step() {
+  answer_drain();
   if (context_->options->until_end && demands_.empty() && partitions_->is_steady() &&
       context_->records->is_finished() && !is_stored())
     demand(demand_kind::checkpoint, {}, [](const expected<void>&) {});
@@ -32,16 +34,35 @@ void region_link::close() {
     then(fail(errc::stopped, "the consumer has stopped"));
 }
 
+/// A fetch goes on in a replaced topic or a refilled log as if nothing had happened. So the logs are checked before a
+/// checkpoint counts their records. If Kafka does not answer, the checkpoint keeps the older marks, and a later check
+/// finds the change.
 void region_link::carry_out(const order::drain& next) {
+  constexpr milliseconds patience{2000};
   context_->records->hold_all(true);
-  news::drained drained{next.round, {}};
-  for (const auto& source : partitions_->owned())
-    if (const auto* records = context_->records->find(source))
-      drained.offsets[source] = records->first_unsent();
+  drain_ = {next.round, partitions_->check_new_records(),
+            context_->now + std::min(patience, context_->options->region->drain_timeout.value_or(ages) / 2)};
+  answer_drain();
+}
+
+void region_link::answer_drain() {
+  if (!drain_ || (!partitions_->has_checked(drain_->checks) && context_->now < drain_->deadline))
+    return;
+  news::drained drained{drain_->round, {}};
+  drain_.reset();
+  for (const auto& source : partitions_->owned()) {
+    const auto* records = context_->records->find(source);
+    if (!records)
+      continue;
+    drained.offsets[source] = records->first_unsent();
+    if (const auto mark = context_->plan->history().of(source).log.mark)
+      drained.log_marks[source] = to_text(*mark);
+  }
   tell(std::move(drained));
 }
 
 void region_link::carry_out(const order::resume& next) {
+  drain_.reset();
   for (const auto& source : next.closed)
     partitions_->stop_reading(source);
   context_->records->hold_all(false);
@@ -53,9 +74,12 @@ void region_link::carry_out(const order::halt& /*next*/) {
 
 void region_link::carry_out(const order::start& next) {
   news::opened opened{next.epoch, {}};
-  for (const auto& [source, at] : next.offsets)
-    if (partitions_->start_reading(source, at))
+  for (const auto& [source, at] : next.offsets) {
+    const auto mark = next.log_marks.find(source);
+    if (partitions_->start_reading(source, at,
+                                   mark == next.log_marks.end() ? std::nullopt : parse_log_mark(mark->second)))
       opened.partitions.push_back(source);
+  }
   tell(std::move(opened));
 }
 

@@ -16,7 +16,7 @@ public:
   void demand(demand_kind kind, offset_map offsets, completion then);
   void obey(const source_order& next);
 
-  /// Asks for the checkpoint that ends `until_end`.
+  /// Answers a drain, and asks for the checkpoint that ends `until_end`.
   void step();
 
   /// Whether the store has all that is done.
@@ -27,6 +27,14 @@ public:
   void close();
 
 private:
+  /// A drain that waits for a check of the logs.
+  struct open_drain {
+    std::uint64_t round = 0;
+    std::uint64_t checks = 0;
+    instant deadline;
+  };
+
+  void answer_drain();
   void carry_out(const order::drain& next);
   void carry_out(const order::resume& next);
   void carry_out(const order::halt& next);
@@ -43,6 +51,7 @@ private:
   assignment* partitions_;
   std::map<std::uint64_t, completion> demands_;
   std::uint64_t last_id_ = 0;
+  std::optional<open_drain> drain_;
   order::report report_;
 };
 

@@ -23,9 +23,11 @@ expected<void> look_up_offsets(const settings& options, const kafka::cluster& cl
   const auto needed = options.until_end ? found.partitions : unstarted_partitions(options, found);
   return require_readable(topics, needed, true)
       .and_then([&] { return cluster.bounds(needed); })
-      .and_then([&](const log_bounds& bounds) {
+      .and_then([&](const log_bounds& bounds) -> expected<offset_map> {
         found.bounds = bounds; // Before the time, so that a record which arrives in between is not passed over.
-        return options.start_time ? cluster.first_at(needed, *options.start_time) : offset_map{};
+        if (!options.start_time && options.reset != offset_reset::by_duration)
+          return offset_map{};
+        return cluster.first_at(needed, options.start_time.value_or(reset_time(options, cluster.now())));
       })
       .map([&](const offset_map& times) { found.at_start_time = times; });
 }
@@ -43,7 +45,7 @@ expected<survey> survey_topics(const settings& options, const selection& reads, 
   }
   found.partitions = select_partitions(reads, topics);
   return require_readable(topics, found.partitions, false)
-      .and_then([&] { return cluster.committed(found.partitions); })
+      .and_then([&] { return cluster.committed(options.has_group ? found.partitions : partition_list{}); })
       .and_then([&](const commit_map& commits) {
         found.commits = commits;
         return look_up_offsets(options, cluster, topics, found);
@@ -83,7 +85,7 @@ expected<survey> take_survey(const settings& options, const selection& reads, co
     if (!topics)
       return fail(topics.error());
     auto found = survey_topics(options, reads, cluster, *topics);
-    if (found)
+    if (found || found.error().code == errc::denied)
       return found;
     // Brokers need a moment to learn of a new topic, and longer to elect leaders and load a group.
     const bool is_unknown = found.error().code == errc::invalid_option || found.error().code == errc::unknown_topic ||

@@ -132,7 +132,7 @@ void topic_watch::apply(const expected<kafka::topic_map>& found) {
   if (!found) {
     hurry();
   } else {
-    partitions_->commits().verify();
+    partitions_->note_topics(*found);
     const auto selected = select_partitions(context_->options->reads, *found);
     if (selected.empty() && !existing_.empty() && !context_->options->bucket.empty())
       context_->log.warn("the topic has no partition for the bucket '" + context_->options->bucket + "' any more");

@@ -66,14 +66,14 @@ expected<jump> join_ends(const topic_partition& source, const expected<offset>& 
 }
 
 /// A range that ends at `place{}` is a seek.
-expected<jump_map> resolve_jumps(const std::vector<partition_range>& ranges, const selection& reads,
+expected<jump_map> resolve_jumps(const std::vector<partition_range>& ranges, const steering& present,
                                  const kafka::topic_map& topics, const kafka::cluster& cluster) {
   std::map<topic_partition, const partition_range*> last_for;
   for (const auto& range : ranges)
     last_for[range.target] = &range;
   place_map starts;
   place_map ends;
-  for (const auto& source : select_partitions(reads, topics)) {
+  for (const auto& source : select_partitions(present.options->reads, topics)) {
     const partition_range* last = nullptr;
     for (const auto& target : covering_targets(source))
       if (const auto found = last_for.find(target);
@@ -84,8 +84,13 @@ expected<jump_map> resolve_jumps(const std::vector<partition_range>& ranges, con
     if (last && last->until.kind != place_kind::unchanged)
       ends[source] = last->until;
   }
-  return resolve_places(cluster, topics, starts, false).and_then([&](const resolved_places& from) {
-    return resolve_places(cluster, topics, ends, true).map([&](const resolved_places& until) {
+  const auto resolve = [&](const place_map& places, bool clamps) {
+    return recall_commits(places, present).and_then([&](const place_map& known) {
+      return resolve_places(cluster, topics, known, clamps);
+    });
+  };
+  return resolve(starts, false).and_then([&](const resolved_places& from) {
+    return resolve(ends, true).map([&](const resolved_places& until) {
       jump_map jumps;
       for (const auto& [source, start] : from)
         jumps.emplace(source, until.contains(source) ? join_ends(source, start, until.at(source))
@@ -106,7 +111,7 @@ expected<preparation> prepare_jumps(const std::vector<partition_range>& ranges, 
       .and_then([&] {
         return kafka::probe_again(options, [&](const kafka::cluster& cluster) {
           return look_up_targets(result.targets, options.reads, cluster).and_then([&](const kafka::topic_map& topics) {
-            return resolve_jumps(ranges, options.reads, topics, cluster);
+            return resolve_jumps(ranges, present, topics, cluster);
           });
         });
       })

@@ -87,6 +87,18 @@ std::string describe_targets(const partition_list& targets) {
   return text;
 }
 
+expected<place_map> recall_commits(place_map places, const steering& present) {
+  for (auto& [source, wanted] : places) {
+    if (present.options->has_group || wanted.kind != place_kind::committed)
+      continue;
+    const auto commit = present.plan->history().of(source).commit;
+    if (!commit)
+      return fail(errc::offset_out_of_range, to_string(source) + " has no commit");
+    wanted = place::at(commit->position);
+  }
+  return places;
+}
+
 expected<resolved_places> resolve_places(const kafka::cluster& cluster, const kafka::topic_map& topics,
                                          const place_map& places, bool clamps) {
   resolved_places resolved;

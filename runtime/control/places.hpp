@@ -16,6 +16,9 @@ expected<void> check_targets(const partition_list& targets, bool allows_whole);
 /// Names a target, which may stand for a topic or for everything.
 std::string describe_targets(const partition_list& targets);
 
+/// Without a group, it puts the consumer's own commits in the place of `place::committed`.
+expected<place_map> recall_commits(place_map places, const steering& present);
+
 /// Turns places into offsets, in a few questions however many there are. A partition without a leader, or without a
 /// commit for `place::committed`, gets an error of its own. So does an offset outside the log, unless `clamps`.
 expected<resolved_places> resolve_places(const kafka::cluster& cluster, const kafka::topic_map& topics,

@@ -127,7 +127,11 @@ expected<preparation> with(const selection& added, const place_map& places, cons
           keep_new(result.added = std::move(found), before);
           return places.empty() ? kafka::topic_map{} : cluster.topics(added);
         })
-        .and_then([&](const kafka::topic_map& topics) { return resolve_places(cluster, topics, places, false); })
+        .and_then([&](const kafka::topic_map& topics) {
+          return recall_commits(places, present).and_then([&](const place_map& known) {
+            return resolve_places(cluster, topics, known, false);
+          });
+        })
         .and_then([&](const resolved_places& resolved) { return add_places(result, resolved, before); })
         .map([&] { return result; });
   });
@@ -137,7 +141,8 @@ expected<preparation> with(const selection& added, const place_map& places, cons
 expected<preparation> require_starts(const preparation& result) {
   if (result.next.options->reset == offset_reset::refuse && !result.next.options->region)
     for (const auto& source : result.added.partitions)
-      if (!result.added.commits.contains(source) && !result.starts.contains(source))
+      if (!result.added.commits.contains(source) && !result.starts.contains(source) &&
+          !result.next.plan->history().of(source).commit)
         return fail(errc::offset_out_of_range,
                     to_string(source) + " has no offset to start at, and auto.offset.reset is none");
   return result;

@@ -116,7 +116,7 @@ void supervisor::hand_on(const poller& ended) const {
   special_starts starts;
   if (ended.last.is_last && course_.options->guarantee == guarantee::at_least_once && !course_.region)
     for (const auto& next : ended.last.status.partitions)
-      if (next.done != no_offset && next.committed != no_offset && next.done != next.committed)
+      if (next.done != no_offset && next.committed != no_offset)
         starts[next.source] = {start_cause::handed_on, next.done, next.committed};
   std::ignore = course_.plan->add({}, starts);
 }

@@ -20,6 +20,14 @@ constexpr std::size_t most_asked_singly = 16;
 /// How soon a wait for the group's coordinator looks whether the group is denied, which librdkafka reports apart.
 constexpr milliseconds first_group_wait{1000};
 
+/// Any cluster may be asked about this topic without creating one that it would not have anyway.
+constexpr const char* offsets_topic = "__consumer_offsets";
+
+/// Kafka gives negative times other meanings.
+std::int64_t time_query(timestamp time) {
+  return std::max<std::int64_t>(time.time_since_epoch().count(), 0);
+}
+
 milliseconds time_until(instant deadline) {
   return std::max(std::chrono::ceil<milliseconds>(deadline - std::chrono::steady_clock::now()), milliseconds{1});
 }
@@ -105,10 +113,11 @@ public:
     return list_offsets(sources, RD_KAFKA_OFFSET_END);
   }
 
-  /// Kafka gives negative times other meanings.
   [[nodiscard]] expected<offset_map> first_at(const partition_list& sources, timestamp time) const override {
-    return list_offsets(sources, std::max<std::int64_t>(time.time_since_epoch().count(), 0));
+    return list_offsets(sources, time_query(time));
   }
+
+  [[nodiscard]] expected<offset_map> first_at_each(const time_map& times) const override;
 
   [[nodiscard]] expected<commit_map> committed(const partition_list& sources) const override;
   [[nodiscard]] expected<void> commit(const commit_map& commits) const override;
@@ -119,10 +128,11 @@ public:
 
 private:
   [[nodiscard]] instant deadline() const { return deadline_after(std::chrono::steady_clock::now(), timeout_); }
-  [[nodiscard]] expected<broker_list> describe(bool all, const char* topic, topic_map& found, instant until) const;
+  [[nodiscard]] expected<broker_list> describe(const char* topic, topic_map& found, instant until) const;
   [[nodiscard]] expected<broker_list> find_brokers(const selection& reads, instant until) const;
   [[nodiscard]] broker_list note_reached(const broker_addresses& brokers) const;
   [[nodiscard]] expected<offset_map> list_offsets(const partition_list& sources, std::int64_t query) const;
+  [[nodiscard]] expected<offset_map> list_offsets(const partition_list& sources, const list_ptr& list) const;
   [[nodiscard]] bool is_group_denied() const;
   [[nodiscard]] error explain(rd_kafka_resp_err_t code, const std::string& doing) const;
   [[nodiscard]] error explain(rd_kafka_resp_err_t code, const std::string& doing, std::string_view right,
@@ -174,14 +184,14 @@ expected<broker_list> client_cluster::reach(const selection& reads) const {
   return fail(explain(RD_KAFKA_RESP_ERR__TIMED_OUT, "reach Kafka"));
 }
 
-/// A client that knows no topic asks for all of them with `rd_kafka_metadata`, so that is the last resort.
+/// `rd_kafka_metadata` asks for all topics unless it is given one, which is slow on a large cluster.
 expected<broker_list> client_cluster::find_brokers(const selection& reads, instant until) const {
   topic_map ignored;
   if (const auto named = reads.named_topics(); !named.empty())
-    return describe(false, named.begin()->c_str(), ignored, until);
+    return describe(named.begin()->c_str(), ignored, until);
   if (const auto brokers = describe_brokers(client_, time_until(until)); !brokers.empty())
     return note_reached(brokers);
-  return describe(false, nullptr, ignored, until);
+  return describe(offsets_topic, ignored, until);
 }
 
 broker_list client_cluster::note_reached(const broker_addresses& brokers) const {
@@ -191,16 +201,15 @@ broker_list client_cluster::note_reached(const broker_addresses& brokers) const 
   return live;
 }
 
-/// Adds all topics, one, or none.
-expected<broker_list> client_cluster::describe(bool all, const char* topic, topic_map& found, instant until) const {
+/// Adds one topic, or all if `topic` is null.
+expected<broker_list> client_cluster::describe(const char* topic, topic_map& found, instant until) const {
   const topic_ptr handle{topic ? rd_kafka_topic_new(client_, topic, nullptr) : nullptr};
   const rd_kafka_metadata_t* raw = nullptr;
-  if (const auto code = rd_kafka_metadata(client_, all ? 1 : 0, handle.get(), &raw, to_timeout(time_until(until))))
+  if (const auto code = rd_kafka_metadata(client_, topic ? 0 : 1, handle.get(), &raw, to_timeout(time_until(until))))
     return fail(explain(code, "reach Kafka"));
   const metadata_ptr metadata{raw};
-  if (all || topic)
-    for (const auto& entry : items(metadata->topics, metadata->topic_cnt))
-      found[entry.topic] = layout_of(entry);
+  for (const auto& entry : items(metadata->topics, metadata->topic_cnt))
+    found[entry.topic] = layout_of(entry);
   broker_addresses brokers;
   for (const auto& broker : items(metadata->brokers, metadata->broker_cnt))
     brokers[broker.id] = {broker.host, broker.port};
@@ -214,7 +223,7 @@ expected<topic_map> client_cluster::topics(const selection& reads) const {
   if (named.empty() && reads.patterns.empty()) // With nothing to read, this still keeps the brokers known.
     return find_brokers(reads, until).map([](const broker_list&) { return topic_map{}; });
   if (!reads.patterns.empty() || named.size() > most_asked_singly) {
-    if (auto listed = describe(true, nullptr, found, until); !listed)
+    if (auto listed = describe(nullptr, found, until); !listed)
       return fail(listed.error());
     std::erase_if(found, [&reads](const auto& entry) { return !reads.touches(entry.first); });
   }
@@ -225,7 +234,7 @@ expected<topic_map> client_cluster::topics(const selection& reads) const {
     if (++asked > most_asked_singly)
       found[topic].problem = {errc::unknown_topic,
                               fmt::format("the topic '{}' does not exist, or this user may not describe it", topic)};
-    else if (auto listed = describe(false, topic.c_str(), found, until); !listed)
+    else if (auto listed = describe(topic.c_str(), found, until); !listed)
       return fail(listed.error());
   }
   return found;
@@ -269,16 +278,31 @@ std::map<std::string, std::int64_t> client_cluster::least_in_sync(const std::vec
   return found;
 }
 
+expected<offset_map> client_cluster::first_at_each(const time_map& times) const {
+  partition_list sources;
+  for (const auto& [source, time] : times)
+    sources.push_back(source);
+  const auto list = make_list(sources);
+  for (auto& entry : items(*list))
+    entry.offset = time_query(times.at(source_of(entry)));
+  return list_offsets(sources, list);
+}
+
 expected<offset_map> client_cluster::list_offsets(const partition_list& sources, std::int64_t query) const {
-  const auto list = make_list(sources, query);
+  auto found = list_offsets(sources, make_list(sources, query));
+  if (found && query < 0)
+    for (const auto& [source, at] : *found)
+      if (at == no_offset)
+        return fail(errc::client_failed, "Kafka gave no offset for " + to_string(source));
+  return found;
+}
+
+expected<offset_map> client_cluster::list_offsets(const partition_list& sources, const list_ptr& list) const {
   if (const auto code = first_error(rd_kafka_offsets_for_times(client_, list.get(), to_timeout(timeout_)), list.get()))
     return fail(explain(code, "look up offsets of " + to_string(sources), "Describe", *list));
   offset_map found;
-  for (const auto& entry : items(*list)) {
-    if (query < 0 && entry.offset < 0)
-      return fail(errc::client_failed, "Kafka gave no offset for " + to_string(source_of(entry)));
+  for (const auto& entry : items(*list))
     found.emplace(source_of(entry), std::max(offset{entry.offset}, no_offset));
-  }
   return found;
 }
 

@@ -16,6 +16,17 @@ std::string describe_leaderless(const topic_partition& source, const partition_l
 
 } // namespace
 
+expected<offset_map> cluster_api::first_at_each(const time_map& times) const {
+  offset_map found;
+  for (const auto& [source, time] : times) {
+    auto first = first_at({source}, time);
+    if (!first)
+      return first;
+    found.merge(*first);
+  }
+  return found;
+}
+
 expected<offset_map> cluster::ends(const partition_list& sources) const {
   return sources.empty() ? offset_map{} : api_->ends(sources);
 }
@@ -28,6 +39,10 @@ expected<log_bounds> cluster::bounds(const partition_list& sources, const partit
 
 expected<offset_map> cluster::first_at(const partition_list& sources, timestamp time) const {
   return sources.empty() ? offset_map{} : api_->first_at(sources, time);
+}
+
+expected<offset_map> cluster::first_at_each(const time_map& times) const {
+  return times.empty() ? offset_map{} : api_->first_at_each(times);
 }
 
 expected<commit_map> cluster::committed(const partition_list& sources) const {
@@ -51,6 +66,31 @@ std::optional<error> find_obstacle(const topic_map& topics, const topic_partitio
   if (const auto& layout = partitions[static_cast<std::size_t>(source.partition)]; !layout.has_leader)
     return error{errc::unreachable, describe_leaderless(source, layout)};
   return std::nullopt;
+}
+
+bool is_group_denial(const error& reason) {
+  return reason.code == errc::denied && reason.message.find("on the group") != std::string::npos;
+}
+
+std::map<std::string, error> try_by_topic(const std::set<std::string>& topics,
+                                          const std::function<expected<void>(const std::set<std::string>&)>& attempt) {
+  std::map<std::string, error> failures;
+  for (std::vector<std::set<std::string>> parts(topics.empty() ? 0 : 1, topics); !parts.empty();) {
+    const auto part = std::move(parts.back());
+    parts.pop_back();
+    const auto outcome = attempt(part);
+    if (outcome)
+      continue;
+    if (part.size() > 1 && outcome.error().code == errc::denied && !is_group_denial(outcome.error())) {
+      const auto middle = std::next(part.begin(), std::ssize(part) / 2);
+      parts.emplace_back(middle, part.end());
+      parts.emplace_back(part.begin(), middle);
+    } else {
+      for (const auto& topic : part)
+        failures.emplace(topic, outcome.error());
+    }
+  }
+  return failures;
 }
 
 } // namespace weir::detail::kafka

@@ -5,6 +5,7 @@
 #include <weir/runtime/offsets/start_plan.hpp>
 #include <weir/runtime/time.hpp>
 
+#include <functional>
 #include <memory>
 
 struct rd_kafka_s;
@@ -30,6 +31,8 @@ using topic_map = std::map<std::string, topic_layout>;
 /// Kafka's ids of topics, by name, in the form that its tools print.
 using topic_id_map = std::map<std::string, std::string>;
 
+using time_map = std::map<topic_partition, timestamp>;
+
 /// The questions that Weir asks Kafka. Each call blocks, for at most about `broker_timeout`, and any thread may make
 /// it. A missing right fails a call with `errc::denied`.
 class cluster_api {
@@ -54,6 +57,9 @@ public:
   [[nodiscard]] virtual expected<offset_map> beginnings(const partition_list& sources) const = 0;
   [[nodiscard]] virtual expected<offset_map> ends(const partition_list& sources) const = 0;
   [[nodiscard]] virtual expected<offset_map> first_at(const partition_list& sources, timestamp time) const = 0;
+
+  /// Unless it is overridden, it asks `first_at` once for each partition.
+  [[nodiscard]] virtual expected<offset_map> first_at_each(const time_map& times) const;
 
   /// Leaves out partitions that have no commit.
   [[nodiscard]] virtual expected<commit_map> committed(const partition_list& sources) const = 0;
@@ -86,6 +92,7 @@ public:
   [[nodiscard]] expected<log_bounds> bounds(const partition_list& sources) const { return bounds(sources, sources); }
   [[nodiscard]] expected<log_bounds> bounds(const partition_list& sources, const partition_list& with_ends) const;
   [[nodiscard]] expected<offset_map> first_at(const partition_list& sources, timestamp time) const;
+  [[nodiscard]] expected<offset_map> first_at_each(const time_map& times) const;
   [[nodiscard]] expected<commit_map> committed(const partition_list& sources) const;
   [[nodiscard]] expected<void> commit(const commit_map& commits) const;
 
@@ -97,5 +104,29 @@ private:
 
 /// Why a partition cannot be read at present, if it cannot.
 std::optional<error> find_obstacle(const topic_map& topics, const topic_partition& source);
+
+/// Whether a right on the group is missing, as opposed to one on a topic.
+bool is_group_denial(const error& reason);
+
+/// Keeps a denied topic from failing a request for the others. It makes the attempt for all topics, and after a denial
+/// for each half of them. Gives the error of each topic that has failed.
+std::map<std::string, error> try_by_topic(const std::set<std::string>& topics,
+                                          const std::function<expected<void>(const std::set<std::string>&)>& attempt);
+
+template <class Value>
+std::set<std::string> topics_of(const std::map<topic_partition, Value>& entries) {
+  std::set<std::string> topics;
+  for (const auto& [source, value] : entries)
+    topics.insert(topics.end(), source.topic);
+  return topics;
+}
+
+/// The entries of those topics.
+template <class Value>
+std::map<topic_partition, Value> of_topics(std::map<topic_partition, Value> entries,
+                                           const std::set<std::string>& topics) {
+  std::erase_if(entries, [&topics](const auto& entry) { return !topics.contains(entry.first.topic); });
+  return entries;
+}
 
 } // namespace weir::detail::kafka

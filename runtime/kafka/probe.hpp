@@ -9,7 +9,7 @@ namespace weir::detail::kafka {
 template <class Ask>
 auto probe(const settings& options, Ask ask) {
   return member::make(options, 0, std::make_shared<doorbell>()).and_then([&](std::unique_ptr<member> client) {
-    return client->cluster().reach().and_then([&](const broker_list& live) { return ask(client->cluster(), live); });
+    return client->cluster().reach(options.reads).and_then([&](const broker_list& live) { return ask(client->cluster(), live); });
   });
 }
 

@@ -16,18 +16,20 @@ std::optional<start_marker> own_marker(const settings& options, const topic_part
   return marker && marker->start == describe_start(options, source.partition) ? marker : std::nullopt;
 }
 
-bool holds(const settings& options, const topic_partition& source, const stored_commit& stored) {
+bool is_started(const settings& options, const topic_partition& source, const stored_commit& stored) {
   return options.start_position == start_position::committed || own_marker(options, source, stored);
 }
 
-bool wins(const special_start& start, const std::optional<stored_commit>& stored, bool is_supplied) {
+/// `tried` is the last commit that the poller tried, which may have arrived without its knowing.
+bool wins(const special_start& start, const std::optional<stored_commit>& stored, bool is_supplied, offset tried) {
   if (start.cause == start_cause::command)
     return true;
+  const bool is_weirs = stored && parse_marker(stored->metadata);
   if (start.cause == start_cause::new_cluster)
-    return !stored || !parse_marker(stored->metadata);
-  // The last commit that the poller tried may have arrived without its knowing.
-  return stored && !is_supplied && stored->position >= start.last_commit &&
-         stored->position <= std::max(start.last_commit, start.position);
+    return !is_weirs;
+  return stored && is_weirs && !is_supplied &&
+         (stored->position == tried ||
+          (stored->position >= start.last_commit && stored->position <= std::max(start.last_commit, start.position)));
 }
 
 } // namespace
@@ -36,7 +38,7 @@ partition_list unstarted_partitions(const settings& options, const survey& found
   partition_list unstarted;
   std::ranges::copy_if(found.partitions, std::back_inserter(unstarted), [&](const topic_partition& source) {
     const auto stored = found.commits.find(source);
-    return stored == found.commits.end() || !holds(options, source, stored->second);
+    return stored == found.commits.end() || !is_started(options, source, stored->second);
   });
   return unstarted;
 }
@@ -57,13 +59,13 @@ expected<void> start_plan::add(const survey& found, const special_starts& specia
   }
   for (const auto& [source, start] : special)
     special_[source] = start;
+  history_.note_survey(found.commits);
   partitions_.insert(found.partitions.begin(), found.partitions.end());
   ends_.insert(found.bounds.ends.begin(), found.bounds.ends.end());
   const auto scope_of = [this](const topic_partition& source) { return options_->pattern.empty() ? source.topic : ""; };
   // A partition without a commit is new if its siblings were started when there were more or fewer of them.
   std::set<std::string> changed_scopes;
   for (const auto& [source, stored] : found.commits) {
-    committed_.insert(source);
     if (const auto marker = own_marker(*options_, source, stored);
         marker && marker->partitions != scope_size(source.topic))
       changed_scopes.insert(scope_of(source));
@@ -83,18 +85,14 @@ expected<void> start_plan::add(const survey& found, const special_starts& specia
 expected<offset> start_plan::resolve(const survey& found, const topic_partition& source, bool added_later) const {
   const auto beginning = found.bounds.beginnings.at(source);
   const auto end = found.bounds.ends.at(source);
-  auto by_policy = options_->reset == offset_reset::refuse ? no_offset : end;
-  if (added_later || options_->reset == offset_reset::earliest)
-    by_policy = beginning;
+  const auto by_time = [&] { return found.at_start_time.at(source) == no_offset ? end : found.at_start_time.at(source); };
   switch (options_->start_position) {
     case start_position::beginning:
       return beginning;
     case start_position::end:
       return added_later ? beginning : end;
     case start_position::time:
-      if (const auto first = found.at_start_time.at(source); first != no_offset)
-        return first;
-      break;
+      return by_time();
     case start_position::offset: {
       const auto start = start_offset(*options_, source.partition);
       if (start > end)
@@ -105,49 +103,65 @@ expected<offset> start_plan::resolve(const survey& found, const topic_partition&
     case start_position::committed:
       break;
   }
-  return by_policy;
+  // A region's state would lack all that came before the end.
+  if (added_later || options_->reset == offset_reset::earliest ||
+      (options_->region && options_->reset == offset_reset::unset))
+    return beginning;
+  if (options_->reset == offset_reset::by_duration)
+    return by_time();
+  return options_->reset == offset_reset::refuse ? no_offset : end;
 }
 
-expected<stored_commit> start_plan::choose(const topic_partition& source, const std::optional<stored_commit>& stored,
-                                           std::optional<offset> supplied, offset beginning) const {
-  const std::scoped_lock lock{mutex_};
+std::string start_plan::metadata_for(const topic_partition& source, const std::optional<stored_commit>& stored) const {
   const auto marker = stored ? own_marker(*options_, source, *stored) : std::nullopt;
-  auto metadata =
-      to_metadata(marker.value_or(start_marker{describe_start(*options_, source.partition), scope_size(source.topic)}));
+  return to_metadata(
+      marker.value_or(start_marker{describe_start(*options_, source.partition), scope_size(source.topic)}));
+}
+
+expected<start_choice> start_plan::choose(const topic_partition& source, const std::optional<stored_commit>& stored,
+                                          std::optional<offset> supplied, offset beginning) const {
+  const std::scoped_lock lock{mutex_};
+  const auto at = [&](offset position, start_reason reason, offset other = no_offset) {
+    return start_choice{{position, metadata_for(source, stored)}, reason, other};
+  };
   if (const auto special = special_.find(source);
-      special != special_.end() && wins(special->second, stored, supplied.has_value()))
-    return stored_commit{special->second.position, std::move(metadata)};
-  if (!stored && committed_.contains(source))
-    return stored_commit{beginning, std::move(metadata)};
+      special != special_.end() && wins(special->second, stored, supplied.has_value(), history_.of(source).tried))
+    return at(special->second.position,
+              special->second.cause == start_cause::handed_on ? start_reason::commit : start_reason::given);
   if (supplied)
-    return stored_commit{*supplied, std::move(metadata)};
+    return at(*supplied, start_reason::given);
   const auto pending = pending_.find(source);
-  if (stored && (pending == pending_.end() || holds(*options_, source, *stored)))
-    return stored_commit{stored->position, std::move(metadata)};
   if (pending == pending_.end())
-    return stored_commit{beginning, std::move(metadata)};
-  if (pending->second == no_offset)
+    return stored ? at(stored->position, start_reason::commit) : at(beginning, start_reason::no_commit);
+  if (!stored && pending->second == no_offset)
     return fail(errc::offset_out_of_range,
                 to_string(source) + " has no offset to start at, and auto.offset.reset is none; set a start position");
-  return stored_commit{pending->second, std::move(metadata)};
+  if (!stored)
+    return at(pending->second, start_reason::no_commit);
+  if (is_started(*options_, source, *stored) || stored->position == pending->second)
+    return at(stored->position, start_reason::commit);
+  if (options_->replay.empty() && !parse_marker(stored->metadata))
+    return at(stored->position, start_reason::foreign_commit, pending->second);
+  return at(pending->second, start_reason::overruled_commit, stored->position);
+}
+
+start_choice start_plan::choose_in_new_log(const topic_partition& source, offset beginning) const {
+  const std::scoped_lock lock{mutex_};
+  const auto special = special_.find(source);
+  const bool is_commanded = special != special_.end() && special->second.cause == start_cause::command;
+  return {{is_commanded ? special->second.position : beginning, metadata_for(source, std::nullopt)}};
 }
 
 void start_plan::mark_committed(const topic_partition& source) {
   const std::scoped_lock lock{mutex_};
   pending_.erase(source);
   special_.erase(source);
-  committed_.insert(source);
 }
 
 bool start_plan::take_command(const topic_partition& source) {
   const std::scoped_lock lock{mutex_};
   const auto special = special_.extract(source);
   return special && special.mapped().cause == start_cause::command;
-}
-
-bool start_plan::has_had_commit(const topic_partition& source) const {
-  const std::scoped_lock lock{mutex_};
-  return committed_.contains(source);
 }
 
 std::set<topic_partition> start_plan::partitions() const {
@@ -163,11 +177,21 @@ std::optional<offset> start_plan::stop_at(const topic_partition& source) const {
   return end == ends_.end() ? offset{0} : end->second;
 }
 
+void start_plan::lower_end(const topic_partition& source, offset end) {
+  const std::scoped_lock lock{mutex_};
+  if (const auto known = ends_.find(source); known != ends_.end())
+    known->second = std::min(known->second, end);
+}
+
 std::int64_t start_plan::scope_size(const std::string& topic) const {
   if (!options_->pattern.empty())
     return std::ssize(partitions_);
   const auto count = partition_counts_.find(topic);
   return count == partition_counts_.end() ? 0 : count->second;
+}
+
+timestamp reset_time(const settings& options, timestamp now) {
+  return now - std::min(options.reset_duration, now.time_since_epoch());
 }
 
 expected<offset> choose_after_reset(offset_reset policy, const topic_partition& source, offset wanted, offset beginning,

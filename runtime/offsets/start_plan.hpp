@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weir/config/settings.hpp>
-#include <weir/runtime/offsets/start_marker.hpp>
+#include <weir/runtime/offsets/partition_history.hpp>
 
 #include <mutex>
 #include <set>
@@ -21,10 +21,10 @@ struct survey {
   partition_list partitions;                            ///< Those to read.
   commit_map commits;
   log_bounds bounds;
-  offset_map at_start_time; ///< `no_offset` where no record is that new.
+  offset_map at_start_time; ///< For `start_time`, or else `by_duration`. `no_offset` where no record is that new.
 };
 
-/// The partitions whose start position is still to be applied.
+/// The partitions that have no commit made under the start position.
 partition_list unstarted_partitions(const settings& options, const survey& found);
 
 enum class start_cause : std::uint8_t {
@@ -42,8 +42,23 @@ struct special_start {
 
 using special_starts = std::map<topic_partition, special_start>;
 
+enum class start_reason : std::uint8_t {
+  commit,           ///< It goes on where it was.
+  given,            ///< By a command or the listener, or by a log that is new.
+  no_commit,        ///< The start position or `auto.offset.reset` applies.
+  foreign_commit,   ///< Another program's commit overrules the start position.
+  overruled_commit, ///< A changed start position or a replay overrules the commit.
+};
+
+struct start_choice {
+  stored_commit start{no_offset, {}}; ///< With the metadata of the partition's commits.
+  start_reason reason = start_reason::given;
+  offset overruled = no_offset; ///< The other offset, if a commit and the start position disagree.
+};
+
 /// Makes a start position apply once. It is turned into numbers when the consumer starts, and a partition takes its
-/// number only while the group has no commit made under that start position. The pollers share one plan.
+/// number only if the group has no commit, or one that Weir made under another start position. Only `replay` overrules
+/// another program's commit. The pollers share one plan.
 class start_plan {
 public:
   explicit start_plan(std::shared_ptr<const settings> options) : options_{std::move(options)} {}
@@ -55,18 +70,19 @@ public:
   /// Takes in more partitions. Only a start offset past the end of its log makes it fail.
   expected<void> add(const survey& found, const special_starts& special);
 
-  /// Where a partition starts, and the metadata of its commits. `beginning` is where its log begins now.
-  [[nodiscard]] expected<stored_commit> choose(const topic_partition& source,
-                                               const std::optional<stored_commit>& stored,
-                                               std::optional<offset> supplied, offset beginning) const;
+  /// Where a partition starts. `beginning` is where its log begins now.
+  [[nodiscard]] expected<start_choice> choose(const topic_partition& source, const std::optional<stored_commit>& stored,
+                                              std::optional<offset> supplied, offset beginning) const;
+
+  /// Likewise in a topic that has replaced the one that the start position, the commit and the listener knew.
+  [[nodiscard]] start_choice choose_in_new_log(const topic_partition& source, offset beginning) const;
 
   void mark_committed(const topic_partition& source);
 
   /// Whether a command has chosen the partition's start. It says so once.
   bool take_command(const topic_partition& source);
 
-  /// Kafka deletes a topic's commits with it. So a partition that has had one, and has none now, has a new log.
-  [[nodiscard]] bool has_had_commit(const topic_partition& source) const;
+  [[nodiscard]] partition_history& history() { return history_; }
 
   /// All that the surveys found.
   [[nodiscard]] std::set<topic_partition> partitions() const;
@@ -74,7 +90,11 @@ public:
   /// Where `until_end` stops.
   [[nodiscard]] std::optional<offset> stop_at(const topic_partition& source) const;
 
+  /// `until_end` must not wait for records that a log has lost.
+  void lower_end(const topic_partition& source, offset end);
+
 private:
+  [[nodiscard]] std::string metadata_for(const topic_partition& source, const std::optional<stored_commit>& stored) const;
   [[nodiscard]] std::int64_t scope_size(const std::string& topic) const;
   [[nodiscard]] expected<offset> resolve(const survey& found, const topic_partition& source, bool added_later) const;
 
@@ -85,10 +105,13 @@ private:
   offset_map ends_;
   offset_map pending_; ///< `no_offset` where `auto.offset.reset` forbids a choice.
   special_starts special_;
-  std::set<topic_partition> committed_;
+  partition_history history_;
 };
 
-/// Where to go on when `wanted` is outside the log, which runs from `beginning` to `end`.
+/// Where `offset_reset::by_duration` starts.
+timestamp reset_time(const settings& options, timestamp now);
+
+/// Where to go on when `wanted` is outside the log, which runs from `beginning` to `end`. It is not for `by_duration`.
 expected<offset> choose_after_reset(offset_reset policy, const topic_partition& source, offset wanted, offset beginning,
                                     offset end);
 

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of `assignment` that follows the changes of open partitions' logs.
+#include <weir/runtime/consumer/assignment.hpp>
+
+#include <weir/runtime/consumer/region_link.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+
+namespace weir::detail {
+
+void assignment::relocate(const topic_partition& source, offset wanted) {
+  if (context_->records->suspend(source))
+    locator_.find_way_on(source, context_->records->find(source)->position(), wanted);
+}
+
+void assignment::note_topics(const kafka::topic_map& topics) {
+  locator_.note_topics(topics);
+  committer_.verify();
+  check_logs();
+  if (!context_->region)
+    return;
+  news::partition_counts seen;
+  for (const auto& [name, layout] : topics)
+    if (!layout.problem)
+      seen.counts[name] = static_cast<std::int32_t>(layout.partitions.size());
+  context_->region->tell(std::move(seen));
+}
+
+std::uint64_t assignment::check_new_records() {
+  if (std::ranges::any_of(tenures_, [this](const auto& entry) {
+        const auto* records = context_->records->find(entry.first);
+        return records && records->position() != entry.second.checked_to;
+      }))
+    check_logs();
+  return locator_.checks_so_far();
+}
+
+void assignment::check_logs() {
+  for (auto& [source, held] : tenures_) {
+    if (const auto* records = context_->records->find(source)) {
+      held.checked_to = records->position();
+      locator_.check(source, held.checked_to, query_kind::check);
+    }
+  }
+}
+
+void assignment::go_on(const topic_partition& source, const location& found) {
+  if (found.is_new_log) {
+    note_replaced_topic(source);
+    return;
+  }
+  if (!context_->records->find(source))
+    return;
+  const auto status = context_->records->describe(source);
+  const bool is_way_on = found.kind == query_kind::way_on;
+  auto cut = found.log.diverged_at;
+  if (cut && *cut >= std::max(status.position, status.done)) // During a replay, `done` is the greater.
+    cut.reset();
+  if (is_way_on && found.next < found.position)
+    cut = found.next;
+  // A region must keep the mark that shows the change until its store has the refusal. A broker that has fallen behind
+  // also shows a log as shorter, so only new records prove that.
+  if (cut ? context_->region == nullptr : is_way_on || !found.log.is_shorter)
+    context_->plan->history().note_log(source, found.log.identity);
+  if (cut) {
+    context_->plan->lower_end(source, found.log.end);
+    note_truncation(source, *cut);
+    return;
+  }
+  if (!is_way_on)
+    return;
+  tenures_.at(source).is_compared = true;
+  if (found.next > found.wanted) {
+    context_->counters.skipped += static_cast<std::uint64_t>(found.next - found.wanted);
+    context_->log.warn(fmt::format("skipped offsets {} to {} of {}: Kafka deleted offset {} before it was read",
+                                   found.wanted.value, found.next.value - 1, to_string(source), found.wanted.value));
+  }
+  context_->records->skip_to(source, found.next);
+}
+
+void assignment::note_replaced_topic(const topic_partition& source) {
+  if (context_->region) {
+    ++context_->counters.replaced_logs;
+    stop_reading(source);
+    context_->region->tell(news::log_changed{source, "the topic " + source.topic + " was deleted or replaced"});
+    return;
+  }
+  close(source);
+  context_->plan->history().note_replaced(source);
+  if (!tenures_.at(source).is_leaving)
+    locator_.find_start(source, std::nullopt);
+}
+
+void assignment::note_truncation(const topic_partition& source, offset intact_to) {
+  const auto* records = context_->records->find(source);
+  if (!records)
+    return;
+  const auto status = context_->records->describe(source);
+  const auto reached = std::max(status.position, status.done);
+  if (context_->region) {
+    ++context_->counters.replaced_logs;
+    stop_reading(source);
+    context_->region->tell(news::log_changed{source,
+                                             fmt::format("the log of {} was truncated at offset {}, after the region "
+                                                         "had read it up to {}",
+                                                         to_string(source), intact_to.value, reached.value),
+                                             intact_to});
+    return;
+  }
+  // The records before the cut that are not done yet must come again, unless they may come only once.
+  const bool is_sent_done =
+      context_->options->guarantee == guarantee::at_most_once && !context_->records->is_replaying(source);
+  reopen(source, std::min(intact_to, is_sent_done ? records->first_unsent() : status.done));
+  report_truncation(source, reached, intact_to);
+}
+
+void assignment::report_truncation(const topic_partition& source, offset reached, offset next) {
+  ++context_->counters.replaced_logs;
+  const auto loss = fmt::format("the log of {} was truncated, and no longer reaches offset {} as it was read",
+                                to_string(source), reached.value);
+  if (context_->options->reset != offset_reset::refuse) {
+    context_->log.warn(fmt::format("{}; going on from {}", loss, next.value));
+    return;
+  }
+  context_->records->drain(source);
+  context_->give_up({errc::offset_out_of_range,
+                     fmt::format("{}, and auto.offset.reset is none; its records from offset {} on are other ones, and "
+                                 "the commit goes back there, so that starting again skips none",
+                                 loss, next.value)},
+                    true);
+}
+
+} // namespace weir::detail

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/consumer/log_inspection.hpp>
+#include <weir/runtime/consumer/poller_context.hpp>
+
+namespace weir::detail {
+
+enum class query_kind : std::uint8_t {
+  start,          ///< Where does it start?
+  way_on,         ///< It is open, and does not fetch. Can it go on at `wanted`?
+  check,          ///< It is open. Is its log still the one that was read?
+  missing_commit, ///< Likewise, after Kafka has lost its commit.
+};
+
+/// What Kafka's answers come to for one partition.
+struct location {
+  query_kind kind = query_kind::start;
+  start_choice choice{};                 ///< For `start`. A region's may be `no_offset`, since its store comes first.
+  offset position = no_offset; ///< As in the query.
+  offset wanted = no_offset; ///< Likewise.
+  offset next = no_offset;               ///< For `way_on`: where it goes on.
+  bool is_new_log = false;               ///< The topic was deleted, and may have been created again.
+  bool has_expired = false;              ///< The commit is gone, but the topic is the same.
+  std::optional<offset> cut_from{};      ///< For `start`: where it would have started, had the log not been truncated.
+  stored_commit stored{no_offset, {}};   ///< What the group had.
+  log_state log{};
+  offset beginning = no_offset;
+  std::int32_t partition_count = 0;
+};
+
+using location_map = std::map<topic_partition, location>;
+
+struct location_query {
+  query_kind kind = query_kind::start;
+  offset position = no_offset;       ///< Of an open partition.
+  offset wanted = no_offset;
+  std::optional<offset> supplied{};  ///< A start from the listener.
+  std::optional<location> attempt{}; ///< An earlier answer whose commit failed, and may have been stored all the same.
+};
+
+using query_map = std::map<topic_partition, location_query>;
+
+struct search_result {
+  location_map found;
+  std::map<topic_partition, error> failures;
+  location_map attempts; ///< See `location_query::attempt`.
+  std::optional<error> fatal;
+};
+
+/// The blocking half of the locator. It owns all that it uses, so it may run on a side thread.
+class location_search {
+public:
+  location_search(const poller_context& context, cancel_flag cancelled)
+      : options_{context.options}, plan_{context.plan}, cluster_{context.cluster}, cancelled_{std::move(cancelled)} {}
+
+  /// Answers queries of any kind. Outside a region, it commits each start.
+  [[nodiscard]] search_result locate(const query_map& asked) const;
+
+  /// Takes fewer requests for queries of the kind `check`, as long as it finds no change. `topics` may be old, or null.
+  [[nodiscard]] search_result check(const query_map& asked, const std::shared_ptr<const kafka::topic_map>& topics) const;
+
+private:
+  /// What Kafka has said.
+  struct facts {
+    kafka::topic_map topics;
+    past_map pasts; ///< Of the partitions that can be read.
+    log_states logs;
+    offset_map beginnings;
+    commit_map commits;
+  };
+
+  expected<void> look_up(const query_map& asked, facts& known, search_result& result) const;
+  [[nodiscard]] expected<location> judge(const topic_partition& source, const location_query& query,
+                                         const facts& known) const;
+  [[nodiscard]] expected<location> find_start(const topic_partition& source, const location_query& query,
+                                              const partition_past& past, location found) const;
+  [[nodiscard]] expected<offset> find_way_on(const topic_partition& source, const location& found) const;
+  void commit_starts(search_result& result) const;
+  [[nodiscard]] bool is_hopeless(const std::map<std::string, error>& refusals, const error& reason) const;
+
+  std::shared_ptr<const settings> options_;
+  std::shared_ptr<start_plan> plan_;
+  kafka::cluster cluster_;
+  cancel_flag cancelled_;
+};
+
+} // namespace weir::detail

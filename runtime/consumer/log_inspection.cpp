@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/consumer/log_inspection.hpp>
+
+namespace weir::detail {
+
+namespace {
+
+/// A log in the oldest message format has no timestamps, and some servers refuse the question. Those get no marks.
+expected<log_states> mark_logs(const kafka::cluster& cluster, const partition_list& sources) {
+  const auto ends = cluster.ends(sources);
+  if (!ends)
+    return fail(ends.error());
+  const auto now = cluster.now();
+  const auto newest = cluster.first_at(sources, now);
+  if (!newest && newest.error().code == errc::unreachable)
+    return fail(newest.error());
+  log_states states;
+  for (const auto& [source, end] : *ends) {
+    auto& log = states[source];
+    log.end = end;
+    if (newest)
+      log.identity.mark = {now, newest->at(source) == no_offset ? end : std::min(end, newest->at(source))};
+  }
+  return states;
+}
+
+expected<void> compare_marks(const kafka::cluster& cluster, const past_map& pasts, log_states& states) {
+  kafka::time_map times;
+  for (const auto& [source, past] : pasts)
+    if (const auto& mark = past.log.mark; mark && mark->before > offset{0})
+      times[source] = mark->time;
+  const auto firsts = cluster.first_at_each(times);
+  if (!firsts)
+    return fail(firsts.error());
+  for (const auto& [source, first] : *firsts) {
+    const auto before = pasts.at(source).log.mark.value_or(log_mark{}).before;
+    auto& log = states.at(source);
+    log.is_shorter = log.end < before;
+    if (first != no_offset && first < before)
+      log.diverged_at = first;
+  }
+  return {};
+}
+
+/// A mark cannot tell a new topic whose records have old timestamps, nor any if it was taken of an empty log.
+expected<bool> fits_sample(const kafka::cluster& cluster, const topic_partition& source, const record_sample& sample,
+                           bool has_useful_mark) {
+  const auto as_new = cluster.first_at({source}, sample.time);
+  if (!as_new)
+    return fail(as_new.error());
+  if (as_new->at(source) == no_offset || as_new->at(source) > sample.at)
+    return false;
+  if (has_useful_mark)
+    return true;
+  return cluster.first_at({source}, sample.time + milliseconds{1}).map([&](const offset_map& newer) {
+    return newer.at(source) == no_offset || newer.at(source) > sample.at;
+  });
+}
+
+} // namespace
+
+expected<log_states> inspect_logs(const kafka::cluster& cluster, const kafka::topic_map& topics,
+                                  const past_map& pasts) {
+  if (pasts.empty())
+    return log_states{};
+  partition_list sources;
+  kafka::topic_map concerned;
+  for (const auto& [source, past] : pasts) {
+    sources.push_back(source);
+    concerned.try_emplace(source.topic, topics.at(source.topic));
+  }
+  // The new marks come first. Taken after the comparison, they could vouch for a change that came in between.
+  auto states = mark_logs(cluster, sources);
+  if (!states)
+    return states;
+  if (const auto compared = compare_marks(cluster, pasts, *states); !compared)
+    return fail(compared.error());
+  const auto ids = cluster.topic_ids(concerned);
+  if (!ids)
+    return fail(ids.error());
+  for (auto& [source, log] : *states)
+    if (const auto id = ids->find(source.topic); id != ids->end())
+      log.identity.topic_id = id->second;
+  return states;
+}
+
+std::optional<bool> has_other_id(const partition_past& past, const log_state& log) {
+  if (past.log.topic_id.empty() || log.identity.topic_id.empty())
+    return std::nullopt;
+  return past.log.topic_id != log.identity.topic_id;
+}
+
+expected<bool> is_topic_replaced(const kafka::cluster& cluster, const settings& options, const topic_partition& source,
+                                 const partition_past& past, const log_state& log, const replacement_clues& clues) {
+  if (const auto differs = has_other_id(past, log))
+    return *differs;
+  if (past.is_replaced)
+    return true;
+  if (!options.has_group)
+    return log.diverged_at == offset{0};
+  if (clues.has_commit)
+    return false;
+  if (log.diverged_at || log.is_shorter || clues.position > log.end)
+    return true;
+  if (!past.commit || clues.position <= clues.beginning)
+    return false;
+  const bool has_useful_mark = past.log.mark && past.log.mark->before > clues.beginning;
+  if (!past.sample) // The commits of a group do not expire while it has members.
+    return !has_useful_mark || (options.joins_group() && options.bucket.empty());
+  if (past.sample->at < clues.beginning)
+    return false;
+  return fits_sample(cluster, source, *past.sample, has_useful_mark).map([](bool fits) { return !fits; });
+}
+
+} // namespace weir::detail

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/kafka/cluster.hpp>
+
+/// Tells whether a partition's log is still the one that was read. The calls that take a cluster block.
+namespace weir::detail {
+
+using past_map = std::map<topic_partition, partition_past>;
+
+/// How a partition's log stands now, beside its past.
+struct log_state {
+  log_identity identity{};
+  offset end = no_offset;
+  std::optional<offset> diverged_at{}; ///< The first record that contradicts the past's mark.
+  bool is_shorter = false;             ///< It ends before the past's mark.
+};
+
+using log_states = std::map<topic_partition, log_state>;
+
+/// `topics` must show each of the partitions as readable.
+expected<log_states> inspect_logs(const kafka::cluster& cluster, const kafka::topic_map& topics, const past_map& pasts);
+
+/// Whether the topic has another id than before. Gives nothing unless both ids are known.
+std::optional<bool> has_other_id(const partition_past& past, const log_state& log);
+
+/// What else is known of a partition whose topic may have been replaced.
+struct replacement_clues {
+  offset position = no_offset; ///< How far it has been read.
+  offset beginning = no_offset;
+  bool has_commit = false;
+};
+
+/// Whether a partition's topic was deleted and created again. The topic's id decides. Without one, it takes a missing
+/// commit, since Kafka deletes commits with their topic, and also a log that does not look as before, since commits
+/// expire too.
+expected<bool> is_topic_replaced(const kafka::cluster& cluster, const settings& options, const topic_partition& source,
+                                 const partition_past& past, const log_state& log, const replacement_clues& clues);
+
+} // namespace weir::detail

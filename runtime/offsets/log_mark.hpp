@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/position.hpp>
+
+#include <optional>
+#include <string_view>
+
+namespace weir::detail {
+
+/// Kafka's word that no record before an offset is as new as a time. Appending, retention and compaction all leave
+/// that true. So a record that contradicts it was written after the log was truncated or its topic replaced, which
+/// shows with any broker and any librdkafka.
+struct log_mark {
+  timestamp time;
+  offset before;
+
+  friend bool operator==(const log_mark&, const log_mark&) = default;
+};
+
+/// The form that a region stores, such as `1;1700000000000;42`. It begins with its version.
+std::string to_text(const log_mark& mark);
+
+/// Gives nothing for another version's text.
+std::optional<log_mark> parse_log_mark(std::string_view text);
+
+} // namespace weir::detail

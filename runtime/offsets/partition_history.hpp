@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/offsets/log_mark.hpp>
+#include <weir/runtime/offsets/start_marker.hpp>
+
+#include <mutex>
+
+namespace weir::detail {
+
+class record_block;
+
+/// Where and when a record was written.
+struct record_sample {
+  offset at;
+  timestamp time;
+};
+
+/// What tells a partition's log from a later one of the same name.
+struct log_identity {
+  std::string topic_id{}; ///< Empty if it cannot be had.
+  std::optional<log_mark> mark{};
+};
+
+/// What a consumer knows of a partition from before.
+struct partition_past {
+  std::optional<stored_commit> commit{}; ///< The last that was confirmed. Without a group, this is the only copy.
+  offset tried = no_offset;              ///< A later commit, whose outcome is unknown.
+  log_identity log{};
+  std::optional<record_sample> sample{}; ///< A record of the log that `commit` belongs to.
+  bool is_replaced = false;              ///< Its topic was found deleted, and it has not started since.
+
+  /// Whether this consumer has made that commit, as far as it can tell.
+  [[nodiscard]] bool has_made(const stored_commit& stored) const;
+};
+
+/// Keeps each partition's past for as long as a consumer stays on one cluster, so that it outlasts a rebalance and a
+/// poller's restart. Any thread may use it.
+class partition_history {
+public:
+  [[nodiscard]] partition_past of(const topic_partition& source) const;
+
+  /// Leaves out partitions that have no commit.
+  [[nodiscard]] commit_map commits(const partition_list& sources) const;
+
+  /// Keeps only those of partitions whose commit is not known yet.
+  void note_survey(const commit_map& commits);
+
+  /// A position of `no_offset` means that there is none.
+  void note_commit(const topic_partition& source, const stored_commit& stored);
+  void note_attempt(const topic_partition& source, offset tried);
+
+  /// Kafka still has the commit, so the records that were read before it was asked are of the same topic.
+  void note_commit_seen(const topic_partition& source);
+
+  void note_records(const topic_partition& source, const record_block& records);
+  void note_log(const topic_partition& source, log_identity log);
+  void note_mark(const topic_partition& source, const log_mark& mark);
+
+  /// Reading goes on at `position`, so a change of the log from there on no longer matters.
+  void note_move(const topic_partition& source, offset position);
+  void note_replaced(const topic_partition& source);
+
+private:
+  struct entry {
+    partition_past past;
+    std::optional<record_sample> next_sample; ///< It waits for `note_commit_seen`.
+    std::optional<record_sample> latest;
+  };
+
+  mutable std::mutex mutex_;
+  std::map<topic_partition, entry> entries_;
+};
+
+} // namespace weir::detail
