@@ -2,6 +2,7 @@
 #include <weir/runtime/checkup/examination.hpp>
 
 #include <weir/config/values.hpp>
+#include <weir/runtime/checkup/rights.hpp>
 #include <weir/runtime/consumer/survey.hpp>
 #include <weir/runtime/kafka/probe.hpp>
 #include <weir/runtime/network/address.hpp>
@@ -82,8 +83,7 @@ expected<findings> examine_topics(const settings& options, const kafka::cluster&
           obstacle && obstacle->code == errc::unknown_partition)
         found.push_back({finding_kind::problem, obstacle->message});
     std::erase_if(sources, [&topics](const auto& source) { return kafka::find_obstacle(topics, source).has_value(); });
-    if (const auto commits = cluster.committed(options.has_group ? sources : partition_list{}); !commits)
-      found.push_back({finding_kind::problem, commits.error().message});
+    std::ranges::move(examine_rights(options, cluster, sources), std::back_inserter(found));
     return found;
   });
 }

@@ -3,8 +3,6 @@
 
 #include <weir/runtime/consumer/settlement_report.hpp>
 
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
 
 namespace weir::detail {
@@ -20,7 +18,7 @@ poller_core::poller_core(poller_parts parts, poller_port& port)
     : outside_{parts.outside}, bell_{parts.bell},
       connections_{std::move(parts.member), std::move(parts.fetchers), outside_->make_side_thread(bell_),
                    outside_->make_side_thread(bell_)},
-      budget_{parts.rules.budget}, flow_{parts.rules, *this}, context_{parts.course.options,
+      rules_{parts.rules}, allowance_{parts.allowance}, flow_{parts.rules, *this}, context_{parts.course.options,
                                                                        parts.course.plan,
                                                                        connections_.member->cluster(),
                                                                        logger{parts.course.options->logger},
@@ -29,7 +27,7 @@ poller_core::poller_core(poller_parts parts, poller_port& port)
                                                                        connections_.lookups.get(),
                                                                        connections_.commits.get()},
       assignment_{context_}, watch_{context_, assignment_, *connections_.member, parts.index},
-      is_successor_{parts.is_successor} {
+      is_successor_{parts.is_successor}, awaited_{std::move(parts.awaited)} {
   flow_.steer(parts.course.paused, parts.course.limit);
   if (context_.options->region)
     context_.region = &region_.emplace(context_, assignment_);
@@ -38,7 +36,7 @@ poller_core::poller_core(poller_parts parts, poller_port& port)
 poller_core::~poller_core() {
   bell_->connect({});
   if (!closer_)
-    closer_.emplace(*outside_, std::move(connections_), bell_);
+    close_clients();
 }
 
 void poller_core::add_receiver(receiver_id receiver) {
@@ -89,9 +87,7 @@ void poller_core::commit(milliseconds timeout, completion then) {
   if (phase_ >= phase::closing)
     then(outcome_);
   else if (region_)
-    demand(demand_kind::checkpoint, {}, [then = std::move(then)](const expected<void>& stored) {
-      then(stored ? stored : fail(errc::commit_failed, stored.error().message));
-    });
+    checkpoint_by(deadline_after(outside_->now(), timeout), std::move(then));
   else
     assignment_.commits().request(deadline_after(outside_->now(), timeout), std::move(then));
 }
@@ -142,7 +138,8 @@ instant poller_core::work() {
     serve_clients();
   const auto filled = take_fetched();
   const auto next = std::min({std::max(next_service_, claimed_until_), flow_.step(context_.now), watch_.step(),
-                              assignment_.step(), undertaker_.step()});
+                              assignment_.step(), undertaker_.step(), deadlines_.run(context_.now)});
+  check_.step();
   if (region_)
     region_->step();
   answer_changes();
@@ -150,24 +147,10 @@ instant poller_core::work() {
   return std::ranges::all_of(filled, [this](std::size_t level) { return flow_.is_full(level); }) ? next : context_.now;
 }
 
-/// Returns the levels whose budgets that has filled.
-std::vector<std::size_t> poller_core::take_fetched() {
-  std::vector<std::size_t> filled;
-  for (std::size_t level = 0; const auto& fetcher : connections_.fetchers) {
-    auto taken = flow_.bytes(level);
-    for (auto& next : fetcher->take(taken)) {
-      taken += next.records.footprint();
-      if (connections_.fetchers.size() > 1) // Priorities depend on which partitions have more to come.
-        flow_.note_end(next.source, fetcher->known_end(next.source));
-      absorb(std::move(next));
-    }
-    if (taken >= budget_)
-      filled.push_back(level);
-    ++level;
-  }
-  if (!std::exchange(was_full_, !filled.empty()) && was_full_)
-    ++context_.counters.full_budgets;
-  return filled;
+void poller_core::close_clients() {
+  if (auto probe = stalls_.take_probe())
+    connections_.fetchers.push_back(std::move(probe));
+  closer_.emplace(*outside_, std::move(connections_), bell_);
 }
 
 instant poller_core::await_close() {
@@ -180,7 +163,7 @@ instant poller_core::await_close() {
     for (const auto& fetcher : connections_.fetchers)
       fetcher->add_figures(last);
     context_.counters += last.counters;
-    closer_.emplace(*outside_, std::move(connections_), bell_);
+    close_clients();
   }
   if (!closer_->is_done() && context_.now < stop_by_)
     return stop_by_;
@@ -193,17 +176,11 @@ instant poller_core::await_close() {
 void poller_core::serve_clients() {
   if (context_.now >= next_service_) {
     next_service_ = context_.now + service_period;
-    std::string problem;
-    for (const auto& fetcher : connections_.fetchers) {
-      fetcher->serve().map_error([this](const error& reason) { context_.give_up(reason); });
-      problem = problem.empty() ? fetcher->connection_problem() : problem;
-    }
-    if (std::exchange(connection_problem_, problem) != problem)
-      watch_.hurry();
+    serve_fetchers();
   }
   const auto news = connections_.member->poll();
   if (!news)
-    context_.give_up(news.error());
+    context_.give_up(news.error(), news.error().code == errc::denied);
   else
     for (const auto& event : *news)
       follow_group(event);
@@ -219,6 +196,7 @@ void poller_core::follow_group(const assignment_event& event) {
     return; // Stopping gives everything up, and closing answers the group.
   } else if (event.change == assignment_change::assigned) {
     ++context_.counters.rebalances;
+    awaited_.clear();
     assignment_.take(watch_.wanted(event.partitions));
   } else {
     assignment_.give_up(event.partitions, context_.now + context_.options->revoke_timeout,
@@ -233,48 +211,11 @@ void poller_core::follow_group(const assignment_event& event) {
   }
 }
 
-void poller_core::absorb(kafka::fetched next) {
-  const auto* records = flow_.find(next.source);
-  switch (next.outcome) {
-    case kafka::fetch_outcome::records:
-      fetch_problems_.erase(next.source);
-      if (next.records.empty())
-        flow_.note_end(next.source, next.next);
-      context_.plan->history().note_records(next.source, next.records);
-      flow_.accept(next.source, std::move(next.records), next.next, context_.now);
-      break;
-    case kafka::fetch_outcome::out_of_range:
-      if (records)
-        assignment_.relocate(next.source,
-                             next.next < offset{0} ? records->position() : std::min(records->position(), next.next));
-      break;
-    case kafka::fetch_outcome::unreadable: // librdkafka goes on after the damage, which would skip records.
-      flow_.suspend(next.source);
-      context_.give_up({errc::unreadable_data, fmt::format("cannot read {} at offset {}: {}", to_string(next.source),
-                                                           next.next.value, next.problem)});
-      break;
-    case kafka::fetch_outcome::trouble:
-      if (std::exchange(fetch_problems_[next.source], next.problem) != next.problem)
-        context_.log.warn(fmt::format("cannot fetch {}: {}", to_string(next.source), next.problem));
-      watch_.hurry();
-      break;
-  }
-}
-
 void poller_core::deliver(receiver_id receiver, ticket sent, const packed_batch& batch) {
   if (region_)
     region_->tell(news::batch{sent, batch});
   else
     context_.port->deliver(receiver, sent, batch);
-}
-
-void poller_core::start_fetching(const topic_partition& source, offset from) {
-  fetcher_of(source).start(source, from);
-}
-
-void poller_core::stop_fetching(const topic_partition& source) {
-  fetch_problems_.erase(source);
-  fetcher_of(source).stop(source);
 }
 
 void poller_core::settled(const topic_partition& source, const settlement& result) {

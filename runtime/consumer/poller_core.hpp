@@ -2,15 +2,18 @@
 #pragma once
 
 #include <weir/runtime/consumer/closer.hpp>
+#include <weir/runtime/consumer/fetch_check.hpp>
 #include <weir/runtime/consumer/poller_parts.hpp>
 #include <weir/runtime/consumer/region_link.hpp>
+#include <weir/runtime/consumer/stall_watch.hpp>
 #include <weir/runtime/consumer/topic_watch.hpp>
 #include <weir/runtime/consumer/undertaker.hpp>
+#include <weir/runtime/threads/timers.hpp>
 
 namespace weir::detail {
 
 /// A poller without its actor. No call blocks, and a `turn` must follow every call that changes something.
-class poller_core final : private flow_effects {
+class poller_core final : private flow_effects, private stall_effects {
 public:
   poller_core(poller_parts parts, poller_port& port);
   poller_core(const poller_core&) = delete;
@@ -60,6 +63,15 @@ private:
   void stop_fetching(const topic_partition& source) override;
   void settled(const topic_partition& source, const settlement& result) override;
 
+  [[nodiscard]] offset known_end(const topic_partition& source) const override {
+    return fetcher_of(source).known_end(source);
+  }
+  [[nodiscard]] bool is_stall_explained(const topic_partition& source) const override;
+  expected<std::unique_ptr<kafka::fetcher>> make_fetcher() override;
+  void discard(std::unique_ptr<kafka::fetcher> client) override;
+  void replace_fetcher(const topic_partition& source) override;
+  void report_damage(const topic_partition& source, const std::string& problem) override;
+
   void begin();
   instant work();
   std::vector<std::size_t> take_fetched();
@@ -67,12 +79,18 @@ private:
     return *connections_.fetchers[flow_.level_of(source)];
   }
   void serve_clients();
+  void serve_fetchers();
   void follow_group(const assignment_event& event);
   void absorb(kafka::fetched next);
+  void note_fetch_problem(const topic_partition& source, const error& problem);
+  void give_up_if_all_denied();
+  void close_clients();
   instant await_close();
   void change_region(const course_change& wanted, const settings& before,
                      const std::function<void(const claim&)>& then);
   void demand(demand_kind kind, offset_map offsets, const completion& then);
+  void checkpoint_by(instant deadline, completion then);
+  void answer_when_committed(const expected<void>& stored, const completion& then);
   void answer_changes();
   [[nodiscard]] bool is_settled() const { return watch_.is_settled() && assignment_.is_steady(); }
   [[nodiscard]] consumer_state state() const;
@@ -81,14 +99,19 @@ private:
   environment* outside_;
   std::shared_ptr<doorbell> bell_;
   connections connections_;
-  std::size_t budget_;
+  flow_rules rules_;
+  std::size_t allowance_;
   flow flow_;
   poller_context context_;
   assignment assignment_;
   topic_watch watch_;
   undertaker undertaker_{context_};
+  fetch_check check_{context_, assignment_};
+  stall_watch stalls_{context_, *this};
   std::optional<region_link> region_;
+  timers deadlines_;
   bool is_successor_;
+  std::string awaited_; ///< See `poller_parts`.
   phase phase_ = phase::waiting;
   instant claimed_until_; ///< The group is not served before this.
   instant last_release_;
@@ -103,7 +126,7 @@ private:
   std::map<std::string, std::uint64_t> acknowledged_by_priority_;
   bool was_full_ = false;
   std::map<topic_partition, std::string> pool_retries_;
-  std::map<topic_partition, std::string> fetch_problems_;
+  std::map<topic_partition, error> fetch_problems_;
   std::vector<partition_status> last_partitions_;
   expected<void> outcome_;
   std::optional<closer> closer_;

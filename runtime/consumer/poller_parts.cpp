@@ -34,6 +34,7 @@ expected<poller_parts> complete_parts(environment& outside, const steering& cour
   parts.outside = &outside;
   parts.member = std::move(member);
   parts.index = index;
+  parts.allowance = reserve / 2;
   parts.bell = std::move(bell);
   parts.rules = {.budget = budget - reserve,
                  .batch_size = static_cast<std::size_t>(options->batch_size),
@@ -51,7 +52,7 @@ expected<poller_parts> complete_parts(environment& outside, const steering& cour
                  .is_strict = options->priority_mode == priority_mode::strict,
                  .least_share = static_cast<double>(options->least_share) / 100};
   while (parts.fetchers.size() < levels) {
-    auto fetcher = outside.make_fetcher(*options, parts.rules, reserve / 2, parts.bell);
+    auto fetcher = outside.make_fetcher(*options, parts.rules, parts.allowance, parts.bell);
     if (!fetcher)
       return fail(fetcher.error());
     parts.fetchers.push_back(std::move(*fetcher));

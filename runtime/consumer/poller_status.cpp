@@ -28,9 +28,14 @@ consumer_status poller_core::status() {
     fetcher->add_figures(status);
   for (const auto& [pool, staff] : staffs_)
     add_staff(status.gauges, staff);
+  if (context_.fatal)
+    status.detail = context_.fatal->message;
   if (phase_ >= phase::closing)
     return status;
-  status.detail = region_ && watch_.problem().empty() ? region_->last_report().problem : watch_.problem();
+  if (status.detail.empty())
+    status.detail = region_ && watch_.problem().empty() ? region_->last_report().problem : watch_.problem();
+  if (status.state == consumer_state::joining && status.detail.empty())
+    status.detail = awaited_.empty() ? connections_.member->problem() : awaited_;
   if (status.state == consumer_state::surplus && status.detail.empty())
     status.detail = "this member has no partition; it gets some when another leaves the group, or partitions are added";
   for (const auto& source : assignment_.owned())
@@ -49,19 +54,25 @@ void poller_core::explain_stall(partition_status& partition) const {
     std::tie(partition.state, partition.detail) = std::pair{partition_state::no_receiver, pool_problem_};
   if (auto problem = undertaker_.problem(partition.source); !problem.empty())
     std::tie(partition.state, partition.detail) = std::pair{partition_state::waiting_for_broker, std::move(problem)};
+  if (partition.detail.empty())
+    partition.detail = check_.problem(partition.source);
   if (partition.state != partition_state::flowing && partition.state != partition_state::caught_up)
     return;
   auto problem = watch_.obstacle(partition.source);
   if (const auto found = fetch_problems_.find(partition.source);
       problem.empty() && partition.lag != 0 && found != fetch_problems_.end())
-    problem = found->second;
+    problem = found->second.message;
   if (problem.empty())
     problem = connection_problem_;
-  if (partition.bytes == 0 && !problem.empty()) {
-    partition.state = partition_state::waiting_for_broker;
-    partition.is_stalled = false;
-    partition.detail = std::move(problem);
-  }
+  const auto transaction = stalls_.open_transaction(partition.source);
+  if (partition.bytes > 0 || (problem.empty() && !transaction))
+    return;
+  partition.is_stalled = false;
+  partition.state = problem.empty() ? partition_state::waiting_for_transaction : partition_state::waiting_for_broker;
+  partition.detail = std::move(problem);
+  if (partition.detail.empty() && transaction)
+    partition.detail = "a producer's transaction is open at offset " + std::to_string(transaction->value) +
+                       "; the records from there on come when it ends or times out";
 }
 
 } // namespace weir::detail

@@ -14,7 +14,7 @@ claim poller_core::stake_claim() {
   claim mine{{}, phase_ == phase::waiting || (is_settled() && !may_be_passing)};
   if (phase_ != phase::running)
     return mine;
-  claimed_until_ = std::chrono::steady_clock::now() + longest_claim;
+  claimed_until_ = outside_->now() + longest_claim;
   for (const auto& source : assignment_.owned())
     if (assignment_.holds(source))
       mine.held.insert(source);
@@ -23,7 +23,7 @@ claim poller_core::stake_claim() {
 
 void poller_core::change(const course_change& wanted, const std::function<void(const claim&)>& then) {
   claimed_until_ = {};
-  context_.now = std::chrono::steady_clock::now();
+  context_.now = outside_->now();
   claim moved;
   if (phase_ <= phase::running) {
     flow_.steer(wanted.next.paused, wanted.next.limit);
@@ -78,17 +78,35 @@ void poller_core::change_region(const course_change& wanted, const settings& bef
   });
 }
 
+/// A stage that does not drain must not keep the caller waiting. The checkpoint may still be stored later.
+void poller_core::checkpoint_by(instant deadline, completion then) {
+  const auto answer = [open = std::make_shared<completion>(std::move(then))](const expected<void>& stored) {
+    if (const auto waiting = std::exchange(*open, nullptr))
+      waiting(stored ? stored : fail(errc::commit_failed, stored.error().message));
+  };
+  const auto is_stored = std::make_shared<bool>(false);
+  deadlines_.add(deadline, [answer, is_stored] {
+    answer(*is_stored ? expected<void>{} : fail(errc::timed_out, "the region did not store a checkpoint in time"));
+  });
+  context_.region->demand(demand_kind::checkpoint, {}, [this, answer, is_stored](const expected<void>& stored) {
+    *is_stored = stored.has_value();
+    answer_when_committed(stored, answer);
+  });
+}
+
+void poller_core::answer_when_committed(const expected<void>& stored, const completion& then) {
+  if (stored)
+    assignment_.commits().request(context_.now + region_commit_patience, [then](const expected<void>&) { then({}); });
+  else
+    then(stored);
+}
+
 void poller_core::demand(demand_kind kind, offset_map offsets, const completion& then) {
   if (!region_ || phase_ >= phase::closing) {
     then(fail(errc::stopped, "the consumer is stopping"));
     return;
   }
-  region_->demand(kind, std::move(offsets), [this, then](const expected<void>& stored) {
-    if (stored)
-      assignment_.commits().request(context_.now + region_commit_patience, [then](const expected<void>&) { then({}); });
-    else
-      then(stored);
-  });
+  region_->demand(kind, std::move(offsets), [this, then](const expected<void>& stored) { answer_when_committed(stored, then); });
 }
 
 void poller_core::answer_changes() {

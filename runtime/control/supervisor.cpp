@@ -18,6 +18,11 @@ std::chrono::seconds grace_period(group_protocol protocol) {
   return std::chrono::seconds{protocol == group_protocol::consumer ? 12 : 7}; // Heartbeats default to 5 s and 3 s.
 }
 
+/// The group will take the poller later, but its client cannot try twice. That is no failure, however long it takes.
+bool awaits_group(const expected<void>& outcome) {
+  return !outcome && outcome.error().code == errc::try_later;
+}
+
 } // namespace
 
 supervisor::supervisor(std::vector<poller_parts> parts, supervisor_port& port, hooks owner)
@@ -31,6 +36,8 @@ supervisor::supervisor(std::vector<poller_parts> parts, supervisor_port& port, h
 void supervisor::adopt(poller_parts parts) {
   auto& slot = pollers_[parts.index];
   parts.is_successor = slot.starts > 0;
+  if (awaits_group(slot.outcome))
+    parts.awaited = slot.outcome.error().message;
   slot.is_running = true;
   slot.policy.note_start(outside_->now());
   port_->start(std::move(parts));
@@ -88,6 +95,17 @@ void supervisor::note_end(std::size_t index, const expected<void>& outcome) {
 
 void supervisor::on_failure(std::size_t index) {
   auto& slot = pollers_[index];
+  if (awaits_group(slot.outcome)) {
+    if (!std::exchange(slot.has_awaited_group, true))
+      logger{course_.options->logger}.warn(slot.outcome.error().message);
+    after(std::chrono::seconds{1}, [this, index, starts = slot.starts] {
+      if (phase_ != phase::running || pollers_[index].starts != starts)
+        return;
+      hand_on(pollers_[index]);
+      start_again(index);
+    });
+    return;
+  }
   const auto wait =
       slot.outcome || slot.last.is_lasting
           ? std::nullopt
@@ -166,7 +184,7 @@ void supervisor::move_on_if_idle() {
   phase_ = phase::ended;
   expected<void> outcome;
   for (const auto& next : pollers_)
-    if (!next.outcome)
+    if (!next.outcome && !awaits_group(next.outcome))
       add_failure(outcome, next.outcome.error());
   collect_status([&](const consumer_status& last) { owner_.on_end(outcome, last); }); // Nobody is left to wait for.
 }

@@ -71,6 +71,7 @@ private:
     poller_report last{};
     expected<void> outcome{}; ///< Of its last run, until it starts again.
     std::uint64_t starts = 0;
+    bool has_awaited_group = false; ///< The log has said so.
   };
 
   template <class Total, class Ask, class Otherwise>

@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t most_asked_singly = 16;
 
 /// How soon a wait for the group's coordinator looks whether the group is denied, which librdkafka reports apart.
-constexpr milliseconds first_group_wait{1000};
+constexpr milliseconds first_group_wait{500};
 
 /// Any cluster may be asked about this topic without creating one that it would not have anyway.
 constexpr const char* offsets_topic = "__consumer_offsets";
@@ -133,10 +133,22 @@ private:
   [[nodiscard]] broker_list note_reached(const broker_addresses& brokers) const;
   [[nodiscard]] expected<offset_map> list_offsets(const partition_list& sources, std::int64_t query) const;
   [[nodiscard]] expected<offset_map> list_offsets(const partition_list& sources, const list_ptr& list) const;
-  [[nodiscard]] bool is_group_denied() const;
   [[nodiscard]] error explain(rd_kafka_resp_err_t code, const std::string& doing) const;
   [[nodiscard]] error explain(rd_kafka_resp_err_t code, const std::string& doing, std::string_view right,
                               const rd_kafka_topic_partition_list_t& list) const;
+
+  /// Calls `attempt` with ever longer timeouts until it gives a result.
+  template <class Attempt>
+  [[nodiscard]] rd_kafka_resp_err_t await_group(instant until, Attempt attempt) const {
+    for (auto wait = first_group_wait;; wait *= 2) {
+      if (const auto code = attempt(to_timeout(std::min(wait, time_until(until)))))
+        return *code;
+      if (log_->is_group_denied())
+        return RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED;
+      if (std::chrono::steady_clock::now() >= until)
+        return RD_KAFKA_RESP_ERR__TIMED_OUT;
+    }
+  }
 
   rd_kafka_t* client_;
   client_log* log_;
@@ -155,23 +167,18 @@ error client_cluster::explain(rd_kafka_resp_err_t code, const std::string& doing
                                          problem ? ": " + problem->message : "")};
 }
 
-/// `right` is what the request needs on its group and its topics.
+/// `right` is what the request needs on its topics. Whoever asks about a group here will also join it or commit to it.
 error client_cluster::explain(rd_kafka_resp_err_t code, const std::string& doing, std::string_view right,
                               const rd_kafka_topic_partition_list_t& list) const {
-  const auto deny = [&](std::string_view kind, const std::string& name) {
-    return error{errc::denied, fmt::format("cannot {}: Kafka denies this user {} on the {} '{}' ({})", doing, right,
+  const auto deny = [&](std::string_view needed, std::string_view kind, const std::string& name) {
+    return error{errc::denied, fmt::format("cannot {}: Kafka denies this user {} on the {} '{}' ({})", doing, needed,
                                            kind, name, rd_kafka_err2str(code))};
   };
   if (code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED)
-    return deny("group", read_conf(rd_kafka_conf(client_), "group.id"));
+    return deny("Read", "group", read_conf(rd_kafka_conf(client_), "group.id"));
   if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED)
-    return deny("topic", name_denied_topics(list));
+    return deny(right, "topic", name_denied_topics(list));
   return explain(code, doing);
-}
-
-bool client_cluster::is_group_denied() const {
-  const auto problem = log_->last_problem();
-  return problem && problem->code == errc::denied;
 }
 
 expected<broker_list> client_cluster::reach(const selection& reads) const {
@@ -309,9 +316,10 @@ expected<offset_map> client_cluster::list_offsets(const partition_list& sources,
 expected<commit_map> client_cluster::committed(const partition_list& sources) const {
   const auto until = deadline();
   const auto list = make_list(sources);
-  auto code = rd_kafka_committed(client_, list.get(), to_timeout(std::min(timeout_, first_group_wait)));
-  if (code == RD_KAFKA_RESP_ERR__TIMED_OUT && timeout_ > first_group_wait && !is_group_denied())
-    code = rd_kafka_committed(client_, list.get(), to_timeout(time_until(until)));
+  const auto code = await_group(until, [&](int wait) {
+    const auto result = rd_kafka_committed(client_, list.get(), wait);
+    return result == RD_KAFKA_RESP_ERR__TIMED_OUT ? std::nullopt : std::optional{result};
+  });
   if (const auto failure = first_error(code, list.get()))
     return fail(explain(failure, "read the group's offsets", "Describe", *list));
   commit_map found;
@@ -329,12 +337,11 @@ expected<void> client_cluster::commit(const commit_map& commits) const {
   const queue_ptr replies{rd_kafka_queue_new(client_)};
   auto code = rd_kafka_commit_queue(client_, list.get(), replies.get(), nullptr, nullptr);
   event_ptr reply;
-  if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
-    reply.reset(rd_kafka_queue_poll(replies.get(), to_timeout(std::min(timeout_, first_group_wait))));
-    if (!reply && !is_group_denied())
-      reply.reset(rd_kafka_queue_poll(replies.get(), to_timeout(time_until(until))));
-    code = reply ? rd_kafka_event_error(reply.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT;
-  }
+  if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
+    code = await_group(until, [&](int wait) {
+      reply.reset(rd_kafka_queue_poll(replies.get(), wait));
+      return reply ? std::optional{rd_kafka_event_error(reply.get())} : std::nullopt;
+    });
   const auto* const results = reply ? rd_kafka_event_topic_partition_list(reply.get()) : nullptr;
   code = first_error(code, results);
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR)

@@ -91,6 +91,10 @@ std::optional<error> client_log::fatal_error(rd_kafka_t* client) {
   const auto text = printable(reason.data());
   if (code == RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID)
     return error{errc::fenced, "another member of the group has the same static_member name: " + text};
+  if (code == RD_KAFKA_RESP_ERR_UNRELEASED_INSTANCE_ID)
+    return error{errc::try_later,
+                 "the group still has a member with this static_member name; this one joins when that has left or, if "
+                 "it was killed, when its session ends (the broker's group.consumer.session.timeout.ms)"};
   if (code == RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE || code == RD_KAFKA_RESP_ERR_UNSUPPORTED_VERSION)
     return error{errc::unsupported, "the broker is too old for this group protocol, or has it switched off: " + text};
   return error{errc::client_failed, "the Kafka client gave up: " + text};

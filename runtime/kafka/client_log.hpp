@@ -15,11 +15,16 @@ public:
   explicit client_log(logger log, std::string mechanism = {})
       : log_{std::move(log)}, mechanism_{std::move(mechanism)} {}
 
+  virtual ~client_log() = default;
+
   void install(rd_kafka_conf_t* conf);
 
   /// The last trouble with a connection. A refused certificate or login is not displaced by a lesser one.
   [[nodiscard]] std::optional<error> last_problem() const;
   void clear_problem();
+
+  /// Whether Kafka has refused to name the coordinator of the client's group. Calls about the group then only time out.
+  [[nodiscard]] virtual bool is_group_denied() { return false; }
 
   /// Set once the client has given up.
   [[nodiscard]] static std::optional<error> fatal_error(rd_kafka_t* client);

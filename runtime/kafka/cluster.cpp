@@ -50,7 +50,9 @@ expected<commit_map> cluster::committed(const partition_list& sources) const {
 }
 
 expected<void> cluster::commit(const commit_map& commits) const {
-  return commits.empty() ? expected<void>{} : api_->commit(commits);
+  if (commits.empty())
+    return {};
+  return (fence_ ? fence_->commit(commits) : expected<void>{}).and_then([&] { return api_->commit(commits); });
 }
 
 std::optional<error> find_obstacle(const topic_map& topics, const topic_partition& source) {

@@ -79,6 +79,13 @@ public:
   /// Asks through a librdkafka client, which must outlive the calls.
   cluster(rd_kafka_s* client, client_log& log, cluster_memo& memo, milliseconds timeout);
 
+  /// The result commits only what the group of `fence` has accepted from its member just before.
+  [[nodiscard]] cluster fenced_by(const cluster& fence) const {
+    auto result = *this;
+    result.fence_ = fence.api_;
+    return result;
+  }
+
   [[nodiscard]] expected<broker_list> reach(const selection& reads = {}) const { return api_->reach(reads); }
   [[nodiscard]] expected<topic_map> topics(const selection& reads) const { return api_->topics(reads); }
   [[nodiscard]] expected<topic_id_map> topic_ids(const topic_map& topics) const { return api_->topic_ids(topics); }
@@ -100,6 +107,7 @@ public:
 
 private:
   std::shared_ptr<const cluster_api> api_;
+  std::shared_ptr<const cluster_api> fence_;
 };
 
 /// Why a partition cannot be read at present, if it cannot.

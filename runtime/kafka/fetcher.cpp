@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::int16_t fetch_api = 1;
 constexpr std::size_t most_queued = 10'000'000;
+constexpr std::size_t most_queued_kbytes = 2'097'151;
 
 /// Tuning goes beyond librdkafka's documented contract in three ways, so it is used only with versions whose source
 /// allows them. It drains the fetch queue inside `on_request_sent`, where the broker thread holds no lock. It changes
@@ -36,8 +37,9 @@ property_map fetcher_properties(const settings& options, std::size_t allowance, 
   properties["enable.auto.offset.store"] = "false";
   properties["enable.partition.eof"] = "true";
   properties["auto.offset.reset"] = "error";
-  properties["queued.min.messages"] = std::to_string(tuned ? most_queued : allowance / 512 + 1);
-  properties["queued.max.messages.kbytes"] = std::to_string(tuned ? 2'097'151 : allowance / 1024 + 1);
+  properties["queued.min.messages"] = std::to_string(tuned ? most_queued : std::min(allowance / 512 + 1, most_queued));
+  properties["queued.max.messages.kbytes"] = std::to_string(tuned ? most_queued_kbytes : std::min(allowance / 1024 + 1, most_queued_kbytes));
+  properties.try_emplace("check.crcs", "true");
   if (!tuned) // The least that librdkafka accepts.
     properties.try_emplace("fetch.max.bytes", std::to_string(size_property(options, "message.max.bytes", 1'000'000)));
   // A partition that starts must wait for the fetch under way.
@@ -86,11 +88,14 @@ public:
     auto& topic = topics_[source.topic];
     if (!topic)
       topic.reset(rd_kafka_topic_new(client_.get(), source.topic.c_str(), nullptr));
-    if (topic && rd_kafka_consume_start_queue(topic.get(), source.partition, from.value, queue_.get()) == 0)
+    const std::scoped_lock lock{drain_mutex_}; // No record may pass before its log is compared.
+    if (topic && rd_kafka_consume_start_queue(topic.get(), source.partition, from.value, queue_.get()) == 0) {
       started_.insert(source);
-    else
+      intake_.epochs().validate(client_.get(), source, from);
+    } else {
       failure_ = {errc::client_failed,
                   "cannot fetch " + to_string(source) + ": " + rd_kafka_err2str(rd_kafka_last_error())};
+    }
     partitions_ = started_.size();
   }
 

@@ -11,7 +11,10 @@ namespace weir::detail::kafka {
 
 enum class fetch_outcome : std::uint8_t {
   records,      ///< There may be none, if only the position has moved.
-  out_of_range, ///< The log no longer has `next`, or has diverged there. The partition has stopped.
+  out_of_range, ///< The log does not have `next`. The partition has stopped.
+  truncated,    ///< The log has lost its records from `next` on, and may have others there. The partition has stopped.
+  out_of_order, ///< A record at `next` follows one with that offset or a later one, so one of the two is damaged.
+  denied,       ///< The user may not read the topic. librdkafka tries again by itself.
   unreadable,   ///< Data at `next` is damaged, and may have been passed over.
   trouble,      ///< librdkafka tries again by itself.
 };
@@ -45,7 +48,7 @@ public:
   /// Call this a few times a second. Fails if the client has given up.
   virtual expected<void> serve() = 0;
 
-  /// The end of the log, as the last fetch saw it, or `no_offset`.
+  /// The end of the log as the last fetch saw it, open transactions included, or `no_offset` if that fetch failed.
   [[nodiscard]] virtual offset known_end(const topic_partition& source) const = 0;
 
   /// Adds its fetches and connections.

@@ -2,6 +2,7 @@
 #include <weir/runtime/kafka/handles.hpp>
 
 #include <weir/protocol/text.hpp>
+#include <weir/runtime/kafka/version.hpp>
 
 #include <algorithm>
 #include <array>
@@ -33,7 +34,9 @@ expected<client_ptr> make_client(rd_kafka_type_t type, conf_ptr conf) {
   client_ptr client{rd_kafka_new(type, raw, problem.data(), problem.size())};
   if (client)
     return client;
-  conf.reset(raw); // Only a client that exists owns it.
+  // Only a client that exists owns it. But before 2.13 the failure may have freed its interceptors, so it is left alone.
+  if (loaded_version() >= library_version{2, 13, 0})
+    conf.reset(raw);
   const std::string reason = problem.data();
   const auto* hint =
       reason.starts_with("ssl.key.") ? "; is ssl.key.password wrong, or the key missing or not the certificate's?" : "";

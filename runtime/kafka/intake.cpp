@@ -3,6 +3,7 @@
 
 #include <endian.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace weir::detail::kafka {
@@ -49,6 +50,9 @@ fetch_outcome outcome_of(rd_kafka_resp_err_t code) {
       return fetch_outcome::records;
     case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
       return fetch_outcome::out_of_range;
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+      return fetch_outcome::denied;
+    case RD_KAFKA_RESP_ERR_INVALID_MSG: // The broker itself cannot read its log.
     case RD_KAFKA_RESP_ERR__BAD_MSG:
     case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
     case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED:
@@ -77,28 +81,40 @@ intake::haul intake::drain(rd_kafka_t* client, rd_kafka_queue_t* queue) {
   // This call takes the queue's lock once, and frees each record while it is still in the cache.
   rd_kafka_consume_callback_queue(queue, 0, on_message, &context);
   seal();
+  previous_ = no_offset;
+  const std::scoped_lock lock{mutex_};
+  std::ranges::move(staged_, std::back_inserter(ready_));
+  staged_.clear();
+  ready_bytes_ += std::exchange(staged_bytes_, 0);
   return haul_;
 }
 
 void intake::add(const rd_kafka_message_t& message) {
   if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR) {
-    add_event(message, outcome_of(message.err), rd_kafka_message_errstr(&message));
+    add_error(message);
+    return;
+  }
+  const offset at{message.offset};
+  const bool is_same_source = message.rkt == block_topic_ && message.partition == block_source_.partition;
+  if (is_same_source && previous_ != no_offset && at <= previous_) {
+    add_event(message, fetch_outcome::out_of_order, at, "");
     return;
   }
   headers_.clear();
   if ((!is_tuned_ || may_have_headers(message)) && !pack_headers(message, headers_)) {
-    add_event(message, fetch_outcome::unreadable, "its headers are damaged, or more than 100,000");
+    add_event(message, fetch_outcome::unreadable, at, "its headers are damaged, or more than 100,000");
     return;
   }
   const auto size = message.key_len + message.len + headers_.size();
-  if (message.rkt != block_topic_ || message.partition != block_source_.partition ||
-      block_.bytes().size() + size > block_bytes_ || offset{message.offset} <= block_.last())
+  if (!is_same_source || block_.bytes().size() + size > block_bytes_)
     seal();
   if (block_.empty()) {
     block_topic_ = message.rkt;
     block_source_ = {rd_kafka_topic_name(message.rkt), message.partition};
   }
-  block_.append({{message.offset},
+  previous_ = at;
+  block_epoch_ = epochs_.of(message);
+  block_.append({at,
                  rd_kafka_message_timestamp(&message, nullptr),
                  view(message.key, message.key_len),
                  view(message.payload, message.len),
@@ -108,31 +124,44 @@ void intake::add(const rd_kafka_message_t& message) {
     seal();
 }
 
-void intake::add_event(const rd_kafka_message_t& message, fetch_outcome outcome, const char* text) {
+void intake::add_error(const rd_kafka_message_t& message) {
+  const auto* text = rd_kafka_message_errstr(&message);
+  const auto outcome = outcome_of(message.err);
+  if (const auto point = outcome == fetch_outcome::out_of_range ? point_of_divergence(text) : std::nullopt)
+    add_event(message, fetch_outcome::truncated, *point, text);
+  else
+    add_event(message, outcome, {message.offset}, text);
+}
+
+void intake::add_event(const rd_kafka_message_t& message, fetch_outcome outcome, offset next, const char* text) {
   seal();
-  publish(
-      {{message.rkt ? rd_kafka_topic_name(message.rkt) : "", message.partition}, outcome, {}, {message.offset}, text});
+  previous_ = no_offset;
+  topic_partition source{message.rkt ? rd_kafka_topic_name(message.rkt) : "", message.partition};
+  if (outcome == fetch_outcome::truncated || outcome == fetch_outcome::out_of_range)
+    epochs_.forget(source);
+  stage({std::move(source), outcome, {}, next, text});
 }
 
 void intake::seal() {
   if (block_.empty())
     return;
-  publish({block_source_, fetch_outcome::records, block_, block_.last() + 1, {}}); // The copy has no spare capacity.
+  epochs_.note(block_source_, block_.last() + 1, block_epoch_);
+  stage({block_source_, fetch_outcome::records, block_, block_.last() + 1, {}}); // The copy has no spare capacity.
   if (block_.footprint() > 4 * block_bytes_) // One huge record must not keep its buffer for good.
     std::exchange(block_, {}).clear();
   block_.clear();
 }
 
-void intake::publish(fetched next) {
+void intake::stage(fetched next) {
   const std::scoped_lock lock{mutex_};
-  ready_bytes_ += next.records.footprint();
-  ready_.push_back(std::move(next));
+  staged_bytes_ += next.records.footprint();
+  staged_.push_back(std::move(next));
   haul_.has_news = true;
   haul_.room = room();
 }
 
 std::size_t intake::room() const {
-  return budget_ - std::min(held_ + ready_bytes_, budget_);
+  return budget_ - std::min(held_ + ready_bytes_ + staged_bytes_, budget_);
 }
 
 bool intake::set_held(std::size_t held) {

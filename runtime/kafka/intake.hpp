@@ -3,6 +3,7 @@
 
 #include <weir/runtime/kafka/fetcher.hpp>
 #include <weir/runtime/kafka/handles.hpp>
+#include <weir/runtime/kafka/leader_epochs.hpp>
 
 namespace weir::detail::kafka {
 
@@ -20,7 +21,7 @@ public:
   intake(const flow_rules& rules, bool is_tuned)
       : budget_{rules.budget}, block_size_{rules.batch_size}, block_bytes_{rules.batch_bytes}, is_tuned_{is_tuned} {}
 
-  /// One thread at a time.
+  /// One thread at a time. `take` gives all of a drain or nothing, since a later record may discredit an earlier one.
   haul drain(rd_kafka_t* client, rd_kafka_queue_t* queue);
 
   /// Says how much of the budget is in use outside. Returns whether some is left.
@@ -31,28 +32,37 @@ public:
 
   void discard(const topic_partition& source);
 
+  /// Not during a drain.
+  [[nodiscard]] leader_epochs& epochs() { return epochs_; }
+
 private:
   [[nodiscard]] std::size_t room() const; ///< With the mutex held.
   void add(const rd_kafka_message_t& message);
-  void add_event(const rd_kafka_message_t& message, fetch_outcome outcome, const char* text);
+  void add_error(const rd_kafka_message_t& message);
+  void add_event(const rd_kafka_message_t& message, fetch_outcome outcome, offset next, const char* text);
   void seal();
-  void publish(fetched next);
+  void stage(fetched next);
 
   std::size_t budget_;
   std::size_t block_size_;
   std::size_t block_bytes_;
   bool is_tuned_;
+  leader_epochs epochs_;
 
   // Of the drain under way:
   haul haul_;
   record_block block_;
   const rd_kafka_topic_t* block_topic_ = nullptr;
   topic_partition block_source_;
+  offset previous_ = no_offset; ///< Of the last message, if that was a record of `block_source_`.
+  std::int32_t block_epoch_ = -1;
   std::string headers_;
+  std::vector<fetched> staged_;
 
   mutable std::mutex mutex_;
   std::vector<fetched> ready_;
   std::size_t ready_bytes_ = 0;
+  std::size_t staged_bytes_ = 0;
   std::size_t held_ = 0;
 };
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/kafka/member.hpp>
 
+#include <weir/protocol/text.hpp>
 #include <weir/runtime/kafka/login.hpp>
 
 #include <dlfcn.h>
+#include <spdlog/fmt/fmt.h>
 
 #include <utility>
 
@@ -15,8 +17,10 @@ property_map member_properties(const settings& options, std::size_t index) {
   auto properties = options.properties;
   const auto suffix = index == 0 ? std::string{} : '-' + std::to_string(index);
   properties["bootstrap.servers"] = options.bootstrap();
-  properties["group.id"] = options.group_id;
   properties["client.id"] = options.client_id + suffix;
+  if (!options.has_group)
+    return properties;
+  properties["group.id"] = options.group_id;
   properties["enable.auto.commit"] = "false";
   properties["enable.auto.offset.store"] = "false";
   if (!options.static_member.empty())
@@ -48,6 +52,67 @@ bool has_member_id(rd_kafka_t* client) {
   rd_kafka_mem_free(client, id);
   return has_one;
 }
+
+/// The refusals that joining again would only repeat.
+std::optional<error> explain_refusal(rd_kafka_t* client, rd_kafka_resp_err_t code) {
+  const auto* conf = rd_kafka_conf(client);
+  const auto group = read_conf(conf, "group.id");
+  switch (code) {
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+      return error{errc::denied,
+                   fmt::format("Kafka denies this user Read on the group '{}' ({})", group, rd_kafka_err2str(code))};
+    case RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL: {
+      const auto own = read_conf(conf, "partition.assignment.strategy");
+      return error{errc::unsupported,
+                   fmt::format("cannot join the group '{}': its members share no assignor with this one, which has {}; "
+                               "{}, or give partition.assignment.strategy the value that they have",
+                               group, own,
+                               own == "cooperative-sticky"
+                                   ? "set group_protocol to eager, which suits librdkafka's default members"
+                                   : "set group_protocol to cooperative if they have cooperative-sticky")};
+    }
+    case RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT:
+      return error{errc::client_failed,
+                   fmt::format("cannot join the group '{}': {}; session.timeout.ms must lie between the broker's "
+                               "group.min.session.timeout.ms and group.max.session.timeout.ms",
+                               group, rd_kafka_err2str(code))};
+    default:
+      return std::nullopt;
+  }
+}
+
+class groupless_client final : public member, public login {
+public:
+  explicit groupless_client(const settings& options)
+      : login{options}, timeout_{options.broker_timeout}, memo_{options.memo} {}
+
+  expected<void> connect(property_map properties) {
+    return open(RD_KAFKA_CONSUMER, std::move(properties), [](rd_kafka_conf_t*) {}).map([this](client_ptr client) {
+      client_ = std::move(client);
+    });
+  }
+
+  expected<void> subscribe(const std::vector<std::string>& /*topics*/) override {
+    return fail(errc::invalid_option, "a subscription needs a group id");
+  }
+
+  expected<std::vector<assignment_event>> poll() override {
+    rd_kafka_poll(client_.get(), 0);
+    if (const auto fatal = fatal_error(client_.get()))
+      return fail(*fatal);
+    return {};
+  }
+
+  [[nodiscard]] bool has_news() const override { return false; }
+  void release() override {}
+  void close() override {}
+  kafka::cluster cluster() override { return {client_.get(), *this, *memo_, timeout_}; }
+
+private:
+  milliseconds timeout_;
+  std::shared_ptr<cluster_memo> memo_;
+  client_ptr client_;
+};
 
 class group_client final : public member, public login {
 public:
@@ -83,6 +148,7 @@ public:
   }
 
   expected<void> subscribe(const std::vector<std::string>& topics) override {
+    take_over_polling();
     const bool was_subscribed = std::exchange(is_subscribed_, !topics.empty());
     may_join_silently_ = is_led_by_broker_ && is_subscribed_ && (may_join_silently_ || !was_subscribed);
     partition_list wanted;
@@ -96,19 +162,24 @@ public:
   }
 
   expected<std::vector<assignment_event>> poll() override {
-    while (const message_ptr problem{rd_kafka_consumer_poll(client_.get(), 0)}) {
-      const std::string reason = rd_kafka_message_errstr(problem.get());
-      if (problem->err == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED ||
-          problem->err == RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT)
-        return fail(errc::client_failed, "cannot join the group: " + reason);
-      log().warn("the group reports: " + reason);
-    }
-    if (const auto fatal = fatal_error(client_.get()))
+    take_over_polling();
+    serve_queue();
+    if (const auto fatal = refusal_ ? refusal_ : fatal_error(client_.get()))
       return fail(*fatal);
     if (may_join_silently_ && news_.empty() && has_joined(client_.get()))
       news_.emplace_back();
     may_join_silently_ = may_join_silently_ && news_.empty();
     return std::exchange(news_, {});
+  }
+
+  [[nodiscard]] std::string problem() const override { return problem_; }
+
+  /// librdkafka reports this on the group's queue alone, which nobody else serves before the first `poll`.
+  [[nodiscard]] bool is_group_denied() override {
+    const std::scoped_lock lock{polling_mutex_};
+    if (!is_polled_)
+      serve_queue();
+    return is_denied_;
   }
 
   [[nodiscard]] bool has_news() const override { return rd_kafka_queue_length(queue_.get()) > 0; }
@@ -133,7 +204,28 @@ public:
   kafka::cluster cluster() override { return {client_.get(), *this, *memo_, timeout_}; }
 
 private:
+  void take_over_polling() {
+    const std::scoped_lock lock{polling_mutex_};
+    is_polled_ = true;
+  }
+
+  void serve_queue() {
+    while (const message_ptr report{rd_kafka_consumer_poll(client_.get(), 0)}) {
+      const auto code =
+          report->err == RD_KAFKA_RESP_ERR__FATAL ? rd_kafka_fatal_error(client_.get(), nullptr, 0) : report->err;
+      if (auto refusal = explain_refusal(client_.get(), code)) {
+        is_denied_ = refusal->code == errc::denied;
+        refusal_ = std::move(refusal);
+      } else if (report->err != RD_KAFKA_RESP_ERR__FATAL) {
+        const auto text = "the group reports: " + printable(rd_kafka_message_errstr(report.get()));
+        if (std::exchange(problem_, text) != text)
+          log().warn(text);
+      }
+    }
+  }
+
   void stop_deferring() {
+    take_over_polling();
     is_closing_ = true;
     release();
   }
@@ -153,6 +245,8 @@ private:
       release();
     }
     owned_ += kind == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS ? list.cnt : -list.cnt;
+    if (kind == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS)
+      problem_.clear();
     assignment_event event;
     for (const auto& entry : items(list))
       event.partitions.push_back(source_of(entry));
@@ -188,12 +282,18 @@ private:
   bool is_closing_ = false;
   std::optional<partition_list> revoking_;
   std::vector<assignment_event> news_;
+  std::string problem_;
+  std::optional<error> refusal_;
+  std::atomic<bool> is_denied_ = false;
+  std::mutex polling_mutex_;
+  bool is_polled_ = false; ///< From then on, only the poller serves the queue.
   client_ptr client_; // Its destruction calls back, so it goes before the members above.
   queue_ptr queue_;
 };
 
 /// Each bucket has a group of its own, which says who is alive. The offsets of all are kept under the user's group id,
-/// so that they follow a partition into another bucket.
+/// so that they follow a partition into another bucket. That group has no members by which to refuse a former owner's
+/// commit, so each commit must pass the bucket's group first.
 class bucket_client final : public member {
 public:
   bucket_client(std::unique_ptr<member> group, std::unique_ptr<member> offsets)
@@ -205,6 +305,7 @@ public:
     return offsets_->poll().and_then([this](const auto& /*nothing*/) { return group_->poll(); });
   }
 
+  [[nodiscard]] std::string problem() const override { return group_->problem(); }
   [[nodiscard]] bool has_news() const override { return group_->has_news() || offsets_->has_news(); }
   void release() override { group_->release(); }
 
@@ -213,7 +314,7 @@ public:
     offsets_->close();
   }
 
-  kafka::cluster cluster() override { return offsets_->cluster(); }
+  kafka::cluster cluster() override { return offsets_->cluster().fenced_by(group_->cluster()); }
 
 private:
   std::unique_ptr<member> group_;
@@ -233,6 +334,10 @@ expected<std::unique_ptr<member>> connect_member(const settings& options, proper
 expected<std::unique_ptr<member>> member::make(const settings& options, std::size_t index,
                                                std::shared_ptr<doorbell> bell) {
   auto properties = member_properties(options, index);
+  if (!options.has_group) {
+    auto client = std::make_unique<groupless_client>(options);
+    return client->connect(std::move(properties)).map([&] { return std::unique_ptr<member>{std::move(client)}; });
+  }
   if (options.bucket.empty())
     return connect_member(options, std::move(properties), std::move(bell));
   auto for_offsets = properties;

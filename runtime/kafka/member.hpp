@@ -9,6 +9,7 @@ namespace weir::detail::kafka {
 
 /// The client that belongs to the group, commits, and answers questions. It never fetches: it confirms each assignment
 /// to librdkafka as empty. So no question waits behind a fetch, and no rebalance moves the position of a partition.
+/// Without a group id, it only answers questions about topics.
 class member {
 public:
   static expected<std::unique_ptr<member>> make(const settings& options, std::size_t index,
@@ -21,6 +22,9 @@ public:
   /// Serves the client, which must happen within every `max.poll.interval.ms`, and returns the group's news.
   /// The rebalance waits after a `revoked` until `release`. If other news overtakes it, it is followed by `lost`.
   virtual expected<std::vector<assignment_event>> poll() = 0;
+
+  /// Why the group has last refused this member, until it gives an assignment. librdkafka keeps trying.
+  [[nodiscard]] virtual std::string problem() const { return {}; }
 
   /// Whether `poll` has something to serve.
   [[nodiscard]] virtual bool has_news() const = 0;

@@ -5,9 +5,11 @@
 
 namespace weir::detail::kafka {
 
-/// Logs in with a client that joins no group, and returns what `ask` does with its `cluster`. It blocks.
+/// Logs in with a client that joins no group and creates no topic, and returns what `ask` does with its `cluster`. It
+/// blocks.
 template <class Ask>
-auto probe(const settings& options, Ask ask) {
+auto probe(settings options, Ask ask) {
+  options.properties["allow.auto.create.topics"] = "false";
   return member::make(options, 0, std::make_shared<doorbell>()).and_then([&](std::unique_ptr<member> client) {
     return client->cluster().reach(options.reads).and_then([&](const broker_list& live) { return ask(client->cluster(), live); });
   });
