@@ -74,6 +74,7 @@ endfunction()
 weir_add_kafka(kafka)
 weir_add_kafka(kafka-secure --secure --acls)
 weir_add_kafka(kafka-cluster --brokers 3)
+weir_add_kafka(kafka-lone)
 
 function(weir_add_kafka_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
@@ -89,8 +90,9 @@ foreach(suite IN LISTS suites)
   weir_add_kafka_test(${suite} integration_tests --run_test=${suite})
 endforeach()
 set_tests_properties(${suites} PROPERTIES FIXTURES_REQUIRED "kafka;kafka-secure;postgres")
-set_tests_properties(adding buckets command commits configuring delivering failures groups logs moving pools priorities
-  programs region_faults regions resequencing restarts retries starting PROPERTIES FIXTURES_REQUIRED kafka LABELS core)
+set_tests_properties(adding buckets command commits configuring damage delivering failures groups logs moving pools priorities
+  programs receivers region_faults regions resequencing restarts retries starting PROPERTIES FIXTURES_REQUIRED kafka LABELS core)
+set_tests_properties(lost_records PROPERTIES FIXTURES_REQUIRED kafka-lone)
 set_tests_properties(failover PROPERTIES FIXTURES_REQUIRED "kafka;kafka-cluster")
 # Its namespace has no network, so it relies on the fixture to have fetched Kafka.
 weir_add_kafka_test(partitions "${CMAKE_CURRENT_SOURCE_DIR}/in-namespaces" $<TARGET_FILE:integration_tests>

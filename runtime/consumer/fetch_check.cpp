@@ -63,14 +63,20 @@ void fetch_check::accept(kafka::fetched next, const kafka::fetcher& client) {
   if (next.next > end)
     end = std::max(end, client.known_end(next.source));
   if (next.next <= end) {
-    into.accept(next.source, std::move(next.records), next.next, context_->now);
+    admit(std::move(next));
     return;
   }
   const auto doubted = first_offset_from(next.records, end);
   keep_records_below(next, end);
+  const auto source = next.source;
   if (!next.records.empty())
-    into.accept(next.source, std::move(next.records), next.next, context_->now);
-  look_up_end(next.source, doubted);
+    admit(std::move(next));
+  look_up_end(source, doubted);
+}
+
+void fetch_check::admit(kafka::fetched next) {
+  context_->plan->history().note_records(next.source, next.records);
+  context_->records->accept(next.source, std::move(next.records), next.next, context_->now);
 }
 
 void fetch_check::note_out_of_range(const kafka::fetched& report) {
@@ -121,32 +127,10 @@ void fetch_check::note_truncation(const kafka::fetched& report) {
   const auto* records = context_->records->find(source);
   if (!records)
     return;
-  if (intact_to >= records->position()) { // Nothing that is lost had been read.
+  if (intact_to >= records->position()) // Nothing that is lost had been read.
     partitions_->relocate(source, records->position());
-    return;
-  }
-  if (!context_->records->suspend(source))
-    return;
-  ++context_->counters.replaced_logs;
-  const auto what = fmt::format("the log of {} was truncated: Kafka has lost offsets {} to {}, which had been read",
-                                to_string(source), intact_to.value, records->position().value - 1);
-  if (context_->region) {
-    context_->region->tell(news::log_changed{source, what, intact_to});
-    return;
-  }
-  const auto undone = context_->options->guarantee == guarantee::at_most_once ? records->first_unsent()
-                                                                              : context_->records->describe(source).done;
-  const auto from = std::min(undone, intact_to);
-  if (context_->options->reset == offset_reset::refuse) {
-    context_->give_up({errc::offset_out_of_range,
-                       fmt::format("{}, and auto.offset.reset is none; other records may have these offsets now, so set "
-                                   "the group's offset, or the start position, to {} before you start again",
-                                   what, from.value)},
-                      true);
-    return;
-  }
-  context_->log.warn(fmt::format("{}; going on from {}", what, from.value));
-  partitions_->move(source, {from});
+  else
+    partitions_->note_truncation(source, intact_to);
 }
 
 void fetch_check::note_damage(const topic_partition& source, const std::string& problem, bool lasts) {

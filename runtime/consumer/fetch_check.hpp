@@ -47,6 +47,7 @@ private:
     bool lasts = false;
   };
 
+  void admit(kafka::fetched next);
   void look_up_end(const topic_partition& source, offset doubted);
   void judge(const topic_partition& source, offset doubted, offset end);
   void keep_damage(const lane& records, const std::string& problem, bool lasts);

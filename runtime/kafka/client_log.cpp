@@ -84,6 +84,7 @@ void client_log::clear_problem() {
 }
 
 std::optional<error> client_log::fatal_error(rd_kafka_t* client) {
+  constexpr int unreleased_instance_id = 111; // Kafka's code, for which older librdkafkas have no name.
   std::array<char, 512> reason{};
   const auto code = rd_kafka_fatal_error(client, reason.data(), reason.size());
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
@@ -91,7 +92,7 @@ std::optional<error> client_log::fatal_error(rd_kafka_t* client) {
   const auto text = printable(reason.data());
   if (code == RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID)
     return error{errc::fenced, "another member of the group has the same static_member name: " + text};
-  if (code == RD_KAFKA_RESP_ERR_UNRELEASED_INSTANCE_ID)
+  if (static_cast<int>(code) == unreleased_instance_id)
     return error{errc::try_later,
                  "the group still has a member with this static_member name; this one joins when that has left or, if "
                  "it was killed, when its session ends (the broker's group.consumer.session.timeout.ms)"};

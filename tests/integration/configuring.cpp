@@ -44,14 +44,14 @@ BOOST_AUTO_TEST_CASE(options_win_over_the_file_the_file_over_the_caf_section_and
   BOOST_TEST(fails_with(try_spawn(), errc::invalid_option, "has nothing under 'kafak'"));
 }
 
-BOOST_AUTO_TEST_CASE(weir_consume_takes_brokers_group_and_types_from_a_file_unless_a_flag_says_otherwise) {
+BOOST_AUTO_TEST_CASE(weir_consume_takes_brokers_and_types_from_a_file_unless_a_flag_says_otherwise) {
   make_topic(1, 1, "\0\0\0\0\0\0\1\0"s);
   const scratch_dir files;
   const auto file =
       files.write("app.properties", "bootstrap.servers = " + kafka.address() + "\r\ngroup.id: " + options.group_id +
                                         "\r\nauto.offset.reset=earliest\r\nmax.poll.records=10\r\nvalue.deserializer="
                                         "org.apache.kafka.common.serialization.LongDeserializer\r\n");
-  BOOST_TEST(run({"weir", "consume", "-F", file, "-t", topic, "-e", "--format", "value"}).output == "256\n");
+  BOOST_TEST(run({"weir", "consume", "-F", file, "-t", topic, "-e", "--format", "value", "-G", options.group_id}).output == "256\n");
   CHECK_SAME(committed(), offsets{1});
   BOOST_TEST(run({"weir", "consume", "-F", file, "-t", topic, "-e", "--format", "value", "-G", unique_name("group"),
                   "--value-type", "blob"})
@@ -113,6 +113,23 @@ BOOST_AUTO_TEST_CASE(weir_check_explains_a_name_a_port_a_topic_a_partition_and_a
     BOOST_TEST(result.status == 1);
     BOOST_TEST(contains(result.output.substr(result.output.find("problem: ")), cause));
   }
+}
+
+BOOST_AUTO_TEST_CASE(the_assignor_of_kafkas_sample_file_works_with_any_librdkafka) {
+  make_topic(1, 2);
+  const scratch_dir files;
+  options.properties_file = files.write(
+      "consumer.properties", "partition.assignment.strategy=org.apache.kafka.clients.consumer.CooperativeStickyAssignor\n");
+  CHECK_SAME(read_to_end()[0], range(0, 2));
+}
+
+BOOST_AUTO_TEST_CASE(weir_check_creates_no_topic) {
+  const auto missing = unique_name("missing");
+  const auto result = run({"weir", "check", "-b", kafka.address(), "-t", missing, "-G", options.group_id, "-X",
+                           "allow.auto.create.topics=true"});
+  BOOST_TEST(contains(result.output, "does not exist"));
+  kafka.create_topic(1); // The controller would have created the other one before this.
+  BOOST_TEST(kafka.replicas_of({missing, 0}).leader == -1);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Logs that are not a plain run of offsets: transactions, retention, and topics that are created again.
 #include "support/fixture.hpp"
-#include "support/process.hpp"
-
-#include <fstream>
 
 using namespace weir;
 using namespace weir::test;
@@ -123,21 +120,6 @@ BOOST_AUTO_TEST_CASE(f27_old_offsets_are_not_committed_to_a_topic_that_was_repla
   AWAIT(consumer.status().counters.replaced_logs == 1);
   receiver.open();
   AWAIT(offsets_with_value(receiver, "new") == range(0, 3000));
-}
-
-BOOST_AUTO_TEST_CASE(a_damaged_record_batch_ends_the_consumer_and_nothing_past_it_is_committed) {
-  make_topic(1, 5);
-  kafka.produce(topic, {{"to be damaged"}});
-  kafka.fill(topic, 1, 5);
-  const auto segment = kafka_dir() + "/broker-1/data/" + topic + "-0/00000000000000000000.log";
-  const auto at = read_file(segment).find("damaged");
-  BOOST_REQUIRE(at != std::string::npos);
-  std::fstream{segment}.seekp(static_cast<std::streamoff>(at)).put('D');
-  options.properties["check.crcs"] = "true";
-  const sink receiver{system};
-  BOOST_TEST(fails_with(spawn(receiver).wait(), errc::unreadable_data, "at offset 5"));
-  BOOST_CHECK(std::ranges::all_of(receiver.seen(), [](std::int64_t seen) { return seen < 5; }));
-  BOOST_TEST(committed().at(0) <= 5);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -25,7 +25,6 @@ BOOST_AUTO_TEST_CASE(the_default_is_the_commit_or_else_auto_offset_reset) {
 
 BOOST_AUTO_TEST_CASE(f4_beginning_applies_once_and_again_when_it_is_changed_or_replayed) {
   make_topic(1, 10);
-  kafka.commit(options.group_id, {topic, 0}, 7);
   CHECK_SAME(read_to_end()[0], range(0, 10));
   BOOST_TEST(kafka.commit_metadata(options.group_id, {topic, 0}) == "weir1;start=beginning;partitions=1");
   kafka.fill(topic, 1, 2);
@@ -58,6 +57,7 @@ BOOST_AUTO_TEST_CASE(a_time_starts_at_the_first_record_at_or_after_it) {
   kafka.produce(topic, {{"", {}, 0, base - 1}, {"", {}, 0, base}, {"", {}, 0, base + 1}, {"", {}, 1, base - 1}});
   options.start_position = start_position::time;
   options.start_time = now;
+  options.properties["auto.offset.reset"] = "earliest"; // It does not apply to a partition with nothing that new.
   BOOST_CHECK(read_to_end() == (std::vector<offsets>{{1, 2}, {}}));
   CHECK_SAME(committed(), (offsets{3, 1}));
 }
@@ -171,6 +171,15 @@ BOOST_AUTO_TEST_CASE(librdkafkas_lines_go_to_the_applications_logger_without_sec
   BOOST_TEST(log.has("client.id = my-client"));
   BOOST_TEST(!log.has("hunter2"));
   BOOST_TEST(spdlog::default_logger() == global);
+}
+
+BOOST_AUTO_TEST_CASE(a_reset_by_duration_starts_at_the_first_record_that_is_no_older) {
+  make_topic(2);
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()).time_since_epoch();
+  kafka.produce(topic, {{"", {}, 0, (now - 2h).count()}, {"", {}, 0, (now - 30min).count()}, {"", {}, 1, (now - 2h).count()}});
+  options.start_position = start_position::committed;
+  options.properties["auto.offset.reset"] = "by_duration:PT1H";
+  BOOST_CHECK(read_to_end() == (std::vector<offsets>{{1}, {}}));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -118,11 +118,18 @@ void broker::await_leaders(const std::string& topic, std::int32_t partitions) co
     AWAIT(end_of(connect(RD_KAFKA_CONSUMER, {}).get(), topic, partition) >= 0);
 }
 
-std::string broker::create_topic(std::int32_t partitions, const std::string& name, int replicas) {
+std::string broker::create_topic(std::int32_t partitions, const std::string& name, int replicas,
+                                 const property_map& config) {
+  const auto describe = [&] {
+    auto* request = rd_kafka_NewTopic_new(name.c_str(), partitions, replicas, nullptr, 0);
+    for (const auto& [key, value] : config)
+      check(rd_kafka_NewTopic_set_config(request, key.c_str(), value.c_str()));
+    return request;
+  };
   if (mock())
     check(rd_kafka_mock_topic_create(mock(), name.c_str(), partitions, 1));
   else // With ZooKeeper, a name is still taken for a while after its topic has gone.
-    AWAIT((administer(client_.get(), rd_kafka_NewTopic_new(name.c_str(), partitions, replicas, nullptr, 0),
+    AWAIT((administer(client_.get(), describe(),
                       rd_kafka_NewTopic_destroy, rd_kafka_CreateTopics),
            replicas_of({name, 0}).leader >= 0));
   await_leaders(name, partitions);
@@ -177,6 +184,19 @@ void broker::transact(const std::string& topic, const std::vector<input>& record
   send_all(producer.get(), topic, records);
   check(commit ? rd_kafka_commit_transaction(producer.get(), -1) : rd_kafka_abort_transaction(producer.get(), -1));
   AWAIT(end_of(client_.get(), topic, 0) == before + std::ssize(records) + 1);
+}
+
+std::function<void()> broker::begin_transaction(const std::string& topic, const std::vector<input>& records) {
+  const std::shared_ptr producer = connect(RD_KAFKA_PRODUCER, {{"transactional.id", unique_name("transaction")}});
+  check(rd_kafka_init_transactions(producer.get(), timeout));
+  check(rd_kafka_begin_transaction(producer.get()));
+  send_all(producer.get(), topic, records);
+  return [producer] { check(rd_kafka_commit_transaction(producer.get(), -1)); };
+}
+
+void broker::delete_commit(const std::string& group, const topic_partition& source) const {
+  administer(client_.get(), rd_kafka_DeleteConsumerGroupOffsets_new(group.c_str(), make_list({source}).get()),
+             rd_kafka_DeleteConsumerGroupOffsets_destroy, rd_kafka_DeleteConsumerGroupOffsets);
 }
 
 list_ptr broker::read_commits(const std::string& group, const partition_list& sources) const {

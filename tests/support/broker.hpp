@@ -3,6 +3,8 @@
 
 #include "checks.hpp"
 
+#include <functional>
+
 #include <weir/protocol/record.hpp>
 #include <weir/runtime/kafka/handles.hpp>
 
@@ -36,7 +38,10 @@ public:
   [[nodiscard]] rd_kafka_mock_cluster_t* mock() const { return rd_kafka_handle_mock_cluster(client_.get()); }
 
   /// Returns the name, once every partition has a leader.
-  std::string create_topic(std::int32_t partitions, const std::string& name = unique_name("topic"), int replicas = 1);
+  std::string create_topic(std::int32_t partitions, const std::string& name = unique_name("topic"), int replicas = 1,
+                           const property_map& config = {});
+  /// One partition, with these topic settings.
+  std::string create_topic_with(const property_map& config) { return create_topic(1, unique_name("topic"), 1, config); }
   void delete_topic(const std::string& topic);
   void grow_topic(const std::string& topic, std::int32_t partitions);
   /// On the secure Kafka. Everybody may still see the topic.
@@ -50,6 +55,9 @@ public:
 
   /// Writes the records in one transaction, and waits for its marker.
   void transact(const std::string& topic, const std::vector<input>& records, bool commit);
+
+  /// Writes the records in a transaction that stays open until the result is called, which commits it.
+  [[nodiscard]] std::function<void()> begin_transaction(const std::string& topic, const std::vector<input>& records);
 
   /// For each partition; -1 if it has no commit.
   [[nodiscard]] offsets committed(const std::string& group, const std::string& topic, std::int32_t partitions) const;
@@ -65,6 +73,9 @@ public:
 
   /// Commits as another program would, without metadata.
   void commit(const std::string& group, const topic_partition& source, std::int64_t position) const;
+
+  /// Removes a commit, as its expiry does.
+  void delete_commit(const std::string& group, const topic_partition& source) const;
 
 private:
   [[nodiscard]] detail::kafka::client_ptr connect(rd_kafka_type_t type, property_map properties) const;

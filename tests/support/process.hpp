@@ -35,6 +35,8 @@ public:
   void close_input();
 
   void signal(int number) const;
+  /// What has been read so far.
+  [[nodiscard]] const std::string& output() const { return text_; }
   [[nodiscard]] std::string errors() const;
 
   /// Waits for the end, reading meanwhile or only afterwards.

@@ -36,7 +36,7 @@ public:
 
   std::vector<fetched> take(std::size_t /*held*/) override {
     for (const auto& next : ready_)
-      if (next.outcome == fetch_outcome::out_of_range)
+      if (next.outcome == fetch_outcome::out_of_range || next.outcome == fetch_outcome::truncated)
         note_reported(next.source.partition, next.next.value);
     return std::exchange(ready_, {});
   }
@@ -97,13 +97,13 @@ private:
       if (std::exchange(position.state, next) == next)
         return;
       ready_.push_back({source_of(partition), outcome, {}, {at}, "the partition is not available"});
-      if (outcome == fetch_outcome::out_of_range)
+      if (next >= phase::out_of_range)
         world_->notes.trace("client {} finds t[{}] out of range at {}", client_->id, partition, at);
     };
     if (!world_->topic.exists)
       return report(phase::troubled, fetch_outcome::trouble, position.next);
     if (const auto divergence = find_divergence(log, position); divergence < position.next)
-      return report(phase::diverged, fetch_outcome::out_of_range, divergence);
+      return report(phase::diverged, fetch_outcome::truncated, divergence);
     if (position.next < log.beginning || position.next > log.end())
       return report(position.next > log.end() ? phase::past_end : phase::out_of_range, fetch_outcome::out_of_range,
                     position.next);

@@ -149,7 +149,7 @@ void model_poller::handle(detail::ticket sent, const packed_batch& batch) {
       break;
     }
     if (batch.progress)
-      batch.progress->reach(record.offset);
+      batch.progress->advance();
     world_->notes.trace("client {} handles t[{}] at {}", client_->id, partition, record.offset.value);
     world_->records.note_handled(partition, record.offset.value, id_of(record), world_->owns(*client_, partition));
   }

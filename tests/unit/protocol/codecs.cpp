@@ -29,6 +29,14 @@ struct article {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(article, name, cents)
 
+struct reading {
+  std::int32_t count = 0;
+  std::vector<std::uint8_t> sizes;
+  float level = 0;
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(reading, count, sizes, level)
+
 using as_json = json_codec<article>;
 using as_bytes = inspect_codec<article>;
 
@@ -135,6 +143,23 @@ BOOST_AUTO_TEST_CASE(a_topic_or_a_header_chooses_the_codec_in_both_directions) {
   BOOST_TEST(
       contains(record_set{}.add(sent{.value = tea, .headers = {{"content-type", "text/xml"}}}).problem()->message,
                "content-type 'text/xml'"));
+}
+
+BOOST_AUTO_TEST_CASE(a_json_number_that_its_field_cannot_hold_is_malformed_in_both_directions) {
+  using catalogue::reading;
+  using codec = json_codec<reading>;
+  const auto with = [](const std::string& count, const std::string& sizes = "[1]", const std::string& level = "0.1") {
+    return decoded_by<codec, reading>(R"({"count":)" + count + R"(,"sizes":)" + sizes + R"(,"level":)" + level + "}");
+  };
+  BOOST_TEST(must(with("-2147483648")).count == INT32_MIN);
+  BOOST_TEST(must(with("12.0")).count == 12);
+  for (const auto* count : {"4294967297", "2147483648", "12.99", "true", "1e30"})
+    BOOST_TEST(fails_with(with(count), errc::malformed_record, "count"));
+  for (const auto* sizes : {"[1,-1]", "[256]"})
+    BOOST_TEST(fails_with(with("1", sizes), errc::malformed_record, "sizes"));
+  BOOST_TEST(fails_with(with("1", "[]", "1e300"), errc::malformed_record, "level"));
+  for (const auto level : {std::numeric_limits<float>::quiet_NaN(), std::numeric_limits<float>::infinity()})
+    BOOST_TEST(fails_with(encoded_by<codec>(reading{1, {}, level}), errc::malformed_record, "level"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

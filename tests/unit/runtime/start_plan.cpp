@@ -25,7 +25,7 @@ struct planning {
 
   [[nodiscard]] expected<stored_commit> choose(const topic_partition& source) const {
     const auto stored = found.commits.contains(source) ? std::optional{found.commits.at(source)} : std::nullopt;
-    return plan()->choose(source, stored, std::nullopt, {10});
+    return plan()->choose(source, stored, std::nullopt, {10}).map([](const auto& next) { return next.start; });
   }
 
   [[nodiscard]] std::int64_t start_of(const topic_partition& source) const {
@@ -51,13 +51,15 @@ BOOST_AUTO_TEST_CASE(the_marker_has_a_fixed_form_that_later_versions_may_extend)
   BOOST_TEST(!parse_marker("another program's").has_value());
 }
 
-BOOST_AUTO_TEST_CASE(a_start_position_yields_only_to_a_commit_made_under_it) {
+BOOST_AUTO_TEST_CASE(a_start_position_yields_to_another_programs_commit_and_to_one_made_under_it) {
   for (const auto& [metadata, start] :
-       {std::pair{"", 100}, {"weir1;start=beginning;partitions=2", 100}, {"weir1;start=end;partitions=2", 50}}) {
+       {std::pair{"", 50}, {"any text", 50}, {"weir1;start=beginning;partitions=2", 100}, {"weir1;start=end;partitions=2", 50}}) {
     found.commits[first] = {{50}, metadata};
     BOOST_TEST(start_of(first) == start);
   }
   options.replay = "again";
+  BOOST_TEST(start_of(first) == 100);
+  found.commits[first].metadata.clear();
   BOOST_TEST(start_of(first) == 100);
 }
 
@@ -65,7 +67,7 @@ BOOST_AUTO_TEST_CASE(another_members_older_start_position_does_not_bring_this_on
   const auto running = plan();
   running->mark_committed(first);
   const stored_commit theirs{{50}, "weir1;start=beginning;partitions=2"};
-  BOOST_TEST(must(running->choose(first, theirs, std::nullopt, {10})).position == offset{50});
+  BOOST_TEST(must(running->choose(first, theirs, std::nullopt, {10})).start.position == offset{50});
 }
 
 BOOST_AUTO_TEST_CASE(a_partition_without_a_commit_is_new_only_if_the_topic_has_grown) {
@@ -76,15 +78,22 @@ BOOST_AUTO_TEST_CASE(a_partition_without_a_commit_is_new_only_if_the_topic_has_g
   BOOST_TEST(start_of({"t", 2}) == 10);
 }
 
-BOOST_AUTO_TEST_CASE(auto_offset_reset_decides_where_there_is_no_commit_or_no_record_that_new) {
-  for (const auto position : {start_position::committed, start_position::time}) {
-    options.start_position = position;
-    options.reset = offset_reset::unset;
+BOOST_AUTO_TEST_CASE(auto_offset_reset_decides_where_there_is_no_commit) {
+  options.start_position = start_position::committed;
+  BOOST_TEST(start_of(second) == 100);
+  options.reset = offset_reset::earliest;
+  BOOST_TEST(start_of(second) == 10);
+  options.reset = offset_reset::by_duration;
+  BOOST_TEST((start_of(first) == 40 && start_of(second) == 100));
+  options.reset = offset_reset::refuse;
+  BOOST_TEST(fails_with(choose(second), errc::offset_out_of_range, "t[1] has no offset"));
+}
+
+BOOST_AUTO_TEST_CASE(a_time_after_the_last_record_is_the_end_whatever_auto_offset_reset_says) {
+  options.start_position = start_position::time;
+  for (const auto reset : {offset_reset::unset, offset_reset::earliest, offset_reset::refuse}) {
+    options.reset = reset;
     BOOST_TEST(start_of(second) == 100);
-    options.reset = offset_reset::earliest;
-    BOOST_TEST(start_of(second) == 10);
-    options.reset = offset_reset::refuse;
-    BOOST_TEST(fails_with(choose(second), errc::offset_out_of_range, "t[1] has no offset"));
   }
 }
 

@@ -122,7 +122,7 @@ BOOST_AUTO_TEST_CASE(restarts_back_off_up_to_a_limit_that_a_healthy_minute_renew
 BOOST_AUTO_TEST_CASE(a_special_start_wins_only_where_its_cause_allows) {
   const auto start = [](special_start special, const stored_commit& stored, std::optional<offset> supplied = {}) {
     const auto plan = must(start_plan::make(std::make_shared<settings>(), {}, {{partition(0), special}}));
-    return must(plan->choose(partition(0), stored, supplied, {0})).position.value;
+    return must(plan->choose(partition(0), stored, supplied, {0})).start.position.value;
   };
   const std::string marker = "weir1;start=default;partitions=1";
   BOOST_TEST(start({start_cause::command, {7}}, {{3}, marker}, offset{4}) == 7);
