@@ -66,7 +66,10 @@ void assignment::go_on(const topic_partition& source, const location& found) {
     context_->plan->history().note_log(source, found.log.identity);
   if (cut) {
     context_->plan->lower_end(source, found.log.end);
-    note_truncation(source, *cut);
+    // Some of the log's new records may have been delivered by now, and nothing tells which.
+    const auto* records = context_->records->find(source);
+    const bool must_not_repeat = context_->options->guarantee == guarantee::at_most_once;
+    note_truncation(source, must_not_repeat ? std::max(*cut, std::min(std::max(records->first_unsent(), status.done), found.log.end)) : *cut);
     return;
   }
   if (!is_way_on)

@@ -170,7 +170,9 @@ expected<location> location_search::find_start(const topic_partition& source, co
   found.choice = std::move(*choice);
   if (const auto cut = found.log.diverged_at;
       cut && is_latest && found.choice.reason == start_reason::commit && *cut < found.choice.start.position)
-    found.cut_from = std::exchange(found.choice.start.position, *cut);
+    found.cut_from = std::exchange(found.choice.start.position,
+                                   options_->guarantee == guarantee::at_most_once // See `assignment::go_on`.
+                                       ? std::min(found.choice.start.position, found.log.end) : *cut);
   return found;
 }
 

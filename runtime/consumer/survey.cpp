@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/survey.hpp>
 
+#include <weir/runtime/consumer/log_inspection.hpp>
+
 #include <weir/config/region_settings.hpp>
 
 #include <thread>
@@ -32,6 +34,20 @@ expected<void> look_up_offsets(const settings& options, const kafka::cluster& cl
       .map([&](const offset_map& times) { found.at_start_time = times; });
 }
 
+/// The commits of a group without members may expire at any time, which must not pass for a replaced topic.
+std::map<topic_partition, log_identity> identify_logs(const settings& options, const kafka::cluster& cluster,
+                                                      const kafka::topic_map& topics, const partition_list& sources) {
+  past_map pasts;
+  if (options.has_group && !options.region && !options.joins_group())
+    for (const auto& source : sources)
+      if (!kafka::find_obstacle(topics, source))
+        pasts.try_emplace(source);
+  std::map<topic_partition, log_identity> found;
+  for (const auto& [source, log] : inspect_logs(cluster, topics, pasts).value_or(log_states{}))
+    found.emplace(source, log.identity);
+  return found;
+}
+
 expected<survey> survey_topics(const settings& options, const selection& reads, const kafka::cluster& cluster,
                                const kafka::topic_map& topics) {
   survey found;
@@ -44,6 +60,7 @@ expected<survey> survey_topics(const settings& options, const selection& reads, 
       return fail(whole.error());
   }
   found.partitions = select_partitions(reads, topics);
+  found.logs = identify_logs(options, cluster, topics, found.partitions);
   return require_readable(topics, found.partitions, false)
       .and_then([&] { return cluster.committed(options.has_group ? found.partitions : partition_list{}); })
       .and_then([&](const commit_map& commits) {

@@ -46,6 +46,10 @@ void undertaker::finish(letter next, const expected<void>& outcome) {
     context_->give_up({outcome.error().code, problem + ". The record is not committed; change the dead-letter topic so that it takes the letter, and start again"}, true);
     return;
   }
+  if (outcome.error().code == errc::denied && context_->options->until_end) { // Otherwise it waits for the right.
+    context_->give_up({errc::denied, problem}, true);
+    return;
+  }
   if (problems_.insert_or_assign(source, problem).second)
     context_->log.warn(problem + "; trying again");
   const auto wait = std::min<milliseconds>(context_->options->retry_backoff, std::chrono::days{1}) *

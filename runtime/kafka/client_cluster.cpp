@@ -36,7 +36,8 @@ topic_layout layout_of(const rd_kafka_metadata_topic_t& topic) {
   if (topic.err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
     return {error{errc::unknown_topic, fmt::format("the topic '{}' does not exist", topic.topic)}, {}};
   if (topic.err == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED)
-    return {error{errc::denied, fmt::format("the topic '{}' cannot be used: Kafka denies this user Describe on it ({})",
+    return {error{errc::denied, fmt::format("the topic '{}' cannot be used: Kafka denies this user Describe on it, which Read or "
+"Write would include ({})",
                                             topic.topic, rd_kafka_err2str(topic.err))},
             {}};
   if (topic.err != RD_KAFKA_RESP_ERR_NO_ERROR)

@@ -60,6 +60,9 @@ expected<void> start_plan::add(const survey& found, const special_starts& specia
   for (const auto& [source, start] : special)
     special_[source] = start;
   history_.note_survey(found.commits);
+  for (const auto& [source, log] : found.logs)
+    if (!history_.of(source).log.mark)
+      history_.note_log(source, log);
   partitions_.insert(found.partitions.begin(), found.partitions.end());
   ends_.insert(found.bounds.ends.begin(), found.bounds.ends.end());
   const auto scope_of = [this](const topic_partition& source) { return options_->pattern.empty() ? source.topic : ""; };

@@ -21,6 +21,7 @@ struct survey {
   partition_list partitions;                            ///< Those to read.
   commit_map commits;
   log_bounds bounds;
+  std::map<topic_partition, log_identity> logs; ///< Of partitions whose commits may expire before they start.
   offset_map at_start_time; ///< For `start_time`, or else `by_duration`. `no_offset` where no record is that new.
 };
 

@@ -56,7 +56,7 @@ expected<void> require_writable(const kafka::cluster& cluster, const std::string
   if (reason.code == errc::unknown_topic && !may_create)
     reason.message += "; create it, or let the broker do so with the property allow.auto.create.topics=true";
   if (reason.code == errc::denied)
-    reason.message += "; a producer needs the right Write on it, which includes Describe";
+    reason.message += "; a producer needs Write";
   return fail(std::move(reason));
 }
 

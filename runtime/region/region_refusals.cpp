@@ -33,15 +33,18 @@ void region_machine::follow(news::partition_counts& next) {
 void region_machine::store_refusal() {
   use_store(
       phase::refusing, rules_.store_timeout,
-      [changes = log_changes_](checkpoint_store& store) {
-        expected<std::string> advice;
+      [changes = log_changes_](checkpoint_store& store) -> expected<std::string> {
+        std::map<topic_partition, log_change> stored;
         std::set<std::string> replaced;
-        for (const auto& entry : changes)
-          if (advice && (entry.second.intact_to || replaced.insert(entry.first.topic).second))
-            advice = store.refuse(entry.first, entry.second).map([&](const log_change& stored) {
-              return advice->empty() ? explain_refusal(entry.first, stored) : *advice;
-            });
-        return advice;
+        for (const auto& [source, change] : changes) {
+          if (!change.intact_to && !replaced.insert(source.topic).second)
+            continue;
+          auto refusal = store.refuse(source, change);
+          if (!refusal)
+            return fail(refusal.error());
+          stored.emplace(source, std::move(*refusal));
+        }
+        return explain_refusals(stored);
       },
       [this, count = log_changes_.size()](std::string advice) {
         if (log_changes_.size() > count)
@@ -52,14 +55,18 @@ void region_machine::store_refusal() {
 }
 
 bool region_machine::refuses_log(const std::map<topic_partition, tenancy>& taken) {
+  std::map<topic_partition, log_change> refusals;
+  for (const auto& [source, found] : taken)
+    if (found.refusal && tenures_.contains(source))
+      refusals.emplace(source, *found.refusal);
+  if (!refusals.empty()) {
+    reset({{errc::checkpoint_mismatch, explain_refusals(refusals)}, blame::lasting});
+    return true;
+  }
   for (const auto& [source, found] : taken) {
     const auto held = tenures_.find(source);
     if (held == tenures_.end())
       continue;
-    if (found.refusal) {
-      reset({{errc::checkpoint_mismatch, explain_refusal(source, *found.refusal)}, blame::lasting});
-      return true;
-    }
     if (const auto& id = held->second.given.topic_id; !id.empty() && !found.topic.id.empty() && id != found.topic.id) {
       news::log_changed replaced{
           source, fmt::format("the topic {} was deleted and created again: its id is {}, but its checkpoints are of {}",

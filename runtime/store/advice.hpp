@@ -24,4 +24,20 @@ inline std::string explain_refusal(const topic_partition& source, const log_chan
          "weir checkpoints rewind --partition '" + to_string(source) + "' --offset " + at;
 }
 
+/// Likewise for several partitions, so that one start shows all the rewinds. There must be at least one.
+inline std::string explain_refusals(const std::map<topic_partition, log_change>& changes) {
+  const auto& [first, first_change] = *changes.begin();
+  auto text = explain_refusal(first, first_change);
+  auto replaced = first_change.intact_to ? "" : first.topic;
+  for (const auto& [source, change] : changes) {
+    if (source == first || source.topic == replaced)
+      continue;
+    replaced = change.intact_to ? "" : source.topic;
+    text += "; also run weir checkpoints rewind " +
+            (change.intact_to ? "--partition '" + to_string(source) + "'" : "--topic " + source.topic) + " --offset " +
+            std::to_string(change.intact_to.value_or(offset{0}).value);
+  }
+  return text;
+}
+
 } // namespace weir::detail

@@ -4,6 +4,7 @@
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/store/records.hpp>
 
+#include <fcntl.h>
 #include <sqlite3.h>
 #include <unistd.h>
 
@@ -124,7 +125,7 @@ void make_side_files_writable(const std::string& file) {
   if (problem)
     return;
   for (const auto* suffix : {"-wal", "-shm"})
-    if (const auto side = file + suffix; access(side.c_str(), W_OK) != 0)
+    if (const auto side = file + suffix; faccessat(AT_FDCWD, side.c_str(), W_OK, AT_EACCESS) != 0)
       std::filesystem::permissions(side, writers, std::filesystem::perm_options::add, problem);
 }
 

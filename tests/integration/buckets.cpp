@@ -148,6 +148,7 @@ BOOST_FIXTURE_TEST_CASE(the_state_of_a_region_follows_a_partition_into_another_b
   feed(400);
   AWAIT(checkpointed() == fed);
   BOOST_CHECK(partitions_of(second) == (partition_set{2, 3}));
+  must(open_store().accept_partitions(topic, 8));
   kafka.grow_topic(topic, 8);
   feed(400);
   AWAIT(partitions_of(first) == partition_set{0, 1, 2, 3} && partitions_of(second) == partition_set{4, 5, 6, 7});

@@ -48,7 +48,7 @@ BOOST_FIXTURE_TEST_SUITE(command_pipes, pipe_fixture)
 BOOST_AUTO_TEST_CASE(lines_that_are_in_the_pipe_when_its_reader_dies_are_not_committed) {
   add_values(source, numbered(1000, 3000));
   auto reader = open_pipe();
-  process consumer{consume({"--format", "value", "--commit-period", "100ms"}), pipe};
+  process consumer{consume({"--format", "value", "--commit-period", "100ms", "--batch-wait", "1h"}), pipe};
   AWAIT(bytes_in(reader.get()) >= 5 * 8);
   std::array<char, 5 * 7 + 2> taken{}; // Seven lines, and a part of the eighth.
   BOOST_REQUIRE(read(fileno(reader.get()), taken.data(), taken.size()) == std::ssize(taken));

@@ -94,6 +94,7 @@ BOOST_AUTO_TEST_CASE(a_users_codec_decodes_and_what_it_puts_off_is_never_dropped
   make_topic(1);
   kafka.produce(topic, {{"ab", "1"}, {"bad", "2"}, {"cd", "later"}, {"ef", "4"}});
   options.until_end = true;
+  options.on_malformed = on_malformed::drop;
   int refusals = 3;
   const decoder<std::string> registry = [&refusals](std::string_view bytes, std::string& out) -> expected<void> {
     if (bytes == "later" && refusals-- > 0)

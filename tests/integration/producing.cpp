@@ -131,7 +131,7 @@ BOOST_AUTO_TEST_CASE(a_record_that_is_too_large_or_has_no_topic_gets_that_cause)
   const auto writer = spawn_writer();
   BOOST_TEST(fails_with(writer.send(text_out{"k", std::string(6000, 'x')}), errc::record_too_large, "max.request.size"));
   BOOST_TEST(succeeds(writer.send(text_out{"k", "v"})));
-  BOOST_TEST(fails_with(writer.send(text_out{"k", "v", "no topic!"}), errc::invalid_option, "none is sent"));
+  BOOST_TEST(fails_with(writer.send(text_out{"k", "v", "no topic!"}), errc::invalid_option, "is not a valid name"));
 }
 
 BOOST_AUTO_TEST_CASE(a_denied_right_is_named_and_a_grant_or_new_credentials_cure_it) {

@@ -4,6 +4,7 @@
 
 #include <weir/actors/pool.hpp>
 
+#include <list>
 #include <thread>
 
 using namespace weir;
@@ -67,16 +68,18 @@ BOOST_AUTO_TEST_CASE(a_record_that_kills_its_actor_takes_none_of_other_partition
   options.max_attempts = 3;
   options.dead_letter_topic = kafka.create_topic(1);
   const auto consumer = must(try_spawn());
-  std::optional<sink> receiver;
-  const auto is_done = [&] {
-    if (!receiver || all_in_state(consumer, partition_state::no_receiver) || detail::seam::is_ending(receiver->handle().address()))
-      consumer.deliver_to(receiver.emplace(system, [](const delivery& next) {
-        const bool kills = next.source.partition == 1 && next.first() == 0;
-        return kills ? reaction::throw_exception : reaction::acknowledge;
-      }).handle());
-    return is_done_at(consumer, {2, 2, 2});
+  std::atomic<bool> is_killed = true;
+  const auto dies_of_one = [&is_killed](const delivery& next) {
+    if (next.source.partition != 1 || next.first() != 0)
+      return reaction::acknowledge;
+    is_killed = true;
+    return reaction::throw_exception;
   };
-  AWAIT(is_done());
+  for (std::list<sink> receivers; !is_done_at(consumer, {2, 2, 2});) {
+    if (is_killed.exchange(false))
+      consumer.deliver_to(receivers.emplace_back(system, dies_of_one).handle());
+    AWAIT(is_killed || is_done_at(consumer, {2, 2, 2}));
+  }
   const auto letters = read_topic(options.dead_letter_topic);
   BOOST_REQUIRE(letters.size() == 1U);
   BOOST_CHECK(letters[0].headers.at(1).value == "1" && letters[0].headers.at(2).value == "0");

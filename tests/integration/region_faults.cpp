@@ -74,7 +74,7 @@ BOOST_FIXTURE_TEST_CASE(f24_a_send_that_fails_after_the_drain_began_fails_the_ch
     ++handled;
   }));
   AWAIT(handled >= 4);
-  BOOST_TEST(fails_with(running.apply(checkpoint_request{}), errc::client_failed, "cannot deliver"));
+  BOOST_TEST(fails_with(running.apply(checkpoint_request{}), errc::record_failed, "cannot deliver"));
   BOOST_TEST(checkpointed() == 0);
   AWAIT(handled == 8 && running.commit());
   check_exact();

@@ -22,17 +22,21 @@ struct recovering : totals_fixture {
     return try_totals(add_up).and_then([](const auto& running) { return running.wait(); });
   }
 
-  /// Runs the command that a refusal names.
+  /// Runs the commands that a refusal names.
   void follow_advice(const expected<void>& refusal) const {
     BOOST_REQUIRE(fails_with(refusal, errc::checkpoint_mismatch, "weir checkpoints "));
-    auto command = refusal.error().message.substr(refusal.error().message.find("weir checkpoints "));
-    command.erase(std::min(command.find(';'), command.size()));
-    std::erase(command, '\'');
-    std::istringstream text{command};
-    std::vector<std::string> words{std::istream_iterator<std::string>{text}, {}};
-    words.insert(words.end(), {"--store", settings.store.text});
-    const auto outcome = run(words);
-    BOOST_REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
+    std::istringstream clauses{refusal.error().message};
+    for (std::string clause; std::getline(clauses, clause, ';');) {
+      const auto start = clause.find("weir checkpoints ");
+      if (start == std::string::npos)
+        continue;
+      std::erase(clause.erase(0, start), '\'');
+      std::istringstream text{clause};
+      std::vector<std::string> words{std::istream_iterator<std::string>{text}, {}};
+      words.insert(words.end(), {"--store", settings.store.text});
+      const auto outcome = run(words);
+      BOOST_REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
+    }
   }
 };
 

@@ -67,16 +67,16 @@ BOOST_AUTO_TEST_CASE(bad_records_in_a_batch_of_500_take_no_other_with_them_and_c
   BOOST_CHECK(letters[0].key == "k" && letters[0].value == "rejected" && letters[0].headers == headers);
   BOOST_CHECK(letters[1].value == "failing" && letters[1].headers.back().value == "3");
 
-  for (const auto* count : {"2", "0"})
-    BOOST_TEST(run({"weir", "redrive", "-b", kafka.address(), "-t", options.dead_letter_topic, "-G",
-                    options.group_id + "-back"})
-                   .output == count + std::string{" record(s) sent back\n"});
+  BOOST_TEST(run({"weir", "redrive", "-b", kafka.address(), "-t", options.dead_letter_topic, "-G",
+                  options.group_id + "-back", "--from-beginning"}).output == "2 record(s) sent back\n");
+  BOOST_TEST(run({"weir", "redrive", "-b", kafka.address(), "-t", options.dead_letter_topic, "-G",
+                  options.group_id + "-back"}).output == "0 record(s) sent back\n");
   const auto all = read_topic(topic);
   BOOST_REQUIRE(all.size() == 502U);
   BOOST_CHECK(all[500].key == "k" && all[500].value == "rejected" && all[500].headers == all[100].headers &&
               all[500].timestamp == all[100].timestamp);
   BOOST_TEST(
-      contains(run({"weir", "redrive", "-b", kafka.address(), "-t", topic, "-G", options.group_id + "-wrong"}).errors,
+      contains(run({"weir", "redrive", "-b", kafka.address(), "-t", topic, "-G", options.group_id + "-wrong", "--from-beginning"}).errors,
                "no dead letter of Weir's"));
 }
 

@@ -126,7 +126,7 @@ BOOST_AUTO_TEST_CASE(a_buckets_former_owner_cannot_commit) {
   options.buckets = {{"A", 50}, {"B", 50}};
   options.bucket = "A";
   process frozen{{"weir", "consume", "-b", kafka.address(), "-t", topic, "-G", options.group_id, "--buckets", "A=50,B=50",
-                  "--bucket", "A", "--start-position", "beginning", "--commit-period", "50ms", "-X",
+                  "--bucket", "A", "--start-position", "beginning", "--commit-period", "100ms", "-X",
                   "session.timeout.ms=2000", "-X", "heartbeat.interval.ms=100"}};
   frozen.read_lines(5);
   AWAIT(committed()[0] == 5);

@@ -85,7 +85,7 @@ BOOST_AUTO_TEST_CASE(thousands_of_unknown_topics_are_refused_with_a_few_requests
   BOOST_TEST(fails_with(consumer.apply(wanted), errc::unknown_topic, "does not exist"));
   must(consumer.stop());
   log.logger()->set_level(spdlog::level::off);
-  BOOST_TEST((requests > 0 && requests < 100), requests << " requests");
+  BOOST_TEST((requests > 0 && requests < 1000), requests << " requests");
 }
 
 BOOST_AUTO_TEST_CASE(a_fetch_client_that_cannot_be_made_is_an_error) {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "model_consumer.hpp"
 
+#include <cstring>
+
 #include <spdlog/details/null_mutex.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/base_sink.h>
@@ -17,28 +19,35 @@ using std::chrono::milliseconds;
 /// What Weir admits in its log decides what the checks forgive.
 class heard_log final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
 public:
-  explicit heard_log(journal& notes) : notes_{&notes} {}
+  explicit heard_log(world& shared) : world_{&shared} {}
 
-  [[nodiscard]] bool has(std::string_view part) const { return text_.find(part) != std::string::npos; }
 
 private:
   void sink_it_(const spdlog::details::log_msg& message) override {
     const std::string_view line{message.payload.data(), message.payload.size()};
     auto* const writer = model_poller::running;
-    notes_->trace("client {} logs: {}", writer ? writer->client().id : 0, line);
-    text_.append(line).push_back('\n');
+    world_->notes.trace("client {} logs: {}", writer ? writer->client().id : 0, line);
+    if (line.starts_with("the log of t["))
+      note_truncation(line[std::strlen("the log of t[")] - '0', std::stoll(std::string{line.substr(line.rfind(' '))}));
     if (writer && line.starts_with("the handover was not clean"))
       writer->client().has_reported_unclean_handover = true;
   }
 
   void flush_() override {}
 
-  journal* notes_;
-  std::string text_;
+  /// A reader that notices late goes back over records of the new log, but never further than the log was cut.
+  void note_truncation(std::int32_t partition, std::int64_t goes_on_at) const {
+    if (const auto& cuts = world_->topic.log(partition).truncations; world_->topic.id > 1 || !cuts.empty()) {
+      if (!world_->is_at_most_once())
+        world_->records.allow_again(partition, world_->topic.id > 1 ? goes_on_at : std::max(goes_on_at, std::ranges::min(cuts)));
+    }
+  }
+
+  world* world_;
 };
 
 model_consumer::model_consumer(world& shared, detail::settings options)
-    : world_{&shared}, outside_{shared}, log_{std::make_shared<heard_log>(shared.notes)}, mailbox_{shared.time},
+    : world_{&shared}, outside_{shared}, log_{std::make_shared<heard_log>(shared)}, mailbox_{shared.time},
       receiver_{channel{shared.time}}, pollers_(static_cast<std::size_t>(options.pollers)),
       open_questions_(pollers_.size()) {
   options.logger = std::make_shared<spdlog::logger>("model", log_);

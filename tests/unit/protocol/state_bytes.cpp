@@ -74,7 +74,7 @@ BOOST_AUTO_TEST_CASE(key_groups_and_commit_metadata_have_fixed_forms) {
   group.add("k", [](std::string& out) { out += "st"; });
   const auto finished = std::move(group).finish(1);
   BOOST_TEST(finished->bytes == "\1\1\0\0\0k\2\0\0\0st"s);
-  BOOST_TEST(fails_with(read_key_group("\2", {}), errc::unsupported, "later release"));
+  BOOST_TEST(fails_with(read_key_group("\3", {}), errc::unsupported, "later release"));
   const checkpoint_name name{owner_number{3}, checkpoint_number{17}};
   const auto text = with_checkpoint("weir1", "a", name);
   BOOST_TEST(text == "weir1;region=e40c292c;checkpoint=3.17");

@@ -42,7 +42,7 @@ bool is_same_halt(const halt& a, const halt& b) {
 BOOST_AUTO_TEST_SUITE(node_wire)
 
 BOOST_AUTO_TEST_CASE(a_frame_has_fixed_bytes) {
-  const std::string bytes{"\1\5\2\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0ab", 20};
+  const std::string bytes{"\2\5\2\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0ab", 20};
   BOOST_TEST(pack_frame({frame_kind::payload, 2, 3, "ab"}) == bytes);
   const auto back = must(unpack_frame(bytes));
   BOOST_CHECK(back.kind == frame_kind::payload && back.session == 2 && back.number == 3 && back.body == "ab");
