@@ -14,7 +14,8 @@ public:
   batch_wrapper() = default;
 
   template <class Function>
-    requires(!std::is_same_v<Function, batch_wrapper> && std::is_invocable_r_v<caf::message, Function&, const packed_batch&>)
+    requires(!std::is_same_v<Function, batch_wrapper> &&
+             std::is_invocable_r_v<caf::message, Function&, const packed_batch&>)
   batch_wrapper(Function wrap, std::string type = {}) : wrap_{std::move(wrap)}, type_{std::move(type)} {}
 
   caf::message operator()(const packed_batch& packed) const { return wrap_(packed); }
@@ -37,9 +38,9 @@ inline caf::message as_packed(const packed_batch& packed) {
 template <class Key, class Value>
 batch_wrapper as_typed(std::shared_ptr<const codecs<Key, Value>> overrides = nullptr) {
   return {[overrides = std::move(overrides)](const packed_batch& packed) {
-auto message = caf::make_message(batch<Key, Value>{packed, overrides});
-batch_access::packed(message.template get_mutable_as<batch<Key, Value>>(0)).guard.arm(packed.progress);
-return message;
+            auto message = caf::make_message(batch<Key, Value>{packed, overrides});
+            batch_access::packed(message.template get_mutable_as<batch<Key, Value>>(0)).guard.arm(packed.progress);
+            return message;
           },
           "weir::batch" + describe_types<Key, Value>()};
 }

@@ -65,7 +65,8 @@ private:
 
   template <class... Signatures>
   static caf::actor checked(const caf::typed_actor<Signatures...>& handle) {
-    static_assert(caf::detail::tl_subset_of<typename receiver<Key, Value>::signatures, typename caf::typed_actor<Signatures...>::signatures>::value,
+    static_assert(caf::detail::tl_subset_of<typename receiver<Key, Value>::signatures,
+                                            typename caf::typed_actor<Signatures...>::signatures>::value,
                   "a typed receiver needs weir::handles<void, weir::batch<Key, Value>>, with the sender's types");
     return caf::actor_cast<caf::actor>(handle);
   }

@@ -24,7 +24,8 @@ public:
         pollers_{self,
                  std::move(parts),
                  {[this](milliseconds delay, std::function<void()> action) { after(delay, std::move(action)); },
-                  [this] { commands_.close(); }, [this](const expected<void>& outcome, const consumer_status& last) { end({outcome, last}); }}},
+                  [this] { commands_.close(); },
+                  [this](const expected<void>& outcome, const consumer_status& last) { end({outcome, last}); }}},
         commands_{pollers_.team(), *lookups_} {}
 
   control_state(const control_state&) = delete;

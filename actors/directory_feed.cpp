@@ -80,7 +80,8 @@ expected<void> deliver_files(const producer& target, drop_folder& folder, const 
 
 expected<void> send_directory(const producer& target, const directory_options& options,
                               const std::stop_token& stop) try {
-  drop_folder folder{{options.directory, options.move_to, options.assume_whole, options.quiet_time}, logger{options.logger}};
+  drop_folder folder{{options.directory, options.move_to, options.assume_whole, options.quiet_time},
+                     logger{options.logger}};
   expected<void> result;
   while (!stop.stop_requested()) {
     const auto files = folder.complete_files();

@@ -175,11 +175,11 @@ void serve_node(const caf::actor_addr& hub, const std::shared_ptr<connection>& a
   const auto node = std::make_shared<frame_connection>(admitted);
   auto handle = &hub_state::greet;
   node->run([&](std::string bytes) {
-    order_hub_at(hub, [node, take = std::exchange(handle, &hub_state::take), bytes = std::move(bytes)](hub_state& state) {
-      (state.*take)(node, bytes);
-    });
+    order_hub_at(hub, [node, take = std::exchange(handle, &hub_state::take),
+                       bytes = std::move(bytes)](hub_state& state) { (state.*take)(node, bytes); });
   });
-  order_hub_at(hub, [node](hub_state& state) { state.drop_session_on(node, "it has ended, or its connection is lost"); });
+  order_hub_at(hub,
+               [node](hub_state& state) { state.drop_session_on(node, "it has ended, or its connection is lost"); });
 }
 
 } // namespace

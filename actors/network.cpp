@@ -51,7 +51,8 @@ milliseconds silence_limit(const caf::actor_system& system) {
 
 expected<port_address> resolve_control_port(caf::actor_system& system, const std::string& address, const char* doing) {
   if (middleman_option<bool>(system, "manual-multiplexing"))
-    return fail(errc::invalid_option, "control connections need the middleman's own thread; turn manual-multiplexing off");
+    return fail(errc::invalid_option,
+                "control connections need the middleman's own thread; turn manual-multiplexing off");
   seam::close_broker_at_end(system);
   return resolve_port(system, address, doing);
 }
@@ -132,10 +133,9 @@ expected<std::uint16_t> publish(const caf::actor& target, const std::string& add
   const auto serve = [&system, target, broker = seam::protocol_broker(system),
                       silence = silence_limit(system)](const std::shared_ptr<connection>& peer) {
     if (auto ends = make_relay_ends(system)) {
-      seam::send_anonymously(broker, caf::make_message(caf::publish_atom_v, std::move(ends->for_caf),
-                                                       local_port(peer->socket()),
-                                                       caf::actor_cast<caf::strong_actor_ptr>(target),
-                                                       std::set<std::string>{}));
+      seam::send_anonymously(
+          broker, caf::make_message(caf::publish_atom_v, std::move(ends->for_caf), local_port(peer->socket()),
+                                    caf::actor_cast<caf::strong_actor_ptr>(target), std::set<std::string>{}));
       relay(*peer, *ends->local, silence);
     }
   };

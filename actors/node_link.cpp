@@ -73,11 +73,11 @@ private:
 
   /// It blocks, but there is no work meanwhile.
   void join() {
-    const auto found = resolve_port(self_->system(), options_.address, "connecting to").and_then([this](const auto& port) {
-      return connect_to_port(port, port_kind::nodes, std::chrono::seconds{5}).map_error([this](const error& reason) {
-        return cannot_connect(options_.address, reason);
-      });
-    });
+    const auto found =
+        resolve_port(self_->system(), options_.address, "connecting to").and_then([this](const auto& port) {
+          return connect_to_port(port, port_kind::nodes, std::chrono::seconds{5})
+              .map_error([this](const error& reason) { return cannot_connect(options_.address, reason); });
+        });
     if (found)
       begin_session(*found);
     else if (found.error().code == errc::unreachable)

@@ -114,7 +114,9 @@ private:
     });
   }
 
-  void deliver(receiver_id to, ticket sent, const packed_batch& batch) override { receivers_.at(to)->send(sent, batch); }
+  void deliver(receiver_id to, ticket sent, const packed_batch& batch) override {
+    receivers_.at(to)->send(sent, batch);
+  }
 
   void announce(const assignment_event& event, milliseconds timeout,
                 std::function<void(const expected<start_offsets>&)> then) override {

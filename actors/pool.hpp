@@ -62,14 +62,16 @@ worker_node join_pool(caf::actor_system& system, const join_options& options, po
 /// ended. It must not outlive its actor system.
 ///
 /// The handler takes a `const record<Key, Value>&` and, if it wants to, an `output<OutKey, OutValue>&`. It may block,
-/// and may return a `verdict` or an `expected`. Each worker has a thread and a copy of it. The output keeps the order of each
-/// partition's input.
+/// and may return a `verdict` or an `expected`. Each worker has a thread and a copy of it. The output keeps the order
+/// of each partition's input.
 template <class Key, class Value, class OutKey = Key, class OutValue = Value>
 class pool : public detail::linked_stage<Key, Value, OutKey, OutValue, detail::pool_base> {
 public:
   /// See `spawn_pool`.
   template <class Handler>
-  static expected<pool> spawn(caf::actor_system& system, const pool_options& options, Handler handler, detail::stage_result_check<Handler, output<OutKey, OutValue>, const record<Key, Value>> /*check*/ = {}) {
+  static expected<pool>
+  spawn(caf::actor_system& system, const pool_options& options, Handler handler,
+        detail::stage_result_check<Handler, output<OutKey, OutValue>, const record<Key, Value>> /*check*/ = {}) {
     pool spawned;
     return spawned.launch(system, options, detail::make_pool_work<Key, Value, OutKey, OutValue>(std::move(handler)))
         .map([&spawned] { return std::move(spawned); });
@@ -80,14 +82,17 @@ private:
 };
 
 template <class Key, class Value, class OutKey = Key, class OutValue = Value, class Handler>
-expected<pool<Key, Value, OutKey, OutValue>> spawn_pool(caf::actor_system& system, const pool_options& options,
-                                                        Handler handler, detail::stage_result_check<Handler, output<OutKey, OutValue>, const record<Key, Value>> check = {}) {
+expected<pool<Key, Value, OutKey, OutValue>>
+spawn_pool(caf::actor_system& system, const pool_options& options, Handler handler,
+           detail::stage_result_check<Handler, output<OutKey, OutValue>, const record<Key, Value>> check = {}) {
   return pool<Key, Value, OutKey, OutValue>::spawn(system, options, std::move(handler), check);
 }
 
 /// Works for a `pool` of the same types that listens on another node.
 template <class Key, class Value, class OutKey = Key, class OutValue = Value, class Handler>
-worker_node join_pool(caf::actor_system& system, const join_options& options, Handler handler, detail::stage_result_check<Handler, output<OutKey, OutValue>, const record<Key, Value>> /*check*/ = {}) {
+worker_node
+join_pool(caf::actor_system& system, const join_options& options, Handler handler,
+          detail::stage_result_check<Handler, output<OutKey, OutValue>, const record<Key, Value>> /*check*/ = {}) {
   return detail::join_pool(system, options, detail::make_pool_work<Key, Value, OutKey, OutValue>(std::move(handler)));
 }
 

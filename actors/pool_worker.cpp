@@ -51,8 +51,8 @@ void pool_worker::give(parcel work, std::function<void(parcel_result)> then) con
         const auto until = deadline_after(std::chrono::steady_clock::now(), milliseconds{work.time_limit_ms});
         bool is_first = true; // Each parcel must make progress.
         const auto may_go_on = [&] {
-          return is_employed() &&
-                 (std::exchange(is_first, false) || work.time_limit_ms == 0 || std::chrono::steady_clock::now() < until);
+          return is_employed() && (std::exchange(is_first, false) || work.time_limit_ms == 0 ||
+                                   std::chrono::steady_clock::now() < until);
         };
         auto result = handle_parcel(work, own->handler, may_go_on, own->interceptors);
         if (is_employed()) // Otherwise the pool has given the work to others, or is about to.

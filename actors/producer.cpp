@@ -67,14 +67,16 @@ producer::~producer() {
 
 expected<delivery_report> producer::send(record_set records) const {
   const auto result = std::make_shared<std::promise<expected<delivery_report>>>();
-  auto entry = std::make_shared<submissions::entry>(submissions_, shipment::footprint_of(records), submissions::caller::waits,
+  auto entry = std::make_shared<submissions::entry>(
+      submissions_, shipment::footprint_of(records), submissions::caller::waits,
       [result](const expected<delivery_report>& outcome) { result->set_value(outcome); });
   order_delivery(actor_, std::move(records), std::move(entry));
   return result->get_future().get();
 }
 
 void producer::submit(record_set records, handler then) const {
-  auto entry = std::make_shared<submissions::entry>(submissions_, shipment::footprint_of(records), submissions::caller::goes_on, std::move(then));
+  auto entry = std::make_shared<submissions::entry>(submissions_, shipment::footprint_of(records),
+                                                    submissions::caller::goes_on, std::move(then));
   order_delivery(actor_, std::move(records), std::move(entry));
 }
 

@@ -18,7 +18,8 @@ class producer_state {
 public:
   producer_state(caf::event_based_actor* self, producer_settings options, std::shared_ptr<kafka::sender> client,
                  const std::shared_ptr<doorbell>& bell, std::string group)
-      : self_{self}, keep_{caf::actor_cast<caf::actor>(self)}, unheard_{std::make_shared<failure_log>(logger{options.logger})},
+      : self_{self}, keep_{caf::actor_cast<caf::actor>(self)},
+        unheard_{std::make_shared<failure_log>(logger{options.logger})},
         core_{std::move(options), std::move(client), bell, std::move(group)}, alarm_{self, *bell} {}
 
   caf::behavior make_behavior() {
@@ -107,7 +108,7 @@ private:
   }
 
   caf::event_based_actor* self_;
-  caf::actor keep_; ///< It delivers what it has, also when nobody holds it any more.
+  caf::actor keep_;                      ///< It delivers what it has, also when nobody holds it any more.
   std::shared_ptr<failure_log> unheard_; ///< For sets that came as plain messages.
   producer_core core_;
   wake_alarm alarm_;

@@ -32,7 +32,8 @@ void receiver_link::take_acknowledgement(ticket sent, const batch_progress& prog
   auto& next = replies_.emplace_back(reply{sent});
   const auto sender = caf::actor_cast<caf::actor>(self_->current_sender());
   // In this order: a receiver that has got past this batch says so before it can end over a later one.
-  if (!sender || sender.node() != self_->node() || !seam::is_ending(sender.address()) || (sender == handle_ && !progress.is_unfinished()))
+  if (!sender || sender.node() != self_->node() || !seam::is_ending(sender.address()) ||
+      (sender == handle_ && !progress.is_unfinished()))
     return;
   next.awaited = sender.address();
   if (sender != handle_)
@@ -46,7 +47,8 @@ void receiver_link::take_error(ticket sent, const batch_progress& progress, cons
     return;
   }
   // The down message follows a bounce, and has the real reason.
-  if (auto failure = explain(progress, reason); failure.cause != halt_cause::lost || !seam::is_ending(handle_.address()))
+  if (auto failure = explain(progress, reason);
+      failure.cause != halt_cause::lost || !seam::is_ending(handle_.address()))
     replies_.push_back({sent, std::move(failure)});
 }
 

@@ -14,35 +14,41 @@ class region;
 ///
 /// A handler takes a `const record<Key, Value>&`, then its `State&`, and then, if it wants to, an
 /// `output<OutKey, OutValue>&`. It may return a `verdict` or an `expected<void>`. An exception, an error or a `retry`
-/// resets the region. What it has changed before a `reject` is taken back. Each actor of a stage has a copy of the handler.
+/// resets the region. What it has changed before a `reject` is taken back. Each actor of a stage has a copy of the
+/// handler.
 template <class Key, class Value>
 class stream {
   template <class Handler, class OutKey, class OutValue, class... State>
-  using result_check = detail::stage_result_check<Handler, output<OutKey, OutValue>, const record<Key, Value>, State...>;
+  using result_check =
+      detail::stage_result_check<Handler, output<OutKey, OutValue>, const record<Key, Value>, State...>;
 
 public:
   // NOLINTBEGIN(modernize-use-nodiscard): a stage may end a branch.
 
   /// One state for each key of each partition. Records without a key share one.
   template <class State, class OutKey = Key, class OutValue = Value, class Handler>
-  stream<OutKey, OutValue> per_key(stage<State> about, Handler handler, result_check<Handler, OutKey, OutValue, State> /*check*/ = {}) const {
+  stream<OutKey, OutValue> per_key(stage<State> about, Handler handler,
+                                   result_check<Handler, OutKey, OutValue, State> /*check*/ = {}) const {
     return add<detail::stage_scope::key, OutKey, OutValue>(std::move(about), std::move(handler));
   }
 
   template <class State, class OutKey = Key, class OutValue = Value, class Handler>
-  stream<OutKey, OutValue> per_partition(stage<State> about, Handler handler, result_check<Handler, OutKey, OutValue, State> /*check*/ = {}) const {
+  stream<OutKey, OutValue> per_partition(stage<State> about, Handler handler,
+                                         result_check<Handler, OutKey, OutValue, State> /*check*/ = {}) const {
     return add<detail::stage_scope::partition, OutKey, OutValue>(std::move(about), std::move(handler));
   }
 
   /// One state for all partitions. It needs explicit assignment.
   template <class State, class OutKey = Key, class OutValue = Value, class Handler>
-  stream<OutKey, OutValue> shared(stage<State> about, Handler handler, result_check<Handler, OutKey, OutValue, State> /*check*/ = {}) const {
+  stream<OutKey, OutValue> shared(stage<State> about, Handler handler,
+                                  result_check<Handler, OutKey, OutValue, State> /*check*/ = {}) const {
     return add<detail::stage_scope::shared, OutKey, OutValue>(std::move(about), std::move(handler));
   }
 
   /// No state, so the handler takes none. Such a stage may come and go between runs.
   template <class OutKey = Key, class OutValue = Value, class Handler>
-  stream<OutKey, OutValue> transform(stage<> about, Handler handler, result_check<Handler, OutKey, OutValue> /*check*/ = {}) const {
+  stream<OutKey, OutValue> transform(stage<> about, Handler handler,
+                                     result_check<Handler, OutKey, OutValue> /*check*/ = {}) const {
     return add<detail::stage_scope::none, OutKey, OutValue>(std::move(about), std::move(handler));
   }
 
@@ -141,7 +147,8 @@ private:
     detail::handler_stage body{{}, about.blocks, about.is_remote};
     if constexpr (check_handler<Scope, output<OutKey, OutValue>, State, Handler>()) { // One error is enough.
       using work = detail::stage_work<Scope, State, Handler, Key, Value, OutKey, OutValue>;
-      body.make = [about, handler = std::move(handler), inputs = codecs_, allowance = std::make_shared<detail::copy_allowance::element_type>()](std::uint32_t key_groups) {
+      body.make = [about, handler = std::move(handler), inputs = codecs_,
+                   allowance = std::make_shared<detail::copy_allowance::element_type>()](std::uint32_t key_groups) {
         return std::make_unique<work>(about, handler, inputs, key_groups, allowance);
       };
     }

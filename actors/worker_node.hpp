@@ -45,8 +45,8 @@ public:
   /// Leaves. The source gives this node's unfinished work to others.
   void request_stop() const;
 
-  /// Waits for a stop, or for an error that no further try can cure: a wrong option, a port that refuses this node or is
-  /// no source's, or a source of another version or other types.
+  /// Waits for a stop, or for an error that no further try can cure: a wrong option, a port that refuses this node or
+  /// is no source's, or a source of another version or other types.
   [[nodiscard]] expected<void> wait() const { return std::shared_future{ending_}.get(); }
 
 private:

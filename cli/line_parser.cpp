@@ -78,8 +78,8 @@ expected<std::string> line_parser::encode(std::string_view text, const part_type
     return error{wanted.code,
                  fmt::format("the {0} '{1}{2}' must be {3}, since {4} stands for {5}; for text, give --{0}-type string",
                              type.part, printable(text.substr(0, shown_bytes)), text.size() > shown_bytes ? "..." : "",
-                             wanted.message,
-                             type.property.empty() ? "--" + type.part + "-type" : type.property, type.name)};
+                             wanted.message, type.property.empty() ? "--" + type.part + "-type" : type.property,
+                             type.name)};
   });
 }
 

@@ -36,10 +36,11 @@ expected<part_type> choose_part_type(const std::string& part, const named_types&
                                       : part_type{part, named.deserializer, part + ".deserializer"};
   // JSON shows whether a field is a number, but not whether a string is base64.
   if (is_json && (named.serializer == "blob") != (named.deserializer == "blob"))
-    return fail(errc::invalid_option,
-                fmt::format("only one of {0}.serializer and {0}.deserializer stands for bytes, so the lines may have "
-                            "each {0} in base64 or not; give the --{0}-type that weir consume had, such as blob or string",
-                            part));
+    return fail(
+        errc::invalid_option,
+        fmt::format("only one of {0}.serializer and {0}.deserializer stands for bytes, so the lines may have "
+                    "each {0} in base64 or not; give the --{0}-type that weir consume had, such as blob or string",
+                    part));
   return part_type{part, named.serializer, part + ".serializer"};
 }
 

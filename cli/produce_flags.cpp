@@ -24,9 +24,11 @@ void add_line_options(CLI::App& app, produce_command& produce) {
       "-K,--key-delimiter",
       [&produce](const std::string& text) { produce.key_delimiter = text == "\\t" ? "\t" : text; },
       "What stands before this in a line is the key; \\t is a tab. A line without it has no key.");
-  app.add_option("--key-type", produce.key_type, "The type of keys: what key.serializer or key.deserializer says, or else string.")
+  app.add_option("--key-type", produce.key_type,
+                 "The type of keys: what key.serializer or key.deserializer says, or else string.")
       ->check(CLI::IsMember{types});
-  app.add_option("--value-type", produce.value_type, "The type of values: what value.serializer or value.deserializer says, or else string.")
+  app.add_option("--value-type", produce.value_type,
+                 "The type of values: what value.serializer or value.deserializer says, or else string.")
       ->check(CLI::IsMember{types});
 }
 

@@ -127,7 +127,8 @@ public:
 private:
   /// Returns whether to go on with the next letter.
   bool submit(const raw_message& letter) {
-    const auto restored = restore_dead_letter(letter, command_->renews_timestamps ? restored_time::now : restored_time::original);
+    const auto restored =
+        restore_dead_letter(letter, command_->renews_timestamps ? restored_time::now : restored_time::original);
     const bool is_early = command_->since && letter.timestamp && *letter.timestamp < *command_->since;
     if (is_early || command_->skipped.contains({{letter.topic, letter.partition}, letter.offset}) ||
         (!restored && command_->skips_foreign)) {
@@ -168,7 +169,7 @@ private:
   expected<void> outcome_;
   std::set<std::string> tried_topics_;
   std::mutex mutex_;
-  std::set<offset> confirmed_; ///< Of the present batch.
+  std::set<offset> confirmed_;                      ///< Of the present batch.
   std::optional<std::pair<offset, error>> failure_; ///< The first in the present batch.
 };
 
@@ -186,7 +187,8 @@ expected<void> redrive(const redrive_command& command, const consumer_options& o
                                               .properties = properties,
                                               .properties_file = options.properties_file,
                                               .secrets_dir = options.secrets_dir,
-                                              .application_dir = options.application_dir, .stop_at_failure = true});
+                                              .application_dir = options.application_dir,
+                                              .stop_at_failure = true});
   if (!target)
     return fail(target.error());
   watch.on_stop([&] { source->request_stop(); });

@@ -45,7 +45,8 @@ std::span<const option> option_table() {
        "is KIP-848, and needs Kafka 4.",
        bind::choice(&o::group_protocol, {"automatic", "eager", "cooperative", "consumer"})},
       {"start_position", "--start-position",
-       "Where a partition starts if the group has no commit for it, or one that Weir made under another start position. The default (start_position::committed) is the committed offset, or else "
+       "Where a partition starts if the group has no commit for it, or one that Weir made under another start "
+       "position. The default (start_position::committed) is the committed offset, or else "
        "what auto.offset.reset says.",
        bind::choice(&o::start_position, {"default", "beginning", "end", "time", "offset"})},
       {"start_time", "--start-time",
@@ -53,7 +54,8 @@ std::span<const option> option_table() {
        bind::time(&o::start_time)},
       {"start_offsets", "--start-offset", "For the start position offset: one for each entry of partitions.",
        bind::list(&o::start_offsets)},
-      {"replay", "--replay", "A new name here makes the start position apply once more, also over a commit that Weir did not make.",
+      {"replay", "--replay",
+       "A new name here makes the start position apply once more, also over a commit that Weir did not make.",
        bind::text(&o::replay, "up to 249 of a-z A-Z 0-9 . _ -")},
       {"until_end", "-e,--until-end", "Stop at the end offsets found at the start.", bind::toggle(&o::until_end)},
       {"guarantee", "--guarantee", "Whether records are committed after they are acknowledged, or before delivery.",
@@ -64,7 +66,8 @@ std::span<const option> option_table() {
        "Commit whenever a poller has this many acknowledged records. A shorter tail is committed after 5s.",
        bind::count(&o::commit_count, 1'000'000'000)},
       {"on_malformed", "--on-malformed",
-       "What happens to a record that cannot be decoded. With automatic it goes to dead_letter_topic or, without one, stops the consumer. With drop it is logged, counted and committed.",
+       "What happens to a record that cannot be decoded. With automatic it goes to dead_letter_topic or, without one, "
+       "stops the consumer. With drop it is logged, counted and committed.",
        bind::choice(&o::on_malformed, {"drop", "stop", "dead-letter", "automatic"})},
       {"fan_out", "", "Whether several receivers share the partitions, or each gets every record.",
        bind::choice(&o::fan_out, {"by-partition", "broadcast"})},
@@ -82,7 +85,9 @@ std::span<const option> option_table() {
       {"pollers", "--pollers", "The number of pollers. Each is a member of the group.", bind::count(&o::pollers, 64)},
       {"tuning", "--tuning", "Pack records on the threads that fetch them, and size fetches by what they decode to.",
        bind::toggle(&o::tuning)},
-      {"ack_timeout", "", "A batch has failed when its receiver has neither taken its next record nor replied for this long. Time behind other batches in the mailbox does not count.",
+      {"ack_timeout", "",
+       "A batch has failed when its receiver has neither taken its next record nor replied for this long. Time behind "
+       "other batches in the mailbox does not count.",
        bind::duration(&o::ack_timeout, 100ms)},
       {"retry_backoff", "", "The wait before a failed batch comes again. It doubles, up to 128 times this.",
        bind::duration(&o::retry_backoff, 1ms)},

@@ -36,7 +36,8 @@ constexpr std::string_view needless_classes =
 
 /// Without its deserializer, a record still arrives as Kafka has it. Any other class changes records or their places.
 bool may_be_ignored(const std::string& property, const std::string& name) {
-  return loading::is_among(name, needless_classes) || (property.ends_with(".deserializer") && loading::holds(name, "."));
+  return loading::is_among(name, needless_classes) ||
+         (property.ends_with(".deserializer") && loading::holds(name, "."));
 }
 
 /// Gives the entries that a property names.

@@ -19,7 +19,8 @@ std::span<const basic_option<pool_options>> pool_option_table() {
       {"max_losses", "", "A record is rejected when this many workers were lost while they had it.",
        bind::count(&o::max_losses, 1'000'000, 2)},
       {"work_timeout", "",
-       "A worker that takes longer for one record is lost. For the next stage it is what ack_timeout is for a receiver.",
+       "A worker that takes longer for one record is lost. For the next stage it is what ack_timeout is for a "
+       "receiver.",
        bind::duration(&o::work_timeout, 10ms)},
       {"silence", "", "A node that sends no heartbeat for this long is lost.", bind::duration(&o::silence, 100ms)},
   };

@@ -49,8 +49,9 @@ sourced_map options_as_properties(const producer_options& options) {
 
 /// librdkafka takes words in any case, three spellings of each truth value, and numbers as C writes them.
 void normalize_values(property_map& properties) {
-  for (const std::string name : {acks_property, retries_property, in_flight_property, "batch.size", "message.timeout.ms",
-                                 "transaction.timeout.ms", "enable.idempotence", "allow.auto.create.topics"}) {
+  for (const std::string name :
+       {acks_property, retries_property, in_flight_property, "batch.size", "message.timeout.ms",
+        "transaction.timeout.ms", "enable.idempotence", "allow.auto.create.topics"}) {
     const auto found = properties.find(name);
     if (found == properties.end())
       continue;

@@ -30,7 +30,9 @@ std::span<const basic_option<producer_options>> producer_option_table() {
        bind::count(&o::max_in_flight, 1'000'000)},
       {"linger", "--linger", "How long a record waits for others to share its batch; 5ms if absent.",
        bind::duration(&o::linger, 0ms)},
-      {"batch_bytes", "--batch-bytes", "The most bytes in a batch; never more than the topic takes. If absent, 1 MB, or 16 KiB if Kafka does not tell the topic's limit.",
+      {"batch_bytes", "--batch-bytes",
+       "The most bytes in a batch; never more than the topic takes. If absent, 1 MB, or 16 KiB if Kafka does not tell "
+       "the topic's limit.",
        bind::size(&o::batch_bytes, 1, std::uint64_t{1} << 30U)},
       {"compression", "-z,--compression", "How batches are compressed.",
        bind::choice(&o::compression, {"none", "gzip", "snappy", "lz4", "zstd"})},

@@ -42,8 +42,8 @@ expected<void> choose_protocol(settings& result, library_version version, bool i
       return fail(errc::unsupported, fmt::format("group_protocol {} {}; upgrade it, or use the eager protocol",
                                                  is_cooperative ? "cooperative" : "consumer", why));
     const std::string property = is_cooperative ? "partition.assignment.strategy" : "group.protocol";
-    result.warnings.push_back(fmt::format("{}: {} is ignored: it {}", printable(result.loaded.kafka[property].origin),
-                                          property, why));
+    result.warnings.push_back(
+        fmt::format("{}: {} is ignored: it {}", printable(result.loaded.kafka[property].origin), property, why));
     result.loaded.kafka.erase(property);
     result.properties.erase("partition.assignment.strategy");
     result.group_protocol = group_protocol::automatic;
@@ -64,7 +64,8 @@ expected<void> require_security_protocol(const client_properties& loaded) {
         return fail(errc::invalid_option,
                     fmt::format("{}: {} has no effect, as security.protocol is not set, which means plain text and no "
                                 "login; set it to {}, or to PLAINTEXT if that is meant",
-                                printable(given.origin), name, name.starts_with("ssl.") ? "SSL or SASL_SSL" : "SASL_SSL"));
+                                printable(given.origin), name,
+                                name.starts_with("ssl.") ? "SSL or SASL_SSL" : "SASL_SSL"));
   return {};
 }
 
@@ -203,7 +204,8 @@ expected<settings> make_settings(const consumer_options& options, const client_l
       .and_then([&] { return fill_in_selection(result); })
       .and_then([&] { return apply_plugins(result); })
       .and_then([&] { return check_token_source(result); })
-      .and_then([&] { return choose_protocol(result, library.version, options.group_protocol != group_protocol::automatic); })
+      .and_then(
+          [&] { return choose_protocol(result, library.version, options.group_protocol != group_protocol::automatic); })
       .and_then([&] {
         fill_in_ids(result);
         return add_dead_letters(result, library);

@@ -22,7 +22,7 @@ public:
     sigaddset(&stopping_, SIGINT);
     sigaddset(&stopping_, SIGTERM);
     if (struct sigaction inherited{}; sigaction(SIGHUP, nullptr, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
-      sigaddset(&stopping_, SIGHUP); // Under nohup, it stays ignored.
+      sigaddset(&stopping_, SIGHUP);                 // Under nohup, it stays ignored.
     pthread_sigmask(SIG_BLOCK, &stopping_, nullptr); // Every later thread inherits this.
     spdlog::set_default_logger(spdlog::stderr_color_mt("weir"));
     weir::use_work_sharing(config);

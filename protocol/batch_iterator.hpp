@@ -115,11 +115,13 @@ private:
       const auto result = step();
       if (result)
         return true;
-      receipt_->note({current_.offset, cause_for(result.error().code), std::string{name} + ": " + result.error().message});
+      receipt_->note(
+          {current_.offset, cause_for(result.error().code), std::string{name} + ": " + result.error().message});
     } catch (const std::exception& thrown) {
       receipt_->note({current_.offset, halt_cause::failed, std::string{actor} + " threw: " + thrown.what()});
     } catch (...) {
-      receipt_->note({current_.offset, halt_cause::failed, std::string{actor} + " threw something that is no std::exception"});
+      receipt_->note(
+          {current_.offset, halt_cause::failed, std::string{actor} + " threw something that is no std::exception"});
     }
     return false;
   }

@@ -189,7 +189,8 @@ inline bool is_abandoned(const caf::error& reason) {
 /// Whether a local actor has called `quit`, or has ended. Any thread may ask.
 inline bool is_ending(const caf::actor_addr& address) {
   const auto alive = caf::actor_cast<caf::strong_actor_ptr>(address);
-  return !alive || alive->get()->getf(caf::abstract_actor::is_shutting_down_flag | caf::abstract_actor::is_terminated_flag);
+  return !alive ||
+         alive->get()->getf(caf::abstract_actor::is_shutting_down_flag | caf::abstract_actor::is_terminated_flag);
 }
 
 /// Gives the full name of one of CAF's own options, such as `openssl.key`.

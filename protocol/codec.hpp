@@ -30,7 +30,8 @@ struct codec_context {
 /// Either may take a `const codec_context&` as a third argument.
 ///
 /// `out` may hold an earlier record's data, so that its memory is used again. Fail with `errc::try_later` to get the
-/// record again after a backoff, or with `errc::record_failed` to reject it; any other error makes it malformed. An exception is retried, never dropped.
+/// record again after a backoff, or with `errc::record_failed` to reject it; any other error makes it malformed. An
+/// exception is retried, never dropped.
 template <class T>
 struct codec;
 
@@ -92,10 +93,12 @@ public:
   decoder(std::nullptr_t /*none*/) {}
 
   template <class Function>
-    requires(!std::is_same_v<Function, decoder> && std::is_invocable_r_v<expected<void>, Function&, std::string_view, T&>)
+    requires(!std::is_same_v<Function, decoder> &&
+             std::is_invocable_r_v<expected<void>, Function&, std::string_view, T&>)
   decoder(Function given) : decoder::function{std::move(given)} {
-    static_assert(!requires(std::string_view bytes) { given(bytes, {std::declval<T>()}); },
-                  "a decoder must take its result by reference, as T&");
+    static_assert(
+        !requires(std::string_view bytes) { given(bytes, {std::declval<T>()}); },
+        "a decoder must take its result by reference, as T&");
   }
 };
 
@@ -121,9 +124,10 @@ concept has_encoder =
 template <class Codec, class T>
 expected<void> decode_by(std::string_view bytes, T& out, [[maybe_unused]] const codec_context& context) {
   // Braces keep a template from deducing its parameter, so only a copy or a const reference accepts this argument.
-  static_assert(!requires { Codec::decode(bytes, {std::move(out)}); } &&
-                !requires { Codec::decode(bytes, {std::move(out)}, context); },
-                "a codec's decode must take its result by reference, as T&");
+  static_assert(
+      !requires { Codec::decode(bytes, {std::move(out)}); } &&
+          !requires { Codec::decode(bytes, {std::move(out)}, context); },
+      "a codec's decode must take its result by reference, as T&");
   if constexpr (requires { Codec::decode(bytes, out, context); })
     return Codec::decode(bytes, out, context);
   else
@@ -132,9 +136,10 @@ expected<void> decode_by(std::string_view bytes, T& out, [[maybe_unused]] const 
 
 template <class Codec, class T>
 expected<void> encode_by(const T& value, std::string& out, [[maybe_unused]] const codec_context& context) {
-  static_assert(!requires { Codec::encode(value, {std::move(out)}); } &&
-                !requires { Codec::encode(value, {std::move(out)}, context); },
-                "a codec's encode must take its result by reference, as std::string&");
+  static_assert(
+      !requires { Codec::encode(value, {std::move(out)}); } &&
+          !requires { Codec::encode(value, {std::move(out)}, context); },
+      "a codec's encode must take its result by reference, as std::string&");
   if constexpr (requires { Codec::encode(value, out, context); })
     return Codec::encode(value, out, context);
   else

@@ -47,7 +47,7 @@ template <class Inspector>
 auto inspect(Inspector& f, region_reset& x) {
   using detail::field;
   return detail::seam::secret_fields(f, x, field("dropped", x.dropped), field("offsets", x.offsets),
-                              field("states", x.states));
+                                     field("states", x.states));
 }
 
 } // namespace weir

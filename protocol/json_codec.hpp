@@ -11,12 +11,14 @@ namespace weir {
 
 /// A codec for a type that nlohmann-json can convert: `template <> struct weir::codec<order> : weir::json_codec<order>
 /// {};`. A record beyond the limits, or one that does not fit the type, is malformed, as is one for which `from_json`
-/// throws `std::invalid_argument`. So is a number that its field cannot hold, which shows when the value is written back.
+/// throws `std::invalid_argument`. So is a number that its field cannot hold, which shows when the value is written
+/// back.
 template <class T, std::size_t MostBytes = most_codec_bytes, std::size_t MostDepth = most_codec_depth>
 struct json_codec {
   static expected<void> decode(std::string_view bytes, T& out) try {
     constexpr bool has_to_json = std::is_constructible_v<nlohmann::json, const T&>;
-    static_assert(has_to_json, "json_codec needs a to_json for the type too, to find numbers that its fields cannot hold");
+    static_assert(has_to_json,
+                  "json_codec needs a to_json for the type too, to find numbers that its fields cannot hold");
     const auto document = detail::parse_json_text(bytes, limits);
     if (!document)
       return fail(document.error());

@@ -44,12 +44,14 @@ const char* cast_loss(const json& given, const json& kept) {
   if (given.is_number_float())
     return wanted == std::trunc(wanted) ? out_of_range : "has a fraction, but its field is an integer";
   // A cast between integers keeps at least the lowest byte.
-  return static_cast<std::uint8_t>(given.get<std::uint64_t>() ^ kept.get<std::uint64_t>()) == 0 ? out_of_range : nullptr;
+  return static_cast<std::uint8_t>(given.get<std::uint64_t>() ^ kept.get<std::uint64_t>()) == 0 ? out_of_range
+                                                                                                : nullptr;
 }
 
 // NOLINTBEGIN(misc-no-recursion): the codec has checked the depth.
 
-/// The numbers and booleans anywhere in an array that was written back. A set or a map may have put them in another order.
+/// The numbers and booleans anywhere in an array that was written back. A set or a map may have put them in another
+/// order.
 class array_values {
 public:
   explicit array_values(const json& array) : array_{&array} {}

@@ -87,7 +87,8 @@ bool judge_with_output(receipt& target, offset at, Handler& handler, Output& out
 }
 
 template <class Handler, class Output, class... Arguments>
-concept stage_result_is_ignored = result_is_ignored<Handler, Arguments..., Output> ||
+concept stage_result_is_ignored =
+    result_is_ignored<Handler, Arguments..., Output> ||
     (!std::is_invocable_v<Handler&, Arguments&..., Output&> && result_is_ignored<Handler, Arguments...>);
 
 /// See `result_check`. `Arguments` are what the handler takes before its optional `Output`.

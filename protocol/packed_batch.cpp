@@ -67,12 +67,14 @@ expected<packed_batch> from_wire(std::string_view bytes) {
 bool is_unresolved_claim(const std::vector<header>& headers, const receipt::policy& rules) {
   const auto keeps = [](const interceptor& next) { return next.target<keep_claims>() != nullptr; };
   // A dead letter must stay readable, whatever its record was.
-  return std::ranges::count(headers, "weir.claim", &header::name) > 0 && std::ranges::count(headers, "weir.attempts", &header::name) == 0 &&
+  return std::ranges::count(headers, "weir.claim", &header::name) > 0 &&
+         std::ranges::count(headers, "weir.attempts", &header::name) == 0 &&
          (!rules.interceptors || std::ranges::none_of(*rules.interceptors, keeps));
 }
 
 packed_batch after_interceptors(packed_batch batch, bool will_be_decoded) {
-  if (!batch.is_derived && (batch.receipt->rules().interceptors || (will_be_decoded && may_hold_claims(*batch.records)))) {
+  if (!batch.is_derived &&
+      (batch.receipt->rules().interceptors || (will_be_decoded && may_hold_claims(*batch.records)))) {
     record_block kept;
     std::string headers;
     for (batch_iterator<std::string, std::string> next{batch, nullptr}; next != std::default_sentinel; ++next)

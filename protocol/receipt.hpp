@@ -14,12 +14,12 @@ namespace weir::detail {
 
 /// Why a receiver did not handle a record. The numbers cross the wire, so new ones go last.
 enum class halt_cause : std::uint8_t {
-  deferred,  ///< The record was not handled, and is wanted again.
-  failed,    ///< Handling the record failed.
-  malformed, ///< The record cannot be decoded.
-  rejected,  ///< The record can never be handled.
-  unread,    ///< The receiver failed, or its time ran out, before it came to the record.
-  lost,      ///< The receiver ended while it had this record and perhaps others, so none is to blame yet.
+  deferred,   ///< The record was not handled, and is wanted again.
+  failed,     ///< Handling the record failed.
+  malformed,  ///< The record cannot be decoded.
+  rejected,   ///< The record can never be handled.
+  unread,     ///< The receiver failed, or its time ran out, before it came to the record.
+  lost,       ///< The receiver ended while it had this record and perhaps others, so none is to blame yet.
   wrong_type, ///< The receiver does not take such batches, or does not reply as a receiver must.
 };
 

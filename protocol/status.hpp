@@ -9,19 +9,19 @@ namespace weir {
 
 /// Whether a partition is moving, and if not, why. The numbers cross the wire, so new ones go last.
 enum class partition_state : std::uint8_t {
-  starting,             ///< Its start offset is not known yet.
-  flowing,              ///< Records are being fetched or handled.
-  caught_up,            ///< All its records are done.
-  no_receiver,          ///< There is no actor to deliver to.
-  waiting_for_receiver, ///< Batches are queued behind those that the receiver has not answered.
-  waiting_for_budget,   ///< Other partitions' records fill the memory budget.
-  waiting_for_commit,   ///< At-most-once delivery needs a commit first.
-  waiting_for_broker,   ///< Kafka does not serve it at present.
-  paused,               ///< By a command, or because it holds more than its share of the budget.
-  retrying,             ///< A batch failed, and comes again after a backoff.
-  draining,             ///< It is being given up.
-  finished,             ///< `until_end` has reached the end.
-  rate_limited,         ///< Batches wait for the rate limit.
+  starting,                ///< Its start offset is not known yet.
+  flowing,                 ///< Records are being fetched or handled.
+  caught_up,               ///< All its records are done.
+  no_receiver,             ///< There is no actor to deliver to.
+  waiting_for_receiver,    ///< Batches are queued behind those that the receiver has not answered.
+  waiting_for_budget,      ///< Other partitions' records fill the memory budget.
+  waiting_for_commit,      ///< At-most-once delivery needs a commit first.
+  waiting_for_broker,      ///< Kafka does not serve it at present.
+  paused,                  ///< By a command, or because it holds more than its share of the budget.
+  retrying,                ///< A batch failed, and comes again after a backoff.
+  draining,                ///< It is being given up.
+  finished,                ///< `until_end` has reached the end.
+  rate_limited,            ///< Batches wait for the rate limit.
   waiting_for_transaction, ///< Its next records lie behind a transaction that is still open.
 };
 

@@ -64,8 +64,9 @@ concept optional_error = std::is_same_v<Result, caf::error> || std::is_same_v<Re
 
 /// A handler's result that says whether its record is done.
 template <class Result>
-concept judged_result = std::is_void_v<Result> || std::is_same_v<Result, verdict> || std::is_same_v<Result, error> ||
-                        std::is_same_v<Result, tl::unexpected<error>> || expected_like<Result> || optional_error<Result>;
+concept judged_result =
+    std::is_void_v<Result> || std::is_same_v<Result, verdict> || std::is_same_v<Result, error> ||
+    std::is_same_v<Result, tl::unexpected<error>> || expected_like<Result> || optional_error<Result>;
 
 template <class Function, class... Arguments>
 concept result_is_ignored = std::is_invocable_v<Function&, Arguments&...> &&

@@ -105,12 +105,13 @@ rig_base::rig_base(caf::actor_system& system, const rig_options& options, caf::a
     : state_{std::make_unique<state>(system, options)} {
   state_->receiver = std::move(receiver);
   state_->wrap = {[wrap, fails = state_->fails_next](detail::packed_batch batch) {
-    if (fails->exchange(false)) { // With a receipt of its own, the actor still sees the records.
-      batch.receipt->note({batch.records->first(), detail::halt_cause::failed, planted_failure});
-      batch.receipt = std::make_shared<detail::receipt>(batch.receipt->rules());
-    }
-    return wrap(batch);
-  }, wrap.type()};
+                    if (fails->exchange(false)) { // With a receipt of its own, the actor still sees the records.
+                      batch.receipt->note({batch.records->first(), detail::halt_cause::failed, planted_failure});
+                      batch.receipt = std::make_shared<detail::receipt>(batch.receipt->rules());
+                    }
+                    return wrap(batch);
+                  },
+                  wrap.type()};
   state_->start();
 }
 

@@ -69,7 +69,8 @@ public:
   [[nodiscard]] const consumer_base& consumer() const;
 
 protected:
-  rig_base(caf::actor_system& system, const rig_options& options, caf::actor receiver, const detail::batch_wrapper& wrap);
+  rig_base(caf::actor_system& system, const rig_options& options, caf::actor receiver,
+           const detail::batch_wrapper& wrap);
   rig_base(caf::actor_system& system, const rig_options& options, const region& graph);
 
   void produce(record_set records);

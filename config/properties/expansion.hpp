@@ -8,7 +8,8 @@ namespace weir::detail::loading {
 /// The size of the reference that `text` starts with: 0 if there is none, and `npos` if it is not closed.
 std::size_t reference_size(std::string_view text);
 
-/// Replaces `${env:NAME}`, `${file:PATH:KEY}`, `${directory:PATH:FILE}` and `{applicationDir}`. Only what comes from a properties file is expanded again. The limits count for all calls together. An error lacks the origin.
+/// Replaces `${env:NAME}`, `${file:PATH:KEY}`, `${directory:PATH:FILE}` and `{applicationDir}`. Only what comes from a
+/// properties file is expanded again. The limits count for all calls together. An error lacks the origin.
 class expander {
 public:
   struct replacement {

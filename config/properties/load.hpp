@@ -48,7 +48,7 @@ struct client_properties {
   sourced value_codec;
   sourced_map plugins; ///< The properties that may name some.
   std::vector<std::string> warnings;
-  sourced_map java_only; ///< Those that are ignored, as only Java's clients have them.
+  sourced_map java_only;    ///< Those that are ignored, as only Java's clients have them.
   sourced max_poll_records; ///< A positive whole number, or empty. librdkafka has no such property.
 };
 

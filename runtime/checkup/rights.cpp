@@ -56,7 +56,8 @@ expected<void> try_group(const kafka::cluster& cluster, const topic_partition& s
 std::vector<finding> examine_rights(const settings& options, const kafka::cluster& cluster,
                                     const partition_list& sources) {
   std::vector<finding> found;
-  if (const auto usable = options.has_group && !sources.empty() ? try_group(cluster, sources.front()) : expected<void>{};
+  if (const auto usable =
+          options.has_group && !sources.empty() ? try_group(cluster, sources.front()) : expected<void>{};
       !usable)
     found.push_back({finding_kind::problem, usable.error().message});
   if (sources.empty() || options.pattern == ".*") // Nobody means to read all that exists.

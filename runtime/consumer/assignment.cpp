@@ -258,8 +258,8 @@ void assignment::notify(assignment_change change, partition_list sources) {
 
 instant assignment::step() {
   if (context_->now >= next_check_) {
-    next_check_ = context_->now + std::max(context_->options->commit_period.value_or(std::chrono::seconds{5}),
-                                           milliseconds{1000});
+    next_check_ = context_->now +
+                  std::max(context_->options->commit_period.value_or(std::chrono::seconds{5}), milliseconds{1000});
     check_new_records();
   }
   auto next = handover_ ? handover_->step() : never;
@@ -286,7 +286,8 @@ partition_list assignment::owned() const {
 
 bool assignment::is_steady() const {
   return !handover_ && context_->records->open_count() == tenures_.size() &&
-         (!context_->region || std::ranges::all_of(tenures_, [](const auto& entry) { return entry.second.is_compared; }));
+         (!context_->region ||
+          std::ranges::all_of(tenures_, [](const auto& entry) { return entry.second.is_compared; }));
 }
 
 std::vector<partition_status> assignment::describe() const {

@@ -69,7 +69,9 @@ void assignment::go_on(const topic_partition& source, const location& found) {
     // Some of the log's new records may have been delivered by now, and nothing tells which.
     const auto* records = context_->records->find(source);
     const bool must_not_repeat = context_->options->guarantee == guarantee::at_most_once;
-    note_truncation(source, must_not_repeat ? std::max(*cut, std::min(std::max(records->first_unsent(), status.done), found.log.end)) : *cut);
+    note_truncation(source, must_not_repeat ? std::max(*cut, std::min(std::max(records->first_unsent(), status.done),
+                                                                      found.log.end))
+                                            : *cut);
     return;
   }
   if (!is_way_on)

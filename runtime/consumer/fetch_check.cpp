@@ -113,8 +113,8 @@ void fetch_check::judge(const topic_partition& source, offset doubted, offset en
     return;
   const bool is_stray = end != no_offset && doubted >= end;
   if (is_stray && doubted == before.stray) {
-    keep_damage(*records, fmt::format("a record batch claims offset {}, but the log ends at {}", doubted.value, end.value),
-                true);
+    keep_damage(*records,
+                fmt::format("a record batch claims offset {}, but the log ends at {}", doubted.value, end.value), true);
     return;
   }
   context_->records->skip_to(source, records->position());
@@ -140,8 +140,9 @@ void fetch_check::note_damage(const topic_partition& source, const std::string& 
 
 void fetch_check::keep_damage(const lane& records, const std::string& problem, bool lasts) {
   const auto name = to_string(records.source());
-  const auto skip = context_->region ? fmt::format("run weir checkpoints rewind --partition '{}' with an --offset", name)
-                                     : "give the group an offset";
+  const auto skip = context_->region
+                        ? fmt::format("run weir checkpoints rewind --partition '{}' with an --offset", name)
+                        : "give the group an offset";
   const auto message = fmt::format("cannot read {} at offset {}: {}; restore the partition from a sound replica, or {} "
                                    "past the damage, which loses the damaged records",
                                    name, records.position().value, problem, skip);

@@ -122,7 +122,7 @@ expected<location> location_search::judge(const topic_partition& source, const l
   const bool has_commit = stored != known.commits.end();
   location found{.kind = query.kind,
                  .position = query.position,
- .wanted = query.wanted,
+                 .wanted = query.wanted,
                  .stored = has_commit ? stored->second : stored_commit{no_offset, {}},
                  .log = known.logs.at(source),
                  .beginning = known.beginnings.at(source),
@@ -172,7 +172,8 @@ expected<location> location_search::find_start(const topic_partition& source, co
       cut && is_latest && found.choice.reason == start_reason::commit && *cut < found.choice.start.position)
     found.cut_from = std::exchange(found.choice.start.position,
                                    options_->guarantee == guarantee::at_most_once // See `assignment::go_on`.
-                                       ? std::min(found.choice.start.position, found.log.end) : *cut);
+                                       ? std::min(found.choice.start.position, found.log.end)
+                                       : *cut);
   return found;
 }
 

@@ -16,14 +16,14 @@ enum class query_kind : std::uint8_t {
 /// What Kafka's answers come to for one partition.
 struct location {
   query_kind kind = query_kind::start;
-  start_choice choice{};                 ///< For `start`. A region's may be `no_offset`, since its store comes first.
-  offset position = no_offset; ///< As in the query.
-  offset wanted = no_offset; ///< Likewise.
-  offset next = no_offset;               ///< For `way_on`: where it goes on.
-  bool is_new_log = false;               ///< The topic was deleted, and may have been created again.
-  bool has_expired = false;              ///< The commit is gone, but the topic is the same.
-  std::optional<offset> cut_from{};      ///< For `start`: where it would have started, had the log not been truncated.
-  stored_commit stored{no_offset, {}};   ///< What the group had.
+  start_choice choice{};               ///< For `start`. A region's may be `no_offset`, since its store comes first.
+  offset position = no_offset;         ///< As in the query.
+  offset wanted = no_offset;           ///< Likewise.
+  offset next = no_offset;             ///< For `way_on`: where it goes on.
+  bool is_new_log = false;             ///< The topic was deleted, and may have been created again.
+  bool has_expired = false;            ///< The commit is gone, but the topic is the same.
+  std::optional<offset> cut_from{};    ///< For `start`: where it would have started, had the log not been truncated.
+  stored_commit stored{no_offset, {}}; ///< What the group had.
   log_state log{};
   offset beginning = no_offset;
   std::int32_t partition_count = 0;
@@ -33,7 +33,7 @@ using location_map = std::map<topic_partition, location>;
 
 struct location_query {
   query_kind kind = query_kind::start;
-  offset position = no_offset;       ///< Of an open partition.
+  offset position = no_offset; ///< Of an open partition.
   offset wanted = no_offset;
   std::optional<offset> supplied{};  ///< A start from the listener.
   std::optional<location> attempt{}; ///< An earlier answer whose commit failed, and may have been stored all the same.
@@ -58,7 +58,8 @@ public:
   [[nodiscard]] search_result locate(const query_map& asked) const;
 
   /// Takes fewer requests for queries of the kind `check`, as long as it finds no change. `topics` may be old, or null.
-  [[nodiscard]] search_result check(const query_map& asked, const std::shared_ptr<const kafka::topic_map>& topics) const;
+  [[nodiscard]] search_result check(const query_map& asked,
+                                    const std::shared_ptr<const kafka::topic_map>& topics) const;
 
 private:
   /// What Kafka has said.

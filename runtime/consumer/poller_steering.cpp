@@ -106,7 +106,8 @@ void poller_core::demand(demand_kind kind, offset_map offsets, const completion&
     then(fail(errc::stopped, "the consumer is stopping"));
     return;
   }
-  region_->demand(kind, std::move(offsets), [this, then](const expected<void>& stored) { answer_when_committed(stored, then); });
+  region_->demand(kind, std::move(offsets),
+                  [this, then](const expected<void>& stored) { answer_when_committed(stored, then); });
 }
 
 void poller_core::answer_changes() {

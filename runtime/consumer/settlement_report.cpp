@@ -33,7 +33,11 @@ void report_settlement(poller_context& context, const topic_partition& source, c
              "the record in {} has failed for good, after {} attempt(s), and there is no dead_letter_topic: {}", place,
              attempts, reason))});
   } else if (cause == halt_cause::malformed) {
-    context.give_up({errc::malformed_record, printable(fmt::format("malformed record in {}: {}; correct the type or codec, or give a dead_letter_topic (--dead-letter-topic), or set on_malformed to drop to lose such records", place, reason))});
+    context.give_up(
+        {errc::malformed_record,
+         printable(fmt::format("malformed record in {}: {}; correct the type or codec, or give a dead_letter_topic "
+                               "(--dead-letter-topic), or set on_malformed to drop to lose such records",
+                               place, reason))});
   } else if (cause == halt_cause::wrong_type) {
     context.give_up({errc::actor_failed, fmt::format("cannot deliver {}: {}", place, reason)}, true);
   } else if (!reason.empty()) {

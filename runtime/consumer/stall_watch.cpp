@@ -112,9 +112,10 @@ void stall_watch::follow_probe() {
     const auto end = probe_.client->known_end(source);
     end_probe(is_damaged ? usual_silence : pause_after_vain_probe);
     if (is_damaged)
-      effects_->report_damage(source, fmt::format("the log goes on to offset {}, but the broker has answered each fetch "
-                                                  "with nothing for {}, as it does if a batch's length is damaged",
-                                                  end.value, format_duration(context_->options->broker_timeout)));
+      effects_->report_damage(source,
+                              fmt::format("the log goes on to offset {}, but the broker has answered each fetch "
+                                          "with nothing for {}, as it does if a batch's length is damaged",
+                                          end.value, format_duration(context_->options->broker_timeout)));
   }
 }
 

@@ -66,7 +66,7 @@ private:
     std::unique_ptr<kafka::fetcher> client;
     topic_partition source;
     instant begun;
-    offset own_end;          ///< What the partition's own client knew at the beginning.
+    offset own_end;           ///< What the partition's own client knew at the beginning.
     instant answered = never; ///< When it got something.
     offset end = no_offset;   ///< What it knew then.
   };

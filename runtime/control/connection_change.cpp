@@ -20,14 +20,15 @@ constexpr std::size_t most_broker_bytes = 16'384;
 
 /// Others name files, programs and whom to trust, which whoever can send a command must not be able to choose.
 constexpr std::array<std::string_view, 6> replaceable{
-    "sasl.username",       "sasl.password", "sasl.oauthbearer.client.secret", "ssl.key.password", "ssl.key.pem",
-    "ssl.certificate.pem"};
+    "sasl.username",    "sasl.password", "sasl.oauthbearer.client.secret",
+    "ssl.key.password", "ssl.key.pem",   "ssl.certificate.pem"};
 
 expected<void> replace_credentials(property_map& properties, const property_map& given) {
   for (const auto& [name, value] : given) {
     if (std::ranges::find(replaceable, name) == replaceable.end())
-      return fail(errc::invalid_command,
-                  fmt::format("a command can set only these properties: {}; put any other into the properties file, which it reads again", fmt::join(replaceable, ", ")));
+      return fail(errc::invalid_command, fmt::format("a command can set only these properties: {}; put any other into "
+                                                     "the properties file, which it reads again",
+                                                     fmt::join(replaceable, ", ")));
     properties[name] = value;
     if (name.ends_with(".pem"))
       properties.erase(name.substr(0, name.size() - 3) + "location");

@@ -106,11 +106,10 @@ void supervisor::on_failure(std::size_t index) {
     });
     return;
   }
-  const auto wait =
-      slot.outcome || slot.last.is_lasting
-          ? std::nullopt
-          : slot.policy.note_failure(slot.outcome.error().code, slot.last.status.counters.acknowledged > 0,
-                                     outside_->now());
+  const auto wait = slot.outcome || slot.last.is_lasting
+                        ? std::nullopt
+                        : slot.policy.note_failure(slot.outcome.error().code,
+                                                   slot.last.status.counters.acknowledged > 0, outside_->now());
   if (!wait) {
     if (!slot.outcome && slot.policy.in_a_row() > 0)
       slot.outcome.error().message += fmt::format(" (after {} restart(s))", slot.policy.in_a_row());
@@ -143,7 +142,8 @@ void supervisor::start_again(std::size_t index) {
   auto& slot = pollers_[index];
   earlier_ += std::exchange(slot.last, {}).status.counters;
   ++slot.starts;
-  slot.outcome = make_poller_parts(course_, index, *outside_).map([this](poller_parts parts) { adopt(std::move(parts)); });
+  slot.outcome =
+      make_poller_parts(course_, index, *outside_).map([this](poller_parts parts) { adopt(std::move(parts)); });
   if (slot.outcome)
     return;
   slot.policy.note_start(outside_->now());

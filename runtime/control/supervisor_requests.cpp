@@ -38,8 +38,8 @@ void join_answer(claim& total, const claim& part) {
 
 } // namespace
 
-/// `ask(index, handler)` puts the question. `otherwise(slot, reason)` answers for a poller that is not running, or whose
-/// reply is an error.
+/// `ask(index, handler)` puts the question. `otherwise(slot, reason)` answers for a poller that is not running, or
+/// whose reply is an error.
 template <class Total, class Ask, class Otherwise>
 void supervisor::ask_all(Ask ask, Otherwise otherwise, std::function<void(const Total&)> then) {
   const auto add = [open = std::make_shared<std::size_t>(pollers_.size()), total = std::make_shared<Total>(),
@@ -74,13 +74,13 @@ void supervisor::commit(milliseconds timeout, completion then) {
       return reason;
     return fail(errc::commit_failed, "a poller has ended, and starts again: " + reason.error().message);
   };
-  ask_all<expected<void>>([&](std::size_t index, auto handler) { port_->commit(index, timeout, std::move(handler)); }, otherwise, std::move(then));
+  ask_all<expected<void>>([&](std::size_t index, auto handler) { port_->commit(index, timeout, std::move(handler)); },
+                          otherwise, std::move(then));
 }
 
 void supervisor::collect_claims(std::function<void(const claim&)> then) {
-  ask_all<claim>(
-      [this](std::size_t index, auto handler) { port_->stake_claim(index, std::move(handler)); }, [](const poller&, const expected<void>&) { return claim{{}, false}; },
-      std::move(then));
+  ask_all<claim>([this](std::size_t index, auto handler) { port_->stake_claim(index, std::move(handler)); },
+                 [](const poller&, const expected<void>&) { return claim{{}, false}; }, std::move(then));
 }
 
 void supervisor::change(const course_change& wanted, completion then) {
@@ -115,9 +115,9 @@ void supervisor::collect_status(std::function<void(const consumer_status&)> then
         std::tie(partition.state, partition.detail) = std::pair{partition_state::starting, last.detail};
     return last;
   };
-  ask_all<consumer_status>(
-      [this](std::size_t index, auto handler) { port_->ask_status(index, std::move(handler)); }, otherwise,
-      [this, then = std::move(then)](const consumer_status& joined) { then(complete(joined)); });
+  ask_all<consumer_status>([this](std::size_t index, auto handler) { port_->ask_status(index, std::move(handler)); },
+                           otherwise,
+                           [this, then = std::move(then)](const consumer_status& joined) { then(complete(joined)); });
 }
 
 consumer_status supervisor::complete(consumer_status joined) const {

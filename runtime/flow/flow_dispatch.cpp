@@ -15,12 +15,15 @@ bool flow::has_credit(const slot& target) const {
   // A partition that moves to another receiver waits for the old one, to keep its order.
   if (!rules_.broadcast && in_flight > 0 && target.last_receiver != receivers.front())
     return false;
-  return std::ranges::all_of(receivers, [&](receiver_id receiver) { return credit_.has_room(receiver, in_flight, target.records.is_next_suspect()); });
+  return std::ranges::all_of(receivers, [&](receiver_id receiver) {
+    return credit_.has_room(receiver, in_flight, target.records.is_next_suspect());
+  });
 }
 
 instant flow::dispatch(instant now) {
   const auto any_room = [this] {
-    return std::ranges::any_of(routing_.receivers(), [this](receiver_id next) { return credit_.has_room(next, 0, true); });
+    return std::ranges::any_of(routing_.receivers(),
+                               [this](receiver_id next) { return credit_.has_room(next, 0, true); });
   };
   auto next_due = never;
   awaited_level_.reset();
@@ -97,7 +100,8 @@ void flow::send(slot& target, instant now) {
   target.last_receiver = receivers.front();
   for (const auto receiver : receivers) {
     batch.progress = std::make_shared<batch_progress>();
-    const auto sent = credit_.lend({receiver, batch.source, batch.epoch, batch.sequence, now}, batch.progress, is_suspect);
+    const auto sent =
+        credit_.lend({receiver, batch.source, batch.epoch, batch.sequence, now}, batch.progress, is_suspect);
     effects_->deliver(receiver, sent, batch);
   }
 }

@@ -43,7 +43,8 @@ void flow::fail_batch(const ended_loan& ended, const std::string& reason, halt_c
   // Even at-most-once delivery can send a batch again that nobody has seen, or still could.
   const bool is_unseen = !rules_.broadcast && !progress.is_begun() &&
                          (cause == halt_cause::wrong_type || (cause == halt_cause::lost && progress.is_unfinished()));
-  const auto narrowed = narrow_cause(cause == halt_cause::lost && ended.was_alone ? halt_cause::failed : cause, progress);
+  const auto narrowed =
+      narrow_cause(cause == halt_cause::lost && ended.was_alone ? halt_cause::failed : cause, progress);
   settle(ended.source, [&](lane& records) {
     return rules_.at_most_once && is_unseen ? records.take_back(ended.epoch, ended.sequence, reason, now, narrowed)
                                             : records.fail(ended.epoch, ended.sequence, reason, now, narrowed);

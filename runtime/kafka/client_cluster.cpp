@@ -36,9 +36,10 @@ topic_layout layout_of(const rd_kafka_metadata_topic_t& topic) {
   if (topic.err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
     return {error{errc::unknown_topic, fmt::format("the topic '{}' does not exist", topic.topic)}, {}};
   if (topic.err == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED)
-    return {error{errc::denied, fmt::format("the topic '{}' cannot be used: Kafka denies this user Describe on it, which Read or "
-"Write would include ({})",
-                                            topic.topic, rd_kafka_err2str(topic.err))},
+    return {error{errc::denied,
+                  fmt::format("the topic '{}' cannot be used: Kafka denies this user Describe on it, which Read or "
+                              "Write would include ({})",
+                              topic.topic, rd_kafka_err2str(topic.err))},
             {}};
   if (topic.err != RD_KAFKA_RESP_ERR_NO_ERROR)
     return {error{errc::client_failed,
@@ -104,7 +105,8 @@ public:
   [[nodiscard]] expected<broker_list> reach(const selection& reads) const override;
   [[nodiscard]] expected<topic_map> topics(const selection& reads) const override;
   [[nodiscard]] expected<topic_id_map> topic_ids(const topic_map& topics) const override;
-  [[nodiscard]] std::map<std::string, std::int64_t> least_in_sync(const std::vector<std::string>& topics) const override;
+  [[nodiscard]] std::map<std::string, std::int64_t>
+  least_in_sync(const std::vector<std::string>& topics) const override;
 
   [[nodiscard]] expected<offset_map> beginnings(const partition_list& sources) const override {
     return list_offsets(sources, RD_KAFKA_OFFSET_BEGINNING);

@@ -38,7 +38,8 @@ property_map fetcher_properties(const settings& options, std::size_t allowance, 
   properties["enable.partition.eof"] = "true";
   properties["auto.offset.reset"] = "error";
   properties["queued.min.messages"] = std::to_string(tuned ? most_queued : std::min(allowance / 512 + 1, most_queued));
-  properties["queued.max.messages.kbytes"] = std::to_string(tuned ? most_queued_kbytes : std::min(allowance / 1024 + 1, most_queued_kbytes));
+  properties["queued.max.messages.kbytes"] =
+      std::to_string(tuned ? most_queued_kbytes : std::min(allowance / 1024 + 1, most_queued_kbytes));
   properties.try_emplace("check.crcs", "true");
   if (!tuned) // The least that librdkafka accepts.
     properties.try_emplace("fetch.max.bytes", std::to_string(size_property(options, "message.max.bytes", 1'000'000)));

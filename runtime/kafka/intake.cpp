@@ -114,11 +114,8 @@ void intake::add(const rd_kafka_message_t& message) {
   }
   previous_ = at;
   block_epoch_ = epochs_.of(message);
-  block_.append({at,
-                 rd_kafka_message_timestamp(&message, nullptr),
-                 view(message.key, message.key_len),
-                 view(message.payload, message.len),
-                 headers_});
+  block_.append({at, rd_kafka_message_timestamp(&message, nullptr), view(message.key, message.key_len),
+                 view(message.payload, message.len), headers_});
   haul_.footprint += size + record_overhead;
   if (block_.size() >= block_size_)
     seal();

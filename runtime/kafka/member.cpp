@@ -287,7 +287,7 @@ private:
   std::atomic<bool> is_denied_ = false;
   std::mutex polling_mutex_;
   bool is_polled_ = false; ///< From then on, only the poller serves the queue.
-  client_ptr client_; // Its destruction calls back, so it goes before the members above.
+  client_ptr client_;      // Its destruction calls back, so it goes before the members above.
   queue_ptr queue_;
 };
 

@@ -11,7 +11,9 @@ template <class Ask>
 auto probe(settings options, Ask ask) {
   options.properties["allow.auto.create.topics"] = "false";
   return member::make(options, 0, std::make_shared<doorbell>()).and_then([&](std::unique_ptr<member> client) {
-    return client->cluster().reach(options.reads).and_then([&](const broker_list& live) { return ask(client->cluster(), live); });
+    return client->cluster().reach(options.reads).and_then([&](const broker_list& live) {
+      return ask(client->cluster(), live);
+    });
   });
 }
 

@@ -52,7 +52,8 @@ errc produce_error_kind(rd_kafka_resp_err_t code) {
     case RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE:
       return errc::unsupported;
     default: // librdkafka 2.4 added a code for the sound records of an invalid batch.
-      return rd_kafka_err2name(code) == std::string_view{"_INVALID_DIFFERENT_RECORD"} ? errc::try_later : errc::client_failed;
+      return rd_kafka_err2name(code) == std::string_view{"_INVALID_DIFFERENT_RECORD"} ? errc::try_later
+                                                                                      : errc::client_failed;
   }
 }
 

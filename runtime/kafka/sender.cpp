@@ -182,12 +182,11 @@ private:
       rd_kafka_header_add(headers, name.data(), std::ssize(name), bytes ? bytes->data() : nullptr,
                           bytes ? std::ssize(*bytes) : 0);
     // NOLINTBEGIN(cppcoreguidelines-pro-type-vararg): librdkafka's macros for these cast in C's style.
-    const auto code =
-        rd_kafka_producev(client_.get(), RD_KAFKA_VTYPE_RKT, topic, RD_KAFKA_VTYPE_PARTITION, next.partition,
-                          RD_KAFKA_VTYPE_VALUE, static_cast<void*>(value), raw.value.value_or("").size(),
-                          RD_KAFKA_VTYPE_KEY, static_cast<const void*>(key.data()), key.size(),
-                          RD_KAFKA_VTYPE_TIMESTAMP, timestamp_for(raw.timestamp), RD_KAFKA_VTYPE_HEADERS,
-                          headers, RD_KAFKA_VTYPE_OPAQUE, static_cast<void*>(&slot), RD_KAFKA_VTYPE_END);
+    const auto code = rd_kafka_producev(
+        client_.get(), RD_KAFKA_VTYPE_RKT, topic, RD_KAFKA_VTYPE_PARTITION, next.partition, RD_KAFKA_VTYPE_VALUE,
+        static_cast<void*>(value), raw.value.value_or("").size(), RD_KAFKA_VTYPE_KEY,
+        static_cast<const void*>(key.data()), key.size(), RD_KAFKA_VTYPE_TIMESTAMP, timestamp_for(raw.timestamp),
+        RD_KAFKA_VTYPE_HEADERS, headers, RD_KAFKA_VTYPE_OPAQUE, static_cast<void*>(&slot), RD_KAFKA_VTYPE_END);
     // NOLINTEND(cppcoreguidelines-pro-type-vararg)
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR && headers) // Only a record that is queued owns them.
       rd_kafka_headers_destroy(headers);

@@ -54,9 +54,10 @@ expected<void> transactions::run(rd_kafka_t* client, const transaction_step& ste
   const std::scoped_lock lock{step_mutex_};
   if (step.action == transaction_action::offer)
     return offer(client, step, group);
-  const auto ended = step.action == transaction_action::open
-                         ? open(client, step.timeout)
-                         : outcome_of(rd_kafka_commit_transaction(client, to_timeout(step.timeout)), "commit the transaction");
+  const auto ended =
+      step.action == transaction_action::open
+          ? open(client, step.timeout)
+          : outcome_of(rd_kafka_commit_transaction(client, to_timeout(step.timeout)), "commit the transaction");
   return ended.and_then([&] { return outcome_of(rd_kafka_begin_transaction(client), "begin a transaction"); });
 }
 
@@ -72,9 +73,10 @@ std::optional<error> transactions::failure(rd_kafka_t* client) {
 expected<void> transactions::open(rd_kafka_t* client, milliseconds timeout) {
   auto opened = outcome_of(rd_kafka_init_transactions(client, to_timeout(timeout)), "start transactions");
   if (has_old_broker_ || (!opened && opened.error().code == errc::unsupported))
-    return fail(errc::unsupported,
-                "exactly-once output needs Kafka 2.5 or later, and a broker is older: it would not make a new owner wait "
-                "for the last one's transaction, so output could double. Upgrade Kafka, or turn exactly_once off");
+    return fail(
+        errc::unsupported,
+        "exactly-once output needs Kafka 2.5 or later, and a broker is older: it would not make a new owner wait "
+        "for the last one's transaction, so output could double. Upgrade Kafka, or turn exactly_once off");
   return opened;
 }
 
@@ -101,7 +103,8 @@ expected<void> transactions::outcome_of(rd_kafka_error_t* raw, const std::string
   const error_ptr problem{raw};
   if (!problem)
     return {};
-  auto reason = produce_error(rd_kafka_error_code(raw), fmt::format("cannot {}: {}", doing, rd_kafka_error_string(raw)));
+  auto reason =
+      produce_error(rd_kafka_error_code(raw), fmt::format("cannot {}: {}", doing, rd_kafka_error_string(raw)));
   if (rd_kafka_error_code(raw) == RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED)
     reason.message += printable(fmt::format("s that begin with '{}-weir-'", id_.substr(0, id_.rfind("-weir-"))));
   if (rd_kafka_error_is_retriable(raw) != 0 && reason.code != errc::denied)

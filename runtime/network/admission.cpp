@@ -147,7 +147,8 @@ expected<void> admit(connection& peer, const port_rules& rules, std::optional<st
   return outcome;
 }
 
-expected<std::shared_ptr<connection>> connect_to_port(const port_address& port, port_kind wanted, milliseconds timeout) {
+expected<std::shared_ptr<connection>> connect_to_port(const port_address& port, port_kind wanted,
+                                                      milliseconds timeout) {
   const auto deadline = deadline_after(std::chrono::steady_clock::now(), timeout);
   auto socket = connect_tcp(port.at, deadline);
   if (!socket)

@@ -59,12 +59,12 @@ connection::step connection::call_tls(Call call) {
   if (result > 0)
     return {static_cast<std::size_t>(result)};
   switch (SSL_get_error(tls_.get(), result)) {
-  case SSL_ERROR_WANT_READ:
-    return {0, POLLIN};
-  case SSL_ERROR_WANT_WRITE:
-    return {0, POLLOUT};
-  default:
-    return {};
+    case SSL_ERROR_WANT_READ:
+      return {0, POLLIN};
+    case SSL_ERROR_WANT_WRITE:
+      return {0, POLLOUT};
+    default:
+      return {};
   }
 }
 

@@ -33,7 +33,8 @@ void connection_threads::start(const std::shared_ptr<connection>& peer, std::fun
 }
 
 std::size_t connection_threads::count() {
-  entries_.remove_if([](const entry& next) { return next.thread.wait_for(milliseconds{}) == std::future_status::ready; });
+  entries_.remove_if(
+      [](const entry& next) { return next.thread.wait_for(milliseconds{}) == std::future_status::ready; });
   return entries_.size();
 }
 

@@ -14,7 +14,8 @@
 
 namespace weir::detail {
 
-expected<tls_context> load_identity(const identity_paths& files, const identity_paths& named, std::string key_password) {
+expected<tls_context> load_identity(const identity_paths& files, const identity_paths& named,
+                                    std::string key_password) {
   const tls_context context{SSL_CTX_new(TLS_method()), SSL_CTX_free};
   if (!context)
     return fail(errc::tls_failed, "OpenSSL cannot make a context");

@@ -55,7 +55,8 @@ void port_listener::accept_until(const std::stop_token& stop) {
     }
     const auto peer = std::make_shared<connection>(std::move(*accepted));
     const bool is_full = connections_.count() >= limit;
-    connections_.start(peer, [this, peer, limit, is_full] { serve(peer, is_full ? std::optional{limit} : std::nullopt); });
+    connections_.start(peer,
+                       [this, peer, limit, is_full] { serve(peer, is_full ? std::optional{limit} : std::nullopt); });
   }
 }
 

@@ -205,12 +205,15 @@ void lane::restart(halt cause, settlement& result, instant now) {
   constexpr unsigned most_doublings = 7;
   receipt_->mark_stale();
   begin_epoch();
-  if (cause.cause == halt_cause::malformed || cause.cause == halt_cause::rejected || cause.cause == halt_cause::wrong_type)
+  if (cause.cause == halt_cause::malformed || cause.cause == halt_cause::rejected ||
+      cause.cause == halt_cause::wrong_type)
     receipt_->mark_stale();
   retry_at_ = now + rules_->retry_backoff * (1 << std::min(failures_++, most_doublings));
   if (!batches_.empty())
     retry_reason_ = cause.reason;
-  is_failing_ = (cause.cause == halt_cause::failed || cause.cause == halt_cause::unread || cause.cause == halt_cause::lost) && !batches_.empty();
+  is_failing_ =
+      (cause.cause == halt_cause::failed || cause.cause == halt_cause::unread || cause.cause == halt_cause::lost) &&
+      !batches_.empty();
   result.halted = std::move(cause);
 }
 

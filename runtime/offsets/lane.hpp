@@ -21,7 +21,7 @@ struct settlement {
   dropped_records skipped{};      ///< Records that failed under at-most-once.
   std::optional<halt> halted{};   ///< Set if delivery failed at a record.
   std::optional<burial> buried{}; ///< Its batch waits for one more acknowledgement.
-  bool is_overdue = false; ///< A batch has passed its deadline, but its receiver still has it.
+  bool is_overdue = false;        ///< A batch has passed its deadline, but its receiver still has it.
 };
 
 /// The records of one partition, from fetch to acknowledgement, and the offsets that follow from them.

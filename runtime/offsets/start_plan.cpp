@@ -88,7 +88,9 @@ expected<void> start_plan::add(const survey& found, const special_starts& specia
 expected<offset> start_plan::resolve(const survey& found, const topic_partition& source, bool added_later) const {
   const auto beginning = found.bounds.beginnings.at(source);
   const auto end = found.bounds.ends.at(source);
-  const auto by_time = [&] { return found.at_start_time.at(source) == no_offset ? end : found.at_start_time.at(source); };
+  const auto by_time = [&] {
+    return found.at_start_time.at(source) == no_offset ? end : found.at_start_time.at(source);
+  };
   switch (options_->start_position) {
     case start_position::beginning:
       return beginning;

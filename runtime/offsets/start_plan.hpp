@@ -95,7 +95,8 @@ public:
   void lower_end(const topic_partition& source, offset end);
 
 private:
-  [[nodiscard]] std::string metadata_for(const topic_partition& source, const std::optional<stored_commit>& stored) const;
+  [[nodiscard]] std::string metadata_for(const topic_partition& source,
+                                         const std::optional<stored_commit>& stored) const;
   [[nodiscard]] std::int64_t scope_size(const std::string& topic) const;
   [[nodiscard]] expected<offset> resolve(const survey& found, const topic_partition& source, bool added_later) const;
 

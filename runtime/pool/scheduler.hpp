@@ -68,7 +68,7 @@ private:
     strand* from = nullptr;
     std::size_t pieces = 0;
     instant sent;
-    instant due = never;  ///< Its time runs only once its worker has answered the parcels before it.
+    instant due = never;   ///< Its time runs only once its worker has answered the parcels before it.
     bool has_many = false; ///< It has more than one record.
   };
 
@@ -108,7 +108,7 @@ private:
   std::unordered_map<std::string, strand> strands_;
   queue ready_;
   queue suspects_;
-  queue last_chances_; ///< Suspects that one more loss would reject.
+  queue last_chances_;                                         ///< Suspects that one more loss would reject.
   std::map<worker_id, std::vector<std::uint64_t>> parcels_of_; ///< Each worker's shipments, oldest first.
   std::multimap<instant, strand*> resting_;
   std::map<std::uint64_t, shipment> shipments_;

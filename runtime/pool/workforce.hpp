@@ -27,7 +27,8 @@ enum class parcel_kind : std::uint8_t {
   plain,
   suspect, ///< One record, which a lost worker had. A node has one at a time, so that its death names the culprit.
   probe,   ///< After a loss, a node gets no suspect before it has answered one: the same fault may have cut it off.
-  alone,   ///< A suspect that one more loss would reject. Its node has nothing else, so that no other record is the cause.
+  alone,   ///< A suspect that one more loss would reject. Its node has nothing else, so that no other record is the
+           ///< cause.
 };
 
 /// A pool's workers, and their credit.

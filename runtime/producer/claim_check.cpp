@@ -86,7 +86,8 @@ private:
   std::map<std::string, std::chrono::steady_clock::time_point> since_;
 };
 
-expected<std::string> read_claim(const std::filesystem::path& directory, const std::string& name, missing_claims& missing) {
+expected<std::string> read_claim(const std::filesystem::path& directory, const std::string& name,
+                                 missing_claims& missing) {
   if (name.size() != 64 || name.find_first_not_of("0123456789abcdef") != std::string::npos)
     return fail(errc::malformed_record, "the header weir.claim is not a SHA-256 in hexadecimal");
   const auto path = directory / name;
@@ -129,7 +130,8 @@ interceptor check_in(const std::filesystem::path& directory, std::size_t most_by
 }
 
 interceptor check_out(const std::filesystem::path& directory, std::chrono::milliseconds patience) {
-  return [directory = std::filesystem::absolute(directory), missing = std::make_shared<missing_claims>(patience)](raw_message& message) -> expected<bool> {
+  return [directory = std::filesystem::absolute(directory),
+          missing = std::make_shared<missing_claims>(patience)](raw_message& message) -> expected<bool> {
     const auto claim = std::ranges::find(message.headers, claim_header, &header::name);
     if (claim == message.headers.end())
       return true;

@@ -15,7 +15,8 @@ enum class restored_time : std::uint8_t {
 };
 
 /// Makes of a dead letter the record that it was, for its topic and partition. It fails for any other record.
-expected<outgoing<std::string, std::string>> restore_dead_letter(const raw_message& letter, restored_time time = restored_time::original);
+expected<outgoing<std::string, std::string>> restore_dead_letter(const raw_message& letter,
+                                                                 restored_time time = restored_time::original);
 
 namespace detail {
 

@@ -30,7 +30,8 @@ std::optional<error> diagnose_timeout(const kafka::cluster& cluster, const topic
   return std::nullopt;
 }
 
-expected<kafka::topic_map> require_topics(const kafka::cluster& cluster, const std::set<std::string>& topics, milliseconds patience) {
+expected<kafka::topic_map> require_topics(const kafka::cluster& cluster, const std::set<std::string>& topics,
+                                          milliseconds patience) {
   const auto deadline = deadline_after(std::chrono::steady_clock::now(), patience);
   for (;; std::this_thread::sleep_for(milliseconds{50})) {
     auto found = topics.empty() ? kafka::topic_map{} : cluster.topics({read_mode::subscription, topics});

@@ -48,8 +48,9 @@ drop_folder::drop_folder(drop_rules rules, logger log) : rules_{std::move(rules)
                                 "deleted; give move_to (--move-to) too"};
   if (!rules_.move_to.empty())
     if (const auto to = require_directory(rules_.move_to); to.st_dev != from.st_dev || to.st_ino == from.st_ino)
-      throw std::invalid_argument{"'" + rules_.move_to.string() + "' must be another directory on the file system of '" +
-                                  rules_.directory.string() + "'"};
+      throw std::invalid_argument{"'" + rules_.move_to.string() +
+                                  "' must be another directory on the file system of '" + rules_.directory.string() +
+                                  "'"};
   directory_inode_ = from.st_ino;
   attach();
 }
@@ -118,7 +119,8 @@ void drop_folder::list_if_due(instant now) {
     return;
   list(now);
   // The time of a directory is coarse, so a change soon after the last one may leave it as it is.
-  const bool is_recent = std::chrono::abs(std::chrono::system_clock::now().time_since_epoch() - modified_at(facts)) < 2s;
+  const bool is_recent =
+      std::chrono::abs(std::chrono::system_clock::now().time_since_epoch() - modified_at(facts)) < 2s;
   listed_version_ = is_recent ? std::nullopt : std::optional{modified_at(facts)};
 }
 
@@ -199,12 +201,13 @@ void drop_folder::report_doubts(instant now) {
 std::optional<error> drop_folder::doubtful_files() const {
   if (doubtful_.empty())
     return std::nullopt;
-  return error{errc::unsupported,
-               fmt::format("{} file(s) are not sent, such as {}: Linux does not tell whether they are still being written, "
-                           "because {}. If writers give a file its name only when it is whole, set assume_whole "
-                           "(--assume-whole); to guess by time, set quiet_time and move_to (--quiet-time, --move-to)",
-                           doubtful_.size(), (rules_.directory / *doubtful_.begin()).string(),
-                           has_leases_ ? "they are another user's or cannot be read" : "of the kind of their file system")};
+  return error{
+      errc::unsupported,
+      fmt::format("{} file(s) are not sent, such as {}: Linux does not tell whether they are still being written, "
+                  "because {}. If writers give a file its name only when it is whole, set assume_whole "
+                  "(--assume-whole); to guess by time, set quiet_time and move_to (--quiet-time, --move-to)",
+                  doubtful_.size(), (rules_.directory / *doubtful_.begin()).string(),
+                  has_leases_ ? "they are another user's or cannot be read" : "of the kind of their file system")};
 }
 
 void drop_folder::offer_again(const dropped_file& file) {

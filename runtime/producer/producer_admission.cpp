@@ -60,8 +60,8 @@ bool producer_core::clear_first_waiting() {
       return false;
     }
   }
-  const auto unknown =
-      first.records->find_unknown_topic(options_.topic, [this](std::string_view topic) { return topics_.contains(topic); });
+  const auto unknown = first.records->find_unknown_topic(
+      options_.topic, [this](std::string_view topic) { return topics_.contains(topic); });
   if (!unknown)
     return true;
   const auto& [topic, index] = *unknown;
@@ -94,7 +94,8 @@ bool producer_core::send_more(shipment& records) {
     if (lone_record_ && records.has_unconfirmed())
       return false;
     if (const auto taken = std::exchange(lone_record_, std::nullopt))
-      topics_.try_emplace(std::string{taken->topic}, topic_limits::presumed(std::min(batch_bytes_, cautious_batch_bytes)))
+      topics_
+          .try_emplace(std::string{taken->topic}, topic_limits::presumed(std::min(batch_bytes_, cautious_batch_bytes)))
           .first->second.widen(taken->bytes, now);
     const auto held = records.send_while(*client_, options_.topic, is_covered);
     if (records.failure())
@@ -143,7 +144,8 @@ void producer_core::open_transactions(transaction_step step, completion then) {
     return found;
   };
   side_->run(ask, [this, step = std::move(step), then = std::move(then)](const topic_answers& found) {
-    expected<void> ready = phase_ == phase::running ? expected<void>{} : fail(errc::stopped, "the producer is stopping");
+    expected<void> ready =
+        phase_ == phase::running ? expected<void>{} : fail(errc::stopped, "the producer is stopping");
     for (const auto& [topic, answer] : found)
       if (ready)
         ready = answer.map([this, &name = topic](const auto& config) { learn(name, config); });
@@ -162,8 +164,10 @@ void producer_core::learn(const std::string& topic, const std::optional<kafka::t
     // A batch can grow a little when the broker compresses it in another way.
     limit_batches(config->max_batch_bytes - config->max_batch_bytes / 32);
   } else if (!configured_batch_bytes(options_) && batch_bytes_ > cautious_batch_bytes) {
-    log_.info(fmt::format("Kafka does not tell the limits of the topic '{}', so batches have at most 16 KiB; for larger "
-                          "ones, grant DescribeConfigs on it, or set batch_bytes", topic));
+    log_.info(
+        fmt::format("Kafka does not tell the limits of the topic '{}', so batches have at most 16 KiB; for larger "
+                    "ones, grant DescribeConfigs on it, or set batch_bytes",
+                    topic));
     limit_batches(cautious_batch_bytes);
   }
   topics_.insert_or_assign(topic, config ? topic_limits{*config} : topic_limits::presumed(batch_bytes_));
@@ -171,7 +175,8 @@ void producer_core::learn(const std::string& topic, const std::optional<kafka::t
 
 void producer_core::learn_from_failure(const std::string& topic, const produce_result& result) {
   const auto code = result.outcome.error().code;
-  if (is_refusal(code) || is_about_topic(code)) // Its settings may have changed. A lookup also renews librdkafka's view.
+  if (is_refusal(code) ||
+      is_about_topic(code)) // Its settings may have changed. A lookup also renews librdkafka's view.
     topics_.erase(topic);
   if (code == errc::record_too_large && !result.is_exact) {
     limit_batches(std::min(client_batch_bytes_ / 2, cautious_batch_bytes));

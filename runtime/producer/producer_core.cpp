@@ -20,7 +20,9 @@ constexpr const char* stopped_early = "the producer stopped before all records w
 producer_core::producer_core(producer_settings options, std::shared_ptr<kafka::sender> client,
                              std::shared_ptr<doorbell> bell, std::string group)
     : options_{std::move(options)}, group_{std::move(group)}, log_{options_.logger}, bell_{std::move(bell)},
-      side_{std::make_unique<side_thread>(bell_)}, batch_bytes_{configured_batch_bytes(options_).value_or(default_batch_bytes)}, client_batch_bytes_{batch_bytes_}, client_{std::move(client)} {
+      side_{std::make_unique<side_thread>(bell_)},
+      batch_bytes_{configured_batch_bytes(options_).value_or(default_batch_bytes)}, client_batch_bytes_{batch_bytes_},
+      client_{std::move(client)} {
   limit_batches(*options_.max_batch_bytes);
 }
 
@@ -270,7 +272,8 @@ expected<void> producer_core::replace_client(settings connection) {
 void producer_core::close() {
   constexpr milliseconds abort_timeout{2000}; // Kafka aborts it later anyway.
   phase_ = phase::closing;
-  close_by_ = std::max(stop_by_, steady_clock::now() + (is_transactional() ? abort_timeout : milliseconds{}) + std::chrono::seconds{1});
+  close_by_ = std::max(stop_by_, steady_clock::now() + (is_transactional() ? abort_timeout : milliseconds{}) +
+                                     std::chrono::seconds{1});
   side_->run(
       [last = std::make_shared<decltype(client_)>(std::move(client_)), aborts = is_transactional(), abort_timeout] {
         if (aborts)

@@ -101,7 +101,7 @@ private:
   job_list sent_;
   std::vector<job_list::iterator> finished_;
   std::map<topic_partition, std::vector<job_list::iterator>> late_; ///< They wait for a diagnosis.
-  shipment* sending_ = nullptr; ///< The last of `sent_`, while later sets must wait for it.
+  shipment* sending_ = nullptr;                 ///< The last of `sent_`, while later sets must wait for it.
   std::optional<addressed_record> lone_record_; ///< Of `sending_`. Nothing else is under way.
   std::map<std::string, topic_limits, std::less<>> topics_;
   std::map<std::string, failed_lookup> failed_lookups_;

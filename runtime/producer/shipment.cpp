@@ -79,8 +79,9 @@ tl::expected<std::unique_ptr<shipment>, produce_result> shipment::prepare(record
 shipment::shipment(record_set records, std::vector<std::size_t> places, std::size_t given)
     : records_{std::move(records)}, places_{std::move(places)}, report_{std::vector<delivered>(given)} {}
 
-std::optional<std::pair<std::string, std::size_t>> shipment::find_unknown_topic(
-    const std::string& default_topic, const std::function<bool(std::string_view)>& is_known) const {
+std::optional<std::pair<std::string, std::size_t>>
+shipment::find_unknown_topic(const std::string& default_topic,
+                             const std::function<bool(std::string_view)>& is_known) const {
   std::string_view checked;
   auto rest = records_.bytes();
   for (std::size_t index = 0; !rest.empty(); ++index) {

@@ -28,8 +28,8 @@ public:
   shipment(record_set records, std::vector<std::size_t> places, std::size_t given);
 
   /// The first record for a topic that `is_known` denies, as its topic and its index in the set as it was given.
-  [[nodiscard]] std::optional<std::pair<std::string, std::size_t>> find_unknown_topic(
-      const std::string& default_topic, const std::function<bool(std::string_view)>& is_known) const;
+  [[nodiscard]] std::optional<std::pair<std::string, std::size_t>>
+  find_unknown_topic(const std::string& default_topic, const std::function<bool(std::string_view)>& is_known) const;
 
   /// `on_done` runs once each record has its result.
   void begin(std::function<void()> on_done);
@@ -40,7 +40,8 @@ public:
 
   /// Sends the next records for as long as `may_send` lets it, and none fails. Returns the one that it did not let go.
   template <class MaySend>
-  std::optional<addressed_record> send_while(kafka::sender& client, const std::string& default_topic, MaySend may_send) {
+  std::optional<addressed_record> send_while(kafka::sender& client, const std::string& default_topic,
+                                             MaySend may_send) {
     std::optional<addressed_record> held;
     while (has_unsent() && failures_ == 0 && !held) {
       auto rest = unsent_;

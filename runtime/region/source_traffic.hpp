@@ -147,7 +147,8 @@ struct give_up {
 
 } // namespace order
 
-using source_order = std::variant<order::drain, order::resume, order::halt, order::start, order::limit_batches, order::acknowledge,
-                                  order::stored, order::answer, order::read_commits, order::report, order::give_up>;
+using source_order =
+    std::variant<order::drain, order::resume, order::halt, order::start, order::limit_batches, order::acknowledge,
+                 order::stored, order::answer, order::read_commits, order::report, order::give_up>;
 
 } // namespace weir::detail

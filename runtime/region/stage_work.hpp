@@ -18,7 +18,8 @@ public:
   stage_work(stage<State> about, Handler handler, std::vector<shared_codecs<Key, Value>> inputs,
              std::uint32_t key_groups, copy_allowance allowance = std::make_shared<copy_allowance::element_type>())
       : handler_{std::move(handler)}, inputs_{std::move(inputs)},
-        key_groups_{Scope == stage_scope::key ? key_groups : 1}, states_{std::move(about), key_groups_}, undo_{std::move(allowance)} {}
+        key_groups_{Scope == stage_scope::key ? key_groups : 1}, states_{std::move(about), key_groups_},
+        undo_{std::move(allowance)} {}
 
   void handle(const packed_batch& batch, std::size_t input, answer<record_block> then) override {
     auto* const groups = Scope == stage_scope::none

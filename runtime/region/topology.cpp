@@ -29,7 +29,8 @@ std::vector<std::uint32_t> topology::successors(std::uint32_t stage) const {
 
 bool topology::splits_by_key(std::uint32_t stage) const {
   const auto& shape = stages.at(stage);
-  return shape.workers > 1 && !shape.is_intercepted && (shape.scope == stage_scope::key || shape.scope == stage_scope::none);
+  return shape.workers > 1 && !shape.is_intercepted &&
+         (shape.scope == stage_scope::key || shape.scope == stage_scope::none);
 }
 
 member_id topology::owner(std::uint32_t stage, const topic_partition& source, std::uint32_t key_group) const {

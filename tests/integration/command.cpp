@@ -43,7 +43,8 @@ BOOST_AUTO_TEST_CASE(it_prints_json_lines_with_chosen_types_and_names) {
   kafka.produce(topic, {{"\x40\x04\0\0\0\0\0\0"s, "\0\xff"s, 1, 1'700'000'000'000, {{"h", "v"}}},
                         {"short", "", 1},
                         {std::nullopt, std::nullopt, 1, 1'700'000'000'001}});
-  const auto result = run({"-e", "--key-type", "blob", "--value-type", "float64", "--rename", "message=price", "--on-malformed", "drop"});
+  const auto result = run(
+      {"-e", "--key-type", "blob", "--value-type", "float64", "--rename", "message=price", "--on-malformed", "drop"});
   BOOST_TEST(result.status == 0);
   const auto start = R"({"topic":")" + topic + R"(","partition":1,"offset":)";
   CHECK_SAME(lines_of(result.output),
@@ -61,7 +62,9 @@ BOOST_AUTO_TEST_CASE(each_type_name_selects_its_codec) {
                                    {"uint64", "13832806255468478464\n"},
                                    {"float64", "-1.5\n"},
                                    {"blob", "v8AAAA==\nv/gAAAAAAAA=\n"}})
-    BOOST_TEST(run({"-e", "--format", "value", "--value-type", type, "--replay", type, "--on-malformed", "drop"}).output == text);
+    BOOST_TEST(
+        run({"-e", "--format", "value", "--value-type", type, "--replay", type, "--on-malformed", "drop"}).output ==
+        text);
 }
 
 BOOST_AUTO_TEST_CASE(count_commits_exactly_what_it_printed_and_none_prints_a_summary) {

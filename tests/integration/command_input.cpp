@@ -23,8 +23,7 @@ struct input_fixture : command_fixture {
   [[nodiscard]] std::string create_strict_topic() {
     using namespace detail::kafka;
     const auto name = unique_name("strict");
-    const auto client =
-        must(make_client(RD_KAFKA_PRODUCER, must(make_conf({{"bootstrap.servers", kafka.address()}}))));
+    const auto client = must(make_client(RD_KAFKA_PRODUCER, must(make_conf({{"bootstrap.servers", kafka.address()}}))));
     const queue_ptr replies{rd_kafka_queue_new(client.get())};
     auto* request = rd_kafka_NewTopic_new(name.c_str(), 1, 1, nullptr, 0);
     rd_kafka_NewTopic_set_config(request, "cleanup.policy", "compact");
@@ -83,9 +82,9 @@ BOOST_AUTO_TEST_CASE(a_mistyped_topic_is_not_created_unless_the_property_allows_
   const auto mistyped = topic + "-typo";
   const words said{"-typo' does not exist", "allow.auto.create.topics=true"};
   BOOST_TEST(ends_with(produce(mistyped, "tea\n"), 1, said));
-  const auto lines = as_lines({R"({"message":"before","topic":")" + topic + "\"}",
-                               R"({"message":"tea","topic":")" + mistyped + "\"}",
-                               R"({"message":"after","topic":")" + topic + "\"}"});
+  const auto lines =
+      as_lines({R"({"message":"before","topic":")" + topic + "\"}", R"({"message":"tea","topic":")" + mistyped + "\"}",
+                R"({"message":"after","topic":")" + topic + "\"}"});
   BOOST_TEST(ends_with(
       run(with_input(files.write("input", lines), {"weir", "produce", "-b", kafka.address(), "--format", "json"})), 1,
       concat(said, {"line 2: "})));
@@ -133,7 +132,8 @@ BOOST_AUTO_TEST_CASE(an_edit_of_text_that_is_not_utf8_is_refused_until_its_exact
                                     {"headers", nlohmann::json::array()}}) {
     auto edited = original;
     edited[field] = edit;
-    BOOST_TEST(ends_with(produce_json("\n" + edited.dump()), 1, {"line 2: \"" + field + '"', "\"exact." + field + '"'}));
+    BOOST_TEST(
+        ends_with(produce_json("\n" + edited.dump()), 1, {"line 2: \"" + field + '"', "\"exact." + field + '"'}));
   }
   auto edited = original;
   edited["message"] = "tea 5";

@@ -146,9 +146,9 @@ BOOST_AUTO_TEST_CASE(a_copy_places_a_key_where_its_later_records_go_whatever_the
     for (const auto& [key, found] : places)
       BOOST_TEST((found.size() == 2 && found[0] == found[1]), key);
   }
-  BOOST_TEST(ends_with(produce(target, R"({"partition":3,"key":"k","message":"v"})",
-                               {"--format", "json", "--partitioner", "explicit"}),
-                       1, {"line 1: ", "partition"}));
+  BOOST_TEST(ends_with(
+      produce(target, R"({"partition":3,"key":"k","message":"v"})", {"--format", "json", "--partitioner", "explicit"}),
+      1, {"line 1: ", "partition"}));
 }
 
 BOOST_AUTO_TEST_CASE(a_claim_is_put_back_or_passed_on_but_never_printed_as_an_empty_value) {

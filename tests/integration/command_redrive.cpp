@@ -44,8 +44,8 @@ BOOST_AUTO_TEST_CASE(a_group_without_commits_sends_nothing_until_a_flag_says_whe
 
 BOOST_AUTO_TEST_CASE(a_record_that_is_no_letter_is_named_with_ways_past_it_that_send_each_letter_once) {
   kafka.produce(dead, {{"stray"}, letter("a"), {"stray"}, letter("b"), {"stray"}, {"stray"}, letter("c")});
-  BOOST_TEST(ends_with(redrive({"--from-beginning"}), 1,
-                       {"no dead letter", "--skip '" + address(0) + "'", "--skip-foreign"}));
+  BOOST_TEST(
+      ends_with(redrive({"--from-beginning"}), 1, {"no dead letter", "--skip '" + address(0) + "'", "--skip-foreign"}));
   BOOST_TEST(ends_with(redrive({"--skip", address(0)}), 1, {"--skip '" + address(2) + "'"}));
   BOOST_TEST(ends_with(redrive({"--skip", address(2)}), 1, {"--skip '" + address(4) + "'"}));
   BOOST_TEST(redrive({"--skip-foreign"}).output == "1 record(s) sent back, 2 passed over\n");

@@ -94,8 +94,9 @@ BOOST_AUTO_TEST_CASE(redrive_needs_to_read_the_letters_and_its_group_and_to_writ
 }
 
 BOOST_AUTO_TEST_CASE(check_needs_the_rights_of_the_consumer_that_it_checks) {
-  BOOST_TEST(contains(run_with_least({"check", "-t", topic, "-G", group}, {may::read_topic(topic), may::read_group(group)}),
-                      "connected to the cluster"));
+  BOOST_TEST(
+      contains(run_with_least({"check", "-t", topic, "-G", group}, {may::read_topic(topic), may::read_group(group)}),
+               "connected to the cluster"));
   CHECK_SAME(kafka.committed(group, topic, 1), offsets{-1});
 }
 

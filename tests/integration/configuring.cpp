@@ -51,7 +51,9 @@ BOOST_AUTO_TEST_CASE(weir_consume_takes_brokers_and_types_from_a_file_unless_a_f
       files.write("app.properties", "bootstrap.servers = " + kafka.address() + "\r\ngroup.id: " + options.group_id +
                                         "\r\nauto.offset.reset=earliest\r\nmax.poll.records=10\r\nvalue.deserializer="
                                         "org.apache.kafka.common.serialization.LongDeserializer\r\n");
-  BOOST_TEST(run({"weir", "consume", "-F", file, "-t", topic, "-e", "--format", "value", "-G", options.group_id}).output == "256\n");
+  BOOST_TEST(
+      run({"weir", "consume", "-F", file, "-t", topic, "-e", "--format", "value", "-G", options.group_id}).output ==
+      "256\n");
   CHECK_SAME(committed(), offsets{1});
   BOOST_TEST(run({"weir", "consume", "-F", file, "-t", topic, "-e", "--format", "value", "-G", unique_name("group"),
                   "--value-type", "blob"})
@@ -118,8 +120,9 @@ BOOST_AUTO_TEST_CASE(weir_check_explains_a_name_a_port_a_topic_a_partition_and_a
 BOOST_AUTO_TEST_CASE(the_assignor_of_kafkas_sample_file_works_with_any_librdkafka) {
   make_topic(1, 2);
   const scratch_dir files;
-  options.properties_file = files.write(
-      "consumer.properties", "partition.assignment.strategy=org.apache.kafka.clients.consumer.CooperativeStickyAssignor\n");
+  options.properties_file =
+      files.write("consumer.properties",
+                  "partition.assignment.strategy=org.apache.kafka.clients.consumer.CooperativeStickyAssignor\n");
   CHECK_SAME(read_to_end()[0], range(0, 2));
 }
 

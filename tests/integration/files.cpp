@@ -21,12 +21,13 @@ namespace {
 
 /// From now on, Linux refuses this thread each lease with that error.
 void refuse_leases(unsigned cause) {
-  std::array<sock_filter, 6> steps{{{BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
-                                    {BPF_JMP | BPF_JEQ | BPF_K, 0, 3, SYS_fcntl},
-                                    {BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, args) + sizeof(std::uint64_t)},
-                                    {BPF_JMP | BPF_JEQ | BPF_K, 0, 1, F_SETLEASE},
-                                    {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ERRNO | cause},
-                                    {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW}}};
+  std::array<sock_filter, 6> steps{
+      {{BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
+       {BPF_JMP | BPF_JEQ | BPF_K, 0, 3, SYS_fcntl},
+       {BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, args) + sizeof(std::uint64_t)},
+       {BPF_JMP | BPF_JEQ | BPF_K, 0, 1, F_SETLEASE},
+       {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ERRNO | cause},
+       {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW}}};
   const sock_fprog filter{steps.size(), steps.data()};
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-vararg)
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0)
@@ -45,7 +46,8 @@ struct files_fixture : fixture {
 
   void send_without_leases(unsigned cause) {
     feed = std::async(std::launch::async, [this, cause] {
-      const auto writer = must(spawn_producer(system, {.brokers = kafka.address(), .topic = topic, .broker_timeout = 30s}));
+      const auto writer =
+          must(spawn_producer(system, {.brokers = kafka.address(), .topic = topic, .broker_timeout = 30s}));
       refuse_leases(cause);
       return send_directory(writer, rules, stop.get_token());
     });

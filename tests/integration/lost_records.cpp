@@ -26,9 +26,8 @@ struct crash_fixture : fixture {
   }
 
   [[nodiscard]] std::vector<std::string> consume(const std::vector<std::string>& more) const {
-    std::vector<std::string> words{"weir", "consume", "-b",       kafka.address(), "-t",
-                                   topic,  "-p",      "0",        "--format",      "value",
-                                   "--start-position", "beginning"};
+    std::vector<std::string> words{"weir", "consume",  "-b",    kafka.address(),    "-t",       topic, "-p",
+                                   "0",    "--format", "value", "--start-position", "beginning"};
     words.insert(words.end(), more.begin(), more.end());
     return words;
   }

@@ -129,7 +129,8 @@ BOOST_AUTO_TEST_CASE(a_record_that_is_too_large_or_has_no_topic_gets_that_cause)
   BOOST_TEST(fails_with(spawn_writer().send(large), errc::record_too_large, "message.max.bytes"));
   writing.properties["max.request.size"] = "5000";
   const auto writer = spawn_writer();
-  BOOST_TEST(fails_with(writer.send(text_out{"k", std::string(6000, 'x')}), errc::record_too_large, "max.request.size"));
+  BOOST_TEST(
+      fails_with(writer.send(text_out{"k", std::string(6000, 'x')}), errc::record_too_large, "max.request.size"));
   BOOST_TEST(succeeds(writer.send(text_out{"k", "v"})));
   BOOST_TEST(fails_with(writer.send(text_out{"k", "v", "no topic!"}), errc::invalid_option, "is not a valid name"));
 }
@@ -268,7 +269,8 @@ BOOST_AUTO_TEST_CASE(consume_pipes_into_produce_without_loss) {
     const auto printed = run({"weir", "consume", "-b", kafka.address(), "-t", original, "--start-position", "beginning",
                               "-e", "--value-type", type});
     topic = kafka.create_topic(4);
-    BOOST_TEST(produce(printed.output, {"--format", "json", "--partitioner", "explicit", "--value-type", type}).errors == "");
+    BOOST_TEST(
+        produce(printed.output, {"--format", "json", "--partitioner", "explicit", "--value-type", type}).errors == "");
     BOOST_TEST(std::ranges::equal(read_topic(original), read_topic(topic), have_same_content), printed.output);
   };
   const std::vector<input> odd{{"a\n\"\\\x1b", "k", 3, 1'700'000'000'000, {{"h", std::nullopt}, {"h", ""}}},

@@ -63,9 +63,8 @@ BOOST_FIXTURE_TEST_SUITE(region_records, few_amounts)
 BOOST_AUTO_TEST_CASE(an_error_result_fails_the_record) {
   add("a", {1});
   settings.max_resets = 1;
-  const auto running = must(try_totals([](const amount&, std::int64_t&) -> expected<void> {
-    return fail(errc::client_failed, "it was not sent");
-  }));
+  const auto running = must(try_totals(
+      [](const amount&, std::int64_t&) -> expected<void> { return fail(errc::client_failed, "it was not sent"); }));
   BOOST_TEST(fails_with(running.wait(), errc::record_failed, "it was not sent"));
   BOOST_TEST(checkpointed() == 0);
 }
@@ -166,7 +165,9 @@ BOOST_AUTO_TEST_CASE(without_transactions_a_replay_repeats_no_dead_letter) {
   options.batch_size = options.max_in_flight = 1;
   settings.exactly_once = false;
   const region graph{settings};
-  graph.input<std::string, std::int64_t>().per_key<std::int64_t>({"totals"}, pass_and_add).transform({"check"}, reject_20);
+  graph.input<std::string, std::int64_t>()
+      .per_key<std::int64_t>({"totals"}, pass_and_add)
+      .transform({"check"}, reject_20);
   must(finish(graph));
   BOOST_TEST(stored().at("a") == 1);
   BOOST_TEST(read_topic(options.dead_letter_topic).size() == 3U);

@@ -145,7 +145,8 @@ BOOST_AUTO_TEST_CASE(listening_beyond_loopback_needs_mutual_tls_which_keeps_stra
   const auto open = run(consume({"-t", topic, "--control-listen", "0.0.0.0:0"}));
   BOOST_TEST(open.status == 2);
   BOOST_TEST(contains(open.errors, "needs mutual TLS"));
-  process consumer{consume(joined({"-t", topic, "--control-listen", "0.0.0.0:0", "--control-allow", "client2"}, identity("client")))};
+  process consumer{consume(
+      joined({"-t", topic, "--control-listen", "0.0.0.0:0", "--control-allow", "client2"}, identity("client")))};
   const arguments stop{"weir", "ctl", await_port(consumer), "stop", "--timeout", "5s"};
   for (const auto& stranger : {arguments{}, identity("stranger"), identity("client2", "other-ca.pem")}) {
     const auto refused = run(joined(stop, stranger));
@@ -229,7 +230,8 @@ BOOST_AUTO_TEST_CASE(cafs_own_client_reaches_a_control_port_and_connecting_again
 
 BOOST_AUTO_TEST_CASE(a_consumer_and_a_producer_live_on_when_the_sender_of_a_request_refuses_the_reply) {
   const auto consumer = must(try_spawn());
-  const auto writer = must(spawn_producer(system, {.brokers = kafka.address(), .topic = topic, .logger = log.logger()}));
+  const auto writer =
+      must(spawn_producer(system, {.brokers = kafka.address(), .topic = topic, .logger = log.logger()}));
   caf::scoped_actor self{system};
   for (const auto& target : {consumer.actor(), writer.actor()}) {
     const std::string request = R"({"action":"STATUS"})";
@@ -250,8 +252,9 @@ BOOST_AUTO_TEST_CASE(a_consumer_and_a_producer_live_on_when_the_sender_of_a_requ
 
 BOOST_AUTO_TEST_CASE(a_password_goes_to_a_new_broker_only_once_the_properties_file_names_it) {
   const auto known = address_in("-secure", "broker-1/sasl");
-  const std::string login = "\nsecurity.protocol=SASL_SSL\nenable.ssl.certificate.verification=false\nsasl.mechanism=PLAIN\n"
-                     "sasl.username=alice\nsasl.password=alice-secret\n";
+  const std::string login =
+      "\nsecurity.protocol=SASL_SSL\nenable.ssl.certificate.verification=false\nsasl.mechanism=PLAIN\n"
+      "sasl.username=alice\nsasl.password=alice-secret\n";
   const scratch_dir home;
   use_control_input();
   options.brokers.clear();

@@ -68,16 +68,19 @@ BOOST_AUTO_TEST_CASE(bad_records_in_a_batch_of_500_take_no_other_with_them_and_c
   BOOST_CHECK(letters[1].value == "failing" && letters[1].headers.back().value == "3");
 
   BOOST_TEST(run({"weir", "redrive", "-b", kafka.address(), "-t", options.dead_letter_topic, "-G",
-                  options.group_id + "-back", "--from-beginning"}).output == "2 record(s) sent back\n");
-  BOOST_TEST(run({"weir", "redrive", "-b", kafka.address(), "-t", options.dead_letter_topic, "-G",
-                  options.group_id + "-back"}).output == "0 record(s) sent back\n");
+                  options.group_id + "-back", "--from-beginning"})
+                 .output == "2 record(s) sent back\n");
+  BOOST_TEST(
+      run({"weir", "redrive", "-b", kafka.address(), "-t", options.dead_letter_topic, "-G", options.group_id + "-back"})
+          .output == "0 record(s) sent back\n");
   const auto all = read_topic(topic);
   BOOST_REQUIRE(all.size() == 502U);
   BOOST_CHECK(all[500].key == "k" && all[500].value == "rejected" && all[500].headers == all[100].headers &&
               all[500].timestamp == all[100].timestamp);
-  BOOST_TEST(
-      contains(run({"weir", "redrive", "-b", kafka.address(), "-t", topic, "-G", options.group_id + "-wrong", "--from-beginning"}).errors,
-               "no dead letter of Weir's"));
+  BOOST_TEST(contains(run({"weir", "redrive", "-b", kafka.address(), "-t", topic, "-G", options.group_id + "-wrong",
+                           "--from-beginning"})
+                          .errors,
+                      "no dead letter of Weir's"));
 }
 
 BOOST_AUTO_TEST_CASE(a_batch_that_fails_as_a_whole_is_halved_until_one_record_is_to_blame) {

@@ -60,7 +60,8 @@ BOOST_AUTO_TEST_CASE(a_commit_that_vanishes_under_a_consumer_is_made_again_and_n
   const auto consumer = spawn(receiver);
   AWAIT(committed() == offsets{10});
   // Kafka may have the commit again before Weir has looked.
-  AWAIT((kafka.delete_commit(options.group_id, {topic, 0}), eventually([&] { return log.has("have expired or"); }, 1s)));
+  AWAIT(
+      (kafka.delete_commit(options.group_id, {topic, 0}), eventually([&] { return log.has("have expired or"); }, 1s)));
   AWAIT(committed() == offsets{10});
   kafka.fill(topic, 1, 2);
   AWAIT(committed() == offsets{12});
@@ -81,13 +82,14 @@ BOOST_AUTO_TEST_CASE(after_its_commits_have_expired_a_consumer_says_where_it_sta
 
 BOOST_AUTO_TEST_CASE(a_member_joins_a_group_of_default_librdkafka_members_or_names_the_option) {
   make_topic(2, 5);
-  const process other{{"/usr/bin/python3", "-c",
-                       "import sys, confluent_kafka as k\n"
-                       "c = k.Consumer({'bootstrap.servers': sys.argv[1], 'group.id': sys.argv[2],"
-                       " 'heartbeat.interval.ms': 100, 'enable.auto.commit': False})\n"
-                       "c.subscribe([sys.argv[3]], on_assign=lambda *_: print('assigned', file=sys.stderr, flush=True))\n"
-                       "while True: c.poll(0.1)",
-                       kafka.address(), options.group_id, topic}};
+  const process other{
+      {"/usr/bin/python3", "-c",
+       "import sys, confluent_kafka as k\n"
+       "c = k.Consumer({'bootstrap.servers': sys.argv[1], 'group.id': sys.argv[2],"
+       " 'heartbeat.interval.ms': 100, 'enable.auto.commit': False})\n"
+       "c.subscribe([sys.argv[3]], on_assign=lambda *_: print('assigned', file=sys.stderr, flush=True))\n"
+       "while True: c.poll(0.1)",
+       kafka.address(), options.group_id, topic}};
   AWAIT(other.errors().find("assigned") != std::string::npos);
   const sink receiver{system};
   auto consumer = std::optional{spawn(receiver)};
@@ -125,9 +127,26 @@ BOOST_AUTO_TEST_CASE(a_buckets_former_owner_cannot_commit) {
   make_topic(2, 5);
   options.buckets = {{"A", 50}, {"B", 50}};
   options.bucket = "A";
-  process frozen{{"weir", "consume", "-b", kafka.address(), "-t", topic, "-G", options.group_id, "--buckets", "A=50,B=50",
-                  "--bucket", "A", "--start-position", "beginning", "--commit-period", "100ms", "-X",
-                  "session.timeout.ms=2000", "-X", "heartbeat.interval.ms=100"}};
+  process frozen{{"weir",
+                  "consume",
+                  "-b",
+                  kafka.address(),
+                  "-t",
+                  topic,
+                  "-G",
+                  options.group_id,
+                  "--buckets",
+                  "A=50,B=50",
+                  "--bucket",
+                  "A",
+                  "--start-position",
+                  "beginning",
+                  "--commit-period",
+                  "100ms",
+                  "-X",
+                  "session.timeout.ms=2000",
+                  "-X",
+                  "heartbeat.interval.ms=100"}};
   frozen.read_lines(5);
   AWAIT(committed()[0] == 5);
   frozen.signal(SIGSTOP);

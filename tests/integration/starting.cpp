@@ -165,7 +165,8 @@ BOOST_AUTO_TEST_CASE(librdkafkas_lines_go_to_the_applications_logger_without_sec
   const auto global = spdlog::default_logger();
   log.logger()->set_level(spdlog::level::debug);
   options.client_id = "my-client";
-  options.properties.insert({{"debug", "all"}, {"security.protocol", "PLAINTEXT"}, {"sasl.username", "me"}, {"sasl.password", "hunter2"}});
+  options.properties.insert(
+      {{"debug", "all"}, {"security.protocol", "PLAINTEXT"}, {"sasl.username", "me"}, {"sasl.password", "hunter2"}});
   read_to_end();
   BOOST_TEST(log.has("librdkafka FETCH: "));
   BOOST_TEST(log.has("client.id = my-client"));
@@ -176,7 +177,8 @@ BOOST_AUTO_TEST_CASE(librdkafkas_lines_go_to_the_applications_logger_without_sec
 BOOST_AUTO_TEST_CASE(a_reset_by_duration_starts_at_the_first_record_that_is_no_older) {
   make_topic(2);
   const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()).time_since_epoch();
-  kafka.produce(topic, {{"", {}, 0, (now - 2h).count()}, {"", {}, 0, (now - 30min).count()}, {"", {}, 1, (now - 2h).count()}});
+  kafka.produce(topic,
+                {{"", {}, 0, (now - 2h).count()}, {"", {}, 0, (now - 30min).count()}, {"", {}, 1, (now - 2h).count()}});
   options.start_position = start_position::committed;
   options.properties["auto.offset.reset"] = "by_duration:PT1H";
   BOOST_CHECK(read_to_end() == (std::vector<offsets>{{1}, {}}));

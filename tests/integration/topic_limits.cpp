@@ -18,8 +18,11 @@ using outgoing_text = outgoing<std::string, std::string>;
 struct limits_fixture : fixture {
   producer spawn_for(const property_map& config) {
     topic = kafka.create_topic_with(config);
-    return must(spawn_producer(system, {.brokers = kafka.address(), .topic = topic, .broker_timeout = 30s,
-                                        .properties = properties, .logger = log.logger()}));
+    return must(spawn_producer(system, {.brokers = kafka.address(),
+                                        .topic = topic,
+                                        .broker_timeout = 30s,
+                                        .properties = properties,
+                                        .logger = log.logger()}));
   }
 
   /// Reads a topic of one malformed record.
@@ -137,7 +140,8 @@ BOOST_FIXTURE_TEST_CASE(values_of_properties_are_compared_as_librdkafka_does, to
   output = kafka.create_topic(1);
   const auto writer = must(spawn_producer(system, {.brokers = kafka.address(), .properties = {{"acks", "ALL"}}}));
   const auto& effective = writer.configuration().settings;
-  BOOST_TEST(std::ranges::any_of(effective, [](const auto& next) { return next.name == "enable.idempotence" && next.value == "true"; }));
+  BOOST_TEST(std::ranges::any_of(
+      effective, [](const auto& next) { return next.name == "enable.idempotence" && next.value == "true"; }));
   feed(24);
   const auto region = spawn_totals();
   check_exact();

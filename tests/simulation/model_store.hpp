@@ -40,7 +40,8 @@ public:
     return unused();
   }
 
-  expected<detail::log_change> refuse(const topic_partition& /*source*/, const detail::log_change& /*change*/) override {
+  expected<detail::log_change> refuse(const topic_partition& /*source*/,
+                                      const detail::log_change& /*change*/) override {
     return unused();
   }
   expected<void> accept_partitions(const std::string& /*topic*/, std::int32_t /*count*/) override { return unused(); }

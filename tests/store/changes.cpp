@@ -117,7 +117,8 @@ BOOST_FIXTURE_TEST_CASE(a_log_that_is_cut_after_the_checkpoint_goes_on_at_the_ch
 BOOST_AUTO_TEST_CASE_TEMPLATE(each_call_takes_a_few_round_trips_however_many_partitions_there_are, Place, all_stores) {
   const Place place;
   std::size_t calls = 0;
-  const auto store = must(open_store(std::make_unique<counted_database>(must(place.connect()), calls), place.layout, 1));
+  const auto store =
+      must(open_store(std::make_unique<counted_database>(must(place.connect()), calls), place.layout, 1));
   std::set<topic_partition> sources;
   for (std::int32_t partition = 0; partition < 200; ++partition)
     sources.insert({"t", partition});

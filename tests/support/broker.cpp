@@ -129,8 +129,7 @@ std::string broker::create_topic(std::int32_t partitions, const std::string& nam
   if (mock())
     check(rd_kafka_mock_topic_create(mock(), name.c_str(), partitions, 1));
   else // With ZooKeeper, a name is still taken for a while after its topic has gone.
-    AWAIT((administer(client_.get(), describe(),
-                      rd_kafka_NewTopic_destroy, rd_kafka_CreateTopics),
+    AWAIT((administer(client_.get(), describe(), rd_kafka_NewTopic_destroy, rd_kafka_CreateTopics),
            replicas_of({name, 0}).leader >= 0));
   await_leaders(name, partitions);
   return name;

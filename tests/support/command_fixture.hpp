@@ -69,7 +69,9 @@ struct command_fixture {
     return result.output;
   }
 
-  [[nodiscard]] words values_of(const std::string& from) const { return lines_of(printed(from, {"--format", "value"})); }
+  [[nodiscard]] words values_of(const std::string& from) const {
+    return lines_of(printed(from, {"--format", "value"}));
+  }
 
   [[nodiscard]] std::vector<nlohmann::json> records_of(const std::string& from, const words& more = {}) const {
     std::vector<nlohmann::json> records;

@@ -38,8 +38,9 @@ namespace {
 
 offsets last_checkpoints(const region_options& region) {
   offsets last(4);
-  for (const auto& next :
-       checkpoints::open(region.store, region.name).and_then(&checkpoints::list).value_or(std::vector<checkpoint_info>{}))
+  for (const auto& next : checkpoints::open(region.store, region.name)
+                              .and_then(&checkpoints::list)
+                              .value_or(std::vector<checkpoint_info>{}))
     if (!next.is_prepared && !next.source.topic.empty() && next.source.partition < 4) // Only these are fed.
       last.at(static_cast<std::size_t>(next.source.partition)) = next.next.value;
   return last;

@@ -38,8 +38,9 @@ BOOST_AUTO_TEST_CASE(no_record_is_lost_and_none_is_repeated_without_cause_in_any
   for (const auto* event :
        {"a commit lands, and its reply is lost", "a commit times out, and lands later", "another client commits",
         "commits expire under a consumer", "commits expire while no consumer runs", "a reader finds its topic replaced",
-        "a reader is told where the log diverges", "a reader is past the end of the log", "retention overtakes a reader",
-        "a partition is handed over cleanly", "the supervisor starts a poller again", "a consumer crashes"})
+        "a reader is told where the log diverges", "a reader is past the end of the log",
+        "retention overtakes a reader", "a partition is handed over cleanly", "the supervisor starts a poller again",
+        "a consumer crashes"})
     BOOST_TEST(counts[event] > 0U, "it never happens that " << event);
 }
 

@@ -56,9 +56,8 @@ void ledger::note_foreign_commit(std::int32_t partition, std::int64_t position) 
   note_position(partition, position);
   excuse(partition, position);
   allow_again(partition, position);
-  for_each(partition, position, no_end, [this](entry& record, std::int64_t) {
-    record.owed = topic_->id > 1 ? debt::eventual : debt::firm;
-  });
+  for_each(partition, position, no_end,
+           [this](entry& record, std::int64_t) { record.owed = topic_->id > 1 ? debt::eventual : debt::firm; });
 }
 
 void ledger::note_rewind(std::int32_t partition, std::int64_t position) {

@@ -84,10 +84,9 @@ public:
     else if (!client_->is_dead)
       for (const auto& [source, next] : commits)
         world_->commits_under_way.emplace(source.partition, next.position.value);
-    return request<void>(fate, &client_->to_coordinator, errc::commit_failed,
-                         [this, commits, fate, generation = client_->generation] {
-                           return receive_commits(commits, generation, fate);
-                         });
+    return request<void>(
+        fate, &client_->to_coordinator, errc::commit_failed,
+        [this, commits, fate, generation = client_->generation] { return receive_commits(commits, generation, fate); });
   }
 
   [[nodiscard]] timestamp now() const override { return world_->wall_clock(); }

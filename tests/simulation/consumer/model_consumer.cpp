@@ -21,7 +21,6 @@ class heard_log final : public spdlog::sinks::base_sink<spdlog::details::null_mu
 public:
   explicit heard_log(world& shared) : world_{&shared} {}
 
-
 private:
   void sink_it_(const spdlog::details::log_msg& message) override {
     const std::string_view line{message.payload.data(), message.payload.size()};
@@ -39,7 +38,8 @@ private:
   void note_truncation(std::int32_t partition, std::int64_t goes_on_at) const {
     if (const auto& cuts = world_->topic.log(partition).truncations; world_->topic.id > 1 || !cuts.empty()) {
       if (!world_->is_at_most_once())
-        world_->records.allow_again(partition, world_->topic.id > 1 ? goes_on_at : std::max(goes_on_at, std::ranges::min(cuts)));
+        world_->records.allow_again(partition,
+                                    world_->topic.id > 1 ? goes_on_at : std::max(goes_on_at, std::ranges::min(cuts)));
     }
   }
 

@@ -73,7 +73,7 @@ private:
   std::shared_ptr<heard_log> log_;
   channel mailbox_;
   model_receiver receiver_;
-  std::vector<std::shared_ptr<model_poller>> pollers_;           ///< Null for one that is not running.
+  std::vector<std::shared_ptr<model_poller>> pollers_;          ///< Null for one that is not running.
   std::vector<std::map<std::uint64_t, action>> open_questions_; ///< Each answers with an error.
   std::uint64_t questions_ = 0;
   std::optional<detail::supervisor> supervisor_;

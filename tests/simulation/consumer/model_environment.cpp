@@ -69,9 +69,9 @@ std::thread model_environment::start_thread(std::packaged_task<void()> work) {
   return {};
 }
 
-expected<std::unique_ptr<detail::kafka::member>> model_environment::make_member(const detail::settings& /*options*/,
-                                                                                std::size_t /*index*/,
-                                                                                std::shared_ptr<detail::doorbell> bell) {
+expected<std::unique_ptr<detail::kafka::member>>
+model_environment::make_member(const detail::settings& /*options*/, std::size_t /*index*/,
+                               std::shared_ptr<detail::doorbell> bell) {
   clients_.push_back(std::make_shared<model_client>(world_->time, ++world_->clients_made, std::move(bell)));
   return make_model_member(*world_, clients_.back());
 }

@@ -122,7 +122,8 @@ private:
     for (const auto end = std::min(log.end(), position.next + 1 + world_->time.below(12)); position.next < end;
          ++position.next)
       if (const auto& next = log.at(position.next); !next.is_marker)
-        block.append({{position.next}, next.time.time_since_epoch().count(), std::nullopt, std::to_string(next.id), {}});
+        block.append(
+            {{position.next}, next.time.time_since_epoch().count(), std::nullopt, std::to_string(next.id), {}});
     position.state = phase::reading;
     world_->records.note_position(partition, position.next);
     if (block.empty())

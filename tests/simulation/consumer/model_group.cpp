@@ -93,13 +93,13 @@ void model_group::tell(const seat& member, assignment_change change, const std::
   assignment_event event{change, {}};
   for (const auto partition : partitions)
     event.partitions.push_back(source_of(partition));
-  member.client->from_coordinator.post(delay, [client = member.client, generation = member.generation, event,
-                                               is_silent] {
-    client->generation = generation;
-    if (!is_silent)
-      client->news.push_back(event);
-    client->bell->ring();
-  });
+  member.client->from_coordinator.post(delay,
+                                       [client = member.client, generation = member.generation, event, is_silent] {
+                                         client->generation = generation;
+                                         if (!is_silent)
+                                           client->news.push_back(event);
+                                         client->bell->ring();
+                                       });
 }
 
 bool model_group::has_unowned_partitions() const {

@@ -135,7 +135,8 @@ void model_poller::handle(detail::ticket sent, const packed_batch& batch) {
     outcome = receiver_->planned.front();
     receiver_->planned.pop_front();
   }
-  auto before_mishap = outcome == verdict::done ? -1 : world_->time.below(static_cast<std::int64_t>(batch.records->size()));
+  auto before_mishap =
+      outcome == verdict::done ? -1 : world_->time.below(static_cast<std::int64_t>(batch.records->size()));
   const bool reads = !is_stale && world_->broken_promise != sabotage::receiver_acknowledges_unread;
   for (auto rest = batch.records->bytes(); reads && !rest.empty();) {
     const auto record = detail::record_block::read(rest);
@@ -165,7 +166,8 @@ void model_poller::note_announcement(const assignment_event& event) {
   auto& notes = world_->notes;
   for (const auto& source : event.partitions) {
     const auto partition = source.partition;
-    notes.trace("client {} announces t[{}] {}", client_->id, partition, names.at(static_cast<std::size_t>(event.change)));
+    notes.trace("client {} announces t[{}] {}", client_->id, partition,
+                names.at(static_cast<std::size_t>(event.change)));
     if (event.change == assignment_change::deleted) {
       notes.count("a reader finds its topic replaced");
       notes.require(world_->topic.id > 1, "a topic is taken for deleted, and is not: t[{}]", partition);

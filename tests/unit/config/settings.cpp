@@ -112,8 +112,10 @@ BOOST_AUTO_TEST_CASE(only_a_group_id_from_the_user_without_partitions_joins_a_gr
 BOOST_AUTO_TEST_CASE(protocols_are_refused_where_librdkafka_is_unsafe) {
   BOOST_CHECK(must(configure({"topics=a"}, old_library)).group_protocol == group_protocol::eager);
   BOOST_CHECK(must(configure({"topics=a"}, {2, 10, 1})).group_protocol == group_protocol::cooperative);
-  BOOST_TEST(fails_with(configure({"topics=a", "group_protocol=cooperative"}, {2, 10, 0}), errc::unsupported, "needs librdkafka 2.10.1"));
-  BOOST_TEST(fails_with(configure({"topics=a", "group_protocol=consumer"}, {2, 11, 1}), errc::unsupported, "needs librdkafka 2.12.0"));
+  BOOST_TEST(fails_with(configure({"topics=a", "group_protocol=cooperative"}, {2, 10, 0}), errc::unsupported,
+                        "needs librdkafka 2.10.1"));
+  BOOST_TEST(fails_with(configure({"topics=a", "group_protocol=consumer"}, {2, 11, 1}), errc::unsupported,
+                        "needs librdkafka 2.12.0"));
   for (const auto* pair : {"group_protocol=consumer", "properties=group.protocol=consumer"}) {
     BOOST_CHECK(must(configure({"topics=a", pair}, {2, 12, 0})).group_protocol == group_protocol::consumer);
   }

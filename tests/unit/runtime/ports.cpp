@@ -21,9 +21,9 @@ namespace {
 /// Answers as CAF does, with a zero first, and then reads to the end.
 struct test_port {
   explicit test_port(port_rules rules = {})
-      : listener{must(port_listener::open({"127.0.0.1", 0}, std::move(rules),
-                                          {[this](const auto& peer) { serve(*peer); },
-                                           [this](const std::string& /*line*/) { ++warnings; }}))} {}
+      : listener{must(port_listener::open(
+            {"127.0.0.1", 0}, std::move(rules),
+            {[this](const auto& peer) { serve(*peer); }, [this](const std::string& /*line*/) { ++warnings; }}))} {}
 
   void serve(connection& peer) {
     ++served;

@@ -21,7 +21,8 @@ BOOST_AUTO_TEST_CASE(a_record_is_condemned_by_its_own_failures_and_no_others) {
   const packed_batch batch{source, {}, 0, records, {}};
   for (std::uint32_t seed = 0; seed < 200; ++seed) {
     std::mt19937 random{seed};
-    const region_rules rules{.name = "r", .max_resets = 5, .max_attempts = seed % 2 == 0 ? 3 : 0, .buries_rejected = true};
+    const region_rules rules{
+        .name = "r", .max_resets = 5, .max_attempts = seed % 2 == 0 ? 3 : 0, .buries_rejected = true};
     const auto limit = seed % 2 == 0 ? 3 : 6;
     failure_row row{rules};
     std::map<offset, int> own;
@@ -35,7 +36,8 @@ BOOST_AUTO_TEST_CASE(a_record_is_condemned_by_its_own_failures_and_no_others) {
       own[at] += is_own ? 1 : 0;
       const auto condemned = row.condemned(batch);
       for (const auto& [place, count] : own)
-        BOOST_REQUIRE_MESSAGE((std::ranges::count(condemned, place, &halt::at) > 0) == (count >= limit), "seed " << seed);
+        BOOST_REQUIRE_MESSAGE((std::ranges::count(condemned, place, &halt::at) > 0) == (count >= limit),
+                              "seed " << seed);
     }
   }
 }

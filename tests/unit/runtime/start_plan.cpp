@@ -52,8 +52,10 @@ BOOST_AUTO_TEST_CASE(the_marker_has_a_fixed_form_that_later_versions_may_extend)
 }
 
 BOOST_AUTO_TEST_CASE(a_start_position_yields_to_another_programs_commit_and_to_one_made_under_it) {
-  for (const auto& [metadata, start] :
-       {std::pair{"", 50}, {"any text", 50}, {"weir1;start=beginning;partitions=2", 100}, {"weir1;start=end;partitions=2", 50}}) {
+  for (const auto& [metadata, start] : {std::pair{"", 50},
+                                        {"any text", 50},
+                                        {"weir1;start=beginning;partitions=2", 100},
+                                        {"weir1;start=end;partitions=2", 50}}) {
     found.commits[first] = {{50}, metadata};
     BOOST_TEST(start_of(first) == start);
   }
