@@ -35,7 +35,7 @@ endforeach()
 write_basic_package_version_file(weir-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/weir-config.cmake cmake/dependencies.cmake "${PROJECT_BINARY_DIR}/weir-config-version.cmake"
   DESTINATION "${package_dir}")
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs monitoring TYPE DOC)
 if(TARGET weir_cli)
   # So that it still finds a CAF or a librdkafka outside the system's folders.
