@@ -14,8 +14,9 @@ set(public_headers
   config/resequence_options.hpp
   runtime/checkup/checkup.hpp runtime/metrics/health.hpp runtime/pool/parcel.hpp runtime/priority/resequence_work.hpp
   runtime/priority/sequence_rule.hpp runtime/producer/claim_check.hpp runtime/producer/dead_letter.hpp
-  runtime/region/key_group.hpp runtime/region/stage.hpp runtime/region/stage_work.hpp runtime/region/state_table.hpp
-  runtime/region/topology.hpp runtime/region/work.hpp runtime/store/checkpoints.hpp runtime/store/store.hpp
+  runtime/region/key_group.hpp runtime/region/stage.hpp runtime/region/stage_handler.hpp runtime/region/stage_work.hpp
+  runtime/region/state_table.hpp runtime/region/state_undo.hpp runtime/region/topology.hpp runtime/region/work.hpp
+  runtime/store/advice.hpp runtime/store/checkpoints.hpp runtime/store/store.hpp
   testing/rig.hpp)
 foreach(header IN LISTS public_headers)
   cmake_path(GET header PARENT_PATH folder)
