@@ -102,7 +102,7 @@ void assignment::open(const topic_partition& source, const location& found) {
   if (held.is_supplied)
     committer_.insist(source, true);
   if (found.cut_from)
-    report_truncation(source, *found.cut_from, start);
+    report_truncation(source, *found.cut_from, found.log.diverged_at.value_or(start), start);
 }
 
 grant assignment::make_grant(const topic_partition& source, const location& found) {
@@ -230,6 +230,8 @@ void assignment::lose(const partition_list& sources) {
   partition_list lost;
   for (const auto& source : sources) {
     close(source);
+    if (handover_)
+      handover_->note_lost(source);
     if (tenures_.erase(source) > 0)
       lost.push_back(source);
   }
@@ -266,6 +268,10 @@ instant assignment::step() {
   next = std::min({next, locator_.step(), committer_.step()});
   if (!handover_ || !handover_->is_done())
     return next;
+  // A commit that lands after the release could overwrite the next owner's. A region goes on from its store.
+  if (!context_->region && context_->now < handover_->deadline() &&
+      (!committer_.cancel_commit(handover_->sources()) || locator_.is_commit_late()))
+    return std::min(next, handover_->deadline());
   const auto finished = std::move(*handover_);
   handover_.reset();
   auto last_seen = describe();

@@ -50,8 +50,9 @@ public:
   /// Stops fetching a partition until Kafka has said whether `wanted` is still in its log.
   void relocate(const topic_partition& source, offset wanted);
 
-  /// The log has lost its records from `intact_to` on, some of which have been fetched.
-  void note_truncation(const topic_partition& source, offset intact_to);
+  /// The log has lost its records from `intact_to` on, some of which have been fetched. New records before
+  /// `refilled_to` may have been fetched in their place.
+  void note_truncation(const topic_partition& source, offset intact_to, offset refilled_to = no_offset);
 
   /// Kafka has been asked about the topics. The commits and the logs are checked too.
   void note_topics(const kafka::topic_map& topics);
@@ -94,7 +95,7 @@ private:
   void check_logs();
   void note_replaced_topic(const topic_partition& source);
   void note_foreign_commit(const topic_partition& source, offset position);
-  void report_truncation(const topic_partition& source, offset reached, offset next);
+  void report_truncation(const topic_partition& source, offset reached, offset needed, offset next);
   void close(const topic_partition& source);
 
   void note_end_of_replay(const topic_partition& source) const;

@@ -66,12 +66,7 @@ void assignment::go_on(const topic_partition& source, const location& found) {
     context_->plan->history().note_log(source, found.log.identity);
   if (cut) {
     context_->plan->lower_end(source, found.log.end);
-    // Some of the log's new records may have been delivered by now, and nothing tells which.
-    const auto* records = context_->records->find(source);
-    const bool must_not_repeat = context_->options->guarantee == guarantee::at_most_once;
-    note_truncation(source, must_not_repeat ? std::max(*cut, std::min(std::max(records->first_unsent(), status.done),
-                                                                      found.log.end))
-                                            : *cut);
+    note_truncation(source, *cut, found.log.end);
     return;
   }
   if (!is_way_on)
@@ -98,7 +93,7 @@ void assignment::note_replaced_topic(const topic_partition& source) {
     locator_.find_start(source, std::nullopt);
 }
 
-void assignment::note_truncation(const topic_partition& source, offset intact_to) {
+void assignment::note_truncation(const topic_partition& source, offset intact_to, offset refilled_to) {
   const auto* records = context_->records->find(source);
   if (!records)
     return;
@@ -115,14 +110,24 @@ void assignment::note_truncation(const topic_partition& source, offset intact_to
     return;
   }
   // The records before the cut that are not done yet must come again, unless they may come only once.
-  const bool is_sent_done =
-      context_->options->guarantee == guarantee::at_most_once && !context_->records->is_replaying(source);
-  reopen(source, std::min(intact_to, is_sent_done ? records->first_unsent() : status.done));
-  report_truncation(source, reached, intact_to);
+  const auto needed = std::min(intact_to, status.done);
+  auto next = needed;
+  if (context_->options->guarantee == guarantee::at_most_once) {
+    const auto sent_to = std::max(records->first_unsent(), status.done);
+    next = std::min(sent_to, std::max(intact_to, refilled_to));
+  }
+  reopen(source, next);
+  report_truncation(source, reached, needed, next);
 }
 
-void assignment::report_truncation(const topic_partition& source, offset reached, offset next) {
+void assignment::report_truncation(const topic_partition& source, offset reached, offset needed, offset next) {
   ++context_->counters.replaced_logs;
+  if (next > needed) {
+    context_->counters.skipped += static_cast<std::uint64_t>(next - needed);
+    context_->log.warn(fmt::format("skipped offsets {} to {} of {}: its log was truncated, and at-most-once delivery "
+                                   "cannot tell which of those records it has delivered",
+                                   needed.value, next.value - 1, to_string(source)));
+  }
   const auto loss = fmt::format("the log of {} was truncated, and no longer reaches offset {} as it was read",
                                 to_string(source), reached.value);
   if (context_->options->reset != offset_reset::refuse) {

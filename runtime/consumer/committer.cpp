@@ -43,7 +43,7 @@ void committer::forget(const topic_partition& source) {
   if (tracked == stored_.end())
     return;
   if (current_)
-    *current_->cancelled = true;
+    current_->permit->withdraw();
   const bool is_committed = is_stored(source, target(source, tracked->second));
   stored_.erase(tracked);
   checkpointed_.erase(source);
@@ -53,6 +53,13 @@ void committer::forget(const topic_partition& source) {
   for (auto& waiting : waiters_)
     if (waiting.outcome)
       waiting.outcome = fail(errc::commit_failed, to_string(source) + " was given up before it was committed");
+}
+
+bool committer::cancel_commit(const partition_list& sources) {
+  if (!current_ || std::ranges::none_of(sources, [this](const auto& next) { return current_->commits.contains(next); }))
+    return true;
+  current_->permit->withdraw();
+  return !current_->permit->is_in_use();
 }
 
 void committer::note_expired(const topic_partition& source) {
@@ -220,14 +227,14 @@ expected<void> committer::perform_for(const kafka::cluster& cluster, const round
   }
   if (const auto deleted = work.is_awaited && !commits.empty() ? find_deleted_topic(cluster, commits) : std::nullopt)
     return fail(*deleted);
-  if (*work.cancelled)
-    return {};
-  return cluster.commit(commits).map([&] { result.confirmed.merge(commits); });
+  expected<void> outcome;
+  work.permit->use([&] { outcome = cluster.commit(commits).map([&] { result.confirmed.merge(commits); }); });
+  return outcome;
 }
 
 void committer::finish(const round& work, const round_result& result) {
   current_.reset();
-  if (*work.cancelled) { // Its partitions may be another tenure's by now, so they stay unconfirmed.
+  if (work.permit->is_withdrawn()) { // Its partitions may be another tenure's by now, so they stay unconfirmed.
     next_periodic_ = work.moves ? context_->now : next_periodic_;
     return;
   }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/consumer/commit_permit.hpp>
 #include <weir/runtime/consumer/poller_context.hpp>
 
 namespace weir::detail {
@@ -30,6 +31,8 @@ public:
   /// If some of what is done in it is not committed, the open requests will fail.
   void forget(const topic_partition& source);
 
+  /// Cancels the round under way if it commits any of these partitions. Returns false if that comes too late.
+  bool cancel_commit(const partition_list& sources);
   /// A missing commit had only expired, so it is made again.
   void note_expired(const topic_partition& source);
 
@@ -78,7 +81,7 @@ private:
     bool is_awaited = false; ///< By a handover or a request.
     bool moves = false;      ///< It changes some offset.
     instant begun{};
-    cancel_flag cancelled = std::make_shared<std::atomic<bool>>(false);
+    std::shared_ptr<commit_permit> permit = std::make_shared<commit_permit>();
   };
 
   struct round_result {

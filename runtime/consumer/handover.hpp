@@ -17,6 +17,10 @@ public:
   /// Returns when the next step is due.
   instant step();
 
+  /// The listener has heard that the partition is lost, so it must not hear that it is revoked.
+  void note_lost(const topic_partition& source) { std::erase(announced_, source); }
+
+  [[nodiscard]] instant deadline() const { return deadline_; }
   [[nodiscard]] bool is_done() const { return progress_->stage == phase::done; }
   [[nodiscard]] bool has_told_listener() const { return progress_->stage >= phase::telling; }
   [[nodiscard]] const partition_list& sources() const { return sources_; }

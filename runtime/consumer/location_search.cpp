@@ -171,7 +171,7 @@ expected<location> location_search::find_start(const topic_partition& source, co
   if (const auto cut = found.log.diverged_at;
       cut && is_latest && found.choice.reason == start_reason::commit && *cut < found.choice.start.position)
     found.cut_from = std::exchange(found.choice.start.position,
-                                   options_->guarantee == guarantee::at_most_once // See `assignment::go_on`.
+                                   options_->guarantee == guarantee::at_most_once // It may have sent new records.
                                        ? std::min(found.choice.start.position, found.log.end)
                                        : *cut);
   return found;
@@ -200,7 +200,9 @@ expected<offset> location_search::find_way_on(const topic_partition& source, con
 void location_search::commit_starts(search_result& result) const {
   const auto starts = uncommitted_starts(result.found);
   const auto refusals = kafka::try_by_topic(kafka::topics_of(starts), [&](const std::set<std::string>& topics) {
-    return *cancelled_ ? fail(errc::stopped, "") : cluster_.commit(kafka::of_topics(starts, topics));
+    expected<void> outcome = fail(errc::stopped, "");
+    permit_->use([&] { outcome = cluster_.commit(kafka::of_topics(starts, topics)); });
+    return outcome;
   });
   for (const auto& [source, start] : starts) {
     if (const auto refusal = refusals.find(source.topic); refusal != refusals.end()) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/consumer/commit_permit.hpp>
 #include <weir/runtime/consumer/log_inspection.hpp>
 #include <weir/runtime/consumer/poller_context.hpp>
 
@@ -51,8 +52,8 @@ struct search_result {
 /// The blocking half of the locator. It owns all that it uses, so it may run on a side thread.
 class location_search {
 public:
-  location_search(const poller_context& context, cancel_flag cancelled)
-      : options_{context.options}, plan_{context.plan}, cluster_{context.cluster}, cancelled_{std::move(cancelled)} {}
+  location_search(const poller_context& context, std::shared_ptr<commit_permit> permit)
+      : options_{context.options}, plan_{context.plan}, cluster_{context.cluster}, permit_{std::move(permit)} {}
 
   /// Answers queries of any kind. Outside a region, it commits each start.
   [[nodiscard]] search_result locate(const query_map& asked) const;
@@ -83,7 +84,7 @@ private:
   std::shared_ptr<const settings> options_;
   std::shared_ptr<start_plan> plan_;
   kafka::cluster cluster_;
-  cancel_flag cancelled_;
+  std::shared_ptr<commit_permit> permit_;
 };
 
 } // namespace weir::detail

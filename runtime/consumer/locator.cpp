@@ -43,7 +43,7 @@ void locator::cancel(const topic_partition& source) {
   checks_.erase(source);
   checks_under_way_.erase(source);
   if (const auto dropped = pending_.extract(source); dropped && dropped.mapped().is_under_way)
-    *running_ = true;
+    running_->withdraw();
 }
 
 instant locator::step() {
@@ -59,7 +59,7 @@ instant locator::step() {
   if (asked.empty() && checks_.empty())
     return pending_.empty() ? never : retry_at_;
   ++searches_;
-  running_ = std::make_shared<std::atomic<bool>>(false);
+  running_ = std::make_shared<commit_permit>();
   checks_under_way_ = std::exchange(checks_, {});
   context_->lookups->run(
       [search = location_search{*context_, running_}, asked, checks = checks_under_way_, topics = topics_] {

@@ -27,6 +27,8 @@ public:
   void note_topics(const kafka::topic_map& topics) { topics_ = std::make_shared<const kafka::topic_map>(topics); }
 
   void cancel(const topic_partition& source);
+  /// Whether the start of a cancelled partition may still be on its way to Kafka.
+  [[nodiscard]] bool is_commit_late() const { return running_ && running_->is_withdrawn() && running_->is_in_use(); }
 
   /// Returns when the next step is due.
   instant step();
@@ -50,8 +52,8 @@ private:
   query_map checks_;
   query_map checks_under_way_;
   std::shared_ptr<const kafka::topic_map> topics_;
-  std::uint64_t searches_ = 0; ///< Those that have begun.
-  cancel_flag running_;
+  std::uint64_t searches_ = 0;             ///< Those that have begun.
+  std::shared_ptr<commit_permit> running_; ///< That of the search under way, if there is one.
   instant retry_at_;
   milliseconds backoff_{};
 };

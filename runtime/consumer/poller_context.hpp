@@ -54,7 +54,4 @@ struct poller_context {
   }
 };
 
-/// Tells a job on a side thread that its partitions may have changed hands, so that it must not commit.
-using cancel_flag = std::shared_ptr<std::atomic<bool>>;
-
 } // namespace weir::detail

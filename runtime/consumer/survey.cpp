@@ -34,11 +34,12 @@ expected<void> look_up_offsets(const settings& options, const kafka::cluster& cl
       .map([&](const offset_map& times) { found.at_start_time = times; });
 }
 
-/// The commits of a group without members may expire at any time, which must not pass for a replaced topic.
+/// A partition may start long after the survey. By then its topic may have been replaced, which voids the offsets that
+/// are found here, or its commit may have expired, which must not pass for that.
 std::map<topic_partition, log_identity> identify_logs(const settings& options, const kafka::cluster& cluster,
                                                       const kafka::topic_map& topics, const partition_list& sources) {
   past_map pasts;
-  if (options.has_group && !options.region && !options.joins_group())
+  if (!options.region)
     for (const auto& source : sources)
       if (!kafka::find_obstacle(topics, source))
         pasts.try_emplace(source);

@@ -70,7 +70,7 @@ BOOST_AUTO_TEST_CASE(a_record_that_kills_its_actor_takes_none_of_other_partition
   const auto consumer = must(try_spawn());
   std::atomic<bool> is_killed = true;
   const auto dies_of_one = [&is_killed](const delivery& next) {
-    if (next.source.partition != 1 || next.first() != 0)
+    if (next.source.partition != 1 || next.records.empty() || next.first() != 0)
       return reaction::acknowledge;
     is_killed = true;
     return reaction::throw_exception;

@@ -118,7 +118,7 @@ private:
     world_.notes.trace("the faults end");
     world_.commit_mishaps.clear();
     world_.lookup_mishaps.clear();
-    const auto deadline = time_.now() + 60s;
+    const auto deadline = std::max(time_.now(), troubled_until_) + 60s;
     for (auto quiet = 0; quiet < 4 && !world_.notes.is_broken(); pass(500ms)) {
       start_missing();
       for (const auto& next : consumers_)

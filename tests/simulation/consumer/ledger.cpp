@@ -80,11 +80,14 @@ void ledger::note_unclean_end(std::int32_t partition, std::int64_t lowest, std::
 }
 
 void ledger::allow_again(std::int32_t partition, std::int64_t from) {
-  for_each(partition, from, no_end, [](entry& record, std::int64_t) { ++record.allowed; });
+  // A reader may still hold records that retention has deleted.
+  const auto& log = topic_->log(partition);
+  for (auto at = std::max<std::int64_t>(from, 0); at < log.end(); ++at)
+    ++entries_[log.at(at).id].allowed;
 }
 
-void ledger::excuse(std::int32_t partition, std::int64_t before) {
-  for_each(partition, 0, before, [](entry& record, std::int64_t) { record.owed = debt::none; });
+void ledger::excuse(std::int32_t partition, std::int64_t before, std::int64_t from) {
+  for_each(partition, from, before, [](entry& record, std::int64_t) { record.owed = debt::none; });
 }
 
 std::optional<std::int64_t> ledger::first_owed(std::int32_t partition) const {

@@ -36,7 +36,7 @@ public:
   void note_unclean_end(std::int32_t partition, std::int64_t lowest, std::int64_t highest);
 
   void allow_again(std::int32_t partition, std::int64_t from);
-  void excuse(std::int32_t partition, std::int64_t before);
+  void excuse(std::int32_t partition, std::int64_t before, std::int64_t from = 0);
 
   /// The first offset whose record still has to be handled.
   [[nodiscard]] std::optional<std::int64_t> first_owed(std::int32_t partition) const;

@@ -28,19 +28,29 @@ private:
     world_->notes.trace("client {} logs: {}", writer ? writer->client().id : 0, line);
     if (line.starts_with("the log of t["))
       note_truncation(line[std::strlen("the log of t[")] - '0', std::stoll(std::string{line.substr(line.rfind(' '))}));
+    if (line.find("at-most-once delivery cannot tell") != std::string_view::npos)
+      note_skip(std::string{line});
     if (writer && line.starts_with("the handover was not clean"))
       writer->client().has_reported_unclean_handover = true;
   }
 
   void flush_() override {}
 
+  /// The line begins as in "skipped offsets 4 to 7 of t[1]".
+  void note_skip(const std::string& line) const {
+    const auto number_after = [&line](std::string_view word) {
+      return std::stoi(line.substr(line.find(word) + word.size()));
+    };
+    world_->notes.require(world_->is_at_most_once() && world_->has_lost_records, "records are skipped without cause");
+    world_->records.excuse(number_after("t["), number_after(" to ") + 1, number_after("offsets "));
+  }
+
   /// A reader that notices late goes back over records of the new log, but never further than the log was cut.
   void note_truncation(std::int32_t partition, std::int64_t goes_on_at) const {
-    if (const auto& cuts = world_->topic.log(partition).truncations; world_->topic.id > 1 || !cuts.empty()) {
-      if (!world_->is_at_most_once())
-        world_->records.allow_again(partition,
-                                    world_->topic.id > 1 ? goes_on_at : std::max(goes_on_at, std::ranges::min(cuts)));
-    }
+    const auto& cuts = world_->topic.log(partition).truncations;
+    if (!world_->is_at_most_once() && (world_->topic.id > 1 || !cuts.empty()))
+      world_->records.allow_again(partition,
+                                  world_->topic.id > 1 ? goes_on_at : std::max(goes_on_at, std::ranges::min(cuts)));
   }
 
   world* world_;

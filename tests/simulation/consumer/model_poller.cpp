@@ -170,7 +170,10 @@ void model_poller::note_announcement(const assignment_event& event) {
                 names.at(static_cast<std::size_t>(event.change)));
     if (event.change == assignment_change::deleted) {
       notes.count("a reader finds its topic replaced");
-      notes.require(world_->topic.id > 1, "a topic is taken for deleted, and is not: t[{}]", partition);
+      // Without topic ids, a truncated log that has no commit looks the same.
+      const bool looks_replaced = !world_->is_modern && !world_->topic.log(partition).truncations.empty();
+      notes.require(world_->topic.id > 1 || looks_replaced, "a topic is taken for deleted, and is not: t[{}]",
+                    partition);
       world_->records.allow_again(partition, 0);
       continue;
     }
