@@ -95,6 +95,7 @@ private:
   void go_through_storm() {
     for (std::int32_t partition = 0; partition < partition_count; ++partition)
       world_.append(partition, time_.below(10));
+    pass(1ms); // A log mark covers only records that are older than it.
     keep_producing();
     const auto longest_calm = time_.between(200ms, 2s);
     while (time_.elapsed() < storm_length && !world_.notes.is_broken()) {

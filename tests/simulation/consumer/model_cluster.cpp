@@ -168,16 +168,18 @@ private:
     if (fate != mishap::none)
       world_->notes.count(fate == mishap::reply_lost ? "a commit lands, and its reply is lost"
                                                      : "a commit times out, and lands later");
-    for (const auto& [source, next] : commits)
+    for (const auto& [source, next] : commits) {
       store(source, next);
+      // A request that has timed out cannot be called back. The ledger judges what comes of it.
+      world_->notes.require(fate == mishap::served_late || world_->owns(*client_, source.partition),
+                            "a member commits what it does not own: t[{}]", source.partition);
+    }
     return {};
   }
 
   void store(const topic_partition& source, detail::stored_commit next) const {
     world_->notes.trace("client {} commits t[{}] at {} {}", client_->id, source.partition, next.position.value,
                         next.metadata);
-    world_->notes.require(world_->owns(*client_, source.partition), "a member commits what it does not own: t[{}]",
-                          source.partition);
     if (world_->broken_promise == sabotage::confirmed_commits_are_dropped && world_->topic.commits.contains(source))
       return;
     if (world_->broken_promise == sabotage::commits_are_stored_too_high)
