@@ -2,11 +2,13 @@
 // Three real brokers, which the tests kill.
 #include "support/fixture.hpp"
 #include "support/process.hpp"
+#include "support/scratch_dir.hpp"
 #include "support/sockets.hpp"
 
 #include <weir/actors/producer.hpp>
 #include <weir/config/values.hpp>
 
+#include <csignal>
 #include <filesystem>
 
 using namespace weir;
@@ -257,6 +259,23 @@ BOOST_AUTO_TEST_CASE(a_sender_hears_that_too_few_replicas_are_in_sync) {
         system, {.brokers = options.brokers, .retries = retries, .delivery_timeout = 3s, .logger = log.logger()}));
     BOOST_TEST(fails_with(writer.send(one), errc::too_few_replicas, "sync"));
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_region_with_output_goes_on_without_its_coordinator_and_ends_at_sigterm) {
+  make_replicated(2, 3);
+  const auto output = kafka.create_topic(1, unique_name("topic"), 3);
+  const scratch_dir files;
+  process member{example_words("totals", {"--store", files.path() + "/store.db", "--output", output,
+                                          "--checkpoint-period", "50ms", "-X", "transaction.timeout.ms=5000"})};
+  const std::string one{"\0\0\0\0\0\0\0\1", 8};
+  kafka.fill(topic, 2, 5, one);
+  AWAIT(committed() == offsets(2, 5));
+  run_kafka({"kill", std::to_string(kafka.replicas_of(offsets_partition).leader)});
+  kafka.fill(topic, 2, 5, one);
+  AWAIT(read_topic(output).size() >= 20U);
+  member.signal(SIGTERM);
+  BOOST_TEST(member.finish().status == 0);
+  BOOST_TEST(read_topic(output).size() == 20U);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

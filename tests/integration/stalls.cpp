@@ -131,20 +131,4 @@ BOOST_FIXTURE_TEST_CASE(exactly_once_output_is_refused_on_a_broker_before_2_5, m
   BOOST_TEST(fails_with(outcome, errc::unsupported, "Kafka 2.5 or later"));
 }
 
-BOOST_FIXTURE_TEST_CASE(a_region_ends_when_it_is_stopped_while_the_groups_coordinator_is_away, mock_totals) {
-  constexpr std::int16_t find_coordinator = 10;
-  rd_kafka_mock_coordinator_set(kafka.mock(), "group", options.group_id.c_str(), 3);
-  settings.transaction_timeout = 5s;
-  const auto other_actors = system.registry().running();
-  const auto region = spawn_totals();
-  feed(24);
-  AWAIT(checkpointed() == fed);
-  const std::vector codes(100'000, RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE);
-  rd_kafka_mock_push_request_errors_array(kafka.mock(), find_coordinator, codes.size(), codes.data());
-  feed(24);
-  AWAIT(region.status().counters.resets > 0);
-  region.request_stop(2s);
-  AWAIT(system.registry().running() == other_actors); // Or else the process could not exit.
-}
-
 BOOST_AUTO_TEST_SUITE_END()
