@@ -9,6 +9,17 @@
 #include <algorithm>
 
 namespace weir::detail {
+namespace {
+
+/// The first offset that has been read, and that the log no longer has as it was read; or else `no_offset`.
+offset find_cut(const location& found, const partition_status& status) {
+  if (found.kind == query_kind::way_on && found.next < found.position)
+    return found.next;
+  const auto cut = found.log.diverged_at.value_or(no_offset);
+  return cut < std::max(status.position, status.done) ? cut : no_offset; // During a replay, `done` is the greater.
+}
+
+} // namespace
 
 void assignment::relocate(const topic_partition& source, offset wanted) {
   if (context_->records->suspend(source))
@@ -55,18 +66,16 @@ void assignment::go_on(const topic_partition& source, const location& found) {
     return;
   const auto status = context_->records->describe(source);
   const bool is_way_on = found.kind == query_kind::way_on;
-  auto cut = found.log.diverged_at;
-  if (cut && *cut >= std::max(status.position, status.done)) // During a replay, `done` is the greater.
-    cut.reset();
-  if (is_way_on && found.next < found.position)
-    cut = found.next;
+  const auto cut = find_cut(found, status);
   // A region must keep the mark that shows the change until its store has the refusal. A broker that has fallen behind
   // also shows a log as shorter, so only new records prove that.
-  if (cut ? context_->region == nullptr : is_way_on || !found.log.is_shorter)
+  if (cut != no_offset ? context_->region == nullptr : is_way_on || !found.log.is_shorter)
     context_->plan->history().note_log(source, found.log.identity);
-  if (cut) {
+  if (cut != no_offset) {
     context_->plan->lower_end(source, found.log.end);
-    note_truncation(source, *cut, found.log.end);
+    // Records that have come since the question may lie past the end that the answer gives.
+    note_truncation(source, cut,
+                    status.position > found.position ? std::max(status.position, found.log.end) : found.log.end);
     return;
   }
   if (!is_way_on)

@@ -22,6 +22,21 @@ commit_map uncommitted_starts(const location_map& found) {
   return starts;
 }
 
+/// Kafka takes a commit by its topic's name, so one that was under way may land in the topic's successor.
+bool is_for_former_topic(const stored_commit& stored, const partition_past& past, const log_state& log) {
+  const auto marker = parse_marker(stored.metadata);
+  return marker && !marker->topic_id.empty() && marker->topic_id != log.identity.topic_id &&
+         has_other_id(past, log).value_or(false);
+}
+
+location with_topic_id(location found) {
+  if (auto marker = parse_marker(found.choice.start.metadata)) {
+    marker->topic_id = found.log.identity.topic_id;
+    found.choice.start.metadata = to_metadata(*marker);
+  }
+  return found;
+}
+
 } // namespace
 
 search_result location_search::check(const query_map& asked,
@@ -31,10 +46,12 @@ search_result location_search::check(const query_map& asked,
   past_map pasts;
   query_map doubtful;
   for (const auto& [source, query] : asked) {
-    if (query.kind != query_kind::check || kafka::find_obstacle(*topics, source))
+    if (auto past = plan_->history().of(source); query.kind != query_kind::check ||
+                                                 kafka::find_obstacle(*topics, source) ||
+                                                 (!options_->has_group && needs_sample(past)))
       doubtful.emplace(source, query);
     else
-      pasts.emplace(source, plan_->history().of(source));
+      pasts.emplace(source, std::move(past));
   }
   const auto logs = inspect_logs(cluster_, *topics, pasts);
   location_map unchanged;
@@ -127,7 +144,8 @@ expected<location> location_search::judge(const topic_partition& source, const l
                  .log = known.logs.at(source),
                  .beginning = known.beginnings.at(source),
                  .partition_count = static_cast<std::int32_t>(known.topics.at(source.topic).partitions.size())};
-  if (query.attempt && query.attempt->choice.start == found.stored)
+  if (query.attempt && query.attempt->choice.start == found.stored &&
+      query.attempt->log.identity.topic_id == found.log.identity.topic_id)
     return *query.attempt;
   if (query.kind == query_kind::start && options_->region) // The region compares the log with its checkpoints.
     return find_start(source, query, past, std::move(found));
@@ -139,7 +157,7 @@ expected<location> location_search::judge(const topic_partition& source, const l
   found.is_new_log = *is_replaced;
   found.has_expired = past.commit && !has_commit && !found.is_new_log;
   if (query.kind == query_kind::start)
-    return find_start(source, query, past, std::move(found));
+    return find_start(source, query, past, std::move(found)).map(with_topic_id);
   if (query.kind != query_kind::way_on || found.is_new_log)
     return found;
   return find_way_on(source, found).map([&](offset next) {
@@ -156,7 +174,7 @@ expected<location> location_search::find_start(const topic_partition& source, co
     return found;
   }
   // Whoever else has committed since this consumer did has seen the log later.
-  const bool is_latest = !stored || past.has_made(*stored);
+  const bool is_latest = !stored || past.has_made(*stored) || is_for_former_topic(*stored, past, found.log);
   found.is_new_log = found.is_new_log && is_latest;
   if (found.is_new_log) {
     found.choice = plan_->choose_in_new_log(source, found.beginning);

@@ -57,6 +57,16 @@ expected<bool> fits_sample(const kafka::cluster& cluster, const topic_partition&
   });
 }
 
+/// Retention may delete the sample at any time, so the log's beginning is asked for last.
+expected<bool> contradicts_sample(const kafka::cluster& cluster, const topic_partition& source,
+                                  const record_sample& sample, bool has_useful_mark) {
+  return fits_sample(cluster, source, sample, has_useful_mark).and_then([&](bool fits) -> expected<bool> {
+    if (fits)
+      return false;
+    return cluster.beginnings({source}).map([&](const offset_map& firsts) { return firsts.at(source) <= sample.at; });
+  });
+}
+
 } // namespace
 
 expected<log_states> inspect_logs(const kafka::cluster& cluster, const kafka::topic_map& topics,
@@ -84,6 +94,11 @@ expected<log_states> inspect_logs(const kafka::cluster& cluster, const kafka::to
   return states;
 }
 
+bool needs_sample(const partition_past& past) {
+  return past.log.topic_id.empty() && past.log.mark && past.log.mark->before == offset{0} && past.sample &&
+         past.sample->at == offset{0};
+}
+
 std::optional<bool> has_other_id(const partition_past& past, const log_state& log) {
   if (past.log.topic_id.empty() || log.identity.topic_id.empty())
     return std::nullopt;
@@ -96,20 +111,20 @@ expected<bool> is_topic_replaced(const kafka::cluster& cluster, const settings& 
     return *differs;
   if (past.is_replaced)
     return true;
-  if (!options.has_group)
+  const bool has_useful_mark = past.log.mark && past.log.mark->before > clues.beginning;
+  if (!options.has_group && !needs_sample(past))
     return log.diverged_at == offset{0};
+  if (!options.has_group)
+    return contradicts_sample(cluster, source, *past.sample, false);
   if (clues.has_commit)
     return false;
   if (log.diverged_at || log.is_shorter || clues.position > log.end)
     return true;
   if (!past.commit || clues.position <= clues.beginning)
     return false;
-  const bool has_useful_mark = past.log.mark && past.log.mark->before > clues.beginning;
   if (!past.sample) // The commits of a group do not expire while it has members.
     return !has_useful_mark || (options.joins_group() && options.bucket.empty());
-  if (past.sample->at < clues.beginning)
-    return false;
-  return fits_sample(cluster, source, *past.sample, has_useful_mark).map([](bool fits) { return !fits; });
+  return contradicts_sample(cluster, source, *past.sample, has_useful_mark);
 }
 
 } // namespace weir::detail

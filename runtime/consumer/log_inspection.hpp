@@ -21,6 +21,9 @@ using log_states = std::map<topic_partition, log_state>;
 /// `topics` must show each of the partitions as readable.
 expected<log_states> inspect_logs(const kafka::cluster& cluster, const kafka::topic_map& topics, const past_map& pasts);
 
+/// Whether only the log's first record can show a replaced topic, because the mark was taken before there was one.
+bool needs_sample(const partition_past& past);
+
 /// Whether the topic has another id than before. Gives nothing unless both ids are known.
 std::optional<bool> has_other_id(const partition_past& past, const log_state& log);
 

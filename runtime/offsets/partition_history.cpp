@@ -82,8 +82,12 @@ void partition_history::note_mark(const topic_partition& source, const log_mark&
 
 void partition_history::note_move(const topic_partition& source, offset position) {
   const std::scoped_lock lock{mutex_};
-  if (auto& mark = entries_[source].past.log.mark)
+  auto& known = entries_[source];
+  if (auto& mark = known.past.log.mark)
     mark->before = std::min(mark->before, position);
+  for (auto* sample : {&known.past.sample, &known.next_sample, &known.latest})
+    if (*sample && (*sample)->at >= position)
+      sample->reset();
 }
 
 void partition_history::note_replaced(const topic_partition& source) {

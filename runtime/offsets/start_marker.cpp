@@ -30,13 +30,14 @@ std::string describe_start(const consumer_options& options, std::int32_t partiti
 }
 
 std::string to_metadata(const start_marker& marker) {
-  return "weir1;start=" + marker.start + ";partitions=" + std::to_string(marker.partitions);
+  return "weir1;start=" + marker.start + ";partitions=" + std::to_string(marker.partitions) +
+         (marker.topic_id.empty() ? "" : ";topic=" + marker.topic_id);
 }
 
 std::optional<start_marker> parse_marker(std::string_view metadata) {
-  static const auto& form = *new RE2{R"(weir\d+;start=([^;]+);partitions=(\d+)(?:;.*)?)"};
+  static const auto& form = *new RE2{R"(weir\d+;start=([^;]+);partitions=(\d+)(?:;topic=([^;]*))?(?:;.*)?)"};
   start_marker marker;
-  if (!RE2::FullMatch({metadata.data(), metadata.size()}, form, &marker.start, &marker.partitions))
+  if (!RE2::FullMatch({metadata.data(), metadata.size()}, form, &marker.start, &marker.partitions, &marker.topic_id))
     return std::nullopt;
   return marker;
 }

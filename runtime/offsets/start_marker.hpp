@@ -24,6 +24,8 @@ struct start_marker {
 
   /// How many partitions there were when it was applied: in this topic, or in all that a pattern matches.
   std::int64_t partitions = 0;
+  /// The id of the topic that the offset belongs to, if the client gives one.
+  std::string topic_id{};
 };
 
 /// The entry of `start_offsets` for a partition.

@@ -120,7 +120,7 @@ expected<offset> start_plan::resolve(const survey& found, const topic_partition&
 std::string start_plan::metadata_for(const topic_partition& source, const std::optional<stored_commit>& stored) const {
   const auto marker = stored ? own_marker(*options_, source, *stored) : std::nullopt;
   return to_metadata(
-      marker.value_or(start_marker{describe_start(*options_, source.partition), scope_size(source.topic)}));
+      {describe_start(*options_, source.partition), marker ? marker->partitions : scope_size(source.topic)});
 }
 
 expected<start_choice> start_plan::choose(const topic_partition& source, const std::optional<stored_commit>& stored,

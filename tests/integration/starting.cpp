@@ -26,7 +26,7 @@ BOOST_AUTO_TEST_CASE(the_default_is_the_commit_or_else_auto_offset_reset) {
 BOOST_AUTO_TEST_CASE(f4_beginning_applies_once_and_again_when_it_is_changed_or_replayed) {
   make_topic(1, 10);
   CHECK_SAME(read_to_end()[0], range(0, 10));
-  BOOST_TEST(kafka.commit_metadata(options.group_id, {topic, 0}) == "weir1;start=beginning;partitions=1");
+  BOOST_TEST(kafka.commit_metadata(options.group_id, {topic, 0}).starts_with("weir1;start=beginning;partitions=1"));
   kafka.fill(topic, 1, 2);
   CHECK_SAME(read_to_end()[0], range(10, 12));
   options.replay = "audit";

@@ -32,6 +32,12 @@ void ledger::note_position(std::int32_t partition, std::int64_t position) {
   furthest = std::max(furthest, position);
 }
 
+void ledger::note_new_topic() {
+  furthest_ = {};
+  for (auto& record : entries_) // No log is left to say which of them a failed batch brings again.
+    record.allowed = std::numeric_limits<int>::max();
+}
+
 void ledger::note_handled(std::int32_t partition, std::int64_t at, std::size_t id, bool is_owner) {
   auto& record = entries_.at(id);
   record.owed = debt::none;

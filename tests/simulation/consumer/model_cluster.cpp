@@ -44,8 +44,7 @@ public:
     if (!world_->is_modern || !topics.contains(topic_name) || topics.at(topic_name).problem)
       return kafka::topic_id_map{};
     return look_up<kafka::topic_id_map>([this] {
-      return world_->topic.exists ? kafka::topic_id_map{{topic_name, fmt::format("{:A>22}", world_->topic.id)}}
-                                  : kafka::topic_id_map{};
+      return world_->topic.exists ? kafka::topic_id_map{{topic_name, world_->topic.id_text()}} : kafka::topic_id_map{};
     });
   }
 
@@ -184,6 +183,13 @@ private:
       return;
     if (world_->broken_promise == sabotage::commits_are_stored_too_high)
       next.position = next.position + 1;
+    const auto before = world_->topic.committed(source.partition);
+    // Without topic ids, nothing shows the next owner that a commit was meant for the topic before this one.
+    if (!world_->is_modern && world_->topic.id > 1 && before == no_offset)
+      world_->records.excuse(source.partition, next.position.value);
+    if (!world_->is_at_most_once() && next.position < before &&
+        std::ranges::count(world_->topic.log(source.partition).truncations, next.position.value) > 0)
+      world_->records.allow_again(source.partition, next.position.value);
     world_->records.note_commit(source.partition, next.position.value);
     world_->topic.commits[source] = std::move(next);
   }

@@ -45,12 +45,14 @@ private:
     world_->records.excuse(number_after("t["), number_after(" to ") + 1, number_after("offsets "));
   }
 
-  /// A reader that notices late goes back over records of the new log, but never further than the log was cut.
+  /// A reader goes back to the cut, or to the batches in flight, but never further.
   void note_truncation(std::int32_t partition, std::int64_t goes_on_at) const {
     const auto& cuts = world_->topic.log(partition).truncations;
     if (!world_->is_at_most_once() && (world_->topic.id > 1 || !cuts.empty()))
-      world_->records.allow_again(partition,
-                                  world_->topic.id > 1 ? goes_on_at : std::max(goes_on_at, std::ranges::min(cuts)));
+      world_->records.allow_again(
+          partition, world_->topic.id > 1 ? goes_on_at
+                                          : std::max(goes_on_at, std::min(std::ranges::min(cuts),
+                                                                          world_->topic.committed(partition).value)));
   }
 
   world* world_;
@@ -83,6 +85,9 @@ model_consumer::~model_consumer() {
 /// The start position applies to a partition without a commit.
 void model_consumer::note_start() {
   for (std::int32_t partition = 0; partition < partition_count; ++partition) {
+    // A new process cannot know that a commit was meant for the topic before this one.
+    if (world_->topic.id > 1 && world_->topic.has_commit_of_former_topic(partition))
+      world_->records.excuse(partition, world_->topic.committed(partition).value);
     if (world_->topic.committed(partition) != no_offset)
       continue;
     world_->records.allow_again(partition, 0);

@@ -67,7 +67,8 @@ void model_poller::note_crash() {
 void model_poller::note_unclean_end() {
   for (const auto& next : core_.status().partitions) {
     if (!world_->has_group())
-      world_->records.note_unclean_end(next.source.partition, next.done.value, next.position.value);
+      world_->records.note_unclean_end(next.source.partition, next.done.value,
+                                       std::max(next.done, next.committed).value);
     else if (world_->owns(*client_, next.source.partition))
       world_->note_unclean_end(next.source.partition);
   }
@@ -112,7 +113,9 @@ void model_poller::check_order(const packed_batch& batch) {
     const auto record = detail::record_block::read(rest);
     notes.require(std::exchange(sent.last, record.offset) < record.offset, "a record is out of order: t[{}] at {}",
                   partition, record.offset.value);
-    if (world_->is_at_most_once() && world_->has_group())
+    // A commit that has expired may have covered the records that a truncated log gets anew.
+    if (world_->is_at_most_once() && world_->has_group() &&
+        !(world_->has_lost_records && world_->topic.committed(partition) == no_offset))
       world_->records.check_committed_before_delivery(partition, record.offset.value, id_of(record));
   }
 }

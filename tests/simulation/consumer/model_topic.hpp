@@ -43,6 +43,14 @@ struct model_topic {
     return found == commits.end() ? no_offset : found->second.position;
   }
 
+  [[nodiscard]] std::string id_text() const { return "id" + std::to_string(id); }
+
+  [[nodiscard]] bool has_commit_of_former_topic(std::int32_t partition) const {
+    const auto found = commits.find(source_of(partition));
+    return found != commits.end() && found->second.metadata.find(";topic=") != std::string::npos &&
+           !found->second.metadata.ends_with(id_text());
+  }
+
   std::array<model_log, partition_count> logs;
   detail::commit_map commits;
   bool exists = true;
