@@ -63,7 +63,9 @@ expected<bool> contradicts_sample(const kafka::cluster& cluster, const topic_par
   return fits_sample(cluster, source, sample, has_useful_mark).and_then([&](bool fits) -> expected<bool> {
     if (fits)
       return false;
-    return cluster.beginnings({source}).map([&](const offset_map& firsts) { return firsts.at(source) <= sample.at; });
+    return cluster.bounds({source}, {}).map([&](const log_bounds& now) {
+      return now.beginnings.at(source) <= sample.at;
+    });
   });
 }
 
