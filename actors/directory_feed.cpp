@@ -37,15 +37,14 @@ std::vector<expected<void>> send_files(const producer& target, const drop_folder
 /// Clears away the files that Kafka has confirmed. Fails with the first that stays.
 expected<void> clear_confirmed(drop_folder& folder, const std::vector<dropped_file>& files,
                                const std::vector<expected<void>>& outcomes, const logger& log) {
-  expected<void> result;
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    const auto cleared = outcomes[i] ? folder.clear_away(files[i]) : expected<void>{};
-    if (!cleared && result)
-      result = cleared;
-    else if (!cleared)
-      log.warn(cleared.error().message);
-  }
-  return result;
+  std::vector<dropped_file> confirmed;
+  for (std::size_t i = 0; i < files.size(); ++i)
+    if (outcomes[i])
+      confirmed.push_back(files[i]);
+  const auto failures = folder.clear_away(confirmed);
+  for (std::size_t i = 1; i < failures.size(); ++i)
+    log.warn(failures[i].message);
+  return failures.empty() ? expected<void>{} : fail(failures.front());
 }
 
 /// Fails if later files would fare no better. `result` takes the failures of single files.

@@ -9,7 +9,8 @@ namespace weir {
 /// A blocking iterator over a consumer's records, for code that is no actor. One thread at a time may use it.
 ///
 /// A record is done when the next one is asked for, or on `close`. So the record in hand when an exception or a
-/// `break` destroys the reader is delivered again.
+/// `break` destroys the reader is delivered again. So is the one at which an exception has left a loop over the reader,
+/// even if `close` follows.
 template <class Key, class Value>
 class reader {
 public:
@@ -17,6 +18,15 @@ public:
   public:
     using value_type = record<Key, Value>;
     using difference_type = std::ptrdiff_t;
+
+    iterator() = default;
+    iterator(const iterator&) = default;
+    iterator& operator=(const iterator&) = default;
+
+    ~iterator() {
+      if (const auto failed = has_failed_.lock(); failed && std::uncaught_exceptions() > exceptions_)
+        *failed = true;
+    }
 
     const value_type& operator*() const { return *current_; }
     bool operator==(std::default_sentinel_t /*end*/) const { return current_ == nullptr; }
@@ -32,6 +42,8 @@ public:
 
     reader* owner_ = nullptr;
     const value_type* current_ = nullptr;
+    std::weak_ptr<bool> has_failed_; ///< The owner's, which may end first.
+    int exceptions_ = std::uncaught_exceptions();
   };
 
   /// Becomes the receiver of `source`, which should have no other.
@@ -57,6 +69,7 @@ public:
   iterator begin() {
     iterator first;
     first.owner_ = this;
+    first.has_failed_ = has_failed_;
     return ++first;
   }
 
@@ -65,7 +78,7 @@ public:
 
   /// Counts the record in hand as done, stops the consumer, and returns its outcome.
   [[nodiscard]] expected<void> close(std::chrono::milliseconds timeout = default_timeout) {
-    finish(1, timeout);
+    finish(*has_failed_ ? 0 : 1, timeout);
     return source_.wait();
   }
 
@@ -74,6 +87,7 @@ public:
 
 private:
   const record<Key, Value>* next_by(std::chrono::steady_clock::time_point deadline) {
+    *has_failed_ = false;
     if (position_ != batch_.end())
       ++position_;
     while (position_ == batch_.end() || batch_.is_stale()) {
@@ -102,6 +116,7 @@ private:
   detail::inbox inbox_;
   batch<Key, Value> batch_;
   typename batch<Key, Value>::iterator position_;
+  std::shared_ptr<bool> has_failed_ = std::make_shared<bool>(); ///< An exception has left a loop at the record in hand.
 };
 
 } // namespace weir

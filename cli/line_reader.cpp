@@ -6,34 +6,75 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 namespace weir::cli {
+
+namespace {
+
+constexpr int pipe_bytes = 1 << 20; // What Linux allows by default.
+
+/// Like `read` of a pipe or socket, but it leaves the bytes there.
+ssize_t peek_input(std::string& bytes) {
+  auto count = recv(STDIN_FILENO, bytes.data(), bytes.size(), MSG_PEEK | MSG_DONTWAIT);
+  std::array<int, 2> copy{};
+  if (count >= 0 || errno != ENOTSOCK || pipe2(copy.data(), O_CLOEXEC | O_NONBLOCK) != 0)
+    return count;
+  // Each pipeful of lines takes a round trip to Kafka, so larger pipes are faster.
+  for (const auto end : {STDIN_FILENO, copy[1]})
+    fcntl(end, F_SETPIPE_SZ, pipe_bytes); // NOLINT(cppcoreguidelines-pro-type-vararg)
+  count = tee(STDIN_FILENO, copy[1], bytes.size(), SPLICE_F_NONBLOCK);
+  if (count > 0)
+    count = read(copy[0], bytes.data(), bytes.size());
+  close(copy[0]);
+  close(copy[1]);
+  return count;
+}
+
+} // namespace
 
 std::string line_reader::peek(const std::function<bool()>& may_wait) {
   for (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, 100) <= 0;)
     if (!may_wait())
       return {};
   std::string bytes(65'536, '\0');
-  auto count = recv(STDIN_FILENO, bytes.data(), bytes.size(), MSG_PEEK | MSG_DONTWAIT);
-  if (std::array<int, 2> copy{}; count < 0 && pipe2(copy.data(), O_CLOEXEC | O_NONBLOCK) == 0) {
-    if (tee(STDIN_FILENO, copy[1], bytes.size(), SPLICE_F_NONBLOCK) > 0)
-      count = read(copy[0], bytes.data(), bytes.size());
-    close(copy[0]);
-    close(copy[1]);
-  }
-  bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(peek_input(bytes), 0)));
   return bytes;
 }
 
+void line_reader::take_bytes(std::size_t count) {
+  for (is_buffer_in_pipe_ = false; count > 0;) {
+    const auto taken = read(STDIN_FILENO, buffer_.data(), count);
+    if (taken <= 0)
+      return;
+    count -= static_cast<std::size_t>(taken);
+  }
+}
+
+void line_reader::take_lines(std::int64_t count) {
+  if (!is_buffer_in_pipe_)
+    return;
+  std::size_t end = 0;
+  for (auto line = lines_taken_; line < count && buffer_.find('\n', end) != std::string::npos; ++line)
+    end = buffer_.find('\n', end) + 1;
+  take_bytes(end);
+}
+
 bool line_reader::fill(const std::function<bool()>& may_read) {
+  if (is_buffer_in_pipe_) {
+    if (!are_safe_())
+      return false;
+    lines_taken_ += std::ranges::count(buffer_, '\n');
+    take_bytes(buffer_.size());
+  }
   used_ = 0;
-  buffer_.resize(65'536);
+  buffer_.resize(are_safe_ ? pipe_bytes : 65'536);
   ssize_t count = -1;
   for (pollfd input{STDIN_FILENO, POLLIN, 0}; count < 0 && !has_ended_ && may_read();) {
     if (poll(&input, 1, 100) <= 0)
       continue;
-    count = read(STDIN_FILENO, buffer_.data(), buffer_.size());
+    count = are_safe_ ? peek_input(buffer_) : read(STDIN_FILENO, buffer_.data(), buffer_.size());
     if (count < 0 && errno != EINTR && errno != EAGAIN) {
       problem_ = {errno, std::generic_category()};
       break;
@@ -42,6 +83,7 @@ bool line_reader::fill(const std::function<bool()>& may_read) {
   buffer_.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
   bytes_read_ += buffer_.size();
   has_ended_ = has_ended_ || count == 0;
+  is_buffer_in_pipe_ = are_safe_ && count > 0;
   return count > 0;
 }
 

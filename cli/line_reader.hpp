@@ -26,6 +26,13 @@ public:
   /// Waits for the first bytes of a pipe or socket, and leaves them there. Gives nothing for any other input.
   static std::string peek(const std::function<bool()>& may_wait);
 
+  /// Leaves the bytes of a pipe or socket there until their lines are safe, because its writer may count what leaves as
+  /// done. `are_safe` waits for the lines that were given so far. If it says no, nothing more is read.
+  void leave_in_pipe(std::function<bool()> are_safe) { are_safe_ = std::move(are_safe); }
+
+  /// After a failure: takes out of the pipe what is left there of the first `count` lines.
+  void take_lines(std::int64_t count);
+
   /// Whether it has seen the end of the input. A line that is given after that had no line end.
   [[nodiscard]] bool has_ended() const { return has_ended_; }
 
@@ -36,6 +43,7 @@ public:
 
 private:
   bool fill(const std::function<bool()>& may_read);
+  void take_bytes(std::size_t count);
 
   std::size_t max_bytes_;
   bool is_in_long_line_ = false;
@@ -44,6 +52,9 @@ private:
   std::error_code problem_;
   std::string buffer_;
   std::size_t used_ = 0;
+  std::function<bool()> are_safe_;
+  bool is_buffer_in_pipe_ = false;
+  std::int64_t lines_taken_ = 0; ///< Those that end before the buffer.
 };
 
 } // namespace weir::cli

@@ -93,7 +93,7 @@ void add_flags(CLI::App& app, redrive_command& redrive) {
                                  "Where the group has no commit, as in its first run, send every letter.");
   app.add_option_function<std::string>(
          "--since", [&redrive](const std::string& text) { redrive.since = or_throw("--since", parse_time(text)); },
-         "Pass over the letters that were written before this time. The group needs no commit then.")
+         "Where the group has no commit, pass over the letters that were written before this time.")
       ->type_name("<MS|ISO8601>")
       ->excludes(beginning);
   add_repeatable(app, "--skip", "Pass over this record, as in orders-dead[0]@17.", [&redrive](const std::string& text) {

@@ -65,18 +65,19 @@ expected<partition_list> uncommitted_partitions(const detail::kafka::cluster& cl
   });
 }
 
-/// Kafka forgets an idle group's commits, and then nothing tells a first run from a later one.
-expected<void> require_commits(const consumer_options& options) {
+/// Gives the partitions that have no commit, if a flag says what to do with them. Kafka forgets an idle group's
+/// commits, and then nothing tells a first run from a later one.
+expected<partition_list> check_commits(const redrive_command& command, const consumer_options& options) {
+  if (command.since && *command.since > std::chrono::system_clock::now())
+    return fail(errc::invalid_option, "--since lies in the future, so every letter would be passed over for good");
   const auto settled = detail::settle_options(options, {});
   if (!settled)
     return fail(settled.error());
-  const auto found = detail::kafka::probe(*settled, [&](const auto& cluster, const broker_list& /*live*/) {
+  auto found = detail::kafka::probe(*settled, [&](const auto& cluster, const broker_list& /*live*/) {
     return uncommitted_partitions(cluster, settled->reads);
   });
-  if (!found)
-    return fail(found.error());
-  if (found->empty())
-    return {};
+  if (!found || found->empty() || command.from_beginning || command.since)
+    return found;
   return fail(errc::invalid_option,
               fmt::format("the group '{}' has no commit for {}, so this is its first run, or Kafka has forgotten which "
                           "letters were sent back; give --from-beginning to send them all, or --since TIME to send "
@@ -87,7 +88,8 @@ expected<void> require_commits(const consumer_options& options) {
 /// Sends letters back, and lets the consumer commit none from the first that fails.
 class letter_sender {
 public:
-  letter_sender(const redrive_command& command, const producer& target) : command_{&command}, target_{&target} {}
+  letter_sender(const redrive_command& command, const producer& target, const partition_list& uncommitted)
+      : command_{&command}, target_{&target}, uncommitted_{uncommitted.begin(), uncommitted.end()} {}
 
   /// Returns whether it wants more.
   bool send(const letter_batch& letters) {
@@ -129,7 +131,8 @@ private:
   bool submit(const raw_message& letter) {
     const auto restored =
         restore_dead_letter(letter, command_->renews_timestamps ? restored_time::now : restored_time::original);
-    const bool is_early = command_->since && letter.timestamp && *letter.timestamp < *command_->since;
+    const bool is_early = command_->since && letter.timestamp && *letter.timestamp < *command_->since &&
+                          uncommitted_.contains({letter.topic, letter.partition});
     if (is_early || command_->skipped.contains({{letter.topic, letter.partition}, letter.offset}) ||
         (!restored && command_->skips_foreign)) {
       ++skipped_;
@@ -164,6 +167,7 @@ private:
 
   const redrive_command* command_;
   const producer* target_;
+  std::set<topic_partition> uncommitted_; ///< At the start.
   std::atomic<std::size_t> sent_ = 0;
   std::size_t skipped_ = 0;
   expected<void> outcome_;
@@ -173,7 +177,8 @@ private:
   std::optional<std::pair<offset, error>> failure_; ///< The first in the present batch.
 };
 
-expected<void> redrive(const redrive_command& command, const consumer_options& options, stop_watch& watch) {
+expected<void> redrive(const redrive_command& command, const consumer_options& options,
+                       const partition_list& uncommitted, stop_watch& watch) {
   node_config config;
   caf::actor_system system{config};
   const auto source = spawn_consumer<std::string, std::string>(system, options);
@@ -192,7 +197,7 @@ expected<void> redrive(const redrive_command& command, const consumer_options& o
   if (!target)
     return fail(target.error());
   watch.on_stop([&] { source->request_stop(); });
-  letter_sender sender{command, *target};
+  letter_sender sender{command, *target, uncommitted};
   const auto receiver = system.spawn<caf::detached>([&]() -> caf::behavior {
     return {[&](const letter_batch& letters) {
       if (!sender.send(letters))
@@ -219,8 +224,8 @@ expected<void> run(const redrive_command& command) {
   stop_watch watch{false, 1};
   auto options = letter_options(command.options);
   return keep_properties_file(options.properties_file)
-      .and_then([&] { return command.from_beginning || command.since ? expected<void>{} : require_commits(options); })
-      .and_then([&] { return redrive(command, options, watch); });
+      .and_then([&] { return check_commits(command, options); })
+      .and_then([&](const partition_list& uncommitted) { return redrive(command, options, uncommitted, watch); });
 }
 
 } // namespace weir::cli

@@ -78,6 +78,11 @@ public:
 
   [[nodiscard]] bool has_failed() const { return has_failed_; }
 
+  [[nodiscard]] std::optional<std::int64_t> failed_line() {
+    const std::scoped_lock lock{mutex_};
+    return failure_ ? std::optional{failure_->first} : std::nullopt;
+  }
+
   [[nodiscard]] expected<void> outcome(std::int64_t lines_read) {
     const std::scoped_lock lock{mutex_};
     if (!failure_)
@@ -202,6 +207,8 @@ expected<void> send_lines(const produce_command& command, const producer& target
     results.note_failure(1, fits.error());
   line_sender sender{command, target, std::move(parser), results};
   line_reader input{line_parser::max_line_bytes};
+  if (is_input_piped())
+    input.leave_in_pipe([&] { return target.flush() && !results.has_failed(); });
   input_drain drain;
   const std::function may_read{
       [&] { return !results.has_failed() && (!watch.has_signal() || drain.may_read(input.bytes_read())); }};
@@ -224,6 +231,7 @@ expected<void> send_lines(const produce_command& command, const producer& target
   if (const auto whole = check_end(input); !whole && !results.has_failed())
     results.note_failure(handled + 1, whole.error());
   std::ignore = target.flush(); // `results` has each failure, with its line.
+  input.take_lines(results.failed_line().value_or(lines_read + 1) - 1);
   return results.outcome(lines_read);
 }
 

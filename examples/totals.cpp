@@ -44,6 +44,7 @@ int main(int argc, char** argv) try {
   example::program::add_duration(totals.flags, "--checkpoint-period", options.checkpoint_period, "1s if absent.");
   totals.flags.add_flag("--rebuild", options.rebuild, "Work out state that the store lacks, and repeat no output.");
   totals.flags.add_option("--output", output, "Write each record's key and running total to this topic, exactly once.");
+  totals.flags.add_option("--dead-letter-topic", totals.options.dead_letter_topic, "For records that it cannot add.");
   totals.flags.add_option("--listen", listen, "Let other nodes do the sums; they join at this HOST:PORT.");
   totals.flags.add_option("--join", join, "Be such a node. It needs no other flag.")->excludes("--listen");
   totals.add_tls_flags(totals.flags);

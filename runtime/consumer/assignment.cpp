@@ -108,6 +108,8 @@ void assignment::open(const topic_partition& source, const location& found) {
 grant assignment::make_grant(const topic_partition& source, const location& found) {
   tenures_.at(source).is_granted = true;
   context_->plan->history().note_log(source, found.log.identity);
+  if (found.stored.position == no_offset) // The region may commit before its log is compared with its checkpoint.
+    context_->plan->history().note_missing_commit(source);
   committer_.track(source, found.stored);
   return {.start = found.choice.start,
           .is_forced = context_->plan->take_command(source),
@@ -260,9 +262,10 @@ void assignment::notify(assignment_change change, partition_list sources) {
 
 instant assignment::step() {
   if (context_->now >= next_check_) {
-    next_check_ = context_->now +
-                  std::max(context_->options->commit_period.value_or(std::chrono::seconds{5}), milliseconds{1000});
-    check_new_records();
+    // The first records after a quiet time are checked soon, so that the mark covers them.
+    const auto period =
+        std::max(context_->options->commit_period.value_or(std::chrono::seconds{5}), milliseconds{1000});
+    next_check_ = context_->now + (check_new_records() > 0 ? period : milliseconds{100});
   }
   auto next = handover_ ? handover_->step() : never;
   next = std::min({next, locator_.step(), committer_.step()});

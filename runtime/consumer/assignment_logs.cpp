@@ -93,7 +93,11 @@ void assignment::note_replaced_topic(const topic_partition& source) {
   if (context_->region) {
     ++context_->counters.replaced_logs;
     stop_reading(source);
-    context_->region->tell(news::log_changed{source, "the topic " + source.topic + " was deleted or replaced"});
+    auto reason = "the topic " + source.topic + " was deleted or replaced";
+    if (context_->plan->history().of(source).log.topic_id.empty())
+      reason += " (without topic ids, a compacted or truncated log whose commit has expired looks the same, and then "
+                "each partition is to be rewound to its own last offset instead)";
+    context_->region->tell(news::log_changed{source, std::move(reason)});
     return;
   }
   close(source);

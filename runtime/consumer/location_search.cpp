@@ -56,7 +56,8 @@ search_result location_search::check(const query_map& asked,
   const auto logs = inspect_logs(cluster_, *topics, pasts);
   location_map unchanged;
   for (const auto& [source, past] : pasts) {
-    if (logs && !logs->at(source).diverged_at && !has_other_id(past, logs->at(source)).value_or(false))
+    if (logs && !logs->at(source).diverged_at && !logs->at(source).lacks_sample &&
+        !has_other_id(past, logs->at(source)).value_or(false))
       unchanged[source] = {.kind = query_kind::check, .log = logs->at(source)};
     else if (logs || logs.error().code != errc::unreachable) // A leader may have changed since `topics`.
       doubtful.emplace(source, asked.at(source));

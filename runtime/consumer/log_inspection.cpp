@@ -42,13 +42,63 @@ expected<void> compare_marks(const kafka::cluster& cluster, const past_map& past
   return {};
 }
 
+/// For each sample, the first offset whose record is as new, or `no_offset`.
+expected<offset_map> find_samples(const kafka::cluster& cluster,
+                                  const std::map<topic_partition, record_sample>& samples) {
+  kafka::time_map times;
+  for (const auto& [source, sample] : samples)
+    times[source] = sample.time;
+  return cluster.first_at_each(times);
+}
+
+bool shows(offset first_as_new, const record_sample& sample) {
+  return first_as_new != no_offset && first_as_new <= sample.at;
+}
+
+/// A new mark gets a sample only if Kafka finds it, because some servers cannot look up records by time.
+expected<void> renew_samples(const kafka::cluster& cluster, const past_map& pasts, log_states& states) {
+  std::map<topic_partition, record_sample> samples;
+  for (const auto& [source, past] : pasts)
+    if (const auto& log = states.at(source).identity; log.mark && log.topic_id.empty())
+      if (const auto sample = past.latest ? past.latest : past.log.mark.value_or(log_mark{}).sample)
+        samples.emplace(source, *sample);
+  return find_samples(cluster, samples).map([&](const offset_map& firsts) {
+    for (const auto& [source, sample] : samples)
+      if (auto& mark = states.at(source).identity.mark; mark && shows(firsts.at(source), sample))
+        mark->sample = sample;
+  });
+}
+
+expected<void> compare_samples(const kafka::cluster& cluster, const past_map& pasts, log_states& states) {
+  std::map<topic_partition, record_sample> samples;
+  for (const auto& [source, past] : pasts)
+    if (const auto sample = past.log.mark.value_or(log_mark{}).sample; sample && !has_other_id(past, states.at(source)))
+      samples.emplace(source, *sample);
+  const auto firsts = find_samples(cluster, samples);
+  if (!firsts)
+    return fail(firsts.error());
+  partition_list lacking;
+  for (const auto& [source, sample] : samples)
+    if (!shows(firsts->at(source), sample))
+      lacking.push_back(source);
+  if (lacking.empty())
+    return {};
+  return cluster.bounds(lacking, {}).map([&](const log_bounds& now) {
+    for (const auto& source : lacking) {
+      auto& log = states.at(source);
+      log.lacks_sample = now.beginnings.at(source) <= samples.at(source).at;
+      log.is_older = log.lacks_sample && firsts->at(source) == no_offset;
+    }
+  });
+}
+
 /// A mark cannot tell a new topic whose records have old timestamps, nor any if it was taken of an empty log.
 expected<bool> fits_sample(const kafka::cluster& cluster, const topic_partition& source, const record_sample& sample,
                            bool has_useful_mark) {
   const auto as_new = cluster.first_at({source}, sample.time);
   if (!as_new)
     return fail(as_new.error());
-  if (as_new->at(source) == no_offset || as_new->at(source) > sample.at)
+  if (!shows(as_new->at(source), sample))
     return false;
   if (has_useful_mark)
     return true;
@@ -93,7 +143,9 @@ expected<log_states> inspect_logs(const kafka::cluster& cluster, const kafka::to
   for (auto& [source, log] : *states)
     if (const auto id = ids->find(source.topic); id != ids->end())
       log.identity.topic_id = id->second;
-  return states;
+  return renew_samples(cluster, pasts, *states)
+      .and_then([&] { return compare_samples(cluster, pasts, *states); })
+      .map([&] { return std::move(*states); });
 }
 
 bool needs_sample(const partition_past& past) {
@@ -115,12 +167,13 @@ expected<bool> is_topic_replaced(const kafka::cluster& cluster, const settings& 
     return true;
   const bool has_useful_mark = past.log.mark && past.log.mark->before > clues.beginning;
   if (!options.has_group && !needs_sample(past))
-    return log.diverged_at == offset{0};
+    // Compaction can remove all that is as new as the sample, but hardly at the moment when the log grows.
+    return log.diverged_at == offset{0} || (log.is_older && log.end > past.log.mark.value_or(log_mark{}).before);
   if (!options.has_group)
     return contradicts_sample(cluster, source, *past.sample, false);
   if (clues.has_commit)
-    return false;
-  if (log.diverged_at || log.is_shorter || clues.position > log.end)
+    return past.lacked_commit && (log.lacks_sample || log.diverged_at == offset{0});
+  if (log.lacks_sample || log.diverged_at || log.is_shorter || clues.position > log.end)
     return true;
   if (!past.commit || clues.position <= clues.beginning)
     return false;

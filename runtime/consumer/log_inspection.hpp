@@ -14,6 +14,8 @@ struct log_state {
   offset end = no_offset;
   std::optional<offset> diverged_at{}; ///< The first record that contradicts the past's mark.
   bool is_shorter = false;             ///< It ends before the past's mark.
+  bool lacks_sample = false;           ///< The sample of the past's mark is gone, and not by retention.
+  bool is_older = false;               ///< No record at all is as new as that sample.
 };
 
 using log_states = std::map<topic_partition, log_state>;

@@ -8,17 +8,28 @@
 
 namespace weir::detail {
 
+/// Where and when a record was written.
+struct record_sample {
+  offset at;
+  timestamp time;
+
+  friend bool operator==(const record_sample&, const record_sample&) = default;
+};
+
 /// Kafka's word that no record before an offset is as new as a time. Appending, retention and compaction all leave
 /// that true. So a record that contradicts it was written after the log was truncated or its topic replaced, which
 /// shows with any broker and any librdkafka.
 struct log_mark {
   timestamp time;
   offset before;
+  /// A record that Kafka had then. It shows a new log whose records are older, but compaction may remove it too.
+  std::optional<record_sample> sample{};
 
   friend bool operator==(const log_mark&, const log_mark&) = default;
 };
 
-/// The form that a region stores, such as `1;1700000000000;42`. It begins with its version.
+/// The form that a region stores, such as `1;1700000000000;42`. It begins with its version, and may end with the
+/// sample's offset and time.
 std::string to_text(const log_mark& mark);
 
 /// Gives nothing for another version's text.

@@ -48,7 +48,7 @@ void partition_history::note_commit_seen(const topic_partition& source) {
   auto& known = entries_[source];
   if (known.next_sample)
     known.past.sample = known.next_sample;
-  known.next_sample = known.latest;
+  known.next_sample = known.past.latest;
 }
 
 void partition_history::note_records(const topic_partition& source, const record_block& records) {
@@ -60,9 +60,9 @@ void partition_history::note_records(const topic_partition& source, const record
     return;
   const std::scoped_lock lock{mutex_};
   auto& known = entries_[source];
-  known.latest = {first.offset, timestamp{std::chrono::milliseconds{first.timestamp}}};
+  known.past.latest = {first.offset, timestamp{std::chrono::milliseconds{first.timestamp}}};
   if (!known.past.sample)
-    known.past.sample = known.latest;
+    known.past.sample = known.past.latest;
 }
 
 void partition_history::note_log(const topic_partition& source, log_identity log) {
@@ -73,6 +73,7 @@ void partition_history::note_log(const topic_partition& source, log_identity log
   if (log.topic_id.empty())
     log.topic_id = known.past.log.topic_id;
   known.past.log = std::move(log);
+  known.past.lacked_commit = false;
 }
 
 void partition_history::note_mark(const topic_partition& source, const log_mark& mark) {
@@ -83,11 +84,21 @@ void partition_history::note_mark(const topic_partition& source, const log_mark&
 void partition_history::note_move(const topic_partition& source, offset position) {
   const std::scoped_lock lock{mutex_};
   auto& known = entries_[source];
-  if (auto& mark = known.past.log.mark)
+  const auto forget_later = [position](std::optional<record_sample>& sample) {
+    if (sample && sample->at >= position)
+      sample.reset();
+  };
+  if (auto& mark = known.past.log.mark) {
     mark->before = std::min(mark->before, position);
-  for (auto* sample : {&known.past.sample, &known.next_sample, &known.latest})
-    if (*sample && (*sample)->at >= position)
-      sample->reset();
+    forget_later(mark->sample);
+  }
+  for (auto* sample : {&known.past.sample, &known.next_sample, &known.past.latest})
+    forget_later(*sample);
+}
+
+void partition_history::note_missing_commit(const topic_partition& source) {
+  const std::scoped_lock lock{mutex_};
+  entries_[source].past.lacked_commit = true;
 }
 
 void partition_history::note_replaced(const topic_partition& source) {

@@ -10,12 +10,6 @@ namespace weir::detail {
 
 class record_block;
 
-/// Where and when a record was written.
-struct record_sample {
-  offset at;
-  timestamp time;
-};
-
 /// What tells a partition's log from a later one of the same name.
 struct log_identity {
   std::string topic_id{}; ///< Empty if it cannot be had.
@@ -28,7 +22,9 @@ struct partition_past {
   offset tried = no_offset;              ///< A later commit, whose outcome is unknown.
   log_identity log{};
   std::optional<record_sample> sample{}; ///< A record of the log that `commit` belongs to.
-  bool is_replaced = false;              ///< Its topic was found deleted, and it has not started since.
+  std::optional<record_sample> latest{}; ///< One of the last records that were fetched.
+  bool lacked_commit = false; ///< Kafka had none when a region got it, and its log has not been compared since.
+  bool is_replaced = false;   ///< Its topic was found deleted, and it has not started since.
 
   /// Whether this consumer has made that commit, as far as it can tell.
   [[nodiscard]] bool has_made(const stored_commit& stored) const;
@@ -59,13 +55,13 @@ public:
 
   /// Reading goes on at `position`, so a change of the log from there on no longer matters.
   void note_move(const topic_partition& source, offset position);
+  void note_missing_commit(const topic_partition& source);
   void note_replaced(const topic_partition& source);
 
 private:
   struct entry {
     partition_past past;
     std::optional<record_sample> next_sample; ///< It waits for `note_commit_seen`.
-    std::optional<record_sample> latest;
   };
 
   mutable std::mutex mutex_;

@@ -19,13 +19,6 @@ std::chrono::nanoseconds modified_at(const struct stat& facts) {
   return std::chrono::seconds{facts.st_mtim.tv_sec} + std::chrono::nanoseconds{facts.st_mtim.tv_nsec};
 }
 
-std::optional<dropped_file> look_at(const fs::path& path) {
-  struct stat facts{};
-  if (lstat(path.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode))
-    return std::nullopt;
-  return dropped_file{modified_at(facts), path.filename(), facts.st_ino, facts.st_size};
-}
-
 bool is_temporary_name(std::string_view name) {
   return name.starts_with('.') || name.ends_with(".tmp") || name.ends_with(".part");
 }
@@ -52,6 +45,7 @@ drop_folder::drop_folder(drop_rules rules, logger log) : rules_{std::move(rules)
                                   "' must be another directory on the file system of '" + rules_.directory.string() +
                                   "'"};
   directory_inode_ = from.st_ino;
+  restore_hidden_files(rules_.directory);
   attach();
 }
 
@@ -110,7 +104,9 @@ void drop_folder::read_events() {
 }
 
 void drop_folder::list_if_due(instant now) {
-  const auto facts = require_directory(rules_.directory);
+  struct stat facts{};
+  if (stat(rules_.directory.c_str(), &facts) != 0)
+    throw fs::filesystem_error{"cannot read the directory", rules_.directory, {errno, std::generic_category()}};
   if (std::exchange(directory_inode_, facts.st_ino) != facts.st_ino)
     attach();
   // A file can change while its directory does not.
@@ -255,26 +251,10 @@ bool drop_folder::has_changed(const dropped_file& file) const {
   return look_at(rules_.directory / file.name) != file;
 }
 
-expected<void> drop_folder::clear_away(const dropped_file& file) {
-  const auto path = rules_.directory / file.name;
-  changed_.insert(file.name);
-  if (has_changed(file))
-    return {};
-  std::error_code problem;
-  if (rules_.move_to.empty()) {
-    fs::remove(path, problem);
-  } else {
-    auto target = rules_.move_to / file.name;
-    for (int copy = 1; fs::exists(fs::symlink_status(target, problem)); ++copy)
-      target = rules_.move_to / (file.name + '.' + std::to_string(copy));
-    fs::rename(path, target, problem);
-  }
-  if (problem)
-    return fail(errc::client_failed,
-                fmt::format("{} is sent, but cannot be {} ({}); take it away, or the next run sends it again",
-                            path.string(), rules_.move_to.empty() ? "removed" : "moved", problem.message()));
-  files_.erase(file.name);
-  return {};
+std::vector<error> drop_folder::clear_away(const std::vector<dropped_file>& files) {
+  for (const auto& file : files)
+    offer_again(file); // A file that stays may have kept its version, if its writer has not written yet.
+  return clear_sent_files(rules_.directory, files, rules_.move_to, has_leases_);
 }
 
 } // namespace weir::detail

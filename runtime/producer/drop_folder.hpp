@@ -5,6 +5,7 @@
 #include <weir/runtime/logger.hpp>
 #include <weir/runtime/producer/file_lease.hpp>
 #include <weir/runtime/producer/folder_watch.hpp>
+#include <weir/runtime/producer/sent_files.hpp>
 
 #include <filesystem>
 #include <map>
@@ -13,16 +14,6 @@
 #include <vector>
 
 namespace weir::detail {
-
-/// One version of a file.
-struct dropped_file {
-  std::chrono::nanoseconds modified{};
-  std::string name;
-  std::uint64_t inode = 0;
-  std::int64_t size = 0;
-
-  friend auto operator<=>(const dropped_file&, const dropped_file&) = default;
-};
 
 /// The members are those of `directory_options`.
 struct drop_rules {
@@ -55,8 +46,8 @@ public:
   [[nodiscard]] expected<std::string> read(const dropped_file& file) const;
   /// Whether it has changed or gone since it was offered.
   [[nodiscard]] bool has_changed(const dropped_file& file) const;
-  /// Removes or moves it, unless it has changed.
-  expected<void> clear_away(const dropped_file& file);
+  /// Removes or moves those that have not changed. Gives the failures.
+  std::vector<error> clear_away(const std::vector<dropped_file>& files);
 
 private:
   enum class standing : std::uint8_t { whole, unfinished, doubtful };

@@ -220,8 +220,29 @@ expected<void> region_machine::adopt(const topic_partition& source, tenure& held
   } else if (lacks_baseline) {
     held.jump = held.stored;
   }
+  report_foreign_commit(source, held, taken.complete.has_value());
   held.stage = held.jump ? standing::staged : standing::starting;
   return {};
+}
+
+/// The group's commit is all that shows a lost or restored store, and another client may have overwritten it.
+void region_machine::report_foreign_commit(const topic_partition& source, const tenure& held, bool has_checkpoint) {
+  const auto committed = held.given.committed;
+  if (committed == no_offset || is_region_commit(held.given.committed_metadata) || rules_.rebuilds ||
+      held.given.is_forced)
+    return;
+  if (!has_checkpoint)
+    effects_->log(
+        severity::warning,
+        fmt::format("{} has no checkpoint, and a commit at offset {} that no region made; it starts at offset "
+                    "{} with empty state. If the region's store was lost, stop it, and use an empty store with "
+                    "the option rebuild",
+                    to_string(source), committed.value, held.initial.value));
+  else if (committed != held.stored)
+    effects_->log(severity::warning,
+                  fmt::format("another client has committed offset {} of {}; the region goes on from its checkpoint at "
+                              "offset {}, and writes the output of all records from there",
+                              committed.value, to_string(source), held.stored.value));
 }
 
 /// Has the poller read those of the partitions that need no checkpoint first.

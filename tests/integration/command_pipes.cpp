@@ -87,6 +87,19 @@ BOOST_AUTO_TEST_CASE(an_interrupted_copy_that_is_run_again_loses_no_record) {
   BOOST_TEST(std::ranges::all_of(numbered(0, 3000), [&](const auto& value) { return distinct.contains(value); }));
 }
 
+BOOST_AUTO_TEST_CASE(a_copy_that_fails_commits_only_what_has_arrived) {
+  add_values(source, concat(concat(numbered(0, 10), {std::string(5000, 'x')}), numbered(11, 3000)));
+  target = kafka.create_topic_with({{"max.message.bytes", "2000"}});
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    process producer{with_input(pipe, command("produce", target, {"--format", "json"}))};
+    process consumer{consume({"-e"}), pipe};
+    BOOST_TEST(ends_with(producer.finish(), 1, {"max.message.bytes"}));
+    BOOST_TEST(ends_with(consumer.finish(), 0));
+    BOOST_TEST(committed() == 10);
+    CHECK_SAME(values_of(target), numbered(0, 10));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(after_a_signal_produce_sends_its_pipe_and_succeeds_only_if_that_was_all_of_the_input) {
   struct ending {
     int signal;

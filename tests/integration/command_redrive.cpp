@@ -35,11 +35,15 @@ BOOST_AUTO_TEST_CASE(a_group_without_commits_sends_nothing_until_a_flag_says_whe
   BOOST_TEST(redrive({"--from-beginning"}).output == "2 record(s) sent back\n");
   BOOST_TEST(redrive({"--from-beginning"}).output == "0 record(s) sent back\n");
   group = unique_name("group");
+  BOOST_TEST(ends_with(redrive({"--since", "2200-01-01T00:00:00Z"}), 2, {"future"}));
   BOOST_TEST(redrive({"--since", "2024-01-01T00:00:00Z"}).output == "1 record(s) sent back, 1 passed over\n");
   kafka.produce(dead, {letter("later", 1)}); // The group has seen this partition only empty.
   const auto later = redrive();
   BOOST_TEST(later.output == "1 record(s) sent back\n", later.errors);
-  CHECK_SAME(values_of(topic), (words{"old", "new", "new", "later"}));
+  kafka.produce(dead, {old}); // Where the group has a commit, that alone says what was sent.
+  BOOST_TEST(redrive({"--since", "2024-01-01T00:00:00Z"}).output == "1 record(s) sent back\n");
+  const auto sent = values_of(topic);
+  BOOST_CHECK(std::ranges::is_permutation(sent, words{"old", "new", "new", "later", "old"}));
 }
 
 BOOST_AUTO_TEST_CASE(a_record_that_is_no_letter_is_named_with_ways_past_it_that_send_each_letter_once) {

@@ -178,6 +178,19 @@ BOOST_AUTO_TEST_CASE(a_reader_commits_the_record_in_hand_only_when_it_is_closed)
   BOOST_CHECK(!records.next() && records.has_ended());
 }
 
+BOOST_AUTO_TEST_CASE(a_reader_that_is_closed_after_an_exception_does_not_commit_the_record_that_failed) {
+  make_topic(1, 10);
+  reader records{must(try_spawn())};
+  const auto handle_all = [&records] {
+    for (const auto& record : records)
+      if (record.offset == offset{4})
+        throw std::runtime_error{"the database is away"};
+  };
+  BOOST_CHECK_THROW(handle_all(), std::runtime_error);
+  BOOST_TEST(succeeds(records.close()));
+  CHECK_SAME(committed(), offsets{4});
+}
+
 BOOST_AUTO_TEST_CASE(a_reader_tells_a_timeout_from_the_end) {
   make_topic(1);
   reader records{must(try_spawn())};

@@ -96,6 +96,27 @@ BOOST_AUTO_TEST_CASE(another_users_upload_is_not_taken_while_it_stalls) {
   BOOST_CHECK(sent == (decltype(sent){"whole", "begun", "half"}));
 }
 
+BOOST_AUTO_TEST_CASE(no_line_is_lost_of_a_file_that_its_writer_opens_again_and_again) {
+  folder.write(".weir-sent.crashed", "left by a crash\n");
+  feed = std::async(std::launch::async, [this] {
+    const auto writer = must(spawn_producer(system, {.brokers = kafka.address(), .topic = topic}));
+    return send_directory(writer, rules, stop.get_token());
+  });
+  std::set<std::string> missing{"left by a crash"};
+  for (int number = 0; number < 1000; ++number) {
+    std::ofstream{folder.file("log"), std::ios::app} << number << '\n';
+    missing.insert(std::to_string(number));
+    std::this_thread::sleep_for(1ms * (number % 9)); // The pauses are about as long as it takes to send the file.
+  }
+  AWAIT(std::filesystem::is_empty(folder.path()));
+  stop.request_stop();
+  must(feed.get());
+  for (const auto& next : read_topic(topic))
+    for (const auto& line : lines_of(next.value.value_or("")))
+      missing.erase(line);
+  BOOST_TEST(missing.empty(), missing.size() << " lines are lost");
+}
+
 BOOST_AUTO_TEST_CASE(a_file_system_without_leases_is_named_with_two_ways_on) {
   folder.write("first", "1");
   rules.until_end = true;

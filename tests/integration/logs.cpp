@@ -122,4 +122,19 @@ BOOST_AUTO_TEST_CASE(f27_old_offsets_are_not_committed_to_a_topic_that_was_repla
   AWAIT(offsets_with_value(receiver, "new") == range(0, 3000));
 }
 
+BOOST_AUTO_TEST_CASE(a_new_topic_whose_records_are_older_is_read_from_its_beginning_without_a_group) {
+  make_topic(1, 10, "first");
+  options.group_id.clear();
+  options.metadata_refresh = 200ms;
+  const sink receiver{system};
+  const auto consumer = spawn(receiver);
+  AWAIT(receiver.count() == 10);
+  BOOST_TEST(holds_for(1s, [&] { return consumer.status().counters.replaced_logs == 0; }));
+  kafka.delete_topic(topic);
+  const auto an_hour_ago = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now() - 1h);
+  kafka.produce(kafka.create_topic(1, topic),
+                std::vector(25, input{.value = "copy", .timestamp = an_hour_ago.time_since_epoch().count()}));
+  AWAIT(std::ranges::count(offsets_with_value(receiver, "copy"), 0) > 0 && is_done_at(consumer, {25}));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -162,6 +162,35 @@ BOOST_AUTO_TEST_CASE(added_partitions_stop_state_per_key_until_they_are_accepted
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_topic_that_is_replaced_by_a_copy_of_older_records_is_refused) {
+  const auto an_hour_ago = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now() - 1h);
+  for (const bool has_output : {false, true}) {
+    recovering own;
+    own.output = has_output ? kafka.create_topic(1) : "";
+    own.feed(12);
+    must(own.run_to_end());
+    kafka.delete_topic(own.topic);
+    kafka.create_topic(4, own.topic);
+    for (std::int32_t partition = 0; partition < 4; ++partition)
+      kafka.produce(own.topic,
+                    std::vector(10, input{int64_bytes(1), "copy", partition, an_hour_ago.time_since_epoch().count()}));
+    own.follow_advice(own.run_to_end());
+    must(own.run_to_end());
+    BOOST_TEST(own.stored().at("copy") == 40);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_region_says_so_when_another_client_has_committed_in_its_group) {
+  feed(12);
+  kafka.commit(options.group_id, {topic, 0}, 0);
+  must(run_to_end());
+  BOOST_TEST(log.has("has no checkpoint, and a commit at offset 0 that no region made"));
+  kafka.commit(options.group_id, {topic, 1}, 1);
+  must(run_to_end());
+  BOOST_TEST(log.has("another client has committed offset 1"));
+  check_exact();
+}
+
 BOOST_AUTO_TEST_CASE(a_replaced_topic_is_refused_on_every_start_until_a_rewind) {
   for (const bool has_output : {false, true}) {
     recovering own;
