@@ -60,10 +60,10 @@ void poller_core::begin() {
 }
 
 void poller_core::remove_receiver(receiver_id receiver, const std::string& reason) {
-  if (phase_ == phase::running)
-    context_.log.warn(reason);
   staffs_.erase(receiver);
   flow_.remove_receiver(receiver, reason, outside_->now());
+  if (phase_ == phase::running)
+    context_.log.warn(flow_.has_receivers() ? reason : reason + "; delivery waits for the next deliver_to");
 }
 
 void poller_core::answer(ticket sent, const std::optional<std::string>& failure, halt_cause cause) {

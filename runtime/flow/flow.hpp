@@ -61,6 +61,7 @@ public:
   [[nodiscard]] std::uint64_t openings() const { return openings_; }
 
   void add_receiver(receiver_id receiver) { routing_.add(receiver); }
+  [[nodiscard]] bool has_receivers() const { return !routing_.receivers().empty(); }
   void add_vacancies(std::size_t count) { routing_.add_vacancies(count); }
   void widen(receiver_id pool, bool wants_more) { credit_.widen(pool, wants_more); }
   void make_room(ticket held) { credit_.make_room(held); }

@@ -126,8 +126,8 @@ private:
   void refuse(const topic_partition& source, owner_number owner, std::optional<checkpoint_name> named,
               const error& reason);
   void restore();
-  [[nodiscard]] void report_foreign_commit(const topic_partition& source, const tenure& held, bool has_checkpoint);
-  expected<void> adopt(const topic_partition& source, tenure& held, tenancy& taken);
+  void report_foreign_commit(const topic_partition& source, const tenure& held, bool has_checkpoint);
+  [[nodiscard]] expected<void> adopt(const topic_partition& source, tenure& held, tenancy& taken);
   void start(const partition_list& sources);
 
   // region_refusals.cpp

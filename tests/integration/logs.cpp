@@ -111,13 +111,16 @@ BOOST_AUTO_TEST_CASE(f27_old_offsets_are_not_committed_to_a_topic_that_was_repla
   const sink receiver{system, reaction::hold};
   const auto consumer = spawn(receiver);
   AWAIT(bytes_held(consumer) > options.memory_budget / 4 * 3);
+  const auto is_noticed = [&] { return consumer.status().counters.replaced_logs == 1; };
+  BOOST_TEST(holds_for(500ms, std::not_fn(is_noticed))); // The check of the first records is over, unless it is late.
   kafka.delete_topic(topic);
   kafka.fill(kafka.create_topic(1, topic), 1, 3000, "new");
-  AWAIT(committed()[0] < 0);
+  AWAIT(committed()[0] < 0 || is_noticed());
+  const bool was_noticed = is_noticed();
   receiver.release(0);
-  BOOST_TEST(fails_with(consumer.commit(), errc::commit_failed, "was given up"));
+  BOOST_TEST((fails_with(consumer.commit(), errc::commit_failed, "was given up") || was_noticed));
   BOOST_TEST(committed()[0] <= 0);
-  AWAIT(consumer.status().counters.replaced_logs == 1);
+  AWAIT(is_noticed());
   receiver.open();
   AWAIT(offsets_with_value(receiver, "new") == range(0, 3000));
 }

@@ -307,6 +307,7 @@ private:
     if (log.end() == log.beginning)
       return;
     log.truncations.push_back(std::max(log.beginning, log.end() - 1 - time_.below(8)));
+    world_.records.note_truncation(partition, log.truncations.back());
     log.records.resize(static_cast<std::size_t>(log.truncations.back()));
     world_.notes.trace("t[{}] is truncated to {}", partition, log.end());
     world_.has_lost_records = true;

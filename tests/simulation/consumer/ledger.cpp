@@ -5,6 +5,7 @@ namespace weir::test::simulated {
 
 namespace {
 
+constexpr int any_number = 1'000'000;
 constexpr auto no_end = std::numeric_limits<std::int64_t>::max();
 
 } // namespace
@@ -35,7 +36,12 @@ void ledger::note_position(std::int32_t partition, std::int64_t position) {
 void ledger::note_new_topic() {
   furthest_ = {};
   for (auto& record : entries_) // No log is left to say which of them a failed batch brings again.
-    record.allowed = std::numeric_limits<int>::max();
+    record.allowed = any_number;
+}
+
+void ledger::note_truncation(std::int32_t partition, std::int64_t from) {
+  if (most_lost_ == 0) // As for a topic that is deleted.
+    for_each(partition, from, no_end, [](entry& record, std::int64_t) { record.allowed = any_number; });
 }
 
 void ledger::note_handled(std::int32_t partition, std::int64_t at, std::size_t id, bool is_owner) {

@@ -20,6 +20,8 @@ public:
   /// Some client has that position, so it cannot be expected to see what a truncation puts before it.
   void note_position(std::int32_t partition, std::int64_t position);
   void note_new_topic();
+  /// The log is about to lose its records from there on.
+  void note_truncation(std::int32_t partition, std::int64_t from);
 
   /// `is_owner` is false for a member that has not heard yet that the group has dropped it.
   void note_handled(std::int32_t partition, std::int64_t at, std::size_t id, bool is_owner);

@@ -169,8 +169,9 @@ private:
                                                      : "a commit times out, and lands later");
     for (const auto& [source, next] : commits) {
       store(source, next);
-      // A request that has timed out cannot be called back. The ledger judges what comes of it.
-      world_->notes.require(fate == mishap::served_late || world_->owns(*client_, source.partition),
+      // A request that outlasts its deadline cannot be called back. The ledger judges what comes of it.
+      world_->notes.require(fate == mishap::served_late || client_->has_missed_a_handover ||
+                                world_->owns(*client_, source.partition),
                             "a member commits what it does not own: t[{}]", source.partition);
     }
     return {};

@@ -31,7 +31,7 @@ private:
     if (line.find("at-most-once delivery cannot tell") != std::string_view::npos)
       note_skip(std::string{line});
     if (writer && line.starts_with("the handover was not clean"))
-      writer->client().has_reported_unclean_handover = true;
+      writer->client().has_reported_unclean_handover = writer->client().has_missed_a_handover = true;
   }
 
   void flush_() override {}

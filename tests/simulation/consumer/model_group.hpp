@@ -25,6 +25,7 @@ struct model_client {
   bool is_dead = false; ///< Its process has ended.
   bool has_failed = false;
   bool has_reported_unclean_handover = false;
+  bool has_missed_a_handover = false; ///< The same, but it stays set.
 };
 
 using shared_client = std::shared_ptr<model_client>;
