@@ -80,6 +80,7 @@ expected<caf::actor> find_actor(caf::actor_system& system, const std::shared_ptr
   with_control_threads(system, [peer, local = ends->local, silence = silence_limit(system)](control_threads& threads) {
     threads.outgoing.start(peer, [=] { relay(*peer, *local, silence); });
   });
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of the moved std::function.
   expected<caf::actor> found = fail(errc::unreachable, "no actor is published there");
   caf::scoped_actor self{system};
   seam::request(self, seam::protocol_broker(system), timeout, caf::connect_atom_v, std::move(ends->for_caf), port)
@@ -143,6 +144,7 @@ expected<std::uint16_t> publish(const caf::actor& target, const std::string& add
                              {serve, [log = logger{nullptr}](const std::string& line) { log.warn(line); }})
       .map([&system](const std::shared_ptr<port_listener>& listener) {
         with_control_threads(system, [listener](control_threads& threads) { threads.listeners.push_back(listener); });
+        // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of the moved std::function.
         return listener->port();
       });
 }

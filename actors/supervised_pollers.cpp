@@ -49,7 +49,7 @@ void supervised_pollers::retire(std::size_t index) {
 }
 
 template <class Reply, class Request>
-void supervised_pollers::ask(std::size_t index, const Request& request, reply_handler<Reply> then) {
+void supervised_pollers::ask(std::size_t index, const Request& request, const reply_handler<Reply>& then) {
   const auto on_error = [this, then](const caf::error& reason) { then(fail(from_caf(self_->system(), reason))); };
   auto sent = seam::request(self_, pollers_[index], caf::infinite, request);
   if constexpr (std::is_void_v<Reply>)
@@ -60,20 +60,20 @@ void supervised_pollers::ask(std::size_t index, const Request& request, reply_ha
     std::move(sent).then([then](const Reply& reply) { then(reply); }, on_error);
 }
 
-void supervised_pollers::commit(std::size_t index, milliseconds timeout, reply_handler<void> then) {
-  ask<void>(index, commit_request{timeout}, std::move(then));
+void supervised_pollers::commit(std::size_t index, milliseconds timeout, const reply_handler<void>& then) {
+  ask<void>(index, commit_request{timeout}, then);
 }
 
-void supervised_pollers::stake_claim(std::size_t index, reply_handler<claim> then) {
-  ask<claim>(index, make_errand(claim_request{}), std::move(then));
+void supervised_pollers::stake_claim(std::size_t index, const reply_handler<claim>& then) {
+  ask<claim>(index, make_errand(claim_request{}), then);
 }
 
-void supervised_pollers::change(std::size_t index, const course_change& wanted, reply_handler<claim> then) {
-  ask<claim>(index, make_errand(wanted), std::move(then));
+void supervised_pollers::change(std::size_t index, const course_change& wanted, const reply_handler<claim>& then) {
+  ask<claim>(index, make_errand(wanted), then);
 }
 
-void supervised_pollers::ask_status(std::size_t index, reply_handler<consumer_status> then) {
-  ask<consumer_status>(index, status_request{}, std::move(then));
+void supervised_pollers::ask_status(std::size_t index, const reply_handler<consumer_status>& then) {
+  ask<consumer_status>(index, status_request{}, then);
 }
 
 void supervised_pollers::tell_listener(const assignment_event& event) {

@@ -24,14 +24,14 @@ private:
   void start(poller_parts parts) override;
   void stop(std::size_t index, milliseconds timeout) override;
   void retire(std::size_t index) override;
-  void commit(std::size_t index, milliseconds timeout, reply_handler<void> then) override;
-  void stake_claim(std::size_t index, reply_handler<claim> then) override;
-  void change(std::size_t index, const course_change& wanted, reply_handler<claim> then) override;
-  void ask_status(std::size_t index, reply_handler<consumer_status> then) override;
+  void commit(std::size_t index, milliseconds timeout, const reply_handler<void>& then) override;
+  void stake_claim(std::size_t index, const reply_handler<claim>& then) override;
+  void change(std::size_t index, const course_change& wanted, const reply_handler<claim>& then) override;
+  void ask_status(std::size_t index, const reply_handler<consumer_status>& then) override;
   void tell_listener(const assignment_event& event) override;
 
   template <class Reply, class Request>
-  void ask(std::size_t index, const Request& request, reply_handler<Reply> then);
+  void ask(std::size_t index, const Request& request, const reply_handler<Reply>& then);
   void tell_all(const errand_message& message);
   void watch(const caf::actor& other);
   void on_down(const caf::actor_addr& address, const caf::error& reason);

@@ -33,7 +33,8 @@ expected<std::string> number_bytes(std::string_view text) {
   text.remove_prefix(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
   T number{};
   const auto* const last = std::to_address(text.end());
-  if (const auto [end, code] = std::from_chars(text.data(), last, number); code == std::errc{} && end == last) {
+  if (const auto [end, code] = std::from_chars(std::to_address(text.begin()), last, number);
+      code == std::errc{} && end == last) {
     std::string bytes;
     return codec<T>::encode(number, bytes).map([&] { return bytes; });
   }

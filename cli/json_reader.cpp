@@ -70,7 +70,8 @@ header read_header(json_cursor& input, std::string_view name, std::string_view t
   header found;
   int count = 0;
   input.read_array([&] {
-    require(++count <= 2 && (input.peek() == '"' || (count == 2 && input.peek() == 'n')));
+    ++count;
+    require(count <= 2 && (input.peek() == '"' || (count == 2 && input.peek() == 'n')));
     if (count == 1)
       found.name = read_field(input, name, type).value_or("");
     else

@@ -27,8 +27,10 @@ ssize_t peek_input(std::string& bytes) {
   count = tee(STDIN_FILENO, copy[1], bytes.size(), SPLICE_F_NONBLOCK);
   if (count > 0)
     count = read(copy[0], bytes.data(), bytes.size());
+  const auto cause = count < 0 ? errno : 0;
   close(copy[0]);
   close(copy[1]);
+  errno = cause;
   return count;
 }
 

@@ -137,8 +137,10 @@ public:
     auto one = to_set(*next);
     next.reset();
     target_->submit(std::move(one), [this, number, by_key_from](const expected<delivery_report>& result) {
-      if (!result)
-        return results_->note_failure(number, result.error());
+      if (!result) {
+        results_->note_failure(number, result.error());
+        return;
+      }
       results_->note_confirmed(number);
       report_move(number, by_key_from, result->records.front().partition);
     });

@@ -56,6 +56,7 @@ class message_guard {
 public:
   message_guard() = default;
   message_guard(const message_guard& /*other*/) noexcept {}
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies nothing.
   message_guard& operator=(const message_guard& /*other*/) noexcept { return *this; }
   ~message_guard() { release(); }
 

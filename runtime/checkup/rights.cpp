@@ -44,7 +44,7 @@ expected<std::set<std::string>> find_unreadable_topics(settings options, const o
 expected<void> try_group(const kafka::cluster& cluster, const topic_partition& source) {
   if (const auto read = cluster.committed({source}); !read)
     return fail(read.error());
-  const auto refused = cluster.commit({{{source.topic, std::numeric_limits<std::int32_t>::max()}, {offset{0}, {}}}});
+  auto refused = cluster.commit({{{source.topic, std::numeric_limits<std::int32_t>::max()}, {offset{0}, {}}}});
   if (!refused && refused.error().code == errc::denied &&
       refused.error().message.find("on the group") != std::string::npos)
     return refused;

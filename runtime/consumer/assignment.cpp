@@ -272,7 +272,7 @@ instant assignment::step() {
   if (!handover_ || !handover_->is_done())
     return next;
   // A commit that lands after the release could overwrite the next owner's. A region goes on from its store.
-  if (!context_->region && context_->now < handover_->deadline() &&
+  if (context_->region == nullptr && context_->now < handover_->deadline() &&
       (!committer_.cancel_commit(handover_->sources()) || locator_.is_commit_late()))
     return std::min(next, handover_->deadline());
   const auto finished = std::move(*handover_);
@@ -295,7 +295,7 @@ partition_list assignment::owned() const {
 
 bool assignment::is_steady() const {
   return !handover_ && context_->records->open_count() == tenures_.size() &&
-         (!context_->region ||
+         (context_->region == nullptr ||
           std::ranges::all_of(tenures_, [](const auto& entry) { return entry.second.is_compared; }));
 }
 

@@ -165,18 +165,18 @@ expected<bool> is_topic_replaced(const kafka::cluster& cluster, const settings& 
     return *differs;
   if (past.is_replaced)
     return true;
-  const bool has_useful_mark = past.log.mark && past.log.mark->before > clues.beginning;
-  if (!options.has_group && !needs_sample(past))
+  if (!options.has_group && past.sample && needs_sample(past))
+    return contradicts_sample(cluster, source, *past.sample, false);
+  if (!options.has_group)
     // Compaction can remove all that is as new as the sample, but hardly at the moment when the log grows.
     return log.diverged_at == offset{0} || (log.is_older && log.end > past.log.mark.value_or(log_mark{}).before);
-  if (!options.has_group)
-    return contradicts_sample(cluster, source, *past.sample, false);
   if (clues.has_commit)
     return past.lacked_commit && (log.lacks_sample || log.diverged_at == offset{0});
   if (log.lacks_sample || log.diverged_at || log.is_shorter || clues.position > log.end)
     return true;
   if (!past.commit || clues.position <= clues.beginning)
     return false;
+  const bool has_useful_mark = past.log.mark && past.log.mark->before > clues.beginning;
   if (!past.sample) // The commits of a group do not expire while it has members.
     return !has_useful_mark || (options.joins_group() && options.bucket.empty());
   return contradicts_sample(cluster, source, *past.sample, has_useful_mark);

@@ -166,9 +166,10 @@ instant poller_core::await_close() {
     context_.counters += last.counters;
     close_clients();
   }
-  if (!closer_->is_done() && context_.now < stop_by_)
+  const bool is_closed = closer_ && closer_->is_done();
+  if (!is_closed && context_.now < stop_by_)
     return stop_by_;
-  if (!closer_->is_done() && phase_ != phase::ended)
+  if (!is_closed && phase_ != phase::ended)
     add_failure(outcome_, {errc::timed_out, "the Kafka client did not close in time"});
   phase_ = phase::ended;
   return never;

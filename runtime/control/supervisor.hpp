@@ -24,10 +24,10 @@ public:
   /// Stops a poller whose successor will commit what it cannot.
   virtual void retire(std::size_t index) = 0;
 
-  virtual void commit(std::size_t index, milliseconds timeout, reply_handler<void> then) = 0;
-  virtual void stake_claim(std::size_t index, reply_handler<claim> then) = 0;
-  virtual void change(std::size_t index, const course_change& wanted, reply_handler<claim> then) = 0;
-  virtual void ask_status(std::size_t index, reply_handler<consumer_status> then) = 0;
+  virtual void commit(std::size_t index, milliseconds timeout, const reply_handler<void>& then) = 0;
+  virtual void stake_claim(std::size_t index, const reply_handler<claim>& then) = 0;
+  virtual void change(std::size_t index, const course_change& wanted, const reply_handler<claim>& then) = 0;
+  virtual void ask_status(std::size_t index, const reply_handler<consumer_status>& then) = 0;
   virtual void tell_listener(const assignment_event& event) = 0;
 };
 

@@ -54,6 +54,7 @@ void supervisor::ask_all(Ask ask, Otherwise otherwise, std::function<void(const 
       add(otherwise(slot, slot.outcome));
       continue;
     }
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of the moved std::function.
     ask(index, [add, otherwise, &slot](const auto& reply) {
       if (!reply)
         add(otherwise(slot, fail(reply.error())));

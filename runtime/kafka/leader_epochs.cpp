@@ -25,7 +25,7 @@ void leader_epochs::note(const topic_partition& source, offset next, std::int32_
 /// A later epoch than that of the record before `from` raises no false alarm, but an earlier one would.
 void leader_epochs::validate(rd_kafka_t* client, const topic_partition& source, offset from) {
   const auto found = last_.find(source);
-  if (found == last_.end() || !write_ || from > found->second.next)
+  if (found == last_.end() || write_ == nullptr || from > found->second.next)
     return;
   const auto list = make_list({source}, from.value);
   write_(list->elems, found->second.leader_epoch);

@@ -50,7 +50,7 @@ bool connection_threads::make_room(std::size_t limit) {
       continue;
     ++opening;
     // A handshake needs round trips, and many nodes that join at once must not cut each other's.
-    if (!late && now - next.began > milliseconds{progress == peer_progress::nothing ? 100 : 2000})
+    if (late == nullptr && now - next.began > milliseconds{progress == peer_progress::nothing ? 100 : 2000})
       late = &next;
   }
   if (opening < limit)

@@ -16,7 +16,7 @@ namespace weir::detail {
 
 expected<tls_context> load_identity(const identity_paths& files, const identity_paths& named,
                                     std::string key_password) {
-  const tls_context context{SSL_CTX_new(TLS_method()), SSL_CTX_free};
+  tls_context context{SSL_CTX_new(TLS_method()), SSL_CTX_free};
   if (!context)
     return fail(errc::tls_failed, "OpenSSL cannot make a context");
   const auto or_null = [](const std::string& path) { return path.empty() ? nullptr : path.c_str(); };
@@ -43,11 +43,11 @@ expected<tls_context> load_identity(const identity_paths& files, const identity_
   return context;
 }
 
-expected<identity_paths> pin_identity(const identity_paths& files, const std::string& key_password) {
+expected<identity_paths> pin_identity(const identity_paths& named, const std::string& key_password) {
   static std::mutex mutex;
   static auto& pinned = *new std::list<memory_file>;
   std::list<memory_file> copies;
-  auto paths = files;
+  auto paths = named;
   for (auto* path : {&paths.certificate, &paths.key, &paths.ca}) {
     if (path->empty())
       return fail(errc::invalid_option, "mutual TLS needs all three of a certificate, its key and a CA");
@@ -56,7 +56,7 @@ expected<identity_paths> pin_identity(const identity_paths& files, const std::st
       return fail(errc::invalid_option, printable(*path + ": " + copy.error().message));
     *path = copies.emplace_back(std::move(*copy)).path();
   }
-  return load_identity(paths, files, key_password).map([&](const tls_context& /*usable*/) {
+  return load_identity(paths, named, key_password).map([&](const tls_context& /*usable*/) {
     const std::scoped_lock lock{mutex};
     pinned.splice(pinned.end(), copies);
     return paths;

@@ -24,6 +24,6 @@ expected<tls_context> load_identity(const identity_paths& files, const identity_
 
 /// Copies the files into memory for the life of the process, and gives paths to the copies, once `load_identity` has
 /// taken them.
-expected<identity_paths> pin_identity(const identity_paths& files, const std::string& key_password);
+expected<identity_paths> pin_identity(const identity_paths& named, const std::string& key_password);
 
 } // namespace weir::detail

@@ -109,7 +109,7 @@ void scheduler::ship(worker_id worker, parcel_kind kind, strand* from, instant n
     }
   }
   workers_.lend(worker, kind);
-  const bool has_many = work.pieces.size() > 1 || (from && work.pieces.front().records->size() > 1);
+  const bool has_many = work.pieces.size() > 1 || (from != nullptr && work.pieces.front().records->size() > 1);
   shipments_[work.id] = {worker, kind, from, work.pieces.size(), now, never, has_many};
   parcels_of_[worker].push_back(work.id);
   start_clock(worker, now);

@@ -52,7 +52,8 @@ drop_folder::drop_folder(drop_rules rules, logger log) : rules_{std::move(rules)
 void drop_folder::attach() {
   const bool is_local = !is_on_shared_file_system(rules_.directory);
   has_leases_ = is_local && grants_leases(rules_.directory);
-  sees_all_changes_ = watch_.emplace(rules_.directory).is_active() && is_local;
+  watch_ = std::make_unique<folder_watch>(rules_.directory);
+  sees_all_changes_ = watch_->is_active() && is_local;
   must_list_ = true;
 }
 

@@ -73,7 +73,7 @@ private:
 
   drop_rules rules_;
   logger log_;
-  std::optional<folder_watch> watch_;
+  std::unique_ptr<folder_watch> watch_;
   bool sees_all_changes_ = false;
   bool has_leases_ = false;
   std::uint64_t directory_inode_ = 0;

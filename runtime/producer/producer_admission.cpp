@@ -139,7 +139,7 @@ void producer_core::open_transactions(transaction_step step, completion then) {
                     timeout = step.timeout] {
     topic_answers found;
     for (const auto& topic : topics)
-      if (!(found[topic] = ask_about_topic(*client, topic, connection, timeout, new_topic_delay)))
+      if (!found.emplace(topic, ask_about_topic(*client, topic, connection, timeout, new_topic_delay)).first->second)
         break;
     return found;
   };

@@ -160,7 +160,8 @@ instant producer_core::turn() {
     return now;
   }
   if (replacement_ && sent_.empty()) {
-    auto wanted = *std::exchange(replacement_, std::nullopt);
+    auto wanted = std::move(*replacement_);
+    replacement_.reset();
     topics_.clear(); // Another cluster or user may get other answers.
     failed_lookups_.clear();
     wanted.then(replace_client(std::move(wanted.connection)));

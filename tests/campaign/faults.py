@@ -138,7 +138,11 @@ class Armoury:
 
     def _change_of_log(self, turn: int) -> Fault:
         log = self.changing_log
-        changes = {"reset offsets": log.reset_offsets, "truncate log": log.truncate_log, "replace topic": log.replace_topic}
+        changes = {
+            "reset offsets": log.reset_offsets,
+            "truncate log": log.truncate_log,
+            "replace topic": log.replace_topic,
+        }
         action = list(changes)[turn]
         return Fault(action, "changing", changes[action]())
 

@@ -232,7 +232,7 @@ BOOST_AUTO_TEST_CASE(a_consumer_and_a_producer_live_on_when_the_sender_of_a_requ
   const auto consumer = must(try_spawn());
   const auto writer =
       must(spawn_producer(system, {.brokers = kafka.address(), .topic = topic, .logger = log.logger()}));
-  caf::scoped_actor self{system};
+  const caf::scoped_actor self{system};
   for (const auto& target : {consumer.actor(), writer.actor()}) {
     const std::string request = R"({"action":"STATUS"})";
     std::atomic<bool> has_refused = false;

@@ -171,6 +171,7 @@ BOOST_FIXTURE_TEST_CASE(after_a_commit_that_timed_out_and_landed_a_seek_back_is_
   const auto consumer = spawn(receiver);
   AWAIT(is_done_at(consumer, {10}));
   must(consumer.apply(pause_request{}));
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-vararg)
   rd_kafka_mock_broker_push_request_error_rtts(kafka.mock(), 1, offset_commit, 1, RD_KAFKA_RESP_ERR_NO_ERROR, 1500);
   BOOST_TEST(fails_with(consumer.commit(200ms), errc::commit_failed, "not committed"));
   AWAIT(committed() == offsets{10});

@@ -23,8 +23,8 @@ struct rights_fixture : fixture {
   restricted_user user{"erin"};
 };
 
-struct mock_totals : totals_fixture {
-  mock_totals() : totals_fixture{{{"test.mock.num.brokers", "3"}}} { output = kafka.create_topic(1); }
+struct mock_with_output : totals_fixture {
+  mock_with_output() : totals_fixture{{{"test.mock.num.brokers", "3"}}} { output = kafka.create_topic(1); }
 };
 
 } // namespace
@@ -124,7 +124,7 @@ BOOST_FIXTURE_TEST_CASE(a_regions_commit_keeps_its_timeout_behind_a_stuck_stage,
   check_exact();
 }
 
-BOOST_FIXTURE_TEST_CASE(exactly_once_output_is_refused_on_a_broker_before_2_5, mock_totals) {
+BOOST_FIXTURE_TEST_CASE(exactly_once_output_is_refused_on_a_broker_before_2_5, mock_with_output) {
   constexpr std::int16_t init_producer_id = 22;
   rd_kafka_mock_set_apiversion(kafka.mock(), init_producer_id, 0, 2);
   const auto outcome = try_totals(add_up).and_then([](const region_consumer& region) { return region.wait(); });

@@ -42,12 +42,21 @@ expected<std::map<topic_partition, tenancy>> model_store::take(const std::set<to
   return transact({}, change).map([&] { return taken; });
 }
 
+namespace {
+
+void apply_changes(const partition_update& update, auto& states) {
+  for (const auto& [key, value] : update.changed)
+    if (states.erase(key); value)
+      states[key] = *value;
+}
+
+} // namespace
+
 expected<void> model_store::write(const std::map<topic_partition, partition_update>& updates, timestamp time,
                                   checkpoint_status status) {
   std::map<topic_partition, owner_number> owners;
-  for (const auto& [source, update] : updates)
-    owners[source] = update.owner;
   for (const auto& [source, update] : updates) {
+    owners[source] = update.owner;
     const auto& stored = rows[source];
     const auto base = stored.complete ? name_of(stored.complete->mark) : checkpoint_name{};
     if (has_fence && checks_base && stored.owner == update.owner && (base != update.base || stored.prepared)) {
@@ -65,9 +74,7 @@ expected<void> model_store::write(const std::map<topic_partition, partition_upda
       stored.output_from = update.output_from;
       if (stored.complete && !update.forgets_the_rest)
         next.states = stored.complete->states;
-      for (const auto& [key, value] : update.changed)
-        if (next.states.erase(key); value)
-          next.states[key] = *value;
+      apply_changes(update, next.states);
       if (status == checkpoint_status::complete || update.is_certain)
         complete(source);
     }

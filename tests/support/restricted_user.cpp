@@ -52,7 +52,8 @@ std::string ask_about_acl(acl_api api, const std::string& user, const right& all
   const auto request = acl_request(api, user, allowed);
   const int connection = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
   std::uint32_t size = 0;
-  bool is_answered = setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0 &&
+  bool is_answered = connection >= 0 &&
+                     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0 &&
                      ::connect(connection, reinterpret_cast<const sockaddr*>(&remote), sizeof remote) == 0 &&
                      ::send(connection, request.data(), request.size(), MSG_NOSIGNAL) == std::ssize(request) &&
                      recv(connection, &size, sizeof size, MSG_WAITALL) == sizeof size;

@@ -45,7 +45,7 @@ void fiber::resume() {
     mprotect(stack_, guard_size, PROT_NONE);
     getcontext(&own_);
     own_.uc_stack = {stack_, 0, stack_size};
-    makecontext(&own_, enter, 0);
+    makecontext(&own_, enter, 0); // NOLINT(cppcoreguidelines-pro-type-vararg)
     starting_fiber = this;
 #ifdef __SANITIZE_THREAD__
     own_thread_ = __tsan_create_fiber(0);

@@ -21,7 +21,7 @@ class heard_log final : public spdlog::sinks::base_sink<spdlog::details::null_mu
 public:
   explicit heard_log(world& shared) : world_{&shared} {}
 
-private:
+protected:
   void sink_it_(const spdlog::details::log_msg& message) override {
     const std::string_view line{message.payload.data(), message.payload.size()};
     auto* const writer = model_poller::running;
@@ -36,6 +36,7 @@ private:
 
   void flush_() override {}
 
+private:
   /// The line begins as in "skipped offsets 4 to 7 of t[1]".
   void note_skip(const std::string& line) const {
     const auto number_after = [&line](std::string_view word) {
@@ -240,7 +241,7 @@ model_poller* model_consumer::any_poller() {
 }
 
 void model_consumer::fail_client() {
-  if (auto* victim = any_poller(); victim && !std::exchange(victim->client().has_failed, true))
+  if (auto* victim = any_poller(); victim != nullptr && !std::exchange(victim->client().has_failed, true))
     ++failed_clients_;
 }
 
@@ -284,8 +285,8 @@ void model_consumer::retire(std::size_t index) {
 }
 
 template <class Reply>
-void model_consumer::ask(std::size_t index, reply_handler<Reply> then,
-                         std::function<void(poller_core&, reply_handler<Reply>)> put) {
+void model_consumer::ask(std::size_t index, const reply_handler<Reply>& then,
+                         const std::function<void(poller_core&, reply_handler<Reply>)>& put) {
   const auto id = ++questions_;
   open_questions_[index][id] = [this, then] { post([then] { then(fail(errc::stopped, "the poller has ended")); }); };
   pollers_[index]->post([this, index, id, then, put](poller_core& core) {
@@ -296,8 +297,8 @@ void model_consumer::ask(std::size_t index, reply_handler<Reply> then,
   });
 }
 
-void model_consumer::commit(std::size_t index, milliseconds timeout, reply_handler<void> then) {
-  ask<void>(index, std::move(then), [this, timeout](poller_core& core, const reply_handler<void>& reply) {
+void model_consumer::commit(std::size_t index, milliseconds timeout, const reply_handler<void>& then) {
+  ask<void>(index, then, [this, timeout](poller_core& core, const reply_handler<void>& reply) {
     core.commit(timeout, [this, reply, before = core.status()](const expected<void>& outcome) {
       if (outcome)
         check_commits(before);
@@ -306,20 +307,19 @@ void model_consumer::commit(std::size_t index, milliseconds timeout, reply_handl
   });
 }
 
-void model_consumer::stake_claim(std::size_t index, reply_handler<claim> then) {
-  ask<claim>(index, std::move(then),
-             [](poller_core& core, const reply_handler<claim>& reply) { reply(core.stake_claim()); });
+void model_consumer::stake_claim(std::size_t index, const reply_handler<claim>& then) {
+  ask<claim>(index, then, [](poller_core& core, const reply_handler<claim>& reply) { reply(core.stake_claim()); });
 }
 
-void model_consumer::change(std::size_t index, const course_change& wanted, reply_handler<claim> then) {
-  ask<claim>(index, std::move(then), [wanted](poller_core& core, const reply_handler<claim>& reply) {
+void model_consumer::change(std::size_t index, const course_change& wanted, const reply_handler<claim>& then) {
+  ask<claim>(index, then, [wanted](poller_core& core, const reply_handler<claim>& reply) {
     model_poller::running->note_jumps(wanted);
     core.change(wanted, reply);
   });
 }
 
-void model_consumer::ask_status(std::size_t index, reply_handler<consumer_status> then) {
-  ask<consumer_status>(index, std::move(then),
+void model_consumer::ask_status(std::size_t index, const reply_handler<consumer_status>& then) {
+  ask<consumer_status>(index, then,
                        [](poller_core& core, const reply_handler<consumer_status>& reply) { reply(core.status()); });
 }
 

@@ -41,15 +41,16 @@ private:
   void start(detail::poller_parts parts) override;
   void stop(std::size_t index, std::chrono::milliseconds timeout) override;
   void retire(std::size_t index) override;
-  void commit(std::size_t index, std::chrono::milliseconds timeout, reply_handler<void> then) override;
-  void stake_claim(std::size_t index, reply_handler<detail::claim> then) override;
-  void change(std::size_t index, const detail::course_change& wanted, reply_handler<detail::claim> then) override;
-  void ask_status(std::size_t index, reply_handler<consumer_status> then) override;
+  void commit(std::size_t index, std::chrono::milliseconds timeout, const reply_handler<void>& then) override;
+  void stake_claim(std::size_t index, const reply_handler<detail::claim>& then) override;
+  void change(std::size_t index, const detail::course_change& wanted,
+              const reply_handler<detail::claim>& then) override;
+  void ask_status(std::size_t index, const reply_handler<consumer_status>& then) override;
   void tell_listener(const assignment_event& /*event*/) override {}
 
   template <class Reply>
-  void ask(std::size_t index, reply_handler<Reply> then,
-           std::function<void(detail::poller_core&, reply_handler<Reply>)> put);
+  void ask(std::size_t index, const reply_handler<Reply>& then,
+           const std::function<void(detail::poller_core&, reply_handler<Reply>)>& put);
 
   /// The result does nothing once the process has ended.
   [[nodiscard]] action while_alive(action next) const;

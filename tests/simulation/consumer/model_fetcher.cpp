@@ -100,13 +100,19 @@ private:
       if (next >= phase::out_of_range)
         world_->notes.trace("client {} finds t[{}] out of range at {}", client_->id, partition, at);
     };
-    if (!world_->topic.exists)
-      return report(phase::troubled, fetch_outcome::trouble, position.next);
-    if (const auto divergence = find_divergence(log, position); divergence < position.next)
-      return report(phase::diverged, fetch_outcome::truncated, divergence);
-    if (position.next < log.beginning || position.next > log.end())
-      return report(position.next > log.end() ? phase::past_end : phase::out_of_range, fetch_outcome::out_of_range,
-                    position.next);
+    if (!world_->topic.exists) {
+      report(phase::troubled, fetch_outcome::trouble, position.next);
+      return;
+    }
+    if (const auto divergence = find_divergence(log, position); divergence < position.next) {
+      report(phase::diverged, fetch_outcome::truncated, divergence);
+      return;
+    }
+    if (position.next < log.beginning || position.next > log.end()) {
+      report(position.next > log.end() ? phase::past_end : phase::out_of_range, fetch_outcome::out_of_range,
+             position.next);
+      return;
+    }
     position.end = {log.end()};
     if (position.next < log.end())
       fetch_records(partition, position);

@@ -64,8 +64,8 @@ private:
 
   void assign_if_released();
   void assign();
-  void tell(const seat& member, assignment_change change, const std::set<std::int32_t>& partitions, duration delay,
-            bool is_silent = false);
+  static void tell(const seat& member, assignment_change change, const std::set<std::int32_t>& partitions,
+                   duration delay, bool is_silent = false);
 
   virtual_time* time_;
   journal* notes_;
