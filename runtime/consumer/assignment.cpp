@@ -82,13 +82,11 @@ void assignment::apply(const location_map& found) {
 void assignment::open(const topic_partition& source, const location& found) {
   auto& plan = *context_->plan;
   const auto start = found.choice.start.position;
-  if (found.is_new_log) {
-    ++context_->counters.replaced_logs;
-    context_->log.warn("the topic of " + to_string(source) +
-                       " was deleted and created again; the old offsets are void, and it is read from its beginning");
-    notify(assignment_change::deleted, {source});
+  auto& held = tenures_.at(source);
+  if (!std::exchange(held.is_replaced, false) && found.is_new_log)
+    report_replacement(source);
+  if (found.is_new_log)
     plan.history().note_replaced(source);
-  }
   if (found.is_new_log || found.cut_from)
     plan.lower_end(source, found.log.end);
   plan.history().note_log(source, found.log.identity);
@@ -97,7 +95,6 @@ void assignment::open(const topic_partition& source, const location& found) {
   const auto stop_at = plan.stop_at(source);
   context_->records->open(source, start, stop_at && start > found.log.end ? std::optional{start + 1} : stop_at);
   committer_.track(source, found.choice.start);
-  auto& held = tenures_.at(source);
   held.checked_to = start;
   if (held.is_supplied)
     committer_.insist(source, true);

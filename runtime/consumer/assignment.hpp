@@ -83,6 +83,7 @@ private:
     bool is_granted = false;  ///< To the region.
     bool is_supplied = false; ///< The listener keeps its offset.
     bool is_compared = false; ///< Its log has been seen to fit the region's checkpoint.
+    bool is_replaced = false; ///< It waits to start in a topic whose replacement has been reported.
     offset checked_to = no_offset;
   };
 
@@ -94,6 +95,7 @@ private:
   void reopen(const topic_partition& source, offset at);
   void check_logs();
   void note_replaced_topic(const topic_partition& source);
+  void report_replacement(const topic_partition& source);
   void note_foreign_commit(const topic_partition& source, offset position);
   void report_truncation(const topic_partition& source, offset reached, offset needed, offset next);
   void close(const topic_partition& source);

@@ -7,6 +7,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace weir::detail {
 namespace {
@@ -102,8 +103,20 @@ void assignment::note_replaced_topic(const topic_partition& source) {
   }
   close(source);
   context_->plan->history().note_replaced(source);
-  if (!tenures_.at(source).is_leaving)
-    locator_.find_start(source, std::nullopt);
+  auto& held = tenures_.at(source);
+  if (held.is_leaving)
+    return;
+  // The search for the start commits it. If the partition were revoked then, no later owner would see the change.
+  if (!std::exchange(held.is_replaced, true))
+    report_replacement(source);
+  locator_.find_start(source, std::nullopt);
+}
+
+void assignment::report_replacement(const topic_partition& source) {
+  ++context_->counters.replaced_logs;
+  context_->log.warn("the topic of " + to_string(source) +
+                     " was deleted and created again; the old offsets are void, and it is read from its beginning");
+  notify(assignment_change::deleted, {source});
 }
 
 void assignment::note_truncation(const topic_partition& source, offset intact_to, offset refilled_to) {

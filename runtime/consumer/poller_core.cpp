@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/poller_core.hpp>
 
+#include <weir/runtime/consumer/poller_report.hpp>
 #include <weir/runtime/consumer/settlement_report.hpp>
 
 #include <algorithm>
@@ -86,7 +87,7 @@ void poller_core::obey(const source_order& next) {
 
 void poller_core::commit(milliseconds timeout, completion then) {
   if (phase_ >= phase::closing)
-    then(outcome_);
+    then(context_.fatal && are_committed(last_partitions_) ? expected<void>{} : outcome_);
   else if (region_)
     checkpoint_by(deadline_after(outside_->now(), timeout), std::move(then));
   else

@@ -3,6 +3,7 @@
 
 #include <weir/protocol/status.hpp>
 
+#include <algorithm>
 #include <cstddef>
 
 namespace weir::detail {
@@ -15,5 +16,10 @@ struct poller_report {
   consumer_status status;
   bool is_lasting = false; ///< Its failure would come again.
 };
+
+/// Whether Kafka has the commit of all that is done.
+inline bool are_committed(const std::vector<partition_status>& partitions) {
+  return std::ranges::all_of(partitions, [](const partition_status& next) { return next.done == next.committed; });
+}
 
 } // namespace weir::detail

@@ -68,8 +68,7 @@ void supervisor::ask_all(Ask ask, Otherwise otherwise, std::function<void(const 
 
 void supervisor::commit(milliseconds timeout, completion then) {
   const auto otherwise = [this](const poller& slot, const expected<void>& reason) -> expected<void> {
-    if (phase_ < phase::stopping && slot.last.is_last &&
-        std::ranges::all_of(slot.last.status.partitions, [](const auto& next) { return next.done == next.committed; }))
+    if (phase_ < phase::stopping && slot.last.is_last && are_committed(slot.last.status.partitions))
       return {};
     if (reason || phase_ >= phase::stopping || reason.error().code == errc::commit_failed)
       return reason;
