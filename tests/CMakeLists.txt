@@ -33,10 +33,6 @@ add_test(NAME unit COMMAND unit_tests WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 weir_add_program(victim victim victim/main.cpp)
 target_include_directories(victim PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 
-weir_add_program(campaign_subject campaign_subject campaign/subject.cpp)
-find_package(CLI11 REQUIRED)
-target_link_libraries(campaign_subject PRIVATE weir::postgres CLI11::CLI11)
-
 weir_add_plugin(no_symbol no_symbol plugins/no_symbol.cpp)
 weir_add_plugin(other_version other_version plugins/other_version.cpp)
 
@@ -100,6 +96,10 @@ weir_add_kafka_test(partitions "${CMAKE_CURRENT_SOURCE_DIR}/in-namespaces" $<TAR
 
 # With sanitizers, the campaign's processes are too many, and an outside project cannot link the library.
 if(NOT WEIR_SANITIZED)
+  weir_add_program(campaign_subject campaign_subject campaign/subject.cpp)
+  find_package(CLI11 REQUIRED)
+  target_link_libraries(campaign_subject PRIVATE weir::postgres CLI11::CLI11)
+
   # Tests of the label `long` run only with `scripts/test --all`. Each has a short form that always runs.
   set(campaign "${CMAKE_CURRENT_SOURCE_DIR}/campaign/run" --programs "${PROJECT_BINARY_DIR}/bin" --dir "${CMAKE_CURRENT_BINARY_DIR}")
   add_test(NAME campaign COMMAND ${campaign} --faults 40)
