@@ -23,7 +23,9 @@ endfunction()
 weir_add_test_program(simulation_tests simulation)
 target_compile_definitions(simulation_tests PRIVATE WEIR_HISTORIES=$<IF:$<CONFIG:Release>,10000U,200U>)
 target_compile_options(simulation_tests PRIVATE $<$<CONFIG:Release>:-O1>)
-add_test(NAME simulation COMMAND simulation_tests)
+# The case that tests the checks themselves searches hundreds of histories, which takes minutes with sanitizers.
+add_test(NAME simulation COMMAND simulation_tests
+  --run_test=$<IF:$<BOOL:${WEIR_SANITIZED}>,!consumer_simulation/the_checks*,*>)
 
 weir_add_test_program(unit_tests unit)
 find_package(Protobuf REQUIRED GLOBAL)
@@ -57,13 +59,15 @@ set_tests_properties(postgres_down PROPERTIES FIXTURES_CLEANUP postgres)
 set_tests_properties(store PROPERTIES FIXTURES_REQUIRED postgres TIMEOUT 1200 ENVIRONMENT "WEIR_POSTGRES_DIR=${postgres_dir}")
 
 set(kafka_dir "${CMAKE_CURRENT_BINARY_DIR}/kafka")
+# For a broker that lives for minutes, Java's optimising compiler costs more time than it saves.
+set(quick_java JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1)
 
 # Further arguments go to scripts/kafka up.
 function(weir_add_kafka name)
   set(dir --dir "${CMAKE_CURRENT_BINARY_DIR}/${name}")
   add_test(NAME ${name}_up COMMAND "${PROJECT_SOURCE_DIR}/scripts/kafka" up ${dir} --port any ${ARGN})
   add_test(NAME ${name}_down COMMAND "${PROJECT_SOURCE_DIR}/scripts/kafka" down ${dir})
-  set_tests_properties(${name}_up PROPERTIES FIXTURES_SETUP ${name})
+  set_tests_properties(${name}_up PROPERTIES FIXTURES_SETUP ${name} ENVIRONMENT ${quick_java})
   set_tests_properties(${name}_down PROPERTIES FIXTURES_CLEANUP ${name})
 endfunction()
 
@@ -93,6 +97,7 @@ set_tests_properties(failover PROPERTIES FIXTURES_REQUIRED "kafka;kafka-cluster"
 # Its namespace has no network, so it relies on the fixture to have fetched Kafka.
 weir_add_kafka_test(partitions "${CMAKE_CURRENT_SOURCE_DIR}/in-namespaces" $<TARGET_FILE:integration_tests>
   --run_test=partitions)
+set_property(TEST partitions APPEND PROPERTY ENVIRONMENT ${quick_java})
 
 # With sanitizers, the campaign's processes are too many, and an outside project cannot link the library.
 if(NOT WEIR_SANITIZED)

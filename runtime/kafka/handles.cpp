@@ -4,6 +4,8 @@
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/kafka/version.hpp>
 
+#include <openssl/crypto.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -29,6 +31,8 @@ std::string read_conf(const rd_kafka_conf_t* conf, const char* name) {
 }
 
 expected<client_ptr> make_client(rd_kafka_type_t type, conf_ptr conf) {
+  // A thread that has used a client may still be ending while the process exits, so OpenSSL must stay whole then.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   std::array<char, 512> problem{};
   auto* const raw = conf.release();
   client_ptr client{rd_kafka_new(type, raw, problem.data(), problem.size())};

@@ -139,7 +139,7 @@ BOOST_AUTO_TEST_CASE(f26_an_outage_uses_no_attempts_stays_in_the_budget_and_keep
 
 BOOST_FIXTURE_TEST_CASE(f34_the_offset_waits_for_a_dead_letter_that_fails, mock_retry) {
   make_topic(1, 10);
-  const std::vector codes(10'000, RD_KAFKA_RESP_ERR_INVALID_RECORD);
+  const std::vector codes(10'000, RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED);
   rd_kafka_mock_push_request_errors_array(kafka.mock(), 0 /* Produce */, codes.size(), codes.data());
   const auto consumer = spawn_judge(
       [](const text_record& next) { return next.offset.value == 4 ? verdict::reject("never") : verdict::done(); });

@@ -6,11 +6,14 @@
 #include <new>
 #include <utility>
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define WEIR_ASAN
 #include <sanitizer/asan_interface.h>
-#endif
-#ifdef __SANITIZE_THREAD__
+#elif __has_feature(thread_sanitizer)
+#define WEIR_TSAN
 #include <sanitizer/tsan_interface.h>
+#endif
 #endif
 
 namespace weir::test::simulated {
@@ -27,10 +30,10 @@ fiber* starting_fiber = nullptr; // `makecontext` passes no pointer.
 fiber::~fiber() {
   if (!stack_)
     return;
-#ifdef __SANITIZE_ADDRESS__
+#ifdef WEIR_ASAN
   __asan_unpoison_memory_region(stack_, stack_size);
 #endif
-#ifdef __SANITIZE_THREAD__
+#ifdef WEIR_TSAN
   __tsan_destroy_fiber(own_thread_);
 #endif
   munmap(stack_, stack_size);
@@ -47,20 +50,20 @@ void fiber::resume() {
     own_.uc_stack = {stack_, 0, stack_size};
     makecontext(&own_, enter, 0); // NOLINT(cppcoreguidelines-pro-type-vararg)
     starting_fiber = this;
-#ifdef __SANITIZE_THREAD__
+#ifdef WEIR_TSAN
     own_thread_ = __tsan_create_fiber(0);
 #endif
   }
-#ifdef __SANITIZE_ADDRESS__
+#ifdef WEIR_ASAN
   void* callers_fake_stack = nullptr;
   __sanitizer_start_switch_fiber(&callers_fake_stack, stack_, stack_size);
 #endif
-#ifdef __SANITIZE_THREAD__
+#ifdef WEIR_TSAN
   caller_thread_ = __tsan_get_current_fiber();
   __tsan_switch_to_fiber(own_thread_, 0);
 #endif
   swapcontext(&caller_, &own_);
-#ifdef __SANITIZE_ADDRESS__
+#ifdef WEIR_ASAN
   __sanitizer_finish_switch_fiber(callers_fake_stack, nullptr, nullptr);
 #endif
   if (thrown_)
@@ -68,10 +71,10 @@ void fiber::resume() {
 }
 
 void fiber::suspend() {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef WEIR_ASAN
   __sanitizer_start_switch_fiber(&fake_stack_, caller_stack_, caller_stack_size_);
 #endif
-#ifdef __SANITIZE_THREAD__
+#ifdef WEIR_TSAN
   __tsan_switch_to_fiber(caller_thread_, 0);
 #endif
   swapcontext(&own_, &caller_);
@@ -79,7 +82,7 @@ void fiber::suspend() {
 }
 
 void fiber::note_arrival() { // NOLINT(readability-convert-member-functions-to-static)
-#ifdef __SANITIZE_ADDRESS__
+#ifdef WEIR_ASAN
   __sanitizer_finish_switch_fiber(fake_stack_, &caller_stack_, &caller_stack_size_);
 #endif
 }
