@@ -24,8 +24,10 @@ struct pipe_fixture : command_fixture {
 
   /// A reader that never reads. It also keeps a writer's `open` from blocking.
   [[nodiscard]] std::unique_ptr<std::FILE, int (*)(std::FILE*)> open_pipe() const {
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-vararg)
-    return {fdopen(open(pipe.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), "r"), std::fclose};
+    const int file = open(pipe.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC); // NOLINT(cppcoreguidelines-pro-type-vararg)
+    if (file < 0)
+      throw std::system_error{errno, std::generic_category(), "cannot open the pipe"};
+    return {fdopen(file, "r"), std::fclose};
   }
 
   static int bytes_in(std::FILE* reader) {
