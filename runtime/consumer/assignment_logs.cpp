@@ -143,8 +143,8 @@ void assignment::note_truncation(const topic_partition& source, offset intact_to
     next = std::min(sent_to, std::max(intact_to, refilled_to));
   }
   reopen(source, next);
-  committer_.insist(
-      source); // The last commit may have the offset that the new records need, but it does not cover them.
+  // The last commit may have the offset that the new records need, but it does not cover them.
+  committer_.insist(source);
   report_truncation(source, reached, needed, next);
 }
 

@@ -15,10 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-std::chrono::nanoseconds modified_at(const struct stat& facts) {
-  return std::chrono::seconds{facts.st_mtim.tv_sec} + std::chrono::nanoseconds{facts.st_mtim.tv_nsec};
-}
-
 bool is_temporary_name(std::string_view name) {
   return name.starts_with('.') || name.ends_with(".tmp") || name.ends_with(".part");
 }

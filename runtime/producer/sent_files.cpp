@@ -57,12 +57,15 @@ bool is_untouched(const fs::path& hidden, const dropped_file& sent, bool has_lea
 
 } // namespace
 
+std::chrono::nanoseconds modified_at(const struct stat& facts) {
+  return std::chrono::seconds{facts.st_mtim.tv_sec} + std::chrono::nanoseconds{facts.st_mtim.tv_nsec};
+}
+
 std::optional<dropped_file> look_at(const fs::path& path) {
   struct stat facts{};
   if (lstat(path.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode))
     return std::nullopt;
-  return dropped_file{std::chrono::seconds{facts.st_mtim.tv_sec} + std::chrono::nanoseconds{facts.st_mtim.tv_nsec},
-                      path.filename(), facts.st_ino, facts.st_size};
+  return dropped_file{modified_at(facts), path.filename(), facts.st_ino, facts.st_size};
 }
 
 std::vector<error> clear_sent_files(const fs::path& directory, const std::vector<dropped_file>& files,

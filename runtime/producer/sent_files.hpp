@@ -3,6 +3,8 @@
 
 #include <weir/protocol/error.hpp>
 
+#include <sys/stat.h>
+
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
@@ -22,6 +24,8 @@ struct dropped_file {
 
   friend auto operator<=>(const dropped_file&, const dropped_file&) = default;
 };
+
+std::chrono::nanoseconds modified_at(const struct stat& facts);
 
 /// Gives nothing for what is no regular file.
 std::optional<dropped_file> look_at(const std::filesystem::path& path);
