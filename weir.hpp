@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/checkpoints.hpp>
+#include <weir/actors/checkup.hpp>
 #include <weir/actors/consumer.hpp>
 #include <weir/actors/directory_feed.hpp>
 #include <weir/actors/network.hpp>
@@ -9,10 +11,8 @@
 #include <weir/actors/reader.hpp>
 #include <weir/actors/region.hpp>
 #include <weir/actors/resequencer.hpp>
+#include <weir/config/claim_check.hpp>
 #include <weir/protocol/json_writer.hpp>
 #include <weir/protocol/record_mapping.hpp>
 #include <weir/protocol/text.hpp>
-#include <weir/runtime/checkup/checkup.hpp>
-#include <weir/runtime/producer/claim_check.hpp>
 #include <weir/runtime/producer/dead_letter.hpp>
-#include <weir/runtime/store/checkpoints.hpp>

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/consumer_base.hpp>
 
-#include <weir/actors/blocking_request.hpp>
-#include <weir/actors/config_section.hpp>
-#include <weir/actors/control.hpp>
-#include <weir/actors/errand.hpp>
-#include <weir/actors/region_plan.hpp>
+#include <weir/actors/consumer/control.hpp>
+#include <weir/actors/detail/blocking_request.hpp>
+#include <weir/actors/detail/config_section.hpp>
+#include <weir/actors/detail/errand.hpp>
+#include <weir/actors/region/region_plan.hpp>
 #include <weir/runtime/control/reply.hpp>
 
 #include <stdexcept>

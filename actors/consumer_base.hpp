@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/actors/batch_wrapper.hpp>
+#include <weir/actors/detail/batch_wrapper.hpp>
 #include <weir/config/configuration.hpp>
 #include <weir/config/consumer_options.hpp>
 #include <weir/protocol/type_ids.hpp>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/directory_feed.hpp>
-#include <weir/runtime/logger.hpp>
+#include <weir/runtime/base/logger.hpp>
+#include <weir/runtime/kafka/transaction.hpp>
 #include <weir/runtime/producer/drop_folder.hpp>
-#include <weir/runtime/producer/transaction.hpp>
 
 #include <latch>
 #include <thread>

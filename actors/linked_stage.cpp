@@ -2,7 +2,7 @@
 
 #include <weir/actors/linked_stage.hpp>
 
-#include <weir/actors/errand.hpp>
+#include <weir/actors/detail/errand.hpp>
 
 namespace weir::detail {
 stage_base::~stage_base() {

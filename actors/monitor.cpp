@@ -2,15 +2,15 @@
 
 #include <weir/actors/monitor.hpp>
 
-#include <weir/actors/blocking_request.hpp>
-#include <weir/config/combinations.hpp>
-#include <weir/config/producer_meter.hpp>
+#include <weir/actors/detail/blocking_request.hpp>
+#include <weir/config/detail/combinations.hpp>
+#include <weir/config/detail/producer_meter.hpp>
 #include <weir/config/values.hpp>
+#include <weir/runtime/base/periodic.hpp>
+#include <weir/runtime/base/side_thread.hpp>
+#include <weir/runtime/base/time.hpp>
 #include <weir/runtime/metrics/exporter.hpp>
 #include <weir/runtime/metrics/http_listener.hpp>
-#include <weir/runtime/threads/periodic.hpp>
-#include <weir/runtime/threads/side_thread.hpp>
-#include <weir/runtime/time.hpp>
 
 namespace weir {
 

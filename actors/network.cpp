@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/network.hpp>
 
-#include <weir/actors/port_address.hpp>
+#include <weir/actors/detail/port_address.hpp>
 #include <weir/config/values.hpp>
 #include <weir/protocol/type_ids.hpp>
-#include <weir/runtime/logger.hpp>
+#include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/network/port_listener.hpp>
 #include <weir/runtime/network/relay.hpp>
 

@@ -5,7 +5,7 @@
 #if __has_include(<caf/flow/observable.hpp>)
 
 #include <weir/actors/consumer.hpp>
-#include <weir/actors/outlet_actor.hpp>
+#include <weir/actors/detail/outlet_actor.hpp>
 
 #include <caf/flow/observable.hpp>
 #include <caf/flow/op/cold.hpp>

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <weir/actors/errand.hpp>
-#include <weir/actors/hub.hpp>
-#include <weir/actors/node_link.hpp>
+#include <weir/actors/detail/errand.hpp>
+#include <weir/actors/nodes/hub.hpp>
+#include <weir/actors/nodes/node_link.hpp>
 #include <weir/actors/pool.hpp>
-#include <weir/actors/pool_actor.hpp>
-#include <weir/actors/pool_worker.hpp>
-#include <weir/config/option_binding.hpp>
-#include <weir/runtime/nodes/pool_wire.hpp>
+#include <weir/actors/pool/pool_actor.hpp>
+#include <weir/actors/pool/pool_worker.hpp>
+#include <weir/config/detail/option_binding.hpp>
+#include <weir/runtime/pool/pool_wire.hpp>
 
 #include <deque>
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/producer.hpp>
 
-#include <weir/actors/blocking_request.hpp>
-#include <weir/actors/config_section.hpp>
-#include <weir/actors/producer_actor.hpp>
+#include <weir/actors/detail/blocking_request.hpp>
+#include <weir/actors/detail/config_section.hpp>
+#include <weir/actors/producer/producer_actor.hpp>
+#include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/kafka/library.hpp>
 #include <weir/runtime/kafka/tokens.hpp>
-#include <weir/runtime/logger.hpp>
 #include <weir/runtime/producer/diagnosis.hpp>
 #include <weir/runtime/producer/submissions.hpp>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weir/actors/consumer.hpp>
-#include <weir/actors/inbox.hpp>
+#include <weir/actors/detail/inbox.hpp>
 
 namespace weir {
 

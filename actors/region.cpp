@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/region.hpp>
 
-#include <weir/actors/crew.hpp>
-#include <weir/actors/hub.hpp>
-#include <weir/actors/node_link.hpp>
-#include <weir/runtime/nodes/region_wire.hpp>
+#include <weir/actors/nodes/hub.hpp>
+#include <weir/actors/nodes/node_link.hpp>
+#include <weir/actors/region/crew.hpp>
+#include <weir/runtime/region/region_wire.hpp>
 
 namespace weir {
 

@@ -2,13 +2,13 @@
 
 #include <weir/actors/resequencer.hpp>
 
-#include <weir/actors/alarm.hpp>
-#include <weir/actors/feeders.hpp>
-#include <weir/actors/next_stage.hpp>
-#include <weir/actors/owed_reply.hpp>
-#include <weir/actors/shell.hpp>
-#include <weir/runtime/priority/resequencer_core.hpp>
-#include <weir/runtime/threads/side_thread.hpp>
+#include <weir/actors/detail/alarm.hpp>
+#include <weir/actors/detail/owed_reply.hpp>
+#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/pool/feeders.hpp>
+#include <weir/actors/pool/next_stage.hpp>
+#include <weir/runtime/base/side_thread.hpp>
+#include <weir/runtime/resequence/resequencer_core.hpp>
 
 namespace weir::detail {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weir/actors/linked_stage.hpp>
-#include <weir/runtime/priority/sequence_rule.hpp>
+#include <weir/config/detail/sequence_rule.hpp>
 
 namespace weir {
 namespace detail {

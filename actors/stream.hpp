@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/actors/region_graph.hpp>
-#include <weir/runtime/priority/resequence_work.hpp>
-#include <weir/runtime/region/stage_handler.hpp>
-#include <weir/runtime/region/stage_work.hpp>
+#include <weir/actors/detail/region_graph.hpp>
+#include <weir/actors/detail/resequence_work.hpp>
+#include <weir/actors/detail/stage_handler.hpp>
+#include <weir/actors/detail/stage_work.hpp>
 
 namespace weir {
 

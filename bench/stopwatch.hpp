@@ -4,7 +4,7 @@
 #include "measure.hpp"
 #include "workload.hpp"
 
-#include <weir/runtime/scratch_folder.hpp>
+#include <weir/runtime/base/scratch_folder.hpp>
 #include <weir/weir.hpp>
 
 #include <filesystem>

@@ -3,8 +3,8 @@
 
 #include "output.hpp"
 
+#include <weir/actors/checkup.hpp>
 #include <weir/protocol/text.hpp>
-#include <weir/runtime/checkup/checkup.hpp>
 
 #include <spdlog/spdlog.h>
 

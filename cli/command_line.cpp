@@ -4,7 +4,7 @@
 #include "command_flags.hpp"
 #include "flags.hpp"
 
-#include <weir/config/option_table.hpp>
+#include <weir/config/detail/option_table.hpp>
 
 #include <CLI/CLI.hpp>
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/checkpoints.hpp>
 #include <weir/actors/directory_feed.hpp>
 #include <weir/actors/network.hpp>
 #include <weir/config/consumer_options.hpp>
 #include <weir/protocol/json_writer.hpp>
-#include <weir/runtime/store/checkpoints.hpp>
 
 #include <set>
 #include <variant>

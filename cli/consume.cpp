@@ -9,10 +9,10 @@
 #include "stdin_control.hpp"
 #include "stop_watch.hpp"
 
+#include <weir/actors/checkup.hpp>
 #include <weir/actors/consumer.hpp>
 #include <weir/actors/monitor.hpp>
 #include <weir/config/values.hpp>
-#include <weir/runtime/checkup/checkup.hpp>
 
 #include <caf/all.hpp>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #include "field.hpp"
 #include "flags.hpp"
 
-#include <weir/runtime/producer/claim_check.hpp>
+#include <weir/config/claim_check.hpp>
 
 namespace weir::cli {
 

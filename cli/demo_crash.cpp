@@ -2,7 +2,7 @@
 #include "demo.hpp"
 #include "output.hpp"
 
-#include <weir/runtime/scratch_folder.hpp>
+#include <weir/runtime/base/scratch_folder.hpp>
 #include <weir/weir.hpp>
 
 #include <spdlog/spdlog.h>

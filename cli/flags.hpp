@@ -2,7 +2,7 @@
 #pragma once
 
 /// Turns option tables and parsers into CLI11's flags.
-#include <weir/config/option_table.hpp>
+#include <weir/config/detail/option_table.hpp>
 #include <weir/config/values.hpp>
 
 #include <CLI/CLI.hpp>

@@ -5,7 +5,7 @@
 #include "json_cursor.hpp"
 
 #include <weir/config/values.hpp>
-#include <weir/protocol/json_text.hpp>
+#include <weir/protocol/detail/json_text.hpp>
 
 #include <spdlog/fmt/fmt.h>
 

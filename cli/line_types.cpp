@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "line_types.hpp"
 
-#include <weir/config/properties/load.hpp>
+#include <weir/config/detail/properties/load.hpp>
 #include <weir/runtime/kafka/library.hpp>
 
 #include <spdlog/fmt/fmt.h>

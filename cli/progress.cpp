@@ -4,7 +4,7 @@
 
 #include "gauges.hpp"
 
-#include <weir/runtime/threads/periodic.hpp>
+#include <weir/runtime/base/periodic.hpp>
 
 #include <iostream>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "properties_file.hpp"
 
-#include <weir/config/properties/files.hpp>
-#include <weir/config/properties/limits.hpp>
+#include <weir/config/detail/properties/files.hpp>
+#include <weir/config/detail/properties/limits.hpp>
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/configuration.hpp>
 
-#include <weir/config/properties/strings.hpp>
-#include <weir/config/settings.hpp>
+#include <weir/config/detail/properties/strings.hpp>
+#include <weir/config/detail/settings.hpp>
 
 #include <re2/re2.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/batch_iterator.hpp>
+#include <weir/protocol/detail/batch_iterator.hpp>
 #include <weir/protocol/verdict.hpp>
 
 namespace weir {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <weir/protocol/codec.hpp>
-#include <weir/protocol/json_numbers.hpp>
-#include <weir/protocol/json_text.hpp>
+#include <weir/protocol/detail/json_numbers.hpp>
+#include <weir/protocol/detail/json_text.hpp>
 
 #include <utility>
 

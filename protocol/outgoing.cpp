@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/protocol/outgoing.hpp>
 
-#include <weir/protocol/wire.hpp>
+#include <weir/protocol/detail/wire.hpp>
 
 namespace weir {
 

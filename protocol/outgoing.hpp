@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weir/protocol/codec.hpp>
-#include <weir/protocol/record_block.hpp>
+#include <weir/protocol/detail/record_block.hpp>
 
 namespace weir {
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/protocol/status.hpp>
 
-#include <weir/protocol/figures.hpp>
+#include <weir/protocol/detail/figures.hpp>
 
 #include <array>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/inspect_commands.hpp>
-#include <weir/protocol/inspect_output.hpp>
+#include <weir/protocol/detail/inspect_commands.hpp>
+#include <weir/protocol/detail/inspect_output.hpp>
 
 namespace weir {
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/receipt.hpp>
+#include <weir/protocol/detail/receipt.hpp>
 
 #include <functional>
 #include <system_error>

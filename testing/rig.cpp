@@ -4,8 +4,8 @@
 
 #include <weir/actors/reader.hpp>
 #include <weir/config/values.hpp>
+#include <weir/runtime/base/scratch_folder.hpp>
 #include <weir/runtime/kafka/sandbox.hpp>
-#include <weir/runtime/scratch_folder.hpp>
 
 #include <spdlog/fmt/fmt.h>
 

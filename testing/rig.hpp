@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/checkpoints.hpp>
 #include <weir/actors/producer.hpp>
 #include <weir/actors/region.hpp>
 #include <weir/protocol/state_bytes.hpp>
-#include <weir/runtime/store/checkpoints.hpp>
 
 /// For the unit tests of an application's actors and regions. Link `weir::testing`.
 ///

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/checkup/checkup.hpp>
+#include <weir/actors/checkup.hpp>
 #include <weir/runtime/kafka/cluster.hpp>
 
 namespace weir::detail {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/checkup/rights.hpp>
 
-#include <weir/runtime/kafka/fetcher.hpp>
+#include <weir/runtime/fetch/fetcher.hpp>
 
 #include <limits>
 #include <thread>

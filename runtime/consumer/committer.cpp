@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/committer.hpp>
 
-#include <weir/config/region_settings.hpp>
+#include <weir/config/detail/region_settings.hpp>
 
 #include <spdlog/fmt/fmt.h>
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/kafka/fetcher.hpp>
+#include <weir/runtime/base/side_thread.hpp>
+#include <weir/runtime/fetch/fetcher.hpp>
 #include <weir/runtime/kafka/member.hpp>
-#include <weir/runtime/threads/side_thread.hpp>
 
 #include <future>
 

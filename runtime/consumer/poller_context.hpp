@@ -3,12 +3,12 @@
 
 #include <weir/protocol/messages.hpp>
 #include <weir/protocol/outgoing.hpp>
+#include <weir/runtime/base/logger.hpp>
+#include <weir/runtime/base/side_thread.hpp>
 #include <weir/runtime/flow/flow.hpp>
 #include <weir/runtime/kafka/cluster.hpp>
-#include <weir/runtime/logger.hpp>
-#include <weir/runtime/producer/transaction.hpp>
+#include <weir/runtime/kafka/transaction.hpp>
 #include <weir/runtime/region/source_traffic.hpp>
-#include <weir/runtime/threads/side_thread.hpp>
 
 namespace weir::detail {
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/base/timers.hpp>
 #include <weir/runtime/consumer/closer.hpp>
 #include <weir/runtime/consumer/fetch_check.hpp>
 #include <weir/runtime/consumer/poller_parts.hpp>
@@ -8,7 +9,6 @@
 #include <weir/runtime/consumer/stall_watch.hpp>
 #include <weir/runtime/consumer/topic_watch.hpp>
 #include <weir/runtime/consumer/undertaker.hpp>
-#include <weir/runtime/threads/timers.hpp>
 
 namespace weir::detail {
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/poller_parts.hpp>
 
-#include <weir/config/region_settings.hpp>
+#include <weir/config/detail/region_settings.hpp>
+#include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/consumer/survey.hpp>
 #include <weir/runtime/kafka/library.hpp>
 #include <weir/runtime/kafka/tokens.hpp>
-#include <weir/runtime/logger.hpp>
 #include <weir/runtime/producer/diagnosis.hpp>
 
 namespace weir::detail {

@@ -2,7 +2,7 @@
 // The part of `poller_core` that says what it is doing.
 #include <weir/runtime/consumer/poller_core.hpp>
 
-#include <weir/protocol/figures.hpp>
+#include <weir/protocol/detail/figures.hpp>
 
 namespace weir::detail {
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/region_link.hpp>
 
-#include <weir/config/region_settings.hpp>
+#include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/consumer/assignment.hpp>
 
 namespace weir::detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weir/runtime/consumer/poller_context.hpp>
-#include <weir/runtime/kafka/fetcher.hpp>
+#include <weir/runtime/fetch/fetcher.hpp>
 
 namespace weir::detail {
 

@@ -3,7 +3,7 @@
 
 #include <weir/runtime/consumer/log_inspection.hpp>
 
-#include <weir/config/region_settings.hpp>
+#include <weir/config/detail/region_settings.hpp>
 
 #include <thread>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/base/timers.hpp>
 #include <weir/runtime/consumer/poller_context.hpp>
-#include <weir/runtime/threads/timers.hpp>
 
 namespace weir::detail {
 

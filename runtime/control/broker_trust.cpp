@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/control/broker_trust.hpp>
 
-#include <weir/config/properties/strings.hpp>
+#include <weir/config/detail/properties/strings.hpp>
 #include <weir/config/values.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/kafka/library.hpp>

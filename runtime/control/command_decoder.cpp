@@ -3,7 +3,7 @@
 
 #include <weir/config/priorities.hpp>
 #include <weir/config/values.hpp>
-#include <weir/protocol/json_text.hpp>
+#include <weir/protocol/detail/json_text.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/control/json_fields.hpp>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Prepares the commands that move, hold and slow partitions.
-#include <weir/config/priority_settings.hpp>
+#include <weir/config/detail/priority_settings.hpp>
 #include <weir/runtime/consumer/survey.hpp>
 #include <weir/runtime/control/places.hpp>
 #include <weir/runtime/kafka/probe.hpp>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/control/places.hpp>
 
-#include <weir/config/combinations.hpp>
+#include <weir/config/detail/combinations.hpp>
 
 #include <spdlog/fmt/fmt.h>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // Prepares the commands that need new clients.
 #include <weir/runtime/consumer/survey.hpp>
-#include <weir/runtime/control/connection_change.hpp>
 #include <weir/runtime/control/places.hpp>
+#include <weir/runtime/kafka/connection_change.hpp>
 #include <weir/runtime/kafka/probe.hpp>
 
 namespace weir::detail {

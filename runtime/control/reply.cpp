@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/control/reply.hpp>
 
-#include <weir/protocol/figures.hpp>
+#include <weir/protocol/detail/figures.hpp>
 
 #include <nlohmann/json.hpp>
 

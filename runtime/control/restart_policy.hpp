@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weir/protocol/error.hpp>
-#include <weir/runtime/time.hpp>
+#include <weir/runtime/base/time.hpp>
 
 #include <algorithm>
 #include <optional>

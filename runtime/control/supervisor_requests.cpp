@@ -2,8 +2,8 @@
 // The part of `supervisor` that asks all pollers, and joins their answers.
 #include <weir/runtime/control/supervisor.hpp>
 
-#include <weir/config/producer_settings.hpp>
-#include <weir/protocol/figures.hpp>
+#include <weir/config/detail/producer_settings.hpp>
+#include <weir/protocol/detail/figures.hpp>
 
 #include <algorithm>
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <weir/protocol/status.hpp>
+#include <weir/runtime/flow/lane.hpp>
 #include <weir/runtime/flow/pause_rules.hpp>
+#include <weir/runtime/flow/priority_scheduler.hpp>
 #include <weir/runtime/flow/rate_limit.hpp>
 #include <weir/runtime/flow/routing.hpp>
-#include <weir/runtime/offsets/lane.hpp>
-#include <weir/runtime/priority/priority_scheduler.hpp>
 
 namespace weir::detail {
 

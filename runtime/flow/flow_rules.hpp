@@ -2,8 +2,8 @@
 #pragma once
 
 #include <weir/config/priorities.hpp>
-#include <weir/protocol/receipt.hpp>
-#include <weir/runtime/time.hpp>
+#include <weir/protocol/detail/receipt.hpp>
+#include <weir/runtime/base/time.hpp>
 
 #include <functional>
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/batch_progress.hpp>
-#include <weir/protocol/receipt.hpp>
-#include <weir/runtime/time.hpp>
+#include <weir/protocol/detail/batch_progress.hpp>
+#include <weir/protocol/detail/receipt.hpp>
+#include <weir/runtime/base/time.hpp>
 
 #include <map>
 #include <optional>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/kafka/handles.hpp>
-#include <weir/runtime/logger.hpp>
 
 #include <mutex>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <weir/protocol/error.hpp>
+#include <weir/runtime/base/time.hpp>
 #include <weir/runtime/offsets/start_plan.hpp>
-#include <weir/runtime/time.hpp>
 
 #include <functional>
 #include <memory>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/config/properties/load.hpp>
+#include <weir/config/detail/properties/load.hpp>
 
 namespace weir::detail::kafka {
 

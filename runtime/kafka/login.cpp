@@ -2,9 +2,9 @@
 #include <weir/runtime/kafka/login.hpp>
 
 #include <weir/protocol/text.hpp>
+#include <weir/runtime/base/memory_file.hpp>
 #include <weir/runtime/kafka/trust_anchors.hpp>
 #include <weir/runtime/kafka/version.hpp>
-#include <weir/runtime/memory_file.hpp>
 
 #include <array>
 

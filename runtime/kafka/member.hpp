@@ -2,8 +2,8 @@
 #pragma once
 
 #include <weir/protocol/messages.hpp>
+#include <weir/runtime/base/doorbell.hpp>
 #include <weir/runtime/kafka/cluster.hpp>
-#include <weir/runtime/threads/doorbell.hpp>
 
 namespace weir::detail::kafka {
 

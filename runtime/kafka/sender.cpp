@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/kafka/sender.hpp>
 
+#include <weir/runtime/kafka/bucket_partitioner.hpp>
 #include <weir/runtime/kafka/login.hpp>
 #include <weir/runtime/kafka/produce_errors.hpp>
 #include <weir/runtime/kafka/transactions.hpp>
-#include <weir/runtime/priority/bucket_partitioner.hpp>
 
 namespace weir::detail::kafka {
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/config/producer_settings.hpp>
+#include <weir/config/detail/producer_settings.hpp>
 #include <weir/protocol/outgoing.hpp>
+#include <weir/runtime/base/doorbell.hpp>
 #include <weir/runtime/kafka/cluster.hpp>
 #include <weir/runtime/kafka/topic_config.hpp>
-#include <weir/runtime/producer/transaction.hpp>
-#include <weir/runtime/threads/doorbell.hpp>
+#include <weir/runtime/kafka/transaction.hpp>
 
 namespace weir::detail::kafka {
 

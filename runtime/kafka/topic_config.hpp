@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/time.hpp>
+#include <weir/runtime/base/time.hpp>
 
 #include <cstdint>
 #include <optional>

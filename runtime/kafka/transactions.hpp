@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weir/runtime/kafka/handles.hpp>
-#include <weir/runtime/producer/transaction.hpp>
+#include <weir/runtime/kafka/transaction.hpp>
 
 #include <atomic>
 #include <map>

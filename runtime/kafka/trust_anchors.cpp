@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/kafka/trust_anchors.hpp>
 
-#include <weir/config/properties/files.hpp>
-#include <weir/config/properties/limits.hpp>
+#include <weir/config/detail/properties/files.hpp>
+#include <weir/config/detail/properties/limits.hpp>
 #include <weir/runtime/kafka/handles.hpp>
 
 #include <openssl/err.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/config/library_version.hpp>
+#include <weir/config/detail/library_version.hpp>
 
 namespace weir::detail::kafka {
 

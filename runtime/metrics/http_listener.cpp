@@ -3,8 +3,8 @@
 // prometheus-cpp's own server has no room for probes, and changes the process's handling of SIGPIPE.
 #include <weir/runtime/metrics/http_listener.hpp>
 
+#include <weir/runtime/base/side_thread.hpp>
 #include <weir/runtime/network/address.hpp>
-#include <weir/runtime/threads/side_thread.hpp>
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>

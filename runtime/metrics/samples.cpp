@@ -2,7 +2,7 @@
 
 #include <weir/runtime/metrics/samples.hpp>
 
-#include <weir/protocol/figures.hpp>
+#include <weir/protocol/detail/figures.hpp>
 
 #include <set>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/network/connection_threads.hpp>
 
-#include <weir/runtime/threads/side_thread.hpp>
+#include <weir/runtime/base/side_thread.hpp>
 
 #include <system_error>
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/network/node_identity.hpp>
 
-#include <weir/config/properties/files.hpp>
+#include <weir/config/detail/properties/files.hpp>
 #include <weir/protocol/text.hpp>
-#include <weir/runtime/memory_file.hpp>
+#include <weir/runtime/base/memory_file.hpp>
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/base/time.hpp>
 #include <weir/runtime/network/address.hpp>
-#include <weir/runtime/time.hpp>
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/offsets/partition_history.hpp>
 
-#include <weir/protocol/record_block.hpp>
+#include <weir/protocol/detail/record_block.hpp>
 
 namespace weir::detail {
 

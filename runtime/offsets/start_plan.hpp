@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/config/settings.hpp>
+#include <weir/config/detail/settings.hpp>
 #include <weir/runtime/offsets/partition_history.hpp>
 
 #include <mutex>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/packed_batch.hpp>
+#include <weir/protocol/detail/packed_batch.hpp>
 
 #include <functional>
 

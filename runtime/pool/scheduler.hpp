@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/logger.hpp>
+#include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/pool/piece.hpp>
 #include <weir/runtime/pool/workforce.hpp>
 

@@ -3,7 +3,7 @@
 
 #include <weir/protocol/status.hpp>
 
-#include <weir/runtime/time.hpp>
+#include <weir/runtime/base/time.hpp>
 
 #include <map>
 #include <optional>

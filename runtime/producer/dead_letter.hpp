@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/protocol/detail/packed_batch.hpp>
 #include <weir/protocol/outgoing.hpp>
-#include <weir/protocol/packed_batch.hpp>
 
 #include <array>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weir/protocol/error.hpp>
-#include <weir/runtime/logger.hpp>
+#include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/producer/file_lease.hpp>
 #include <weir/runtime/producer/folder_watch.hpp>
 #include <weir/runtime/producer/sent_files.hpp>

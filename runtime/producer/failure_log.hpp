@@ -2,8 +2,8 @@
 #pragma once
 
 #include <weir/protocol/error.hpp>
-#include <weir/runtime/logger.hpp>
-#include <weir/runtime/time.hpp>
+#include <weir/runtime/base/logger.hpp>
+#include <weir/runtime/base/time.hpp>
 
 namespace weir::detail {
 

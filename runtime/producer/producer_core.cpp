@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <weir/config/combinations.hpp>
+#include <weir/config/detail/combinations.hpp>
 #include <weir/runtime/producer/producer_core.hpp>
 
-#include <weir/runtime/control/connection_change.hpp>
+#include <weir/runtime/kafka/connection_change.hpp>
 #include <weir/runtime/kafka/probe.hpp>
 #include <weir/runtime/producer/diagnosis.hpp>
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <weir/protocol/commands.hpp>
-#include <weir/runtime/logger.hpp>
+#include <weir/runtime/base/logger.hpp>
+#include <weir/runtime/base/side_thread.hpp>
 #include <weir/runtime/producer/shipment.hpp>
 #include <weir/runtime/producer/topic_limits.hpp>
-#include <weir/runtime/threads/side_thread.hpp>
 
 #include <list>
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/producer/shipment.hpp>
 
-#include <weir/config/combinations.hpp>
+#include <weir/config/detail/combinations.hpp>
 #include <weir/protocol/text.hpp>
-#include <weir/runtime/priority/bucket_partitioner.hpp>
+#include <weir/runtime/kafka/bucket_partitioner.hpp>
 
 #include <spdlog/fmt/fmt.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/config/producer_settings.hpp>
+#include <weir/config/detail/producer_settings.hpp>
 #include <weir/protocol/outgoing.hpp>
 #include <weir/runtime/kafka/topic_config.hpp>
 

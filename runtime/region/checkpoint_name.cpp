@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/region/checkpoint_name.hpp>
 
-#include <weir/runtime/region/topology.hpp>
+#include <weir/protocol/detail/topology.hpp>
 
 #include <spdlog/fmt/fmt.h>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/region/work.hpp>
-#include <weir/runtime/time.hpp>
+#include <weir/protocol/detail/work.hpp>
+#include <weir/runtime/base/time.hpp>
 
 namespace weir::detail {
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // The part of `region_machine` that takes partitions from the store, and gives their state to the members.
-#include <weir/runtime/region/assignment_list.hpp>
 #include <weir/runtime/region/region_machine.hpp>
+#include <weir/runtime/store/assignment_list.hpp>
 
 #include <spdlog/fmt/fmt.h>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/logger.hpp>
-#include <weir/runtime/producer/transaction.hpp>
+#include <weir/runtime/base/logger.hpp>
+#include <weir/runtime/kafka/transaction.hpp>
 #include <weir/runtime/region/source_traffic.hpp>
 
 namespace weir::detail {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/protocol/detail/work.hpp>
 #include <weir/runtime/producer/shipment.hpp>
-#include <weir/runtime/region/work.hpp>
 
 namespace weir::detail {
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/region/work.hpp>
+#include <weir/protocol/detail/work.hpp>
 
 #include <variant>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/store/records.hpp>
 
+#include <weir/protocol/detail/wire.hpp>
 #include <weir/protocol/text.hpp>
-#include <weir/protocol/wire.hpp>
 #include <weir/runtime/store/advice.hpp>
 #include <weir/runtime/store/database.hpp>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "invariant.hpp"
 
-#include <weir/config/properties/jaas.hpp>
+#include <weir/config/detail/properties/jaas.hpp>
 
 #include <algorithm>
 

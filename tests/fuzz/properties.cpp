@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "invariant.hpp"
 
-#include <weir/config/properties/grammar.hpp>
-#include <weir/config/properties/load.hpp>
+#include <weir/config/detail/properties/grammar.hpp>
+#include <weir/config/detail/properties/load.hpp>
 #include <weir/protocol/text.hpp>
 
 #include <spdlog/fmt/fmt.h>

@@ -4,9 +4,9 @@
 
 #include <weir/protocol/batch.hpp>
 #include <weir/protocol/outgoing.hpp>
-#include <weir/runtime/nodes/frame.hpp>
-#include <weir/runtime/nodes/pool_wire.hpp>
-#include <weir/runtime/nodes/region_wire.hpp>
+#include <weir/runtime/network/frame.hpp>
+#include <weir/runtime/pool/pool_wire.hpp>
+#include <weir/runtime/region/region_wire.hpp>
 
 using namespace weir;
 using namespace weir::detail;

@@ -4,7 +4,7 @@
 #include "support/process.hpp"
 
 #include <weir/actors/directory_feed.hpp>
-#include <weir/runtime/producer/claim_check.hpp>
+#include <weir/config/claim_check.hpp>
 
 #include <fcntl.h>
 #include <linux/filter.h>

@@ -6,10 +6,10 @@
 #include "support/totals_fixture.hpp"
 #include "support/worker_log.hpp"
 
-#include <weir/protocol/wire.hpp>
+#include <weir/protocol/detail/wire.hpp>
 #include <weir/runtime/network/admission.hpp>
-#include <weir/runtime/nodes/frame.hpp>
-#include <weir/runtime/nodes/pool_wire.hpp>
+#include <weir/runtime/network/frame.hpp>
+#include <weir/runtime/pool/pool_wire.hpp>
 #include <weir/weir.hpp>
 
 #include <csignal>

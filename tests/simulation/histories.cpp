@@ -3,8 +3,8 @@
 #include "model_process.hpp"
 #include "support/checks.hpp"
 
+#include <weir/protocol/detail/key_group.hpp>
 #include <weir/protocol/state_bytes.hpp>
-#include <weir/runtime/region/key_group.hpp>
 
 using namespace weir;
 using namespace weir::detail;

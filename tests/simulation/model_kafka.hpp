@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/producer/transaction.hpp>
+#include <weir/runtime/kafka/transaction.hpp>
 
 #include <algorithm>
 #include <utility>

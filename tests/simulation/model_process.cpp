@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "model_process.hpp"
 
-#include <weir/runtime/region/stage_work.hpp>
+#include <weir/actors/detail/stage_work.hpp>
 #include <weir/runtime/region/topic_work.hpp>
 
 namespace weir::test {

@@ -3,7 +3,7 @@
 
 #include "checks.hpp"
 
-#include <weir/protocol/packed_batch.hpp>
+#include <weir/protocol/detail/packed_batch.hpp>
 #include <weir/runtime/flow/flow_rules.hpp>
 
 namespace weir::test {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/scratch_folder.hpp>
+#include <weir/runtime/base/scratch_folder.hpp>
 
 #include <fstream>
 

@@ -4,8 +4,8 @@
 #include "fixture.hpp"
 #include "process.hpp"
 
+#include <weir/actors/checkpoints.hpp>
 #include <weir/actors/region.hpp>
-#include <weir/runtime/store/checkpoints.hpp>
 
 #include <atomic>
 #include <future>

@@ -3,7 +3,7 @@
 
 #include "world.hpp"
 
-#include <weir/runtime/kafka/fetcher.hpp>
+#include <weir/runtime/fetch/fetcher.hpp>
 #include <weir/runtime/kafka/member.hpp>
 
 namespace weir::test::simulated {

@@ -5,7 +5,7 @@
 #include "model_topic.hpp"
 
 #include <weir/protocol/messages.hpp>
-#include <weir/runtime/threads/doorbell.hpp>
+#include <weir/runtime/base/doorbell.hpp>
 
 namespace weir::test::simulated {
 

@@ -3,7 +3,7 @@
 
 #include "fiber.hpp"
 
-#include <weir/runtime/time.hpp>
+#include <weir/runtime/base/time.hpp>
 
 #include <deque>
 #include <map>

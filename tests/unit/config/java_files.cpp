@@ -4,8 +4,8 @@
 #include "support/scratch_dir.hpp"
 
 #include <weir/config/configuration.hpp>
-#include <weir/config/producer_settings.hpp>
-#include <weir/config/region_settings.hpp>
+#include <weir/config/detail/producer_settings.hpp>
+#include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/kafka/library.hpp>
 
 using namespace weir;

@@ -2,9 +2,9 @@
 
 #include "support/checks.hpp"
 
-#include <weir/config/priority_settings.hpp>
+#include <weir/config/detail/priority_settings.hpp>
+#include <weir/runtime/kafka/bucket_partitioner.hpp>
 #include <weir/runtime/kafka/library.hpp>
-#include <weir/runtime/priority/bucket_partitioner.hpp>
 
 using namespace weir;
 using namespace weir::detail;

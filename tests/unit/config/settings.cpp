@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/checks.hpp"
 
-#include <weir/config/option_table.hpp>
-#include <weir/config/settings.hpp>
+#include <weir/config/detail/option_table.hpp>
+#include <weir/config/detail/settings.hpp>
 #include <weir/runtime/kafka/library.hpp>
 
 using namespace weir;

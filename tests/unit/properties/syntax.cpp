@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/checks.hpp"
 
-#include <weir/config/properties/grammar.hpp>
-#include <weir/config/properties/jaas.hpp>
+#include <weir/config/detail/properties/grammar.hpp>
+#include <weir/config/detail/properties/jaas.hpp>
 
 using namespace weir;
 using namespace weir::detail::loading;

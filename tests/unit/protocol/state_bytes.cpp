@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/checks.hpp"
 
+#include <weir/protocol/detail/key_group.hpp>
+#include <weir/protocol/detail/topology.hpp>
 #include <weir/protocol/state_bytes.hpp>
 #include <weir/runtime/region/checkpoint_name.hpp>
-#include <weir/runtime/region/key_group.hpp>
-#include <weir/runtime/region/topology.hpp>
 
 using namespace weir;
 using namespace weir::test;

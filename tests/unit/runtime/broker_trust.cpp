@@ -3,7 +3,7 @@
 #include "support/checks.hpp"
 #include "support/process.hpp"
 
-#include <weir/runtime/control/connection_change.hpp>
+#include <weir/runtime/kafka/connection_change.hpp>
 
 #include <cstdlib>
 

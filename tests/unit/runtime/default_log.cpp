@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/checks.hpp"
 
-#include <weir/runtime/logger.hpp>
+#include <weir/runtime/base/logger.hpp>
 
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/noted_flow.hpp"
 
-#include <weir/runtime/flow/fetch_sizer.hpp>
+#include <weir/runtime/fetch/fetch_sizer.hpp>
 
 using namespace weir;
 using namespace weir::detail;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/blocks.hpp"
 
-#include <weir/runtime/offsets/lane.hpp>
+#include <weir/runtime/flow/lane.hpp>
 
 #include <random>
 #include <set>

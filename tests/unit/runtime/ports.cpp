@@ -3,9 +3,9 @@
 #include "support/sockets.hpp"
 #include "support/wait.hpp"
 
+#include <weir/runtime/network/frame_connection.hpp>
 #include <weir/runtime/network/peer_user.hpp>
 #include <weir/runtime/network/port_listener.hpp>
-#include <weir/runtime/nodes/frame_connection.hpp>
 
 #include <poll.h>
 #include <sys/fsuid.h>

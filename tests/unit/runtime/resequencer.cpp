@@ -2,7 +2,7 @@
 
 #include "support/blocks.hpp"
 
-#include <weir/runtime/priority/resequencer_core.hpp>
+#include <weir/runtime/resequence/resequencer_core.hpp>
 
 #include <deque>
 #include <random>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <weir/runtime/scratch_folder.hpp>
+#include <weir/runtime/base/scratch_folder.hpp>
 
 #include <boost/test/unit_test.hpp>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // The mistakes in a stage's handler that do not compile.
-#include <weir/runtime/region/stage_handler.hpp>
+#include <weir/actors/detail/stage_handler.hpp>
 
 #include <weir/protocol/output.hpp>
 

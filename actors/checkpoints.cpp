@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/actors/checkpoints.hpp>
+
+#include <weir/protocol/detail/key_group.hpp>
+#include <weir/protocol/text.hpp>
+#include <weir/runtime/store/assignment_list.hpp>
+#include <weir/runtime/store/sql_store.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <filesystem>
+
+namespace weir {
+
+using namespace detail;
+
+namespace {
+
+expected<region_layout> choose_region(const std::vector<region_layout>& layouts, const std::string& name) {
+  std::vector<std::string> names;
+  for (const auto& next : layouts) {
+    if (next.name == name || (name.empty() && layouts.size() == 1))
+      return next;
+    names.push_back(next.name);
+  }
+  return fail(errc::invalid_option,
+              printable(names.empty() ? "the checkpoint store has no region"
+                                      : fmt::format("name one of the store's regions: {}", fmt::join(names, ", "))));
+}
+
+expected<checkpoint_info> choose_checkpoint(const topic_partition& source, const std::vector<checkpoint_info>& all,
+                                            const rewind_request& wanted) {
+  const checkpoint_info* chosen = nullptr;
+  for (const auto& next : all) {
+    if (next.source != source)
+      continue;
+    if (next.is_prepared && !wanted.number && !wanted.time)
+      return fail(errc::invalid_command,
+                  to_string(source) + " has a prepared checkpoint; give the number of the one that counts");
+    // A partition that was first seen after the time goes back to its start.
+    if (wanted.number ? next.number == wanted.number
+                      : !next.is_prepared && (!wanted.time || next.time <= wanted.time || next.number == 1))
+      chosen = &next;
+  }
+  if (!chosen)
+    return fail(errc::invalid_command, "the store keeps no such checkpoint of " + to_string(source) + "; see the list");
+  return *chosen;
+}
+
+expected<void> check_request(const rewind_request& wanted) {
+  if (wanted.number && wanted.time)
+    return fail(errc::invalid_option, "give a checkpoint's number or a time, not both");
+  if (!wanted.topic.empty() && !wanted.partitions.empty())
+    return fail(errc::invalid_option, "give a topic or partitions, not both");
+  if (wanted.next &&
+      (wanted.topic.empty() ? wanted.partitions.size() != 1 || *wanted.next < offset{0} : *wanted.next != offset{0}))
+    return fail(errc::invalid_option, "an offset is from 0, and for exactly one partition; a whole topic takes only 0");
+  return {};
+}
+
+} // namespace
+
+expected<checkpoints> checkpoints::open(const store_address& store, const std::string& region) {
+  constexpr std::size_t most_kept = 100; // So that a rewind drops no more than the region would.
+  if (std::error_code ignored; !is_url(store) && !std::filesystem::exists(store.text, ignored))
+    return fail(errc::invalid_option, printable("there is no checkpoint store at " + store.text));
+  auto db = open_database(store, std::chrono::seconds{30});
+  if (!db)
+    return fail(db.error());
+  const auto layout = list_regions(**db).and_then([&](const auto& all) { return choose_region(all, region); });
+  if (!layout)
+    return fail(layout.error());
+  auto opened = open_store(std::move(*db), *layout, most_kept + 1);
+  if (!opened)
+    return fail(opened.error());
+  checkpoints result;
+  result.store_ = std::move(*opened);
+  result.region_ = layout->name;
+  result.has_shared_state_ =
+      std::ranges::any_of(layout->stages, [](const std::string& name) { return name.ends_with("/shared"); });
+  return result;
+}
+
+expected<std::vector<checkpoint_info>> checkpoints::list() const {
+  return store_->list().map([](const auto& all) {
+    std::vector<checkpoint_info> found;
+    for (const auto& [source, marks] : all)
+      for (const auto& mark : marks)
+        found.push_back({source, static_cast<std::uint64_t>(mark.number), mark.next, mark.time, mark.is_prepared});
+    return found;
+  });
+}
+
+expected<std::vector<stored_state>> checkpoints::read(const topic_partition& source, std::uint64_t number) const {
+  return store_->read(source, checkpoint_number{number})
+      .and_then([](const partition_states& groups) -> expected<std::vector<stored_state>> {
+        std::vector<stored_state> found;
+        for (const auto& [place, value] : groups) {
+          const auto add = [&, stage = place.stage.substr(0, place.stage.rfind('/')),
+                            version = value.schema_version](auto key, std::string_view bytes) {
+            found.push_back({stage, version, std::optional<std::string>{key}, std::string{bytes}});
+            return expected<void>{};
+          };
+          if (const auto whole = place == assignment_key() ? expected<void>{} : read_key_group(value.bytes, add);
+              !whole)
+            return fail(whole.error());
+        }
+        return found;
+      });
+}
+
+expected<std::vector<checkpoint_info>> checkpoints::rewind(const rewind_request& wanted) const {
+  if (const auto valid = check_request(wanted); !valid)
+    return fail(valid.error());
+  const auto all = list();
+  if (!all)
+    return fail(all.error());
+  std::set<topic_partition> sources{wanted.partitions.begin(), wanted.partitions.end()};
+  for (const auto& next : *all)
+    if (!wanted.topic.empty() && next.source.topic == wanted.topic)
+      sources.insert(next.source);
+  if (!wanted.topic.empty() && sources.empty())
+    return fail(errc::unknown_topic, printable("the region has no checkpoint of the topic '" + wanted.topic + "'"));
+  const bool takes_all = sources.empty();
+  const bool is_in_doubt = std::ranges::any_of(*all, &checkpoint_info::is_prepared);
+  if (has_shared_state_ && !is_in_doubt && (wanted.number || (wanted.time && !sources.empty())))
+    return fail(
+        errc::invalid_option,
+        "the region has shared state, so all its partitions must go back together; give a time, and no partition");
+  for (const auto& next : *all)
+    if (takes_all && (has_shared_state_ || next.source != own_row()))
+      sources.insert(next.source);
+  std::vector<checkpoint_info> copied;
+  std::map<topic_partition, rewind_target> targets;
+  for (const auto& source : sources) {
+    const auto chosen = choose_checkpoint(source, *all, wanted);
+    if (!chosen)
+      return fail(chosen.error());
+    copied.emplace_back(*chosen).next = wanted.next.value_or(chosen->next);
+    targets[source] = {checkpoint_number{chosen->number}, wanted.next};
+  }
+  return store_->rewind(targets, std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()))
+      .map([&] { return copied; });
+}
+
+expected<void> checkpoints::accept_partitions(const std::string& topic, std::int32_t count) const {
+  if (topic.empty() || count < 1)
+    return fail(errc::invalid_option, "give a topic, and the number of its partitions");
+  return store_->accept_partitions(topic, count);
+}
+
+} // namespace weir

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/actors/consumer/control.hpp>
+
+#include <weir/actors/consumer/supervised_pollers.hpp>
+#include <weir/actors/detail/alarm.hpp>
+#include <weir/actors/detail/owed_reply.hpp>
+#include <weir/actors/detail/shell.hpp>
+#include <weir/runtime/base/timers.hpp>
+#include <weir/runtime/control/command_decoder.hpp>
+#include <weir/runtime/control/reply.hpp>
+#include <weir/runtime/kafka/probe.hpp>
+
+namespace weir::detail {
+
+namespace {
+
+using answer = std::function<void(const reply&)>;
+
+class control_state {
+public:
+  control_state(caf::event_based_actor* self, std::vector<poller_parts> parts,
+                std::shared_ptr<std::promise<epitaph>> ending)
+      : self_{self}, ending_{std::move(ending)}, alarm_{self, *bell_},
+        pollers_{self,
+                 std::move(parts),
+                 {[this](milliseconds delay, std::function<void()> action) { after(delay, std::move(action)); },
+                  [this] { commands_.close(); },
+                  [this](const expected<void>& outcome, const consumer_status& last) { end({outcome, last}); }}},
+        commands_{pollers_.team(), *lookups_} {}
+
+  control_state(const control_state&) = delete;
+  control_state& operator=(const control_state&) = delete;
+
+  ~control_state() {
+    bell_->connect({});
+    side_thread::abandon(std::move(lookups_));
+    if (ending_)
+      ending_->set_value({fail(errc::stopped, "the consumer's actor was told to exit"), {}});
+  }
+
+  caf::behavior make_behavior() { return make_behavior(static_cast<const command*>(nullptr)); }
+
+private:
+  template <class... Commands>
+  caf::behavior make_behavior(const std::variant<Commands...>* /*types*/) {
+    return {
+        [this](wake) { turn(); },
+        [this](const errand_message& message) { pollers_.take(message); },
+        [this](const json_request& request) { handle_json(request); },
+        typed<commit_request>(),
+        typed<stop_request>(),
+        typed<status_request>(),
+        typed<brokers_request>(),
+        typed<Commands>()...,
+    };
+  }
+
+  template <class Request>
+  std::function<void(const Request&)> typed() {
+    return [this](const Request& request) {
+      handle(request, [owed = std::make_shared<owed_reply>(self_)](const reply& result) {
+        if (!result)
+          owed->send(fail(result.error()));
+        else
+          std::visit([&owed](const auto& value) { owed->deliver(value); }, *result);
+      });
+    };
+  }
+
+  void handle_json(const json_request& request) {
+    const auto owed = std::make_shared<owed_reply>(self_, to_json_reply(fail(errc::stopped, "the consumer has ended")));
+    const answer then = [owed](const reply& result) { owed->deliver(to_json_reply(result)); };
+    if (const auto decoded = decode_request(request.text))
+      std::visit([&](const auto& one) { handle(one, then); }, *decoded);
+    else
+      refuse(decoded.error(), then);
+  }
+
+  static completion with_nothing(answer then) {
+    return [then = std::move(then)](const expected<void>& outcome) {
+      then(outcome.map([] { return reply::value_type{}; }));
+    };
+  }
+
+  void refuse(const error& reason, const answer& then) {
+    pollers_.team().count_refusal();
+    logger{pollers_.team().course().options->logger}.warn("a command is refused: " + reason.message);
+    then(fail(reason));
+  }
+
+  void handle(const command& wanted, answer then) {
+    commands_.submit(wanted, [this, then = std::move(then)](const expected<void>& outcome) {
+      if (outcome)
+        then({});
+      else
+        refuse(outcome.error(), then);
+    });
+  }
+
+  void handle(const commit_request& request, answer then) {
+    pollers_.team().commit(request.timeout, with_nothing(std::move(then)));
+  }
+
+  void handle(const stop_request& request, answer then) {
+    stop_waiters_.push_back(with_nothing(std::move(then)));
+    end_by_ = std::min(end_by_, deadline_after(std::chrono::steady_clock::now(), request.timeout));
+    pollers_.team().stop(request.timeout);
+  }
+
+  void handle(status_request /*request*/, answer then) {
+    pollers_.team().collect_status([then = std::move(then)](const consumer_status& status) { then(status); });
+  }
+
+  void handle(brokers_request /*request*/, answer then) {
+    // The side thread may outlive the actor, so it holds no reply. One question to Kafka serves all who wait.
+    broker_waiters_.push_back(std::move(then));
+    if (broker_waiters_.size() > 1)
+      return;
+    lookups_->run([options = pollers_.team().course().options] { return kafka::list_live_brokers(*options); },
+                  [this](const expected<broker_list>& live) {
+                    for (const auto& waiting : std::exchange(broker_waiters_, {}))
+                      waiting(live.map([](const broker_list& found) { return reply::value_type{found}; }));
+                  });
+  }
+
+  void after(milliseconds delay, std::function<void()> action) {
+    timers_.add(std::chrono::steady_clock::now() + delay, std::move(action));
+    bell_->ring();
+  }
+
+  void turn() {
+    bell_->rearm();
+    lookups_->collect();
+    alarm_.set(timers_.run(std::chrono::steady_clock::now()));
+  }
+
+  void end(epitaph last) {
+    // A command's client may still be running, and calling the application's logger and token provider.
+    lookups_->cancel();
+    const auto now = std::chrono::steady_clock::now();
+    end_by_ = end_by_ == never ? now + default_timeout : end_by_;
+    if (lookups_->is_busy() && now < end_by_) {
+      after(milliseconds{10}, [this, last] { end(last); });
+      return;
+    }
+    const auto outcome = last.outcome;
+    std::exchange(ending_, nullptr)->set_value(std::move(last));
+    for (const auto& then : stop_waiters_)
+      then(outcome);
+    self_->quit(outcome ? caf::error{} : to_caf(outcome.error()));
+  }
+
+  caf::event_based_actor* self_;
+  std::shared_ptr<std::promise<epitaph>> ending_;
+  std::shared_ptr<doorbell> bell_ = std::make_shared<doorbell>();
+  std::unique_ptr<side_thread> lookups_ = std::make_unique<side_thread>(bell_);
+  wake_alarm alarm_;
+  timers timers_;
+  supervised_pollers pollers_;
+  commander commands_;
+  std::vector<completion> stop_waiters_;
+  std::vector<answer> broker_waiters_;
+  instant end_by_ = never;
+};
+
+} // namespace
+
+caf::actor spawn_control(caf::actor_system& system, std::vector<poller_parts> pollers,
+                         std::shared_future<epitaph>& ending) {
+  auto promise = std::make_shared<std::promise<epitaph>>();
+  ending = promise->get_future();
+  // Detached, so that receivers which block CAF's scheduler cannot hold up a stop.
+  return spawn_shell<control_state>(system, std::move(pollers), std::move(promise));
+}
+
+} // namespace weir::detail

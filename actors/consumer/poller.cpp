@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/actors/consumer/poller.hpp>
+
+#include <weir/actors/detail/alarm.hpp>
+#include <weir/actors/detail/errand.hpp>
+#include <weir/actors/detail/owed_reply.hpp>
+#include <weir/actors/detail/receiver_link.hpp>
+#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/producer/producer_actor.hpp>
+#include <weir/actors/region/coordinator.hpp>
+#include <weir/runtime/consumer/poller_core.hpp>
+
+namespace weir::detail {
+
+namespace {
+
+class poller_state final : private poller_port {
+public:
+  poller_state(caf::event_based_actor* self, poller_parts parts, caf::actor control)
+      : self_{self}, control_{std::move(control)}, index_{parts.index},
+        revoke_timeout_{parts.course.options->revoke_timeout} {
+    name_thread("weir.poller");
+    if (parts.course.region)
+      coordinator_ = spawn_coordinator(self->system(), parts.course, caf::actor_cast<caf::actor>(self));
+    core_ = std::make_unique<poller_core>(std::move(parts), static_cast<poller_port&>(*this));
+    alarm_ = std::make_unique<wake_alarm>(self, core_->bell());
+  }
+
+  caf::behavior make_behavior() {
+    watch(control_);
+    if (coordinator_) {
+      watch(coordinator_);
+      core_->add_receiver(receiver_id{coordinator_.id()});
+    }
+    turn();
+    return {
+        [this](wake) { turn(); },
+        [this](const errand_message& message) {
+          run(message);
+          turn();
+        },
+        [this](const commit_request& request) {
+          core_->commit(request.timeout,
+                        [reply = std::make_shared<owed_reply>(self_)](const auto& outcome) { reply->send(outcome); });
+          turn();
+        },
+        [this](const stop_request& request) {
+          core_->stop(request.timeout);
+          turn();
+        },
+        [this](status_request) { return core_->status(); },
+    };
+  }
+
+private:
+  void run(const errand_message& message) {
+    constexpr milliseconds brief{2000}; // The brokers that it knows may be gone for good.
+    if (const auto* listening = errand_as<attach_listener>(message))
+      listener_ = listening->listener;
+    if (const auto* added = errand_as<attach_receivers>(message))
+      attach(*added);
+    if (const auto* inherited = errand_as<inheritance>(message)) {
+      for (const auto& next : inherited->receivers)
+        attach(next);
+      core_->add_vacancies(inherited->vacancies);
+    }
+    if (errand_as<claim_request>(message))
+      owed_reply{self_}.deliver(make_errand(core_->stake_claim()));
+    if (const auto* wanted = errand_as<course_change>(message))
+      core_->change(*wanted, [reply = std::make_shared<owed_reply>(self_)](const claim& moved) {
+        reply->deliver(make_errand(moved));
+      });
+    if (const auto* next = errand_as<source_order>(message))
+      core_->obey(*next);
+    if (const auto* next = errand_as<continuation>(message))
+      next->run();
+    if (const auto* news = errand_as<pool_news>(message); news && self_->current_sender())
+      core_->hear_pool(receiver_id{self_->current_sender()->id()}, news->wants_more, news->problem, news->retries,
+                       news->staff);
+    if (errand_as<retire>(message))
+      core_->stop(revoke_timeout_, brief);
+  }
+
+  void attach(const attach_receivers& added) {
+    const receiver_link::hooks hooks{[this](const caf::actor& other) { watch(other); },
+                                     [this](ticket sent, const std::optional<batch_failure>& failure) {
+                                       if (failure)
+                                         core_->answer(sent, failure->reason, failure->cause);
+                                       else
+                                         core_->answer(sent, std::nullopt);
+                                     },
+                                     [this] { turn(); }};
+    for (const auto& handle : added.receivers) {
+      if (auto& link = receivers_[receiver_id{handle.id()}]; !link) {
+        link = std::make_shared<receiver_link>(self_, handle, added.wrap, "the receiver", hooks);
+        watch(handle);
+        core_->add_receiver(receiver_id{handle.id()});
+      }
+    }
+  }
+
+  void watch(const caf::actor& other) {
+    seam::monitor(self_, other, [this](const caf::actor_addr& address, const caf::error& reason) {
+      for (const auto& [id, link] : receivers_)
+        link->note_down(address, reason);
+      if (address == control_.address())
+        core_->stop(default_timeout);
+      else if (address == coordinator_.address())
+        core_->obey(
+            order::give_up{{errc::actor_failed, describe("the coordinator", address.id(), "has ended", reason)}});
+      else if (const auto gone = receivers_.extract(receiver_id{address.id()}))
+        core_->remove_receiver(gone.key(), gone.mapped()->describe("has ended", reason));
+      turn();
+    });
+  }
+
+  void deliver(receiver_id to, ticket sent, const packed_batch& batch) override {
+    receivers_.at(to)->send(sent, batch);
+  }
+
+  void announce(const assignment_event& event, milliseconds timeout,
+                std::function<void(const expected<start_offsets>&)> then) override {
+    if (!listener_) {
+      then(start_offsets{});
+      return;
+    }
+    seam::request(self_, listener_, timeout, event)
+        .then(
+            [this, then](const start_offsets& offsets) {
+              then(offsets);
+              turn();
+            },
+            [this, then, id = listener_.id()](const caf::error& reason) {
+              if (seam::is_empty_reply(reason))
+                then(start_offsets{});
+              else
+                then(fail(errc::actor_failed, describe("the listener", id, "failed", reason)));
+              turn();
+            });
+  }
+
+  void produce(record_set records, completion then) override {
+    if (!producer_)
+      producer_.emplace(self_->system(), core_->options());
+    producer_->send(std::move(records), back_at<produce_result>(self_, [then](const produce_result& result) {
+                      then(result.outcome.map([](const delivery_report&) {}));
+                    }));
+  }
+
+  void tell_region(source_news next) override { seam::send_anonymously(coordinator_, make_errand(std::move(next))); }
+
+  [[nodiscard]] std::string describe(const char* role, caf::actor_id id, const char* what,
+                                     const caf::error& reason) const {
+    auto cause = from_caf(self_->system(), reason).message;
+    if (reason == caf::sec::unexpected_message)
+      cause = "it has no handler for this message";
+    else if (reason == caf::sec::unexpected_response)
+      cause = "its reply has an unexpected type";
+    return std::string{role} + ", actor " + std::to_string(id) + ", " + what + ": " + cause.substr(0, 1000);
+  }
+
+  void turn() {
+    const auto next = core_->turn();
+    const bool is_finished = core_->is_finished();
+    if (std::exchange(was_finished_, is_finished) != is_finished || core_->has_ended())
+      seam::send(self_, control_,
+                 make_errand(poller_report{index_, was_finished_, core_->has_ended(), core_->status(),
+                                           core_->is_failure_lasting()}));
+    if (core_->has_ended()) {
+      self_->quit(core_->outcome() ? caf::error{} : to_caf(core_->outcome().error()));
+      return;
+    }
+    alarm_->set(next);
+  }
+
+  caf::event_based_actor* self_;
+  caf::actor control_;
+  caf::actor listener_;
+  caf::actor coordinator_;
+  std::optional<own_producer> producer_;
+  std::size_t index_;
+  milliseconds revoke_timeout_;
+  std::map<receiver_id, std::shared_ptr<receiver_link>> receivers_;
+  std::unique_ptr<poller_core> core_;
+  std::unique_ptr<wake_alarm> alarm_;
+  bool was_finished_ = false;
+};
+
+} // namespace
+
+caf::actor spawn_poller(caf::actor_system& system, poller_parts parts, const caf::actor& control) {
+  return spawn_shell<poller_state>(system, std::move(parts), control);
+}
+
+} // namespace weir::detail

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/detail/errand.hpp>
+#include <weir/runtime/control/supervisor.hpp>
+
+namespace weir::detail {
+
+/// The control actor's pollers, as actors. It turns the supervisor's decisions into messages, and keeps the receivers
+/// and the listener for a poller that starts anew.
+class supervised_pollers final : private supervisor_port {
+public:
+  supervised_pollers(caf::event_based_actor* self, std::vector<poller_parts> parts, supervisor::hooks owner);
+  supervised_pollers(const supervised_pollers&) = delete;
+  supervised_pollers& operator=(const supervised_pollers&) = delete;
+  ~supervised_pollers() override = default;
+
+  /// Takes receivers, a listener, or a poller's report.
+  void take(const errand_message& message);
+
+  [[nodiscard]] supervisor& team() { return supervisor_; }
+
+private:
+  void start(poller_parts parts) override;
+  void stop(std::size_t index, milliseconds timeout) override;
+  void retire(std::size_t index) override;
+  void commit(std::size_t index, milliseconds timeout, const reply_handler<void>& then) override;
+  void stake_claim(std::size_t index, const reply_handler<claim>& then) override;
+  void change(std::size_t index, const course_change& wanted, const reply_handler<claim>& then) override;
+  void ask_status(std::size_t index, const reply_handler<consumer_status>& then) override;
+  void tell_listener(const assignment_event& event) override;
+
+  template <class Reply, class Request>
+  void ask(std::size_t index, const Request& request, const reply_handler<Reply>& then);
+  void tell_all(const errand_message& message);
+  void watch(const caf::actor& other);
+  void on_down(const caf::actor_addr& address, const caf::error& reason);
+
+  caf::event_based_actor* self_;
+  std::vector<caf::actor> pollers_; ///< Null for one that is not running.
+  std::vector<attach_receivers> receivers_;
+  std::size_t vacancies_ = 0;
+  caf::actor listener_;
+  supervisor supervisor_; ///< Its constructor starts the pollers, so it comes last.
+};
+
+} // namespace weir::detail

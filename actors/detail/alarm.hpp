@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/type_ids.hpp>
+#include <weir/runtime/base/doorbell.hpp>
+#include <weir/runtime/base/time.hpp>
+
+namespace weir::detail {
+
+/// Sends an actor `wake` when its doorbell rings, and when its next turn is due.
+class wake_alarm {
+public:
+  wake_alarm(caf::event_based_actor* self, doorbell& bell) : self_{self}, bell_{&bell} {
+    bell.connect([address = self->address()] {
+      if (const auto owner = caf::actor_cast<caf::actor>(address))
+        seam::send_anonymously(owner, wake{});
+    });
+  }
+
+  void set(instant next) {
+    const auto now = std::chrono::steady_clock::now();
+    if (next <= now) {
+      bell_->ring();
+    } else if (next != never && (next < due_ || due_ <= now)) {
+      // An alarm keeps the actor alive until it goes off, so none is set far ahead.
+      due_ = std::min(next, now + milliseconds{200});
+      seam::send_later(self_, due_ - now, wake{});
+    }
+  }
+
+private:
+  caf::event_based_actor* self_;
+  doorbell* bell_;
+  instant due_;
+};
+
+} // namespace weir::detail

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/consumer_base.hpp>
+#include <weir/runtime/consumer/poller_report.hpp>
+#include <weir/runtime/consumer/steering.hpp>
+#include <weir/runtime/kafka/transaction.hpp>
+
+#include <variant>
+
+namespace weir::detail {
+
+struct attach_receivers {
+  std::vector<caf::actor> receivers;
+  batch_wrapper wrap;
+};
+
+struct attach_listener {
+  caf::actor listener;
+};
+
+/// The receivers for a poller that starts anew. They come at once, so that a broadcast leaves none out.
+struct inheritance {
+  std::vector<attach_receivers> receivers;
+  std::size_t vacancies = 0; ///< Receivers that have ended, and not been replaced.
+};
+
+/// Asks a poller for a `claim`.
+struct claim_request {};
+
+/// Stops a poller whose successor will commit what it cannot.
+struct retire {};
+
+/// Runs on the thread of the actor that gets it.
+struct continuation {
+  std::function<void()> run;
+};
+
+struct produce_result;
+
+/// For a producer, from a sender that keeps to a budget of its own. `then` runs on the producer's thread.
+struct produce_order {
+  record_set records;
+  std::function<void(produce_result)> then;
+};
+
+/// Asks a producer for a topic's partitions. `count` is set before the reply, which is empty.
+struct count_order {
+  std::string topic;
+  std::shared_ptr<std::int32_t> count;
+};
+
+struct transaction_order {
+  transaction_step step;
+  completion then;
+};
+
+class hub_state;
+
+struct hub_order {
+  std::function<void(hub_state&)> run;
+};
+
+/// From a pool to a poller that feeds it.
+struct pool_news {
+  bool wants_more = false; ///< It has room for more batches, however many it has not answered.
+  std::string problem;     ///< Why it does not go on, or an empty string.
+  std::map<topic_partition, std::string> retries{};
+  consumer_gauges staff{}; ///< Its workers and nodes, and those of the pools after it.
+};
+
+struct errand {
+  std::variant<attach_receivers, attach_listener, inheritance, claim_request, claim, course_change, retire,
+               poller_report, continuation, produce_order, count_order, transaction_order, hub_order, pool_news,
+               source_news, source_order, envelope>
+      what;
+};
+
+template <class What>
+errand_message make_errand(What what) {
+  return {std::make_shared<errand>(errand{std::move(what)})};
+}
+
+/// Null for an errand of another kind, and for one from another node, which arrives empty.
+template <class What>
+What* errand_as(const errand_message& message) {
+  return message.content ? std::get_if<What>(&message.content->what) : nullptr;
+}
+
+/// Makes a function that any thread may call, and that has `self` call `then`. It does not keep `self` alive.
+template <class Result>
+std::function<void(Result)> back_at(caf::event_based_actor* self, std::function<void(Result)> then) {
+  return [address = self->address(), then = std::move(then)](Result result) {
+    if (const auto owner = caf::actor_cast<caf::actor>(address))
+      seam::send_anonymously(
+          owner, make_errand(continuation{[then, kept = std::decay_t<Result>{std::forward<Result>(result)}]() mutable {
+            then(std::move(kept));
+          }}));
+  };
+}
+
+} // namespace weir::detail

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/detail/batch_wrapper.hpp>
+#include <weir/runtime/flow/reply_deadlines.hpp>
+
+#include <deque>
+
+namespace weir::detail {
+
+struct batch_failure {
+  halt_cause cause = halt_cause::failed;
+  std::string reason;
+};
+
+/// Sends batches to one actor, and says what its replies mean. It must be held by a `std::shared_ptr`.
+///
+/// CAF sends an empty reply for a handler that has called `quit`, before the reason is known. So a reply from an actor
+/// that is ending waits for that actor's down message, and later replies wait behind it.
+class receiver_link : public std::enable_shared_from_this<receiver_link> {
+public:
+  struct hooks {
+    /// Monitors an actor that the receiver has delegated to. The owner monitors the receiver itself.
+    std::function<void(const caf::actor&)> watch;
+    std::function<void(ticket, const std::optional<batch_failure>&)> answer;
+    std::function<void()> after_reply;
+  };
+
+  /// `role` is what errors call the actor.
+  receiver_link(caf::event_based_actor* self, caf::actor handle, batch_wrapper wrap, const std::string& role,
+                hooks owner);
+
+  /// The request has no CAF timeout. The owner keeps `batch.progress` for as long as it wants the answer.
+  void send(ticket sent, const packed_batch& batch);
+
+  /// Takes every down message of the owner's. After the receiver's own, the batches without an answer are lost.
+  void note_down(const caf::actor_addr& address, const caf::error& reason);
+
+  [[nodiscard]] std::string describe(const char* what, const caf::error& reason) const;
+
+private:
+  struct reply {
+    ticket sent{};
+    std::optional<batch_failure> failure{};
+    caf::actor_addr awaited{}; ///< The actor that has sent it, until that has ended.
+  };
+
+  void take_acknowledgement(ticket sent, const batch_progress& progress);
+  void take_error(ticket sent, const batch_progress& progress, const caf::error& reason);
+  [[nodiscard]] batch_failure explain(const batch_progress& progress, const caf::error& reason) const;
+  void pass_on();
+
+  caf::event_based_actor* self_;
+  caf::actor handle_;
+  batch_wrapper wrap_;
+  std::string name_;
+  hooks owner_;
+  std::deque<reply> replies_;
+  bool has_acknowledged_ = false;
+};
+
+} // namespace weir::detail

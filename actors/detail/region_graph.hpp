@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/consumer_base.hpp>
+#include <weir/config/region_options.hpp>
+#include <weir/protocol/detail/work.hpp>
+
+namespace weir::detail {
+
+/// A stage that runs a handler, in actors of Weir's.
+struct handler_stage {
+  std::function<std::unique_ptr<member_work>(std::uint32_t key_groups)> make;
+  bool blocks = false;
+  bool is_remote = false;
+};
+
+/// A stage that is the application's actor.
+struct actor_stage {
+  std::function<caf::actor()> make;
+  std::vector<batch_wrapper> wrap; ///< For each input.
+};
+
+struct topic_stage {
+  std::string topic;
+};
+
+struct stage_plan {
+  stage_shape shape;
+  std::string types; ///< Of the records that it takes, and those that it gives.
+  std::variant<std::monostate, handler_stage, actor_stage, topic_stage> body{};
+};
+
+/// What an application has said of a region. Stage 0 is the entry.
+struct region_graph {
+  region_options options;
+  std::vector<stage_plan> stages{{{"the input"}, {}}};
+  caf::actor hub{};           ///< Through which nodes join, or null.
+  expected<void> soundness{}; ///< What is wrong with the options of a stage.
+};
+
+} // namespace weir::detail

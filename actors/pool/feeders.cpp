@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include <weir/actors/pool/feeders.hpp>
+
+namespace weir::detail {
+
+void feeders::note_batch() {
+  ++known_[caf::actor_cast<caf::actor_addr>(self_->current_sender())].batches;
+}
+
+void feeders::report(pool_news news) {
+  if (!news.problem.empty() && !known_.empty() && news.problem != problem_)
+    log_.warn(news.problem);
+  problem_ = known_.empty() ? "" : news.problem;
+  const bool is_hungry = news.wants_more;
+  std::erase_if(known_, [](const auto& entry) { return !caf::actor_cast<caf::actor>(entry.first); });
+  for (auto& [address, state] : known_) {
+    news.wants_more = is_hungry && state.batches > 0;
+    if (!news.wants_more && state.told && state.told->problem == news.problem && state.told->retries == news.retries &&
+        state.told->staff == news.staff)
+      continue;
+    state = {news.wants_more ? 0 : state.batches, news};
+    seam::send(self_, caf::actor_cast<caf::actor>(address), make_errand(news));
+  }
+}
+
+} // namespace weir::detail

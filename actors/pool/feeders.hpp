@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/detail/errand.hpp>
+#include <weir/runtime/base/logger.hpp>
+
+namespace weir::detail {
+
+/// The pollers and earlier stages that send a stage batches, and what each has been told.
+class feeders {
+public:
+  feeders(caf::event_based_actor* self, logger log) : self_{self}, log_{std::move(log)} {}
+
+  /// The message in hand is a batch.
+  void note_batch();
+
+  /// Tells each what is new to it, and logs a new problem.
+  void report(pool_news news);
+
+private:
+  struct feeder {
+    std::size_t batches = 0; ///< Since it was last told that more are wanted.
+    std::optional<pool_news> told;
+  };
+
+  caf::event_based_actor* self_;
+  logger log_;
+  std::map<caf::actor_addr, feeder> known_;
+  std::string problem_;
+};
+
+} // namespace weir::detail

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/actors/pool/next_stage.hpp>
+
+namespace weir::detail {
+
+namespace {
+
+/// The code from which a `receiver_link` learns that a stage's error is no failure of the batch's records.
+errc code_for_sender(halt_cause cause) {
+  if (cause == halt_cause::lost)
+    return errc::stopped;
+  return cause == halt_cause::failed ? errc::actor_failed : errc::try_later;
+}
+
+} // namespace
+
+void take_over(packed_batch& batch) {
+  if (const auto progress = std::exchange(batch.progress, nullptr))
+    progress->advance();
+  batch.guard.release();
+}
+
+void next_stage::attach(const caf::actor& next, batch_wrapper wrap) {
+  next_ = next.id();
+  heard_.reset();
+  passed_ = sent_;
+  if (const auto [entry, is_new] = targets_.try_emplace(next_); is_new) {
+    auto& added = entry->second;
+    added.has_deadlines = !wrap.type().empty();
+    added.link = std::make_shared<receiver_link>(
+        self_, next, std::move(wrap), "the " + owner_ + "'s next stage",
+        receiver_link::hooks{
+            [this](const caf::actor& other) { watch(other); },
+            [this, &added](ticket sent, const std::optional<batch_failure>& failure) { finish(added, sent, failure); },
+            after_reply_});
+    watch(next);
+  }
+  flush();
+}
+
+void next_stage::watch(const caf::actor& other) {
+  seam::monitor(self_, other, [this](const caf::actor_addr& address, const caf::error& reason) {
+    note_down(address, reason);
+    after_reply_();
+  });
+}
+
+void next_stage::note_down(const caf::actor_addr& address, const caf::error& reason) {
+  for (const auto& [id, each] : targets_)
+    each.link->note_down(address, reason);
+  const auto found = targets_.find(address.id());
+  if (found == targets_.end())
+    return;
+  auto& gone = found->second;
+  while (!gone.open.empty())
+    finish(gone, gone.open.begin()->first, batch_failure{halt_cause::lost, gone.link->describe("has ended", reason)});
+  targets_.erase(found);
+}
+
+void next_stage::follow(const errand_message& message) {
+  if (const auto* added = errand_as<attach_receivers>(message))
+    attach(added->receivers.front(), added->wrap);
+  if (auto* news = errand_as<pool_news>(message)) {
+    passed_ = news->wants_more ? sent_ : passed_;
+    heard_ = std::move(*news);
+  }
+}
+
+void next_stage::hand_on(packed_batch derived, completion reply) {
+  if (derived.records->empty())
+    reply({});
+  else
+    waiting_.emplace_back(std::move(derived), std::move(reply));
+  flush();
+}
+
+/// With no actor, it gives up the batches that their poller wants back.
+void next_stage::flush() {
+  const auto next = targets_.find(next_);
+  for (; !waiting_.empty(); waiting_.pop_front()) {
+    auto& [batch, reply] = waiting_.front();
+    if (next == targets_.end() && batch.receipt->is_recalled())
+      batch.receipt->note({batch.records->first(), halt_cause::deferred, {}});
+    if (batch.receipt->is_stale() || batch.records->first() >= batch.receipt->limit()) {
+      reply({});
+      continue;
+    }
+    if (next == targets_.end())
+      return;
+    const ticket sent{++sent_};
+    batch.progress = std::make_shared<batch_progress>();
+    next->second.deadlines.add(sent, batch.progress, std::chrono::steady_clock::now());
+    next->second.open.emplace(sent, sending{batch.receipt, batch.records->first(), std::move(reply)});
+    next->second.link->send(sent, batch);
+  }
+}
+
+void next_stage::finish(target& from, ticket sent, const std::optional<batch_failure>& failure) {
+  const auto ended = from.open.extract(sent);
+  if (!ended)
+    return;
+  const auto& [notes, first, reply] = ended.mapped();
+  const auto progress = from.deadlines.remove(sent, std::chrono::steady_clock::now());
+  passed_ = std::max(passed_, static_cast<std::uint64_t>(sent));
+  if (failure && failure->cause != halt_cause::wrong_type) {
+    reply(fail(code_for_sender(narrow_cause(failure->cause, *progress)), failure->reason));
+    return;
+  }
+  if (failure)
+    notes->note({first, failure->cause, failure->reason});
+  reply({});
+}
+
+void next_stage::expire(target& from, instant now) {
+  for (const auto& [sent, expiry] : from.deadlines.check(now, timeout_)) {
+    if (expiry)
+      finish(from, sent, batch_failure{*expiry, "the " + owner_ + "'s next stage did not reply within work_timeout"});
+    else
+      is_overdue_ = true;
+  }
+}
+
+instant next_stage::step(instant now) {
+  constexpr milliseconds check_period{50};
+  if (now >= next_check_) {
+    next_check_ = now + check_period;
+    is_overdue_ = false;
+    for (auto& [id, each] : targets_)
+      if (each.has_deadlines)
+        expire(each, now);
+    std::erase_if(targets_, [this](const auto& entry) { return entry.first != next_ && entry.second.open.empty(); });
+  }
+  flush();
+  const auto is_timed = [](const auto& entry) { return entry.second.has_deadlines && !entry.second.open.empty(); };
+  return !waiting_.empty() || is_overdue_ || std::ranges::any_of(targets_, is_timed) ? next_check_ : never;
+}
+
+pool_news next_stage::news() const {
+  constexpr std::uint64_t most_in_mailbox = 8;
+  auto news = heard_.value_or(pool_news{});
+  news.wants_more = waiting_.empty() && sent_ - passed_ < most_in_mailbox;
+  if (is_overdue_)
+    news.problem = "the " + owner_ + "'s next stage has not taken its next record within work_timeout";
+  if (!waiting_.empty())
+    news.problem = "the " + owner_ + "'s output has no next stage; give it one with deliver_to";
+  return news;
+}
+
+} // namespace weir::detail

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/detail/errand.hpp>
+#include <weir/actors/detail/receiver_link.hpp>
+
+#include <deque>
+
+namespace weir::detail {
+
+/// Hands a stage's output to the actor after it, and answers for each batch as that actor does.
+class next_stage {
+public:
+  /// `after_reply` runs whenever `news` may have changed.
+  next_stage(caf::event_based_actor* self, std::string owner, milliseconds timeout, std::function<void()> after_reply)
+      : self_{self}, owner_{std::move(owner)}, timeout_{timeout}, after_reply_{std::move(after_reply)} {}
+
+  /// Takes the next stage from an errand, or its news if it is one of Weir's. Ignores other errands.
+  void follow(const errand_message& message);
+  void hand_on(packed_batch derived, completion reply);
+
+  /// Sends what waits, and fails the batches that have expired. Returns when the next step is due.
+  instant step(instant now);
+
+  /// Whether it has room, and what holds it up.
+  [[nodiscard]] pool_news news() const;
+
+private:
+  struct sending {
+    std::shared_ptr<detail::receipt> receipt;
+    offset first;
+    completion reply;
+  };
+
+  /// The next stage, or a former one that has not answered everything.
+  struct target {
+    std::shared_ptr<receiver_link> link;
+    bool has_deadlines = true; ///< Weir's stages keep their own.
+    reply_deadlines deadlines{};
+    std::map<ticket, sending> open{};
+  };
+
+  void attach(const caf::actor& next, batch_wrapper wrap);
+  void watch(const caf::actor& other);
+  void note_down(const caf::actor_addr& address, const caf::error& reason);
+  void flush();
+  void finish(target& from, ticket sent, const std::optional<batch_failure>& failure);
+  void expire(target& from, instant now);
+
+  caf::event_based_actor* self_;
+  std::string owner_; ///< What messages call the stage.
+  milliseconds timeout_;
+  std::function<void()> after_reply_;
+  std::map<caf::actor_id, target> targets_;
+  caf::actor_id next_ = caf::invalid_actor_id;
+  std::optional<pool_news> heard_;
+  std::deque<std::pair<packed_batch, completion>> waiting_;
+  std::uint64_t sent_ = 0;
+  std::uint64_t passed_ = 0; ///< The batches up to this one have left its mailbox.
+  instant next_check_;
+  bool is_overdue_ = false;
+};
+
+/// For a stage that keeps its own deadlines: tells the sender that the batch has left the mailbox.
+void take_over(packed_batch& batch);
+
+} // namespace weir::detail

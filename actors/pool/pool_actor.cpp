@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/actors/detail/alarm.hpp>
+#include <weir/actors/detail/errand.hpp>
+#include <weir/actors/detail/owed_reply.hpp>
+#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/nodes/hub.hpp>
+#include <weir/actors/pool/feeders.hpp>
+#include <weir/actors/pool/next_stage.hpp>
+#include <weir/actors/pool/pool_actor.hpp>
+#include <weir/actors/pool/pool_worker.hpp>
+#include <weir/runtime/base/side_thread.hpp>
+#include <weir/runtime/pool/pool_wire.hpp>
+#include <weir/runtime/pool/scheduler.hpp>
+
+namespace weir::detail {
+
+namespace {
+
+class pool_state final : private pool_effects {
+public:
+  pool_state(caf::event_based_actor* self, const pool_options& options, pool_work work, const caf::actor& hub)
+      : self_{self}, work_{std::move(work)}, log_{options.logger}, alarm_{self, bell_},
+        scheduler_{options, work_.has_output, *this}, next_{self, "pool", options.work_timeout, [this] { turn(); }},
+        feeders_{self, log_} {
+    while (std::ssize(locals_) < options.workers)
+      hire();
+    if (hub)
+      channel_.emplace(hub, self, [this](const peer_event& event) { hear(event); });
+  }
+
+  caf::behavior make_behavior() {
+    name_thread("weir.pool");
+    return {[this](wake) { turn(); }, [this](const stop_request&) { self_->quit(); },
+            [this](packed_batch& batch) {
+              feeders_.note_batch();
+              take_over(batch);
+              replies_[++serial_] = std::make_shared<owed_reply>(self_);
+              scheduler_.admit(serial_, std::move(batch));
+              turn();
+            },
+            [this](const errand_message& message) {
+              if (const auto* next = errand_as<continuation>(message))
+                next->run();
+              next_.follow(message);
+              turn();
+            }};
+  }
+
+private:
+  static instant now() { return std::chrono::steady_clock::now(); }
+
+  void hire() {
+    const node_id node{++serial_};
+    locals_.try_emplace(node, self_->system(), work_.handle);
+    scheduler_.add_node(node, 1, false);
+  }
+
+  void log(severity level, const std::string& line) override { log_.write(level, line); }
+
+  void send(node_id node, parcel work) override {
+    if (const auto local = locals_.find(node); local != locals_.end())
+      local->second.give(std::move(work), back_at<parcel_result>(self_, [this, node](parcel_result result) {
+                           scheduler_.receive(node, std::move(result), now());
+                         }));
+    else if (channel_)
+      channel_->send(peers_.at(node), pack_parcel(work));
+  }
+
+  void expel(node_id node, const std::string& reason) override {
+    if (locals_.erase(node) > 0) {
+      log_.warn("a worker is replaced: " + reason);
+      ++vacancies_;
+    } else if (const auto gone = peers_.extract(node); gone && channel_) {
+      channel_->expel(gone.mapped(), reason);
+    }
+  }
+
+  void finish(std::uint64_t id, packed_batch derived) override {
+    next_.hand_on(std::move(derived), std::bind_front(&owed_reply::send, std::move(replies_.extract(id).mapped())));
+  }
+
+  void hear(const peer_event& event) {
+    const node_id node{event.node.session};
+    if (event.change == peer_change::joined && !locals_.contains(node)) {
+      peers_[node] = event.node;
+      scheduler_.add_node(node, event.node.workers, true);
+    } else if (!peers_.contains(node)) {
+      return;
+    } else if (event.change != peer_change::sent) {
+      peers_.erase(node);
+      scheduler_.lose_node(node, event.change == peer_change::left, now());
+    } else if (auto result = unpack_result(event.bytes)) {
+      scheduler_.receive(node, std::move(*result), now());
+    } else {
+      expel(node, "it has sent a damaged message: " + result.error().message);
+      scheduler_.lose_node(node, false, now());
+    }
+  }
+
+  void turn() {
+    bell_.rearm();
+    auto due = scheduler_.step(now());
+    for (; vacancies_ > 0; --vacancies_, due = now())
+      hire();
+    due = std::min(due, next_.step(now()));
+    report();
+    alarm_.set(due);
+  }
+
+  void report() {
+    auto news = next_.news();
+    if (!scheduler_.has_workers())
+      news.problem = "the pool has no worker; it waits for a node to join";
+    news.retries.insert(scheduler_.retries().begin(), scheduler_.retries().end());
+    // The number of busy workers changes with every parcel, and each change would be a message to each feeder.
+    if (const auto time = now(); time >= next_count_) {
+      staff_ = scheduler_.staff();
+      next_count_ = time + milliseconds{200};
+    } else if (staff_ != scheduler_.staff()) {
+      alarm_.set(next_count_);
+    }
+    add_staff(news.staff, staff_);
+    news.wants_more = news.wants_more && scheduler_.is_hungry();
+    feeders_.report(std::move(news));
+  }
+
+  caf::event_based_actor* self_;
+  pool_work work_;
+  logger log_;
+  doorbell bell_;
+  wake_alarm alarm_;
+  scheduler scheduler_;
+  next_stage next_;
+  std::map<node_id, pool_worker> locals_;
+  std::size_t vacancies_ = 0;
+  std::optional<hub_channel> channel_;
+  std::map<node_id, peer> peers_;
+  feeders feeders_;
+  consumer_gauges staff_;
+  instant next_count_;
+  std::map<std::uint64_t, std::shared_ptr<owed_reply>> replies_;
+  std::uint64_t serial_ = 0;
+};
+
+} // namespace
+
+caf::actor spawn_pool_actor(caf::actor_system& system, const pool_options& options, pool_work work,
+                            const caf::actor& hub) {
+  return spawn_shell<pool_state>(system, options, std::move(work), hub);
+}
+
+} // namespace weir::detail

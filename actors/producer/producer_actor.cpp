@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/actors/producer/producer_actor.hpp>
+
+#include <weir/actors/detail/alarm.hpp>
+#include <weir/actors/detail/owed_reply.hpp>
+#include <weir/actors/detail/shell.hpp>
+#include <weir/config/detail/region_settings.hpp>
+#include <weir/runtime/control/command_decoder.hpp>
+#include <weir/runtime/control/reply.hpp>
+#include <weir/runtime/producer/failure_log.hpp>
+#include <weir/runtime/producer/producer_core.hpp>
+
+namespace weir::detail {
+
+namespace {
+
+class producer_state {
+public:
+  producer_state(caf::event_based_actor* self, producer_settings options, std::shared_ptr<kafka::sender> client,
+                 const std::shared_ptr<doorbell>& bell, std::string group)
+      : self_{self}, keep_{caf::actor_cast<caf::actor>(self)},
+        unheard_{std::make_shared<failure_log>(logger{options.logger})},
+        core_{std::move(options), std::move(client), bell, std::move(group)}, alarm_{self, *bell} {}
+
+  caf::behavior make_behavior() {
+    name_thread("weir.producer");
+    turn();
+    return {
+        [this](wake) { turn(); },
+        [this](record_set& records) {
+          const auto log = self_->current_mailbox_element()->mid.is_request() ? nullptr : unheard_;
+          core_.submit(std::move(records), false,
+                       [owed = std::make_shared<owed_reply>(self_), log](const produce_result& result) {
+                         if (!result.outcome && log)
+                           log->note(result.outcome.error());
+                         if (result.outcome)
+                           owed->deliver(*result.outcome);
+                         else
+                           owed->send(fail(result.outcome.error()));
+                       });
+          if (core_.needs_turn())
+            turn();
+        },
+        [this](const errand_message& message) {
+          if (auto* order = errand_as<produce_order>(message))
+            core_.submit(std::move(order->records), true, std::move(order->then));
+          if (const auto* order = errand_as<count_order>(message))
+            core_.count_partitions(order->topic,
+                                   [count = order->count, then = typed_reply()](const expected<std::int32_t>& found) {
+                                     then(found.map([&count](std::int32_t number) { *count = number; }));
+                                   });
+          if (auto* order = errand_as<transaction_order>(message))
+            core_.transact(std::move(order->step), std::move(order->then));
+          if (core_.needs_turn())
+            turn();
+        },
+        [this](const update_brokers_request& request) { obey(request, typed_reply()); },
+        [this](const update_credentials_request& request) { obey(request, typed_reply()); },
+        [this](const stop_request& request) { obey(request, typed_reply()); },
+        [this](const json_request& request) { obey_json(request); },
+    };
+  }
+
+private:
+  completion typed_reply() {
+    return [owed = std::make_shared<owed_reply>(self_)](const expected<void>& outcome) { owed->send(outcome); };
+  }
+
+  void obey_json(const json_request& request) {
+    const auto owed = std::make_shared<owed_reply>(self_, to_json_reply(fail(errc::stopped, "the producer has ended")));
+    const completion then = [owed](const expected<void>& outcome) {
+      owed->deliver(to_json_reply(outcome.map([] { return reply::value_type{}; })));
+    };
+    if (const auto decoded = decode_request(request.text))
+      std::visit([&](const auto& one) { obey(one, then); }, *decoded);
+    else
+      then(fail(decoded.error()));
+  }
+
+  void obey(const command& wanted, const completion& then) {
+    if (const auto* brokers = std::get_if<update_brokers_request>(&wanted))
+      core_.reconnect(*brokers, then);
+    else if (const auto* credentials = std::get_if<update_credentials_request>(&wanted))
+      core_.reconnect(*credentials, then);
+    else
+      obey(status_request{}, then);
+  }
+
+  void obey(const stop_request& request, const completion& then) {
+    stop_waiters_.push_back(then);
+    core_.stop(request.timeout);
+    turn();
+  }
+
+  template <class Other>
+    requires(!std::is_convertible_v<Other, command>)
+  static void obey(const Other& /*request*/, const completion& then) {
+    then(fail(errc::invalid_command, "a producer takes UPDATE_BROKERS, UPDATE_CREDENTIALS and STOP only"));
+  }
+
+  void turn() {
+    alarm_.set(core_.turn());
+    if (!core_.has_ended())
+      return;
+    for (const auto& then : std::exchange(stop_waiters_, {}))
+      then(core_.outcome());
+    self_->quit(core_.outcome() ? caf::error{} : to_caf(core_.outcome().error()));
+  }
+
+  caf::event_based_actor* self_;
+  caf::actor keep_;                      ///< It delivers what it has, also when nobody holds it any more.
+  std::shared_ptr<failure_log> unheard_; ///< For sets that came as plain messages.
+  producer_core core_;
+  wake_alarm alarm_;
+  std::vector<completion> stop_waiters_;
+};
+
+} // namespace
+
+caf::actor spawn_producer_actor(caf::actor_system& system, producer_settings options,
+                                std::shared_ptr<kafka::sender> client, std::shared_ptr<doorbell> bell,
+                                std::string group) {
+  return spawn_shell<producer_state>(system, std::move(options), std::move(client), std::move(bell), std::move(group));
+}
+
+own_producer::own_producer(caf::actor_system& system, const settings& consumer, const std::string& suffix) {
+  auto options = present_output(consumer);
+  if (consumer.region)
+    options.output_topics = consumer.region->output_topics;
+  if (!consumer.dead_letter_topic.empty())
+    options.output_topics.insert(consumer.dead_letter_topic);
+  if (const auto id = options.connection.properties.find("transactional.id"); id != options.connection.properties.end())
+    id->second += suffix;
+  const auto bell = std::make_shared<doorbell>();
+  actor_ = kafka::sender::make(options, bell).map([&](std::shared_ptr<kafka::sender> client) {
+    return spawn_producer_actor(system, std::move(options), std::move(client), bell, consumer.group_id);
+  });
+}
+
+own_producer::~own_producer() {
+  if (actor_)
+    seam::send_anonymously(*actor_, stop_request{{}});
+}
+
+void own_producer::send(record_set records, produce_handler then) const {
+  if (actor_)
+    seam::send_anonymously(*actor_, make_errand(produce_order{std::move(records), std::move(then)}));
+  else
+    then({fail(actor_.error())});
+}
+
+void own_producer::transact(transaction_step step, completion then) const {
+  if (actor_)
+    seam::send_anonymously(*actor_, make_errand(transaction_order{std::move(step), std::move(then)}));
+  else
+    then(fail(actor_.error()));
+}
+
+} // namespace weir::detail

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/actors/region/coordinator.hpp>
+
+#include <weir/actors/detail/alarm.hpp>
+#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/producer/producer_actor.hpp>
+#include <weir/actors/region/roster.hpp>
+#include <weir/config/detail/region_settings.hpp>
+#include <weir/runtime/base/side_thread.hpp>
+#include <weir/runtime/consumer/poller_parts.hpp>
+#include <weir/runtime/producer/dead_letter.hpp>
+#include <weir/runtime/region/region_machine.hpp>
+#include <weir/runtime/store/lazy_store.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <random>
+
+namespace weir::detail {
+
+namespace {
+
+region_rules rules_of(const settings& consumer) {
+  const auto& region = *consumer.region;
+  return {.name = region.name,
+          .period = region.checkpoint_period,
+          .trigger_count = region.trigger_count.value_or(0),
+          .drain_timeout = region.drain_within,
+          .store_timeout = region.store_within,
+          .reset_timeout = region.reset_timeout,
+          .backoff = region.reset_backoff,
+          .max_resets = region.max_resets,
+          .max_attempts = consumer.max_attempts.value_or(0),
+          .is_in_group = consumer.joins_group(),
+          .has_shared_state = region.has_shared_state,
+          .keeps_assignment = consumer.control_input,
+          .has_output = consumer.output != nullptr,
+          .is_transactional = region.is_transactional,
+          .buries_rejected = !consumer.dead_letter_topic.empty(),
+          .buries_malformed = record_policy(consumer).buries_malformed,
+          .has_keyed_state = region.has_keyed_state,
+          .has_start_position = consumer.start_position != start_position::committed,
+          .rebuilds = region.rebuild,
+          .max_batches = 4 * static_cast<std::size_t>(consumer.max_in_flight)};
+}
+
+/// Nothing of the host is in it, and no other coordinator ever uses it.
+std::string random_suffix() {
+  std::random_device random;
+  return fmt::format("-weir-{:08x}{:08x}", random(), random());
+}
+
+class coordinator_state final : private region_effects {
+public:
+  coordinator_state(caf::event_based_actor* self, const steering& course, caf::actor poller)
+      : self_{self}, options_{course.options}, poller_{std::move(poller)}, alarm_{self, *bell_},
+        store_{std::make_shared<lazy_store>([course] {
+          return open_region_store(course.region->layout, *course.options->region, sql::if_missing::refuse);
+        })},
+        machine_{rules_of(*options_), *this},
+        members_{self,
+                 *course.region,
+                 *options_,
+                 {[this](envelope message) { machine_.receive(std::move(message)); },
+                  [this](const fault& problem) { machine_.lose_member(problem); }, [this] { machine_.regroup(); },
+                  [this](record_set records, produce_handler then) { produce(std::move(records), std::move(then)); },
+                  [this](const caf::actor& other) { watch(other); }, [this] { turn(); },
+                  [this](const topic_partition& source) { return machine_.output_from(source); }}} {}
+
+  coordinator_state(const coordinator_state&) = delete;
+  coordinator_state& operator=(const coordinator_state&) = delete;
+
+  ~coordinator_state() override {
+    bell_->connect({});
+    side_thread::abandon(std::move(store_thread_));
+  }
+
+  caf::behavior make_behavior() {
+    name_thread("weir.region");
+    watch(poller_);
+    turn();
+    return {[this](wake) { turn(); },
+            [this](const errand_message& message) {
+              if (auto* news = errand_as<source_news>(message))
+                machine_.hear(std::move(*news));
+              if (const auto* next = errand_as<detail::continuation>(message))
+                next->run();
+              turn();
+            }};
+  }
+
+private:
+  instant now() override { return std::chrono::steady_clock::now(); }
+  timestamp wall_time() override { return std::chrono::floor<milliseconds>(std::chrono::system_clock::now()); }
+  void log(severity level, const std::string& line) override { logger{options_->logger}.write(level, line); }
+
+  void tell(source_order next) override {
+    if (auto* report = std::get_if<order::report>(&next))
+      report->gauges.nodes = members_.nodes();
+    seam::send_anonymously(poller_, make_errand(std::move(next)));
+  }
+
+  void post(envelope message) override { members_.post(std::move(message)); }
+  expected<topology> enlist() override { return members_.enlist(machine_.epoch()); }
+  void dismiss() override { members_.dismiss(); }
+  void close_output() override { producer_.reset(); }
+
+  void use_store(std::function<continuation(checkpoint_store&)> job) override {
+    store_thread_->run([store = store_, job = std::move(job)] { return job(*store); },
+                       [](const continuation& then) { then(); });
+  }
+
+  void transact(transaction_step step, completion then) override {
+    if (step.action == transaction_action::open)
+      producer_.emplace(self_->system(), *options_, id_suffix_);
+    if (producer_)
+      producer_->transact(std::move(step), back_at<const expected<void>&>(self_, std::move(then)));
+  }
+
+  void bury(const packed_batch& batch, const halt& cause, completion then) override {
+    produce(make_dead_letter(options_->dead_letter_topic, batch, cause),
+            [then = std::move(then)](const produce_result& result) {
+              then(result.outcome.map([](const delivery_report&) {}));
+            });
+  }
+
+  void produce(record_set records, produce_handler then) {
+    if (producer_)
+      producer_->send(std::move(records), back_at<produce_result>(self_, std::move(then)));
+  }
+
+  void watch(const caf::actor& other) {
+    seam::monitor(self_, other, [this](const caf::actor_addr& address, const caf::error& reason) {
+      if (address == poller_.address()) {
+        self_->quit();
+        return;
+      }
+      members_.note_end(address, from_caf(self_->system(), reason).message);
+      turn();
+    });
+  }
+
+  void turn() {
+    bell_->rearm();
+    store_thread_->collect();
+    auto next = machine_.step();
+    while (members_.flush())
+      next = machine_.step();
+    alarm_.set(next);
+  }
+
+  caf::event_based_actor* self_;
+  std::shared_ptr<const settings> options_;
+  caf::actor poller_;
+  std::string id_suffix_ = random_suffix();
+  std::shared_ptr<doorbell> bell_ = std::make_shared<doorbell>();
+  wake_alarm alarm_;
+  std::shared_ptr<lazy_store> store_;
+  std::unique_ptr<side_thread> store_thread_ = std::make_unique<side_thread>(bell_);
+  std::optional<own_producer> producer_;
+  region_machine machine_;
+  roster members_;
+};
+
+} // namespace
+
+caf::actor spawn_coordinator(caf::actor_system& system, const steering& course, const caf::actor& poller) {
+  return spawn_shell<coordinator_state>(system, course, poller);
+}
+
+} // namespace weir::detail

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/actors/region/hook_work.hpp>
+
+#include <weir/actors/detail/errand.hpp>
+#include <weir/protocol/detail/key_group.hpp>
+
+namespace weir::detail {
+
+void hook_work::handle(const packed_batch& batch, std::size_t input, answer<record_block> then) {
+  ask(stage_->wrap.at(input)(batch), "a batch", record_place{batch.source, batch.records->first()},
+      [then = std::move(then), is_alone = batch.records->size() == 1](or_fault<void> outcome) {
+        if (!outcome && !is_alone)
+          outcome.error().is_exact = false;
+        then(outcome.map([] { return record_block{}; }));
+      });
+}
+
+void hook_work::drain(answer<void> then) {
+  ask(caf::make_message(region_drain{}), "region_drain", std::nullopt, std::move(then));
+}
+
+void hook_work::capture(const offset_map& offsets, answer<stage_states> then) {
+  seam::request(self_, actor_, caf::infinite, region_checkpoint{offsets})
+      .then(
+          [this, then, generation = generation_](const saved_states& saved) {
+            stage_states changed;
+            for (const auto& [source, bytes] : saved.states) {
+              const auto held = held_.find(source);
+              if (generation != generation_ || held == held_.end() || held->second == bytes)
+                continue;
+              key_group_writer group;
+              group.add(std::nullopt, [&state = held->second.emplace(bytes)](std::string& out) { out += state; });
+              changed[source][0] = std::move(group).finish(0);
+            }
+            then(std::move(changed));
+            after_reply_();
+          },
+          [this, then](const caf::error& reason) {
+            then(seam::is_empty_reply(reason) ? or_fault<stage_states>{}
+                                              : tl::unexpected{explain("region_checkpoint", reason, std::nullopt)});
+            after_reply_();
+          });
+}
+
+void hook_work::restore(restoration given, answer<void> then) {
+  if (given.is_whole) {
+    ++generation_;
+    for (const auto& [source, state] : held_)
+      given.dropped.push_back(source);
+  }
+  if (!actor_) {
+    actor_ = stage_->make();
+    if (!actor_ || actor_.address() == ended_ || actor_.node() != self_->node()) {
+      then(tl::unexpected{
+          fault{{errc::actor_failed,
+                 "its actor has ended, or is not of this node; give deliver_to a function that spawns one"},
+                blame::lasting}});
+      return;
+    }
+    watch_(actor_);
+  }
+  region_reset request{std::move(given.dropped), std::move(given.offsets), {}};
+  for (const auto& source : request.dropped)
+    held_.erase(source);
+  for (const auto& [source, next] : request.offsets)
+    held_[source].reset();
+  for (const auto& [source, groups] : given.states) {
+    const auto keep = [&, &from = source](auto /*key*/, std::string_view bytes) {
+      held_[from] = request.states[from] = bytes;
+      return expected<void>{};
+    };
+    if (const auto read = read_key_group(groups.begin()->second.value_or(state_value{}).bytes, keep); !read) {
+      then(tl::unexpected{fault{read.error(), blame::lasting}});
+      return;
+    }
+  }
+  ask(caf::make_message(std::move(request)), "region_reset", std::nullopt, std::move(then));
+}
+
+bool hook_work::note_end(const caf::actor_addr& address) {
+  if (!actor_ || actor_.address() != address)
+    return false;
+  ended_ = address;
+  actor_ = nullptr;
+  return true;
+}
+
+void hook_work::ask(caf::message request, const char* what, std::optional<record_place> place, answer<void> then) {
+  const auto finish = [this, then = std::move(then)](const or_fault<void>& outcome) {
+    then(outcome);
+    after_reply_();
+  };
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of the moved std::function.
+  seam::request(self_, actor_, caf::infinite, std::move(request))
+      .then([finish] { finish({}); },
+            [this, finish, what, place = std::move(place)](const caf::error& reason) {
+              finish(seam::is_reply<delivery_report>(reason) ? or_fault<void>{}
+                                                             : tl::unexpected{explain(what, reason, place)});
+            });
+}
+
+fault hook_work::explain(const char* what, const caf::error& reason, std::optional<record_place> place) const {
+  if (reason == caf::sec::unexpected_message || reason == caf::sec::unexpected_response)
+    return {
+        {errc::actor_failed, std::string{"its actor has no handler for "} + what + ", or replies with another type"},
+        blame::lasting};
+  // A request that an actor's end has bounced, or whose promise it has dropped, says nothing about its record.
+  const bool is_own = place && reason != caf::sec::request_receiver_down &&
+                      to_string(reason).find("broken_promise") == std::string::npos;
+  auto cause = from_caf(self_->system(), reason);
+  const auto culprit = is_passing(cause.code) ? blame::outside : blame::member;
+  return {{errc::actor_failed, std::string{what} + ": " + cause.message.substr(0, 1000)},
+          culprit,
+          std::move(place),
+          is_own};
+}
+
+} // namespace weir::detail

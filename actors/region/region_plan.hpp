@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/detail/region_graph.hpp>
+#include <weir/config/detail/settings.hpp>
+#include <weir/runtime/store/database.hpp>
+
+namespace weir::detail {
+
+/// A graph that is checked, and the layout that its store has.
+struct region_plan {
+  std::shared_ptr<const region_graph> graph;
+  region_layout layout;
+};
+
+inline bool is_remote(const stage_plan& stage) {
+  const auto* handler = std::get_if<handler_stage>(&stage.body);
+  return handler != nullptr && handler->is_remote;
+}
+
+/// Makes `consumer` that of a region, and opens the store once, so that a refusal shows at the start. With control
+/// input, the partitions that were assigned last are selected again. It blocks.
+expected<std::shared_ptr<const region_plan>> plan_region(const region_graph& graph, settings& consumer);
+
+/// It blocks.
+expected<std::unique_ptr<checkpoint_store>> open_region_store(const region_layout& layout,
+                                                              const region_settings& options, sql::if_missing missing);
+
+} // namespace weir::detail

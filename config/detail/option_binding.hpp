@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/config/detail/option_table.hpp>
+
+/// Ties the members of an options struct to their text forms and limits.
+namespace weir::detail::bind {
+
+using std::chrono::milliseconds;
+
+/// Finds `text` among `names`, whatever its letter case, and with `_` for `-`.
+expected<std::size_t> find_choice(std::string_view text, std::span<const std::string_view> names);
+std::string join_choices(std::span<const std::string_view> names);
+
+template <class Options>
+const Options& defaults() {
+  static const auto& initial = *new Options;
+  return initial;
+}
+
+template <class Options>
+struct binder {
+  template <class T>
+  using member = T Options::*;
+  using binding = basic_binding<Options>;
+
+  static binding text(member<std::string> target, const std::string& values);
+  static binding toggle(member<bool> target);
+  static binding count(member<std::int64_t> target, std::int64_t most, std::int64_t least = 1);
+  static binding count(member<std::optional<std::int64_t>> target, std::int64_t most, std::int64_t least = 1);
+  static binding duration(member<milliseconds> target, milliseconds least);
+  static binding duration(member<std::optional<milliseconds>> target, milliseconds least);
+  static binding size(member<std::uint64_t> target, std::uint64_t least, std::uint64_t most);
+  static binding size(member<std::optional<std::uint64_t>> target, std::uint64_t least, std::uint64_t most);
+  static binding time(member<std::optional<timestamp>> target);
+  static binding list(member<std::vector<std::string>> target);
+  static binding list(member<std::vector<std::int32_t>> target);
+  static binding list(member<std::vector<offset>> target);
+  static binding properties(member<property_map> target);
+  static binding weights(member<topic_weights> target);
+  static binding shares(member<bucket_shares> target);
+
+  /// `names` are in the order of the enumerators.
+  template <class Enum>
+  static binding choice(member<Enum> target, const std::vector<std::string_view>& names) {
+    return {.values = join_choices(names),
+            .default_text = std::string{names[static_cast<std::size_t>(defaults<Options>().*target)]},
+            .parse =
+                [target, names](Options& options, std::string_view text) {
+                  return find_choice(text, names).map([&](std::size_t index) {
+                    options.*target = static_cast<Enum>(index);
+                  });
+                },
+            .check = {}};
+  }
+};
+
+template <class Options>
+expected<void> check_ranges(std::span<const basic_option<Options>> table, const Options& options) {
+  for (const auto& entry : table)
+    if (entry.binding.check)
+      if (const auto valid = entry.binding.check(options); !valid)
+        return fail(errc::invalid_option, std::string{entry.name} + ": " + valid.error().message);
+  return {};
+}
+
+} // namespace weir::detail::bind

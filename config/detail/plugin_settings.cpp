@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include <weir/config/detail/plugin_settings.hpp>
+
+#include <weir/config/detail/plugin_loading.hpp>
+#include <weir/config/detail/properties/messages.hpp>
+#include <weir/config/detail/properties/strings.hpp>
+#include <weir/config/values.hpp>
+#include <weir/protocol/text.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <filesystem>
+#include <ranges>
+
+namespace weir::detail {
+namespace {
+
+template <class Options>
+expected<void> load_user_libs(Options& options) {
+  auto paths = options.user_libs;
+  std::error_code absent;
+  // The working directory is nobody's choice of code to run.
+  if (const auto usual = options.application_dir + "/etc/libs";
+      paths.empty() && !options.application_dir.empty() && std::filesystem::is_directory(usual, absent))
+    paths.push_back(usual);
+  return load_plugins(paths, options.plugins);
+}
+
+/// Java classes that change nothing of a record, or whose work Weir does itself.
+constexpr std::string_view needless_classes =
+    "org.apache.kafka.clients.producer.internals.DefaultPartitioner "
+    "com.riferrei.kafka.core.BucketPriorityPartitioner "
+    "io.confluent.monitoring.clients.interceptor.MonitoringConsumerInterceptor "
+    "io.confluent.monitoring.clients.interceptor.MonitoringProducerInterceptor";
+
+/// Without its deserializer, a record still arrives as Kafka has it. Any other class changes records or their places.
+bool may_be_ignored(const std::string& property, const std::string& name) {
+  return loading::is_among(name, needless_classes) ||
+         (property.ends_with(".deserializer") && loading::holds(name, "."));
+}
+
+/// Gives the entries that a property names.
+template <class Entry>
+expected<std::vector<Entry>> look_up_named(settings& client, const std::string& property,
+                                           const std::map<std::string, Entry>& known) {
+  std::vector<Entry> found;
+  const auto given = client.loaded.plugins.find(property);
+  if (given == client.loaded.plugins.end())
+    return found;
+  const auto place = printable(given->second.origin) + ": " + property;
+  const auto names = split_list(given->second.value);
+  if (names.size() > 1 && property != "interceptor.classes")
+    return fail(errc::invalid_option, place + " takes one name");
+  for (const auto& name : names) {
+    if (const auto entry = known.find(name); entry != known.end())
+      found.push_back(entry->second);
+    else if (may_be_ignored(property, name))
+      client.warnings.push_back(fmt::format("{} is ignored: nothing built in, and no plugin, matches the class {}",
+                                            place, loading::shown_value(name)));
+    else if (loading::holds(name, "."))
+      return fail(errc::unsupported,
+                  fmt::format("{} names the Java class {}, and without it records would differ from Java's; register a "
+                              "plugin of that name, or, to go on without it, give {}= with no value, as with -X",
+                              place, loading::shown_value(name), property));
+    else
+      return fail(errc::invalid_option,
+                  fmt::format("{} names {}, which no plugin has registered; {}", place, loading::shown_value(name),
+                              known.empty()
+                                  ? "load it with user_libs"
+                                  : printable(fmt::format("there are {}", fmt::join(std::views::keys(known), ", ")))));
+  }
+  return found;
+}
+
+interceptor translating(std::optional<std::string> raw_message::* part, named_codec::step translate) {
+  return [part, translate = std::move(translate)](raw_message& message) -> expected<bool> {
+    auto& bytes = message.*part;
+    if (!bytes)
+      return true;
+    std::string out;
+    return translate(*bytes, out).map([&] { return *bytes = std::move(out), true; });
+  };
+}
+
+/// `kind` is `deserializer` or `serializer`.
+expected<void> add_named_codecs(settings& client, const plugins& known, const std::string& kind,
+                                interceptor_chain& chain) {
+  for (const auto& [prefix, part] : {std::pair{"key.", &raw_message::key}, {"value.", &raw_message::value}}) {
+    const auto found = look_up_named(client, prefix + kind, known.codecs);
+    if (!found)
+      return fail(found.error());
+    for (const auto& next : *found) {
+      const auto& step = kind == "serializer" ? next.encode : next.decode;
+      if (!step)
+        return fail(errc::invalid_option, prefix + kind + " names a codec that works only in the other direction");
+      chain.push_back(translating(part, step));
+    }
+  }
+  return {};
+}
+
+expected<void> add_named_interceptors(settings& client, const plugins& known, interceptor_chain& chain) {
+  return look_up_named(client, "interceptor.classes", known.interceptors).map([&](const interceptor_chain& found) {
+    chain.insert(chain.end(), found.begin(), found.end());
+  });
+}
+
+} // namespace
+
+expected<void> apply_plugins(settings& target) {
+  return load_user_libs(target)
+      .and_then([&] { return add_named_codecs(target, target.plugins, "deserializer", target.interceptors); })
+      .and_then([&] { return add_named_interceptors(target, target.plugins, target.interceptors); });
+}
+
+expected<void> apply_plugins(producer_settings& target) {
+  interceptor_chain first;
+  if (target.partition_by)
+    target.connection.loaded.plugins.erase("partitioner.class");
+  return load_user_libs(target)
+      .and_then([&] { return add_named_interceptors(target.connection, target.plugins, first); })
+      .and_then([&] { return add_named_codecs(target.connection, target.plugins, "serializer", first); })
+      .and_then([&] { return look_up_named(target.connection, "partitioner.class", target.plugins.partitioners); })
+      .map([&](const std::vector<partition_function>& found) {
+        target.interceptors.insert(target.interceptors.begin(), first.begin(), first.end());
+        if (!found.empty())
+          target.partition_by = found.front();
+      });
+}
+
+expected<void> refuse_named_plugins(const producer_settings& output) {
+  for (const auto& [property, given] : output.connection.loaded.plugins) {
+    const bool is_replaced = property == "partitioner.class" && output.partition_by;
+    if (property == "interceptor.classes" || is_replaced || may_be_ignored(property, given.value))
+      continue;
+    return fail(errc::unsupported,
+                fmt::format("{}: {} names {}, but a region's output takes no plugins; give the output interceptors or "
+                            "partition_by, and {}= with no value",
+                            printable(given.origin), property, loading::shown_value(given.value), property));
+  }
+  return {};
+}
+
+} // namespace weir::detail

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/config/detail/properties/forms.hpp>
+
+#include <weir/config/detail/properties/strings.hpp>
+#include <weir/config/values.hpp>
+
+#include <re2/re2.h>
+#include <spdlog/fmt/fmt.h>
+
+#include <array>
+#include <map>
+
+namespace weir::detail::loading {
+
+namespace {
+
+expected<std::string> plain_broker_list(std::string list) {
+  if (holds(list, "@"))
+    return fail(errc::invalid_option, "holds a login; give that as sasl.username and sasl.password");
+  if (holds(list, "="))
+    return fail(errc::invalid_option, "holds a '='; it takes HOST:PORT, and each property a line of its own");
+  std::ranges::replace_if(list, [](char c) { return c == '"' || c == '\'' || c == '\r' || c == '\n'; }, ' ');
+  return fmt::format("{}", fmt::join(split_list(list), ","));
+}
+
+std::string plain_assignor_list(std::string_view list) {
+  static const auto& classes = *new std::map<std::string_view, std::string_view>{
+      {"RangeAssignor", "range"},
+      {"com.riferrei.kafka.core.BucketPriorityAssignor", "roundrobin"}, // See the option bucket.
+
+      {"RoundRobinAssignor", "roundrobin"},
+      {"CooperativeStickyAssignor", "cooperative-sticky"}};
+  auto assignors = split_list(list);
+  for (auto& assignor : assignors) {
+    std::string_view name = assignor;
+    skip(name, "org.apache.kafka.clients.consumer.");
+    if (const auto found = classes.find(name); found != classes.end())
+      assignor = found->second;
+  }
+  return fmt::format("{}", fmt::join(assignors, ","));
+}
+
+bool is_switch(std::string_view name) {
+  return name.starts_with("enable.") || name.ends_with(".disable") || name.ends_with(".enable") ||
+         is_among(name, "allow.auto.create.topics check.crcs");
+}
+
+/// librdkafka takes several spellings, and Weir reads some of these properties too.
+std::string plain_switch(std::string value) {
+  const auto word = lower_case(std::string{trimmed(value)});
+  if (is_among(word, "true t 1"))
+    return "true";
+  return is_among(word, "false f 0") ? "false" : std::move(value);
+}
+
+/// Continuation lines lose their ends, and OpenSSL needs them.
+expected<std::string> rebuilt_pem(const std::string& text) {
+  static const auto& filler = *new RE2{R"(\s+|\\[nr])"};
+  static const auto& block = *new RE2{R"((?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END ([A-Z0-9 ]+)-----)"};
+  // The header of a traditionally encrypted key ends where its cipher's initialisation vector does.
+  static const auto& body_form =
+      *new RE2{R"((?:Proc-Type:4,ENCRYPTEDDEK-Info:(DES[\w-]+,[0-9A-F]{16}|[\w-]+,[0-9A-F]{32}))?([A-Za-z0-9+/]+=*))"};
+  const auto broken = fail(errc::invalid_option, "is not complete PEM, from -----BEGIN to -----END; in a file, each of "
+                                                 "its lines but the last must end in a backslash");
+  std::string pem;
+  re2::StringPiece rest{text};
+  for (std::string label, body, end_label; RE2::FindAndConsume(&rest, block, &label, &body, &end_label);) {
+    std::string cipher;
+    std::string base64;
+    RE2::GlobalReplace(&body, filler, "");
+    if (label != end_label || !RE2::FullMatch(body, body_form, &cipher, &base64))
+      return broken;
+    pem += fmt::format("-----BEGIN {}-----\n", label);
+    if (!cipher.empty())
+      pem += fmt::format("Proc-Type: 4,ENCRYPTED\nDEK-Info: {}\n\n", cipher);
+    for (std::size_t at = 0; at < base64.size(); at += 64)
+      pem.append(base64, at, 64).append("\n");
+    pem += fmt::format("-----END {}-----\n", label);
+  }
+  if (pem.empty() || holds({rest.data(), rest.size()}, "-----"))
+    return broken;
+  return pem;
+}
+
+} // namespace
+
+std::optional<std::chrono::milliseconds> parse_by_duration(const std::string& value) {
+  static const auto& form =
+      *new RE2{R"(by_duration:p(?:(\d{1,9})d)?(?:t(?:(\d{1,9})h)?(?:(\d{1,9})m)?(?:(\d{1,9}(?:\.\d{1,9})?)s)?)?)"};
+  std::array<std::string, 4> parts;
+  if (!RE2::FullMatch(value, form, &parts.at(0), &parts.at(1), &parts.at(2), &parts.at(3)) || value.ends_with('p') ||
+      value.ends_with('t'))
+    return std::nullopt;
+  const auto whole = [&](std::size_t index) { return parse_integer(parts.at(index)).value_or(0); };
+  const auto seconds = parse_duration((parts.back().empty() ? "0" : parts.back()) + 's');
+  if (!seconds)
+    return std::nullopt;
+  const auto total = std::chrono::minutes{(whole(0) * 24 + whole(1)) * 60 + whole(2)} + *seconds;
+  return total <= longest_duration ? std::optional{total} : std::nullopt;
+}
+
+expected<std::string> to_librdkafka_form(std::string_view name, std::string value) {
+  if (is_switch(name))
+    value = plain_switch(std::move(value));
+  if (name == "bootstrap.servers")
+    return plain_broker_list(std::move(value));
+  if (name == "partition.assignment.strategy")
+    return plain_assignor_list(value);
+  if (name.ends_with(".pem") && !value.empty())
+    return rebuilt_pem(value);
+  const bool is_upper = is_among(name, "sasl.mechanism security.protocol ssl.keystore.type ssl.truststore.type");
+  const bool is_lower = is_among(name, "auto.offset.reset client.dns.lookup enable.auto.commit group.protocol "
+                                       "isolation.level ssl.endpoint.identification.algorithm");
+  if ((is_upper || is_lower) && is_quoted(value))
+    return fail(errc::invalid_option, "is in quotes, which count as part of the value; remove them");
+  if (is_upper)
+    return upper_case(std::move(value));
+  if (is_lower)
+    value = lower_case(std::move(value));
+  if (name == "group.protocol" && !is_among(value, "classic consumer")) // An older librdkafka cannot check it.
+    return fail(errc::invalid_option, "must be classic or consumer");
+  if (name == "auto.offset.reset" && value == "none")
+    return "error";
+  if (name == "auto.offset.reset" && value.starts_with("by_duration") && !parse_by_duration(value))
+    return fail(errc::invalid_option,
+                "takes by_duration: and an ISO 8601 duration of up to 3650 days, such as by_duration:PT1H");
+  if (name == "ssl.endpoint.identification.algorithm" && value.empty())
+    return "none";
+  if (is_among(name, "socket.receive.buffer.bytes socket.send.buffer.bytes") && value == "-1") // The system's default.
+    return "0";
+  return value;
+}
+
+} // namespace weir::detail::loading

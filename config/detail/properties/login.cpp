@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/config/detail/properties/login.hpp>
+
+#include <weir/config/detail/properties/jaas.hpp>
+#include <weir/config/detail/properties/oauth.hpp>
+#include <weir/config/detail/properties/strings.hpp>
+#include <weir/protocol/text.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <array>
+
+namespace weir::detail::loading {
+
+namespace {
+
+constexpr std::string_view iam_advice =
+    "asks for AWS_MSK_IAM, which librdkafka lacks; use sasl.mechanism=OAUTHBEARER, and "
+    "sign the tokens in consumer_options::token_provider";
+
+expected<void> translate_password(login_options& options) {
+  if (lower_case(options.take("tokenauth").value_or("")) == "true")
+    return fail(errc::unsupported, "asks for a delegation token, which librdkafka cannot log in with");
+  options.rename("username", "sasl.username");
+  options.rename("password", "sasl.password");
+  return {};
+}
+
+expected<void> translate_kerberos(login_options& options) {
+  options.rename("principal", "sasl.kerberos.principal");
+  options.rename("serviceName", "sasl.kerberos.service.name");
+  const auto keytab = options.take("keyTab");
+  if (lower_case(options.take("useKeyTab").value_or("")) != "false" && keytab)
+    options.translated["sasl.kerberos.keytab"] = *keytab;
+  std::erase_if(options.unused, [](const auto& option) {
+    return is_among(
+        option.first,
+        "client debug doNotPrompt isInitiator refreshKrb5Config renewTGT renewTicket storeKey useTicketCache");
+  });
+  return {};
+}
+
+expected<void> refuse_iam(login_options&) {
+  return fail(errc::unsupported, std::string{iam_advice});
+}
+
+struct login_module {
+  std::string_view name;
+  std::string_view mechanisms;
+  std::string_view implied; ///< The mechanism if none is set.
+  expected<void> (*translate)(login_options&);
+};
+
+constexpr std::string_view password_mechanisms = "PLAIN SCRAM-SHA-256 SCRAM-SHA-512";
+constexpr auto login_modules = std::to_array<login_module>({
+    {"PlainLoginModule", password_mechanisms, "PLAIN", translate_password},
+    {"ScramLoginModule", password_mechanisms, "", translate_password},
+    {"Krb5LoginModule", "GSSAPI", "GSSAPI", translate_kerberos},
+    {"OAuthBearerLoginModule", "OAUTHBEARER", "OAUTHBEARER", translate_oauth},
+    {"IAMLoginModule", "AWS_MSK_IAM", "AWS_MSK_IAM", refuse_iam},
+});
+
+expected<void> apply_options(const login_module& module, login_options options, const setting& jaas, draft& target) {
+  if (const auto done = module.translate(options); !done)
+    return refuse(jaas, done.error().message, done.error().code);
+  for (const auto& [name, value] : options.translated) {
+    if (value.find('\0') != std::string::npos)
+      return refuse(jaas, "holds a zero byte, which librdkafka cannot take");
+    if (auto offered = target.offer(name, jaas.with(value)); !offered)
+      return offered;
+  }
+  if (!options.unused.empty()) // After a misplaced quote, their names are pieces of a password.
+    target.warn(
+        jaas, fmt::format("has {} option(s) that librdkafka has no use for; they are ignored", options.unused.size()));
+  return {};
+}
+
+expected<void> complete_login(const login_module& module, const setting& jaas, draft& target) {
+  if (module.implied.empty() && !target.has("sasl.mechanism"))
+    return refuse(jaas, "is for SCRAM; set sasl.mechanism to SCRAM-SHA-256 or SCRAM-SHA-512");
+  target.imply("sasl.mechanism", jaas.with(std::string{module.implied}));
+  for (const std::string part : {"username", "password"})
+    if (module.mechanisms == password_mechanisms && !target.has("sasl." + part))
+      return refuse(jaas, fmt::format("has no {0}; add it there, or as sasl.{0}", part));
+  // Without a keytab the ticket comes from the cache, and librdkafka's own kinit could only fail.
+  if (module.implied == "GSSAPI" && !target.has("sasl.kerberos.keytab") && !target.has("sasl.kerberos.kinit.cmd"))
+    target.imply("sasl.kerberos.min.time.before.relogin", jaas.with("0"));
+  if (!target.value_of("security.protocol").starts_with("SASL_"))
+    target.warn(jaas, "has no effect unless security.protocol is SASL_SSL or SASL_PLAINTEXT");
+  return {};
+}
+
+expected<void> translate_jaas(const setting& jaas, draft& target, expander& references) {
+  auto parsed = parse_jaas(jaas.value);
+  if (!parsed)
+    return refuse(jaas, "is malformed: " + parsed.error().message);
+  const auto* module =
+      std::ranges::find(login_modules, parsed->module.substr(parsed->module.rfind('.') + 1), &login_module::name);
+  if (module == login_modules.end())
+    return refuse(jaas, "names an unknown login module; use PlainLoginModule, ScramLoginModule, Krb5LoginModule or "
+                        "OAuthBearerLoginModule");
+  if (const auto* mechanism = target.find("sasl.mechanism");
+      mechanism && !is_among(mechanism->value, module->mechanisms)) {
+    const auto mismatch =
+        fmt::format("is for {}, which does not fit sasl.mechanism ({})", module->name, printable(mechanism->origin));
+    if (mechanism->rank >= jaas.rank)
+      return refuse(jaas, mismatch);
+    target.warn(jaas, mismatch + "; it is ignored");
+    return {};
+  }
+  for (auto& [name, value] : parsed->options) {
+    auto expanded = jaas.expands ? references.expand(value) : value;
+    if (!expanded)
+      return refuse(jaas, "cannot be expanded: " + expanded.error().message);
+    value = std::move(*expanded);
+  }
+  return apply_options(*module, {std::move(parsed->options)}, jaas, target).and_then([&] {
+    return complete_login(*module, jaas, target);
+  });
+}
+
+} // namespace
+
+expected<void> translate_login(draft& target, expander& references, const client_library& library) {
+  if (const auto* mechanism = target.find("sasl.mechanism")) {
+    if (mechanism->value == "AWS_MSK_IAM")
+      return refuse(*mechanism, iam_advice, errc::unsupported);
+    if (!is_among(mechanism->value, password_mechanisms) && !is_among(mechanism->value, "GSSAPI OAUTHBEARER"))
+      return refuse(*mechanism, "must be PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, GSSAPI or OAUTHBEARER");
+  }
+  if (const auto jaas = target.take("sasl.jaas.config"))
+    if (auto done = translate_jaas(*jaas, target, references); !done)
+      return done;
+  if (const auto* password = target.find("sasl.password"); password && password->value.find_first_of(" \t\r\n") == 0)
+    target.warn(*password, "gives a password whose leading blanks librdkafka drops");
+  return complete_oidc(target, library);
+}
+
+} // namespace weir::detail::loading

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/config/detail/properties/stores.hpp>
+
+#include <weir/config/detail/properties/files.hpp>
+#include <weir/config/detail/properties/limits.hpp>
+#include <weir/config/detail/properties/messages.hpp>
+#include <weir/config/detail/properties/pkcs12.hpp>
+#include <weir/config/detail/properties/strings.hpp>
+#include <weir/protocol/text.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <filesystem>
+
+namespace weir::detail::loading {
+
+namespace {
+
+/// `prefix` is `ssl.keystore` or `ssl.truststore`.
+struct java_store {
+  java_store(draft& from, const std::string& name)
+      : prefix{name}, location{from.take(name + ".location").value_or(setting{})}, type{from.take(name + ".type")},
+        password{from.take(name + ".password").value_or(setting{})} {}
+
+  std::string prefix;
+  setting location;
+  std::optional<setting> type;
+  setting password;
+};
+
+/// A part is `ssl.ca`, `ssl.certificate` or `ssl.key`. As a file and inline, it is one setting.
+int best_rank(const draft& target, const std::string& part) {
+  int rank = std::numeric_limits<int>::max();
+  for (const auto* form : {".location", ".pem"})
+    if (const auto* given = target.find(part + form))
+      rank = std::min(rank, given->rank);
+  return rank;
+}
+
+void drop_weaker_form(draft& target, const std::string& part) {
+  for (const auto* form : {".location", ".pem"})
+    if (const auto* given = target.find(part + form); !given || given->rank > best_rank(target, part))
+      target.settings.erase(part + form);
+}
+
+expected<void> offer_part(draft& target, const std::string& part, const std::string& form, setting candidate) {
+  const auto* rival = target.find(part + (form == ".pem" ? ".location" : ".pem"));
+  if (rival && rival->rank == candidate.rank)
+    return conflict(*rival, candidate, part + ".*");
+  if (!target.has(part + form))
+    target.settings.erase(part + form);
+  return target.offer(part + form, std::move(candidate));
+}
+
+tl::unexpected<error> refuse_jks(const java_store& store, const setting& culprit) {
+  const auto& path = store.location.value;
+  return refuse(culprit, fmt::format("is JKS, which librdkafka cannot read; convert it with keytool -importkeystore "
+                                     "-srckeystore {} -destkeystore {}.p12 -deststoretype PKCS12",
+                                     is_harmless(path) ? shown_value(path) : "FILE", store.prefix.substr(4)));
+}
+
+tl::unexpected<error> refuse_store(const java_store& store, const error& why) {
+  auto text = fmt::format("{} cannot be opened: {}", shown_value(store.location.value), why.message);
+  if (holds(why.message, "password"))
+    text += fmt::format("; see {}.password ({})", store.prefix,
+                        store.password.value.empty() ? "not set" : printable(store.password.origin));
+  return refuse(store.location, text);
+}
+
+/// Returns the bytes of a PKCS12 store, and none for a PEM one. As in Java, the content counts for more than the type.
+expected<std::string> read_store(const java_store& store) {
+  if (store.type && !is_among(store.type->value, "PEM PKCS12 JKS JCEKS"))
+    return refuse(*store.type, fmt::format("is {}, but it must be PEM or PKCS12", shown_value(store.type->value)));
+  auto bytes = read_regular_file(store.location.value, max_store_size);
+  if (bytes && is_pkcs12(*bytes))
+    return bytes;
+  const bool is_jks = bytes && (bytes->starts_with("\xfe\xed\xfe\xed") || bytes->starts_with("\xce\xce\xce\xce"));
+  if (bytes && !is_jks && holds(*bytes, "-----BEGIN "))
+    return "";
+  if (store.type && store.type->value.starts_with('J'))
+    return refuse_jks(store, *store.type);
+  if (is_jks)
+    return refuse_jks(store, store.location);
+  return refuse_store(store, bytes ? error{errc::invalid_option, "it is neither PEM nor PKCS12"} : bytes.error());
+}
+
+expected<void> translate_trust_store(draft& target) {
+  const java_store store{target, "ssl.truststore"};
+  if (store.location.value.empty() || best_rank(target, "ssl.ca") < store.location.rank)
+    return {};
+  const auto bytes = read_store(store);
+  if (!bytes)
+    return fail(bytes.error());
+  if (bytes->empty())
+    return offer_part(target, "ssl.ca", ".location", store.location);
+  const auto pem = open_trust_store(*bytes, store.password.value);
+  if (!pem)
+    return refuse_store(store, pem.error());
+  return offer_part(target, "ssl.ca", ".pem", store.location.with(*pem));
+}
+
+expected<void> translate_key_store(draft& target) {
+  const java_store store{target, "ssl.keystore"};
+  const auto& location = store.location;
+  if (location.value.empty() ||
+      std::max(best_rank(target, "ssl.key"), best_rank(target, "ssl.certificate")) < location.rank)
+    return {};
+  const auto bytes = read_store(store);
+  if (!bytes)
+    return fail(bytes.error());
+  const auto offer_both = [&](const std::string& form, const pem_identity& values) {
+    return offer_part(target, "ssl.key", form, location.with(values.key)).and_then([&] {
+      return offer_part(target, "ssl.certificate", form, location.with(values.chain));
+    });
+  };
+  if (bytes->empty())
+    return offer_both(".location", {location.value, location.value});
+  const auto identity = open_key_store(*bytes, store.password.value, target.value_of("ssl.key.password"));
+  if (!identity)
+    return refuse_store(store, identity.error());
+  if (best_rank(target, "ssl.key") >= location.rank)
+    target.settings.erase("ssl.key.password");
+  return offer_both(".pem", *identity);
+}
+
+expected<void> check_locations(const draft& target) {
+  for (const auto* name : {"ssl.ca.location", "ssl.certificate.location", "ssl.crl.location", "ssl.key.location"}) {
+    const auto* location = target.find(name);
+    if (std::error_code ignored;
+        location != nullptr && location->value != "probe" && !std::filesystem::exists(location->value, ignored))
+      return refuse(*location,
+                    fmt::format("{} cannot be opened: no such file is in reach", shown_value(location->value)));
+  }
+  return {};
+}
+
+} // namespace
+
+expected<void> translate_stores(draft& target) {
+  return translate_trust_store(target).and_then([&] { return translate_key_store(target); }).and_then([&] {
+    for (const auto* part : {"ssl.ca", "ssl.certificate", "ssl.key"})
+      drop_weaker_form(target, part);
+    return check_locations(target);
+  });
+}
+
+} // namespace weir::detail::loading

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/config/detail/settings.hpp>
+#include <weir/config/region_options.hpp>
+
+namespace weir::detail {
+
+/// What of a region's graph bears on its options.
+struct region_traits {
+  bool has_shared_state = false;
+  std::set<std::string> output_topics;
+  bool has_keyed_state = false;
+};
+
+/// A region's options, checked against the consumer's. The name and the timeouts are filled in.
+struct region_settings : region_options, region_traits {
+  std::chrono::milliseconds drain_within{};
+  std::chrono::milliseconds store_within{};
+  bool is_transactional = false;
+};
+
+/// Makes `consumer` that of a region.
+expected<void> settle_region(settings& consumer, const region_options& options, region_traits traits,
+                             const client_library& library);
+
+} // namespace weir::detail

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/codec.hpp>
+#include <weir/protocol/detail/packed_batch.hpp>
+
+#include <exception>
+#include <iterator>
+
+namespace weir::detail {
+
+/// Decodes one record at a time into the same `record`, so a pass over a batch allocates next to nothing.
+template <class Key, class Value>
+class batch_iterator {
+public:
+  using value_type = record<Key, Value>;
+  using difference_type = std::ptrdiff_t;
+
+  batch_iterator() = default;
+
+  batch_iterator(const packed_batch& packed, const codecs<Key, Value>* overrides) : overrides_{overrides} {
+    if (!packed.records)
+      return;
+    rest_ = packed.records->bytes();
+    receipt_ = packed.receipt.get();
+    progress_ = packed.progress.get();
+    is_derived_ = packed.is_derived;
+    intercepts_ = receipt_->rules().interceptors != nullptr && !is_derived_;
+    current_.topic = packed.source.topic;
+    current_.partition = packed.source.partition;
+    ++*this;
+  }
+
+  const value_type& operator*() const { return current_; }
+  const value_type* operator->() const { return &current_; }
+  bool operator==(std::default_sentinel_t /*end*/) const { return receipt_ == nullptr; }
+  void operator++(int) { ++*this; }
+
+  batch_iterator& operator++() {
+    while (!rest_.empty()) {
+      const auto raw = record_block::read(rest_);
+      if (raw.offset >= receipt_->limit())
+        break;
+      if (progress_)
+        progress_->advance();
+      raw_key_ = raw.key;
+      ++index_;
+      if (!receipt_->is_condemned(raw.offset) && (intercepts_ ? intercept_first(raw) : decode(raw)))
+        return *this;
+    }
+    rest_ = {};
+    receipt_ = nullptr;
+    return *this;
+  }
+
+  /// The record's key before this iterator's interceptors. For the key that they make, iterate `after_interceptors`.
+  [[nodiscard]] std::optional<std::string_view> raw_key() const { return raw_key_; }
+  /// Its place among all of the batch.
+  [[nodiscard]] std::int64_t index() const { return index_; }
+
+private:
+  bool intercept_first(const raw_record& raw) {
+    auto message = to_message(raw, current_.topic, current_.partition);
+    bool is_kept = false;
+    current_.offset = raw.offset;
+    const auto run_chain = [&] {
+      return intercept(*receipt_->rules().interceptors, message).map([&](bool kept) { is_kept = kept; });
+    };
+    std::string headers;
+    if (!attempt("an interceptor", "an interceptor", run_chain) || !is_kept)
+      return false;
+    message.offset = raw.offset;
+    return decode(to_raw(message, headers));
+  }
+
+  bool decode(const raw_record& raw) {
+    current_.offset = raw.offset;
+    if (!raw.headers.empty() || !current_.headers.empty()) {
+      unpack_headers(raw.headers, current_.headers);
+      if (raw.value == "" && !is_derived_ && is_unresolved_claim(current_.headers, receipt_->rules())) {
+        receipt_->note({raw.offset, halt_cause::rejected,
+                        "its value is in a claim-check file; give the consumer the interceptor check_out "
+                        "(--claim-dir), or keep_claims (--keep-claims) to pass the reference on"});
+        return false;
+      }
+    }
+    if (!decode_part("key", raw.key, current_.key, overrides_ ? &overrides_->key : nullptr) ||
+        !decode_part("value", raw.value, current_.value, overrides_ ? &overrides_->value : nullptr))
+      return false;
+    current_.timestamp.reset();
+    if (raw.timestamp != -1)
+      current_.timestamp.emplace(std::chrono::milliseconds{raw.timestamp});
+    return true;
+  }
+
+  template <class T>
+  bool decode_part(const char* name, std::optional<std::string_view> bytes, std::optional<T>& out,
+                   const decoder<T>* custom) {
+    if (!bytes) {
+      out.reset();
+      return true;
+    }
+    return attempt(name, "a codec", [&] { return run_codec(*bytes, out ? *out : out.emplace(), custom); });
+  }
+
+  static halt_cause cause_for(errc code) {
+    if (code == errc::record_failed)
+      return halt_cause::rejected;
+    return code == errc::try_later ? halt_cause::deferred : halt_cause::malformed;
+  }
+
+  /// Notes a failure in the receipt.
+  bool attempt(const char* name, const char* actor, const auto& step) {
+    try {
+      const auto result = step();
+      if (result)
+        return true;
+      receipt_->note(
+          {current_.offset, cause_for(result.error().code), std::string{name} + ": " + result.error().message});
+    } catch (const std::exception& thrown) {
+      receipt_->note({current_.offset, halt_cause::failed, std::string{actor} + " threw: " + thrown.what()});
+    } catch (...) {
+      receipt_->note(
+          {current_.offset, halt_cause::failed, std::string{actor} + " threw something that is no std::exception"});
+    }
+    return false;
+  }
+
+  template <class T>
+  expected<void> run_codec(std::string_view bytes, T& out, const decoder<T>* custom) const {
+    if (custom && *custom)
+      return (*custom)(bytes, out);
+    if constexpr (has_codec<T>)
+      return decode_by<codec<T>>(bytes, out, {current_.topic, current_.headers});
+    else
+      return fail(errc::try_later, "its type has no weir::codec");
+  }
+
+  std::string_view rest_;
+  std::optional<std::string_view> raw_key_;
+  std::int64_t index_ = -1;
+  bool is_derived_ = false;
+  bool intercepts_ = false;
+  batch_progress* progress_ = nullptr;
+  receipt* receipt_ = nullptr;
+  const codecs<Key, Value>* overrides_ = nullptr;
+  value_type current_;
+};
+
+} // namespace weir::detail

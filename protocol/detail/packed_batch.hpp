@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/detail/batch_progress.hpp>
+#include <weir/protocol/detail/receipt.hpp>
+#include <weir/protocol/detail/record_block.hpp>
+
+#include <memory>
+
+namespace weir::detail {
+
+/// A batch before decoding. Copies share the records. Only a default-constructed one lacks records or a receipt.
+struct packed_batch {
+  topic_partition source;
+  weir::epoch epoch{};
+  std::uint64_t sequence = 0; ///< Counts the batches of this partition and epoch from 0, without gaps.
+  std::shared_ptr<const record_block> records;
+  std::shared_ptr<detail::receipt> receipt;
+  bool is_derived = false; ///< A stage has made the records. They have their sources' offsets, and pass no interceptor.
+  std::shared_ptr<batch_progress> progress{}; ///< Null unless the sender has a deadline for it.
+  message_guard guard{};
+};
+
+/// Of a pool or a stage, on one node.
+inline constexpr std::uint32_t most_workers = 1000;
+
+inline constexpr std::size_t most_wire_bytes = std::size_t{256} << 20U;
+
+/// Gives the form that crosses between nodes. It starts with its version.
+std::string to_wire(const packed_batch& batch);
+
+/// All of it that stands before the records.
+std::string wire_head(const packed_batch& batch);
+
+/// Refuses damaged bytes, too many, and unknown versions. The result has a receipt of its own.
+expected<packed_batch> from_wire(std::string_view bytes);
+
+/// Runs the interceptors, and keeps what they made. The result counts as derived, so it passes none again. If it
+/// `will_be_decoded`, records whose values are still in claim-check files are rejected.
+packed_batch after_interceptors(packed_batch batch, bool will_be_decoded = false);
+
+/// Whether a record with an empty value stands for a claim-check file that no interceptor was given for.
+bool is_unresolved_claim(const std::vector<header>& headers, const receipt::policy& rules);
+
+} // namespace weir::detail

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/detail/packed_batch.hpp>
+#include <weir/protocol/detail/topology.hpp>
+#include <weir/runtime/store/store.hpp>
+
+#include <functional>
+
+namespace weir::detail {
+
+/// Whom a failure is laid on. The numbers cross the wire, so new ones go last.
+enum class blame : std::uint8_t {
+  member,  ///< It counts towards `max_resets`.
+  outside, ///< Kafka, the store or a sink is away. The region tries again, however often.
+  nobody,  ///< The reset needs no backoff.
+  lasting, ///< No reset can cure it.
+  record,  ///< A record is rejected after it has left state or output, so it is replayed without.
+};
+
+struct record_place {
+  topic_partition source;
+  offset at;
+
+  friend auto operator<=>(const record_place&, const record_place&) = default;
+};
+
+struct fault {
+  error reason;
+  blame culprit = blame::member;
+  std::optional<record_place> place{};
+  bool is_exact = false; ///< Otherwise `place` is the first record of a batch that failed as a whole.
+};
+
+template <class T>
+using or_fault = tl::expected<T, fault>;
+
+/// One stage's state, by partition and key group. No value removes a key group.
+using stage_states = std::map<topic_partition, std::map<std::uint32_t, std::optional<state_value>>>;
+
+struct restoration {
+  bool is_whole = false; ///< All state is dropped first.
+  partition_list dropped{};
+  offset_map offsets{}; ///< The partitions that are taken up.
+  stage_states states{};
+  bool has_whole_partitions = true; ///< No other worker has key groups of them. The member's gate sets it.
+};
+
+/// What a member does inside its `gate`. Each call is answered exactly once, at once or later.
+class member_work {
+public:
+  template <class T>
+  using answer = std::function<void(or_fault<T>)>;
+
+  virtual ~member_work() = default;
+
+  /// Gives the derived records. What came of single records goes into the batch's receipt. `input` is an index into
+  /// the stage's inputs.
+  virtual void handle(const packed_batch& batch, std::size_t input, answer<record_block> then) = 0;
+
+  /// Whether it takes more batches although some are not answered, because those only wait for something else.
+  [[nodiscard]] virtual bool has_room() const { return false; }
+
+  /// The marker has come on every input. Batches that are held must be answered now.
+  virtual void drain(answer<void> then) { std::exchange(then, nullptr)({}); }
+
+  /// Gives the key groups that have changed since the last call.
+  virtual void capture(const offset_map& offsets, answer<stage_states> then) = 0;
+
+  virtual void restore(restoration given, answer<void> then) = 0;
+};
+
+} // namespace weir::detail

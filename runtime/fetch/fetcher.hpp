@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/config/detail/settings.hpp>
+#include <weir/protocol/detail/record_block.hpp>
+#include <weir/protocol/status.hpp>
+#include <weir/runtime/base/doorbell.hpp>
+#include <weir/runtime/flow/flow_rules.hpp>
+
+namespace weir::detail::kafka {
+
+enum class fetch_outcome : std::uint8_t {
+  records,      ///< There may be none, if only the position has moved.
+  out_of_range, ///< The log does not have `next`. The partition has stopped.
+  truncated,    ///< The log has lost its records from `next` on, and may have others there. The partition has stopped.
+  out_of_order, ///< A record at `next` follows one with that offset or a later one, so one of the two is damaged.
+  denied,       ///< The user may not read the topic. librdkafka tries again by itself.
+  unreadable,   ///< Data at `next` is damaged, and may have been passed over.
+  trouble,      ///< librdkafka tries again by itself.
+};
+
+/// One piece of a partition's stream.
+struct fetched {
+  topic_partition source;
+  fetch_outcome outcome = fetch_outcome::records;
+  record_block records;
+  offset next;
+  std::string problem;
+};
+
+/// The client that fetches. It knows nothing of groups: each partition starts at a number and stops on request.
+/// Its destructor may block.
+class fetcher {
+public:
+  /// `allowance` is the memory that one decoded fetch should take.
+  static expected<std::unique_ptr<fetcher>> make(const settings& options, const flow_rules& rules,
+                                                 std::size_t allowance, std::shared_ptr<doorbell> bell);
+  virtual ~fetcher() = default;
+
+  virtual void start(const topic_partition& source, offset from) = 0;
+
+  /// No later `take` has anything of this partition from before the call.
+  virtual void stop(const topic_partition& source) = 0;
+
+  /// Gives what has been fetched, as far as the budget allows beside the `held` bytes.
+  virtual std::vector<fetched> take(std::size_t held) = 0;
+
+  /// Call this a few times a second. Fails if the client has given up.
+  virtual expected<void> serve() = 0;
+
+  /// The end of the log as the last fetch saw it, open transactions included, or `no_offset` if that fetch failed.
+  [[nodiscard]] virtual offset known_end(const topic_partition& source) const = 0;
+
+  /// Adds its fetches and connections.
+  virtual void add_figures(consumer_status& status) const = 0;
+
+  /// The last trouble with a connection, until some fetch succeeds.
+  [[nodiscard]] virtual std::string connection_problem() const = 0;
+};
+
+} // namespace weir::detail::kafka
