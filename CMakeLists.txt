@@ -25,6 +25,8 @@ add_library(weir STATIC ${sources})
 add_library(weir::weir ALIAS weir)
 weir_group_sources(weir)
 weir_set_warnings(weir)
+weir_use_internals(weir)
+include(cmake/headers.cmake)
 set_target_properties(weir PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(weir PUBLIC cxx_std_20)
 target_compile_definitions(weir PUBLIC WEIR_FIRST_TYPE_ID=${WEIR_FIRST_TYPE_ID})
@@ -57,14 +59,6 @@ endif()
 if((WEIR_BUILD_PROGRAMS OR WEIR_BUILD_TESTS) AND NOT (WEIR_WITH_POSTGRES AND WEIR_WITH_METRICS))
   message(FATAL_ERROR "The programs and the tests need WEIR_WITH_POSTGRES and WEIR_WITH_METRICS")
 endif()
-
-# Headers lie beside their sources and are included as <weir/...>, so the build tree links to them under that name.
-file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include/weir")
-foreach(entry IN ITEMS actors config protocol runtime testing weir.hpp)
-  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${entry}" "${PROJECT_BINARY_DIR}/include/weir/${entry}" SYMBOLIC)
-endforeach()
-target_include_directories(weir PUBLIC
-  "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 
 if(WEIR_BUILD_PROGRAMS OR WEIR_BUILD_TESTS)
   add_subdirectory(cli)

@@ -4,6 +4,7 @@
 #include <weir/actors/checkpoints.hpp>
 #include <weir/actors/checkup.hpp>
 #include <weir/actors/consumer.hpp>
+#include <weir/actors/dead_letter.hpp>
 #include <weir/actors/directory_feed.hpp>
 #include <weir/actors/network.hpp>
 #include <weir/actors/pool.hpp>
@@ -15,4 +16,3 @@
 #include <weir/protocol/json_writer.hpp>
 #include <weir/protocol/record_mapping.hpp>
 #include <weir/protocol/text.hpp>
-#include <weir/runtime/producer/dead_letter.hpp>

@@ -4,15 +4,9 @@
 #include <weir/config/configuration.hpp>
 #include <weir/config/consumer_options.hpp>
 #include <weir/protocol/commands.hpp>
+#include <weir/protocol/finding.hpp>
 
 namespace weir {
-
-enum class finding_kind : std::uint8_t { fine, warning, problem };
-
-struct finding {
-  finding_kind kind = finding_kind::fine;
-  std::string text;
-};
 
 /// Answers questions about options, and the cluster behind them, without a consumer.
 class checkup {

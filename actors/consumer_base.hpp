@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/actors/detail/batch_wrapper.hpp>
+#include <weir/actors/detail/exit_status.hpp>
 #include <weir/config/configuration.hpp>
 #include <weir/config/consumer_options.hpp>
 #include <weir/protocol/type_ids.hpp>
@@ -11,12 +12,6 @@
 namespace weir {
 
 namespace detail {
-
-/// How a consumer ended.
-struct epitaph {
-  expected<void> outcome;
-  consumer_status status;
-};
 
 struct region_graph;
 class stage_base;

@@ -10,6 +10,7 @@
 #include <weir/runtime/base/side_thread.hpp>
 #include <weir/runtime/base/time.hpp>
 #include <weir/runtime/metrics/exporter.hpp>
+#include <weir/runtime/metrics/health_judge.hpp>
 #include <weir/runtime/metrics/http_listener.hpp>
 
 namespace weir {

@@ -3,7 +3,7 @@
 
 #include <weir/actors/consumer_base.hpp>
 #include <weir/actors/producer.hpp>
-#include <weir/runtime/metrics/health.hpp>
+#include <weir/protocol/health.hpp>
 
 namespace prometheus {
 class Registry;

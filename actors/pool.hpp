@@ -4,19 +4,12 @@
 #include <weir/actors/linked_stage.hpp>
 #include <weir/actors/worker_node.hpp>
 #include <weir/config/pool_options.hpp>
+#include <weir/protocol/detail/pool_work.hpp>
 #include <weir/protocol/output.hpp>
-#include <weir/runtime/pool/parcel.hpp>
 
 namespace weir {
 
 namespace detail {
-
-/// A pool's handler, apart from its types.
-struct pool_work {
-  piece_handler handle;
-  bool has_output = false;
-  std::string signature; ///< What two nodes must agree on.
-};
 
 template <class Key, class Value, class OutKey, class OutValue, class Handler>
 pool_work make_pool_work(Handler handler) {

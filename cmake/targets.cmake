@@ -11,6 +11,11 @@ function(weir_set_warnings target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_STANDARD 20)
 endfunction()
 
+# Lets a target include the headers that users do not get.
+function(weir_use_internals target)
+  target_include_directories(${target} BEFORE PRIVATE "${PROJECT_BINARY_DIR}/internal")
+endfunction()
+
 # Sets VARIABLE to the sources in the given folders and below them.
 function(weir_find_sources variable)
   list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
@@ -20,12 +25,13 @@ function(weir_find_sources variable)
 endfunction()
 
 # Compiles up to 20 sources of a folder as one, because most of a source's time goes into its headers and their
-# templates. File-local names differ only within a folder.
+# templates. actors/ and protocol/ each count as one folder. File-local names must differ within a folder.
 function(weir_group_sources target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${WEIR_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
+    string(REGEX REPLACE "^(actors|protocol)/.*" "\\1" folder "${folder}")
     string(MAKE_C_IDENTIFIER "in/${folder}" folder)
     math(EXPR group "(0${${folder}}) / 20")
     math(EXPR ${folder} "0${${folder}} + 1")
@@ -38,6 +44,7 @@ function(weir_add_program target name)
   add_executable(${target} ${ARGN})
   weir_group_sources(${target})
   weir_set_warnings(${target})
+  weir_use_internals(${target})
   target_link_libraries(${target} PRIVATE weir::weir)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 endfunction()
@@ -48,6 +55,7 @@ function(weir_add_part name)
   add_library(weir::${name} ALIAS weir_${name})
   weir_group_sources(weir_${name})
   weir_set_warnings(weir_${name})
+  weir_use_internals(weir_${name})
   set_target_properties(weir_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME ${name})
   target_link_libraries(weir_${name} PUBLIC weir)
 endfunction()

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/values.hpp>
 
+#include <weir/protocol/detail/units.hpp>
 #include <weir/protocol/text.hpp>
 
 #include <re2/re2.h>
@@ -17,25 +18,7 @@ namespace weir {
 
 namespace {
 
-struct unit {
-  std::string_view name;
-  std::int64_t factor;
-};
-
-// In each list, the first unit that divides a value is the one that it is printed in.
-constexpr std::array<unit, 6> time_units{
-    {{"d", 86'400'000}, {"h", 3'600'000}, {"m", 60'000}, {"s", 1000}, {"ms", 1}, {"min", 60'000}}};
-constexpr std::array<unit, 11> size_units{{{"GiB", 1 << 30},
-                                           {"MiB", 1 << 20},
-                                           {"KiB", 1 << 10},
-                                           {"B", 1},
-                                           {"", 1},
-                                           {"G", 1 << 30},
-                                           {"M", 1 << 20},
-                                           {"K", 1 << 10},
-                                           {"GB", 1'000'000'000},
-                                           {"MB", 1'000'000},
-                                           {"kB", 1000}}};
+using detail::size_units, detail::time_units, detail::unit;
 
 tl::unexpected<error> wanted(std::string_view text, std::string_view what) {
   return fail(errc::invalid_option, fmt::format("'{}' is not {}", printable(text.substr(0, 100)), what));
@@ -56,13 +39,6 @@ std::optional<std::int64_t> parse_quantity(std::string_view text, std::span<cons
     return std::nullopt;
   number *= static_cast<double>(found->factor);
   return std::abs(number) < 1e18 ? std::optional{std::llround(number)} : std::nullopt;
-}
-
-std::string format_quantity(std::int64_t value, std::span<const unit> units) {
-  const auto& fitting = *std::ranges::find_if(units, [value](const unit& candidate) {
-    return value == 0 ? candidate.factor == 1 : value % candidate.factor == 0;
-  });
-  return fmt::format("{}{}", value / fitting.factor, fitting.name);
 }
 
 } // namespace
@@ -108,14 +84,6 @@ expected<timestamp> parse_time(std::string_view text) {
   const auto zone = (hours{number(part[5])} + minutes{number(part[6])}) * (part[4] == "-" ? -1 : 1);
   return sys_days{date} + hours{number(part[0])} + minutes{number(part[1])} + seconds{number(part[2])} +
          milliseconds{number((part[3] + "000").substr(0, 3))} - zone;
-}
-
-std::string format_duration(std::chrono::milliseconds value) {
-  return format_quantity(value.count(), time_units);
-}
-
-std::string format_size(std::uint64_t bytes) {
-  return format_quantity(static_cast<std::int64_t>(bytes), size_units);
 }
 
 std::vector<std::string> split_list(std::string_view text) {

@@ -3,6 +3,7 @@
 
 #include <weir/protocol/error.hpp>
 #include <weir/protocol/position.hpp>
+#include <weir/protocol/text.hpp>
 
 #include <string_view>
 
@@ -22,9 +23,6 @@ expected<std::uint64_t> parse_size(std::string_view text);
 
 /// Takes milliseconds since 1970, or an ISO 8601 time with its zone.
 expected<timestamp> parse_time(std::string_view text);
-
-std::string format_duration(std::chrono::milliseconds value);
-std::string format_size(std::uint64_t bytes);
 
 /// Splits at commas and blanks, and leaves out empty items.
 std::vector<std::string> split_list(std::string_view text);

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/protocol/text.hpp>
 
+#include <weir/protocol/detail/units.hpp>
+
 #include <nlohmann/json.hpp>
 #include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <span>
 
 namespace weir {
 
@@ -35,7 +40,22 @@ void append_escaping_controls(std::string& out, std::string_view utf8) {
   }
 }
 
+std::string format_quantity(std::int64_t value, std::span<const detail::unit> units) {
+  const auto& fitting = *std::ranges::find_if(units, [value](const detail::unit& candidate) {
+    return value == 0 ? candidate.factor == 1 : value % candidate.factor == 0;
+  });
+  return fmt::format("{}{}", value / fitting.factor, fitting.name);
+}
+
 } // namespace
+
+std::string format_duration(std::chrono::milliseconds value) {
+  return format_quantity(value.count(), detail::time_units);
+}
+
+std::string format_size(std::uint64_t bytes) {
+  return format_quantity(static_cast<std::int64_t>(bytes), detail::size_units);
+}
 
 std::string printable(std::string_view bytes) {
   if (is_plain_ascii(bytes))

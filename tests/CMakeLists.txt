@@ -8,6 +8,7 @@ weir_find_sources(sources support)
 add_library(test_support OBJECT ${sources})
 weir_group_sources(test_support)
 weir_set_warnings(test_support)
+weir_use_internals(test_support)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC weir::postgres Boost::unit_test_framework PkgConfig::weir_rdkafka OpenSSL::SSL

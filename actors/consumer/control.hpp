@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/actors/consumer_base.hpp>
+#include <weir/actors/detail/exit_status.hpp>
+#include <weir/protocol/type_ids.hpp>
 #include <weir/runtime/consumer/poller_parts.hpp>
+
+#include <future>
 
 namespace weir::detail {
 

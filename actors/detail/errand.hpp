@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/actors/consumer_base.hpp>
+#include <weir/actors/detail/batch_wrapper.hpp>
 #include <weir/runtime/consumer/poller_report.hpp>
 #include <weir/runtime/consumer/steering.hpp>
 #include <weir/runtime/kafka/transaction.hpp>

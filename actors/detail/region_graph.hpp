@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/actors/consumer_base.hpp>
+#include <weir/actors/detail/batch_wrapper.hpp>
 #include <weir/config/region_options.hpp>
 #include <weir/protocol/detail/work.hpp>
+
+#include <variant>
 
 namespace weir::detail {
 

@@ -4,7 +4,6 @@
 #include <weir/actors/detail/state_table.hpp>
 #include <weir/actors/detail/state_undo.hpp>
 #include <weir/protocol/output.hpp>
-#include <weir/runtime/store/advice.hpp>
 
 namespace weir::detail {
 

@@ -5,11 +5,9 @@
 #include <weir/actors/detail/errand.hpp>
 #include <weir/actors/detail/port_address.hpp>
 #include <weir/actors/detail/shell.hpp>
-#include <weir/config/detail/settings.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/base/side_thread.hpp>
-#include <weir/runtime/kafka/library.hpp>
 #include <weir/runtime/network/frame_connection.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -18,9 +16,7 @@
 #include <random>
 #include <thread>
 
-namespace weir {
-
-using namespace detail;
+namespace weir::detail {
 
 namespace {
 
@@ -184,44 +180,11 @@ private:
   expected<void> outcome_ = fail(errc::stopped, "the node's actor was told to exit");
 };
 
-expected<void> check_join_options(const join_options& options) {
-  if (options.workers < 1 || std::cmp_greater(options.workers, most_workers))
-    return fail(errc::invalid_option,
-                fmt::format("workers: {} is out of range; it takes 1 to {}", options.workers, most_workers));
-  if (options.backoff < milliseconds{1} || options.backoff > std::chrono::hours{1})
-    return fail(errc::invalid_option, "backoff: it takes 1ms to 1h");
-  return require_types();
-}
-
 } // namespace
 
-worker_node::worker_node(caf::actor_system& system, const join_options& options, std::string signature,
-                         service_factory make) {
-  const auto ending = std::make_shared<std::promise<expected<void>>>();
-  ending_ = ending->get_future();
-  const auto started =
-      check_join_options(options)
-          .and_then([&] {
-            return make_decoding({.properties = options.properties,
-                                  .interceptors = options.interceptors,
-                                  .user_libs = options.user_libs,
-                                  .plugins = options.plugins},
-                                 kafka::loaded_library());
-          })
-          .map([&](const settings& decoding) {
-            for (const auto& warning : decoding.warnings)
-              logger{options.logger}.warn(warning);
-            auto settled = options;
-            settled.interceptors = decoding.interceptors;
-            link_ = spawn_shell<link_state>(system, std::move(settled), std::move(signature), std::move(make), ending);
-          });
-  if (!started)
-    ending->set_value(started);
+caf::actor spawn_node_link(caf::actor_system& system, join_options options, std::string signature, service_factory make,
+                           std::shared_ptr<std::promise<expected<void>>> ending) {
+  return spawn_shell<link_state>(system, std::move(options), std::move(signature), std::move(make), std::move(ending));
 }
 
-void worker_node::request_stop() const {
-  if (link_)
-    seam::send_anonymously(link_, stop_request{});
-}
-
-} // namespace weir
+} // namespace weir::detail

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/actors/worker_node.hpp>
+#include <weir/config/join_options.hpp>
+#include <weir/config/pool_options.hpp>
+#include <weir/protocol/type_ids.hpp>
 #include <weir/runtime/network/lease.hpp>
+
+#include <future>
 
 namespace weir::detail {
 
@@ -22,5 +26,11 @@ public:
   /// A failure ends the session.
   virtual expected<void> take(std::uint64_t channel, std::string_view bytes) = 0;
 };
+
+using service_factory = std::function<std::unique_ptr<node_service>(node_port)>;
+
+/// Spawns the actor that keeps a worker node connected. It sets `ending` when it ends.
+caf::actor spawn_node_link(caf::actor_system& system, join_options options, std::string signature, service_factory make,
+                           std::shared_ptr<std::promise<expected<void>>> ending);
 
 } // namespace weir::detail

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/actors/pool.hpp>
+#include <weir/config/pool_options.hpp>
+#include <weir/protocol/detail/pool_work.hpp>
+#include <weir/protocol/type_ids.hpp>
 
 namespace weir::detail {
 

@@ -2,7 +2,7 @@
 
 #include <weir/protocol/detail/json_text.hpp>
 
-#include <weir/config/values.hpp>
+#include <weir/protocol/text.hpp>
 
 #include <spdlog/fmt/fmt.h>
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/protocol/detail/state_value.hpp>
 #include <weir/protocol/detail/wire.hpp>
-#include <weir/runtime/store/store.hpp>
+#include <weir/protocol/error.hpp>
 
 #include <functional>
 #include <set>

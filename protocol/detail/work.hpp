@@ -2,8 +2,8 @@
 #pragma once
 
 #include <weir/protocol/detail/packed_batch.hpp>
+#include <weir/protocol/detail/state_value.hpp>
 #include <weir/protocol/detail/topology.hpp>
-#include <weir/runtime/store/store.hpp>
 
 #include <functional>
 

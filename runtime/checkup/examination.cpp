@@ -73,7 +73,7 @@ expected<findings> examine_topics(const settings& options, const kafka::cluster&
     for (const auto& [name, layout] : topics)
       std::ranges::move(judge_topic(name, layout, least[name]), std::back_inserter(found));
     for (const auto& [name, layout] : topics)
-      if (const auto whole = check_layout(options.buckets, name, layout); !whole)
+      if (const auto whole = kafka::check_layout(options.buckets, name, layout); !whole)
         found.push_back({finding_kind::problem, whole.error().message});
     if (topics.empty())
       found.push_back({finding_kind::warning, "no topic matches '" + options.pattern + "'"});

@@ -13,10 +13,10 @@ namespace {
 /// Fetches at the end of one partition of each topic. Kafka lets a user who may only describe a topic do all else.
 expected<std::set<std::string>> find_unreadable_topics(settings options, const offset_map& ends) {
   options.properties["allow.auto.create.topics"] = "false";
-  flow_rules rules;
-  rules.budget = rules.batch_bytes = std::size_t{1} << 20U;
-  rules.batch_size = 1000;
-  const auto client = kafka::fetcher::make(options, rules, rules.budget, std::make_shared<doorbell>());
+  constexpr std::size_t bytes = std::size_t{1} << 20U;
+  const auto client =
+      kafka::fetcher::make(options, {.budget = bytes, .batch_size = 1000, .batch_bytes = bytes, .allowance = bytes},
+                           std::make_shared<doorbell>());
   if (!client)
     return fail(client.error());
   auto& fetcher = **client;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/actors/checkup.hpp>
+#include <weir/config/detail/settings.hpp>
+#include <weir/protocol/finding.hpp>
 #include <weir/runtime/kafka/cluster.hpp>
 
 namespace weir::detail {

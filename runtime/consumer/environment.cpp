@@ -20,10 +20,9 @@ public:
     return kafka::member::make(options, index, std::move(bell));
   }
 
-  expected<std::unique_ptr<kafka::fetcher>> make_fetcher(const settings& options, const flow_rules& rules,
-                                                         std::size_t allowance,
+  expected<std::unique_ptr<kafka::fetcher>> make_fetcher(const settings& options, const kafka::fetch_limits& limits,
                                                          std::shared_ptr<doorbell> bell) override {
-    return kafka::fetcher::make(options, rules, allowance, std::move(bell));
+    return kafka::fetcher::make(options, limits, std::move(bell));
   }
 };
 

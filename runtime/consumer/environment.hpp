@@ -27,9 +27,8 @@ public:
                                                                std::shared_ptr<doorbell> bell) = 0;
 
   /// See `kafka::fetcher::make`.
-  virtual expected<std::unique_ptr<kafka::fetcher>> make_fetcher(const settings& options, const flow_rules& rules,
-                                                                 std::size_t allowance,
-                                                                 std::shared_ptr<doorbell> bell) = 0;
+  virtual expected<std::unique_ptr<kafka::fetcher>>
+  make_fetcher(const settings& options, const kafka::fetch_limits& limits, std::shared_ptr<doorbell> bell) = 0;
 };
 
 /// The steady clock, the operating system's threads, and librdkafka.

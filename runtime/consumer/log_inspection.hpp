@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/runtime/kafka/cluster.hpp>
+#include <weir/runtime/offsets/start_plan.hpp>
 
 /// Tells whether a partition's log is still the one that was read. The calls that take a cluster block.
 namespace weir::detail {

@@ -125,7 +125,8 @@ bool poller_core::is_stall_explained(const topic_partition& source) const {
 }
 
 expected<std::unique_ptr<kafka::fetcher>> poller_core::make_fetcher() {
-  return outside_->make_fetcher(*context_.options, rules_, allowance_, bell_);
+  return outside_->make_fetcher(*context_.options, {rules_.budget, rules_.batch_size, rules_.batch_bytes, allowance_},
+                                bell_);
 }
 
 void poller_core::discard(std::unique_ptr<kafka::fetcher> client) {

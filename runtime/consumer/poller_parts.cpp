@@ -52,7 +52,8 @@ expected<poller_parts> complete_parts(environment& outside, const steering& cour
                  .is_strict = options->priority_mode == priority_mode::strict,
                  .least_share = static_cast<double>(options->least_share) / 100};
   while (parts.fetchers.size() < levels) {
-    auto fetcher = outside.make_fetcher(*options, parts.rules, parts.allowance, parts.bell);
+    auto fetcher = outside.make_fetcher(
+        *options, {parts.rules.budget, parts.rules.batch_size, parts.rules.batch_bytes, parts.allowance}, parts.bell);
     if (!fetcher)
       return fail(fetcher.error());
     parts.fetchers.push_back(std::move(*fetcher));

@@ -13,7 +13,7 @@ struct poller_parts {
   bool is_successor = false; ///< Another poller had this index before.
   std::string awaited;       ///< Why the group could not take that one yet, if that is how it ended.
   flow_rules rules;
-  std::size_t allowance = 0; ///< See `kafka::fetcher::make`.
+  std::size_t allowance = 0; ///< See `kafka::fetch_limits`.
   std::shared_ptr<doorbell> bell;
   std::unique_ptr<kafka::member> member;
   std::vector<std::unique_ptr<kafka::fetcher>> fetchers; ///< One for each level of priority.

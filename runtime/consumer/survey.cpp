@@ -57,7 +57,7 @@ expected<survey> survey_topics(const settings& options, const selection& reads, 
     if (layout.problem && named.contains(name))
       return fail(*layout.problem);
     found.partition_counts[name] = static_cast<std::int32_t>(layout.partitions.size());
-    if (const auto whole = check_layout(reads.buckets, name, layout); !whole)
+    if (const auto whole = kafka::check_layout(reads.buckets, name, layout); !whole)
       return fail(whole.error());
   }
   found.partitions = select_partitions(reads, topics);
@@ -83,13 +83,6 @@ partition_list select_partitions(const selection& reads, const kafka::topic_map&
       selected.push_back({name, partition});
   }
   return selected;
-}
-
-expected<void> check_layout(const bucket_shares& buckets, const std::string& topic, const kafka::topic_layout& found) {
-  if (const auto layout = bucket_layout(buckets, static_cast<std::int32_t>(found.partitions.size()));
-      !layout && !found.problem)
-    return fail(layout.error().code, "the topic '" + topic + "': " + layout.error().message);
-  return {};
 }
 
 expected<survey> take_survey(const settings& options, const selection& reads, const kafka::cluster& cluster) {

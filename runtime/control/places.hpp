@@ -3,6 +3,7 @@
 
 #include <weir/runtime/control/preparation.hpp>
 #include <weir/runtime/kafka/cluster.hpp>
+#include <weir/runtime/offsets/start_plan.hpp>
 
 namespace weir::detail {
 

@@ -53,10 +53,10 @@ property_map fetcher_properties(const settings& options, std::size_t allowance, 
 
 class fetch_client final : public fetcher, public login {
 public:
-  fetch_client(const settings& options, const flow_rules& rules, std::size_t allowance, std::shared_ptr<doorbell> bell)
+  fetch_client(const settings& options, const fetch_limits& limits, std::shared_ptr<doorbell> bell)
       : login{options}, bell_{std::move(bell)}, is_tuned_{options.tuning && allows_tuning(loaded_version())},
-        properties_{fetcher_properties(options, allowance, is_tuned_)}, intake_{rules, is_tuned_},
-        sizer_{allowance, size_property(options, "fetch.max.bytes", 52'428'800)} {}
+        properties_{fetcher_properties(options, limits.allowance, is_tuned_)}, intake_{limits, is_tuned_},
+        sizer_{limits.allowance, size_property(options, "fetch.max.bytes", 52'428'800)} {}
 
   fetch_client(const fetch_client&) = delete;
   fetch_client& operator=(const fetch_client&) = delete;
@@ -258,9 +258,9 @@ private:
 
 } // namespace
 
-expected<std::unique_ptr<fetcher>> fetcher::make(const settings& options, const flow_rules& rules,
-                                                 std::size_t allowance, std::shared_ptr<doorbell> bell) {
-  auto client = std::make_unique<fetch_client>(options, rules, allowance, std::move(bell));
+expected<std::unique_ptr<fetcher>> fetcher::make(const settings& options, const fetch_limits& limits,
+                                                 std::shared_ptr<doorbell> bell) {
+  auto client = std::make_unique<fetch_client>(options, limits, std::move(bell));
   return client->connect().map([&] { return std::unique_ptr<fetcher>{std::move(client)}; });
 }
 

@@ -5,9 +5,17 @@
 #include <weir/protocol/detail/record_block.hpp>
 #include <weir/protocol/status.hpp>
 #include <weir/runtime/base/doorbell.hpp>
-#include <weir/runtime/flow/flow_rules.hpp>
+#include <weir/runtime/base/time.hpp>
 
 namespace weir::detail::kafka {
+
+/// The sizes that a fetcher keeps to.
+struct fetch_limits {
+  std::size_t budget = 0;      ///< The bytes of records that may be held, by the fetcher and its caller together.
+  std::size_t batch_size = 0;  ///< The most records in a block.
+  std::size_t batch_bytes = 0; ///< The most bytes in a block.
+  std::size_t allowance = 0;   ///< The memory that one decoded fetch should take.
+};
 
 enum class fetch_outcome : std::uint8_t {
   records,      ///< There may be none, if only the position has moved.
@@ -32,9 +40,8 @@ struct fetched {
 /// Its destructor may block.
 class fetcher {
 public:
-  /// `allowance` is the memory that one decoded fetch should take.
-  static expected<std::unique_ptr<fetcher>> make(const settings& options, const flow_rules& rules,
-                                                 std::size_t allowance, std::shared_ptr<doorbell> bell);
+  static expected<std::unique_ptr<fetcher>> make(const settings& options, const fetch_limits& limits,
+                                                 std::shared_ptr<doorbell> bell);
   virtual ~fetcher() = default;
 
   virtual void start(const topic_partition& source, offset from) = 0;

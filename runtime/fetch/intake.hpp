@@ -18,8 +18,8 @@ public:
     [[nodiscard]] bool is_full() const { return room == 0; }
   };
 
-  intake(const flow_rules& rules, bool is_tuned)
-      : budget_{rules.budget}, block_size_{rules.batch_size}, block_bytes_{rules.batch_bytes}, is_tuned_{is_tuned} {}
+  intake(const fetch_limits& limits, bool is_tuned)
+      : budget_{limits.budget}, block_size_{limits.batch_size}, block_bytes_{limits.batch_bytes}, is_tuned_{is_tuned} {}
 
   /// One thread at a time. `take` gives all of a drain or nothing, since a later record may discredit an earlier one.
   haul drain(rd_kafka_t* client, rd_kafka_queue_t* queue);

@@ -70,6 +70,13 @@ std::optional<error> find_obstacle(const topic_map& topics, const topic_partitio
   return std::nullopt;
 }
 
+expected<void> check_layout(const bucket_shares& buckets, const std::string& topic, const topic_layout& found) {
+  if (const auto layout = bucket_layout(buckets, static_cast<std::int32_t>(found.partitions.size()));
+      !layout && !found.problem)
+    return fail(layout.error().code, "the topic '" + topic + "': " + layout.error().message);
+  return {};
+}
+
 bool is_group_denial(const error& reason) {
   return reason.code == errc::denied && reason.message.find("on the group") != std::string::npos;
 }

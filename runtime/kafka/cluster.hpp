@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/config/detail/settings.hpp>
 #include <weir/protocol/error.hpp>
 #include <weir/runtime/base/time.hpp>
-#include <weir/runtime/offsets/start_plan.hpp>
+#include <weir/runtime/kafka/types.hpp>
 
 #include <functional>
 #include <memory>
+#include <set>
 
 struct rd_kafka_s;
 
@@ -112,6 +114,9 @@ private:
 
 /// Why a partition cannot be read at present, if it cannot.
 std::optional<error> find_obstacle(const topic_map& topics, const topic_partition& source);
+
+/// Fails if the topic is there, and has too few partitions for the buckets.
+expected<void> check_layout(const bucket_shares& buckets, const std::string& topic, const topic_layout& found);
 
 /// Whether a right on the group is missing, as opposed to one on a topic.
 bool is_group_denial(const error& reason);

@@ -4,7 +4,7 @@
 #include <weir/config/detail/combinations.hpp>
 #include <weir/config/values.hpp>
 #include <weir/protocol/text.hpp>
-#include <weir/runtime/control/broker_trust.hpp>
+#include <weir/runtime/kafka/broker_trust.hpp>
 #include <weir/runtime/kafka/library.hpp>
 
 #include <spdlog/fmt/fmt.h>

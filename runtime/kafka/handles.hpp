@@ -3,7 +3,7 @@
 
 #include <weir/config/consumer_options.hpp>
 #include <weir/protocol/error.hpp>
-#include <weir/runtime/offsets/start_marker.hpp>
+#include <weir/runtime/kafka/types.hpp>
 
 #include <librdkafka/rdkafka.h>
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/protocol/error.hpp>
 #include <weir/runtime/base/time.hpp>
-#include <weir/runtime/offsets/start_marker.hpp>
+#include <weir/runtime/kafka/types.hpp>
 
 #include <functional>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/metrics/health.hpp>
+#include <weir/runtime/metrics/health_judge.hpp>
 
 /// Turns statuses into metrics. docs/monitoring.md lists them.
 namespace weir::detail {

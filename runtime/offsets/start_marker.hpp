@@ -2,20 +2,11 @@
 #pragma once
 
 #include <weir/config/consumer_options.hpp>
+#include <weir/runtime/kafka/types.hpp>
 
 #include <string_view>
 
 namespace weir::detail {
-
-/// A commit as Kafka stores it.
-struct stored_commit {
-  offset position;
-  std::string metadata;
-
-  friend bool operator==(const stored_commit&, const stored_commit&) = default;
-};
-
-using commit_map = std::map<topic_partition, stored_commit>;
 
 /// The metadata of Weir's commits, such as `weir1;start=time:1700000000000;partitions=8`.
 struct start_marker {

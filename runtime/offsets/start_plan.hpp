@@ -2,18 +2,13 @@
 #pragma once
 
 #include <weir/config/detail/settings.hpp>
+#include <weir/runtime/kafka/types.hpp>
 #include <weir/runtime/offsets/partition_history.hpp>
 
 #include <mutex>
 #include <set>
 
 namespace weir::detail {
-
-/// The first and the next offset of each partition's log.
-struct log_bounds {
-  offset_map beginnings;
-  offset_map ends;
-};
 
 /// What Kafka said when the consumer started, or when a command added to what it reads.
 struct survey {

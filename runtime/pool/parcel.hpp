@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/detail/packed_batch.hpp>
+#include <weir/protocol/detail/pool_work.hpp>
 
 #include <functional>
 
@@ -29,9 +29,6 @@ struct parcel_result {
   std::uint64_t id = 0;
   std::vector<piece_result> pieces{};
 };
-
-/// Runs a pool's handler on each record, for as long as `is_wanted`. Each worker has a copy.
-using piece_handler = std::function<record_block(const packed_batch& piece, const std::function<bool()>& is_wanted)>;
 
 /// `interceptors` are for a parcel from another node; otherwise those of the pieces' receipts run. A record that
 /// `is_employed` does not allow is reported as `unread`.

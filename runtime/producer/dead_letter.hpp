@@ -6,23 +6,13 @@
 
 #include <array>
 
-namespace weir {
+namespace weir::detail {
 
-/// The timestamp of a record that goes back to its topic.
-enum class restored_time : std::uint8_t {
-  original,
-  now, ///< For a topic that would not keep an old record. The header `weir.original.timestamp` has the first time.
-};
-
-/// Makes of a dead letter the record that it was, for its topic and partition. It fails for any other record.
-expected<outgoing<std::string, std::string>> restore_dead_letter(const raw_message& letter,
-                                                                 restored_time time = restored_time::original);
-
-namespace detail {
+/// The headers that a dead letter gains. They follow the record's own headers, in this order.
+inline constexpr std::array<std::string_view, 6> letter_headers{"weir.topic",     "weir.partition", "weir.offset",
+                                                                "weir.timestamp", "weir.reason",    "weir.attempts"};
 
 /// The record of `batch` at `cause.at`, as it is, with headers that say where it was and why it failed.
 record_set make_dead_letter(const std::string& topic, const packed_batch& batch, const halt& cause);
 
-} // namespace detail
-
-} // namespace weir
+} // namespace weir::detail

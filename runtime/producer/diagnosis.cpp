@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/producer/diagnosis.hpp>
 
-#include <weir/runtime/consumer/survey.hpp>
-
 #include <spdlog/fmt/fmt.h>
 
 #include <thread>
@@ -66,7 +64,7 @@ expected<void> require_buckets(const kafka::cluster& cluster, const producer_set
     return {};
   const auto& topic = options.bucket_topic;
   return require_topics(cluster, {topic}).and_then([&](const kafka::topic_map& found) {
-    return check_layout(options.buckets, topic, found.at(topic));
+    return kafka::check_layout(options.buckets, topic, found.at(topic));
   });
 }
 

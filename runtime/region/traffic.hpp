@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/protocol/detail/work.hpp>
+#include <weir/runtime/store/store.hpp>
 
 #include <variant>
 

@@ -9,10 +9,6 @@
 /// The ways on that a region's refusals name, each with its cost.
 namespace weir::detail {
 
-inline constexpr std::string_view rebuild_advice =
-    "the option rebuild, which reads the logs again from their beginning and repeats no output that the group has "
-    "committed; the state then lacks what retention has deleted";
-
 /// Gives the reason, and the rewind that lifts the refusal.
 inline std::string explain_refusal(const topic_partition& source, const log_change& change) {
   if (!change.intact_to)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/protocol/detail/state_value.hpp>
 #include <weir/protocol/error.hpp>
 #include <weir/protocol/position.hpp>
 
@@ -40,13 +41,6 @@ struct state_key {
   std::uint32_t key_group = 0;
 
   friend auto operator<=>(const state_key&, const state_key&) = default;
-};
-
-struct state_value {
-  std::uint32_t schema_version = 0;
-  std::string bytes;
-
-  friend bool operator==(const state_value&, const state_value&) = default;
 };
 
 using partition_states = std::map<state_key, state_value>;

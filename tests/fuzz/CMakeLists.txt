@@ -2,14 +2,14 @@
 # With WEIR_BUILD_FUZZERS, as scripts/fuzz sets it, each target is a program. Without it, they are only linted.
 function(weir_use_for_fuzzing target)
   weir_set_warnings(${target})
-  target_include_directories(${target} PRIVATE "${PROJECT_BINARY_DIR}/include")
+  weir_use_internals(${target})
   target_compile_definitions(${target} PRIVATE WEIR_FIRST_TYPE_ID=${WEIR_FIRST_TYPE_ID})
   target_link_libraries(${target} PRIVATE
     tl::expected spdlog::spdlog PkgConfig::weir_re2 OpenSSL::Crypto nlohmann_json::nlohmann_json)
 endfunction()
 
 if(WEIR_BUILD_FUZZERS)
-  weir_find_sources(sources "${PROJECT_SOURCE_DIR}/config/properties")
+  weir_find_sources(sources "${PROJECT_SOURCE_DIR}/config/detail/properties")
   add_library(weir_fuzzed STATIC ${sources} ../../config/values.cpp ../../protocol/text.cpp)
   weir_group_sources(weir_fuzzed)
   weir_use_for_fuzzing(weir_fuzzed)

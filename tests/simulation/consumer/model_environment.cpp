@@ -77,8 +77,8 @@ model_environment::make_member(const detail::settings& /*options*/, std::size_t 
 }
 
 expected<std::unique_ptr<detail::kafka::fetcher>>
-model_environment::make_fetcher(const detail::settings& /*options*/, const detail::flow_rules& /*rules*/,
-                                std::size_t /*allowance*/, std::shared_ptr<detail::doorbell> bell) {
+model_environment::make_fetcher(const detail::settings& /*options*/, const detail::kafka::fetch_limits& /*limits*/,
+                                std::shared_ptr<detail::doorbell> bell) {
   return make_model_fetcher(*world_, client_of(*bell));
 }
 

@@ -18,7 +18,7 @@ public:
   expected<std::unique_ptr<detail::kafka::member>> make_member(const detail::settings& options, std::size_t index,
                                                                std::shared_ptr<detail::doorbell> bell) override;
   expected<std::unique_ptr<detail::kafka::fetcher>> make_fetcher(const detail::settings& options,
-                                                                 const detail::flow_rules& rules, std::size_t allowance,
+                                                                 const detail::kafka::fetch_limits& limits,
                                                                  std::shared_ptr<detail::doorbell> bell) override;
 
   /// The clients of the poller that has this bell.

@@ -2,7 +2,7 @@
 
 #include "support/checks.hpp"
 
-#include <weir/runtime/metrics/health.hpp>
+#include <weir/runtime/metrics/health_judge.hpp>
 
 using namespace weir;
 using namespace weir::test;

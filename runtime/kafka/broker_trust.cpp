@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <weir/runtime/control/broker_trust.hpp>
+#include <weir/runtime/kafka/broker_trust.hpp>
 
 #include <weir/config/detail/properties/strings.hpp>
 #include <weir/config/values.hpp>

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <weir/runtime/metrics/health.hpp>
+#include <weir/runtime/metrics/health_judge.hpp>
 
 #include <weir/config/values.hpp>
 
 #include <algorithm>
-#include <array>
 
 namespace weir {
 namespace {
@@ -44,12 +43,6 @@ health health_of(const consumer_status& status) {
 }
 
 } // namespace
-
-std::string_view to_string(health_state state) {
-  static constexpr std::array names{"idle",  "working", "held back", "starting", "waiting for brokers",
-                                    "ended", "stuck"};
-  return names.at(static_cast<std::size_t>(state));
-}
 
 health detail::health_judge::judge(const consumer_status& status, clock::time_point now) {
   silent_since_.reset();
