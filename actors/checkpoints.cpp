@@ -61,7 +61,7 @@ expected<void> check_request(const rewind_request& wanted) {
 } // namespace
 
 expected<checkpoints> checkpoints::open(const store_address& store, const std::string& region) {
-  constexpr std::size_t most_kept = 100; // So that a rewind drops no more than the region would.
+  constexpr std::size_t max_kept = 100; // So that a rewind drops no more than the region would.
   if (std::error_code ignored; !is_url(store) && !std::filesystem::exists(store.text, ignored))
     return fail(errc::invalid_option, printable("there is no checkpoint store at " + store.text));
   auto db = open_database(store, std::chrono::seconds{30});
@@ -70,7 +70,7 @@ expected<checkpoints> checkpoints::open(const store_address& store, const std::s
   const auto layout = list_regions(**db).and_then([&](const auto& all) { return choose_region(all, region); });
   if (!layout)
     return fail(layout.error());
-  auto opened = open_store(std::move(*db), *layout, most_kept + 1);
+  auto opened = open_store(std::move(*db), *layout, max_kept + 1);
   if (!opened)
     return fail(opened.error());
   checkpoints result;
@@ -128,7 +128,7 @@ expected<std::vector<checkpoint_info>> checkpoints::rewind(const rewind_request&
         errc::invalid_option,
         "the region has shared state, so all its partitions must go back together; give a time, and no partition");
   for (const auto& next : *all)
-    if (takes_all && (has_shared_state_ || next.source != own_row()))
+    if (takes_all && (has_shared_state_ || next.source != global_partition()))
       sources.insert(next.source);
   std::vector<checkpoint_info> copied;
   std::map<topic_partition, rewind_target> targets;

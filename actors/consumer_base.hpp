@@ -94,7 +94,7 @@ private:
 
   caf::actor control_;
   weir::configuration configuration_;
-  std::shared_future<detail::epitaph> ending_;
+  std::shared_future<detail::exit_status> ending_;
 };
 
 } // namespace weir

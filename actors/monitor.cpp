@@ -24,7 +24,7 @@ using sampler = std::function<std::optional<health>(std::vector<sample>&, const 
 
 class consumer_sampler {
 public:
-  consumer_sampler(caf::actor control, std::shared_future<epitaph> ending, milliseconds stuck_after)
+  consumer_sampler(caf::actor control, std::shared_future<exit_status> ending, milliseconds stuck_after)
       : control_{std::move(control)}, ending_{std::move(ending)}, judge_{stuck_after} {}
 
   health operator()(std::vector<sample>& all, const label_map& labels) {
@@ -49,7 +49,7 @@ private:
   }
 
   caf::actor control_;
-  std::shared_future<epitaph> ending_;
+  std::shared_future<exit_status> ending_;
   health_judge judge_;
   consumer_status last_;
 };

@@ -46,7 +46,7 @@ Value middleman_option(const caf::actor_system& system, const std::string& name)
 milliseconds silence_limit(const caf::actor_system& system) {
   const auto beat = middleman_option<caf::timespan>(system, "heartbeat-interval");
   const auto timeout = middleman_option<caf::timespan>(system, "connection-timeout");
-  return beat.count() > 0 && timeout.count() > 0 ? duration_cast<milliseconds>(timeout + 2 * beat) : ages;
+  return beat.count() > 0 && timeout.count() > 0 ? duration_cast<milliseconds>(timeout + 2 * beat) : forever;
 }
 
 expected<port_address> resolve_control_port(caf::actor_system& system, const std::string& address, const char* doing) {
@@ -156,7 +156,7 @@ expected<caf::actor> connect(caf::actor_system& system, const std::string& addre
   const auto deadline = deadline_after(std::chrono::steady_clock::now(), timeout);
   for (auto left = timeout;;) {
     auto found = connect_to_port(*port, port_kind::commands, left).and_then([&](const auto& peer) {
-      return find_actor(system, peer, port->at.port, std::min(left, ages));
+      return find_actor(system, peer, port->at.port, std::min(left, forever));
     });
     if (found)
       return found;

@@ -5,7 +5,7 @@
 #if __has_include(<caf/flow/observable.hpp>)
 
 #include <weir/actors/consumer.hpp>
-#include <weir/actors/detail/outlet_actor.hpp>
+#include <weir/actors/detail/flow_receiver.hpp>
 
 #include <caf/flow/observable.hpp>
 #include <caf/flow/op/cold.hpp>
@@ -31,7 +31,7 @@ public:
           action(*self);
       });
     };
-    outlet_ = spawn_outlet(
+    task_output_ = spawn_flow_receiver(
         control,
         [on_own_thread, overrides](const packed_batch& packed, std::function<void()> acknowledge) {
           on_own_thread([next = held{{packed, overrides}, std::move(acknowledge)}](record_subscription& self) {
@@ -89,8 +89,8 @@ private:
         next.records.retry_from(next.position ? (*next.position)->offset : offset{0});
       next.acknowledge();
     }
-    if (outlet_)
-      seam::send_anonymously(std::exchange(outlet_, nullptr), stop_request{});
+    if (task_output_)
+      seam::send_anonymously(std::exchange(task_output_, nullptr), stop_request{});
   }
 
   void end(const caf::error& reason) {
@@ -113,7 +113,7 @@ private:
   caf::flow::coordinator* parent_;
   observer out_;
   std::shared_ptr<record_subscription*> link_ = std::make_shared<record_subscription*>(this);
-  caf::actor outlet_;
+  caf::actor task_output_;
   std::deque<held> held_;
   std::size_t demand_ = 0;
   bool is_emitting_ = false;

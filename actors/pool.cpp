@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/detail/errand.hpp>
-#include <weir/actors/nodes/hub.hpp>
 #include <weir/actors/nodes/node_link.hpp>
+#include <weir/actors/nodes/node_registry.hpp>
 #include <weir/actors/pool.hpp>
 #include <weir/actors/pool/pool_actor.hpp>
 #include <weir/actors/pool/pool_worker.hpp>
@@ -17,16 +17,16 @@ namespace {
 /// A node's workers, for one session.
 class pool_service final : public node_service {
 public:
-  pool_service(node_port port, std::int64_t workers, const piece_handler& handler) : port_{std::move(port)} {
+  pool_service(node_port port, std::int64_t workers, const sub_batch_handler& handler) : port_{std::move(port)} {
     while (std::ssize(workers_) < workers)
       workers_.emplace_back(port_.self->system(), handler, port_.lease, port_.interceptors);
   }
 
   expected<void> take(std::uint64_t channel, std::string_view bytes) override {
-    return unpack_parcel(bytes).and_then([&](parcel work) -> expected<void> {
+    return unpack_work_request(bytes).and_then([&](work_request work) -> expected<void> {
       if (work.worker >= workers_.size())
         return fail(errc::unreadable_data, "it is for a worker that this node does not have");
-      workers_[work.worker].give(std::move(work), [channel, send = port_.send](const parcel_result& result) {
+      workers_[work.worker].give(std::move(work), [channel, send = port_.send](const work_result& result) {
         send(channel, pack_result(result));
       });
       return {};
@@ -43,16 +43,17 @@ private:
 expected<void> pool_base::launch(caf::actor_system& system, const pool_options& options, pool_work work) {
   return require_types().and_then([&] { return bind::check_ranges(pool_option_table(), options); }).map([&] {
     if (system.has_middleman())
-      hub_ = spawn_hub(system, work.signature, options.silence, options.logger);
+      node_registry_ = spawn_node_registry(system, work.signature, options.silence, options.logger);
     const bool has_output = work.has_output;
-    adopt(spawn_pool_actor(system, options, std::move(work), hub_), has_output);
-    if (hub_)
-      end_hub_with(hub_, actor());
+    adopt(spawn_pool_actor(system, options, std::move(work), node_registry_), has_output);
+    if (node_registry_)
+      end_registry_with(node_registry_, actor());
   });
 }
 
 expected<std::uint16_t> pool_base::listen(const std::string& address) const {
-  return listen_for_nodes(hub_ ? hub_ : actor(), address); // Without a network it fails, and says so.
+  return listen_for_nodes(node_registry_ ? node_registry_ : actor(),
+                          address); // Without a network it fails, and says so.
 }
 
 worker_node join_pool(caf::actor_system& system, const join_options& options, pool_work work) {

@@ -15,15 +15,17 @@ template <class Key, class Value, class OutKey, class OutValue, class Handler>
 pool_work make_pool_work(Handler handler) {
   static_assert(has_codec<Key> && has_codec<Value>, "specialise weir::codec for the type of the key or value");
   constexpr bool has_output = std::is_invocable_v<Handler&, const record<Key, Value>&, output<OutKey, OutValue>&>;
-  piece_handler handle;
+  sub_batch_handler handle;
   if constexpr (has_output || std::is_invocable_v<Handler&, const record<Key, Value>&>)
-    handle = [handler = std::move(handler)](const packed_batch& piece, const std::function<bool()>& is_wanted) mutable {
-      return output_access::run<Key, Value, OutKey, OutValue>(piece, nullptr, true, [&](const auto& next, auto& out) {
-        if (is_wanted())
-          return judge_with_output(*piece.receipt, next->offset, handler, out, *next);
-        piece.receipt->note({next->offset, halt_cause::unread, {}});
-        return false;
-      });
+    handle = [handler = std::move(handler)](const packed_batch& sub_batch,
+                                            const std::function<bool()>& is_wanted) mutable {
+      return output_access::run<Key, Value, OutKey, OutValue>(
+          sub_batch, nullptr, true, [&](const auto& next, auto& out) {
+            if (is_wanted())
+              return judge_with_output(*sub_batch.ack_state, next->offset, handler, out, *next);
+            sub_batch.ack_state->note({next->offset, failure_cause::unread, {}});
+            return false;
+          });
     };
   else
     static_assert(has_output, "a pool's handler must take a const weir::record<Key, Value>& and then, if it emits "
@@ -44,7 +46,7 @@ protected:
   [[nodiscard]] expected<void> launch(caf::actor_system& system, const pool_options& options, pool_work work);
 
 private:
-  caf::actor hub_;
+  caf::actor node_registry_;
 };
 
 worker_node join_pool(caf::actor_system& system, const join_options& options, pool_work work);

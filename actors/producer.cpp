@@ -41,8 +41,8 @@ expected<producer> producer::spawn(caf::actor_system& system, const producer_opt
   connection.token_provider = kafka::share_tokens(connection.token_provider);
   for (const auto& warning : connection.warnings)
     logger{options.logger}.warn(warning);
-  const auto bell = std::make_shared<doorbell>();
-  return kafka::sender::make(*settled, bell).and_then([&](const std::shared_ptr<kafka::sender>& client) {
+  const auto wakeup = std::make_shared<waker>();
+  return kafka::sender::make(*settled, wakeup).and_then([&](const std::shared_ptr<kafka::sender>& client) {
     const auto cluster = client->cluster(options.broker_timeout);
     return cluster.reach()
         .and_then([&](const broker_list&) {
@@ -54,7 +54,7 @@ expected<producer> producer::spawn(caf::actor_system& system, const producer_opt
           spawned.configuration_ = describe_configuration(connection, client_role::producer);
           spawned.submissions_ = std::make_shared<submissions>(options.memory_budget, logger{options.logger});
           spawned.meter_ = settled->meter;
-          spawned.actor_ = spawn_producer_actor(system, std::move(*settled), client, bell);
+          spawned.actor_ = spawn_producer_actor(system, std::move(*settled), client, wakeup);
           return spawned;
         });
   });
@@ -68,14 +68,14 @@ producer::~producer() {
 expected<delivery_report> producer::send(record_set records) const {
   const auto result = std::make_shared<std::promise<expected<delivery_report>>>();
   auto entry = std::make_shared<submissions::entry>(
-      submissions_, shipment::footprint_of(records), submissions::caller::waits,
+      submissions_, produce_request::footprint_of(records), submissions::caller::waits,
       [result](const expected<delivery_report>& outcome) { result->set_value(outcome); });
   order_delivery(actor_, std::move(records), std::move(entry));
   return result->get_future().get();
 }
 
 void producer::submit(record_set records, handler then) const {
-  auto entry = std::make_shared<submissions::entry>(submissions_, shipment::footprint_of(records),
+  auto entry = std::make_shared<submissions::entry>(submissions_, produce_request::footprint_of(records),
                                                     submissions::caller::goes_on, std::move(then));
   order_delivery(actor_, std::move(records), std::move(entry));
 }

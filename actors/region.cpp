@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/region.hpp>
 
-#include <weir/actors/nodes/hub.hpp>
 #include <weir/actors/nodes/node_link.hpp>
-#include <weir/actors/region/crew.hpp>
+#include <weir/actors/nodes/node_registry.hpp>
+#include <weir/actors/region/local_tasks.hpp>
 #include <weir/runtime/region/region_wire.hpp>
 
 namespace weir {
@@ -34,34 +34,34 @@ public:
 
   expected<void> take(std::uint64_t channel, std::string_view bytes) override {
     if (bytes.empty()) { // That coordinator has ended, or its epoch has.
-      crews_.erase(channel);
+      task_sets_.erase(channel);
       return {};
     }
     return unpack_envelope(bytes).and_then([&](envelope message) -> expected<void> {
-      const auto* order = std::get_if<restore_order>(&message.content);
-      if (order && order->content.is_whole && !is_remote_member(*graph_, order->shape, message.to))
+      const auto* order = std::get_if<restore_request>(&message.content);
+      if (order && order->content.is_whole && !is_remote_task(*graph_, order->shape, message.to))
         return fail(errc::unsupported, "the source has sent a member that this node's region does not have");
-      auto& members = crews_
-                          .try_emplace(channel, port_.self, graph_,
-                                       [this, channel](envelope next) { route(channel, std::move(next)); })
-                          .first->second;
+      auto& tasks = task_sets_
+                        .try_emplace(channel, port_.self, graph_,
+                                     [this, channel](envelope next) { route(channel, std::move(next)); })
+                        .first->second;
       if (order && order->content.is_whole)
-        members.enlist(message.to, message.epoch, order->shape.key_groups,
-                       {.drops_malformed = order->keeps_malformed, .interceptors = port_.interceptors});
-      members.deliver(message);
+        tasks.start_tasks(message.to, message.epoch, order->shape.key_groups,
+                          {.drops_malformed = order->keeps_malformed, .interceptors = port_.interceptors});
+      tasks.deliver(message);
       return {};
     });
   }
 
 private:
   void route(std::uint64_t channel, envelope message) {
-    if (const auto found = crews_.find(channel); found != crews_.end() && !found->second.deliver(message))
+    if (const auto found = task_sets_.find(channel); found != task_sets_.end() && !found->second.deliver(message))
       port_.send(channel, pack_envelope(message));
   }
 
   node_port port_;
   std::shared_ptr<const region_graph> graph_;
-  std::map<std::uint64_t, crew> crews_;
+  std::map<std::uint64_t, local_tasks> task_sets_;
 };
 
 } // namespace
@@ -73,19 +73,20 @@ expected<region_consumer> region_consumer::spawn(caf::actor_system& system, cons
   if (const auto usable = require_types(); !usable)
     return fail(usable.error());
   if (std::ranges::any_of(own.stages, [](const stage_plan& next) { return is_remote(next); }))
-    own.hub = spawned.hub_ = spawn_hub(system, signature_of(own), default_silence, options.logger);
+    own.node_registry = spawned.node_registry_ =
+        spawn_node_registry(system, signature_of(own), default_silence, options.logger);
   const auto launched = spawned.launch(system, options, {}, {}, &own);
-  if (own.hub)
-    end_hub_with(own.hub, spawned.actor());
+  if (own.node_registry)
+    end_registry_with(own.node_registry, spawned.actor());
   if (!launched)
     return fail(launched.error());
   return spawned;
 }
 
 expected<std::uint16_t> region_consumer::listen(const std::string& address) const {
-  if (!hub_)
+  if (!node_registry_)
     return fail(errc::invalid_option, "no stage of the region is remote, so nodes would have nothing to do");
-  return listen_for_nodes(hub_, address);
+  return listen_for_nodes(node_registry_, address);
 }
 
 worker_node join_region(caf::actor_system& system, const join_options& options, const region& graph) {

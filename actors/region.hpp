@@ -59,7 +59,7 @@ private:
 
   region_consumer() = default;
 
-  caf::actor hub_;
+  caf::actor node_registry_;
 };
 
 /// Opens the store, connects, and starts to read. It blocks until the store and Kafka have answered.

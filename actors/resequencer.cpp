@@ -16,29 +16,29 @@ namespace {
 class resequencer_state {
 public:
   resequencer_state(caf::event_based_actor* self, const resequence_options& options, sequence_rule rule)
-      : self_{self}, alarm_{self, bell_}, feeders_{self, logger{options.logger}},
-        next_{self, "resequencer", options.work_timeout, [this] { bell_.ring(); }},
+      : self_{self}, alarm_{self, wakeup_}, feeders_{self, logger{options.logger}},
+        next_{self, "resequencer", options.work_timeout, [this] { wakeup_.wake_up(); }},
         core_{options, std::move(rule), std::bind_front(&next_stage::hand_on, &next_)} {}
 
   caf::behavior make_behavior() {
     name_thread("weir.resequence");
-    return {[this](wake) { turn(); }, [this](const stop_request&) { self_->quit(); },
+    return {[this](wake) { poll_once(); }, [this](const stop_request&) { self_->quit(); },
             [this](packed_batch& batch) {
               feeders_.note_batch();
               take_over(batch);
               core_.admit(std::move(batch), std::bind_front(&owed_reply::send, std::make_shared<owed_reply>(self_)),
                           std::chrono::steady_clock::now());
-              turn();
+              poll_once();
             },
             [this](const errand_message& message) {
               next_.follow(message);
-              turn();
+              poll_once();
             }};
   }
 
 private:
-  void turn() {
-    bell_.rearm();
+  void poll_once() {
+    wakeup_.rearm();
     const auto now = std::chrono::steady_clock::now();
     auto due = core_.step(now, !next_.news().wants_more);
     due = std::min(due, next_.step(now));
@@ -47,7 +47,7 @@ private:
   }
 
   caf::event_based_actor* self_;
-  doorbell bell_;
+  waker wakeup_;
   wake_alarm alarm_;
   feeders feeders_;
   next_stage next_;

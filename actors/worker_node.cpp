@@ -15,9 +15,9 @@ using namespace detail;
 namespace {
 
 expected<void> check_join_options(const join_options& options) {
-  if (options.workers < 1 || std::cmp_greater(options.workers, most_workers))
+  if (options.workers < 1 || std::cmp_greater(options.workers, max_workers))
     return fail(errc::invalid_option,
-                fmt::format("workers: {} is out of range; it takes 1 to {}", options.workers, most_workers));
+                fmt::format("workers: {} is out of range; it takes 1 to {}", options.workers, max_workers));
   if (options.backoff < milliseconds{1} || options.backoff > std::chrono::hours{1})
     return fail(errc::invalid_option, "backoff: it takes 1ms to 1h");
   return require_types();

@@ -103,7 +103,7 @@ expected<void> show_backpressure(const stage& set) {
   });
 }
 
-expected<void> steer(const consumer_base& consumer, const std::string& document) {
+expected<void> apply_desired(const consumer_base& consumer, const std::string& document) {
   const auto reply = consumer.apply_json(document);
   std::this_thread::sleep_for(500ms);
   say(fmt::format("   {:>6}   {}", consumer.status().counters.acknowledged, document));
@@ -125,7 +125,7 @@ expected<void> show_control(const stage& set) {
              R"({"action":"ADD","topicPartitionOffsets":[{"topic":")" + set.options.topics.front() +
                  R"(","partition":0,"offset":0}]})",
              R"({"action":"PAUSE"})", R"({"action":"SEEK","offset":9900})", R"({"action":"RESUME"})"})
-      outcome = outcome ? steer(consumer, document) : outcome;
+      outcome = outcome ? apply_desired(consumer, document) : outcome;
     return outcome.and_then([&] { return consumer.stop(); });
   });
 }

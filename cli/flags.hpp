@@ -36,13 +36,13 @@ inline CLI::Option* add_repeatable(CLI::App& app, const std::string& flags, cons
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
-/// Adds a flag for a whole number, from `least` to `most`.
-inline CLI::Option* add_number(CLI::App& app, const std::string& flags, const std::string& help, std::int64_t least,
-                               std::int64_t most, std::function<void(std::int64_t)> take) {
-  const auto range = std::to_string(least) + (most == INT64_MAX ? " or more" : " to " + std::to_string(most));
+/// Adds a flag for a whole number, from `min` to `max`.
+inline CLI::Option* add_number(CLI::App& app, const std::string& flags, const std::string& help, std::int64_t min,
+                               std::int64_t max, std::function<void(std::int64_t)> take) {
+  const auto range = std::to_string(min) + (max == INT64_MAX ? " or more" : " to " + std::to_string(max));
   const auto parse = [=, flag = flags.substr(flags.find("--")), take = std::move(take)](const std::string& text) {
     const auto number = or_throw(flag, parse_integer(text));
-    if (number < least || number > most)
+    if (number < min || number > max)
       throw CLI::ValidationError{flag, text + " is out of range; it takes " + range};
     take(number);
   };

@@ -15,7 +15,7 @@ namespace weir::cli {
 /// Reads standard input. Of a line that has more than `max_bytes`, it keeps just enough to show that.
 class line_reader {
 public:
-  explicit line_reader(std::size_t max_bytes = most_command_bytes) : max_bytes_{max_bytes} {}
+  explicit line_reader(std::size_t max_bytes = max_command_bytes) : max_bytes_{max_bytes} {}
 
   /// Gives nothing at the end of the input, or once `may_read` says no and no whole line is left of what was read.
   std::optional<std::string> next_line(const std::function<bool()>& may_read);

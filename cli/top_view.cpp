@@ -86,10 +86,10 @@ std::vector<std::string> render_top(const top_sample& earlier, const top_sample&
     done_before[name_of(next)] = number_at(next, "/done");
   auto shown = now.status.at("partitions").get<std::vector<json>>();
   std::size_t name_width = 9;
-  double most_lag = 1;
+  double max_lag = 1;
   for (const auto& next : shown) {
     name_width = std::max(name_width, std::min(name_of(next).size(), width / 4));
-    most_lag = std::max(most_lag, number_at(next, "/lag"));
+    max_lag = std::max(max_lag, number_at(next, "/lag"));
   }
   lines.emplace_back();
   lines.push_back(fmt::format("{:<{}} {:>6} {:>6} {:<12} STATE", "PARTITION", name_width, "RATE/S", "LAG", ""));
@@ -103,7 +103,7 @@ std::vector<std::string> render_top(const top_sample& earlier, const top_sample&
     std::vector<std::string> rows{fmt::format(
         "{:<{}} {:>6} {:>6} {} {}", name.size() > name_width ? "~" + name.substr(name.size() - name_width + 1) : name,
         name_width, short_number(seconds > 0 && before >= 0 ? (number_at(next, "/done") - before) / seconds : -1),
-        short_number(number_at(next, "/lag")), bar(number_at(next, "/lag") / most_lag, 12), next.value("state", ""))};
+        short_number(number_at(next, "/lag")), bar(number_at(next, "/lag") / max_lag, 12), next.value("state", ""))};
     if (const auto detail = next.value("detail", "");
         !detail.empty() && rows.front().size() + detail.size() + 2 < width + 24)
       rows.front() += ": " + detail; // A bar's characters have three bytes each.

@@ -21,7 +21,7 @@ namespace weir {
 namespace {
 
 constexpr std::string_view claim_header = "weir.claim";
-constexpr off_t most_claim_bytes = 1'000'000'000;
+constexpr off_t max_claim_bytes = 1'000'000'000;
 
 using open_file = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
@@ -104,7 +104,7 @@ expected<std::string> read_claim(const std::filesystem::path& directory, const s
   }
   missing.forget(name);
   struct stat facts{};
-  if (fstat(fileno(file.get()), &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size > most_claim_bytes)
+  if (fstat(fileno(file.get()), &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size > max_claim_bytes)
     return fail(errc::malformed_record, path.string() + " is no regular file of at most 1 GB");
   std::string bytes(static_cast<std::size_t>(facts.st_size), '\0');
   if (std::fread(bytes.data(), 1, bytes.size(), file.get()) != bytes.size())
@@ -116,9 +116,9 @@ expected<std::string> read_claim(const std::filesystem::path& directory, const s
 
 } // namespace
 
-interceptor check_in(const std::filesystem::path& directory, std::size_t most_bytes) {
-  return [directory = std::filesystem::absolute(directory), most_bytes](raw_message& message) -> expected<bool> {
-    if (!message.value || message.value->size() <= most_bytes)
+interceptor check_in(const std::filesystem::path& directory, std::size_t max_bytes) {
+  return [directory = std::filesystem::absolute(directory), max_bytes](raw_message& message) -> expected<bool> {
+    if (!message.value || message.value->size() <= max_bytes)
       return true;
     auto name = digest_of(*message.value);
     return write_claim(directory / name, *message.value).map([&] {

@@ -10,9 +10,9 @@
 /// the SHA-256 of its content. Weir never deletes these files.
 namespace weir {
 
-/// For a producer: moves each value of more than `most_bytes` into `directory`, durably, before its record is sent.
+/// For a producer: moves each value of more than `max_bytes` into `directory`, durably, before its record is sent.
 /// Only this user may read the files, and the directory's group too if the directory has the set-group-ID bit.
-interceptor check_in(const std::filesystem::path& directory, std::size_t most_bytes = 500'000);
+interceptor check_in(const std::filesystem::path& directory, std::size_t max_bytes = 500'000);
 
 /// For a consumer: puts those values back. A record whose reference or file is wrong is malformed. One whose file is
 /// missing is tried later, and rejected after `patience`. One whose file cannot be read is tried later without a limit.

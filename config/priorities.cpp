@@ -16,7 +16,7 @@ std::vector<std::string> level_topics(const std::string& topic, std::size_t leve
 topic_weights exponential_weights(const std::string& topic, std::size_t levels) {
   topic_weights weights;
   for (std::int64_t weight = 1; const auto& name : level_topics(topic, levels))
-    weights[name] = std::exchange(weight, weight > detail::most_weight ? weight : 2 * weight);
+    weights[name] = std::exchange(weight, weight > detail::max_weight ? weight : 2 * weight);
   return weights;
 }
 

@@ -12,8 +12,8 @@ namespace weir {
 using topic_weights = std::map<std::string, std::int64_t>;
 
 namespace detail {
-inline constexpr std::int64_t most_weight = 1'000'000;
-inline constexpr std::size_t most_priorities = 32;
+inline constexpr std::int64_t max_weight = 1'000'000;
+inline constexpr std::size_t max_priorities = 32;
 } // namespace detail
 
 enum class priority_mode : std::uint8_t { weighted, strict };

@@ -38,21 +38,21 @@ public:
   [[nodiscard]] std::size_t raw_size() const { return packed_.records ? packed_.records->size() : 0; }
 
   /// Whether the epoch has ended, so that a reply counts for nothing and the work may as well be left.
-  [[nodiscard]] bool is_stale() const { return packed_.receipt && packed_.receipt->is_stale(); }
+  [[nodiscard]] bool is_stale() const { return packed_.ack_state && packed_.ack_state->is_stale(); }
 
   /// Limits the reply to the records before `first`. The others come again after a backoff, in a new epoch; until
   /// then they are hidden, in this batch and in the later ones of its partition. Earlier batches are not affected.
   /// A `reason` is logged.
   void retry_from(offset first, std::string reason = {}) const {
-    if (packed_.receipt)
-      packed_.receipt->note(
-          {std::max(first, packed_.records->first()), detail::halt_cause::deferred, std::move(reason)});
+    if (packed_.ack_state)
+      packed_.ack_state->note(
+          {std::max(first, packed_.records->first()), detail::failure_cause::deferred, std::move(reason)});
   }
 
   /// Says what came of one record, before the batch is answered. A retry hides the later records, as `retry_from` does.
   void answer(offset at, verdict given) const {
-    if (packed_.receipt && at >= packed_.records->first() && at <= packed_.records->last())
-      std::move(given).note(*packed_.receipt, at);
+    if (packed_.ack_state && at >= packed_.records->first() && at <= packed_.records->last())
+      std::move(given).note(*packed_.ack_state, at);
   }
 
 private:
@@ -72,7 +72,7 @@ auto each_record(Function function, detail::record_result_check<Function, record
   return [function = std::move(function)]([[maybe_unused]] const batch<Key, Value>& records) mutable {
     if constexpr (takes_record)
       for (auto next = records.begin(); next != records.end() && !records.is_stale(); ++next)
-        detail::judge_record(*detail::batch_access::packed(records).receipt, next->offset, function, *next);
+        detail::judge_record(*detail::batch_access::packed(records).ack_state, next->offset, function, *next);
   };
 }
 

@@ -15,8 +15,8 @@
 namespace weir {
 
 /// The default limits of the codecs for JSON, Protobuf and `inspect`.
-inline constexpr std::size_t most_codec_bytes = std::size_t{64} << 20U;
-inline constexpr std::size_t most_codec_depth = 100;
+inline constexpr std::size_t max_codec_bytes = std::size_t{64} << 20U;
+inline constexpr std::size_t max_codec_depth = 100;
 
 /// The record that a key or value belongs to. For an outgoing one that names no topic, `topic` is empty.
 struct codec_context {
@@ -158,11 +158,11 @@ expected<record<Key, Value>> decode_message(const record<std::string, std::strin
   });
 }
 
-inline expected<void> check_codec_size(std::size_t bytes, std::size_t most) {
-  if (bytes <= most)
+inline expected<void> check_codec_size(std::size_t bytes, std::size_t max) {
+  if (bytes <= max)
     return {};
   return fail(errc::malformed_record,
-              "it has " + std::to_string(bytes) + " bytes, but its codec takes " + std::to_string(most));
+              "it has " + std::to_string(bytes) + " bytes, but its codec takes " + std::to_string(max));
 }
 
 /// The name of a built-in codec, without its sign, which Java's serialisers do not have. Empty for any other.

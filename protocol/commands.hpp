@@ -149,6 +149,6 @@ using command = std::variant<subscribe_request, unsubscribe_request, assign_requ
                              set_weights_request>;
 
 /// The most bytes in a `json_request`.
-inline constexpr std::size_t most_command_bytes = std::size_t{1} << 20U;
+inline constexpr std::size_t max_command_bytes = std::size_t{1} << 20U;
 
 } // namespace weir

@@ -13,7 +13,7 @@ namespace weir {
 /// {};`. A record beyond the limits, or one that does not fit the type, is malformed, as is one for which `from_json`
 /// throws `std::invalid_argument`. So is a number that its field cannot hold, which shows when the value is written
 /// back.
-template <class T, std::size_t MostBytes = most_codec_bytes, std::size_t MostDepth = most_codec_depth>
+template <class T, std::size_t MostBytes = max_codec_bytes, std::size_t MostDepth = max_codec_depth>
 struct json_codec {
   static expected<void> decode(std::string_view bytes, T& out) try {
     constexpr bool has_to_json = std::is_constructible_v<nlohmann::json, const T&>;

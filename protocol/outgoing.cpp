@@ -40,9 +40,9 @@ addressed_record detail::take_record(std::string_view& rest) {
 }
 
 void record_set::add(const addressed_record& next) {
-  constexpr std::size_t most_bytes = 1'000'000'000; // Kafka's clients take no more.
+  constexpr std::size_t max_bytes = 1'000'000'000; // Kafka's clients take no more.
   const auto& raw = next.bytes;
-  if (raw.key.value_or("").size() + raw.value.value_or("").size() + raw.headers.size() > most_bytes) {
+  if (raw.key.value_or("").size() + raw.value.value_or("").size() + raw.headers.size() > max_bytes) {
     problem_ = {errc::record_too_large, "record " + std::to_string(size_) + " has more than 1 GB"};
     return;
   }

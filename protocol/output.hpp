@@ -79,7 +79,7 @@ struct output_access {
 
 /// Gives the handler `out` too, if it takes it.
 template <class Handler, class Output, class... Arguments>
-bool judge_with_output(receipt& target, offset at, Handler& handler, Output& out, Arguments&... arguments) {
+bool judge_with_output(ack_state& target, offset at, Handler& handler, Output& out, Arguments&... arguments) {
   if constexpr (std::is_invocable_v<Handler&, Arguments&..., Output&>)
     return judge_record(target, at, handler, arguments..., out);
   else

@@ -10,12 +10,12 @@ std::string to_string(const topic_partition& source) {
 }
 
 std::string to_string(const partition_list& sources) {
-  constexpr std::size_t most_named = 12;
+  constexpr std::size_t max_named = 12;
   std::string text;
-  for (std::size_t i = 0; i < sources.size() && i < most_named; ++i)
+  for (std::size_t i = 0; i < sources.size() && i < max_named; ++i)
     text += (i == 0 ? "" : ", ") + to_string(sources[i]);
-  if (sources.size() > most_named)
-    text += " and " + std::to_string(sources.size() - most_named) + " more";
+  if (sources.size() > max_named)
+    text += " and " + std::to_string(sources.size() - max_named) + " more";
   return text;
 }
 

@@ -12,8 +12,8 @@ namespace weir {
 
 /// A codec for a Protobuf message, without any framing. To use it, link `weir::protobuf`. Encoding checks the size, and
 /// decoding the nesting too.
-template <std::derived_from<google::protobuf::MessageLite> T, std::size_t MostBytes = most_codec_bytes,
-          std::size_t MostDepth = most_codec_depth>
+template <std::derived_from<google::protobuf::MessageLite> T, std::size_t MostBytes = max_codec_bytes,
+          std::size_t MostDepth = max_codec_depth>
   requires(MostBytes <= INT_MAX && MostDepth <= INT_MAX)
 struct protobuf_codec {
   static expected<void> decode(std::string_view bytes, T& out) {

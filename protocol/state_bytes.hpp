@@ -42,7 +42,7 @@ expected<T> from_bytes(std::string_view bytes) try {
 
 /// Gives a type with `inspect` a codec of this form: `template <> struct weir::codec<order> :
 /// weir::inspect_codec<order> {};`
-template <class T, std::size_t MostBytes = most_codec_bytes>
+template <class T, std::size_t MostBytes = max_codec_bytes>
 struct inspect_codec {
   static expected<void> decode(std::string_view bytes, T& out) {
     return detail::check_codec_size(bytes.size(), MostBytes)

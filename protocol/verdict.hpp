@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/detail/receipt.hpp>
+#include <weir/protocol/detail/ack_state.hpp>
 
 #include <functional>
 #include <system_error>
@@ -21,25 +21,25 @@ public:
   static verdict done() { return {}; }
 
   /// The record comes again after a backoff, and has used up one of `max_attempts`.
-  static verdict retry(std::string reason) { return {detail::halt_cause::failed, std::move(reason)}; }
+  static verdict retry(std::string reason) { return {detail::failure_cause::failed, std::move(reason)}; }
 
   /// Something downstream is away. The record comes again after a backoff, however often.
-  static verdict try_later(std::string reason) { return {detail::halt_cause::deferred, std::move(reason)}; }
+  static verdict try_later(std::string reason) { return {detail::failure_cause::deferred, std::move(reason)}; }
 
   /// The record can never be handled. It goes to the dead-letter topic; without one, the consumer stops.
-  static verdict reject(std::string reason) { return {detail::halt_cause::rejected, std::move(reason)}; }
+  static verdict reject(std::string reason) { return {detail::failure_cause::rejected, std::move(reason)}; }
 
   /// Notes it for the record at an offset. Returns whether that is done.
-  bool note(detail::receipt& target, offset at) && {
+  bool note(detail::ack_state& target, offset at) && {
     if (cause_)
       target.note({at, *cause_, std::move(reason_)});
     return !cause_;
   }
 
 private:
-  verdict(detail::halt_cause cause, std::string reason) : cause_{cause}, reason_{std::move(reason)} {}
+  verdict(detail::failure_cause cause, std::string reason) : cause_{cause}, reason_{std::move(reason)} {}
 
-  std::optional<detail::halt_cause> cause_;
+  std::optional<detail::failure_cause> cause_;
   std::string reason_;
 };
 
@@ -88,7 +88,7 @@ template <class Function, class Record>
 using record_result_check = result_check<result_is_ignored<Function, const Record>>;
 
 template <class Error>
-verdict verdict_of_error(const receipt::policy& rules, const Error& reason) {
+verdict verdict_of_error(const ack_state::policy& rules, const Error& reason) {
   const std::string lead = "the handler failed: ";
   if constexpr (std::is_same_v<Error, error>) {
     // A call that timed out may have had its effect, so at-most-once delivery must not repeat it.
@@ -106,7 +106,7 @@ verdict verdict_of_error(const receipt::policy& rules, const Error& reason) {
 }
 
 template <class Result>
-verdict verdict_of(const receipt::policy& rules, const Result& result) {
+verdict verdict_of(const ack_state::policy& rules, const Result& result) {
   if constexpr (std::is_same_v<Result, verdict>) {
     return result;
   } else if constexpr (std::is_same_v<Result, error>) {
@@ -127,7 +127,7 @@ verdict verdict_of(const receipt::policy& rules, const Result& result) {
 /// Calls a record's handler. A verdict decides; an error result or an exception is a retry. Returns whether the record
 /// is done.
 template <class Function, class... Arguments>
-bool judge_record(receipt& target, offset at, Function& function, Arguments&... arguments) {
+bool judge_record(ack_state& target, offset at, Function& function, Arguments&... arguments) {
   using result = std::remove_cvref_t<std::invoke_result_t<Function&, Arguments&...>>;
   try {
     if constexpr (std::is_void_v<result> || !judged_result<result>)
@@ -135,9 +135,9 @@ bool judge_record(receipt& target, offset at, Function& function, Arguments&... 
     else
       return verdict_of(target.rules(), function(arguments...)).note(target, at);
   } catch (const std::exception& thrown) {
-    target.note({at, halt_cause::failed, std::string{"the handler threw: "} + thrown.what()});
+    target.note({at, failure_cause::failed, std::string{"the handler threw: "} + thrown.what()});
   } catch (...) {
-    target.note({at, halt_cause::failed, "the handler threw something that is no std::exception"});
+    target.note({at, failure_cause::failed, "the handler threw something that is no std::exception"});
   }
   return false;
 }

@@ -19,8 +19,8 @@ using answer = std::function<void(const reply&)>;
 class control_state {
 public:
   control_state(caf::event_based_actor* self, std::vector<poller_parts> parts,
-                std::shared_ptr<std::promise<epitaph>> ending)
-      : self_{self}, ending_{std::move(ending)}, alarm_{self, *bell_},
+                std::shared_ptr<std::promise<exit_status>> ending)
+      : self_{self}, ending_{std::move(ending)}, alarm_{self, *wakeup_},
         pollers_{self,
                  std::move(parts),
                  {[this](milliseconds delay, std::function<void()> action) { after(delay, std::move(action)); },
@@ -32,7 +32,7 @@ public:
   control_state& operator=(const control_state&) = delete;
 
   ~control_state() {
-    bell_->connect({});
+    wakeup_->connect({});
     side_thread::abandon(std::move(lookups_));
     if (ending_)
       ending_->set_value({fail(errc::stopped, "the consumer's actor was told to exit"), {}});
@@ -44,7 +44,7 @@ private:
   template <class... Commands>
   caf::behavior make_behavior(const std::variant<Commands...>* /*types*/) {
     return {
-        [this](wake) { turn(); },
+        [this](wake) { poll_once(); },
         [this](const errand_message& message) { pollers_.take(message); },
         [this](const json_request& request) { handle_json(request); },
         typed<commit_request>(),
@@ -84,7 +84,7 @@ private:
 
   void refuse(const error& reason, const answer& then) {
     pollers_.team().count_refusal();
-    logger{pollers_.team().course().options->logger}.warn("a command is refused: " + reason.message);
+    logger{pollers_.team().desired().options->logger}.warn("a command is refused: " + reason.message);
     then(fail(reason));
   }
 
@@ -116,7 +116,7 @@ private:
     broker_waiters_.push_back(std::move(then));
     if (broker_waiters_.size() > 1)
       return;
-    lookups_->run([options = pollers_.team().course().options] { return kafka::list_live_brokers(*options); },
+    lookups_->run([options = pollers_.team().desired().options] { return kafka::list_live_brokers(*options); },
                   [this](const expected<broker_list>& live) {
                     for (const auto& waiting : std::exchange(broker_waiters_, {}))
                       waiting(live.map([](const broker_list& found) { return reply::value_type{found}; }));
@@ -125,16 +125,16 @@ private:
 
   void after(milliseconds delay, std::function<void()> action) {
     timers_.add(std::chrono::steady_clock::now() + delay, std::move(action));
-    bell_->ring();
+    wakeup_->wake_up();
   }
 
-  void turn() {
-    bell_->rearm();
+  void poll_once() {
+    wakeup_->rearm();
     lookups_->collect();
     alarm_.set(timers_.run(std::chrono::steady_clock::now()));
   }
 
-  void end(epitaph last) {
+  void end(exit_status last) {
     // A command's client may still be running, and calling the application's logger and token provider.
     lookups_->cancel();
     const auto now = std::chrono::steady_clock::now();
@@ -151,13 +151,13 @@ private:
   }
 
   caf::event_based_actor* self_;
-  std::shared_ptr<std::promise<epitaph>> ending_;
-  std::shared_ptr<doorbell> bell_ = std::make_shared<doorbell>();
-  std::unique_ptr<side_thread> lookups_ = std::make_unique<side_thread>(bell_);
+  std::shared_ptr<std::promise<exit_status>> ending_;
+  std::shared_ptr<waker> wakeup_ = std::make_shared<waker>();
+  std::unique_ptr<side_thread> lookups_ = std::make_unique<side_thread>(wakeup_);
   wake_alarm alarm_;
   timers timers_;
   supervised_pollers pollers_;
-  commander commands_;
+  command_runner commands_;
   std::vector<completion> stop_waiters_;
   std::vector<answer> broker_waiters_;
   instant end_by_ = never;
@@ -166,8 +166,8 @@ private:
 } // namespace
 
 caf::actor spawn_control(caf::actor_system& system, std::vector<poller_parts> pollers,
-                         std::shared_future<epitaph>& ending) {
-  auto promise = std::make_shared<std::promise<epitaph>>();
+                         std::shared_future<exit_status>& ending) {
+  auto promise = std::make_shared<std::promise<exit_status>>();
   ending = promise->get_future();
   // Detached, so that receivers which block CAF's scheduler cannot hold up a stop.
   return spawn_shell<control_state>(system, std::move(pollers), std::move(promise));

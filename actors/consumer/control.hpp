@@ -12,6 +12,6 @@ namespace weir::detail {
 /// Spawns the control actor and its pollers. It answers every request, typed or JSON, and ends after the last poller.
 /// `ending` is fulfilled before anyone is told.
 caf::actor spawn_control(caf::actor_system& system, std::vector<poller_parts> pollers,
-                         std::shared_future<epitaph>& ending);
+                         std::shared_future<exit_status>& ending);
 
 } // namespace weir::detail

@@ -18,12 +18,12 @@ class poller_state final : private poller_port {
 public:
   poller_state(caf::event_based_actor* self, poller_parts parts, caf::actor control)
       : self_{self}, control_{std::move(control)}, index_{parts.index},
-        revoke_timeout_{parts.course.options->revoke_timeout} {
+        revoke_timeout_{parts.desired.options->revoke_timeout} {
     name_thread("weir.poller");
-    if (parts.course.region)
-      coordinator_ = spawn_coordinator(self->system(), parts.course, caf::actor_cast<caf::actor>(self));
+    if (parts.desired.region)
+      coordinator_ = spawn_coordinator(self->system(), parts.desired, caf::actor_cast<caf::actor>(self));
     core_ = std::make_unique<poller_core>(std::move(parts), static_cast<poller_port&>(*this));
-    alarm_ = std::make_unique<wake_alarm>(self, core_->bell());
+    alarm_ = std::make_unique<wake_alarm>(self, core_->wakeup());
   }
 
   caf::behavior make_behavior() {
@@ -32,21 +32,21 @@ public:
       watch(coordinator_);
       core_->add_receiver(receiver_id{coordinator_.id()});
     }
-    turn();
+    poll_once();
     return {
-        [this](wake) { turn(); },
+        [this](wake) { poll_once(); },
         [this](const errand_message& message) {
           run(message);
-          turn();
+          poll_once();
         },
         [this](const commit_request& request) {
           core_->commit(request.timeout,
                         [reply = std::make_shared<owed_reply>(self_)](const auto& outcome) { reply->send(outcome); });
-          turn();
+          poll_once();
         },
         [this](const stop_request& request) {
           core_->stop(request.timeout);
-          turn();
+          poll_once();
         },
         [this](status_request) { return core_->status(); },
     };
@@ -62,34 +62,34 @@ private:
     if (const auto* inherited = errand_as<inheritance>(message)) {
       for (const auto& next : inherited->receivers)
         attach(next);
-      core_->add_vacancies(inherited->vacancies);
+      core_->add_missing_receivers(inherited->missing_receivers);
     }
-    if (errand_as<claim_request>(message))
-      owed_reply{self_}.deliver(make_errand(core_->stake_claim()));
-    if (const auto* wanted = errand_as<course_change>(message))
-      core_->change(*wanted, [reply = std::make_shared<owed_reply>(self_)](const claim& moved) {
+    if (errand_as<snapshot_request>(message))
+      owed_reply{self_}.deliver(make_errand(core_->snapshot_assignment()));
+    if (const auto* wanted = errand_as<desired_state_change>(message))
+      core_->change(*wanted, [reply = std::make_shared<owed_reply>(self_)](const assignment_snapshot& moved) {
         reply->deliver(make_errand(moved));
       });
-    if (const auto* next = errand_as<source_order>(message))
+    if (const auto* next = errand_as<source_command>(message))
       core_->obey(*next);
     if (const auto* next = errand_as<continuation>(message))
       next->run();
     if (const auto* news = errand_as<pool_news>(message); news && self_->current_sender())
       core_->hear_pool(receiver_id{self_->current_sender()->id()}, news->wants_more, news->problem, news->retries,
-                       news->staff);
+                       news->worker_gauges);
     if (errand_as<retire>(message))
       core_->stop(revoke_timeout_, brief);
   }
 
   void attach(const attach_receivers& added) {
     const receiver_link::hooks hooks{[this](const caf::actor& other) { watch(other); },
-                                     [this](ticket sent, const std::optional<batch_failure>& failure) {
+                                     [this](request_id sent, const std::optional<batch_failure>& failure) {
                                        if (failure)
                                          core_->answer(sent, failure->reason, failure->cause);
                                        else
                                          core_->answer(sent, std::nullopt);
                                      },
-                                     [this] { turn(); }};
+                                     [this] { poll_once(); }};
     for (const auto& handle : added.receivers) {
       if (auto& link = receivers_[receiver_id{handle.id()}]; !link) {
         link = std::make_shared<receiver_link>(self_, handle, added.wrap, "the receiver", hooks);
@@ -106,15 +106,15 @@ private:
       if (address == control_.address())
         core_->stop(default_timeout);
       else if (address == coordinator_.address())
-        core_->obey(
-            order::give_up{{errc::actor_failed, describe("the coordinator", address.id(), "has ended", reason)}});
+        core_->obey(source_commands::end_consumer{
+            {errc::actor_failed, describe("the coordinator", address.id(), "has ended", reason)}});
       else if (const auto gone = receivers_.extract(receiver_id{address.id()}))
         core_->remove_receiver(gone.key(), gone.mapped()->describe("has ended", reason));
-      turn();
+      poll_once();
     });
   }
 
-  void deliver(receiver_id to, ticket sent, const packed_batch& batch) override {
+  void deliver(receiver_id to, request_id sent, const packed_batch& batch) override {
     receivers_.at(to)->send(sent, batch);
   }
 
@@ -128,14 +128,14 @@ private:
         .then(
             [this, then](const start_offsets& offsets) {
               then(offsets);
-              turn();
+              poll_once();
             },
             [this, then, id = listener_.id()](const caf::error& reason) {
               if (seam::is_empty_reply(reason))
                 then(start_offsets{});
               else
                 then(fail(errc::actor_failed, describe("the listener", id, "failed", reason)));
-              turn();
+              poll_once();
             });
   }
 
@@ -147,7 +147,7 @@ private:
                     }));
   }
 
-  void tell_region(source_news next) override { seam::send_anonymously(coordinator_, make_errand(std::move(next))); }
+  void tell_region(source_event next) override { seam::send_anonymously(coordinator_, make_errand(std::move(next))); }
 
   [[nodiscard]] std::string describe(const char* role, caf::actor_id id, const char* what,
                                      const caf::error& reason) const {
@@ -159,8 +159,8 @@ private:
     return std::string{role} + ", actor " + std::to_string(id) + ", " + what + ": " + cause.substr(0, 1000);
   }
 
-  void turn() {
-    const auto next = core_->turn();
+  void poll_once() {
+    const auto next = core_->poll_once();
     const bool is_finished = core_->is_finished();
     if (std::exchange(was_finished_, is_finished) != is_finished || core_->has_ended())
       seam::send(self_, control_,

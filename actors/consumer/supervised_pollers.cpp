@@ -23,7 +23,7 @@ void supervised_pollers::take(const errand_message& message) {
         continue;
       receivers_.push_back(*attach);
       receivers_.back().receivers = {handle};
-      vacancies_ -= std::min<std::size_t>(vacancies_, 1);
+      missing_receivers_ -= std::min<std::size_t>(missing_receivers_, 1);
       watch(handle);
     }
     tell_all(message);
@@ -36,8 +36,8 @@ void supervised_pollers::start(poller_parts parts) {
   watch(handle);
   if (listener_)
     seam::send_anonymously(handle, make_errand(attach_listener{listener_}));
-  if (!receivers_.empty() || vacancies_ > 0)
-    seam::send_anonymously(handle, make_errand(inheritance{receivers_, vacancies_}));
+  if (!receivers_.empty() || missing_receivers_ > 0)
+    seam::send_anonymously(handle, make_errand(inheritance{receivers_, missing_receivers_}));
 }
 
 void supervised_pollers::stop(std::size_t index, milliseconds timeout) {
@@ -64,12 +64,13 @@ void supervised_pollers::commit(std::size_t index, milliseconds timeout, const r
   ask<void>(index, commit_request{timeout}, then);
 }
 
-void supervised_pollers::stake_claim(std::size_t index, const reply_handler<claim>& then) {
-  ask<claim>(index, make_errand(claim_request{}), then);
+void supervised_pollers::snapshot_assignment(std::size_t index, const reply_handler<assignment_snapshot>& then) {
+  ask<assignment_snapshot>(index, make_errand(snapshot_request{}), then);
 }
 
-void supervised_pollers::change(std::size_t index, const course_change& wanted, const reply_handler<claim>& then) {
-  ask<claim>(index, make_errand(wanted), then);
+void supervised_pollers::change(std::size_t index, const desired_state_change& wanted,
+                                const reply_handler<assignment_snapshot>& then) {
+  ask<assignment_snapshot>(index, make_errand(wanted), then);
 }
 
 void supervised_pollers::ask_status(std::size_t index, const reply_handler<consumer_status>& then) {
@@ -93,7 +94,7 @@ void supervised_pollers::watch(const caf::actor& other) {
 }
 
 void supervised_pollers::on_down(const caf::actor_addr& address, const caf::error& reason) {
-  vacancies_ +=
+  missing_receivers_ +=
       std::erase_if(receivers_, [&address](const auto& known) { return known.receivers.front().address() == address; });
   for (std::size_t index = 0; index < pollers_.size(); ++index) {
     if (!pollers_[index] || pollers_[index].address() != address)

@@ -25,8 +25,9 @@ private:
   void stop(std::size_t index, milliseconds timeout) override;
   void retire(std::size_t index) override;
   void commit(std::size_t index, milliseconds timeout, const reply_handler<void>& then) override;
-  void stake_claim(std::size_t index, const reply_handler<claim>& then) override;
-  void change(std::size_t index, const course_change& wanted, const reply_handler<claim>& then) override;
+  void snapshot_assignment(std::size_t index, const reply_handler<assignment_snapshot>& then) override;
+  void change(std::size_t index, const desired_state_change& wanted,
+              const reply_handler<assignment_snapshot>& then) override;
   void ask_status(std::size_t index, const reply_handler<consumer_status>& then) override;
   void tell_listener(const assignment_event& event) override;
 
@@ -39,7 +40,7 @@ private:
   caf::event_based_actor* self_;
   std::vector<caf::actor> pollers_; ///< Null for one that is not running.
   std::vector<attach_receivers> receivers_;
-  std::size_t vacancies_ = 0;
+  std::size_t missing_receivers_ = 0;
   caf::actor listener_;
   supervisor supervisor_; ///< Its constructor starts the pollers, so it comes last.
 };

@@ -2,16 +2,16 @@
 #pragma once
 
 #include <weir/protocol/type_ids.hpp>
-#include <weir/runtime/base/doorbell.hpp>
 #include <weir/runtime/base/time.hpp>
+#include <weir/runtime/base/waker.hpp>
 
 namespace weir::detail {
 
 /// Sends an actor `wake` when its doorbell rings, and when its next turn is due.
 class wake_alarm {
 public:
-  wake_alarm(caf::event_based_actor* self, doorbell& bell) : self_{self}, bell_{&bell} {
-    bell.connect([address = self->address()] {
+  wake_alarm(caf::event_based_actor* self, waker& wakeup) : self_{self}, wakeup_{&wakeup} {
+    wakeup.connect([address = self->address()] {
       if (const auto owner = caf::actor_cast<caf::actor>(address))
         seam::send_anonymously(owner, wake{});
     });
@@ -20,7 +20,7 @@ public:
   void set(instant next) {
     const auto now = std::chrono::steady_clock::now();
     if (next <= now) {
-      bell_->ring();
+      wakeup_->wake_up();
     } else if (next != never && (next < due_ || due_ <= now)) {
       // An alarm keeps the actor alive until it goes off, so none is set far ahead.
       due_ = std::min(next, now + milliseconds{200});
@@ -30,7 +30,7 @@ public:
 
 private:
   caf::event_based_actor* self_;
-  doorbell* bell_;
+  waker* wakeup_;
   instant due_;
 };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <weir/actors/detail/batch_wrapper.hpp>
+#include <weir/runtime/consumer/desired_state.hpp>
 #include <weir/runtime/consumer/poller_report.hpp>
-#include <weir/runtime/consumer/steering.hpp>
 #include <weir/runtime/kafka/transaction.hpp>
 
 #include <variant>
@@ -22,11 +22,11 @@ struct attach_listener {
 /// The receivers for a poller that starts anew. They come at once, so that a broadcast leaves none out.
 struct inheritance {
   std::vector<attach_receivers> receivers;
-  std::size_t vacancies = 0; ///< Receivers that have ended, and not been replaced.
+  std::size_t missing_receivers = 0; ///< Receivers that have ended, and not been replaced.
 };
 
-/// Asks a poller for a `claim`.
-struct claim_request {};
+/// Asks a poller for a `assignment_snapshot`.
+struct snapshot_request {};
 
 /// Stops a poller whose successor will commit what it cannot.
 struct retire {};
@@ -55,10 +55,10 @@ struct transaction_order {
   completion then;
 };
 
-class hub_state;
+class registry_state;
 
-struct hub_order {
-  std::function<void(hub_state&)> run;
+struct registry_call {
+  std::function<void(registry_state&)> run;
 };
 
 /// From a pool to a poller that feeds it.
@@ -66,13 +66,13 @@ struct pool_news {
   bool wants_more = false; ///< It has room for more batches, however many it has not answered.
   std::string problem;     ///< Why it does not go on, or an empty string.
   std::map<topic_partition, std::string> retries{};
-  consumer_gauges staff{}; ///< Its workers and nodes, and those of the pools after it.
+  consumer_gauges worker_gauges{}; ///< Its workers and nodes, and those of the pools after it.
 };
 
 struct errand {
-  std::variant<attach_receivers, attach_listener, inheritance, claim_request, claim, course_change, retire,
-               poller_report, continuation, produce_order, count_order, transaction_order, hub_order, pool_news,
-               source_news, source_order, envelope>
+  std::variant<attach_receivers, attach_listener, inheritance, snapshot_request, assignment_snapshot,
+               desired_state_change, retire, poller_report, continuation, produce_order, count_order, transaction_order,
+               registry_call, pool_news, source_event, source_command, envelope>
       what;
 };
 

@@ -7,7 +7,7 @@
 namespace weir::detail {
 
 /// How a consumer ended.
-struct epitaph {
+struct exit_status {
   expected<void> outcome;
   consumer_status status;
 };

@@ -49,7 +49,7 @@ std::optional<packed_batch> inbox::next(std::chrono::steady_clock::time_point de
 
 void inbox::refuse_rest() {
   while (const auto batch = next(std::chrono::steady_clock::time_point::max()))
-    batch->receipt->note({batch->records->first(), halt_cause::deferred, {}});
+    batch->ack_state->note({batch->records->first(), failure_cause::deferred, {}});
 }
 
 bool inbox::has_ended() const {

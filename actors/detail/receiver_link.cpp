@@ -8,7 +8,7 @@ receiver_link::receiver_link(caf::event_based_actor* self, caf::actor handle, ba
     : self_{self}, handle_{std::move(handle)}, wrap_{std::move(wrap)},
       name_{role + ", actor " + std::to_string(handle_.id()) + ", "}, owner_{std::move(owner)} {}
 
-void receiver_link::send(ticket sent, const packed_batch& batch) {
+void receiver_link::send(request_id sent, const packed_batch& batch) {
   batch.progress->watch([address = handle_.address()] { return !seam::is_ending(address); });
   const auto hear = [link = weak_from_this(), sent, wanted = std::weak_ptr{batch.progress}](const caf::error* reason) {
     const auto own = link.lock();
@@ -27,7 +27,7 @@ void receiver_link::send(ticket sent, const packed_batch& batch) {
       .then([hear] { hear(nullptr); }, [hear](const caf::error& reason) { hear(&reason); });
 }
 
-void receiver_link::take_acknowledgement(ticket sent, const batch_progress& progress) {
+void receiver_link::take_acknowledgement(request_id sent, const batch_progress& progress) {
   has_acknowledged_ = true;
   auto& next = replies_.emplace_back(reply{sent});
   const auto sender = caf::actor_cast<caf::actor>(self_->current_sender());
@@ -40,7 +40,7 @@ void receiver_link::take_acknowledgement(ticket sent, const batch_progress& prog
     owner_.watch(sender);
 }
 
-void receiver_link::take_error(ticket sent, const batch_progress& progress, const caf::error& reason) {
+void receiver_link::take_error(request_id sent, const batch_progress& progress, const caf::error& reason) {
   if (seam::is_reply<delivery_report>(reason)) { // The receiver has delegated to a producer.
     has_acknowledged_ = true;
     replies_.push_back({sent});
@@ -48,23 +48,23 @@ void receiver_link::take_error(ticket sent, const batch_progress& progress, cons
   }
   // The down message follows a bounce, and has the real reason.
   if (auto failure = explain(progress, reason);
-      failure.cause != halt_cause::lost || !seam::is_ending(handle_.address()))
+      failure.cause != failure_cause::lost || !seam::is_ending(handle_.address()))
     replies_.push_back({sent, std::move(failure)});
 }
 
 batch_failure receiver_link::explain(const batch_progress& progress, const caf::error& reason) const {
   const bool is_weirs = wrap_.type().empty();
   if (reason == caf::sec::unexpected_response)
-    return {halt_cause::wrong_type, name_ + "replies to a " + wrap_.type() +
-                                        " with a value; its handler must return nothing, a promise or a caf::error"};
+    return {failure_cause::wrong_type, name_ + "replies to a " + wrap_.type() +
+                                           " with a value; its handler must return nothing, a promise or a caf::error"};
   // An actor that has taken batches before may only have changed its behaviour for a while.
   if (reason == caf::sec::unexpected_message && !progress.is_begun())
-    return {has_acknowledged_ ? halt_cause::unread : halt_cause::wrong_type,
+    return {has_acknowledged_ ? failure_cause::unread : failure_cause::wrong_type,
             name_ + "has no handler for " + wrap_.type() + "; give its handler these types of key and value"};
   const auto code = from_caf(self_->system(), reason).code;
   if (seam::is_abandoned(reason) || (is_weirs && code == errc::stopped))
-    return {halt_cause::lost, describe("failed", reason)};
-  return {is_outage(code) ? halt_cause::deferred : halt_cause::failed, describe("failed", reason)};
+    return {failure_cause::lost, describe("failed", reason)};
+  return {is_outage(code) ? failure_cause::deferred : failure_cause::failed, describe("failed", reason)};
 }
 
 void receiver_link::note_down(const caf::actor_addr& address, const caf::error& reason) {
@@ -74,7 +74,7 @@ void receiver_link::note_down(const caf::actor_addr& address, const caf::error& 
       continue;
     // Of another actor, it is not known whether it ended over this batch or a later one.
     if (next.awaited != address || reason != caf::none)
-      next.failure = {next.awaited == handle_.address() ? halt_cause::failed : halt_cause::lost,
+      next.failure = {next.awaited == handle_.address() ? failure_cause::failed : failure_cause::lost,
                       describe(is_receiver ? "has ended" : "has delegated to an actor that has ended", reason)};
     next.awaited = nullptr;
   }

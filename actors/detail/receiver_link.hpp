@@ -2,14 +2,14 @@
 #pragma once
 
 #include <weir/actors/detail/batch_wrapper.hpp>
-#include <weir/runtime/flow/reply_deadlines.hpp>
+#include <weir/runtime/dispatch/reply_deadlines.hpp>
 
 #include <deque>
 
 namespace weir::detail {
 
 struct batch_failure {
-  halt_cause cause = halt_cause::failed;
+  failure_cause cause = failure_cause::failed;
   std::string reason;
 };
 
@@ -22,7 +22,7 @@ public:
   struct hooks {
     /// Monitors an actor that the receiver has delegated to. The owner monitors the receiver itself.
     std::function<void(const caf::actor&)> watch;
-    std::function<void(ticket, const std::optional<batch_failure>&)> answer;
+    std::function<void(request_id, const std::optional<batch_failure>&)> answer;
     std::function<void()> after_reply;
   };
 
@@ -31,7 +31,7 @@ public:
                 hooks owner);
 
   /// The request has no CAF timeout. The owner keeps `batch.progress` for as long as it wants the answer.
-  void send(ticket sent, const packed_batch& batch);
+  void send(request_id sent, const packed_batch& batch);
 
   /// Takes every down message of the owner's. After the receiver's own, the batches without an answer are lost.
   void note_down(const caf::actor_addr& address, const caf::error& reason);
@@ -40,13 +40,13 @@ public:
 
 private:
   struct reply {
-    ticket sent{};
+    request_id sent{};
     std::optional<batch_failure> failure{};
     caf::actor_addr awaited{}; ///< The actor that has sent it, until that has ended.
   };
 
-  void take_acknowledgement(ticket sent, const batch_progress& progress);
-  void take_error(ticket sent, const batch_progress& progress, const caf::error& reason);
+  void take_acknowledgement(request_id sent, const batch_progress& progress);
+  void take_error(request_id sent, const batch_progress& progress, const caf::error& reason);
   [[nodiscard]] batch_failure explain(const batch_progress& progress, const caf::error& reason) const;
   void pass_on();
 

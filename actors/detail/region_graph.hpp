@@ -11,7 +11,7 @@ namespace weir::detail {
 
 /// A stage that runs a handler, in actors of Weir's.
 struct handler_stage {
-  std::function<std::unique_ptr<member_work>(std::uint32_t key_groups)> make;
+  std::function<std::unique_ptr<task_work>(std::uint32_t key_groups)> make;
   bool blocks = false;
   bool is_remote = false;
 };
@@ -36,7 +36,7 @@ struct stage_plan {
 struct region_graph {
   region_options options;
   std::vector<stage_plan> stages{{{"the input"}, {}}};
-  caf::actor hub{};           ///< Through which nodes join, or null.
+  caf::actor node_registry{}; ///< Through which nodes join, or null.
   expected<void> soundness{}; ///< What is wrong with the options of a stage.
 };
 

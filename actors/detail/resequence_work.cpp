@@ -38,7 +38,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<member_work> make_resequence_work(const resequence_options& options, sequence_rule rule) {
+std::unique_ptr<task_work> make_resequence_work(const resequence_options& options, sequence_rule rule) {
   return std::make_unique<resequence_work>(options, std::move(rule));
 }
 

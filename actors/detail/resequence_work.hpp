@@ -7,6 +7,6 @@
 namespace weir::detail {
 
 /// A resequencer as a member of a region. It has no state: a marker flushes it.
-std::unique_ptr<member_work> make_resequence_work(const resequence_options& options, sequence_rule rule);
+std::unique_ptr<task_work> make_resequence_work(const resequence_options& options, sequence_rule rule);
 
 } // namespace weir::detail

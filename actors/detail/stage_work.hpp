@@ -12,7 +12,7 @@ using shared_codecs = std::shared_ptr<const codecs<Key, Value>>;
 
 /// Calls a stage's handler for each record, with its state.
 template <stage_scope Scope, class State, class Handler, class Key, class Value, class OutKey, class OutValue>
-class stage_work final : public member_work {
+class stage_work final : public task_work {
 public:
   stage_work(stage<State> about, Handler handler, std::vector<shared_codecs<Key, Value>> inputs,
              std::uint32_t key_groups, copy_allowance allowance = std::make_shared<copy_allowance::element_type>())
@@ -23,20 +23,21 @@ public:
   void handle(const packed_batch& batch, std::size_t input, answer<record_block> then) override {
     auto* const groups = Scope == stage_scope::none
                              ? nullptr
-                             : &states_.groups_of(Scope == stage_scope::shared ? own_row() : batch.source);
-    const bool may_change_keys = Scope == stage_scope::key && !batch.is_derived && batch.receipt->rules().interceptors;
+                             : &states_.groups_of(Scope == stage_scope::shared ? global_partition() : batch.source);
+    const bool may_change_keys =
+        Scope == stage_scope::key && !batch.is_derived && batch.ack_state->rules().interceptors;
     const auto seen = may_change_keys ? after_interceptors(batch) : batch;
     if (const auto followed = may_change_keys ? follow_keys(*groups, batch, seen) : expected<void>{}; !followed) {
-      then(tl::unexpected{fault{followed.error(), blame::lasting}});
+      then(tl::unexpected{fault{followed.error(), failure_class::lasting}});
       return;
     }
     changed_by_.reset();
     auto derived = output_access::run<Key, Value, OutKey, OutValue>(
         seen, inputs_.at(input).get(), false, [&](const auto& next, auto& out) {
           if constexpr (Scope == stage_scope::none)
-            return judge_with_output(*batch.receipt, next->offset, handler_, out, *next);
+            return judge_with_output(*batch.ack_state, next->offset, handler_, out, *next);
           else
-            return handle_with_state(*batch.receipt, *groups, next, out);
+            return handle_with_state(*batch.ack_state, *groups, next, out);
         });
     if (auto rejection = find_rejection(batch))
       then(tl::unexpected{std::move(*rejection)});
@@ -54,7 +55,7 @@ public:
 private:
   using group_list = std::vector<typename state_table<State>::group>;
 
-  bool handle_with_state(receipt& target, group_list& groups, const auto& next, auto& out) {
+  bool handle_with_state(ack_state& target, group_list& groups, const auto& next, auto& out) {
     const auto key = Scope == stage_scope::key ? next.raw_key() : std::nullopt;
     auto& group = groups[key_group_of(key, key_groups_)];
     const auto [state, is_new] = group.open(key);
@@ -70,9 +71,10 @@ private:
   /// Any other failure resets the region anyway.
   [[nodiscard]] std::optional<fault> find_rejection(const packed_batch& batch) const {
     if (changed_by_)
-      for (const auto& note : batch.receipt->notes())
-        if (note.at == *changed_by_ && note.cause == halt_cause::rejected)
-          return fault{{errc::record_failed, note.reason}, blame::record, record_place{batch.source, note.at}, true};
+      for (const auto& note : batch.ack_state->notes())
+        if (note.at == *changed_by_ && note.cause == failure_cause::rejected)
+          return fault{
+              {errc::record_failed, note.reason}, failure_class::record, record_place{batch.source, note.at}, true};
     return std::nullopt;
   }
 

@@ -93,8 +93,8 @@ public:
           changed[source][index] = pack(groups[index]);
     return changed;
   } catch (const bad_bytes& problem) {
-    return tl::unexpected{
-        fault{{errc::actor_failed, std::string{"its state cannot be saved: "} + problem.what()}, blame::lasting}};
+    return tl::unexpected{fault{{errc::actor_failed, std::string{"its state cannot be saved: "} + problem.what()},
+                                failure_class::lasting}};
   }
 
   or_fault<void> restore(const restoration& given) {
@@ -105,8 +105,8 @@ public:
     for (const auto& [source, groups] : given.states)
       for (const auto& [index, value] : groups)
         if (const auto loaded = value ? load(groups_of(source).at(index), *value) : expected<void>{}; !loaded)
-          return tl::unexpected{
-              fault{{loaded.error().code, "its state cannot be loaded: " + loaded.error().message}, blame::lasting}};
+          return tl::unexpected{fault{{loaded.error().code, "its state cannot be loaded: " + loaded.error().message},
+                                      failure_class::lasting}};
     return {};
   }
 

@@ -17,7 +17,7 @@ void feeders::report(pool_news news) {
   for (auto& [address, state] : known_) {
     news.wants_more = is_hungry && state.batches > 0;
     if (!news.wants_more && state.told && state.told->problem == news.problem && state.told->retries == news.retries &&
-        state.told->staff == news.staff)
+        state.told->worker_gauges == news.worker_gauges)
       continue;
     state = {news.wants_more ? 0 : state.batches, news};
     seam::send(self_, caf::actor_cast<caf::actor>(address), make_errand(news));

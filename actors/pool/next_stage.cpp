@@ -6,10 +6,10 @@ namespace weir::detail {
 namespace {
 
 /// The code from which a `receiver_link` learns that a stage's error is no failure of the batch's records.
-errc code_for_sender(halt_cause cause) {
-  if (cause == halt_cause::lost)
+errc code_for_sender(failure_cause cause) {
+  if (cause == failure_cause::lost)
     return errc::stopped;
-  return cause == halt_cause::failed ? errc::actor_failed : errc::try_later;
+  return cause == failure_cause::failed ? errc::actor_failed : errc::try_later;
 }
 
 } // namespace
@@ -29,10 +29,11 @@ void next_stage::attach(const caf::actor& next, batch_wrapper wrap) {
     added.has_deadlines = !wrap.type().empty();
     added.link = std::make_shared<receiver_link>(
         self_, next, std::move(wrap), "the " + owner_ + "'s next stage",
-        receiver_link::hooks{
-            [this](const caf::actor& other) { watch(other); },
-            [this, &added](ticket sent, const std::optional<batch_failure>& failure) { finish(added, sent, failure); },
-            after_reply_});
+        receiver_link::hooks{[this](const caf::actor& other) { watch(other); },
+                             [this, &added](request_id sent, const std::optional<batch_failure>& failure) {
+                               finish(added, sent, failure);
+                             },
+                             after_reply_});
     watch(next);
   }
   flush();
@@ -53,7 +54,8 @@ void next_stage::note_down(const caf::actor_addr& address, const caf::error& rea
     return;
   auto& gone = found->second;
   while (!gone.open.empty())
-    finish(gone, gone.open.begin()->first, batch_failure{halt_cause::lost, gone.link->describe("has ended", reason)});
+    finish(gone, gone.open.begin()->first,
+           batch_failure{failure_cause::lost, gone.link->describe("has ended", reason)});
   targets_.erase(found);
 }
 
@@ -79,30 +81,30 @@ void next_stage::flush() {
   const auto next = targets_.find(next_);
   for (; !waiting_.empty(); waiting_.pop_front()) {
     auto& [batch, reply] = waiting_.front();
-    if (next == targets_.end() && batch.receipt->is_recalled())
-      batch.receipt->note({batch.records->first(), halt_cause::deferred, {}});
-    if (batch.receipt->is_stale() || batch.records->first() >= batch.receipt->limit()) {
+    if (next == targets_.end() && batch.ack_state->is_recalled())
+      batch.ack_state->note({batch.records->first(), failure_cause::deferred, {}});
+    if (batch.ack_state->is_stale() || batch.records->first() >= batch.ack_state->limit()) {
       reply({});
       continue;
     }
     if (next == targets_.end())
       return;
-    const ticket sent{++sent_};
+    const request_id sent{++sent_};
     batch.progress = std::make_shared<batch_progress>();
     next->second.deadlines.add(sent, batch.progress, std::chrono::steady_clock::now());
-    next->second.open.emplace(sent, sending{batch.receipt, batch.records->first(), std::move(reply)});
+    next->second.open.emplace(sent, sending{batch.ack_state, batch.records->first(), std::move(reply)});
     next->second.link->send(sent, batch);
   }
 }
 
-void next_stage::finish(target& from, ticket sent, const std::optional<batch_failure>& failure) {
+void next_stage::finish(target& from, request_id sent, const std::optional<batch_failure>& failure) {
   const auto ended = from.open.extract(sent);
   if (!ended)
     return;
   const auto& [notes, first, reply] = ended.mapped();
   const auto progress = from.deadlines.remove(sent, std::chrono::steady_clock::now());
   passed_ = std::max(passed_, static_cast<std::uint64_t>(sent));
-  if (failure && failure->cause != halt_cause::wrong_type) {
+  if (failure && failure->cause != failure_cause::wrong_type) {
     reply(fail(code_for_sender(narrow_cause(failure->cause, *progress)), failure->reason));
     return;
   }
@@ -136,9 +138,9 @@ instant next_stage::step(instant now) {
 }
 
 pool_news next_stage::news() const {
-  constexpr std::uint64_t most_in_mailbox = 8;
+  constexpr std::uint64_t max_in_mailbox = 8;
   auto news = heard_.value_or(pool_news{});
-  news.wants_more = waiting_.empty() && sent_ - passed_ < most_in_mailbox;
+  news.wants_more = waiting_.empty() && sent_ - passed_ < max_in_mailbox;
   if (is_overdue_)
     news.problem = "the " + owner_ + "'s next stage has not taken its next record within work_timeout";
   if (!waiting_.empty())

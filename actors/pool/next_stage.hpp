@@ -27,7 +27,7 @@ public:
 
 private:
   struct sending {
-    std::shared_ptr<detail::receipt> receipt;
+    std::shared_ptr<detail::ack_state> ack_state;
     offset first;
     completion reply;
   };
@@ -37,14 +37,14 @@ private:
     std::shared_ptr<receiver_link> link;
     bool has_deadlines = true; ///< Weir's stages keep their own.
     reply_deadlines deadlines{};
-    std::map<ticket, sending> open{};
+    std::map<request_id, sending> open{};
   };
 
   void attach(const caf::actor& next, batch_wrapper wrap);
   void watch(const caf::actor& other);
   void note_down(const caf::actor_addr& address, const caf::error& reason);
   void flush();
-  void finish(target& from, ticket sent, const std::optional<batch_failure>& failure);
+  void finish(target& from, request_id sent, const std::optional<batch_failure>& failure);
   void expire(target& from, instant now);
 
   caf::event_based_actor* self_;

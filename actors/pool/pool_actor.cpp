@@ -3,7 +3,7 @@
 #include <weir/actors/detail/errand.hpp>
 #include <weir/actors/detail/owed_reply.hpp>
 #include <weir/actors/detail/shell.hpp>
-#include <weir/actors/nodes/hub.hpp>
+#include <weir/actors/nodes/node_registry.hpp>
 #include <weir/actors/pool/feeders.hpp>
 #include <weir/actors/pool/next_stage.hpp>
 #include <weir/actors/pool/pool_actor.hpp>
@@ -18,31 +18,31 @@ namespace {
 
 class pool_state final : private pool_effects {
 public:
-  pool_state(caf::event_based_actor* self, const pool_options& options, pool_work work, const caf::actor& hub)
-      : self_{self}, work_{std::move(work)}, log_{options.logger}, alarm_{self, bell_},
-        scheduler_{options, work_.has_output, *this}, next_{self, "pool", options.work_timeout, [this] { turn(); }},
-        feeders_{self, log_} {
+  pool_state(caf::event_based_actor* self, const pool_options& options, pool_work work, const caf::actor& node_registry)
+      : self_{self}, work_{std::move(work)}, log_{options.logger}, alarm_{self, wakeup_},
+        scheduler_{options, work_.has_output, *this},
+        next_{self, "pool", options.work_timeout, [this] { poll_once(); }}, feeders_{self, log_} {
     while (std::ssize(locals_) < options.workers)
       hire();
-    if (hub)
-      channel_.emplace(hub, self, [this](const peer_event& event) { hear(event); });
+    if (node_registry)
+      channel_.emplace(node_registry, self, [this](const peer_event& event) { hear(event); });
   }
 
   caf::behavior make_behavior() {
     name_thread("weir.pool");
-    return {[this](wake) { turn(); }, [this](const stop_request&) { self_->quit(); },
+    return {[this](wake) { poll_once(); }, [this](const stop_request&) { self_->quit(); },
             [this](packed_batch& batch) {
               feeders_.note_batch();
               take_over(batch);
               replies_[++serial_] = std::make_shared<owed_reply>(self_);
               scheduler_.admit(serial_, std::move(batch));
-              turn();
+              poll_once();
             },
             [this](const errand_message& message) {
               if (const auto* next = errand_as<continuation>(message))
                 next->run();
               next_.follow(message);
-              turn();
+              poll_once();
             }};
   }
 
@@ -57,19 +57,19 @@ private:
 
   void log(severity level, const std::string& line) override { log_.write(level, line); }
 
-  void send(node_id node, parcel work) override {
+  void send(node_id node, work_request work) override {
     if (const auto local = locals_.find(node); local != locals_.end())
-      local->second.give(std::move(work), back_at<parcel_result>(self_, [this, node](parcel_result result) {
+      local->second.give(std::move(work), back_at<work_result>(self_, [this, node](work_result result) {
                            scheduler_.receive(node, std::move(result), now());
                          }));
     else if (channel_)
-      channel_->send(peers_.at(node), pack_parcel(work));
+      channel_->send(peers_.at(node), pack_work_request(work));
   }
 
   void expel(node_id node, const std::string& reason) override {
     if (locals_.erase(node) > 0) {
       log_.warn("a worker is replaced: " + reason);
-      ++vacancies_;
+      ++missing_receivers_;
     } else if (const auto gone = peers_.extract(node); gone && channel_) {
       channel_->expel(gone.mapped(), reason);
     }
@@ -97,10 +97,10 @@ private:
     }
   }
 
-  void turn() {
-    bell_.rearm();
+  void poll_once() {
+    wakeup_.rearm();
     auto due = scheduler_.step(now());
-    for (; vacancies_ > 0; --vacancies_, due = now())
+    for (; missing_receivers_ > 0; --missing_receivers_, due = now())
       hire();
     due = std::min(due, next_.step(now()));
     report();
@@ -114,12 +114,12 @@ private:
     news.retries.insert(scheduler_.retries().begin(), scheduler_.retries().end());
     // The number of busy workers changes with every parcel, and each change would be a message to each feeder.
     if (const auto time = now(); time >= next_count_) {
-      staff_ = scheduler_.staff();
+      worker_gauges_ = scheduler_.worker_gauges();
       next_count_ = time + milliseconds{200};
-    } else if (staff_ != scheduler_.staff()) {
+    } else if (worker_gauges_ != scheduler_.worker_gauges()) {
       alarm_.set(next_count_);
     }
-    add_staff(news.staff, staff_);
+    add_worker_gauges(news.worker_gauges, worker_gauges_);
     news.wants_more = news.wants_more && scheduler_.is_hungry();
     feeders_.report(std::move(news));
   }
@@ -127,16 +127,16 @@ private:
   caf::event_based_actor* self_;
   pool_work work_;
   logger log_;
-  doorbell bell_;
+  waker wakeup_;
   wake_alarm alarm_;
   scheduler scheduler_;
   next_stage next_;
   std::map<node_id, pool_worker> locals_;
-  std::size_t vacancies_ = 0;
-  std::optional<hub_channel> channel_;
+  std::size_t missing_receivers_ = 0;
+  std::optional<registry_channel> channel_;
   std::map<node_id, peer> peers_;
   feeders feeders_;
-  consumer_gauges staff_;
+  consumer_gauges worker_gauges_;
   instant next_count_;
   std::map<std::uint64_t, std::shared_ptr<owed_reply>> replies_;
   std::uint64_t serial_ = 0;
@@ -145,8 +145,8 @@ private:
 } // namespace
 
 caf::actor spawn_pool_actor(caf::actor_system& system, const pool_options& options, pool_work work,
-                            const caf::actor& hub) {
-  return spawn_shell<pool_state>(system, options, std::move(work), hub);
+                            const caf::actor& node_registry) {
+  return spawn_shell<pool_state>(system, options, std::move(work), node_registry);
 }
 
 } // namespace weir::detail

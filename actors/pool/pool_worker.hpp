@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weir/runtime/network/lease.hpp>
-#include <weir/runtime/pool/parcel.hpp>
+#include <weir/runtime/pool/work_request.hpp>
 
 #include <caf/actor.hpp>
 
@@ -12,14 +12,14 @@ namespace weir::detail {
 class pool_worker {
 public:
   /// `session` and `interceptors` are for a worker whose source is another node.
-  pool_worker(caf::actor_system& system, piece_handler handler, std::shared_ptr<const lease> session = {},
+  pool_worker(caf::actor_system& system, sub_batch_handler handler, std::shared_ptr<const lease> session = {},
               std::shared_ptr<const interceptor_chain> interceptors = {});
   pool_worker(const pool_worker&) = delete;
   pool_worker& operator=(const pool_worker&) = delete;
   ~pool_worker();
 
   /// `then` runs on the worker's thread.
-  void give(parcel work, std::function<void(parcel_result)> then) const;
+  void give(work_request work, std::function<void(work_result)> then) const;
 
 private:
   struct desk;

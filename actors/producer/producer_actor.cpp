@@ -17,16 +17,16 @@ namespace {
 class producer_state {
 public:
   producer_state(caf::event_based_actor* self, producer_settings options, std::shared_ptr<kafka::sender> client,
-                 const std::shared_ptr<doorbell>& bell, std::string group)
+                 const std::shared_ptr<waker>& wakeup, std::string group)
       : self_{self}, keep_{caf::actor_cast<caf::actor>(self)},
         unheard_{std::make_shared<failure_log>(logger{options.logger})},
-        core_{std::move(options), std::move(client), bell, std::move(group)}, alarm_{self, *bell} {}
+        core_{std::move(options), std::move(client), wakeup, std::move(group)}, alarm_{self, *wakeup} {}
 
   caf::behavior make_behavior() {
     name_thread("weir.producer");
-    turn();
+    poll_once();
     return {
-        [this](wake) { turn(); },
+        [this](wake) { poll_once(); },
         [this](record_set& records) {
           const auto log = self_->current_mailbox_element()->mid.is_request() ? nullptr : unheard_;
           core_.submit(std::move(records), false,
@@ -38,8 +38,8 @@ public:
                          else
                            owed->send(fail(result.outcome.error()));
                        });
-          if (core_.needs_turn())
-            turn();
+          if (core_.needs_poll())
+            poll_once();
         },
         [this](const errand_message& message) {
           if (auto* order = errand_as<produce_order>(message))
@@ -51,8 +51,8 @@ public:
                                    });
           if (auto* order = errand_as<transaction_order>(message))
             core_.transact(std::move(order->step), std::move(order->then));
-          if (core_.needs_turn())
-            turn();
+          if (core_.needs_poll())
+            poll_once();
         },
         [this](const update_brokers_request& request) { obey(request, typed_reply()); },
         [this](const update_credentials_request& request) { obey(request, typed_reply()); },
@@ -89,7 +89,7 @@ private:
   void obey(const stop_request& request, const completion& then) {
     stop_waiters_.push_back(then);
     core_.stop(request.timeout);
-    turn();
+    poll_once();
   }
 
   template <class Other>
@@ -98,8 +98,8 @@ private:
     then(fail(errc::invalid_command, "a producer takes UPDATE_BROKERS, UPDATE_CREDENTIALS and STOP only"));
   }
 
-  void turn() {
-    alarm_.set(core_.turn());
+  void poll_once() {
+    alarm_.set(core_.poll_once());
     if (!core_.has_ended())
       return;
     for (const auto& then : std::exchange(stop_waiters_, {}))
@@ -118,9 +118,10 @@ private:
 } // namespace
 
 caf::actor spawn_producer_actor(caf::actor_system& system, producer_settings options,
-                                std::shared_ptr<kafka::sender> client, std::shared_ptr<doorbell> bell,
+                                std::shared_ptr<kafka::sender> client, std::shared_ptr<waker> wakeup,
                                 std::string group) {
-  return spawn_shell<producer_state>(system, std::move(options), std::move(client), std::move(bell), std::move(group));
+  return spawn_shell<producer_state>(system, std::move(options), std::move(client), std::move(wakeup),
+                                     std::move(group));
 }
 
 own_producer::own_producer(caf::actor_system& system, const settings& consumer, const std::string& suffix) {
@@ -131,9 +132,9 @@ own_producer::own_producer(caf::actor_system& system, const settings& consumer, 
     options.output_topics.insert(consumer.dead_letter_topic);
   if (const auto id = options.connection.properties.find("transactional.id"); id != options.connection.properties.end())
     id->second += suffix;
-  const auto bell = std::make_shared<doorbell>();
-  actor_ = kafka::sender::make(options, bell).map([&](std::shared_ptr<kafka::sender> client) {
-    return spawn_producer_actor(system, std::move(options), std::move(client), bell, consumer.group_id);
+  const auto wakeup = std::make_shared<waker>();
+  actor_ = kafka::sender::make(options, wakeup).map([&](std::shared_ptr<kafka::sender> client) {
+    return spawn_producer_actor(system, std::move(options), std::move(client), wakeup, consumer.group_id);
   });
 }
 

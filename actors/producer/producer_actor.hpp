@@ -2,13 +2,13 @@
 #pragma once
 
 #include <weir/actors/detail/errand.hpp>
-#include <weir/runtime/producer/shipment.hpp>
+#include <weir/runtime/producer/produce_request.hpp>
 
 namespace weir::detail {
 
 /// Spawns a detached producer, which lives until a `stop_request`.
 caf::actor spawn_producer_actor(caf::actor_system& system, producer_settings options,
-                                std::shared_ptr<kafka::sender> client, std::shared_ptr<doorbell> bell,
+                                std::shared_ptr<kafka::sender> client, std::shared_ptr<waker> wakeup,
                                 std::string group = {});
 
 /// The producer of a poller or a coordinator, which ends with this object. Its answers come on its own thread.

@@ -4,7 +4,7 @@
 #include <weir/actors/detail/alarm.hpp>
 #include <weir/actors/detail/shell.hpp>
 #include <weir/actors/producer/producer_actor.hpp>
-#include <weir/actors/region/roster.hpp>
+#include <weir/actors/region/task_router.hpp>
 #include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/base/side_thread.hpp>
 #include <weir/runtime/consumer/poller_parts.hpp>
@@ -52,40 +52,40 @@ std::string random_suffix() {
 
 class coordinator_state final : private region_effects {
 public:
-  coordinator_state(caf::event_based_actor* self, const steering& course, caf::actor poller)
-      : self_{self}, options_{course.options}, poller_{std::move(poller)}, alarm_{self, *bell_},
-        store_{std::make_shared<lazy_store>([course] {
-          return open_region_store(course.region->layout, *course.options->region, sql::if_missing::refuse);
+  coordinator_state(caf::event_based_actor* self, const desired_state& desired, caf::actor poller)
+      : self_{self}, options_{desired.options}, poller_{std::move(poller)}, alarm_{self, *wakeup_},
+        store_{std::make_shared<lazy_store>([desired] {
+          return open_region_store(desired.region->layout, *desired.options->region, sql::if_missing::refuse);
         })},
         machine_{rules_of(*options_), *this},
-        members_{self,
-                 *course.region,
-                 *options_,
-                 {[this](envelope message) { machine_.receive(std::move(message)); },
-                  [this](const fault& problem) { machine_.lose_member(problem); }, [this] { machine_.regroup(); },
-                  [this](record_set records, produce_handler then) { produce(std::move(records), std::move(then)); },
-                  [this](const caf::actor& other) { watch(other); }, [this] { turn(); },
-                  [this](const topic_partition& source) { return machine_.output_from(source); }}} {}
+        tasks_{self,
+               *desired.region,
+               *options_,
+               {[this](envelope message) { machine_.receive(std::move(message)); },
+                [this](const fault& problem) { machine_.lose_member(problem); }, [this] { machine_.regroup(); },
+                [this](record_set records, produce_handler then) { produce(std::move(records), std::move(then)); },
+                [this](const caf::actor& other) { watch(other); }, [this] { poll_once(); },
+                [this](const topic_partition& source) { return machine_.output_from(source); }}} {}
 
   coordinator_state(const coordinator_state&) = delete;
   coordinator_state& operator=(const coordinator_state&) = delete;
 
   ~coordinator_state() override {
-    bell_->connect({});
+    wakeup_->connect({});
     side_thread::abandon(std::move(store_thread_));
   }
 
   caf::behavior make_behavior() {
     name_thread("weir.region");
     watch(poller_);
-    turn();
-    return {[this](wake) { turn(); },
+    poll_once();
+    return {[this](wake) { poll_once(); },
             [this](const errand_message& message) {
-              if (auto* news = errand_as<source_news>(message))
+              if (auto* news = errand_as<source_event>(message))
                 machine_.hear(std::move(*news));
               if (const auto* next = errand_as<detail::continuation>(message))
                 next->run();
-              turn();
+              poll_once();
             }};
   }
 
@@ -94,15 +94,15 @@ private:
   timestamp wall_time() override { return std::chrono::floor<milliseconds>(std::chrono::system_clock::now()); }
   void log(severity level, const std::string& line) override { logger{options_->logger}.write(level, line); }
 
-  void tell(source_order next) override {
-    if (auto* report = std::get_if<order::report>(&next))
-      report->gauges.nodes = members_.nodes();
+  void tell(source_command next) override {
+    if (auto* report = std::get_if<source_commands::report>(&next))
+      report->gauges.nodes = tasks_.nodes();
     seam::send_anonymously(poller_, make_errand(std::move(next)));
   }
 
-  void post(envelope message) override { members_.post(std::move(message)); }
-  expected<topology> enlist() override { return members_.enlist(machine_.epoch()); }
-  void dismiss() override { members_.dismiss(); }
+  void post(envelope message) override { tasks_.post(std::move(message)); }
+  expected<topology> start_tasks() override { return tasks_.start_tasks(machine_.epoch()); }
+  void stop_tasks() override { tasks_.stop_tasks(); }
   void close_output() override { producer_.reset(); }
 
   void use_store(std::function<continuation(checkpoint_store&)> job) override {
@@ -117,7 +117,7 @@ private:
       producer_->transact(std::move(step), back_at<const expected<void>&>(self_, std::move(then)));
   }
 
-  void bury(const packed_batch& batch, const halt& cause, completion then) override {
+  void write_dead_letter(const packed_batch& batch, const record_failure& cause, completion then) override {
     produce(make_dead_letter(options_->dead_letter_topic, batch, cause),
             [then = std::move(then)](const produce_result& result) {
               then(result.outcome.map([](const delivery_report&) {}));
@@ -135,16 +135,16 @@ private:
         self_->quit();
         return;
       }
-      members_.note_end(address, from_caf(self_->system(), reason).message);
-      turn();
+      tasks_.note_end(address, from_caf(self_->system(), reason).message);
+      poll_once();
     });
   }
 
-  void turn() {
-    bell_->rearm();
+  void poll_once() {
+    wakeup_->rearm();
     store_thread_->collect();
     auto next = machine_.step();
-    while (members_.flush())
+    while (tasks_.flush())
       next = machine_.step();
     alarm_.set(next);
   }
@@ -153,19 +153,19 @@ private:
   std::shared_ptr<const settings> options_;
   caf::actor poller_;
   std::string id_suffix_ = random_suffix();
-  std::shared_ptr<doorbell> bell_ = std::make_shared<doorbell>();
+  std::shared_ptr<waker> wakeup_ = std::make_shared<waker>();
   wake_alarm alarm_;
   std::shared_ptr<lazy_store> store_;
-  std::unique_ptr<side_thread> store_thread_ = std::make_unique<side_thread>(bell_);
+  std::unique_ptr<side_thread> store_thread_ = std::make_unique<side_thread>(wakeup_);
   std::optional<own_producer> producer_;
   region_machine machine_;
-  roster members_;
+  task_router tasks_;
 };
 
 } // namespace
 
-caf::actor spawn_coordinator(caf::actor_system& system, const steering& course, const caf::actor& poller) {
-  return spawn_shell<coordinator_state>(system, course, poller);
+caf::actor spawn_coordinator(caf::actor_system& system, const desired_state& desired, const caf::actor& poller) {
+  return spawn_shell<coordinator_state>(system, desired, poller);
 }
 
 } // namespace weir::detail

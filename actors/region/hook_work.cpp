@@ -54,7 +54,7 @@ void hook_work::restore(restoration given, answer<void> then) {
       then(tl::unexpected{
           fault{{errc::actor_failed,
                  "its actor has ended, or is not of this node; give deliver_to a function that spawns one"},
-                blame::lasting}});
+                failure_class::lasting}});
       return;
     }
     watch_(actor_);
@@ -70,7 +70,7 @@ void hook_work::restore(restoration given, answer<void> then) {
       return expected<void>{};
     };
     if (const auto read = read_key_group(groups.begin()->second.value_or(state_value{}).bytes, keep); !read) {
-      then(tl::unexpected{fault{read.error(), blame::lasting}});
+      then(tl::unexpected{fault{read.error(), failure_class::lasting}});
       return;
     }
   }
@@ -103,12 +103,12 @@ fault hook_work::explain(const char* what, const caf::error& reason, std::option
   if (reason == caf::sec::unexpected_message || reason == caf::sec::unexpected_response)
     return {
         {errc::actor_failed, std::string{"its actor has no handler for "} + what + ", or replies with another type"},
-        blame::lasting};
+        failure_class::lasting};
   // A request that an actor's end has bounced, or whose promise it has dropped, says nothing about its record.
   const bool is_own = place && reason != caf::sec::request_receiver_down &&
                       to_string(reason).find("broken_promise") == std::string::npos;
   auto cause = from_caf(self_->system(), reason);
-  const auto culprit = is_passing(cause.code) ? blame::outside : blame::member;
+  const auto culprit = is_passing(cause.code) ? failure_class::outside : failure_class::task;
   return {{errc::actor_failed, std::string{what} + ": " + cause.message.substr(0, 1000)},
           culprit,
           std::move(place),

@@ -7,7 +7,7 @@ namespace weir::detail {
 
 /// Makes an application's actor a member, by the requests of region_hooks.hpp. It lives inside the coordinator, so that
 /// the actor gets all its messages from one sender, and in order.
-class hook_work final : public member_work {
+class hook_work final : public task_work {
 public:
   /// `after_reply` runs after each reply, and `watch` gets each actor that is spawned.
   hook_work(caf::event_based_actor* self, const actor_stage& stage, std::function<void()> after_reply,

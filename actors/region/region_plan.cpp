@@ -11,7 +11,7 @@ namespace weir::detail {
 
 namespace {
 
-constexpr std::size_t most_stages = 1000;
+constexpr std::size_t max_stages = 1000;
 
 expected<void> check_stage(const stage_shape& shape, std::set<std::string>& names) {
   const auto refuse = [&shape](const char* why) {
@@ -23,15 +23,15 @@ expected<void> check_stage(const stage_shape& shape, std::set<std::string>& name
     return refuse("is there twice; give each stage a name of its own");
   if (std::set<std::uint32_t>{shape.inputs.begin(), shape.inputs.end()}.size() != shape.inputs.size())
     return refuse("gets a stream that is merged with itself");
-  if (shape.workers < 1 || shape.workers > most_workers)
+  if (shape.workers < 1 || shape.workers > max_workers)
     return refuse("must have 1 to 1000 workers");
   if (shape.scope == stage_scope::shared && shape.workers > 1)
     return refuse("has shared state, so it takes one worker only");
   return {};
 }
 
-expected<region_traits> survey_graph(const region_graph& graph) {
-  if (graph.stages.size() < 2 || graph.stages.size() > most_stages + 1)
+expected<region_traits> describe_graph(const region_graph& graph) {
+  if (graph.stages.size() < 2 || graph.stages.size() > max_stages + 1)
     return fail(errc::invalid_option, "a region takes 1 to 1000 stages");
   if (!graph.soundness)
     return fail(graph.soundness.error());
@@ -69,7 +69,7 @@ expected<std::unique_ptr<checkpoint_store>> open_region_store(const region_layou
 }
 
 expected<std::shared_ptr<const region_plan>> plan_region(const region_graph& graph, settings& consumer) {
-  const auto settled = survey_graph(graph).and_then([&](region_traits traits) {
+  const auto settled = describe_graph(graph).and_then([&](region_traits traits) {
     return settle_region(consumer, graph.options, std::move(traits), kafka::loaded_library());
   });
   if (!settled)
@@ -81,7 +81,7 @@ expected<std::shared_ptr<const region_plan>> plan_region(const region_graph& gra
     return fail(store.error());
   if (!consumer.control_input)
     return plan;
-  return (*store)->read(own_row(), {}).map([&](const partition_states& states) {
+  return (*store)->read(global_partition(), {}).map([&](const partition_states& states) {
     consumer.reads.partitions = unpack_assignment(states);
     return plan;
   });

@@ -20,25 +20,25 @@ std::string format_integer(std::int64_t value) {
 }
 
 template <class T>
-expected<void> check_range(T value, T least, T most, std::string (*format)(T)) {
-  if (value >= least && value <= most)
+expected<void> check_range(T value, T min, T max, std::string (*format)(T)) {
+  if (value >= min && value <= max)
     return {};
   return fail(errc::invalid_option,
-              fmt::format("{} is out of range; it takes {} to {}", format(value), format(least), format(most)));
+              fmt::format("{} is out of range; it takes {} to {}", format(value), format(min), format(max)));
 }
 
 /// `Member` is `T` or an optional `T`.
 template <class T, class Options, class Member>
-basic_binding<Options> ranged(Member Options::* target, T least, T most, expected<T> (*parse)(std::string_view),
+basic_binding<Options> ranged(Member Options::* target, T min, T max, expected<T> (*parse)(std::string_view),
                               std::string (*format)(T)) {
   const std::optional<T> initial = defaults<Options>().*target;
-  return {.values = format(least) + " to " + format(most),
+  return {.values = format(min) + " to " + format(max),
           .default_text = initial ? format(*initial) : "",
           .parse = [=](Options& options,
                        std::string_view text) { return parse(text).map([&](T value) { options.*target = value; }); },
           .check =
               [=](const Options& options) {
-                return check_range(std::optional<T>{options.*target}.value_or(least), least, most, format);
+                return check_range(std::optional<T>{options.*target}.value_or(min), min, max, format);
               }};
 }
 
@@ -83,9 +83,9 @@ basic_binding<Options> binder<Options>::text(member<std::string> target, const s
             return {};
           },
           .check = [target](const Options& options) -> expected<void> {
-            constexpr std::size_t most = 16'384;
-            if ((options.*target).size() > most)
-              return fail(errc::invalid_option, fmt::format("the value is longer than {} bytes", most));
+            constexpr std::size_t max = 16'384;
+            if ((options.*target).size() > max)
+              return fail(errc::invalid_option, fmt::format("the value is longer than {} bytes", max));
             if ((options.*target).find('\0') != std::string::npos)
               return fail(errc::invalid_option, "the value holds a NUL byte");
             return {};
@@ -106,35 +106,35 @@ basic_binding<Options> binder<Options>::toggle(member<bool> target) {
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::count(member<std::int64_t> target, std::int64_t most, std::int64_t least) {
-  return ranged<std::int64_t>(target, least, most, parse_integer, format_integer);
+basic_binding<Options> binder<Options>::count(member<std::int64_t> target, std::int64_t max, std::int64_t min) {
+  return ranged<std::int64_t>(target, min, max, parse_integer, format_integer);
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::count(member<std::optional<std::int64_t>> target, std::int64_t most,
-                                              std::int64_t least) {
-  return ranged<std::int64_t>(target, least, most, parse_integer, format_integer);
+basic_binding<Options> binder<Options>::count(member<std::optional<std::int64_t>> target, std::int64_t max,
+                                              std::int64_t min) {
+  return ranged<std::int64_t>(target, min, max, parse_integer, format_integer);
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::duration(member<milliseconds> target, milliseconds least) {
-  return ranged(target, least, longest_duration, parse_duration, format_duration);
+basic_binding<Options> binder<Options>::duration(member<milliseconds> target, milliseconds min) {
+  return ranged(target, min, longest_duration, parse_duration, format_duration);
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::duration(member<std::optional<milliseconds>> target, milliseconds least) {
-  return ranged(target, least, longest_duration, parse_duration, format_duration);
+basic_binding<Options> binder<Options>::duration(member<std::optional<milliseconds>> target, milliseconds min) {
+  return ranged(target, min, longest_duration, parse_duration, format_duration);
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::size(member<std::uint64_t> target, std::uint64_t least, std::uint64_t most) {
-  return ranged(target, least, most, parse_size, format_size);
+basic_binding<Options> binder<Options>::size(member<std::uint64_t> target, std::uint64_t min, std::uint64_t max) {
+  return ranged(target, min, max, parse_size, format_size);
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::size(member<std::optional<std::uint64_t>> target, std::uint64_t least,
-                                             std::uint64_t most) {
-  return ranged(target, least, most, parse_size, format_size);
+basic_binding<Options> binder<Options>::size(member<std::optional<std::uint64_t>> target, std::uint64_t min,
+                                             std::uint64_t max) {
+  return ranged(target, min, max, parse_size, format_size);
 }
 
 template <class Options>
@@ -194,7 +194,7 @@ basic_binding<Options> binder<Options>::properties(member<property_map> target) 
 template <class Options>
 basic_binding<Options> binder<Options>::weights(member<topic_weights> target) {
   return {.form = option_form::list,
-          .values = fmt::format("TOPIC=WEIGHT, from 1 to {}", most_weight),
+          .values = fmt::format("TOPIC=WEIGHT, from 1 to {}", max_weight),
           .default_text = {},
           .parse = [target](Options& options, std::string_view text) { return add_weights(text, options.*target); },
           .check = [target](const Options& options) { return check_weights(options.*target); }};

@@ -26,12 +26,12 @@ struct binder {
 
   static binding text(member<std::string> target, const std::string& values);
   static binding toggle(member<bool> target);
-  static binding count(member<std::int64_t> target, std::int64_t most, std::int64_t least = 1);
-  static binding count(member<std::optional<std::int64_t>> target, std::int64_t most, std::int64_t least = 1);
-  static binding duration(member<milliseconds> target, milliseconds least);
-  static binding duration(member<std::optional<milliseconds>> target, milliseconds least);
-  static binding size(member<std::uint64_t> target, std::uint64_t least, std::uint64_t most);
-  static binding size(member<std::optional<std::uint64_t>> target, std::uint64_t least, std::uint64_t most);
+  static binding count(member<std::int64_t> target, std::int64_t max, std::int64_t min = 1);
+  static binding count(member<std::optional<std::int64_t>> target, std::int64_t max, std::int64_t min = 1);
+  static binding duration(member<milliseconds> target, milliseconds min);
+  static binding duration(member<std::optional<milliseconds>> target, milliseconds min);
+  static binding size(member<std::uint64_t> target, std::uint64_t min, std::uint64_t max);
+  static binding size(member<std::optional<std::uint64_t>> target, std::uint64_t min, std::uint64_t max);
   static binding time(member<std::optional<timestamp>> target);
   static binding list(member<std::vector<std::string>> target);
   static binding list(member<std::vector<std::int32_t>> target);

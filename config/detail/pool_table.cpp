@@ -13,7 +13,7 @@ std::span<const basic_option<pool_options>> pool_option_table() {
        "Which records are handled one after the other: those of a partition, those of a key in a partition, or none.",
        bind::choice(&o::order, {"partition", "key", "none"})},
       {"workers", "", "The threads in this process. With 0, only nodes that join do the work.",
-       bind::count(&o::workers, detail::most_workers, 0)},
+       bind::count(&o::workers, detail::max_workers, 0)},
       {"retry_backoff", "", "The wait before a record comes again. It doubles, up to 128 times this.",
        bind::duration(&o::retry_backoff, 1ms)},
       {"max_losses", "", "A record is rejected when this many workers were lost while they had it.",

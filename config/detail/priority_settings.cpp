@@ -99,15 +99,15 @@ expected<void> check_bucket(const settings& options, const std::string& topic) {
 } // namespace
 
 expected<void> check_weights(const topic_weights& weights) {
-  if (weights.size() > most_priorities)
+  if (weights.size() > max_priorities)
     return fail(errc::invalid_option,
-                fmt::format("there are {} topics, but {} is the most", weights.size(), most_priorities));
+                fmt::format("there are {} topics, but {} is the most", weights.size(), max_priorities));
   for (const auto& [topic, weight] : weights) {
     if (auto valid = check_name("topic", topic); !valid)
       return valid;
-    if (weight < 1 || weight > most_weight)
+    if (weight < 1 || weight > max_weight)
       return fail(errc::invalid_option,
-                  fmt::format("the weight of '{}' is {}; it takes 1 to {}", topic, weight, most_weight));
+                  fmt::format("the weight of '{}' is {}; it takes 1 to {}", topic, weight, max_weight));
   }
   return {};
 }

@@ -42,9 +42,9 @@ expected<void> check_fit(const settings& consumer, const region_settings& region
 /// A transaction is open from the first output after a checkpoint until the next one is stored.
 expected<void> fit_into_transaction(region_settings& region, settings& output) {
   const auto given = parse_integer(output.property("transaction.timeout.ms"));
-  const auto least =
+  const auto min =
       region.checkpoint_period + region.drain_timeout.value_or(4s) + region.store_timeout.value_or(4s) + 1s;
-  const auto timeout = region.transaction_timeout.value_or(given ? milliseconds{*given} : least);
+  const auto timeout = region.transaction_timeout.value_or(given ? milliseconds{*given} : min);
   const auto unset = std::max((region.drain_timeout ? 0 : 1) + (region.store_timeout ? 0 : 1), 1);
   const auto room =
       timeout - region.checkpoint_period - region.drain_timeout.value_or(0ms) - region.store_timeout.value_or(0ms);

@@ -44,9 +44,9 @@ sequence_rule make_sequence_rule(Function function,
           if (const std::optional<std::int64_t> number = function(one))
             keys.push_back({index, *number});
           else
-            packed.receipt->note({one.offset, halt_cause::malformed, "it has no sequence number"});
+            packed.ack_state->note({one.offset, failure_cause::malformed, "it has no sequence number"});
         };
-        judge_record(*packed.receipt, next->offset, add_number, *next);
+        judge_record(*packed.ack_state, next->offset, add_number, *next);
       }
     }
     return keys;

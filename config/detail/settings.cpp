@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/detail/settings.hpp>
 
-#include <weir/config/detail/absorption.hpp>
 #include <weir/config/detail/combinations.hpp>
 #include <weir/config/detail/option_binding.hpp>
 #include <weir/config/detail/plugin_settings.hpp>
 #include <weir/config/detail/priority_settings.hpp>
+#include <weir/config/detail/property_mapping.hpp>
 #include <weir/config/values.hpp>
 #include <weir/protocol/text.hpp>
 
@@ -193,7 +193,7 @@ expected<settings> make_settings(const consumer_options& options, const client_l
     result.on_malformed = result.dead_letter_topic.empty() ? on_malformed::stop : on_malformed::dead_letter;
   return bind::check_ranges<consumer_options>(option_table(), result)
       .and_then([&] { return load_sources(result, library, std::move(section)); })
-      .and_then([&] { return absorb_properties(result); })
+      .and_then([&] { return map_properties(result); })
       .and_then([&] { return settle_priorities(result); })
       .and_then([&] { return settle_bucket(result); })
       .and_then([&] {

@@ -22,10 +22,10 @@ public:
     if (!packed.records)
       return;
     rest_ = packed.records->bytes();
-    receipt_ = packed.receipt.get();
+    ack_state_ = packed.ack_state.get();
     progress_ = packed.progress.get();
     is_derived_ = packed.is_derived;
-    intercepts_ = receipt_->rules().interceptors != nullptr && !is_derived_;
+    intercepts_ = ack_state_->rules().interceptors != nullptr && !is_derived_;
     current_.topic = packed.source.topic;
     current_.partition = packed.source.partition;
     ++*this;
@@ -33,23 +33,23 @@ public:
 
   const value_type& operator*() const { return current_; }
   const value_type* operator->() const { return &current_; }
-  bool operator==(std::default_sentinel_t /*end*/) const { return receipt_ == nullptr; }
+  bool operator==(std::default_sentinel_t /*end*/) const { return ack_state_ == nullptr; }
   void operator++(int) { ++*this; }
 
   batch_iterator& operator++() {
     while (!rest_.empty()) {
       const auto raw = record_block::read(rest_);
-      if (raw.offset >= receipt_->limit())
+      if (raw.offset >= ack_state_->limit())
         break;
       if (progress_)
         progress_->advance();
       raw_key_ = raw.key;
       ++index_;
-      if (!receipt_->is_condemned(raw.offset) && (intercepts_ ? intercept_first(raw) : decode(raw)))
+      if (!ack_state_->is_exhausted(raw.offset) && (intercepts_ ? intercept_first(raw) : decode(raw)))
         return *this;
     }
     rest_ = {};
-    receipt_ = nullptr;
+    ack_state_ = nullptr;
     return *this;
   }
 
@@ -64,7 +64,7 @@ private:
     bool is_kept = false;
     current_.offset = raw.offset;
     const auto run_chain = [&] {
-      return intercept(*receipt_->rules().interceptors, message).map([&](bool kept) { is_kept = kept; });
+      return intercept(*ack_state_->rules().interceptors, message).map([&](bool kept) { is_kept = kept; });
     };
     std::string headers;
     if (!attempt("an interceptor", "an interceptor", run_chain) || !is_kept)
@@ -77,10 +77,10 @@ private:
     current_.offset = raw.offset;
     if (!raw.headers.empty() || !current_.headers.empty()) {
       unpack_headers(raw.headers, current_.headers);
-      if (raw.value == "" && !is_derived_ && is_unresolved_claim(current_.headers, receipt_->rules())) {
-        receipt_->note({raw.offset, halt_cause::rejected,
-                        "its value is in a claim-check file; give the consumer the interceptor check_out "
-                        "(--claim-dir), or keep_claims (--keep-claims) to pass the reference on"});
+      if (raw.value == "" && !is_derived_ && is_unresolved_claim(current_.headers, ack_state_->rules())) {
+        ack_state_->note({raw.offset, failure_cause::rejected,
+                          "its value is in a claim-check file; give the consumer the interceptor check_out "
+                          "(--claim-dir), or keep_claims (--keep-claims) to pass the reference on"});
         return false;
       }
     }
@@ -103,10 +103,10 @@ private:
     return attempt(name, "a codec", [&] { return run_codec(*bytes, out ? *out : out.emplace(), custom); });
   }
 
-  static halt_cause cause_for(errc code) {
+  static failure_cause cause_for(errc code) {
     if (code == errc::record_failed)
-      return halt_cause::rejected;
-    return code == errc::try_later ? halt_cause::deferred : halt_cause::malformed;
+      return failure_cause::rejected;
+    return code == errc::try_later ? failure_cause::deferred : failure_cause::malformed;
   }
 
   /// Notes a failure in the receipt.
@@ -115,13 +115,13 @@ private:
       const auto result = step();
       if (result)
         return true;
-      receipt_->note(
+      ack_state_->note(
           {current_.offset, cause_for(result.error().code), std::string{name} + ": " + result.error().message});
     } catch (const std::exception& thrown) {
-      receipt_->note({current_.offset, halt_cause::failed, std::string{actor} + " threw: " + thrown.what()});
+      ack_state_->note({current_.offset, failure_cause::failed, std::string{actor} + " threw: " + thrown.what()});
     } catch (...) {
-      receipt_->note(
-          {current_.offset, halt_cause::failed, std::string{actor} + " threw something that is no std::exception"});
+      ack_state_->note(
+          {current_.offset, failure_cause::failed, std::string{actor} + " threw something that is no std::exception"});
     }
     return false;
   }
@@ -142,7 +142,7 @@ private:
   bool is_derived_ = false;
   bool intercepts_ = false;
   batch_progress* progress_ = nullptr;
-  receipt* receipt_ = nullptr;
+  ack_state* ack_state_ = nullptr;
   const codecs<Key, Value>* overrides_ = nullptr;
   value_type current_;
 };

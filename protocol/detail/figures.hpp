@@ -10,8 +10,8 @@ namespace weir::detail {
 
 enum class figure_kind : std::uint8_t {
   counter,
-  sum,  ///< A gauge that adds up over the pollers.
-  most, ///< A gauge of which the greatest counts.
+  sum, ///< A gauge that adds up over the pollers.
+  max, ///< A gauge of which the greatest counts.
 };
 
 template <class Owner>
@@ -50,14 +50,14 @@ inline constexpr auto counter_figures = std::to_array<figure<consumer_counters>>
 });
 
 inline constexpr auto gauge_figures = std::to_array<figure<consumer_gauges>>({
-    {&consumer_gauges::in_group, "in_group", "group_management_active", "1 if the group assigns the partitions.", figure_kind::most},
-    {&consumer_gauges::memory_budget, "memory_budget", "memory_budget_bytes", "The option memory_budget.", figure_kind::most},
+    {&consumer_gauges::in_group, "in_group", "group_management_active", "1 if the group assigns the partitions.", figure_kind::max},
+    {&consumer_gauges::memory_budget, "memory_budget", "memory_budget_bytes", "The option memory_budget.", figure_kind::max},
     {&consumer_gauges::connections, "connections", "broker_connections", "Connections that are up for fetching.", figure_kind::sum},
-    {&consumer_gauges::workers, "workers", "workers", "Workers of the pools that it feeds, here and on nodes.", figure_kind::most},
-    {&consumer_gauges::busy_workers, "busy_workers", "busy_workers", "Workers that have records in hand.", figure_kind::most},
-    {&consumer_gauges::nodes, "nodes", "nodes", "Nodes that have joined its pools or its region.", figure_kind::most},
-    {&consumer_gauges::last_drain_micros, "last_drain_micros", "last_drain_seconds", "How long the last checkpoint held delivery back.", figure_kind::most},
-    {&consumer_gauges::longest_drain_micros, "longest_drain_micros", "longest_drain_seconds", "The longest that a checkpoint has held delivery back.", figure_kind::most},
+    {&consumer_gauges::workers, "workers", "workers", "Workers of the pools that it feeds, here and on nodes.", figure_kind::max},
+    {&consumer_gauges::busy_workers, "busy_workers", "busy_workers", "Workers that have records in hand.", figure_kind::max},
+    {&consumer_gauges::nodes, "nodes", "nodes", "Nodes that have joined its pools or its region.", figure_kind::max},
+    {&consumer_gauges::last_drain_micros, "last_drain_micros", "last_drain_seconds", "How long the last checkpoint held delivery back.", figure_kind::max},
+    {&consumer_gauges::longest_drain_micros, "longest_drain_micros", "longest_drain_seconds", "The longest that a checkpoint has held delivery back.", figure_kind::max},
 });
 
 inline constexpr auto producer_figures = std::to_array<figure<producer_status>>({
@@ -71,12 +71,12 @@ inline constexpr auto producer_figures = std::to_array<figure<producer_status>>(
 template <class Owner, std::size_t Count>
 void join_figures(const std::array<figure<Owner>, Count>& all, Owner& total, const Owner& part) {
   for (const auto& next : all)
-    total.*next.member = next.kind == figure_kind::most ? std::max(total.*next.member, part.*next.member)
-                                                        : total.*next.member + part.*next.member;
+    total.*next.member = next.kind == figure_kind::max ? std::max(total.*next.member, part.*next.member)
+                                                       : total.*next.member + part.*next.member;
 }
 
 /// Pools that one consumer feeds have different workers.
-inline void add_staff(consumer_gauges& total, const consumer_gauges& pool) {
+inline void add_worker_gauges(consumer_gauges& total, const consumer_gauges& pool) {
   total.workers += pool.workers;
   total.busy_workers += pool.busy_workers;
   total.nodes += pool.nodes;

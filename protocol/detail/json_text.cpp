@@ -10,10 +10,10 @@ namespace weir::detail {
 namespace {
 
 /// The parser would build all levels first.
-bool is_too_deep(std::string_view text, std::size_t most) {
+bool is_too_deep(std::string_view text, std::size_t max) {
   std::size_t depth = 0;
   bool in_string = false;
-  for (std::size_t i = 0; i < text.size() && depth <= most; ++i) {
+  for (std::size_t i = 0; i < text.size() && depth <= max; ++i) {
     if (in_string && text[i] == '\\')
       ++i;
     else if (text[i] == '"')
@@ -23,7 +23,7 @@ bool is_too_deep(std::string_view text, std::size_t most) {
     else if (!in_string && (text[i] == ']' || text[i] == '}') && depth > 0)
       --depth;
   }
-  return depth > most;
+  return depth > max;
 }
 
 } // namespace

@@ -40,7 +40,7 @@ std::string to_wire(const packed_batch& batch) {
 }
 
 expected<packed_batch> from_wire(std::string_view bytes) {
-  if (bytes.size() > most_wire_bytes)
+  if (bytes.size() > max_wire_bytes)
     return fail(errc::unreadable_data, "a batch has more than 256 MiB");
   std::uint8_t version = 0;
   std::uint8_t is_derived = 0;
@@ -60,11 +60,11 @@ expected<packed_batch> from_wire(std::string_view bytes) {
     return fail(block.error());
   batch.source.topic = *topic;
   batch.records = std::make_shared<const record_block>(std::move(*block));
-  batch.receipt = std::make_shared<receipt>(receipt::policy{});
+  batch.ack_state = std::make_shared<ack_state>(ack_state::policy{});
   return batch;
 }
 
-bool is_unresolved_claim(const std::vector<header>& headers, const receipt::policy& rules) {
+bool is_unresolved_claim(const std::vector<header>& headers, const ack_state::policy& rules) {
   const auto keeps = [](const interceptor& next) { return next.target<keep_claims>() != nullptr; };
   // A dead letter must stay readable, whatever its record was.
   return std::ranges::count(headers, "weir.claim", &header::name) > 0 &&
@@ -74,7 +74,7 @@ bool is_unresolved_claim(const std::vector<header>& headers, const receipt::poli
 
 packed_batch after_interceptors(packed_batch batch, bool will_be_decoded) {
   if (!batch.is_derived &&
-      (batch.receipt->rules().interceptors || (will_be_decoded && may_hold_claims(*batch.records)))) {
+      (batch.ack_state->rules().interceptors || (will_be_decoded && may_hold_claims(*batch.records)))) {
     record_block kept;
     std::string headers;
     for (batch_iterator<std::string, std::string> next{batch, nullptr}; next != std::default_sentinel; ++next)

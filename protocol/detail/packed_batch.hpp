@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/protocol/detail/ack_state.hpp>
 #include <weir/protocol/detail/batch_progress.hpp>
-#include <weir/protocol/detail/receipt.hpp>
 #include <weir/protocol/detail/record_block.hpp>
 
 #include <memory>
@@ -15,16 +15,16 @@ struct packed_batch {
   weir::epoch epoch{};
   std::uint64_t sequence = 0; ///< Counts the batches of this partition and epoch from 0, without gaps.
   std::shared_ptr<const record_block> records;
-  std::shared_ptr<detail::receipt> receipt;
+  std::shared_ptr<detail::ack_state> ack_state;
   bool is_derived = false; ///< A stage has made the records. They have their sources' offsets, and pass no interceptor.
   std::shared_ptr<batch_progress> progress{}; ///< Null unless the sender has a deadline for it.
   message_guard guard{};
 };
 
 /// Of a pool or a stage, on one node.
-inline constexpr std::uint32_t most_workers = 1000;
+inline constexpr std::uint32_t max_workers = 1000;
 
-inline constexpr std::size_t most_wire_bytes = std::size_t{256} << 20U;
+inline constexpr std::size_t max_wire_bytes = std::size_t{256} << 20U;
 
 /// Gives the form that crosses between nodes. It starts with its version.
 std::string to_wire(const packed_batch& batch);
@@ -40,6 +40,6 @@ expected<packed_batch> from_wire(std::string_view bytes);
 packed_batch after_interceptors(packed_batch batch, bool will_be_decoded = false);
 
 /// Whether a record with an empty value stands for a claim-check file that no interceptor was given for.
-bool is_unresolved_claim(const std::vector<header>& headers, const receipt::policy& rules);
+bool is_unresolved_claim(const std::vector<header>& headers, const ack_state::policy& rules);
 
 } // namespace weir::detail

@@ -8,11 +8,12 @@
 namespace weir::detail {
 
 /// Runs a pool's handler on each record, for as long as `is_wanted`. Each worker has a copy.
-using piece_handler = std::function<record_block(const packed_batch& piece, const std::function<bool()>& is_wanted)>;
+using sub_batch_handler =
+    std::function<record_block(const packed_batch& sub_batch, const std::function<bool()>& is_wanted)>;
 
 /// A pool's handler, apart from its types.
 struct pool_work {
-  piece_handler handle;
+  sub_batch_handler handle;
   bool has_output = false;
   std::string signature; ///< What two nodes must agree on.
 };

@@ -16,7 +16,7 @@ struct bad_bytes : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-inline constexpr int most_state_depth = 100;
+inline constexpr int max_state_depth = 100;
 
 template <class T, template <class...> class Template>
 inline constexpr bool is_instance = false;
@@ -24,7 +24,7 @@ template <template <class...> class Template, class... Arguments>
 inline constexpr bool is_instance<Template<Arguments...>, Template> = true;
 
 /// An inspector for both of CAF's styles, which saves to a string or loads from a view. It throws `bad_bytes`.
-// NOLINTBEGIN(misc-no-recursion): a state's type may hold itself, and `most_state_depth` bounds that.
+// NOLINTBEGIN(misc-no-recursion): a state's type may hold itself, and `max_state_depth` bounds that.
 template <bool Loads>
 class state_inspector {
 public:
@@ -88,7 +88,7 @@ public:
     } else if constexpr (std::is_arithmetic_v<type> || std::is_enum_v<type>) {
       number(value);
     } else {
-      require(++depth_ <= most_state_depth, "it is nested more than 100 levels deep");
+      require(++depth_ <= max_state_depth, "it is nested more than 100 levels deep");
       compound(value);
       --depth_;
     }
@@ -173,10 +173,10 @@ private:
       require(static_cast<Wide>(value = static_cast<T>(wide)) == wide, "a number does not fit its type");
   }
 
-  /// Loading gives no count above `most`.
-  std::size_t count(std::uint64_t present, std::size_t most) {
+  /// Loading gives no count above `max`.
+  std::size_t count(std::uint64_t present, std::size_t max) {
     varint(present);
-    require(!Loads || present <= most, "a count is too large");
+    require(!Loads || present <= max, "a count is too large");
     return present;
   }
 

@@ -11,8 +11,8 @@ std::string stage_shape::stored_name() const {
   return name + suffixes.at(static_cast<std::size_t>(scope));
 }
 
-std::vector<member_id> topology::members() const {
-  std::vector<member_id> all;
+std::vector<task_id> topology::tasks() const {
+  std::vector<task_id> all;
   for (std::uint32_t stage = 1; stage < stages.size(); ++stage)
     for (std::uint32_t worker = 0; worker < stages[stage].workers; ++worker)
       all.push_back({stage, worker});
@@ -33,15 +33,14 @@ bool topology::splits_by_key(std::uint32_t stage) const {
          (shape.scope == stage_scope::key || shape.scope == stage_scope::none);
 }
 
-member_id topology::owner(std::uint32_t stage, const topic_partition& source, std::uint32_t key_group) const {
+task_id topology::owner(std::uint32_t stage, const topic_partition& source, std::uint32_t key_group) const {
   const auto spread = splits_by_key(stage) ? key_group : static_cast<std::uint32_t>(source.partition);
   return {stage, spread % stages.at(stage).workers};
 }
 
-std::string topology::describe(member_id member) const {
-  const auto& shape = stages.at(member.stage);
-  return (shape.workers > 1 ? "worker " + std::to_string(member.worker) + " of " : "") + "the stage '" + shape.name +
-         "'";
+std::string topology::describe(task_id task) const {
+  const auto& shape = stages.at(task.stage);
+  return (shape.workers > 1 ? "worker " + std::to_string(task.worker) + " of " : "") + "the stage '" + shape.name + "'";
 }
 
 } // namespace weir::detail

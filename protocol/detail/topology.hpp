@@ -12,17 +12,17 @@ namespace weir::detail {
 enum class stage_scope : std::uint8_t { none, key, partition, shared, actor };
 
 /// Stage 0 is the coordinator, where records enter.
-struct member_id {
+struct task_id {
   std::uint32_t stage = 0;
   std::uint32_t worker = 0;
 
-  friend auto operator<=>(member_id, member_id) = default;
+  friend auto operator<=>(task_id, task_id) = default;
 };
 
-inline constexpr member_id entry_member{};
+inline constexpr task_id source_task_id{};
 
 /// Stands for the region as a whole, where the store wants a partition.
-inline topic_partition own_row() {
+inline topic_partition global_partition() {
   return {{}, 0};
 }
 
@@ -60,11 +60,11 @@ struct topology {
   std::vector<stage_shape> stages;
 
   /// All but the entry.
-  [[nodiscard]] std::vector<member_id> members() const;
+  [[nodiscard]] std::vector<task_id> tasks() const;
   [[nodiscard]] std::vector<std::uint32_t> successors(std::uint32_t stage) const;
   [[nodiscard]] bool splits_by_key(std::uint32_t stage) const;
-  [[nodiscard]] member_id owner(std::uint32_t stage, const topic_partition& source, std::uint32_t key_group) const;
-  [[nodiscard]] std::string describe(member_id member) const;
+  [[nodiscard]] task_id owner(std::uint32_t stage, const topic_partition& source, std::uint32_t key_group) const;
+  [[nodiscard]] std::string describe(task_id task) const;
 };
 
 } // namespace weir::detail

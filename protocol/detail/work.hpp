@@ -10,8 +10,8 @@
 namespace weir::detail {
 
 /// Whom a failure is laid on. The numbers cross the wire, so new ones go last.
-enum class blame : std::uint8_t {
-  member,  ///< It counts towards `max_resets`.
+enum class failure_class : std::uint8_t {
+  task,    ///< It counts towards `max_resets`.
   outside, ///< Kafka, the store or a sink is away. The region tries again, however often.
   nobody,  ///< The reset needs no backoff.
   lasting, ///< No reset can cure it.
@@ -27,7 +27,7 @@ struct record_place {
 
 struct fault {
   error reason;
-  blame culprit = blame::member;
+  failure_class culprit = failure_class::task;
   std::optional<record_place> place{};
   bool is_exact = false; ///< Otherwise `place` is the first record of a batch that failed as a whole.
 };
@@ -46,13 +46,13 @@ struct restoration {
   bool has_whole_partitions = true; ///< No other worker has key groups of them. The member's gate sets it.
 };
 
-/// What a member does inside its `gate`. Each call is answered exactly once, at once or later.
-class member_work {
+/// What a member does inside its `task_input`. Each call is answered exactly once, at once or later.
+class task_work {
 public:
   template <class T>
   using answer = std::function<void(or_fault<T>)>;
 
-  virtual ~member_work() = default;
+  virtual ~task_work() = default;
 
   /// Gives the derived records. What came of single records goes into the batch's receipt. `input` is an index into
   /// the stage's inputs.

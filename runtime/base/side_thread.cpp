@@ -7,8 +7,8 @@
 
 namespace weir::detail {
 
-side_thread::side_thread(std::shared_ptr<doorbell> bell)
-    : bell_{std::move(bell)}, thread_{[this](const std::stop_token& stop) { serve(stop); }} {}
+side_thread::side_thread(std::shared_ptr<waker> wakeup)
+    : wakeup_{std::move(wakeup)}, thread_{[this](const std::stop_token& stop) { serve(stop); }} {}
 
 void side_thread::collect() {
   std::unique_lock lock{mutex_};
@@ -45,7 +45,7 @@ void side_thread::serve(const std::stop_token& stop) {
     lock.lock();
     is_busy_ = false;
     finished_.push_back(std::move(result));
-    bell_->ring();
+    wakeup_->wake_up();
   }
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/base/doorbell.hpp>
+#include <weir/runtime/base/waker.hpp>
 
 #include <condition_variable>
 #include <deque>
@@ -13,7 +13,7 @@ namespace weir::detail {
 /// Runs blocking calls for a poller, one after the other, and hands their results back to the poller's thread.
 class side_thread {
 public:
-  explicit side_thread(std::shared_ptr<doorbell> bell);
+  explicit side_thread(std::shared_ptr<waker> wakeup);
   virtual ~side_thread() = default;
 
   /// Runs `work()` on this thread, and later `then(result)` inside `collect`.
@@ -46,7 +46,7 @@ private:
   virtual void push(std::function<continuation()> job);
   void serve(const std::stop_token& stop);
 
-  std::shared_ptr<doorbell> bell_;
+  std::shared_ptr<waker> wakeup_;
   std::mutex mutex_;
   std::condition_variable_any pushed_;
   std::deque<std::function<continuation()>> jobs_;

@@ -16,14 +16,14 @@ using instant = std::chrono::steady_clock::time_point;
 inline constexpr instant never = instant::max();
 
 /// Longer than any wait.
-inline constexpr milliseconds ages = longest_duration;
+inline constexpr milliseconds forever = longest_duration;
 
 inline std::uint64_t micros_between(instant from, instant to) {
   return static_cast<std::uint64_t>(std::chrono::duration_cast<std::chrono::microseconds>(to - from).count());
 }
 
 inline instant deadline_after(instant now, milliseconds timeout) {
-  return now + std::clamp<milliseconds>(timeout, {}, ages);
+  return now + std::clamp<milliseconds>(timeout, {}, forever);
 }
 
 } // namespace weir::detail

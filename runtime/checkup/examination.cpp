@@ -3,7 +3,7 @@
 
 #include <weir/config/values.hpp>
 #include <weir/runtime/checkup/rights.hpp>
-#include <weir/runtime/consumer/survey.hpp>
+#include <weir/runtime/consumer/cluster_snapshot.hpp>
 #include <weir/runtime/kafka/probe.hpp>
 #include <weir/runtime/network/address.hpp>
 
@@ -29,7 +29,7 @@ expected<broker_list> visit_broker(settings options, const std::string& address)
 
 /// Tries the addresses that are new, many at once, because each may take the whole timeout.
 void visit_brokers(const settings& options, const std::string& addresses, visits& seen) {
-  constexpr std::size_t most_at_once = 16;
+  constexpr std::size_t max_at_once = 16;
   std::map<std::string, std::future<expected<broker_list>>> running;
   const auto collect = [&] {
     for (auto& [address, result] : std::exchange(running, {}))
@@ -38,7 +38,7 @@ void visit_brokers(const settings& options, const std::string& addresses, visits
   for (const auto& address : split_list(addresses)) {
     if (!seen.contains(address) && !running.contains(address))
       running.emplace(address, std::async(std::launch::async, visit_broker, options, address));
-    if (running.size() == most_at_once)
+    if (running.size() == max_at_once)
       collect();
   }
   collect();
@@ -68,10 +68,10 @@ expected<findings> examine_topics(const settings& options, const kafka::cluster&
     std::vector<std::string> names;
     for (const auto& [name, layout] : topics)
       names.push_back(name);
-    auto least = cluster.least_in_sync(names);
+    auto min = cluster.min_in_sync(names);
     findings found;
     for (const auto& [name, layout] : topics)
-      std::ranges::move(judge_topic(name, layout, least[name]), std::back_inserter(found));
+      std::ranges::move(judge_topic(name, layout, min[name]), std::back_inserter(found));
     for (const auto& [name, layout] : topics)
       if (const auto whole = kafka::check_layout(options.buckets, name, layout); !whole)
         found.push_back({finding_kind::problem, whole.error().message});
@@ -90,8 +90,7 @@ expected<findings> examine_topics(const settings& options, const kafka::cluster&
 
 } // namespace
 
-std::vector<finding> judge_topic(const std::string& name, const kafka::topic_layout& layout,
-                                 std::int64_t least_in_sync) {
+std::vector<finding> judge_topic(const std::string& name, const kafka::topic_layout& layout, std::int64_t min_in_sync) {
   if (layout.problem)
     return {{finding_kind::problem, layout.problem->message}};
   partition_list leaderless;
@@ -103,7 +102,7 @@ std::vector<finding> judge_topic(const std::string& name, const kafka::topic_lay
     replicas = std::min(replicas, partition.replicas.size());
     if (!partition.has_leader)
       leaderless.push_back(source);
-    else if (partition.in_sync < std::min<std::int64_t>(least_in_sync, std::ssize(partition.replicas)))
+    else if (partition.in_sync < std::min<std::int64_t>(min_in_sync, std::ssize(partition.replicas)))
       short_of_least.push_back(source);
     else if (partition.in_sync < std::ssize(partition.replicas))
       behind.push_back(source);
@@ -117,7 +116,7 @@ std::vector<finding> judge_topic(const std::string& name, const kafka::topic_lay
     found.push_back(
         {finding_kind::problem,
          fmt::format("too few in-sync replicas for {}: min.insync.replicas is {}, so writes fail or stay hidden",
-                     to_string(short_of_least), least_in_sync)});
+                     to_string(short_of_least), min_in_sync)});
   if (!behind.empty())
     found.push_back({finding_kind::warning, fmt::format("not all replicas of {} are in sync", to_string(behind))});
   if (replicas == 1)

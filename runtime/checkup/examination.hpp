@@ -10,8 +10,7 @@ namespace weir::detail {
 /// Fails only if librdkafka refuses the settings. Whatever else is wrong is a finding.
 expected<std::vector<finding>> examine(const settings& options);
 
-/// `least_in_sync` is the topic's `min.insync.replicas`.
-std::vector<finding> judge_topic(const std::string& name, const kafka::topic_layout& layout,
-                                 std::int64_t least_in_sync);
+/// `min_in_sync` is the topic's `min.insync.replicas`.
+std::vector<finding> judge_topic(const std::string& name, const kafka::topic_layout& layout, std::int64_t min_in_sync);
 
 } // namespace weir::detail

@@ -16,7 +16,7 @@ expected<std::set<std::string>> find_unreadable_topics(settings options, const o
   constexpr std::size_t bytes = std::size_t{1} << 20U;
   const auto client =
       kafka::fetcher::make(options, {.budget = bytes, .batch_size = 1000, .batch_bytes = bytes, .allowance = bytes},
-                           std::make_shared<doorbell>());
+                           std::make_shared<waker>());
   if (!client)
     return fail(client.error());
   auto& fetcher = **client;

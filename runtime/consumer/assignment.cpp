@@ -15,17 +15,17 @@ assignment::assignment(poller_context& context)
       committer_{context,
                  {[this](const topic_partition& source) {
                     const auto* records = context_->records->find(source);
-                    locator_.check(source, records ? records->position() : committer_.committed(source),
-                                   query_kind::missing_commit);
+                    offset_resolver_.check(source, records ? records->position() : committer_.committed(source),
+                                           query_kind::missing_commit);
                   },
                   [this](const topic_partition& source, offset position) { note_foreign_commit(source, position); }}},
-      locator_{context, [this](const location_map& found) { apply(found); }} {}
+      offset_resolver_{context, [this](const location_map& found) { apply(found); }} {}
 
 void assignment::take(const partition_list& sources) {
   const auto id = ++last_id_;
   partition_list added;
   for (const auto& source : sources)
-    if (context_->options->reads.includes(source) && tenures_.try_emplace(source, tenure{id}).second)
+    if (context_->options->reads.includes(source) && owned_.try_emplace(source, ownership{id}).second)
       added.push_back(source);
   if (added.empty())
     return;
@@ -36,8 +36,8 @@ void assignment::take(const partition_list& sources) {
 
 void assignment::start(const partition_list& sources, std::uint64_t id, const expected<start_offsets>& supplied) {
   for (const auto& source : sources) {
-    const auto owned = tenures_.find(source);
-    if (owned == tenures_.end() || owned->second.id != id || owned->second.is_leaving)
+    const auto owned = owned_.find(source);
+    if (owned == owned_.end() || owned->second.id != id || owned->second.is_leaving)
       continue;
     if (!supplied) { // Starting anywhere else could skip records that the application has not stored.
       context_->give_up(supplied.error());
@@ -46,9 +46,9 @@ void assignment::start(const partition_list& sources, std::uint64_t id, const ex
     const auto given = supplied->offsets.find(source);
     owned->second.is_supplied = given != supplied->offsets.end();
     if (given == supplied->offsets.end())
-      locator_.find_start(source, std::nullopt);
+      offset_resolver_.find_start(source, std::nullopt);
     else if (given->second >= offset{0})
-      locator_.find_start(source, given->second);
+      offset_resolver_.find_start(source, given->second);
     else
       context_->give_up({errc::offset_out_of_range, fmt::format("the listener gave the start offset {} for {}",
                                                                 given->second.value, to_string(source))});
@@ -57,7 +57,7 @@ void assignment::start(const partition_list& sources, std::uint64_t id, const ex
 
 void assignment::apply(const location_map& found) {
   report_starts(context_->log, *context_->options, found);
-  news::granted granted;
+  source_events::granted granted;
   partition_list expired;
   for (const auto& [source, next] : found) {
     if (next.has_expired && (next.kind == query_kind::start || committer_.committed(source) != no_offset))
@@ -82,7 +82,7 @@ void assignment::apply(const location_map& found) {
 void assignment::open(const topic_partition& source, const location& found) {
   auto& plan = *context_->plan;
   const auto start = found.choice.start.position;
-  auto& held = tenures_.at(source);
+  auto& held = owned_.at(source);
   if (!std::exchange(held.is_replaced, false) && found.is_new_log)
     report_replacement(source);
   if (found.is_new_log)
@@ -103,7 +103,7 @@ void assignment::open(const topic_partition& source, const location& found) {
 }
 
 grant assignment::make_grant(const topic_partition& source, const location& found) {
-  tenures_.at(source).is_granted = true;
+  owned_.at(source).is_granted = true;
   context_->plan->history().note_log(source, found.log.identity);
   if (found.stored.position == no_offset) // The region may commit before its log is compared with its checkpoint.
     context_->plan->history().note_missing_commit(source);
@@ -118,8 +118,8 @@ grant assignment::make_grant(const topic_partition& source, const location& foun
 }
 
 bool assignment::start_reading(const topic_partition& source, offset at, const std::optional<log_mark>& mark) {
-  const auto owned = tenures_.find(source);
-  if (owned == tenures_.end() || owned->second.is_leaving || !owned->second.is_granted)
+  const auto owned = owned_.find(source);
+  if (owned == owned_.end() || owned->second.is_leaving || !owned->second.is_granted)
     return false;
   auto& held = owned->second;
   const auto stop_at = context_->plan->stop_at(source);
@@ -131,36 +131,36 @@ bool assignment::start_reading(const topic_partition& source, offset at, const s
   if (mark)
     context_->plan->history().note_mark(source, *mark);
   context_->records->suspend(source);
-  locator_.find_way_on(source, at, at);
+  offset_resolver_.find_way_on(source, at, at);
   return true;
 }
 
 void assignment::stop_reading(const topic_partition& source) {
   if (context_->records->find(source))
-    locator_.cancel(source);
+    offset_resolver_.cancel(source);
   context_->records->close(source);
 }
 
 void assignment::give_up(const partition_list& sources, instant deadline, release_handler then, milliseconds patience) {
-  if (handover_ && handover_->has_told_listener())
-    for (const auto& source : handover_->sources())
-      if (const auto owned = tenures_.find(source); owned != tenures_.end())
+  if (revocation_ && revocation_->has_told_listener())
+    for (const auto& source : revocation_->sources())
+      if (const auto owned = owned_.find(source); owned != owned_.end())
         owned->second.is_announced = false;
   partition_list leaving;
   partition_list announced;
   for (const auto& source : sources) {
-    const auto owned = tenures_.find(source);
-    if (owned == tenures_.end())
+    const auto owned = owned_.find(source);
+    if (owned == owned_.end())
       continue;
     leaving.push_back(source);
     if (owned->second.is_announced)
       announced.push_back(source);
     note_end_of_replay(source);
     owned->second.is_leaving = true;
-    locator_.cancel(source);
+    offset_resolver_.cancel(source);
     context_->records->drain(source);
   }
-  handover_.emplace(*context_, committer_, std::move(leaving), std::move(announced), deadline, patience);
+  revocation_.emplace(*context_, committer_, std::move(leaving), std::move(announced), deadline, patience);
   on_released_ = std::move(then);
 }
 
@@ -180,7 +180,7 @@ bool assignment::shed() {
 }
 
 bool assignment::let_go(const partition_list& sources) {
-  if (!sources.empty() && !handover_)
+  if (!sources.empty() && !revocation_)
     give_up(sources, context_->now + context_->options->revoke_timeout,
             [this, sources](const expected<void>& outcome, const auto& /*partitions*/) {
               report_release(sources, outcome);
@@ -195,7 +195,7 @@ void assignment::report_release(const partition_list& sources, const expected<vo
     context_->log.info("revoked " + to_string(sources));
 }
 
-bool assignment::move(const topic_partition& source, const jump& wanted) {
+bool assignment::move(const topic_partition& source, const partition_seek& wanted) {
   if (!holds(source))
     return false;
   if (!wanted.until) {
@@ -203,15 +203,15 @@ bool assignment::move(const topic_partition& source, const jump& wanted) {
     committer_.insist(source);
   }
   if (!wanted.until || context_->records->replay(source, wanted.from, *wanted.until))
-    locator_.cancel(source);
+    offset_resolver_.cancel(source);
   return true;
 }
 
 void assignment::reopen(const topic_partition& source, offset at) {
-  locator_.cancel(source);
+  offset_resolver_.cancel(source);
   context_->plan->history().note_move(source, at);
   context_->records->open(source, at, context_->plan->stop_at(source));
-  if (tenures_.at(source).is_leaving)
+  if (owned_.at(source).is_leaving)
     context_->records->drain(source);
 }
 
@@ -222,16 +222,16 @@ void assignment::note_foreign_commit(const topic_partition& source, offset posit
 }
 
 bool assignment::holds(const topic_partition& source) const {
-  return context_->records->find(source) != nullptr && !tenures_.at(source).is_leaving;
+  return context_->records->find(source) != nullptr && !owned_.at(source).is_leaving;
 }
 
 void assignment::lose(const partition_list& sources) {
   partition_list lost;
   for (const auto& source : sources) {
     close(source);
-    if (handover_)
-      handover_->note_lost(source);
-    if (tenures_.erase(source) > 0)
+    if (revocation_)
+      revocation_->note_lost(source);
+    if (owned_.erase(source) > 0)
       lost.push_back(source);
   }
   if (lost.empty())
@@ -241,12 +241,11 @@ void assignment::lose(const partition_list& sources) {
 }
 
 void assignment::close(const topic_partition& source) {
-  locator_.cancel(source);
+  offset_resolver_.cancel(source);
   committer_.forget(source);
   context_->records->close(source);
-  if (const auto owned = tenures_.find(source);
-      owned != tenures_.end() && std::exchange(owned->second.is_granted, false))
-    context_->region->tell(news::gone{{source}});
+  if (const auto owned = owned_.find(source); owned != owned_.end() && std::exchange(owned->second.is_granted, false))
+    context_->region->tell(source_events::gone{{source}});
 }
 
 void assignment::notify(assignment_change change, partition_list sources) {
@@ -264,20 +263,20 @@ instant assignment::step() {
         std::max(context_->options->commit_period.value_or(std::chrono::seconds{5}), milliseconds{1000});
     next_check_ = context_->now + (check_new_records() > 0 ? period : milliseconds{100});
   }
-  auto next = handover_ ? handover_->step() : never;
-  next = std::min({next, locator_.step(), committer_.step()});
-  if (!handover_ || !handover_->is_done())
+  auto next = revocation_ ? revocation_->step() : never;
+  next = std::min({next, offset_resolver_.step(), committer_.step()});
+  if (!revocation_ || !revocation_->is_done())
     return next;
   // A commit that lands after the release could overwrite the next owner's. A region goes on from its store.
-  if (context_->region == nullptr && context_->now < handover_->deadline() &&
-      (!committer_.cancel_commit(handover_->sources()) || locator_.is_commit_late()))
-    return std::min(next, handover_->deadline());
-  const auto finished = std::move(*handover_);
-  handover_.reset();
+  if (context_->region == nullptr && context_->now < revocation_->deadline() &&
+      (!committer_.cancel_commit(revocation_->sources()) || offset_resolver_.is_commit_late()))
+    return std::min(next, revocation_->deadline());
+  const auto finished = std::move(*revocation_);
+  revocation_.reset();
   auto last_seen = describe();
   for (const auto& source : finished.sources()) {
     close(source);
-    tenures_.erase(source);
+    owned_.erase(source);
   }
   std::exchange(on_released_, {})(finished.outcome(), std::move(last_seen));
   return context_->now;
@@ -285,20 +284,20 @@ instant assignment::step() {
 
 partition_list assignment::owned() const {
   partition_list sources;
-  for (const auto& [source, held] : tenures_)
+  for (const auto& [source, held] : owned_)
     sources.push_back(source);
   return sources;
 }
 
 bool assignment::is_steady() const {
-  return !handover_ && context_->records->open_count() == tenures_.size() &&
+  return !revocation_ && context_->records->open_count() == owned_.size() &&
          (context_->region == nullptr ||
-          std::ranges::all_of(tenures_, [](const auto& entry) { return entry.second.is_compared; }));
+          std::ranges::all_of(owned_, [](const auto& entry) { return entry.second.is_compared; }));
 }
 
 std::vector<partition_status> assignment::describe() const {
   std::vector<partition_status> all;
-  for (const auto& [source, held] : tenures_) {
+  for (const auto& [source, held] : owned_) {
     partition_status status;
     status.source = source;
     if (context_->records->find(source))
@@ -309,7 +308,7 @@ std::vector<partition_status> assignment::describe() const {
       status.detail = context_->region->last_report().problem;
     if (status.detail.empty())
       status.detail =
-          status.state == partition_state::waiting_for_commit ? committer_.problem() : locator_.problem(source);
+          status.state == partition_state::waiting_for_commit ? committer_.problem() : offset_resolver_.problem(source);
     all.push_back(std::move(status));
   }
   return all;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/consumer/handover.hpp>
-#include <weir/runtime/consumer/locator.hpp>
-#include <weir/runtime/consumer/steering.hpp>
+#include <weir/runtime/consumer/desired_state.hpp>
+#include <weir/runtime/consumer/offset_resolver.hpp>
+#include <weir/runtime/consumer/revocation.hpp>
 
 namespace weir::detail {
 
@@ -21,7 +21,7 @@ public:
   void take(const partition_list& sources);
 
   /// Drains, commits and releases. It replaces a handover that is under way, whose handler then never runs.
-  void give_up(const partition_list& sources, instant deadline, release_handler then, milliseconds patience = ages);
+  void give_up(const partition_list& sources, instant deadline, release_handler then, milliseconds patience = forever);
 
   /// Gives up the partitions that are no longer selected, once no other handover is under way. Returns whether there
   /// are none left.
@@ -34,7 +34,7 @@ public:
   void report_release(const partition_list& sources, const expected<void>& outcome) const;
 
   /// Returns false if the partition is not held.
-  bool move(const topic_partition& source, const jump& wanted);
+  bool move(const topic_partition& source, const partition_seek& wanted);
 
   /// For a region, which opens and closes the partitions that it has been granted. One that is leaving does not start.
   /// With the `mark` of its checkpoint, it delivers only once the log is seen to fit that.
@@ -45,7 +45,7 @@ public:
   void lose(const partition_list& sources);
 
   /// Ends a handover that is under way, without running its handler.
-  void abandon_handover() { handover_.reset(); }
+  void abandon_revocation() { revocation_.reset(); }
 
   /// Stops fetching a partition until Kafka has said whether `wanted` is still in its log.
   void relocate(const topic_partition& source, offset wanted);
@@ -59,7 +59,7 @@ public:
 
   /// Checks the logs if records have been fetched since they were last checked. The result is for `has_checked`.
   std::uint64_t check_new_records();
-  [[nodiscard]] bool has_checked(std::uint64_t checks) const { return locator_.has_checked(checks); }
+  [[nodiscard]] bool has_checked(std::uint64_t checks) const { return offset_resolver_.has_checked(checks); }
 
   /// Returns when the next step is due.
   instant step();
@@ -76,7 +76,7 @@ public:
 
 private:
   /// One period of owning a partition.
-  struct tenure {
+  struct ownership {
     std::uint64_t id = 0;
     bool is_leaving = false;
     bool is_announced = true; ///< The listener was told `assigned` last.
@@ -105,12 +105,12 @@ private:
 
   poller_context* context_;
   committer committer_;
-  locator locator_;
-  std::map<topic_partition, tenure> tenures_;
+  offset_resolver offset_resolver_;
+  std::map<topic_partition, ownership> owned_;
   std::shared_ptr<const settings> shed_for_; ///< Every partition owned is one that these select.
   std::uint64_t last_id_ = 0;
   instant next_check_;
-  std::optional<handover> handover_;
+  std::optional<revocation> revocation_;
   release_handler on_released_;
 };
 

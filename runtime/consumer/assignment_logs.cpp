@@ -24,16 +24,16 @@ offset find_cut(const location& found, const partition_status& status) {
 
 void assignment::relocate(const topic_partition& source, offset wanted) {
   if (context_->records->suspend(source))
-    locator_.find_way_on(source, context_->records->find(source)->position(), wanted);
+    offset_resolver_.find_way_on(source, context_->records->find(source)->position(), wanted);
 }
 
 void assignment::note_topics(const kafka::topic_map& topics) {
-  locator_.note_topics(topics);
+  offset_resolver_.note_topics(topics);
   committer_.verify();
   check_logs();
   if (!context_->region)
     return;
-  news::partition_counts seen;
+  source_events::partition_counts seen;
   for (const auto& [name, layout] : topics)
     if (!layout.problem)
       seen.counts[name] = static_cast<std::int32_t>(layout.partitions.size());
@@ -41,19 +41,19 @@ void assignment::note_topics(const kafka::topic_map& topics) {
 }
 
 std::uint64_t assignment::check_new_records() {
-  if (std::ranges::any_of(tenures_, [this](const auto& entry) {
+  if (std::ranges::any_of(owned_, [this](const auto& entry) {
         const auto* records = context_->records->find(entry.first);
         return records && records->position() != entry.second.checked_to;
       }))
     check_logs();
-  return locator_.checks_so_far();
+  return offset_resolver_.checks_so_far();
 }
 
 void assignment::check_logs() {
-  for (auto& [source, held] : tenures_) {
+  for (auto& [source, held] : owned_) {
     if (const auto* records = context_->records->find(source)) {
       held.checked_to = records->position();
-      locator_.check(source, held.checked_to, query_kind::check);
+      offset_resolver_.check(source, held.checked_to, query_kind::check);
     }
   }
 }
@@ -81,7 +81,7 @@ void assignment::go_on(const topic_partition& source, const location& found) {
   }
   if (!is_way_on)
     return;
-  tenures_.at(source).is_compared = true;
+  owned_.at(source).is_compared = true;
   if (found.next > found.wanted) {
     context_->counters.skipped += static_cast<std::uint64_t>(found.next - found.wanted);
     context_->log.warn(fmt::format("skipped offsets {} to {} of {}: Kafka deleted offset {} before it was read",
@@ -98,18 +98,18 @@ void assignment::note_replaced_topic(const topic_partition& source) {
     if (context_->plan->history().of(source).log.topic_id.empty())
       reason += " (without topic ids, a compacted or truncated log whose commit has expired looks the same, and then "
                 "each partition is to be rewound to its own last offset instead)";
-    context_->region->tell(news::log_changed{source, std::move(reason)});
+    context_->region->tell(source_events::log_changed{source, std::move(reason)});
     return;
   }
   close(source);
   context_->plan->history().note_replaced(source);
-  auto& held = tenures_.at(source);
+  auto& held = owned_.at(source);
   if (held.is_leaving)
     return;
   // The search for the start commits it. If the partition were revoked then, no later owner would see the change.
   if (!std::exchange(held.is_replaced, true))
     report_replacement(source);
-  locator_.find_start(source, std::nullopt);
+  offset_resolver_.find_start(source, std::nullopt);
 }
 
 void assignment::report_replacement(const topic_partition& source) {
@@ -128,11 +128,12 @@ void assignment::note_truncation(const topic_partition& source, offset intact_to
   if (context_->region) {
     ++context_->counters.replaced_logs;
     stop_reading(source);
-    context_->region->tell(news::log_changed{source,
-                                             fmt::format("the log of {} was truncated at offset {}, after the region "
-                                                         "had read it up to {}",
-                                                         to_string(source), intact_to.value, reached.value),
-                                             intact_to});
+    context_->region->tell(
+        source_events::log_changed{source,
+                                   fmt::format("the log of {} was truncated at offset {}, after the region "
+                                               "had read it up to {}",
+                                               to_string(source), intact_to.value, reached.value),
+                                   intact_to});
     return;
   }
   // The records before the cut that are not done yet must come again, unless they may come only once.

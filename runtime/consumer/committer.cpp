@@ -303,11 +303,11 @@ void committer::note_failure(const round& work, const error& reason) {
 }
 
 error committer::report_uncommitted() const {
-  constexpr std::size_t most_named = 12;
+  constexpr std::size_t max_named = 12;
   const auto uncommitted = targets(true);
   std::vector<std::string> ranges;
   for (const auto& [source, target] : uncommitted)
-    if (ranges.size() < most_named)
+    if (ranges.size() < max_named)
       ranges.push_back(
           fmt::format("{} from {} to {}", to_string(source), committed(source).value, target.position.value));
   if (uncommitted.size() > ranges.size())

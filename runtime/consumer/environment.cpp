@@ -9,20 +9,20 @@ class system_environment final : public environment {
 public:
   [[nodiscard]] instant now() const override { return std::chrono::steady_clock::now(); }
 
-  std::unique_ptr<side_thread> make_side_thread(std::shared_ptr<doorbell> bell) override {
-    return std::make_unique<side_thread>(std::move(bell));
+  std::unique_ptr<side_thread> make_side_thread(std::shared_ptr<waker> wakeup) override {
+    return std::make_unique<side_thread>(std::move(wakeup));
   }
 
   std::thread start_thread(std::packaged_task<void()> work) override { return std::thread{std::move(work)}; }
 
   expected<std::unique_ptr<kafka::member>> make_member(const settings& options, std::size_t index,
-                                                       std::shared_ptr<doorbell> bell) override {
-    return kafka::member::make(options, index, std::move(bell));
+                                                       std::shared_ptr<waker> wakeup) override {
+    return kafka::member::make(options, index, std::move(wakeup));
   }
 
   expected<std::unique_ptr<kafka::fetcher>> make_fetcher(const settings& options, const kafka::fetch_limits& limits,
-                                                         std::shared_ptr<doorbell> bell) override {
-    return kafka::fetcher::make(options, limits, std::move(bell));
+                                                         std::shared_ptr<waker> wakeup) override {
+    return kafka::fetcher::make(options, limits, std::move(wakeup));
   }
 };
 

@@ -17,18 +17,18 @@ public:
 
   [[nodiscard]] virtual instant now() const = 0;
 
-  virtual std::unique_ptr<side_thread> make_side_thread(std::shared_ptr<doorbell> bell) = 0;
+  virtual std::unique_ptr<side_thread> make_side_thread(std::shared_ptr<waker> wakeup) = 0;
 
   /// Runs `work` beside the caller. The result is not joinable if that needs no thread.
   virtual std::thread start_thread(std::packaged_task<void()> work) = 0;
 
   /// See `kafka::member::make`.
   virtual expected<std::unique_ptr<kafka::member>> make_member(const settings& options, std::size_t index,
-                                                               std::shared_ptr<doorbell> bell) = 0;
+                                                               std::shared_ptr<waker> wakeup) = 0;
 
   /// See `kafka::fetcher::make`.
   virtual expected<std::unique_ptr<kafka::fetcher>>
-  make_fetcher(const settings& options, const kafka::fetch_limits& limits, std::shared_ptr<doorbell> bell) = 0;
+  make_fetcher(const settings& options, const kafka::fetch_limits& limits, std::shared_ptr<waker> wakeup) = 0;
 };
 
 /// The steady clock, the operating system's threads, and librdkafka.

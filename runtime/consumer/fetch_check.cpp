@@ -11,11 +11,11 @@ namespace weir::detail {
 
 namespace {
 
-offset first_offset_from(const record_block& records, offset least) {
+offset first_offset_from(const record_block& records, offset min) {
   for (auto rest = records.bytes(); !rest.empty();)
-    if (const auto next = record_block::read(rest).offset; next >= least)
+    if (const auto next = record_block::read(rest).offset; next >= min)
       return next;
-  return least;
+  return min;
 }
 
 void keep_records_below(kafka::fetched& next, offset end) {
@@ -138,7 +138,7 @@ void fetch_check::note_damage(const topic_partition& source, const std::string& 
     keep_damage(*records, problem, lasts);
 }
 
-void fetch_check::keep_damage(const lane& records, const std::string& problem, bool lasts) {
+void fetch_check::keep_damage(const partition_queue& records, const std::string& problem, bool lasts) {
   const auto name = to_string(records.source());
   const auto skip = context_->region
                         ? fmt::format("run weir checkpoints rewind --partition '{}' with an --offset", name)

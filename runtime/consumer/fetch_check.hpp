@@ -50,7 +50,7 @@ private:
   void admit(kafka::fetched next);
   void look_up_end(const topic_partition& source, offset doubted);
   void judge(const topic_partition& source, offset doubted, offset end);
-  void keep_damage(const lane& records, const std::string& problem, bool lasts);
+  void keep_damage(const partition_queue& records, const std::string& problem, bool lasts);
   [[nodiscard]] bool is_held_at(const topic_partition& source, offset position) const;
 
   poller_context* context_;

@@ -5,7 +5,7 @@
 #include <weir/protocol/outgoing.hpp>
 #include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/base/side_thread.hpp>
-#include <weir/runtime/flow/flow.hpp>
+#include <weir/runtime/dispatch/dispatcher.hpp>
 #include <weir/runtime/kafka/cluster.hpp>
 #include <weir/runtime/kafka/transaction.hpp>
 #include <weir/runtime/region/source_traffic.hpp>
@@ -18,7 +18,7 @@ class region_link;
 class poller_port {
 public:
   virtual ~poller_port() = default;
-  virtual void deliver(receiver_id receiver, ticket sent, const packed_batch& batch) = 0;
+  virtual void deliver(receiver_id receiver, request_id sent, const packed_batch& batch) = 0;
 
   /// Tells the listener. Without one, `then` runs at once.
   virtual void announce(const assignment_event& event, milliseconds timeout,
@@ -26,7 +26,7 @@ public:
 
   /// Sends a dead letter. `then` never runs at once.
   virtual void produce(record_set records, completion then) = 0;
-  virtual void tell_region(source_news next) = 0;
+  virtual void tell_region(source_event next) = 0;
 };
 
 /// What the parts of one poller share. Only the poller's thread touches it.
@@ -36,7 +36,7 @@ struct poller_context {
   kafka::cluster cluster;
   logger log;
   poller_port* port;
-  flow* records;
+  dispatcher* records;
   side_thread* lookups;
   side_thread* commits; ///< A thread of their own keeps commits in order, and ahead of slow lookups.
   consumer_counters counters{};

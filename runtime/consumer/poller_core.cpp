@@ -16,38 +16,38 @@ constexpr milliseconds service_period{200};
 } // namespace
 
 poller_core::poller_core(poller_parts parts, poller_port& port)
-    : outside_{parts.outside}, bell_{parts.bell},
-      connections_{std::move(parts.member), std::move(parts.fetchers), outside_->make_side_thread(bell_),
-                   outside_->make_side_thread(bell_)},
-      rules_{parts.rules}, allowance_{parts.allowance}, flow_{parts.rules, *this},
-      context_{parts.course.options,
-               parts.course.plan,
+    : outside_{parts.outside}, wakeup_{parts.wakeup},
+      connections_{std::move(parts.member), std::move(parts.fetchers), outside_->make_side_thread(wakeup_),
+                   outside_->make_side_thread(wakeup_)},
+      rules_{parts.rules}, allowance_{parts.allowance}, dispatcher_{parts.rules, *this},
+      context_{parts.desired.options,
+               parts.desired.plan,
                connections_.member->cluster(),
-               logger{parts.course.options->logger},
+               logger{parts.desired.options->logger},
                &port,
-               &flow_,
+               &dispatcher_,
                connections_.lookups.get(),
                connections_.commits.get()},
       assignment_{context_}, watch_{context_, assignment_, *connections_.member, parts.index},
       is_successor_{parts.is_successor}, awaited_{std::move(parts.awaited)} {
-  flow_.steer(parts.course.paused, parts.course.limit);
+  dispatcher_.apply_desired(parts.desired.paused, parts.desired.limit);
   if (context_.options->region)
     context_.region = &region_.emplace(context_, assignment_);
 }
 
 poller_core::~poller_core() {
-  bell_->connect({});
-  if (!closer_)
+  wakeup_->connect({});
+  if (!client_closer_)
     close_clients();
 }
 
 void poller_core::add_receiver(receiver_id receiver) {
-  flow_.add_receiver(receiver);
+  dispatcher_.add_receiver(receiver);
   begin();
 }
 
-void poller_core::add_vacancies(std::size_t count) {
-  flow_.add_vacancies(count);
+void poller_core::add_missing_receivers(std::size_t count) {
+  dispatcher_.add_missing_receivers(count);
   if (count > 0)
     begin();
 }
@@ -62,24 +62,24 @@ void poller_core::begin() {
 
 void poller_core::remove_receiver(receiver_id receiver, const std::string& reason) {
   staffs_.erase(receiver);
-  flow_.remove_receiver(receiver, reason, outside_->now());
+  dispatcher_.remove_receiver(receiver, reason, outside_->now());
   if (phase_ == phase::running)
-    context_.log.warn(flow_.has_receivers() ? reason : reason + "; delivery waits for the next deliver_to");
+    context_.log.warn(dispatcher_.has_receivers() ? reason : reason + "; delivery waits for the next deliver_to");
 }
 
-void poller_core::answer(ticket sent, const std::optional<std::string>& failure, halt_cause cause) {
-  flow_.answer(sent, failure, outside_->now(), cause);
+void poller_core::answer(request_id sent, const std::optional<std::string>& failure, failure_cause cause) {
+  dispatcher_.answer(sent, failure, outside_->now(), cause);
 }
 
 void poller_core::hear_pool(receiver_id pool, bool wants_more, std::string problem,
-                            std::map<topic_partition, std::string> retries, const consumer_gauges& staff) {
-  staffs_[pool] = staff;
-  flow_.widen(pool, wants_more);
+                            std::map<topic_partition, std::string> retries, const consumer_gauges& worker_gauges) {
+  staffs_[pool] = worker_gauges;
+  dispatcher_.widen(pool, wants_more);
   pool_problem_ = std::move(problem);
   pool_retries_ = std::move(retries);
 }
 
-void poller_core::obey(const source_order& next) {
+void poller_core::obey(const source_command& next) {
   context_.now = outside_->now();
   if (region_ && phase_ < phase::closing)
     region_->obey(next);
@@ -121,8 +121,8 @@ void poller_core::stop(milliseconds timeout, milliseconds patience) {
       patience);
 }
 
-instant poller_core::turn() {
-  bell_->rearm();
+instant poller_core::poll_once() {
+  wakeup_->rearm();
   context_.now = outside_->now();
   if (phase_ >= phase::closing)
     return await_close();
@@ -139,24 +139,25 @@ instant poller_core::work() {
   if (context_.now >= claimed_until_ && (context_.now >= next_service_ || connections_.member->has_news()))
     serve_clients();
   const auto filled = take_fetched();
-  const auto next = std::min({std::max(next_service_, claimed_until_), flow_.step(context_.now), watch_.step(),
-                              assignment_.step(), undertaker_.step(), deadlines_.run(context_.now)});
+  const auto next = std::min({std::max(next_service_, claimed_until_), dispatcher_.step(context_.now), watch_.step(),
+                              assignment_.step(), dead_letter_writer_.step(), deadlines_.run(context_.now)});
   check_.step();
   if (region_)
     region_->step();
   answer_changes();
   // A fetcher stopped at the budget, and does not know that some of it is free again.
-  return std::ranges::all_of(filled, [this](std::size_t level) { return flow_.is_full(level); }) ? next : context_.now;
+  return std::ranges::all_of(filled, [this](std::size_t level) { return dispatcher_.is_full(level); }) ? next
+                                                                                                       : context_.now;
 }
 
 void poller_core::close_clients() {
   if (auto probe = stalls_.take_probe())
     connections_.fetchers.push_back(std::move(probe));
-  closer_.emplace(*outside_, std::move(connections_), bell_);
+  client_closer_.emplace(*outside_, std::move(connections_), wakeup_);
 }
 
 instant poller_core::await_close() {
-  if (!closer_) {
+  if (!client_closer_) {
     answer_changes();
     if (region_)
       region_->close();
@@ -167,7 +168,7 @@ instant poller_core::await_close() {
     context_.counters += last.counters;
     close_clients();
   }
-  const bool is_closed = closer_ && closer_->is_done();
+  const bool is_closed = client_closer_ && client_closer_->is_done();
   if (!is_closed && context_.now < stop_by_)
     return stop_by_;
   if (!is_closed && phase_ != phase::ended)
@@ -193,7 +194,7 @@ void poller_core::follow_group(const assignment_event& event) {
   watch_.note_rebalance(event);
   if (event.change == assignment_change::lost) {
     if (phase_ == phase::running)
-      assignment_.abandon_handover();
+      assignment_.abandon_revocation();
     assignment_.lose(event.partitions);
   } else if (phase_ != phase::running) {
     return; // Stopping gives everything up, and closing answers the group.
@@ -214,9 +215,9 @@ void poller_core::follow_group(const assignment_event& event) {
   }
 }
 
-void poller_core::deliver(receiver_id receiver, ticket sent, const packed_batch& batch) {
+void poller_core::deliver(receiver_id receiver, request_id sent, const packed_batch& batch) {
   if (region_)
-    region_->tell(news::batch{sent, batch});
+    region_->tell(source_events::batch{sent, batch});
   else
     context_.port->deliver(receiver, sent, batch);
 }
@@ -226,12 +227,12 @@ void poller_core::settled(const topic_partition& source, const settlement& resul
   if (!context_.options->priorities.empty())
     acknowledged_by_priority_[source.topic] += result.acknowledged;
   report_settlement(context_, source, result);
-  if (result.buried)
-    undertaker_.bury(*result.buried);
+  if (result.dead_lettered)
+    dead_letter_writer_.write_dead_letter(*result.dead_lettered);
 }
 
 bool poller_core::is_finished() const {
-  return context_.options->until_end && is_settled() && flow_.is_finished() && (!region_ || region_->is_stored());
+  return context_.options->until_end && is_settled() && dispatcher_.is_finished() && (!region_ || region_->is_stored());
 }
 
 } // namespace weir::detail

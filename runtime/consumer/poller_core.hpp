@@ -2,18 +2,18 @@
 #pragma once
 
 #include <weir/runtime/base/timers.hpp>
-#include <weir/runtime/consumer/closer.hpp>
+#include <weir/runtime/consumer/client_closer.hpp>
+#include <weir/runtime/consumer/dead_letter_writer.hpp>
 #include <weir/runtime/consumer/fetch_check.hpp>
 #include <weir/runtime/consumer/poller_parts.hpp>
 #include <weir/runtime/consumer/region_link.hpp>
 #include <weir/runtime/consumer/stall_watch.hpp>
 #include <weir/runtime/consumer/topic_watch.hpp>
-#include <weir/runtime/consumer/undertaker.hpp>
 
 namespace weir::detail {
 
-/// A poller without its actor. No call blocks, and a `turn` must follow every call that changes something.
-class poller_core final : private flow_effects, private stall_effects {
+/// A poller without its actor. No call blocks, and a `poll_once` must follow every call that changes something.
+class poller_core final : private dispatch_effects, private stall_effects {
 public:
   poller_core(poller_parts parts, poller_port& port);
   poller_core(const poller_core&) = delete;
@@ -24,25 +24,25 @@ public:
   void add_receiver(receiver_id receiver);
   void remove_receiver(receiver_id receiver, const std::string& reason);
   /// Starts the reading, as a receiver does, if there are any.
-  void add_vacancies(std::size_t count);
-  void answer(ticket sent, const std::optional<std::string>& failure, halt_cause cause = halt_cause::failed);
-  void obey(const source_order& next);
+  void add_missing_receivers(std::size_t count);
+  void answer(request_id sent, const std::optional<std::string>& failure, failure_cause cause = failure_cause::failed);
+  void obey(const source_command& next);
   void hear_pool(receiver_id pool, bool wants_more, std::string problem, std::map<topic_partition, std::string> retries,
-                 const consumer_gauges& staff);
+                 const consumer_gauges& worker_gauges);
   void commit(milliseconds timeout, completion then);
 
   /// Committing, and then closing, each wait no longer than `patience` for Kafka.
-  void stop(milliseconds timeout, milliseconds patience = ages);
+  void stop(milliseconds timeout, milliseconds patience = forever);
 
-  /// See `claim`.
-  claim stake_claim();
+  /// See `assignment_snapshot`.
+  assignment_snapshot snapshot_assignment();
 
   /// `then` runs when what is no longer selected has been given up, and Kafka has had its time to commit the jumps.
   /// Its claim holds the partitions that have moved.
-  void change(const course_change& wanted, const std::function<void(const claim&)>& then);
+  void change(const desired_state_change& wanted, const std::function<void(const assignment_snapshot&)>& then);
 
   /// Does a bounded amount of work. Returns when the next turn is due, unless the bell rings first.
-  instant turn();
+  instant poll_once();
 
   /// Once it has ended, this is how things stood at the last commit.
   [[nodiscard]] consumer_status status();
@@ -53,12 +53,12 @@ public:
   [[nodiscard]] const expected<void>& outcome() const { return outcome_; }
   [[nodiscard]] bool is_failure_lasting() const { return context_.is_lasting; }
   [[nodiscard]] const settings& options() const { return *context_.options; }
-  [[nodiscard]] doorbell& bell() const { return *bell_; }
+  [[nodiscard]] waker& wakeup() const { return *wakeup_; }
 
 private:
   enum class phase : std::uint8_t { waiting, running, stopping, closing, ended };
 
-  void deliver(receiver_id receiver, ticket sent, const packed_batch& batch) override;
+  void deliver(receiver_id receiver, request_id sent, const packed_batch& batch) override;
   void start_fetching(const topic_partition& source, offset from) override;
   void stop_fetching(const topic_partition& source) override;
   void settled(const topic_partition& source, const settlement& result) override;
@@ -76,19 +76,19 @@ private:
   instant work();
   std::vector<std::size_t> take_fetched();
   [[nodiscard]] kafka::fetcher& fetcher_of(const topic_partition& source) const {
-    return *connections_.fetchers[flow_.level_of(source)];
+    return *connections_.fetchers[dispatcher_.level_of(source)];
   }
   void serve_clients();
   void serve_fetchers();
   void follow_group(const assignment_event& event);
-  void absorb(kafka::fetched next);
+  void map_property(kafka::fetched next);
   void note_fetch_problem(const topic_partition& source, const error& problem);
   void give_up_if_all_denied();
   void close_clients();
   instant await_close();
-  void change_region(const course_change& wanted, const settings& before,
-                     const std::function<void(const claim&)>& then);
-  void demand(demand_kind kind, offset_map offsets, const completion& then);
+  void change_region(const desired_state_change& wanted, const settings& before,
+                     const std::function<void(const assignment_snapshot&)>& then);
+  void region_request(region_request_kind kind, offset_map offsets, const completion& then);
   void checkpoint_by(instant deadline, completion then);
   void answer_when_committed(const expected<void>& stored, const completion& then);
   void answer_changes();
@@ -97,15 +97,15 @@ private:
   void explain_stall(partition_status& partition) const;
 
   environment* outside_;
-  std::shared_ptr<doorbell> bell_;
+  std::shared_ptr<waker> wakeup_;
   connections connections_;
-  flow_rules rules_;
+  dispatch_rules rules_;
   std::size_t allowance_;
-  flow flow_;
+  dispatcher dispatcher_;
   poller_context context_;
   assignment assignment_;
   topic_watch watch_;
-  undertaker undertaker_{context_};
+  dead_letter_writer dead_letter_writer_{context_};
   fetch_check check_{context_, assignment_};
   stall_watch stalls_{context_, *this};
   std::optional<region_link> region_;
@@ -115,9 +115,9 @@ private:
   phase phase_ = phase::waiting;
   instant claimed_until_; ///< The group is not served before this.
   instant last_release_;
-  std::vector<std::function<void(const claim&)>> changes_; ///< They wait for partitions to be given up.
+  std::vector<std::function<void(const assignment_snapshot&)>> changes_; ///< They wait for partitions to be given up.
   instant adopt_by_; ///< In a region, they also wait until then for partitions to start.
-  milliseconds patience_ = ages;
+  milliseconds patience_ = forever;
   instant next_service_;
   instant stop_by_ = never;
   std::string connection_problem_;
@@ -129,7 +129,7 @@ private:
   std::map<topic_partition, error> fetch_problems_;
   std::vector<partition_status> last_partitions_;
   expected<void> outcome_;
-  std::optional<closer> closer_;
+  std::optional<client_closer> client_closer_;
 };
 
 } // namespace weir::detail

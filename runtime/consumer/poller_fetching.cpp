@@ -37,19 +37,19 @@ void poller_core::serve_fetchers() {
 std::vector<std::size_t> poller_core::take_fetched() {
   std::vector<std::size_t> filled;
   for (std::size_t level = 0; const auto& fetcher : connections_.fetchers) {
-    auto held = flow_.bytes(level);
+    auto held = dispatcher_.bytes(level);
     auto taken = fetcher->take(held);
     check_.screen(taken);
     std::set<topic_partition> interrupted; // What follows is from before the partition stopped or moved.
     for (auto& next : taken) {
       held += next.records.footprint();
       if (connections_.fetchers.size() > 1) // Priorities depend on which partitions have more to come.
-        flow_.note_end(next.source, fetcher->known_end(next.source));
+        dispatcher_.note_end(next.source, fetcher->known_end(next.source));
       if (interrupted.contains(next.source))
         continue;
       if (next.outcome == kafka::fetch_outcome::truncated)
         interrupted.insert(next.source);
-      absorb(std::move(next));
+      map_property(std::move(next));
     }
     if (held >= rules_.budget)
       filled.push_back(level);
@@ -60,7 +60,7 @@ std::vector<std::size_t> poller_core::take_fetched() {
   return filled;
 }
 
-void poller_core::absorb(kafka::fetched next) {
+void poller_core::map_property(kafka::fetched next) {
   const auto& source = next.source;
   switch (next.outcome) {
     case kafka::fetch_outcome::records: {
@@ -110,7 +110,7 @@ void poller_core::give_up_if_all_denied() {
   if (!reason)
     return;
   const auto is_over = [&](const topic_partition& source) {
-    const auto* records = flow_.find(source);
+    const auto* records = dispatcher_.find(source);
     return denied.contains(source.topic) || (records != nullptr && records->is_finished());
   };
   const bool is_fixed = options.reads.patterns.empty() && !options.control_input;
@@ -120,13 +120,13 @@ void poller_core::give_up_if_all_denied() {
 }
 
 bool poller_core::is_stall_explained(const topic_partition& source) const {
-  return flow_.is_full(flow_.level_of(source)) || !connection_problem_.empty() || fetch_problems_.contains(source) ||
-         !watch_.obstacle(source).empty();
+  return dispatcher_.is_full(dispatcher_.level_of(source)) || !connection_problem_.empty() ||
+         fetch_problems_.contains(source) || !watch_.obstacle(source).empty();
 }
 
 expected<std::unique_ptr<kafka::fetcher>> poller_core::make_fetcher() {
   return outside_->make_fetcher(*context_.options, {rules_.budget, rules_.batch_size, rules_.batch_bytes, allowance_},
-                                bell_);
+                                wakeup_);
 }
 
 void poller_core::discard(std::unique_ptr<kafka::fetcher> client) {
@@ -145,17 +145,17 @@ void poller_core::replace_fetcher(const topic_partition& source) {
     return;
   }
   context_.log.info("a new client takes over the fetching, since the old one gets nothing of " + to_string(source));
-  const auto level = flow_.level_of(source);
+  const auto level = dispatcher_.level_of(source);
   auto moved = stalls_.fetching();
-  std::erase_if(moved, [&](const topic_partition& next) { return flow_.level_of(next) != level; });
+  std::erase_if(moved, [&](const topic_partition& next) { return dispatcher_.level_of(next) != level; });
   for (const auto& next : moved)
-    flow_.suspend(next);
+    dispatcher_.suspend(next);
   consumer_status last;
   connections_.fetchers[level]->add_figures(last);
   context_.counters += last.counters;
   discard(std::exchange(connections_.fetchers[level], std::move(*client)));
   for (const auto& next : moved)
-    flow_.skip_to(next, flow_.find(next)->position());
+    dispatcher_.skip_to(next, dispatcher_.find(next)->position());
 }
 
 void poller_core::report_damage(const topic_partition& source, const std::string& problem) {

@@ -3,7 +3,7 @@
 
 #include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/base/logger.hpp>
-#include <weir/runtime/consumer/survey.hpp>
+#include <weir/runtime/consumer/cluster_snapshot.hpp>
 #include <weir/runtime/kafka/library.hpp>
 #include <weir/runtime/kafka/tokens.hpp>
 #include <weir/runtime/producer/diagnosis.hpp>
@@ -22,20 +22,20 @@ epoch next_epoch() {
   return epoch{last};
 }
 
-expected<poller_parts> complete_parts(environment& outside, const steering& course, std::size_t index,
-                                      std::shared_ptr<doorbell> bell, std::unique_ptr<kafka::member> member) {
-  const auto& options = course.options;
+expected<poller_parts> complete_parts(environment& outside, const desired_state& desired, std::size_t index,
+                                      std::shared_ptr<waker> wakeup, std::unique_ptr<kafka::member> member) {
+  const auto& options = desired.options;
   const auto levels = std::max<std::size_t>(options->priorities.size(), 1);
   const auto budget = options->memory_budget / static_cast<std::size_t>(options->pollers) / levels;
   // For the fetches that wait inside librdkafka while the rest is full: one in part, and one that was under way.
   const auto reserve = budget / 8;
   poller_parts parts;
-  parts.course = course;
+  parts.desired = desired;
   parts.outside = &outside;
   parts.member = std::move(member);
   parts.index = index;
   parts.allowance = reserve / 2;
-  parts.bell = std::move(bell);
+  parts.wakeup = std::move(wakeup);
   parts.rules = {.budget = budget - reserve,
                  .batch_size = static_cast<std::size_t>(options->batch_size),
                  .batch_bytes = std::min(budget / 16, std::size_t{1} << 20U),
@@ -46,14 +46,14 @@ expected<poller_parts> complete_parts(environment& outside, const steering& cour
                  .broadcast = options->fan_out == fan_out::broadcast,
                  .at_most_once = options->guarantee == guarantee::at_most_once,
                  // In a region the members decode, and the coordinator decides all else.
-                 .policy = options->region ? receipt::policy{.drops_malformed = true} : record_policy(*options),
+                 .policy = options->region ? ack_state::policy{.drops_malformed = true} : record_policy(*options),
                  .next_epoch = next_epoch,
                  .priorities = options->priorities,
                  .is_strict = options->priority_mode == priority_mode::strict,
                  .least_share = static_cast<double>(options->least_share) / 100};
   while (parts.fetchers.size() < levels) {
     auto fetcher = outside.make_fetcher(
-        *options, {parts.rules.budget, parts.rules.batch_size, parts.rules.batch_bytes, parts.allowance}, parts.bell);
+        *options, {parts.rules.budget, parts.rules.batch_size, parts.rules.batch_bytes, parts.allowance}, parts.wakeup);
     if (!fetcher)
       return fail(fetcher.error());
     parts.fetchers.push_back(std::move(*fetcher));
@@ -63,7 +63,7 @@ expected<poller_parts> complete_parts(environment& outside, const steering& cour
 
 } // namespace
 
-receipt::policy record_policy(const settings& options) {
+ack_state::policy record_policy(const settings& options) {
   return {.drops_malformed = options.on_malformed == on_malformed::drop,
           .buries_malformed = options.on_malformed == on_malformed::dead_letter,
           .buries_rejected = !options.dead_letter_topic.empty(),
@@ -71,10 +71,10 @@ receipt::policy record_policy(const settings& options) {
           .max_attempts = options.max_attempts.value_or(0)};
 }
 
-expected<poller_parts> make_poller_parts(const steering& course, std::size_t index, environment& outside) {
-  const auto bell = std::make_shared<doorbell>();
-  return outside.make_member(*course.options, index, bell).and_then([&](std::unique_ptr<kafka::member> member) {
-    return complete_parts(outside, course, index, bell, std::move(member));
+expected<poller_parts> make_poller_parts(const desired_state& desired, std::size_t index, environment& outside) {
+  const auto wakeup = std::make_shared<waker>();
+  return outside.make_member(*desired.options, index, wakeup).and_then([&](std::unique_ptr<kafka::member> member) {
+    return complete_parts(outside, desired, index, wakeup, std::move(member));
   });
 }
 
@@ -90,35 +90,36 @@ expected<std::vector<poller_parts>> prepare_pollers(const settings& options, std
   const logger log{options.logger};
   for (const auto& warning : options.warnings)
     log.warn(warning);
-  steering course{std::make_shared<const settings>(options), {}, {}, {}, std::move(region)};
+  desired_state desired{std::make_shared<const settings>(options), {}, {}, {}, std::move(region)};
   auto written = options.region ? options.region->output_topics : std::set<std::string>{};
   if (!options.dead_letter_topic.empty())
     written.insert(options.dead_letter_topic);
-  const auto bell = std::make_shared<doorbell>();
-  auto first = outside.make_member(options, 0, bell);
+  const auto wakeup = std::make_shared<waker>();
+  auto first = outside.make_member(options, 0, wakeup);
   if (!first)
     return fail(first.error());
   // The other clients are made afterwards, so that they know all brokers from the start.
   const auto cluster = (*first)->cluster();
-  const auto plan = cluster.reach(options.reads)
-                        .and_then([&](const broker_list&) { return require_topics(cluster, written); })
-                        .and_then([&](const kafka::topic_map&) {
-                          return options.output ? require_buckets(cluster, *options.output) : expected<void>{};
-                        })
-                        .and_then([&] { return take_survey(options, options.reads, cluster); })
-                        .and_then([&](const survey& found) { return start_plan::make(course.options, found); });
+  const auto plan =
+      cluster.reach(options.reads)
+          .and_then([&](const broker_list&) { return require_topics(cluster, written); })
+          .and_then([&](const kafka::topic_map&) {
+            return options.output ? require_buckets(cluster, *options.output) : expected<void>{};
+          })
+          .and_then([&] { return take_cluster_snapshot(options, options.reads, cluster); })
+          .and_then([&](const cluster_snapshot& found) { return start_plan::make(desired.options, found); });
   if (!plan)
     return fail(plan.error());
-  course.plan = *plan;
+  desired.plan = *plan;
   std::vector<poller_parts> pollers;
   while (std::ssize(pollers) < options.pollers) {
-    auto parts = pollers.empty() ? complete_parts(outside, course, 0, bell, std::move(*first))
-                                 : make_poller_parts(course, pollers.size(), outside);
+    auto parts = pollers.empty() ? complete_parts(outside, desired, 0, wakeup, std::move(*first))
+                                 : make_poller_parts(desired, pollers.size(), outside);
     if (!parts)
       return fail(parts.error());
     pollers.push_back(std::move(*parts));
   }
-  if (!options.pattern.empty() && course.plan->partitions().empty())
+  if (!options.pattern.empty() && desired.plan->partitions().empty())
     log.warn("no topic matches the pattern '" + options.pattern + "' yet");
   return pollers;
 }

@@ -1,30 +1,30 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/consumer/desired_state.hpp>
 #include <weir/runtime/consumer/environment.hpp>
-#include <weir/runtime/consumer/steering.hpp>
 
 namespace weir::detail {
 
 /// What one poller starts with.
 struct poller_parts {
-  steering course;
+  desired_state desired;
   std::size_t index = 0;
   bool is_successor = false; ///< Another poller had this index before.
   std::string awaited;       ///< Why the group could not take that one yet, if that is how it ended.
-  flow_rules rules;
+  dispatch_rules rules;
   std::size_t allowance = 0; ///< See `kafka::fetch_limits`.
-  std::shared_ptr<doorbell> bell;
+  std::shared_ptr<waker> wakeup;
   std::unique_ptr<kafka::member> member;
   std::vector<std::unique_ptr<kafka::fetcher>> fetchers; ///< One for each level of priority.
   environment* outside = nullptr;
 };
 
 /// What comes of the records that a receiver does not handle.
-receipt::policy record_policy(const settings& options);
+ack_state::policy record_policy(const settings& options);
 
 /// Makes a poller's clients, and does not wait for Kafka.
-expected<poller_parts> make_poller_parts(const steering& course, std::size_t index,
+expected<poller_parts> make_poller_parts(const desired_state& desired, std::size_t index,
                                          environment& outside = real_environment());
 
 /// Asks Kafka about the topics, and makes each poller's clients. It blocks.

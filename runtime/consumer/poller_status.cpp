@@ -18,7 +18,7 @@ consumer_state poller_core::state() const {
 
 consumer_status poller_core::status() {
   consumer_status status{context_.options->group_id, last_partitions_, context_.counters, state()};
-  status.counters.pauses = flow_.pauses();
+  status.counters.pauses = dispatcher_.pauses();
   status.acknowledged_by_priority = acknowledged_by_priority_;
   if (region_) {
     status.counters += region_->last_report().counters;
@@ -26,8 +26,8 @@ consumer_status poller_core::status() {
   }
   for (const auto& fetcher : connections_.fetchers)
     fetcher->add_figures(status);
-  for (const auto& [pool, staff] : staffs_)
-    add_staff(status.gauges, staff);
+  for (const auto& [pool, worker_gauges] : staffs_)
+    add_worker_gauges(status.gauges, worker_gauges);
   if (context_.fatal)
     status.detail = context_.fatal->message;
   if (phase_ >= phase::closing)
@@ -39,7 +39,7 @@ consumer_status poller_core::status() {
   if (status.state == consumer_state::surplus && status.detail.empty())
     status.detail = "this member has no partition; it gets some when another leaves the group, or partitions are added";
   for (const auto& source : assignment_.owned())
-    flow_.note_end(source, fetcher_of(source).known_end(source));
+    dispatcher_.note_end(source, fetcher_of(source).known_end(source));
   status.partitions = assignment_.describe();
   for (auto& partition : status.partitions)
     explain_stall(partition);
@@ -52,7 +52,7 @@ void poller_core::explain_stall(partition_status& partition) const {
     std::tie(partition.state, partition.detail) = std::pair{partition_state::retrying, retry->second};
   if (partition.bytes > 0 && !pool_problem_.empty())
     std::tie(partition.state, partition.detail) = std::pair{partition_state::no_receiver, pool_problem_};
-  if (auto problem = undertaker_.problem(partition.source); !problem.empty())
+  if (auto problem = dead_letter_writer_.problem(partition.source); !problem.empty())
     std::tie(partition.state, partition.detail) = std::pair{partition_state::waiting_for_broker, std::move(problem)};
   if (partition.detail.empty())
     partition.detail = check_.problem(partition.source);

@@ -38,7 +38,7 @@ void stall_watch::step() {
 }
 
 void stall_watch::look_up_ends() {
-  constexpr std::size_t most_asked = 500;
+  constexpr std::size_t max_asked = 500;
   std::multimap<instant, topic_partition> silent;
   for (auto& [source, state] : fetching_) {
     if (effects_->is_stall_explained(source))
@@ -51,7 +51,7 @@ void stall_watch::look_up_ends() {
   if (silent.empty())
     return;
   partition_list asked;
-  for (auto next = silent.begin(); next != silent.end() && asked.size() < most_asked; ++next)
+  for (auto next = silent.begin(); next != silent.end() && asked.size() < max_asked; ++next)
     fetching_.at(asked.emplace_back(next->second)).asked_at = context_->now;
   context_->lookups->run([cluster = context_->cluster, asked] { return cluster.ends(asked); },
                          [this, asked_at = context_->now](const expected<offset_map>& ends) {

@@ -8,10 +8,10 @@ namespace weir::detail {
 namespace {
 
 std::string join_starts(std::vector<std::string> starts) {
-  constexpr std::size_t most_named = 12;
-  if (const auto count = starts.size(); count > most_named) {
-    starts.resize(most_named);
-    starts.push_back(fmt::format("{} more partitions", count - most_named));
+  constexpr std::size_t max_named = 12;
+  if (const auto count = starts.size(); count > max_named) {
+    starts.resize(max_named);
+    starts.push_back(fmt::format("{} more partitions", count - max_named));
   }
   return fmt::format("{}", fmt::join(starts, ", "));
 }

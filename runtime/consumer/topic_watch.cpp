@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/topic_watch.hpp>
 
-#include <weir/runtime/consumer/survey.hpp>
+#include <weir/runtime/consumer/cluster_snapshot.hpp>
 
 #include <algorithm>
 #include <set>

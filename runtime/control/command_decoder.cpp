@@ -119,7 +119,7 @@ any_request read_rate(json_fields& document) {
 any_request read_weights(json_fields& document) {
   set_weights_request request;
   read_entries(document, topic_list, [&](const topic_partition& target, json_fields& entry) {
-    const auto weight = entry.integer("weight", 1, most_weight);
+    const auto weight = entry.integer("weight", 1, max_weight);
     if (!weight)
       entry.refuse("weight", "is missing");
     if (!request.weights.emplace(target.topic, *weight).second)
@@ -225,7 +225,7 @@ any_request read_document(const json& object) {
 
 expected<any_request> decode_request(std::string_view text) try {
   const auto document =
-      parse_json_text(text, {"the command", errc::invalid_command, most_command_bytes, most_command_depth});
+      parse_json_text(text, {"the command", errc::invalid_command, max_command_bytes, max_command_depth});
   if (!document)
     return fail(document.error());
   return read_document(*document);

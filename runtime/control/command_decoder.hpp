@@ -10,7 +10,7 @@ namespace weir::detail {
 
 using any_request = std::variant<command, commit_request, stop_request, status_request, brokers_request>;
 
-inline constexpr std::size_t most_command_depth = 16;
+inline constexpr std::size_t max_command_depth = 16;
 
 /// Reads one JSON document. It checks the form; whether the request fits the consumer is for `prepare` to say. An error
 /// never quotes a value that could be a secret.

@@ -30,13 +30,13 @@ std::optional<std::string> json_fields::text(const std::string& name) {
   return value ? std::optional{value->get<std::string>()} : std::nullopt;
 }
 
-std::optional<std::int64_t> json_fields::integer(const std::string& name, std::int64_t least, std::int64_t most) {
+std::optional<std::int64_t> json_fields::integer(const std::string& name, std::int64_t min, std::int64_t max) {
   const auto* value = find(name);
   if (!value)
     return std::nullopt;
-  const bool is_too_large = value->is_number_unsigned() && std::cmp_greater(value->get<std::uint64_t>(), most);
-  if (!value->is_number_integer() || is_too_large || value->get<std::int64_t>() < least)
-    refuse(name, fmt::format("is not a whole number from {} to {}", least, most));
+  const bool is_too_large = value->is_number_unsigned() && std::cmp_greater(value->get<std::uint64_t>(), max);
+  if (!value->is_number_integer() || is_too_large || value->get<std::int64_t>() < min)
+    refuse(name, fmt::format("is not a whole number from {} to {}", min, max));
   return value->get<std::int64_t>();
 }
 

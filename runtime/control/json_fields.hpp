@@ -24,7 +24,7 @@ public:
   const nlohmann::json* find(const std::string& name);
 
   std::optional<std::string> text(const std::string& name);
-  std::optional<std::int64_t> integer(const std::string& name, std::int64_t least, std::int64_t most);
+  std::optional<std::int64_t> integer(const std::string& name, std::int64_t min, std::int64_t max);
   std::optional<timestamp> time(const std::string& name);
 
   /// Gives `place{}` if both fields are absent.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Prepares the commands that move, hold and slow partitions.
 #include <weir/config/detail/priority_settings.hpp>
-#include <weir/runtime/consumer/survey.hpp>
+#include <weir/runtime/consumer/cluster_snapshot.hpp>
 #include <weir/runtime/control/places.hpp>
 #include <weir/runtime/kafka/probe.hpp>
 
@@ -36,7 +36,7 @@ expected<kafka::topic_map> look_up_targets(const partition_list& targets, const 
 }
 
 /// It asks Kafka only about a partition that it has not heard of, so it works while the brokers are away.
-expected<preparation> prepare_pause(const partition_list& targets, bool is_paused, const steering& present) {
+expected<preparation> prepare_pause(const partition_list& targets, bool is_paused, const desired_state& present) {
   const auto& options = *present.options;
   const auto known = present.plan->partitions();
   partition_list unknown;
@@ -56,17 +56,18 @@ expected<preparation> prepare_pause(const partition_list& targets, bool is_pause
       .map([&](const kafka::topic_map&) { return result; });
 }
 
-expected<jump> join_ends(const topic_partition& source, const expected<offset>& from, const expected<offset>& until) {
+expected<partition_seek> join_ends(const topic_partition& source, const expected<offset>& from,
+                                   const expected<offset>& until) {
   if (!from || !until)
     return fail(from ? until.error() : from.error());
   if (*from > *until)
     return fail(errc::invalid_command, fmt::format("the range of {} ends at offset {}, before it starts at {}",
                                                    to_string(source), until->value, from->value));
-  return jump{*from, *until};
+  return partition_seek{*from, *until};
 }
 
 /// A range that ends at `place{}` is a seek.
-expected<jump_map> resolve_jumps(const std::vector<partition_range>& ranges, const steering& present,
+expected<seek_map> resolve_seeks(const std::vector<partition_range>& ranges, const desired_state& present,
                                  const kafka::topic_map& topics, const kafka::cluster& cluster) {
   std::map<topic_partition, const partition_range*> last_for;
   for (const auto& range : ranges)
@@ -91,17 +92,17 @@ expected<jump_map> resolve_jumps(const std::vector<partition_range>& ranges, con
   };
   return resolve(starts, false).and_then([&](const resolved_places& from) {
     return resolve(ends, true).map([&](const resolved_places& until) {
-      jump_map jumps;
+      seek_map seeks;
       for (const auto& [source, start] : from)
-        jumps.emplace(source, until.contains(source) ? join_ends(source, start, until.at(source))
-                                                     : start.map([](offset at) { return jump{at}; }));
-      return jumps;
+        seeks.emplace(source, until.contains(source) ? join_ends(source, start, until.at(source))
+                                                     : start.map([](offset at) { return partition_seek{at}; }));
+      return seeks;
     });
   });
 }
 
-expected<preparation> prepare_jumps(const std::vector<partition_range>& ranges, const char* what,
-                                    const steering& present) {
+expected<preparation> prepare_seeks(const std::vector<partition_range>& ranges, const char* what,
+                                    const desired_state& present) {
   const auto& options = *present.options;
   preparation result{present};
   for (const auto& range : ranges)
@@ -111,44 +112,44 @@ expected<preparation> prepare_jumps(const std::vector<partition_range>& ranges, 
       .and_then([&] {
         return kafka::probe_again(options, [&](const kafka::cluster& cluster) {
           return look_up_targets(result.targets, options.reads, cluster).and_then([&](const kafka::topic_map& topics) {
-            return resolve_jumps(ranges, present, topics, cluster);
+            return resolve_seeks(ranges, present, topics, cluster);
           });
         });
       })
-      .map([&](jump_map jumps) {
-        result.jumps = std::move(jumps);
+      .map([&](seek_map seeks) {
+        result.seeks = std::move(seeks);
         return result;
       });
 }
 
 } // namespace
 
-expected<preparation> prepare_one(const pause_request& wanted, const steering& present) {
+expected<preparation> prepare_one(const pause_request& wanted, const desired_state& present) {
   return prepare_pause(wanted.targets, true, present);
 }
 
-expected<preparation> prepare_one(const resume_request& wanted, const steering& present) {
+expected<preparation> prepare_one(const resume_request& wanted, const desired_state& present) {
   return prepare_pause(wanted.targets, false, present);
 }
 
-expected<preparation> prepare_one(const seek_request& wanted, const steering& present) {
+expected<preparation> prepare_one(const seek_request& wanted, const desired_state& present) {
   std::vector<partition_range> ranges;
   ranges.reserve(wanted.targets.size());
   for (const auto& [target, at] : wanted.targets)
     ranges.push_back({target, at, place{}});
-  return prepare_jumps(ranges, "moved ", present);
+  return prepare_seeks(ranges, "moved ", present);
 }
 
-expected<preparation> prepare_one(const replay_request& wanted, const steering& present) {
+expected<preparation> prepare_one(const replay_request& wanted, const desired_state& present) {
   if (present.options->region)
     return fail(errc::invalid_command,
                 "a replay would put records into a region's state twice; reset the region, or rewind its checkpoints");
   if (std::ranges::any_of(wanted.ranges, [](const auto& range) { return range.until.kind == place_kind::unchanged; }))
     return fail(errc::invalid_command, "a range to replay needs an end");
-  return prepare_jumps(wanted.ranges, "replaying ", present);
+  return prepare_seeks(wanted.ranges, "replaying ", present);
 }
 
-expected<preparation> prepare_one(const set_weights_request& wanted, const steering& present) {
+expected<preparation> prepare_one(const set_weights_request& wanted, const desired_state& present) {
   if (present.options->priorities.empty())
     return fail(errc::invalid_command, "this consumer has no priorities");
   if (wanted.weights.empty())
@@ -167,7 +168,7 @@ expected<preparation> prepare_one(const set_weights_request& wanted, const steer
   return result;
 }
 
-expected<preparation> prepare_one(const rate_limit_request& wanted, const steering& present) {
+expected<preparation> prepare_one(const rate_limit_request& wanted, const desired_state& present) {
   const auto rate = wanted.records_per_second;
   preparation result{.next = present, .summary = "lifted the rate limit"};
   result.next.limit = nullptr;

@@ -66,9 +66,8 @@ expected<offset> resolve_place(const log_facts& facts, const topic_partition& so
 expected<void> check_targets(const partition_list& targets, bool allows_whole) {
   if (targets.empty())
     return fail(errc::invalid_command, "the command names no topic or partition");
-  if (targets.size() > most_targets)
-    return fail(errc::invalid_command,
-                fmt::format("the command names more than {} topics or partitions", most_targets));
+  if (targets.size() > max_targets)
+    return fail(errc::invalid_command, fmt::format("the command names more than {} topics or partitions", max_targets));
   for (const auto& target : targets) {
     if (allows_whole && target == everything())
       continue;
@@ -87,7 +86,7 @@ std::string describe_targets(const partition_list& targets) {
   return text;
 }
 
-expected<place_map> recall_commits(place_map places, const steering& present) {
+expected<place_map> recall_commits(place_map places, const desired_state& present) {
   for (auto& [source, wanted] : places) {
     if (present.options->has_group || wanted.kind != place_kind::committed)
       continue;

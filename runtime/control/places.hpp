@@ -18,7 +18,7 @@ expected<void> check_targets(const partition_list& targets, bool allows_whole);
 std::string describe_targets(const partition_list& targets);
 
 /// Without a group, it puts the consumer's own commits in the place of `place::committed`.
-expected<place_map> recall_commits(place_map places, const steering& present);
+expected<place_map> recall_commits(place_map places, const desired_state& present);
 
 /// Turns places into offsets, in a few questions however many there are. A partition without a leader, or without a
 /// commit for `place::committed`, gets an error of its own. So does an offset outside the log, unless `clamps`.

@@ -1,46 +1,46 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/consumer/steering.hpp>
+#include <weir/runtime/consumer/desired_state.hpp>
 
 namespace weir::detail {
 
-using jump_map = std::map<topic_partition, expected<jump>>;
+using seek_map = std::map<topic_partition, expected<partition_seek>>;
 
 /// What a command comes to. Making it changes nothing.
 struct preparation {
-  steering next;
-  survey added{};           ///< For the plan.
+  desired_state next;
+  cluster_snapshot added{}; ///< For the plan.
   special_starts starts{};  ///< Likewise.
-  jump_map jumps{};         ///< Each counts only if its partition is held.
+  seek_map seeks{};         ///< Each counts only if its partition is held.
   partition_list targets{}; ///< The consumer must hold something of each.
-  std::optional<news::demand> demand{};
+  std::optional<source_events::region_request> region_request{};
   bool commits_first = false;
   bool replaces_pollers = false;
   std::string summary{}; ///< For the log.
 };
 
 /// The most topics or partitions in one command.
-inline constexpr std::size_t most_targets = 10'000;
+inline constexpr std::size_t max_targets = 10'000;
 
 /// Checks a command against the present steering, and asks Kafka what it needs to. It blocks.
-expected<preparation> prepare(const command& wanted, const steering& present);
+expected<preparation> prepare(const command& wanted, const desired_state& present);
 
 // The parts of `prepare`.
-expected<preparation> prepare_one(const subscribe_request& wanted, const steering& present);
-expected<preparation> prepare_one(const unsubscribe_request& wanted, const steering& present);
-expected<preparation> prepare_one(const assign_request& wanted, const steering& present);
-expected<preparation> prepare_one(const unassign_request& wanted, const steering& present);
-expected<preparation> prepare_one(const pause_request& wanted, const steering& present);
-expected<preparation> prepare_one(const resume_request& wanted, const steering& present);
-expected<preparation> prepare_one(const seek_request& wanted, const steering& present);
-expected<preparation> prepare_one(const replay_request& wanted, const steering& present);
-expected<preparation> prepare_one(const rate_limit_request& wanted, const steering& present);
-expected<preparation> prepare_one(const set_weights_request& wanted, const steering& present);
-expected<preparation> prepare_one(const update_brokers_request& wanted, const steering& present);
-expected<preparation> prepare_one(const update_credentials_request& wanted, const steering& present);
-expected<preparation> prepare_one(const checkpoint_request& wanted, const steering& present);
-expected<preparation> prepare_one(const reset_request& wanted, const steering& present);
-expected<preparation> prepare_one(const reset_to_initial_request& wanted, const steering& present);
+expected<preparation> prepare_one(const subscribe_request& wanted, const desired_state& present);
+expected<preparation> prepare_one(const unsubscribe_request& wanted, const desired_state& present);
+expected<preparation> prepare_one(const assign_request& wanted, const desired_state& present);
+expected<preparation> prepare_one(const unassign_request& wanted, const desired_state& present);
+expected<preparation> prepare_one(const pause_request& wanted, const desired_state& present);
+expected<preparation> prepare_one(const resume_request& wanted, const desired_state& present);
+expected<preparation> prepare_one(const seek_request& wanted, const desired_state& present);
+expected<preparation> prepare_one(const replay_request& wanted, const desired_state& present);
+expected<preparation> prepare_one(const rate_limit_request& wanted, const desired_state& present);
+expected<preparation> prepare_one(const set_weights_request& wanted, const desired_state& present);
+expected<preparation> prepare_one(const update_brokers_request& wanted, const desired_state& present);
+expected<preparation> prepare_one(const update_credentials_request& wanted, const desired_state& present);
+expected<preparation> prepare_one(const checkpoint_request& wanted, const desired_state& present);
+expected<preparation> prepare_one(const reset_request& wanted, const desired_state& present);
+expected<preparation> prepare_one(const reset_to_initial_request& wanted, const desired_state& present);
 
 } // namespace weir::detail

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Prepares the commands that need new clients.
-#include <weir/runtime/consumer/survey.hpp>
+#include <weir/runtime/consumer/cluster_snapshot.hpp>
 #include <weir/runtime/control/places.hpp>
 #include <weir/runtime/kafka/connection_change.hpp>
 #include <weir/runtime/kafka/probe.hpp>
@@ -9,7 +9,7 @@ namespace weir::detail {
 
 namespace {
 
-expected<special_starts> resolve_starts(const settings& options, const survey& found, place start,
+expected<special_starts> resolve_starts(const settings& options, const cluster_snapshot& found, place start,
                                         const kafka::cluster& cluster) {
   if (start.kind == place_kind::committed) { // A partition without a commit starts where the options say.
     special_starts starts;
@@ -36,7 +36,7 @@ expected<special_starts> resolve_starts(const settings& options, const survey& f
 /// No offset of the old cluster means anything in the new one, so it gets a plan of its own.
 expected<std::shared_ptr<start_plan>> plan_move(const std::shared_ptr<const settings>& options, place start,
                                                 const kafka::cluster& cluster) {
-  return take_survey(*options, options->reads, cluster).and_then([&](const survey& found) {
+  return take_cluster_snapshot(*options, options->reads, cluster).and_then([&](const cluster_snapshot& found) {
     return resolve_starts(*options, found, start, cluster)
         .and_then([&](const special_starts& starts) { return start_plan::make(options, found, starts); })
         .and_then([&](std::shared_ptr<start_plan> plan) -> expected<std::shared_ptr<start_plan>> {
@@ -50,7 +50,7 @@ expected<std::shared_ptr<start_plan>> plan_move(const std::shared_ptr<const sett
 
 } // namespace
 
-expected<preparation> prepare_one(const update_brokers_request& wanted, const steering& present) {
+expected<preparation> prepare_one(const update_brokers_request& wanted, const desired_state& present) {
   const auto changed = with_brokers(*present.options, wanted);
   if (!changed)
     return fail(changed.error());
@@ -72,16 +72,17 @@ expected<preparation> prepare_one(const update_brokers_request& wanted, const st
   });
 }
 
-expected<preparation> prepare_one(const update_credentials_request& wanted, const steering& present) {
+expected<preparation> prepare_one(const update_credentials_request& wanted, const desired_state& present) {
   preparation result{.next = present, .replaces_pollers = true, .summary = "replaced the credentials"};
   return with_credentials(*present.options, wanted, client_role::consumer)
       .and_then(
           [&](const settings& changed) { // The survey shows that the new identity may read the topics and the group.
             result.next.options = std::make_shared<const settings>(changed);
-            return kafka::probe_again(
-                changed, [&](const kafka::cluster& cluster) { return take_survey(changed, changed.reads, cluster); });
+            return kafka::probe_again(changed, [&](const kafka::cluster& cluster) {
+              return take_cluster_snapshot(changed, changed.reads, cluster);
+            });
           })
-      .map([&](const survey&) { return result; });
+      .map([&](const cluster_snapshot&) { return result; });
 }
 
 } // namespace weir::detail

@@ -18,7 +18,7 @@ public:
 
   /// Gives the wait before the next start, or nothing if the failure is final.
   std::optional<milliseconds> note_failure(errc cause, bool has_delivered, instant now) {
-    constexpr std::int64_t most_doublings = 6;
+    constexpr std::int64_t max_doublings = 6;
     // A listener that never answers takes longer than that to fail.
     if (now - started_ >= std::chrono::minutes{1} && (has_delivered || cause != errc::actor_failed))
       in_a_row_ = 0;
@@ -26,7 +26,7 @@ public:
     if (in_a_row_ >= limit_ || cause == errc::malformed_record || cause == errc::record_failed ||
         cause == errc::fenced || cause == errc::unsupported)
       return std::nullopt;
-    return std::min<milliseconds>(backoff_, std::chrono::days{1}) * (1 << std::min(in_a_row_++, most_doublings));
+    return std::min<milliseconds>(backoff_, std::chrono::days{1}) * (1 << std::min(in_a_row_++, max_doublings));
   }
 
   [[nodiscard]] std::int64_t in_a_row() const { return in_a_row_; }

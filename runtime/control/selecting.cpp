@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Prepares the commands that change what a consumer reads.
-#include <weir/runtime/consumer/survey.hpp>
+#include <weir/runtime/consumer/cluster_snapshot.hpp>
 #include <weir/runtime/control/places.hpp>
 #include <weir/runtime/kafka/probe.hpp>
 
@@ -12,8 +12,8 @@ namespace weir::detail {
 
 namespace {
 
-constexpr std::size_t most_pattern_bytes = 16'384;
-constexpr std::size_t most_patterns = 100;
+constexpr std::size_t max_pattern_bytes = 16'384;
+constexpr std::size_t max_patterns = 100;
 
 expected<void> check_mode(const settings& options, read_mode wanted) {
   if (options.region && wanted == read_mode::subscription)
@@ -48,8 +48,8 @@ expected<selection> select_topics(const settings& options, const std::vector<std
   }
   if (!topics.empty())
     return fail(errc::invalid_command, "the command has both topics and a pattern; give one of them");
-  if (pattern.size() > most_pattern_bytes)
-    return fail(errc::invalid_command, fmt::format("the pattern is longer than {} bytes", most_pattern_bytes));
+  if (pattern.size() > max_pattern_bytes)
+    return fail(errc::invalid_command, fmt::format("the pattern is longer than {} bytes", max_pattern_bytes));
   return topic_pattern::compile(pattern).map([&](const topic_pattern& compiled) {
     return selection{.mode = read_mode::subscription, .patterns = {{pattern, compiled}}};
   });
@@ -70,7 +70,7 @@ std::string describe_selection(const selection& reads) {
   return describe_targets(targets);
 }
 
-preparation without(const selection& gone, const steering& present) {
+preparation without(const selection& gone, const desired_state& present) {
   auto options = std::make_shared<settings>(*present.options);
   auto& reads = options->reads;
   const auto count =
@@ -89,7 +89,7 @@ preparation without(const selection& gone, const steering& present) {
 }
 
 /// Leaves out what is read already: its start has been fixed before.
-void keep_new(survey& found, const selection& before) {
+void keep_new(cluster_snapshot& found, const selection& before) {
   std::erase_if(found.partitions, [&before](const topic_partition& source) { return before.includes(source); });
 }
 
@@ -99,7 +99,7 @@ expected<void> add_places(preparation& result, const resolved_places& places, co
     if (!start)
       return fail(start.error());
     if (before.includes(source)) {
-      result.jumps.emplace(source, jump{*start});
+      result.seeks.emplace(source, partition_seek{*start});
       result.targets.push_back(source);
     } else {
       result.starts[source] = {start_cause::command, *start};
@@ -108,7 +108,7 @@ expected<void> add_places(preparation& result, const resolved_places& places, co
   return {};
 }
 
-expected<preparation> with(const selection& added, const place_map& places, const steering& present) {
+expected<preparation> with(const selection& added, const place_map& places, const desired_state& present) {
   const auto& before = present.options->reads;
   auto options = std::make_shared<settings>(*present.options);
   options->reads.mode = added.mode;
@@ -117,13 +117,13 @@ expected<preparation> with(const selection& added, const place_map& places, cons
   options->reads.partitions.insert(added.partitions.begin(), added.partitions.end());
   if (!options->dead_letter_topic.empty() && added.touches(options->dead_letter_topic))
     return fail(errc::invalid_command, "the command would add this consumer's own dead_letter_topic");
-  if (options->reads.patterns.size() > most_patterns)
-    return fail(errc::invalid_command, fmt::format("a consumer takes at most {} patterns", most_patterns));
+  if (options->reads.patterns.size() > max_patterns)
+    return fail(errc::invalid_command, fmt::format("a consumer takes at most {} patterns", max_patterns));
   preparation result{.next = present, .summary = "added " + describe_selection(added)};
   result.next.options = options;
   return kafka::probe_again(*options, [&](const kafka::cluster& cluster) {
-    return take_survey(*options, added, cluster)
-        .and_then([&](survey found) {
+    return take_cluster_snapshot(*options, added, cluster)
+        .and_then([&](cluster_snapshot found) {
           keep_new(result.added = std::move(found), before);
           return places.empty() ? kafka::topic_map{} : cluster.topics(added);
         })
@@ -150,13 +150,13 @@ expected<preparation> require_starts(const preparation& result) {
 
 } // namespace
 
-expected<preparation> prepare_one(const subscribe_request& wanted, const steering& present) {
+expected<preparation> prepare_one(const subscribe_request& wanted, const desired_state& present) {
   return select_topics(*present.options, wanted.topics, wanted.pattern)
       .and_then([&](const selection& added) { return with(added, {}, present); })
       .and_then(require_starts);
 }
 
-expected<preparation> prepare_one(const unsubscribe_request& wanted, const steering& present) {
+expected<preparation> prepare_one(const unsubscribe_request& wanted, const desired_state& present) {
   return select_topics(*present.options, wanted.topics, wanted.pattern)
       .and_then([&](const selection& gone) -> expected<preparation> {
         auto result = without(gone, present);
@@ -169,7 +169,7 @@ expected<preparation> prepare_one(const unsubscribe_request& wanted, const steer
       });
 }
 
-expected<preparation> prepare_one(const assign_request& wanted, const steering& present) {
+expected<preparation> prepare_one(const assign_request& wanted, const desired_state& present) {
   partition_list partitions;
   place_map places;
   for (const auto& [source, at] : wanted.partitions) {
@@ -182,7 +182,7 @@ expected<preparation> prepare_one(const assign_request& wanted, const steering& 
       .and_then(require_starts);
 }
 
-expected<preparation> prepare_one(const unassign_request& wanted, const steering& present) {
+expected<preparation> prepare_one(const unassign_request& wanted, const desired_state& present) {
   return select_listed(*present.options, wanted.partitions).map([&](const selection& gone) {
     return without(gone, present);
   });

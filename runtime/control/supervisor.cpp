@@ -26,9 +26,9 @@ bool awaits_group(const expected<void>& outcome) {
 } // namespace
 
 supervisor::supervisor(std::vector<poller_parts> parts, supervisor_port& port, hooks owner)
-    : port_{&port}, outside_{parts.front().outside}, owner_{std::move(owner)}, course_{parts.front().course},
-      pollers_(parts.size(), poller{{course_.options->max_restarts, course_.options->restart_backoff}}),
-      unfinished_{course_.plan->partitions()} {
+    : port_{&port}, outside_{parts.front().outside}, owner_{std::move(owner)}, desired_{parts.front().desired},
+      pollers_(parts.size(), poller{{desired_.options->max_restarts, desired_.options->restart_backoff}}),
+      unfinished_{desired_.plan->partitions()} {
   for (auto& next : parts)
     adopt(std::move(next));
 }
@@ -46,7 +46,7 @@ void supervisor::adopt(poller_parts parts) {
 void supervisor::note_report(const poller_report& report) {
   pollers_.at(report.index).last = report;
   const auto number = ++reports_;
-  if (!course_.options->until_end || phase_ != phase::running)
+  if (!desired_.options->until_end || phase_ != phase::running)
     return;
   for (const auto& partition : report.status.partitions) {
     if (partition.state == partition_state::finished)
@@ -57,7 +57,7 @@ void supervisor::note_report(const poller_report& report) {
   if (report.is_finished && unfinished_.empty())
     stop(default_timeout);
   else if (std::ranges::all_of(pollers_, [](const poller& next) { return next.last.is_finished; }))
-    after(grace_period(course_.options->group_protocol), [this, number] {
+    after(grace_period(desired_.options->group_protocol), [this, number] {
       if (number == reports_)
         stop(default_timeout);
     });
@@ -74,7 +74,7 @@ void supervisor::stop(milliseconds timeout) {
   after({}, [this] { move_on_if_idle(); }); // All may be waiting to restart.
 }
 
-void supervisor::replace(const steering& next, std::function<void()> then) {
+void supervisor::replace(const desired_state& next, std::function<void()> then) {
   phase_ = phase::replacing;
   successor_ = next;
   on_replaced_ = std::move(then);
@@ -97,7 +97,7 @@ void supervisor::on_failure(std::size_t index) {
   auto& slot = pollers_[index];
   if (awaits_group(slot.outcome)) {
     if (!std::exchange(slot.has_awaited_group, true))
-      logger{course_.options->logger}.warn(slot.outcome.error().message);
+      logger{desired_.options->logger}.warn(slot.outcome.error().message);
     after(std::chrono::seconds{1}, [this, index, starts = slot.starts] {
       if (phase_ != phase::running || pollers_[index].starts != starts)
         return;
@@ -116,9 +116,9 @@ void supervisor::on_failure(std::size_t index) {
     stop(default_timeout);
     return;
   }
-  logger{course_.options->logger}.warn(fmt::format("a poller has failed, and starts again in {} ({} of {}): {}",
-                                                   format_duration(*wait), slot.policy.in_a_row(),
-                                                   course_.options->max_restarts, slot.outcome.error().message));
+  logger{desired_.options->logger}.warn(fmt::format("a poller has failed, and starts again in {} ({} of {}): {}",
+                                                    format_duration(*wait), slot.policy.in_a_row(),
+                                                    desired_.options->max_restarts, slot.outcome.error().message));
   after(*wait, [this, index, starts = slot.starts] {
     if (phase_ != phase::running || pollers_[index].starts != starts)
       return;
@@ -131,11 +131,11 @@ void supervisor::on_failure(std::size_t index) {
 /// Under at-most-once, what was sent but not answered lies between the two offsets, and must not come again.
 void supervisor::hand_on(const poller& ended) const {
   special_starts starts;
-  if (ended.last.is_last && course_.options->guarantee == guarantee::at_least_once && !course_.region)
+  if (ended.last.is_last && desired_.options->guarantee == guarantee::at_least_once && !desired_.region)
     for (const auto& next : ended.last.status.partitions)
       if (next.done != no_offset && next.committed != no_offset)
         starts[next.source] = {start_cause::handed_on, next.done, next.committed};
-  std::ignore = course_.plan->add({}, starts);
+  std::ignore = desired_.plan->add({}, starts);
 }
 
 void supervisor::start_again(std::size_t index) {
@@ -143,7 +143,7 @@ void supervisor::start_again(std::size_t index) {
   earlier_ += std::exchange(slot.last, {}).status.counters;
   ++slot.starts;
   slot.outcome =
-      make_poller_parts(course_, index, *outside_).map([this](poller_parts parts) { adopt(std::move(parts)); });
+      make_poller_parts(desired_, index, *outside_).map([this](poller_parts parts) { adopt(std::move(parts)); });
   if (slot.outcome)
     return;
   slot.policy.note_start(outside_->now());
@@ -151,17 +151,17 @@ void supervisor::start_again(std::size_t index) {
 }
 
 void supervisor::start_successors() {
-  const bool has_moved = successor_.plan != course_.plan;
-  course_ = std::exchange(successor_, {});
+  const bool has_moved = successor_.plan != desired_.plan;
+  desired_ = std::exchange(successor_, {});
   if (has_moved) {
-    unfinished_ = course_.plan->partitions();
+    unfinished_ = desired_.plan->partitions();
     // The offsets that the listener keeps are those of the old cluster.
     port_->tell_listener({assignment_change::deleted, {unfinished_.begin(), unfinished_.end()}});
   }
   for (const auto& ended : pollers_) {
     if (!ended.outcome)
-      logger{course_.options->logger}.warn("a poller that is replaced did not end cleanly: " +
-                                           ended.outcome.error().message);
+      logger{desired_.options->logger}.warn("a poller that is replaced did not end cleanly: " +
+                                            ended.outcome.error().message);
     if (!has_moved)
       hand_on(ended);
   }

@@ -3,7 +3,7 @@
 
 #include <weir/runtime/consumer/poller_parts.hpp>
 #include <weir/runtime/consumer/poller_report.hpp>
-#include <weir/runtime/control/commander.hpp>
+#include <weir/runtime/control/command_runner.hpp>
 #include <weir/runtime/control/restart_policy.hpp>
 
 namespace weir::detail {
@@ -25,8 +25,9 @@ public:
   virtual void retire(std::size_t index) = 0;
 
   virtual void commit(std::size_t index, milliseconds timeout, const reply_handler<void>& then) = 0;
-  virtual void stake_claim(std::size_t index, const reply_handler<claim>& then) = 0;
-  virtual void change(std::size_t index, const course_change& wanted, const reply_handler<claim>& then) = 0;
+  virtual void snapshot_assignment(std::size_t index, const reply_handler<assignment_snapshot>& then) = 0;
+  virtual void change(std::size_t index, const desired_state_change& wanted,
+                      const reply_handler<assignment_snapshot>& then) = 0;
   virtual void ask_status(std::size_t index, const reply_handler<consumer_status>& then) = 0;
   virtual void tell_listener(const assignment_event& event) = 0;
 };
@@ -55,11 +56,11 @@ public:
   void collect_status(std::function<void(const consumer_status&)> then);
   void count_refusal() { ++earlier_.refused_commands; }
 
-  [[nodiscard]] const steering& course() const override { return course_; }
+  [[nodiscard]] const desired_state& desired() const override { return desired_; }
   void commit(milliseconds timeout, completion then) override;
-  void collect_claims(std::function<void(const claim&)> then) override;
-  void change(const course_change& wanted, completion then) override;
-  void replace(const steering& next, std::function<void()> then) override;
+  void collect_assignments(std::function<void(const assignment_snapshot&)> then) override;
+  void change(const desired_state_change& wanted, completion then) override;
+  void replace(const desired_state& next, std::function<void()> then) override;
   void after(milliseconds delay, std::function<void()> action) override { owner_.after(delay, std::move(action)); }
 
 private:
@@ -88,10 +89,10 @@ private:
   supervisor_port* port_;
   environment* outside_;
   hooks owner_;
-  steering course_;
+  desired_state desired_;
   std::vector<poller> pollers_;
   phase phase_ = phase::running;
-  steering successor_;
+  desired_state successor_;
   std::function<void()> on_replaced_;
   consumer_counters earlier_; ///< Of pollers that have been replaced, and of commands.
   std::set<topic_partition> unfinished_;

@@ -30,7 +30,7 @@ void join_answer(expected<void>& total, const expected<void>& part) {
     add_failure(total, part.error());
 }
 
-void join_answer(claim& total, const claim& part) {
+void join_answer(assignment_snapshot& total, const assignment_snapshot& part) {
   total.held.insert(part.held.begin(), part.held.end());
   total.is_settled = total.is_settled && part.is_settled;
   join_answer(total.outcome, part.outcome);
@@ -78,29 +78,30 @@ void supervisor::commit(milliseconds timeout, completion then) {
                           otherwise, std::move(then));
 }
 
-void supervisor::collect_claims(std::function<void(const claim&)> then) {
-  ask_all<claim>([this](std::size_t index, auto handler) { port_->stake_claim(index, std::move(handler)); },
-                 [](const poller&, const expected<void>&) { return claim{{}, false}; }, std::move(then));
+void supervisor::collect_assignments(std::function<void(const assignment_snapshot&)> then) {
+  ask_all<assignment_snapshot>(
+      [this](std::size_t index, auto handler) { port_->snapshot_assignment(index, std::move(handler)); },
+      [](const poller&, const expected<void>&) { return assignment_snapshot{{}, false}; }, std::move(then));
 }
 
-void supervisor::change(const course_change& wanted, completion then) {
-  course_ = wanted.next;
-  const auto judge = [jumps = wanted.jumps, then = std::move(then)](const claim& moved) {
+void supervisor::change(const desired_state_change& wanted, completion then) {
+  desired_ = wanted.next;
+  const auto judge = [seeks = wanted.seeks, then = std::move(then)](const assignment_snapshot& moved) {
     partition_list missed;
-    for (const auto& [source, target] : jumps)
+    for (const auto& [source, target] : seeks)
       if (!moved.held.contains(source))
         missed.push_back(source);
     then(missed.empty() || !moved.outcome
              ? moved.outcome
              : fail(errc::stopped, "a poller ended during the command, so " + to_string(missed) + " did not move"));
   };
-  ask_all<claim>(
+  ask_all<assignment_snapshot>(
       [&](std::size_t index, auto handler) { port_->change(index, wanted, std::move(handler)); },
-      [is_region = course_.region != nullptr](const poller&, const expected<void>&) {
-        return claim{.held = {},
-                     .outcome = is_region
-                                    ? fail(errc::stopped, "a poller has ended, so the region has not stored the change")
-                                    : expected<void>{}};
+      [is_region = desired_.region != nullptr](const poller&, const expected<void>&) {
+        return assignment_snapshot{
+            .held = {},
+            .outcome = is_region ? fail(errc::stopped, "a poller has ended, so the region has not stored the change")
+                                 : expected<void>{}};
       },
       judge);
 }
@@ -121,14 +122,14 @@ void supervisor::collect_status(std::function<void(const consumer_status&)> then
 }
 
 consumer_status supervisor::complete(consumer_status joined) const {
-  joined.group_id = course_.options->group_id;
+  joined.group_id = desired_.options->group_id;
   joined.counters += earlier_;
-  joined.gauges.in_group = course_.options->joins_group() ? 1 : 0;
-  joined.gauges.memory_budget = course_.options->memory_budget;
-  if (course_.options->output)
-    joined.output = course_.options->output->meter->read();
-  joined.priorities = course_.options->priorities;
-  joined.rate_limit = course_.limit ? course_.limit->rate() : 0;
+  joined.gauges.in_group = desired_.options->joins_group() ? 1 : 0;
+  joined.gauges.memory_budget = desired_.options->memory_budget;
+  if (desired_.options->output)
+    joined.output = desired_.options->output->meter->read();
+  joined.priorities = desired_.options->priorities;
+  joined.rate_limit = desired_.limit ? desired_.limit->rate() : 0;
   std::ranges::sort(joined.partitions, {}, &partition_status::source);
   if (phase_ >= phase::stopping)
     joined.state = phase_ == phase::ended ? consumer_state::ended : consumer_state::stopping;

@@ -12,9 +12,9 @@ namespace weir::detail {
 /// what they decode to allows it. Kafka always sends at least one record batch, so no limit stalls a partition.
 class fetch_sizer {
 public:
-  static constexpr std::size_t least = 1024;
+  static constexpr std::size_t min = 1024;
 
-  fetch_sizer(std::size_t allowance, std::size_t ceiling) : allowance_{allowance}, ceiling_{std::max(ceiling, least)} {}
+  fetch_sizer(std::size_t allowance, std::size_t ceiling) : allowance_{allowance}, ceiling_{std::max(ceiling, min)} {}
 
   [[nodiscard]] std::size_t limit() const { return limit_; }
 
@@ -22,7 +22,7 @@ public:
   /// they may borrow from the `room` that is left in the budget, though so little that all fetches under way fit it.
   void borrow(std::size_t partitions, std::size_t room, std::size_t brokers) {
     const auto wanted = std::max(partitions * worth_a_partition, allowance_) - allowance_;
-    loan_ = std::min(wanted, room / (4 * std::max<std::size_t>(brokers, 1)));
+    in_flight_batch_ = std::min(wanted, room / (4 * std::max<std::size_t>(brokers, 1)));
   }
 
   /// A response of `wire` bytes has decoded to `footprint` bytes.
@@ -32,19 +32,19 @@ public:
     // What exceeds the limit is a header for each partition, or an oversized first batch: no gain of the limit's.
     const auto used = std::min(wire, limit_);
     // Decoding is most of a well compressed fetch's time, and takes several times its size in buffers.
-    const auto loan = footprint > most_expansion * wire ? 0 : loan_;
-    const auto fitting = used * (allowance_ + loan) / footprint;
-    limit_ = std::clamp(std::min(fitting, std::max(limit_, 4 * used)), least, ceiling_);
+    const auto in_flight_batch = footprint > max_expansion * wire ? 0 : in_flight_batch_;
+    const auto fitting = used * (allowance_ + in_flight_batch) / footprint;
+    limit_ = std::clamp(std::min(fitting, std::max(limit_, 4 * used)), min, ceiling_);
   }
 
 private:
   static constexpr std::size_t worth_a_partition = 16 << 10;
-  static constexpr std::size_t most_expansion = 8;
+  static constexpr std::size_t max_expansion = 8;
 
   std::size_t allowance_;
   std::size_t ceiling_;
-  std::size_t loan_ = 0;
-  std::size_t limit_ = least;
+  std::size_t in_flight_batch_ = 0;
+  std::size_t limit_ = min;
 };
 
 } // namespace weir::detail

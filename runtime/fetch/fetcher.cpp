@@ -2,8 +2,8 @@
 #include <weir/runtime/fetch/fetcher.hpp>
 
 #include <weir/config/values.hpp>
+#include <weir/runtime/fetch/fetch_buffer.hpp>
 #include <weir/runtime/fetch/fetch_sizer.hpp>
-#include <weir/runtime/fetch/intake.hpp>
 #include <weir/runtime/kafka/login.hpp>
 #include <weir/runtime/kafka/version.hpp>
 
@@ -14,8 +14,8 @@ namespace weir::detail::kafka {
 namespace {
 
 constexpr std::int16_t fetch_api = 1;
-constexpr std::size_t most_queued = 10'000'000;
-constexpr std::size_t most_queued_kbytes = 2'097'151;
+constexpr std::size_t max_queued = 10'000'000;
+constexpr std::size_t max_queued_kbytes = 2'097'151;
 
 /// Tuning goes beyond librdkafka's documented contract in three ways, so it is used only with versions whose source
 /// allows them. It drains the fetch queue inside `on_request_sent`, where the broker thread holds no lock. It changes
@@ -37,9 +37,9 @@ property_map fetcher_properties(const settings& options, std::size_t allowance, 
   properties["enable.auto.offset.store"] = "false";
   properties["enable.partition.eof"] = "true";
   properties["auto.offset.reset"] = "error";
-  properties["queued.min.messages"] = std::to_string(tuned ? most_queued : std::min(allowance / 512 + 1, most_queued));
+  properties["queued.min.messages"] = std::to_string(tuned ? max_queued : std::min(allowance / 512 + 1, max_queued));
   properties["queued.max.messages.kbytes"] =
-      std::to_string(tuned ? most_queued_kbytes : std::min(allowance / 1024 + 1, most_queued_kbytes));
+      std::to_string(tuned ? max_queued_kbytes : std::min(allowance / 1024 + 1, max_queued_kbytes));
   properties.try_emplace("check.crcs", "true");
   if (!tuned) // The least that librdkafka accepts.
     properties.try_emplace("fetch.max.bytes", std::to_string(size_property(options, "message.max.bytes", 1'000'000)));
@@ -53,9 +53,9 @@ property_map fetcher_properties(const settings& options, std::size_t allowance, 
 
 class fetch_client final : public fetcher, public login {
 public:
-  fetch_client(const settings& options, const fetch_limits& limits, std::shared_ptr<doorbell> bell)
-      : login{options}, bell_{std::move(bell)}, is_tuned_{options.tuning && allows_tuning(loaded_version())},
-        properties_{fetcher_properties(options, limits.allowance, is_tuned_)}, intake_{limits, is_tuned_},
+  fetch_client(const settings& options, const fetch_limits& limits, std::shared_ptr<waker> wakeup)
+      : login{options}, wakeup_{std::move(wakeup)}, is_tuned_{options.tuning && allows_tuning(loaded_version())},
+        properties_{fetcher_properties(options, limits.allowance, is_tuned_)}, fetch_buffer_{limits, is_tuned_},
         sizer_{limits.allowance, size_property(options, "fetch.max.bytes", 52'428'800)} {}
 
   fetch_client(const fetch_client&) = delete;
@@ -81,7 +81,7 @@ public:
       throttle(false);
     else
       rd_kafka_queue_cb_event_enable(
-          queue_.get(), [](rd_kafka_t*, void* bell) { static_cast<doorbell*>(bell)->ring(); }, bell_.get());
+          queue_.get(), [](rd_kafka_t*, void* wakeup) { static_cast<waker*>(wakeup)->wake_up(); }, wakeup_.get());
     return {};
   }
 
@@ -92,7 +92,7 @@ public:
     const std::scoped_lock lock{drain_mutex_}; // No record may pass before its log is compared.
     if (topic && rd_kafka_consume_start_queue(topic.get(), source.partition, from.value, queue_.get()) == 0) {
       started_.insert(source);
-      intake_.epochs().validate(client_.get(), source, from);
+      fetch_buffer_.epochs().validate(client_.get(), source, from);
     } else {
       failure_ = {errc::client_failed,
                   "cannot fetch " + to_string(source) + ": " + rd_kafka_err2str(rd_kafka_last_error())};
@@ -107,16 +107,16 @@ public:
     // From here librdkafka drops the partition's queued records. A drain under way may still hold some, so wait for it.
     rd_kafka_consume_stop(topics_[source.topic].get(), source.partition);
     const std::scoped_lock lock{drain_mutex_};
-    intake_.discard(source);
+    fetch_buffer_.discard(source);
     if (const auto next = started_.lower_bound({source.topic, 0});
         next == started_.end() || next->topic != source.topic)
       topics_.erase(source.topic);
   }
 
   std::vector<fetched> take(std::size_t held) override {
-    if (intake_.set_held(held) && (!is_tuned_ || is_throttled_ || std::exchange(is_sweep_due_, false)))
+    if (fetch_buffer_.set_held(held) && (!is_tuned_ || is_throttled_ || std::exchange(is_sweep_due_, false)))
       drain_here();
-    return intake_.take();
+    return fetch_buffer_.take();
   }
 
   expected<void> serve() override {
@@ -188,24 +188,24 @@ private:
     if (!queue_)
       return;
     has_drained_ = true;
-    const auto haul = intake_.drain(client_.get(), queue_.get());
-    footprint_ += haul.footprint;
-    sizer_.borrow(partitions_, haul.room, connections_);
-    if (!haul.is_full() || is_throttled_)
+    const auto fetch_result = fetch_buffer_.drain(client_.get(), queue_.get());
+    footprint_ += fetch_result.footprint;
+    sizer_.borrow(partitions_, fetch_result.room, connections_);
+    if (!fetch_result.is_full() || is_throttled_)
       sizer_.observe(response_size, std::exchange(footprint_, 0));
-    throttle(haul.is_full() || is_throttled_);
-    if (haul.has_news || haul.is_full())
-      bell_->ring();
+    throttle(fetch_result.is_full() || is_throttled_);
+    if (fetch_result.has_news || fetch_result.is_full())
+      wakeup_->wake_up();
   }
 
   void drain_here() {
     const std::scoped_lock lock{drain_mutex_};
-    const auto haul = intake_.drain(client_.get(), queue_.get());
+    const auto fetch_result = fetch_buffer_.drain(client_.get(), queue_.get());
     const bool was_throttled = is_throttled_;
-    footprint_ += haul.footprint;
+    footprint_ += fetch_result.footprint;
     if (is_tuned_)
-      throttle(haul.is_full());
-    if (is_tuned_ ? was_throttled && !haul.is_full() : haul.footprint > 0)
+      throttle(fetch_result.is_full());
+    if (is_tuned_ ? was_throttled && !fetch_result.is_full() : fetch_result.footprint > 0)
       wake_brokers();
   }
 
@@ -213,8 +213,8 @@ private:
   /// drain, so a fetch may slip through; it is kept small, or those could add up faster than the receivers take them.
   void throttle(bool on) {
     if (is_throttled_.exchange(on) != on)
-      set_live("queued.min.messages", on ? 1 : most_queued);
-    if (const auto limit = on ? fetch_sizer::least : sizer_.limit(); std::exchange(fetch_limit_, limit) != limit)
+      set_live("queued.min.messages", on ? 1 : max_queued);
+    if (const auto limit = on ? fetch_sizer::min : sizer_.limit(); std::exchange(fetch_limit_, limit) != limit)
       set_live("fetch.max.bytes", limit);
   }
 
@@ -233,7 +233,7 @@ private:
                                                           properties_["sasl.password"].c_str())};
   }
 
-  std::shared_ptr<doorbell> bell_;
+  std::shared_ptr<waker> wakeup_;
   bool is_tuned_;
   property_map properties_;
   std::set<topic_partition> started_;
@@ -247,7 +247,7 @@ private:
   std::atomic<bool> is_throttled_ = false;
 
   std::mutex drain_mutex_;
-  intake intake_;
+  fetch_buffer fetch_buffer_;
   fetch_sizer sizer_;
   std::size_t fetch_limit_ = 0;
   std::size_t footprint_ = 0; ///< Drained since the sizer last saw a response.
@@ -259,8 +259,8 @@ private:
 } // namespace
 
 expected<std::unique_ptr<fetcher>> fetcher::make(const settings& options, const fetch_limits& limits,
-                                                 std::shared_ptr<doorbell> bell) {
-  auto client = std::make_unique<fetch_client>(options, limits, std::move(bell));
+                                                 std::shared_ptr<waker> wakeup) {
+  auto client = std::make_unique<fetch_client>(options, limits, std::move(wakeup));
   return client->connect().map([&] { return std::unique_ptr<fetcher>{std::move(client)}; });
 }
 

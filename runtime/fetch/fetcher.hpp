@@ -4,8 +4,8 @@
 #include <weir/config/detail/settings.hpp>
 #include <weir/protocol/detail/record_block.hpp>
 #include <weir/protocol/status.hpp>
-#include <weir/runtime/base/doorbell.hpp>
 #include <weir/runtime/base/time.hpp>
+#include <weir/runtime/base/waker.hpp>
 
 namespace weir::detail::kafka {
 
@@ -41,7 +41,7 @@ struct fetched {
 class fetcher {
 public:
   static expected<std::unique_ptr<fetcher>> make(const settings& options, const fetch_limits& limits,
-                                                 std::shared_ptr<doorbell> bell);
+                                                 std::shared_ptr<waker> wakeup);
   virtual ~fetcher() = default;
 
   virtual void start(const topic_partition& source, offset from) = 0;

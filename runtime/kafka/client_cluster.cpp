@@ -15,7 +15,7 @@ namespace weir::detail::kafka {
 namespace {
 
 /// librdkafka asks about one topic or about all. Beyond this number, one list of all is quicker.
-constexpr std::size_t most_asked_singly = 16;
+constexpr std::size_t max_asked_singly = 16;
 
 /// How soon a wait for the group's coordinator looks whether the group is denied, which librdkafka reports apart.
 constexpr milliseconds first_group_wait{500};
@@ -105,8 +105,7 @@ public:
   [[nodiscard]] expected<broker_list> reach(const selection& reads) const override;
   [[nodiscard]] expected<topic_map> topics(const selection& reads) const override;
   [[nodiscard]] expected<topic_id_map> topic_ids(const topic_map& topics) const override;
-  [[nodiscard]] std::map<std::string, std::int64_t>
-  least_in_sync(const std::vector<std::string>& topics) const override;
+  [[nodiscard]] std::map<std::string, std::int64_t> min_in_sync(const std::vector<std::string>& topics) const override;
 
   [[nodiscard]] expected<offset_map> beginnings(const partition_list& sources) const override {
     return list_offsets(sources, RD_KAFKA_OFFSET_BEGINNING);
@@ -232,7 +231,7 @@ expected<topic_map> client_cluster::topics(const selection& reads) const {
   topic_map found;
   if (named.empty() && reads.patterns.empty()) // With nothing to read, this still keeps the brokers known.
     return find_brokers(reads, until).map([](const broker_list&) { return topic_map{}; });
-  if (!reads.patterns.empty() || named.size() > most_asked_singly) {
+  if (!reads.patterns.empty() || named.size() > max_asked_singly) {
     if (auto listed = describe(nullptr, found, until); !listed)
       return fail(listed.error());
     std::erase_if(found, [&reads](const auto& entry) { return !reads.touches(entry.first); });
@@ -241,7 +240,7 @@ expected<topic_map> client_cluster::topics(const selection& reads) const {
   for (std::size_t asked = 0; const auto& topic : named) {
     if (found.contains(topic))
       continue;
-    if (++asked > most_asked_singly)
+    if (++asked > max_asked_singly)
       found[topic].problem = {errc::unknown_topic,
                               fmt::format("the topic '{}' does not exist, or this user may not describe it", topic)};
     else if (auto listed = describe(topic.c_str(), found, until); !listed)
@@ -265,7 +264,7 @@ expected<topic_id_map> client_cluster::topic_ids(const topic_map& topics) const 
   return found;
 }
 
-std::map<std::string, std::int64_t> client_cluster::least_in_sync(const std::vector<std::string>& topics) const {
+std::map<std::string, std::int64_t> client_cluster::min_in_sync(const std::vector<std::string>& topics) const {
   std::vector<rd_kafka_ConfigResource_t*> asked;
   asked.reserve(topics.size());
   for (const auto& topic : topics)

@@ -53,7 +53,7 @@ public:
 
   /// Gives `min.insync.replicas` of those topics that Kafka lets this client describe.
   [[nodiscard]] virtual std::map<std::string, std::int64_t>
-  least_in_sync(const std::vector<std::string>& topics) const = 0;
+  min_in_sync(const std::vector<std::string>& topics) const = 0;
 
   /// These fail unless Kafka answers for every partition. `first_at` gives `no_offset` where no record is that new.
   [[nodiscard]] virtual expected<offset_map> beginnings(const partition_list& sources) const = 0;
@@ -92,8 +92,8 @@ public:
   [[nodiscard]] expected<topic_map> topics(const selection& reads) const { return api_->topics(reads); }
   [[nodiscard]] expected<topic_id_map> topic_ids(const topic_map& topics) const { return api_->topic_ids(topics); }
 
-  [[nodiscard]] std::map<std::string, std::int64_t> least_in_sync(const std::vector<std::string>& topics) const {
-    return api_->least_in_sync(topics);
+  [[nodiscard]] std::map<std::string, std::int64_t> min_in_sync(const std::vector<std::string>& topics) const {
+    return api_->min_in_sync(topics);
   }
 
   /// These ask nothing if the list is empty.

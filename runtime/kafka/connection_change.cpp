@@ -16,7 +16,7 @@ namespace weir::detail {
 
 namespace {
 
-constexpr std::size_t most_broker_bytes = 16'384;
+constexpr std::size_t max_broker_bytes = 16'384;
 
 /// Others name files, programs and whom to trust, which whoever can send a command must not be able to choose.
 constexpr std::array<std::string_view, 6> replaceable{
@@ -39,8 +39,8 @@ expected<void> replace_credentials(property_map& properties, const property_map&
 } // namespace
 
 expected<settings> with_brokers(const settings& present, const update_brokers_request& wanted) {
-  if (wanted.brokers.size() > most_broker_bytes)
-    return fail(errc::invalid_command, fmt::format("the list of brokers is longer than {} bytes", most_broker_bytes));
+  if (wanted.brokers.size() > max_broker_bytes)
+    return fail(errc::invalid_command, fmt::format("the list of brokers is longer than {} bytes", max_broker_bytes));
   if (wanted.start.kind == place_kind::offset)
     return fail(errc::invalid_command,
                 "the start in another cluster is its commits, the beginning, the end or a time, and no offset");

@@ -116,8 +116,8 @@ private:
 
 class group_client final : public member, public login {
 public:
-  group_client(const settings& options, std::shared_ptr<doorbell> bell)
-      : login{options}, bell_{std::move(bell)}, timeout_{options.broker_timeout}, memo_{options.memo},
+  group_client(const settings& options, std::shared_ptr<waker> wakeup)
+      : login{options}, wakeup_{std::move(wakeup)}, timeout_{options.broker_timeout}, memo_{options.memo},
         is_incremental_{options.group_protocol != group_protocol::eager},
         is_led_by_broker_{options.group_protocol == group_protocol::consumer},
         must_leave_if_surplus_{options.group_protocol == group_protocol::cooperative && options.static_member.empty()} {
@@ -143,7 +143,7 @@ public:
       rd_kafka_poll_set_consumer(client_.get());
       queue_.reset(rd_kafka_queue_get_consumer(client_.get()));
       rd_kafka_queue_cb_event_enable(
-          queue_.get(), [](rd_kafka_t*, void* bell) { static_cast<doorbell*>(bell)->ring(); }, bell_.get());
+          queue_.get(), [](rd_kafka_t*, void* wakeup) { static_cast<waker*>(wakeup)->wake_up(); }, wakeup_.get());
     });
   }
 
@@ -270,7 +270,7 @@ private:
                                      : rd_kafka_incremental_unassign(client, nothing.get())};
   }
 
-  std::shared_ptr<doorbell> bell_;
+  std::shared_ptr<waker> wakeup_;
   milliseconds timeout_;
   std::shared_ptr<cluster_memo> memo_;
   bool is_incremental_;
@@ -322,8 +322,8 @@ private:
 };
 
 expected<std::unique_ptr<member>> connect_member(const settings& options, property_map properties,
-                                                 std::shared_ptr<doorbell> bell) {
-  auto client = std::make_unique<group_client>(options, std::move(bell));
+                                                 std::shared_ptr<waker> wakeup) {
+  auto client = std::make_unique<group_client>(options, std::move(wakeup));
   if (const auto connected = client->connect(std::move(properties)); !connected)
     return fail(connected.error());
   return client;
@@ -332,21 +332,21 @@ expected<std::unique_ptr<member>> connect_member(const settings& options, proper
 } // namespace
 
 expected<std::unique_ptr<member>> member::make(const settings& options, std::size_t index,
-                                               std::shared_ptr<doorbell> bell) {
+                                               std::shared_ptr<waker> wakeup) {
   auto properties = member_properties(options, index);
   if (!options.has_group) {
     auto client = std::make_unique<groupless_client>(options);
     return client->connect(std::move(properties)).map([&] { return std::unique_ptr<member>{std::move(client)}; });
   }
   if (options.bucket.empty())
-    return connect_member(options, std::move(properties), std::move(bell));
+    return connect_member(options, std::move(properties), std::move(wakeup));
   auto for_offsets = properties;
   for_offsets.erase("group.instance.id");
   properties["group.id"] += '-' + options.bucket;
-  auto group = connect_member(options, std::move(properties), bell);
+  auto group = connect_member(options, std::move(properties), wakeup);
   if (!group)
     return group;
-  auto offsets = connect_member(options, std::move(for_offsets), std::move(bell));
+  auto offsets = connect_member(options, std::move(for_offsets), std::move(wakeup));
   if (!offsets)
     return offsets;
   return std::make_unique<bucket_client>(std::move(*group), std::move(*offsets));

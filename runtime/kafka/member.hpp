@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weir/protocol/messages.hpp>
-#include <weir/runtime/base/doorbell.hpp>
+#include <weir/runtime/base/waker.hpp>
 #include <weir/runtime/kafka/cluster.hpp>
 
 namespace weir::detail::kafka {
@@ -13,7 +13,7 @@ namespace weir::detail::kafka {
 class member {
 public:
   static expected<std::unique_ptr<member>> make(const settings& options, std::size_t index,
-                                                std::shared_ptr<doorbell> bell);
+                                                std::shared_ptr<waker> wakeup);
   virtual ~member() = default;
 
   /// An empty list ends the subscription.

@@ -10,7 +10,7 @@ namespace weir::detail::kafka {
 template <class Ask>
 auto probe(settings options, Ask ask) {
   options.properties["allow.auto.create.topics"] = "false";
-  return member::make(options, 0, std::make_shared<doorbell>()).and_then([&](std::unique_ptr<member> client) {
+  return member::make(options, 0, std::make_shared<waker>()).and_then([&](std::unique_ptr<member> client) {
     return client->cluster().reach(options.reads).and_then([&](const broker_list& live) {
       return ask(client->cluster(), live);
     });

@@ -40,8 +40,8 @@ partition_function choose_partitioner(const producer_settings& options) {
 
 class produce_client final : public sender, public login {
 public:
-  produce_client(const producer_settings& options, std::shared_ptr<doorbell> bell)
-      : login{options.connection}, bell_{std::move(bell)}, memo_{options.connection.memo},
+  produce_client(const producer_settings& options, std::shared_ptr<waker> wakeup)
+      : login{options.connection}, wakeup_{std::move(wakeup)}, memo_{options.connection.memo},
         partition_by_{choose_partitioner(options)} {}
 
   expected<void> connect(const settings& connection) {
@@ -63,7 +63,7 @@ public:
       client_ = std::move(client);
       queue_.reset(rd_kafka_queue_get_main(client_.get()));
       rd_kafka_queue_cb_event_enable(
-          queue_.get(), [](rd_kafka_t*, void* bell) { static_cast<doorbell*>(bell)->ring(); }, bell_.get());
+          queue_.get(), [](rd_kafka_t*, void* wakeup) { static_cast<waker*>(wakeup)->wake_up(); }, wakeup_.get());
     });
   }
 
@@ -193,7 +193,7 @@ private:
     return code;
   }
 
-  std::shared_ptr<doorbell> bell_;
+  std::shared_ptr<waker> wakeup_;
   std::shared_ptr<cluster_memo> memo_;
   partition_function partition_by_;
   std::vector<header> headers_;
@@ -208,8 +208,8 @@ private:
 
 } // namespace
 
-expected<std::shared_ptr<sender>> sender::make(const producer_settings& options, std::shared_ptr<doorbell> bell) {
-  auto client = std::make_shared<produce_client>(options, std::move(bell));
+expected<std::shared_ptr<sender>> sender::make(const producer_settings& options, std::shared_ptr<waker> wakeup) {
+  auto client = std::make_shared<produce_client>(options, std::move(wakeup));
   if (const auto connected = client->connect(options.connection); !connected)
     return fail(connected.error());
   return client;

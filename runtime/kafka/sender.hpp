@@ -3,7 +3,7 @@
 
 #include <weir/config/detail/producer_settings.hpp>
 #include <weir/protocol/outgoing.hpp>
-#include <weir/runtime/base/doorbell.hpp>
+#include <weir/runtime/base/waker.hpp>
 #include <weir/runtime/kafka/cluster.hpp>
 #include <weir/runtime/kafka/topic_config.hpp>
 #include <weir/runtime/kafka/transaction.hpp>
@@ -22,7 +22,7 @@ public:
 /// The client that produces. Its destructor may block.
 class sender {
 public:
-  static expected<std::shared_ptr<sender>> make(const producer_settings& options, std::shared_ptr<doorbell> bell);
+  static expected<std::shared_ptr<sender>> make(const producer_settings& options, std::shared_ptr<waker> wakeup);
 
   virtual ~sender() = default;
 

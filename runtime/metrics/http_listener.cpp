@@ -99,9 +99,9 @@ private:
 
   /// Silent clients can neither use up the descriptors nor keep a probe out.
   void admit(tcp::socket socket) {
-    constexpr std::size_t most_connections = 64;
+    constexpr std::size_t max_connections = 64;
     std::erase_if(open_, [](const auto& next) { return next.expired(); });
-    if (open_.size() >= most_connections) {
+    if (open_.size() >= max_connections) {
       open_.front().lock()->close();
       open_.pop_front();
     }

@@ -16,7 +16,7 @@ std::string pack_frame(const frame& message) {
 }
 
 expected<frame> unpack_frame(std::string_view bytes) {
-  if (bytes.size() > most_frame_bytes)
+  if (bytes.size() > max_frame_bytes)
     return fail(errc::unreadable_data, "a message between nodes has more than 1 GiB");
   std::uint8_t version = 0;
   frame message;

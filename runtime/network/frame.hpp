@@ -10,7 +10,7 @@ namespace weir::detail {
 /// Covers frames, and all that pools and regions put into them.
 inline constexpr std::uint8_t node_protocol_version = 2;
 
-inline constexpr std::size_t most_frame_bytes = std::size_t{1} << 30U;
+inline constexpr std::size_t max_frame_bytes = std::size_t{1} << 30U;
 
 /// The numbers cross the wire, so new ones go last.
 enum class frame_kind : std::uint8_t {

@@ -58,7 +58,7 @@ void frame_connection::read_frames(const std::function<void(std::string)>& take)
   std::uint32_t size = 0;
   while (const auto head = read_exactly(sizeof size)) {
     std::string_view field = *head;
-    auto bytes = wire::get(field, size) && size <= most_frame_bytes ? read_exactly(size) : std::nullopt;
+    auto bytes = wire::get(field, size) && size <= max_frame_bytes ? read_exactly(size) : std::nullopt;
     if (!bytes)
       return;
     take(std::move(*bytes));
@@ -73,7 +73,7 @@ void frame_connection::write_frames() {
     const auto bytes = std::exchange(unsent_, {});
     is_open = !is_closed_;
     lock.unlock();
-    is_open = peer_->write(bytes, ages) && is_open;
+    is_open = peer_->write(bytes, forever) && is_open;
   }
   peer_->cut();
 }

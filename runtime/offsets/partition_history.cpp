@@ -24,7 +24,7 @@ commit_map partition_history::commits(const partition_list& sources) const {
   return found;
 }
 
-void partition_history::note_survey(const commit_map& commits) {
+void partition_history::note_snapshot(const commit_map& commits) {
   const std::scoped_lock lock{mutex_};
   for (const auto& [source, stored] : commits)
     if (auto& past = entries_[source].past; !past.commit)

@@ -40,7 +40,7 @@ public:
   [[nodiscard]] commit_map commits(const partition_list& sources) const;
 
   /// Keeps only those of partitions whose commit is not known yet.
-  void note_survey(const commit_map& commits);
+  void note_snapshot(const commit_map& commits);
 
   /// A position of `no_offset` means that there is none.
   void note_commit(const topic_partition& source, const stored_commit& stored);

@@ -34,7 +34,7 @@ bool wins(const special_start& start, const std::optional<stored_commit>& stored
 
 } // namespace
 
-partition_list unstarted_partitions(const settings& options, const survey& found) {
+partition_list unstarted_partitions(const settings& options, const cluster_snapshot& found) {
   partition_list unstarted;
   std::ranges::copy_if(found.partitions, std::back_inserter(unstarted), [&](const topic_partition& source) {
     const auto stored = found.commits.find(source);
@@ -43,13 +43,13 @@ partition_list unstarted_partitions(const settings& options, const survey& found
   return unstarted;
 }
 
-expected<std::shared_ptr<start_plan>> start_plan::make(std::shared_ptr<const settings> options, const survey& found,
-                                                       const special_starts& special) {
+expected<std::shared_ptr<start_plan>> start_plan::make(std::shared_ptr<const settings> options,
+                                                       const cluster_snapshot& found, const special_starts& special) {
   auto plan = std::make_shared<start_plan>(std::move(options));
   return plan->add(found, special).map([&plan] { return plan; });
 }
 
-expected<void> start_plan::add(const survey& found, const special_starts& special) {
+expected<void> start_plan::add(const cluster_snapshot& found, const special_starts& special) {
   const std::scoped_lock lock{mutex_};
   for (const auto& [topic, count] : found.partition_counts)
     partition_counts_[topic] = count;
@@ -59,7 +59,7 @@ expected<void> start_plan::add(const survey& found, const special_starts& specia
   }
   for (const auto& [source, start] : special)
     special_[source] = start;
-  history_.note_survey(found.commits);
+  history_.note_snapshot(found.commits);
   for (const auto& [source, log] : found.logs)
     if (!history_.of(source).log.mark)
       history_.note_log(source, log);
@@ -85,7 +85,8 @@ expected<void> start_plan::add(const survey& found, const special_starts& specia
   return {};
 }
 
-expected<offset> start_plan::resolve(const survey& found, const topic_partition& source, bool added_later) const {
+expected<offset> start_plan::resolve(const cluster_snapshot& found, const topic_partition& source,
+                                     bool added_later) const {
   const auto beginning = found.bounds.beginnings.at(source);
   const auto end = found.bounds.ends.at(source);
   const auto by_time = [&] {

@@ -11,7 +11,7 @@
 namespace weir::detail {
 
 /// What Kafka said when the consumer started, or when a command added to what it reads.
-struct survey {
+struct cluster_snapshot {
   std::map<std::string, std::int32_t> partition_counts; ///< For each topic to read.
   partition_list partitions;                            ///< Those to read.
   commit_map commits;
@@ -21,7 +21,7 @@ struct survey {
 };
 
 /// The partitions that have no commit made under the start position.
-partition_list unstarted_partitions(const settings& options, const survey& found);
+partition_list unstarted_partitions(const settings& options, const cluster_snapshot& found);
 
 enum class start_cause : std::uint8_t {
   command,     ///< It wins over everything.
@@ -60,11 +60,11 @@ public:
   explicit start_plan(std::shared_ptr<const settings> options) : options_{std::move(options)} {}
 
   /// `found` needs bounds and times for the unstarted partitions.
-  static expected<std::shared_ptr<start_plan>> make(std::shared_ptr<const settings> options, const survey& found,
-                                                    const special_starts& special = {});
+  static expected<std::shared_ptr<start_plan>> make(std::shared_ptr<const settings> options,
+                                                    const cluster_snapshot& found, const special_starts& special = {});
 
   /// Takes in more partitions. Only a start offset past the end of its log makes it fail.
-  expected<void> add(const survey& found, const special_starts& special);
+  expected<void> add(const cluster_snapshot& found, const special_starts& special);
 
   /// Where a partition starts. `beginning` is where its log begins now.
   [[nodiscard]] expected<start_choice> choose(const topic_partition& source, const std::optional<stored_commit>& stored,
@@ -93,7 +93,8 @@ private:
   [[nodiscard]] std::string metadata_for(const topic_partition& source,
                                          const std::optional<stored_commit>& stored) const;
   [[nodiscard]] std::int64_t scope_size(const std::string& topic) const;
-  [[nodiscard]] expected<offset> resolve(const survey& found, const topic_partition& source, bool added_later) const;
+  [[nodiscard]] expected<offset> resolve(const cluster_snapshot& found, const topic_partition& source,
+                                         bool added_later) const;
 
   std::shared_ptr<const settings> options_;
   mutable std::mutex mutex_;

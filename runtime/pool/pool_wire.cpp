@@ -4,27 +4,28 @@
 
 namespace weir::detail {
 
-WEIR_WIRE_FIELDS(parcel, x.id, x.worker, x.keeps_malformed, x.keeps_rejected, x.pieces, x.keeps_failed, x.time_limit_ms)
-WEIR_WIRE_FIELDS(piece_result, x.left_out, x.halted, x.derived)
-WEIR_WIRE_FIELDS(parcel_result, x.id, x.pieces)
+WEIR_WIRE_FIELDS(work_request, x.id, x.worker, x.keeps_malformed, x.keeps_rejected, x.sub_batches, x.keeps_failed,
+                 x.time_limit_ms)
+WEIR_WIRE_FIELDS(sub_batch_result, x.left_out, x.failed_record, x.derived)
+WEIR_WIRE_FIELDS(work_result, x.id, x.sub_batches)
 
-std::string pack_parcel(const parcel& work) {
+std::string pack_work_request(const work_request& work) {
   std::size_t size = 32;
-  for (const auto& next : work.pieces)
+  for (const auto& next : work.sub_batches)
     size += next.records->bytes().size() + next.source.topic.size() + 64;
   return pack_for_node(work, size);
 }
 
-expected<parcel> unpack_parcel(std::string_view bytes) {
-  return from_bytes<parcel>(bytes);
+expected<work_request> unpack_work_request(std::string_view bytes) {
+  return from_bytes<work_request>(bytes);
 }
 
-std::string pack_result(const parcel_result& result) {
+std::string pack_result(const work_result& result) {
   return pack_for_node(result);
 }
 
-expected<parcel_result> unpack_result(std::string_view bytes) {
-  return from_bytes<parcel_result>(bytes);
+expected<work_result> unpack_result(std::string_view bytes) {
+  return from_bytes<work_result>(bytes);
 }
 
 } // namespace weir::detail

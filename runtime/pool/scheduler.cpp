@@ -8,8 +8,8 @@ namespace weir::detail {
 
 namespace {
 
-bool is_unwanted(const piece& next) {
-  const auto& source = *next.whole->batch.receipt;
+bool is_unwanted(const sub_batch& next) {
+  const auto& source = *next.whole->batch.ack_state;
   return source.is_stale() || next.records->first() >= source.limit();
 }
 
@@ -24,38 +24,38 @@ void scheduler::admit(std::uint64_t id, packed_batch batch) {
   auto& jobs = intakes_[batch.source].jobs;
   auto& whole = jobs.try_emplace(id, job{id, std::move(batch)}).first->second;
   ++job_count_;
-  auto pieces = cut_into_pieces(whole, options_.order, std::max<std::size_t>(workers_.capacity(), 8));
-  whole.open = pieces.size();
-  if (pieces.empty())
+  auto sub_batches = cut_into_sub_batches(whole, options_.order, std::max<std::size_t>(workers_.capacity(), 8));
+  whole.open = sub_batches.size();
+  if (sub_batches.empty())
     finished_.push_back(&whole);
-  for (auto& [key, next] : pieces) {
+  for (auto& [key, next] : sub_batches) {
     // The epoch is not in the name, so a new one waits for the worker that still has the old one's records.
     const auto name = key ? prefix + std::string{*key} : std::to_string(++serial_);
-    auto& target = strands_.try_emplace(name, strand{name}).first->second;
-    target.pieces.push_back(std::move(next));
+    auto& target = key_queues_.try_emplace(name, key_queue{name}).first->second;
+    target.sub_batches.push_back(std::move(next));
     if (target.state == phase::idle)
       line_up(target);
   }
 }
 
 /// A strand that has nothing left ends here.
-void scheduler::line_up(strand& target) {
-  while (!target.pieces.empty() && is_unwanted(target.pieces.front()))
+void scheduler::line_up(key_queue& target) {
+  while (!target.sub_batches.empty() && is_unwanted(target.sub_batches.front()))
     close_front(target);
-  if (target.pieces.empty()) {
-    strands_.erase(strands_.find(target.name));
+  if (target.sub_batches.empty()) {
+    key_queues_.erase(key_queues_.find(target.name));
     return;
   }
-  const auto& first = target.pieces.front();
+  const auto& first = target.sub_batches.front();
   target.state = phase::ready;
   auto& doubted = first.losses + 1 < options_.max_losses ? suspects_ : last_chances_;
   (first.losses > 0 ? doubted : ready_)[{first.whole->id, first.places.front()}] = &target;
 }
 
-void scheduler::close_front(strand& target) {
-  if (auto* whole = target.pieces.front().whole; --whole->open == 0)
+void scheduler::close_front(key_queue& target) {
+  if (auto* whole = target.sub_batches.front().whole; --whole->open == 0)
     finished_.push_back(whole);
-  target.pieces.pop_front();
+  target.sub_batches.pop_front();
 }
 
 instant scheduler::step(instant now) {
@@ -67,93 +67,95 @@ instant scheduler::step(instant now) {
     expel_late(now);
     sweep(now);
   }
-  dispatch(last_chances_, parcel_kind::alone, now);
+  dispatch(last_chances_, request_kind::alone, now);
   workers_.reserve_node(!last_chances_.empty());
-  dispatch(suspects_, parcel_kind::suspect, now);
+  dispatch(suspects_, request_kind::suspect, now);
   const bool has_suspects = !suspects_.empty() || !last_chances_.empty();
-  while (const auto worker = has_suspects ? workers_.choose(parcel_kind::probe) : std::nullopt)
-    ship(*worker, parcel_kind::probe, nullptr, now);
-  dispatch(ready_, parcel_kind::plain, now);
+  while (const auto worker = has_suspects ? workers_.choose(request_kind::probe) : std::nullopt)
+    ship(*worker, request_kind::probe, nullptr, now);
+  dispatch(ready_, request_kind::plain, now);
   finish_jobs();
   if (job_count_ == 0)
     retries_.clear();
-  return std::min(job_count_ > 0 || !shipments_.empty() ? next_sweep_ : never,
+  return std::min(job_count_ > 0 || !in_flight_requests_.empty() ? next_sweep_ : never,
                   resting_.empty() ? never : resting_.begin()->first);
 }
 
-void scheduler::dispatch(queue& waiting, parcel_kind kind, instant now) {
+void scheduler::dispatch(queue& waiting, request_kind kind, instant now) {
   while (const auto worker = waiting.empty() ? std::nullopt : workers_.choose(kind)) {
     auto& next = *waiting.extract(waiting.begin()).mapped();
-    if (is_unwanted(next.pieces.front()))
+    if (is_unwanted(next.sub_batches.front()))
       line_up(next);
     else
       ship(*worker, kind, &next, now);
   }
 }
 
-void scheduler::ship(worker_id worker, parcel_kind kind, strand* from, instant now) {
-  parcel work{++serial_, worker.index};
+void scheduler::ship(worker_id worker, request_kind kind, key_queue* from, instant now) {
+  work_request work{++serial_, worker.index};
   if (from) {
     from->state = phase::at_work;
-    const auto& rules = from->pieces.front().whole->batch.receipt->rules();
+    const auto& rules = from->sub_batches.front().whole->batch.ack_state->rules();
     work.keeps_malformed = rules.drops_malformed || rules.buries_malformed;
     work.keeps_rejected = rules.buries_rejected;
     work.keeps_failed = rules.drops_failed;
     work.time_limit_ms = time_slice().count();
-    for (const auto& next : from->pieces) {
-      if (!work.pieces.empty() && (work.pieces.size() >= pieces_per_parcel_ || kind != parcel_kind::plain ||
-                                   next.losses > 0 || is_unwanted(next)))
+    for (const auto& next : from->sub_batches) {
+      if (!work.sub_batches.empty() && (work.sub_batches.size() >= sub_batches_per_request_ ||
+                                        kind != request_kind::plain || next.losses > 0 || is_unwanted(next)))
         break;
       next.whole->has_started = true;
-      work.pieces.emplace_back(next.whole->batch).records = next.records;
+      work.sub_batches.emplace_back(next.whole->batch).records = next.records;
     }
   }
-  workers_.lend(worker, kind);
-  const bool has_many = work.pieces.size() > 1 || (from != nullptr && work.pieces.front().records->size() > 1);
-  shipments_[work.id] = {worker, kind, from, work.pieces.size(), now, never, has_many};
-  parcels_of_[worker].push_back(work.id);
+  workers_.reserve(worker, kind);
+  const bool has_many =
+      work.sub_batches.size() > 1 || (from != nullptr && work.sub_batches.front().records->size() > 1);
+  in_flight_requests_[work.id] = {worker, kind, from, work.sub_batches.size(), now, never, has_many};
+  requests_of_[worker].push_back(work.id);
   start_clock(worker, now);
   effects_->send(worker.node, std::move(work));
 }
 
 /// A worker begins records during the time slice, and the last of them still gets the whole timeout.
 void scheduler::start_clock(worker_id worker, instant now) {
-  if (const auto& held = parcels_of_[worker]; !held.empty())
-    if (auto& first = shipments_.at(held.front()); first.due == never)
+  if (const auto& held = requests_of_[worker]; !held.empty())
+    if (auto& first = in_flight_requests_.at(held.front()); first.due == never)
       first.due = deadline_after(now, options_.work_timeout) + (first.has_many ? time_slice() : milliseconds{});
 }
 
-void scheduler::receive(node_id from, parcel_result result, instant now) {
+void scheduler::receive(node_id from, work_result result, instant now) {
   constexpr milliseconds quick{20};
-  constexpr std::size_t most_pieces = 8;
-  const auto found = shipments_.find(result.id);
-  if (found == shipments_.end() || found->second.worker.node != from)
+  constexpr std::size_t max_pieces = 8;
+  const auto found = in_flight_requests_.find(result.id);
+  if (found == in_flight_requests_.end() || found->second.worker.node != from)
     return;
-  const auto sent = shipments_.extract(found).mapped();
-  workers_.repay(sent.worker, sent.kind);
-  std::erase(parcels_of_[sent.worker], result.id);
+  const auto sent = in_flight_requests_.extract(found).mapped();
+  workers_.release(sent.worker, sent.kind);
+  std::erase(requests_of_[sent.worker], result.id);
   start_clock(sent.worker, now);
   if (!sent.from)
     return;
-  pieces_per_parcel_ = now - sent.sent < quick ? std::min(pieces_per_parcel_ + 1, most_pieces) : 1;
+  sub_batches_per_request_ = now - sent.sent < quick ? std::min(sub_batches_per_request_ + 1, max_pieces) : 1;
   auto& target = *sent.from;
-  result.pieces.resize(std::min(result.pieces.size(), sent.pieces));
-  for (auto& [left_out, halted, derived] : result.pieces) {
-    auto& first = target.pieces.front();
-    const auto count = halted ? first.count_before(halted->at) : first.places.size();
+  result.sub_batches.resize(std::min(result.sub_batches.size(), sent.sub_batches));
+  for (auto& [left_out, failed_record, derived] : result.sub_batches) {
+    auto& first = target.sub_batches.front();
+    const auto count = failed_record ? first.count_before(failed_record->at) : first.places.size();
     first.keep(derived, count);
     for (auto& next : left_out)
       if (next.at >= first.records->first() && next.at <= first.records->last())
-        first.whole->batch.receipt->note(std::move(next));
+        first.whole->batch.ack_state->note(std::move(next));
     if (count > 0)
       std::tie(target.failures, target.problem) = std::pair{0U, ""};
-    if (!halted || count == first.places.size()) {
+    if (!failed_record || count == first.places.size()) {
       close_front(target);
       continue;
     }
     if (count > 0)
       first = first.part(count, first.places.size());
-    if (follow_halt(target, std::move(*halted), now)) // NOLINT(bugprone-unchecked-optional-access): checked above.
+    if (follow_failure(target, std::move(*failed_record),
+                       now)) // NOLINT(bugprone-unchecked-optional-access): checked above.
       return;
     break;
   }
@@ -187,7 +189,7 @@ bool scheduler::is_hungry() const {
   const auto capacity = workers_.capacity();
   // Only with key order can a later batch of a busy partition bring work for an idle worker.
   return ready_.size() + suspects_.size() + last_chances_.size() < capacity &&
-         (options_.order == pool_order::key || job_count_ < capacity + 2 * pieces_per_parcel_ * intakes_.size());
+         (options_.order == pool_order::key || job_count_ < capacity + 2 * sub_batches_per_request_ * intakes_.size());
 }
 
 } // namespace weir::detail

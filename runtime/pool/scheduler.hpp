@@ -2,8 +2,8 @@
 #pragma once
 
 #include <weir/runtime/base/logger.hpp>
-#include <weir/runtime/pool/piece.hpp>
-#include <weir/runtime/pool/workforce.hpp>
+#include <weir/runtime/pool/sub_batch.hpp>
+#include <weir/runtime/pool/worker_set.hpp>
 
 #include <deque>
 #include <unordered_map>
@@ -16,7 +16,7 @@ public:
   virtual ~pool_effects() = default;
 
   virtual void log(severity level, const std::string& line) = 0;
-  virtual void send(node_id node, parcel work) = 0;
+  virtual void send(node_id node, work_request work) = 0;
   /// The node was too slow, and counts no longer.
   virtual void expel(node_id node, const std::string& reason) = 0;
   /// What came of a batch's records is in its receipt. `derived` may have no records.
@@ -38,13 +38,13 @@ public:
   /// Unless it `has_said_goodbye`, its records may be what killed it.
   void lose_node(node_id node, bool has_said_goodbye, instant now);
   /// One for a parcel that the node does not hold counts for nothing.
-  void receive(node_id from, parcel_result result, instant now);
+  void receive(node_id from, work_result result, instant now);
 
   /// Must follow every other call. Returns when the next step is due.
   instant step(instant now);
 
   [[nodiscard]] bool has_workers() const { return workers_.capacity() > 0; }
-  [[nodiscard]] consumer_gauges staff() const { return workers_.staff(); }
+  [[nodiscard]] consumer_gauges worker_gauges() const { return workers_.worker_gauges(); }
 
   /// Whether more batches could keep more workers busy.
   [[nodiscard]] bool is_hungry() const;
@@ -54,46 +54,46 @@ public:
 private:
   enum class phase : std::uint8_t { idle, ready, at_work, resting };
 
-  struct strand {
+  struct key_queue {
     std::string name;
-    std::deque<piece> pieces{};
+    std::deque<sub_batch> sub_batches{};
     phase state = phase::idle;
     unsigned failures = 0;
     std::string problem{};
   };
 
-  struct shipment {
+  struct in_flight_request {
     worker_id worker;
-    parcel_kind kind = parcel_kind::plain;
-    strand* from = nullptr;
-    std::size_t pieces = 0;
+    request_kind kind = request_kind::plain;
+    key_queue* from = nullptr;
+    std::size_t sub_batches = 0;
     instant sent;
     instant due = never;   ///< Its time runs only once its worker has answered the parcels before it.
     bool has_many = false; ///< It has more than one record.
   };
 
-  struct intake {
+  struct feeder_queue {
     std::map<std::uint64_t, job> jobs;
     std::optional<instant> recalled_since;
   };
 
   /// The oldest record goes first, so that commits move on.
-  using queue = std::map<std::pair<std::uint64_t, std::uint32_t>, strand*>;
+  using queue = std::map<std::pair<std::uint64_t, std::uint32_t>, key_queue*>;
 
   // scheduler.cpp
-  void line_up(strand& target);
-  void dispatch(queue& waiting, parcel_kind kind, instant now);
-  void ship(worker_id worker, parcel_kind kind, strand* from, instant now);
+  void line_up(key_queue& target);
+  void dispatch(queue& waiting, request_kind kind, instant now);
+  void ship(worker_id worker, request_kind kind, key_queue* from, instant now);
   void start_clock(worker_id worker, instant now);
-  [[nodiscard]] milliseconds time_slice() const { return std::min(options_.work_timeout, ages) / 4; }
-  void close_front(strand& target);
+  [[nodiscard]] milliseconds time_slice() const { return std::min(options_.work_timeout, forever) / 4; }
+  void close_front(key_queue& target);
   void finish_jobs();
 
   // scheduler_failures.cpp
   /// Returns whether the strand rests.
-  bool follow_halt(strand& target, halt cause, instant now);
-  void take_back(node_id node, const std::function<bool(const shipment&)>& is_blamed, instant now);
-  static void blame(strand& target, std::size_t pieces);
+  bool follow_failure(key_queue& target, record_failure cause, instant now);
+  void take_back(node_id node, const std::function<bool(const in_flight_request&)>& is_blamed, instant now);
+  static void failure_class(key_queue& target, std::size_t sub_batches);
   void expel_late(instant now);
   void sweep(instant now);
   void give_back(const std::set<const job*>& unwanted, const std::set<const job*>& recalled);
@@ -101,20 +101,20 @@ private:
   pool_options options_;
   bool keeps_order_;
   pool_effects* effects_;
-  workforce workers_;
-  std::map<topic_partition, intake> intakes_;
+  worker_set workers_;
+  std::map<topic_partition, feeder_queue> intakes_;
   std::size_t job_count_ = 0;
   std::vector<const job*> finished_;
-  std::unordered_map<std::string, strand> strands_;
+  std::unordered_map<std::string, key_queue> key_queues_;
   queue ready_;
   queue suspects_;
-  queue last_chances_;                                         ///< Suspects that one more loss would reject.
-  std::map<worker_id, std::vector<std::uint64_t>> parcels_of_; ///< Each worker's shipments, oldest first.
-  std::multimap<instant, strand*> resting_;
-  std::map<std::uint64_t, shipment> shipments_;
+  queue last_chances_;                                          ///< Suspects that one more loss would reject.
+  std::map<worker_id, std::vector<std::uint64_t>> requests_of_; ///< Each worker's shipments, oldest first.
+  std::multimap<instant, key_queue*> resting_;
+  std::map<std::uint64_t, in_flight_request> in_flight_requests_;
   std::map<topic_partition, std::string> retries_;
   std::uint64_t serial_ = 0;
-  std::size_t pieces_per_parcel_ = 1; ///< It grows while parcels are answered quickly.
+  std::size_t sub_batches_per_request_ = 1; ///< It grows while parcels are answered quickly.
   instant next_sweep_;
 };
 

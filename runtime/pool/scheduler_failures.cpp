@@ -9,27 +9,27 @@
 
 namespace weir::detail {
 
-bool scheduler::follow_halt(strand& target, halt cause, instant now) {
-  constexpr unsigned most_doublings = 7;
-  auto& first = target.pieces.front();
-  auto& source = *first.whole->batch.receipt;
+bool scheduler::follow_failure(key_queue& target, record_failure cause, instant now) {
+  constexpr unsigned max_doublings = 7;
+  auto& first = target.sub_batches.front();
+  auto& source = *first.whole->batch.ack_state;
   const auto& rules = source.rules();
   cause.at = first.records->first();
-  if (cause.cause == halt_cause::failed && rules.max_attempts > 0) {
+  if (cause.cause == failure_cause::failed && rules.max_attempts > 0) {
     cause.attempts = ++first.attempts;
     if (cause.attempts >= rules.max_attempts)
-      cause.cause = halt_cause::rejected;
+      cause.cause = failure_cause::rejected;
   }
-  if (source.is_stale() || cause.cause == halt_cause::unread)
+  if (source.is_stale() || cause.cause == failure_cause::unread)
     return false;
-  if (cause.cause == halt_cause::deferred || (cause.cause == halt_cause::failed && !rules.drops_failed)) {
+  if (cause.cause == failure_cause::deferred || (cause.cause == failure_cause::failed && !rules.drops_failed)) {
     target.problem = fmt::format("the record in {} at offset {} is tried again: {}",
                                  to_string(first.whole->batch.source), cause.at.value, cause.reason);
     if (target.failures == 0)
       effects_->log(severity::warning, target.problem);
     target.state = phase::resting;
     const auto backoff = std::min<milliseconds>(options_.retry_backoff, std::chrono::days{1});
-    resting_.emplace(now + backoff * (1 << std::min(target.failures++, most_doublings)), &target);
+    resting_.emplace(now + backoff * (1 << std::min(target.failures++, max_doublings)), &target);
     return true;
   }
   const auto count = first.count_before(cause.at + 1);
@@ -45,51 +45,51 @@ bool scheduler::follow_halt(strand& target, halt cause, instant now) {
 void scheduler::lose_node(node_id node, bool has_said_goodbye, instant now) {
   if (!has_said_goodbye)
     workers_.doubt_all();
-  take_back(node, [has_said_goodbye](const shipment&) { return !has_said_goodbye; }, now);
+  take_back(node, [has_said_goodbye](const in_flight_request&) { return !has_said_goodbye; }, now);
 }
 
-void scheduler::take_back(node_id node, const std::function<bool(const shipment&)>& is_blamed, instant now) {
+void scheduler::take_back(node_id node, const std::function<bool(const in_flight_request&)>& is_blamed, instant now) {
   workers_.remove(node);
-  std::erase_if(parcels_of_, [node](const auto& entry) { return entry.first.node == node; });
-  for (auto next = shipments_.begin(); next != shipments_.end();) {
+  std::erase_if(requests_of_, [node](const auto& entry) { return entry.first.node == node; });
+  for (auto next = in_flight_requests_.begin(); next != in_flight_requests_.end();) {
     if (next->second.worker.node != node) {
       ++next;
       continue;
     }
-    const auto lost = shipments_.extract(next++).mapped();
+    const auto lost = in_flight_requests_.extract(next++).mapped();
     if (!lost.from)
       continue;
     if (is_blamed(lost))
-      blame(*lost.from, lost.pieces);
-    if (const auto losses = lost.from->pieces.front().losses; losses >= options_.max_losses)
-      follow_halt(*lost.from,
-                  {{}, halt_cause::rejected, fmt::format("{} workers were lost while they had it", losses), losses},
-                  now);
+      failure_class(*lost.from, lost.sub_batches);
+    if (const auto losses = lost.from->sub_batches.front().losses; losses >= options_.max_losses)
+      follow_failure(
+          *lost.from,
+          {{}, failure_cause::rejected, fmt::format("{} workers were lost while they had it", losses), losses}, now);
     line_up(*lost.from);
   }
 }
 
 /// Makes each record of the first pieces a suspect of its own.
-void scheduler::blame(strand& target, std::size_t pieces) {
-  std::vector<piece> suspects;
-  for (; pieces > 0; --pieces, target.pieces.pop_front()) {
-    auto& next = target.pieces.front();
+void scheduler::failure_class(key_queue& target, std::size_t sub_batches) {
+  std::vector<sub_batch> suspects;
+  for (; sub_batches > 0; --sub_batches, target.sub_batches.pop_front()) {
+    auto& next = target.sub_batches.front();
     ++next.losses;
     next.whole->open += next.places.size() - 1;
     std::ranges::move(next.singles(), std::back_inserter(suspects));
   }
-  target.pieces.insert(target.pieces.begin(), suspects.begin(), suspects.end());
+  target.sub_batches.insert(target.sub_batches.begin(), suspects.begin(), suspects.end());
 }
 
 void scheduler::expel_late(instant now) {
-  const auto is_late = [now](const shipment& next) { return now > next.due; };
-  for (auto found = shipments_.begin(); found != shipments_.end();) {
+  const auto is_late = [now](const in_flight_request& next) { return now > next.due; };
+  for (auto found = in_flight_requests_.begin(); found != in_flight_requests_.end();) {
     if (!is_late(found->second)) {
       ++found;
       continue;
     }
     const auto late = found->second;
-    const auto* first = late.from ? &late.from->pieces.front() : nullptr;
+    const auto* first = late.from ? &late.from->sub_batches.front() : nullptr;
     effects_->expel(late.worker.node,
                     fmt::format("it has not answered{} within work_timeout, which is {}",
                                 first ? fmt::format(" for {} from offset {}", to_string(first->whole->batch.source),
@@ -98,7 +98,7 @@ void scheduler::expel_late(instant now) {
                                 format_duration(options_.work_timeout)));
     workers_.doubt_all();
     take_back(late.worker.node, is_late, now); // What else the node had was in time, or had not been begun.
-    found = shipments_.begin();
+    found = in_flight_requests_.begin();
   }
 }
 
@@ -108,17 +108,17 @@ void scheduler::sweep(instant now) {
   constexpr milliseconds time_to_finish{2000};
   retries_.clear();
   for (const auto& [due, target] : resting_)
-    retries_.try_emplace(target->pieces.front().whole->batch.source, target->problem);
+    retries_.try_emplace(target->sub_batches.front().whole->batch.source, target->problem);
   std::set<const job*> unwanted;
   std::set<const job*> recalled;
   for (auto& [source, held] : intakes_) {
-    const bool is_recalled = held.jobs.rbegin()->second.batch.receipt->is_recalled();
+    const bool is_recalled = held.jobs.rbegin()->second.batch.ack_state->is_recalled();
     held.recalled_since = is_recalled ? std::optional{held.recalled_since.value_or(now)} : std::nullopt;
     const bool is_overdue =
         is_recalled && (!has_workers() || now - held.recalled_since.value_or(now) >= time_to_finish);
     bool is_begun = false;
     for (const auto& [id, next] : held.jobs | std::views::reverse) {
-      const auto& state = *next.batch.receipt;
+      const auto& state = *next.batch.ack_state;
       is_begun = is_begun || next.has_started;
       if (state.is_stale() || next.batch.records->last() >= state.limit() || is_overdue || (is_recalled && !is_begun))
         unwanted.insert(&next);
@@ -131,24 +131,24 @@ void scheduler::sweep(instant now) {
 }
 
 void scheduler::give_back(const std::set<const job*>& unwanted, const std::set<const job*>& recalled) {
-  const auto hand_back = [](const piece& next) {
-    next.whole->batch.receipt->note({next.records->first(), halt_cause::deferred, {}});
+  const auto hand_back = [](const sub_batch& next) {
+    next.whole->batch.ack_state->note({next.records->first(), failure_cause::deferred, {}});
   };
-  std::map<const strand*, std::size_t> at_work;
-  for (const auto& [id, sent] : shipments_)
-    at_work[sent.from] = sent.pieces;
-  for (const auto& [name, target] : strands_) {
-    if (target.state == phase::resting && recalled.contains(target.pieces.front().whole))
-      hand_back(target.pieces.front());
-    for (const auto& next : target.pieces | std::views::drop(at_work[&target]))
+  std::map<const key_queue*, std::size_t> at_work;
+  for (const auto& [id, sent] : in_flight_requests_)
+    at_work[sent.from] = sent.sub_batches;
+  for (const auto& [name, target] : key_queues_) {
+    if (target.state == phase::resting && recalled.contains(target.sub_batches.front().whole))
+      hand_back(target.sub_batches.front());
+    for (const auto& next : target.sub_batches | std::views::drop(at_work[&target]))
       if (unwanted.contains(next.whole) && recalled.contains(next.whole))
         hand_back(next);
   }
   // Lining up drops what is hidden now.
-  std::vector<strand*> waiting;
+  std::vector<key_queue*> waiting;
   std::erase_if(resting_, [&](const auto& entry) {
-    const auto& first = entry.second->pieces.front();
-    const auto& state = *first.whole->batch.receipt;
+    const auto& first = entry.second->sub_batches.front();
+    const auto& state = *first.whole->batch.ack_state;
     const bool is_over = state.is_stale() || first.records->first() >= state.limit();
     if (is_over)
       waiting.push_back(entry.second);

@@ -3,7 +3,7 @@
 
 namespace weir::detail {
 
-record_set make_dead_letter(const std::string& topic, const packed_batch& batch, const halt& cause) {
+record_set make_dead_letter(const std::string& topic, const packed_batch& batch, const record_failure& cause) {
   constexpr std::size_t longest_reason = 1000;
   record_set letter;
   for (auto rest = batch.records->bytes(); !rest.empty() && letter.size() == 0;) {

@@ -13,6 +13,6 @@ inline constexpr std::array<std::string_view, 6> letter_headers{"weir.topic",   
                                                                 "weir.timestamp", "weir.reason",    "weir.attempts"};
 
 /// The record of `batch` at `cause.at`, as it is, with headers that say where it was and why it failed.
-record_set make_dead_letter(const std::string& topic, const packed_batch& batch, const halt& cause);
+record_set make_dead_letter(const std::string& topic, const packed_batch& batch, const record_failure& cause);
 
 } // namespace weir::detail

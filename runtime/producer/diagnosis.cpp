@@ -14,14 +14,14 @@ std::optional<error> diagnose_timeout(const kafka::cluster& cluster, const topic
   const auto found = topics->find(target.topic);
   if (found == topics->end() || found->second.problem)
     return kafka::find_obstacle(*topics, target);
-  const auto least = cluster.least_in_sync({target.topic})[target.topic];
+  const auto min = cluster.min_in_sync({target.topic})[target.topic];
   for (topic_partition next{target.topic, 0}; const auto& layout : found->second.partitions) {
     if (target.partition < 0 || next == target) {
       if (!layout.has_leader)
         return kafka::find_obstacle(*topics, next);
-      if (layout.in_sync < least)
+      if (layout.in_sync < min)
         return error{errc::too_few_replicas, fmt::format("{} has {} replica(s) in sync, and min.insync.replicas is {}",
-                                                         to_string(next), layout.in_sync, least)};
+                                                         to_string(next), layout.in_sync, min)};
     }
     ++next.partition;
   }

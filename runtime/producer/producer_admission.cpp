@@ -82,7 +82,7 @@ bool producer_core::clear_first_waiting() {
   return false;
 }
 
-bool producer_core::send_more(shipment& records) {
+bool producer_core::send_more(produce_request& records) {
   const auto now = std::chrono::floor<milliseconds>(std::chrono::system_clock::now());
   auto limits = topics_.end();
   const auto is_covered = [&](const addressed_record& next) {
@@ -190,7 +190,7 @@ void producer_core::limit_batches(std::int64_t bytes) {
 
 milliseconds producer_core::delivery_timeout() const {
   const auto given = parse_integer(options_.connection.property("message.timeout.ms")).value_or(0);
-  return given > 0 ? milliseconds{given} : ages;
+  return given > 0 ? milliseconds{given} : forever;
 }
 
 } // namespace weir::detail

@@ -18,16 +18,16 @@ constexpr const char* stopped_early = "the producer stopped before all records w
 } // namespace
 
 producer_core::producer_core(producer_settings options, std::shared_ptr<kafka::sender> client,
-                             std::shared_ptr<doorbell> bell, std::string group)
-    : options_{std::move(options)}, group_{std::move(group)}, log_{options_.logger}, bell_{std::move(bell)},
-      side_{std::make_unique<side_thread>(bell_)},
+                             std::shared_ptr<waker> wakeup, std::string group)
+    : options_{std::move(options)}, group_{std::move(group)}, log_{options_.logger}, wakeup_{std::move(wakeup)},
+      side_{std::make_unique<side_thread>(wakeup_)},
       batch_bytes_{configured_batch_bytes(options_).value_or(default_batch_bytes)}, client_batch_bytes_{batch_bytes_},
       client_{std::move(client)} {
   limit_batches(*options_.max_batch_bytes);
 }
 
 producer_core::~producer_core() {
-  bell_->connect({});
+  wakeup_->connect({});
   side_.reset();
   report_buffer(0);
   for (auto* jobs : {&sent_, &waiting_})
@@ -49,7 +49,7 @@ void producer_core::submit(record_set records, bool is_bounded, produce_handler 
     refuse({fail(errc::stopped, not_after_failure)});
   } else if (!is_bounded && waiting_bytes_ >= options_.memory_budget) {
     refuse({fail(errc::try_later, "the producer's buffer is full; wait for the replies to earlier sets")});
-  } else if (auto ready = shipment::prepare(std::move(records), options_)) {
+  } else if (auto ready = produce_request::prepare(std::move(records), options_)) {
     waiting_bytes_ += (*ready)->footprint();
     waiting_.push_back({std::move(*ready), std::move(then), steady_clock::now()});
     admit();
@@ -139,8 +139,8 @@ void producer_core::stop(milliseconds timeout) {
   phase_ = std::max(phase_, phase::stopping);
 }
 
-instant producer_core::turn() {
-  bell_->rearm();
+instant producer_core::poll_once() {
+  wakeup_->rearm();
   if (side_)
     side_->collect();
   const auto now = steady_clock::now();
@@ -260,7 +260,7 @@ expected<void> producer_core::replace_client(settings connection) {
   auto next = options_;
   next.connection = connection;
   next.connection.properties["batch.size"] = std::to_string(batch_bytes_);
-  return kafka::sender::make(next, bell_).map([&](std::shared_ptr<kafka::sender> client) {
+  return kafka::sender::make(next, wakeup_).map([&](std::shared_ptr<kafka::sender> client) {
     options_.connection = std::move(connection);
     client_batch_bytes_ = batch_bytes_;
     has_client_failed_ = false;

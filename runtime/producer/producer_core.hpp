@@ -4,23 +4,23 @@
 #include <weir/protocol/commands.hpp>
 #include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/base/side_thread.hpp>
-#include <weir/runtime/producer/shipment.hpp>
+#include <weir/runtime/producer/produce_request.hpp>
 #include <weir/runtime/producer/topic_limits.hpp>
 
 #include <list>
 
 namespace weir::detail {
 
-/// A producer without its actor. Only interceptors may block it, and a `turn` must follow `stop`, and any call after
-/// which it `needs_turn`.
+/// A producer without its actor. Only interceptors may block it, and a `poll_once` must follow `stop`, and any call
+/// after which it `needs_poll`.
 ///
 /// Sets are sent in the order of their arrival. Those beyond `memory_budget` wait; as much again may, and more is
 /// refused. A set also waits until its topics have been looked up. A record beyond its topic's `topic_limits` is sent
 /// while no other is under way, so that Kafka's refusal takes no sound record with it.
 class producer_core {
 public:
-  /// `client` rings `bell`. `group` is the consumer's, for transactions.
-  producer_core(producer_settings options, std::shared_ptr<kafka::sender> client, std::shared_ptr<doorbell> bell,
+  /// `client` rings `wakeup`. `group` is the consumer's, for transactions.
+  producer_core(producer_settings options, std::shared_ptr<kafka::sender> client, std::shared_ptr<waker> wakeup,
                 std::string group);
   producer_core(const producer_core&) = delete;
   producer_core& operator=(const producer_core&) = delete;
@@ -36,8 +36,8 @@ public:
   /// Delivers what it has, until the deadline. A transaction is aborted instead.
   void stop(milliseconds timeout);
 
-  instant turn();
-  [[nodiscard]] bool needs_turn() const { return !finished_.empty(); }
+  instant poll_once();
+  [[nodiscard]] bool needs_poll() const { return !finished_.empty(); }
 
   [[nodiscard]] bool has_ended() const { return phase_ == phase::ended; }
   /// Whether all was delivered that it had when it was told to stop.
@@ -47,7 +47,7 @@ private:
   enum class phase : std::uint8_t { running, stopping, closing, ended };
 
   struct job {
-    std::unique_ptr<shipment> records;
+    std::unique_ptr<produce_request> records;
     produce_handler then;
     instant arrived;
   };
@@ -82,7 +82,7 @@ private:
   /// Whether the first waiting set may be sent. If not, it has been refused or waits for something that is under way.
   bool clear_first_waiting();
   /// Whether later sets may follow.
-  bool send_more(shipment& records);
+  bool send_more(produce_request& records);
   void look_up(const std::string& topic);
   void open_transactions(transaction_step step, completion then);
   void learn(const std::string& topic, const std::optional<kafka::topic_config>& config);
@@ -95,13 +95,13 @@ private:
   producer_settings options_;
   std::string group_;
   logger log_;
-  std::shared_ptr<doorbell> bell_;
+  std::shared_ptr<waker> wakeup_;
   std::unique_ptr<side_thread> side_;
   job_list waiting_;
   job_list sent_;
   std::vector<job_list::iterator> finished_;
   std::map<topic_partition, std::vector<job_list::iterator>> late_; ///< They wait for a diagnosis.
-  shipment* sending_ = nullptr;                 ///< The last of `sent_`, while later sets must wait for it.
+  produce_request* sending_ = nullptr;          ///< The last of `sent_`, while later sets must wait for it.
   std::optional<addressed_record> lone_record_; ///< Of `sending_`. Nothing else is under way.
   std::map<std::string, topic_limits, std::less<>> topics_;
   std::map<std::string, failed_lookup> failed_lookups_;

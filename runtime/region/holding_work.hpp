@@ -8,7 +8,7 @@ namespace weir::detail {
 
 /// Work that keeps records back, and sends them on in its own time. It answers a batch, with no records, when its
 /// successors have handled all of that batch. So `drain` only has to send what is held.
-class holding_work : public member_work {
+class holding_work : public task_work {
 public:
   /// Sends some records of a batch, with its receipt. `then` runs when they are handled, unless the epoch ends first.
   using emitter = std::function<void(const packed_batch& run, std::function<void()> then)>;

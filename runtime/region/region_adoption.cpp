@@ -9,11 +9,11 @@ namespace weir::detail {
 
 namespace {
 
-using tenancies = std::map<topic_partition, tenancy>;
+using restored_partitions = std::map<topic_partition, restored_partition>;
 
 /// The own row has no commit. Whether its prepared checkpoint counts shows in the partitions that were written with it.
-expected<tenancies> take_with_witnesses(checkpoint_store& store, std::set<topic_partition> sources) {
-  if (!sources.contains(own_row()))
+expected<restored_partitions> take_with_witnesses(checkpoint_store& store, std::set<topic_partition> sources) {
+  if (!sources.contains(global_partition()))
     return store.take(sources);
   return store.list().and_then([&](const auto& all) {
     for (const auto& [source, marks] : all)
@@ -23,7 +23,7 @@ expected<tenancies> take_with_witnesses(checkpoint_store& store, std::set<topic_
 }
 
 /// Whether a partition's prepared checkpoint counts.
-expected<bool> judge_prepared(const topic_partition& source, const tenancy& taken,
+expected<bool> judge_prepared(const topic_partition& source, const restored_partition& taken,
                               std::optional<checkpoint_name> named) {
   if (named && named->number > taken.last) // The store has lost later ones, so `adopt` catches up either way.
     return false;
@@ -50,14 +50,14 @@ void region_machine::take() {
     return;
   }
   std::set<topic_partition> sources;
-  for (const auto& [source, held] : tenures_)
+  for (const auto& [source, held] : partitions_)
     if (held.stage == standing::wanted)
       sources.insert(source);
   begun_ = effects_->now();
   use_store(
       phase::taking, rules_.reset_timeout,
       [sources](checkpoint_store& store) { return take_with_witnesses(store, sources); },
-      [this](tenancies taken) {
+      [this](restored_partitions taken) {
         if (refuses_log(taken))
           return;
         const bool is_in_doubt =
@@ -71,15 +71,15 @@ void region_machine::take() {
 }
 
 void region_machine::ask_for_commits() {
-  order::read_commits asked{adoption_->id, {}};
+  source_commands::read_commits asked{adoption_->id, {}};
   for (const auto& [source, taken] : adoption_->taken)
-    if (source != own_row())
+    if (source != global_partition())
       asked.partitions.push_back(source);
   adoption_->ask_at = never;
   effects_->tell(std::move(asked));
 }
 
-void region_machine::follow(news::commits& next) {
+void region_machine::follow(source_events::commits& next) {
   if (!adoption_ || adoption_->id != next.id)
     return;
   if (next.found) {
@@ -87,8 +87,8 @@ void region_machine::follow(news::commits& next) {
     return;
   }
   adoption_->ask_at = effects_->now() + milliseconds{100};
-  effects_->tell(order::report{counters_, "waiting for Kafka, or for an earlier owner's transaction to end: " +
-                                              next.found.error().message});
+  effects_->tell(source_commands::report{
+      counters_, "waiting for Kafka, or for an earlier owner's transaction to end: " + next.found.error().message});
 }
 
 void region_machine::judge(const commit_map& commits) {
@@ -96,12 +96,12 @@ void region_machine::judge(const commit_map& commits) {
   for (const auto& [source, taken] : adoption_->taken) {
     const auto commit = commits.find(source);
     const auto named = commit == commits.end() ? std::nullopt : named_checkpoint(commit->second.metadata, rules_.name);
-    if (const auto held = tenures_.find(source); held != tenures_.end()) {
+    if (const auto held = partitions_.find(source); held != partitions_.end()) {
       const auto found = commit == commits.end() ? stored_commit{no_offset, {}} : commit->second;
       held->second.given.committed = found.position;
       held->second.given.committed_metadata = found.metadata;
     }
-    if (!taken.prepared || source == own_row())
+    if (!taken.prepared || source == global_partition())
       continue;
     const auto counts = judge_prepared(source, taken, named);
     if (!counts) {
@@ -110,8 +110,8 @@ void region_machine::judge(const commit_map& commits) {
     }
     verdicts.at(*counts ? 1 : 0)[source] = taken.owner;
   }
-  if (const auto own = adoption_->taken.find(own_row()); own != adoption_->taken.end() && own->second.prepared)
-    verdicts.at(verdicts[1].empty() ? 0 : 1)[own_row()] = own->second.owner;
+  if (const auto own = adoption_->taken.find(global_partition()); own != adoption_->taken.end() && own->second.prepared)
+    verdicts.at(verdicts[1].empty() ? 0 : 1)[global_partition()] = own->second.owner;
   if (verdicts[0].empty() && verdicts[1].empty()) {
     restore();
     return;
@@ -133,8 +133,8 @@ void region_machine::refuse(const topic_partition& source, owner_number owner, s
   const bool is_sure =
       !named || named->owner <= owner || (earlier != doubted_.end() && following(earlier->second) == owner);
   doubted_[source] = owner;
-  reset(is_sure ? fault{reason, blame::lasting}
-                : fault{{errc::fenced, "another member may have taken " + to_string(source)}, blame::nobody});
+  reset(is_sure ? fault{reason, failure_class::lasting}
+                : fault{{errc::fenced, "another member may have taken " + to_string(source)}, failure_class::nobody});
 }
 
 void region_machine::restore() {
@@ -142,7 +142,7 @@ void region_machine::restore() {
   adoption_.reset();
   restoration common{.is_whole = !edges_};
   restoring_.clear();
-  for (auto& [source, held] : tenures_) {
+  for (auto& [source, held] : partitions_) {
     if (held.stage != standing::wanted || !taken.contains(source))
       continue;
     if (const auto adopted = adopt(source, held, taken[source]); !adopted) {
@@ -151,28 +151,28 @@ void region_machine::restore() {
       return;
     }
     restoring_.push_back(source);
-    if (source != own_row())
-      common.offsets[source] = held.jump.value_or(held.stored);
+    if (source != global_partition())
+      common.offsets[source] = held.seek_to.value_or(held.stored);
   }
   if (!edges_) {
-    auto members = effects_->enlist();
-    if (!members) {
-      reset({members.error(), blame::outside});
+    auto tasks = effects_->start_tasks();
+    if (!tasks) {
+      reset({tasks.error(), failure_class::outside});
       return;
     }
-    edges_ = std::make_unique<outlet>(
-        entry_member, epoch_, std::move(*members), [this](envelope next) { effects_->post(std::move(next)); },
+    edges_ = std::make_unique<task_output>(
+        source_task_id, epoch_, std::move(*tasks), [this](envelope next) { effects_->post(std::move(next)); },
         !rules_.buries_malformed);
     next_periodic_ = effects_->now() + rules_.period;
     delivered_ = 0;
-    has_passed_condemned_ = false;
+    has_passed_exhausted_ = false;
   }
   const auto& shape = edges_->shape();
   std::map<std::string, std::uint32_t> stages;
-  std::map<member_id, restoration> orders;
-  for (const auto member : shape.members()) {
-    stages[shape.stages[member.stage].stored_name()] = member.stage;
-    orders[member] = common;
+  std::map<task_id, restoration> orders;
+  for (const auto task : shape.tasks()) {
+    stages[shape.stages[task.stage].stored_name()] = task.stage;
+    orders[task] = common;
   }
   for (const auto& source : restoring_)
     for (auto& [key, value] : taken[source].states)
@@ -180,18 +180,18 @@ void region_machine::restore() {
         orders[shape.owner(stage->second, source, key.key_group)].states[source][key.key_group] = std::move(value);
   enter(phase::restoring, rules_.reset_timeout);
   awaited_.clear();
-  for (auto& [member, content] : orders) {
-    awaited_.insert(member);
-    effects_->post({epoch_, entry_member, member,
-                    restore_order{round_, std::move(content), common.is_whole ? shape : topology{}}});
+  for (auto& [task, content] : orders) {
+    awaited_.insert(task);
+    effects_->post({epoch_, source_task_id, task,
+                    restore_request{round_, std::move(content), common.is_whole ? shape : topology{}}});
   }
 }
 
-expected<void> region_machine::adopt(const topic_partition& source, tenure& held, tenancy& taken) {
+expected<void> region_machine::adopt(const topic_partition& source, owned_partition& held, restored_partition& taken) {
   if (auto possible = check_start(source, held, taken); !possible)
     return possible;
   const auto named = named_checkpoint(held.given.committed_metadata, rules_.name);
-  const bool rebuilds = rules_.rebuilds && !taken.complete && source != own_row() && !held.given.is_forced;
+  const bool rebuilds = rules_.rebuilds && !taken.complete && source != global_partition() && !held.given.is_forced;
   // Only a commit inside a transaction says exactly which output Kafka has.
   const bool catches_up = rules_.is_transactional && named && named->number > taken.last;
   const auto first = rebuilds ? held.given.beginning : held.given.start.position;
@@ -207,26 +207,27 @@ expected<void> region_machine::adopt(const topic_partition& source, tenure& held
   held.stored_as = name_of(taken.complete).value_or(checkpoint_name{});
   held.stored = taken.complete ? taken.complete->next : no_offset;
   held.initial = taken.complete ? taken.initial : first;
-  if (source == own_row())
+  if (source == global_partition())
     stored_assignment_ = unpack_assignment(taken.states);
   const bool lacks_baseline =
-      source != own_row() && ((rules_.is_transactional && named != held.stored_as) ||
-                              (rules_.keeps_assignment && !stored_assignment_.contains(source)));
+      source != global_partition() && ((rules_.is_transactional && named != held.stored_as) ||
+                                       (rules_.keeps_assignment && !stored_assignment_.contains(source)));
   if (held.forgets) {
     taken.states.clear();
-    held.jump = held.initial;
+    held.seek_to = held.initial;
   } else if (held.given.is_forced || !taken.complete) {
-    held.jump = first;
+    held.seek_to = first;
   } else if (lacks_baseline) {
-    held.jump = held.stored;
+    held.seek_to = held.stored;
   }
   report_foreign_commit(source, held, taken.complete.has_value());
-  held.stage = held.jump ? standing::staged : standing::starting;
+  held.stage = held.seek_to ? standing::staged : standing::starting;
   return {};
 }
 
 /// The group's commit is all that shows a lost or restored store, and another client may have overwritten it.
-void region_machine::report_foreign_commit(const topic_partition& source, const tenure& held, bool has_checkpoint) {
+void region_machine::report_foreign_commit(const topic_partition& source, const owned_partition& held,
+                                           bool has_checkpoint) {
   const auto committed = held.given.committed;
   if (committed == no_offset || is_region_commit(held.given.committed_metadata) || rules_.rebuilds ||
       held.given.is_forced)
@@ -247,12 +248,12 @@ void region_machine::report_foreign_commit(const topic_partition& source, const 
 
 /// Has the poller read those of the partitions that need no checkpoint first.
 void region_machine::start(const partition_list& sources) {
-  order::start started{epoch_, {}};
-  order::stored known;
+  source_commands::start started{epoch_, {}};
+  source_commands::stored known;
   partition_list behind;
   for (const auto& source : sources) {
-    const auto found = tenures_.find(source);
-    if (found == tenures_.end() || found->second.stage != standing::starting || source == own_row())
+    const auto found = partitions_.find(source);
+    if (found == partitions_.end() || found->second.stage != standing::starting || source == global_partition())
       continue;
     auto& held = found->second;
     held.read_in.reset();

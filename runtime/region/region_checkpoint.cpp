@@ -7,24 +7,24 @@ namespace weir::detail {
 
 bool region_machine::is_checkpoint_due() const {
   return !waiting_.empty() || regroups_ == regrouping::wanted || effects_->now() >= next_periodic_ ||
-         (rules_.trigger_count > 0 && delivered_ >= rules_.trigger_count) || has_passed_condemned_ ||
+         (rules_.trigger_count > 0 && delivered_ >= rules_.trigger_count) || has_passed_exhausted_ ||
          any_is(standing::staged);
 }
 
 void region_machine::begin_checkpoint() {
   for (auto& next : std::exchange(waiting_, {})) {
     const auto is_missing = [this](const auto& entry) {
-      const auto held = tenures_.find(entry.first);
-      return held == tenures_.end() || held->second.stage == standing::wanted;
+      const auto held = partitions_.find(entry.first);
+      return held == partitions_.end() || held->second.stage == standing::wanted;
     };
-    if (next.kind == demand_kind::move && std::ranges::any_of(next.offsets, is_missing)) {
-      effects_->tell(order::answer{
+    if (next.kind == region_request_kind::move && std::ranges::any_of(next.offsets, is_missing)) {
+      effects_->tell(source_commands::answer{
           next.id, fail(errc::invalid_command, "the region has reset during the command; see its status")});
       continue;
     }
-    if (next.kind == demand_kind::move)
+    if (next.kind == region_request_kind::move)
       for (const auto& [source, at] : next.offsets)
-        tenures_[source].jump = at;
+        partitions_[source].seek_to = at;
     served_.push_back(std::move(next));
   }
   if (regroups_ == regrouping::wanted)
@@ -32,10 +32,10 @@ void region_machine::begin_checkpoint() {
   begun_ = effects_->now();
   awaited_.clear();
   enter(phase::draining, rules_.drain_timeout);
-  effects_->tell(order::drain{round_});
+  effects_->tell(source_commands::drain{round_});
 }
 
-void region_machine::follow(news::drained& next) {
+void region_machine::follow(source_events::drained& next) {
   if (phase_ != phase::draining || next.round != round_)
     return;
   phase_ = phase::capturing;
@@ -43,30 +43,30 @@ void region_machine::follow(news::drained& next) {
   for (const auto& [sent, size] : in_flight_)
     draining_records_ += size;
   delivered_ = 0;
-  has_passed_condemned_ = false;
+  has_passed_exhausted_ = false;
   next_periodic_ = effects_->now() + rules_.period;
   updates_ = std::make_shared<update_map>();
   offset_map reached;
-  for (const auto& [source, held] : tenures_) {
+  for (const auto& [source, held] : partitions_) {
     if (held.stage == standing::wanted)
       continue;
-    const auto at = held.stage == standing::flowing ? next.offsets.at(source) : held.jump.value_or(held.stored);
+    const auto at = held.stage == standing::flowing ? next.offsets.at(source) : held.seek_to.value_or(held.stored);
     (*updates_)[source] =
         update_for(held, at, held.stage == standing::flowing ? next.log_marks[source] : held.log_mark);
-    if (source != own_row())
+    if (source != global_partition())
       reached[source] = at;
   }
-  for (const auto member : edges_->shape().members())
-    awaited_.insert(member);
+  for (const auto task : edges_->shape().tasks())
+    awaited_.insert(task);
   edges_->mark(round_, reached);
 }
 
-partition_update region_machine::update_for(const tenure& held, offset reached, std::string log_mark) {
+partition_update region_machine::update_for(const owned_partition& held, offset reached, std::string log_mark) {
   // After a seek, the output is written again.
   const bool is_moved =
-      held.jump && (held.stage == standing::flowing || (held.stored != no_offset && held.jump != held.stored));
+      held.seek_to && (held.stage == standing::flowing || (held.stored != no_offset && held.seek_to != held.stored));
   return {.owner = held.owner,
-          .next = held.jump.value_or(reached),
+          .next = held.seek_to.value_or(reached),
           .forgets_the_rest = held.forgets,
           .base = held.stored_as,
           .after = held.last,
@@ -75,7 +75,7 @@ partition_update region_machine::update_for(const tenure& held, offset reached, 
           .log_mark = is_moved ? "" : std::move(log_mark)};
 }
 
-void region_machine::collect(member_id from, captured_state& captured) {
+void region_machine::collect(task_id from, captured_state& captured) {
   if (phase_ != phase::capturing || captured.round != round_ || awaited_.erase(from) == 0)
     return;
   const auto stage = edges_->shape().stages[from.stage].stored_name();
@@ -89,10 +89,10 @@ void region_machine::store_if_captured() {
   if (!awaited_.empty() || !in_flight_.empty())
     return;
   if (batch_limit_.grow(draining_records_, effects_->now() - begun_))
-    effects_->tell(order::limit_batches{batch_limit_.records()});
+    effects_->tell(source_commands::limit_batches{batch_limit_.records()});
   complete_updates();
   const bool has_news = std::ranges::any_of(*updates_, [](const auto& entry) { return !entry.second.is_unchanged; });
-  if (rules_.is_transactional && has_news && updates_->size() > updates_->count(own_row())) {
+  if (rules_.is_transactional && has_news && updates_->size() > updates_->count(global_partition())) {
     write_in_transaction();
     return;
   }
@@ -101,12 +101,12 @@ void region_machine::store_if_captured() {
 }
 
 void region_machine::complete_updates() {
-  if (const auto own = updates_->find(own_row()); own != updates_->end() && rules_.keeps_assignment)
+  if (const auto own = updates_->find(global_partition()); own != updates_->end() && rules_.keeps_assignment)
     if (const auto listed = assignment(); listed != stored_assignment_ || own->second.forgets_the_rest)
       own->second.changed[assignment_key()] = pack_assignment(listed);
   for (auto& [source, update] : *updates_) {
-    const auto& held = tenures_.at(source);
-    update.is_unchanged = !held.jump && update.changed.empty() && update.next == held.stored;
+    const auto& held = partitions_.at(source);
+    update.is_unchanged = !held.seek_to && update.changed.empty() && update.next == held.stored;
   }
 }
 
@@ -114,17 +114,18 @@ std::set<topic_partition> region_machine::assignment() const {
   auto listed = stored_assignment_;
   for (const auto& [source, update] : *updates_)
     listed.insert(source);
-  std::erase_if(listed, [this](const auto& source) { return source == own_row() || unassigned_.contains(source); });
+  std::erase_if(listed,
+                [this](const auto& source) { return source == global_partition() || unassigned_.contains(source); });
   return listed;
 }
 
 /// A partition that jumps stays closed until its new place is stored.
 void region_machine::resume() {
-  order::resume resumed;
-  for (auto& [source, held] : tenures_) {
-    if (held.jump && held.stage != standing::staged)
+  source_commands::resume resumed;
+  for (auto& [source, held] : partitions_) {
+    if (held.seek_to && held.stage != standing::staged)
       resumed.closed.push_back(source);
-    held.stage = held.jump ? standing::staged : held.stage;
+    held.stage = held.seek_to ? standing::staged : held.stage;
   }
   counters_.paused_micros += gauges_.last_drain_micros = micros_between(begun_, effects_->now());
   gauges_.longest_drain_micros = std::max(gauges_.longest_drain_micros, gauges_.last_drain_micros);
@@ -140,9 +141,9 @@ void region_machine::write_in_transaction() {
   std::map<topic_partition, owner_number> owners;
   bool is_all_certain = true;
   for (auto& [source, update] : *updates_) {
-    const auto& held = tenures_.at(source);
+    const auto& held = partitions_.at(source);
     owners[source] = held.owner;
-    if (source == own_row())
+    if (source == global_partition())
       continue;
     update.is_unchanged = false;
     update.is_certain = held.stage == standing::staged; // It has no output in this transaction.
@@ -151,7 +152,7 @@ void region_machine::write_in_transaction() {
     offer.offsets[source] =
         commit_for(held, std::max(update.next, update.output_from), {held.owner, following(held.last)});
   }
-  if (const auto own = updates_->find(own_row()); own != updates_->end())
+  if (const auto own = updates_->find(global_partition()); own != updates_->end())
     own->second.is_certain = is_all_certain;
   const auto complete = [this, owners, offered = effects_->now()] {
     ++counters_.commits;
@@ -180,11 +181,11 @@ void region_machine::write(checkpoint_status status, std::function<void()> then)
 
 void region_machine::finish_checkpoint() {
   enter(phase::idle);
-  order::stored known;
+  source_commands::stored known;
   offset_map offsets;
   partition_list staged;
   for (const auto& [source, update] : *updates_) {
-    auto& held = tenures_.at(source);
+    auto& held = partitions_.at(source);
     offsets[source] = held.stored = update.next;
     if (update.is_unchanged)
       continue;
@@ -192,13 +193,13 @@ void region_machine::finish_checkpoint() {
     held.output_from = update.output_from;
     held.log_mark = update.log_mark;
     held.forgets = held.given.is_forced = false;
-    if (std::exchange(held.jump, std::nullopt)) {
+    if (std::exchange(held.seek_to, std::nullopt)) {
       held.stage = standing::starting;
       staged.push_back(source);
     }
     for (const auto& [key, value] : update.changed)
       counters_.checkpoint_bytes += value ? value->bytes.size() : 0;
-    if (source != own_row())
+    if (source != global_partition())
       known.commits[source] = commit_for(held, update.next, held.stored_as);
     else if (const auto listed = update.changed.find(assignment_key()); listed != update.changed.end())
       stored_assignment_ = unpack_assignment({{listed->first, listed->second.value_or(state_value{})}});
@@ -211,18 +212,18 @@ void region_machine::finish_checkpoint() {
   restoration released;
   for (const auto& next : served_)
     for (const auto& [source, unused] : next.offsets)
-      if (next.kind == demand_kind::leave && tenures_.erase(source) > 0)
+      if (next.kind == region_request_kind::leave && partitions_.erase(source) > 0)
         released.dropped.push_back(source);
   if (!released.dropped.empty())
-    for (const auto member : edges_->shape().members())
-      effects_->post({epoch_, entry_member, member, restore_order{0, released}});
+    for (const auto task : edges_->shape().tasks())
+      effects_->post({epoch_, source_task_id, task, restore_request{0, released}});
   start(staged);
   answer(served_, {});
   if (regroups_ == regrouping::served)
     regroups_ = regrouping::due;
 }
 
-stored_commit region_machine::commit_for(const tenure& held, offset next, checkpoint_name name) const {
+stored_commit region_machine::commit_for(const owned_partition& held, offset next, checkpoint_name name) const {
   return {next, with_checkpoint(held.given.start.metadata, rules_.name, name)};
 }
 

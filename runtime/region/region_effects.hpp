@@ -41,13 +41,13 @@ public:
   [[nodiscard]] virtual timestamp wall_time() = 0;
   virtual void log(severity level, const std::string& line) = 0;
 
-  virtual void tell(source_order order) = 0;
+  virtual void tell(source_command order) = 0;
   virtual void post(envelope message) = 0;
 
   /// Starts the members of the present epoch, and says which there are.
-  virtual expected<topology> enlist() = 0;
+  virtual expected<topology> start_tasks() = 0;
   /// The epoch has ended, so its members need not finish their backlog.
-  virtual void dismiss() = 0;
+  virtual void stop_tasks() = 0;
 
   /// Runs jobs one after the other, and then what each returns.
   virtual void use_store(std::function<continuation(checkpoint_store&)> job) = 0;
@@ -56,7 +56,7 @@ public:
   virtual void transact(transaction_step step, completion then) = 0;
   /// Ends the producer, which aborts its transaction.
   virtual void close_output() = 0;
-  virtual void bury(const packed_batch& batch, const halt& cause, completion then) = 0;
+  virtual void write_dead_letter(const packed_batch& batch, const record_failure& cause, completion then) = 0;
 };
 
 } // namespace weir::detail

@@ -3,8 +3,8 @@
 
 #include <weir/runtime/region/batch_limit.hpp>
 #include <weir/runtime/region/checkpoint_name.hpp>
-#include <weir/runtime/region/failure_row.hpp>
-#include <weir/runtime/region/outlet.hpp>
+#include <weir/runtime/region/retry_tracker.hpp>
+#include <weir/runtime/region/task_output.hpp>
 
 namespace weir::detail {
 
@@ -17,7 +17,7 @@ public:
   region_machine& operator=(const region_machine&) = delete;
   ~region_machine() = default;
 
-  void hear(source_news next);
+  void hear(source_event next);
   void receive(envelope message);
 
   /// A member has ended, or cannot be reached.
@@ -61,7 +61,7 @@ private:
 
   enum class regrouping : std::uint8_t { none, wanted, served, due };
 
-  struct tenure {
+  struct owned_partition {
     grant given;
     standing stage = standing::wanted;
     owner_number owner{};
@@ -69,8 +69,8 @@ private:
     checkpoint_name stored_as{};
     offset stored = no_offset;
     offset initial = no_offset;
-    std::optional<offset> jump{}; ///< Where the next checkpoint has it go on.
-    bool forgets = false;         ///< That checkpoint drops all its state.
+    std::optional<offset> seek_to{}; ///< Where the next checkpoint has it go on.
+    bool forgets = false;            ///< That checkpoint drops all its state.
     std::optional<weir::epoch> read_in{};
     std::uint64_t batches = 0;
     std::int32_t partition_count = 0; ///< The most that its topic may have.
@@ -81,7 +81,7 @@ private:
   /// Partitions that are taken, and wait for Kafka to say which of their checkpoints count.
   struct adoption {
     std::uint64_t id = 0;
-    std::map<topic_partition, tenancy> taken;
+    std::map<topic_partition, restored_partition> taken;
     std::optional<commit_map> commits{};
     instant ask_at{};
   };
@@ -89,18 +89,18 @@ private:
   using update_map = std::map<topic_partition, partition_update>;
 
   // region_machine.cpp
-  void enter(phase next, milliseconds timeout = ages);
+  void enter(phase next, milliseconds timeout = forever);
   void choose_work();
-  void follow(news::granted& next);
-  void follow(news::opened& next);
-  void follow(news::gone& next);
-  void follow(news::unassigned& next);
-  void follow(news::demand& next);
+  void follow(source_events::granted& next);
+  void follow(source_events::opened& next);
+  void follow(source_events::gone& next);
+  void follow(source_events::unassigned& next);
+  void follow(source_events::region_request& next);
   void follow(fault& next);
   void reset(const fault& problem);
   void reset_on_demand();
   [[nodiscard]] expected<void> check_return_to_start(const offset_map& beginnings) const;
-  void answer(std::vector<news::demand>& demands, const expected<void>& outcome);
+  void answer(std::vector<source_events::region_request>& region_requests, const expected<void>& outcome);
   void reset_for_lateness();
   [[nodiscard]] fault report_lateness() const;
   [[nodiscard]] fault store_fault(const error& reason) const;
@@ -112,38 +112,38 @@ private:
   void transact(phase during, transaction_step step, std::function<void()> then);
 
   // region_delivery.cpp
-  void follow(news::batch& next);
-  void finish_batch(const news::batch& handled, const std::vector<halt>& notes);
-  void write_dead_letter(const news::batch& handled, const halt& cause, std::function<void()> then);
+  void follow(source_events::batch& next);
+  void finish_batch(const source_events::batch& handled, const std::vector<record_failure>& notes);
+  void write_dead_letter(const source_events::batch& handled, const record_failure& cause, std::function<void()> then);
   void replay_without(const record_place& place, const error& reason);
-  void acknowledge(ticket sent);
+  void acknowledge(request_id sent);
 
   // region_adoption.cpp
   void take();
   void ask_for_commits();
-  void follow(news::commits& next);
+  void follow(source_events::commits& next);
   void judge(const commit_map& commits);
   void refuse(const topic_partition& source, owner_number owner, std::optional<checkpoint_name> named,
               const error& reason);
   void restore();
-  void report_foreign_commit(const topic_partition& source, const tenure& held, bool has_checkpoint);
-  [[nodiscard]] expected<void> adopt(const topic_partition& source, tenure& held, tenancy& taken);
+  void report_foreign_commit(const topic_partition& source, const owned_partition& held, bool has_checkpoint);
+  [[nodiscard]] expected<void> adopt(const topic_partition& source, owned_partition& held, restored_partition& taken);
   void start(const partition_list& sources);
 
   // region_refusals.cpp
-  void follow(news::log_changed& next);
-  void follow(news::partition_counts& next);
+  void follow(source_events::log_changed& next);
+  void follow(source_events::partition_counts& next);
   void store_refusal();
-  [[nodiscard]] bool refuses_log(const std::map<topic_partition, tenancy>& taken);
-  [[nodiscard]] expected<void> check_start(const topic_partition& source, const tenure& held,
-                                           const tenancy& taken) const;
+  [[nodiscard]] bool refuses_log(const std::map<topic_partition, restored_partition>& taken);
+  [[nodiscard]] expected<void> check_start(const topic_partition& source, const owned_partition& held,
+                                           const restored_partition& taken) const;
 
   // region_checkpoint.cpp
   [[nodiscard]] bool is_checkpoint_due() const;
   void begin_checkpoint();
-  void follow(news::drained& next);
-  [[nodiscard]] static partition_update update_for(const tenure& held, offset reached, std::string log_mark);
-  void collect(member_id from, captured_state& captured);
+  void follow(source_events::drained& next);
+  [[nodiscard]] static partition_update update_for(const owned_partition& held, offset reached, std::string log_mark);
+  void collect(task_id from, captured_state& captured);
   void store_if_captured();
   void complete_updates();
   void resume();
@@ -151,32 +151,32 @@ private:
   void write(checkpoint_status status, std::function<void()> then);
   void finish_checkpoint();
   [[nodiscard]] std::set<topic_partition> assignment() const;
-  [[nodiscard]] stored_commit commit_for(const tenure& held, offset next, checkpoint_name name) const;
+  [[nodiscard]] stored_commit commit_for(const owned_partition& held, offset next, checkpoint_name name) const;
 
   region_rules rules_;
   region_effects* effects_;
-  failure_row failures_{rules_};
+  retry_tracker failures_{rules_};
   region_epoch epoch_{1};
   phase phase_ = phase::idle;
   std::uint64_t round_ = 0; ///< Rises with each phase, so that late answers show.
   instant deadline_ = never;
-  std::map<topic_partition, tenure> tenures_;
+  std::map<topic_partition, owned_partition> partitions_;
   std::unique_ptr<adoption> adoption_;
-  std::unique_ptr<outlet> edges_; ///< Set once the members of this epoch have been told of it.
+  std::unique_ptr<task_output> edges_; ///< Set once the members of this epoch have been told of it.
   bool is_output_open_ = false;
-  std::set<member_id> awaited_;
-  std::map<ticket, std::size_t> in_flight_; ///< Each with its number of records.
+  std::set<task_id> awaited_;
+  std::map<request_id, std::size_t> in_flight_; ///< Each with its number of records.
   std::size_t draining_records_ = 0;
   batch_limit batch_limit_{rules_.drain_timeout, rules_.max_batches};
   std::int64_t delivered_ = 0;        ///< Since the last checkpoint.
-  bool has_passed_condemned_ = false; ///< Since then too. A checkpoint spares later resets that replay.
+  bool has_passed_exhausted_ = false; ///< Since then too. A checkpoint spares later resets that replay.
   instant next_periodic_ = never;
   regrouping regroups_ = regrouping::none;
 
-  std::vector<news::demand> waiting_;   ///< For the next checkpoint.
-  std::vector<news::demand> served_;    ///< By the one under way.
-  std::vector<news::demand> resets_;    ///< Not begun.
-  std::vector<news::demand> resetting_; ///< Until all partitions are read again.
+  std::vector<source_events::region_request> waiting_;   ///< For the next checkpoint.
+  std::vector<source_events::region_request> served_;    ///< By the one under way.
+  std::vector<source_events::region_request> resets_;    ///< Not begun.
+  std::vector<source_events::region_request> resetting_; ///< Until all partitions are read again.
 
   std::shared_ptr<update_map> updates_;
   timestamp last_time_;

@@ -7,18 +7,19 @@
 
 namespace weir::detail {
 
-void region_machine::follow(news::log_changed& next) {
+void region_machine::follow(source_events::log_changed& next) {
   log_changes_.try_emplace(next.source, log_change{next.reason, next.intact_to});
   // A checkpoint that is being stored goes on, so that the rewind finds none that is only prepared.
   if (phase_ != phase::refusing && (phase_ < phase::writing || phase_ > phase::completing))
-    reset({{errc::checkpoint_mismatch, next.reason}, blame::nobody});
+    reset({{errc::checkpoint_mismatch, next.reason}, failure_class::nobody});
 }
 
 /// The store has the count that an operator has accepted, so the partitions are taken again.
-void region_machine::follow(news::partition_counts& next) {
+void region_machine::follow(source_events::partition_counts& next) {
   std::string grown;
   for (const auto& [topic, count] : next.counts) {
-    for (auto held = tenures_.lower_bound({topic, 0}); held != tenures_.end() && held->first.topic == topic; ++held) {
+    for (auto held = partitions_.lower_bound({topic, 0}); held != partitions_.end() && held->first.topic == topic;
+         ++held) {
       auto& own = held->second;
       own.given.partition_count = std::max(own.given.partition_count, count);
       if (own.partition_count > 0 && count > own.partition_count)
@@ -26,7 +27,7 @@ void region_machine::follow(news::partition_counts& next) {
     }
   }
   if (rules_.has_keyed_state && !grown.empty())
-    reset({{errc::stopped, "partitions were added to " + grown}, blame::nobody});
+    reset({{errc::stopped, "partitions were added to " + grown}, failure_class::nobody});
 }
 
 /// Kafka may soon show nothing of the change, so the region ends only when the store has the refusal.
@@ -50,25 +51,25 @@ void region_machine::store_refusal() {
         if (log_changes_.size() > count)
           enter(phase::idle);
         else
-          reset({{errc::checkpoint_mismatch, std::move(advice)}, blame::lasting});
+          reset({{errc::checkpoint_mismatch, std::move(advice)}, failure_class::lasting});
       });
 }
 
-bool region_machine::refuses_log(const std::map<topic_partition, tenancy>& taken) {
+bool region_machine::refuses_log(const std::map<topic_partition, restored_partition>& taken) {
   std::map<topic_partition, log_change> refusals;
   for (const auto& [source, found] : taken)
-    if (found.refusal && tenures_.contains(source))
+    if (found.refusal && partitions_.contains(source))
       refusals.emplace(source, *found.refusal);
   if (!refusals.empty()) {
-    reset({{errc::checkpoint_mismatch, explain_refusals(refusals)}, blame::lasting});
+    reset({{errc::checkpoint_mismatch, explain_refusals(refusals)}, failure_class::lasting});
     return true;
   }
   for (const auto& [source, found] : taken) {
-    const auto held = tenures_.find(source);
-    if (held == tenures_.end())
+    const auto held = partitions_.find(source);
+    if (held == partitions_.end())
       continue;
     if (const auto& id = held->second.given.topic_id; !id.empty() && !found.topic.id.empty() && id != found.topic.id) {
-      news::log_changed replaced{
+      source_events::log_changed replaced{
           source, fmt::format("the topic {} was deleted and created again: its id is {}, but its checkpoints are of {}",
                               source.topic, id, found.topic.id)};
       follow(replaced);
@@ -78,8 +79,8 @@ bool region_machine::refuses_log(const std::map<topic_partition, tenancy>& taken
   return false;
 }
 
-expected<void> region_machine::check_start(const topic_partition& source, const tenure& held,
-                                           const tenancy& taken) const {
+expected<void> region_machine::check_start(const topic_partition& source, const owned_partition& held,
+                                           const restored_partition& taken) const {
   const auto& given = held.given;
   if (const auto count = taken.topic.partition_count;
       rules_.has_keyed_state && count > 0 && given.partition_count > count)

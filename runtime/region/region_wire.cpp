@@ -5,7 +5,7 @@
 
 namespace weir::detail {
 
-WEIR_WIRE_FIELDS(member_id, x.stage, x.worker)
+WEIR_WIRE_FIELDS(task_id, x.stage, x.worker)
 WEIR_WIRE_FIELDS(stage_shape, x.name, x.scope, x.inputs, x.workers, x.is_output, x.is_intercepted)
 WEIR_WIRE_FIELDS(topology, x.key_groups, x.stages)
 WEIR_WIRE_FIELDS(state_value, x.schema_version, x.bytes)
@@ -14,9 +14,9 @@ WEIR_WIRE_FIELDS(record_place, x.source, x.at)
 WEIR_WIRE_FIELDS(fault, x.reason.code, x.reason.message, x.culprit, x.place, x.is_exact)
 WEIR_WIRE_FIELDS(edge_batch, x.sequence, x.batch)
 WEIR_WIRE_FIELDS(edge_ack, x.sequence, x.notes, x.is_final)
-WEIR_WIRE_FIELDS(drain_marker, x.sequence, x.round, x.offsets)
+WEIR_WIRE_FIELDS(barrier, x.sequence, x.round, x.offsets)
 WEIR_WIRE_FIELDS(captured_state, x.round, x.changed)
-WEIR_WIRE_FIELDS(restore_order, x.round, x.content, x.shape, x.keeps_malformed)
+WEIR_WIRE_FIELDS(restore_request, x.round, x.content, x.shape, x.keeps_malformed)
 WEIR_WIRE_FIELDS(restored_state, x.round)
 WEIR_WIRE_FIELDS(envelope, x.epoch, x.from, x.to, x.content)
 

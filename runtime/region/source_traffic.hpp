@@ -2,14 +2,14 @@
 #pragma once
 
 #include <weir/protocol/status.hpp>
-#include <weir/runtime/flow/credit.hpp>
+#include <weir/runtime/dispatch/credit.hpp>
 #include <weir/runtime/offsets/start_marker.hpp>
 #include <weir/runtime/region/traffic.hpp>
 
 /// What a poller and its coordinator tell each other. Each direction keeps its order.
 namespace weir::detail {
 
-/// A partition that Kafka lets the poller read. It is not read before an `order::start`.
+/// A partition that Kafka lets the poller read. It is not read before an `source_commands::start`.
 struct grant {
   stored_commit start;    ///< Where to start if the store has no checkpoint, or `no_offset`; and the commits' metadata.
   bool is_forced = false; ///< A command chose the start, so it wins over a checkpoint.
@@ -20,7 +20,7 @@ struct grant {
   std::int32_t partition_count = 0; ///< Of the topic; 0 if it is not known.
 };
 
-enum class demand_kind : std::uint8_t {
+enum class region_request_kind : std::uint8_t {
   checkpoint,
   leave, ///< Checkpoint the partitions of `offsets` for the last time.
   move,  ///< Go on at `offsets`, with the state as it is.
@@ -28,24 +28,24 @@ enum class demand_kind : std::uint8_t {
   reset_to_initial, ///< `offsets` are the beginnings of the logs.
 };
 
-namespace news {
+namespace source_events {
 
 struct granted {
   std::map<topic_partition, grant> partitions;
 };
 
-/// The batches that follow are from the offsets of that epoch's `order::start`.
+/// The batches that follow are from the offsets of that epoch's `source_commands::start`.
 struct opened {
   region_epoch epoch{};
   partition_list partitions;
 };
 
 struct batch {
-  ticket sent{};
+  request_id sent{};
   packed_batch records;
 };
 
-/// No batch follows until `order::resume`. For each open partition, the offset after the last batch.
+/// No batch follows until `source_commands::resume`. For each open partition, the offset after the last batch.
 struct drained {
   std::uint64_t round = 0;
   offset_map offsets;
@@ -61,9 +61,9 @@ struct unassigned {
   partition_list partitions;
 };
 
-struct demand {
+struct region_request {
   std::uint64_t id = 0;
-  demand_kind kind = demand_kind::checkpoint;
+  region_request_kind kind = region_request_kind::checkpoint;
   offset_map offsets{};
 };
 
@@ -85,12 +85,14 @@ struct partition_counts {
   std::map<std::string, std::int32_t> counts;
 };
 
-} // namespace news
+} // namespace source_events
 
-using source_news = std::variant<news::granted, news::opened, news::batch, news::drained, news::gone, news::unassigned,
-                                 news::demand, news::commits, news::log_changed, news::partition_counts, fault>;
+using source_event =
+    std::variant<source_events::granted, source_events::opened, source_events::batch, source_events::drained,
+                 source_events::gone, source_events::unassigned, source_events::region_request, source_events::commits,
+                 source_events::log_changed, source_events::partition_counts, fault>;
 
-namespace order {
+namespace source_commands {
 
 struct drain {
   std::uint64_t round = 0;
@@ -101,7 +103,7 @@ struct resume {
 };
 
 /// Closes all partitions, and ends a drain.
-struct halt {};
+struct stop_delivery {};
 
 struct start {
   region_epoch epoch{};
@@ -116,7 +118,7 @@ struct limit_batches {
 };
 
 struct acknowledge {
-  ticket sent{};
+  request_id sent{};
   bool is_final = true; ///< As in `edge_ack`.
 };
 
@@ -141,14 +143,16 @@ struct report {
   consumer_gauges gauges{};
 };
 
-struct give_up {
+struct end_consumer {
   error reason;
 };
 
-} // namespace order
+} // namespace source_commands
 
-using source_order =
-    std::variant<order::drain, order::resume, order::halt, order::start, order::limit_batches, order::acknowledge,
-                 order::stored, order::answer, order::read_commits, order::report, order::give_up>;
+using source_command =
+    std::variant<source_commands::drain, source_commands::resume, source_commands::stop_delivery,
+                 source_commands::start, source_commands::limit_batches, source_commands::acknowledge,
+                 source_commands::stored, source_commands::answer, source_commands::read_commits,
+                 source_commands::report, source_commands::end_consumer>;
 
 } // namespace weir::detail

@@ -5,8 +5,8 @@ namespace weir::detail {
 
 fault output_fault(const error& reason) {
   if (reason.code == errc::invalid_option || reason.code == errc::denied || reason.code == errc::unsupported)
-    return {reason, blame::lasting};
-  return {reason, is_passing(reason.code) ? blame::outside : blame::member};
+    return {reason, failure_class::lasting};
+  return {reason, is_passing(reason.code) ? failure_class::outside : failure_class::task};
 }
 
 void topic_work::handle(const packed_batch& batch, std::size_t /*input*/, answer<record_block> then) {
@@ -26,7 +26,7 @@ void topic_work::handle(const packed_batch& batch, std::size_t /*input*/, answer
     then({});
     return;
   }
-  const auto bytes = shipment::footprint_of(records);
+  const auto bytes = produce_request::footprint_of(records);
   *unconfirmed_ += bytes;
   send_(std::move(records), [unconfirmed = unconfirmed_, bytes, source = batch.source, offsets = std::move(offsets),
                              then = std::move(then)](const produce_result& result) {

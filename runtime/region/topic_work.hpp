@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weir/protocol/detail/work.hpp>
-#include <weir/runtime/producer/shipment.hpp>
+#include <weir/runtime/producer/produce_request.hpp>
 
 namespace weir::detail {
 
@@ -10,7 +10,7 @@ namespace weir::detail {
 fault output_fault(const error& reason);
 
 /// Writes a region's records to a topic. A batch is done when Kafka has confirmed it, so a drain is a flush.
-class topic_work final : public member_work {
+class topic_work final : public task_work {
 public:
   using send_function = std::function<void(record_set, produce_handler)>;
   /// Gives the first offset of a partition whose output Kafka does not have yet.
@@ -22,13 +22,13 @@ public:
   void handle(const packed_batch& batch, std::size_t input, answer<record_block> then) override;
 
   /// Or else each round trip to Kafka would carry only `max_in_flight` batches.
-  [[nodiscard]] bool has_room() const override { return *unconfirmed_ < most_unconfirmed; }
+  [[nodiscard]] bool has_room() const override { return *unconfirmed_ < max_unconfirmed; }
 
   void capture(const offset_map& /*offsets*/, answer<stage_states> then) override { then({}); }
   void restore(restoration /*given*/, answer<void> then) override { then({}); }
 
 private:
-  static constexpr std::size_t most_unconfirmed = 8U << 20U;
+  static constexpr std::size_t max_unconfirmed = 8U << 20U;
 
   std::string topic_;
   send_function send_;

@@ -21,12 +21,12 @@ struct edge_batch {
 /// The batch, and all that was derived from it, is handled. The notes name the records that were left out.
 struct edge_ack {
   std::uint64_t sequence = 0;
-  std::vector<halt> notes;
+  std::vector<record_failure> notes;
   bool is_final = true; ///< Otherwise a member holds the records, and has room for more. The final one follows.
 };
 
 /// Drains a member, and has it hand over its state.
-struct drain_marker {
+struct barrier {
   std::uint64_t sequence = 0;
   std::uint64_t round = 0;
   offset_map offsets;
@@ -38,7 +38,7 @@ struct captured_state {
 };
 
 /// A whole one begins an epoch, and has its members.
-struct restore_order {
+struct restore_request {
   std::uint64_t round = 0;
   restoration content;
   topology shape{};
@@ -51,9 +51,9 @@ struct restored_state {
 
 struct envelope {
   region_epoch epoch{};
-  member_id from;
-  member_id to;
-  std::variant<edge_batch, edge_ack, drain_marker, captured_state, restore_order, restored_state, fault> content;
+  task_id from;
+  task_id to;
+  std::variant<edge_batch, edge_ack, barrier, captured_state, restore_request, restored_state, fault> content;
 };
 
 /// Keeps the order of the envelopes from one member to another, and never delivers at once.

@@ -45,9 +45,9 @@ void resequencer_core::admit(packed_batch batch, completion then, instant now) {
   const auto held = std::make_shared<input>(input{after_interceptors(std::move(batch), true), {}, std::move(then)});
   for (auto rest = held->batch.records->bytes(); !rest.empty();)
     held->records.push_back(record_block::read(rest));
-  receipts_.insert(held->batch.receipt);
+  ack_states_.insert(held->batch.ack_state);
   std::vector<item> items;
-  if (!held->batch.receipt->is_stale())
+  if (!held->batch.ack_state->is_stale())
     for (auto& key : rule_.read(held->batch))
       items.push_back({held, std::move(key)});
   held->open += items.size();
@@ -77,7 +77,7 @@ void resequencer_core::take_numbered(std::vector<item> items, const packed_batch
       continue;
     }
     if (options_.on_late == on_late::reject)
-      batch.receipt->note({at, halt_cause::rejected, fmt::format("its sequence number {} is late", number)});
+      batch.ack_state->note({at, failure_cause::rejected, fmt::format("its sequence number {} is late", number)});
     else
       ++dropped;
     next.from->close(1);
@@ -119,7 +119,7 @@ void resequencer_core::sort_collected() {
 void resequencer_core::send(const std::vector<item>& released) {
   for (auto next = released.begin(); next != released.end();) {
     const auto from = next->from;
-    const auto& notes = *from->batch.receipt;
+    const auto& notes = *from->batch.ack_state;
     record_block run;
     std::size_t hidden = 0;
     for (; next != released.end() && next->from == from && from->records[next->key.index].offset >= run.last();
@@ -144,7 +144,7 @@ void resequencer_core::flush() {
   numbered_.flush(released);
   send(released);
   sort_collected();
-  receipts_.clear();
+  ack_states_.clear();
 }
 
 instant resequencer_core::step(instant now, bool is_busy) {
@@ -156,12 +156,12 @@ instant resequencer_core::step(instant now, bool is_busy) {
   send(released);
   if (clock_ >= collected_due_)
     sort_collected();
-  std::erase_if(receipts_, [](const auto& next) { return next.use_count() == 1 || next->is_stale(); });
-  if (std::ranges::any_of(receipts_, [](const auto& next) { return next->is_recalled(); }))
+  std::erase_if(ack_states_, [](const auto& next) { return next.use_count() == 1 || next->is_stale(); });
+  if (std::ranges::any_of(ack_states_, [](const auto& next) { return next->is_recalled(); }))
     flush();
   const auto due = std::min(gap_due, collected_due_);
   if (due == never) {
-    receipts_.clear();
+    ack_states_.clear();
     return never;
   }
   return now + (is_busy ? recall_period : std::min<instant::duration>(due - clock_, recall_period));

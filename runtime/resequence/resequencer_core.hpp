@@ -59,8 +59,8 @@ private:
   std::vector<item> collected_;
   instant collected_due_ = never;
   std::map<topic_partition, history> seen_;
-  std::set<std::shared_ptr<receipt>> receipts_; ///< Of the records held, and perhaps of more.
-  instant clock_;                               ///< It runs only while the next stage is not busy.
+  std::set<std::shared_ptr<ack_state>> ack_states_; ///< Of the records held, and perhaps of more.
+  instant clock_;                                   ///< It runs only while the next stage is not busy.
   std::optional<instant> running_since_;
 };
 

@@ -16,7 +16,7 @@ public:
 
   explicit lazy_store(opener open) : open_{std::move(open)} {}
 
-  expected<std::map<topic_partition, tenancy>> take(const std::set<topic_partition>& sources) override {
+  expected<std::map<topic_partition, restored_partition>> take(const std::set<topic_partition>& sources) override {
     return use(&checkpoint_store::take, sources);
   }
 

@@ -38,14 +38,14 @@ public:
   sql_store(std::unique_ptr<database> db, region_layout layout, std::size_t kept)
       : db_{std::move(db)}, layout_{std::move(layout)}, kept_{std::max<std::size_t>(kept, 1)} {}
 
-  expected<std::map<topic_partition, tenancy>> take(const std::set<topic_partition>& sources) override {
-    std::map<topic_partition, tenancy> taken;
+  expected<std::map<topic_partition, restored_partition>> take(const std::set<topic_partition>& sources) override {
+    std::map<topic_partition, restored_partition> taken;
     const auto work = [&] {
       auto locked = lock(sources);
       std::map<topic_partition, checkpoint_number> numbers;
       for (auto& [source, rows] : locked.partitions) {
         rows.record.owner = following(rows.record.owner);
-        taken[source] = tenancy_of(rows);
+        taken[source] = restored_partition_of(rows);
         numbers[source] = rows.record.complete;
       }
       for (auto& [source, states] : locked.load_states(numbers))
@@ -189,7 +189,7 @@ private:
     return sources;
   }
 
-  static tenancy tenancy_of(const partition_rows& rows) {
+  static restored_partition restored_partition_of(const partition_rows& rows) {
     const auto& record = rows.record;
     const auto mark_of = [&rows](checkpoint_number number) {
       const auto* found = rows.find(number);
@@ -200,7 +200,7 @@ private:
   }
 
   /// The member that gets an added partition may hold no other, and must still find that the topic has grown.
-  void count_for_new_partitions(std::map<topic_partition, tenancy>& taken) const {
+  void count_for_new_partitions(std::map<topic_partition, restored_partition>& taken) const {
     if (std::ranges::all_of(taken, [](const auto& entry) { return entry.second.complete.has_value(); }))
       return;
     std::map<std::string, std::int32_t> counts;
@@ -259,10 +259,10 @@ private:
       if (!layout_.stages.contains(key.stage) || key.key_group >= layout_.key_groups)
         throw failure{errc::invalid_command, printable(fmt::format("the region has no key group {} of a stage '{}'",
                                                                    key.key_group, key.stage))};
-      if (value && value->bytes.size() > most_state_bytes)
+      if (value && value->bytes.size() > max_state_bytes)
         throw failure{errc::invalid_command,
                       printable(fmt::format("key group {} of the stage '{}' has more than {} MiB of state",
-                                            key.key_group, key.stage, most_state_bytes >> 20U))};
+                                            key.key_group, key.stage, max_state_bytes >> 20U))};
       next.pieces.erase(key);
       if (value)
         rows.add_state(key, next.pieces[key] = next.mark.number, *value);

@@ -8,7 +8,7 @@
 namespace weir::detail {
 
 /// The most bytes in one key group's state.
-inline constexpr std::size_t most_state_bytes = std::size_t{256} << 20U;
+inline constexpr std::size_t max_state_bytes = std::size_t{256} << 20U;
 
 /// Opens a region, which is refused if it was created with another layout. It keeps the last
 /// `kept` complete checkpoints of each partition, and at least one.

@@ -73,7 +73,7 @@ struct log_change {
 };
 
 /// What a partition's new owner gets.
-struct tenancy {
+struct restored_partition {
   owner_number owner{};
   offset initial = no_offset; ///< That of its first checkpoint.
   std::optional<checkpoint_mark> complete;
@@ -120,7 +120,7 @@ public:
   virtual ~checkpoint_store() = default;
 
   /// Raises the partitions' owner numbers, so that their former owners can write no more.
-  virtual expected<std::map<topic_partition, tenancy>> take(const std::set<topic_partition>& sources) = 0;
+  virtual expected<std::map<topic_partition, restored_partition>> take(const std::set<topic_partition>& sources) = 0;
 
   virtual expected<void> write(const std::map<topic_partition, partition_update>& updates, timestamp time,
                                checkpoint_status status) = 0;

@@ -34,6 +34,6 @@ weir_add_fuzzer(jaas)
 weir_add_fuzzer(properties)
 weir_add_fuzzer(command protocol/error.cpp protocol/detail/json_text.cpp protocol/status.cpp runtime/control/command_decoder.cpp
   runtime/control/json_fields.cpp runtime/control/reply.cpp)
-weir_add_fuzzer(wire protocol/outgoing.cpp protocol/detail/packed_batch.cpp protocol/detail/receipt.cpp protocol/detail/record_block.cpp
+weir_add_fuzzer(wire protocol/outgoing.cpp protocol/detail/packed_batch.cpp protocol/detail/ack_state.cpp protocol/detail/record_block.cpp
   runtime/network/frame.cpp runtime/pool/pool_wire.cpp runtime/region/region_wire.cpp)
 target_link_libraries(fuzz_wire PRIVATE CAF::core)

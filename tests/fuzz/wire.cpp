@@ -47,7 +47,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static constexpr std::array checks{check_batch,
                                      check_set,
                                      check_message<unpack_frame, pack_frame>,
-                                     check_message<unpack_parcel, pack_parcel>,
+                                     check_message<unpack_work_request, pack_work_request>,
                                      check_message<unpack_result, pack_result>,
                                      check_message<unpack_envelope, pack_envelope>};
   if (size > 0)

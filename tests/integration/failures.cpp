@@ -177,10 +177,10 @@ BOOST_AUTO_TEST_CASE(three_brokers_are_drained_at_once_while_leaders_move) {
   options.group_id.clear();
   options.memory_budget = 512U << 10U;
   cluster.fill(options.topics[0], 6, 5000);
-  const sink receiver{system, [&, turn = 0](const delivery& next) mutable {
-                        if (++turn % 25 == 0)
-                          rd_kafka_mock_partition_set_leader(cluster.mock(), next.source.topic.c_str(), turn % 6,
-                                                             1 + turn / 25 % 3);
+  const sink receiver{system, [&, poll_once = 0](const delivery& next) mutable {
+                        if (++poll_once % 25 == 0)
+                          rd_kafka_mock_partition_set_leader(cluster.mock(), next.source.topic.c_str(), poll_once % 6,
+                                                             1 + poll_once / 25 % 3);
                         return reaction::acknowledge;
                       }};
   const auto consumer = spawn(receiver);

@@ -158,8 +158,9 @@ BOOST_AUTO_TEST_CASE(a_member_that_the_group_drops_reports_the_loss_commits_noth
       thawed.wait_for(60s);
   });
   options.batch_size = 3;
-  const sink receiver{
-      system, [turn = 0](const delivery&) mutable { return ++turn == 2 ? reaction::refuse : reaction::acknowledge; }};
+  const sink receiver{system, [poll_once = 0](const delivery&) mutable {
+                        return ++poll_once == 2 ? reaction::refuse : reaction::acknowledge;
+                      }};
   const listener events{system};
   const auto consumer = must(try_spawn());
   consumer.notify(events.handle());

@@ -33,9 +33,9 @@ struct pool_fixture : fixture {
     return spawned;
   }
 
-  void note(const std::string& strand, const text_record& next) {
+  void note(const std::string& key_queue, const text_record& next) {
     const std::scoped_lock lock{mutex};
-    seen[strand].push_back(next.offset.value);
+    seen[key_queue].push_back(next.offset.value);
     ++handled;
   }
 
@@ -68,7 +68,7 @@ BOOST_AUTO_TEST_CASE(each_order_holds_and_keeps_as_many_workers_busy_as_it_can) 
     must(feed(workers).wait());
     BOOST_CHECK(std::chrono::steady_clock::now() - begun < 60s);
     BOOST_TEST(arrived == 2000);
-    for (const auto& [strand, order_seen] : seen)
+    for (const auto& [key_queue, order_seen] : seen)
       BOOST_TEST((order == pool_order::none || std::ranges::is_sorted(order_seen)));
     CHECK_SAME(committed(), offsets(2, 1000));
   }

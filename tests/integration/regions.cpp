@@ -27,7 +27,7 @@ auto failing_at(std::set<std::int64_t> values) {
 
 /// What an actor of the application's sees, as a member.
 struct diary {
-  std::atomic<int> batches_after_marker = 0;
+  std::atomic<int> batches_after_barrier = 0;
   std::atomic<int> out_of_place = 0; ///< Records that are not the next since the last reset, and checkpoints elsewhere.
   std::atomic<int> resets = 0;
   std::atomic<std::int64_t> quit_at = -1;
@@ -43,7 +43,7 @@ caf::behavior keep_diary(caf::event_based_actor* self, const std::shared_ptr<dia
   };
   const auto own = std::make_shared<state>();
   return {[=](const batch<std::string, std::int64_t>& records) {
-            notes->batches_after_marker += own->is_drained ? 1 : 0;
+            notes->batches_after_barrier += own->is_drained ? 1 : 0;
             for (const auto& next : records) {
               notes->out_of_place += std::exchange(own->next[records.source()], next.offset + 1) == next.offset ? 0 : 1;
               own->sums[records.source()] += *next.value;
@@ -196,7 +196,7 @@ BOOST_AUTO_TEST_CASE(f18_f19_under_load_no_record_follows_the_marker_and_a_reset
   }
   AWAIT(checkpointed() == fed);
   BOOST_TEST(stored("diary").at("") == sum());
-  BOOST_TEST(notes->batches_after_marker == 0);
+  BOOST_TEST(notes->batches_after_barrier == 0);
   BOOST_TEST(notes->out_of_place == 0);
   BOOST_TEST(running.status().counters.resets >= 5U);
   BOOST_TEST(notes->quit_at == -1);

@@ -94,7 +94,7 @@ BOOST_AUTO_TEST_CASE(a_fetch_client_that_cannot_be_made_is_an_error) {
   settled.properties.insert({{"security.protocol", "ssl"}, {"ssl.ca.location", "/no/such/file"}});
   const auto made = detail::kafka::fetcher::make(
       settled, {.budget = 1U << 20U, .batch_size = 1, .batch_bytes = 1000, .allowance = 1U << 20U},
-      std::make_shared<detail::doorbell>());
+      std::make_shared<detail::waker>());
   BOOST_REQUIRE(!made);
   BOOST_TEST(contains(made.error().message, "ssl.ca.location"));
 }

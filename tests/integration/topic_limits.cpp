@@ -26,7 +26,7 @@ struct limits_fixture : fixture {
   }
 
   /// Reads a topic of one malformed record.
-  expected<void> bury_one(std::size_t bytes, const property_map& config) {
+  expected<void> write_one_dead_letter(std::size_t bytes, const property_map& config) {
     make_topic(1, 1, std::string(bytes, 'x'));
     options.dead_letter_topic = kafka.create_topic_with(config);
     options.until_end = true;
@@ -72,12 +72,13 @@ BOOST_AUTO_TEST_CASE(whatever_the_topic_takes_can_be_sent) {
 }
 
 BOOST_AUTO_TEST_CASE(a_record_of_nearly_a_megabyte_can_become_a_dead_letter) {
-  must(bury_one(999'900, {}));
+  must(write_one_dead_letter(999'900, {}));
   BOOST_TEST(read_topic(options.dead_letter_topic).at(0).value->size() == 999'900U);
 }
 
 BOOST_AUTO_TEST_CASE(a_dead_letter_that_cannot_fit_ends_the_consumer_before_its_record) {
-  BOOST_TEST(fails_with(bury_one(5000, {{"max.message.bytes", "2000"}}), errc::record_too_large, "the dead letter of"));
+  BOOST_TEST(fails_with(write_one_dead_letter(5000, {{"max.message.bytes", "2000"}}), errc::record_too_large,
+                        "the dead letter of"));
   CHECK_SAME(committed(), offsets{0});
 }
 

@@ -120,8 +120,9 @@ private:
         [&] { back_up(); },
         [&] { restore(); },
         [&] { // Going back to the start repeats the output, on purpose.
-          victim->demand(std::array{demand_kind::checkpoint, demand_kind::reset, demand_kind::reset_to_initial}.at(
-              world_.below(world_.rules.has_output ? 2 : 3)));
+          victim->region_request(std::array{region_request_kind::checkpoint, region_request_kind::reset,
+                                            region_request_kind::reset_to_initial}
+                                     .at(world_.below(world_.rules.has_output ? 2 : 3)));
         }};
     faults.at(world_.below(faults.size()))();
   }

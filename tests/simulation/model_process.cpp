@@ -64,7 +64,7 @@ bool model_process::move() {
   std::erase_if(ready, [this](const channel* next) {
     return next->empty() || (next == delayed_ && world_->now < delayed_until_);
   });
-  std::vector<std::pair<const topic_partition, lane>*> readable;
+  std::vector<std::pair<const topic_partition, partition_queue>*> readable;
   for (auto& entry : held_)
     if (const auto& from = entry.second;
         !is_draining_ && in_flight_ < 3 && from.leaving == 0 && from.next.value_or(world_->log_end) < world_->log_end)
@@ -84,9 +84,9 @@ void model_process::serve_request() {
     run_first(requests);
 }
 
-void model_process::report(source_news next) {
+void model_process::report(source_event next) {
   news_.emplace_back([this, next = std::move(next)]() mutable {
-    if (auto* opened = std::get_if<news::opened>(&next); opened && !world_->checks_epochs)
+    if (auto* opened = std::get_if<source_events::opened>(&next); opened && !world_->checks_epochs)
       opened->epoch = machine_.epoch();
     machine_.hear(std::move(next));
   });
@@ -95,22 +95,22 @@ void model_process::report(source_news next) {
 void model_process::grant(const topic_partition& source) {
   held_[source] = {};
   const auto commit = world_->kafka.commits.find(source);
-  report(news::granted{
+  report(source_events::granted{
       {{source, {{offset{0}, "weir1"}, false, commit == world_->kafka.commits.end() ? "" : commit->second.metadata}}}});
 }
 
 void model_process::revoke(const topic_partition& source) {
   if (auto& leaving = held_.at(source).leaving; leaving == 0)
-    report(news::demand{leaving = ++serial_, demand_kind::leave, {{source, no_offset}}});
+    report(source_events::region_request{leaving = ++serial_, region_request_kind::leave, {{source, no_offset}}});
 }
 
 void model_process::lose(const topic_partition& source) {
   held_.erase(source);
-  report(news::gone{{source}});
+  report(source_events::gone{{source}});
 }
 
-void model_process::demand(demand_kind kind) {
-  report(news::demand{++serial_, kind});
+void model_process::region_request(region_request_kind kind) {
+  report(source_events::region_request{++serial_, kind});
 }
 
 void model_process::lose_member() {
@@ -130,7 +130,7 @@ void model_process::drop_message() {
     edge.pop_back();
 }
 
-void model_process::read(const topic_partition& source, lane& from) {
+void model_process::read(const topic_partition& source, partition_queue& from) {
   const auto records = std::make_shared<record_block>();
   for (const auto end = std::min(*from.next + 1 + world_->below(3), world_->log_end); *from.next < end; ++*from.next)
     records->append({{*from.next},
@@ -139,56 +139,58 @@ void model_process::read(const topic_partition& source, lane& from) {
                      std::to_string(source.partition) + ' ' + std::to_string(*from.next),
                      {}});
   ++in_flight_;
-  report(news::batch{ticket{++serial_},
-                     {source, from.epoch, from.sequence++, records, std::make_shared<receipt>(receipt::policy{})}});
+  report(source_events::batch{
+      request_id{++serial_},
+      {source, from.epoch, from.sequence++, records, std::make_shared<ack_state>(ack_state::policy{})}});
 }
 
-void model_process::tell(source_order order) {
-  if (!std::holds_alternative<order::report>(order))
+void model_process::tell(source_command order) {
+  if (!std::holds_alternative<source_commands::report>(order))
     orders_.emplace_back([this, order = std::move(order)] { obey(order); });
 }
 
-void model_process::open(const order::start& wanted) {
-  news::opened opened{wanted.epoch, {}};
+void model_process::open(const source_commands::start& wanted) {
+  source_events::opened opened{wanted.epoch, {}};
   for (const auto& [source, at] : wanted.offsets)
     if (holds(source) && held_[source].leaving == 0)
       held_[opened.partitions.emplace_back(source)] = {at.value, epoch{++serial_}};
   report(opened);
 }
 
-void model_process::drain_lanes(std::uint64_t round) {
+void model_process::drain_queues(std::uint64_t round) {
   is_draining_ = true;
-  news::drained drained{round, {}};
+  source_events::drained drained{round, {}};
   for (const auto& [source, from] : held_)
     if (from.next)
       drained.offsets[source] = {*from.next};
   report(drained);
 }
 
-void model_process::obey(const source_order& next) {
-  if (const auto* drain = std::get_if<order::drain>(&next)) {
-    drain_lanes(drain->round);
-  } else if (const auto* resume = std::get_if<order::resume>(&next);
-             resume || std::holds_alternative<order::halt>(next)) {
+void model_process::obey(const source_command& next) {
+  if (const auto* drain = std::get_if<source_commands::drain>(&next)) {
+    drain_queues(drain->round);
+  } else if (const auto* resume = std::get_if<source_commands::resume>(&next);
+             resume || std::holds_alternative<source_commands::stop_delivery>(next)) {
     is_draining_ = false;
     for (auto& [source, from] : held_)
       if (!resume || std::ranges::count(resume->closed, source) > 0)
         from.next.reset();
-  } else if (const auto* start = std::get_if<order::start>(&next)) {
+  } else if (const auto* start = std::get_if<source_commands::start>(&next)) {
     open(*start);
-  } else if (const auto* stored = std::get_if<order::stored>(&next); stored && !world_->rules.is_transactional) {
+  } else if (const auto* stored = std::get_if<source_commands::stored>(&next);
+             stored && !world_->rules.is_transactional) {
     for (const auto& [source, commit] : stored->commits)
       world_->kafka.commits[source] = commit;
-  } else if (const auto* answer = std::get_if<order::answer>(&next)) {
+  } else if (const auto* answer = std::get_if<source_commands::answer>(&next)) {
     if (const auto left = std::ranges::find(held_, answer->id, [](const auto& entry) { return entry.second.leaving; });
         left != held_.end())
       lose(topic_partition{left->first});
-  } else if (const auto* asked = std::get_if<order::read_commits>(&next)) {
-    report(news::commits{asked->id, world_->kafka.stable_commits(asked->partitions)});
-  } else if (const auto* end = std::get_if<order::give_up>(&next)) {
+  } else if (const auto* asked = std::get_if<source_commands::read_commits>(&next)) {
+    report(source_events::commits{asked->id, world_->kafka.stable_commits(asked->partitions)});
+  } else if (const auto* end = std::get_if<source_commands::end_consumer>(&next)) {
     throw std::logic_error{"the region has given up: " + end->reason.message};
   }
-  if (const auto* answer = std::get_if<order::acknowledge>(&next); answer && answer->is_final)
+  if (const auto* answer = std::get_if<source_commands::acknowledge>(&next); answer && answer->is_final)
     --in_flight_;
 }
 
@@ -197,14 +199,14 @@ void model_process::post(envelope message) {
   edge.emplace_back([this, message = std::move(message)]() mutable {
     if (!world_->checks_epochs) // Every message then passes for one of the present epoch.
       message.epoch = machine_.epoch();
-    if (message.to == entry_member)
+    if (message.to == source_task_id)
       machine_.receive(std::move(message));
     else
-      members_.at(message.to).guard->take(std::move(message));
+      tasks_.at(message.to).guard->take(std::move(message));
   });
 }
 
-expected<topology> model_process::enlist() {
+expected<topology> model_process::start_tasks() {
   const auto second_input = world_->graph == graph_kind::chain ? 1U : 0U;
   topology shape{model_key_groups,
                  {{"entry"},
@@ -214,24 +216,24 @@ expected<topology> model_process::enlist() {
     shape.stages.push_back({"both", stage_scope::key, {1, 2}, 2});
   if (world_->rules.has_output)
     shape.stages.push_back({"output", stage_scope::none, {2}, 1, true});
-  for (const auto id : shape.members())
-    if (!members_.contains(id))
-      members_[id].work = make_work(shape.stages[id.stage]);
-  for (auto& [id, next] : members_)
+  for (const auto id : shape.tasks())
+    if (!tasks_.contains(id))
+      tasks_[id].work = make_work(shape.stages[id.stage]);
+  for (auto& [id, next] : tasks_)
     if (!next.guard)
-      next.guard = std::make_unique<gate>(id, *next.work, receipt::policy{},
-                                          [this](envelope message) { post(std::move(message)); });
+      next.guard = std::make_unique<task_input>(id, *next.work, ack_state::policy{},
+                                                [this](envelope message) { post(std::move(message)); });
   return shape;
 }
 
 /// The output runs inside the coordinator, and ends at once. The others finish their backlog, as on a slow node.
-void model_process::dismiss() {
-  for (auto& [id, next] : members_)
+void model_process::stop_tasks() {
+  for (auto& [id, next] : tasks_)
     if (dynamic_cast<const topic_work*>(next.work.get()))
       next.guard->end_run();
 }
 
-std::unique_ptr<member_work> model_process::make_work(const stage_shape& shape) {
+std::unique_ptr<task_work> model_process::make_work(const stage_shape& shape) {
   const std::vector<shared_codecs<std::string, std::string>> inputs(shape.inputs.size());
   if (shape.scope == stage_scope::key)
     return std::make_unique<summing<stage_scope::key>>(stage<std::int64_t>{shape.name}, add_weight, inputs,

@@ -4,8 +4,8 @@
 #include "model_kafka.hpp"
 #include "model_store.hpp"
 
-#include <weir/runtime/region/gate.hpp>
 #include <weir/runtime/region/region_machine.hpp>
+#include <weir/runtime/region/task_input.hpp>
 
 #include <deque>
 #include <random>
@@ -48,7 +48,7 @@ public:
   void lose(const topic_partition& source);
   [[nodiscard]] bool holds(const topic_partition& source) const { return held_.contains(source); }
 
-  void demand(detail::demand_kind kind);
+  void region_request(detail::region_request_kind kind);
   void lose_member();
   void change_workers();
   void drop_message();
@@ -61,56 +61,56 @@ public:
 private:
   using channel = std::deque<std::function<void()>>;
 
-  struct lane {
+  struct partition_queue {
     std::optional<std::int64_t> next; ///< Empty while it is closed.
     weir::epoch epoch{};
     std::uint64_t sequence = 0;
     std::uint64_t leaving = 0; ///< The demand that it waits for.
   };
 
-  struct member {
-    std::unique_ptr<detail::member_work> work;
-    std::unique_ptr<detail::gate> guard;
+  struct task {
+    std::unique_ptr<detail::task_work> work;
+    std::unique_ptr<detail::task_input> guard;
   };
 
   detail::instant now() override { return world_->now; }
   timestamp wall_time() override { return {}; }
   void log(detail::severity /*level*/, const std::string& /*line*/) override {}
-  void tell(detail::source_order order) override;
+  void tell(detail::source_command order) override;
   void post(detail::envelope message) override;
-  expected<detail::topology> enlist() override;
-  void dismiss() override;
+  expected<detail::topology> start_tasks() override;
+  void stop_tasks() override;
   void use_store(std::function<continuation(detail::checkpoint_store&)> job) override;
   void transact(detail::transaction_step step, detail::completion then) override;
   void close_output() override { producer_ = 0; }
-  void bury(const detail::packed_batch& /*batch*/, const detail::halt& /*cause*/,
-            detail::completion /*then*/) override {
+  void write_dead_letter(const detail::packed_batch& /*batch*/, const detail::record_failure& /*cause*/,
+                         detail::completion /*then*/) override {
     throw std::logic_error{"no record is rejected"};
   }
 
   std::vector<channel*> channels();
-  std::unique_ptr<detail::member_work> make_work(const detail::stage_shape& shape);
+  std::unique_ptr<detail::task_work> make_work(const detail::stage_shape& shape);
   void ask_kafka(std::function<expected<void>()> request, detail::completion then);
-  void report(detail::source_news next);
-  void open(const detail::order::start& wanted);
-  void drain_lanes(std::uint64_t round);
-  void obey(const detail::source_order& next);
-  void read(const topic_partition& source, lane& from);
+  void report(detail::source_event next);
+  void open(const detail::source_commands::start& wanted);
+  void drain_queues(std::uint64_t round);
+  void obey(const detail::source_command& next);
+  void read(const topic_partition& source, partition_queue& from);
 
   model_world* world_;
   std::uint64_t id_;
   detail::region_machine machine_;
   detail::instant due_;
   std::uint32_t workers_ = 1;
-  std::map<detail::member_id, member> members_;
-  std::map<std::pair<detail::member_id, detail::member_id>, channel> edges_;
+  std::map<detail::task_id, task> tasks_;
+  std::map<std::pair<detail::task_id, detail::task_id>, channel> edges_;
   channel orders_;
   channel news_;
   channel store_requests_;
   channel store_answers_;
   channel kafka_requests_;
   channel kafka_answers_;
-  std::map<topic_partition, lane> held_;
+  std::map<topic_partition, partition_queue> held_;
   const channel* delayed_ = nullptr;
   detail::instant delayed_until_;
   bool is_draining_ = false;

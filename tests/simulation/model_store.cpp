@@ -26,8 +26,8 @@ void model_store::complete(const topic_partition& source) {
   on_complete(source, *stored.complete);
 }
 
-expected<std::map<topic_partition, tenancy>> model_store::take(const std::set<topic_partition>& sources) {
-  std::map<topic_partition, tenancy> taken;
+expected<std::map<topic_partition, restored_partition>> model_store::take(const std::set<topic_partition>& sources) {
+  std::map<topic_partition, restored_partition> taken;
   const auto change = [&] {
     for (const auto& source : sources) {
       auto& stored = rows[source];

@@ -24,7 +24,8 @@ public:
 
   enum class mishap : std::uint8_t { none, fails, applies_and_fails };
 
-  expected<std::map<topic_partition, detail::tenancy>> take(const std::set<topic_partition>& sources) override;
+  expected<std::map<topic_partition, detail::restored_partition>>
+  take(const std::set<topic_partition>& sources) override;
   expected<void> write(const std::map<topic_partition, detail::partition_update>& updates, timestamp time,
                        detail::checkpoint_status status) override;
   expected<void> settle(const std::map<topic_partition, detail::owner_number>& owners, bool counts) override;

@@ -18,7 +18,7 @@ partition_update sum_of(owner_number owner, std::int64_t next, std::uint32_t key
   return {owner, {next}, {{{"sum", key_group}, state_value{1, bytes}}}};
 }
 
-tenancy take_one(checkpoint_store& store, const topic_partition& source = first) {
+restored_partition take_one(checkpoint_store& store, const topic_partition& source = first) {
   return must(store.take({source})).at(source);
 }
 

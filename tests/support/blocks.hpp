@@ -4,7 +4,7 @@
 #include "checks.hpp"
 
 #include <weir/protocol/detail/packed_batch.hpp>
-#include <weir/runtime/flow/flow_rules.hpp>
+#include <weir/runtime/dispatch/dispatch_rules.hpp>
 
 namespace weir::test {
 
@@ -22,7 +22,7 @@ inline offsets offsets_of(const detail::packed_batch& batch) {
   return all;
 }
 
-inline detail::flow_rules small_rules() {
+inline detail::dispatch_rules small_rules() {
   return {.budget = 20'000,
           .batch_size = 2,
           .batch_bytes = 2000,

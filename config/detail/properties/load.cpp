@@ -8,9 +8,9 @@
 #include <weir/config/detail/properties/login.hpp>
 #include <weir/config/detail/properties/merge.hpp>
 #include <weir/config/detail/properties/messages.hpp>
-#include <weir/config/detail/properties/slips.hpp>
 #include <weir/config/detail/properties/stores.hpp>
 #include <weir/config/detail/properties/strings.hpp>
+#include <weir/config/detail/properties/typo_check.hpp>
 #include <weir/config/detail/properties/unknown_names.hpp>
 #include <weir/protocol/text.hpp>
 
@@ -53,7 +53,7 @@ expected<draft> make_draft(const property_sources& given, client_role role, cons
   if (const auto known = check_unknown_names(*sources, names, merged.warnings); !known)
     return fail(known.error());
   for (const auto& written : *sources)
-    if (const auto checked = check_for_slips(written, names, library.version); !checked)
+    if (const auto checked = check_for_typos(written, names, library.version); !checked)
       return fail(checked.error());
   return merge_sources(*sources, names, references, merged).map([&] { return std::move(merged); });
 }

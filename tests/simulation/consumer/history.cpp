@@ -199,8 +199,8 @@ private:
         [this] { crash(consumers_[time_.index_below(consumers_.size())]); },
         to_a_consumer([this](auto& victim) { victim.request_stop(time_.one_in(4) ? 300ms : 4000ms); }),
         to_a_consumer([this](auto& victim) { victim.request_commit(time_.one_in(2) ? 100ms : 2000ms); }),
-        to_a_consumer([](auto& victim) { victim.request_jump(false); }),
-        to_a_consumer([](auto& victim) { victim.request_jump(true); }),
+        to_a_consumer([](auto& victim) { victim.request_seek(false); }),
+        to_a_consumer([](auto& victim) { victim.request_seek(true); }),
         to_a_consumer([this](auto& victim) { victim.request_pause(source_of(any_partition()), !victim.is_paused()); }),
         to_a_consumer([](auto& victim) { victim.request_new_pollers(); }),
         to_a_consumer([this](auto& victim) {
@@ -245,7 +245,7 @@ private:
     to_a_consumer([this](model_consumer& victim) {
       if (time_.one_in(2)) {
         victim.receiver().mailbox.hold(trouble_for(1s));
-        victim.request_jump(false);
+        victim.request_seek(false);
       }
       pass(time_.between(0ms, 100ms));
       victim.request_stop(4s);

@@ -15,13 +15,13 @@ template <class Action>
 void ledger::for_each(std::int32_t partition, std::int64_t from, std::int64_t before, Action visit) {
   const auto& log = topic_->log(partition);
   for (auto at = std::max(from, log.beginning); at < std::min(before, log.end()); ++at)
-    if (!log.at(at).is_marker)
+    if (!log.at(at).is_barrier)
       visit(entries_[log.at(at).id], at);
 }
 
-std::size_t ledger::add(std::int32_t partition, bool is_marker) {
+std::size_t ledger::add(std::int32_t partition, bool is_barrier) {
   auto& added = entries_.emplace_back();
-  if (is_marker || topic_->log(partition).end() < furthest_.at(static_cast<std::size_t>(partition)))
+  if (is_barrier || topic_->log(partition).end() < furthest_.at(static_cast<std::size_t>(partition)))
     added.owed = debt::none;
   else if (topic_->id > 1)
     added.owed = debt::eventual;
@@ -40,14 +40,14 @@ void ledger::note_new_topic() {
 }
 
 void ledger::note_truncation(std::int32_t partition, std::int64_t from) {
-  if (most_lost_ == 0) // As for a topic that is deleted.
+  if (max_lost_ == 0) // As for a topic that is deleted.
     for_each(partition, from, no_end, [](entry& record, std::int64_t) { record.allowed = any_number; });
 }
 
 void ledger::note_handled(std::int32_t partition, std::int64_t at, std::size_t id, bool is_owner) {
   auto& record = entries_.at(id);
   record.owed = debt::none;
-  if (is_owner || most_lost_ > 0)
+  if (is_owner || max_lost_ > 0)
     notes_->require(record.allowed-- > 0, "a record is repeated: t[{}] at {}", partition, at);
 }
 
@@ -59,7 +59,7 @@ void ledger::check_committed_before_delivery(std::int32_t partition, std::int64_
 void ledger::note_commit(std::int32_t partition, std::int64_t position) {
   for_each(partition, 0, position, [&](entry& record, std::int64_t at) {
     record.was_committed = true;
-    notes_->require(most_lost_ > 0 || record.owed != debt::firm,
+    notes_->require(max_lost_ > 0 || record.owed != debt::firm,
                     "a commit passes a record that is not done: t[{}] at {}, by {}", partition, at, position);
   });
 }
@@ -81,13 +81,13 @@ void ledger::note_unclean_end(std::int32_t partition, std::int64_t lowest, std::
   notes_->trace("t[{}] ends uncleanly, between {} and {}", partition, lowest, highest);
   std::int64_t lost = 0;
   for_each(partition, 0, no_end, [&](entry& record, std::int64_t at) {
-    const bool is_lost = most_lost_ > 0 && at < highest;
+    const bool is_lost = max_lost_ > 0 && at < highest;
     lost += is_lost && record.owed == debt::firm ? 1 : 0;
     if (is_lost || record.owed == debt::provisional)
       record.owed = debt::none;
   });
-  notes_->require(lost <= most_lost_, "too many records are lost at once: {} of t[{}]", lost, partition);
-  if (most_lost_ == 0)
+  notes_->require(lost <= max_lost_, "too many records are lost at once: {} of t[{}]", lost, partition);
+  if (max_lost_ == 0)
     allow_again(partition, lowest);
 }
 

@@ -10,12 +10,12 @@ namespace weir::test::simulated {
 /// each fault relaxes that only as far as docs/guarantees.md does.
 class ledger {
 public:
-  /// `most_lost` is what a crash may lose of a partition under at-most-once. It is 0 under at-least-once.
-  ledger(const model_topic& topic, journal& notes, std::int64_t most_lost)
-      : topic_{&topic}, notes_{&notes}, most_lost_{most_lost} {}
+  /// `max_lost` is what a crash may lose of a partition under at-most-once. It is 0 under at-least-once.
+  ledger(const model_topic& topic, journal& notes, std::int64_t max_lost)
+      : topic_{&topic}, notes_{&notes}, max_lost_{max_lost} {}
 
   /// Gives the id of the record that is appended next.
-  std::size_t add(std::int32_t partition, bool is_marker);
+  std::size_t add(std::int32_t partition, bool is_barrier);
 
   /// Some client has that position, so it cannot be expected to see what a truncation puts before it.
   void note_position(std::int32_t partition, std::int64_t position);
@@ -62,7 +62,7 @@ private:
 
   const model_topic* topic_;
   journal* notes_;
-  std::int64_t most_lost_;
+  std::int64_t max_lost_;
   std::vector<entry> entries_; ///< By id.
   std::array<std::int64_t, partition_count> furthest_{};
 };

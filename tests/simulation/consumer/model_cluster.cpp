@@ -49,7 +49,7 @@ public:
   }
 
   [[nodiscard]] std::map<std::string, std::int64_t>
-  least_in_sync(const std::vector<std::string>& /*topics*/) const override {
+  min_in_sync(const std::vector<std::string>& /*topics*/) const override {
     return {};
   }
 

@@ -11,8 +11,8 @@
 
 namespace weir::test::simulated {
 
-using detail::claim;
-using detail::course_change;
+using detail::assignment_snapshot;
+using detail::desired_state_change;
 using detail::poller_core;
 using std::chrono::milliseconds;
 
@@ -173,7 +173,7 @@ bool model_consumer::begin_command() {
   return !is_stopping_ && !std::exchange(is_commanding_, true);
 }
 
-void model_consumer::apply(const course_change& wanted) {
+void model_consumer::apply(const desired_state_change& wanted) {
   // A poller that is stopping answers when it has stopped.
   const auto answer = expect_answer("a command", world_->options.broker_timeout + world_->options.revoke_timeout + 30s);
   supervisor_->change(wanted, [this, answer](const expected<void>&) {
@@ -182,7 +182,7 @@ void model_consumer::apply(const course_change& wanted) {
   });
 }
 
-detail::jump model_consumer::choose_jump(const partition_status& now, bool is_replay) {
+detail::partition_seek model_consumer::choose_seek(const partition_status& now, bool is_replay) {
   const auto& log = world_->topic.log(now.source.partition);
   const auto any_from = [&](std::int64_t first) { return offset{first + world_->time.below(log.end() - first + 1)}; };
   const auto from = any_from(log.beginning);
@@ -194,16 +194,16 @@ detail::jump model_consumer::choose_jump(const partition_status& now, bool is_re
 }
 
 /// Does what the commander would, which asks Kafka through a client of its own.
-void model_consumer::request_jump(bool is_replay) {
+void model_consumer::request_seek(bool is_replay) {
   if (!begin_command())
     return;
   supervisor_->collect_status([this, is_replay](const consumer_status& status) {
-    supervisor_->collect_claims([this, is_replay, status](const claim& found) {
-      course_change wanted{supervisor_->course()};
+    supervisor_->collect_assignments([this, is_replay, status](const assignment_snapshot& found) {
+      desired_state_change wanted{supervisor_->desired()};
       if (!status.partitions.empty() && !is_stopping_)
         if (const auto& now = status.partitions[world_->time.index_below(status.partitions.size())];
             found.held.contains(now.source))
-          wanted.jumps.emplace(now.source, choose_jump(now, is_replay));
+          wanted.seeks.emplace(now.source, choose_seek(now, is_replay));
       apply(wanted);
     });
   });
@@ -213,14 +213,14 @@ void model_consumer::request_pause(const topic_partition& target, bool is_paused
   if (!begin_command())
     return;
   world_->notes.count(is_paused ? "a pause" : "a resume");
-  course_change wanted{supervisor_->course()};
+  desired_state_change wanted{supervisor_->desired()};
   wanted.next.paused.set(target, is_paused);
   apply(wanted);
 }
 
 bool model_consumer::is_paused() const {
   for (std::int32_t partition = 0; partition < partition_count; ++partition)
-    if (supervisor_->course().paused.is_paused(source_of(partition)))
+    if (supervisor_->desired().paused.is_paused(source_of(partition)))
       return true;
   return false;
 }
@@ -229,7 +229,7 @@ void model_consumer::request_new_pollers() {
   if (!begin_command())
     return;
   const auto answer = expect_answer("a change of credentials", world_->options.revoke_timeout);
-  supervisor_->replace(supervisor_->course(), [this, answer] {
+  supervisor_->replace(supervisor_->desired(), [this, answer] {
     world_->notes.count("the supervisor replaces its pollers");
     is_commanding_ = false;
     answer();
@@ -260,7 +260,7 @@ void model_consumer::expel_member(duration delay) {
 
 void model_consumer::start(detail::poller_parts parts) {
   const auto index = parts.index;
-  const auto client = outside_.client_of(*parts.bell);
+  const auto client = outside_.client_of(*parts.wakeup);
   world_->notes.trace("client {} starts as poller {}", client->id, index);
   world_->notes.require(!pollers_.at(index), "a poller starts while its predecessor runs");
   const auto on_end = [this, index](const detail::poller_report& report, const expected<void>& outcome) {
@@ -307,13 +307,16 @@ void model_consumer::commit(std::size_t index, milliseconds timeout, const reply
   });
 }
 
-void model_consumer::stake_claim(std::size_t index, const reply_handler<claim>& then) {
-  ask<claim>(index, then, [](poller_core& core, const reply_handler<claim>& reply) { reply(core.stake_claim()); });
+void model_consumer::snapshot_assignment(std::size_t index, const reply_handler<assignment_snapshot>& then) {
+  ask<assignment_snapshot>(index, then, [](poller_core& core, const reply_handler<assignment_snapshot>& reply) {
+    reply(core.snapshot_assignment());
+  });
 }
 
-void model_consumer::change(std::size_t index, const course_change& wanted, const reply_handler<claim>& then) {
-  ask<claim>(index, then, [wanted](poller_core& core, const reply_handler<claim>& reply) {
-    model_poller::running->note_jumps(wanted);
+void model_consumer::change(std::size_t index, const desired_state_change& wanted,
+                            const reply_handler<assignment_snapshot>& then) {
+  ask<assignment_snapshot>(index, then, [wanted](poller_core& core, const reply_handler<assignment_snapshot>& reply) {
+    model_poller::running->note_seeks(wanted);
     core.change(wanted, reply);
   });
 }

@@ -23,7 +23,7 @@ public:
   void request_commit(std::chrono::milliseconds timeout);
 
   /// These do nothing while another command is under way. A jump is for one of the partitions that are held.
-  void request_jump(bool is_replay);
+  void request_seek(bool is_replay);
   void request_pause(const topic_partition& target, bool is_paused);
   void request_new_pollers();
 
@@ -42,9 +42,9 @@ private:
   void stop(std::size_t index, std::chrono::milliseconds timeout) override;
   void retire(std::size_t index) override;
   void commit(std::size_t index, std::chrono::milliseconds timeout, const reply_handler<void>& then) override;
-  void stake_claim(std::size_t index, const reply_handler<detail::claim>& then) override;
-  void change(std::size_t index, const detail::course_change& wanted,
-              const reply_handler<detail::claim>& then) override;
+  void snapshot_assignment(std::size_t index, const reply_handler<detail::assignment_snapshot>& then) override;
+  void change(std::size_t index, const detail::desired_state_change& wanted,
+              const reply_handler<detail::assignment_snapshot>& then) override;
   void ask_status(std::size_t index, const reply_handler<consumer_status>& then) override;
   void tell_listener(const assignment_event& /*event*/) override {}
 
@@ -61,8 +61,8 @@ private:
   void await_answer(const char* what, const std::shared_ptr<bool>& is_answered, duration stalled_before);
 
   [[nodiscard]] bool begin_command();
-  void apply(const detail::course_change& wanted);
-  [[nodiscard]] detail::jump choose_jump(const partition_status& now, bool is_replay);
+  void apply(const detail::desired_state_change& wanted);
+  [[nodiscard]] detail::partition_seek choose_seek(const partition_status& now, bool is_replay);
   [[nodiscard]] model_poller* any_poller();
   void note_start();
   void note_end(const expected<void>& outcome, const consumer_status& last);

@@ -11,8 +11,8 @@ namespace {
 
 class model_side_thread final : public detail::side_thread {
 public:
-  model_side_thread(virtual_time& time, std::shared_ptr<detail::doorbell> bell)
-      : time_{&time}, poller_bell_{std::move(bell)} {}
+  model_side_thread(virtual_time& time, std::shared_ptr<detail::waker> wakeup)
+      : time_{&time}, poller_wakeup_{std::move(wakeup)} {}
 
   model_side_thread(const model_side_thread&) = delete;
   model_side_thread& operator=(const model_side_thread&) = delete;
@@ -42,13 +42,13 @@ private:
       waiting_.pop_front();
       auto result = job();
       results_.push_back(std::move(result));
-      poller_bell_->ring();
+      poller_wakeup_->wake_up();
     }
     is_running_ = false;
   }
 
   virtual_time* time_;
-  std::shared_ptr<detail::doorbell> poller_bell_;
+  std::shared_ptr<detail::waker> poller_wakeup_;
   std::deque<std::function<continuation()>> waiting_;
   std::vector<continuation> results_;
   bool is_running_ = false;
@@ -56,8 +56,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<detail::side_thread> model_environment::make_side_thread(std::shared_ptr<detail::doorbell> bell) {
-  return std::make_unique<model_side_thread>(world_->time, std::move(bell));
+std::unique_ptr<detail::side_thread> model_environment::make_side_thread(std::shared_ptr<detail::waker> wakeup) {
+  return std::make_unique<model_side_thread>(world_->time, std::move(wakeup));
 }
 
 std::thread model_environment::start_thread(std::packaged_task<void()> work) {
@@ -69,21 +69,21 @@ std::thread model_environment::start_thread(std::packaged_task<void()> work) {
   return {};
 }
 
-expected<std::unique_ptr<detail::kafka::member>>
-model_environment::make_member(const detail::settings& /*options*/, std::size_t /*index*/,
-                               std::shared_ptr<detail::doorbell> bell) {
-  clients_.push_back(std::make_shared<model_client>(world_->time, ++world_->clients_made, std::move(bell)));
+expected<std::unique_ptr<detail::kafka::member>> model_environment::make_member(const detail::settings& /*options*/,
+                                                                                std::size_t /*index*/,
+                                                                                std::shared_ptr<detail::waker> wakeup) {
+  clients_.push_back(std::make_shared<model_client>(world_->time, ++world_->clients_made, std::move(wakeup)));
   return make_model_member(*world_, clients_.back());
 }
 
 expected<std::unique_ptr<detail::kafka::fetcher>>
 model_environment::make_fetcher(const detail::settings& /*options*/, const detail::kafka::fetch_limits& /*limits*/,
-                                std::shared_ptr<detail::doorbell> bell) {
-  return make_model_fetcher(*world_, client_of(*bell));
+                                std::shared_ptr<detail::waker> wakeup) {
+  return make_model_fetcher(*world_, client_of(*wakeup));
 }
 
-const shared_client& model_environment::client_of(const detail::doorbell& bell) const {
-  return *std::ranges::find(clients_, &bell, [](const shared_client& next) { return next->bell.get(); });
+const shared_client& model_environment::client_of(const detail::waker& wakeup) const {
+  return *std::ranges::find(clients_, &wakeup, [](const shared_client& next) { return next->wakeup.get(); });
 }
 
 void model_environment::kill() {

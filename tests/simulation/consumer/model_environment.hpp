@@ -13,16 +13,16 @@ public:
   explicit model_environment(world& shared) : world_{&shared} {}
 
   [[nodiscard]] instant now() const override { return world_->time.now(); }
-  std::unique_ptr<detail::side_thread> make_side_thread(std::shared_ptr<detail::doorbell> bell) override;
+  std::unique_ptr<detail::side_thread> make_side_thread(std::shared_ptr<detail::waker> wakeup) override;
   std::thread start_thread(std::packaged_task<void()> work) override;
   expected<std::unique_ptr<detail::kafka::member>> make_member(const detail::settings& options, std::size_t index,
-                                                               std::shared_ptr<detail::doorbell> bell) override;
+                                                               std::shared_ptr<detail::waker> wakeup) override;
   expected<std::unique_ptr<detail::kafka::fetcher>> make_fetcher(const detail::settings& options,
                                                                  const detail::kafka::fetch_limits& limits,
-                                                                 std::shared_ptr<detail::doorbell> bell) override;
+                                                                 std::shared_ptr<detail::waker> wakeup) override;
 
   /// The clients of the poller that has this bell.
-  [[nodiscard]] const shared_client& client_of(const detail::doorbell& bell) const;
+  [[nodiscard]] const shared_client& client_of(const detail::waker& wakeup) const;
 
   /// The process has ended. Its calls return, and no more of them reach Kafka.
   void kill();

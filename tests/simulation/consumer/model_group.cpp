@@ -98,7 +98,7 @@ void model_group::tell(const seat& member, assignment_change change, const std::
                                          client->generation = generation;
                                          if (!is_silent)
                                            client->news.push_back(event);
-                                         client->bell->ring();
+                                         client->wakeup->wake_up();
                                        });
 }
 

@@ -5,17 +5,17 @@
 #include "model_topic.hpp"
 
 #include <weir/protocol/messages.hpp>
-#include <weir/runtime/base/doorbell.hpp>
+#include <weir/runtime/base/waker.hpp>
 
 namespace weir::test::simulated {
 
 /// What one poller's Kafka clients know. The group and the requests under way may hold it after the poller has ended.
 struct model_client {
-  model_client(virtual_time& time, int number, std::shared_ptr<detail::doorbell> wake)
-      : id{number}, bell{std::move(wake)}, to_coordinator{time}, from_coordinator{time} {}
+  model_client(virtual_time& time, int number, std::shared_ptr<detail::waker> wake)
+      : id{number}, wakeup{std::move(wake)}, to_coordinator{time}, from_coordinator{time} {}
 
   int id;
-  std::shared_ptr<detail::doorbell> bell;
+  std::shared_ptr<detail::waker> wakeup;
   channel to_coordinator;
   channel from_coordinator;
   std::vector<assignment_event> news;

@@ -22,7 +22,7 @@ model_poller::model_poller(world& shared, detail::poller_parts parts, shared_cli
       index_{parts.index}, mailbox_{shared.time}, core_{std::move(parts), *this} {}
 
 void model_poller::begin() {
-  core_.bell().connect([this] { post([](poller_core&) {}); });
+  core_.wakeup().connect([this] { post([](poller_core&) {}); });
   post([](poller_core& core) { core.add_receiver(detail::receiver_id{1}); });
 }
 
@@ -35,13 +35,13 @@ void model_poller::post(std::function<void(poller_core&)> message) {
       return;
     running = self.get();
     message(self->core_);
-    self->turn();
+    self->poll_once();
     running = nullptr;
   });
 }
 
-void model_poller::turn() {
-  const auto next = core_.turn();
+void model_poller::poll_once() {
+  const auto next = core_.poll_once();
   if (!core_.outcome() && !std::exchange(has_ended_uncleanly_, true))
     note_unclean_end();
   if (core_.has_ended()) {
@@ -74,11 +74,11 @@ void model_poller::note_unclean_end() {
   }
 }
 
-void model_poller::note_jumps(const detail::course_change& wanted) {
+void model_poller::note_seeks(const detail::desired_state_change& wanted) {
   const auto status = core_.status();
   for (const auto& now : status.partitions) {
-    const auto found = wanted.jumps.find(now.source);
-    if (found == wanted.jumps.end() || now.done == no_offset || now.state == partition_state::draining)
+    const auto found = wanted.seeks.find(now.source);
+    if (found == wanted.seeks.end() || now.done == no_offset || now.state == partition_state::draining)
       continue;
     const auto partition = now.source.partition;
     const auto [from, until] = found->second;
@@ -105,7 +105,7 @@ void model_poller::check_order(const packed_batch& batch) {
   notes.trace("client {} sends t[{}] {} to {}", client_->id, partition, batch.records->first().value,
               batch.records->last().value);
   notes.require(sent.is_announced, "a batch is sent that the listener does not expect: t[{}]", partition);
-  notes.require(!batch.receipt->is_stale() && batch.epoch >= sent.epoch, "a stale batch is sent: t[{}]", partition);
+  notes.require(!batch.ack_state->is_stale() && batch.epoch >= sent.epoch, "a stale batch is sent: t[{}]", partition);
   if (batch.epoch != sent.epoch)
     sent = {sent.is_announced, batch.epoch};
   notes.require(batch.sequence == sent.sequence++, "a batch is out of order: t[{}]", partition);
@@ -120,7 +120,7 @@ void model_poller::check_order(const packed_batch& batch) {
   }
 }
 
-void model_poller::deliver(detail::receiver_id /*receiver*/, detail::ticket sent, const packed_batch& batch) {
+void model_poller::deliver(detail::receiver_id /*receiver*/, detail::request_id sent, const packed_batch& batch) {
   check_order(batch);
   receiver_->mailbox.post(world_->time.between(0ms, 40ms), [weak = weak_from_this(), sent, batch] {
     if (const auto self = weak.lock())
@@ -129,10 +129,10 @@ void model_poller::deliver(detail::receiver_id /*receiver*/, detail::ticket sent
 }
 
 /// Does what `for_each` would.
-void model_poller::handle(detail::ticket sent, const packed_batch& batch) {
+void model_poller::handle(detail::request_id sent, const packed_batch& batch) {
   using verdict = model_receiver::verdict;
   const auto partition = batch.source.partition;
-  const bool is_stale = batch.receipt->is_stale();
+  const bool is_stale = batch.ack_state->is_stale();
   auto outcome = verdict::done;
   if (!is_stale && !receiver_->planned.empty()) {
     outcome = receiver_->planned.front();
@@ -143,12 +143,12 @@ void model_poller::handle(detail::ticket sent, const packed_batch& batch) {
   const bool reads = !is_stale && world_->broken_promise != sabotage::receiver_acknowledges_unread;
   for (auto rest = batch.records->bytes(); reads && !rest.empty();) {
     const auto record = detail::record_block::read(rest);
-    if (record.offset >= batch.receipt->limit())
+    if (record.offset >= batch.ack_state->limit())
       break;
     // Under at-most-once, a batch that fails is over for all its records.
     if (before_mishap-- == 0 && (outcome == verdict::retry_from || !world_->is_at_most_once())) {
       if (outcome == verdict::retry_from)
-        batch.receipt->note({record.offset, detail::halt_cause::deferred, ""});
+        batch.ack_state->note({record.offset, detail::failure_cause::deferred, ""});
       world_->notes.count(outcome == verdict::fail ? "a batch fails" : "a receiver asks for a retry");
       break;
     }
@@ -215,7 +215,7 @@ void model_poller::produce(record_set /*records*/, detail::completion /*then*/) 
   world_->notes.require(false, "a dead letter is written without a dead-letter topic");
 }
 
-void model_poller::tell_region(detail::source_news /*next*/) {
+void model_poller::tell_region(detail::source_event /*next*/) {
   world_->notes.require(false, "a plain consumer talks to a region");
 }
 

@@ -31,7 +31,7 @@ public:
   void post(std::function<void(detail::poller_core&)> message);
 
   /// For a message that makes the poller jump.
-  void note_jumps(const detail::course_change& wanted);
+  void note_seeks(const detail::desired_state_change& wanted);
   void note_crash();
 
   /// Its thread gets no time for so long.
@@ -51,15 +51,15 @@ private:
     offset last = no_offset;
   };
 
-  void deliver(detail::receiver_id receiver, detail::ticket sent, const detail::packed_batch& batch) override;
+  void deliver(detail::receiver_id receiver, detail::request_id sent, const detail::packed_batch& batch) override;
   void announce(const assignment_event& event, std::chrono::milliseconds timeout,
                 std::function<void(const expected<start_offsets>&)> then) override;
   void produce(record_set records, detail::completion then) override;
-  void tell_region(detail::source_news next) override;
+  void tell_region(detail::source_event next) override;
 
-  void turn();
+  void poll_once();
   void check_order(const detail::packed_batch& batch);
-  void handle(detail::ticket sent, const detail::packed_batch& batch);
+  void handle(detail::request_id sent, const detail::packed_batch& batch);
   void note_announcement(const assignment_event& event);
   void note_unclean_end();
 

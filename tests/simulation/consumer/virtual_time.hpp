@@ -43,7 +43,7 @@ public:
   std::int64_t below(std::int64_t end) { return static_cast<std::int64_t>(random_()) % end; }
   std::size_t index_below(std::size_t end) { return random_() % end; }
   bool one_in(std::int64_t count) { return below(count) == 0; }
-  duration between(duration least, duration most) { return least + (most - least) * below(1001) / 1000; }
+  duration between(duration min, duration max) { return min + (max - min) * below(1001) / 1000; }
 
 private:
   static constexpr instant start{1h};

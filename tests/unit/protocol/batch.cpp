@@ -20,14 +20,14 @@ T decoded(std::string_view bytes) {
   return value;
 }
 
-packed_batch pack(const std::vector<raw_record>& records, const receipt::policy& policy = {}) {
+packed_batch pack(const std::vector<raw_record>& records, const ack_state::policy& policy = {}) {
   record_block block;
   for (const auto& next : records)
     block.append(next);
-  return {{"topic", 3}, epoch{7}, 9, std::make_shared<record_block>(block), std::make_shared<receipt>(policy)};
+  return {{"topic", 3}, epoch{7}, 9, std::make_shared<record_block>(block), std::make_shared<ack_state>(policy)};
 }
 
-packed_batch pack_values(const std::vector<std::string_view>& values, const receipt::policy& policy = {}) {
+packed_batch pack_values(const std::vector<std::string_view>& values, const ack_state::policy& policy = {}) {
   std::vector<raw_record> records;
   records.reserve(values.size());
   for (const auto value : values)
@@ -84,7 +84,7 @@ BOOST_AUTO_TEST_CASE(a_bad_key_or_value_is_dropped_and_counted_once) {
   CHECK_SAME(visited(records), offsets{0});
   dropped_records malformed;
   dropped_records failed;
-  packed.receipt->take_dropped({3}, malformed, failed);
+  packed.ack_state->take_dropped({3}, malformed, failed);
   BOOST_TEST(malformed.count == 2U);
   BOOST_TEST(malformed.first_reason == "key: has 3 bytes, but its type needs 4");
 }
@@ -99,7 +99,7 @@ BOOST_AUTO_TEST_CASE(try_later_and_a_throwing_codec_hide_the_rest_and_drop_nothi
   for (const auto* trouble : {"later", "throw"}) {
     const auto packed = pack_values({"fine", trouble, "fine"}, {true});
     CHECK_SAME(visited(batch<blob, std::string>{packed, overrides}), offsets{0});
-    BOOST_TEST(packed.receipt->limit() == offset{1});
+    BOOST_TEST(packed.ack_state->limit() == offset{1});
   }
 }
 
@@ -112,8 +112,8 @@ BOOST_AUTO_TEST_CASE(each_record_stops_at_the_record_that_throws_and_skips_stale
   });
   const auto packed = pack_values({"fine", "bad", "fine"});
   handler({packed, nullptr});
-  BOOST_TEST(packed.receipt->limit() == offset{1});
-  packed.receipt->mark_stale();
+  BOOST_TEST(packed.ack_state->limit() == offset{1});
+  packed.ack_state->mark_stale();
   handler({packed, nullptr});
   CHECK_SAME(seen, (offsets{0, 1}));
 }
@@ -121,7 +121,7 @@ BOOST_AUTO_TEST_CASE(each_record_stops_at_the_record_that_throws_and_skips_stale
 BOOST_AUTO_TEST_CASE(retrying_a_whole_batch_leaves_earlier_batches_done) {
   const auto packed = pack({{{40}, -1, {}, {}, {}}});
   batch<blob, blob>{packed, nullptr}.retry_from({0});
-  BOOST_TEST(packed.receipt->limit() == offset{40});
+  BOOST_TEST(packed.ack_state->limit() == offset{40});
 }
 
 BOOST_AUTO_TEST_CASE(records_map_into_the_users_struct) {

@@ -135,7 +135,7 @@ BOOST_AUTO_TEST_CASE(a_topic_or_a_header_chooses_the_codec_in_both_directions) {
     const auto block = std::make_shared<detail::record_block>();
     block->append(raw);
     const batch<std::string, article> read{
-        {{next.topic, 0}, {}, 0, block, std::make_shared<detail::receipt>(detail::receipt::policy{})}, nullptr};
+        {{next.topic, 0}, {}, 0, block, std::make_shared<detail::ack_state>(detail::ack_state::policy{})}, nullptr};
     BOOST_CHECK(read.begin() != read.end() && read.begin()->value == tea);
   }
   BOOST_TEST(contains(record_set{}.add(sent{.value = tea}).problem()->message,

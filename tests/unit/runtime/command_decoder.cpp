@@ -106,11 +106,11 @@ BOOST_AUTO_TEST_CASE(each_refusal_gives_its_reason) {
 }
 
 BOOST_AUTO_TEST_CASE(size_and_nesting_are_taken_up_to_their_limits) {
-  BOOST_TEST(succeeds(decode_request(nested(most_command_depth))));
-  BOOST_TEST(fails_with(decode_request(nested(most_command_depth + 1)), errc::invalid_command, "more than 16 levels"));
+  BOOST_TEST(succeeds(decode_request(nested(max_command_depth))));
+  BOOST_TEST(fails_with(decode_request(nested(max_command_depth + 1)), errc::invalid_command, "more than 16 levels"));
   BOOST_TEST(succeeds(decode_request(R"({"action":"ADD","pattern":"\"[[[[[[[[[[[[[[[[[[[["})")));
   auto padded = nested(2);
-  padded.resize(most_command_bytes, ' ');
+  padded.resize(max_command_bytes, ' ');
   BOOST_TEST(succeeds(decode_request(padded)));
   BOOST_TEST(fails_with(decode_request(padded + ' '), errc::invalid_command, "longer than 1MiB"));
 }

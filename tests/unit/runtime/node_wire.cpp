@@ -29,11 +29,11 @@ template <class Content>
 Content in_envelope(Content content) {
   const auto back =
       across(pack_envelope, unpack_envelope, envelope{region_epoch{1}, {2, 3}, {4, 5}, std::move(content)});
-  BOOST_CHECK(back.epoch == region_epoch{1} && back.from == (member_id{2, 3}) && back.to == (member_id{4, 5}));
+  BOOST_CHECK(back.epoch == region_epoch{1} && back.from == (task_id{2, 3}) && back.to == (task_id{4, 5}));
   return std::get<Content>(back.content);
 }
 
-bool is_same_halt(const halt& a, const halt& b) {
+bool is_same_failure(const record_failure& a, const record_failure& b) {
   return std::tie(a.at, a.cause, a.reason, a.attempts) == std::tie(b.at, b.cause, b.reason, b.attempts);
 }
 
@@ -50,14 +50,14 @@ BOOST_AUTO_TEST_CASE(a_frame_has_fixed_bytes) {
 }
 
 BOOST_AUTO_TEST_CASE(parcels_and_results_keep_their_fields) {
-  const auto work = across(pack_parcel, unpack_parcel, parcel{1, 2, true, true, {some_batch()}});
+  const auto work = across(pack_work_request, unpack_work_request, work_request{1, 2, true, true, {some_batch()}});
   BOOST_CHECK(work.id == 1 && work.worker == 2 && work.keeps_malformed && work.keeps_rejected &&
-              to_wire(work.pieces.at(0)) == to_wire(some_batch()));
-  const halt cause{{1}, halt_cause::rejected, "why", 2};
-  const auto result = across(pack_result, unpack_result, parcel_result{1, {{{cause}, cause, block_of({0, 0})}}});
-  const auto& piece = result.pieces.at(0);
-  BOOST_CHECK(result.id == 1 && is_same_halt(piece.left_out.at(0), cause) &&
-              is_same_halt(piece.halted.value(), cause) && piece.derived.size() == 2);
+              to_wire(work.sub_batches.at(0)) == to_wire(some_batch()));
+  const record_failure cause{{1}, failure_cause::rejected, "why", 2};
+  const auto result = across(pack_result, unpack_result, work_result{1, {{{cause}, cause, block_of({0, 0})}}});
+  const auto& sub_batch = result.sub_batches.at(0);
+  BOOST_CHECK(result.id == 1 && is_same_failure(sub_batch.left_out.at(0), cause) &&
+              is_same_failure(sub_batch.failed_record.value(), cause) && sub_batch.derived.size() == 2);
 }
 
 BOOST_AUTO_TEST_CASE(envelopes_keep_their_fields) {
@@ -65,27 +65,27 @@ BOOST_AUTO_TEST_CASE(envelopes_keep_their_fields) {
   const stage_states states{{{"t", 1}, {{1, state_value{2, "s"}}, {3, std::nullopt}}}};
   const auto batch = in_envelope(edge_batch{1, some_batch()});
   BOOST_CHECK(batch.sequence == 1 && to_wire(batch.batch) == to_wire(some_batch()));
-  const auto ack = in_envelope(edge_ack{1, {{{2}, halt_cause::malformed, "why"}}, false});
+  const auto ack = in_envelope(edge_ack{1, {{{2}, failure_cause::malformed, "why"}}, false});
   BOOST_CHECK(ack.sequence == 1 && !ack.is_final && ack.notes.at(0).reason == "why");
-  const auto marker = in_envelope(drain_marker{1, 2, places});
+  const auto marker = in_envelope(barrier{1, 2, places});
   BOOST_CHECK(marker.sequence == 1 && marker.round == 2 && marker.offsets == places);
   const auto captured = in_envelope(captured_state{1, states});
   BOOST_CHECK(captured.round == 1 && captured.changed == states);
   const auto [round, content, shape, keeps] = in_envelope(
-      restore_order{1, {true, {{"u", 2}}, places, states}, {3, {{"n", stage_scope::shared, {4}, 5, true}}}, true});
+      restore_request{1, {true, {{"u", 2}}, places, states}, {3, {{"n", stage_scope::shared, {4}, 5, true}}}, true});
   BOOST_CHECK(round == 1 && keeps && content.is_whole && content.dropped.at(0).topic == "u" &&
               content.offsets == places && content.states == states);
   const auto& only = shape.stages.at(0);
   BOOST_CHECK(shape.key_groups == 3 && only.stored_name() == "n/shared" && only.inputs.at(0) == 4 &&
               only.workers == 5 && only.is_output);
   BOOST_TEST(in_envelope(restored_state{1}).round == 1U);
-  const auto problem = in_envelope(fault{{errc::fenced, "why"}, blame::lasting, {{{"t", 1}, {2}}}, true});
+  const auto problem = in_envelope(fault{{errc::fenced, "why"}, failure_class::lasting, {{{"t", 1}, {2}}}, true});
   BOOST_CHECK(problem.reason.code == errc::fenced && problem.reason.message == "why" &&
-              problem.culprit == blame::lasting && problem.place->at.value == 2 && problem.is_exact);
+              problem.culprit == failure_class::lasting && problem.place->at.value == 2 && problem.is_exact);
 }
 
 BOOST_AUTO_TEST_CASE(an_oversized_batch_is_refused) {
-  BOOST_TEST(fails_with(from_wire(std::string(most_wire_bytes + 1, '\1')), errc::unreadable_data, "more than 256 MiB"));
+  BOOST_TEST(fails_with(from_wire(std::string(max_wire_bytes + 1, '\1')), errc::unreadable_data, "more than 256 MiB"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

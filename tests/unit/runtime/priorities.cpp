@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include "support/noted_flow.hpp"
+#include "support/noted_dispatcher.hpp"
 
 #include <random>
 
@@ -28,14 +28,14 @@ std::vector<double> serve_levels(priority_scheduler& levels, const std::vector<b
 }
 
 /// The topic `high` has partition 0, and `low` has 1 to 8.
-struct two_levels : noted_flow {
-  explicit two_levels(bool is_strict) : noted_flow{rules_for(is_strict)} {
+struct two_levels : noted_dispatcher {
+  explicit two_levels(bool is_strict) : noted_dispatcher{rules_for(is_strict)} {
     records.add_receiver(receiver_id{1});
     for (std::int32_t number = 0; number < 9; ++number)
       records.open(source(number), {0}, std::nullopt);
   }
 
-  static flow_rules rules_for(bool is_strict) {
+  static dispatch_rules rules_for(bool is_strict) {
     auto limits = small_rules();
     limits.budget = 1'000'000;
     limits.priorities = {{"high", 3}, {"low", 1}};

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // A real flow against an actor's mailbox, in virtual time.
-#include "support/noted_flow.hpp"
+#include "support/noted_dispatcher.hpp"
 
 #include <weir/protocol/batch.hpp>
 
@@ -18,7 +18,7 @@ using record_id = std::pair<std::int32_t, std::int64_t>;
 /// What a record does to the actor that handles it.
 enum class harm : std::uint8_t { none, retry, fail_batch, kill };
 
-flow_rules choose_receiver_rules(unsigned seed) {
+dispatch_rules choose_receiver_rules(unsigned seed) {
   std::mt19937 random{seed};
   auto rules = small_rules();
   rules.budget = 1'000'000;
@@ -30,12 +30,13 @@ flow_rules choose_receiver_rules(unsigned seed) {
 }
 
 /// One actor, which takes a record at a time from the first batch of its mailbox. A new one follows if it is killed.
-class mailbox_history : noted_flow {
+class mailbox_history : noted_dispatcher {
 public:
   static constexpr std::int64_t records_each = 12;
 
   explicit mailbox_history(unsigned seed)
-      : noted_flow{choose_receiver_rules(seed)}, partitions{1 + static_cast<std::int32_t>(seed % 16)}, random_{~seed} {}
+      : noted_dispatcher{choose_receiver_rules(seed)}, partitions{1 + static_cast<std::int32_t>(seed % 16)},
+        random_{~seed} {}
 
   /// Returns whether all partitions have finished.
   bool run(milliseconds slowest) {
@@ -47,7 +48,7 @@ public:
       fetch(static_cast<std::int32_t>(random_() % static_cast<unsigned>(partitions)),
             1 + static_cast<std::int64_t>(random_() % 6));
       for (const auto& batch : std::exchange(letters_, {}))
-        records.confirm_burial(batch, now);
+        records.confirm_dead_letters(batch, now);
       records.step(now);
       if (now >= busy_until_ && work())
         busy_until_ = now + milliseconds{random_() % static_cast<std::uint64_t>(slowest.count() + 1)};
@@ -65,23 +66,23 @@ private:
   using text_batch = batch<std::string, std::string>;
 
   struct message {
-    ticket number{};
+    request_id number{};
     text_batch content;
   };
 
-  void deliver(receiver_id /*receiver*/, ticket number, const packed_batch& packed) override {
+  void deliver(receiver_id /*receiver*/, request_id number, const packed_batch& packed) override {
     packed.progress->watch([is_alive = is_alive_] { return *is_alive; });
     auto& next = mailbox_.emplace_back(message{number, {packed, nullptr}});
     batch_access::packed(next.content).guard.arm(packed.progress);
   }
 
   void settled(const topic_partition& source, const settlement& result) override {
-    batches_failed += result.halted ? 1U : 0U;
-    if (!result.buried)
+    batches_failed += result.failed_record ? 1U : 0U;
+    if (!result.dead_lettered)
       return;
-    for (const auto& cause : result.buried->causes)
+    for (const auto& cause : result.dead_lettered->causes)
       dead_letters.emplace(source.partition, cause.at.value);
-    letters_.push_back(result.buried->batch);
+    letters_.push_back(result.dead_lettered->batch);
   }
 
   /// Ends the record in hand, and takes the next. Returns whether there is one.

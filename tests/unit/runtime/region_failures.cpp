@@ -3,7 +3,7 @@
 #include "support/checks.hpp"
 
 #include <weir/runtime/region/batch_limit.hpp>
-#include <weir/runtime/region/failure_row.hpp>
+#include <weir/runtime/region/retry_tracker.hpp>
 
 #include <random>
 
@@ -24,19 +24,19 @@ BOOST_AUTO_TEST_CASE(a_record_is_condemned_by_its_own_failures_and_no_others) {
     const region_rules rules{
         .name = "r", .max_resets = 5, .max_attempts = seed % 2 == 0 ? 3 : 0, .buries_rejected = true};
     const auto limit = seed % 2 == 0 ? 3 : 6;
-    failure_row row{rules};
+    retry_tracker row{rules};
     std::map<offset, int> own;
     for (int step = 0; step < 30; ++step) {
       const offset at{static_cast<std::int64_t>(random() % 4)};
       const bool is_own = random() % 8 > 0;
-      if (!row.note({{errc::actor_failed, "no"}, blame::member, record_place{source, at}, is_own})) {
+      if (!row.note({{errc::actor_failed, "no"}, failure_class::task, record_place{source, at}, is_own})) {
         BOOST_TEST(!is_own, "seed " << seed);
         break;
       }
       own[at] += is_own ? 1 : 0;
-      const auto condemned = row.condemned(batch);
+      const auto exhausted = row.exhausted(batch);
       for (const auto& [place, count] : own)
-        BOOST_REQUIRE_MESSAGE((std::ranges::count(condemned, place, &halt::at) > 0) == (count >= limit),
+        BOOST_REQUIRE_MESSAGE((std::ranges::count(exhausted, place, &record_failure::at) > 0) == (count >= limit),
                               "seed " << seed);
     }
   }

@@ -65,8 +65,8 @@ struct noted_order {
 
   resequencer_core core;
   instant now{1h};
-  std::shared_ptr<receipt> notes =
-      std::make_shared<receipt>(receipt::policy{.drops_malformed = true, .buries_rejected = true});
+  std::shared_ptr<ack_state> notes =
+      std::make_shared<ack_state>(ack_state::policy{.drops_malformed = true, .buries_rejected = true});
   std::map<std::int32_t, std::int64_t> positions;
   offsets sent;
   std::deque<std::pair<offsets, completion>> unanswered;

@@ -37,7 +37,7 @@ public:
 private:
   static constexpr std::int64_t total = 60;
 
-  [[nodiscard]] std::int64_t strand_of(std::int64_t position) const {
+  [[nodiscard]] std::int64_t key_queue_of(std::int64_t position) const {
     if (order_ == pool_order::none)
       return position;
     return order_ == pool_order::key ? position % 7 : 0;
@@ -47,7 +47,7 @@ private:
     const auto records = std::make_shared<record_block>();
     for (const auto end = admitted_ + 10; admitted_ < end; ++admitted_)
       records->append({{admitted_}, -1, std::to_string(admitted_ % 7), "v", {}});
-    pool_.admit(++serial_, {{"t", 0}, {}, 0, records, receipt_});
+    pool_.admit(++serial_, {{"t", 0}, {}, 0, records, ack_state_});
   }
 
   void lose(node_id node) {
@@ -60,20 +60,21 @@ private:
     const auto chosen = held_.begin() + static_cast<std::ptrdiff_t>(random_() % held_.size());
     const auto [node, work] = *chosen;
     held_.erase(chosen);
-    const auto handler = [this, counts = nodes_.contains(node)](const packed_batch& piece, const auto& /*is_wanted*/) {
-      return counts ? handle(piece) : record_block{};
+    const auto handler = [this, counts = nodes_.contains(node)](const packed_batch& sub_batch,
+                                                                const auto& /*is_wanted*/) {
+      return counts ? handle(sub_batch) : record_block{};
     };
-    pool_.receive(node, handle_parcel(work, handler, [] { return true; }, {}), now_);
+    pool_.receive(node, handle_work_request(work, handler, [] { return true; }, {}), now_);
   }
 
-  record_block handle(const packed_batch& piece) {
+  record_block handle(const packed_batch& sub_batch) {
     record_block derived;
-    for (const auto position : offsets_of(piece)) {
+    for (const auto position : offsets_of(sub_batch)) {
       if (random_() % 15 == 0) {
-        piece.receipt->note({{position}, halt_cause::failed, "bad luck"});
+        sub_batch.ack_state->note({{position}, failure_cause::failed, "bad luck"});
         break;
       }
-      BOOST_REQUIRE(std::exchange(after_[strand_of(position)], position + 1) <= position);
+      BOOST_REQUIRE(std::exchange(after_[key_queue_of(position)], position + 1) <= position);
       derived.append({{static_cast<std::int64_t>(derived.size())}, -1, {}, "v", {}});
     }
     return derived;
@@ -83,21 +84,21 @@ private:
   void expel(node_id /*node*/, const std::string& reason) override { BOOST_FAIL(reason); }
   void finish(std::uint64_t /*id*/, packed_batch derived) override { derived_ = derived_ + offsets_of(derived); }
 
-  void send(node_id node, parcel work) override {
+  void send(node_id node, work_request work) override {
     BOOST_REQUIRE(nodes_.contains(node));
-    BOOST_REQUIRE(std::ranges::count(held_, node, &std::pair<node_id, parcel>::first) < 4);
+    BOOST_REQUIRE(std::ranges::count(held_, node, &std::pair<node_id, work_request>::first) < 4);
     held_.emplace_back(node, std::move(work));
   }
 
   std::mt19937 random_;
   pool_order order_;
   scheduler pool_;
-  std::shared_ptr<receipt> receipt_ = std::make_shared<receipt>(receipt::policy{});
+  std::shared_ptr<ack_state> ack_state_ = std::make_shared<ack_state>(ack_state::policy{});
   instant now_;
   std::uint64_t serial_ = 0;
   std::int64_t admitted_ = 0;
   std::set<node_id> nodes_;
-  std::vector<std::pair<node_id, parcel>> held_;
+  std::vector<std::pair<node_id, work_request>> held_;
   std::map<std::int64_t, std::int64_t> after_;
   offsets derived_;
 };
@@ -114,20 +115,20 @@ BOOST_AUTO_TEST_CASE(order_and_credit_hold_and_each_result_comes_once_in_input_o
 }
 
 BOOST_AUTO_TEST_CASE(a_suspect_goes_only_to_a_node_that_has_answered_since_the_loss) {
-  workforce nodes{1};
+  worker_set nodes{1};
   nodes.add(node_id{1}, 1, false);
   nodes.add(node_id{2}, 2, true);
   nodes.doubt_all();
-  BOOST_CHECK(!nodes.choose(parcel_kind::suspect));
-  const auto probed = nodes.choose(parcel_kind::probe).value();
-  nodes.lend(probed, parcel_kind::probe);
-  nodes.repay(probed, parcel_kind::probe);
-  const auto chosen = nodes.choose(parcel_kind::suspect).value();
+  BOOST_CHECK(!nodes.choose(request_kind::suspect));
+  const auto probed = nodes.choose(request_kind::probe).value();
+  nodes.reserve(probed, request_kind::probe);
+  nodes.release(probed, request_kind::probe);
+  const auto chosen = nodes.choose(request_kind::suspect).value();
   BOOST_CHECK(chosen.node == node_id{2});
-  nodes.lend(chosen, parcel_kind::suspect);
-  BOOST_CHECK(!nodes.choose(parcel_kind::suspect));
+  nodes.reserve(chosen, request_kind::suspect);
+  BOOST_CHECK(!nodes.choose(request_kind::suspect));
   nodes.remove(node_id{2});
-  BOOST_CHECK(nodes.choose(parcel_kind::suspect).value().node == node_id{1});
+  BOOST_CHECK(nodes.choose(request_kind::suspect).value().node == node_id{1});
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -35,7 +35,7 @@ struct planning {
   topic_partition first{"t", 0};
   topic_partition second{"t", 1};
   settings options;
-  survey found;
+  cluster_snapshot found;
 };
 
 } // namespace

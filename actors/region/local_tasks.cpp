@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/actors/region/local_tasks.hpp>
+
+#include <weir/actors/detail/alarm.hpp>
+#include <weir/actors/detail/errand.hpp>
+#include <weir/actors/detail/shell.hpp>
+#include <weir/runtime/region/task_input.hpp>
+
+namespace weir::detail {
+
+namespace {
+
+class task_state {
+public:
+  task_state(caf::event_based_actor* self, task_id id, std::unique_ptr<task_work> work, ack_state::policy source_policy,
+             post_function post, std::shared_ptr<std::atomic<bool>> is_stopped)
+      : self_{self}, work_{std::move(work)}, task_input_{id, *work_, std::move(source_policy), std::move(post)},
+        is_stopped_{std::move(is_stopped)}, alarm_{self, wakeup_} {}
+
+  caf::behavior make_behavior() {
+    return {[this](const errand_message& message) { poll_once(errand_as<envelope>(message)); },
+            [this](wake) { poll_once(nullptr); }};
+  }
+
+private:
+  void poll_once(envelope* next) {
+    wakeup_.rearm();
+    try {
+      if (next && !*is_stopped_)
+        task_input_.take(std::move(*next));
+      if (!*is_stopped_)
+        alarm_.set(task_input_.step(std::chrono::steady_clock::now()));
+    } catch (const std::exception& thrown) {
+      crash(thrown.what());
+    } catch (...) {
+      crash("something that is no std::exception");
+    }
+    if (*is_stopped_)
+      self_->quit();
+  }
+
+  void crash(const std::string& what) {
+    task_input_.report({{errc::actor_failed, "it threw: " + what}});
+    self_->quit();
+  }
+
+  caf::event_based_actor* self_;
+  std::unique_ptr<task_work> work_;
+  task_input task_input_;
+  std::shared_ptr<std::atomic<bool>> is_stopped_;
+  waker wakeup_;
+  wake_alarm alarm_;
+};
+
+} // namespace
+
+local_tasks::local_tasks(caf::event_based_actor* owner, std::shared_ptr<const region_graph> graph, post_function post)
+    : owner_{owner}, graph_{std::move(graph)}, post_{std::move(post)} {}
+
+void local_tasks::start_tasks(task_id task, region_epoch epoch, std::uint32_t key_groups,
+                              const ack_state::policy& source_policy) {
+  if (std::exchange(epoch_, epoch) != epoch || !is_stopped_) {
+    stop_tasks();
+    is_stopped_ = std::make_shared<std::atomic<bool>>(false);
+  }
+  const auto& body = std::get<handler_stage>(graph_->stages.at(task.stage).body);
+  const post_function post = back_at<envelope>(owner_, [post = post_, is_stopped = is_stopped_](envelope next) {
+    if (!*is_stopped)
+      post(std::move(next));
+  });
+  auto& system = owner_->system();
+  auto work = body.make(key_groups);
+  tasks_[task] = body.blocks ? spawn_shell<task_state>(system, task, std::move(work), source_policy, post, is_stopped_)
+                             : spawn_shell<task_state, caf::no_spawn_options>(system, task, std::move(work),
+                                                                              source_policy, post, is_stopped_);
+}
+
+void local_tasks::stop_tasks() {
+  if (const auto flag = std::exchange(is_stopped_, nullptr))
+    *flag = true;
+  for (const auto& [task, handle] : std::exchange(tasks_, {}))
+    seam::send_anonymously(handle, errand_message{});
+}
+
+bool local_tasks::deliver(envelope& message) {
+  const auto found = tasks_.find(message.to);
+  if (found == tasks_.end())
+    return false;
+  seam::send_anonymously(found->second, make_errand(std::move(message)));
+  return true;
+}
+
+bool is_remote_task(const region_graph& graph, const topology& shape, task_id task) {
+  const auto is_sound = [&shape](const stage_shape& next) {
+    return next.workers > 0 && next.workers <= max_workers * max_workers &&
+           std::ranges::all_of(next.inputs, [&shape](std::uint32_t input) { return input < shape.stages.size(); });
+  };
+  return task.stage < std::min(graph.stages.size(), shape.stages.size()) && is_remote(graph.stages[task.stage]) &&
+         shape.key_groups > 0 && shape.key_groups <= 4096 && std::ranges::all_of(shape.stages, is_sound);
+}
+
+} // namespace weir::detail

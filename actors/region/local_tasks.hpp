@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/region/region_plan.hpp>
+#include <weir/runtime/region/traffic.hpp>
+
+namespace weir::detail {
+
+/// The actors that run a region's handlers on one node. Each epoch has new ones, so a member that has crashed or is
+/// stuck needs no cure, and nothing of an old epoch is left in a mailbox.
+class local_tasks {
+public:
+  /// `post` gets what the members send, inside `owner`, which must run continuations.
+  local_tasks(caf::event_based_actor* owner, std::shared_ptr<const region_graph> graph, post_function post);
+  local_tasks(const local_tasks&) = delete;
+  local_tasks& operator=(const local_tasks&) = delete;
+  ~local_tasks() { stop_tasks(); }
+
+  /// A later epoch dismisses the members of the last.
+  void start_tasks(task_id task, region_epoch epoch, std::uint32_t key_groups, const ack_state::policy& source_policy);
+  void stop_tasks();
+
+  /// Returns false, and leaves the message as it is, if it is for no member of this crew.
+  bool deliver(envelope& message);
+
+private:
+  caf::event_based_actor* owner_;
+  std::shared_ptr<const region_graph> graph_;
+  post_function post_;
+  region_epoch epoch_{};
+  std::shared_ptr<std::atomic<bool>> is_stopped_;
+  std::map<task_id, caf::actor> tasks_;
+};
+
+/// Whether a member and its topology, which another node has sent, fit the graph.
+bool is_remote_task(const region_graph& graph, const topology& shape, task_id task);
+
+} // namespace weir::detail

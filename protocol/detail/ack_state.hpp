@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/interceptor.hpp>
+
+#include <atomic>
+#include <limits>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+
+namespace weir::detail {
+
+/// Why a receiver did not handle a record. The numbers cross the wire, so new ones go last.
+enum class failure_cause : std::uint8_t {
+  deferred,   ///< The record was not handled, and is wanted again.
+  failed,     ///< Handling the record failed.
+  malformed,  ///< The record cannot be decoded.
+  rejected,   ///< The record can never be handled.
+  unread,     ///< The receiver failed, or its time ran out, before it came to the record.
+  lost,       ///< The receiver ended while it had this record and perhaps others, so none is to blame yet.
+  wrong_type, ///< The receiver does not take such batches, or does not reply as a receiver must.
+};
+
+struct record_failure {
+  offset at;
+  failure_cause cause = failure_cause::deferred;
+  std::string reason;
+  std::int64_t attempts = 1;
+};
+
+/// The records in a range of offsets that a policy has dropped.
+struct dropped_records {
+  std::size_t count = 0;
+  offset first;
+  std::string first_reason;
+};
+
+/// What decoding and handling found in the batches of one partition and epoch. Receivers write it, and the poller reads
+/// it when they reply. So a handler that returns nothing still reports malformed records, and none is decoded twice.
+class ack_state {
+public:
+  struct policy {
+    bool drops_malformed = false;
+    bool drops_failed = false;
+    bool buries_malformed = false; ///< To bury a record is to make it a dead letter.
+    bool buries_rejected = false;
+    std::shared_ptr<const interceptor_chain> interceptors{};
+    std::int64_t max_attempts = 0; ///< 0 for no limit.
+  };
+
+  /// The `exhausted` records are hidden, and buried, from the start.
+  explicit ack_state(policy rules, const std::vector<record_failure>& exhausted = {});
+
+  /// Drops or buries the record at `next.at`, if the policy says so; noting it twice counts it once. Otherwise hides
+  /// the records from there on, in this batch and all later ones; the lowest offset wins.
+  void note(record_failure next);
+
+  /// Moves the dropped records before `end` into the two tallies.
+  void take_dropped(offset end, dropped_records& malformed, dropped_records& failed);
+  std::vector<record_failure> take_dead_lettered(offset end);
+
+  /// All that has been noted and not taken, for the receipt of a batch that this one was made from.
+  [[nodiscard]] std::vector<record_failure> notes() const;
+
+  /// The first hidden offset.
+  [[nodiscard]] offset limit() const { return {limit_.load()}; }
+  [[nodiscard]] bool has_exhausted() const { return !exhausted_.empty(); }
+  [[nodiscard]] bool is_exhausted(offset at) const { return !exhausted_.empty() && exhausted_.contains(at); }
+  [[nodiscard]] std::optional<record_failure> failed_record() const;
+  [[nodiscard]] const policy& rules() const { return policy_; }
+
+  /// While the poller drains or pauses the partition, it wants back what a pool has not begun.
+  void recall(bool is_wanted_back) { recalled_ = is_wanted_back; }
+  [[nodiscard]] bool is_recalled() const { return recalled_; }
+
+  void mark_stale() { stale_ = true; }
+  [[nodiscard]] bool is_stale() const { return stale_; }
+
+private:
+  policy policy_;
+  std::set<offset> exhausted_;
+  std::atomic<bool> stale_ = false;
+  std::atomic<bool> recalled_ = false;
+  std::atomic<std::int64_t> limit_ = std::numeric_limits<std::int64_t>::max();
+  mutable std::mutex mutex_;
+  std::optional<record_failure> record_failure_;
+  std::map<offset, record_failure> dropped_;
+  std::map<offset, record_failure> dead_lettered_;
+  offset taken_;
+  offset dead_lettered_to_;
+};
+
+} // namespace weir::detail

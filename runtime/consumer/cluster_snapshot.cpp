@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/consumer/cluster_snapshot.hpp>
+
+#include <weir/runtime/consumer/log_inspection.hpp>
+
+#include <weir/config/detail/region_settings.hpp>
+
+#include <thread>
+
+namespace weir::detail {
+
+namespace {
+
+expected<void> require_readable(const kafka::topic_map& topics, const partition_list& sources, bool needs_leader) {
+  for (const auto& source : sources)
+    if (const auto obstacle = kafka::find_obstacle(topics, source);
+        obstacle && (needs_leader || obstacle->code != errc::unreachable))
+      return fail(*obstacle);
+  return {};
+}
+
+expected<void> look_up_offsets(const settings& options, const kafka::cluster& cluster, const kafka::topic_map& topics,
+                               cluster_snapshot& found) {
+  // Any other partition may lack a leader: it starts when it has one.
+  const auto needed = options.until_end ? found.partitions : unstarted_partitions(options, found);
+  return require_readable(topics, needed, true)
+      .and_then([&] { return cluster.bounds(needed); })
+      .and_then([&](const log_bounds& bounds) -> expected<offset_map> {
+        found.bounds = bounds; // Before the time, so that a record which arrives in between is not passed over.
+        if (!options.start_time && options.reset != offset_reset::by_duration)
+          return offset_map{};
+        return cluster.first_at(needed, options.start_time.value_or(reset_time(options, cluster.now())));
+      })
+      .map([&](const offset_map& times) { found.at_start_time = times; });
+}
+
+/// A partition may start long after the survey. By then its topic may have been replaced, which voids the offsets that
+/// are found here, or its commit may have expired, which must not pass for that.
+std::map<topic_partition, log_identity> identify_logs(const settings& options, const kafka::cluster& cluster,
+                                                      const kafka::topic_map& topics, const partition_list& sources) {
+  past_map pasts;
+  if (!options.region)
+    for (const auto& source : sources)
+      if (!kafka::find_obstacle(topics, source))
+        pasts.try_emplace(source);
+  std::map<topic_partition, log_identity> found;
+  for (const auto& [source, log] : inspect_logs(cluster, topics, pasts).value_or(log_states{}))
+    found.emplace(source, log.identity);
+  return found;
+}
+
+expected<cluster_snapshot> describe_topics(const settings& options, const selection& reads,
+                                           const kafka::cluster& cluster, const kafka::topic_map& topics) {
+  cluster_snapshot found;
+  const auto named = reads.named_topics();
+  for (const auto& [name, layout] : topics) {
+    if (layout.problem && named.contains(name))
+      return fail(*layout.problem);
+    found.partition_counts[name] = static_cast<std::int32_t>(layout.partitions.size());
+    if (const auto whole = kafka::check_layout(reads.buckets, name, layout); !whole)
+      return fail(whole.error());
+  }
+  found.partitions = select_partitions(reads, topics);
+  found.logs = identify_logs(options, cluster, topics, found.partitions);
+  return require_readable(topics, found.partitions, false)
+      .and_then([&] { return cluster.committed(options.has_group ? found.partitions : partition_list{}); })
+      .and_then([&](const commit_map& commits) {
+        found.commits = commits;
+        return look_up_offsets(options, cluster, topics, found);
+      })
+      .map([&] { return found; });
+}
+
+} // namespace
+
+partition_list select_partitions(const selection& reads, const kafka::topic_map& topics) {
+  if (reads.mode == read_mode::assignment)
+    return {reads.partitions.begin(), reads.partitions.end()};
+  partition_list selected;
+  for (const auto& [name, layout] : topics) {
+    const auto part = reads.part_of(static_cast<std::int32_t>(layout.partitions.size()));
+    for (auto partition = part.first; partition < part.first + part.count; ++partition)
+      selected.push_back({name, partition});
+  }
+  return selected;
+}
+
+expected<cluster_snapshot> take_cluster_snapshot(const settings& options, const selection& reads,
+                                                 const kafka::cluster& cluster) {
+  const auto begun = std::chrono::steady_clock::now();
+  auto patience = options.broker_timeout;
+  // Commits cannot be read until a dead member's transaction has timed out, which Kafka looks for every 10 s.
+  if (options.region && options.region->is_transactional)
+    patience += options.region->transaction_timeout.value_or(milliseconds{}) + std::chrono::seconds{15};
+  for (;;) {
+    const auto topics = cluster.topics(reads);
+    if (!topics)
+      return fail(topics.error());
+    auto found = describe_topics(options, reads, cluster, *topics);
+    if (found || found.error().code == errc::denied)
+      return found;
+    // Brokers need a moment to learn of a new topic, and longer to elect leaders and load a group.
+    const bool is_unknown = found.error().code == errc::invalid_option || found.error().code == errc::unknown_topic ||
+                            found.error().code == errc::unknown_partition;
+    if (std::chrono::steady_clock::now() - begun >= (is_unknown ? milliseconds{1000} : patience))
+      return found;
+    std::this_thread::sleep_for(milliseconds{50});
+  }
+}
+
+} // namespace weir::detail

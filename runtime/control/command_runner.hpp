@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/consumer/poller_context.hpp>
+#include <weir/runtime/control/preparation.hpp>
+
+namespace weir::detail {
+
+/// All of a consumer's pollers, as one. Each call is answered exactly once.
+class poller_team {
+public:
+  virtual ~poller_team() = default;
+
+  [[nodiscard]] virtual const desired_state& desired() const = 0;
+  virtual void commit(milliseconds timeout, completion then) = 0;
+
+  /// A `change` must follow at once, if only one that changes nothing.
+  virtual void collect_assignments(std::function<void(const assignment_snapshot&)> then) = 0;
+
+  /// Is answered when what is no longer selected has been given up, and the jumps are committed. The steering
+  /// outlives a poller that fails meanwhile, but its jumps do not.
+  virtual void change(const desired_state_change& wanted, completion then) = 0;
+
+  /// Ends the pollers, and starts others that go on where they were.
+  virtual void replace(const desired_state& next, std::function<void()> then) = 0;
+
+  virtual void after(milliseconds delay, std::function<void()> action) = 0;
+};
+
+/// Carries out commands one after the other, each whole or not at all: all that can fail comes before the first change.
+class command_runner {
+public:
+  command_runner(poller_team& team, side_thread& lookups) : team_{&team}, lookups_{&lookups} {}
+
+  void submit(command wanted, completion then);
+
+  /// Refuses what has not changed anything yet, and all that comes later.
+  void close();
+
+private:
+  struct order {
+    command wanted;
+    completion then;
+  };
+
+  using shared_preparation = std::shared_ptr<const preparation>;
+
+  void begin_next();
+  void commit_first(const shared_preparation& ready);
+  void claim_targets(const shared_preparation& ready, instant deadline);
+  void apply(const shared_preparation& ready, std::map<topic_partition, partition_seek> seeks);
+  void finish(const expected<void>& outcome);
+
+  poller_team* team_;
+  side_thread* lookups_;
+  std::deque<order> orders_; ///< The first is under way.
+  bool is_applying_ = false;
+  bool is_closed_ = false;
+};
+
+} // namespace weir::detail

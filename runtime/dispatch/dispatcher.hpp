@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/status.hpp>
+#include <weir/runtime/dispatch/partition_queue.hpp>
+#include <weir/runtime/dispatch/pause_rules.hpp>
+#include <weir/runtime/dispatch/priority_scheduler.hpp>
+#include <weir/runtime/dispatch/rate_limit.hpp>
+#include <weir/runtime/dispatch/routing.hpp>
+
+namespace weir::detail {
+
+/// Carries out what a `dispatcher` decides. No call may re-enter the flow.
+class dispatch_effects {
+public:
+  virtual ~dispatch_effects() = default;
+  virtual void deliver(receiver_id receiver, request_id sent, const packed_batch& batch) = 0;
+  virtual void start_fetching(const topic_partition& source, offset from) = 0;
+
+  /// Also discards the records that were fetched but not yet accepted.
+  virtual void stop_fetching(const topic_partition& source) = 0;
+  virtual void settled(const topic_partition& source, const settlement& result) = 0;
+};
+
+/// Moves the records of a poller's partitions to its receivers, inside the memory budget.
+/// Calls that name a partition which is not open do nothing.
+class dispatcher {
+public:
+  dispatcher(dispatch_rules rules, dispatch_effects& effects);
+  dispatcher(const dispatcher&) = delete;
+  dispatcher& operator=(const dispatcher&) = delete;
+  ~dispatcher() = default;
+
+  void open(const topic_partition& source, offset start, std::optional<offset> stop_at);
+  void accept(const topic_partition& source, record_block records, offset next, instant now);
+
+  /// Stops fetching until `skip_to`; the records held go on. Returns false if it was not fetching.
+  bool suspend(const topic_partition& source);
+  void skip_to(const topic_partition& source, offset position);
+
+  /// Stops fetching and sending for good. Replies still count.
+  void drain(const topic_partition& source);
+
+  /// Forgets the partition and returns its budget. Replies count for nothing from now on.
+  void close(const topic_partition& source);
+
+  /// `limit` may be null.
+  void apply_desired(pause_rules paused, std::shared_ptr<rate_limit> limit);
+
+  /// The topics are those of the rules.
+  void reweigh(const topic_weights& priorities);
+
+  /// Sends those of the records from `from` to before `until` that are done once more, and then goes on as before.
+  /// Returns whether it has begun.
+  bool replay(const topic_partition& source, offset from, offset until);
+
+  void note_end(const topic_partition& source, offset end);
+
+  /// A commit that was chosen when `openings` was `as_of` says nothing of a partition that has been opened since.
+  void note_commit(const topic_partition& source, offset committed, std::uint64_t as_of = UINT64_MAX);
+  [[nodiscard]] std::uint64_t openings() const { return openings_; }
+
+  void add_receiver(receiver_id receiver) { routing_.add(receiver); }
+  [[nodiscard]] bool has_receivers() const { return !routing_.receivers().empty(); }
+  void add_missing_receivers(std::size_t count) { routing_.add_missing_receivers(count); }
+  void widen(receiver_id pool, bool wants_more) { credit_.widen(pool, wants_more); }
+  void make_room(request_id held) { credit_.make_room(held); }
+  void remove_receiver(receiver_id receiver, const std::string& reason, instant now);
+
+  /// A reply: an acknowledgement, or else the reason for a failure. See `narrow_cause`.
+  void answer(request_id sent, const std::optional<std::string>& failure, instant now,
+              failure_cause cause = failure_cause::failed);
+  void confirm_dead_letters(const packed_batch& batch, instant now);
+
+  /// While a region drains, nothing is sent, and fetching goes on.
+  void hold_all(bool holds) { holds_all_ = holds; }
+
+  /// It may fall only while no partition is open.
+  void set_batch_size(std::size_t records) { rules_.batch_size = records; }
+
+  /// Sends what may go, and pauses and resumes partitions. Returns when time alone will let more go.
+  instant step(instant now);
+
+  /// What to commit for an open partition: what is done or, under at-most-once, what goes next.
+  offset commit_target(const topic_partition& source, instant now);
+
+  /// Whether some batch waits for an at-most-once commit.
+  [[nodiscard]] bool awaits_commit() const;
+
+  [[nodiscard]] std::size_t level_of(const topic_partition& source) const;
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] std::size_t bytes(std::size_t index) const { return levels_[index].bytes; }
+  [[nodiscard]] bool is_full(std::size_t index = 0) const { return bytes(index) >= rules_.budget; }
+
+  /// Whether fetching is held back, so that `note_end` must not rely on it.
+  [[nodiscard]] bool is_pressed() const { return bytes_ >= rules_.budget / 2 || paused_ > 0; }
+  [[nodiscard]] bool is_finished() const;
+  [[nodiscard]] bool is_replaying(const topic_partition& source) const { return replays_.contains(source); }
+  [[nodiscard]] std::size_t open_count() const { return slots_.size(); }
+  [[nodiscard]] const partition_queue* find(const topic_partition& source) const;
+  [[nodiscard]] const std::map<request_id, in_flight_batch>& in_flight_batches() const {
+    return credit_.in_flight_batches();
+  }
+  [[nodiscard]] std::uint64_t pauses() const { return pauses_; }
+  [[nodiscard]] partition_status describe(const topic_partition& source) const;
+
+private:
+  enum class phase : std::uint8_t { fetching, paused, suspended, exhausted, draining };
+
+  struct slot {
+    partition_queue records;
+    phase state = phase::suspended;
+    offset end = no_offset;
+    std::optional<receiver_id> last_receiver = std::nullopt;
+    bool is_listed = false;                                              ///< Its level's `waiting` has it.
+    std::optional<std::pair<offset, offset>> next_replay = std::nullopt; ///< It waits for the batches in flight.
+    std::uint64_t opening = 0;
+    bool is_held = false; ///< A command has paused it.
+    std::size_t level = 0;
+    bool is_at_end = false;        ///< Kafka has had no more since its last records.
+    instant awaited_until = never; ///< See `await_fetch`.
+  };
+
+  /// The partitions of one priority. Each level has a budget and a fetcher of its own, so none waits behind another.
+  struct level {
+    std::vector<slot*> members;
+    std::deque<slot*> waiting; ///< Partitions with unsent batches, in the order of their next turn.
+    std::size_t bytes = 0;
+  };
+
+  /// What follows a replay.
+  struct sequel {
+    offset start;
+    std::optional<offset> stop_at;
+  };
+
+  /// Runs `action` on an open partition, and keeps the byte count and the waiting list in step.
+  template <class Action>
+  void change(const topic_partition& source, Action action);
+  void enter(slot& target, phase next);
+  void hold(slot& target, bool is_held);
+  void end_replays();
+
+  /// `action` gives the lane's settlement.
+  template <class Action>
+  void settle(const topic_partition& source, Action action);
+  void fail_batch(const released_batch& ended, const std::string& reason, failure_cause cause, instant now);
+  void follow_deadlines(instant now);
+  void reserve_for_suspects(instant now);
+  [[nodiscard]] bool is_blocked(const slot& target) const {
+    return holds_all_ || target.state == phase::draining || target.is_held || target.next_replay;
+  }
+  [[nodiscard]] bool has_credit(const slot& target) const;
+  [[nodiscard]] bool must_flush(const slot& target) const {
+    return is_full(target.level) || target.state != phase::fetching;
+  }
+  instant dispatch(instant now);
+  slot* choose(instant now, instant& next_due);
+  slot* next_ready(std::size_t index, instant now, instant& next_due);
+  instant await_fetch(std::size_t index, instant now);
+  void send(slot& target, instant now);
+  [[nodiscard]] bool is_starving(const slot& target, instant now) const;
+  void relieve(instant now);
+  void pause_hogs(std::size_t index, instant now);
+  [[nodiscard]] partition_state state_of(const slot& target) const;
+
+  dispatch_rules rules_;
+  dispatch_effects* effects_;
+  credit credit_;
+  routing routing_;
+  std::map<topic_partition, slot> slots_;
+  priority_scheduler scheduler_;
+  std::vector<level> levels_;
+  std::optional<std::size_t> awaited_level_; ///< The others wait for its records.
+  std::size_t bytes_ = 0;
+  std::size_t paused_ = 0;
+  std::uint64_t pauses_ = 0;
+  std::uint64_t openings_ = 0;
+  instant next_relief_;
+  pause_rules pause_rules_;
+  std::shared_ptr<rate_limit> limit_;
+  instant limited_until_;
+  bool holds_all_ = false;
+  std::map<topic_partition, sequel> replays_;
+  std::set<topic_partition> suspects_; ///< Their lanes may have suspects.
+  std::set<topic_partition> overdue_;  ///< Their receivers still have a batch whose time has run out.
+};
+
+template <class Action>
+void dispatcher::change(const topic_partition& source, Action action) {
+  const auto found = slots_.find(source);
+  if (found == slots_.end())
+    return;
+  auto& target = found->second;
+  const auto before = target.records.bytes();
+  action(target);
+  auto& home = levels_[target.level];
+  bytes_ = bytes_ - before + target.records.bytes();
+  home.bytes = home.bytes - before + target.records.bytes();
+  if (!target.is_listed && target.records.has_unsent()) {
+    target.is_listed = true;
+    home.waiting.push_back(&target);
+  }
+}
+
+} // namespace weir::detail

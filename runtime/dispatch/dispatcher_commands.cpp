@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of `dispatcher` that commands steer.
+#include <weir/runtime/dispatch/dispatcher.hpp>
+
+namespace weir::detail {
+
+void dispatcher::apply_desired(pause_rules paused, std::shared_ptr<rate_limit> limit) {
+  if (std::exchange(limit_, std::move(limit)) != limit_)
+    limited_until_ = {};
+  pause_rules_ = std::move(paused);
+  for (const auto& [source, unchanged] : slots_)
+    if (const bool is_held = pause_rules_.is_paused(source); is_held != unchanged.is_held)
+      change(source, [&](slot& target) { hold(target, is_held); });
+}
+
+void dispatcher::hold(slot& target, bool is_held) {
+  target.is_held = is_held;
+  target.records.recall(is_held || target.state == phase::draining);
+  // A suspended partition is about to go on from its position, so that must not move back.
+  if (target.state == phase::suspended || target.state == phase::draining)
+    return;
+  if (is_held)
+    target.records.trim(0); // A long pause must not keep budget from the others.
+  enter(target, phase::fetching);
+}
+
+bool dispatcher::replay(const topic_partition& source, offset from, offset until) {
+  const auto* records = find(source);
+  if (!records)
+    return false;
+  if (rules_.at_most_once && records->in_flight() > 0) { // A new epoch would void them, and they cannot come again.
+    slots_.at(source).next_replay = {from, until};
+    return false;
+  }
+  const auto earlier = replays_.find(source);
+  const auto next = earlier != replays_.end() ? earlier->second : sequel{records->done(), records->stop_at()};
+  until = std::min(until, next.start); // The records from there on come anyway.
+  if (from >= until)
+    return false;
+  open(source, from, until);
+  note_commit(source, until);
+  replays_.emplace(source, next);
+  return true;
+}
+
+void dispatcher::end_replays() {
+  for (auto next = replays_.begin(); next != replays_.end();) {
+    const auto [source, after] = *next++;
+    if (const auto& target = slots_.at(source); target.records.is_finished() && target.state != phase::draining)
+      open(source, after.start, after.stop_at);
+  }
+}
+
+} // namespace weir::detail

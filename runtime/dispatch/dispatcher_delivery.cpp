@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: Apache-2.0
+
+// The part of `dispatcher` that decides which batch goes next.
+#include <weir/runtime/dispatch/dispatcher.hpp>
+
+#include <algorithm>
+
+namespace weir::detail {
+
+bool dispatcher::has_credit(const slot& target) const {
+  const auto receivers = routing_.targets(target.records.source());
+  const auto in_flight = target.records.in_flight();
+  if (receivers.empty() || is_blocked(target))
+    return false;
+  // A partition that moves to another receiver waits for the old one, to keep its order.
+  if (!rules_.broadcast && in_flight > 0 && target.last_receiver != receivers.front())
+    return false;
+  return std::ranges::all_of(receivers, [&](receiver_id receiver) {
+    return credit_.has_room(receiver, in_flight, target.records.is_next_suspect());
+  });
+}
+
+instant dispatcher::dispatch(instant now) {
+  const auto any_room = [this] {
+    return std::ranges::any_of(routing_.receivers(),
+                               [this](receiver_id next) { return credit_.has_room(next, 0, true); });
+  };
+  auto next_due = never;
+  awaited_level_.reset();
+  while (any_room()) {
+    if (now < limited_until_)
+      return limited_until_;
+    auto* chosen = choose(now, next_due);
+    if (!chosen)
+      break;
+    send(*chosen, now);
+  }
+  return next_due;
+}
+
+dispatcher::slot* dispatcher::choose(instant now, instant& next_due) {
+  const auto ranking = scheduler_.ranking();
+  for (const auto index : ranking) {
+    if (auto* ready = next_ready(index, now, next_due))
+      return ready;
+    if (const auto until = index == ranking.back() ? now : await_fetch(index, now); until > now) {
+      next_due = std::min(next_due, until);
+      awaited_level_ = index;
+      break;
+    }
+  }
+  return nullptr;
+}
+
+/// The partitions of one level take turns.
+dispatcher::slot* dispatcher::next_ready(std::size_t index, instant now, instant& next_due) {
+  auto& waiting = levels_[index].waiting;
+  for (auto left = waiting.size(); left > 0; --left) {
+    auto& target = *waiting.front();
+    waiting.pop_front();
+    target.is_listed = target.records.has_unsent();
+    if (!target.is_listed)
+      continue;
+    waiting.push_back(&target);
+    const auto due = target.records.ready_at(must_flush(target));
+    if (due <= now && !target.records.awaits_commit() && has_credit(target))
+      return &target;
+    next_due = std::min(next_due, due > now ? due : never);
+  }
+  return nullptr;
+}
+
+/// A level keeps its turn while records that Kafka has for it are on their way. Otherwise shares would follow the speed
+/// of fetching. Returns until when; a partition whose broker is slow holds the others up only once.
+instant dispatcher::await_fetch(std::size_t index, instant now) {
+  constexpr milliseconds patience{1000};
+  if (is_full(index))
+    return now;
+  for (auto* next : levels_[index].members) {
+    // The last offset may be a transaction's marker.
+    const bool is_behind = !next->is_at_end && (next->end == no_offset || next->end - next->records.position() > 1);
+    if (!is_behind || next->state != phase::fetching || next->records.has_unsent() || !has_credit(*next))
+      continue;
+    next->awaited_until = std::min(next->awaited_until, now + patience);
+    if (next->awaited_until > now)
+      return next->awaited_until;
+  }
+  return now;
+}
+
+void dispatcher::send(slot& target, instant now) {
+  const auto receivers = routing_.targets(target.records.source());
+  if (limit_)
+    change(target.records.source(), [this](slot& limited) { limited.records.cut(limit_->slice()); });
+  const bool is_suspect = target.records.is_next_suspect();
+  auto batch = target.records.send(receivers.size());
+  if (limit_)
+    limited_until_ = limit_->charge(batch.records->size(), now);
+  scheduler_.charge(target.level, batch.records->size());
+  target.last_receiver = receivers.front();
+  for (const auto receiver : receivers) {
+    batch.progress = std::make_shared<batch_progress>();
+    const auto sent =
+        credit_.reserve({receiver, batch.source, batch.epoch, batch.sequence, now}, batch.progress, is_suspect);
+    effects_->deliver(receiver, sent, batch);
+  }
+}
+
+} // namespace weir::detail

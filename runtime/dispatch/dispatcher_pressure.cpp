@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of `dispatcher` that keeps one partition's backlog from holding up the others.
+#include <weir/runtime/dispatch/dispatcher.hpp>
+
+#include <algorithm>
+
+namespace weir::detail {
+
+/// Whether Kafka has records for a partition that its receivers could take right now.
+bool dispatcher::is_starving(const slot& target, instant now) const {
+  return target.state == phase::fetching && !target.records.has_unsent() && target.end > target.records.position() &&
+         has_credit(target) && std::ranges::all_of(routing_.targets(target.records.source()), [&](receiver_id next) {
+           return credit_.may_be_idle(next, now);
+         });
+}
+
+/// Pausing throws prefetched records away. So a receiver that is only slow pauses nothing: the budget fills, and
+/// fetching waits. Pauses begin at half the budget, where nothing held has to be dropped, and only for a starving
+/// partition's sake.
+void dispatcher::relieve(instant now) {
+  if (!is_pressed() || slots_.empty() || now < next_relief_)
+    return;
+  next_relief_ = now + std::chrono::microseconds{slots_.size()}; // A pass costs time for each partition.
+  for (auto& [source, target] : slots_)
+    if (target.state == phase::paused && !target.records.has_unsent() && has_credit(target))
+      enter(target, phase::fetching);
+  // While one level is awaited, receivers are idle by choice, and no partition of another starves.
+  for (std::size_t index = 0; index < levels_.size(); ++index)
+    if (awaited_level_.value_or(index) == index)
+      pause_hogs(index, now);
+}
+
+void dispatcher::pause_hogs(std::size_t index, instant now) {
+  const auto& members = levels_[index].members;
+  if (bytes(index) < rules_.budget / 2 ||
+      std::ranges::none_of(members, [&](const slot* next) { return is_starving(*next, now); }))
+    return;
+  const auto share = rules_.budget / members.size();
+  const bool must_trim = is_full(index);
+  for (const auto* target : members) {
+    if (target->records.bytes() <= share || target->state == phase::suspended || target->state == phase::draining)
+      continue;
+    if (target->records.awaits_commit() && has_credit(*target))
+      continue; // It is about to move. Trimming could undo each reservation, for ever.
+    change(target->records.source(), [&](slot& hog) {
+      if (must_trim)
+        hog.records.trim(share);
+      if (hog.state == phase::paused || hog.records.is_exhausted())
+        return;
+      enter(hog, phase::paused);
+      ++pauses_;
+    });
+  }
+}
+
+} // namespace weir::detail

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of `dispatcher` that follows replies, and finds the batch to blame for a failure.
+#include <weir/runtime/dispatch/dispatcher.hpp>
+
+#include <algorithm>
+
+namespace weir::detail {
+
+template <class Action>
+void dispatcher::settle(const topic_partition& source, Action action) {
+  change(source, [&](slot& target) {
+    effects_->settled(source, action(target.records));
+    if (target.records.has_suspects())
+      suspects_.insert(source);
+  });
+  if (const auto found = slots_.find(source); found != slots_.end() && found->second.state != phase::draining)
+    if (const auto range = std::exchange(found->second.next_replay, std::nullopt))
+      replay(source, range->first, range->second);
+}
+
+void dispatcher::answer(request_id sent, const std::optional<std::string>& failure, instant now, failure_cause cause) {
+  const auto ended = credit_.release(sent, now);
+  if (!ended)
+    return;
+  if (failure)
+    fail_batch(*ended, *failure, cause, now);
+  else
+    settle(ended->source,
+           [&](partition_queue& records) { return records.acknowledge(ended->epoch, ended->sequence, now); });
+}
+
+void dispatcher::confirm_dead_letters(const packed_batch& batch, instant now) {
+  settle(batch.source, [&](partition_queue& records) { return records.acknowledge(batch.epoch, batch.sequence, now); });
+}
+
+void dispatcher::remove_receiver(receiver_id receiver, const std::string& reason, instant now) {
+  routing_.remove(receiver);
+  for (const auto& lost : credit_.write_off(receiver, now))
+    fail_batch(lost, reason, failure_cause::lost, now);
+}
+
+void dispatcher::fail_batch(const released_batch& ended, const std::string& reason, failure_cause cause, instant now) {
+  const auto& progress = *ended.progress;
+  // Even at-most-once delivery can send a batch again that nobody has seen, or still could.
+  const bool is_unseen =
+      !rules_.broadcast && !progress.is_begun() &&
+      (cause == failure_cause::wrong_type || (cause == failure_cause::lost && progress.is_unfinished()));
+  const auto narrowed =
+      narrow_cause(cause == failure_cause::lost && ended.was_alone ? failure_cause::failed : cause, progress);
+  settle(ended.source, [&](partition_queue& records) {
+    return rules_.at_most_once && is_unseen ? records.take_back(ended.epoch, ended.sequence, reason, now, narrowed)
+                                            : records.fail(ended.epoch, ended.sequence, reason, now, narrowed);
+  });
+}
+
+void dispatcher::follow_deadlines(instant now) {
+  const auto late = credit_.check(now);
+  if (!late)
+    return;
+  const auto known = std::exchange(overdue_, {});
+  for (const auto& [sent, expiry] : *late) {
+    const auto open = in_flight_batches().at(sent);
+    const bool is_open = slots_.contains(open.source);
+    // A partition that has moved to another receiver waits for the old one only so long.
+    const bool has_moved = is_open && !rules_.broadcast && routing_.targets(open.source).front() != open.receiver;
+    if (expiry || has_moved)
+      answer(sent, "the receiver did not reply within ack_timeout", now, expiry.value_or(failure_cause::unread));
+    else if (is_open && overdue_.insert(open.source).second && !known.contains(open.source))
+      effects_->settled(open.source, {.is_overdue = true});
+  }
+}
+
+void dispatcher::reserve_for_suspects(instant now) {
+  if (suspects_.empty())
+    return;
+  std::erase_if(suspects_, [this](const auto& source) { return !find(source) || !find(source)->has_suspects(); });
+  std::set<receiver_id> wanted;
+  for (const auto& source : suspects_)
+    if (const auto& target = slots_.at(source);
+        target.records.is_next_suspect() && target.records.ready_at(true) <= now && !is_blocked(target))
+      std::ranges::copy(routing_.targets(source), std::inserter(wanted, wanted.end()));
+  credit_.reserve(wanted, now);
+}
+
+} // namespace weir::detail

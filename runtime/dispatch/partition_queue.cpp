@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/dispatch/partition_queue.hpp>
+
+#include <algorithm>
+#include <utility>
+
+namespace weir::detail {
+
+partition_queue::partition_queue(topic_partition source, offset start, std::optional<offset> stop_at,
+                                 const dispatch_rules& rules)
+    : source_{std::move(source)}, rules_{&rules}, position_{start}, stop_at_{stop_at}, cleared_{start} {
+  begin_epoch();
+}
+
+void partition_queue::accept(record_block records, offset next, instant now) {
+  next = std::min(next, stop_at_.value_or(next));
+  if (next <= position_)
+    return;
+  if (!records.empty() && (records.first() < position_ || records.last() >= next))
+    records = records.slice(position_, next);
+  position_ = next;
+  records = top_up(std::move(records));
+  while (!records.empty()) {
+    auto rest = records.split_after(rules_->batch_size);
+    bytes_ += records.footprint();
+    batches_.push_back({std::make_shared<record_block>(std::move(records)), now});
+    records = std::move(rest);
+  }
+}
+
+/// Adds records to the last batch, and returns those that it has no room for.
+record_block partition_queue::top_up(record_block records) {
+  if (batches_.empty() || !batches_.back().is_open)
+    return records;
+  auto& last = *batches_.back().records;
+  const auto room = rules_->batch_size - last.size();
+  // Splitting copies the records again, which pays only if the user waits for full batches.
+  if (room == 0 || last.bytes().size() + records.bytes().size() > rules_->batch_bytes ||
+      (records.size() > room && rules_->batch_wait == milliseconds::zero()))
+    return records;
+  auto rest = records.split_after(room);
+  bytes_ -= last.footprint();
+  last.append(records);
+  bytes_ += last.footprint();
+  return rest;
+}
+
+instant partition_queue::full_at(std::size_t index, bool flush) const {
+  const auto& batch = batches_[index];
+  const bool may_grow =
+      batch.is_open && index + 1 == batches_.size() && !is_exhausted() && batch.records->size() < rules_->batch_size;
+  return may_grow && !flush ? batch.since + rules_->batch_wait : batch.since;
+}
+
+bool partition_queue::awaits_commit() const {
+  return rules_->at_most_once && has_unsent() && batches_[sent_].records->last() >= cleared_;
+}
+
+instant partition_queue::ready_at(bool flush) const {
+  if (!has_unsent() || ack_state_->is_stale() || (sent_ > 0 && first_unsent() >= ack_state_->limit()))
+    return never;
+  return std::max(retry_at_, full_at(sent_, flush));
+}
+
+void partition_queue::cut(std::size_t count) {
+  auto& next = batches_[sent_];
+  if (next.was_sent || next.records->size() <= count)
+    return;
+  bytes_ -= next.records->footprint();
+  held_batch rest{std::make_shared<record_block>(next.records->split_after(count)), next.since, false};
+  bytes_ += next.records->footprint() + rest.records->footprint();
+  batches_.insert(batches_.begin() + static_cast<std::ptrdiff_t>(sent_ + 1), std::move(rest));
+}
+
+packed_batch partition_queue::send(std::size_t copies) {
+  auto& batch = batches_[sent_];
+  batch.is_open = false;
+  batch.was_sent = true;
+  batch.awaited = copies;
+  return {source_, epoch_, first_sequence_ + sent_++, batch.records, ack_state_};
+}
+
+offset partition_queue::reserve(instant now, bool flush) {
+  auto index = sent_;
+  // Twice the window keeps the receiver busy during a commit, and is the most that a crash loses.
+  for (; index < std::min(batches_.size(), 2 * rules_->max_in_flight) && full_at(index, flush) <= now; ++index)
+    batches_[index].is_open = false;
+  return std::max(cleared_, first_of(index));
+}
+
+partition_queue::held_batch* partition_queue::find(epoch sent_in, std::uint64_t sequence) {
+  const auto index = sequence - first_sequence_;
+  return sent_in == epoch_ && index < sent_ && batches_[index].awaited > 0 ? &batches_[index] : nullptr;
+}
+
+settlement partition_queue::acknowledge(epoch sent_in, std::uint64_t sequence, instant now) {
+  settlement result;
+  if (auto* batch = find(sent_in, sequence)) {
+    --batch->awaited;
+    settle(result, now);
+  }
+  return result;
+}
+
+settlement partition_queue::fail(epoch sent_in, std::uint64_t sequence, std::string reason, instant now,
+                                 failure_cause cause) {
+  settlement result;
+  auto* batch = find(sent_in, sequence);
+  if (!batch)
+    return result;
+  if (!rules_->at_most_once) {
+    record_failure failure{batch->records->first(), cause, std::move(reason)};
+    if (cause == failure_cause::lost && rules_->policy.max_attempts > 0)
+      last_suspect_ = std::max(last_suspect_, batches_[sent_ - 1].records->last());
+    if (cause == failure_cause::failed && rules_->policy.max_attempts > 0 && batch->records->size() > 1)
+      halve(sequence - first_sequence_); // No record is blamed until one fails alone.
+    else
+      count_attempt(failure);
+    restart(std::move(failure), result, now);
+    return result;
+  }
+  --batch->awaited;
+  for (auto rest = batch->records->bytes(); !rest.empty();)
+    ack_state_->note({record_block::read(rest).offset, failure_cause::failed, reason});
+  const auto first = batch->records->first();
+  settle(result, now);
+  if (cause == failure_cause::wrong_type) // It would skip all the others too.
+    result.failed_record = {first, cause, std::move(reason)};
+  return result;
+}
+
+settlement partition_queue::take_back(epoch sent_in, std::uint64_t sequence, std::string reason, instant now,
+                                      failure_cause cause) {
+  if (const auto* batch = find(sent_in, sequence))
+    ack_state_->note({batch->records->first(), cause, std::move(reason)});
+  return acknowledge(sent_in, sequence, now);
+}
+
+void partition_queue::settle(settlement& result, instant now) {
+  while (sent_ > 0 && batches_.front().awaited == 0) {
+    const auto end = batches_.front().records->last() + 1;
+    auto cause = ack_state_->failed_record();
+    if (auto causes = ack_state_->take_dead_lettered(cause ? std::min(cause->at, end) : end); !causes.empty()) {
+      batches_.front().awaited = 1;
+      result.dead_lettered = {{source_, epoch_, first_sequence_, batches_.front().records, ack_state_},
+                              std::move(causes)};
+      return;
+    }
+    if (cause && cause->at < end) {
+      drop_before(cause->at, result);
+      count_attempt(*cause);
+      restart(std::move(*cause), result, now);
+      return;
+    }
+    drop_before(end, result);
+    --sent_;
+    ++first_sequence_;
+  }
+}
+
+/// Takes the records before `end` off the first batch, as done.
+void partition_queue::drop_before(offset end, settlement& result) {
+  auto& front = batches_.front().records;
+  if (end <= front->first())
+    return;
+  result.acknowledged += front->size();
+  bytes_ -= front->footprint();
+  if (end > front->last()) {
+    batches_.pop_front();
+  } else {
+    front = std::make_shared<record_block>(front->slice(end, front->last() + 1));
+    result.acknowledged -= front->size();
+    bytes_ += front->footprint();
+  }
+  ack_state_->take_dropped(end, result.malformed, result.skipped);
+  failures_ = 0;
+  retry_reason_.reset();
+  is_failing_ = false;
+  attempts_.erase(attempts_.begin(), attempts_.lower_bound(end));
+  std::erase_if(exhausted_, [end](const record_failure& next) { return next.at < end; });
+}
+
+void partition_queue::halve(std::size_t index) {
+  auto& whole = batches_[index];
+  auto first = std::make_shared<record_block>(*whole.records); // A mailbox may still hold the whole.
+  held_batch rest{std::make_shared<record_block>(first->split_after(first->size() / 2)), whole.since, false, true};
+  bytes_ = bytes_ - whole.records->footprint() + first->footprint() + rest.records->footprint();
+  whole.records = std::move(first);
+  batches_.insert(batches_.begin() + static_cast<std::ptrdiff_t>(index + 1), std::move(rest));
+  failures_ = 0;
+}
+
+void partition_queue::count_attempt(record_failure& cause) {
+  if (cause.cause != failure_cause::failed || rules_->policy.max_attempts == 0)
+    return;
+  cause.attempts = ++attempts_[cause.at];
+  if (cause.attempts < rules_->policy.max_attempts)
+    return;
+  if (!rules_->policy.buries_rejected) {
+    cause.cause = failure_cause::rejected;
+  } else if (cause.attempts ==
+             rules_->policy.max_attempts) { // After that it is hidden, and the failure is the receiver's.
+    exhausted_.push_back(cause);
+    failures_ = 0;
+  }
+}
+
+void partition_queue::restart(record_failure cause, settlement& result, instant now) {
+  constexpr unsigned max_doublings = 7;
+  ack_state_->mark_stale();
+  begin_epoch();
+  if (cause.cause == failure_cause::malformed || cause.cause == failure_cause::rejected ||
+      cause.cause == failure_cause::wrong_type)
+    ack_state_->mark_stale();
+  retry_at_ = now + rules_->retry_backoff * (1 << std::min(failures_++, max_doublings));
+  if (!batches_.empty())
+    retry_reason_ = cause.reason;
+  is_failing_ = (cause.cause == failure_cause::failed || cause.cause == failure_cause::unread ||
+                 cause.cause == failure_cause::lost) &&
+                !batches_.empty();
+  result.failed_record = std::move(cause);
+}
+
+void partition_queue::begin_epoch() {
+  epoch_ = rules_->next_epoch();
+  auto policy = rules_->policy;
+  policy.drops_failed = rules_->at_most_once;
+  ack_state_ = std::make_shared<ack_state>(std::move(policy), exhausted_);
+  sent_ = 0;
+  first_sequence_ = 0;
+}
+
+void partition_queue::trim(std::size_t bytes) {
+  while (bytes_ > bytes && !batches_.back().was_sent) {
+    position_ = batches_.back().records->first();
+    bytes_ -= batches_.back().records->footprint();
+    batches_.pop_back();
+  }
+}
+
+std::size_t partition_queue::count() const {
+  std::size_t total = 0;
+  for (const auto& next : batches_)
+    total += next.records->size();
+  return total;
+}
+
+void partition_queue::retire() {
+  ack_state_->mark_stale();
+}
+
+offset partition_queue::first_of(std::size_t index) const {
+  return index < batches_.size() ? batches_[index].records->first() : position_;
+}
+
+} // namespace weir::detail

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/detail/pool_work.hpp>
+
+#include <functional>
+
+namespace weir::detail {
+
+/// What one worker of a pool handles in one go, in order. An empty one asks whether its node is alive.
+struct work_request {
+  std::uint64_t id = 0;
+  std::uint32_t worker = 0;     ///< Of its node.
+  bool keeps_malformed = false; ///< Such a record is noted, and the worker goes on.
+  bool keeps_rejected = false;
+  std::vector<packed_batch> sub_batches{};
+  bool keeps_failed = false;
+  std::int64_t time_limit_ms = 0; ///< After this long the worker begins no further record, and answers. 0 for none.
+};
+
+struct sub_batch_result {
+  std::vector<record_failure> left_out{};
+  std::optional<record_failure> failed_record{};
+  record_block derived{}; ///< In place of an offset, each has the index of its source in the piece.
+};
+
+/// It has no entries for the pieces after one that has halted.
+struct work_result {
+  std::uint64_t id = 0;
+  std::vector<sub_batch_result> sub_batches{};
+};
+
+/// `interceptors` are for a parcel from another node; otherwise those of the pieces' receipts run. A record that
+/// `is_employed` does not allow is reported as `unread`.
+work_result handle_work_request(const work_request& work, const sub_batch_handler& handler,
+                                const std::function<bool()>& is_employed,
+                                const std::shared_ptr<const interceptor_chain>& interceptors);
+
+} // namespace weir::detail

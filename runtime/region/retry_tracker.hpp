@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/region/region_effects.hpp>
+
+namespace weir::detail {
+
+/// A region's failures since it last got past one: how long to back off, which records to give up on, and when to stop.
+class retry_tracker {
+public:
+  explicit retry_tracker(const region_rules& rules) : rules_{&rules} {}
+
+  /// Gives the wait before the reset, or the error that ends the region.
+  expected<milliseconds> note(const fault& problem);
+
+  /// A checkpoint with these offsets is stored. They name all partitions that are held.
+  void note_checkpoint(const offset_map& offsets);
+
+  /// The record becomes a dead letter, and is left out of each replay until a checkpoint has passed it.
+  void mark_exhausted(const topic_partition& source, const record_failure& cause);
+
+  /// Its dead letter is in Kafka, and no reset takes it back.
+  void note_written(const topic_partition& source, const record_failure& cause);
+  [[nodiscard]] bool is_written(const record_place& place) const { return written_.contains(place); }
+
+  /// The records of a batch that are condemned.
+  [[nodiscard]] std::vector<record_failure> exhausted(const packed_batch& batch) const;
+
+private:
+  expected<void> charge(const fault& problem);
+
+  const region_rules* rules_;
+  std::int64_t resets_ = 0;
+  std::int64_t waits_ = 0;
+  std::optional<record_place> suspect_;
+  std::map<record_place, std::int64_t> attempts_;
+  std::map<record_place, record_failure> exhausted_;
+  std::set<record_place> written_;
+};
+
+} // namespace weir::detail

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/region/task_input.hpp>
+
+#include <algorithm>
+
+namespace weir::detail {
+
+namespace {
+
+fault fault_of(const topic_partition& source, const record_failure& cause, bool is_derived) {
+  constexpr auto way_on = "; correct the type or codec, or give a dead_letter_topic (--dead-letter-topic), or set "
+                          "on_malformed to drop to lose such records";
+  const record_place place{source, cause.at};
+  if (cause.cause == failure_cause::malformed)
+    return {{errc::malformed_record, "it is malformed: " + cause.reason + (is_derived ? "" : way_on)},
+            failure_class::lasting,
+            place,
+            true};
+  if (cause.cause == failure_cause::deferred)
+    return {{errc::try_later, "try later: " + cause.reason}, failure_class::outside, place, true};
+  return {{errc::actor_failed, cause.reason}, failure_class::task, place, true};
+}
+
+} // namespace
+
+task_input::task_input(task_id self, task_work& work, ack_state::policy source_policy, post_function post)
+    : self_{self}, work_{&work}, holder_{dynamic_cast<holding_work*>(&work)}, source_policy_{std::move(source_policy)},
+      post_{std::move(post)} {
+  source_policy_.buries_rejected = true; // The coordinator decides what comes of them.
+  if (holder_)
+    holder_->connect(std::bind_front(&task_input::emit, this));
+}
+
+template <class T, class Then>
+task_work::answer<T> task_input::in_this_epoch(Then then) {
+  return [this, asked_in = std::weak_ptr{run_}, then = std::move(then)](or_fault<T> result) {
+    if (const auto still = asked_in.lock(); !still || still != run_)
+      return;
+    if (!result)
+      report(std::move(result.error()));
+    else if constexpr (std::is_void_v<T>)
+      then();
+    else
+      then(std::move(*result));
+  };
+}
+
+void task_input::take(envelope message) {
+  auto* order = std::get_if<restore_request>(&message.content);
+  if (order && order->content.is_whole && message.epoch > epoch_)
+    begin(message.epoch, order->shape);
+  if (message.epoch != epoch_ || !run_)
+    return;
+  const auto kept = run_; // An answer may end the run from inside its outlet.
+  if (order)
+    restore(std::move(*order));
+  else if (auto* batch = std::get_if<edge_batch>(&message.content))
+    handle(message.from, std::move(*batch));
+  else if (auto* mark = std::get_if<barrier>(&message.content))
+    handle(message.from, std::move(*mark));
+  else if (auto* ack = std::get_if<edge_ack>(&message.content))
+    run_->edges.acknowledge(message.from, std::move(*ack));
+}
+
+instant task_input::step(instant now) {
+  constexpr std::size_t max_queued = 8;
+  if (!holder_ || !run_)
+    return never;
+  const auto due = holder_->step(now, run_->edges.queued() >= max_queued);
+  if (run_ && run_->edges.queued() < max_queued)
+    offer_room_for_held();
+  return due;
+}
+
+void task_input::offer_room(task_id to, std::uint64_t sequence) const {
+  post_({epoch_, self_, to, edge_ack{sequence, {}, false}});
+}
+
+void task_input::offer_room_for_held() {
+  for (const auto& [sender, sequence] : std::exchange(run_->held, {}))
+    offer_room(sender, sequence);
+}
+
+void task_input::emit(const packed_batch& part, std::function<void()> then) {
+  if (!run_)
+    return;
+  run_->edges.send(part, {}, [target = part.ack_state, then = std::move(then)](std::vector<record_failure> notes) {
+    for (auto& next : notes)
+      target->note(std::move(next));
+    then();
+  });
+}
+
+void task_input::begin(region_epoch epoch, const topology& shape) {
+  end_run();
+  epoch_ = epoch;
+  run_ = std::make_shared<run>(run{task_output{self_, epoch, shape, post_}});
+  for (const auto input : shape.stages.at(self_.stage).inputs)
+    run_->input_count += shape.stages.at(input).workers;
+}
+
+void task_input::end_run() {
+  if (const auto ended = std::exchange(run_, nullptr))
+    for (const auto& open : ended->at_work)
+      open->mark_stale();
+}
+
+void task_input::report(fault problem) {
+  if (!run_)
+    return;
+  end_run();
+  post_({epoch_, self_, source_task_id, std::move(problem)});
+}
+
+bool task_input::is_next(task_id from, std::uint64_t sequence) {
+  if (sequence == run_->expected[from]++)
+    return true;
+  report({{errc::actor_failed, "a message to it was lost, or came twice"}});
+  return false;
+}
+
+void task_input::handle(task_id from, edge_batch message) {
+  if (!is_next(from, message.sequence))
+    return;
+  const auto& inputs = run_->edges.shape().stages[self_.stage].inputs;
+  const auto input = static_cast<std::size_t>(std::ranges::find(inputs, from.stage) - inputs.begin());
+  message.batch.ack_state =
+      std::make_shared<ack_state>(from == source_task_id ? source_policy_ : ack_state::policy{.buries_rejected = true});
+  run_->at_work.insert(message.batch.ack_state);
+  run_->held.emplace_back(from, message.sequence);
+  work_->handle(message.batch, input, in_this_epoch<record_block>([this, from, message](record_block derived) {
+                  pass_on(from, message.sequence, message.batch, std::move(derived));
+                }));
+  if (run_ && work_->has_room())
+    offer_room_for_held();
+}
+
+void task_input::pass_on(task_id from, std::uint64_t sequence, packed_batch batch, record_block derived) {
+  run_->at_work.erase(batch.ack_state);
+  std::erase(run_->held, std::pair{from, sequence});
+  if (const auto cause = batch.ack_state->failed_record()) {
+    report(fault_of(batch.source, *cause, batch.is_derived));
+    return;
+  }
+  batch.records = std::make_shared<record_block>(std::move(derived));
+  batch.is_derived = true;
+  run_->edges.send(
+      batch, batch.ack_state->notes(),
+      [this, from, sequence](std::vector<record_failure> notes) {
+        post_({epoch_, self_, from, edge_ack{sequence, std::move(notes)}});
+      },
+      [this, from, sequence] { offer_room(from, sequence); });
+  if (work_->has_room())
+    offer_room_for_held();
+  capture_if_drained();
+}
+
+void task_input::handle(task_id from, barrier mark) {
+  if (!is_next(from, mark.sequence) || ++run_->markers < run_->input_count)
+    return;
+  run_->markers = 0;
+  work_->drain(in_this_epoch<void>([this, mark = std::move(mark)] {
+    run_->drained = mark;
+    capture_if_drained();
+  }));
+}
+
+void task_input::capture_if_drained() {
+  // A holder's batches wait for its successors, which may wait for the marker.
+  auto& drained = run_->drained;
+  if (!drained || (!holder_ && !run_->at_work.empty()))
+    return;
+  const auto mark = std::move(*drained);
+  drained.reset();
+  run_->edges.mark(mark.round, mark.offsets); // Before the capture, so that all stages capture side by side.
+  work_->capture(mark.offsets, in_this_epoch<stage_states>([this, round = mark.round](stage_states changed) {
+                   post_({epoch_, self_, source_task_id, captured_state{round, std::move(changed)}});
+                 }));
+}
+
+void task_input::restore(restore_request order) {
+  order.content.has_whole_partitions = !run_->edges.shape().splits_by_key(self_.stage);
+  work_->restore(std::move(order.content), in_this_epoch<void>([this, round = order.round] {
+                   post_({epoch_, self_, source_task_id, restored_state{round}});
+                 }));
+}
+
+} // namespace weir::detail
