@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/consumer_base.hpp>
 #include <weir/actors/stream.hpp>
 #include <weir/actors/worker_node.hpp>
 

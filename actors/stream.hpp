@@ -92,8 +92,8 @@ public:
   }
 
   /// If this actor ends, so does the region.
-  void deliver_to(std::string name, const caf::actor& task) const {
-    deliver_to(std::move(name), std::function<caf::actor()>{[task] { return task; }});
+  void deliver_to(std::string name, const caf::actor& receiver) const {
+    deliver_to(std::move(name), std::function<caf::actor()>{[receiver] { return receiver; }});
   }
 
   /// Writes the records to Kafka: exactly once or at least once, as the region's options say.

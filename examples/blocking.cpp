@@ -12,8 +12,7 @@ struct order {
 };
 
 weir::expected<void> print_totals(weir::consumer<std::string, std::int64_t> consumer) {
-  const auto to_order =
-      weir::into<order>(weir::key_to(&source_commands::customer), weir::value_to(&source_commands::cents));
+  const auto to_order = weir::into<order>(weir::key_to(&order::customer), weir::value_to(&order::cents));
   std::map<std::string, std::int64_t> totals;
   weir::reader records{std::move(consumer)};
   for (const auto& record : records) {

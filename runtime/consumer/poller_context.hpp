@@ -8,6 +8,7 @@
 #include <weir/runtime/dispatch/dispatcher.hpp>
 #include <weir/runtime/kafka/cluster.hpp>
 #include <weir/runtime/kafka/transaction.hpp>
+#include <weir/runtime/offsets/start_plan.hpp>
 #include <weir/runtime/region/source_traffic.hpp>
 
 namespace weir::detail {
