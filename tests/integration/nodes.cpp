@@ -245,7 +245,7 @@ BOOST_AUTO_TEST_CASE(joining_names_a_mismatch_and_damage_or_a_late_answer_counts
   bare_node again{address};
   again.say(pack_frame({frame_kind::hello, 78, 1, hello}));
   again.say(answer);
-  BOOST_TEST(must(unpack_work_request(again.await(frame_kind::payload).body)).pieces.size() == 1U);
+  BOOST_TEST(must(unpack_work_request(again.await(frame_kind::payload).body)).sub_batches.size() == 1U);
   BOOST_TEST(is_done_at(consumer, {0}));
 }
 
