@@ -62,7 +62,7 @@ endif()
 
 if(WEIR_BUILD_PROGRAMS OR WEIR_BUILD_TESTS)
   add_subdirectory(cli)
-  add_subdirectory(examples)
+  weir_add_user_project(examples)
   add_subdirectory(bench EXCLUDE_FROM_ALL)
 endif()
 

@@ -3,6 +3,7 @@
 
 #include <weir/actors/checkpoints.hpp>
 #include <weir/actors/checkup.hpp>
+#include <weir/actors/consume.hpp>
 #include <weir/actors/consumer.hpp>
 #include <weir/actors/dead_letter.hpp>
 #include <weir/actors/directory_feed.hpp>

@@ -34,6 +34,7 @@ public:
     deliver_to(std::vector<caf::actor>{checked(receivers)...});
   }
 
+  /// Adds all receivers of a vector at once.
   template <class Handle>
   void deliver_to(const std::vector<Handle>& receivers) const {
     std::vector<caf::actor> handles;
@@ -43,12 +44,14 @@ public:
     attach(std::move(handles), detail::as_typed(overrides_));
   }
 
-  /// Adds a receiver that calls `function` for each record, as `each_record` does, on a thread of its own.
+  /// Adds a receiver that calls `function` for each record, as `each_record` does, on a thread of its own. The function
+  /// takes a `const record<Key, Value>&` or a `const record_view&`. It is not called once the consumer is destroyed.
   template <class Function>
-  void for_each(Function function, detail::record_result_check<Function, record<Key, Value>> check = {}) const {
-    auto handler = each_record<Key, Value>(std::move(function), check);
-    attach_function([handler = std::make_shared<decltype(handler)>(std::move(handler)), overrides = overrides_](
-                        const detail::packed_batch& packed) { (*handler)(batch<Key, Value>{packed, overrides}); });
+  void for_each(Function function, detail::record_result_check<Function, Key, Value> /*check*/ = {}) const {
+    attach_function([own = std::make_shared<Function>(std::move(function)), overrides = overrides_,
+                     lifetime = guard()](const detail::packed_batch& packed) {
+      detail::handle_records(batch<Key, Value>{packed, overrides}, *own, [&lifetime] { return lifetime->is_closed(); });
+    });
   }
 
 private:
@@ -79,7 +82,7 @@ private:
 template <class Key, class Value>
 expected<consumer<Key, Value>> spawn_consumer(caf::actor_system& system, const consumer_options& options) {
   static_assert(detail::has_codec<Key> && detail::has_codec<Value>,
-                "specialise weir::codec for the type of the key or value, or pass spawn_consumer a decoder for it");
+                "specialise weir::codec for the type of the key or value, or pass weir::codecs with a decoder for it");
   return consumer<Key, Value>::spawn(system, options, {});
 }
 

@@ -27,19 +27,63 @@ expected<Reply> ask_control(const caf::actor& control, Request request) {
   return ask_and_wait<Reply>(control, std::move(request), "the consumer has ended");
 }
 
+/// Spawns a detached actor that has one message handler, and ends with the consumer.
+caf::actor spawn_companion(const caf::actor& control, auto handler) {
+  return control.home_system().spawn<caf::detached>(
+      [handler = std::move(handler)](caf::event_based_actor* self, const caf::actor_addr& address) -> caf::behavior {
+        const auto watched = caf::actor_cast<caf::actor>(address);
+        if (!watched)
+          return {};
+        seam::monitor(self, watched, [self](const caf::actor_addr&, const caf::error&) { self->quit(); });
+        return {handler};
+      },
+      control.address());
+}
+
+expected<start_offsets> call_listener(const assignment_listener& listener, handler_guard& guard,
+                                      const assignment_event& event) try {
+  const handler_guard::call running{guard};
+  return running.is_admitted() ? listener(event) : fail(errc::stopped, "its consumer is destroyed");
+} catch (const std::exception& thrown) {
+  return fail(errc::actor_failed, std::string{"it threw: "} + thrown.what());
+} catch (...) {
+  return fail(errc::actor_failed, "it threw something that is no std::exception");
+}
+
+caf::actor spawn_listener(const caf::actor& control, const assignment_listener& listener, const shared_guard& guard) {
+  return spawn_companion(control, [listener, guard](const assignment_event& event) -> caf::result<start_offsets> {
+    auto answer = call_listener(listener, *guard, event);
+    if (!answer)
+      return to_caf(answer.error());
+    return std::move(*answer);
+  });
+}
+
 } // namespace
 
 consumer_base::~consumer_base() {
-  if (control_)
-    request_stop();
+  if (!control_)
+    return;
+  request_stop();
+  // A handler that destroys its own consumer cannot wait for the stop, because the stop waits for that handler.
+  if (guard_->needs_drain() && !guard_->is_inside_call())
+    ending_.wait();
+  guard_->close();
 }
 
 expected<void> consumer_base::launch(caf::actor_system& system, const consumer_options& options,
                                      std::string_view key_codec, std::string_view value_codec,
                                      const region_graph* graph) {
+  if (graph && options.on_assignment)
+    return fail(errc::invalid_option,
+                "on_assignment: a region keeps its own offsets, so it takes no listener; an actor "
+                "that is one of its stages hears of each change");
+  auto guarded = options;
+  guarded.token_provider = guard_tokens(options.token_provider, guard_);
+  guarded.on_assignment = {}; // Only the listener's actor needs the function.
   return require_types()
       .and_then([&] { return read_section(system.config(), options.config_section); })
-      .and_then([&](sourced_map section) { return settle_options(options, std::move(section)); })
+      .and_then([&](sourced_map section) { return settle_options(guarded, std::move(section)); })
       .and_then([&](settings checked) {
         compare_codec(checked, "key", checked.loaded.key_codec, key_codec);
         compare_codec(checked, "value", checked.loaded.value_codec, value_codec);
@@ -47,7 +91,14 @@ expected<void> consumer_base::launch(caf::actor_system& system, const consumer_o
         configuration_ = describe_configuration(checked, client_role::consumer);
         return region.and_then([&](const auto& plan) { return prepare_pollers(checked, plan); });
       })
-      .map([&](std::vector<poller_parts> pollers) { control_ = spawn_control(system, std::move(pollers), ending_); });
+      .map([&](std::vector<poller_parts> pollers) {
+        control_ = spawn_control(system, std::move(pollers), ending_);
+        if (graph || options.on_assignment)
+          guard_->require_drain();
+        if (options.on_assignment)
+          attach_listener(spawn_listener(control_, options.on_assignment, guard_));
+        has_listener_function_ = static_cast<bool>(options.on_assignment);
+      });
 }
 
 void consumer_base::attach(std::vector<caf::actor> receivers, batch_wrapper wrap) const {
@@ -58,19 +109,19 @@ void consumer_base::attach(std::vector<caf::actor> receivers, batch_wrapper wrap
 }
 
 void consumer_base::attach_function(std::function<void(const packed_batch&)> handler) const {
-  auto receiver = control_.home_system().spawn<caf::detached>(
-      [handler = std::move(handler)](caf::event_based_actor* self, const caf::actor_addr& address) -> caf::behavior {
-        const auto control = caf::actor_cast<caf::actor>(address);
-        if (!control)
-          return {};
-        seam::monitor(self, control, [self](const caf::actor_addr&, const caf::error&) { self->quit(); });
-        return {[handler](const packed_batch& batch) { handler(batch); }};
-      },
-      control_.address());
-  attach({std::move(receiver)}, as_packed);
+  guard_->require_drain();
+  const auto on_batch = [handler = std::move(handler), guard = guard_](const packed_batch& batch) {
+    if (const handler_guard::call running{*guard}; running.is_admitted())
+      handler(batch);
+    else
+      batch.ack_state->note({batch.records->first(), failure_cause::deferred, {}});
+  };
+  attach({spawn_companion(control_, on_batch)}, as_packed);
 }
 
 void consumer_base::attach_listener(const caf::actor& listener) const {
+  if (has_listener_function_)
+    throw std::invalid_argument{"weir: a consumer has one listener, and this one's options give it in on_assignment"};
   seam::send_anonymously(control_, make_errand(detail::attach_listener{listener}));
 }
 
@@ -100,6 +151,30 @@ expected<void> consumer_base::wait() const {
 consumer_status consumer_base::status() const {
   const auto current = ask_control<consumer_status>(control_, status_request{});
   return current ? *current : std::shared_future{ending_}.get().status;
+}
+
+expected<void> consumer_base::pause(partition_list targets) const {
+  return apply(pause_request{std::move(targets)});
+}
+
+expected<void> consumer_base::resume(partition_list targets) const {
+  return apply(resume_request{std::move(targets)});
+}
+
+expected<void> consumer_base::seek(topic_partition target, place to) const {
+  return apply(seek_request{{{std::move(target), to}}});
+}
+
+expected<void> consumer_base::seek(topic_partition target, offset to) const {
+  return seek(std::move(target), place::at(to));
+}
+
+expected<void> consumer_base::subscribe(std::vector<std::string> topics) const {
+  return apply(subscribe_request{std::move(topics)});
+}
+
+expected<void> consumer_base::unsubscribe(std::vector<std::string> topics) const {
+  return apply(unsubscribe_request{std::move(topics)});
 }
 
 expected<void> consumer_base::apply(const command& wanted) const {

@@ -6,8 +6,10 @@
 
 namespace weir::detail {
 stage_base::~stage_base() {
-  if (actor_)
-    seam::send_anonymously(actor_, stop_request{});
+  if (!actor_)
+    return;
+  seam::send_anonymously(actor_, stop_request{});
+  guard_->close();
 }
 
 void stage_base::adopt(caf::actor actor, bool has_output) {

@@ -11,7 +11,8 @@ public:
   stage_base(stage_base&&) noexcept = default;
   stage_base& operator=(stage_base&&) = delete;
 
-  /// Ends the stage, and does not wait for the records that it has in hand.
+  /// Ends the stage, and waits until its function has returned from the records in hand. The function is not called
+  /// afterwards, and the records that are not done stay uncommitted.
   ~stage_base();
 
 protected:
@@ -19,6 +20,7 @@ protected:
 
   void adopt(caf::actor actor, bool has_output);
   [[nodiscard]] const caf::actor& actor() const { return actor_; }
+  [[nodiscard]] const shared_guard& guard() const { return guard_; }
 
   void read_from(const consumer_base& source) const;
   void read_from(const stage_base& source) const;
@@ -27,6 +29,7 @@ protected:
 private:
   caf::actor actor_;
   bool has_output_ = false;
+  shared_guard guard_ = std::make_shared<handler_guard>();
 };
 
 /// How a pool or a resequencer gets its records, and hands them on.

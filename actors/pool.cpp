@@ -38,6 +38,17 @@ private:
   std::deque<pool_worker> workers_;
 };
 
+/// Gives a handler that begins no record once `guard` is closed.
+sub_batch_handler guard_handler(sub_batch_handler handler, shared_guard guard) {
+  return [handler = std::move(handler), guard = std::move(guard)](const packed_batch& records,
+                                                                  const std::function<bool()>& is_wanted) {
+    if (const handler_guard::call running{*guard}; running.is_admitted())
+      return handler(records, [&] { return !guard->is_closed() && is_wanted(); });
+    records.ack_state->note({records.records->first(), failure_cause::unread, {}});
+    return record_block{};
+  };
+}
+
 } // namespace
 
 expected<void> pool_base::launch(caf::actor_system& system, const pool_options& options, pool_work work) {
@@ -45,6 +56,7 @@ expected<void> pool_base::launch(caf::actor_system& system, const pool_options& 
     if (system.has_middleman())
       node_registry_ = spawn_node_registry(system, work.signature, options.silence, options.logger);
     const bool has_output = work.has_output;
+    work.handle = guard_handler(std::move(work.handle), guard());
     adopt(spawn_pool_actor(system, options, std::move(work), node_registry_), has_output);
     if (node_registry_)
       end_registry_with(node_registry_, actor());
@@ -57,8 +69,9 @@ expected<std::uint16_t> pool_base::listen(const std::string& address) const {
 }
 
 worker_node join_pool(caf::actor_system& system, const join_options& options, pool_work work) {
-  return {system, options, std::move(work.signature),
-          [workers = options.workers, handler = std::move(work.handle)](node_port port) {
+  const auto guard = std::make_shared<handler_guard>();
+  return {system, options, std::move(work.signature), guard,
+          [workers = options.workers, handler = guard_handler(std::move(work.handle), guard)](node_port port) {
             return std::make_unique<pool_service>(std::move(port), workers, handler);
           }};
 }

@@ -76,6 +76,8 @@ private:
   pool() = default;
 };
 
+/// Checks the options, and starts a `pool`. Give it its input with `read` and, if it has output, its next stage with
+/// `deliver_to`.
 template <class Key, class Value, class OutKey = Key, class OutValue = Value, class Handler>
 expected<pool<Key, Value, OutKey, OutValue>>
 spawn_pool(caf::actor_system& system, const pool_options& options, Handler handler,

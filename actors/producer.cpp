@@ -37,8 +37,11 @@ expected<producer> producer::spawn(caf::actor_system& system, const producer_opt
                      });
   if (!settled)
     return fail(settled.error());
+  producer spawned;
   auto& connection = settled->connection;
-  connection.token_provider = kafka::share_tokens(connection.token_provider);
+  if (options.token_provider || !options.interceptors.empty())
+    spawned.guard_->require_drain();
+  connection.token_provider = kafka::share_tokens(guard_tokens(connection.token_provider, spawned.guard_));
   for (const auto& warning : connection.warnings)
     logger{options.logger}.warn(warning);
   const auto wakeup = std::make_shared<waker>();
@@ -50,19 +53,25 @@ expected<producer> producer::spawn(caf::actor_system& system, const producer_opt
         })
         .and_then([&] { return require_buckets(cluster, *settled); })
         .map([&] {
-          producer spawned;
           spawned.configuration_ = describe_configuration(connection, client_role::producer);
           spawned.submissions_ = std::make_shared<submissions>(options.memory_budget, logger{options.logger});
           spawned.meter_ = settled->meter;
           spawned.actor_ = spawn_producer_actor(system, std::move(*settled), client, wakeup);
-          return spawned;
+          return std::move(spawned);
         });
   });
 }
 
 producer::~producer() {
-  if (actor_)
+  if (!actor_)
+    return;
+  if (guard_->needs_drain() && !submissions_->is_producer_thread()) {
+    std::ignore = stop();
+    std::ignore = flush(); // The handlers have heard of each failure, or it is logged.
+  } else {
     seam::send_anonymously(actor_, stop_request{});
+  }
+  guard_->close();
 }
 
 expected<delivery_report> producer::send(record_set records) const {
@@ -74,7 +83,27 @@ expected<delivery_report> producer::send(record_set records) const {
   return result->get_future().get();
 }
 
+std::future<expected<delivery_report>> producer::send_async(record_set records) const {
+  const auto result = std::make_shared<std::promise<expected<delivery_report>>>();
+  auto awaited = result->get_future();
+  enqueue(std::move(records), [result](const expected<delivery_report>& outcome) { result->set_value(outcome); });
+  return awaited;
+}
+
 void producer::submit(record_set records, handler then) const {
+  if (!then) {
+    enqueue(std::move(records), {});
+    return;
+  }
+  guard_->require_drain();
+  // The guard closes before a handler has run only if another handler destroys the producer.
+  enqueue(std::move(records), [then = std::move(then), guard = guard_](const expected<delivery_report>& outcome) {
+    if (const handler_guard::call running{*guard}; running.is_admitted())
+      then(outcome);
+  });
+}
+
+void producer::enqueue(record_set records, handler then) const {
   auto entry = std::make_shared<submissions::entry>(submissions_, produce_request::footprint_of(records),
                                                     submissions::caller::goes_on, std::move(then));
   order_delivery(actor_, std::move(records), std::move(entry));

@@ -3,10 +3,28 @@
 
 #include <weir/actors/consumer.hpp>
 #include <weir/actors/detail/inbox.hpp>
+#include <weir/actors/detail/own_system.hpp>
 
 namespace weir {
 
-/// A blocking iterator over a consumer's records, for code that is no actor. One thread at a time may use it.
+template <class Key, class Value>
+class reader;
+
+namespace detail {
+
+template <class Key, class Value, class... Codecs>
+expected<reader<Key, Value>> open_with_own_system(const consumer_options& options, Codecs... overrides) {
+  const auto system = make_own_system();
+  auto source = spawn_consumer<Key, Value>(*system, options, std::move(overrides)...);
+  if (!source)
+    return fail(source.error());
+  return reader<Key, Value>{system, std::move(*source)};
+}
+
+} // namespace detail
+
+/// A blocking iterator over a consumer's records, for code that is no actor; `open_reader` makes one. One thread at a
+/// time may use it.
 ///
 /// A record is done when the next one is asked for, or on `close`. So the record in hand when an exception or a
 /// `break` destroys the reader is delivered again. So is the one at which an exception has left a loop over the reader,
@@ -14,24 +32,32 @@ namespace weir {
 template <class Key, class Value>
 class reader {
 public:
+  /// An input iterator. Advancing it marks the present record as done, and waits for the next.
   class iterator {
   public:
-    using value_type = record<Key, Value>;
-    using difference_type = std::ptrdiff_t;
+    using value_type = record<Key, Value>;  ///< What the iterator gives.
+    using difference_type = std::ptrdiff_t; ///< As the iterator concepts require.
 
     iterator() = default;
     iterator(const iterator&) = default;
     iterator& operator=(const iterator&) = default;
 
+    /// Notes whether an exception is leaving the loop.
     ~iterator() {
       if (const auto failed = has_failed_.lock(); failed && std::uncaught_exceptions() > exceptions_)
         *failed = true;
     }
 
+    /// The record in hand.
     const value_type& operator*() const { return *current_; }
+
+    /// Whether the consumer has ended.
     bool operator==(std::default_sentinel_t /*end*/) const { return current_ == nullptr; }
+
+    /// Waits for the next record.
     void operator++(int) { ++*this; }
 
+    /// Waits for the next record.
     iterator& operator++() {
       current_ = owner_->next();
       return *this;
@@ -47,25 +73,28 @@ public:
   };
 
   /// Becomes the receiver of `source`, which should have no other.
-  explicit reader(weir::consumer<Key, Value> source) : source_{std::move(source)}, inbox_{source_.actor()} {
-    source_.attach({inbox_.handle()}, detail::as_packed);
-  }
+  explicit reader(weir::consumer<Key, Value> source) : reader{nullptr, std::move(source)} {}
 
-  reader(const reader&) = delete;
-  reader& operator=(const reader&) = delete;
+  /// A move invalidates the iterators, and the record in hand.
+  reader(reader&&) noexcept = default;
+  reader& operator=(reader&&) = delete;
 
   /// Stops the consumer, and waits for that.
-  ~reader() { finish(0, default_timeout); }
+  ~reader() {
+    if (source_.actor())
+      finish(0, default_timeout);
+  }
 
   /// Waits for a record, which is valid until the next call. Null if the consumer has ended.
   const record<Key, Value>* next() { return next_by(std::chrono::steady_clock::time_point::max()); }
 
-  /// Null at the timeout too; `has_ended` tells the two apart.
+  /// Waits at most `timeout` for a record. Null at the timeout too; `has_ended` tells that from the end.
   const record<Key, Value>* next(std::chrono::milliseconds timeout) {
     return next_by(std::chrono::steady_clock::now() +
                    std::min<std::chrono::milliseconds>(timeout, std::chrono::years{10}));
   }
 
+  /// Waits for the next record, for a range-based `for`.
   iterator begin() {
     iterator first;
     first.owner_ = this;
@@ -73,7 +102,10 @@ public:
     return ++first;
   }
 
+  /// The end of the records, which comes when the consumer has ended. `close` says whether that was an error.
   [[nodiscard]] std::default_sentinel_t end() const { return {}; }
+
+  /// Whether the consumer has ended, so that no record will come.
   [[nodiscard]] bool has_ended() const { return inbox_.has_ended(); }
 
   /// Counts the record in hand as done, stops the consumer, and returns its outcome.
@@ -82,10 +114,18 @@ public:
     return source_.wait();
   }
 
-  /// For `status`, and for `request_stop` from another thread.
+  /// The consumer, for `pause`, `seek`, `status` and the like, and for `request_stop` from another thread.
   [[nodiscard]] const consumer_base& consumer() const { return source_; }
 
 private:
+  template <class K, class V, class... Codecs>
+  friend expected<reader<K, V>> detail::open_with_own_system(const consumer_options&, Codecs...);
+
+  reader(std::shared_ptr<caf::actor_system> own_system, weir::consumer<Key, Value> source)
+      : own_system_{std::move(own_system)}, source_{std::move(source)}, inbox_{source_.actor()} {
+    source_.attach({inbox_.handle()}, detail::as_packed);
+  }
+
   const record<Key, Value>* next_by(std::chrono::steady_clock::time_point deadline) {
     *has_failed_ = false;
     if (position_ != batch_.end())
@@ -112,11 +152,24 @@ private:
     inbox_.refuse_rest();
   }
 
+  std::shared_ptr<caf::actor_system> own_system_; ///< Null if the application has one. It must end last.
   weir::consumer<Key, Value> source_;
   detail::inbox inbox_;
   batch<Key, Value> batch_;
   typename batch<Key, Value>::iterator position_;
   std::shared_ptr<bool> has_failed_ = std::make_shared<bool>(); ///< An exception has left a loop at the record in hand.
 };
+
+/// Connects as `spawn_consumer` does, and gives a reader that has an actor system of its own.
+template <class Key, class Value>
+expected<reader<Key, Value>> open_reader(const consumer_options& options) {
+  return detail::open_with_own_system<Key, Value>(options);
+}
+
+/// The same, with decoders in place of the types' codecs.
+template <class Key, class Value>
+expected<reader<Key, Value>> open_reader(const consumer_options& options, codecs<Key, Value> overrides) {
+  return detail::open_with_own_system<Key, Value>(options, std::move(overrides));
+}
 
 } // namespace weir

@@ -26,7 +26,7 @@ std::string signature_of(const region_graph& graph) {
   return text;
 }
 
-/// A node's members, for each coordinator of the region that it has joined.
+/// A node's tasks, for each coordinator of the region that it has joined.
 class region_service final : public node_service {
 public:
   region_service(node_port port, std::shared_ptr<const region_graph> graph)
@@ -38,16 +38,16 @@ public:
       return {};
     }
     return unpack_envelope(bytes).and_then([&](envelope message) -> expected<void> {
-      const auto* order = std::get_if<restore_request>(&message.content);
-      if (order && order->content.is_whole && !is_remote_task(*graph_, order->shape, message.to))
-        return fail(errc::unsupported, "the source has sent a member that this node's region does not have");
+      const auto* restore = std::get_if<restore_request>(&message.content);
+      if (restore && restore->content.is_whole && !is_remote_task(*graph_, restore->shape, message.to))
+        return fail(errc::unsupported, "the source has sent a task that this node's region does not have");
       auto& tasks = task_sets_
                         .try_emplace(channel, port_.self, graph_,
                                      [this, channel](envelope next) { route(channel, std::move(next)); })
                         .first->second;
-      if (order && order->content.is_whole)
-        tasks.start_tasks(message.to, message.epoch, order->shape.key_groups,
-                          {.drops_malformed = order->keeps_malformed, .interceptors = port_.interceptors});
+      if (restore && restore->content.is_whole)
+        tasks.start_tasks(message.to, message.epoch, restore->shape.key_groups,
+                          {.drops_malformed = restore->keeps_malformed, .interceptors = port_.interceptors});
       tasks.deliver(message);
       return {};
     });
@@ -70,6 +70,7 @@ expected<region_consumer> region_consumer::spawn(caf::actor_system& system, cons
                                                  const region& graph) {
   auto own = *graph.graph_;
   region_consumer spawned;
+  own.guard = spawned.guard();
   if (const auto usable = require_types(); !usable)
     return fail(usable.error());
   if (std::ranges::any_of(own.stages, [](const stage_plan& next) { return is_remote(next); }))
@@ -90,10 +91,10 @@ expected<std::uint16_t> region_consumer::listen(const std::string& address) cons
 }
 
 worker_node join_region(caf::actor_system& system, const join_options& options, const region& graph) {
-  return {system, options, signature_of(*graph.graph_),
-          [own = std::make_shared<const region_graph>(*graph.graph_)](node_port port) {
-            return std::make_unique<region_service>(std::move(port), own);
-          }};
+  const auto own = std::make_shared<region_graph>(*graph.graph_);
+  own->guard = std::make_shared<handler_guard>();
+  return {system, options, signature_of(*own), own->guard,
+          [own](node_port port) { return std::make_unique<region_service>(std::move(port), own); }};
 }
 
 } // namespace weir

@@ -15,9 +15,10 @@ class rig_base;
 /// its graph from `input`, and then give it to `spawn_region`.
 class region {
 public:
+  /// Starts an empty graph. The options are checked by `spawn_region`.
   explicit region(region_options options = {}) { graph_->options = std::move(options); }
 
-  /// The records that come from Kafka.
+  /// The stream of the records that come from Kafka.
   template <class Key, class Value>
   [[nodiscard]] stream<Key, Value> input() const {
     static_assert(detail::has_codec<Key> && detail::has_codec<Value>,
@@ -56,7 +57,7 @@ public:
   [[nodiscard]] expected<std::uint16_t> listen(const std::string& address) const;
 
 private:
-  using consumer_base::notify; // It would come too late. An actor that is a member hears of each change.
+  using consumer_base::notify; // A listener would come too late. An actor that is a stage hears of each change.
 
   region_consumer() = default;
 

@@ -15,8 +15,9 @@ namespace {
 
 class resequencer_state {
 public:
-  resequencer_state(caf::event_based_actor* self, const resequence_options& options, sequence_rule rule)
-      : self_{self}, alarm_{self, wakeup_}, feeders_{self, logger{options.logger}},
+  resequencer_state(caf::event_based_actor* self, const resequence_options& options, sequence_rule rule,
+                    shared_guard guard)
+      : self_{self}, guard_{std::move(guard)}, alarm_{self, wakeup_}, feeders_{self, logger{options.logger}},
         next_{self, "resequencer", options.work_timeout, [this] { wakeup_.wake_up(); }},
         core_{options, std::move(rule), std::bind_front(&next_stage::hand_on, &next_)} {}
 
@@ -26,8 +27,10 @@ public:
             [this](packed_batch& batch) {
               feeders_.note_batch();
               take_over(batch);
-              core_.admit(std::move(batch), std::bind_front(&owed_reply::send, std::make_shared<owed_reply>(self_)),
-                          std::chrono::steady_clock::now());
+              const auto reply = std::make_shared<owed_reply>(self_); // Unless it is sent, the batch fails.
+              if (const handler_guard::call running{*guard_}; running.is_admitted())
+                core_.admit(std::move(batch), std::bind_front(&owed_reply::send, reply),
+                            std::chrono::steady_clock::now());
               poll_once();
             },
             [this](const errand_message& message) {
@@ -38,6 +41,9 @@ public:
 
 private:
   void poll_once() {
+    const handler_guard::call running{*guard_};
+    if (!running.is_admitted()) // The handle is destroyed, so a stop is on its way.
+      return;
     wakeup_.rearm();
     const auto now = std::chrono::steady_clock::now();
     auto due = core_.step(now, !next_.news().wants_more);
@@ -47,6 +53,7 @@ private:
   }
 
   caf::event_based_actor* self_;
+  shared_guard guard_;
   waker wakeup_;
   wake_alarm alarm_;
   feeders feeders_;
@@ -57,9 +64,9 @@ private:
 } // namespace
 
 expected<caf::actor> spawn_resequencer_actor(caf::actor_system& system, const resequence_options& options,
-                                             sequence_rule rule) {
+                                             sequence_rule rule, shared_guard guard) {
   return require_types().and_then([&] { return check_resequencing(options, rule); }).map([&] {
-    return spawn_shell<resequencer_state>(system, options, std::move(rule));
+    return spawn_shell<resequencer_state>(system, options, std::move(rule), std::move(guard));
   });
 }
 

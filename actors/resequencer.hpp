@@ -8,7 +8,7 @@ namespace weir {
 namespace detail {
 
 expected<caf::actor> spawn_resequencer_actor(caf::actor_system& system, const resequence_options& options,
-                                             sequence_rule rule);
+                                             sequence_rule rule, shared_guard guard);
 
 } // namespace detail
 
@@ -25,11 +25,12 @@ public:
   static expected<resequencer> spawn(caf::actor_system& system, const resequence_options& options, Function function) {
     static_assert(detail::has_codec<Key> && detail::has_codec<Value>,
                   "specialise weir::codec for the type of the key or value");
-    return detail::spawn_resequencer_actor(system, options, detail::make_sequence_rule<Key, Value>(std::move(function)))
-        .map([](const caf::actor& running) {
-          resequencer spawned;
+    resequencer spawned;
+    return detail::spawn_resequencer_actor(system, options, detail::make_sequence_rule<Key, Value>(std::move(function)),
+                                           spawned.guard())
+        .map([&spawned](const caf::actor& running) {
           spawned.adopt(running, true);
-          return spawned;
+          return std::move(spawned);
         });
   }
 
@@ -37,6 +38,7 @@ private:
   resequencer() = default;
 };
 
+/// Checks the options, and starts a `resequencer`. Give it its input with `read`, and its next stage with `deliver_to`.
 template <class Key, class Value, class Function>
 expected<resequencer<Key, Value>> spawn_resequencer(caf::actor_system& system, const resequence_options& options,
                                                     Function function) {

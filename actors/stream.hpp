@@ -25,27 +25,28 @@ class stream {
 public:
   // NOLINTBEGIN(modernize-use-nodiscard): a stage may end a branch.
 
-  /// One state for each key of each partition. Records without a key share one.
+  /// Adds a stage with one state for each key of each partition. Records without a key share one.
   template <class State, class OutKey = Key, class OutValue = Value, class Handler>
   stream<OutKey, OutValue> per_key(stage<State> about, Handler handler,
                                    result_check<Handler, OutKey, OutValue, State> /*check*/ = {}) const {
     return add<detail::stage_scope::key, OutKey, OutValue>(std::move(about), std::move(handler));
   }
 
+  /// Adds a stage with one state for each partition.
   template <class State, class OutKey = Key, class OutValue = Value, class Handler>
   stream<OutKey, OutValue> per_partition(stage<State> about, Handler handler,
                                          result_check<Handler, OutKey, OutValue, State> /*check*/ = {}) const {
     return add<detail::stage_scope::partition, OutKey, OutValue>(std::move(about), std::move(handler));
   }
 
-  /// One state for all partitions. It needs explicit assignment.
+  /// Adds a stage with one state for all partitions. It needs explicit assignment.
   template <class State, class OutKey = Key, class OutValue = Value, class Handler>
   stream<OutKey, OutValue> shared(stage<State> about, Handler handler,
                                   result_check<Handler, OutKey, OutValue, State> /*check*/ = {}) const {
     return add<detail::stage_scope::shared, OutKey, OutValue>(std::move(about), std::move(handler));
   }
 
-  /// No state, so the handler takes none. Such a stage may come and go between runs.
+  /// Adds a stage without state, so the handler takes none. Such a stage may come and go between runs.
   template <class OutKey = Key, class OutValue = Value, class Handler>
   stream<OutKey, OutValue> transform(stage<> about, Handler handler,
                                      result_check<Handler, OutKey, OutValue> /*check*/ = {}) const {
@@ -71,7 +72,7 @@ public:
     return {graph_, graph_->stages.size() - 1, codecs_.front()};
   }
 
-  /// The records of both. Those of one keep their order.
+  /// Gives a stream with the records of both streams. The records of each keep their order.
   [[nodiscard]] stream merge(const stream& other) const {
     if (other.graph_ != graph_)
       throw std::invalid_argument{"weir: streams of two regions cannot be merged"};
@@ -81,7 +82,7 @@ public:
     return both;
   }
 
-  /// Makes an actor of yours a member. It handles `batch<Key, Value>` and the requests of region_hooks.hpp. `spawn` is
+  /// Makes an actor of yours a stage. It handles `batch<Key, Value>` and the requests of region_hooks.hpp. `spawn` is
   /// called for each poller, and again after its actor has ended.
   void deliver_to(std::string name, std::function<caf::actor()> spawn) const {
     require_decoders(name);
@@ -91,7 +92,7 @@ public:
     graph_->stages.push_back({{std::move(name), detail::stage_scope::actor, stages_}, {}, std::move(body)});
   }
 
-  /// If this actor ends, so does the region.
+  /// Makes a running actor a stage. If that actor ends, so does the region.
   void deliver_to(std::string name, const caf::actor& receiver) const {
     deliver_to(std::move(name), std::function<caf::actor()>{[receiver] { return receiver; }});
   }
@@ -132,7 +133,7 @@ private:
     }
   }
 
-  /// Only the region's input can have codecs as values, so the compiler cannot know this.
+  /// Only the region's input can have codecs as values, so a missing decoder shows only at run time.
   void require_decoders(const std::string& name) const {
     for (const auto& given : codecs_)
       if ((!detail::has_codec<Key> && !(given && given->key)) ||

@@ -26,7 +26,8 @@ expected<void> check_join_options(const join_options& options) {
 } // namespace
 
 worker_node::worker_node(caf::actor_system& system, const join_options& options, std::string signature,
-                         service_factory make) {
+                         shared_guard guard, service_factory make)
+    : guard_{std::move(guard)} {
   const auto ending = std::make_shared<std::promise<expected<void>>>();
   ending_ = ending->get_future();
   const auto started =
@@ -47,6 +48,12 @@ worker_node::worker_node(caf::actor_system& system, const join_options& options,
           });
   if (!started)
     ending->set_value(started);
+}
+
+worker_node::~worker_node() {
+  request_stop();
+  if (guard_)
+    guard_->close();
 }
 
 void worker_node::request_stop() const {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/detail/handler_guard.hpp>
 #include <weir/config/join_options.hpp>
 #include <weir/config/pool_options.hpp>
 #include <weir/protocol/type_ids.hpp>
@@ -20,13 +21,15 @@ using service_factory = std::function<std::unique_ptr<node_service>(node_port)>;
 class worker_node {
 public:
   /// See `join_pool` and `join_region`.
-  worker_node(caf::actor_system& system, const join_options& options, std::string signature,
+  worker_node(caf::actor_system& system, const join_options& options, std::string signature, detail::shared_guard guard,
               detail::service_factory make);
   worker_node(worker_node&&) noexcept = default;
   worker_node& operator=(worker_node&&) = delete;
-  ~worker_node() { request_stop(); }
 
-  /// Leaves. The source gives this node's unfinished work to others.
+  /// Leaves, and waits until the handlers have returned from the work in hand. None is called afterwards.
+  ~worker_node();
+
+  /// Leaves, and does not wait for that. The source gives this node's unfinished work to others.
   void request_stop() const;
 
   /// Waits for a stop, or for an error that no further try can cure: a wrong option, a port that refuses this node or
@@ -35,6 +38,7 @@ public:
 
 private:
   caf::actor link_;
+  detail::shared_guard guard_;
   std::shared_future<expected<void>> ending_;
 };
 

@@ -19,7 +19,7 @@ write_basic_package_version_file(weir-config-version.cmake COMPATIBILITY AnyNewe
 install(FILES cmake/weir-config.cmake cmake/dependencies.cmake "${PROJECT_BINARY_DIR}/weir-config-version.cmake"
   DESTINATION "${package_dir}")
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
-install(DIRECTORY docs monitoring TYPE DOC)
+install(DIRECTORY docs examples monitoring TYPE DOC)
 if(TARGET weir_cli)
   # So that it still finds a CAF or a librdkafka outside the system's folders.
   set_target_properties(weir_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
@@ -34,5 +34,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "libcaf-dev, librdkafka-dev, libspdlog-dev, libexpected-dev, nlohmann-json3-dev, libre2-dev, libssl-dev, \
-libtsl-ordered-map-dev, libsqlite3-dev, zlib1g-dev, libpq-dev, prometheus-cpp-dev, pkg-config")
+libtsl-ordered-map-dev, libsqlite3-dev, zlib1g-dev, libpq-dev, prometheus-cpp-dev, libcli11-dev, pkg-config, \
+cmake, g++, make")
 include(CPack)

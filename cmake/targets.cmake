@@ -49,6 +49,19 @@ function(weir_add_program target name)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 endfunction()
 
+# Adds a folder that is a CMake project of the kind that users write. It sees only the shipped headers, but gets Weir's
+# warnings, and its programs land in bin/.
+function(weir_add_user_project folder)
+  add_subdirectory(${folder})
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    weir_set_warnings(${target})
+    target_compile_options(${target} PRIVATE $<$<BOOL:${WEIR_BUILD_TESTS}>:-O0>) # As the tests are, to save time.
+    set_target_properties(${target} PROPERTIES
+      RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  endforeach()
+endfunction()
+
 # Adds weir::NAME, a library that not every application needs.
 function(weir_add_part name)
   add_library(weir_${name} STATIC ${ARGN})

@@ -5,6 +5,7 @@
 #include <weir/config/oauth_token.hpp>
 #include <weir/config/plugins.hpp>
 #include <weir/config/priorities.hpp>
+#include <weir/protocol/assignment_listener.hpp>
 #include <weir/protocol/interceptor.hpp>
 
 #include <memory>
@@ -87,6 +88,9 @@ struct consumer_options {
   /// Gets Weir's and librdkafka's lines, from several threads. If null, they go to standard error, or to
   /// spdlog's default logger once the application has set one.
   std::shared_ptr<spdlog::logger> logger{};
+
+  /// Is called for each change of the assignment, on a thread of its own, so it may block. A region takes none.
+  assignment_listener on_assignment{};
 };
 
 } // namespace weir

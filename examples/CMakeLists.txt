@@ -1,16 +1,34 @@
 # SPDX-License-Identifier: Apache-2.0
-foreach(example IN ITEMS first own_offsets blocking actor_test)
-  weir_add_program(weir_example_${example} ${example} ${example}.cpp)
-endforeach()
+# A copy of this folder builds against an installed Weir:
+#   cmake -S examples -B build && cmake --build build
+cmake_minimum_required(VERSION 3.25)
+project(weir_examples LANGUAGES CXX)
 
-target_link_libraries(weir_example_actor_test PRIVATE weir::testing)
-
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(weir REQUIRED COMPONENTS metrics postgres)
+endif()
 find_package(CLI11 REQUIRED)
-foreach(example IN ITEMS totals fanout mail_prices orders_to_postgres resequence)
-  weir_add_program(weir_example_${example} ${example} ${example}.cpp)
-  target_link_libraries(weir_example_${example} PRIVATE CLI11::CLI11)
-endforeach()
-target_link_libraries(weir_example_totals PRIVATE weir::postgres)
-target_link_libraries(weir_example_orders_to_postgres PRIVATE PostgreSQL::PostgreSQL)
+find_package(PostgreSQL REQUIRED)
 
-weir_add_plugin(weir_example_plugin plugin plugin.cpp)
+# add_example(NAME [LIBRARY]...) builds the program NAME from NAME.cpp.
+function(add_example name)
+  add_executable(weir_example_${name} ${name}.cpp)
+  set_target_properties(weir_example_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_link_libraries(weir_example_${name} PRIVATE weir::weir ${ARGN})
+endfunction()
+
+add_example(first)
+add_example(blocking)
+add_example(own_offsets)
+add_example(actor_test weir::testing)
+add_example(totals CLI11::CLI11 weir::postgres)
+add_example(fanout CLI11::CLI11)
+add_example(mail_prices CLI11::CLI11)
+add_example(orders_to_postgres CLI11::CLI11 PostgreSQL::PostgreSQL)
+add_example(resequence CLI11::CLI11)
+
+# A plugin needs Weir's headers, but does not link the library.
+add_library(weir_example_plugin MODULE plugin.cpp)
+set_target_properties(weir_example_plugin PROPERTIES OUTPUT_NAME plugin PREFIX "")
+target_compile_features(weir_example_plugin PRIVATE cxx_std_20)
+target_include_directories(weir_example_plugin PRIVATE $<TARGET_PROPERTY:weir::weir,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -4,6 +4,8 @@
 #include <weir/protocol/detail/batch_iterator.hpp>
 #include <weir/protocol/verdict.hpp>
 
+#include <ranges>
+
 namespace weir {
 
 namespace detail {
@@ -21,17 +23,34 @@ struct batch_access {
 template <class Key, class Value>
 class batch {
 public:
+  /// An input iterator over `record<Key, Value>`.
   using iterator = detail::batch_iterator<Key, Value>;
 
   batch() = default;
 
+  /// Weir makes the batches. A test gets them from `testing::feed` or a `testing::rig`.
   batch(detail::packed_batch packed, std::shared_ptr<const codecs<Key, Value>> overrides)
       : packed_{std::move(packed)}, overrides_{std::move(overrides)} {}
 
+  /// Decodes the first record.
   [[nodiscard]] iterator begin() const { return {packed_, overrides_.get()}; }
+
+  /// The end of the records.
   [[nodiscard]] std::default_sentinel_t end() const { return {}; }
 
+  /// The same records as a range of `record_view`, which decodes and copies nothing. Interceptors still run. The range
+  /// must not outlive this batch.
+  [[nodiscard]] auto views() const& {
+    return std::ranges::subrange{detail::batch_iterator<blob, blob, record_view>{packed_, nullptr}, end()};
+  }
+
+  /// The views of a temporary batch would dangle.
+  void views() const&& = delete;
+
+  /// The partition that the records are from.
   [[nodiscard]] const topic_partition& source() const { return packed_.source; }
+
+  /// The run of delivery that the batch belongs to. A retry, a seek or a rebalance starts a new one.
   [[nodiscard]] weir::epoch epoch() const { return packed_.epoch; }
 
   /// The number of records before decoding. Iterating may give fewer.
@@ -49,7 +68,8 @@ public:
           {std::max(first, packed_.records->first()), detail::failure_cause::deferred, std::move(reason)});
   }
 
-  /// Says what came of one record, before the batch is answered. A retry hides the later records, as `retry_from` does.
+  /// Gives the verdict for one record, before the batch is answered. A retry hides the later records, as `retry_from`
+  /// does.
   void answer(offset at, verdict given) const {
     if (packed_.ack_state && at >= packed_.records->first() && at <= packed_.records->last())
       std::move(given).note(*packed_.ack_state, at);
@@ -62,17 +82,49 @@ private:
   std::shared_ptr<const codecs<Key, Value>> overrides_;
 };
 
-/// Makes a batch handler from a function of one record, which may return a `verdict` or an `expected`. If it returns an
-/// error or throws, the actor lives on, the records before that one count as done, and delivery starts again from it.
-/// Stale batches are dropped unseen.
+namespace detail {
+
+template <class Function, class Key, class Value>
+concept takes_record = std::is_invocable_v<Function&, const record<Key, Value>&>;
+
+/// A generic function gets decoded records, and is never instantiated for a view.
+template <class Function, class Key, class Value>
+concept takes_view = !takes_record<Function, Key, Value> && std::is_invocable_v<Function&, const record_view&>;
+
+/// See `result_check`.
+template <class Function, class Key, class Value>
+using record_result_check = result_check<result_is_ignored<
+    Function, const std::conditional_t<takes_view<Function, Key, Value>, record_view, record<Key, Value>>>>;
+
+/// Calls `function` for each record or view. Once `is_cancelled()`, the remaining records are left to come again.
 template <class Key, class Value, class Function>
-auto each_record(Function function, detail::record_result_check<Function, record<Key, Value>> /*check*/ = {}) {
-  constexpr bool takes_record = std::is_invocable_v<Function&, const record<Key, Value>&>;
-  static_assert(takes_record, "the function must take a const weir::record<Key, Value>&, with the consumer's types");
-  return [function = std::move(function)]([[maybe_unused]] const batch<Key, Value>& records) mutable {
-    if constexpr (takes_record)
-      for (auto next = records.begin(); next != records.end() && !records.is_stale(); ++next)
-        detail::judge_record(*detail::batch_access::packed(records).ack_state, next->offset, function, *next);
+void handle_records(const batch<Key, Value>& records, [[maybe_unused]] Function& function, auto is_cancelled) {
+  [[maybe_unused]] const auto handle_from = [&](auto next) {
+    for (; next != records.end() && !records.is_stale(); ++next) {
+      if (is_cancelled())
+        return records.retry_from(next->offset);
+      judge_record(*batch_access::packed(records).ack_state, next->offset, function, *next);
+    }
+  };
+  if constexpr (takes_record<Function, Key, Value>)
+    handle_from(records.begin());
+  else if constexpr (takes_view<Function, Key, Value>)
+    handle_from(records.views().begin());
+  else
+    static_assert(takes_record<Function, Key, Value>, "the function must take a const weir::record<Key, Value>&, with "
+                                                      "the consumer's types, or a const weir::record_view&");
+}
+
+} // namespace detail
+
+/// Makes a batch handler from a function of one `const record<Key, Value>&`, or of one `const record_view&`.
+///
+/// The function may return a `verdict` or an `expected`. If it returns an error or throws, the actor lives on, the
+/// records before that one count as done, and delivery starts again from that one. Stale batches are dropped unseen.
+template <class Key, class Value, class Function>
+auto each_record(Function function, detail::record_result_check<Function, Key, Value> /*check*/ = {}) {
+  return [function = std::move(function)](const batch<Key, Value>& records) mutable {
+    detail::handle_records(records, function, [] { return false; });
   };
 }
 

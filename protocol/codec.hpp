@@ -146,6 +146,18 @@ expected<void> encode_by(const T& value, std::string& out, [[maybe_unused]] cons
     return Codec::encode(value, out);
 }
 
+/// Encodes a key or value by the codec of its type.
+template <class T>
+expected<void> encode_part([[maybe_unused]] const T& value, [[maybe_unused]] std::string& out,
+                           [[maybe_unused]] const codec_context& context) {
+  static_assert(has_encoder<T>, "give weir::codec an encode for the type of the key or value, or derive it from "
+                                "weir::inspect_codec");
+  if constexpr (has_encoder<T>)
+    return encode_by<codec<T>>(value, out, context);
+  else
+    return {};
+}
+
 template <class Key, class Value>
 expected<record<Key, Value>> decode_message(const record<std::string, std::string>& message) {
   record<Key, Value> typed{

@@ -76,8 +76,8 @@ public:
   /// Encodes by `codec<Key>` and `codec<Value>`. If one fails, so does sending the set, and none of it is sent.
   template <class Key, class Value>
   record_set& add(const outgoing<Key, Value>& next) {
-    auto raw = encoder_(next.key, next.value, next.headers, [&next]<class T>(const T& part, std::string& out) {
-      return detail::encode_by<codec<T>>(part, out, {next.topic, next.headers});
+    auto raw = encoder_(next.key, next.value, next.headers, [&next](const auto& part, std::string& out) {
+      return detail::encode_part(part, out, {next.topic, next.headers});
     });
     if (raw && next.timestamp)
       raw->timestamp = next.timestamp->time_since_epoch().count();

@@ -25,10 +25,8 @@ public:
 
   /// Throws if a codec fails, which fails the record.
   void emit(const std::optional<Key>& key, const std::optional<Value>& value, const std::vector<header>& headers = {}) {
-    auto raw = encoder_(key, value, headers, [&]<class T>(const T& part, std::string& out) {
-      static_assert(detail::has_encoder<T>,
-                    "give weir::codec an encode for this type, or derive it from inspect_codec");
-      return detail::encode_by<codec<T>>(part, out, {topic_, headers});
+    auto raw = encoder_(key, value, headers, [&](const auto& part, std::string& out) {
+      return detail::encode_part(part, out, {topic_, headers});
     });
     if (!raw)
       throw std::invalid_argument{"cannot encode a derived record: " + raw.error().message};

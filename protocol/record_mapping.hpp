@@ -47,8 +47,8 @@ inline constexpr auto offset_to = detail::part_to([](const auto& x) -> auto& { r
 inline constexpr auto timestamp_to = detail::part_to([](const auto& x) -> auto& { return x.timestamp; });
 inline constexpr auto headers_to = detail::part_to([](const auto& x) -> auto& { return x.headers; });
 
-/// Makes a function from a record to a `T`: `into<order>(key_to(&source_commands::customer),
-/// value_to(&source_commands::cents))`.
+/// Makes a function from a record to a `T`: `into<order>(key_to(&order::customer),
+/// value_to(&order::cents))`.
 template <class T, class... Parts>
 constexpr auto into(Parts... parts) {
   return [parts...](const auto& source) {

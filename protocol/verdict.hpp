@@ -18,6 +18,7 @@ class verdict {
 public:
   verdict() = default;
 
+  /// The record is handled, and its offset may be committed.
   static verdict done() { return {}; }
 
   /// The record comes again after a backoff, and has used up one of `max_attempts`.
@@ -29,7 +30,7 @@ public:
   /// The record can never be handled. It goes to the dead-letter topic; without one, the consumer stops.
   static verdict reject(std::string reason) { return {detail::failure_cause::rejected, std::move(reason)}; }
 
-  /// Notes it for the record at an offset. Returns whether that is done.
+  /// For Weir's own use: notes the verdict for the record at an offset, and returns whether that record is done.
   bool note(detail::ack_state& target, offset at) && {
     if (cause_)
       target.note({at, *cause_, std::move(reason_)});
@@ -72,8 +73,8 @@ template <class Function, class... Arguments>
 concept result_is_ignored = std::is_invocable_v<Function&, Arguments&...> &&
                             !judged_result<std::remove_cvref_t<std::invoke_result_t<Function&, Arguments&...>>>;
 
-/// As a default argument, it makes the compiler warn at the user's call. A warning from inside an installed header
-/// would be hidden.
+/// As a default argument, this type makes the compiler warn at the user's call. A warning from inside an installed
+/// header would be hidden.
 template <bool IsIgnored>
 struct result_check {};
 
@@ -83,9 +84,6 @@ struct result_check<true> {
                "weir::verdict or a weir::expected")]]
   result_check() {} // NOLINT(modernize-use-equals-default): a trivial constructor is not called, so it would not warn.
 };
-
-template <class Function, class Record>
-using record_result_check = result_check<result_is_ignored<Function, const Record>>;
 
 template <class Error>
 verdict verdict_of_error(const ack_state::policy& rules, const Error& reason) {

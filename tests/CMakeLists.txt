@@ -44,6 +44,14 @@ add_library(package_parts OBJECT EXCLUDE_FROM_ALL package/parts.cpp)
 weir_set_warnings(package_parts)
 target_link_libraries(package_parts PRIVATE weir::metrics weir::protobuf)
 
+# This target gives the test its flags. The linter compiles it without the mistakes, so each error is a mistake's.
+add_library(mistakes OBJECT EXCLUDE_FROM_ALL mistakes/mistakes.cpp)
+weir_set_warnings(mistakes)
+target_link_libraries(mistakes PRIVATE weir::weir)
+add_test(NAME mistakes COMMAND_EXPAND_LISTS COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/mistakes/check" "${CMAKE_CXX_COMPILER}"
+  -std=c++20 $<$<CXX_COMPILER_ID:Clang>:-ferror-limit=0> "-I$<JOIN:$<TARGET_PROPERTY:mistakes,INCLUDE_DIRECTORIES>,;-I>"
+  "-D$<JOIN:$<TARGET_PROPERTY:mistakes,COMPILE_DEFINITIONS>,;-D>")
+
 weir_add_test_program(integration_tests integration)
 target_link_libraries(integration_tests PRIVATE weir::metrics weir::testing)
 add_dependencies(integration_tests weir_cli weir_example_first weir_example_blocking weir_example_own_offsets

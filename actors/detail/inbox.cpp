@@ -19,6 +19,7 @@ inbox::inbox(const caf::actor& control) : state_{std::make_unique<state>(control
   state_->self->monitor(control);
 }
 
+inbox::inbox(inbox&&) noexcept = default;
 inbox::~inbox() = default;
 
 caf::actor inbox::handle() const {

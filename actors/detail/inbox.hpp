@@ -5,12 +5,12 @@
 
 namespace weir::detail {
 
-/// A receiver for a thread that is no actor. It holds one batch at a time.
+/// A receiver for a thread that is no actor. The blocking `reader` takes its batches from it, one at a time.
 class inbox {
 public:
   explicit inbox(const caf::actor& control);
-  inbox(const inbox&) = delete;
-  inbox& operator=(const inbox&) = delete;
+  inbox(inbox&&) noexcept;
+  inbox& operator=(inbox&&) = delete;
   ~inbox();
 
   [[nodiscard]] caf::actor handle() const;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/actors/detail/batch_wrapper.hpp>
+#include <weir/actors/detail/handler_guard.hpp>
 #include <weir/config/region_options.hpp>
 #include <weir/protocol/detail/work.hpp>
 
@@ -32,11 +33,12 @@ struct stage_plan {
   std::variant<std::monostate, handler_stage, actor_stage, topic_stage> body{};
 };
 
-/// What an application has said of a region. Stage 0 is the entry.
+/// A region's stages and options, as the application has described them. Stage 0 is the entry.
 struct region_graph {
   region_options options;
   std::vector<stage_plan> stages{{{"the input"}, {}}};
   caf::actor node_registry{}; ///< Through which nodes join, or null.
+  shared_guard guard{};       ///< Of the consumer or node that runs this copy of the graph.
   expected<void> soundness{}; ///< What is wrong with the options of a stage.
 };
 

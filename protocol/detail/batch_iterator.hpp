@@ -3,17 +3,19 @@
 
 #include <weir/protocol/codec.hpp>
 #include <weir/protocol/detail/packed_batch.hpp>
+#include <weir/protocol/record_view.hpp>
 
 #include <exception>
 #include <iterator>
 
 namespace weir::detail {
 
-/// Decodes one record at a time into the same `record`, so a pass over a batch allocates next to nothing.
-template <class Key, class Value>
+/// Decodes one record at a time into the same `record`, so a pass over a batch allocates next to nothing. With
+/// `record_view` as the `Record`, it decodes nothing and points at the bytes.
+template <class Key, class Value, class Record = record<Key, Value>>
 class batch_iterator {
 public:
-  using value_type = record<Key, Value>;
+  using value_type = Record;
   using difference_type = std::ptrdiff_t;
 
   batch_iterator() = default;
@@ -55,41 +57,71 @@ public:
 
   /// The record's key before this iterator's interceptors. For the key that they make, iterate `after_interceptors`.
   [[nodiscard]] std::optional<std::string_view> raw_key() const { return raw_key_; }
-  /// Its place among all of the batch.
+  /// The record's index in the batch, which counts the records that were passed over too.
   [[nodiscard]] std::int64_t index() const { return index_; }
 
 private:
+  static constexpr bool gives_views = std::is_same_v<Record, record_view>;
+
+  /// What the interceptors have made of a record.
+  struct intercepted {
+    record<std::string, std::string> message;
+    std::string packed_headers{};
+  };
+
   bool intercept_first(const raw_record& raw) {
-    auto message = to_message(raw, current_.topic, current_.partition);
+    intercepted result{to_message(raw, current_.topic, current_.partition)};
+    if constexpr (gives_views) {
+      viewed_ = std::make_shared<intercepted>(std::move(result));
+      return intercept_and_decode(raw, *viewed_);
+    } else {
+      return intercept_and_decode(raw, result);
+    }
+  }
+
+  bool intercept_and_decode(const raw_record& raw, intercepted& result) {
+    auto& message = result.message;
     bool is_kept = false;
     current_.offset = raw.offset;
     const auto run_chain = [&] {
       return intercept(*ack_state_->rules().interceptors, message).map([&](bool kept) { is_kept = kept; });
     };
-    std::string headers;
     if (!attempt("an interceptor", "an interceptor", run_chain) || !is_kept)
       return false;
     message.offset = raw.offset;
-    return decode(to_raw(message, headers));
+    return decode(to_raw(message, result.packed_headers));
   }
 
   bool decode(const raw_record& raw) {
     current_.offset = raw.offset;
-    if (!raw.headers.empty() || !current_.headers.empty()) {
-      unpack_headers(raw.headers, current_.headers);
-      if (raw.value == "" && !is_derived_ && is_unresolved_claim(current_.headers, ack_state_->rules())) {
-        ack_state_->note({raw.offset, failure_cause::rejected,
-                          "its value is in a claim-check file; give the consumer the interceptor check_out "
-                          "(--claim-dir), or keep_claims (--keep-claims) to pass the reference on"});
-        return false;
-      }
-    }
-    if (!decode_part("key", raw.key, current_.key, overrides_ ? &overrides_->key : nullptr) ||
-        !decode_part("value", raw.value, current_.value, overrides_ ? &overrides_->value : nullptr))
+    if (!raw.headers.empty() && raw.value == "" && !is_derived_ && rejects_claim(raw))
       return false;
+    if constexpr (gives_views) {
+      current_.key = raw.key;
+      current_.value = raw.value;
+      current_.headers = header_range{raw.headers};
+    } else {
+      if (!raw.headers.empty() || !current_.headers.empty())
+        unpack_headers(raw.headers, current_.headers);
+      if (!decode_part("key", raw.key, current_.key, overrides_ ? &overrides_->key : nullptr) ||
+          !decode_part("value", raw.value, current_.value, overrides_ ? &overrides_->value : nullptr))
+        return false;
+    }
     current_.timestamp.reset();
     if (raw.timestamp != -1)
       current_.timestamp.emplace(std::chrono::milliseconds{raw.timestamp});
+    return true;
+  }
+
+  /// Rejects a record whose empty value stands for a claim-check file, so that no handler takes it for the value.
+  bool rejects_claim(const raw_record& raw) {
+    std::vector<header> headers;
+    unpack_headers(raw.headers, headers);
+    if (!is_unresolved_claim(headers, ack_state_->rules()))
+      return false;
+    ack_state_->note({raw.offset, failure_cause::rejected,
+                      "its value is in a claim-check file; give the consumer the interceptor check_out "
+                      "(--claim-dir), or keep_claims (--keep-claims) to pass the reference on"});
     return true;
   }
 
@@ -109,7 +141,7 @@ private:
     return code == errc::try_later ? failure_cause::deferred : failure_cause::malformed;
   }
 
-  /// Notes a failure in the receipt.
+  /// Runs a codec or the interceptors, and notes a failure in the `ack_state`. Returns whether the step succeeded.
   bool attempt(const char* name, const char* actor, const auto& step) {
     try {
       const auto result = step();
@@ -144,6 +176,7 @@ private:
   batch_progress* progress_ = nullptr;
   ack_state* ack_state_ = nullptr;
   const codecs<Key, Value>* overrides_ = nullptr;
+  std::shared_ptr<intercepted> viewed_; ///< What a view points into, if there are interceptors.
   value_type current_;
 };
 

@@ -36,6 +36,7 @@ submissions::entry::~entry() {
 }
 
 void submissions::entry::finish(const expected<delivery_report>& outcome) {
+  owner_->producer_thread_.store(std::this_thread::get_id(), std::memory_order_relaxed);
   if (then_)
     then_(outcome);
   const auto owner = std::move(owner_);

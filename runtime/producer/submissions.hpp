@@ -4,9 +4,11 @@
 #include <weir/protocol/outgoing.hpp>
 #include <weir/runtime/producer/failure_log.hpp>
 
+#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <mutex>
+#include <thread>
 
 namespace weir::detail {
 
@@ -15,10 +17,10 @@ class submissions {
 public:
   using handler = std::function<void(const expected<delivery_report>&)>;
 
-  /// A caller that waits for the result has heard of a failure, so no flush repeats it.
+  /// A caller that waits for its result hears of a failure there, so no flush reports that failure again.
   enum class caller : std::uint8_t { waits, goes_on };
 
-  /// One set's part of the budget. If the producer drops the set, that is its result.
+  /// One set's part of the budget. An entry that is destroyed unfinished fails with `errc::stopped`.
   class entry {
   public:
     /// Waits for room in the budget.
@@ -43,6 +45,9 @@ public:
   /// See `producer::flush`.
   expected<void> flush();
 
+  /// Whether results arrive on this thread, so that it would wait for them in vain.
+  [[nodiscard]] bool is_producer_thread() const { return producer_thread_ == std::this_thread::get_id(); }
+
 private:
   struct failure {
     std::uint64_t number = UINT64_MAX; ///< Of its set.
@@ -60,6 +65,7 @@ private:
   void note_failure(const failure& next, std::uint64_t thread);
 
   std::size_t budget_;
+  std::atomic<std::thread::id> producer_thread_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::size_t held_ = 0;

@@ -29,7 +29,10 @@ BOOST_AUTO_TEST_CASE(the_first_example_prints_a_topic) {
   kafka.produce(topic, {{"hello"}, {std::nullopt}});
   const auto result = process{{built_outside ? built_outside : "first", kafka.address(), topic}}.finish();
   BOOST_TEST(result.status == 0, result.errors);
-  BOOST_TEST(contains(result.output, "0 hello\n1 (tombstone)\n"));
+  BOOST_TEST(result.output == "hello\n(tombstone)\n");
+  const auto refused = process{{built_outside ? built_outside : "first", kafka.address(), topic + "-missing"}}.finish();
+  BOOST_TEST(refused.status == 1);
+  BOOST_TEST(contains(refused.errors, topic + "-missing"));
 }
 
 BOOST_AUTO_TEST_CASE(the_blocking_example_sums_by_key) {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-# A project that is not Weir's. It builds two examples from an installed Weir, or from WEIR_GIT_URL.
+# A project that is not Weir's. It gets Weir from an install, or from WEIR_GIT_URL.
 cmake_minimum_required(VERSION 3.25)
 project(outside LANGUAGES CXX)
 
@@ -10,15 +10,23 @@ if(WEIR_GIT_URL)
   FetchContent_MakeAvailable(weir)
   file(WRITE "${PROJECT_BINARY_DIR}/ids.cpp"
     "#include <weir/protocol/type_ids.hpp>\nstatic_assert(caf::id_block::weir::begin == 9000);\n")
-  set(more_sources "${PROJECT_BINARY_DIR}/ids.cpp")
-else()
-  find_package(weir 0.1 REQUIRED COMPONENTS metrics postgres protobuf)
-  add_executable(parts parts.cpp)
-  target_link_libraries(parts PRIVATE weir::metrics weir::postgres weir::protobuf)
+  add_executable(first first.cpp "${PROJECT_BINARY_DIR}/ids.cpp")
+  target_link_libraries(first PRIVATE weir::weir)
+  add_executable(actor_test actor_test.cpp)
+  target_link_libraries(actor_test PRIVATE weir::testing)
+  return()
 endif()
 
-add_executable(actor_test actor_test.cpp)
-target_link_libraries(actor_test PRIVATE weir::testing)
+find_package(weir 0.1 REQUIRED COMPONENTS metrics postgres protobuf)
+add_executable(parts parts.cpp)
+target_link_libraries(parts PRIVATE weir::metrics weir::postgres weir::protobuf)
 
-add_executable(first first.cpp ${more_sources})
-target_link_libraries(first PRIVATE weir::weir)
+# Each public header must compile as the only one of a source.
+get_target_property(include_dir weir::weir INTERFACE_INCLUDE_DIRECTORIES)
+file(GLOB headers RELATIVE "${include_dir}/weir" "${include_dir}/weir/*.hpp" "${include_dir}/weir/*/*.hpp")
+add_library(headers OBJECT)
+foreach(header IN LISTS headers)
+  file(WRITE "${PROJECT_BINARY_DIR}/alone/${header}.cpp" "#include <weir/${header}>\n")
+  target_sources(headers PRIVATE "${PROJECT_BINARY_DIR}/alone/${header}.cpp")
+endforeach()
+target_link_libraries(headers PRIVATE weir::metrics weir::protobuf)

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: Apache-2.0
+// Ordinary mistakes, each beside its cure. This file compiles as it is. With WEIR_MISTAKES defined, the script `check`
+// expects one error for each "wants" comment, with those words, and no other error.
+#include <weir/weir.hpp>
+
+#ifdef WEIR_MISTAKES
+#define MISTAKE(wrong, right) wrong
+#else
+#define MISTAKE(wrong, right) right
+#endif
+
+namespace mistakes {
+
+using text = std::string;
+using text_record = weir::record<text, text>;
+using number_record = weir::record<text, std::int64_t>;
+using text_output = weir::output<text, text>;
+using number_output = weir::output<text, std::int64_t>;
+using text_receiver = weir::receiver<text, text>;
+using number_receiver = weir::receiver<text, std::int64_t>;
+
+/// Has no codec and no `inspect`. A template reports a type once, so each mistake takes a number of its own.
+template <int>
+struct bare {
+  int value = 0;
+};
+
+void records(const weir::consumer<text, text>& source, const MISTAKE(number_receiver, text_receiver) & typed) {
+  // wants: the function must take a const weir::record<Key, Value>&
+  source.for_each([](const MISTAKE(number_record, text_record)&) {});
+  // wants: the function must take a const weir::record<Key, Value>&
+  source.for_each([](MISTAKE(text_record, const text_record)&) {});
+  // wants: the function must take a const weir::record<Key, Value>&
+  std::ignore = weir::each_record<text, text>([](const MISTAKE(text, weir::record_view)&) {});
+  // wants: the function must take a const weir::record<Key, Value>&
+  std::ignore = weir::consume<text, text>({}, [](const MISTAKE(number_record, text_record)&) {});
+  // wants: a typed receiver needs weir::handles<void, weir::batch<Key, Value>>
+  source.deliver_to(typed);
+  // wants: a listener must take a const weir::assignment_event&
+  const weir::consumer_options options{.on_assignment = [](const MISTAKE(text, weir::assignment_event)&) {}};
+}
+
+void codecs(caf::actor_system& system, const weir::producer& target, const weir::region& graph) {
+  // wants: specialise weir::codec
+  std::ignore = weir::spawn_consumer<text, MISTAKE(bare<0>, text)>(system, {});
+  // wants: specialise weir::codec
+  std::ignore = weir::open_reader<MISTAKE(bare<1>, text), text>({});
+  // wants: specialise weir::codec
+  std::ignore = weir::consume<text, MISTAKE(bare<2>, text)>({}, [](const auto&) {});
+  // wants: specialise weir::codec
+  std::ignore = graph.input<text, MISTAKE(bare<3>, text)>();
+  // wants: specialise weir::codec
+  std::ignore = weir::spawn_pool<text, MISTAKE(bare<4>, text)>(system, {}, [](const auto&) {});
+  // wants: give weir::codec an encode
+  std::ignore = target.send(weir::outgoing<text, MISTAKE(bare<5>, text)>{});
+}
+
+void stages(const weir::stream<text, text>& input) {
+  // wants: a stage's handler takes (const weir::record<Key, Value>&, State&)
+  input.per_key<int>({"a"}, [](const MISTAKE(number_record, text_record)&, int&) {});
+  // wants: a stage's handler takes (const weir::record<Key, Value>&, State&)
+  input.per_key<int>({"b"}, [](const text_record&, MISTAKE(text, int)&) {});
+  // wants: a stage's handler takes (const weir::record<Key, Value>&, State&)
+  input.per_partition<int>({"c"}, [](const text_record&, int&, MISTAKE(number_output, text_output)&) {});
+  // wants: must take its state as State&
+  input.per_key<int>({"d"}, [](const text_record&, MISTAKE(int, int&)) {});
+  // wants: needs an inspect function
+  input.per_key<MISTAKE(bare<6>, int)>({"e"}, [](const text_record&, auto&) {});
+  // wants: a transform's handler takes (const weir::record<Key, Value>&)
+  input.transform({"f"}, [](const text_record&, MISTAKE(number_output, text_output)&) {});
+  // wants: give weir::codec an encode
+  input.transform<text, MISTAKE(bare<7>, text)>({"g"}, [](const text_record&, auto& out) { out.emit({}, {}); });
+}
+
+void pools(caf::actor_system& system, const weir::consumer<text, text>& source,
+           const weir::pool<text, MISTAKE(double, text)>& workers) {
+  // wants: a pool's handler must take a const weir::record<Key, Value>&
+  std::ignore = weir::spawn_pool<text, text>(system, {}, [](const MISTAKE(number_record, text_record)&) {});
+  // wants: a pool's handler must take a const weir::record<Key, Value>&
+  std::ignore =
+      weir::spawn_pool<text, text>(system, {}, [](const text_record&, MISTAKE(number_output, text_output)&) {});
+  // wants: must have the key and value types of the consumer
+  workers.read(source);
+  // wants: a resequencer's function must compare
+  std::ignore =
+      weir::spawn_resequencer<text, text>(system, {}, [](const MISTAKE(number_record, text_record)&) { return 1; });
+}
+
+} // namespace mistakes
