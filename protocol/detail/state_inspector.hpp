@@ -23,6 +23,12 @@ inline constexpr bool is_instance = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool is_instance<Template<Arguments...>, Template> = true;
 
+/// Stands outside the inspector, so that the compiler reports a type once and not for both loading and saving.
+template <class T>
+void require_inspect() {
+  static_assert(!std::is_same_v<T, T>, "a state, or a member of it, needs an inspect function, as CAF's messages do");
+}
+
 /// An inspector for both of CAF's styles, which saves to a string or loads from a view. It throws `bad_bytes`.
 // NOLINTBEGIN(misc-no-recursion): a state's type may hold itself, and `max_state_depth` bounds that.
 template <bool Loads>
@@ -203,9 +209,10 @@ private:
       std::apply([this](auto&... parts) { (this->apply(parts), ...); }, value);
     } else if constexpr (requires { inspect(*this, value); }) {
       require(as_check([&] { return inspect(*this, value); })(), "inspect fails");
-    } else if constexpr (!std::is_same_v<T, std::monostate>) {
-      static_assert(std::ranges::sized_range<T>, "this type needs an inspect function");
+    } else if constexpr (std::ranges::sized_range<T>) {
       elements(value);
+    } else if constexpr (!std::is_same_v<T, std::monostate>) {
+      require_inspect<T>();
     }
   }
 
