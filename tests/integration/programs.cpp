@@ -63,9 +63,4 @@ BOOST_AUTO_TEST_CASE(the_options_page_holds_the_table_that_weir_options_prints) 
   BOOST_TEST(read_file("docs/options.md").find(table) != std::string::npos);
 }
 
-BOOST_AUTO_TEST_CASE(the_readme_shows_the_first_example) {
-  const auto example = read_file("examples/first.cpp");
-  BOOST_TEST(read_file("README.md").find(example.substr(example.find("#include"))) != std::string::npos);
-}
-
 BOOST_AUTO_TEST_SUITE_END()

@@ -167,4 +167,15 @@ BOOST_AUTO_TEST_CASE(damaged_wire_forms_are_refused_or_read_whole) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(views_point_into_the_batch_and_end_where_a_retry_begins) {
+  const auto packed = pack_values({"tea", "rice", "salt"});
+  const batch<std::string, double> records{packed, nullptr};
+  const auto bytes = packed.records->bytes();
+  for (const auto& view : records.views())
+    BOOST_CHECK(view.value->data() == bytes.data() + bytes.find(*view.value));
+  CHECK_SAME(visited(records.views()), range(0, 3));
+  records.retry_from(offset{2});
+  CHECK_SAME(visited(records.views()), range(0, 2));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
