@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Sums int64 amounts by customer without writing an actor. Usage: blocking BROKERS TOPIC
+// Sums int64 amounts by customer in a plain loop, without an actor system. Usage: blocking BROKERS TOPIC
 #include <weir/weir.hpp>
 
 #include <iostream>
@@ -11,10 +11,9 @@ struct order {
   std::int64_t cents = 0;
 };
 
-weir::expected<void> print_totals(weir::consumer<std::string, std::int64_t> consumer) {
+weir::expected<void> print_totals(weir::reader<std::string, std::int64_t> records) {
   const auto to_order = weir::into<order>(weir::key_to(&order::customer), weir::value_to(&order::cents));
   std::map<std::string, std::int64_t> totals;
-  weir::reader records{std::move(consumer)};
   for (const auto& record : records) {
     const order next = to_order(record);
     totals[next.customer] += next.cents;
@@ -32,12 +31,9 @@ int main(int argc, char** argv) {
     std::cerr << "usage: blocking BROKERS TOPIC\n";
     return 2;
   }
-  caf::actor_system_config config;
-  weir::register_types(config);
-  caf::actor_system system{config};
   const weir::consumer_options options{
       .brokers = argv[1], .topics = {argv[2]}, .start_position = weir::start_position::beginning, .until_end = true};
-  const auto outcome = weir::spawn_consumer<std::string, std::int64_t>(system, options).and_then(print_totals);
+  const auto outcome = weir::open_reader<std::string, std::int64_t>(options).and_then(print_totals);
   if (!outcome)
     std::cerr << outcome.error().message << '\n';
   return outcome ? 0 : 1;

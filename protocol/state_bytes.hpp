@@ -5,7 +5,7 @@
 #include <weir/protocol/detail/state_inspector.hpp>
 
 /// The form in which regions store state. It follows a type's `inspect`, in the style of CAF 0.17 or 1.x, and does not
-/// depend on the CAF version, the compiler or type ids. docs/checkpoint-store.md describes it.
+/// depend on the CAF version, the compiler or type ids. docs/architecture.md describes it.
 namespace weir {
 
 namespace detail {

@@ -3,7 +3,7 @@
 
 #include <weir/runtime/metrics/health_judge.hpp>
 
-/// Turns statuses into metrics. docs/monitoring.md lists them.
+/// Turns statuses into metrics. docs/operating.md lists them.
 namespace weir::detail {
 
 using label_map = std::map<std::string, std::string>;

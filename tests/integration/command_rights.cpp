@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Each command, with the least rights that docs/command.md names, and with each of them missing.
+// Each command, with the least rights that docs/connecting.md names, and with each of them missing.
 #include "support/command_fixture.hpp"
 #include "support/restricted_user.hpp"
 

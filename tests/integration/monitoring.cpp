@@ -165,7 +165,7 @@ BOOST_FIXTURE_TEST_CASE(regions_producers_pools_and_priorities_share_the_registr
   const auto checked =
       run({"/bin/sh", "-c", "scripts/prometheus promtool check metrics <" + files.write("metrics", text)});
   BOOST_TEST(checked.status == 0, checked.errors);
-  const auto page = read_file("docs/monitoring.md");
+  const auto page = read_file("docs/operating.md");
   const std::regex name{"weir_(\\w+)"};
   for (std::sregex_iterator next{text.begin(), text.end(), name}; next != std::sregex_iterator{}; ++next)
     BOOST_REQUIRE_MESSAGE(contains(page, '`' + next->str(1) + '`') || contains(page, '`' + next->str(1) + '{'),

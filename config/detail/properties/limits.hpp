@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-/// docs/configuration.md states these.
+/// docs/options.md states these.
 namespace weir::detail::loading {
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20U;

@@ -7,7 +7,7 @@
 namespace weir::test::simulated {
 
 /// Knows of each record whether it still has to be handled, and how often it may be. It starts from exactly once, and
-/// each fault relaxes that only as far as docs/guarantees.md does.
+/// each fault relaxes that only as far as docs/concepts.md does.
 class ledger {
 public:
   /// `max_lost` is what a crash may lose of a partition under at-most-once. It is 0 under at-least-once.
