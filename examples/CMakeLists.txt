@@ -10,22 +10,29 @@ endif()
 find_package(CLI11 REQUIRED)
 find_package(PostgreSQL REQUIRED)
 
-# add_example(NAME [LIBRARY]...) builds the program NAME from NAME.cpp.
-function(add_example name)
-  add_executable(weir_example_${name} ${name}.cpp)
+# add_example(PATH [LIBRARY]...) builds a program from PATH.cpp.
+function(add_example path)
+  cmake_path(GET path FILENAME name)
+  add_executable(weir_example_${name} ${path}.cpp)
   set_target_properties(weir_example_${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(weir_example_${name} PRIVATE weir::weir ${ARGN})
 endfunction()
 
 add_example(first)
 add_example(blocking)
+add_example(check_orders)
 add_example(own_offsets)
+add_example(send_prices)
+add_example(accounts)
+add_example(service weir::metrics)
 add_example(actor_test weir::testing)
 add_example(totals CLI11::CLI11 weir::postgres)
 add_example(fanout CLI11::CLI11)
 add_example(mail_prices CLI11::CLI11)
 add_example(orders_to_postgres CLI11::CLI11 PostgreSQL::PostgreSQL)
 add_example(resequence CLI11::CLI11)
+add_example(tutorial/read_orders)
+add_example(tutorial/sum_orders)
 
 # A plugin needs Weir's headers, but does not link the library.
 add_library(weir_example_plugin MODULE plugin.cpp)

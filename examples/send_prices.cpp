@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Sends three prices, of a type with a hand-written codec. Usage: send_prices BROKERS TOPIC
+// Sends three prices, of a type with a codec of its own. Usage: send_prices BROKERS TOPIC
 #include <weir/weir.hpp>
 
 #include <charconv>

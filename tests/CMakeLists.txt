@@ -54,9 +54,8 @@ add_test(NAME mistakes COMMAND_EXPAND_LISTS COMMAND "${CMAKE_CURRENT_SOURCE_DIR}
 
 weir_add_test_program(integration_tests integration)
 target_link_libraries(integration_tests PRIVATE weir::metrics weir::testing)
-add_dependencies(integration_tests weir_cli weir_example_first weir_example_blocking weir_example_own_offsets
-  weir_example_totals weir_example_fanout weir_example_mail_prices weir_example_resequence
-  weir_example_orders_to_postgres weir_example_plugin no_symbol other_version victim)
+get_directory_property(examples DIRECTORY ../examples BUILDSYSTEM_TARGETS)
+add_dependencies(integration_tests weir_cli ${examples} no_symbol other_version victim)
 
 weir_add_test_program(store_tests store)
 set(postgres_dir "${CMAKE_CURRENT_BINARY_DIR}/postgres")

@@ -2,8 +2,12 @@
 // The demo, the examples, and the parts of the documents that come from code.
 #include "support/broker.hpp"
 #include "support/process.hpp"
+#include "support/scratch_dir.hpp"
+#include "support/totals_fixture.hpp"
 
+#include <csignal>
 #include <filesystem>
+#include <fstream>
 
 using namespace weir::test;
 using namespace std::string_literals;
@@ -55,6 +59,68 @@ BOOST_AUTO_TEST_CASE(the_own_offsets_example_goes_on_where_its_file_ends) {
   }
   BOOST_TEST(read_file(file) == topic + " 0 0 first\n" + topic + " 0 1 second\n");
   std::filesystem::remove(file);
+}
+
+BOOST_FIXTURE_TEST_CASE(the_check_orders_example_prints_good_orders_and_sets_bad_ones_aside, fixture) {
+  make_topic(1);
+  const auto letters = kafka.create_topic(1);
+  kafka.produce(topic, {{R"({"customer":"ann","cents":0})"}, {"{"}, {R"({"customer":"bo","cents":450})"}});
+  const auto result = run({"check_orders", kafka.address(), topic, letters});
+  BOOST_TEST(result.status == 0, result.errors);
+  BOOST_TEST(result.output == "bo 450\n");
+  BOOST_TEST(contains(result.errors, "assigned 1 partitions"));
+  BOOST_TEST(read_topic(letters).size() == 2U);
+}
+
+BOOST_FIXTURE_TEST_CASE(the_send_prices_example_sends_three_prices, fixture) {
+  make_topic(1);
+  const auto result = run({"send_prices", kafka.address(), topic});
+  BOOST_TEST(result.status == 0, result.errors);
+  BOOST_TEST(result.output == "tea is at offset 0 of partition 0\n2 more are delivered\n");
+  BOOST_TEST(read_topic(topic).at(2).value.value() == "520");
+}
+
+BOOST_FIXTURE_TEST_CASE(the_accounts_example_keeps_its_balances_between_runs, fixture) {
+  make_topic(1);
+  const auto balances = kafka.create_topic(1);
+  const scratch_dir files;
+  for (const auto cents : {2, 3}) {
+    kafka.produce(topic, {{int64_bytes(cents), "ann"}});
+    const auto result = run({"accounts", kafka.address(), topic, balances, files.path() + "/store.db"});
+    BOOST_TEST(result.status == 0, result.errors);
+  }
+  BOOST_TEST(read_topic(balances).at(1).value.value() == "5 cents after deposit 2");
+}
+
+BOOST_FIXTURE_TEST_CASE(the_service_example_commits_at_sigterm, fixture) {
+  make_topic(1, 2);
+  const scratch_dir files;
+  const auto properties = files.path() + "/client.properties";
+  std::ofstream{properties} << "bootstrap.servers=" << kafka.address() << "\nauto.offset.reset=earliest\n";
+  process service{{"service", properties, topic, "0", "0"}};
+  service.read_lines(2);
+  service.signal(SIGTERM);
+  const auto result = service.finish();
+  BOOST_TEST(result.status == 0, result.errors);
+  BOOST_TEST(result.output == "0 0 5\n0 1 5\n");
+  CHECK_SAME(kafka.committed("service", topic, 1), offsets{2});
+}
+
+BOOST_FIXTURE_TEST_CASE(the_tutorials_programs_read_each_order_once_and_sum_them, fixture) {
+  kafka.create_topic(1, "orders");
+  kafka.create_topic(1, "totals");
+  const scratch_dir files;
+  for (const std::string cents : {"450", "150"}) {
+    kafka.produce("orders", {{int64_bytes(std::stoi(cents)), "ann"}});
+    BOOST_TEST(run({"read_orders", kafka.address()}).output.substr(1) == " ann " + cents + '\n');
+    const auto result =
+        run({"/usr/bin/env", "-C", files.path(), beside_tests("sum_orders"), kafka.address(), "--until-end"});
+    BOOST_TEST(result.status == 0, result.errors);
+  }
+  const auto written = read_topic("totals");
+  BOOST_CHECK(written.size() == 2 && written.back().value == int64_bytes(600));
+  kafka.delete_topic("orders");
+  kafka.delete_topic("totals");
 }
 
 BOOST_AUTO_TEST_CASE(the_options_page_holds_the_table_that_weir_options_prints) {

@@ -14,13 +14,6 @@ using namespace weir::test;
 namespace {
 
 using path = std::filesystem::path;
-using line_list = std::vector<std::string>;
-
-line_list lines_of(const path& file) {
-  line_list lines;
-  boost::split(lines, read_file(file), boost::is_any_of("\n"));
-  return lines;
-}
 
 std::vector<path> manual_pages() {
   std::vector<path> pages{"README.md", "CHANGELOG.md", "CONTRIBUTING.md"};
@@ -38,7 +31,7 @@ bool is_same_line(const std::string& left, const std::string& right) {
 std::set<std::string> anchors_of(const path& page) {
   static const std::regex dropped{"^#+ |[^a-z0-9_ -]"};
   std::set<std::string> anchors;
-  for (const auto& line : lines_of(page))
+  for (const auto& line : lines_of(read_file(page)))
     if (line.starts_with('#'))
       anchors.insert(boost::replace_all_copy(std::regex_replace(boost::to_lower_copy(line), dropped, ""), " ", "-"));
   return anchors;
@@ -52,7 +45,7 @@ BOOST_AUTO_TEST_CASE(all_code_is_cut_from_the_example_that_the_line_above_it_nam
   const std::regex naming{"<!-- (examples/.+) -->"};
   int blocks = 0;
   for (const auto& page : manual_pages()) {
-    const auto lines = lines_of(page);
+    const auto lines = lines_of(read_file(page));
     for (auto line = lines.begin() + 1; line != lines.end(); ++line) {
       if (!is_same_line(*line, "```cpp") && !is_same_line(*line, "```cmake"))
         continue;
@@ -60,7 +53,7 @@ BOOST_AUTO_TEST_CASE(all_code_is_cut_from_the_example_that_the_line_above_it_nam
       std::smatch named;
       BOOST_REQUIRE_MESSAGE(std::regex_search(*(line - 1), named, naming), place + " names no example");
       const auto end = std::find_if(line + 1, lines.end(), std::bind_front(is_same_line, "```"));
-      const auto example = lines_of(named.str(1));
+      const auto example = lines_of(read_file(named.str(1)));
       BOOST_CHECK_MESSAGE(std::search(example.begin(), example.end(), line + 1, end, is_same_line) != example.end(),
                           place + " differs from " + named.str(1));
       ++blocks;
