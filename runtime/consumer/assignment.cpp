@@ -1,25 +1,23 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/assignment.hpp>
 
-#include <weir/runtime/consumer/region_link.hpp>
-#include <weir/runtime/consumer/start_report.hpp>
-
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
 
 namespace weir::detail {
 
-assignment::assignment(poller_context& context)
+assignment::assignment(poller_context& context, side_thread& commit_thread)
     : context_{&context},
       committer_{context,
+                 commit_thread,
                  {[this](const topic_partition& source) {
                     const auto* records = context_->records->find(source);
                     offset_resolver_.check(source, records ? records->position() : committer_.committed(source),
                                            query_kind::missing_commit);
                   },
                   [this](const topic_partition& source, offset position) { note_foreign_commit(source, position); }}},
-      offset_resolver_{context, [this](const location_map& found) { apply(found); }} {}
+      offset_resolver_{context, [this](const location_map& found) { context_->policy->apply_locations(found); }} {}
 
 void assignment::take(const partition_list& sources) {
   const auto id = ++last_id_;
@@ -40,7 +38,7 @@ void assignment::start(const partition_list& sources, std::uint64_t id, const ex
     if (owned == owned_.end() || owned->second.id != id || owned->second.is_leaving)
       continue;
     if (!supplied) { // Starting anywhere else could skip records that the application has not stored.
-      context_->give_up(supplied.error());
+      context_->fail_poller(supplied.error());
       return;
     }
     const auto given = supplied->offsets.find(source);
@@ -50,24 +48,20 @@ void assignment::start(const partition_list& sources, std::uint64_t id, const ex
     else if (given->second >= offset{0})
       offset_resolver_.find_start(source, given->second);
     else
-      context_->give_up({errc::offset_out_of_range, fmt::format("the listener gave the start offset {} for {}",
-                                                                given->second.value, to_string(source))});
+      context_->fail_poller({errc::offset_out_of_range, fmt::format("the listener gave the start offset {} for {}",
+                                                                    given->second.value, to_string(source))});
   }
 }
 
-void assignment::apply(const location_map& found) {
-  report_starts(context_->log, *context_->options, found);
-  source_events::granted granted;
+void assignment::apply(const location_map& found, const start_handler& start_partition) {
   partition_list expired;
   for (const auto& [source, next] : found) {
     if (next.has_expired && (next.kind == query_kind::start || committer_.committed(source) != no_offset))
       expired.push_back(source);
     if (next.kind != query_kind::start)
       go_on(source, next);
-    else if (context_->region)
-      granted.partitions.emplace(source, make_grant(source, next));
     else
-      open(source, next);
+      start_partition(source, next);
     if (next.has_expired && next.kind != query_kind::start)
       committer_.note_expired(source);
   }
@@ -75,70 +69,11 @@ void assignment::apply(const location_map& found) {
     context_->log.warn(fmt::format("the commits of {} have expired or were deleted; the logs are the same, so reading "
                                    "goes on where it was",
                                    to_string(expired)));
-  if (!granted.partitions.empty())
-    context_->region->tell(std::move(granted));
 }
 
-void assignment::open(const topic_partition& source, const location& found) {
-  auto& plan = *context_->plan;
-  const auto start = found.choice.start.position;
-  auto& held = owned_.at(source);
-  if (!std::exchange(held.is_replaced, false) && found.is_new_log)
-    report_replacement(source);
-  if (found.is_new_log)
-    plan.history().note_replaced(source);
-  if (found.is_new_log || found.cut_from)
-    plan.lower_end(source, found.log.end);
-  plan.history().note_log(source, found.log.identity);
-  plan.mark_committed(source);
-  // Only a fetch tells a start past the log's end from one behind an open transaction.
-  const auto stop_at = plan.stop_at(source);
-  context_->records->open(source, start, stop_at && start > found.log.end ? std::optional{start + 1} : stop_at);
-  committer_.track(source, found.choice.start);
-  held.checked_to = start;
-  if (held.is_supplied)
-    committer_.insist(source, true);
-  if (found.cut_from)
-    report_truncation(source, *found.cut_from, found.log.diverged_at.value_or(start), start);
-}
-
-grant assignment::make_grant(const topic_partition& source, const location& found) {
-  owned_.at(source).is_granted = true;
-  context_->plan->history().note_log(source, found.log.identity);
-  if (found.stored.position == no_offset) // The region may commit before its log is compared with its checkpoint.
-    context_->plan->history().note_missing_commit(source);
-  committer_.track(source, found.stored);
-  return {.start = found.choice.start,
-          .is_forced = context_->plan->take_command(source),
-          .committed_metadata = found.stored.metadata,
-          .committed = found.stored.position,
-          .beginning = found.beginning,
-          .topic_id = found.log.identity.topic_id,
-          .partition_count = found.partition_count};
-}
-
-bool assignment::start_reading(const topic_partition& source, offset at, const std::optional<log_mark>& mark) {
-  const auto owned = owned_.find(source);
-  if (owned == owned_.end() || owned->second.is_leaving || !owned->second.is_granted)
-    return false;
-  auto& held = owned->second;
-  const auto stop_at = context_->plan->stop_at(source);
+void assignment::open(const topic_partition& source, offset at, std::optional<offset> stop_at) {
   context_->records->open(source, at, stop_at);
-  held.checked_to = at;
-  held.is_compared = held.is_compared || (!mark && at <= stop_at.value_or(at));
-  if (held.is_compared)
-    return true;
-  if (mark)
-    context_->plan->history().note_mark(source, *mark);
-  context_->records->suspend(source);
-  offset_resolver_.find_way_on(source, at, at);
-  return true;
-}
-
-void assignment::stop_reading(const topic_partition& source) {
-  if (context_->records->find(source))
-    offset_resolver_.cancel(source);
-  context_->records->close(source);
+  owned_.at(source).checked_to = at;
 }
 
 void assignment::give_up(const partition_list& sources, instant deadline, release_handler then, milliseconds patience) {
@@ -160,7 +95,7 @@ void assignment::give_up(const partition_list& sources, instant deadline, releas
     offset_resolver_.cancel(source);
     context_->records->drain(source);
   }
-  revocation_.emplace(*context_, committer_, std::move(leaving), std::move(announced), deadline, patience);
+  revocation_.emplace(*context_, std::move(leaving), std::move(announced), deadline, patience);
   on_released_ = std::move(then);
 }
 
@@ -195,18 +130,6 @@ void assignment::report_release(const partition_list& sources, const expected<vo
     context_->log.info("revoked " + to_string(sources));
 }
 
-bool assignment::move(const topic_partition& source, const partition_seek& wanted) {
-  if (!holds(source))
-    return false;
-  if (!wanted.until) {
-    reopen(source, wanted.from);
-    committer_.insist(source);
-  }
-  if (!wanted.until || context_->records->replay(source, wanted.from, *wanted.until))
-    offset_resolver_.cancel(source);
-  return true;
-}
-
 void assignment::reopen(const topic_partition& source, offset at) {
   offset_resolver_.cancel(source);
   context_->plan->history().note_move(source, at);
@@ -229,6 +152,7 @@ void assignment::lose(const partition_list& sources) {
   partition_list lost;
   for (const auto& source : sources) {
     close(source);
+    context_->policy->release(source);
     if (revocation_)
       revocation_->note_lost(source);
     if (owned_.erase(source) > 0)
@@ -244,8 +168,6 @@ void assignment::close(const topic_partition& source) {
   offset_resolver_.cancel(source);
   committer_.forget(source);
   context_->records->close(source);
-  if (const auto owned = owned_.find(source); owned != owned_.end() && std::exchange(owned->second.is_granted, false))
-    context_->region->tell(source_events::gone{{source}});
 }
 
 void assignment::notify(assignment_change change, partition_list sources) {
@@ -267,15 +189,14 @@ instant assignment::step() {
   next = std::min({next, offset_resolver_.step(), committer_.step()});
   if (!revocation_ || !revocation_->is_done())
     return next;
-  // A commit that lands after the release could overwrite the next owner's. A region goes on from its store.
-  if (context_->region == nullptr && context_->now < revocation_->deadline() &&
-      (!committer_.cancel_commit(revocation_->sources()) || offset_resolver_.is_commit_late()))
+  if (context_->now < revocation_->deadline() && !context_->policy->prepare_release(revocation_->sources()))
     return std::min(next, revocation_->deadline());
   const auto finished = std::move(*revocation_);
   revocation_.reset();
   auto last_seen = describe();
   for (const auto& source : finished.sources()) {
     close(source);
+    context_->policy->release(source);
     owned_.erase(source);
   }
   std::exchange(on_released_, {})(finished.outcome(), std::move(last_seen));
@@ -290,9 +211,7 @@ partition_list assignment::owned() const {
 }
 
 bool assignment::is_steady() const {
-  return !revocation_ && context_->records->open_count() == owned_.size() &&
-         (context_->region == nullptr ||
-          std::ranges::all_of(owned_, [](const auto& entry) { return entry.second.is_compared; }));
+  return !revocation_ && context_->records->open_count() == owned_.size() && context_->policy->are_starts_confirmed();
 }
 
 std::vector<partition_status> assignment::describe() const {
@@ -303,9 +222,7 @@ std::vector<partition_status> assignment::describe() const {
     if (context_->records->find(source))
       status = context_->records->describe(source);
     status.committed = committer_.committed(source);
-    status.checkpointed = committer_.checkpointed(source);
-    if (status.detail.empty() && status.state == partition_state::starting && held.is_granted)
-      status.detail = context_->region->last_report().problem;
+    context_->policy->describe(status);
     if (status.detail.empty())
       status.detail =
           status.state == partition_state::waiting_for_commit ? committer_.problem() : offset_resolver_.problem(source);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/consumer/committer.hpp>
 #include <weir/runtime/consumer/desired_state.hpp>
 #include <weir/runtime/consumer/offset_resolver.hpp>
 #include <weir/runtime/consumer/revocation.hpp>
@@ -12,8 +13,9 @@ class assignment {
 public:
   /// Gets the outcome of a handover, and its partitions as they were at the end of it.
   using release_handler = std::function<void(const expected<void>&, std::vector<partition_status>)>;
+  using start_handler = std::function<void(const topic_partition&, const location&)>;
 
-  explicit assignment(poller_context& context);
+  assignment(poller_context& context, side_thread& commit_thread);
   assignment(const assignment&) = delete;
   assignment& operator=(const assignment&) = delete;
   ~assignment() = default;
@@ -33,13 +35,20 @@ public:
 
   void report_release(const partition_list& sources, const expected<void>& outcome) const;
 
-  /// Returns false if the partition is not held.
-  bool move(const topic_partition& source, const partition_seek& wanted);
+  /// Acts on the answers of a search. The partitions that were asked for their starts go to `start_partition`.
+  void apply(const location_map& found, const start_handler& start_partition);
 
-  /// For a region, which opens and closes the partitions that it has been granted. One that is leaving does not start.
-  /// With the `mark` of its checkpoint, it delivers only once the log is seen to fit that.
-  bool start_reading(const topic_partition& source, offset at, const std::optional<log_mark>& mark);
-  void stop_reading(const topic_partition& source);
+  /// Begins to read an owned partition.
+  void open(const topic_partition& source, offset at, std::optional<offset> stop_at);
+
+  /// Moves an open partition to another offset. The replies to its batches in flight no longer count.
+  void reopen(const topic_partition& source, offset at);
+
+  /// Stops reading and committing a partition, which stays owned.
+  void close(const topic_partition& source);
+
+  /// Tells the listener, and only logs a failure of it.
+  void notify(assignment_change change, partition_list sources);
 
   /// Releases at once, and commits nothing.
   void lose(const partition_list& sources);
@@ -49,10 +58,6 @@ public:
 
   /// Stops fetching a partition until Kafka has said whether `wanted` is still in its log.
   void relocate(const topic_partition& source, offset wanted);
-
-  /// The log has lost its records from `intact_to` on, some of which have been fetched. New records before
-  /// `refilled_to` may have been fetched in their place.
-  void note_truncation(const topic_partition& source, offset intact_to, offset refilled_to = no_offset);
 
   /// Kafka has been asked about the topics. The commits and the logs are checked too.
   void note_topics(const kafka::topic_map& topics);
@@ -65,7 +70,14 @@ public:
   instant step();
 
   [[nodiscard]] committer& commits() { return committer_; }
+  [[nodiscard]] offset_resolver& resolver() { return offset_resolver_; }
   [[nodiscard]] partition_list owned() const;
+
+  /// Whether an owned partition is being revoked.
+  [[nodiscard]] bool is_leaving(const topic_partition& source) const { return owned_.at(source).is_leaving; }
+
+  /// Whether the listener gave the start offset of an owned partition.
+  [[nodiscard]] bool is_supplied(const topic_partition& source) const { return owned_.at(source).is_supplied; }
 
   /// Whether a partition is open, and not being given up.
   [[nodiscard]] bool holds(const topic_partition& source) const;
@@ -80,28 +92,15 @@ private:
     std::uint64_t id = 0;
     bool is_leaving = false;
     bool is_announced = true; ///< The listener was told `assigned` last.
-    bool is_granted = false;  ///< To the region.
     bool is_supplied = false; ///< The listener keeps its offset.
-    bool is_compared = false; ///< Its log has been seen to fit the region's checkpoint.
-    bool is_replaced = false; ///< It waits to start in a topic whose replacement has been reported.
     offset checked_to = no_offset;
   };
 
   void start(const partition_list& sources, std::uint64_t id, const expected<start_offsets>& supplied);
-  void apply(const location_map& found);
-  void open(const topic_partition& source, const location& found);
-  [[nodiscard]] grant make_grant(const topic_partition& source, const location& found);
   void go_on(const topic_partition& source, const location& found);
-  void reopen(const topic_partition& source, offset at);
   void check_logs();
-  void note_replaced_topic(const topic_partition& source);
-  void report_replacement(const topic_partition& source);
   void note_foreign_commit(const topic_partition& source, offset position);
-  void report_truncation(const topic_partition& source, offset reached, offset needed, offset next);
-  void close(const topic_partition& source);
-
   void note_end_of_replay(const topic_partition& source) const;
-  void notify(assignment_change change, partition_list sources);
 
   poller_context* context_;
   committer committer_;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/committer.hpp>
 
-#include <weir/config/detail/region_settings.hpp>
+#include <weir/runtime/consumer/offset_policy.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -28,8 +28,8 @@ std::optional<error> find_deleted_topic(const kafka::cluster& cluster, const com
 
 } // namespace
 
-committer::committer(poller_context& context, surprises handlers)
-    : context_{&context}, handlers_{std::move(handlers)} {}
+committer::committer(poller_context& context, side_thread& thread, surprises handlers)
+    : context_{&context}, thread_{&thread}, handlers_{std::move(handlers)} {}
 
 void committer::track(const topic_partition& source, stored_commit current) {
   if (stored_.empty())
@@ -44,9 +44,8 @@ void committer::forget(const topic_partition& source) {
     return;
   if (current_)
     current_->permit->withdraw();
-  const bool is_committed = is_stored(source, target(source, tracked->second));
+  const bool is_committed = is_stored(source, context_->policy->commit_target(source, tracked->second));
   stored_.erase(tracked);
-  checkpointed_.erase(source);
   insisting_.erase(source);
   if (is_committed)
     return;
@@ -67,8 +66,7 @@ void committer::note_expired(const topic_partition& source) {
   if (tracked == stored_.end())
     return;
   tracked->second.position = no_offset;
-  if (context_->region) // It goes on from its store, and its next commit may be far off.
-    context_->plan->history().note_commit(source, tracked->second);
+  context_->policy->note_expired_commit(source);
   next_periodic_ = context_->now;
 }
 
@@ -76,7 +74,7 @@ void committer::insist(const topic_partition& source, bool lasts) {
   auto& is_lasting = insisting_[source];
   is_lasting = is_lasting || lasts;
   if (!lasts)
-    unconfirmed_.try_emplace(source, committed(source));
+    mark_unconfirmed(source);
 }
 
 offset committer::committed(const topic_partition& source) const {
@@ -84,27 +82,8 @@ offset committer::committed(const topic_partition& source) const {
   return found == stored_.end() ? no_offset : found->second.position;
 }
 
-void committer::note_checkpoint(const commit_map& commits) {
-  for (const auto& [source, next] : commits) {
-    if (!stored_.contains(source))
-      continue;
-    checkpointed_[source] = next;
-    if (context_->options->region->is_transactional)
-      context_->plan->history().note_commit(source, stored_[source] = next);
-  }
-  is_checkpoint_new_ = true;
-}
-
-offset committer::checkpointed(const topic_partition& source) const {
-  const auto found = checkpointed_.find(source);
-  return found == checkpointed_.end() ? no_offset : found->second.position;
-}
-
-stored_commit committer::target(const topic_partition& source, const stored_commit& stored) const {
-  if (!context_->region)
-    return {context_->records->commit_target(source, context_->now), stored.metadata};
-  const auto found = checkpointed_.find(source);
-  return found == checkpointed_.end() ? stored : found->second;
+void committer::note_stored(const topic_partition& source, const stored_commit& stored) {
+  context_->plan->history().note_commit(source, stored_.at(source) = stored);
 }
 
 bool committer::is_stored(const topic_partition& source, const stored_commit& wanted) const {
@@ -114,7 +93,8 @@ bool committer::is_stored(const topic_partition& source, const stored_commit& wa
 commit_map committer::targets(bool changed_only) const {
   commit_map wanted;
   for (const auto& [source, stored] : stored_)
-    if (auto next = target(source, stored); changed_only ? !is_stored(source, next) : next.position != no_offset)
+    if (auto next = context_->policy->commit_target(source, stored);
+        changed_only ? !is_stored(source, next) : next.position != no_offset)
       wanted.emplace_hint(wanted.end(), source, std::move(next));
   return wanted;
 }
@@ -137,7 +117,7 @@ instant committer::step() {
 
 void committer::begin_if_due() {
   const auto& options = *context_->options;
-  if (options.region && options.region->is_transactional) {
+  if (is_disabled_) {
     next_periodic_ = never;
     return;
   }
@@ -145,7 +125,7 @@ void committer::begin_if_due() {
   const bool is_periodic = context_->now >= next_periodic_;
   const bool is_counted = options.commit_count && std::cmp_greater_equal(counted_, *options.commit_count);
   round work;
-  if (std::exchange(is_checkpoint_new_, false) || is_periodic || is_counted || !waiters_.empty() ||
+  if (std::exchange(is_commit_due_, false) || is_periodic || is_counted || !waiters_.empty() ||
       context_->records->awaits_commit()) {
     work.commits = targets(!is_periodic);
     work.as_of = context_->records->openings();
@@ -161,7 +141,7 @@ void committer::begin_if_due() {
     const auto tried = unconfirmed_.find(source);
     if (committed(source) != no_offset)
       work.checked[source] = {committed(source), tried == unconfirmed_.end() ? no_offset : tried->second,
-                              !options.region && !insisting_.contains(source)};
+                              !insisting_.contains(source)};
   }
   if (!work.checked.empty() || !work.commits.empty())
     begin(std::move(work));
@@ -180,7 +160,7 @@ void committer::begin(round work) {
   for (auto& waiting : waiters_)
     waiting.is_covered = true;
   current_ = work;
-  context_->commits->run(
+  thread_->run(
       [cluster = context_->cluster, work, has_group = context_->options->has_group] {
         return has_group ? perform(cluster, work) : round_result{{}, {}, {}, work.commits, {}};
       },
@@ -258,7 +238,7 @@ void committer::finish(const round& work, const round_result& result) {
 
 void committer::note_confirmed(const round& work, const commit_map& confirmed) {
   for (const auto& [source, stored] : confirmed) {
-    context_->plan->history().note_commit(source, stored_.at(source) = stored);
+    note_stored(source, stored);
     unconfirmed_.erase(source);
     if (const auto insisted = insisting_.find(source); insisted != insisting_.end() && !insisted->second)
       insisting_.erase(insisted);
@@ -272,8 +252,7 @@ void committer::note_surprises(const round_result& result) {
   for (const auto& source : result.missing) {
     if (committed(source) == no_offset)
       continue;
-    if (!context_->region)
-      unconfirmed_.try_emplace(source, committed(source));
+    context_->policy->note_missing_commit(source);
     handlers_.on_missing(source);
   }
   for (const auto& [source, position] : result.foreign) {

@@ -6,9 +6,6 @@
 
 namespace weir::detail {
 
-/// A region's commits serve only to show its lag, so nothing waits long for one.
-inline constexpr milliseconds region_commit_patience{2000};
-
 /// Commits a poller's offsets: by period, by count, on request, and ahead of at-most-once delivery.
 /// One commit is under way at a time, so they cannot overtake each other. Without a group, they go only into the
 /// plan's history.
@@ -23,9 +20,10 @@ public:
     std::function<void(const topic_partition&, offset)> on_foreign;
   };
 
-  committer(poller_context& context, surprises handlers);
+  /// Commits run on `thread`. A thread of their own keeps them in order, and ahead of slow lookups.
+  committer(poller_context& context, side_thread& thread, surprises handlers);
 
-  /// Outside a region, the partition must be open in the flow until it is forgotten.
+  /// Begins to commit a partition. The policy must be able to give its `commit_target` until it is forgotten.
   void track(const topic_partition& source, stored_commit current);
 
   /// If some of what is done in it is not committed, the open requests will fail.
@@ -39,9 +37,17 @@ public:
   /// Another program's commit yields to this consumer's next one or, with `lasts`, to all of them.
   void insist(const topic_partition& source, bool lasts = false);
 
-  /// In a region, checkpoints are what is committed, unless a transaction has done that.
-  void note_checkpoint(const commit_map& commits);
-  [[nodiscard]] offset checkpointed(const topic_partition& source) const;
+  /// Kafka may not have the partition's last commit, so it is made again even if its offset is the same.
+  void mark_unconfirmed(const topic_partition& source) { unconfirmed_.try_emplace(source, committed(source)); }
+
+  /// Records that Kafka has this commit of a tracked partition.
+  void note_stored(const topic_partition& source, const stored_commit& stored);
+
+  /// Sends no commits from now on, because transactions make them. `note_stored` reports those.
+  void disable() { is_disabled_ = true; }
+
+  /// Commits the changed offsets in the next step, without waiting for the period.
+  void commit_soon() { is_commit_due_ = true; }
 
   void count(std::size_t acknowledged) { counted_ += acknowledged; }
 
@@ -96,7 +102,6 @@ private:
   static expected<void> perform_for(const kafka::cluster& cluster, const round& work,
                                     const std::set<std::string>& topics, round_result& result);
   [[nodiscard]] bool is_stored(const topic_partition& source, const stored_commit& wanted) const;
-  [[nodiscard]] stored_commit target(const topic_partition& source, const stored_commit& stored) const;
   [[nodiscard]] commit_map targets(bool changed_only) const;
   [[nodiscard]] error report_uncommitted() const;
   void begin_if_due();
@@ -108,14 +113,15 @@ private:
   void answer_waiters(const std::function<bool(const waiter&)>& which, const expected<void>& outcome);
 
   poller_context* context_;
+  side_thread* thread_;
   surprises handlers_;
   commit_map stored_; ///< The last that Kafka confirmed.
   /// Where Kafka may have something else than `stored_`, the last offset that was tried. It outlasts `forget`, since a
   /// commit that is under way then may land after the partition has been started again.
   offset_map unconfirmed_;
   std::map<topic_partition, bool> insisting_; ///< Whether it lasts.
-  commit_map checkpointed_;
-  bool is_checkpoint_new_ = false;
+  bool is_disabled_ = false;
+  bool is_commit_due_ = false;
   std::vector<waiter> waiters_;
   std::optional<round> current_;
   std::size_t counted_ = 0;

@@ -43,13 +43,14 @@ void dead_letter_writer::finish(letter next, const expected<void>& outcome) {
                                    next.cause.at.value, outcome.error().message);
   // The first refusal may be for another letter of the same batch. The producer then learns the topic's limits anew.
   if (is_refusal(outcome.error().code) && ++next.refusals > 1 && !next.batch.ack_state->is_stale()) {
-    context_->give_up({outcome.error().code, problem + ". The record is not committed; change the dead-letter topic so "
-                                                       "that it takes the letter, and start again"},
-                      true);
+    context_->fail_poller({outcome.error().code, problem +
+                                                     ". The record is not committed; change the dead-letter topic so "
+                                                     "that it takes the letter, and start again"},
+                          true);
     return;
   }
   if (outcome.error().code == errc::denied && context_->options->until_end) { // Otherwise it waits for the right.
-    context_->give_up({errc::denied, problem}, true);
+    context_->fail_poller({errc::denied, problem}, true);
     return;
   }
   if (problems_.insert_or_assign(source, problem).second)

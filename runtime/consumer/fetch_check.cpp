@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/fetch_check.hpp>
 
-#include <weir/runtime/consumer/region_link.hpp>
-
 #include <spdlog/fmt/fmt.h>
 
 #include <span>
@@ -130,7 +128,7 @@ void fetch_check::note_truncation(const kafka::fetched& report) {
   if (intact_to >= records->position()) // Nothing that is lost had been read.
     partitions_->relocate(source, records->position());
   else
-    partitions_->note_truncation(source, intact_to);
+    context_->policy->handle_truncation(source, intact_to, no_offset);
 }
 
 void fetch_check::note_damage(const topic_partition& source, const std::string& problem, bool lasts) {
@@ -140,13 +138,11 @@ void fetch_check::note_damage(const topic_partition& source, const std::string& 
 
 void fetch_check::keep_damage(const partition_queue& records, const std::string& problem, bool lasts) {
   const auto name = to_string(records.source());
-  const auto skip = context_->region
-                        ? fmt::format("run weir checkpoints rewind --partition '{}' with an --offset", name)
-                        : "give the group an offset";
+  const auto skip = context_->policy->advise_skip(records.source());
   const auto message = fmt::format("cannot read {} at offset {}: {}; restore the partition from a sound replica, or {} "
                                    "past the damage, which loses the damaged records",
                                    name, records.position().value, problem, skip);
-  damaged_[records.source()] = {records.position(), message, lasts || context_->region != nullptr};
+  damaged_[records.source()] = {records.position(), message, lasts};
 }
 
 bool fetch_check::is_held_at(const topic_partition& source, offset position) const {
@@ -157,7 +153,7 @@ void fetch_check::step() {
   std::erase_if(damaged_, [this](const auto& entry) { return !is_held_at(entry.first, entry.second.at); });
   for (const auto& [source, found] : damaged_)
     if (!context_->records->find(source)->has_unsent())
-      context_->give_up({errc::unreadable_data, found.message}, found.lasts);
+      context_->fail_poller({errc::unreadable_data, found.message}, found.lasts);
 }
 
 std::string fetch_check::problem(const topic_partition& source) const {

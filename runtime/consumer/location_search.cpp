@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/location_search.hpp>
 
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
 
 namespace weir::detail {
@@ -11,30 +9,6 @@ namespace {
 
 bool is_missing_partition(const error& obstacle) {
   return obstacle.code == errc::unknown_topic || obstacle.code == errc::unknown_partition;
-}
-
-/// Those of the partitions whose starts Kafka does not have yet.
-commit_map uncommitted_starts(const location_map& found) {
-  commit_map starts;
-  for (const auto& [source, next] : found)
-    if (next.kind == query_kind::start && next.choice.start != next.stored)
-      starts.emplace(source, next.choice.start);
-  return starts;
-}
-
-/// Kafka takes a commit by its topic's name, so one that was under way may land in the topic's successor.
-bool is_for_former_topic(const stored_commit& stored, const partition_past& past, const log_state& log) {
-  const auto marker = parse_marker(stored.metadata);
-  return marker && !marker->topic_id.empty() && marker->topic_id != log.identity.topic_id &&
-         has_other_id(past, log).value_or(false);
-}
-
-location with_topic_id(location found) {
-  if (auto marker = parse_marker(found.choice.start.metadata)) {
-    marker->topic_id = found.log.identity.topic_id;
-    found.choice.start.metadata = to_metadata(*marker);
-  }
-  return found;
 }
 
 } // namespace
@@ -88,8 +62,7 @@ search_result location_search::locate(const query_map& asked) const {
     else
       result.failures.emplace(source, found.error());
   }
-  if (options_->has_group && !options_->region) // A region commits only what it has stored.
-    commit_starts(result);
+  commit_starts(result);
   return result;
 }
 
@@ -148,17 +121,10 @@ expected<location> location_search::judge(const topic_partition& source, const l
   if (query.attempt && query.attempt->choice.start == found.stored &&
       query.attempt->log.identity.topic_id == found.log.identity.topic_id)
     return *query.attempt;
-  if (query.kind == query_kind::start && options_->region) // The region compares the log with its checkpoints.
-    return find_start(source, query, past, std::move(found));
-  const auto position = query.kind == query_kind::start && past.commit ? past.commit->position : query.position;
-  const auto is_replaced =
-      is_topic_replaced(cluster_, *options_, source, past, found.log, {position, found.beginning, has_commit});
-  if (!is_replaced)
-    return fail(is_replaced.error());
-  found.is_new_log = *is_replaced;
-  found.has_expired = past.commit && !has_commit && !found.is_new_log;
   if (query.kind == query_kind::start)
-    return find_start(source, query, past, std::move(found)).map(with_topic_id);
+    return find_start(source, query, past, std::move(found), has_commit);
+  if (const auto compared = compare_log(source, past, query.position, has_commit, found); !compared)
+    return fail(compared.error());
   if (query.kind != query_kind::way_on || found.is_new_log)
     return found;
   return find_way_on(source, found).map([&](offset next) {
@@ -167,84 +133,20 @@ expected<location> location_search::judge(const topic_partition& source, const l
   });
 }
 
-expected<location> location_search::find_start(const topic_partition& source, const location_query& query,
-                                               const partition_past& past, location found) const {
-  auto stored = found.stored.position == no_offset ? std::nullopt : std::optional{found.stored};
-  if (options_->region) {
-    found.choice = plan_->choose(source, stored, query.supplied, found.beginning).value_or(start_choice{});
-    return found;
-  }
-  // Whoever else has committed since this consumer did has seen the log later.
-  const bool is_latest = !stored || past.has_made(*stored) || is_for_former_topic(*stored, past, found.log);
-  found.is_new_log = found.is_new_log && is_latest;
-  if (found.is_new_log) {
-    found.choice = plan_->choose_in_new_log(source, found.beginning);
-    return found;
-  }
-  if (found.has_expired)
-    stored = past.commit;
-  auto choice = plan_->choose(source, stored, query.supplied, found.beginning);
-  if (!choice)
-    return fail(choice.error());
-  found.choice = std::move(*choice);
-  if (const auto cut = found.log.diverged_at;
-      cut && is_latest && found.choice.reason == start_reason::commit && *cut < found.choice.start.position)
-    found.cut_from = std::exchange(found.choice.start.position,
-                                   options_->guarantee == guarantee::at_most_once // It may have sent new records.
-                                       ? std::min(found.choice.start.position, found.log.end)
-                                       : *cut);
-  return found;
+expected<void> location_search::compare_log(const topic_partition& source, const partition_past& past, offset position,
+                                            bool has_commit, location& found) const {
+  return is_topic_replaced(cluster_, *options_, source, past, found.log, {position, found.beginning, has_commit})
+      .map([&](bool is_replaced) {
+        found.is_new_log = is_replaced;
+        found.has_expired = past.commit && !has_commit && !is_replaced;
+      });
 }
 
 expected<offset> location_search::find_way_on(const topic_partition& source, const location& found) const {
   const auto wanted = std::min(found.wanted, found.log.diverged_at.value_or(found.wanted));
-  const auto end = found.log.end;
-  if (wanted >= found.beginning && wanted <= end)
+  if (wanted >= found.beginning && wanted <= found.log.end)
     return wanted;
-  if (options_->region && wanted > end)
-    return end;
-  if (options_->region)
-    return fail(errc::offset_out_of_range,
-                fmt::format("the region needs offset {1} of {0}, but its log runs from {2} to {3}; to go on with the "
-                            "state as it is, run weir checkpoints rewind --partition '{0}' --offset {2}; the deleted "
-                            "records are then never counted",
-                            to_string(source), wanted.value, found.beginning.value, end.value));
-  if (options_->reset != offset_reset::by_duration)
-    return choose_after_reset(options_->reset, source, wanted, found.beginning, end);
-  return cluster_.first_at({source}, reset_time(*options_, cluster_.now())).map([&](const offset_map& firsts) {
-    return firsts.at(source) == no_offset ? end : firsts.at(source);
-  });
-}
-
-void location_search::commit_starts(search_result& result) const {
-  const auto starts = uncommitted_starts(result.found);
-  const auto refusals = kafka::try_by_topic(kafka::topics_of(starts), [&](const std::set<std::string>& topics) {
-    expected<void> outcome = fail(errc::stopped, "");
-    permit_->use([&] { outcome = cluster_.commit(kafka::of_topics(starts, topics)); });
-    return outcome;
-  });
-  for (const auto& [source, start] : starts) {
-    if (const auto refusal = refusals.find(source.topic); refusal != refusals.end()) {
-      result.attempts.insert(result.found.extract(source));
-      result.failures.emplace(source, refusal->second);
-    }
-  }
-  for (const auto& [topic, reason] : refusals)
-    if (!result.fatal && is_hopeless(refusals, reason))
-      result.fatal = reason;
-}
-
-/// A denied topic waits for its right, as long as there is another to read.
-bool location_search::is_hopeless(const std::map<std::string, error>& refusals, const error& reason) const {
-  if (kafka::is_group_denial(reason))
-    return true;
-  if (reason.code == errc::denied)
-    return !options_->control_input && options_->reads.patterns.empty() &&
-           std::ranges::all_of(options_->reads.named_topics(), [&](const std::string& topic) {
-             return refusals.contains(topic) && refusals.at(topic).code == errc::denied;
-           });
-  // A member that the group has dropped will hear of it, and join again. Nothing cures the same refusal for others.
-  return reason.code != errc::commit_failed && reason.code != errc::stopped && !options_->joins_group();
+  return reset_offset(source, wanted, found);
 }
 
 } // namespace weir::detail

@@ -49,18 +49,29 @@ struct search_result {
   std::optional<error> fatal;
 };
 
-/// The blocking half of the locator. It owns all that it uses, so it may run on a side thread.
+/// The blocking half of `offset_resolver`. It owns all that it uses, so it may run on a side thread and outlive its
+/// poller. Each `offset_policy` has a subclass that makes the choices.
 class location_search {
 public:
-  location_search(const poller_context& context, std::shared_ptr<commit_permit> permit)
-      : options_{context.options}, plan_{context.plan}, cluster_{context.cluster}, permit_{std::move(permit)} {}
+  explicit location_search(const poller_context& context)
+      : options_{context.options}, plan_{context.plan}, cluster_{context.cluster} {}
+  virtual ~location_search() = default;
 
-  /// Answers queries of any kind. Outside a region, it commits each start.
+  /// Answers queries of any kind.
   [[nodiscard]] search_result locate(const query_map& asked) const;
 
   /// Takes fewer requests for queries of the kind `check`, as long as it finds no change. `topics` may be old, or null.
   [[nodiscard]] search_result check(const query_map& asked,
                                     const std::shared_ptr<const kafka::topic_map>& topics) const;
+
+protected:
+  /// Sets `is_new_log` and `has_expired` of a partition that has been read up to `position`.
+  expected<void> compare_log(const topic_partition& source, const partition_past& past, offset position,
+                             bool has_commit, location& found) const;
+
+  [[nodiscard]] const settings& options() const { return *options_; }
+  [[nodiscard]] const start_plan& plan() const { return *plan_; }
+  [[nodiscard]] const kafka::cluster& cluster() const { return cluster_; }
 
 private:
   /// What Kafka has said.
@@ -75,16 +86,23 @@ private:
   expected<void> look_up(const query_map& asked, facts& known, search_result& result) const;
   [[nodiscard]] expected<location> judge(const topic_partition& source, const location_query& query,
                                          const facts& known) const;
-  [[nodiscard]] expected<location> find_start(const topic_partition& source, const location_query& query,
-                                              const partition_past& past, location found) const;
   [[nodiscard]] expected<offset> find_way_on(const topic_partition& source, const location& found) const;
-  void commit_starts(search_result& result) const;
-  [[nodiscard]] bool is_hopeless(const std::map<std::string, error>& refusals, const error& reason) const;
+
+  /// Chooses where a partition starts. `found` has what Kafka said of it.
+  [[nodiscard]] virtual expected<location> find_start(const topic_partition& source, const location_query& query,
+                                                      const partition_past& past, location found,
+                                                      bool has_commit) const = 0;
+
+  /// Chooses where an open partition goes on when `wanted` is outside its log.
+  [[nodiscard]] virtual expected<offset> reset_offset(const topic_partition& source, offset wanted,
+                                                      const location& found) const = 0;
+
+  /// Commits the starts that were found, and turns those that Kafka refuses into failures.
+  virtual void commit_starts(search_result& result) const = 0;
 
   std::shared_ptr<const settings> options_;
   std::shared_ptr<start_plan> plan_;
   kafka::cluster cluster_;
-  std::shared_ptr<commit_permit> permit_;
 };
 
 } // namespace weir::detail

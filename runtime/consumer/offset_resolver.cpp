@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/offset_resolver.hpp>
 
+#include <weir/runtime/consumer/offset_policy.hpp>
+
 #include <algorithm>
 #include <set>
 
@@ -62,8 +64,8 @@ instant offset_resolver::step() {
   running_ = std::make_shared<commit_permit>();
   checks_under_way_ = std::exchange(checks_, {});
   context_->lookups->run(
-      [search = location_search{*context_, running_}, asked, checks = checks_under_way_, topics = topics_] {
-        return std::pair{search.locate(asked), search.check(checks, topics)};
+      [search = context_->policy->make_search(running_), asked, checks = checks_under_way_, topics = topics_] {
+        return std::pair{search->locate(asked), search->check(checks, topics)};
       },
       [this](const std::pair<search_result, search_result>& results) { finish(results.first, results.second); });
   return never;
@@ -83,7 +85,7 @@ void offset_resolver::finish(const search_result& located, const search_result& 
     }
   }
   if (located.fatal)
-    context_->give_up(*located.fatal, located.fatal->code == errc::denied);
+    context_->fail_poller(*located.fatal, located.fatal->code == errc::denied);
   else
     note_failures(located);
   for (auto& [source, next] : pending_)

@@ -26,13 +26,12 @@ poller_core::poller_core(poller_parts parts, poller_port& port)
                logger{parts.desired.options->logger},
                &port,
                &dispatcher_,
-               connections_.lookups.get(),
-               connections_.commits.get()},
-      assignment_{context_}, watch_{context_, assignment_, *connections_.member, parts.index},
-      is_successor_{parts.is_successor}, awaited_{std::move(parts.awaited)} {
+               connections_.lookups.get()},
+      assignment_{context_, *connections_.commits}, watch_{context_, assignment_, *connections_.member, parts.index},
+      policy_{make_offset_policy(context_, assignment_, *this)}, is_successor_{parts.is_successor},
+      awaited_{std::move(parts.awaited)} {
+  context_.policy = policy_.get();
   dispatcher_.apply_desired(parts.desired.paused, parts.desired.limit);
-  if (context_.options->region)
-    context_.region = &region_.emplace(context_, assignment_);
 }
 
 poller_core::~poller_core() {
@@ -81,17 +80,15 @@ void poller_core::hear_pool(receiver_id pool, bool wants_more, std::string probl
 
 void poller_core::obey(const source_command& next) {
   context_.now = outside_->now();
-  if (region_ && phase_ < phase::closing)
-    region_->obey(next);
+  if (phase_ < phase::closing)
+    policy_->obey(next);
 }
 
 void poller_core::commit(milliseconds timeout, completion then) {
   if (phase_ >= phase::closing)
     then(context_.fatal && are_committed(last_partitions_) ? expected<void>{} : outcome_);
-  else if (region_)
-    checkpoint_by(deadline_after(outside_->now(), timeout), std::move(then));
   else
-    assignment_.commits().request(deadline_after(outside_->now(), timeout), std::move(then));
+    policy_->commit(deadline_after(outside_->now(), timeout), std::move(then));
 }
 
 void poller_core::stop(milliseconds timeout, milliseconds patience) {
@@ -135,15 +132,14 @@ instant poller_core::poll_once() {
 
 instant poller_core::work() {
   context_.lookups->collect();
-  context_.commits->collect();
+  connections_.commits->collect();
   if (context_.now >= claimed_until_ && (context_.now >= next_service_ || connections_.member->has_news()))
     serve_clients();
   const auto filled = take_fetched();
   const auto next = std::min({std::max(next_service_, claimed_until_), dispatcher_.step(context_.now), watch_.step(),
                               assignment_.step(), dead_letter_writer_.step(), deadlines_.run(context_.now)});
   check_.step();
-  if (region_)
-    region_->step();
+  policy_->step();
   answer_changes();
   // A fetcher stopped at the budget, and does not know that some of it is free again.
   return std::ranges::all_of(filled, [this](std::size_t level) { return dispatcher_.is_full(level); }) ? next
@@ -159,8 +155,7 @@ void poller_core::close_clients() {
 instant poller_core::await_close() {
   if (!client_closer_) {
     answer_changes();
-    if (region_)
-      region_->close();
+    policy_->close();
     assignment_.commits().step(); // Answers the last commit requests.
     consumer_status last;
     for (const auto& fetcher : connections_.fetchers)
@@ -184,7 +179,7 @@ void poller_core::serve_clients() {
   }
   const auto news = connections_.member->poll();
   if (!news)
-    context_.give_up(news.error(), news.error().code == errc::denied);
+    context_.fail_poller(news.error(), news.error().code == errc::denied);
   else
     for (const auto& event : *news)
       follow_group(event);
@@ -216,10 +211,7 @@ void poller_core::follow_group(const assignment_event& event) {
 }
 
 void poller_core::deliver(receiver_id receiver, request_id sent, const packed_batch& batch) {
-  if (region_)
-    region_->tell(source_events::batch{sent, batch});
-  else
-    context_.port->deliver(receiver, sent, batch);
+  policy_->deliver(receiver, sent, batch);
 }
 
 void poller_core::settled(const topic_partition& source, const settlement& result) {
@@ -232,7 +224,11 @@ void poller_core::settled(const topic_partition& source, const settlement& resul
 }
 
 bool poller_core::is_finished() const {
-  return context_.options->until_end && is_settled() && dispatcher_.is_finished() && (!region_ || region_->is_stored());
+  return context_.options->until_end && is_settled() && dispatcher_.is_finished() && policy_->is_ready_to_finish();
+}
+
+bool poller_core::is_failure_lasting() const {
+  return context_.is_lasting || (context_.fatal && !policy_->can_restart_after(*context_.fatal));
 }
 
 } // namespace weir::detail

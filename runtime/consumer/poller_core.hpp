@@ -5,15 +5,15 @@
 #include <weir/runtime/consumer/client_closer.hpp>
 #include <weir/runtime/consumer/dead_letter_writer.hpp>
 #include <weir/runtime/consumer/fetch_check.hpp>
+#include <weir/runtime/consumer/offset_policy.hpp>
 #include <weir/runtime/consumer/poller_parts.hpp>
-#include <weir/runtime/consumer/region_link.hpp>
 #include <weir/runtime/consumer/stall_watch.hpp>
 #include <weir/runtime/consumer/topic_watch.hpp>
 
 namespace weir::detail {
 
 /// A poller without its actor. No call blocks, and a `poll_once` must follow every call that changes something.
-class poller_core final : private dispatch_effects, private stall_effects {
+class poller_core final : private dispatch_effects, private stall_effects, private policy_effects {
 public:
   poller_core(poller_parts parts, poller_port& port);
   poller_core(const poller_core&) = delete;
@@ -51,7 +51,7 @@ public:
   [[nodiscard]] bool is_finished() const;
   [[nodiscard]] bool has_ended() const { return phase_ == phase::ended; }
   [[nodiscard]] const expected<void>& outcome() const { return outcome_; }
-  [[nodiscard]] bool is_failure_lasting() const { return context_.is_lasting; }
+  [[nodiscard]] bool is_failure_lasting() const;
   [[nodiscard]] const settings& options() const { return *context_.options; }
   [[nodiscard]] waker& wakeup() const { return *wakeup_; }
 
@@ -72,6 +72,11 @@ private:
   void replace_fetcher(const topic_partition& source) override;
   void report_damage(const topic_partition& source, const std::string& problem) override;
 
+  [[nodiscard]] bool is_settled() const override { return watch_.is_settled() && assignment_.is_steady(); }
+  [[nodiscard]] bool is_closing() const override { return phase_ >= phase::closing; }
+  void defer_change(std::function<void()> action) override { changes_.push_back(std::move(action)); }
+  void run_at(instant due, std::function<void()> action) override { deadlines_.add(due, std::move(action)); }
+
   void begin();
   instant work();
   std::vector<std::size_t> take_fetched();
@@ -86,13 +91,7 @@ private:
   void give_up_if_all_denied();
   void close_clients();
   instant await_close();
-  void change_region(const desired_state_change& wanted, const settings& before,
-                     const std::function<void(const assignment_snapshot&)>& then);
-  void region_request(region_request_kind kind, offset_map offsets, const completion& then);
-  void checkpoint_by(instant deadline, completion then);
-  void answer_when_committed(const expected<void>& stored, const completion& then);
   void answer_changes();
-  [[nodiscard]] bool is_settled() const { return watch_.is_settled() && assignment_.is_steady(); }
   [[nodiscard]] consumer_state state() const;
   void explain_stall(partition_status& partition) const;
 
@@ -108,15 +107,14 @@ private:
   dead_letter_writer dead_letter_writer_{context_};
   fetch_check check_{context_, assignment_};
   stall_watch stalls_{context_, *this};
-  std::optional<region_link> region_;
+  std::unique_ptr<offset_policy> policy_;
   timers deadlines_;
   bool is_successor_;
   std::string awaited_; ///< See `poller_parts`.
   phase phase_ = phase::waiting;
   instant claimed_until_; ///< The group is not served before this.
   instant last_release_;
-  std::vector<std::function<void(const assignment_snapshot&)>> changes_; ///< They wait for partitions to be given up.
-  instant adopt_by_; ///< In a region, they also wait until then for partitions to start.
+  std::vector<std::function<void()>> changes_; ///< See `defer_change`.
   milliseconds patience_ = forever;
   instant next_service_;
   instant stop_by_ = never;

@@ -24,7 +24,7 @@ void poller_core::stop_fetching(const topic_partition& source) {
 void poller_core::serve_fetchers() {
   std::string problem;
   for (const auto& fetcher : connections_.fetchers) {
-    fetcher->serve().map_error([this](const error& reason) { context_.give_up(reason); });
+    fetcher->serve().map_error([this](const error& reason) { context_.fail_poller(reason); });
     problem = problem.empty() ? fetcher->connection_problem() : problem;
   }
   if (std::exchange(connection_problem_, problem) != problem)
@@ -116,7 +116,7 @@ void poller_core::give_up_if_all_denied() {
   const bool is_fixed = options.reads.patterns.empty() && !options.control_input;
   if (options.until_end ? std::ranges::all_of(assignment_.owned(), is_over)
                         : is_fixed && std::ranges::includes(denied, options.reads.named_topics()))
-    context_.give_up(*reason, true);
+    context_.fail_poller(*reason, true);
 }
 
 bool poller_core::is_stall_explained(const topic_partition& source) const {
@@ -141,7 +141,7 @@ void poller_core::discard(std::unique_ptr<kafka::fetcher> client) {
 void poller_core::replace_fetcher(const topic_partition& source) {
   auto client = make_fetcher();
   if (!client) {
-    context_.give_up(client.error());
+    context_.fail_poller(client.error());
     return;
   }
   context_.log.info("a new client takes over the fetching, since the old one gets nothing of " + to_string(source));

@@ -3,7 +3,9 @@
 
 #include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/base/logger.hpp>
+#include <weir/runtime/consumer/checkpoint_policy.hpp>
 #include <weir/runtime/consumer/cluster_snapshot.hpp>
+#include <weir/runtime/consumer/group_policy.hpp>
 #include <weir/runtime/kafka/library.hpp>
 #include <weir/runtime/kafka/tokens.hpp>
 #include <weir/runtime/producer/diagnosis.hpp>
@@ -62,6 +64,13 @@ expected<poller_parts> complete_parts(environment& outside, const desired_state&
 }
 
 } // namespace
+
+std::unique_ptr<offset_policy> make_offset_policy(poller_context& context, assignment& partitions,
+                                                  policy_effects& effects) {
+  if (context.options->region)
+    return std::make_unique<checkpoint_policy>(context, partitions, effects);
+  return std::make_unique<group_policy>(context, partitions, effects);
+}
 
 ack_state::policy record_policy(const settings& options) {
   return {.drops_malformed = options.on_malformed == on_malformed::drop,

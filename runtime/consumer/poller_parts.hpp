@@ -6,6 +6,11 @@
 
 namespace weir::detail {
 
+class assignment;
+class offset_policy;
+class policy_effects;
+struct poller_context;
+
 /// What one poller starts with.
 struct poller_parts {
   desired_state desired;
@@ -19,6 +24,10 @@ struct poller_parts {
   std::vector<std::unique_ptr<kafka::fetcher>> fetchers; ///< One for each level of priority.
   environment* outside = nullptr;
 };
+
+/// Chooses between group commits and a region's checkpoints, by the context's options.
+std::unique_ptr<offset_policy> make_offset_policy(poller_context& context, assignment& partitions,
+                                                  policy_effects& effects);
 
 /// What comes of the records that a receiver does not handle.
 ack_state::policy record_policy(const settings& options);

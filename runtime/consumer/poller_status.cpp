@@ -20,10 +20,7 @@ consumer_status poller_core::status() {
   consumer_status status{context_.options->group_id, last_partitions_, context_.counters, state()};
   status.counters.pauses = dispatcher_.pauses();
   status.acknowledged_by_priority = acknowledged_by_priority_;
-  if (region_) {
-    status.counters += region_->last_report().counters;
-    status.gauges = region_->last_report().gauges;
-  }
+  policy_->add_figures(status);
   for (const auto& fetcher : connections_.fetchers)
     fetcher->add_figures(status);
   for (const auto& [pool, worker_gauges] : staffs_)
@@ -33,7 +30,7 @@ consumer_status poller_core::status() {
   if (phase_ >= phase::closing)
     return status;
   if (status.detail.empty())
-    status.detail = region_ && watch_.problem().empty() ? region_->last_report().problem : watch_.problem();
+    status.detail = watch_.problem().empty() ? policy_->problem() : watch_.problem();
   if (status.state == consumer_state::joining && status.detail.empty())
     status.detail = awaited_.empty() ? connections_.member->problem() : awaited_;
   if (status.state == consumer_state::surplus && status.detail.empty())

@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/consumer/committer.hpp>
+#include <weir/runtime/consumer/offset_policy.hpp>
 
 namespace weir::detail {
 
-/// Readies draining partitions for their next owner, by a deadline: it waits for the batches in flight, tells the
-/// listener, and commits. In a region it waits for a checkpoint instead, and only that must succeed. A step that is
-/// late is reported, and the next one still runs.
+/// Readies partitions for their next owner, by a deadline: it waits for the policy to drain them, tells the listener,
+/// and commits. A phase that is late is reported, and the next one still runs.
 class revocation {
 public:
   /// The listener hears of the `announced` partitions only. The commit takes no longer than `patience`.
-  revocation(poller_context& context, committer& commits, partition_list sources, partition_list announced,
-             instant deadline, milliseconds patience);
+  revocation(poller_context& context, partition_list sources, partition_list announced, instant deadline,
+             milliseconds patience);
 
   /// Returns when the next step is due.
   instant step();
@@ -27,7 +26,7 @@ public:
   [[nodiscard]] const expected<void>& outcome() const { return progress_->outcome; }
 
 private:
-  enum class phase : std::uint8_t { draining, checkpointing, checkpointed, telling, told, committing, done };
+  enum class phase : std::uint8_t { draining, telling, told, committing, done };
 
   /// Shared with the callbacks, which may outlive the handover.
   struct progress {
@@ -35,18 +34,15 @@ private:
     expected<void> outcome;
   };
 
-  [[nodiscard]] bool is_drained() const;
-  [[nodiscard]] error report_late_receivers() const;
-  instant await_checkpoint();
   void tell_listener();
 
   poller_context* context_;
-  committer* commits_;
   partition_list sources_;
   partition_list announced_;
   instant drain_by_;
   instant deadline_;
   milliseconds patience_;
+  offset_policy::drain_check check_drain_; ///< Empty until the first step.
   std::shared_ptr<progress> progress_ = std::make_shared<progress>();
 };
 

@@ -32,7 +32,7 @@ std::string explain_starts(start_reason reason, const settings& options, const s
 } // namespace
 
 void report_starts(const logger& log, const settings& options, const location_map& found) {
-  if (!options.has_group || options.region)
+  if (!options.has_group)
     return;
   std::map<start_reason, std::vector<std::string>> starts;
   bool passes_records = false;

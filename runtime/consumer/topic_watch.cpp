@@ -159,7 +159,7 @@ void topic_watch::subscribe() {
     return;
   // KIP-848 sends no assignment if a new subscription leaves it as it is.
   awaits_group_ = awaits_group_ || subscribed_.empty() || context_->options->group_protocol != group_protocol::consumer;
-  member_->subscribe(subscribed_ = topics).map_error([this](const error& reason) { context_->give_up(reason); });
+  member_->subscribe(subscribed_ = topics).map_error([this](const error& reason) { context_->fail_poller(reason); });
 }
 
 /// A bucket's group shares out the whole topic, and each member takes what lies in the bucket.

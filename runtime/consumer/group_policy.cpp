@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/consumer/group_policy.hpp>
+
+#include <weir/protocol/text.hpp>
+#include <weir/runtime/consumer/group_search.hpp>
+#include <weir/runtime/consumer/start_report.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+
+namespace weir::detail {
+
+std::shared_ptr<const location_search> group_policy::make_search(std::shared_ptr<commit_permit> permit) const {
+  return std::make_shared<group_search>(*context_, std::move(permit));
+}
+
+void group_policy::apply_locations(const location_map& found) {
+  report_starts(context_->log, *context_->options, found);
+  partitions_->apply(found, [this](const topic_partition& source, const location& start) { open(source, start); });
+}
+
+void group_policy::open(const topic_partition& source, const location& found) {
+  auto& plan = *context_->plan;
+  const auto start = found.choice.start.position;
+  const bool was_reported = replaced_.erase(source) > 0;
+  if (found.is_new_log) {
+    if (!was_reported)
+      report_replacement(source);
+    plan.history().note_replaced(source);
+  }
+  if (found.is_new_log || found.cut_from)
+    plan.lower_end(source, found.log.end);
+  plan.history().note_log(source, found.log.identity);
+  plan.mark_committed(source);
+  // Only a fetch tells a start past the log's end from one behind an open transaction.
+  const auto stop_at = plan.stop_at(source);
+  partitions_->open(source, start, stop_at && start > found.log.end ? std::optional{start + 1} : stop_at);
+  partitions_->commits().track(source, found.choice.start);
+  if (partitions_->is_supplied(source))
+    partitions_->commits().insist(source, true);
+  if (found.cut_from)
+    report_truncation(source, *found.cut_from, found.log.diverged_at.value_or(start), start);
+}
+
+void group_policy::deliver(receiver_id receiver, request_id sent, const packed_batch& batch) {
+  context_->port->deliver(receiver, sent, batch);
+}
+
+void group_policy::handle_failure(const topic_partition& source, const record_failure& failure) {
+  const auto& [at, cause, reason, attempts] = failure;
+  const auto place = fmt::format("{} at offset {}", to_string(source), at.value);
+  if (cause == failure_cause::rejected) {
+    context_->fail_poller(
+        {errc::record_failed,
+         printable(fmt::format(
+             "the record in {} has failed for good, after {} attempt(s), and there is no dead_letter_topic: {}", place,
+             attempts, reason))});
+  } else if (cause == failure_cause::malformed) {
+    context_->fail_poller(
+        {errc::malformed_record,
+         printable(fmt::format("malformed record in {}: {}; correct the type or codec, or give a dead_letter_topic "
+                               "(--dead-letter-topic), or set on_malformed to drop to lose such records",
+                               place, reason))});
+  } else if (cause == failure_cause::wrong_type) {
+    context_->fail_poller({errc::actor_failed, fmt::format("cannot deliver {}: {}", place, reason)}, true);
+  } else if (!reason.empty()) {
+    ++context_->counters.failed_batches;
+    context_->log.warn(fmt::format("delivery of {} failed, and starts again from offset {}: {}", place,
+                                   context_->records->find(source)->done().value, reason));
+  }
+}
+
+void group_policy::commit(instant deadline, completion then) {
+  partitions_->commits().request(deadline, std::move(then));
+}
+
+stored_commit group_policy::commit_target(const topic_partition& source, const stored_commit& stored) const {
+  return {context_->records->commit_target(source, context_->now), stored.metadata};
+}
+
+void group_policy::note_missing_commit(const topic_partition& source) {
+  partitions_->commits().mark_unconfirmed(source);
+}
+
+offset_policy::drain_check group_policy::begin_drain(const partition_list& sources) {
+  return [this, sources](bool is_overdue) -> std::optional<expected<void>> {
+    if (is_drained(sources))
+      return expected<void>{};
+    if (is_overdue)
+      return expected<void>{fail(report_late_receivers(sources))};
+    return std::nullopt;
+  };
+}
+
+bool group_policy::is_drained(const partition_list& sources) const {
+  return std::ranges::none_of(sources, [this](const topic_partition& source) {
+    const auto* records = context_->records->find(source);
+    return records && records->in_flight() > 0;
+  });
+}
+
+error group_policy::report_late_receivers(const partition_list& sources) const {
+  std::map<receiver_id, partition_list> late;
+  for (const auto& [sent, open] : context_->records->in_flight_batches())
+    if (auto& own = late[open.receiver];
+        std::ranges::binary_search(sources, open.source) && std::ranges::count(own, open.source) == 0)
+      own.push_back(open.source);
+  std::vector<std::string> descriptions;
+  for (const auto& [receiver, own] : late)
+    if (!own.empty())
+      descriptions.push_back(fmt::format("actor {} for {}", static_cast<std::uint64_t>(receiver), to_string(own)));
+  return {errc::timed_out, fmt::format("batches were not answered in time, by {}", fmt::join(descriptions, " and "))};
+}
+
+void group_policy::commit_revoked(instant deadline, milliseconds patience, completion then) {
+  commit(std::min(deadline, context_->now + patience), std::move(then));
+}
+
+/// A commit that lands after the release could overwrite the next owner's.
+bool group_policy::prepare_release(const partition_list& sources) {
+  return partitions_->commits().cancel_commit(sources) && !partitions_->resolver().is_commit_late();
+}
+
+void group_policy::apply_change(const desired_state_change& wanted, const settings& /*before*/,
+                                const change_handler& then) {
+  assignment_snapshot moved;
+  for (const auto& [source, target] : wanted.seeks)
+    if (seek(source, target))
+      moved.held.insert(source);
+  // A commit that fails is logged and tried again. The partitions have moved all the same.
+  if (moved.held.empty())
+    effects_->defer_change([then, moved] { then(moved); });
+  else
+    commit(deadline_after(context_->now, context_->options->broker_timeout),
+           [then, moved](const expected<void>&) { then(moved); });
+}
+
+bool group_policy::seek(const topic_partition& source, const partition_seek& wanted) {
+  if (!partitions_->holds(source))
+    return false;
+  if (!wanted.until) {
+    partitions_->reopen(source, wanted.from);
+    partitions_->commits().insist(source);
+  }
+  if (!wanted.until || context_->records->replay(source, wanted.from, *wanted.until))
+    partitions_->resolver().cancel(source);
+  return true;
+}
+
+} // namespace weir::detail
