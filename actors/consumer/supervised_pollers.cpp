@@ -44,7 +44,7 @@ void supervised_pollers::stop(std::size_t index, milliseconds timeout) {
   seam::send_anonymously(pollers_[index], stop_request{timeout});
 }
 
-void supervised_pollers::retire(std::size_t index) {
+void supervised_pollers::stop_for_replacement(std::size_t index) {
   seam::send_anonymously(pollers_[index], make_errand(detail::retire{}));
 }
 

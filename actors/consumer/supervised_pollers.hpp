@@ -23,7 +23,7 @@ public:
 private:
   void start(poller_parts parts) override;
   void stop(std::size_t index, milliseconds timeout) override;
-  void retire(std::size_t index) override;
+  void stop_for_replacement(std::size_t index) override;
   void commit(std::size_t index, milliseconds timeout, const reply_handler<void>& then) override;
   void snapshot_assignment(std::size_t index, const reply_handler<assignment_snapshot>& then) override;
   void change(std::size_t index, const desired_state_change& wanted,

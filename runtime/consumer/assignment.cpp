@@ -59,7 +59,7 @@ void assignment::apply(const location_map& found, const start_handler& start_par
     if (next.has_expired && (next.kind == query_kind::start || committer_.committed(source) != no_offset))
       expired.push_back(source);
     if (next.kind != query_kind::start)
-      go_on(source, next);
+      follow_log(source, next);
     else
       start_partition(source, next);
     if (next.has_expired && next.kind != query_kind::start)
@@ -76,7 +76,7 @@ void assignment::open(const topic_partition& source, offset at, std::optional<of
   owned_.at(source).checked_to = at;
 }
 
-void assignment::give_up(const partition_list& sources, instant deadline, release_handler then, milliseconds patience) {
+void assignment::revoke(const partition_list& sources, instant deadline, release_handler then, milliseconds patience) {
   if (revocation_ && revocation_->has_told_listener())
     for (const auto& source : revocation_->sources())
       if (const auto owned = owned_.find(source); owned != owned_.end())
@@ -104,22 +104,22 @@ void assignment::note_end_of_replay(const topic_partition& source) const {
     context_->log.warn("the replay of " + to_string(source) + " is cut short, because the partition is given up");
 }
 
-bool assignment::shed() {
-  if (is_shed())
+bool assignment::revoke_unselected() {
+  if (is_selection_applied())
     return true;
   auto gone = owned();
   std::erase_if(gone, [this](const topic_partition& source) { return context_->options->reads.includes(source); });
-  if (let_go(gone))
-    shed_for_ = context_->options;
-  return is_shed();
+  if (try_revoke(gone))
+    applied_selection_ = context_->options;
+  return is_selection_applied();
 }
 
-bool assignment::let_go(const partition_list& sources) {
+bool assignment::try_revoke(const partition_list& sources) {
   if (!sources.empty() && !revocation_)
-    give_up(sources, context_->now + context_->options->revoke_timeout,
-            [this, sources](const expected<void>& outcome, const auto& /*partitions*/) {
-              report_release(sources, outcome);
-            });
+    revoke(sources, context_->now + context_->options->revoke_timeout,
+           [this, sources](const expected<void>& outcome, const auto& /*partitions*/) {
+             report_release(sources, outcome);
+           });
   return sources.empty();
 }
 

@@ -23,15 +23,15 @@ public:
   void take(const partition_list& sources);
 
   /// Drains, commits and releases. It replaces a handover that is under way, whose handler then never runs.
-  void give_up(const partition_list& sources, instant deadline, release_handler then, milliseconds patience = forever);
+  void revoke(const partition_list& sources, instant deadline, release_handler then, milliseconds patience = forever);
 
   /// Gives up the partitions that are no longer selected, once no other handover is under way. Returns whether there
   /// are none left.
-  bool shed();
-  [[nodiscard]] bool is_shed() const { return shed_for_ == context_->options; }
+  bool revoke_unselected();
+  [[nodiscard]] bool is_selection_applied() const { return applied_selection_ == context_->options; }
 
   /// Likewise for these.
-  bool let_go(const partition_list& sources);
+  bool try_revoke(const partition_list& sources);
 
   void report_release(const partition_list& sources, const expected<void>& outcome) const;
 
@@ -97,7 +97,7 @@ private:
   };
 
   void start(const partition_list& sources, std::uint64_t id, const expected<start_offsets>& supplied);
-  void go_on(const topic_partition& source, const location& found);
+  void follow_log(const topic_partition& source, const location& found);
   void check_logs();
   void note_foreign_commit(const topic_partition& source, offset position);
   void note_end_of_replay(const topic_partition& source) const;
@@ -106,7 +106,7 @@ private:
   committer committer_;
   offset_resolver offset_resolver_;
   std::map<topic_partition, ownership> owned_;
-  std::shared_ptr<const settings> shed_for_; ///< Every partition owned is one that these select.
+  std::shared_ptr<const settings> applied_selection_; ///< Every partition owned is one that these select.
   std::uint64_t last_id_ = 0;
   instant next_check_;
   std::optional<revocation> revocation_;

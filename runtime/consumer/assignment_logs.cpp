@@ -12,7 +12,7 @@ namespace {
 
 /// The first offset that has been read, and that the log no longer has as it was read; or else `no_offset`.
 offset find_cut(const location& found, const partition_status& status) {
-  if (found.kind == query_kind::way_on && found.next < found.position)
+  if (found.kind == query_kind::resume && found.next < found.position)
     return found.next;
   const auto cut = found.log.diverged_at.value_or(no_offset);
   return cut < std::max(status.position, status.done) ? cut : no_offset; // During a replay, `done` is the greater.
@@ -22,7 +22,7 @@ offset find_cut(const location& found, const partition_status& status) {
 
 void assignment::relocate(const topic_partition& source, offset wanted) {
   if (context_->records->suspend(source))
-    offset_resolver_.find_way_on(source, context_->records->find(source)->position(), wanted);
+    offset_resolver_.find_resume_offset(source, context_->records->find(source)->position(), wanted);
 }
 
 void assignment::note_topics(const kafka::topic_map& topics) {
@@ -50,7 +50,7 @@ void assignment::check_logs() {
   }
 }
 
-void assignment::go_on(const topic_partition& source, const location& found) {
+void assignment::follow_log(const topic_partition& source, const location& found) {
   if (found.is_new_log) {
     context_->policy->handle_replaced_topic(source);
     return;
@@ -58,7 +58,7 @@ void assignment::go_on(const topic_partition& source, const location& found) {
   if (!context_->records->find(source))
     return;
   const auto status = context_->records->describe(source);
-  const bool is_way_on = found.kind == query_kind::way_on;
+  const bool is_resume = found.kind == query_kind::resume;
   const auto cut = find_cut(found, status);
   if (cut != no_offset) {
     context_->policy->note_truncated_log(source, found.log.identity);
@@ -69,9 +69,9 @@ void assignment::go_on(const topic_partition& source, const location& found) {
     return;
   }
   // A broker that has fallen behind also shows a log as shorter, so the old mark stays until new records contradict it.
-  if (is_way_on || !found.log.is_shorter)
+  if (is_resume || !found.log.is_shorter)
     context_->plan->history().note_log(source, found.log.identity);
-  if (!is_way_on)
+  if (!is_resume)
     return;
   context_->policy->confirm_position(source);
   if (found.next > found.wanted) {

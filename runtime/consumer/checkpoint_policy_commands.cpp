@@ -71,7 +71,7 @@ bool checkpoint_policy::start_reading(const topic_partition& source, offset at, 
   if (mark)
     context_->plan->history().note_mark(source, *mark);
   context_->records->suspend(source);
-  partitions_->resolver().find_way_on(source, at, at);
+  partitions_->resolver().find_resume_offset(source, at, at);
   return true;
 }
 

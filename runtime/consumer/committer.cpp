@@ -28,7 +28,7 @@ std::optional<error> find_deleted_topic(const kafka::cluster& cluster, const com
 
 } // namespace
 
-committer::committer(poller_context& context, side_thread& thread, surprises handlers)
+committer::committer(poller_context& context, side_thread& thread, mismatch_handlers handlers)
     : context_{&context}, thread_{&thread}, handlers_{std::move(handlers)} {}
 
 void committer::track(const topic_partition& source, stored_commit current) {
@@ -46,7 +46,7 @@ void committer::forget(const topic_partition& source) {
     current_->permit->withdraw();
   const bool is_committed = is_stored(source, context_->policy->commit_target(source, tracked->second));
   stored_.erase(tracked);
-  insisting_.erase(source);
+  overruling_.erase(source);
   if (is_committed)
     return;
   for (auto& waiting : waiters_)
@@ -70,8 +70,8 @@ void committer::note_expired(const topic_partition& source) {
   next_periodic_ = context_->now;
 }
 
-void committer::insist(const topic_partition& source, bool lasts) {
-  auto& is_lasting = insisting_[source];
+void committer::overrule_foreign(const topic_partition& source, bool lasts) {
+  auto& is_lasting = overruling_[source];
   is_lasting = is_lasting || lasts;
   if (!lasts)
     mark_unconfirmed(source);
@@ -141,7 +141,7 @@ void committer::begin_if_due() {
     const auto tried = unconfirmed_.find(source);
     if (committed(source) != no_offset)
       work.checked[source] = {committed(source), tried == unconfirmed_.end() ? no_offset : tried->second,
-                              !insisting_.contains(source)};
+                              !overruling_.contains(source)};
   }
   if (!work.checked.empty() || !work.commits.empty())
     begin(std::move(work));
@@ -219,7 +219,7 @@ void committer::finish(const round& work, const round_result& result) {
     return;
   }
   note_confirmed(work, result.confirmed);
-  note_surprises(result);
+  note_mismatches(result);
   if (!result.outcome) {
     note_failure(work, result.outcome.error());
     return;
@@ -240,13 +240,13 @@ void committer::note_confirmed(const round& work, const commit_map& confirmed) {
   for (const auto& [source, stored] : confirmed) {
     note_stored(source, stored);
     unconfirmed_.erase(source);
-    if (const auto insisted = insisting_.find(source); insisted != insisting_.end() && !insisted->second)
-      insisting_.erase(insisted);
+    if (const auto overruled = overruling_.find(source); overruled != overruling_.end() && !overruled->second)
+      overruling_.erase(overruled);
     context_->records->note_commit(source, stored.position, work.as_of);
   }
 }
 
-void committer::note_surprises(const round_result& result) {
+void committer::note_mismatches(const round_result& result) {
   for (const auto& source : result.seen)
     context_->plan->history().note_commit_seen(source);
   for (const auto& source : result.missing) {
@@ -256,7 +256,7 @@ void committer::note_surprises(const round_result& result) {
     handlers_.on_missing(source);
   }
   for (const auto& [source, position] : result.foreign) {
-    if (insisting_.contains(source)) // A seek has come meanwhile.
+    if (overruling_.contains(source)) // A seek has come meanwhile.
       continue;
     auto& stored = stored_.at(source);
     stored.position = position;

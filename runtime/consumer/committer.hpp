@@ -12,7 +12,7 @@ namespace weir::detail {
 class committer {
 public:
   /// What Kafka may turn out to have in place of a partition's last commit. The partition is then not committed.
-  struct surprises {
+  struct mismatch_handlers {
     /// Nothing. It is told again in each round, until `note_expired` or `forget`.
     std::function<void(const topic_partition&)> on_missing;
 
@@ -21,7 +21,7 @@ public:
   };
 
   /// Commits run on `thread`. A thread of their own keeps them in order, and ahead of slow lookups.
-  committer(poller_context& context, side_thread& thread, surprises handlers);
+  committer(poller_context& context, side_thread& thread, mismatch_handlers handlers);
 
   /// Begins to commit a partition. The policy must be able to give its `commit_target` until it is forgotten.
   void track(const topic_partition& source, stored_commit current);
@@ -35,7 +35,7 @@ public:
   void note_expired(const topic_partition& source);
 
   /// Another program's commit yields to this consumer's next one or, with `lasts`, to all of them.
-  void insist(const topic_partition& source, bool lasts = false);
+  void overrule_foreign(const topic_partition& source, bool lasts = false);
 
   /// Kafka may not have the partition's last commit, so it is made again even if its offset is the same.
   void mark_unconfirmed(const topic_partition& source) { unconfirmed_.try_emplace(source, committed(source)); }
@@ -108,18 +108,18 @@ private:
   void begin(round work);
   void finish(const round& work, const round_result& result);
   void note_confirmed(const round& work, const commit_map& confirmed);
-  void note_surprises(const round_result& result);
+  void note_mismatches(const round_result& result);
   void note_failure(const round& work, const error& reason);
   void answer_waiters(const std::function<bool(const waiter&)>& which, const expected<void>& outcome);
 
   poller_context* context_;
   side_thread* thread_;
-  surprises handlers_;
+  mismatch_handlers handlers_;
   commit_map stored_; ///< The last that Kafka confirmed.
   /// Where Kafka may have something else than `stored_`, the last offset that was tried. It outlasts `forget`, since a
   /// commit that is under way then may land after the partition has been started again.
   offset_map unconfirmed_;
-  std::map<topic_partition, bool> insisting_; ///< Whether it lasts.
+  std::map<topic_partition, bool> overruling_; ///< Whether it lasts.
   bool is_disabled_ = false;
   bool is_commit_due_ = false;
   std::vector<waiter> waiters_;

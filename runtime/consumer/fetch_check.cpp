@@ -38,11 +38,11 @@ void drop_after_last_gap(std::span<kafka::fetched> earlier, const topic_partitio
 
 } // namespace
 
-void fetch_check::screen(std::vector<kafka::fetched>& taken) const {
-  std::set<topic_partition> screened;
+void fetch_check::drop_doubtful(std::vector<kafka::fetched>& taken) const {
+  std::set<topic_partition> handled;
   for (std::size_t index = 0; index < taken.size(); ++index) {
     const auto& source = taken[index].source;
-    if (taken[index].outcome != kafka::fetch_outcome::out_of_order || !screened.insert(source).second)
+    if (taken[index].outcome != kafka::fetch_outcome::out_of_order || !handled.insert(source).second)
       continue;
     if (const auto* records = context_->records->find(source))
       drop_after_last_gap(std::span{taken}.first(index), source, records->position());
@@ -99,24 +99,24 @@ void fetch_check::look_up_end(const topic_partition& source, offset doubted) {
                          [this, source, doubted, id = state.lookup](const expected<offset_map>& ends) {
                            if (const auto found = logs_.find(source);
                                found != logs_.end() && found->second.lookup == id)
-                             judge(source, doubted, ends ? ends->at(source) : no_offset);
+                             compare_with_end(source, doubted, ends ? ends->at(source) : no_offset);
                          });
 }
 
 /// The log may have been truncated since the fetch. Only damage brings the same offset again.
-void fetch_check::judge(const topic_partition& source, offset doubted, offset end) {
+void fetch_check::compare_with_end(const topic_partition& source, offset doubted, offset end) {
   const auto before = logs_.extract(source).mapped();
   const auto* records = context_->records->find(source);
   if (!records)
     return;
-  const bool is_stray = end != no_offset && doubted >= end;
-  if (is_stray && doubted == before.stray) {
+  const bool is_past_end = end != no_offset && doubted >= end;
+  if (is_past_end && doubted == before.past_end) {
     keep_damage(*records,
                 fmt::format("a record batch claims offset {}, but the log ends at {}", doubted.value, end.value), true);
     return;
   }
   context_->records->skip_to(source, records->position());
-  logs_[source] = {end, is_stray ? doubted : before.stray};
+  logs_[source] = {end, is_past_end ? doubted : before.past_end};
 }
 
 void fetch_check::note_truncation(const kafka::fetched& report) {

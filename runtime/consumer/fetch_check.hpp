@@ -13,7 +13,7 @@ public:
   fetch_check(poller_context& context, assignment& partitions) : context_{&context}, partitions_{&partitions} {}
 
   /// Removes the records that a later `out_of_order` of the same `take` discredits.
-  void screen(std::vector<kafka::fetched>& taken) const;
+  void drop_doubtful(std::vector<kafka::fetched>& taken) const;
 
   /// These take the outcomes `records`, which `client` has fetched, `out_of_range` and `truncated`.
   void accept(kafka::fetched next, const kafka::fetcher& client);
@@ -36,8 +36,9 @@ public:
 
 private:
   struct log_state {
-    offset end = no_offset;   ///< The log is known to have reached this far.
-    offset stray = no_offset; ///< An offset that came in a fetch, although Kafka then said that the log ends before it.
+    offset end = no_offset; ///< The log is known to have reached this far.
+    offset past_end =
+        no_offset;            ///< An offset that came in a fetch, although Kafka then said that the log ends before it.
     std::uint64_t lookup = 0; ///< The one for which the partition is suspended.
   };
 
@@ -49,7 +50,7 @@ private:
 
   void admit(kafka::fetched next);
   void look_up_end(const topic_partition& source, offset doubted);
-  void judge(const topic_partition& source, offset doubted, offset end);
+  void compare_with_end(const topic_partition& source, offset doubted, offset end);
   void keep_damage(const partition_queue& records, const std::string& problem, bool lasts);
   [[nodiscard]] bool is_held_at(const topic_partition& source, offset position) const;
 

@@ -38,7 +38,7 @@ void group_policy::open(const topic_partition& source, const location& found) {
   partitions_->open(source, start, stop_at && start > found.log.end ? std::optional{start + 1} : stop_at);
   partitions_->commits().track(source, found.choice.start);
   if (partitions_->is_supplied(source))
-    partitions_->commits().insist(source, true);
+    partitions_->commits().overrule_foreign(source, true);
   if (found.cut_from)
     report_truncation(source, *found.cut_from, found.log.diverged_at.value_or(start), start);
 }
@@ -141,7 +141,7 @@ bool group_policy::seek(const topic_partition& source, const partition_seek& wan
     return false;
   if (!wanted.until) {
     partitions_->reopen(source, wanted.from);
-    partitions_->commits().insist(source);
+    partitions_->commits().overrule_foreign(source);
   }
   if (!wanted.until || context_->records->replay(source, wanted.from, *wanted.until))
     partitions_->resolver().cancel(source);

@@ -43,7 +43,7 @@ void group_policy::handle_truncation(const topic_partition& source, offset intac
   }
   partitions_->reopen(source, next);
   // The last commit may have the offset that the new records need, but it does not cover them.
-  partitions_->commits().insist(source);
+  partitions_->commits().overrule_foreign(source);
   report_truncation(source, reached, needed, next);
 }
 

@@ -91,12 +91,12 @@ void group_search::commit_starts(search_result& result) const {
     }
   }
   for (const auto& [topic, reason] : refusals)
-    if (!result.fatal && is_hopeless(refusals, reason))
+    if (!result.fatal && is_fatal_refusal(refusals, reason))
       result.fatal = reason;
 }
 
 /// A denied topic waits for its right, as long as there is another to read.
-bool group_search::is_hopeless(const std::map<std::string, error>& refusals, const error& reason) const {
+bool group_search::is_fatal_refusal(const std::map<std::string, error>& refusals, const error& reason) const {
   if (kafka::is_group_denial(reason))
     return true;
   if (reason.code == errc::denied)

@@ -22,7 +22,7 @@ private:
 
   [[nodiscard]] expected<location> choose_start(const topic_partition& source, const location_query& query,
                                                 const partition_past& past, location found) const;
-  [[nodiscard]] bool is_hopeless(const std::map<std::string, error>& refusals, const error& reason) const;
+  [[nodiscard]] bool is_fatal_refusal(const std::map<std::string, error>& refusals, const error& reason) const;
 
   std::shared_ptr<commit_permit> permit_;
 };

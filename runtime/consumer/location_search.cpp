@@ -54,7 +54,7 @@ search_result location_search::locate(const query_map& asked) const {
     return result;
   }
   for (const auto& [source, past] : known.pasts) {
-    auto found = judge(source, asked.at(source), known);
+    auto found = evaluate(source, asked.at(source), known);
     if (found)
       result.found.emplace(source, std::move(*found));
     else if (found.error().code == errc::offset_out_of_range)
@@ -106,8 +106,8 @@ expected<void> location_search::look_up(const query_map& asked, facts& known, se
       });
 }
 
-expected<location> location_search::judge(const topic_partition& source, const location_query& query,
-                                          const facts& known) const {
+expected<location> location_search::evaluate(const topic_partition& source, const location_query& query,
+                                             const facts& known) const {
   const auto& past = known.pasts.at(source);
   const auto stored = known.commits.find(source);
   const bool has_commit = stored != known.commits.end();
@@ -125,9 +125,9 @@ expected<location> location_search::judge(const topic_partition& source, const l
     return find_start(source, query, past, std::move(found), has_commit);
   if (const auto compared = compare_log(source, past, query.position, has_commit, found); !compared)
     return fail(compared.error());
-  if (query.kind != query_kind::way_on || found.is_new_log)
+  if (query.kind != query_kind::resume || found.is_new_log)
     return found;
-  return find_way_on(source, found).map([&](offset next) {
+  return find_resume_offset(source, found).map([&](offset next) {
     found.next = next;
     return found;
   });
@@ -142,7 +142,7 @@ expected<void> location_search::compare_log(const topic_partition& source, const
       });
 }
 
-expected<offset> location_search::find_way_on(const topic_partition& source, const location& found) const {
+expected<offset> location_search::find_resume_offset(const topic_partition& source, const location& found) const {
   const auto wanted = std::min(found.wanted, found.log.diverged_at.value_or(found.wanted));
   if (wanted >= found.beginning && wanted <= found.log.end)
     return wanted;

@@ -9,7 +9,7 @@ namespace weir::detail {
 
 enum class query_kind : std::uint8_t {
   start,          ///< Where does it start?
-  way_on,         ///< It is open, and does not fetch. Can it go on at `wanted`?
+  resume,         ///< It is open, and does not fetch. Can it go on at `wanted`?
   check,          ///< It is open. Is its log still the one that was read?
   missing_commit, ///< Likewise, after Kafka has lost its commit.
 };
@@ -20,7 +20,7 @@ struct location {
   start_choice choice{};               ///< For `start`. A region's may be `no_offset`, since its store comes first.
   offset position = no_offset;         ///< As in the query.
   offset wanted = no_offset;           ///< Likewise.
-  offset next = no_offset;             ///< For `way_on`: where it goes on.
+  offset next = no_offset;             ///< For `resume`: where it goes on.
   bool is_new_log = false;             ///< The topic was deleted, and may have been created again.
   bool has_expired = false;            ///< The commit is gone, but the topic is the same.
   std::optional<offset> cut_from{};    ///< For `start`: where it would have started, had the log not been truncated.
@@ -84,9 +84,9 @@ private:
   };
 
   expected<void> look_up(const query_map& asked, facts& known, search_result& result) const;
-  [[nodiscard]] expected<location> judge(const topic_partition& source, const location_query& query,
-                                         const facts& known) const;
-  [[nodiscard]] expected<offset> find_way_on(const topic_partition& source, const location& found) const;
+  [[nodiscard]] expected<location> evaluate(const topic_partition& source, const location_query& query,
+                                            const facts& known) const;
+  [[nodiscard]] expected<offset> find_resume_offset(const topic_partition& source, const location& found) const;
 
   /// Chooses where a partition starts. `found` has what Kafka said of it.
   [[nodiscard]] virtual expected<location> find_start(const topic_partition& source, const location_query& query,

@@ -17,10 +17,10 @@ void offset_resolver::find_start(const topic_partition& source, std::optional<of
   retry_at_ = {};
 }
 
-void offset_resolver::find_way_on(const topic_partition& source, offset position, offset wanted) {
+void offset_resolver::find_resume_offset(const topic_partition& source, offset position, offset wanted) {
   checks_.erase(source);
   checks_under_way_.erase(source);
-  pending_.try_emplace(source, pending_query{{query_kind::way_on, position, wanted}});
+  pending_.try_emplace(source, pending_query{{query_kind::resume, position, wanted}});
 }
 
 void offset_resolver::check(const topic_partition& source, offset position, query_kind kind) {

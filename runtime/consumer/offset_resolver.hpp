@@ -14,7 +14,7 @@ public:
   offset_resolver(poller_context& context, std::function<void(const location_map&)> on_found);
 
   void find_start(const topic_partition& source, std::optional<offset> supplied);
-  void find_way_on(const topic_partition& source, offset position, offset wanted);
+  void find_resume_offset(const topic_partition& source, offset position, offset wanted);
 
   /// `kind` is `check` or `missing_commit`.
   void check(const topic_partition& source, offset position, query_kind kind);

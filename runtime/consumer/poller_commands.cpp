@@ -5,16 +5,16 @@
 namespace weir::detail {
 
 assignment_snapshot poller_core::snapshot_assignment() {
-  constexpr milliseconds longest_claim{5000}; // The control actor needs far less, but might be gone.
+  constexpr milliseconds max_deferral{5000}; // The control actor needs far less, but might be gone.
   // Under KIP-848, nothing tells a poller that another one's partitions come with its next heartbeat.
   constexpr std::chrono::seconds heartbeat{6};
-  const bool may_be_passing = context_.options->group_protocol == group_protocol::consumer &&
-                              context_.options->pollers > 1 && last_release_ != instant{} &&
-                              context_.now < last_release_ + heartbeat;
-  assignment_snapshot mine{{}, phase_ == phase::waiting || (is_settled() && !may_be_passing)};
+  const bool may_be_reassigning = context_.options->group_protocol == group_protocol::consumer &&
+                                  context_.options->pollers > 1 && last_release_ != instant{} &&
+                                  context_.now < last_release_ + heartbeat;
+  assignment_snapshot mine{{}, phase_ == phase::waiting || (is_settled() && !may_be_reassigning)};
   if (phase_ != phase::running)
     return mine;
-  claimed_until_ = outside_->now() + longest_claim;
+  events_deferred_until_ = outside_->now() + max_deferral;
   for (const auto& source : assignment_.owned())
     if (assignment_.holds(source))
       mine.held.insert(source);
@@ -23,7 +23,7 @@ assignment_snapshot poller_core::snapshot_assignment() {
 
 void poller_core::change(const desired_state_change& wanted,
                          const std::function<void(const assignment_snapshot&)>& then) {
-  claimed_until_ = {};
+  events_deferred_until_ = {};
   context_.now = outside_->now();
   if (phase_ > phase::running) {
     defer_change([then, skipped = assignment_snapshot{{}, true, policy_->skip_change()}] { then(skipped); });
@@ -40,7 +40,8 @@ void poller_core::change(const desired_state_change& wanted,
 void poller_core::answer_changes() {
   if (phase_ == phase::running && policy_->awaits_starts())
     return;
-  if (changes_.empty() || (phase_ == phase::running && !assignment_.is_shed()) || phase_ == phase::stopping)
+  if (changes_.empty() || (phase_ == phase::running && !assignment_.is_selection_applied()) ||
+      phase_ == phase::stopping)
     return;
   for (const auto& then : std::exchange(changes_, {}))
     then();

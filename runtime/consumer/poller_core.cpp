@@ -60,7 +60,7 @@ void poller_core::begin() {
 }
 
 void poller_core::remove_receiver(receiver_id receiver, const std::string& reason) {
-  staffs_.erase(receiver);
+  pool_gauges_.erase(receiver);
   dispatcher_.remove_receiver(receiver, reason, outside_->now());
   if (phase_ == phase::running)
     context_.log.warn(dispatcher_.has_receivers() ? reason : reason + "; delivery waits for the next deliver_to");
@@ -72,8 +72,8 @@ void poller_core::answer(request_id sent, const std::optional<std::string>& fail
 
 void poller_core::hear_pool(receiver_id pool, bool wants_more, std::string problem,
                             std::map<topic_partition, std::string> retries, const consumer_gauges& worker_gauges) {
-  staffs_[pool] = worker_gauges;
-  dispatcher_.widen(pool, wants_more);
+  pool_gauges_[pool] = worker_gauges;
+  dispatcher_.note_pool(pool, wants_more);
   pool_problem_ = std::move(problem);
   pool_retries_ = std::move(retries);
 }
@@ -98,13 +98,13 @@ void poller_core::stop(milliseconds timeout, milliseconds patience) {
     return;
   stop_by_ = deadline;
   patience_ = patience;
-  claimed_until_ = {};
+  events_deferred_until_ = {};
   if (phase_ >= phase::closing)
     return;
   phase_ = phase::stopping;
   watch_.end();
   const auto time_to_close = std::min<instant::duration>((deadline - context_.now) / 8, std::chrono::seconds{2});
-  assignment_.give_up(
+  assignment_.revoke(
       assignment_.owned(), deadline - time_to_close,
       [this](const expected<void>& outcome, std::vector<partition_status> partitions) {
         last_partitions_ = std::move(partitions);
@@ -133,11 +133,12 @@ instant poller_core::poll_once() {
 instant poller_core::work() {
   context_.lookups->collect();
   connections_.commits->collect();
-  if (context_.now >= claimed_until_ && (context_.now >= next_service_ || connections_.member->has_news()))
+  if (context_.now >= events_deferred_until_ && (context_.now >= next_service_ || connections_.member->has_news()))
     serve_clients();
   const auto filled = take_fetched();
-  const auto next = std::min({std::max(next_service_, claimed_until_), dispatcher_.step(context_.now), watch_.step(),
-                              assignment_.step(), dead_letter_writer_.step(), deadlines_.run(context_.now)});
+  const auto next =
+      std::min({std::max(next_service_, events_deferred_until_), dispatcher_.step(context_.now), watch_.step(),
+                assignment_.step(), dead_letter_writer_.step(), deadlines_.run(context_.now)});
   check_.step();
   policy_->step();
   answer_changes();
@@ -177,11 +178,11 @@ void poller_core::serve_clients() {
     next_service_ = context_.now + service_period;
     serve_fetchers();
   }
-  const auto news = connections_.member->poll();
-  if (!news)
-    context_.fail_poller(news.error(), news.error().code == errc::denied);
+  const auto events = connections_.member->poll();
+  if (!events)
+    context_.fail_poller(events.error(), events.error().code == errc::denied);
   else
-    for (const auto& event : *news)
+    for (const auto& event : *events)
       follow_group(event);
 }
 
@@ -198,15 +199,15 @@ void poller_core::follow_group(const assignment_event& event) {
     awaited_.clear();
     assignment_.take(watch_.wanted(event.partitions));
   } else {
-    assignment_.give_up(event.partitions, context_.now + context_.options->revoke_timeout,
-                        [this, sources = event.partitions](const expected<void>& outcome, const auto& /*partitions*/) {
-                          assignment_.report_release(sources, outcome);
-                          // KIP-848 sends no assignment after a revoke that leaves the rest as it is.
-                          if (context_.options->group_protocol == group_protocol::consumer)
-                            watch_.note_end_of_rebalance();
-                          last_release_ = context_.now;
-                          connections_.member->release();
-                        });
+    assignment_.revoke(event.partitions, context_.now + context_.options->revoke_timeout,
+                       [this, sources = event.partitions](const expected<void>& outcome, const auto& /*partitions*/) {
+                         assignment_.report_release(sources, outcome);
+                         // KIP-848 sends no assignment after a revoke that leaves the rest as it is.
+                         if (context_.options->group_protocol == group_protocol::consumer)
+                           watch_.note_end_of_rebalance();
+                         last_release_ = context_.now;
+                         connections_.member->release();
+                       });
   }
 }
 

@@ -86,9 +86,9 @@ private:
   void serve_clients();
   void serve_fetchers();
   void follow_group(const assignment_event& event);
-  void map_property(kafka::fetched next);
+  void handle_fetched(kafka::fetched next);
   void note_fetch_problem(const topic_partition& source, const error& problem);
-  void give_up_if_all_denied();
+  void fail_if_all_denied();
   void close_clients();
   instant await_close();
   void answer_changes();
@@ -112,7 +112,7 @@ private:
   bool is_successor_;
   std::string awaited_; ///< See `poller_parts`.
   phase phase_ = phase::waiting;
-  instant claimed_until_; ///< The group is not served before this.
+  instant events_deferred_until_; ///< The group is not served before this.
   instant last_release_;
   std::vector<std::function<void()>> changes_; ///< See `defer_change`.
   milliseconds patience_ = forever;
@@ -120,7 +120,7 @@ private:
   instant stop_by_ = never;
   std::string connection_problem_;
   std::string pool_problem_;
-  std::map<receiver_id, consumer_gauges> staffs_;
+  std::map<receiver_id, consumer_gauges> pool_gauges_;
   std::map<std::string, std::uint64_t> acknowledged_by_priority_;
   bool was_full_ = false;
   std::map<topic_partition, std::string> pool_retries_;

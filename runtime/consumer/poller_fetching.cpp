@@ -28,9 +28,9 @@ void poller_core::serve_fetchers() {
     problem = problem.empty() ? fetcher->connection_problem() : problem;
   }
   if (std::exchange(connection_problem_, problem) != problem)
-    watch_.hurry();
+    watch_.refresh_soon();
   stalls_.step();
-  give_up_if_all_denied();
+  fail_if_all_denied();
 }
 
 /// Returns the levels whose budgets that has filled.
@@ -39,7 +39,7 @@ std::vector<std::size_t> poller_core::take_fetched() {
   for (std::size_t level = 0; const auto& fetcher : connections_.fetchers) {
     auto held = dispatcher_.bytes(level);
     auto taken = fetcher->take(held);
-    check_.screen(taken);
+    check_.drop_doubtful(taken);
     std::set<topic_partition> interrupted; // What follows is from before the partition stopped or moved.
     for (auto& next : taken) {
       held += next.records.footprint();
@@ -49,7 +49,7 @@ std::vector<std::size_t> poller_core::take_fetched() {
         continue;
       if (next.outcome == kafka::fetch_outcome::truncated)
         interrupted.insert(next.source);
-      map_property(std::move(next));
+      handle_fetched(std::move(next));
     }
     if (held >= rules_.budget)
       filled.push_back(level);
@@ -60,7 +60,7 @@ std::vector<std::size_t> poller_core::take_fetched() {
   return filled;
 }
 
-void poller_core::map_property(kafka::fetched next) {
+void poller_core::handle_fetched(kafka::fetched next) {
   const auto& source = next.source;
   switch (next.outcome) {
     case kafka::fetch_outcome::records: {
@@ -95,11 +95,11 @@ void poller_core::map_property(kafka::fetched next) {
 void poller_core::note_fetch_problem(const topic_partition& source, const error& problem) {
   if (std::exchange(fetch_problems_[source], problem).message != problem.message)
     context_.log.warn(fmt::format("cannot fetch {}: {}", to_string(source), problem.message));
-  watch_.hurry();
+  watch_.refresh_soon();
 }
 
 /// One denied topic must not hold up the others. But nothing is gained by waiting if no other is left to read.
-void poller_core::give_up_if_all_denied() {
+void poller_core::fail_if_all_denied() {
   const auto& options = *context_.options;
   std::optional<error> reason;
   std::set<std::string> denied;

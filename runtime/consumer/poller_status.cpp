@@ -23,7 +23,7 @@ consumer_status poller_core::status() {
   policy_->add_figures(status);
   for (const auto& fetcher : connections_.fetchers)
     fetcher->add_figures(status);
-  for (const auto& [pool, worker_gauges] : staffs_)
+  for (const auto& [pool, worker_gauges] : pool_gauges_)
     add_worker_gauges(status.gauges, worker_gauges);
   if (context_.fatal)
     status.detail = context_.fatal->message;

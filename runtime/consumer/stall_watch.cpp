@@ -13,7 +13,7 @@ namespace {
 constexpr milliseconds usual_silence{1000};
 
 /// Among thousands of busy partitions, some always wait for their turn. Probes for those must stay rare.
-constexpr milliseconds pause_after_vain_probe{30'000};
+constexpr milliseconds pause_after_needless_probe{30'000};
 
 } // namespace
 
@@ -27,7 +27,7 @@ void stall_watch::note_progress(const topic_partition& source) {
   if (const auto found = fetching_.find(source); found != fetching_.end())
     found->second = {.silent_since = context_->now, .has_progressed = true};
   if (probe_.client && probe_.source == source)
-    end_probe(pause_after_vain_probe);
+    end_probe(pause_after_needless_probe);
 }
 
 void stall_watch::step() {
@@ -83,7 +83,7 @@ void stall_watch::begin_probe() {
       longest = next;
   if (longest == fetching_.end() || context_->now < longest->second.silent_since + 2 * usual_silence)
     return;
-  next_probe_ = context_->now + pause_after_vain_probe;
+  next_probe_ = context_->now + pause_after_needless_probe;
   auto client = effects_->make_fetcher();
   if (!client)
     return;
@@ -104,13 +104,13 @@ void stall_watch::follow_probe() {
     // Each response tells a sound client the end of the log, even if it has no room for this partition's records.
     const auto own_end = effects_->known_end(source);
     const bool is_stuck = own_end == no_offset || (own_end == probe_.own_end && own_end != probe_.end);
-    end_probe(is_stuck ? usual_silence : pause_after_vain_probe);
+    end_probe(is_stuck ? usual_silence : pause_after_needless_probe);
     if (is_stuck)
       effects_->replace_fetcher(source);
   } else if (probe_.answered == never && context_->now >= probe_.begun + context_->options->broker_timeout) {
     const bool is_damaged = is_probe_starved();
     const auto end = probe_.client->known_end(source);
-    end_probe(is_damaged ? usual_silence : pause_after_vain_probe);
+    end_probe(is_damaged ? usual_silence : pause_after_needless_probe);
     if (is_damaged)
       effects_->report_damage(source,
                               fmt::format("the log goes on to offset {}, but the broker has answered each fetch "
@@ -121,12 +121,12 @@ void stall_watch::follow_probe() {
 
 /// Aborted records bring nothing either, but they fill the responses.
 bool stall_watch::is_probe_starved() const {
-  constexpr std::uint64_t least_fetches = 5;
+  constexpr std::uint64_t min_fetches = 5;
   constexpr std::uint64_t empty_response = 512;
   consumer_status figures;
   probe_.client->add_figures(figures);
   const auto& counts = figures.counters;
-  return counts.fetches >= least_fetches && counts.fetched_bytes < counts.fetches * empty_response &&
+  return counts.fetches >= min_fetches && counts.fetched_bytes < counts.fetches * empty_response &&
          probe_.client->known_end(probe_.source) > position_of(probe_.source);
 }
 

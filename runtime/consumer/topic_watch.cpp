@@ -10,7 +10,7 @@ namespace weir::detail {
 
 namespace {
 
-constexpr milliseconds quick_look{500};
+constexpr milliseconds quick_refresh{500};
 
 } // namespace
 
@@ -23,7 +23,7 @@ void topic_watch::begin(bool is_successor) {
   topics_due_ = context_->now + context_->options->metadata_refresh;
   follow_plan();
   if (is_successor)
-    hurry();
+    refresh_soon();
   if (is_successor && !context_->options->bucket.empty())
     existing_.clear(); // They may be another bucket's by now.
 }
@@ -32,7 +32,7 @@ void topic_watch::reselect() {
   if (!is_active_)
     return;
   follow_plan();
-  hurry(); // The plan may name topics that are gone.
+  refresh_soon(); // The plan may name topics that are gone.
 }
 
 void topic_watch::follow_plan() {
@@ -52,7 +52,7 @@ void topic_watch::note_rebalance(const assignment_event& event) {
       granted_.insert(source);
   }
   if (!awaits_group_ && !context_->options->bucket.empty())
-    hurry(); // Added partitions move the buckets.
+    refresh_soon(); // Added partitions move the buckets.
 }
 
 partition_list topic_watch::wanted(partition_list granted) const {
@@ -61,29 +61,29 @@ partition_list topic_watch::wanted(partition_list granted) const {
   return granted;
 }
 
-void topic_watch::hurry() {
+void topic_watch::refresh_soon() {
   if (topics_due_ != never)
-    topics_due_ = std::min(topics_due_, context_->now + quick_look);
+    topics_due_ = std::min(topics_due_, context_->now + quick_refresh);
 }
 
 instant topic_watch::step() {
   if (!is_active_)
     return never;
   // What is no longer selected is committed while the group still counts it as this member's.
-  if (partitions_->shed() && std::exchange(is_outdated_, false)) {
+  if (partitions_->revoke_unselected() && std::exchange(is_outdated_, false)) {
     if (context_->options->joins_group())
       subscribe();
     else
       assign();
   }
   if (context_->now >= topics_due_)
-    look_at_topics();
-  if (context_->now >= ends_due_ && context_->records->is_pressed())
-    look_at_ends();
+    refresh_topics();
+  if (context_->now >= ends_due_ && context_->records->is_under_pressure())
+    refresh_ends();
   return topics_due_;
 }
 
-void topic_watch::look_at_topics() {
+void topic_watch::refresh_topics() {
   topics_due_ = never;
   context_->lookups->run(
       [cluster = context_->cluster, options = context_->options] { return cluster.topics(options->reads); },
@@ -95,15 +95,15 @@ void topic_watch::look_at_topics() {
       });
 }
 
-void topic_watch::look_at_ends() {
+void topic_watch::refresh_ends() {
   ends_due_ = never;
   auto sources = partitions_->owned();
   std::erase_if(sources, [this](const topic_partition& source) { return !obstacle(source).empty(); });
   context_->lookups->run([cluster = context_->cluster, sources] { return cluster.ends(sources); },
                          [this](const expected<offset_map>& ends) {
-                           ends_due_ = context_->now + quick_look;
+                           ends_due_ = context_->now + quick_refresh;
                            if (!ends)
-                             hurry();
+                             refresh_soon();
                            for (const auto& [source, end] : ends.value_or(offset_map{}))
                              context_->records->note_end(source, end);
                          });
@@ -122,7 +122,7 @@ void topic_watch::apply(const expected<kafka::topic_map>& found) {
     const auto problem = found ? kafka::find_obstacle(*found, source) : found.error();
     if (!problem)
       continue;
-    hurry();
+    refresh_soon();
     if (known.insert(problem->message).second)
       context_->log.warn(problem->message);
     if (const auto* records = context_->records->find(source);
@@ -130,7 +130,7 @@ void topic_watch::apply(const expected<kafka::topic_map>& found) {
       partitions_->relocate(source, records->position());
   }
   if (!found) {
-    hurry();
+    refresh_soon();
   } else {
     partitions_->note_topics(*found);
     const auto selected = select_partitions(context_->options->reads, *found);
@@ -151,11 +151,11 @@ void topic_watch::subscribe() {
   for (const auto& source : existing_)
     named.insert(source.topic);
   const std::vector<std::string> topics{named.begin(), named.end()};
-  if (topics == subscribed_ && !is_vacating_)
+  if (topics == subscribed_ && !is_resubscribing_)
     return;
   // An eager group takes all partitions away now, and librdkafka may rejoin without waiting for their commit.
-  is_vacating_ = is_outdated_ = is_eager && !partitions_->let_go(partitions_->owned());
-  if (is_vacating_)
+  is_resubscribing_ = is_outdated_ = is_eager && !partitions_->try_revoke(partitions_->owned());
+  if (is_resubscribing_)
     return;
   // KIP-848 sends no assignment if a new subscription leaves it as it is.
   awaits_group_ = awaits_group_ || subscribed_.empty() || context_->options->group_protocol != group_protocol::consumer;
@@ -164,9 +164,9 @@ void topic_watch::subscribe() {
 
 /// A bucket's group shares out the whole topic, and each member takes what lies in the bucket.
 void topic_watch::follow_layout() {
-  auto strays = partitions_->owned();
-  std::erase_if(strays, [this](const topic_partition& source) { return existing_.contains(source); });
-  is_outdated_ = !partitions_->let_go(strays);
+  auto outside_bucket = partitions_->owned();
+  std::erase_if(outside_bucket, [this](const topic_partition& source) { return existing_.contains(source); });
+  is_outdated_ = !partitions_->try_revoke(outside_bucket);
   if (!is_outdated_)
     partitions_->take(wanted({granted_.begin(), granted_.end()}));
 }

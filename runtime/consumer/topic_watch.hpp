@@ -22,7 +22,7 @@ public:
   void reselect();
 
   /// Something is wrong: look again soon.
-  void hurry();
+  void refresh_soon();
 
   /// The group has given partitions, or taken some away.
   void note_rebalance(const assignment_event& event);
@@ -49,8 +49,8 @@ public:
 
 private:
   void follow_plan();
-  void look_at_topics();
-  void look_at_ends();
+  void refresh_topics();
+  void refresh_ends();
   void apply(const expected<kafka::topic_map>& found);
   void subscribe();
   void follow_layout();
@@ -61,8 +61,8 @@ private:
   kafka::member* member_;
   std::size_t index_;
   bool is_active_ = false;
-  bool is_outdated_ = false; ///< The subscription or assignment has yet to follow `existing_`.
-  bool is_vacating_ = false; ///< Partitions are being given up that only a new subscription brings back.
+  bool is_outdated_ = false;      ///< The subscription or assignment has yet to follow `existing_`.
+  bool is_resubscribing_ = false; ///< Partitions are being given up that only a new subscription brings back.
   bool awaits_group_ = true;
   std::set<topic_partition> existing_; ///< The selected partitions, as far as they are known.
   std::set<topic_partition> granted_;  ///< By the group, whether or not they are still selected.

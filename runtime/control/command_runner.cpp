@@ -50,25 +50,25 @@ expected<std::map<topic_partition, partition_seek>> choose_seeks(const preparati
 void command_runner::submit(command wanted, completion then) {
   if (is_closed_) {
     then(too_late());
-  } else if (orders_.size() >= max_waiting) {
+  } else if (commands_.size() >= max_waiting) {
     then(fail(errc::invalid_command, fmt::format("{} commands are waiting already", max_waiting)));
   } else {
-    orders_.push_back({std::move(wanted), std::move(then)});
-    if (orders_.size() == 1)
+    commands_.push_back({std::move(wanted), std::move(then)});
+    if (commands_.size() == 1)
       begin_next();
   }
 }
 
 void command_runner::close() {
   is_closed_ = true;
-  while (orders_.size() > (is_applying_ ? 1U : 0U)) {
-    orders_.back().then(too_late());
-    orders_.pop_back();
+  while (commands_.size() > (is_applying_ ? 1U : 0U)) {
+    commands_.back().then(too_late());
+    commands_.pop_back();
   }
 }
 
 void command_runner::begin_next() {
-  lookups_->run([wanted = orders_.front().wanted, present = team_->desired()] { return prepare(wanted, present); },
+  lookups_->run([wanted = commands_.front().wanted, present = pollers_->desired()] { return prepare(wanted, present); },
                 [this](const expected<preparation>& ready) {
                   if (is_closed_)
                     return;
@@ -80,8 +80,8 @@ void command_runner::begin_next() {
 }
 
 void command_runner::commit_first(const shared_preparation& ready) {
-  const auto timeout = team_->desired().options->broker_timeout;
-  const auto go_on = [this, ready, timeout](const expected<void>& committed) {
+  const auto timeout = pollers_->desired().options->broker_timeout;
+  const auto after_commit = [this, ready, timeout](const expected<void>& committed) {
     if (is_closed_)
       return;
     if (!committed)
@@ -90,28 +90,28 @@ void command_runner::commit_first(const shared_preparation& ready) {
     else if (ready->targets.empty())
       apply(ready, {});
     else
-      claim_targets(ready, std::chrono::steady_clock::now() + timeout);
+      await_targets(ready, std::chrono::steady_clock::now() + timeout);
   };
   if (ready->commits_first)
-    team_->commit(timeout, go_on);
+    pollers_->commit(timeout, after_commit);
   else
-    go_on({});
+    after_commit({});
 }
 
-void command_runner::claim_targets(const shared_preparation& ready, instant deadline) {
-  team_->collect_assignments([this, ready, deadline](const assignment_snapshot& found) {
+void command_runner::await_targets(const shared_preparation& ready, instant deadline) {
+  pollers_->collect_assignments([this, ready, deadline](const assignment_snapshot& found) {
     auto seeks = choose_seeks(*ready, found);
     if (seeks && !is_closed_) {
       apply(ready, std::move(*seeks));
       return;
     }
-    team_->change({team_->desired()}, [](const expected<void>&) {});
+    pollers_->change({pollers_->desired()}, [](const expected<void>&) {});
     if (is_closed_)
       return;
     if (found.is_settled || std::chrono::steady_clock::now() >= deadline)
       finish(fail(seeks.error()));
     else
-      team_->after(milliseconds{20}, [this, ready, deadline] { claim_targets(ready, deadline); });
+      pollers_->after(milliseconds{20}, [this, ready, deadline] { await_targets(ready, deadline); });
   });
 }
 
@@ -126,18 +126,18 @@ void command_runner::apply(const shared_preparation& ready, std::map<topic_parti
   if (!ready->summary.empty())
     logger{next.options->logger}.info("by command: " + ready->summary);
   if (ready->replaces_pollers) {
-    team_->replace(next, [this] { finish({}); });
+    pollers_->replace(next, [this] { finish({}); });
     return;
   }
-  team_->change({next, std::move(seeks), ready->region_request},
-                [this](const expected<void>& outcome) { finish(outcome); });
+  pollers_->change({next, std::move(seeks), ready->region_request},
+                   [this](const expected<void>& outcome) { finish(outcome); });
 }
 
 void command_runner::finish(const expected<void>& outcome) {
   is_applying_ = false;
-  const auto then = std::move(orders_.front().then);
-  orders_.pop_front();
-  if (!orders_.empty())
+  const auto then = std::move(commands_.front().then);
+  commands_.pop_front();
+  if (!commands_.empty())
     begin_next();
   then(outcome);
 }

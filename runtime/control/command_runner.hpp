@@ -7,9 +7,9 @@
 namespace weir::detail {
 
 /// All of a consumer's pollers, as one. Each call is answered exactly once.
-class poller_team {
+class poller_set {
 public:
-  virtual ~poller_team() = default;
+  virtual ~poller_set() = default;
 
   [[nodiscard]] virtual const desired_state& desired() const = 0;
   virtual void commit(milliseconds timeout, completion then) = 0;
@@ -30,7 +30,7 @@ public:
 /// Carries out commands one after the other, each whole or not at all: all that can fail comes before the first change.
 class command_runner {
 public:
-  command_runner(poller_team& team, side_thread& lookups) : team_{&team}, lookups_{&lookups} {}
+  command_runner(poller_set& pollers, side_thread& lookups) : pollers_{&pollers}, lookups_{&lookups} {}
 
   void submit(command wanted, completion then);
 
@@ -38,7 +38,7 @@ public:
   void close();
 
 private:
-  struct order {
+  struct queued_command {
     command wanted;
     completion then;
   };
@@ -47,13 +47,13 @@ private:
 
   void begin_next();
   void commit_first(const shared_preparation& ready);
-  void claim_targets(const shared_preparation& ready, instant deadline);
+  void await_targets(const shared_preparation& ready, instant deadline);
   void apply(const shared_preparation& ready, std::map<topic_partition, partition_seek> seeks);
   void finish(const expected<void>& outcome);
 
-  poller_team* team_;
+  poller_set* pollers_;
   side_thread* lookups_;
-  std::deque<order> orders_; ///< The first is under way.
+  std::deque<queued_command> commands_; ///< The first is under way.
   bool is_applying_ = false;
   bool is_closed_ = false;
 };

@@ -30,10 +30,10 @@ supervisor::supervisor(std::vector<poller_parts> parts, supervisor_port& port, h
       pollers_(parts.size(), poller{{desired_.options->max_restarts, desired_.options->restart_backoff}}),
       unfinished_{desired_.plan->partitions()} {
   for (auto& next : parts)
-    adopt(std::move(next));
+    launch(std::move(next));
 }
 
-void supervisor::adopt(poller_parts parts) {
+void supervisor::launch(poller_parts parts) {
   auto& slot = pollers_[parts.index];
   parts.is_successor = slot.starts > 0;
   if (awaits_group(slot.outcome))
@@ -71,7 +71,7 @@ void supervisor::stop(milliseconds timeout) {
   for (std::size_t index = 0; index < pollers_.size(); ++index)
     if (pollers_[index].is_running)
       port_->stop(index, timeout);
-  after({}, [this] { move_on_if_idle(); }); // All may be waiting to restart.
+  after({}, [this] { advance_if_idle(); }); // All may be waiting to restart.
 }
 
 void supervisor::replace(const desired_state& next, std::function<void()> then) {
@@ -80,8 +80,8 @@ void supervisor::replace(const desired_state& next, std::function<void()> then) 
   on_replaced_ = std::move(then);
   for (std::size_t index = 0; index < pollers_.size(); ++index)
     if (pollers_[index].is_running)
-      port_->retire(index);
-  move_on_if_idle();
+      port_->stop_for_replacement(index);
+  advance_if_idle();
 }
 
 void supervisor::note_end(std::size_t index, const expected<void>& outcome) {
@@ -90,7 +90,7 @@ void supervisor::note_end(std::size_t index, const expected<void>& outcome) {
   slot.outcome = outcome;
   if (phase_ == phase::running)
     on_failure(index);
-  move_on_if_idle();
+  advance_if_idle();
 }
 
 void supervisor::on_failure(std::size_t index) {
@@ -101,7 +101,7 @@ void supervisor::on_failure(std::size_t index) {
     after(std::chrono::seconds{1}, [this, index, starts = slot.starts] {
       if (phase_ != phase::running || pollers_[index].starts != starts)
         return;
-      hand_on(pollers_[index]);
+      pass_on_offsets(pollers_[index]);
       start_again(index);
     });
     return;
@@ -123,18 +123,18 @@ void supervisor::on_failure(std::size_t index) {
     if (phase_ != phase::running || pollers_[index].starts != starts)
       return;
     ++earlier_.restarts;
-    hand_on(pollers_[index]);
+    pass_on_offsets(pollers_[index]);
     start_again(index);
   });
 }
 
 /// Under at-most-once, what was sent but not answered lies between the two offsets, and must not come again.
-void supervisor::hand_on(const poller& ended) const {
+void supervisor::pass_on_offsets(const poller& ended) const {
   special_starts starts;
   if (ended.last.is_last && desired_.options->guarantee == guarantee::at_least_once && !desired_.region)
     for (const auto& next : ended.last.status.partitions)
       if (next.done != no_offset && next.committed != no_offset)
-        starts[next.source] = {start_cause::handed_on, next.done, next.committed};
+        starts[next.source] = {start_cause::predecessor, next.done, next.committed};
   std::ignore = desired_.plan->add({}, starts);
 }
 
@@ -143,7 +143,7 @@ void supervisor::start_again(std::size_t index) {
   earlier_ += std::exchange(slot.last, {}).status.counters;
   ++slot.starts;
   slot.outcome =
-      make_poller_parts(desired_, index, *outside_).map([this](poller_parts parts) { adopt(std::move(parts)); });
+      make_poller_parts(desired_, index, *outside_).map([this](poller_parts parts) { launch(std::move(parts)); });
   if (slot.outcome)
     return;
   slot.policy.note_start(outside_->now());
@@ -163,14 +163,14 @@ void supervisor::start_successors() {
       logger{desired_.options->logger}.warn("a poller that is replaced did not end cleanly: " +
                                             ended.outcome.error().message);
     if (!has_moved)
-      hand_on(ended);
+      pass_on_offsets(ended);
   }
   phase_ = phase::running;
   for (std::size_t index = 0; index < pollers_.size() && phase_ == phase::running; ++index)
     start_again(index);
 }
 
-void supervisor::move_on_if_idle() {
+void supervisor::advance_if_idle() {
   if (phase_ == phase::running || phase_ == phase::ended || std::ranges::any_of(pollers_, &poller::is_running))
     return;
   const auto replaced = std::exchange(on_replaced_, nullptr);

@@ -22,7 +22,7 @@ public:
   virtual void stop(std::size_t index, milliseconds timeout) = 0;
 
   /// Stops a poller whose successor will commit what it cannot.
-  virtual void retire(std::size_t index) = 0;
+  virtual void stop_for_replacement(std::size_t index) = 0;
 
   virtual void commit(std::size_t index, milliseconds timeout, const reply_handler<void>& then) = 0;
   virtual void snapshot_assignment(std::size_t index, const reply_handler<assignment_snapshot>& then) = 0;
@@ -34,7 +34,7 @@ public:
 
 /// Decides when a consumer's pollers start and stop. It passes requests on to them and joins their answers, and starts
 /// one that has failed again, with the same steering. When one fails for good, it stops the others.
-class supervisor final : public poller_team {
+class supervisor final : public poller_set {
 public:
   struct hooks {
     std::function<void(milliseconds, std::function<void()>)> after;
@@ -78,11 +78,11 @@ private:
   template <class Total, class Ask, class Otherwise>
   void ask_all(Ask ask, Otherwise otherwise, std::function<void(const Total&)> then);
 
-  void adopt(poller_parts parts);
+  void launch(poller_parts parts);
   void start_again(std::size_t index);
-  void hand_on(const poller& ended) const;
+  void pass_on_offsets(const poller& ended) const;
   void on_failure(std::size_t index);
-  void move_on_if_idle();
+  void advance_if_idle();
   void start_successors();
   [[nodiscard]] consumer_status complete(consumer_status joined) const;
 

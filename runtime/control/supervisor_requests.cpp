@@ -86,7 +86,7 @@ void supervisor::collect_assignments(std::function<void(const assignment_snapsho
 
 void supervisor::change(const desired_state_change& wanted, completion then) {
   desired_ = wanted.next;
-  const auto judge = [seeks = wanted.seeks, then = std::move(then)](const assignment_snapshot& moved) {
+  const auto answer = [seeks = wanted.seeks, then = std::move(then)](const assignment_snapshot& moved) {
     partition_list missed;
     for (const auto& [source, target] : seeks)
       if (!moved.held.contains(source))
@@ -103,7 +103,7 @@ void supervisor::change(const desired_state_change& wanted, completion then) {
             .outcome = is_region ? fail(errc::stopped, "a poller has ended, so the region has not stored the change")
                                  : expected<void>{}};
       },
-      judge);
+      answer);
 }
 
 void supervisor::collect_status(std::function<void(const consumer_status&)> then) {

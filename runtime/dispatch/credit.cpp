@@ -36,7 +36,7 @@ bool credit::may_be_idle(receiver_id receiver, instant now) const {
   return found == mailboxes_.end() || found->second.waiting.empty() || now - found->second.busy_since >= long_silence;
 }
 
-void credit::widen(receiver_id pool, bool wants_more) {
+void credit::note_pool(receiver_id pool, bool wants_more) {
   auto& box = mailboxes_[pool];
   box.is_pool = true;
   if (wants_more)
@@ -56,7 +56,7 @@ void credit::mailbox::overtake(request_id taken) {
     waiting.pop_front();
 }
 
-request_id credit::reserve(in_flight_batch next, std::shared_ptr<batch_progress> progress, bool is_suspect) {
+request_id credit::acquire(in_flight_batch next, std::shared_ptr<batch_progress> progress, bool is_suspect) {
   const request_id issued{++issued_};
   auto& box = mailboxes_[next.receiver];
   if (box.waiting.empty())
@@ -90,7 +90,7 @@ std::optional<std::vector<reply_deadlines::late_batch>> credit::check(instant no
   return late;
 }
 
-std::vector<released_batch> credit::write_off(receiver_id receiver, instant now) {
+std::vector<released_batch> credit::release_all(receiver_id receiver, instant now) {
   std::vector<released_batch> lost;
   for (auto next = in_flight_batches_.begin(); next != in_flight_batches_.end();)
     if (const auto entry = next++; entry->second.receiver == receiver)

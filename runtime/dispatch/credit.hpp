@@ -49,12 +49,12 @@ public:
 
   /// The receiver is a pool, which keeps its own deadlines, and may hold any number of a partition's batches. With
   /// `wants_more`, those that it has count no longer.
-  void widen(receiver_id pool, bool wants_more);
+  void note_pool(receiver_id pool, bool wants_more);
 
   /// The receiver holds this batch for later, as a pool does, and has room for more.
   void make_room(request_id held);
 
-  request_id reserve(in_flight_batch next, std::shared_ptr<batch_progress> progress, bool is_suspect);
+  request_id acquire(in_flight_batch next, std::shared_ptr<batch_progress> progress, bool is_suspect);
 
   /// Gives nothing for a ticket that was repaid before.
   std::optional<released_batch> release(request_id answered, instant now);
@@ -63,7 +63,7 @@ public:
   std::optional<std::vector<reply_deadlines::late_batch>> check(instant now);
 
   /// Ends the loans of a receiver that is gone.
-  std::vector<released_batch> write_off(receiver_id receiver, instant now);
+  std::vector<released_batch> release_all(receiver_id receiver, instant now);
 
   [[nodiscard]] const std::map<request_id, in_flight_batch>& in_flight_batches() const { return in_flight_batches_; }
 

@@ -36,7 +36,7 @@ void dispatcher::open(const topic_partition& source, offset start, std::optional
   auto& opened = slots_.emplace(source, slot{partition_queue{source, start, stop_at, rules_}}).first->second;
   opened.opening = ++openings_;
   opened.level = level_of(source);
-  levels_[opened.level].members.push_back(&opened);
+  levels_[opened.level].slots.push_back(&opened);
   opened.is_held = pause_rules_.is_paused(source);
   enter(opened, phase::fetching);
 }
@@ -83,11 +83,11 @@ void dispatcher::close(const topic_partition& source) {
     return;
   auto& target = found->second;
   enter(target, phase::draining);
-  target.records.retire();
+  target.records.end_epoch();
   bytes_ -= target.records.bytes();
   auto& home = levels_[target.level];
   home.bytes -= target.records.bytes();
-  std::erase(home.members, &target);
+  std::erase(home.slots, &target);
   if (target.is_listed)
     std::erase(home.waiting, &target);
   routing_.close(source);
@@ -127,7 +127,7 @@ instant dispatcher::step(instant now) {
   end_replays();
   reserve_for_suspects(now);
   const auto next = dispatch(now);
-  relieve(now);
+  balance_budget(now);
   return next;
 }
 

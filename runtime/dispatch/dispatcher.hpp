@@ -63,7 +63,7 @@ public:
   void add_receiver(receiver_id receiver) { routing_.add(receiver); }
   [[nodiscard]] bool has_receivers() const { return !routing_.receivers().empty(); }
   void add_missing_receivers(std::size_t count) { routing_.add_missing_receivers(count); }
-  void widen(receiver_id pool, bool wants_more) { credit_.widen(pool, wants_more); }
+  void note_pool(receiver_id pool, bool wants_more) { credit_.note_pool(pool, wants_more); }
   void make_room(request_id held) { credit_.make_room(held); }
   void remove_receiver(receiver_id receiver, const std::string& reason, instant now);
 
@@ -93,7 +93,7 @@ public:
   [[nodiscard]] bool is_full(std::size_t index = 0) const { return bytes(index) >= rules_.budget; }
 
   /// Whether fetching is held back, so that `note_end` must not rely on it.
-  [[nodiscard]] bool is_pressed() const { return bytes_ >= rules_.budget / 2 || paused_ > 0; }
+  [[nodiscard]] bool is_under_pressure() const { return bytes_ >= rules_.budget / 2 || paused_ > 0; }
   [[nodiscard]] bool is_finished() const;
   [[nodiscard]] bool is_replaying(const topic_partition& source) const { return replays_.contains(source); }
   [[nodiscard]] std::size_t open_count() const { return slots_.size(); }
@@ -123,13 +123,13 @@ private:
 
   /// The partitions of one priority. Each level has a budget and a fetcher of its own, so none waits behind another.
   struct level {
-    std::vector<slot*> members;
+    std::vector<slot*> slots;
     std::deque<slot*> waiting; ///< Partitions with unsent batches, in the order of their next turn.
     std::size_t bytes = 0;
   };
 
   /// What follows a replay.
-  struct sequel {
+  struct resume_point {
     offset start;
     std::optional<offset> stop_at;
   };
@@ -160,8 +160,8 @@ private:
   instant await_fetch(std::size_t index, instant now);
   void send(slot& target, instant now);
   [[nodiscard]] bool is_starving(const slot& target, instant now) const;
-  void relieve(instant now);
-  void pause_hogs(std::size_t index, instant now);
+  void balance_budget(instant now);
+  void pause_over_share(std::size_t index, instant now);
   [[nodiscard]] partition_state state_of(const slot& target) const;
 
   dispatch_rules rules_;
@@ -176,12 +176,12 @@ private:
   std::size_t paused_ = 0;
   std::uint64_t pauses_ = 0;
   std::uint64_t openings_ = 0;
-  instant next_relief_;
+  instant next_balance_;
   pause_rules pause_rules_;
   std::shared_ptr<rate_limit> limit_;
   instant limited_until_;
   bool holds_all_ = false;
-  std::map<topic_partition, sequel> replays_;
+  std::map<topic_partition, resume_point> replays_;
   std::set<topic_partition> suspects_; ///< Their lanes may have suspects.
   std::set<topic_partition> overdue_;  ///< Their receivers still have a batch whose time has run out.
 };

@@ -33,7 +33,7 @@ bool dispatcher::replay(const topic_partition& source, offset from, offset until
     return false;
   }
   const auto earlier = replays_.find(source);
-  const auto next = earlier != replays_.end() ? earlier->second : sequel{records->done(), records->stop_at()};
+  const auto next = earlier != replays_.end() ? earlier->second : resume_point{records->done(), records->stop_at()};
   until = std::min(until, next.start); // The records from there on come anyway.
   if (from >= until)
     return false;

@@ -76,7 +76,7 @@ instant dispatcher::await_fetch(std::size_t index, instant now) {
   constexpr milliseconds patience{1000};
   if (is_full(index))
     return now;
-  for (auto* next : levels_[index].members) {
+  for (auto* next : levels_[index].slots) {
     // The last offset may be a transaction's marker.
     const bool is_behind = !next->is_at_end && (next->end == no_offset || next->end - next->records.position() > 1);
     if (!is_behind || next->state != phase::fetching || next->records.has_unsent() || !has_credit(*next))
@@ -101,7 +101,7 @@ void dispatcher::send(slot& target, instant now) {
   for (const auto receiver : receivers) {
     batch.progress = std::make_shared<batch_progress>();
     const auto sent =
-        credit_.reserve({receiver, batch.source, batch.epoch, batch.sequence, now}, batch.progress, is_suspect);
+        credit_.acquire({receiver, batch.source, batch.epoch, batch.sequence, now}, batch.progress, is_suspect);
     effects_->deliver(receiver, sent, batch);
   }
 }

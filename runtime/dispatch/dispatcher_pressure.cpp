@@ -17,37 +17,37 @@ bool dispatcher::is_starving(const slot& target, instant now) const {
 /// Pausing throws prefetched records away. So a receiver that is only slow pauses nothing: the budget fills, and
 /// fetching waits. Pauses begin at half the budget, where nothing held has to be dropped, and only for a starving
 /// partition's sake.
-void dispatcher::relieve(instant now) {
-  if (!is_pressed() || slots_.empty() || now < next_relief_)
+void dispatcher::balance_budget(instant now) {
+  if (!is_under_pressure() || slots_.empty() || now < next_balance_)
     return;
-  next_relief_ = now + std::chrono::microseconds{slots_.size()}; // A pass costs time for each partition.
+  next_balance_ = now + std::chrono::microseconds{slots_.size()}; // A pass costs time for each partition.
   for (auto& [source, target] : slots_)
     if (target.state == phase::paused && !target.records.has_unsent() && has_credit(target))
       enter(target, phase::fetching);
   // While one level is awaited, receivers are idle by choice, and no partition of another starves.
   for (std::size_t index = 0; index < levels_.size(); ++index)
     if (awaited_level_.value_or(index) == index)
-      pause_hogs(index, now);
+      pause_over_share(index, now);
 }
 
-void dispatcher::pause_hogs(std::size_t index, instant now) {
-  const auto& members = levels_[index].members;
+void dispatcher::pause_over_share(std::size_t index, instant now) {
+  const auto& slots = levels_[index].slots;
   if (bytes(index) < rules_.budget / 2 ||
-      std::ranges::none_of(members, [&](const slot* next) { return is_starving(*next, now); }))
+      std::ranges::none_of(slots, [&](const slot* next) { return is_starving(*next, now); }))
     return;
-  const auto share = rules_.budget / members.size();
+  const auto share = rules_.budget / slots.size();
   const bool must_trim = is_full(index);
-  for (const auto* target : members) {
+  for (const auto* target : slots) {
     if (target->records.bytes() <= share || target->state == phase::suspended || target->state == phase::draining)
       continue;
     if (target->records.awaits_commit() && has_credit(*target))
       continue; // It is about to move. Trimming could undo each reservation, for ever.
-    change(target->records.source(), [&](slot& hog) {
+    change(target->records.source(), [&](slot& large) {
       if (must_trim)
-        hog.records.trim(share);
-      if (hog.state == phase::paused || hog.records.is_exhausted())
+        large.records.trim(share);
+      if (large.state == phase::paused || large.records.is_exhausted())
         return;
-      enter(hog, phase::paused);
+      enter(large, phase::paused);
       ++pauses_;
     });
   }

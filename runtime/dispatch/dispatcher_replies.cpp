@@ -35,7 +35,7 @@ void dispatcher::confirm_dead_letters(const packed_batch& batch, instant now) {
 
 void dispatcher::remove_receiver(receiver_id receiver, const std::string& reason, instant now) {
   routing_.remove(receiver);
-  for (const auto& lost : credit_.write_off(receiver, now))
+  for (const auto& lost : credit_.release_all(receiver, now))
     fail_batch(lost, reason, failure_cause::lost, now);
 }
 

@@ -245,7 +245,7 @@ std::size_t partition_queue::count() const {
   return total;
 }
 
-void partition_queue::retire() {
+void partition_queue::end_epoch() {
   ack_state_->mark_stale();
 }
 

@@ -61,7 +61,7 @@ public:
   void recall(bool is_wanted_back) { ack_state_->recall(is_wanted_back); }
 
   /// Ends the epoch for good: nothing more is sent.
-  void retire();
+  void end_epoch();
 
   /// At-most-once: fixes the batches that go next, and returns the offset to commit before they may.
   offset reserve(instant now, bool flush);

@@ -29,26 +29,26 @@ std::vector<reply_deadlines::late_batch> reply_deadlines::check(instant now, mil
   // It comes before the movements are taken, so that a handler that returns in between counts as one or the other.
   const auto first_held = std::ranges::find_if(open_, [](const auto& next) { return next.second.progress->is_held(); });
   instant latest{};
-  bool follows_culprit = false;
+  bool follows_expired = false;
   for (auto& [sent, next] : open_) {
     const auto& progress = *next.progress;
     const bool is_kept =
         progress.is_held() || (progress.is_watched() && !progress.is_begun() && next.progress.use_count() > 1);
     next.since = latest = next.progress->take_movement() ? now : std::max(latest, next.since);
-    next.is_excused = next.is_excused || follows_culprit;
+    next.is_excused = next.is_excused || follows_expired;
     if (now < deadline_after(next.since, timeout)) {
       next.last_in_mailbox.reset();
       continue;
     }
-    const auto barrier = next.last_in_mailbox.value_or(open_.rbegin()->first);
-    next.last_in_mailbox = barrier;
-    if (first_held != open_.end() && first_held->first <= barrier)
+    const auto last_queued = next.last_in_mailbox.value_or(open_.rbegin()->first);
+    next.last_in_mailbox = last_queued;
+    if (first_held != open_.end() && first_held->first <= last_queued)
       next.spared_until = deadline_after(now, timeout / 4);
     if (is_kept) {
       late.push_back({sent, std::nullopt});
     } else if (now >= next.spared_until) {
       next.has_expired = true;
-      follows_culprit = follows_culprit || (!next.is_excused && progress.is_begun());
+      follows_expired = follows_expired || (!next.is_excused && progress.is_begun());
       late.push_back({sent, next.is_excused ? failure_cause::unread : failure_cause::failed});
     }
   }

@@ -26,14 +26,14 @@ partition_list unstarted_partitions(const settings& options, const cluster_snaps
 enum class start_cause : std::uint8_t {
   command,     ///< It wins over everything.
   new_cluster, ///< It wins unless a member of the group has started the partition there already.
-  handed_on,   ///< A poller that ended could not commit it. It wins only over that poller's own commits.
+  predecessor, ///< A poller that ended could not commit it. It wins only over that poller's own commits.
 };
 
 /// A start for one partition that takes the place of the usual choice, once.
 struct special_start {
   start_cause cause = start_cause::command;
   offset position;
-  offset last_commit = no_offset; ///< For `handed_on`.
+  offset last_commit = no_offset; ///< For `predecessor`.
 };
 
 using special_starts = std::map<topic_partition, special_start>;

@@ -13,7 +13,7 @@ namespace {
 constexpr std::uint32_t consumer_histories = WEIR_HISTORIES / 2;
 
 /// Whether some history notices the broken promise in that way.
-bool is_noticed(sabotage broken_promise, std::string_view violation) {
+bool is_noticed(planted_bug broken_promise, std::string_view violation) {
   tally counts;
   for (std::uint32_t seed = 0; seed < 1000; ++seed)
     if (run_history(seed, counts, broken_promise).starts_with(violation))
@@ -28,7 +28,7 @@ BOOST_AUTO_TEST_SUITE(consumer_simulation)
 BOOST_AUTO_TEST_CASE(no_record_is_lost_and_none_is_repeated_without_cause_in_any_history) {
   tally counts;
   if (const auto* only = std::getenv("WEIR_SEED")) { // NOLINT(concurrency-mt-unsafe): nothing changes the environment.
-    BOOST_TEST(run_history(static_cast<std::uint32_t>(std::stoul(only)), counts, sabotage::none, true) == "");
+    BOOST_TEST(run_history(static_cast<std::uint32_t>(std::stoul(only)), counts, planted_bug::none, true) == "");
     return;
   }
   for (std::uint32_t seed = 0; seed < consumer_histories; ++seed) {
@@ -45,11 +45,11 @@ BOOST_AUTO_TEST_CASE(no_record_is_lost_and_none_is_repeated_without_cause_in_any
 }
 
 BOOST_AUTO_TEST_CASE(the_checks_notice_each_broken_promise_of_kafka_or_the_receiver) {
-  BOOST_TEST(is_noticed(sabotage::commits_are_not_fenced, "a member commits what it does not own"));
-  BOOST_TEST(is_noticed(sabotage::confirmed_commits_are_dropped, "what is done is said to be committed"));
-  BOOST_TEST(is_noticed(sabotage::commits_are_stored_too_high, "a commit passes a record that is not done"));
-  BOOST_TEST(is_noticed(sabotage::foreign_commits_are_overwritten, "a commit passes a record that is not done"));
-  BOOST_TEST(is_noticed(sabotage::receiver_acknowledges_unread, "a record is lost"));
+  BOOST_TEST(is_noticed(planted_bug::commits_are_not_fenced, "a member commits what it does not own"));
+  BOOST_TEST(is_noticed(planted_bug::confirmed_commits_are_dropped, "what is done is said to be committed"));
+  BOOST_TEST(is_noticed(planted_bug::commits_are_stored_too_high, "a commit passes a record that is not done"));
+  BOOST_TEST(is_noticed(planted_bug::foreign_commits_are_overwritten, "a commit passes a record that is not done"));
+  BOOST_TEST(is_noticed(planted_bug::receiver_acknowledges_unread, "a record is lost"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -7,31 +7,31 @@ namespace weir::test::simulated {
 
 namespace {
 
-constexpr auto storm_length = 12s;
+constexpr auto fault_phase_length = 12s;
 
 /// Times are short, so that a history of seconds meets each deadline.
 consumer_options choose_options(std::uint32_t seed) {
-  virtual_time dice{~seed};
+  virtual_time random{~seed};
   consumer_options options{.brokers = "model:9092", .topics = {topic_name}, .group_id = "g", .client_id = "model"};
-  const auto mode = dice.below(8);
+  const auto mode = random.below(8);
   if (mode == 0)
     options.group_id.clear();
   if (mode == 1 || mode == 2)
     options.partitions = {0, 1, 2};
-  options.group_protocol =
-      std::array{group_protocol::eager, group_protocol::cooperative, group_protocol::consumer}.at(dice.index_below(3));
+  options.group_protocol = std::array{group_protocol::eager, group_protocol::cooperative, group_protocol::consumer}.at(
+      random.index_below(3));
   options.start_position =
-      std::array{start_position::beginning, start_position::end, start_position::committed}.at(dice.index_below(3));
+      std::array{start_position::beginning, start_position::end, start_position::committed}.at(random.index_below(3));
   if (options.start_position == start_position::committed)
     options.properties["auto.offset.reset"] = "earliest";
-  options.guarantee = dice.one_in(3) ? guarantee::at_most_once : guarantee::at_least_once;
-  if (options.guarantee == guarantee::at_least_once && dice.one_in(4))
-    options.commit_count = 1 + dice.below(5);
+  options.guarantee = random.one_in(3) ? guarantee::at_most_once : guarantee::at_least_once;
+  if (options.guarantee == guarantee::at_least_once && random.one_in(4))
+    options.commit_count = 1 + random.below(5);
   else if (options.guarantee == guarantee::at_least_once)
-    options.commit_period = dice.one_in(2) ? 400ms : 2000ms;
-  options.batch_size = 1 + dice.below(4);
-  options.max_in_flight = 1 + dice.below(3);
-  options.pollers = dice.one_in(4) ? 2 : 1;
+    options.commit_period = random.one_in(2) ? 400ms : 2000ms;
+  options.batch_size = 1 + random.below(4);
+  options.max_in_flight = 1 + random.below(3);
+  options.pollers = random.one_in(4) ? 2 : 1;
   options.retry_backoff = 20ms;
   options.revoke_timeout = 2s;
   options.broker_timeout = 500ms;
@@ -43,7 +43,7 @@ consumer_options choose_options(std::uint32_t seed) {
 
 class history {
 public:
-  history(std::uint32_t seed, tally& counts, sabotage broken_promise, bool prints)
+  history(std::uint32_t seed, tally& counts, planted_bug broken_promise, bool prints)
       : world_{seed, choose_options(seed), counts, prints}, time_{world_.time} {
     world_.broken_promise = broken_promise;
     world_.is_modern = !time_.one_in(3);
@@ -59,7 +59,7 @@ public:
   std::string run() {
     try {
       describe();
-      go_through_storm();
+      run_fault_phase();
       if (!world_.notes.is_broken())
         finish();
     } catch (const std::exception& thrown) {
@@ -92,22 +92,22 @@ private:
     run_until([] { return false; }, length);
   }
 
-  void go_through_storm() {
+  void run_fault_phase() {
     for (std::int32_t partition = 0; partition < partition_count; ++partition)
       world_.append(partition, time_.below(10));
     pass(1ms); // A log mark covers only records that are older than it.
     keep_producing();
-    const auto longest_calm = time_.between(200ms, 2s);
-    while (time_.elapsed() < storm_length && !world_.notes.is_broken()) {
+    const auto max_fault_gap = time_.between(200ms, 2s);
+    while (time_.elapsed() < fault_phase_length && !world_.notes.is_broken()) {
       start_missing();
-      pass(time_.one_in(4) ? time_.between(0ms, 30ms) : time_.between(0ms, longest_calm));
+      pass(time_.one_in(4) ? time_.between(0ms, 30ms) : time_.between(0ms, max_fault_gap));
       faults_[time_.index_below(faults_.size())]();
     }
   }
 
   void keep_producing() {
     time_.after(time_.between(0ms, 400ms), [this] {
-      if (is_over_ || time_.elapsed() > storm_length)
+      if (is_over_ || time_.elapsed() > fault_phase_length)
         return;
       world_.append(any_partition(), 1 + time_.below(4));
       keep_producing();
@@ -117,8 +117,8 @@ private:
   /// Once the faults end, all that is owed is handled and committed, and the consumers stop cleanly.
   void finish() {
     world_.notes.trace("the faults end");
-    world_.commit_mishaps.clear();
-    world_.lookup_mishaps.clear();
+    world_.commit_faults.clear();
+    world_.lookup_faults.clear();
     const auto deadline = std::max(time_.now(), troubled_until_) + 60s;
     for (auto quiet = 0; quiet < 4 && !world_.notes.is_broken(); pass(500ms)) {
       start_missing();
@@ -186,10 +186,10 @@ private:
     return length;
   }
 
-  action to_a_consumer(std::function<void(model_consumer&)> strike) {
-    return [this, strike = std::move(strike)] {
-      if (const auto& victim = consumers_[time_.index_below(consumers_.size())]; victim && !victim->outcome())
-        strike(*victim);
+  action to_a_consumer(std::function<void(model_consumer&)> inject) {
+    return [this, inject = std::move(inject)] {
+      if (const auto& target = consumers_[time_.index_below(consumers_.size())]; target && !target->outcome())
+        inject(*target);
     };
   }
 
@@ -197,25 +197,25 @@ private:
     using verdict = model_receiver::verdict;
     return {
         [this] { crash(consumers_[time_.index_below(consumers_.size())]); },
-        to_a_consumer([this](auto& victim) { victim.request_stop(time_.one_in(4) ? 300ms : 4000ms); }),
-        to_a_consumer([this](auto& victim) { victim.request_commit(time_.one_in(2) ? 100ms : 2000ms); }),
-        to_a_consumer([](auto& victim) { victim.request_seek(false); }),
-        to_a_consumer([](auto& victim) { victim.request_seek(true); }),
-        to_a_consumer([this](auto& victim) { victim.request_pause(source_of(any_partition()), !victim.is_paused()); }),
-        to_a_consumer([](auto& victim) { victim.request_new_pollers(); }),
-        to_a_consumer([this](auto& victim) {
-          victim.fail_client();
+        to_a_consumer([this](auto& target) { target.request_stop(time_.one_in(4) ? 300ms : 4000ms); }),
+        to_a_consumer([this](auto& target) { target.request_commit(time_.one_in(2) ? 100ms : 2000ms); }),
+        to_a_consumer([](auto& target) { target.request_seek(false); }),
+        to_a_consumer([](auto& target) { target.request_seek(true); }),
+        to_a_consumer([this](auto& target) { target.request_pause(source_of(any_partition()), !target.is_paused()); }),
+        to_a_consumer([](auto& target) { target.request_new_pollers(); }),
+        to_a_consumer([this](auto& target) {
+          target.fail_client();
           trouble_for(1s);
         }),
-        to_a_consumer([this](auto& victim) { victim.stall_poller(trouble_for(1s)); }),
-        to_a_consumer([this](auto& victim) { victim.expel_member(trouble_for(2s)); }),
-        to_a_consumer([this](auto& victim) { victim.receiver().mailbox.hold(trouble_for(2s)); }),
-        to_a_consumer([](auto& victim) { victim.receiver().planned.push_back(verdict::fail); }),
-        to_a_consumer([](auto& victim) { victim.receiver().planned.push_back(verdict::retry_from); }),
+        to_a_consumer([this](auto& target) { target.stall_poller(trouble_for(1s)); }),
+        to_a_consumer([this](auto& target) { target.expel_member(trouble_for(2s)); }),
+        to_a_consumer([this](auto& target) { target.receiver().mailbox.hold(trouble_for(2s)); }),
+        to_a_consumer([](auto& target) { target.receiver().planned.push_back(verdict::fail); }),
+        to_a_consumer([](auto& target) { target.receiver().planned.push_back(verdict::retry_from); }),
         [this] { world_.group.rebalance(); },
         [this] { world_.outage_until = std::max(world_.outage_until, time_.now() + trouble_for(2s)); },
-        [this] { plan_mishaps(world_.commit_mishaps); },
-        [this] { plan_mishaps(world_.lookup_mishaps); },
+        [this] { plan_request_faults(world_.commit_faults); },
+        [this] { plan_request_faults(world_.lookup_faults); },
         [this] { go_back_after_an_unconfirmed_commit(); },
         [this] { while_the_group_is_empty([this] { commit_as_another_client(); }); },
         [this] { while_the_group_is_empty([this] { expire_commits(); }); },
@@ -225,30 +225,30 @@ private:
     };
   }
 
-  void crash(std::unique_ptr<model_consumer>& victim) {
-    if (victim && !victim->outcome())
+  void crash(std::unique_ptr<model_consumer>& target) {
+    if (target && !target->outcome())
       world_.notes.count("a consumer crashes");
-    victim.reset();
+    target.reset();
     pass(20ms); // What it had sent arrives before another process is up.
   }
 
-  void plan_mishaps(std::deque<mishap>& planned) {
+  void plan_request_faults(std::deque<request_fault>& planned) {
     for (auto count = 1 + time_.below(3); count > 0; --count)
-      planned.push_back(static_cast<mishap>(1 + time_.below(4)));
+      planned.push_back(static_cast<request_fault>(1 + time_.below(4)));
   }
 
   /// Chance alone would seldom put these close enough together.
   void go_back_after_an_unconfirmed_commit() {
-    world_.commit_mishaps.push_front(time_.one_in(2) ? mishap::reply_lost : mishap::served_late);
-    const auto planned = world_.commit_mishaps.size();
-    run_until([&] { return world_.commit_mishaps.size() < planned; }, 2s);
-    to_a_consumer([this](model_consumer& victim) {
+    world_.commit_faults.push_front(time_.one_in(2) ? request_fault::reply_lost : request_fault::served_late);
+    const auto planned = world_.commit_faults.size();
+    run_until([&] { return world_.commit_faults.size() < planned; }, 2s);
+    to_a_consumer([this](model_consumer& target) {
       if (time_.one_in(2)) {
-        victim.receiver().mailbox.hold(trouble_for(1s));
-        victim.request_seek(false);
+        target.receiver().mailbox.hold(trouble_for(1s));
+        target.request_seek(false);
       }
       pass(time_.between(0ms, 100ms));
-      victim.request_stop(4s);
+      target.request_stop(4s);
     })();
   }
 
@@ -282,7 +282,7 @@ private:
     world_.notes.count("another client commits");
     world_.disturbed.insert(partition);
     world_.records.note_foreign_commit(partition, position);
-    if (world_.broken_promise != sabotage::foreign_commits_are_overwritten)
+    if (world_.broken_promise != planted_bug::foreign_commits_are_overwritten)
       world_.topic.commits[source_of(partition)] = {{position}, ""};
   }
 
@@ -346,7 +346,7 @@ private:
 
 } // namespace
 
-std::string run_history(std::uint32_t seed, tally& counts, sabotage broken_promise, bool prints) {
+std::string run_history(std::uint32_t seed, tally& counts, planted_bug broken_promise, bool prints) {
   return history{seed, counts, broken_promise, prints}.run();
 }
 

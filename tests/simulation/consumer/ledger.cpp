@@ -15,16 +15,16 @@ template <class Action>
 void ledger::for_each(std::int32_t partition, std::int64_t from, std::int64_t before, Action visit) {
   const auto& log = topic_->log(partition);
   for (auto at = std::max(from, log.beginning); at < std::min(before, log.end()); ++at)
-    if (!log.at(at).is_barrier)
+    if (!log.at(at).is_control_record)
       visit(entries_[log.at(at).id], at);
 }
 
-std::size_t ledger::add(std::int32_t partition, bool is_barrier) {
+std::size_t ledger::add(std::int32_t partition, bool is_control_record) {
   auto& added = entries_.emplace_back();
-  if (is_barrier || topic_->log(partition).end() < furthest_.at(static_cast<std::size_t>(partition)))
-    added.owed = debt::none;
+  if (is_control_record || topic_->log(partition).end() < furthest_.at(static_cast<std::size_t>(partition)))
+    added.owed = obligation::none;
   else if (topic_->id > 1)
-    added.owed = debt::eventual;
+    added.owed = obligation::eventual;
   return entries_.size() - 1;
 }
 
@@ -46,7 +46,7 @@ void ledger::note_truncation(std::int32_t partition, std::int64_t from) {
 
 void ledger::note_handled(std::int32_t partition, std::int64_t at, std::size_t id, bool is_owner) {
   auto& record = entries_.at(id);
-  record.owed = debt::none;
+  record.owed = obligation::none;
   if (is_owner || max_lost_ > 0)
     notes_->require(record.allowed-- > 0, "a record is repeated: t[{}] at {}", partition, at);
 }
@@ -59,7 +59,7 @@ void ledger::check_committed_before_delivery(std::int32_t partition, std::int64_
 void ledger::note_commit(std::int32_t partition, std::int64_t position) {
   for_each(partition, 0, position, [&](entry& record, std::int64_t at) {
     record.was_committed = true;
-    notes_->require(max_lost_ > 0 || record.owed != debt::firm,
+    notes_->require(max_lost_ > 0 || record.owed != obligation::firm,
                     "a commit passes a record that is not done: t[{}] at {}, by {}", partition, at, position);
   });
 }
@@ -68,13 +68,14 @@ void ledger::note_foreign_commit(std::int32_t partition, std::int64_t position) 
   note_position(partition, position);
   excuse(partition, position);
   allow_again(partition, position);
-  for_each(partition, position, no_end,
-           [this](entry& record, std::int64_t) { record.owed = topic_->id > 1 ? debt::eventual : debt::firm; });
+  for_each(partition, position, no_end, [this](entry& record, std::int64_t) {
+    record.owed = topic_->id > 1 ? obligation::eventual : obligation::firm;
+  });
 }
 
 void ledger::note_rewind(std::int32_t partition, std::int64_t position) {
   for_each(partition, position, no_end,
-           [](entry& record, std::int64_t) { record.owed = std::max(record.owed, debt::provisional); });
+           [](entry& record, std::int64_t) { record.owed = std::max(record.owed, obligation::provisional); });
 }
 
 void ledger::note_unclean_end(std::int32_t partition, std::int64_t lowest, std::int64_t highest) {
@@ -82,9 +83,9 @@ void ledger::note_unclean_end(std::int32_t partition, std::int64_t lowest, std::
   std::int64_t lost = 0;
   for_each(partition, 0, no_end, [&](entry& record, std::int64_t at) {
     const bool is_lost = max_lost_ > 0 && at < highest;
-    lost += is_lost && record.owed == debt::firm ? 1 : 0;
-    if (is_lost || record.owed == debt::provisional)
-      record.owed = debt::none;
+    lost += is_lost && record.owed == obligation::firm ? 1 : 0;
+    if (is_lost || record.owed == obligation::provisional)
+      record.owed = obligation::none;
   });
   notes_->require(lost <= max_lost_, "too many records are lost at once: {} of t[{}]", lost, partition);
   if (max_lost_ == 0)
@@ -99,13 +100,13 @@ void ledger::allow_again(std::int32_t partition, std::int64_t from) {
 }
 
 void ledger::excuse(std::int32_t partition, std::int64_t before, std::int64_t from) {
-  for_each(partition, from, before, [](entry& record, std::int64_t) { record.owed = debt::none; });
+  for_each(partition, from, before, [](entry& record, std::int64_t) { record.owed = obligation::none; });
 }
 
 std::optional<std::int64_t> ledger::first_owed(std::int32_t partition) const {
   const auto& log = topic_->log(partition);
   for (auto at = log.beginning; at < log.end(); ++at)
-    if (entries_[log.at(at).id].owed != debt::none)
+    if (entries_[log.at(at).id].owed != obligation::none)
       return at;
   return std::nullopt;
 }

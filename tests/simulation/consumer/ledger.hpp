@@ -15,7 +15,7 @@ public:
       : topic_{&topic}, notes_{&notes}, max_lost_{max_lost} {}
 
   /// Gives the id of the record that is appended next.
-  std::size_t add(std::int32_t partition, bool is_barrier);
+  std::size_t add(std::int32_t partition, bool is_control_record);
 
   /// Some client has that position, so it cannot be expected to see what a truncation puts before it.
   void note_position(std::int32_t partition, std::int64_t position);
@@ -44,7 +44,7 @@ public:
   [[nodiscard]] std::optional<std::int64_t> first_owed(std::int32_t partition) const;
 
 private:
-  enum class debt : std::uint8_t {
+  enum class obligation : std::uint8_t {
     none,
     provisional, ///< It lapses at an unclean end.
     eventual,    ///< A commit that was meant for another log may pass it for a while.
@@ -52,7 +52,7 @@ private:
   };
 
   struct entry {
-    debt owed = debt::firm;
+    obligation owed = obligation::firm;
     int allowed = 1;
     bool was_committed = false;
   };

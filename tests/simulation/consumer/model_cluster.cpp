@@ -13,11 +13,11 @@ error missing_topic() {
   return {errc::unknown_topic, "the topic 't' does not exist"};
 }
 
-mishap take_mishap(const world& shared, std::deque<mishap>& planned) {
+request_fault take_request_fault(const world& shared, std::deque<request_fault>& planned) {
   if (!shared.is_reachable())
-    return mishap::request_lost;
+    return request_fault::request_lost;
   if (planned.empty())
-    return mishap::none;
+    return request_fault::none;
   const auto next = planned.front();
   planned.pop_front();
   return next;
@@ -77,15 +77,17 @@ public:
 
   [[nodiscard]] expected<void> commit(const commit_map& commits) const override {
     world_->notes.require(world_->has_group(), "a consumer without a group id commits");
-    const auto fate = take_mishap(*world_, world_->commit_mishaps);
-    if (fate == mishap::refused || fate == mishap::request_lost)
-      world_->notes.count(fate == mishap::refused ? "a commit is refused" : "a commit times out and is lost");
+    const auto injected = take_request_fault(*world_, world_->commit_faults);
+    if (injected == request_fault::refused || injected == request_fault::request_lost)
+      world_->notes.count(injected == request_fault::refused ? "a commit is refused"
+                                                             : "a commit times out and is lost");
     else if (!client_->is_dead)
       for (const auto& [source, next] : commits)
         world_->commits_under_way.emplace(source.partition, next.position.value);
-    return request<void>(
-        fate, &client_->to_coordinator, errc::commit_failed,
-        [this, commits, fate, generation = client_->generation] { return receive_commits(commits, generation, fate); });
+    return request<void>(injected, &client_->to_coordinator, errc::commit_failed,
+                         [this, commits, injected, generation = client_->generation] {
+                           return receive_commits(commits, generation, injected);
+                         });
   }
 
   [[nodiscard]] timestamp now() const override { return world_->wall_clock(); }
@@ -93,23 +95,25 @@ public:
 private:
   /// The requests of one `connection` are served in order, so one that is late holds up those behind it.
   template <class Reply>
-  expected<Reply> request(mishap fate, channel* connection, errc code, std::function<expected<Reply>()> serve) const {
+  expected<Reply> request(request_fault injected, channel* connection, errc code,
+                          std::function<expected<Reply>()> serve) const {
     auto& time = world_->time;
     const duration timeout = world_->options.broker_timeout;
     const auto reply = std::make_shared<std::optional<expected<Reply>>>();
     if (client_->is_dead)
       return fail(errc::stopped, "the process has ended");
-    if (fate == mishap::refused)
+    if (injected == request_fault::refused)
       serve = [code] { return fail(code, "the coordinator is loading"); };
-    const auto arrive = [self = shared_from_this(), &time, fate, reply, serve] {
+    const auto arrive = [self = shared_from_this(), &time, injected, reply, serve] {
       const auto result = serve();
-      if (fate != mishap::reply_lost)
+      if (injected != request_fault::reply_lost)
         time.after(time.between(0ms, 10ms), [reply, result] { reply->emplace(result); });
     };
-    const auto delay = fate == mishap::served_late ? time.between(timeout, 2 * timeout) : time.between(0ms, 10ms);
-    if (fate != mishap::request_lost && connection)
+    const auto delay =
+        injected == request_fault::served_late ? time.between(timeout, 2 * timeout) : time.between(0ms, 10ms);
+    if (injected != request_fault::request_lost && connection)
       connection->post(delay, arrive);
-    else if (fate != mishap::request_lost)
+    else if (injected != request_fault::request_lost)
       time.after(delay, arrive);
     time.wait([&] { return reply->has_value() || client_->is_dead; }, timeout);
     return reply->value_or(fail(code, "no broker answered in time"));
@@ -119,10 +123,10 @@ private:
   expected<Reply> look_up(std::function<expected<Reply>()> serve, channel* connection = nullptr) const {
     if (!world_->time.is_in_thread())
       return serve();
-    const auto fate = take_mishap(*world_, world_->lookup_mishaps);
-    if (fate != mishap::none)
+    const auto injected = take_request_fault(*world_, world_->lookup_faults);
+    if (injected != request_fault::none)
       world_->notes.count("a lookup fails");
-    return request<Reply>(fate, connection, errc::unreachable, std::move(serve));
+    return request<Reply>(injected, connection, errc::unreachable, std::move(serve));
   }
 
   [[nodiscard]] expected<offset_map> list_offsets(const partition_list& sources,
@@ -150,27 +154,28 @@ private:
     return found;
   }
 
-  [[nodiscard]] expected<void> receive_commits(const commit_map& commits, std::uint64_t generation, mishap fate) const {
+  [[nodiscard]] expected<void> receive_commits(const commit_map& commits, std::uint64_t generation,
+                                               request_fault injected) const {
     auto& under_way = world_->commits_under_way;
     for (const auto& [source, next] : commits)
       under_way.erase(under_way.find({source.partition, next.position.value}));
-    if (fate == mishap::served_late && (client_->is_dead || client_->is_closed))
+    if (injected == request_fault::served_late && (client_->is_dead || client_->is_closed))
       return fail(errc::commit_failed, "the client has dropped the request");
     if (!world_->topic.exists)
       return fail(errc::commit_failed, "cannot commit: " + missing_topic().message);
-    if (world_->is_subscribed() && world_->broken_promise != sabotage::commits_are_not_fenced) {
+    if (world_->is_subscribed() && world_->broken_promise != planted_bug::commits_are_not_fenced) {
       if (auto admitted = world_->group.admit_commit(*client_, generation); !admitted) {
         world_->notes.count("the group fences a commit");
         return admitted;
       }
     }
-    if (fate != mishap::none)
-      world_->notes.count(fate == mishap::reply_lost ? "a commit lands, and its reply is lost"
-                                                     : "a commit times out, and lands later");
+    if (injected != request_fault::none)
+      world_->notes.count(injected == request_fault::reply_lost ? "a commit lands, and its reply is lost"
+                                                                : "a commit times out, and lands later");
     for (const auto& [source, next] : commits) {
       store(source, next);
       // A request that outlasts its deadline cannot be called back. The ledger judges what comes of it.
-      world_->notes.require(fate == mishap::served_late || client_->has_missed_a_handover ||
+      world_->notes.require(injected == request_fault::served_late || client_->had_unclean_revocation ||
                                 world_->owns(*client_, source.partition),
                             "a member commits what it does not own: t[{}]", source.partition);
     }
@@ -180,9 +185,9 @@ private:
   void store(const topic_partition& source, detail::stored_commit next) const {
     world_->notes.trace("client {} commits t[{}] at {} {}", client_->id, source.partition, next.position.value,
                         next.metadata);
-    if (world_->broken_promise == sabotage::confirmed_commits_are_dropped && world_->topic.commits.contains(source))
+    if (world_->broken_promise == planted_bug::confirmed_commits_are_dropped && world_->topic.commits.contains(source))
       return;
-    if (world_->broken_promise == sabotage::commits_are_stored_too_high)
+    if (world_->broken_promise == planted_bug::commits_are_stored_too_high)
       next.position = next.position + 1;
     const auto before = world_->topic.committed(source.partition);
     // Without topic ids, nothing shows the next owner that a commit was meant for the topic before this one.

@@ -17,9 +17,9 @@ using detail::poller_core;
 using std::chrono::milliseconds;
 
 /// What Weir admits in its log decides what the checks forgive.
-class heard_log final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+class log_observer final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
 public:
-  explicit heard_log(world& shared) : world_{&shared} {}
+  explicit log_observer(world& shared) : world_{&shared} {}
 
 protected:
   void sink_it_(const spdlog::details::log_msg& message) override {
@@ -31,7 +31,7 @@ protected:
     if (line.find("at-most-once delivery cannot tell") != std::string_view::npos)
       note_skip(std::string{line});
     if (writer && line.starts_with("the handover was not clean"))
-      writer->client().has_reported_unclean_handover = writer->client().has_missed_a_handover = true;
+      writer->client().has_reported_unclean_revocation = writer->client().had_unclean_revocation = true;
   }
 
   void flush_() override {}
@@ -60,7 +60,7 @@ private:
 };
 
 model_consumer::model_consumer(world& shared, detail::settings options)
-    : world_{&shared}, outside_{shared}, log_{std::make_shared<heard_log>(shared)}, mailbox_{shared.time},
+    : world_{&shared}, outside_{shared}, log_{std::make_shared<log_observer>(shared)}, mailbox_{shared.time},
       receiver_{channel{shared.time}}, pollers_(static_cast<std::size_t>(options.pollers)),
       open_questions_(pollers_.size()) {
   options.logger = std::make_shared<spdlog::logger>("model", log_);
@@ -241,21 +241,21 @@ model_poller* model_consumer::any_poller() {
 }
 
 void model_consumer::fail_client() {
-  if (auto* victim = any_poller(); victim != nullptr && !std::exchange(victim->client().has_failed, true))
+  if (auto* target = any_poller(); target != nullptr && !std::exchange(target->client().has_failed, true))
     ++failed_clients_;
 }
 
 void model_consumer::stall_poller(duration length) {
-  if (auto* victim = any_poller()) {
+  if (auto* target = any_poller()) {
     world_->notes.count("a poller stalls");
-    victim->stall(length);
+    target->stall(length);
     stalled_ += length;
   }
 }
 
 void model_consumer::expel_member(duration delay) {
-  if (const auto* victim = any_poller())
-    world_->expel(victim->client(), delay);
+  if (const auto* target = any_poller())
+    world_->expel(target->client(), delay);
 }
 
 void model_consumer::start(detail::poller_parts parts) {
@@ -280,7 +280,7 @@ void model_consumer::stop(std::size_t index, milliseconds timeout) {
   pollers_[index]->post([timeout](poller_core& core) { core.stop(timeout); });
 }
 
-void model_consumer::retire(std::size_t index) {
+void model_consumer::stop_for_replacement(std::size_t index) {
   pollers_[index]->post([](poller_core& core) { core.stop(core.options().revoke_timeout, 2s); });
 }
 

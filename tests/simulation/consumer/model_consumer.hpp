@@ -8,7 +8,7 @@
 
 namespace weir::test::simulated {
 
-class heard_log;
+class log_observer;
 
 /// One process with one consumer. It stands where the control actor does, around a real `supervisor`, and checks that
 /// each request is answered in time and truthfully. Destroying it before it has ended is a crash.
@@ -40,7 +40,7 @@ public:
 private:
   void start(detail::poller_parts parts) override;
   void stop(std::size_t index, std::chrono::milliseconds timeout) override;
-  void retire(std::size_t index) override;
+  void stop_for_replacement(std::size_t index) override;
   void commit(std::size_t index, std::chrono::milliseconds timeout, const reply_handler<void>& then) override;
   void snapshot_assignment(std::size_t index, const reply_handler<detail::assignment_snapshot>& then) override;
   void change(std::size_t index, const detail::desired_state_change& wanted,
@@ -71,7 +71,7 @@ private:
   world* world_;
   std::shared_ptr<bool> lifetime_ = std::make_shared<bool>();
   model_environment outside_;
-  std::shared_ptr<heard_log> log_;
+  std::shared_ptr<log_observer> log_;
   channel mailbox_;
   model_receiver receiver_;
   std::vector<std::shared_ptr<model_poller>> pollers_;          ///< Null for one that is not running.

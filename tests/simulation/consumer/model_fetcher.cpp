@@ -127,7 +127,7 @@ private:
     detail::record_block block;
     for (const auto end = std::min(log.end(), position.next + 1 + world_->time.below(12)); position.next < end;
          ++position.next)
-      if (const auto& next = log.at(position.next); !next.is_barrier)
+      if (const auto& next = log.at(position.next); !next.is_control_record)
         block.append(
             {{position.next}, next.time.time_since_epoch().count(), std::nullopt, std::to_string(next.id), {}});
     position.state = phase::reading;

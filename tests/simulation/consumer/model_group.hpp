@@ -18,14 +18,14 @@ struct model_client {
   std::shared_ptr<detail::waker> wakeup;
   channel to_coordinator;
   channel from_coordinator;
-  std::vector<assignment_event> news;
+  std::vector<assignment_event> events;
   std::uint64_t generation = 0;
   std::set<std::int32_t> reading; ///< It has fetched these since they were last assigned.
   bool is_closed = false;
   bool is_dead = false; ///< Its process has ended.
   bool has_failed = false;
-  bool has_reported_unclean_handover = false;
-  bool has_missed_a_handover = false; ///< The same, but it stays set.
+  bool has_reported_unclean_revocation = false;
+  bool had_unclean_revocation = false; ///< The same, but it stays set.
 };
 
 using shared_client = std::shared_ptr<model_client>;
@@ -46,13 +46,13 @@ public:
   /// Shares the partitions out anew, at random.
   void rebalance();
 
-  [[nodiscard]] bool is_empty() const { return seats_.empty(); }
+  [[nodiscard]] bool is_empty() const { return members_.empty(); }
   [[nodiscard]] bool has_unowned_partitions() const;
   [[nodiscard]] bool owns(const model_client& client, std::int32_t partition) const;
   [[nodiscard]] expected<void> admit_commit(const model_client& client, std::uint64_t generation) const;
 
 private:
-  struct seat {
+  struct member_state {
     shared_client client;
     std::uint64_t generation = 0; ///< 0 before its first assignment. No two seats ever have the same.
     std::set<std::int32_t> owned{};
@@ -64,14 +64,14 @@ private:
 
   void assign_if_released();
   void assign();
-  static void tell(const seat& member, assignment_change change, const std::set<std::int32_t>& partitions,
+  static void tell(const member_state& member, assignment_change change, const std::set<std::int32_t>& partitions,
                    duration delay, bool is_silent = false);
 
   virtual_time* time_;
   journal* notes_;
   const model_topic* topic_;
   group_protocol protocol_;
-  std::map<int, seat> seats_;
+  std::map<int, member_state> members_;
   phase phase_ = phase::stable;
   bool is_rebalance_due_ = false;
   std::uint64_t generations_ = 0;

@@ -20,8 +20,8 @@ public:
   }
 
   expected<std::vector<assignment_event>> poll() override {
-    auto news = std::exchange(client_->news, {});
-    for (auto& event : news) {
+    auto events = std::exchange(client_->events, {});
+    for (auto& event : events) {
       if (event.change == assignment_change::assigned) {
         granted_.insert(event.partitions.begin(), event.partitions.end());
       } else if (event.change == assignment_change::revoked) {
@@ -33,13 +33,13 @@ public:
         world_->group.join(client_);
       }
     }
-    return news;
+    return events;
   }
 
-  [[nodiscard]] bool has_news() const override { return !client_->news.empty(); }
+  [[nodiscard]] bool has_news() const override { return !client_->events.empty(); }
 
   void release() override {
-    const bool is_unclean = std::exchange(client_->has_reported_unclean_handover, false);
+    const bool is_unclean = std::exchange(client_->has_reported_unclean_revocation, false);
     if (!revoking_)
       return;
     for (const auto& source : *revoking_) {

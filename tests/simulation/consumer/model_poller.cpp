@@ -138,15 +138,15 @@ void model_poller::handle(detail::request_id sent, const packed_batch& batch) {
     outcome = receiver_->planned.front();
     receiver_->planned.pop_front();
   }
-  auto before_mishap =
+  auto before_failure =
       outcome == verdict::done ? -1 : world_->time.below(static_cast<std::int64_t>(batch.records->size()));
-  const bool reads = !is_stale && world_->broken_promise != sabotage::receiver_acknowledges_unread;
+  const bool reads = !is_stale && world_->broken_promise != planted_bug::receiver_acknowledges_unread;
   for (auto rest = batch.records->bytes(); reads && !rest.empty();) {
     const auto record = detail::record_block::read(rest);
     if (record.offset >= batch.ack_state->limit())
       break;
     // Under at-most-once, a batch that fails is over for all its records.
-    if (before_mishap-- == 0 && (outcome == verdict::retry_from || !world_->is_at_most_once())) {
+    if (before_failure-- == 0 && (outcome == verdict::retry_from || !world_->is_at_most_once())) {
       if (outcome == verdict::retry_from)
         batch.ack_state->note({record.offset, detail::failure_cause::deferred, ""});
       world_->notes.count(outcome == verdict::fail ? "a batch fails" : "a receiver asks for a retry");

@@ -18,7 +18,7 @@ inline topic_partition source_of(std::int32_t partition) {
 struct model_record {
   std::size_t id = 0; ///< No other record of the history has it, even after a truncation. It is also the value.
   timestamp time;
-  bool is_barrier = false; ///< The end of a transaction takes an offset, and is not delivered.
+  bool is_control_record = false; ///< The end of a transaction takes an offset, and is not delivered.
 };
 
 struct model_log {

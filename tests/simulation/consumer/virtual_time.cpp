@@ -51,11 +51,11 @@ bool virtual_time::run_until(const condition& is_over, duration timeout) {
       throw std::logic_error{"something spins, and no time passes"};
     if (resume_a_thread())
       continue;
-    if (agenda_.empty() || agenda_.begin()->first > deadline) {
+    if (scheduled_.empty() || scheduled_.begin()->first > deadline) {
       now_ = deadline;
       return false;
     }
-    const auto next = agenda_.extract(agenda_.begin());
+    const auto next = scheduled_.extract(scheduled_.begin());
     if (std::exchange(now_, next.key()) != next.key())
       at_once = 0;
     next.mapped()();

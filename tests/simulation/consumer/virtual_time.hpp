@@ -26,7 +26,7 @@ public:
   [[nodiscard]] duration elapsed() const { return now_ - start; }
 
   /// Actions that are due at the same time run in the order in which they were given.
-  void at(instant due, action next) { agenda_.emplace(std::max(due, now_), std::move(next)); }
+  void at(instant due, action next) { scheduled_.emplace(std::max(due, now_), std::move(next)); }
   void after(duration delay, action next) { at(now_ + delay, std::move(next)); }
 
   /// Runs `work` as a thread would, so that it may `wait`.
@@ -57,7 +57,7 @@ private:
 
   std::minstd_rand random_;
   instant now_ = start;
-  std::multimap<instant, action> agenda_;
+  std::multimap<instant, action> scheduled_;
   std::deque<thread> threads_;
   thread* running_ = nullptr;
 };

@@ -15,8 +15,8 @@ timestamp world::wall_clock() const {
 void world::append(std::int32_t partition, std::int64_t count) {
   auto& log = topic.log(partition);
   for (; topic.exists && count > 0; --count) {
-    const bool is_barrier = time.one_in(8);
-    log.records.push_back({records.add(partition, is_barrier), wall_clock(), is_barrier});
+    const bool is_control_record = time.one_in(8);
+    log.records.push_back({records.add(partition, is_control_record), wall_clock(), is_control_record});
   }
   notes.trace("t[{}] ends at {}", partition, log.end());
   wake_fetchers();

@@ -7,7 +7,7 @@
 namespace weir::test::simulated {
 
 /// A promise that the surroundings break on purpose, to show that the checks notice.
-enum class sabotage : std::uint8_t {
+enum class planted_bug : std::uint8_t {
   none,
   commits_are_not_fenced,
   confirmed_commits_are_dropped,
@@ -17,7 +17,7 @@ enum class sabotage : std::uint8_t {
 };
 
 /// What may happen to one request.
-enum class mishap : std::uint8_t { none, request_lost, reply_lost, served_late, refused };
+enum class request_fault : std::uint8_t { none, request_lost, reply_lost, served_late, refused };
 
 /// All that the consumers of one history share.
 struct world {
@@ -49,12 +49,12 @@ struct world {
   model_group group;
   ledger records;
 
-  sabotage broken_promise = sabotage::none;
+  planted_bug broken_promise = planted_bug::none;
   bool is_modern = true; ///< The clients see the ids of topics and the epochs of leaders.
   bool has_listener = false;
   instant outage_until;
-  std::deque<mishap> commit_mishaps; ///< For the next commits.
-  std::deque<mishap> lookup_mishaps;
+  std::deque<request_fault> commit_faults; ///< For the next commits.
+  std::deque<request_fault> lookup_faults;
 
   /// Partitions whose offsets something other than reading has moved or voided.
   std::set<std::int32_t> disturbed;

@@ -23,9 +23,9 @@ struct crowded_dispatcher : noted_dispatcher {
 
 } // namespace
 
-BOOST_FIXTURE_TEST_SUITE(flows, crowded_dispatcher)
+BOOST_FIXTURE_TEST_SUITE(dispatchers, crowded_dispatcher)
 
-BOOST_AUTO_TEST_CASE(a_hog_is_paused_only_for_a_partition_that_could_move_and_resumes_at_its_own_offset) {
+BOOST_AUTO_TEST_CASE(a_partition_over_its_share_is_paused_only_for_one_that_could_move_and_resumes_at_its_own_offset) {
   crowd(2);
   records.step(now);
   BOOST_TEST(records.pauses() == 0U);

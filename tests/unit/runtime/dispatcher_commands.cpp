@@ -34,7 +34,7 @@ struct commanded_dispatcher : noted_dispatcher {
 
 } // namespace
 
-BOOST_FIXTURE_TEST_SUITE(steered_flows, commanded_dispatcher)
+BOOST_FIXTURE_TEST_SUITE(dispatcher_commands, commanded_dispatcher)
 
 BOOST_AUTO_TEST_CASE(the_narrowest_pause_rule_wins_and_a_wider_one_clears_it) {
   pause_rules paused;
@@ -128,11 +128,11 @@ BOOST_AUTO_TEST_CASE(a_special_start_wins_only_where_its_cause_allows) {
   BOOST_TEST(start({start_cause::command, {7}}, {{3}, marker}, offset{4}) == 7);
   BOOST_TEST(start({start_cause::new_cluster, {7}}, {{3}, ""}) == 7);
   BOOST_TEST(start({start_cause::new_cluster, {7}}, {{3}, marker}) == 3);
-  const special_start handed{start_cause::handed_on, {7}, {3}};
-  BOOST_TEST(start(handed, {{3}, marker}) == 7);
-  BOOST_TEST(start(handed, {{9}, marker}) == 9);
-  BOOST_TEST(start(handed, {{1}, marker}) == 1);
-  BOOST_TEST(start(handed, {{3}, marker}, offset{4}) == 4);
+  const special_start from_predecessor{start_cause::predecessor, {7}, {3}};
+  BOOST_TEST(start(from_predecessor, {{3}, marker}) == 7);
+  BOOST_TEST(start(from_predecessor, {{9}, marker}) == 9);
+  BOOST_TEST(start(from_predecessor, {{1}, marker}) == 1);
+  BOOST_TEST(start(from_predecessor, {{3}, marker}, offset{4}) == 4);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -110,7 +110,7 @@ private:
 
 } // namespace
 
-BOOST_FIXTURE_TEST_SUITE(lanes, one_queue)
+BOOST_FIXTURE_TEST_SUITE(partition_queues, one_queue)
 
 BOOST_AUTO_TEST_CASE(only_handled_records_are_ever_done_and_all_are_in_the_end) {
   for (unsigned seed = 0; seed < 1000; ++seed)
@@ -158,7 +158,7 @@ BOOST_AUTO_TEST_CASE(records_past_the_stop_are_ignored) {
   BOOST_TEST(records.done() == offset{1000});
 }
 
-BOOST_AUTO_TEST_CASE(a_halt_in_a_batch_that_was_answered_does_not_stall_or_skip) {
+BOOST_AUTO_TEST_CASE(a_record_failure_in_a_batch_that_was_answered_does_not_stall_or_skip) {
   records.accept(block_of({0}), {1}, now);
   const auto first = records.send(1);
   acknowledge(first);
