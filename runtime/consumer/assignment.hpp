@@ -8,10 +8,11 @@
 
 namespace weir::detail {
 
-/// The partitions that a poller owns, from taking them to giving them up.
+/// Tracks the partitions that a poller owns, from their assignment to their release. `offset_policy` makes the
+/// decisions that depend on where progress is kept.
 class assignment {
 public:
-  /// Gets the outcome of a handover, and its partitions as they were at the end of it.
+  /// Gets the outcome of a revocation, and the partitions as they were at its end.
   using release_handler = std::function<void(const expected<void>&, std::vector<partition_status>)>;
   using start_handler = std::function<void(const topic_partition&, const location&)>;
 
@@ -20,17 +21,19 @@ public:
   assignment& operator=(const assignment&) = delete;
   ~assignment() = default;
 
+  /// Tells the listener of the partitions that are new, and then looks for their starts.
   void take(const partition_list& sources);
 
-  /// Drains, commits and releases. It replaces a handover that is under way, whose handler then never runs.
+  /// Drains, commits and releases the partitions. It replaces a revocation that is under way, whose handler then never
+  /// runs.
   void revoke(const partition_list& sources, instant deadline, release_handler then, milliseconds patience = forever);
 
-  /// Gives up the partitions that are no longer selected, once no other handover is under way. Returns whether there
-  /// are none left.
+  /// Revokes the partitions that are no longer selected, once no other revocation is under way. Returns whether none of
+  /// them is left.
   bool revoke_unselected();
   [[nodiscard]] bool is_selection_applied() const { return applied_selection_ == context_->options; }
 
-  /// Likewise for these.
+  /// Revokes these partitions, unless another revocation is under way. Returns whether the list is empty.
   bool try_revoke(const partition_list& sources);
 
   void report_release(const partition_list& sources, const expected<void>& outcome) const;
@@ -50,16 +53,16 @@ public:
   /// Tells the listener, and only logs a failure of it.
   void notify(assignment_change change, partition_list sources);
 
-  /// Releases at once, and commits nothing.
+  /// Releases the partitions at once, and commits nothing.
   void lose(const partition_list& sources);
 
-  /// Ends a handover that is under way, without running its handler.
+  /// Ends a revocation that is under way, without running its handler.
   void abandon_revocation() { revocation_.reset(); }
 
   /// Stops fetching a partition until Kafka has said whether `wanted` is still in its log.
   void relocate(const topic_partition& source, offset wanted);
 
-  /// Kafka has been asked about the topics. The commits and the logs are checked too.
+  /// Takes new metadata of the topics, and has the commits and the logs checked too.
   void note_topics(const kafka::topic_map& topics);
 
   /// Checks the logs if records have been fetched since they were last checked. The result is for `has_checked`.
@@ -79,10 +82,10 @@ public:
   /// Whether the listener gave the start offset of an owned partition.
   [[nodiscard]] bool is_supplied(const topic_partition& source) const { return owned_.at(source).is_supplied; }
 
-  /// Whether a partition is open, and not being given up.
+  /// Whether a partition is open, and not being revoked.
   [[nodiscard]] bool holds(const topic_partition& source) const;
 
-  /// Whether every partition is open, and none is being given up.
+  /// Whether every partition is open and may deliver, and none is being revoked.
   [[nodiscard]] bool is_steady() const;
   [[nodiscard]] std::vector<partition_status> describe() const;
 
@@ -106,7 +109,7 @@ private:
   committer committer_;
   offset_resolver offset_resolver_;
   std::map<topic_partition, ownership> owned_;
-  std::shared_ptr<const settings> applied_selection_; ///< Every partition owned is one that these select.
+  std::shared_ptr<const settings> applied_selection_; ///< These select every partition that is owned.
   std::uint64_t last_id_ = 0;
   instant next_check_;
   std::optional<revocation> revocation_;

@@ -63,7 +63,7 @@ void assignment::follow_log(const topic_partition& source, const location& found
   if (cut != no_offset) {
     context_->policy->note_truncated_log(source, found.log.identity);
     context_->plan->lower_end(source, found.log.end);
-    // Records that have come since the question may lie past the end that the answer gives.
+    // Records that were fetched since the search began may lie past the end that it found.
     context_->policy->handle_truncation(
         source, cut, status.position > found.position ? std::max(status.position, found.log.end) : found.log.end);
     return;

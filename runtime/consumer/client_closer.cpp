@@ -9,7 +9,7 @@ client_closer::client_closer(environment& outside, connections parts, std::share
   thread_ = outside.start_thread(
       std::packaged_task<void()>{[parts = std::move(parts), wakeup = std::move(wakeup), done = is_done_]() mutable {
         name_thread("weir.close");
-        parts.commits.reset(); // Their calls use the member, so they end first.
+        parts.commits.reset(); // The side threads use the member, so they end first.
         parts.lookups.reset();
         parts.member->close();
         parts.fetchers.clear();

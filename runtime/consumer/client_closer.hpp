@@ -17,7 +17,7 @@ struct connections {
 /// If the closer is destroyed first, the thread is left to finish by itself.
 class client_closer {
 public:
-  /// Rings `wakeup` when it is done.
+  /// Wakes the poller through `wakeup` when the clients are closed.
   client_closer(environment& outside, connections parts, std::shared_ptr<waker> wakeup);
   client_closer(const client_closer&) = delete;
   client_closer& operator=(const client_closer&) = delete;

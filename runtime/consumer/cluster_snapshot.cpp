@@ -21,12 +21,13 @@ expected<void> require_readable(const kafka::topic_map& topics, const partition_
 
 expected<void> look_up_offsets(const settings& options, const kafka::cluster& cluster, const kafka::topic_map& topics,
                                cluster_snapshot& found) {
-  // Any other partition may lack a leader: it starts when it has one.
+  // Only these partitions need a leader now. Any other starts when it has one.
   const auto needed = options.until_end ? found.partitions : unstarted_partitions(options, found);
   return require_readable(topics, needed, true)
       .and_then([&] { return cluster.bounds(needed); })
       .and_then([&](const log_bounds& bounds) -> expected<offset_map> {
-        found.bounds = bounds; // Before the time, so that a record which arrives in between is not passed over.
+        // The bounds are read before the time is looked up, so that no record in between is skipped.
+        found.bounds = bounds;
         if (!options.start_time && options.reset != offset_reset::by_duration)
           return offset_map{};
         return cluster.first_at(needed, options.start_time.value_or(reset_time(options, cluster.now())));
@@ -34,8 +35,8 @@ expected<void> look_up_offsets(const settings& options, const kafka::cluster& cl
       .map([&](const offset_map& times) { found.at_start_time = times; });
 }
 
-/// A partition may start long after the survey. By then its topic may have been replaced, which voids the offsets that
-/// are found here, or its commit may have expired, which must not pass for that.
+/// A partition may start long after the snapshot. By then its topic may have been replaced, which voids the offsets
+/// that are found here, or its commit may have expired. The identity of its log tells the two apart.
 std::map<topic_partition, log_identity> identify_logs(const settings& options, const kafka::cluster& cluster,
                                                       const kafka::topic_map& topics, const partition_list& sources) {
   past_map pasts;

@@ -11,7 +11,7 @@ public:
   /// Runs `commit`, unless the permit has been withdrawn.
   template <class Action>
   void use(Action commit) {
-    is_in_use_ = true; // Before the check, so that either this thread or the poller sees the other.
+    is_in_use_ = true; // Set before the check, so that either this thread or the poller sees the other.
     if (!is_withdrawn_)
       commit();
     is_in_use_ = false;

@@ -178,8 +178,8 @@ committer::round_result committer::perform(const kafka::cluster& cluster, const 
   return result;
 }
 
-/// It reads the commits first. Kafka deletes them with their topic, so this keeps an old topic's offsets out of a new
-/// one of the same name. It also keeps an operator's reset from being overwritten.
+/// A round reads the commits before it writes them. Kafka deletes commits with their topic, so this keeps an old
+/// topic's offsets out of a new one of the same name. It also keeps an operator's reset from being overwritten.
 expected<void> committer::perform_for(const kafka::cluster& cluster, const round& work,
                                       const std::set<std::string>& topics, round_result& result) {
   partition_list checked;
@@ -214,7 +214,7 @@ expected<void> committer::perform_for(const kafka::cluster& cluster, const round
 
 void committer::finish(const round& work, const round_result& result) {
   current_.reset();
-  if (work.permit->is_withdrawn()) { // Its partitions may be another tenure's by now, so they stay unconfirmed.
+  if (work.permit->is_withdrawn()) { // The partitions may have been reassigned, so they stay unconfirmed.
     next_periodic_ = work.moves ? context_->now : next_periodic_;
     return;
   }

@@ -6,17 +6,18 @@
 
 namespace weir::detail {
 
-/// Commits a poller's offsets: by period, by count, on request, and ahead of at-most-once delivery.
-/// One commit is under way at a time, so they cannot overtake each other. Without a group, they go only into the
-/// plan's history.
+/// Commits a poller's offsets: by period, by count, on request, and ahead of at-most-once delivery. It works in rounds,
+/// each of which reads the commits back and then writes them. One round is under way at a time, so commits cannot
+/// overtake each other. Without a group, they go only into the plan's history.
 class committer {
 public:
-  /// What Kafka may turn out to have in place of a partition's last commit. The partition is then not committed.
+  /// Called when a round finds that Kafka does not have a partition's last commit. That round does not commit the
+  /// partition.
   struct mismatch_handlers {
-    /// Nothing. It is told again in each round, until `note_expired` or `forget`.
+    /// Kafka has no commit. Each round calls this again, until `note_expired` or `forget`.
     std::function<void(const topic_partition&)> on_missing;
 
-    /// Another program's commit, at which the partition must be opened.
+    /// Kafka has another program's commit, at which the partition must be opened again.
     std::function<void(const topic_partition&, offset)> on_foreign;
   };
 
@@ -26,7 +27,7 @@ public:
   /// Begins to commit a partition. The policy must be able to give its `commit_target` until it is forgotten.
   void track(const topic_partition& source, stored_commit current);
 
-  /// If some of what is done in it is not committed, the open requests will fail.
+  /// Stops committing a partition. If some of its finished records are not committed, the open requests will fail.
   void forget(const topic_partition& source);
 
   /// Cancels the round under way if it commits any of these partitions. Returns false if that comes too late.
@@ -34,7 +35,8 @@ public:
   /// A missing commit had only expired, so it is made again.
   void note_expired(const topic_partition& source);
 
-  /// Another program's commit yields to this consumer's next one or, with `lasts`, to all of them.
+  /// Makes this consumer's next commit of the partition overwrite another program's, which it would otherwise adopt.
+  /// With `lasts`, all its commits do so.
   void overrule_foreign(const topic_partition& source, bool lasts = false);
 
   /// Kafka may not have the partition's last commit, so it is made again even if its offset is the same.
@@ -77,21 +79,21 @@ private:
   struct expectation {
     offset stored;
     offset tried;
-    bool yields = false; ///< To another program's commit.
+    bool yields = false; ///< Another program's commit is adopted, not overwritten.
   };
 
   struct round {
     commit_map commits;
-    std::map<topic_partition, expectation> checked; ///< Those that are known to have had a commit.
+    std::map<topic_partition, expectation> checked; ///< The partitions that have had a commit.
     std::uint64_t as_of = 0;
-    bool is_awaited = false; ///< By a handover or a request.
-    bool moves = false;      ///< It changes some offset.
+    bool is_awaited = false; ///< A revocation or a request waits for the round.
+    bool moves = false;      ///< The round changes some offset.
     instant begun{};
     std::shared_ptr<commit_permit> permit = std::make_shared<commit_permit>();
   };
 
   struct round_result {
-    std::set<topic_partition> seen; ///< Kafka has a commit for them.
+    std::set<topic_partition> seen; ///< The partitions for which Kafka has a commit.
     std::set<topic_partition> missing;
     offset_map foreign;
     commit_map confirmed;
@@ -115,11 +117,11 @@ private:
   poller_context* context_;
   side_thread* thread_;
   mismatch_handlers handlers_;
-  commit_map stored_; ///< The last that Kafka confirmed.
-  /// Where Kafka may have something else than `stored_`, the last offset that was tried. It outlasts `forget`, since a
-  /// commit that is under way then may land after the partition has been started again.
+  commit_map stored_; ///< Each partition's last commit that Kafka confirmed.
+  /// For each partition where Kafka may have something other than `stored_`, the last offset that was tried. An entry
+  /// outlasts `forget`, since a commit that is under way then may land after the partition has been started again.
   offset_map unconfirmed_;
-  std::map<topic_partition, bool> overruling_; ///< Whether it lasts.
+  std::map<topic_partition, bool> overruling_; ///< See `overrule_foreign`. The value is its `lasts`.
   bool is_disabled_ = false;
   bool is_commit_due_ = false;
   std::vector<waiter> waiters_;

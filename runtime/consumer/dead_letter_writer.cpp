@@ -17,7 +17,7 @@ void dead_letter_writer::write_dead_letter(const dead_letter_batch& letters) {
     write({letters.batch, cause, open});
 }
 
-// NOLINTBEGIN(misc-no-recursion): each calls the other only later, from a turn.
+// NOLINTBEGIN(misc-no-recursion): each calls the other only later, from a reply or a timer.
 void dead_letter_writer::write(const letter& next) {
   if (next.batch.ack_state->is_stale())
     problems_.erase(next.batch.source);
@@ -49,7 +49,8 @@ void dead_letter_writer::finish(letter next, const expected<void>& outcome) {
                           true);
     return;
   }
-  if (outcome.error().code == errc::denied && context_->options->until_end) { // Otherwise it waits for the right.
+  // Without `until_end`, the writer waits for the permission.
+  if (outcome.error().code == errc::denied && context_->options->until_end) {
     context_->fail_poller({errc::denied, problem}, true);
     return;
   }

@@ -6,9 +6,9 @@
 
 namespace weir::detail {
 
-/// Writes a poller's dead letters, outside a region. Their batch counts as done once Kafka has confirmed them all; one
-/// that fails is written again after a backoff, for as long as its batch's epoch lasts. One that the topic refuses
-/// ends the consumer.
+/// Writes a poller's dead letters, outside a region. A batch counts as done once Kafka has confirmed all its letters. A
+/// letter that fails is written again after a backoff, for as long as its batch's epoch lasts. A letter that the topic
+/// refuses ends the consumer.
 class dead_letter_writer {
 public:
   explicit dead_letter_writer(poller_context& context) : context_{&context} {}
@@ -25,7 +25,7 @@ private:
   struct letter {
     packed_batch batch;
     record_failure cause;
-    std::shared_ptr<std::size_t> open; ///< Of its batch.
+    std::shared_ptr<std::size_t> open; ///< How many letters of its batch are not confirmed yet.
     unsigned failures = 0;
     unsigned refusals = 0;
   };

@@ -16,7 +16,7 @@ struct desired_state {
   std::shared_ptr<start_plan> plan;
   pause_rules paused{};
   std::shared_ptr<rate_limit> limit{};         ///< Null if there is none.
-  std::shared_ptr<const region_plan> region{}; ///< Likewise.
+  std::shared_ptr<const region_plan> region{}; ///< Null outside a region.
 };
 
 /// A seek or, with `until`, a replay.
@@ -32,11 +32,12 @@ struct desired_state_change {
   std::optional<source_events::region_request> region_request{}; ///< For each poller's region.
 };
 
-/// A poller's answer before a change with jumps. The group's news wait until the next change, so that it stays true.
+/// The partitions that a poller holds, as it reports them before a seek and after a change. From the first report until
+/// the change, it defers rebalance events, so that the list cannot go stale.
 struct assignment_snapshot {
-  std::set<topic_partition> held; ///< Open, and not being given up.
+  std::set<topic_partition> held; ///< Open, and not being revoked.
   bool is_settled = true;         ///< No partition is about to come or go.
-  expected<void> outcome{};       ///< Of a change that a region has to store.
+  expected<void> outcome{};       ///< Whether a region has stored the change.
 };
 
 } // namespace weir::detail

@@ -19,7 +19,7 @@ public:
 
   virtual std::unique_ptr<side_thread> make_side_thread(std::shared_ptr<waker> wakeup) = 0;
 
-  /// Runs `work` beside the caller. The result is not joinable if that needs no thread.
+  /// Runs `work` concurrently with the caller. The result is not joinable if that needs no thread.
   virtual std::thread start_thread(std::packaged_task<void()> work) = 0;
 
   /// See `kafka::member::make`.

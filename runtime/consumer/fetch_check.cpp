@@ -81,14 +81,14 @@ void fetch_check::note_out_of_range(const kafka::fetched& report) {
   const auto* records = context_->records->find(report.source);
   if (!records)
     return;
-  // librdkafka passes over markers and aborted records in silence, and their offsets may be damaged too.
+  // librdkafka skips control records and aborted records in silence, and their offsets may be damaged too.
   if (report.next > records->position())
     look_up_end(report.source, {report.next.value - 1});
   else
     partitions_->relocate(report.source, report.next < offset{0} ? records->position() : report.next);
 }
 
-/// The fetch that failed after the doubted one may have wiped out the client's own idea of the end.
+/// Asks Kafka for the end of the log, because a failed fetch may have cleared the end that the client knew.
 void fetch_check::look_up_end(const topic_partition& source, offset doubted) {
   auto state = logs_[source];
   if (!context_->records->suspend(source))
@@ -103,7 +103,8 @@ void fetch_check::look_up_end(const topic_partition& source, offset doubted) {
                          });
 }
 
-/// The log may have been truncated since the fetch. Only damage brings the same offset again.
+/// An offset past the end may only mean that the log was truncated since the fetch. So the partition is fetched again,
+/// and counts as damaged if the same offset comes twice.
 void fetch_check::compare_with_end(const topic_partition& source, offset doubted, offset end) {
   const auto before = logs_.extract(source).mapped();
   const auto* records = context_->records->find(source);

@@ -6,13 +6,13 @@
 
 namespace weir::detail {
 
-/// Lets fetched records into the flow only while they continue the log that has been read so far. No checksum covers
-/// the offset of a record batch, so offsets must rise, and must lie below the end of the log.
+/// Passes fetched records to the dispatcher only while they continue the log that has been read so far. No checksum
+/// covers the offset of a record batch, so offsets must rise, and must lie below the end of the log.
 class fetch_check {
 public:
   fetch_check(poller_context& context, assignment& partitions) : context_{&context}, partitions_{&partitions} {}
 
-  /// Removes the records that a later `out_of_order` of the same `take` discredits.
+  /// Removes the records that a later `out_of_order` of the same `take` puts in doubt.
   void drop_doubtful(std::vector<kafka::fetched>& taken) const;
 
   /// These take the outcomes `records`, which `client` has fetched, `out_of_range` and `truncated`.
@@ -20,7 +20,7 @@ public:
   void note_out_of_range(const kafka::fetched& report);
   void note_truncation(const kafka::fetched& report);
 
-  /// Stops fetching, and gives up once the records before the damage have been delivered.
+  /// Stops fetching, and fails the poller once the records before the damage have been delivered.
   void note_damage(const topic_partition& source, const std::string& problem, bool lasts);
 
   /// The partition has started or stopped fetching.
@@ -39,7 +39,7 @@ private:
     offset end = no_offset; ///< The log is known to have reached this far.
     offset past_end =
         no_offset;            ///< An offset that came in a fetch, although Kafka then said that the log ends before it.
-    std::uint64_t lookup = 0; ///< The one for which the partition is suspended.
+    std::uint64_t lookup = 0; ///< The id of the lookup for which the partition is suspended.
   };
 
   struct damage {

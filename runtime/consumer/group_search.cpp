@@ -7,7 +7,7 @@ namespace weir::detail {
 
 namespace {
 
-/// Those of the partitions whose starts Kafka does not have yet.
+/// The starts that Kafka does not have yet.
 commit_map uncommitted_starts(const location_map& found) {
   commit_map starts;
   for (const auto& [source, next] : found)
@@ -60,7 +60,7 @@ expected<location> group_search::choose_start(const topic_partition& source, con
   if (const auto cut = found.log.diverged_at;
       cut && is_latest && found.choice.reason == start_reason::commit && *cut < found.choice.start.position)
     found.cut_from = std::exchange(found.choice.start.position,
-                                   options().guarantee == guarantee::at_most_once // It may have sent new records.
+                                   options().guarantee == guarantee::at_most_once // New records may have been sent.
                                        ? std::min(found.choice.start.position, found.log.end)
                                        : *cut);
   return found;
@@ -95,7 +95,8 @@ void group_search::commit_starts(search_result& result) const {
       result.fatal = reason;
 }
 
-/// A denied topic waits for its right, as long as there is another to read.
+/// Whether a refused commit fails the poller. A denied topic waits for its permission, as long as there is another to
+/// read.
 bool group_search::is_fatal_refusal(const std::map<std::string, error>& refusals, const error& reason) const {
   if (kafka::is_group_denial(reason))
     return true;

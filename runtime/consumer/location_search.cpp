@@ -66,14 +66,14 @@ search_result location_search::locate(const query_map& asked) const {
   return result;
 }
 
-/// It also answers for the partitions that cannot be read.
+/// Fills `known`, and puts the outcomes of the partitions that cannot be read into `result`.
 expected<void> location_search::look_up(const query_map& asked, facts& known, search_result& result) const {
   auto topics = cluster_.topics({.topics = kafka::topics_of(asked)});
   if (!topics)
     return fail(topics.error());
   known.topics = std::move(*topics);
   partition_list readable;
-  partition_list missing; // Open ones, which have had a commit.
+  partition_list missing; // Open partitions that have had a commit, and no longer exist.
   for (const auto& [source, query] : asked) {
     auto past = plan_->history().of(source);
     if (const auto obstacle = kafka::find_obstacle(known.topics, source)) {
@@ -85,7 +85,7 @@ expected<void> location_search::look_up(const query_map& asked, facts& known, se
       known.pasts.emplace(source, std::move(past));
     }
   }
-  // The commits come after the logs. Otherwise an old topic's commit could be taken for one of its successor.
+  // The commits are read after the logs. Otherwise an old topic's commit could be taken for one of its successor.
   return inspect_logs(cluster_, known.topics, known.pasts)
       .and_then([&](log_states logs) {
         known.logs = std::move(logs);

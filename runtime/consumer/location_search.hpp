@@ -8,19 +8,19 @@
 namespace weir::detail {
 
 enum class query_kind : std::uint8_t {
-  start,          ///< Where does it start?
-  resume,         ///< It is open, and does not fetch. Can it go on at `wanted`?
+  start,          ///< Where does the partition start?
+  resume,         ///< It is open but suspended. Can it resume at `wanted`?
   check,          ///< It is open. Is its log still the one that was read?
-  missing_commit, ///< Likewise, after Kafka has lost its commit.
+  missing_commit, ///< As `check`, after Kafka has lost the partition's commit.
 };
 
-/// What Kafka's answers come to for one partition.
+/// The answer to a `location_query`.
 struct location {
   query_kind kind = query_kind::start;
   start_choice choice{};               ///< For `start`. A region's may be `no_offset`, since its store comes first.
   offset position = no_offset;         ///< As in the query.
-  offset wanted = no_offset;           ///< Likewise.
-  offset next = no_offset;             ///< For `resume`: where it goes on.
+  offset wanted = no_offset;           ///< As in the query.
+  offset next = no_offset;             ///< For `resume`: the offset at which the partition resumes.
   bool is_new_log = false;             ///< The topic was deleted, and may have been created again.
   bool has_expired = false;            ///< The commit is gone, but the topic is the same.
   std::optional<offset> cut_from{};    ///< For `start`: where it would have started, had the log not been truncated.
@@ -32,6 +32,7 @@ struct location {
 
 using location_map = std::map<topic_partition, location>;
 
+/// A question about one partition, for a `location_search`.
 struct location_query {
   query_kind kind = query_kind::start;
   offset position = no_offset; ///< Of an open partition.
@@ -42,6 +43,7 @@ struct location_query {
 
 using query_map = std::map<topic_partition, location_query>;
 
+/// What a `location_search` has found, and for which partitions it has failed.
 struct search_result {
   location_map found;
   std::map<topic_partition, error> failures;
@@ -74,7 +76,7 @@ protected:
   [[nodiscard]] const kafka::cluster& cluster() const { return cluster_; }
 
 private:
-  /// What Kafka has said.
+  /// What Kafka has answered during one search.
   struct facts {
     kafka::topic_map topics;
     past_map pasts; ///< Of the partitions that can be read.

@@ -92,7 +92,8 @@ expected<void> compare_samples(const kafka::cluster& cluster, const past_map& pa
   });
 }
 
-/// A mark cannot tell a new topic whose records have old timestamps, nor any if it was taken of an empty log.
+/// Whether the log still has the sampled record. A mark alone misses a new topic whose records have old timestamps, and
+/// misses every new topic if it was taken of an empty log.
 expected<bool> fits_sample(const kafka::cluster& cluster, const topic_partition& source, const record_sample& sample,
                            bool has_useful_mark) {
   const auto as_new = cluster.first_at({source}, sample.time);
@@ -131,7 +132,7 @@ expected<log_states> inspect_logs(const kafka::cluster& cluster, const kafka::to
     sources.push_back(source);
     concerned.try_emplace(source.topic, topics.at(source.topic));
   }
-  // The new marks come first. Taken after the comparison, they could vouch for a change that came in between.
+  // The new marks are taken first. Taken after the comparison, they could hide a change that came in between.
   auto states = mark_logs(cluster, sources);
   if (!states)
     return states;

@@ -9,12 +9,12 @@ namespace weir::detail {
 
 using past_map = std::map<topic_partition, partition_past>;
 
-/// How a partition's log stands now, beside its past.
+/// The present state of a partition's log, compared with its past.
 struct log_state {
   log_identity identity{};
   offset end = no_offset;
   std::optional<offset> diverged_at{}; ///< The first record that contradicts the past's mark.
-  bool is_shorter = false;             ///< It ends before the past's mark.
+  bool is_shorter = false;             ///< The log ends before the past's mark.
   bool lacks_sample = false;           ///< The sample of the past's mark is gone, and not by retention.
   bool is_older = false;               ///< No record at all is as new as that sample.
 };
@@ -32,14 +32,14 @@ std::optional<bool> has_other_id(const partition_past& past, const log_state& lo
 
 /// What else is known of a partition whose topic may have been replaced.
 struct replacement_clues {
-  offset position = no_offset; ///< How far it has been read.
+  offset position = no_offset; ///< How far the partition has been read.
   offset beginning = no_offset;
   bool has_commit = false;
 };
 
-/// Whether a partition's topic was deleted and created again. The topic's id decides. Without one, it takes a missing
-/// commit, since Kafka deletes commits with their topic, and also a log that does not look as before, since commits
-/// expire too.
+/// Whether a partition's topic was deleted and created again. The topic's id decides. Without an id, two signs are
+/// needed: a missing commit, since Kafka deletes commits with their topic, and a log that does not look as before,
+/// since commits also expire.
 expected<bool> is_topic_replaced(const kafka::cluster& cluster, const settings& options, const topic_partition& source,
                                  const partition_past& past, const log_state& log, const replacement_clues& clues);
 

@@ -5,8 +5,8 @@
 
 namespace weir::detail {
 
-/// Finds the offsets at which partitions start, or go on after their offset has left the log. It asks again until Kafka
-/// can tell. A start is committed before it is reported, so that a crash cannot apply the start position twice.
+/// Finds the offsets at which partitions start, or resume after their offset has left the log. It runs one
+/// `location_search` at a time on a side thread, and asks again until Kafka can tell.
 ///
 /// It also checks whether the logs of open partitions have changed. A check that fails is not repeated.
 class offset_resolver {
@@ -19,11 +19,11 @@ public:
   /// `kind` is `check` or `missing_commit`.
   void check(const topic_partition& source, offset position, query_kind kind);
 
-  /// Names the checks that have been asked for by now, for `has_checked`.
+  /// Identifies the checks that have been asked for by now, for `has_checked`.
   [[nodiscard]] std::uint64_t checks_so_far() const;
   [[nodiscard]] bool has_checked(std::uint64_t checks) const;
 
-  /// Spares the checks a request for the topics.
+  /// Keeps the topics' metadata, so that the checks need not request it.
   void note_topics(const kafka::topic_map& topics) { topics_ = std::make_shared<const kafka::topic_map>(topics); }
 
   void cancel(const topic_partition& source);
@@ -52,8 +52,8 @@ private:
   query_map checks_;
   query_map checks_under_way_;
   std::shared_ptr<const kafka::topic_map> topics_;
-  std::uint64_t searches_ = 0;             ///< Those that have begun.
-  std::shared_ptr<commit_permit> running_; ///< That of the search under way, if there is one.
+  std::uint64_t searches_ = 0;             ///< How many searches have begun.
+  std::shared_ptr<commit_permit> running_; ///< The permit of the search under way, if there is one.
   instant retry_at_;
   milliseconds backoff_{};
 };

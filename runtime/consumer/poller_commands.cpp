@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The part of `poller_core` that commands steer.
+// The part of `poller_core` that applies commands.
 #include <weir/runtime/consumer/poller_core.hpp>
 
 namespace weir::detail {

@@ -142,7 +142,7 @@ instant poller_core::work() {
   check_.step();
   policy_->step();
   answer_changes();
-  // A fetcher stopped at the budget, and does not know that some of it is free again.
+  // A fetcher that stopped at the budget does not know that some of it is free again, so the next poll comes at once.
   return std::ranges::all_of(filled, [this](std::size_t level) { return dispatcher_.is_full(level); }) ? next
                                                                                                        : context_.now;
 }
@@ -193,7 +193,7 @@ void poller_core::follow_group(const assignment_event& event) {
       assignment_.abandon_revocation();
     assignment_.lose(event.partitions);
   } else if (phase_ != phase::running) {
-    return; // Stopping gives everything up, and closing answers the group.
+    return; // The stop revokes all partitions, and closing the member answers the group.
   } else if (event.change == assignment_change::assigned) {
     ++context_.counters.rebalances;
     awaited_.clear();

@@ -12,7 +12,8 @@
 
 namespace weir::detail {
 
-/// A poller without its actor. No call blocks, and a `poll_once` must follow every call that changes something.
+/// A poller without its actor: it owns the Kafka clients, and drives the parts that fetch, deliver and commit. No call
+/// blocks, and a `poll_once` must follow every call that changes something.
 class poller_core final : private dispatch_effects, private stall_effects, private policy_effects {
 public:
   poller_core(poller_parts parts, poller_port& port);
@@ -23,7 +24,7 @@ public:
   /// The first receiver starts the reading.
   void add_receiver(receiver_id receiver);
   void remove_receiver(receiver_id receiver, const std::string& reason);
-  /// Starts the reading, as a receiver does, if there are any.
+  /// Counts receivers that an earlier poller lost. If there are any, the reading starts, as it does for a receiver.
   void add_missing_receivers(std::size_t count);
   void answer(request_id sent, const std::optional<std::string>& failure, failure_cause cause = failure_cause::failed);
   void obey(const source_command& next);
@@ -37,14 +38,14 @@ public:
   /// See `assignment_snapshot`.
   assignment_snapshot snapshot_assignment();
 
-  /// `then` runs when what is no longer selected has been given up, and Kafka has had its time to commit the jumps.
-  /// Its claim holds the partitions that have moved.
+  /// Applies a command. `then` runs when the partitions that are no longer selected have been released, and Kafka has
+  /// had its time to commit the seeks. Its snapshot holds the partitions that have moved.
   void change(const desired_state_change& wanted, const std::function<void(const assignment_snapshot&)>& then);
 
-  /// Does a bounded amount of work. Returns when the next turn is due, unless the bell rings first.
+  /// Does a bounded amount of work. Returns when the next poll is due, unless the waker fires first.
   instant poll_once();
 
-  /// Once it has ended, this is how things stood at the last commit.
+  /// After the poller has ended, this gives the state at its last commit.
   [[nodiscard]] consumer_status status();
 
   /// Whether `until_end` has nothing left to do for the present assignment.
@@ -112,7 +113,7 @@ private:
   bool is_successor_;
   std::string awaited_; ///< See `poller_parts`.
   phase phase_ = phase::waiting;
-  instant events_deferred_until_; ///< The group is not served before this.
+  instant events_deferred_until_; ///< Rebalance events wait until then. See `assignment_snapshot`.
   instant last_release_;
   std::vector<std::function<void()>> changes_; ///< See `defer_change`.
   milliseconds patience_ = forever;

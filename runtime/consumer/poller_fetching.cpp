@@ -33,14 +33,14 @@ void poller_core::serve_fetchers() {
   fail_if_all_denied();
 }
 
-/// Returns the levels whose budgets that has filled.
+/// Passes on what the fetchers have. Returns the levels whose budgets are full afterwards.
 std::vector<std::size_t> poller_core::take_fetched() {
   std::vector<std::size_t> filled;
   for (std::size_t level = 0; const auto& fetcher : connections_.fetchers) {
     auto held = dispatcher_.bytes(level);
     auto taken = fetcher->take(held);
     check_.drop_doubtful(taken);
-    std::set<topic_partition> interrupted; // What follows is from before the partition stopped or moved.
+    std::set<topic_partition> interrupted; // Their later results are from before they stopped or moved.
     for (auto& next : taken) {
       held += next.records.footprint();
       if (connections_.fetchers.size() > 1) // Priorities depend on which partitions have more to come.
@@ -98,7 +98,7 @@ void poller_core::note_fetch_problem(const topic_partition& source, const error&
   watch_.refresh_soon();
 }
 
-/// One denied topic must not hold up the others. But nothing is gained by waiting if no other is left to read.
+/// One denied topic must not hold up the others, so the poller fails only if no other is left to read.
 void poller_core::fail_if_all_denied() {
   const auto& options = *context_.options;
   std::optional<error> reason;

@@ -29,7 +29,8 @@ expected<poller_parts> complete_parts(environment& outside, const desired_state&
   const auto& options = desired.options;
   const auto levels = std::max<std::size_t>(options->priorities.size(), 1);
   const auto budget = options->memory_budget / static_cast<std::size_t>(options->pollers) / levels;
-  // For the fetches that wait inside librdkafka while the rest is full: one in part, and one that was under way.
+  // Kept for the fetches that wait inside librdkafka while the budget is full: one that is partly taken, and one that
+  // was under way.
   const auto reserve = budget / 8;
   poller_parts parts;
   parts.desired = desired;
@@ -47,7 +48,7 @@ expected<poller_parts> complete_parts(environment& outside, const desired_state&
                  .retry_backoff = std::min<milliseconds>(options->retry_backoff, std::chrono::days{1}),
                  .broadcast = options->fan_out == fan_out::broadcast,
                  .at_most_once = options->guarantee == guarantee::at_most_once,
-                 // In a region the members decode, and the coordinator decides all else.
+                 // In a region the tasks decode, and the coordinator decides all else.
                  .policy = options->region ? ack_state::policy{.drops_malformed = true} : record_policy(*options),
                  .next_epoch = next_epoch,
                  .priorities = options->priorities,

@@ -16,7 +16,7 @@ struct poller_parts {
   desired_state desired;
   std::size_t index = 0;
   bool is_successor = false; ///< Another poller had this index before.
-  std::string awaited;       ///< Why the group could not take that one yet, if that is how it ended.
+  std::string awaited;       ///< Why the group could not admit the previous poller, if that ended it.
   dispatch_rules rules;
   std::size_t allowance = 0; ///< See `kafka::fetch_limits`.
   std::shared_ptr<waker> wakeup;
@@ -29,14 +29,14 @@ struct poller_parts {
 std::unique_ptr<offset_policy> make_offset_policy(poller_context& context, assignment& partitions,
                                                   policy_effects& effects);
 
-/// What comes of the records that a receiver does not handle.
+/// Says what happens to the records that a receiver does not handle.
 ack_state::policy record_policy(const settings& options);
 
 /// Makes a poller's clients, and does not wait for Kafka.
 expected<poller_parts> make_poller_parts(const desired_state& desired, std::size_t index,
                                          environment& outside = real_environment());
 
-/// Asks Kafka about the topics, and makes each poller's clients. It blocks.
+/// Asks Kafka about the topics, and makes each poller's clients. The call blocks.
 expected<std::vector<poller_parts>> prepare_pollers(const settings& options,
                                                     std::shared_ptr<const region_plan> region = {},
                                                     environment& outside = real_environment());

@@ -8,13 +8,13 @@
 
 namespace weir::detail {
 
-/// From a poller to its supervisor, whenever it finishes or stops being finished, and when it ends.
+/// A poller sends this to its supervisor whenever it finishes or stops being finished, and when it ends.
 struct poller_report {
   std::size_t index = 0;
   bool is_finished = false;
   bool is_last = false;
   consumer_status status;
-  bool is_lasting = false; ///< Its failure would come again.
+  bool is_lasting = false; ///< A new poller would fail in the same way.
 };
 
 /// Whether Kafka has the commit of all that is done.

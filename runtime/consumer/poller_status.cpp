@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The part of `poller_core` that says what it is doing.
+// The part of `poller_core` that reports its status.
 #include <weir/runtime/consumer/poller_core.hpp>
 
 #include <weir/protocol/detail/figures.hpp>
@@ -43,7 +43,8 @@ consumer_status poller_core::status() {
   return status;
 }
 
-/// A partition that holds no records has only Kafka to wait for.
+/// Adds the reasons for a stall that the dispatcher does not know. A partition that holds no records can only be
+/// waiting for Kafka.
 void poller_core::explain_stall(partition_status& partition) const {
   if (const auto retry = pool_retries_.find(partition.source); partition.bytes > 0 && retry != pool_retries_.end())
     std::tie(partition.state, partition.detail) = std::pair{partition_state::retrying, retry->second};

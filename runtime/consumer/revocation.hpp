@@ -28,7 +28,7 @@ public:
 private:
   enum class phase : std::uint8_t { draining, telling, told, committing, done };
 
-  /// Shared with the callbacks, which may outlive the handover.
+  /// Shared with the callbacks, which may outlive the revocation.
   struct progress {
     phase stage = phase::draining;
     expected<void> outcome;

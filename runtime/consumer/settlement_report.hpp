@@ -5,7 +5,7 @@
 
 namespace weir::detail {
 
-/// Counts and logs what a reply came to. A malformed record that was not dropped stops the poller.
+/// Counts and logs the result of a reply, and passes a failed record to the offset policy.
 void report_settlement(poller_context& context, const topic_partition& source, const settlement& result);
 
 } // namespace weir::detail

@@ -12,7 +12,7 @@ namespace {
 /// A partition that has been silent for this long is looked into. Its client gets as long to catch up with a probe.
 constexpr milliseconds usual_silence{1000};
 
-/// Among thousands of busy partitions, some always wait for their turn. Probes for those must stay rare.
+/// Among thousands of busy partitions, some always wait behind the others. Probes for those must stay rare.
 constexpr milliseconds pause_after_needless_probe{30'000};
 
 } // namespace
@@ -119,7 +119,7 @@ void stall_watch::follow_probe() {
   }
 }
 
-/// Aborted records bring nothing either, but they fill the responses.
+/// Whether the probe gets only empty responses. Aborted records yield no records either, but they fill the responses.
 bool stall_watch::is_probe_starved() const {
   constexpr std::uint64_t min_fetches = 5;
   constexpr std::uint64_t empty_response = 512;

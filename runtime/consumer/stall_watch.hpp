@@ -11,7 +11,7 @@ class stall_effects {
 public:
   virtual ~stall_effects() = default;
 
-  /// As the partition's own fetch client has it.
+  /// The end of the log, as the partition's own fetch client knows it.
   [[nodiscard]] virtual offset known_end(const topic_partition& source) const = 0;
 
   /// Whether the partition is known to wait for something, such as the budget or a leader.
@@ -19,7 +19,7 @@ public:
 
   virtual expected<std::unique_ptr<kafka::fetcher>> make_fetcher() = 0;
 
-  /// Destroys it without blocking.
+  /// Destroys a fetch client without blocking.
   virtual void discard(std::unique_ptr<kafka::fetcher> client) = 0;
 
   /// Moves the partition, and those that share its fetch client, to a new one.
@@ -31,7 +31,7 @@ public:
 ///
 /// It asks Kafka for the end of the log, which shows an open transaction. If there should be records, a new client, the
 /// probe, fetches that partition alone. If the probe gets none either, the broker cannot read its log. If it gets some,
-/// the partition only waits for its turn, or else its own client is stuck with the leader epoch of a deleted topic.
+/// the partition only waits behind others, or else its own client is stuck with the leader epoch of a deleted topic.
 class stall_watch {
 public:
   stall_watch(poller_context& context, stall_effects& effects) : context_{&context}, effects_{&effects} {}
@@ -50,7 +50,7 @@ public:
   /// The first offset of the transaction that the partition waits for.
   [[nodiscard]] std::optional<offset> open_transaction(const topic_partition& source) const;
 
-  /// For closing. It may be null.
+  /// Gives the probe's client, or null, so that the poller can close it.
   std::unique_ptr<kafka::fetcher> take_probe() { return std::move(probe_.client); }
 
 private:
@@ -58,7 +58,7 @@ private:
     instant silent_since;
     bool has_progressed = false;
     instant asked_at{};
-    offset stable_end = no_offset; ///< As Kafka has given it during this silence.
+    offset stable_end = no_offset; ///< The end that Kafka has given during this silence.
     bool is_behind_transaction = false;
   };
 
@@ -67,8 +67,8 @@ private:
     topic_partition source;
     instant begun;
     offset own_end;           ///< What the partition's own client knew at the beginning.
-    instant answered = never; ///< When it got something.
-    offset end = no_offset;   ///< What it knew then.
+    instant answered = never; ///< When the probe got its first result.
+    offset end = no_offset;   ///< The end that the probe knew then.
   };
 
   void look_up_ends();
@@ -84,7 +84,7 @@ private:
   poller_context* context_;
   stall_effects* effects_;
   std::map<topic_partition, fetch_state> fetching_;
-  instant next_lookup_; ///< `never` while one is under way.
+  instant next_lookup_; ///< `never` while a lookup is under way.
   probe probe_;
   instant next_probe_;
 };

@@ -25,7 +25,7 @@ void topic_watch::begin(bool is_successor) {
   if (is_successor)
     refresh_soon();
   if (is_successor && !context_->options->bucket.empty())
-    existing_.clear(); // They may be another bucket's by now.
+    existing_.clear(); // The plan's partitions may be another bucket's by now.
 }
 
 void topic_watch::reselect() {

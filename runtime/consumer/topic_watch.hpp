@@ -14,23 +14,24 @@ public:
   /// `index` is the poller's. Outside a group, it says which of the partitions are this poller's.
   topic_watch(poller_context& context, assignment& partitions, kafka::member& member, std::size_t index);
 
-  /// Joins the group, or takes the partitions. What a successor's plan knows of them may be old.
+  /// Joins the group, or takes the partitions. A successor also refreshes the metadata soon, because its plan may be
+  /// old.
   void begin(bool is_successor);
   void end() { is_active_ = false; }
 
   /// A command has changed the selection.
   void reselect();
 
-  /// Something is wrong: look again soon.
+  /// Refreshes the topics' metadata soon, because something is wrong.
   void refresh_soon();
 
   /// The group has given partitions, or taken some away.
   void note_rebalance(const assignment_event& event);
 
-  /// Those of the group's partitions that are this consumer's to read.
+  /// Keeps those of the group's partitions that this consumer is to read.
   [[nodiscard]] partition_list wanted(partition_list granted) const;
 
-  /// No assignment need follow.
+  /// The rebalance is over, even if no assignment follows.
   void note_end_of_rebalance() { awaits_group_ = false; }
 
   /// Returns when the next step is due.
@@ -41,10 +42,10 @@ public:
   /// Whether the poller has all the partitions that it is going to get for now.
   [[nodiscard]] bool is_settled() const { return is_active_ && !is_outdated_ && !(is_subscribed() && awaits_group_); }
 
-  /// An empty string if nothing is known to be wrong.
+  /// Why Kafka cannot serve a partition, or an empty string.
   [[nodiscard]] std::string obstacle(const topic_partition& source) const;
 
-  /// Why the last look failed, or an empty string.
+  /// Why the last refresh failed, or an empty string.
   [[nodiscard]] std::string problem() const { return topics_ && !*topics_ ? topics_->error().message : ""; }
 
 private:
@@ -62,13 +63,13 @@ private:
   std::size_t index_;
   bool is_active_ = false;
   bool is_outdated_ = false;      ///< The subscription or assignment has yet to follow `existing_`.
-  bool is_resubscribing_ = false; ///< Partitions are being given up that only a new subscription brings back.
+  bool is_resubscribing_ = false; ///< Partitions are being revoked that only a new subscription brings back.
   bool awaits_group_ = true;
   std::set<topic_partition> existing_; ///< The selected partitions, as far as they are known.
-  std::set<topic_partition> granted_;  ///< By the group, whether or not they are still selected.
+  std::set<topic_partition> granted_;  ///< What the group has assigned, whether or not it is still selected.
   std::vector<std::string> subscribed_;
   std::optional<expected<kafka::topic_map>> topics_;
-  instant topics_due_ = never; ///< `never` while a look is under way.
+  instant topics_due_ = never; ///< `never` while a refresh is under way.
   instant ends_due_;
 };
 

@@ -15,7 +15,7 @@ expected<void> too_late() {
   return fail(errc::stopped, "the consumer is stopping");
 }
 
-/// The first target of which nothing is held.
+/// The first target of which the consumer holds no partition.
 std::optional<topic_partition> find_unheld(const partition_list& targets, const std::set<topic_partition>& held) {
   for (const auto& target : targets)
     if (const auto next = held.lower_bound(target); next == held.end() || !covers(target, *next))

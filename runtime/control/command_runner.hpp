@@ -6,7 +6,7 @@
 
 namespace weir::detail {
 
-/// All of a consumer's pollers, as one. Each call is answered exactly once.
+/// Lets `command_runner` address all of a consumer's pollers as one. Each call is answered exactly once.
 class poller_set {
 public:
   virtual ~poller_set() = default;
@@ -14,11 +14,12 @@ public:
   [[nodiscard]] virtual const desired_state& desired() const = 0;
   virtual void commit(milliseconds timeout, completion then) = 0;
 
-  /// A `change` must follow at once, if only one that changes nothing.
+  /// Asks which partitions the pollers hold. They defer rebalances from then on, so a `change` must follow at once, if
+  /// only one that changes nothing.
   virtual void collect_assignments(std::function<void(const assignment_snapshot&)> then) = 0;
 
-  /// Is answered when what is no longer selected has been given up, and the jumps are committed. The steering
-  /// outlives a poller that fails meanwhile, but its jumps do not.
+  /// `then` runs when the partitions that are no longer selected have been released, and the seeks are committed. If a
+  /// poller fails meanwhile, its successor gets the desired state, but not the seeks.
   virtual void change(const desired_state_change& wanted, completion then) = 0;
 
   /// Ends the pollers, and starts others that go on where they were.
@@ -34,7 +35,7 @@ public:
 
   void submit(command wanted, completion then);
 
-  /// Refuses what has not changed anything yet, and all that comes later.
+  /// Refuses the commands that have not changed anything yet, and all later ones.
   void close();
 
 private:
@@ -53,7 +54,7 @@ private:
 
   poller_set* pollers_;
   side_thread* lookups_;
-  std::deque<queued_command> commands_; ///< The first is under way.
+  std::deque<queued_command> commands_; ///< The first command is under way.
   bool is_applying_ = false;
   bool is_closed_ = false;
 };

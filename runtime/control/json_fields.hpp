@@ -20,7 +20,7 @@ public:
   /// `path` is where the object is in its document, such as `topics[2].`.
   json_fields(const nlohmann::json& object, std::string path);
 
-  /// Null if it is absent.
+  /// Gives null if the field is absent.
   const nlohmann::json* find(const std::string& name);
 
   std::optional<std::string> text(const std::string& name);
@@ -39,7 +39,7 @@ private:
   std::set<std::string> asked_;
 };
 
-/// In lower case, without `_`, `-` and blanks.
+/// Gives the word in lower case, without `_`, `-` and blanks.
 std::string fold_word(std::string word);
 
 } // namespace weir::detail

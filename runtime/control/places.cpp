@@ -28,7 +28,7 @@ expected<log_facts> look_up_facts(const kafka::cluster& cluster, const place_map
       by_time[wanted.value].push_back(source);
   }
   log_facts facts;
-  // The ends come before the times, so that a record which arrives in between is not passed over.
+  // The ends are read before the times, so that a record which arrives in between is not skipped.
   auto outcome = cluster.bounds(all)
                      .and_then([&](log_bounds bounds) {
                        facts.bounds = std::move(bounds);

@@ -17,7 +17,7 @@ expected<void> check_targets(const partition_list& targets, bool allows_whole);
 /// Names a target, which may stand for a topic or for everything.
 std::string describe_targets(const partition_list& targets);
 
-/// Without a group, it puts the consumer's own commits in the place of `place::committed`.
+/// Without a group, replaces `place::committed` by the offsets that the consumer has kept itself.
 expected<place_map> recall_commits(place_map places, const desired_state& present);
 
 /// Turns places into offsets, in a few questions however many there are. A partition without a leader, or without a

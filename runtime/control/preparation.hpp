@@ -7,13 +7,13 @@ namespace weir::detail {
 
 using seek_map = std::map<topic_partition, expected<partition_seek>>;
 
-/// What a command comes to. Making it changes nothing.
+/// A command that has been checked and resolved, and is ready to apply. Making a preparation changes nothing.
 struct preparation {
   desired_state next;
-  cluster_snapshot added{}; ///< For the plan.
-  special_starts starts{};  ///< Likewise.
-  seek_map seeks{};         ///< Each counts only if its partition is held.
-  partition_list targets{}; ///< The consumer must hold something of each.
+  cluster_snapshot added{}; ///< The partitions to add to the plan.
+  special_starts starts{};  ///< The starts to add to the plan.
+  seek_map seeks{};         ///< A seek counts only if its partition is held.
+  partition_list targets{}; ///< The consumer must hold a partition of each target.
   std::optional<source_events::region_request> region_request{};
   bool commits_first = false;
   bool replaces_pollers = false;
@@ -23,7 +23,7 @@ struct preparation {
 /// The most topics or partitions in one command.
 inline constexpr std::size_t max_targets = 10'000;
 
-/// Checks a command against the present steering, and asks Kafka what it needs to. It blocks.
+/// Checks a command against the present desired state, and asks Kafka what it needs to. The call blocks.
 expected<preparation> prepare(const command& wanted, const desired_state& present);
 
 // The parts of `prepare`.

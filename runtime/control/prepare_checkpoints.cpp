@@ -34,7 +34,7 @@ expected<preparation> prepare_one(const reset_to_initial_request& /*wanted*/, co
           })
           .map([&](log_bounds bounds) {
             result.region_request = {0, region_request_kind::reset_to_initial, std::move(bounds.beginnings)};
-            result.targets = {everything()}; // It waits until no partition is about to come or go.
+            result.targets = {everything()}; // Makes the command wait until no partition is about to come or go.
             return result;
           });
     });

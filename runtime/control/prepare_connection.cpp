@@ -33,14 +33,14 @@ expected<special_starts> resolve_starts(const settings& options, const cluster_s
       });
 }
 
-/// No offset of the old cluster means anything in the new one, so it gets a plan of its own.
+/// No offset of the old cluster means anything in the new one, so the new one gets a plan of its own.
 expected<std::shared_ptr<start_plan>> plan_move(const std::shared_ptr<const settings>& options, place start,
                                                 const kafka::cluster& cluster) {
   return take_cluster_snapshot(*options, options->reads, cluster).and_then([&](const cluster_snapshot& found) {
     return resolve_starts(*options, found, start, cluster)
         .and_then([&](const special_starts& starts) { return start_plan::make(options, found, starts); })
         .and_then([&](std::shared_ptr<start_plan> plan) -> expected<std::shared_ptr<start_plan>> {
-          for (const auto& source : found.partitions) // Its poller would fail, after the command had been answered.
+          for (const auto& source : found.partitions) // A partition without a start would fail its poller later.
             if (const auto chosen = plan->choose(source, std::nullopt, std::nullopt, {}); !chosen)
               return fail(chosen.error());
           return plan;
@@ -76,7 +76,7 @@ expected<preparation> prepare_one(const update_credentials_request& wanted, cons
   preparation result{.next = present, .replaces_pollers = true, .summary = "replaced the credentials"};
   return with_credentials(*present.options, wanted, client_role::consumer)
       .and_then(
-          [&](const settings& changed) { // The survey shows that the new identity may read the topics and the group.
+          [&](const settings& changed) { // The snapshot shows that the new identity may read the topics and the group.
             result.next.options = std::make_shared<const settings>(changed);
             return kafka::probe_again(changed, [&](const kafka::cluster& cluster) {
               return take_cluster_snapshot(changed, changed.reads, cluster);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Prepares the commands that move, hold and slow partitions.
+// Prepares the commands that change delivery: pause, resume, seek, replay, weights and the rate limit.
 #include <weir/config/detail/priority_settings.hpp>
 #include <weir/runtime/consumer/cluster_snapshot.hpp>
 #include <weir/runtime/control/places.hpp>
@@ -35,7 +35,7 @@ expected<kafka::topic_map> look_up_targets(const partition_list& targets, const 
   return topics;
 }
 
-/// It asks Kafka only about a partition that it has not heard of, so it works while the brokers are away.
+/// Kafka is asked only about partitions that the plan does not know, so a pause works while the brokers are down.
 expected<preparation> prepare_pause(const partition_list& targets, bool is_paused, const desired_state& present) {
   const auto& options = *present.options;
   const auto known = present.plan->partitions();

@@ -88,12 +88,12 @@ preparation without(const selection& gone, const desired_state& present) {
   return result;
 }
 
-/// Leaves out what is read already: its start has been fixed before.
+/// Leaves out the partitions that are read already, because their starts were fixed before.
 void keep_new(cluster_snapshot& found, const selection& before) {
   std::erase_if(found.partitions, [&before](const topic_partition& source) { return before.includes(source); });
 }
 
-/// A partition that is held jumps to its place, and a new one starts there.
+/// A partition that is read already seeks to its place, and a new one starts there.
 expected<void> add_places(preparation& result, const resolved_places& places, const selection& before) {
   for (const auto& [source, start] : places) {
     if (!start)
@@ -137,7 +137,7 @@ expected<preparation> with(const selection& added, const place_map& places, cons
   });
 }
 
-/// Such a partition would fail its poller, after the command had been answered.
+/// Refuses a partition that has no offset to start at. It would fail its poller after the command had been answered.
 expected<preparation> require_starts(const preparation& result) {
   if (result.next.options->reset == offset_reset::refuse && !result.next.options->region)
     for (const auto& source : result.added.partitions)

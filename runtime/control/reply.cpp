@@ -31,7 +31,7 @@ document write_partition(const partition_status& status) {
           {"stalled", status.is_stalled}};
 }
 
-/// Their names are in camel case.
+/// Writes the figures under their names in camel case.
 document write_figures(const auto& figures, const auto& owner) {
   document written;
   for (const auto& next : figures) {

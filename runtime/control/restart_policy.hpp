@@ -19,10 +19,11 @@ public:
   /// Gives the wait before the next start, or nothing if the failure is final.
   std::optional<milliseconds> note_failure(errc cause, bool has_delivered, instant now) {
     constexpr std::int64_t max_doublings = 6;
-    // A listener that never answers takes longer than that to fail.
+    // A run of a minute resets the count. A listener that never answers takes longer than that to fail, so its failure
+    // resets the count only if the poller has delivered.
     if (now - started_ >= std::chrono::minutes{1} && (has_delivered || cause != errc::actor_failed))
       in_a_row_ = 0;
-    // The user asked for a stop at such a record, and a fenced poller would fence its successor in turn.
+    // The user asked for a stop at a malformed or failed record, and a fenced poller would fence its successor again.
     if (in_a_row_ >= limit_ || cause == errc::malformed_record || cause == errc::record_failed ||
         cause == errc::fenced || cause == errc::unsupported)
       return std::nullopt;

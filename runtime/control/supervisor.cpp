@@ -52,7 +52,7 @@ void supervisor::note_report(const poller_report& report) {
     if (partition.state == partition_state::finished)
       unfinished_.erase(partition.source);
     else
-      unfinished_.insert(partition.source); // A seek may have taken it back.
+      unfinished_.insert(partition.source); // A seek may have moved a finished partition back.
   }
   if (report.is_finished && unfinished_.empty())
     stop(default_timeout);
@@ -71,7 +71,7 @@ void supervisor::stop(milliseconds timeout) {
   for (std::size_t index = 0; index < pollers_.size(); ++index)
     if (pollers_[index].is_running)
       port_->stop(index, timeout);
-  after({}, [this] { advance_if_idle(); }); // All may be waiting to restart.
+  after({}, [this] { advance_if_idle(); }); // All pollers may be waiting to restart.
 }
 
 void supervisor::replace(const desired_state& next, std::function<void()> then) {
@@ -128,7 +128,8 @@ void supervisor::on_failure(std::size_t index) {
   });
 }
 
-/// Under at-most-once, what was sent but not answered lies between the two offsets, and must not come again.
+/// Lets the next poller start at the offsets that the ended one had finished but not committed. Under at-most-once it
+/// starts at the commit instead, because the records between the two offsets may have been sent.
 void supervisor::pass_on_offsets(const poller& ended) const {
   special_starts starts;
   if (ended.last.is_last && desired_.options->guarantee == guarantee::at_least_once && !desired_.region)
@@ -186,7 +187,8 @@ void supervisor::advance_if_idle() {
   for (const auto& next : pollers_)
     if (!next.outcome && !awaits_group(next.outcome))
       add_failure(outcome, next.outcome.error());
-  collect_status([&](const consumer_status& last) { owner_.on_end(outcome, last); }); // Nobody is left to wait for.
+  // No poller runs, so the answer comes at once.
+  collect_status([&](const consumer_status& last) { owner_.on_end(outcome, last); });
 }
 
 } // namespace weir::detail

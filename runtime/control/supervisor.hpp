@@ -21,7 +21,8 @@ public:
   virtual void start(poller_parts parts) = 0;
   virtual void stop(std::size_t index, milliseconds timeout) = 0;
 
-  /// Stops a poller whose successor will commit what it cannot.
+  /// Stops a poller that is being replaced. If its last commit fails, the new poller starts at its acknowledged
+  /// offsets.
   virtual void stop_for_replacement(std::size_t index) = 0;
 
   virtual void commit(std::size_t index, milliseconds timeout, const reply_handler<void>& then) = 0;
@@ -33,7 +34,7 @@ public:
 };
 
 /// Decides when a consumer's pollers start and stop. It passes requests on to them and joins their answers, and starts
-/// one that has failed again, with the same steering. When one fails for good, it stops the others.
+/// a failed poller again with the same desired state. When a poller fails for good, the supervisor stops the others.
 class supervisor final : public poller_set {
 public:
   struct hooks {
@@ -70,9 +71,9 @@ private:
     restart_policy policy;
     bool is_running = false;
     poller_report last{};
-    expected<void> outcome{}; ///< Of its last run, until it starts again.
+    expected<void> outcome{}; ///< How its last run ended, until it starts again.
     std::uint64_t starts = 0;
-    bool has_awaited_group = false; ///< The log has said so.
+    bool has_awaited_group = false; ///< The wait for the group has been logged.
   };
 
   template <class Total, class Ask, class Otherwise>
@@ -94,7 +95,7 @@ private:
   phase phase_ = phase::running;
   desired_state successor_;
   std::function<void()> on_replaced_;
-  consumer_counters earlier_; ///< Of pollers that have been replaced, and of commands.
+  consumer_counters earlier_; ///< The counts of earlier pollers, and of commands.
   std::set<topic_partition> unfinished_;
   std::uint64_t reports_ = 0;
 };

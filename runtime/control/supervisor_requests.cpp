@@ -17,7 +17,7 @@ void join_answer(consumer_status& total, const consumer_status& part) {
   for (const auto& [topic, count] : part.acknowledged_by_priority)
     total.acknowledged_by_priority[topic] += count;
   total.partitions.insert(total.partitions.end(), part.partitions.begin(), part.partitions.end());
-  // The states are in the order of how much they do, but a restart is news whatever the others do.
+  // The most active state wins, and the enum lists that first. A restart is shown whatever the other pollers do.
   if (total.state != consumer_state::restarting &&
       (part.state < total.state || part.state == consumer_state::restarting)) {
     total.state = part.state;

@@ -13,8 +13,9 @@ bool credit::has_room(receiver_id receiver, std::size_t in_flight, bool is_suspe
       return is_suspect && box.open.empty();
   }
   const auto waiting = found == mailboxes_.end() ? 0 : found->second.waiting.size();
-  // Most of the mailbox is kept for partitions with nothing in flight, so a few blocked ones cannot fill it.
-  // With priorities that would put more before an urgent record, so it waits until the receiver seems blocked.
+  // Most of the mailbox is kept for partitions with nothing in flight, so a few blocked ones cannot fill it. With
+  // priorities that would queue more before an urgent record, so the extra room opens only once the receiver seems
+  // blocked.
   if (in_flight == 0 && (rules_->priorities.empty() || may_be_idle(receiver, now_)))
     return waiting < 4 * rules_->max_in_flight;
   return waiting < rules_->max_in_flight &&
@@ -75,7 +76,7 @@ std::optional<released_batch> credit::release(request_id answered, instant now) 
 }
 
 std::optional<std::vector<reply_deadlines::late_batch>> credit::check(instant now) {
-  constexpr milliseconds period{20}; // A check costs time for each loan.
+  constexpr milliseconds period{20}; // A check costs time for each batch in flight.
   now_ = now;
   if (now < next_check_)
     return std::nullopt;

@@ -23,10 +23,10 @@ struct in_flight_batch {
 
 struct released_batch : in_flight_batch {
   std::shared_ptr<batch_progress> progress;
-  bool was_alone = false; ///< It was a suspect, and its receiver had nothing else.
+  bool was_alone = false; ///< The batch was a suspect, and its receiver had no other.
 };
 
-/// Keeps each receiver's mailbox short, so that a drain is quick.
+/// Limits the batches that each receiver has in flight. That keeps its mailbox short, so that a drain is quick.
 ///
 /// A batch counts against its receiver until that batch or a later one is answered. Once overtaken, it has left the
 /// mailbox and waits behind a promise, and must not keep other partitions from the same actor.
@@ -41,28 +41,30 @@ public:
   /// Whether a partition with `in_flight` unanswered batches may send another.
   [[nodiscard]] bool has_room(receiver_id receiver, std::size_t in_flight, bool is_suspect) const;
 
-  /// Names all the receivers that a suspect is ready for.
+  /// Keeps other batches from these receivers, because a suspect is ready for each. It replaces the previous set.
   void reserve(const std::set<receiver_id>& wanted, instant now);
 
   /// Whether the receiver has nothing to do, or has been silent for so long that it may only be holding promises.
   [[nodiscard]] bool may_be_idle(receiver_id receiver, instant now) const;
 
   /// The receiver is a pool, which keeps its own deadlines, and may hold any number of a partition's batches. With
-  /// `wants_more`, those that it has count no longer.
+  /// `wants_more`, the batches that it has no longer count against it.
   void note_pool(receiver_id pool, bool wants_more);
 
   /// The receiver holds this batch for later, as a pool does, and has room for more.
   void make_room(request_id held);
 
+  /// Counts a batch against its receiver, and gives the id of the request.
   request_id acquire(in_flight_batch next, std::shared_ptr<batch_progress> progress, bool is_suspect);
 
-  /// Gives nothing for a ticket that was repaid before.
+  /// Ends a request. Gives nothing if it was released before.
   std::optional<released_batch> release(request_id answered, instant now);
 
-  /// The caller repays the loans that have expired. Gives nothing if the last check was only a moment ago.
+  /// Gives the late batches, or nothing if the last check was only a moment ago. The caller releases those that have
+  /// expired.
   std::optional<std::vector<reply_deadlines::late_batch>> check(instant now);
 
-  /// Ends the loans of a receiver that is gone.
+  /// Releases the batches of a receiver that is gone.
   std::vector<released_batch> release_all(receiver_id receiver, instant now);
 
   [[nodiscard]] const std::map<request_id, in_flight_batch>& in_flight_batches() const { return in_flight_batches_; }
@@ -74,7 +76,7 @@ private:
     bool is_pool = false;
     reply_deadlines open;
     std::optional<request_id> alone;
-    instant reserved_until = never; ///< Unless it is `never`, a suspect waits.
+    instant reserved_until = never; ///< Unless this is `never`, a suspect waits for the receiver.
 
     void overtake(request_id taken);
   };
@@ -85,7 +87,7 @@ private:
   std::map<request_id, in_flight_batch> in_flight_batches_;
   std::map<receiver_id, mailbox> mailboxes_;
   std::uint64_t issued_ = 0;
-  instant now_; ///< Of the last call of `check`.
+  instant now_; ///< The time of the last call of `check`.
   instant next_check_;
 };
 

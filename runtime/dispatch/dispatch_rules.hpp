@@ -9,7 +9,7 @@
 
 namespace weir::detail {
 
-/// The options that govern one poller's flow of records.
+/// The options that govern one poller's dispatcher.
 struct dispatch_rules {
   std::size_t budget = 0; ///< For each level of priority.
   std::size_t batch_size = 0;

@@ -137,7 +137,7 @@ offset dispatcher::commit_target(const topic_partition& source, instant now) {
   auto& target = slots_.at(source);
   if (!rules_.at_most_once)
     return target.records.done();
-  // A drained partition gives back what it had reserved, so a clean stop loses nothing.
+  // A drained partition commits no more than it has sent, so a clean stop loses nothing.
   if (target.state == phase::draining)
     return target.records.first_unsent();
   return target.records.reserve(now, must_flush(target));

@@ -10,7 +10,7 @@
 
 namespace weir::detail {
 
-/// Carries out what a `dispatcher` decides. No call may re-enter the flow.
+/// Carries out what a `dispatcher` decides. No call may re-enter the dispatcher.
 class dispatch_effects {
 public:
   virtual ~dispatch_effects() = default;
@@ -34,7 +34,7 @@ public:
   void open(const topic_partition& source, offset start, std::optional<offset> stop_at);
   void accept(const topic_partition& source, record_block records, offset next, instant now);
 
-  /// Stops fetching until `skip_to`; the records held go on. Returns false if it was not fetching.
+  /// Stops fetching until `skip_to`; the records held are still sent. Returns false if the partition was not fetching.
   bool suspend(const topic_partition& source);
   void skip_to(const topic_partition& source, offset position);
 
@@ -47,11 +47,11 @@ public:
   /// `limit` may be null.
   void apply_desired(pause_rules paused, std::shared_ptr<rate_limit> limit);
 
-  /// The topics are those of the rules.
+  /// Changes the weights. The topics must be those of the rules.
   void reweigh(const topic_weights& priorities);
 
-  /// Sends those of the records from `from` to before `until` that are done once more, and then goes on as before.
-  /// Returns whether it has begun.
+  /// Sends the finished records from `from` to before `until` once more, and then resumes where the partition was.
+  /// Returns whether the replay has begun.
   bool replay(const topic_partition& source, offset from, offset until);
 
   void note_end(const topic_partition& source, offset end);
@@ -75,7 +75,7 @@ public:
   /// While a region drains, nothing is sent, and fetching goes on.
   void hold_all(bool holds) { holds_all_ = holds; }
 
-  /// It may fall only while no partition is open.
+  /// The size may fall only while no partition is open.
   void set_batch_size(std::size_t records) { rules_.batch_size = records; }
 
   /// Sends what may go, and pauses and resumes partitions. Returns when time alone will let more go.
@@ -112,10 +112,10 @@ private:
     phase state = phase::suspended;
     offset end = no_offset;
     std::optional<receiver_id> last_receiver = std::nullopt;
-    bool is_listed = false;                                              ///< Its level's `waiting` has it.
-    std::optional<std::pair<offset, offset>> next_replay = std::nullopt; ///< It waits for the batches in flight.
+    bool is_listed = false;                                              ///< The slot is in its level's `waiting`.
+    std::optional<std::pair<offset, offset>> next_replay = std::nullopt; ///< A replay that waits for batches in flight.
     std::uint64_t opening = 0;
-    bool is_held = false; ///< A command has paused it.
+    bool is_held = false; ///< A command has paused the partition.
     std::size_t level = 0;
     bool is_at_end = false;        ///< Kafka has had no more since its last records.
     instant awaited_until = never; ///< See `await_fetch`.
@@ -124,11 +124,11 @@ private:
   /// The partitions of one priority. Each level has a budget and a fetcher of its own, so none waits behind another.
   struct level {
     std::vector<slot*> slots;
-    std::deque<slot*> waiting; ///< Partitions with unsent batches, in the order of their next turn.
+    std::deque<slot*> waiting; ///< Partitions with unsent batches, in the order in which they are served.
     std::size_t bytes = 0;
   };
 
-  /// What follows a replay.
+  /// Where a partition resumes after a replay.
   struct resume_point {
     offset start;
     std::optional<offset> stop_at;
@@ -141,7 +141,7 @@ private:
   void hold(slot& target, bool is_held);
   void end_replays();
 
-  /// `action` gives the lane's settlement.
+  /// Runs `action` on the partition's queue, and reports the settlement that it returns.
   template <class Action>
   void settle(const topic_partition& source, Action action);
   void fail_batch(const released_batch& ended, const std::string& reason, failure_cause cause, instant now);
@@ -171,7 +171,7 @@ private:
   std::map<topic_partition, slot> slots_;
   priority_scheduler scheduler_;
   std::vector<level> levels_;
-  std::optional<std::size_t> awaited_level_; ///< The others wait for its records.
+  std::optional<std::size_t> awaited_level_; ///< The other levels wait for this one's records.
   std::size_t bytes_ = 0;
   std::size_t paused_ = 0;
   std::uint64_t pauses_ = 0;
@@ -182,8 +182,8 @@ private:
   instant limited_until_;
   bool holds_all_ = false;
   std::map<topic_partition, resume_point> replays_;
-  std::set<topic_partition> suspects_; ///< Their lanes may have suspects.
-  std::set<topic_partition> overdue_;  ///< Their receivers still have a batch whose time has run out.
+  std::set<topic_partition> suspects_; ///< The partitions whose queues may have suspects.
+  std::set<topic_partition> overdue_;  ///< The partitions whose receivers still have a late batch.
 };
 
 template <class Action>

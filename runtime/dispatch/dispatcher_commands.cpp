@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The part of `dispatcher` that commands steer.
+// The part of `dispatcher` that applies commands.
 #include <weir/runtime/dispatch/dispatcher.hpp>
 
 namespace weir::detail {
@@ -28,7 +28,7 @@ bool dispatcher::replay(const topic_partition& source, offset from, offset until
   const auto* records = find(source);
   if (!records)
     return false;
-  if (rules_.at_most_once && records->in_flight() > 0) { // A new epoch would void them, and they cannot come again.
+  if (rules_.at_most_once && records->in_flight() > 0) { // A new epoch would void batches that cannot be sent again.
     slots_.at(source).next_replay = {from, until};
     return false;
   }

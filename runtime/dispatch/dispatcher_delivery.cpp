@@ -52,7 +52,7 @@ dispatcher::slot* dispatcher::choose(instant now, instant& next_due) {
   return nullptr;
 }
 
-/// The partitions of one level take turns.
+/// Serves the partitions of one level round-robin.
 dispatcher::slot* dispatcher::next_ready(std::size_t index, instant now, instant& next_due) {
   auto& waiting = levels_[index].waiting;
   for (auto left = waiting.size(); left > 0; --left) {
@@ -70,14 +70,14 @@ dispatcher::slot* dispatcher::next_ready(std::size_t index, instant now, instant
   return nullptr;
 }
 
-/// A level keeps its turn while records that Kafka has for it are on their way. Otherwise shares would follow the speed
-/// of fetching. Returns until when; a partition whose broker is slow holds the others up only once.
+/// A level keeps its rank while records that Kafka has for it are on their way. Otherwise shares would follow the speed
+/// of fetching. Returns until when the other levels wait; a partition whose broker is slow holds them up only once.
 instant dispatcher::await_fetch(std::size_t index, instant now) {
   constexpr milliseconds patience{1000};
   if (is_full(index))
     return now;
   for (auto* next : levels_[index].slots) {
-    // The last offset may be a transaction's marker.
+    // The last offset may be a transaction's control record.
     const bool is_behind = !next->is_at_end && (next->end == no_offset || next->end - next->records.position() > 1);
     if (!is_behind || next->state != phase::fetching || next->records.has_unsent() || !has_credit(*next))
       continue;

@@ -41,7 +41,7 @@ void dispatcher::pause_over_share(std::size_t index, instant now) {
     if (target->records.bytes() <= share || target->state == phase::suspended || target->state == phase::draining)
       continue;
     if (target->records.awaits_commit() && has_credit(*target))
-      continue; // It is about to move. Trimming could undo each reservation, for ever.
+      continue; // It is about to send. Trimming could undo each at-most-once reservation, for ever.
     change(target->records.source(), [&](slot& large) {
       if (must_trim)
         large.records.trim(share);

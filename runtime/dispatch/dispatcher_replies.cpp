@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The part of `dispatcher` that follows replies, and finds the batch to blame for a failure.
+// The part of `dispatcher` that handles replies, and finds the batch that caused a failure.
 #include <weir/runtime/dispatch/dispatcher.hpp>
 
 #include <algorithm>
@@ -41,7 +41,7 @@ void dispatcher::remove_receiver(receiver_id receiver, const std::string& reason
 
 void dispatcher::fail_batch(const released_batch& ended, const std::string& reason, failure_cause cause, instant now) {
   const auto& progress = *ended.progress;
-  // Even at-most-once delivery can send a batch again that nobody has seen, or still could.
+  // Even at-most-once delivery can send a batch again if no receiver has seen it, and none still can.
   const bool is_unseen =
       !rules_.broadcast && !progress.is_begun() &&
       (cause == failure_cause::wrong_type || (cause == failure_cause::lost && progress.is_unfinished()));

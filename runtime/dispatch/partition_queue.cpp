@@ -113,7 +113,7 @@ settlement partition_queue::fail(epoch sent_in, std::uint64_t sequence, std::str
     if (cause == failure_cause::lost && rules_->policy.max_attempts > 0)
       last_suspect_ = std::max(last_suspect_, batches_[sent_ - 1].records->last());
     if (cause == failure_cause::failed && rules_->policy.max_attempts > 0 && batch->records->size() > 1)
-      halve(sequence - first_sequence_); // No record is blamed until one fails alone.
+      halve(sequence - first_sequence_); // No record is charged an attempt until it fails alone.
     else
       count_attempt(failure);
     restart(std::move(failure), result, now);
@@ -124,7 +124,7 @@ settlement partition_queue::fail(epoch sent_in, std::uint64_t sequence, std::str
     ack_state_->note({record_block::read(rest).offset, failure_cause::failed, reason});
   const auto first = batch->records->first();
   settle(result, now);
-  if (cause == failure_cause::wrong_type) // It would skip all the others too.
+  if (cause == failure_cause::wrong_type) // Dropping the batch would not help, since all others would fail too.
     result.failed_record = {first, cause, std::move(reason)};
   return result;
 }
@@ -198,8 +198,8 @@ void partition_queue::count_attempt(record_failure& cause) {
     return;
   if (!rules_->policy.buries_rejected) {
     cause.cause = failure_cause::rejected;
-  } else if (cause.attempts ==
-             rules_->policy.max_attempts) { // After that it is hidden, and the failure is the receiver's.
+  } else if (cause.attempts == rules_->policy.max_attempts) {
+    // The record is dead-lettered once. Later deliveries skip it, so a further failure of its batch is the receiver's.
     exhausted_.push_back(cause);
     failures_ = 0;
   }

@@ -14,13 +14,13 @@ struct dead_letter_batch {
   std::vector<record_failure> causes;
 };
 
-/// What a reply, or its absence, came to.
+/// The result of a reply, or of its absence.
 struct settlement {
   std::size_t acknowledged = 0; ///< Records that are now done.
   dropped_records malformed{};
   dropped_records skipped{};                        ///< Records that failed under at-most-once.
   std::optional<record_failure> failed_record{};    ///< Set if delivery failed at a record.
-  std::optional<dead_letter_batch> dead_lettered{}; ///< Its batch waits for one more acknowledgement.
+  std::optional<dead_letter_batch> dead_lettered{}; ///< The batch waits for one more acknowledgement.
   bool is_overdue = false;                          ///< A batch has passed its deadline, but its receiver still has it.
 };
 
@@ -30,10 +30,10 @@ struct settlement {
 /// the offsets need no thought, and a retry needs no second download.
 class partition_queue {
 public:
-  /// Records from `stop_at` on are ignored. `rules` must outlive the lane.
+  /// Records from `stop_at` on are ignored. `rules` must outlive the queue.
   partition_queue(topic_partition source, offset start, std::optional<offset> stop_at, const dispatch_rules& rules);
 
-  /// Queues fetched records. `next` follows them, and whatever Kafka hides after them.
+  /// Queues fetched records. `next` is the offset after them, and after any control or aborted records that follow.
   void accept(record_block records, offset next, instant now);
 
   /// When the next batch may go; `never` if that waits for something other than time.
@@ -97,8 +97,8 @@ private:
   struct held_batch {
     std::shared_ptr<record_block> records;
     instant since;
-    bool is_open = true;     ///< More records may join it.
-    bool was_sent = false;   ///< In any epoch, so a mailbox may hold it.
+    bool is_open = true;     ///< More records may join the batch.
+    bool was_sent = false;   ///< It was sent in some epoch, so a mailbox may hold it.
     std::size_t awaited = 0; ///< Acknowledgements still to come in this epoch.
   };
 
@@ -127,7 +127,7 @@ private:
   unsigned failures_ = 0;
   bool is_failing_ = false;
   std::map<offset, std::int64_t> attempts_;
-  std::vector<record_failure> exhausted_; ///< They have used up their attempts.
+  std::vector<record_failure> exhausted_; ///< The records that have used up their attempts.
   offset last_suspect_ = no_offset;
   instant retry_at_;
   std::optional<std::string> retry_reason_;

@@ -13,7 +13,7 @@ inline bool covers(const topic_partition& target, const topic_partition& source)
          (target.partition == all_partitions && (target.topic.empty() || target.topic == source.topic));
 }
 
-/// The narrowest first.
+/// The targets that include `source`, the narrowest first.
 inline std::array<topic_partition, 3> covering_targets(const topic_partition& source) {
   return {source, {source.topic, all_partitions}, everything()};
 }

@@ -26,7 +26,7 @@ public:
 private:
   struct account {
     std::int64_t weight = 1;
-    double lead = 0; ///< How far it is ahead of its share, in records for each unit of weight.
+    double lead = 0; ///< How far the level is ahead of its share, in records for each unit of weight.
     double owed = 0; ///< Records of its least share that it has not had.
   };
 

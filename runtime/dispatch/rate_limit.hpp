@@ -8,8 +8,8 @@
 
 namespace weir::detail {
 
-/// A rate that pollers share. Each pays after it has sent, and waits until all that was sent by then is paid off. So
-/// they take turns, and none can starve.
+/// A rate limit that pollers share. Each is charged after it has sent, and waits until the rate covers all that was
+/// sent by then. So the pollers alternate, and none can starve.
 class rate_limit {
 public:
   explicit rate_limit(double records_per_second) : rate_{records_per_second} {}

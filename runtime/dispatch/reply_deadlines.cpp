@@ -20,13 +20,13 @@ void reply_deadlines::add(request_id sent, std::shared_ptr<batch_progress> progr
 std::shared_ptr<batch_progress> reply_deadlines::remove(request_id sent, instant now) {
   auto removed = std::move(open_.extract(sent).mapped());
   if (const auto next = open_.upper_bound(sent); next != open_.end() && !removed.has_expired)
-    next->second.since = now; // `check` passes it on to the later ones.
+    next->second.since = now; // `check` passes the new time on to the later batches.
   return std::move(removed.progress);
 }
 
 std::vector<reply_deadlines::late_batch> reply_deadlines::check(instant now, milliseconds timeout) {
   std::vector<late_batch> late;
-  // It comes before the movements are taken, so that a handler that returns in between counts as one or the other.
+  // This search precedes `take_movement`, so that a handler that returns in between counts as held or as moving.
   const auto first_held = std::ranges::find_if(open_, [](const auto& next) { return next.second.progress->is_held(); });
   instant latest{};
   bool follows_expired = false;

@@ -30,13 +30,13 @@ public:
     std::optional<failure_cause> expiry; ///< Empty while the receiver still has the batch.
   };
 
-  /// Tickets must rise. Once the batch is sent, only its copies may share `progress`.
+  /// Request ids must rise. Once the batch is sent, only its copies may share `progress`.
   void add(request_id sent, std::shared_ptr<batch_progress> progress, instant now);
 
-  /// The ticket must be open.
+  /// The request must be open.
   std::shared_ptr<batch_progress> remove(request_id sent, instant now);
 
-  /// The caller removes those that have expired.
+  /// Gives the late batches. The caller removes those that have expired.
   std::vector<late_batch> check(instant now, milliseconds timeout);
 
   [[nodiscard]] bool empty() const { return open_.empty(); }
@@ -45,7 +45,8 @@ private:
   struct entry {
     std::shared_ptr<batch_progress> progress;
     instant since;
-    std::optional<request_id> last_in_mailbox{}; ///< When its time ran out. Its reply may be queued behind that batch.
+    /// The last batch sent when this one's time ran out. The reply may be queued behind that batch.
+    std::optional<request_id> last_in_mailbox{};
     instant spared_until{};
     bool is_excused = false; ///< An earlier batch has expired, and may have held it up.
     bool has_expired = false;

@@ -9,8 +9,8 @@ namespace weir::detail {
 
 /// Decides which receivers get a partition's batches.
 ///
-/// Shared partitions are spread evenly, and move only to keep it so. In a broadcast, a receiver that has gone leaves a
-/// vacancy, and nothing is delivered until a new one fills it: going on would commit records that it never saw.
+/// Shared partitions are spread evenly, and move only to keep it so. In a broadcast, nothing is delivered after a
+/// receiver has gone until a new one replaces it: going on would commit records that the receiver never saw.
 class routing {
 public:
   explicit routing(bool broadcast) : broadcast_{broadcast} {}

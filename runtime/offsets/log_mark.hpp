@@ -16,9 +16,9 @@ struct record_sample {
   friend bool operator==(const record_sample&, const record_sample&) = default;
 };
 
-/// Kafka's word that no record before an offset is as new as a time. Appending, retention and compaction all leave
-/// that true. So a record that contradicts it was written after the log was truncated or its topic replaced, which
-/// shows with any broker and any librdkafka.
+/// States that no record before an offset is as new as a time, as Kafka once answered. Appending, retention and
+/// compaction all leave that true. So a record that contradicts the mark was written after the log was truncated or its
+/// topic replaced. This works with any broker and any librdkafka.
 struct log_mark {
   timestamp time;
   offset before;

@@ -18,13 +18,14 @@ struct log_identity {
 
 /// What a consumer knows of a partition from before.
 struct partition_past {
-  std::optional<stored_commit> commit{}; ///< The last that was confirmed. Without a group, this is the only copy.
+  std::optional<stored_commit> commit{}; ///< The last confirmed commit. Without a group, this is the only copy.
   offset tried = no_offset;              ///< A later commit, whose outcome is unknown.
   log_identity log{};
   std::optional<record_sample> sample{}; ///< A record of the log that `commit` belongs to.
   std::optional<record_sample> latest{}; ///< One of the last records that were fetched.
-  bool lacked_commit = false; ///< Kafka had none when a region got it, and its log has not been compared since.
-  bool is_replaced = false;   ///< Its topic was found deleted, and it has not started since.
+  /// Kafka had no commit when a region got the partition, and its log has not been compared since.
+  bool lacked_commit = false;
+  bool is_replaced = false; ///< The topic was found deleted, and the partition has not started since.
 
   /// Whether this consumer has made that commit, as far as it can tell.
   [[nodiscard]] bool has_made(const stored_commit& stored) const;
@@ -39,10 +40,10 @@ public:
   /// Leaves out partitions that have no commit.
   [[nodiscard]] commit_map commits(const partition_list& sources) const;
 
-  /// Keeps only those of partitions whose commit is not known yet.
+  /// Takes the commits of the partitions whose commit is not known yet.
   void note_snapshot(const commit_map& commits);
 
-  /// A position of `no_offset` means that there is none.
+  /// A position of `no_offset` means that the partition has no commit.
   void note_commit(const topic_partition& source, const stored_commit& stored);
   void note_attempt(const topic_partition& source, offset tried);
 
@@ -61,7 +62,7 @@ public:
 private:
   struct entry {
     partition_past past;
-    std::optional<record_sample> next_sample; ///< It waits for `note_commit_seen`.
+    std::optional<record_sample> next_sample; ///< Becomes `past.sample` at the next `note_commit_seen`.
   };
 
   mutable std::mutex mutex_;

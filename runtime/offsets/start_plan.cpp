@@ -53,7 +53,8 @@ expected<void> start_plan::add(const cluster_snapshot& found, const special_star
   const std::scoped_lock lock{mutex_};
   for (const auto& [topic, count] : found.partition_counts)
     partition_counts_[topic] = count;
-  for (const auto& source : found.partitions) { // It may have been added, and removed before it started.
+  // A partition may have been added before, and removed before it started.
+  for (const auto& source : found.partitions) {
     pending_.erase(source);
     special_.erase(source);
   }
@@ -109,7 +110,7 @@ expected<offset> start_plan::resolve(const cluster_snapshot& found, const topic_
     case start_position::committed:
       break;
   }
-  // A region's state would lack all that came before the end.
+  // A region starts at the beginning by default, because its state would otherwise lack all earlier records.
   if (added_later || options_->reset == offset_reset::earliest ||
       (options_->region && options_->reset == offset_reset::unset))
     return beginning;
@@ -209,7 +210,7 @@ expected<offset> choose_after_reset(offset_reset policy, const topic_partition& 
         errc::offset_out_of_range,
         fmt::format("offset {} of {} is outside its log, which runs from {} to {}, and auto.offset.reset is none",
                     wanted.value, to_string(source), beginning.value, end.value));
-  return policy == offset_reset::latest ? end : beginning; // Unless told otherwise, lose the least.
+  return policy == offset_reset::latest ? end : beginning; // By default, skip as few records as possible.
 }
 
 } // namespace weir::detail

@@ -13,7 +13,7 @@ namespace weir::detail {
 /// What Kafka said when the consumer started, or when a command added to what it reads.
 struct cluster_snapshot {
   std::map<std::string, std::int32_t> partition_counts; ///< For each topic to read.
-  partition_list partitions;                            ///< Those to read.
+  partition_list partitions;                            ///< The partitions to read.
   commit_map commits;
   log_bounds bounds;
   std::map<topic_partition, log_identity> logs; ///< Of partitions whose commits may expire before they start.
@@ -24,9 +24,9 @@ struct cluster_snapshot {
 partition_list unstarted_partitions(const settings& options, const cluster_snapshot& found);
 
 enum class start_cause : std::uint8_t {
-  command,     ///< It wins over everything.
-  new_cluster, ///< It wins unless a member of the group has started the partition there already.
-  predecessor, ///< A poller that ended could not commit it. It wins only over that poller's own commits.
+  command,     ///< A command chose the start. It wins over everything.
+  new_cluster, ///< The brokers changed. It wins unless a group member has started the partition there.
+  predecessor, ///< An ended poller could not commit the offset. It wins only over that poller's commits.
 };
 
 /// A start for one partition that takes the place of the usual choice, once.
@@ -39,8 +39,8 @@ struct special_start {
 using special_starts = std::map<topic_partition, special_start>;
 
 enum class start_reason : std::uint8_t {
-  commit,           ///< It goes on where it was.
-  given,            ///< By a command or the listener, or by a log that is new.
+  commit,           ///< The partition resumes at its commit.
+  given,            ///< A command or the listener gave the start, or the log is new.
   no_commit,        ///< The start position or `auto.offset.reset` applies.
   foreign_commit,   ///< Another program's commit overrules the start position.
   overruled_commit, ///< A changed start position or a replay overrules the commit.
@@ -63,30 +63,31 @@ public:
   static expected<std::shared_ptr<start_plan>> make(std::shared_ptr<const settings> options,
                                                     const cluster_snapshot& found, const special_starts& special = {});
 
-  /// Takes in more partitions. Only a start offset past the end of its log makes it fail.
+  /// Adds partitions to the plan. Only a start offset past the end of its log makes that fail.
   expected<void> add(const cluster_snapshot& found, const special_starts& special);
 
   /// Where a partition starts. `beginning` is where its log begins now.
   [[nodiscard]] expected<start_choice> choose(const topic_partition& source, const std::optional<stored_commit>& stored,
                                               std::optional<offset> supplied, offset beginning) const;
 
-  /// Likewise in a topic that has replaced the one that the start position, the commit and the listener knew.
+  /// Where a partition starts in a topic that has replaced the one that the start position, the commit and the listener
+  /// knew.
   [[nodiscard]] start_choice choose_in_new_log(const topic_partition& source, offset beginning) const;
 
   void mark_committed(const topic_partition& source);
 
-  /// Whether a command has chosen the partition's start. It says so once.
+  /// Whether a command has chosen the partition's start. Only the first call returns true.
   bool take_command(const topic_partition& source);
 
   [[nodiscard]] partition_history& history() { return history_; }
 
-  /// All that the surveys found.
+  /// All partitions that the snapshots have found.
   [[nodiscard]] std::set<topic_partition> partitions() const;
 
   /// Where `until_end` stops.
   [[nodiscard]] std::optional<offset> stop_at(const topic_partition& source) const;
 
-  /// `until_end` must not wait for records that a log has lost.
+  /// Lowers the offset at which `until_end` stops, so that it does not wait for records that a log has lost.
   void lower_end(const topic_partition& source, offset end);
 
 private:
@@ -109,7 +110,8 @@ private:
 /// Where `offset_reset::by_duration` starts.
 timestamp reset_time(const settings& options, timestamp now);
 
-/// Where to go on when `wanted` is outside the log, which runs from `beginning` to `end`. It is not for `by_duration`.
+/// Where to resume when `wanted` is outside the log, which runs from `beginning` to `end`. `policy` must not be
+/// `by_duration`.
 expected<offset> choose_after_reset(offset_reset policy, const topic_partition& source, offset wanted, offset beginning,
                                     offset end);
 

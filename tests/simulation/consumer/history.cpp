@@ -41,6 +41,7 @@ consumer_options choose_options(std::uint32_t seed) {
   return options;
 }
 
+/// One seeded run: consumers meet random faults, and must then finish without breaking a guarantee.
 class history {
 public:
   history(std::uint32_t seed, tally& counts, planted_bug broken_promise, bool prints)
@@ -237,7 +238,7 @@ private:
       planned.push_back(static_cast<request_fault>(1 + time_.below(4)));
   }
 
-  /// Chance alone would seldom put these close enough together.
+  /// Follows an unconfirmed commit with a seek or a stop. Chance alone would seldom put them close enough together.
   void go_back_after_an_unconfirmed_commit() {
     world_.commit_faults.push_front(time_.one_in(2) ? request_fault::reply_lost : request_fault::served_late);
     const auto planned = world_.commit_faults.size();

@@ -29,7 +29,7 @@ public:
     trace("({})", event);
   }
 
-  /// It does not throw, since the code under test may be its caller.
+  /// Records a violation. It does not throw, since the code under test may be its caller.
   template <class... Values>
   void require(bool holds, fmt::format_string<const Values&...> otherwise, const Values&... values) {
     if (holds || is_broken())

@@ -10,7 +10,7 @@ constexpr auto no_end = std::numeric_limits<std::int64_t>::max();
 
 } // namespace
 
-/// Leaves out markers, and what retention has deleted.
+/// Leaves out control records, and what retention has deleted.
 template <class Action>
 void ledger::for_each(std::int32_t partition, std::int64_t from, std::int64_t before, Action visit) {
   const auto& log = topic_->log(partition);

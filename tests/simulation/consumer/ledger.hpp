@@ -34,7 +34,7 @@ public:
   /// The owner knows that it has to go back. That holds unless it ends before it could commit.
   void note_rewind(std::int32_t partition, std::int64_t position);
 
-  /// A crash, an expulsion, or a handover that Weir reported as failed. The next start lies between the two offsets.
+  /// A crash, an expulsion, or a revocation that Weir reported as failed. The next start lies between the two offsets.
   void note_unclean_end(std::int32_t partition, std::int64_t lowest, std::int64_t highest);
 
   void allow_again(std::int32_t partition, std::int64_t from);
@@ -46,7 +46,7 @@ public:
 private:
   enum class obligation : std::uint8_t {
     none,
-    provisional, ///< It lapses at an unclean end.
+    provisional, ///< The obligation lapses at an unclean end.
     eventual,    ///< A commit that was meant for another log may pass it for a while.
     firm,        ///< Under at-least-once, no commit may pass it.
   };

@@ -16,7 +16,7 @@ using detail::desired_state_change;
 using detail::poller_core;
 using std::chrono::milliseconds;
 
-/// What Weir admits in its log decides what the checks forgive.
+/// Reads Weir's log, because the losses that Weir reports there decide what the checks allow.
 class log_observer final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
 public:
   explicit log_observer(world& shared) : world_{&shared} {}
@@ -193,7 +193,7 @@ detail::partition_seek model_consumer::choose_seek(const partition_status& now, 
   return {is_in_log && world_->time.one_in(2) ? now.committed : from};
 }
 
-/// Does what the commander would, which asks Kafka through a client of its own.
+/// Stands in for `command_runner`, which would ask Kafka through a client of its own.
 void model_consumer::request_seek(bool is_replay) {
   if (!begin_command())
     return;

@@ -22,12 +22,12 @@ public:
   void request_stop(std::chrono::milliseconds timeout);
   void request_commit(std::chrono::milliseconds timeout);
 
-  /// These do nothing while another command is under way. A jump is for one of the partitions that are held.
+  /// These do nothing while another command is under way. A seek is for one of the partitions that are held.
   void request_seek(bool is_replay);
   void request_pause(const topic_partition& target, bool is_paused);
   void request_new_pollers();
 
-  /// These strike one of its pollers.
+  /// These inject a fault into one of the pollers.
   void fail_client();
   void stall_poller(duration length);
   void expel_member(duration delay);
@@ -75,7 +75,7 @@ private:
   channel mailbox_;
   model_receiver receiver_;
   std::vector<std::shared_ptr<model_poller>> pollers_;          ///< Null for one that is not running.
-  std::vector<std::map<std::uint64_t, action>> open_questions_; ///< Each answers with an error.
+  std::vector<std::map<std::uint64_t, action>> open_questions_; ///< Each action answers its question with an error.
   std::uint64_t questions_ = 0;
   std::optional<detail::supervisor> supervisor_;
   std::vector<action> stop_waiters_;

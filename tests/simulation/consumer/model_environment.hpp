@@ -21,7 +21,7 @@ public:
                                                                  const detail::kafka::fetch_limits& limits,
                                                                  std::shared_ptr<detail::waker> wakeup) override;
 
-  /// The clients of the poller that has this bell.
+  /// The clients of the poller that has this waker.
   [[nodiscard]] const shared_client& client_of(const detail::waker& wakeup) const;
 
   /// The process has ended. Its calls return, and no more of them reach Kafka.

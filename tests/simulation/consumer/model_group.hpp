@@ -25,7 +25,7 @@ struct model_client {
   bool is_dead = false; ///< Its process has ended.
   bool has_failed = false;
   bool has_reported_unclean_revocation = false;
-  bool had_unclean_revocation = false; ///< The same, but it stays set.
+  bool had_unclean_revocation = false; ///< Like the previous flag, but never cleared.
 };
 
 using shared_client = std::shared_ptr<model_client>;
@@ -40,7 +40,7 @@ public:
   void release(const model_client& client);
   void leave(const model_client& client);
 
-  /// Its session has timed out. It hears of that after `delay`. Returns the partitions that it had.
+  /// The member's session has timed out, and it hears of that after `delay`. Returns the partitions that it had.
   std::set<std::int32_t> expel(const model_client& client, duration delay);
 
   /// Shares the partitions out anew, at random.
@@ -54,7 +54,7 @@ public:
 private:
   struct member_state {
     shared_client client;
-    std::uint64_t generation = 0; ///< 0 before its first assignment. No two seats ever have the same.
+    std::uint64_t generation = 0; ///< 0 before the first assignment. No two members ever have the same.
     std::set<std::int32_t> owned{};
     std::set<std::int32_t> target{};
     std::optional<std::set<std::int32_t>> revoked{}; ///< The rebalance waits for their release.

@@ -27,7 +27,7 @@ void model_poller::begin() {
 }
 
 void model_poller::post(std::function<void(poller_core&)> message) {
-  // A busy mailbox lets news pile up, so that one turn meets several.
+  // A busy mailbox lets events pile up, so that one poll meets several.
   const auto delay = world_->time.one_in(16) ? world_->time.between(0ms, 20ms) : duration{};
   mailbox_.post(delay, [weak = weak_from_this(), message = std::move(message)] {
     const auto self = weak.lock();
@@ -82,7 +82,7 @@ void model_poller::note_seeks(const detail::desired_state_change& wanted) {
       continue;
     const auto partition = now.source.partition;
     const auto [from, until] = found->second;
-    world_->notes.trace("client {} jumps in t[{}] to {}, until {}", client_->id, partition, from.value,
+    world_->notes.trace("client {} seeks in t[{}] to {}, until {}", client_->id, partition, from.value,
                         until.value_or(no_offset).value);
     world_->notes.count(until ? "a replay" : "a seek");
     world_->disturbed.insert(partition);

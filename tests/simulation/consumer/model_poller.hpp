@@ -24,17 +24,17 @@ public:
   model_poller(world& shared, detail::poller_parts parts, shared_client client, model_receiver& receiver,
                report_handler on_end);
 
-  /// Connects the bell, and attaches the receiver.
+  /// Connects the waker, and attaches the receiver.
   void begin();
 
-  /// Sends it a message. A turn follows, and one that has ended drops it.
+  /// Sends the poller a message, which a poll follows. A poller that has ended drops the message.
   void post(std::function<void(detail::poller_core&)> message);
 
-  /// For a message that makes the poller jump.
+  /// Tells the ledger of the seeks in a change that the poller is about to apply.
   void note_seeks(const detail::desired_state_change& wanted);
   void note_crash();
 
-  /// Its thread gets no time for so long.
+  /// The poller's thread gets no time for so long.
   void stall(duration length) { mailbox_.hold(length); }
 
   [[nodiscard]] model_client& client() const { return *client_; }

@@ -37,7 +37,7 @@ public:
   /// For spawned work. Returns whether `is_over` came true in time.
   bool wait(const condition& is_over, duration timeout);
 
-  /// Likewise for the history itself: it runs the actions and threads meanwhile.
+  /// As `wait`, but for the history itself: it runs the actions and threads meanwhile.
   bool run_until(const condition& is_over, duration timeout);
 
   std::int64_t below(std::int64_t end) { return static_cast<std::int64_t>(random_()) % end; }

@@ -58,7 +58,7 @@ struct world {
 
   /// Partitions whose offsets something other than reading has moved or voided.
   std::set<std::int32_t> disturbed;
-  bool has_lost_records = false; ///< To a truncation, or with the topic.
+  bool has_lost_records = false; ///< Records were lost to a truncation, or with the topic.
   std::multiset<std::pair<std::int32_t, std::int64_t>> commits_under_way;
   std::map<int, action> fetchers;
   int fetchers_made = 0;

@@ -26,7 +26,7 @@ dispatch_rules random_rules(unsigned seed) {
   return rules;
 }
 
-/// Drives a flow at random: fetches, replies in any order, failures, lost replies, deaths, commits, rebalances
+/// Drives a dispatcher at random: fetches, replies in any order, failures, lost replies, deaths, commits, rebalances
 /// and commands.
 class dispatch_history : noted_dispatcher {
 public:
@@ -119,7 +119,7 @@ private:
     records.note_end(partition(number), {log_size});
   }
 
-  /// The new receiver takes over the old one's seat in the list.
+  /// The new receiver takes over the old one's place in the list.
   void replace_receiver() {
     auto& seat = receivers_[random_() % receivers_.size()];
     records.remove_receiver(seat, "died", now);

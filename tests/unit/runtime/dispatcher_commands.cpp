@@ -100,7 +100,7 @@ BOOST_AUTO_TEST_CASE(a_rate_limit_cuts_batches_and_spaces_them) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(pollers_that_share_a_rate_take_turns_and_save_nothing_up) {
+BOOST_AUTO_TEST_CASE(pollers_that_share_a_rate_alternate_and_save_nothing_up) {
   rate_limit shared{10};
   BOOST_CHECK(shared.charge(1, now) == now + 100ms);
   BOOST_CHECK(shared.charge(2, now) == now + 300ms);

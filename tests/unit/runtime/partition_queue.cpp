@@ -21,7 +21,7 @@ struct one_queue {
   instant now{1h};
 };
 
-/// Drives a lane at random, beside a model that knows which records have been handled.
+/// Drives a queue at random, beside a model that knows which records have been handled.
 class queue_history : one_queue {
 public:
   explicit queue_history(unsigned seed) : random_{seed} {

@@ -126,7 +126,7 @@ BOOST_AUTO_TEST_CASE(strict_levels_of_one_weight_share_evenly_between_urgent_bat
   BOOST_TEST(std::abs(records[0] - records[1]) <= 100);
 }
 
-BOOST_AUTO_TEST_CASE(a_flow_shares_by_weight_not_by_partitions_and_follows_new_weights) {
+BOOST_AUTO_TEST_CASE(a_dispatcher_shares_by_weight_not_by_partitions_and_follows_new_weights) {
   two_levels run{false};
   for (std::int32_t number = 0; number < 9; ++number)
     run.give(number, 1000);
@@ -151,7 +151,7 @@ BOOST_AUTO_TEST_CASE(a_backlog_fills_neither_the_mailbox_nor_the_budget_of_an_ur
   BOOST_TEST(run.sent.size() == 8U);
 }
 
-BOOST_AUTO_TEST_CASE(a_level_whose_records_are_on_their_way_keeps_its_turn_for_a_second) {
+BOOST_AUTO_TEST_CASE(a_level_whose_records_are_on_their_way_keeps_its_rank_for_a_second) {
   two_levels run{true};
   run.give(1, 20);
   BOOST_CHECK(run.records.step(run.now) == run.now + 1s);

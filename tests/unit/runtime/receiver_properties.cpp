@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// A real flow against an actor's mailbox, in virtual time.
+// A real dispatcher against an actor's mailbox, in virtual time.
 #include "support/noted_dispatcher.hpp"
 
 #include <weir/protocol/batch.hpp>
