@@ -42,8 +42,8 @@ grant checkpoint_policy::make_grant(const topic_partition& source, const locatio
   if (found.stored.position == no_offset) // The region may commit before its log is compared with its checkpoint.
     context_->plan->history().note_missing_commit(source);
   partitions_->commits().track(source, found.stored);
-  partitions_->commits().overrule_foreign(
-      source, true); // The checkpoints say where to read, so they overwrite any other commit.
+  // The checkpoints say where to read, so they overwrite any other program's commit.
+  partitions_->commits().overrule_foreign(source, true);
   return {.start = found.choice.start,
           .is_forced = context_->plan->take_command(source),
           .committed_metadata = found.stored.metadata,

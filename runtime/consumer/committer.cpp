@@ -131,8 +131,8 @@ void committer::begin_if_due() {
     work.as_of = context_->records->openings();
     counted_ = 0;
   }
-  if (work.commits.empty() &&
-      context_->records->awaits_commit()) // After a seek, Kafka may have just that offset already.
+  // After a seek, Kafka may already have the offset that an at-most-once batch waits for.
+  if (work.commits.empty() && context_->records->awaits_commit())
     for (const auto& [source, stored] : stored_)
       context_->records->note_commit(source, stored.position);
   if (is_periodic)

@@ -35,8 +35,8 @@ public:
   /// A missing commit had only expired, so it is made again.
   void note_expired(const topic_partition& source);
 
-  /// Makes this consumer's next commit of the partition overwrite another program's, which it would otherwise adopt.
-  /// With `lasts`, all its commits do so.
+  /// Forces a commit of the partition, which overwrites another program's commit instead of adopting it. With `lasts`,
+  /// no commit is forced, but all later ones overwrite.
   void overrule_foreign(const topic_partition& source, bool lasts = false);
 
   /// Kafka may not have the partition's last commit, so it is made again even if its offset is the same.

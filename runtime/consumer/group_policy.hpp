@@ -67,8 +67,8 @@ private:
   poller_context* context_;
   assignment* partitions_;
   policy_effects* effects_;
-  std::set<topic_partition>
-      replaced_; ///< Partitions that wait to start in a topic whose replacement has been reported.
+  /// Partitions that wait to start in a topic whose replacement has been reported.
+  std::set<topic_partition> replaced_;
 };
 
 } // namespace weir::detail
