@@ -36,10 +36,9 @@ public:
 
 private:
   struct log_state {
-    offset end = no_offset; ///< The log is known to have reached this far.
-    offset past_end =
-        no_offset;            ///< An offset that came in a fetch, although Kafka then said that the log ends before it.
-    std::uint64_t lookup = 0; ///< The id of the lookup for which the partition is suspended.
+    offset end = no_offset;      ///< The log is known to have reached this far.
+    offset past_end = no_offset; ///< A fetched offset that Kafka then said lies past the end of the log.
+    std::uint64_t lookup = 0;    ///< The id of the lookup for which the partition is suspended.
   };
 
   struct damage {
