@@ -1,60 +1,68 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/consumer/committer.hpp>
 #include <weir/runtime/consumer/desired_state.hpp>
 #include <weir/runtime/consumer/offset_resolver.hpp>
 #include <weir/runtime/consumer/revocation.hpp>
 
 namespace weir::detail {
 
-/// The partitions that a poller owns, from taking them to giving them up.
+/// Tracks the partitions that a poller owns, from their assignment to their release. `offset_policy` makes the
+/// decisions that depend on where progress is kept.
 class assignment {
 public:
-  /// Gets the outcome of a handover, and its partitions as they were at the end of it.
+  /// Gets the outcome of a revocation, and the partitions as they were at its end.
   using release_handler = std::function<void(const expected<void>&, std::vector<partition_status>)>;
+  using start_handler = std::function<void(const topic_partition&, const location&)>;
 
-  explicit assignment(poller_context& context);
+  assignment(poller_context& context, side_thread& commit_thread);
   assignment(const assignment&) = delete;
   assignment& operator=(const assignment&) = delete;
   ~assignment() = default;
 
+  /// Tells the listener of the partitions that are new, and then looks for their starts.
   void take(const partition_list& sources);
 
-  /// Drains, commits and releases. It replaces a handover that is under way, whose handler then never runs.
-  void give_up(const partition_list& sources, instant deadline, release_handler then, milliseconds patience = forever);
+  /// Drains, commits and releases the partitions. It replaces a revocation that is under way, whose handler then never
+  /// runs.
+  void revoke(const partition_list& sources, instant deadline, release_handler then, milliseconds patience = forever);
 
-  /// Gives up the partitions that are no longer selected, once no other handover is under way. Returns whether there
-  /// are none left.
-  bool shed();
-  [[nodiscard]] bool is_shed() const { return shed_for_ == context_->options; }
+  /// Revokes the partitions that are no longer selected, once no other revocation is under way. Returns whether none of
+  /// them is left.
+  bool revoke_unselected();
+  [[nodiscard]] bool is_selection_applied() const { return applied_selection_ == context_->options; }
 
-  /// Likewise for these.
-  bool let_go(const partition_list& sources);
+  /// Revokes these partitions, unless another revocation is under way. Returns whether the list is empty.
+  bool try_revoke(const partition_list& sources);
 
   void report_release(const partition_list& sources, const expected<void>& outcome) const;
 
-  /// Returns false if the partition is not held.
-  bool move(const topic_partition& source, const partition_seek& wanted);
+  /// Acts on the answers of a search. The partitions that were asked for their starts go to `start_partition`.
+  void apply(const location_map& found, const start_handler& start_partition);
 
-  /// For a region, which opens and closes the partitions that it has been granted. One that is leaving does not start.
-  /// With the `mark` of its checkpoint, it delivers only once the log is seen to fit that.
-  bool start_reading(const topic_partition& source, offset at, const std::optional<log_mark>& mark);
-  void stop_reading(const topic_partition& source);
+  /// Begins to read an owned partition.
+  void open(const topic_partition& source, offset at, std::optional<offset> stop_at);
 
-  /// Releases at once, and commits nothing.
+  /// Moves an open partition to another offset. The replies to its batches in flight no longer count.
+  void reopen(const topic_partition& source, offset at);
+
+  /// Stops reading and committing a partition, which stays owned.
+  void close(const topic_partition& source);
+
+  /// Tells the listener, and only logs a failure of it.
+  void notify(assignment_change change, partition_list sources);
+
+  /// Releases the partitions at once, and commits nothing.
   void lose(const partition_list& sources);
 
-  /// Ends a handover that is under way, without running its handler.
+  /// Ends a revocation that is under way, without running its handler.
   void abandon_revocation() { revocation_.reset(); }
 
   /// Stops fetching a partition until Kafka has said whether `wanted` is still in its log.
   void relocate(const topic_partition& source, offset wanted);
 
-  /// The log has lost its records from `intact_to` on, some of which have been fetched. New records before
-  /// `refilled_to` may have been fetched in their place.
-  void note_truncation(const topic_partition& source, offset intact_to, offset refilled_to = no_offset);
-
-  /// Kafka has been asked about the topics. The commits and the logs are checked too.
+  /// Takes new metadata of the topics, and has the commits and the logs checked too.
   void note_topics(const kafka::topic_map& topics);
 
   /// Checks the logs if records have been fetched since they were last checked. The result is for `has_checked`.
@@ -65,12 +73,19 @@ public:
   instant step();
 
   [[nodiscard]] committer& commits() { return committer_; }
+  [[nodiscard]] offset_resolver& resolver() { return offset_resolver_; }
   [[nodiscard]] partition_list owned() const;
 
-  /// Whether a partition is open, and not being given up.
+  /// Whether an owned partition is being revoked.
+  [[nodiscard]] bool is_leaving(const topic_partition& source) const { return owned_.at(source).is_leaving; }
+
+  /// Whether the listener gave the start offset of an owned partition.
+  [[nodiscard]] bool is_supplied(const topic_partition& source) const { return owned_.at(source).is_supplied; }
+
+  /// Whether a partition is open, and not being revoked.
   [[nodiscard]] bool holds(const topic_partition& source) const;
 
-  /// Whether every partition is open, and none is being given up.
+  /// Whether every partition is open and may deliver, and none is being revoked.
   [[nodiscard]] bool is_steady() const;
   [[nodiscard]] std::vector<partition_status> describe() const;
 
@@ -80,34 +95,21 @@ private:
     std::uint64_t id = 0;
     bool is_leaving = false;
     bool is_announced = true; ///< The listener was told `assigned` last.
-    bool is_granted = false;  ///< To the region.
     bool is_supplied = false; ///< The listener keeps its offset.
-    bool is_compared = false; ///< Its log has been seen to fit the region's checkpoint.
-    bool is_replaced = false; ///< It waits to start in a topic whose replacement has been reported.
     offset checked_to = no_offset;
   };
 
   void start(const partition_list& sources, std::uint64_t id, const expected<start_offsets>& supplied);
-  void apply(const location_map& found);
-  void open(const topic_partition& source, const location& found);
-  [[nodiscard]] grant make_grant(const topic_partition& source, const location& found);
-  void go_on(const topic_partition& source, const location& found);
-  void reopen(const topic_partition& source, offset at);
+  void follow_log(const topic_partition& source, const location& found);
   void check_logs();
-  void note_replaced_topic(const topic_partition& source);
-  void report_replacement(const topic_partition& source);
   void note_foreign_commit(const topic_partition& source, offset position);
-  void report_truncation(const topic_partition& source, offset reached, offset needed, offset next);
-  void close(const topic_partition& source);
-
   void note_end_of_replay(const topic_partition& source) const;
-  void notify(assignment_change change, partition_list sources);
 
   poller_context* context_;
   committer committer_;
   offset_resolver offset_resolver_;
   std::map<topic_partition, ownership> owned_;
-  std::shared_ptr<const settings> shed_for_; ///< Every partition owned is one that these select.
+  std::shared_ptr<const settings> applied_selection_; ///< These select every partition that is owned.
   std::uint64_t last_id_ = 0;
   instant next_check_;
   std::optional<revocation> revocation_;

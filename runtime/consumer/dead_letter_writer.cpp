@@ -17,7 +17,7 @@ void dead_letter_writer::write_dead_letter(const dead_letter_batch& letters) {
     write({letters.batch, cause, open});
 }
 
-// NOLINTBEGIN(misc-no-recursion): each calls the other only later, from a turn.
+// NOLINTBEGIN(misc-no-recursion): each calls the other only later, from a reply or a timer.
 void dead_letter_writer::write(const letter& next) {
   if (next.batch.ack_state->is_stale())
     problems_.erase(next.batch.source);
@@ -43,13 +43,15 @@ void dead_letter_writer::finish(letter next, const expected<void>& outcome) {
                                    next.cause.at.value, outcome.error().message);
   // The first refusal may be for another letter of the same batch. The producer then learns the topic's limits anew.
   if (is_refusal(outcome.error().code) && ++next.refusals > 1 && !next.batch.ack_state->is_stale()) {
-    context_->give_up({outcome.error().code, problem + ". The record is not committed; change the dead-letter topic so "
-                                                       "that it takes the letter, and start again"},
-                      true);
+    context_->fail_poller({outcome.error().code, problem +
+                                                     ". The record is not committed; change the dead-letter topic so "
+                                                     "that it takes the letter, and start again"},
+                          true);
     return;
   }
-  if (outcome.error().code == errc::denied && context_->options->until_end) { // Otherwise it waits for the right.
-    context_->give_up({errc::denied, problem}, true);
+  // Without `until_end`, the writer waits for the permission.
+  if (outcome.error().code == errc::denied && context_->options->until_end) {
+    context_->fail_poller({errc::denied, problem}, true);
     return;
   }
   if (problems_.insert_or_assign(source, problem).second)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/fetch_check.hpp>
 
-#include <weir/runtime/consumer/region_link.hpp>
-
 #include <spdlog/fmt/fmt.h>
 
 #include <span>
@@ -40,11 +38,11 @@ void drop_after_last_gap(std::span<kafka::fetched> earlier, const topic_partitio
 
 } // namespace
 
-void fetch_check::screen(std::vector<kafka::fetched>& taken) const {
-  std::set<topic_partition> screened;
+void fetch_check::drop_doubtful(std::vector<kafka::fetched>& taken) const {
+  std::set<topic_partition> handled;
   for (std::size_t index = 0; index < taken.size(); ++index) {
     const auto& source = taken[index].source;
-    if (taken[index].outcome != kafka::fetch_outcome::out_of_order || !screened.insert(source).second)
+    if (taken[index].outcome != kafka::fetch_outcome::out_of_order || !handled.insert(source).second)
       continue;
     if (const auto* records = context_->records->find(source))
       drop_after_last_gap(std::span{taken}.first(index), source, records->position());
@@ -83,14 +81,14 @@ void fetch_check::note_out_of_range(const kafka::fetched& report) {
   const auto* records = context_->records->find(report.source);
   if (!records)
     return;
-  // librdkafka passes over markers and aborted records in silence, and their offsets may be damaged too.
+  // librdkafka skips control records and aborted records in silence, and their offsets may be damaged too.
   if (report.next > records->position())
     look_up_end(report.source, {report.next.value - 1});
   else
     partitions_->relocate(report.source, report.next < offset{0} ? records->position() : report.next);
 }
 
-/// The fetch that failed after the doubted one may have wiped out the client's own idea of the end.
+/// Asks Kafka for the end of the log, because a failed fetch may have cleared the end that the client knew.
 void fetch_check::look_up_end(const topic_partition& source, offset doubted) {
   auto state = logs_[source];
   if (!context_->records->suspend(source))
@@ -101,24 +99,25 @@ void fetch_check::look_up_end(const topic_partition& source, offset doubted) {
                          [this, source, doubted, id = state.lookup](const expected<offset_map>& ends) {
                            if (const auto found = logs_.find(source);
                                found != logs_.end() && found->second.lookup == id)
-                             judge(source, doubted, ends ? ends->at(source) : no_offset);
+                             compare_with_end(source, doubted, ends ? ends->at(source) : no_offset);
                          });
 }
 
-/// The log may have been truncated since the fetch. Only damage brings the same offset again.
-void fetch_check::judge(const topic_partition& source, offset doubted, offset end) {
+/// An offset past the end may only mean that the log was truncated since the fetch. So the partition is fetched again,
+/// and counts as damaged if the same offset comes twice.
+void fetch_check::compare_with_end(const topic_partition& source, offset doubted, offset end) {
   const auto before = logs_.extract(source).mapped();
   const auto* records = context_->records->find(source);
   if (!records)
     return;
-  const bool is_stray = end != no_offset && doubted >= end;
-  if (is_stray && doubted == before.stray) {
+  const bool is_past_end = end != no_offset && doubted >= end;
+  if (is_past_end && doubted == before.past_end) {
     keep_damage(*records,
                 fmt::format("a record batch claims offset {}, but the log ends at {}", doubted.value, end.value), true);
     return;
   }
   context_->records->skip_to(source, records->position());
-  logs_[source] = {end, is_stray ? doubted : before.stray};
+  logs_[source] = {end, is_past_end ? doubted : before.past_end};
 }
 
 void fetch_check::note_truncation(const kafka::fetched& report) {
@@ -130,7 +129,7 @@ void fetch_check::note_truncation(const kafka::fetched& report) {
   if (intact_to >= records->position()) // Nothing that is lost had been read.
     partitions_->relocate(source, records->position());
   else
-    partitions_->note_truncation(source, intact_to);
+    context_->policy->handle_truncation(source, intact_to, no_offset);
 }
 
 void fetch_check::note_damage(const topic_partition& source, const std::string& problem, bool lasts) {
@@ -140,13 +139,11 @@ void fetch_check::note_damage(const topic_partition& source, const std::string& 
 
 void fetch_check::keep_damage(const partition_queue& records, const std::string& problem, bool lasts) {
   const auto name = to_string(records.source());
-  const auto skip = context_->region
-                        ? fmt::format("run weir checkpoints rewind --partition '{}' with an --offset", name)
-                        : "give the group an offset";
+  const auto skip = context_->policy->advise_skip(records.source());
   const auto message = fmt::format("cannot read {} at offset {}: {}; restore the partition from a sound replica, or {} "
                                    "past the damage, which loses the damaged records",
                                    name, records.position().value, problem, skip);
-  damaged_[records.source()] = {records.position(), message, lasts || context_->region != nullptr};
+  damaged_[records.source()] = {records.position(), message, lasts};
 }
 
 bool fetch_check::is_held_at(const topic_partition& source, offset position) const {
@@ -157,7 +154,7 @@ void fetch_check::step() {
   std::erase_if(damaged_, [this](const auto& entry) { return !is_held_at(entry.first, entry.second.at); });
   for (const auto& [source, found] : damaged_)
     if (!context_->records->find(source)->has_unsent())
-      context_->give_up({errc::unreadable_data, found.message}, found.lasts);
+      context_->fail_poller({errc::unreadable_data, found.message}, found.lasts);
 }
 
 std::string fetch_check::problem(const topic_partition& source) const {

@@ -6,21 +6,21 @@
 
 namespace weir::detail {
 
-/// Lets fetched records into the flow only while they continue the log that has been read so far. No checksum covers
-/// the offset of a record batch, so offsets must rise, and must lie below the end of the log.
+/// Passes fetched records to the dispatcher only while they continue the log that has been read so far. No checksum
+/// covers the offset of a record batch, so offsets must rise, and must lie below the end of the log.
 class fetch_check {
 public:
   fetch_check(poller_context& context, assignment& partitions) : context_{&context}, partitions_{&partitions} {}
 
-  /// Removes the records that a later `out_of_order` of the same `take` discredits.
-  void screen(std::vector<kafka::fetched>& taken) const;
+  /// Removes the records that a later `out_of_order` of the same `take` puts in doubt.
+  void drop_doubtful(std::vector<kafka::fetched>& taken) const;
 
   /// These take the outcomes `records`, which `client` has fetched, `out_of_range` and `truncated`.
   void accept(kafka::fetched next, const kafka::fetcher& client);
   void note_out_of_range(const kafka::fetched& report);
   void note_truncation(const kafka::fetched& report);
 
-  /// Stops fetching, and gives up once the records before the damage have been delivered.
+  /// Stops fetching, and fails the poller once the records before the damage have been delivered.
   void note_damage(const topic_partition& source, const std::string& problem, bool lasts);
 
   /// The partition has started or stopped fetching.
@@ -36,9 +36,9 @@ public:
 
 private:
   struct log_state {
-    offset end = no_offset;   ///< The log is known to have reached this far.
-    offset stray = no_offset; ///< An offset that came in a fetch, although Kafka then said that the log ends before it.
-    std::uint64_t lookup = 0; ///< The one for which the partition is suspended.
+    offset end = no_offset;      ///< The log is known to have reached this far.
+    offset past_end = no_offset; ///< A fetched offset that Kafka then said lies past the end of the log.
+    std::uint64_t lookup = 0;    ///< The id of the lookup for which the partition is suspended.
   };
 
   struct damage {
@@ -49,7 +49,7 @@ private:
 
   void admit(kafka::fetched next);
   void look_up_end(const topic_partition& source, offset doubted);
-  void judge(const topic_partition& source, offset doubted, offset end);
+  void compare_with_end(const topic_partition& source, offset doubted, offset end);
   void keep_damage(const partition_queue& records, const std::string& problem, bool lasts);
   [[nodiscard]] bool is_held_at(const topic_partition& source, offset position) const;
 

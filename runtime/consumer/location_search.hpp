@@ -8,19 +8,19 @@
 namespace weir::detail {
 
 enum class query_kind : std::uint8_t {
-  start,          ///< Where does it start?
-  way_on,         ///< It is open, and does not fetch. Can it go on at `wanted`?
+  start,          ///< Where does the partition start?
+  resume,         ///< It is open but suspended. Can it resume at `wanted`?
   check,          ///< It is open. Is its log still the one that was read?
-  missing_commit, ///< Likewise, after Kafka has lost its commit.
+  missing_commit, ///< As `check`, after Kafka has lost the partition's commit.
 };
 
-/// What Kafka's answers come to for one partition.
+/// The answer to a `location_query`.
 struct location {
   query_kind kind = query_kind::start;
   start_choice choice{};               ///< For `start`. A region's may be `no_offset`, since its store comes first.
   offset position = no_offset;         ///< As in the query.
-  offset wanted = no_offset;           ///< Likewise.
-  offset next = no_offset;             ///< For `way_on`: where it goes on.
+  offset wanted = no_offset;           ///< As in the query.
+  offset next = no_offset;             ///< For `resume`: the offset at which the partition resumes.
   bool is_new_log = false;             ///< The topic was deleted, and may have been created again.
   bool has_expired = false;            ///< The commit is gone, but the topic is the same.
   std::optional<offset> cut_from{};    ///< For `start`: where it would have started, had the log not been truncated.
@@ -32,6 +32,7 @@ struct location {
 
 using location_map = std::map<topic_partition, location>;
 
+/// A question about one partition, for a `location_search`.
 struct location_query {
   query_kind kind = query_kind::start;
   offset position = no_offset; ///< Of an open partition.
@@ -42,6 +43,7 @@ struct location_query {
 
 using query_map = std::map<topic_partition, location_query>;
 
+/// What a `location_search` has found, and for which partitions it has failed.
 struct search_result {
   location_map found;
   std::map<topic_partition, error> failures;
@@ -49,21 +51,32 @@ struct search_result {
   std::optional<error> fatal;
 };
 
-/// The blocking half of the locator. It owns all that it uses, so it may run on a side thread.
+/// The blocking half of `offset_resolver`. It owns all that it uses, so it may run on a side thread and outlive its
+/// poller. Each `offset_policy` has a subclass that makes the choices.
 class location_search {
 public:
-  location_search(const poller_context& context, std::shared_ptr<commit_permit> permit)
-      : options_{context.options}, plan_{context.plan}, cluster_{context.cluster}, permit_{std::move(permit)} {}
+  explicit location_search(const poller_context& context)
+      : options_{context.options}, plan_{context.plan}, cluster_{context.cluster} {}
+  virtual ~location_search() = default;
 
-  /// Answers queries of any kind. Outside a region, it commits each start.
+  /// Answers queries of any kind.
   [[nodiscard]] search_result locate(const query_map& asked) const;
 
   /// Takes fewer requests for queries of the kind `check`, as long as it finds no change. `topics` may be old, or null.
   [[nodiscard]] search_result check(const query_map& asked,
                                     const std::shared_ptr<const kafka::topic_map>& topics) const;
 
+protected:
+  /// Sets `is_new_log` and `has_expired` of a partition that has been read up to `position`.
+  expected<void> compare_log(const topic_partition& source, const partition_past& past, offset position,
+                             bool has_commit, location& found) const;
+
+  [[nodiscard]] const settings& options() const { return *options_; }
+  [[nodiscard]] const start_plan& plan() const { return *plan_; }
+  [[nodiscard]] const kafka::cluster& cluster() const { return cluster_; }
+
 private:
-  /// What Kafka has said.
+  /// What Kafka has answered during one search.
   struct facts {
     kafka::topic_map topics;
     past_map pasts; ///< Of the partitions that can be read.
@@ -73,18 +86,25 @@ private:
   };
 
   expected<void> look_up(const query_map& asked, facts& known, search_result& result) const;
-  [[nodiscard]] expected<location> judge(const topic_partition& source, const location_query& query,
-                                         const facts& known) const;
-  [[nodiscard]] expected<location> find_start(const topic_partition& source, const location_query& query,
-                                              const partition_past& past, location found) const;
-  [[nodiscard]] expected<offset> find_way_on(const topic_partition& source, const location& found) const;
-  void commit_starts(search_result& result) const;
-  [[nodiscard]] bool is_hopeless(const std::map<std::string, error>& refusals, const error& reason) const;
+  [[nodiscard]] expected<location> evaluate(const topic_partition& source, const location_query& query,
+                                            const facts& known) const;
+  [[nodiscard]] expected<offset> find_resume_offset(const topic_partition& source, const location& found) const;
+
+  /// Chooses where a partition starts. `found` has what Kafka said of it.
+  [[nodiscard]] virtual expected<location> find_start(const topic_partition& source, const location_query& query,
+                                                      const partition_past& past, location found,
+                                                      bool has_commit) const = 0;
+
+  /// Chooses where an open partition goes on when `wanted` is outside its log.
+  [[nodiscard]] virtual expected<offset> reset_offset(const topic_partition& source, offset wanted,
+                                                      const location& found) const = 0;
+
+  /// Commits the starts that were found, and turns those that Kafka refuses into failures.
+  virtual void commit_starts(search_result& result) const = 0;
 
   std::shared_ptr<const settings> options_;
   std::shared_ptr<start_plan> plan_;
   kafka::cluster cluster_;
-  std::shared_ptr<commit_permit> permit_;
 };
 
 } // namespace weir::detail

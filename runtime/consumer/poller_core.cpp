@@ -26,13 +26,12 @@ poller_core::poller_core(poller_parts parts, poller_port& port)
                logger{parts.desired.options->logger},
                &port,
                &dispatcher_,
-               connections_.lookups.get(),
-               connections_.commits.get()},
-      assignment_{context_}, watch_{context_, assignment_, *connections_.member, parts.index},
-      is_successor_{parts.is_successor}, awaited_{std::move(parts.awaited)} {
+               connections_.lookups.get()},
+      assignment_{context_, *connections_.commits}, watch_{context_, assignment_, *connections_.member, parts.index},
+      policy_{make_offset_policy(context_, assignment_, *this)}, is_successor_{parts.is_successor},
+      awaited_{std::move(parts.awaited)} {
+  context_.policy = policy_.get();
   dispatcher_.apply_desired(parts.desired.paused, parts.desired.limit);
-  if (context_.options->region)
-    context_.region = &region_.emplace(context_, assignment_);
 }
 
 poller_core::~poller_core() {
@@ -61,7 +60,7 @@ void poller_core::begin() {
 }
 
 void poller_core::remove_receiver(receiver_id receiver, const std::string& reason) {
-  staffs_.erase(receiver);
+  pool_gauges_.erase(receiver);
   dispatcher_.remove_receiver(receiver, reason, outside_->now());
   if (phase_ == phase::running)
     context_.log.warn(dispatcher_.has_receivers() ? reason : reason + "; delivery waits for the next deliver_to");
@@ -73,25 +72,23 @@ void poller_core::answer(request_id sent, const std::optional<std::string>& fail
 
 void poller_core::hear_pool(receiver_id pool, bool wants_more, std::string problem,
                             std::map<topic_partition, std::string> retries, const consumer_gauges& worker_gauges) {
-  staffs_[pool] = worker_gauges;
-  dispatcher_.widen(pool, wants_more);
+  pool_gauges_[pool] = worker_gauges;
+  dispatcher_.note_pool(pool, wants_more);
   pool_problem_ = std::move(problem);
   pool_retries_ = std::move(retries);
 }
 
 void poller_core::obey(const source_command& next) {
   context_.now = outside_->now();
-  if (region_ && phase_ < phase::closing)
-    region_->obey(next);
+  if (phase_ < phase::closing)
+    policy_->obey(next);
 }
 
 void poller_core::commit(milliseconds timeout, completion then) {
   if (phase_ >= phase::closing)
     then(context_.fatal && are_committed(last_partitions_) ? expected<void>{} : outcome_);
-  else if (region_)
-    checkpoint_by(deadline_after(outside_->now(), timeout), std::move(then));
   else
-    assignment_.commits().request(deadline_after(outside_->now(), timeout), std::move(then));
+    policy_->commit(deadline_after(outside_->now(), timeout), std::move(then));
 }
 
 void poller_core::stop(milliseconds timeout, milliseconds patience) {
@@ -101,13 +98,13 @@ void poller_core::stop(milliseconds timeout, milliseconds patience) {
     return;
   stop_by_ = deadline;
   patience_ = patience;
-  claimed_until_ = {};
+  events_deferred_until_ = {};
   if (phase_ >= phase::closing)
     return;
   phase_ = phase::stopping;
   watch_.end();
   const auto time_to_close = std::min<instant::duration>((deadline - context_.now) / 8, std::chrono::seconds{2});
-  assignment_.give_up(
+  assignment_.revoke(
       assignment_.owned(), deadline - time_to_close,
       [this](const expected<void>& outcome, std::vector<partition_status> partitions) {
         last_partitions_ = std::move(partitions);
@@ -135,17 +132,17 @@ instant poller_core::poll_once() {
 
 instant poller_core::work() {
   context_.lookups->collect();
-  context_.commits->collect();
-  if (context_.now >= claimed_until_ && (context_.now >= next_service_ || connections_.member->has_news()))
+  connections_.commits->collect();
+  if (context_.now >= events_deferred_until_ && (context_.now >= next_service_ || connections_.member->has_news()))
     serve_clients();
   const auto filled = take_fetched();
-  const auto next = std::min({std::max(next_service_, claimed_until_), dispatcher_.step(context_.now), watch_.step(),
-                              assignment_.step(), dead_letter_writer_.step(), deadlines_.run(context_.now)});
+  const auto next =
+      std::min({std::max(next_service_, events_deferred_until_), dispatcher_.step(context_.now), watch_.step(),
+                assignment_.step(), dead_letter_writer_.step(), deadlines_.run(context_.now)});
   check_.step();
-  if (region_)
-    region_->step();
+  policy_->step();
   answer_changes();
-  // A fetcher stopped at the budget, and does not know that some of it is free again.
+  // A fetcher that stopped at the budget does not know that some of it is free again, so the next poll comes at once.
   return std::ranges::all_of(filled, [this](std::size_t level) { return dispatcher_.is_full(level); }) ? next
                                                                                                        : context_.now;
 }
@@ -159,8 +156,7 @@ void poller_core::close_clients() {
 instant poller_core::await_close() {
   if (!client_closer_) {
     answer_changes();
-    if (region_)
-      region_->close();
+    policy_->close();
     assignment_.commits().step(); // Answers the last commit requests.
     consumer_status last;
     for (const auto& fetcher : connections_.fetchers)
@@ -182,11 +178,11 @@ void poller_core::serve_clients() {
     next_service_ = context_.now + service_period;
     serve_fetchers();
   }
-  const auto news = connections_.member->poll();
-  if (!news)
-    context_.give_up(news.error(), news.error().code == errc::denied);
+  const auto events = connections_.member->poll();
+  if (!events)
+    context_.fail_poller(events.error(), events.error().code == errc::denied);
   else
-    for (const auto& event : *news)
+    for (const auto& event : *events)
       follow_group(event);
 }
 
@@ -197,29 +193,26 @@ void poller_core::follow_group(const assignment_event& event) {
       assignment_.abandon_revocation();
     assignment_.lose(event.partitions);
   } else if (phase_ != phase::running) {
-    return; // Stopping gives everything up, and closing answers the group.
+    return; // The stop revokes all partitions, and closing the member answers the group.
   } else if (event.change == assignment_change::assigned) {
     ++context_.counters.rebalances;
     awaited_.clear();
     assignment_.take(watch_.wanted(event.partitions));
   } else {
-    assignment_.give_up(event.partitions, context_.now + context_.options->revoke_timeout,
-                        [this, sources = event.partitions](const expected<void>& outcome, const auto& /*partitions*/) {
-                          assignment_.report_release(sources, outcome);
-                          // KIP-848 sends no assignment after a revoke that leaves the rest as it is.
-                          if (context_.options->group_protocol == group_protocol::consumer)
-                            watch_.note_end_of_rebalance();
-                          last_release_ = context_.now;
-                          connections_.member->release();
-                        });
+    assignment_.revoke(event.partitions, context_.now + context_.options->revoke_timeout,
+                       [this, sources = event.partitions](const expected<void>& outcome, const auto& /*partitions*/) {
+                         assignment_.report_release(sources, outcome);
+                         // KIP-848 sends no assignment after a revoke that leaves the rest as it is.
+                         if (context_.options->group_protocol == group_protocol::consumer)
+                           watch_.note_end_of_rebalance();
+                         last_release_ = context_.now;
+                         connections_.member->release();
+                       });
   }
 }
 
 void poller_core::deliver(receiver_id receiver, request_id sent, const packed_batch& batch) {
-  if (region_)
-    region_->tell(source_events::batch{sent, batch});
-  else
-    context_.port->deliver(receiver, sent, batch);
+  policy_->deliver(receiver, sent, batch);
 }
 
 void poller_core::settled(const topic_partition& source, const settlement& result) {
@@ -232,7 +225,11 @@ void poller_core::settled(const topic_partition& source, const settlement& resul
 }
 
 bool poller_core::is_finished() const {
-  return context_.options->until_end && is_settled() && dispatcher_.is_finished() && (!region_ || region_->is_stored());
+  return context_.options->until_end && is_settled() && dispatcher_.is_finished() && policy_->is_ready_to_finish();
+}
+
+bool poller_core::is_failure_lasting() const {
+  return context_.is_lasting || (context_.fatal && !policy_->can_restart_after(*context_.fatal));
 }
 
 } // namespace weir::detail

@@ -5,15 +5,16 @@
 #include <weir/runtime/consumer/client_closer.hpp>
 #include <weir/runtime/consumer/dead_letter_writer.hpp>
 #include <weir/runtime/consumer/fetch_check.hpp>
+#include <weir/runtime/consumer/offset_policy.hpp>
 #include <weir/runtime/consumer/poller_parts.hpp>
-#include <weir/runtime/consumer/region_link.hpp>
 #include <weir/runtime/consumer/stall_watch.hpp>
 #include <weir/runtime/consumer/topic_watch.hpp>
 
 namespace weir::detail {
 
-/// A poller without its actor. No call blocks, and a `poll_once` must follow every call that changes something.
-class poller_core final : private dispatch_effects, private stall_effects {
+/// A poller without its actor: it owns the Kafka clients, and drives the parts that fetch, deliver and commit. No call
+/// blocks, and a `poll_once` must follow every call that changes something.
+class poller_core final : private dispatch_effects, private stall_effects, private policy_effects {
 public:
   poller_core(poller_parts parts, poller_port& port);
   poller_core(const poller_core&) = delete;
@@ -23,7 +24,7 @@ public:
   /// The first receiver starts the reading.
   void add_receiver(receiver_id receiver);
   void remove_receiver(receiver_id receiver, const std::string& reason);
-  /// Starts the reading, as a receiver does, if there are any.
+  /// Counts receivers that an earlier poller lost. If there are any, the reading starts, as it does for a receiver.
   void add_missing_receivers(std::size_t count);
   void answer(request_id sent, const std::optional<std::string>& failure, failure_cause cause = failure_cause::failed);
   void obey(const source_command& next);
@@ -37,21 +38,21 @@ public:
   /// See `assignment_snapshot`.
   assignment_snapshot snapshot_assignment();
 
-  /// `then` runs when what is no longer selected has been given up, and Kafka has had its time to commit the jumps.
-  /// Its claim holds the partitions that have moved.
+  /// Applies a command. `then` runs when the partitions that are no longer selected have been released, and Kafka has
+  /// had its time to commit the seeks. Its snapshot holds the partitions that have moved.
   void change(const desired_state_change& wanted, const std::function<void(const assignment_snapshot&)>& then);
 
-  /// Does a bounded amount of work. Returns when the next turn is due, unless the bell rings first.
+  /// Does a bounded amount of work. Returns when the next poll is due, unless the waker fires first.
   instant poll_once();
 
-  /// Once it has ended, this is how things stood at the last commit.
+  /// After the poller has ended, this gives the state at its last commit.
   [[nodiscard]] consumer_status status();
 
   /// Whether `until_end` has nothing left to do for the present assignment.
   [[nodiscard]] bool is_finished() const;
   [[nodiscard]] bool has_ended() const { return phase_ == phase::ended; }
   [[nodiscard]] const expected<void>& outcome() const { return outcome_; }
-  [[nodiscard]] bool is_failure_lasting() const { return context_.is_lasting; }
+  [[nodiscard]] bool is_failure_lasting() const;
   [[nodiscard]] const settings& options() const { return *context_.options; }
   [[nodiscard]] waker& wakeup() const { return *wakeup_; }
 
@@ -72,6 +73,11 @@ private:
   void replace_fetcher(const topic_partition& source) override;
   void report_damage(const topic_partition& source, const std::string& problem) override;
 
+  [[nodiscard]] bool is_settled() const override { return watch_.is_settled() && assignment_.is_steady(); }
+  [[nodiscard]] bool is_closing() const override { return phase_ >= phase::closing; }
+  void defer_change(std::function<void()> action) override { changes_.push_back(std::move(action)); }
+  void run_at(instant due, std::function<void()> action) override { deadlines_.add(due, std::move(action)); }
+
   void begin();
   instant work();
   std::vector<std::size_t> take_fetched();
@@ -81,18 +87,12 @@ private:
   void serve_clients();
   void serve_fetchers();
   void follow_group(const assignment_event& event);
-  void map_property(kafka::fetched next);
+  void handle_fetched(kafka::fetched next);
   void note_fetch_problem(const topic_partition& source, const error& problem);
-  void give_up_if_all_denied();
+  void fail_if_all_denied();
   void close_clients();
   instant await_close();
-  void change_region(const desired_state_change& wanted, const settings& before,
-                     const std::function<void(const assignment_snapshot&)>& then);
-  void region_request(region_request_kind kind, offset_map offsets, const completion& then);
-  void checkpoint_by(instant deadline, completion then);
-  void answer_when_committed(const expected<void>& stored, const completion& then);
   void answer_changes();
-  [[nodiscard]] bool is_settled() const { return watch_.is_settled() && assignment_.is_steady(); }
   [[nodiscard]] consumer_state state() const;
   void explain_stall(partition_status& partition) const;
 
@@ -108,21 +108,20 @@ private:
   dead_letter_writer dead_letter_writer_{context_};
   fetch_check check_{context_, assignment_};
   stall_watch stalls_{context_, *this};
-  std::optional<region_link> region_;
+  std::unique_ptr<offset_policy> policy_;
   timers deadlines_;
   bool is_successor_;
   std::string awaited_; ///< See `poller_parts`.
   phase phase_ = phase::waiting;
-  instant claimed_until_; ///< The group is not served before this.
+  instant events_deferred_until_; ///< Rebalance events wait until then. See `assignment_snapshot`.
   instant last_release_;
-  std::vector<std::function<void(const assignment_snapshot&)>> changes_; ///< They wait for partitions to be given up.
-  instant adopt_by_; ///< In a region, they also wait until then for partitions to start.
+  std::vector<std::function<void()>> changes_; ///< See `defer_change`.
   milliseconds patience_ = forever;
   instant next_service_;
   instant stop_by_ = never;
   std::string connection_problem_;
   std::string pool_problem_;
-  std::map<receiver_id, consumer_gauges> staffs_;
+  std::map<receiver_id, consumer_gauges> pool_gauges_;
   std::map<std::string, std::uint64_t> acknowledged_by_priority_;
   bool was_full_ = false;
   std::map<topic_partition, std::string> pool_retries_;

@@ -24,23 +24,23 @@ void poller_core::stop_fetching(const topic_partition& source) {
 void poller_core::serve_fetchers() {
   std::string problem;
   for (const auto& fetcher : connections_.fetchers) {
-    fetcher->serve().map_error([this](const error& reason) { context_.give_up(reason); });
+    fetcher->serve().map_error([this](const error& reason) { context_.fail_poller(reason); });
     problem = problem.empty() ? fetcher->connection_problem() : problem;
   }
   if (std::exchange(connection_problem_, problem) != problem)
-    watch_.hurry();
+    watch_.refresh_soon();
   stalls_.step();
-  give_up_if_all_denied();
+  fail_if_all_denied();
 }
 
-/// Returns the levels whose budgets that has filled.
+/// Passes on what the fetchers have. Returns the levels whose budgets are full afterwards.
 std::vector<std::size_t> poller_core::take_fetched() {
   std::vector<std::size_t> filled;
   for (std::size_t level = 0; const auto& fetcher : connections_.fetchers) {
     auto held = dispatcher_.bytes(level);
     auto taken = fetcher->take(held);
-    check_.screen(taken);
-    std::set<topic_partition> interrupted; // What follows is from before the partition stopped or moved.
+    check_.drop_doubtful(taken);
+    std::set<topic_partition> interrupted; // Their later results are from before they stopped or moved.
     for (auto& next : taken) {
       held += next.records.footprint();
       if (connections_.fetchers.size() > 1) // Priorities depend on which partitions have more to come.
@@ -49,7 +49,7 @@ std::vector<std::size_t> poller_core::take_fetched() {
         continue;
       if (next.outcome == kafka::fetch_outcome::truncated)
         interrupted.insert(next.source);
-      map_property(std::move(next));
+      handle_fetched(std::move(next));
     }
     if (held >= rules_.budget)
       filled.push_back(level);
@@ -60,7 +60,7 @@ std::vector<std::size_t> poller_core::take_fetched() {
   return filled;
 }
 
-void poller_core::map_property(kafka::fetched next) {
+void poller_core::handle_fetched(kafka::fetched next) {
   const auto& source = next.source;
   switch (next.outcome) {
     case kafka::fetch_outcome::records: {
@@ -95,11 +95,11 @@ void poller_core::map_property(kafka::fetched next) {
 void poller_core::note_fetch_problem(const topic_partition& source, const error& problem) {
   if (std::exchange(fetch_problems_[source], problem).message != problem.message)
     context_.log.warn(fmt::format("cannot fetch {}: {}", to_string(source), problem.message));
-  watch_.hurry();
+  watch_.refresh_soon();
 }
 
-/// One denied topic must not hold up the others. But nothing is gained by waiting if no other is left to read.
-void poller_core::give_up_if_all_denied() {
+/// One denied topic must not hold up the others, so the poller fails only if no other is left to read.
+void poller_core::fail_if_all_denied() {
   const auto& options = *context_.options;
   std::optional<error> reason;
   std::set<std::string> denied;
@@ -116,7 +116,7 @@ void poller_core::give_up_if_all_denied() {
   const bool is_fixed = options.reads.patterns.empty() && !options.control_input;
   if (options.until_end ? std::ranges::all_of(assignment_.owned(), is_over)
                         : is_fixed && std::ranges::includes(denied, options.reads.named_topics()))
-    context_.give_up(*reason, true);
+    context_.fail_poller(*reason, true);
 }
 
 bool poller_core::is_stall_explained(const topic_partition& source) const {
@@ -141,7 +141,7 @@ void poller_core::discard(std::unique_ptr<kafka::fetcher> client) {
 void poller_core::replace_fetcher(const topic_partition& source) {
   auto client = make_fetcher();
   if (!client) {
-    context_.give_up(client.error());
+    context_.fail_poller(client.error());
     return;
   }
   context_.log.info("a new client takes over the fetching, since the old one gets nothing of " + to_string(source));

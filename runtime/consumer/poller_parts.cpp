@@ -3,7 +3,9 @@
 
 #include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/base/logger.hpp>
+#include <weir/runtime/consumer/checkpoint_policy.hpp>
 #include <weir/runtime/consumer/cluster_snapshot.hpp>
+#include <weir/runtime/consumer/group_policy.hpp>
 #include <weir/runtime/kafka/library.hpp>
 #include <weir/runtime/kafka/tokens.hpp>
 #include <weir/runtime/producer/diagnosis.hpp>
@@ -27,7 +29,8 @@ expected<poller_parts> complete_parts(environment& outside, const desired_state&
   const auto& options = desired.options;
   const auto levels = std::max<std::size_t>(options->priorities.size(), 1);
   const auto budget = options->memory_budget / static_cast<std::size_t>(options->pollers) / levels;
-  // For the fetches that wait inside librdkafka while the rest is full: one in part, and one that was under way.
+  // Kept for the fetches that wait inside librdkafka while the budget is full: one that is partly taken, and one that
+  // was under way.
   const auto reserve = budget / 8;
   poller_parts parts;
   parts.desired = desired;
@@ -45,7 +48,7 @@ expected<poller_parts> complete_parts(environment& outside, const desired_state&
                  .retry_backoff = std::min<milliseconds>(options->retry_backoff, std::chrono::days{1}),
                  .broadcast = options->fan_out == fan_out::broadcast,
                  .at_most_once = options->guarantee == guarantee::at_most_once,
-                 // In a region the members decode, and the coordinator decides all else.
+                 // In a region the tasks decode, and the coordinator decides all else.
                  .policy = options->region ? ack_state::policy{.drops_malformed = true} : record_policy(*options),
                  .next_epoch = next_epoch,
                  .priorities = options->priorities,
@@ -62,6 +65,13 @@ expected<poller_parts> complete_parts(environment& outside, const desired_state&
 }
 
 } // namespace
+
+std::unique_ptr<offset_policy> make_offset_policy(poller_context& context, assignment& partitions,
+                                                  policy_effects& effects) {
+  if (context.options->region)
+    return std::make_unique<checkpoint_policy>(context, partitions, effects);
+  return std::make_unique<group_policy>(context, partitions, effects);
+}
 
 ack_state::policy record_policy(const settings& options) {
   return {.drops_malformed = options.on_malformed == on_malformed::drop,

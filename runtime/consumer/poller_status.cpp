@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The part of `poller_core` that says what it is doing.
+// The part of `poller_core` that reports its status.
 #include <weir/runtime/consumer/poller_core.hpp>
 
 #include <weir/protocol/detail/figures.hpp>
@@ -20,20 +20,17 @@ consumer_status poller_core::status() {
   consumer_status status{context_.options->group_id, last_partitions_, context_.counters, state()};
   status.counters.pauses = dispatcher_.pauses();
   status.acknowledged_by_priority = acknowledged_by_priority_;
-  if (region_) {
-    status.counters += region_->last_report().counters;
-    status.gauges = region_->last_report().gauges;
-  }
+  policy_->add_figures(status);
   for (const auto& fetcher : connections_.fetchers)
     fetcher->add_figures(status);
-  for (const auto& [pool, worker_gauges] : staffs_)
+  for (const auto& [pool, worker_gauges] : pool_gauges_)
     add_worker_gauges(status.gauges, worker_gauges);
   if (context_.fatal)
     status.detail = context_.fatal->message;
   if (phase_ >= phase::closing)
     return status;
   if (status.detail.empty())
-    status.detail = region_ && watch_.problem().empty() ? region_->last_report().problem : watch_.problem();
+    status.detail = watch_.problem().empty() ? policy_->problem() : watch_.problem();
   if (status.state == consumer_state::joining && status.detail.empty())
     status.detail = awaited_.empty() ? connections_.member->problem() : awaited_;
   if (status.state == consumer_state::surplus && status.detail.empty())
@@ -46,7 +43,8 @@ consumer_status poller_core::status() {
   return status;
 }
 
-/// A partition that holds no records has only Kafka to wait for.
+/// Adds the reasons for a stall that the dispatcher does not know. A partition that holds no records can only be
+/// waiting for Kafka.
 void poller_core::explain_stall(partition_status& partition) const {
   if (const auto retry = pool_retries_.find(partition.source); partition.bytes > 0 && retry != pool_retries_.end())
     std::tie(partition.state, partition.detail) = std::pair{partition_state::retrying, retry->second};

@@ -21,8 +21,9 @@ public:
   virtual void start(poller_parts parts) = 0;
   virtual void stop(std::size_t index, milliseconds timeout) = 0;
 
-  /// Stops a poller whose successor will commit what it cannot.
-  virtual void retire(std::size_t index) = 0;
+  /// Stops a poller that is being replaced. If its last commit fails, the new poller starts at its acknowledged
+  /// offsets.
+  virtual void stop_for_replacement(std::size_t index) = 0;
 
   virtual void commit(std::size_t index, milliseconds timeout, const reply_handler<void>& then) = 0;
   virtual void snapshot_assignment(std::size_t index, const reply_handler<assignment_snapshot>& then) = 0;
@@ -33,8 +34,8 @@ public:
 };
 
 /// Decides when a consumer's pollers start and stop. It passes requests on to them and joins their answers, and starts
-/// one that has failed again, with the same steering. When one fails for good, it stops the others.
-class supervisor final : public poller_team {
+/// a failed poller again with the same desired state. When a poller fails for good, the supervisor stops the others.
+class supervisor final : public poller_set {
 public:
   struct hooks {
     std::function<void(milliseconds, std::function<void()>)> after;
@@ -70,19 +71,19 @@ private:
     restart_policy policy;
     bool is_running = false;
     poller_report last{};
-    expected<void> outcome{}; ///< Of its last run, until it starts again.
+    expected<void> outcome{}; ///< How its last run ended, until it starts again.
     std::uint64_t starts = 0;
-    bool has_awaited_group = false; ///< The log has said so.
+    bool has_awaited_group = false; ///< The wait for the group has been logged.
   };
 
   template <class Total, class Ask, class Otherwise>
   void ask_all(Ask ask, Otherwise otherwise, std::function<void(const Total&)> then);
 
-  void adopt(poller_parts parts);
+  void launch(poller_parts parts);
   void start_again(std::size_t index);
-  void hand_on(const poller& ended) const;
+  void pass_on_offsets(const poller& ended) const;
   void on_failure(std::size_t index);
-  void move_on_if_idle();
+  void advance_if_idle();
   void start_successors();
   [[nodiscard]] consumer_status complete(consumer_status joined) const;
 
@@ -94,7 +95,7 @@ private:
   phase phase_ = phase::running;
   desired_state successor_;
   std::function<void()> on_replaced_;
-  consumer_counters earlier_; ///< Of pollers that have been replaced, and of commands.
+  consumer_counters earlier_; ///< The counts of earlier pollers, and of commands.
   std::set<topic_partition> unfinished_;
   std::uint64_t reports_ = 0;
 };

@@ -13,8 +13,9 @@ bool credit::has_room(receiver_id receiver, std::size_t in_flight, bool is_suspe
       return is_suspect && box.open.empty();
   }
   const auto waiting = found == mailboxes_.end() ? 0 : found->second.waiting.size();
-  // Most of the mailbox is kept for partitions with nothing in flight, so a few blocked ones cannot fill it.
-  // With priorities that would put more before an urgent record, so it waits until the receiver seems blocked.
+  // Most of the mailbox is kept for partitions with nothing in flight, so a few blocked ones cannot fill it. With
+  // priorities that would queue more before an urgent record, so the extra room opens only once the receiver seems
+  // blocked.
   if (in_flight == 0 && (rules_->priorities.empty() || may_be_idle(receiver, now_)))
     return waiting < 4 * rules_->max_in_flight;
   return waiting < rules_->max_in_flight &&
@@ -36,7 +37,7 @@ bool credit::may_be_idle(receiver_id receiver, instant now) const {
   return found == mailboxes_.end() || found->second.waiting.empty() || now - found->second.busy_since >= long_silence;
 }
 
-void credit::widen(receiver_id pool, bool wants_more) {
+void credit::note_pool(receiver_id pool, bool wants_more) {
   auto& box = mailboxes_[pool];
   box.is_pool = true;
   if (wants_more)
@@ -56,7 +57,7 @@ void credit::mailbox::overtake(request_id taken) {
     waiting.pop_front();
 }
 
-request_id credit::reserve(in_flight_batch next, std::shared_ptr<batch_progress> progress, bool is_suspect) {
+request_id credit::acquire(in_flight_batch next, std::shared_ptr<batch_progress> progress, bool is_suspect) {
   const request_id issued{++issued_};
   auto& box = mailboxes_[next.receiver];
   if (box.waiting.empty())
@@ -75,7 +76,7 @@ std::optional<released_batch> credit::release(request_id answered, instant now) 
 }
 
 std::optional<std::vector<reply_deadlines::late_batch>> credit::check(instant now) {
-  constexpr milliseconds period{20}; // A check costs time for each loan.
+  constexpr milliseconds period{20}; // A check costs time for each batch in flight.
   now_ = now;
   if (now < next_check_)
     return std::nullopt;
@@ -90,7 +91,7 @@ std::optional<std::vector<reply_deadlines::late_batch>> credit::check(instant no
   return late;
 }
 
-std::vector<released_batch> credit::write_off(receiver_id receiver, instant now) {
+std::vector<released_batch> credit::release_all(receiver_id receiver, instant now) {
   std::vector<released_batch> lost;
   for (auto next = in_flight_batches_.begin(); next != in_flight_batches_.end();)
     if (const auto entry = next++; entry->second.receiver == receiver)

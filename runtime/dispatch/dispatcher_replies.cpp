@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The part of `dispatcher` that follows replies, and finds the batch to blame for a failure.
+// The part of `dispatcher` that handles replies, and finds the batch that caused a failure.
 #include <weir/runtime/dispatch/dispatcher.hpp>
 
 #include <algorithm>
@@ -35,13 +35,13 @@ void dispatcher::confirm_dead_letters(const packed_batch& batch, instant now) {
 
 void dispatcher::remove_receiver(receiver_id receiver, const std::string& reason, instant now) {
   routing_.remove(receiver);
-  for (const auto& lost : credit_.write_off(receiver, now))
+  for (const auto& lost : credit_.release_all(receiver, now))
     fail_batch(lost, reason, failure_cause::lost, now);
 }
 
 void dispatcher::fail_batch(const released_batch& ended, const std::string& reason, failure_cause cause, instant now) {
   const auto& progress = *ended.progress;
-  // Even at-most-once delivery can send a batch again that nobody has seen, or still could.
+  // Even at-most-once delivery can send a batch again if no receiver has seen it, and none still can.
   const bool is_unseen =
       !rules_.broadcast && !progress.is_begun() &&
       (cause == failure_cause::wrong_type || (cause == failure_cause::lost && progress.is_unfinished()));

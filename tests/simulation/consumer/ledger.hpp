@@ -15,7 +15,7 @@ public:
       : topic_{&topic}, notes_{&notes}, max_lost_{max_lost} {}
 
   /// Gives the id of the record that is appended next.
-  std::size_t add(std::int32_t partition, bool is_barrier);
+  std::size_t add(std::int32_t partition, bool is_control_record);
 
   /// Some client has that position, so it cannot be expected to see what a truncation puts before it.
   void note_position(std::int32_t partition, std::int64_t position);
@@ -34,7 +34,7 @@ public:
   /// The owner knows that it has to go back. That holds unless it ends before it could commit.
   void note_rewind(std::int32_t partition, std::int64_t position);
 
-  /// A crash, an expulsion, or a handover that Weir reported as failed. The next start lies between the two offsets.
+  /// A crash, an expulsion, or a revocation that Weir reported as failed. The next start lies between the two offsets.
   void note_unclean_end(std::int32_t partition, std::int64_t lowest, std::int64_t highest);
 
   void allow_again(std::int32_t partition, std::int64_t from);
@@ -44,15 +44,15 @@ public:
   [[nodiscard]] std::optional<std::int64_t> first_owed(std::int32_t partition) const;
 
 private:
-  enum class debt : std::uint8_t {
+  enum class obligation : std::uint8_t {
     none,
-    provisional, ///< It lapses at an unclean end.
+    provisional, ///< The obligation lapses at an unclean end.
     eventual,    ///< A commit that was meant for another log may pass it for a while.
     firm,        ///< Under at-least-once, no commit may pass it.
   };
 
   struct entry {
-    debt owed = debt::firm;
+    obligation owed = obligation::firm;
     int allowed = 1;
     bool was_committed = false;
   };

@@ -8,7 +8,7 @@
 
 namespace weir::test::simulated {
 
-class heard_log;
+class log_observer;
 
 /// One process with one consumer. It stands where the control actor does, around a real `supervisor`, and checks that
 /// each request is answered in time and truthfully. Destroying it before it has ended is a crash.
@@ -22,12 +22,12 @@ public:
   void request_stop(std::chrono::milliseconds timeout);
   void request_commit(std::chrono::milliseconds timeout);
 
-  /// These do nothing while another command is under way. A jump is for one of the partitions that are held.
+  /// These do nothing while another command is under way. A seek is for one of the partitions that are held.
   void request_seek(bool is_replay);
   void request_pause(const topic_partition& target, bool is_paused);
   void request_new_pollers();
 
-  /// These strike one of its pollers.
+  /// These inject a fault into one of the pollers.
   void fail_client();
   void stall_poller(duration length);
   void expel_member(duration delay);
@@ -40,7 +40,7 @@ public:
 private:
   void start(detail::poller_parts parts) override;
   void stop(std::size_t index, std::chrono::milliseconds timeout) override;
-  void retire(std::size_t index) override;
+  void stop_for_replacement(std::size_t index) override;
   void commit(std::size_t index, std::chrono::milliseconds timeout, const reply_handler<void>& then) override;
   void snapshot_assignment(std::size_t index, const reply_handler<detail::assignment_snapshot>& then) override;
   void change(std::size_t index, const detail::desired_state_change& wanted,
@@ -71,11 +71,11 @@ private:
   world* world_;
   std::shared_ptr<bool> lifetime_ = std::make_shared<bool>();
   model_environment outside_;
-  std::shared_ptr<heard_log> log_;
+  std::shared_ptr<log_observer> log_;
   channel mailbox_;
   model_receiver receiver_;
   std::vector<std::shared_ptr<model_poller>> pollers_;          ///< Null for one that is not running.
-  std::vector<std::map<std::uint64_t, action>> open_questions_; ///< Each answers with an error.
+  std::vector<std::map<std::uint64_t, action>> open_questions_; ///< Each action answers its question with an error.
   std::uint64_t questions_ = 0;
   std::optional<detail::supervisor> supervisor_;
   std::vector<action> stop_waiters_;

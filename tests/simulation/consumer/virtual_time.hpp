@@ -26,7 +26,7 @@ public:
   [[nodiscard]] duration elapsed() const { return now_ - start; }
 
   /// Actions that are due at the same time run in the order in which they were given.
-  void at(instant due, action next) { agenda_.emplace(std::max(due, now_), std::move(next)); }
+  void at(instant due, action next) { scheduled_.emplace(std::max(due, now_), std::move(next)); }
   void after(duration delay, action next) { at(now_ + delay, std::move(next)); }
 
   /// Runs `work` as a thread would, so that it may `wait`.
@@ -37,7 +37,7 @@ public:
   /// For spawned work. Returns whether `is_over` came true in time.
   bool wait(const condition& is_over, duration timeout);
 
-  /// Likewise for the history itself: it runs the actions and threads meanwhile.
+  /// As `wait`, but for the history itself: it runs the actions and threads meanwhile.
   bool run_until(const condition& is_over, duration timeout);
 
   std::int64_t below(std::int64_t end) { return static_cast<std::int64_t>(random_()) % end; }
@@ -57,7 +57,7 @@ private:
 
   std::minstd_rand random_;
   instant now_ = start;
-  std::multimap<instant, action> agenda_;
+  std::multimap<instant, action> scheduled_;
   std::deque<thread> threads_;
   thread* running_ = nullptr;
 };
