@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/consumer_base.hpp>
 
-#include <weir/actors/consumer/control.hpp>
+#include <weir/actors/control/control_actor.hpp>
 #include <weir/actors/detail/blocking_request.hpp>
 #include <weir/actors/detail/config_section.hpp>
 #include <weir/actors/detail/errand.hpp>

@@ -22,9 +22,9 @@ constexpr const char* producer_ended = "the producer has ended";
 
 void order_delivery(const caf::actor& target, record_set records, std::shared_ptr<submissions::entry> entry) {
   seam::send_anonymously(
-      target, make_errand(produce_order{std::move(records), [entry = std::move(entry)](const produce_result& result) {
-                                          entry->finish(result.outcome);
-                                        }}));
+      target, make_errand(produce_records{std::move(records), [entry = std::move(entry)](const produce_result& result) {
+                                            entry->finish(result.outcome);
+                                          }}));
 }
 
 } // namespace
@@ -82,9 +82,8 @@ void producer::submit(record_set records, handler then) const {
 
 expected<std::int32_t> producer::partition_count(std::string topic) const {
   const auto count = std::make_shared<std::int32_t>();
-  return ask_and_wait<void>(actor_, make_errand(count_order{std::move(topic), count}), producer_ended).map([&count] {
-    return *count;
-  });
+  return ask_and_wait<void>(actor_, make_errand(count_partitions{std::move(topic), count}), producer_ended)
+      .map([&count] { return *count; });
 }
 
 producer_status producer::status() const {

@@ -4,7 +4,7 @@
 
 #include <weir/actors/detail/alarm.hpp>
 #include <weir/actors/detail/owed_reply.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/actors/pool/feeders.hpp>
 #include <weir/actors/pool/next_stage.hpp>
 #include <weir/runtime/base/side_thread.hpp>
@@ -59,7 +59,7 @@ private:
 expected<caf::actor> spawn_resequencer_actor(caf::actor_system& system, const resequence_options& options,
                                              sequence_rule rule) {
   return require_types().and_then([&] { return check_resequencing(options, rule); }).map([&] {
-    return spawn_shell<resequencer_state>(system, options, std::move(rule));
+    return spawn_actor<resequencer_state>(system, options, std::move(rule));
   });
 }
 

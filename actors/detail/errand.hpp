@@ -20,7 +20,7 @@ struct attach_listener {
 };
 
 /// The receivers for a poller that starts anew. They come at once, so that a broadcast leaves none out.
-struct inheritance {
+struct restore_receivers {
   std::vector<attach_receivers> receivers;
   std::size_t missing_receivers = 0; ///< Receivers that have ended, and not been replaced.
 };
@@ -39,18 +39,18 @@ struct continuation {
 struct produce_result;
 
 /// For a producer, from a sender that keeps to a budget of its own. `then` runs on the producer's thread.
-struct produce_order {
+struct produce_records {
   record_set records;
   std::function<void(produce_result)> then;
 };
 
 /// Asks a producer for a topic's partitions. `count` is set before the reply, which is empty.
-struct count_order {
+struct count_partitions {
   std::string topic;
   std::shared_ptr<std::int32_t> count;
 };
 
-struct transaction_order {
+struct run_transaction_step {
   transaction_step step;
   completion then;
 };
@@ -62,7 +62,7 @@ struct registry_call {
 };
 
 /// From a pool to a poller that feeds it.
-struct pool_news {
+struct stage_report {
   bool wants_more = false; ///< It has room for more batches, however many it has not answered.
   std::string problem;     ///< Why it does not go on, or an empty string.
   std::map<topic_partition, std::string> retries{};
@@ -70,9 +70,9 @@ struct pool_news {
 };
 
 struct errand {
-  std::variant<attach_receivers, attach_listener, inheritance, snapshot_request, assignment_snapshot,
-               desired_state_change, retire, poller_report, continuation, produce_order, count_order, transaction_order,
-               registry_call, pool_news, source_event, source_command, envelope>
+  std::variant<attach_receivers, attach_listener, restore_receivers, snapshot_request, assignment_snapshot,
+               desired_state_change, retire, poller_report, continuation, produce_records, count_partitions,
+               run_transaction_step, registry_call, stage_report, source_event, source_command, envelope>
       what;
 };
 
@@ -89,7 +89,7 @@ What* errand_as(const errand_message& message) {
 
 /// Makes a function that any thread may call, and that has `self` call `then`. It does not keep `self` alive.
 template <class Result>
-std::function<void(Result)> back_at(caf::event_based_actor* self, std::function<void(Result)> then) {
+std::function<void(Result)> actor_callback(caf::event_based_actor* self, std::function<void(Result)> then) {
   return [address = self->address(), then = std::move(then)](Result result) {
     if (const auto owner = caf::actor_cast<caf::actor>(address))
       seam::send_anonymously(

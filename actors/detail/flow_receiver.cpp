@@ -4,7 +4,7 @@
 
 #include <weir/actors/detail/errand.hpp>
 #include <weir/actors/detail/owed_reply.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 
 namespace weir::detail {
 namespace {
@@ -24,11 +24,11 @@ public:
   caf::behavior make_behavior() {
     return {[this](packed_batch& batch) {
               owed_.try_emplace(++serial_, self_).first->second.guard.take_from(batch.guard);
-              take_(batch, std::bind_front(back_at<std::uint64_t>(self_,
-                                                                  [this](std::uint64_t number) {
-                                                                    if (const auto owed = owed_.extract(number))
-                                                                      owed.mapped().reply.send({});
-                                                                  }),
+              take_(batch, std::bind_front(actor_callback<std::uint64_t>(self_,
+                                                                         [this](std::uint64_t number) {
+                                                                           if (const auto owed = owed_.extract(number))
+                                                                             owed.mapped().reply.send({});
+                                                                         }),
                                            serial_));
             },
             [](const errand_message& message) {
@@ -56,7 +56,7 @@ private:
 
 caf::actor spawn_flow_receiver(const caf::actor& control, flow_handler take,
                                std::function<void(const caf::error&)> on_end) {
-  return spawn_shell<flow_receiver_state, caf::no_spawn_options>(control.home_system(), control, std::move(take),
+  return spawn_actor<flow_receiver_state, caf::no_spawn_options>(control.home_system(), control, std::move(take),
                                                                  std::move(on_end));
 }
 

@@ -4,7 +4,7 @@
 #include <weir/actors/detail/alarm.hpp>
 #include <weir/actors/detail/errand.hpp>
 #include <weir/actors/detail/port_address.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/base/side_thread.hpp>
@@ -88,7 +88,7 @@ private:
     lease_ = std::make_shared<lease>(default_silence);
     source_->send({frame_kind::hello, session_, static_cast<std::uint64_t>(options_.workers), hello_});
     using arrival = std::optional<std::string>; // A frame, or the end of the connection.
-    const auto report = back_at<arrival>(self_, [this, session = session_](const arrival& bytes) {
+    const auto report = actor_callback<arrival>(self_, [this, session = session_](const arrival& bytes) {
       if (!source_ || session != session_)
         return;
       if (bytes)
@@ -184,7 +184,7 @@ private:
 
 caf::actor spawn_node_link(caf::actor_system& system, join_options options, std::string signature, service_factory make,
                            std::shared_ptr<std::promise<expected<void>>> ending) {
-  return spawn_shell<link_state>(system, std::move(options), std::move(signature), std::move(make), std::move(ending));
+  return spawn_actor<link_state>(system, std::move(options), std::move(signature), std::move(make), std::move(ending));
 }
 
 } // namespace weir::detail

@@ -3,7 +3,7 @@
 
 #include <weir/actors/detail/errand.hpp>
 #include <weir/actors/detail/port_address.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/network/frame_connection.hpp>
@@ -187,7 +187,7 @@ void serve_node(const caf::actor_addr& node_registry, const std::shared_ptr<conn
 
 caf::actor spawn_node_registry(caf::actor_system& system, std::string signature, milliseconds silence,
                                std::shared_ptr<spdlog::logger> log) {
-  return spawn_shell<registry_state>(system, std::move(signature), silence, std::move(log));
+  return spawn_actor<registry_state>(system, std::move(signature), silence, std::move(log));
 }
 
 expected<std::uint16_t> listen_for_nodes(const caf::actor& node_registry, const std::string& address) {
@@ -212,7 +212,7 @@ void end_registry_with(const caf::actor& node_registry, const caf::actor& owner)
 registry_channel::registry_channel(caf::actor node_registry, caf::event_based_actor* self,
                                    std::function<void(const peer_event&)> hear)
     : node_registry_{std::move(node_registry)}, number_{self->id()} {
-  call_registry(node_registry_, [number = number_, told = back_at<const peer_event&>(self, std::move(hear))](
+  call_registry(node_registry_, [number = number_, told = actor_callback<const peer_event&>(self, std::move(hear))](
                                     registry_state& state) { state.open(number, told); });
 }
 

@@ -8,7 +8,7 @@ void feeders::note_batch() {
   ++known_[caf::actor_cast<caf::actor_addr>(self_->current_sender())].batches;
 }
 
-void feeders::report(pool_news news) {
+void feeders::report(stage_report news) {
   if (!news.problem.empty() && !known_.empty() && news.problem != problem_)
     log_.warn(news.problem);
   problem_ = known_.empty() ? "" : news.problem;

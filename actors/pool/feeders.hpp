@@ -15,12 +15,12 @@ public:
   void note_batch();
 
   /// Tells each what is new to it, and logs a new problem.
-  void report(pool_news news);
+  void report(stage_report news);
 
 private:
   struct feeder {
     std::size_t batches = 0; ///< Since it was last told that more are wanted.
-    std::optional<pool_news> told;
+    std::optional<stage_report> told;
   };
 
   caf::event_based_actor* self_;

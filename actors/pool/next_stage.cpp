@@ -62,7 +62,7 @@ void next_stage::note_down(const caf::actor_addr& address, const caf::error& rea
 void next_stage::follow(const errand_message& message) {
   if (const auto* added = errand_as<attach_receivers>(message))
     attach(added->receivers.front(), added->wrap);
-  if (auto* news = errand_as<pool_news>(message)) {
+  if (auto* news = errand_as<stage_report>(message)) {
     passed_ = news->wants_more ? sent_ : passed_;
     heard_ = std::move(*news);
   }
@@ -137,9 +137,9 @@ instant next_stage::step(instant now) {
   return !waiting_.empty() || is_overdue_ || std::ranges::any_of(targets_, is_timed) ? next_check_ : never;
 }
 
-pool_news next_stage::news() const {
+stage_report next_stage::news() const {
   constexpr std::uint64_t max_in_mailbox = 8;
-  auto news = heard_.value_or(pool_news{});
+  auto news = heard_.value_or(stage_report{});
   news.wants_more = waiting_.empty() && sent_ - passed_ < max_in_mailbox;
   if (is_overdue_)
     news.problem = "the " + owner_ + "'s next stage has not taken its next record within work_timeout";

@@ -23,7 +23,7 @@ public:
   instant step(instant now);
 
   /// Whether it has room, and what holds it up.
-  [[nodiscard]] pool_news news() const;
+  [[nodiscard]] stage_report news() const;
 
 private:
   struct sending {
@@ -53,7 +53,7 @@ private:
   std::function<void()> after_reply_;
   std::map<caf::actor_id, target> targets_;
   caf::actor_id next_ = caf::invalid_actor_id;
-  std::optional<pool_news> heard_;
+  std::optional<stage_report> heard_;
   std::deque<std::pair<packed_batch, completion>> waiting_;
   std::uint64_t sent_ = 0;
   std::uint64_t passed_ = 0; ///< The batches up to this one have left its mailbox.

@@ -2,7 +2,7 @@
 #include <weir/actors/detail/alarm.hpp>
 #include <weir/actors/detail/errand.hpp>
 #include <weir/actors/detail/owed_reply.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/actors/nodes/node_registry.hpp>
 #include <weir/actors/pool/feeders.hpp>
 #include <weir/actors/pool/next_stage.hpp>
@@ -59,7 +59,7 @@ private:
 
   void send(node_id node, work_request work) override {
     if (const auto local = locals_.find(node); local != locals_.end())
-      local->second.give(std::move(work), back_at<work_result>(self_, [this, node](work_result result) {
+      local->second.give(std::move(work), actor_callback<work_result>(self_, [this, node](work_result result) {
                            scheduler_.receive(node, std::move(result), now());
                          }));
     else if (channel_)
@@ -146,7 +146,7 @@ private:
 
 caf::actor spawn_pool_actor(caf::actor_system& system, const pool_options& options, pool_work work,
                             const caf::actor& node_registry) {
-  return spawn_shell<pool_state>(system, options, std::move(work), node_registry);
+  return spawn_actor<pool_state>(system, options, std::move(work), node_registry);
 }
 
 } // namespace weir::detail

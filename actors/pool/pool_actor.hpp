@@ -7,8 +7,8 @@
 
 namespace weir::detail {
 
-/// Spawns a detached pool. It takes a `packed_batch` as a request, sends `pool_news` to those that feed it, and lives
-/// until a `stop_request`. `node_registry` may be null.
+/// Spawns a detached pool. It takes a `packed_batch` as a request, sends `stage_report` to those that feed it, and
+/// lives until a `stop_request`. `node_registry` may be null.
 caf::actor spawn_pool_actor(caf::actor_system& system, const pool_options& options, pool_work work,
                             const caf::actor& node_registry);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/detail/errand.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/actors/pool/pool_worker.hpp>
 #include <weir/runtime/base/side_thread.hpp>
 #include <weir/runtime/base/time.hpp>
@@ -37,7 +37,7 @@ struct pool_worker::desk {
 pool_worker::pool_worker(caf::actor_system& system, sub_batch_handler handler, std::shared_ptr<const lease> session,
                          std::shared_ptr<const interceptor_chain> interceptors)
     : desk_{new desk{std::move(handler), std::move(session), std::move(interceptors)}},
-      actor_{spawn_shell<worker_state>(system)} {}
+      actor_{spawn_actor<worker_state>(system)} {}
 
 pool_worker::~pool_worker() {
   desk_->is_stopped = true;

@@ -3,7 +3,7 @@
 
 #include <weir/actors/detail/alarm.hpp>
 #include <weir/actors/detail/owed_reply.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/control/command_decoder.hpp>
 #include <weir/runtime/control/reply.hpp>
@@ -42,14 +42,14 @@ public:
             poll_once();
         },
         [this](const errand_message& message) {
-          if (auto* order = errand_as<produce_order>(message))
+          if (auto* order = errand_as<produce_records>(message))
             core_.submit(std::move(order->records), true, std::move(order->then));
-          if (const auto* order = errand_as<count_order>(message))
+          if (const auto* order = errand_as<count_partitions>(message))
             core_.count_partitions(order->topic,
                                    [count = order->count, then = typed_reply()](const expected<std::int32_t>& found) {
                                      then(found.map([&count](std::int32_t number) { *count = number; }));
                                    });
-          if (auto* order = errand_as<transaction_order>(message))
+          if (auto* order = errand_as<run_transaction_step>(message))
             core_.transact(std::move(order->step), std::move(order->then));
           if (core_.needs_poll())
             poll_once();
@@ -120,7 +120,7 @@ private:
 caf::actor spawn_producer_actor(caf::actor_system& system, producer_settings options,
                                 std::shared_ptr<kafka::sender> client, std::shared_ptr<waker> wakeup,
                                 std::string group) {
-  return spawn_shell<producer_state>(system, std::move(options), std::move(client), std::move(wakeup),
+  return spawn_actor<producer_state>(system, std::move(options), std::move(client), std::move(wakeup),
                                      std::move(group));
 }
 
@@ -145,14 +145,14 @@ own_producer::~own_producer() {
 
 void own_producer::send(record_set records, produce_handler then) const {
   if (actor_)
-    seam::send_anonymously(*actor_, make_errand(produce_order{std::move(records), std::move(then)}));
+    seam::send_anonymously(*actor_, make_errand(produce_records{std::move(records), std::move(then)}));
   else
     then({fail(actor_.error())});
 }
 
 void own_producer::transact(transaction_step step, completion then) const {
   if (actor_)
-    seam::send_anonymously(*actor_, make_errand(transaction_order{std::move(step), std::move(then)}));
+    seam::send_anonymously(*actor_, make_errand(run_transaction_step{std::move(step), std::move(then)}));
   else
     then(fail(actor_.error()));
 }

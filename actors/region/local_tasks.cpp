@@ -3,7 +3,7 @@
 
 #include <weir/actors/detail/alarm.hpp>
 #include <weir/actors/detail/errand.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/runtime/region/task_input.hpp>
 
 namespace weir::detail {
@@ -64,14 +64,14 @@ void local_tasks::start_tasks(task_id task, region_epoch epoch, std::uint32_t ke
     is_stopped_ = std::make_shared<std::atomic<bool>>(false);
   }
   const auto& body = std::get<handler_stage>(graph_->stages.at(task.stage).body);
-  const post_function post = back_at<envelope>(owner_, [post = post_, is_stopped = is_stopped_](envelope next) {
+  const post_function post = actor_callback<envelope>(owner_, [post = post_, is_stopped = is_stopped_](envelope next) {
     if (!*is_stopped)
       post(std::move(next));
   });
   auto& system = owner_->system();
   auto work = body.make(key_groups);
-  tasks_[task] = body.blocks ? spawn_shell<task_state>(system, task, std::move(work), source_policy, post, is_stopped_)
-                             : spawn_shell<task_state, caf::no_spawn_options>(system, task, std::move(work),
+  tasks_[task] = body.blocks ? spawn_actor<task_state>(system, task, std::move(work), source_policy, post, is_stopped_)
+                             : spawn_actor<task_state, caf::no_spawn_options>(system, task, std::move(work),
                                                                               source_policy, post, is_stopped_);
 }
 

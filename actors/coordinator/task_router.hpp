@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/coordinator/hook_work.hpp>
 #include <weir/actors/nodes/node_registry.hpp>
-#include <weir/actors/region/hook_work.hpp>
 #include <weir/actors/region/local_tasks.hpp>
 #include <weir/runtime/region/task_input.hpp>
 #include <weir/runtime/region/topic_work.hpp>

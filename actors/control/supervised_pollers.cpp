@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <weir/actors/consumer/supervised_pollers.hpp>
+#include <weir/actors/control/supervised_pollers.hpp>
 
-#include <weir/actors/consumer/poller.hpp>
+#include <weir/actors/poller/poller_actor.hpp>
 
 #include <algorithm>
 
@@ -37,7 +37,7 @@ void supervised_pollers::start(poller_parts parts) {
   if (listener_)
     seam::send_anonymously(handle, make_errand(attach_listener{listener_}));
   if (!receivers_.empty() || missing_receivers_ > 0)
-    seam::send_anonymously(handle, make_errand(inheritance{receivers_, missing_receivers_}));
+    seam::send_anonymously(handle, make_errand(restore_receivers{receivers_, missing_receivers_}));
 }
 
 void supervised_pollers::stop(std::size_t index, milliseconds timeout) {

@@ -15,7 +15,7 @@ struct state_holder {
 
 /// Spawns an actor whose state is a `State{self, arguments...}`, and whose behaviour is its `make_behavior()`.
 template <class State, caf::spawn_options Placement = caf::detached, class... Arguments>
-caf::actor spawn_shell(caf::actor_system& system, Arguments... arguments) {
+caf::actor spawn_actor(caf::actor_system& system, Arguments... arguments) {
   seam::close_broker_at_end(system);
   return system.spawn<Placement>([given = std::make_shared<std::tuple<Arguments...>>(std::move(arguments)...)](
                                      caf::stateful_actor<state_holder<State>>* self) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <weir/actors/region/task_router.hpp>
+#include <weir/actors/coordinator/task_router.hpp>
 
 #include <weir/runtime/consumer/poller_parts.hpp>
 #include <weir/runtime/region/region_wire.hpp>

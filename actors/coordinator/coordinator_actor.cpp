@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <weir/actors/region/coordinator.hpp>
+#include <weir/actors/coordinator/coordinator_actor.hpp>
 
+#include <weir/actors/coordinator/task_router.hpp>
 #include <weir/actors/detail/alarm.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/actors/producer/producer_actor.hpp>
-#include <weir/actors/region/task_router.hpp>
 #include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/base/side_thread.hpp>
 #include <weir/runtime/consumer/poller_parts.hpp>
@@ -114,7 +114,7 @@ private:
     if (step.action == transaction_action::open)
       producer_.emplace(self_->system(), *options_, id_suffix_);
     if (producer_)
-      producer_->transact(std::move(step), back_at<const expected<void>&>(self_, std::move(then)));
+      producer_->transact(std::move(step), actor_callback<const expected<void>&>(self_, std::move(then)));
   }
 
   void write_dead_letter(const packed_batch& batch, const record_failure& cause, completion then) override {
@@ -126,7 +126,7 @@ private:
 
   void produce(record_set records, produce_handler then) {
     if (producer_)
-      producer_->send(std::move(records), back_at<produce_result>(self_, std::move(then)));
+      producer_->send(std::move(records), actor_callback<produce_result>(self_, std::move(then)));
   }
 
   void watch(const caf::actor& other) {
@@ -165,7 +165,7 @@ private:
 } // namespace
 
 caf::actor spawn_coordinator(caf::actor_system& system, const desired_state& desired, const caf::actor& poller) {
-  return spawn_shell<coordinator_state>(system, desired, poller);
+  return spawn_actor<coordinator_state>(system, desired, poller);
 }
 
 } // namespace weir::detail

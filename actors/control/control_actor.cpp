@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <weir/actors/consumer/control.hpp>
+#include <weir/actors/control/control_actor.hpp>
 
-#include <weir/actors/consumer/supervised_pollers.hpp>
+#include <weir/actors/control/supervised_pollers.hpp>
 #include <weir/actors/detail/alarm.hpp>
 #include <weir/actors/detail/owed_reply.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/runtime/base/timers.hpp>
 #include <weir/runtime/control/command_decoder.hpp>
 #include <weir/runtime/control/reply.hpp>
@@ -170,7 +170,7 @@ caf::actor spawn_control(caf::actor_system& system, std::vector<poller_parts> po
   auto promise = std::make_shared<std::promise<exit_status>>();
   ending = promise->get_future();
   // Detached, so that receivers which block CAF's scheduler cannot hold up a stop.
-  return spawn_shell<control_state>(system, std::move(pollers), std::move(promise));
+  return spawn_actor<control_state>(system, std::move(pollers), std::move(promise));
 }
 
 } // namespace weir::detail

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <weir/actors/consumer/poller.hpp>
+#include <weir/actors/poller/poller_actor.hpp>
 
+#include <weir/actors/coordinator/coordinator_actor.hpp>
 #include <weir/actors/detail/alarm.hpp>
 #include <weir/actors/detail/errand.hpp>
 #include <weir/actors/detail/owed_reply.hpp>
 #include <weir/actors/detail/receiver_link.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/actors/producer/producer_actor.hpp>
-#include <weir/actors/region/coordinator.hpp>
 #include <weir/runtime/consumer/poller_core.hpp>
 
 namespace weir::detail {
@@ -59,7 +59,7 @@ private:
       listener_ = listening->listener;
     if (const auto* added = errand_as<attach_receivers>(message))
       attach(*added);
-    if (const auto* inherited = errand_as<inheritance>(message)) {
+    if (const auto* inherited = errand_as<restore_receivers>(message)) {
       for (const auto& next : inherited->receivers)
         attach(next);
       core_->add_missing_receivers(inherited->missing_receivers);
@@ -74,7 +74,7 @@ private:
       core_->obey(*next);
     if (const auto* next = errand_as<continuation>(message))
       next->run();
-    if (const auto* news = errand_as<pool_news>(message); news && self_->current_sender())
+    if (const auto* news = errand_as<stage_report>(message); news && self_->current_sender())
       core_->hear_pool(receiver_id{self_->current_sender()->id()}, news->wants_more, news->problem, news->retries,
                        news->worker_gauges);
     if (errand_as<retire>(message))
@@ -142,7 +142,7 @@ private:
   void produce(record_set records, completion then) override {
     if (!producer_)
       producer_.emplace(self_->system(), core_->options());
-    producer_->send(std::move(records), back_at<produce_result>(self_, [then](const produce_result& result) {
+    producer_->send(std::move(records), actor_callback<produce_result>(self_, [then](const produce_result& result) {
                       then(result.outcome.map([](const delivery_report&) {}));
                     }));
   }
@@ -189,7 +189,7 @@ private:
 } // namespace
 
 caf::actor spawn_poller(caf::actor_system& system, poller_parts parts, const caf::actor& control) {
-  return spawn_shell<poller_state>(system, std::move(parts), control);
+  return spawn_actor<poller_state>(system, std::move(parts), control);
 }
 
 } // namespace weir::detail
