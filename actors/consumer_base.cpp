@@ -4,7 +4,6 @@
 #include <weir/actors/control/control_actor.hpp>
 #include <weir/actors/detail/blocking_request.hpp>
 #include <weir/actors/detail/config_section.hpp>
-#include <weir/actors/detail/errand.hpp>
 #include <weir/actors/region/region_plan.hpp>
 #include <weir/runtime/control/reply.hpp>
 
@@ -24,7 +23,7 @@ void compare_codec(settings& options, const char* part, const sourced& named, st
 
 template <class Reply, class Request>
 expected<Reply> ask_control(const caf::actor& control, Request request) {
-  return ask_and_wait<Reply>(control, std::move(request), "the consumer has ended");
+  return ask_and_wait<Reply>(control_ref{control}, std::move(request), "the consumer has ended");
 }
 
 } // namespace
@@ -47,14 +46,16 @@ expected<void> consumer_base::launch(caf::actor_system& system, const consumer_o
         configuration_ = describe_configuration(checked, client_role::consumer);
         return region.and_then([&](const auto& plan) { return prepare_pollers(checked, plan); });
       })
-      .map([&](std::vector<poller_parts> pollers) { control_ = spawn_control(system, std::move(pollers), ending_); });
+      .map([&](std::vector<poller_parts> pollers) {
+        control_ = spawn_control(system, std::move(pollers), ending_).actor();
+      });
 }
 
 void consumer_base::attach(std::vector<caf::actor> receivers, batch_wrapper wrap) const {
   for (const auto& next : receivers)
     if (!next || &next.home_system() != &control_.home_system() || next.node() != control_.node())
       throw std::invalid_argument{"weir: a receiver must be an actor of the consumer's own actor system"};
-  seam::send_anonymously(control_, make_errand(attach_receivers{std::move(receivers), std::move(wrap)}));
+  control_ref{control_}.send(attach_receivers{std::move(receivers), std::move(wrap)});
 }
 
 void consumer_base::attach_function(std::function<void(const packed_batch&)> handler) const {
@@ -71,7 +72,7 @@ void consumer_base::attach_function(std::function<void(const packed_batch&)> han
 }
 
 void consumer_base::attach_listener(const caf::actor& listener) const {
-  seam::send_anonymously(control_, make_errand(detail::attach_listener{listener}));
+  control_ref{control_}.send(detail::attach_listener{listener});
 }
 
 expected<void> consumer_base::commit(std::chrono::milliseconds timeout) const {
@@ -81,7 +82,7 @@ expected<void> consumer_base::commit(std::chrono::milliseconds timeout) const {
 }
 
 void consumer_base::request_commit() const {
-  seam::send_anonymously(control_, commit_request{});
+  control_ref{control_}.send(commit_request{});
 }
 
 expected<void> consumer_base::stop(std::chrono::milliseconds timeout) const {
@@ -90,7 +91,7 @@ expected<void> consumer_base::stop(std::chrono::milliseconds timeout) const {
 }
 
 void consumer_base::request_stop(std::chrono::milliseconds timeout) const {
-  seam::send_anonymously(control_, stop_request{timeout});
+  control_ref{control_}.send(stop_request{timeout});
 }
 
 expected<void> consumer_base::wait() const {

@@ -2,12 +2,12 @@
 
 #include <weir/actors/linked_stage.hpp>
 
-#include <weir/actors/detail/errand.hpp>
+#include <weir/actors/pool/next_stage.hpp>
 
 namespace weir::detail {
 stage_base::~stage_base() {
   if (actor_)
-    seam::send_anonymously(actor_, stop_request{});
+    stage_ref<>{actor_}.send(stop_request{});
 }
 
 void stage_base::adopt(caf::actor actor, bool has_output) {
@@ -28,7 +28,7 @@ void stage_base::hand_to(const caf::actor& next, batch_wrapper wrap) const {
     throw std::invalid_argument{"weir: the pool's handler takes no output, so a next stage would get nothing"};
   if (!next || &next.home_system() != &actor_.home_system() || next.node() != actor_.node() || next == actor_)
     throw std::invalid_argument{"weir: a next stage must be another actor of the same actor system"};
-  seam::send_anonymously(actor_, make_errand(attach_receivers{{next}, std::move(wrap)}));
+  stage_ref<>{actor_}.send(set_next_stage{next, std::move(wrap)});
 }
 
 } // namespace weir::detail

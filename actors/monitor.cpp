@@ -2,6 +2,7 @@
 
 #include <weir/actors/monitor.hpp>
 
+#include <weir/actors/control/control_actor.hpp>
 #include <weir/actors/detail/blocking_request.hpp>
 #include <weir/config/detail/combinations.hpp>
 #include <weir/config/detail/producer_meter.hpp>
@@ -38,7 +39,7 @@ private:
   health look() {
     const auto has_ended = [this] { return ending_.wait_for(milliseconds{}) == std::future_status::ready; };
     if (!has_ended())
-      if (auto status = ask_and_wait<consumer_status>(control_, status_request{}, "", milliseconds{1000}))
+      if (auto status = ask_and_wait<consumer_status>(control_ref{control_}, status_request{}, "", milliseconds{1000}))
         return judge_.judge(last_ = std::move(*status), std::chrono::steady_clock::now());
     if (!has_ended())
       return judge_.judge_silence(std::chrono::steady_clock::now());

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <weir/actors/detail/errand.hpp>
 #include <weir/actors/nodes/node_link.hpp>
 #include <weir/actors/nodes/node_registry.hpp>
 #include <weir/actors/pool.hpp>
@@ -45,7 +44,7 @@ expected<void> pool_base::launch(caf::actor_system& system, const pool_options& 
     if (system.has_middleman())
       node_registry_ = spawn_node_registry(system, work.signature, options.silence, options.logger);
     const bool has_output = work.has_output;
-    adopt(spawn_pool_actor(system, options, std::move(work), node_registry_), has_output);
+    adopt(spawn_pool_actor(system, options, std::move(work), node_registry_).actor(), has_output);
     if (node_registry_)
       end_registry_with(node_registry_, actor());
   });

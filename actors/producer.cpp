@@ -21,10 +21,8 @@ namespace {
 constexpr const char* producer_ended = "the producer has ended";
 
 void order_delivery(const caf::actor& target, record_set records, std::shared_ptr<submissions::entry> entry) {
-  seam::send_anonymously(
-      target, make_errand(produce_records{std::move(records), [entry = std::move(entry)](const produce_result& result) {
-                                            entry->finish(result.outcome);
-                                          }}));
+  producer_ref{target}.send(produce_records{
+      std::move(records), [entry = std::move(entry)](const produce_result& result) { entry->finish(result.outcome); }});
 }
 
 } // namespace
@@ -54,7 +52,7 @@ expected<producer> producer::spawn(caf::actor_system& system, const producer_opt
           spawned.configuration_ = describe_configuration(connection, client_role::producer);
           spawned.submissions_ = std::make_shared<submissions>(options.memory_budget, logger{options.logger});
           spawned.meter_ = settled->meter;
-          spawned.actor_ = spawn_producer_actor(system, std::move(*settled), client, wakeup);
+          spawned.actor_ = spawn_producer_actor(system, std::move(*settled), client, wakeup).actor();
           return spawned;
         });
   });
@@ -62,7 +60,7 @@ expected<producer> producer::spawn(caf::actor_system& system, const producer_opt
 
 producer::~producer() {
   if (actor_)
-    seam::send_anonymously(actor_, stop_request{});
+    producer_ref{actor_}.send(stop_request{});
 }
 
 expected<delivery_report> producer::send(record_set records) const {
@@ -81,9 +79,7 @@ void producer::submit(record_set records, handler then) const {
 }
 
 expected<std::int32_t> producer::partition_count(std::string topic) const {
-  const auto count = std::make_shared<std::int32_t>();
-  return ask_and_wait<void>(actor_, make_errand(count_partitions{std::move(topic), count}), producer_ended)
-      .map([&count] { return *count; });
+  return ask_and_wait<std::int32_t>(producer_ref{actor_}, count_partitions{std::move(topic)}, producer_ended);
 }
 
 producer_status producer::status() const {
@@ -95,15 +91,15 @@ expected<void> producer::flush() const {
 }
 
 expected<void> producer::stop(std::chrono::milliseconds timeout) const {
-  return ask_and_wait<void>(actor_, stop_request{timeout}, producer_ended);
+  return ask_and_wait<void>(producer_ref{actor_}, stop_request{timeout}, producer_ended);
 }
 
 expected<void> producer::apply(const update_brokers_request& wanted) const {
-  return ask_and_wait<void>(actor_, wanted, producer_ended);
+  return ask_and_wait<void>(producer_ref{actor_}, wanted, producer_ended);
 }
 
 expected<void> producer::apply(const update_credentials_request& wanted) const {
-  return ask_and_wait<void>(actor_, wanted, producer_ended);
+  return ask_and_wait<void>(producer_ref{actor_}, wanted, producer_ended);
 }
 
 } // namespace weir

@@ -13,28 +13,41 @@
 namespace weir::detail {
 namespace {
 
+using resequencer_ref = stage_ref<>;
+
+/// The resequencer actor. It runs a `resequencer_core` between its feeders and its next stage.
 class resequencer_state {
 public:
-  resequencer_state(caf::event_based_actor* self, const resequence_options& options, sequence_rule rule)
+  resequencer_state(resequencer_ref::self_type self, const resequence_options& options, sequence_rule rule)
       : self_{self}, alarm_{self, wakeup_}, feeders_{self, logger{options.logger}},
         next_{self, "resequencer", options.work_timeout, [this] { wakeup_.wake_up(); }},
-        core_{options, std::move(rule), std::bind_front(&next_stage::hand_on, &next_)} {}
-
-  caf::behavior make_behavior() {
+        core_{options, std::move(rule), std::bind_front(&next_stage::hand_on, &next_)} {
     name_thread("weir.resequence");
-    return {[this](wake) { poll_once(); }, [this](const stop_request&) { self_->quit(); },
-            [this](packed_batch& batch) {
-              feeders_.note_batch();
-              take_over(batch);
-              core_.admit(std::move(batch), std::bind_front(&owed_reply::send, std::make_shared<owed_reply>(self_)),
-                          std::chrono::steady_clock::now());
-              poll_once();
-            },
-            [this](const errand_message& message) {
-              next_.follow(message);
-              poll_once();
-            }};
   }
+
+  void handle(wake /*message*/) { poll_once(); }
+
+  void handle(packed_batch& batch) {
+    feeders_.note_batch();
+    take_over(batch);
+    core_.admit(
+        std::move(batch),
+        [owed = std::make_shared<owed_reply>(self_)](const expected<void>& outcome) { owed->send(outcome); },
+        std::chrono::steady_clock::now());
+    poll_once();
+  }
+
+  void handle(stage_report& report) {
+    next_.note_report(std::move(report));
+    poll_once();
+  }
+
+  void handle(set_next_stage& request) {
+    next_.attach(request.next, std::move(request.wrap));
+    poll_once();
+  }
+
+  void handle(const stop_request& /*request*/) { self_->quit(); }
 
 private:
   void poll_once() {
@@ -59,7 +72,7 @@ private:
 expected<caf::actor> spawn_resequencer_actor(caf::actor_system& system, const resequence_options& options,
                                              sequence_rule rule) {
   return require_types().and_then([&] { return check_resequencing(options, rule); }).map([&] {
-    return spawn_actor<resequencer_state>(system, options, std::move(rule));
+    return spawn_actor<resequencer_ref, resequencer_state>(system, options, std::move(rule)).actor();
   });
 }
 

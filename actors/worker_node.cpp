@@ -43,7 +43,7 @@ worker_node::worker_node(caf::actor_system& system, const join_options& options,
               logger{options.logger}.warn(warning);
             auto settled = options;
             settled.interceptors = decoding.interceptors;
-            link_ = spawn_node_link(system, std::move(settled), std::move(signature), std::move(make), ending);
+            link_ = spawn_node_link(system, std::move(settled), std::move(signature), std::move(make), ending).actor();
           });
   if (!started)
     ending->set_value(started);
@@ -51,7 +51,7 @@ worker_node::worker_node(caf::actor_system& system, const join_options& options,
 
 void worker_node::request_stop() const {
   if (link_)
-    seam::send_anonymously(link_, stop_request{});
+    node_link_ref{link_}.send(stop_request{});
 }
 
 } // namespace weir

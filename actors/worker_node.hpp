@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/detail/service_factory.hpp>
 #include <weir/config/join_options.hpp>
 #include <weir/config/pool_options.hpp>
 #include <weir/protocol/type_ids.hpp>
@@ -8,12 +9,6 @@
 #include <future>
 
 namespace weir {
-
-namespace detail {
-class node_service;
-struct node_port;
-using service_factory = std::function<std::unique_ptr<node_service>(node_port)>;
-} // namespace detail
 
 /// Works for a source on another node. It may start before the source, and joins again whenever it has lost it. It must
 /// not outlive its actor system.

@@ -4,6 +4,9 @@
 #include <weir/protocol/detail/inspect_commands.hpp>
 #include <weir/protocol/detail/inspect_output.hpp>
 
+#include <memory>
+#include <typeinfo>
+
 namespace weir {
 
 namespace detail {
@@ -14,11 +17,23 @@ struct wake {};
 /// Fails unless `register_types` has been called.
 expected<void> require_types();
 
-/// Work for one of Weir's own actors, which never leaves the process. `actors/` defines it.
-struct errand;
+/// Carries a value that has no type id to one of Weir's own actors; see `actor_ref`. The value cannot be serialised, so
+/// a `local_message` from another node is empty.
+struct local_message {
+  /// Makes a message that owns `value`.
+  template <class Value>
+  static local_message of(Value value) {
+    return {std::make_shared<Value>(std::move(value)), &typeid(Value)};
+  }
 
-struct errand_message {
-  std::shared_ptr<errand> content;
+  /// Gives the value, or null if the message is empty or holds another type.
+  template <class Value>
+  [[nodiscard]] Value* get_if() const {
+    return *type == typeid(Value) ? static_cast<Value*>(content.get()) : nullptr;
+  }
+
+  std::shared_ptr<void> content;              ///< The value, or null.
+  const std::type_info* type = &typeid(void); ///< The type of `content`.
 };
 
 template <class Inspector>
@@ -37,7 +52,7 @@ error from_caf(const caf::actor_system& system, const caf::error& reason);
 
 } // namespace weir
 
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(weir::detail::errand_message)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(weir::detail::local_message)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define WEIR_ADD_BATCH_TYPE_IDS(key)                                                                                   \
@@ -55,7 +70,7 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(weir::detail::errand_message)
 CAF_BEGIN_TYPE_ID_BLOCK(weir, WEIR_FIRST_TYPE_ID)
 CAF_ADD_TYPE_ID(weir, (weir::errc))
 CAF_ADD_TYPE_ID(weir, (weir::detail::wake))
-CAF_ADD_TYPE_ID(weir, (weir::detail::errand_message))
+CAF_ADD_TYPE_ID(weir, (weir::detail::local_message))
 CAF_ADD_TYPE_ID(weir, (weir::detail::packed_batch))
 CAF_ADD_TYPE_ID(weir, (weir::commit_request))
 CAF_ADD_TYPE_ID(weir, (weir::stop_request))

@@ -16,9 +16,10 @@ namespace {
 
 using answer = std::function<void(const reply&)>;
 
+/// The control actor. It decodes and answers a consumer's requests, and runs the supervisor and the commands.
 class control_state {
 public:
-  control_state(caf::event_based_actor* self, std::vector<poller_parts> parts,
+  control_state(control_ref::self_type self, std::vector<poller_parts> parts,
                 std::shared_ptr<std::promise<exit_status>> ending)
       : self_{self}, ending_{std::move(ending)}, alarm_{self, *wakeup_},
         pollers_{self,
@@ -38,42 +39,34 @@ public:
       ending_->set_value({fail(errc::stopped, "the consumer's actor was told to exit"), {}});
   }
 
-  caf::behavior make_behavior() { return make_behavior(static_cast<const command*>(nullptr)); }
+  void handle(wake /*message*/) { poll_once(); }
+  void handle(const poller_report& report) { pollers_.team().note_report(report); }
+  void handle(const attach_receivers& added) { pollers_.attach(added); }
+  void handle(const attach_listener& added) { pollers_.attach(added); }
+  void handle(const commit_request& request) { execute(request, typed_answer()); }
+  void handle(const stop_request& request) { execute(request, typed_answer()); }
+  void handle(status_request request) { execute(request, typed_answer()); }
+  void handle(brokers_request request) { execute(request, typed_answer()); }
+  void handle(const command& wanted) { execute(wanted, typed_answer()); }
 
-private:
-  template <class... Commands>
-  caf::behavior make_behavior(const std::variant<Commands...>* /*types*/) {
-    return {
-        [this](wake) { poll_once(); },
-        [this](const errand_message& message) { pollers_.take(message); },
-        [this](const json_request& request) { handle_json(request); },
-        typed<commit_request>(),
-        typed<stop_request>(),
-        typed<status_request>(),
-        typed<brokers_request>(),
-        typed<Commands>()...,
-    };
-  }
-
-  template <class Request>
-  std::function<void(const Request&)> typed() {
-    return [this](const Request& request) {
-      handle(request, [owed = std::make_shared<owed_reply>(self_)](const reply& result) {
-        if (!result)
-          owed->send(fail(result.error()));
-        else
-          std::visit([&owed](const auto& value) { owed->deliver(value); }, *result);
-      });
-    };
-  }
-
-  void handle_json(const json_request& request) {
+  void handle(const json_request& request) {
     const auto owed = std::make_shared<owed_reply>(self_, to_json_reply(fail(errc::stopped, "the consumer has ended")));
     const answer then = [owed](const reply& result) { owed->deliver(to_json_reply(result)); };
     if (const auto decoded = decode_request(request.text))
-      std::visit([&](const auto& one) { handle(one, then); }, *decoded);
+      std::visit([&](const auto& one) { execute(one, then); }, *decoded);
     else
       refuse(decoded.error(), then);
+  }
+
+private:
+  /// Answers the request that is being handled with a typed reply.
+  answer typed_answer() {
+    return [owed = std::make_shared<owed_reply>(self_)](const reply& result) {
+      if (!result)
+        owed->send(fail(result.error()));
+      else
+        std::visit([&owed](const auto& value) { owed->deliver(value); }, *result);
+    };
   }
 
   static completion with_nothing(answer then) {
@@ -88,7 +81,7 @@ private:
     then(fail(reason));
   }
 
-  void handle(const command& wanted, answer then) {
+  void execute(const command& wanted, answer then) {
     commands_.submit(wanted, [this, then = std::move(then)](const expected<void>& outcome) {
       if (outcome)
         then({});
@@ -97,21 +90,21 @@ private:
     });
   }
 
-  void handle(const commit_request& request, answer then) {
+  void execute(const commit_request& request, answer then) {
     pollers_.team().commit(request.timeout, with_nothing(std::move(then)));
   }
 
-  void handle(const stop_request& request, answer then) {
+  void execute(const stop_request& request, answer then) {
     stop_waiters_.push_back(with_nothing(std::move(then)));
     end_by_ = std::min(end_by_, deadline_after(std::chrono::steady_clock::now(), request.timeout));
     pollers_.team().stop(request.timeout);
   }
 
-  void handle(status_request /*request*/, answer then) {
+  void execute(status_request /*request*/, answer then) {
     pollers_.team().collect_status([then = std::move(then)](const consumer_status& status) { then(status); });
   }
 
-  void handle(brokers_request /*request*/, answer then) {
+  void execute(brokers_request /*request*/, answer then) {
     // The side thread may outlive the actor, so it holds no reply. One question to Kafka serves all who wait.
     broker_waiters_.push_back(std::move(then));
     if (broker_waiters_.size() > 1)
@@ -165,12 +158,12 @@ private:
 
 } // namespace
 
-caf::actor spawn_control(caf::actor_system& system, std::vector<poller_parts> pollers,
-                         std::shared_future<exit_status>& ending) {
+control_ref spawn_control(caf::actor_system& system, std::vector<poller_parts> pollers,
+                          std::shared_future<exit_status>& ending) {
   auto promise = std::make_shared<std::promise<exit_status>>();
   ending = promise->get_future();
   // Detached, so that receivers which block CAF's scheduler cannot hold up a stop.
-  return spawn_actor<control_state>(system, std::move(pollers), std::move(promise));
+  return spawn_actor<control_ref, control_state>(system, std::move(pollers), std::move(promise));
 }
 
 } // namespace weir::detail

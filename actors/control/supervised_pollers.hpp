@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/actors/detail/errand.hpp>
+#include <weir/actors/poller/poller_actor.hpp>
 #include <weir/runtime/control/supervisor.hpp>
 
 namespace weir::detail {
@@ -10,13 +10,14 @@ namespace weir::detail {
 /// and the listener for a poller that starts anew.
 class supervised_pollers final : private supervisor_port {
 public:
-  supervised_pollers(caf::event_based_actor* self, std::vector<poller_parts> parts, supervisor::hooks owner);
+  supervised_pollers(self_ref<poller_report> self, std::vector<poller_parts> parts, supervisor::hooks owner);
   supervised_pollers(const supervised_pollers&) = delete;
   supervised_pollers& operator=(const supervised_pollers&) = delete;
   ~supervised_pollers() override = default;
 
-  /// Takes receivers, a listener, or a poller's report.
-  void take(const errand_message& message);
+  /// Passes receivers or a listener on to the pollers that run, and to each one that starts later.
+  void attach(const attach_receivers& added);
+  void attach(const attach_listener& added);
 
   [[nodiscard]] supervisor& team() { return supervisor_; }
 
@@ -33,12 +34,13 @@ private:
 
   template <class Reply, class Request>
   void ask(std::size_t index, const Request& request, const reply_handler<Reply>& then);
-  void tell_all(const errand_message& message);
+  template <class Message>
+  void tell_all(const Message& message);
   void watch(const caf::actor& other);
   void on_down(const caf::actor_addr& address, const caf::error& reason);
 
-  caf::event_based_actor* self_;
-  std::vector<caf::actor> pollers_; ///< Null for one that is not running.
+  self_ref<poller_report> self_;
+  std::vector<poller_ref> pollers_; ///< Null for one that is not running.
   std::vector<attach_receivers> receivers_;
   std::size_t missing_receivers_ = 0;
   caf::actor listener_;

@@ -50,9 +50,11 @@ std::string random_suffix() {
   return fmt::format("-weir-{:08x}{:08x}", random(), random());
 }
 
+/// The coordinator actor. It runs a `region_machine`, and connects that to the poller, the tasks, the store and the
+/// producer.
 class coordinator_state final : private region_effects {
 public:
-  coordinator_state(caf::event_based_actor* self, const desired_state& desired, caf::actor poller)
+  coordinator_state(coordinator_ref::self_type self, const desired_state& desired, actor_ref<source_command> poller)
       : self_{self}, options_{desired.options}, poller_{std::move(poller)}, alarm_{self, *wakeup_},
         store_{std::make_shared<lazy_store>([desired] {
           return open_region_store(desired.region->layout, *desired.options->region, sql::if_missing::refuse);
@@ -75,18 +77,22 @@ public:
     side_thread::abandon(std::move(store_thread_));
   }
 
-  caf::behavior make_behavior() {
+  void start() {
     name_thread("weir.region");
-    watch(poller_);
+    watch(poller_.actor());
     poll_once();
-    return {[this](wake) { poll_once(); },
-            [this](const errand_message& message) {
-              if (auto* news = errand_as<source_event>(message))
-                machine_.hear(std::move(*news));
-              if (const auto* next = errand_as<detail::continuation>(message))
-                next->run();
-              poll_once();
-            }};
+  }
+
+  void handle(wake /*message*/) { poll_once(); }
+
+  void handle(const detail::continuation& next) {
+    next.run();
+    poll_once();
+  }
+
+  void handle(source_event& event) {
+    machine_.hear(std::move(event));
+    poll_once();
   }
 
 private:
@@ -97,7 +103,7 @@ private:
   void tell(source_command next) override {
     if (auto* report = std::get_if<source_commands::report>(&next))
       report->gauges.nodes = tasks_.nodes();
-    seam::send_anonymously(poller_, make_errand(std::move(next)));
+    poller_.send(std::move(next));
   }
 
   void post(envelope message) override { tasks_.post(std::move(message)); }
@@ -131,7 +137,7 @@ private:
 
   void watch(const caf::actor& other) {
     seam::monitor(self_, other, [this](const caf::actor_addr& address, const caf::error& reason) {
-      if (address == poller_.address()) {
+      if (address == poller_.actor().address()) {
         self_->quit();
         return;
       }
@@ -149,9 +155,9 @@ private:
     alarm_.set(next);
   }
 
-  caf::event_based_actor* self_;
+  coordinator_ref::self_type self_;
   std::shared_ptr<const settings> options_;
-  caf::actor poller_;
+  actor_ref<source_command> poller_;
   std::string id_suffix_ = random_suffix();
   std::shared_ptr<waker> wakeup_ = std::make_shared<waker>();
   wake_alarm alarm_;
@@ -164,8 +170,9 @@ private:
 
 } // namespace
 
-caf::actor spawn_coordinator(caf::actor_system& system, const desired_state& desired, const caf::actor& poller) {
-  return spawn_actor<coordinator_state>(system, desired, poller);
+coordinator_ref spawn_coordinator(caf::actor_system& system, const desired_state& desired,
+                                  const actor_ref<source_command>& poller) {
+  return spawn_actor<coordinator_ref, coordinator_state>(system, desired, poller);
 }
 
 } // namespace weir::detail

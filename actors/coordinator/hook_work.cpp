@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/coordinator/hook_work.hpp>
 
-#include <weir/actors/detail/errand.hpp>
 #include <weir/protocol/detail/key_group.hpp>
 
 namespace weir::detail {

@@ -6,7 +6,7 @@
 
 namespace weir::detail {
 
-task_router::task_router(caf::event_based_actor* self, const region_plan& plan, const settings& consumer, hooks owner)
+task_router::task_router(self_ref<continuation> self, const region_plan& plan, const settings& consumer, hooks owner)
     : graph_{plan.graph}, source_policy_{record_policy(consumer)}, owner_{std::move(owner)},
       local_tasks_{self, graph_, [this](envelope message) { post(std::move(message)); }} {
   for (task_id task{1, 0}; task.stage < graph_->stages.size(); ++task.stage) {

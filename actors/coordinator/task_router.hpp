@@ -25,7 +25,7 @@ public:
     topic_work::offset_function output_from;
   };
 
-  task_router(caf::event_based_actor* self, const region_plan& plan, const settings& consumer, hooks owner);
+  task_router(self_ref<continuation> self, const region_plan& plan, const settings& consumer, hooks owner);
   task_router(const task_router&) = delete;
   task_router& operator=(const task_router&) = delete;
   ~task_router() { stop_tasks(); }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/type_ids.hpp>
+#include <weir/actors/detail/actor_ref.hpp>
 #include <weir/runtime/base/time.hpp>
 #include <weir/runtime/base/waker.hpp>
 
@@ -10,11 +10,8 @@ namespace weir::detail {
 /// Sends an actor `wake` when its doorbell rings, and when its next turn is due.
 class wake_alarm {
 public:
-  wake_alarm(caf::event_based_actor* self, waker& wakeup) : self_{self}, wakeup_{&wakeup} {
-    wakeup.connect([address = self->address()] {
-      if (const auto owner = caf::actor_cast<caf::actor>(address))
-        seam::send_anonymously(owner, wake{});
-    });
+  wake_alarm(self_ref<wake> self, waker& wakeup) : self_{self}, wakeup_{&wakeup} {
+    wakeup.connect([owner = self.weak_ref()] { owner.send(wake{}); });
   }
 
   void set(instant next) {
@@ -24,12 +21,12 @@ public:
     } else if (next != never && (next < due_ || due_ <= now)) {
       // An alarm keeps the actor alive until it goes off, so none is set far ahead.
       due_ = std::min(next, now + milliseconds{200});
-      seam::send_later(self_, due_ - now, wake{});
+      self_.wake_after(due_ - now);
     }
   }
 
 private:
-  caf::event_based_actor* self_;
+  self_ref<wake> self_;
   waker* wakeup_;
   instant due_;
 };

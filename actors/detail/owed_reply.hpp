@@ -27,6 +27,14 @@ public:
       deliver(to_caf(outcome.error()));
   }
 
+  template <class Value>
+  void send(const expected<Value>& outcome) {
+    if (outcome)
+      deliver(*outcome);
+    else
+      deliver(to_caf(outcome.error()));
+  }
+
   void deliver(std::monostate /*nothing*/) {
     if (!std::exchange(is_sent_, true))
       seam::deliver_empty(promise_);

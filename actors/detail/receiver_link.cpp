@@ -3,7 +3,7 @@
 
 namespace weir::detail {
 
-receiver_link::receiver_link(caf::event_based_actor* self, caf::actor handle, batch_wrapper wrap,
+receiver_link::receiver_link(self_ref<stage_report> self, caf::actor handle, batch_wrapper wrap,
                              const std::string& role, hooks owner)
     : self_{self}, handle_{std::move(handle)}, wrap_{std::move(wrap)},
       name_{role + ", actor " + std::to_string(handle_.id()) + ", "}, owner_{std::move(owner)} {}

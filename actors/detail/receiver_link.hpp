@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/actors/detail/batch_wrapper.hpp>
+#include <weir/actors/detail/actor_ref.hpp>
+#include <weir/actors/detail/receiver_messages.hpp>
 #include <weir/runtime/dispatch/reply_deadlines.hpp>
 
 #include <deque>
@@ -26,8 +27,8 @@ public:
     std::function<void()> after_reply;
   };
 
-  /// `role` is what errors call the actor.
-  receiver_link(caf::event_based_actor* self, caf::actor handle, batch_wrapper wrap, const std::string& role,
+  /// `role` is what errors call the actor. A receiver that is a pool or a resequencer sends `self` its reports.
+  receiver_link(self_ref<stage_report> self, caf::actor handle, batch_wrapper wrap, const std::string& role,
                 hooks owner);
 
   /// The request has no CAF timeout. The owner keeps `batch.progress` for as long as it wants the answer.

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/nodes/node_link.hpp>
 
-#include <weir/actors/detail/alarm.hpp>
-#include <weir/actors/detail/errand.hpp>
 #include <weir/actors/detail/port_address.hpp>
 #include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/protocol/text.hpp>
@@ -29,9 +27,10 @@ std::string own_name() {
   return fmt::format("{}/{}/{:04x}", host.data(), getpid(), std::random_device{}() & 0xffffU);
 }
 
+/// The actor that keeps a worker node in a session with its source, and joins again when the session is lost.
 class link_state {
 public:
-  link_state(caf::event_based_actor* self, join_options options, const std::string& signature, service_factory make,
+  link_state(node_link_ref::self_type self, join_options options, const std::string& signature, service_factory make,
              std::shared_ptr<std::promise<expected<void>>> ending)
       : self_{self}, options_{std::move(options)}, hello_{own_name() + '\n' + signature}, make_{std::move(make)},
         ending_{std::move(ending)}, log_{options_.logger} {}
@@ -44,14 +43,11 @@ public:
     ending_->set_value(outcome_);
   }
 
-  caf::behavior make_behavior() {
-    seam::send(self_, caf::actor_cast<caf::actor>(self_), wake{});
-    return {[this](wake) { tick(); }, [this](const stop_request&) { end({}); },
-            [](const errand_message& message) {
-              if (const auto* next = errand_as<continuation>(message))
-                next->run();
-            }};
-  }
+  void start() { self_.ref().send(wake{}); }
+
+  void handle(wake /*message*/) { tick(); }
+  static void handle(const continuation& next) { next.run(); }
+  void handle(const stop_request& /*request*/) { end({}); }
 
 private:
   void tick() {
@@ -61,10 +57,8 @@ private:
       leave("it has been silent for " + format_duration(lease_->term()));
     else if (service_)
       source_->send({frame_kind::beat, session_});
-    seam::send_later(self_,
-                     service_ ? std::min(lease_->term() / 10, milliseconds{500})
-                              : std::min(options_.backoff, milliseconds{100}),
-                     wake{});
+    self_.wake_after(service_ ? std::min(lease_->term() / 10, milliseconds{500})
+                              : std::min(options_.backoff, milliseconds{100}));
   }
 
   /// It blocks, but there is no work meanwhile.
@@ -162,7 +156,7 @@ private:
     self_->quit();
   }
 
-  caf::event_based_actor* self_;
+  node_link_ref::self_type self_;
   join_options options_;
   std::string hello_;
   service_factory make_;
@@ -182,9 +176,10 @@ private:
 
 } // namespace
 
-caf::actor spawn_node_link(caf::actor_system& system, join_options options, std::string signature, service_factory make,
-                           std::shared_ptr<std::promise<expected<void>>> ending) {
-  return spawn_actor<link_state>(system, std::move(options), std::move(signature), std::move(make), std::move(ending));
+node_link_ref spawn_node_link(caf::actor_system& system, join_options options, std::string signature,
+                              service_factory make, std::shared_ptr<std::promise<expected<void>>> ending) {
+  return spawn_actor<node_link_ref, link_state>(system, std::move(options), std::move(signature), std::move(make),
+                                                std::move(ending));
 }
 
 } // namespace weir::detail

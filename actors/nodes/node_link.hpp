@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/detail/continuation.hpp>
+#include <weir/actors/detail/service_factory.hpp>
 #include <weir/config/join_options.hpp>
 #include <weir/config/pool_options.hpp>
-#include <weir/protocol/type_ids.hpp>
 #include <weir/runtime/network/lease.hpp>
 
 #include <future>
@@ -12,7 +13,7 @@ namespace weir::detail {
 
 /// A service's way to the source, for one session.
 struct node_port {
-  caf::event_based_actor* self;                                            ///< It runs continuations.
+  self_ref<continuation> self; ///< The node's link, in which the service runs.
   std::function<void(std::uint64_t channel, std::string_view bytes)> send; ///< Any thread may call it.
   std::shared_ptr<const detail::lease> lease;
   std::shared_ptr<const interceptor_chain> interceptors;
@@ -27,10 +28,10 @@ public:
   virtual expected<void> take(std::uint64_t channel, std::string_view bytes) = 0;
 };
 
-using service_factory = std::function<std::unique_ptr<node_service>(node_port)>;
+using node_link_ref = actor_ref<wake, continuation, stop_request>;
 
 /// Spawns the actor that keeps a worker node connected. It sets `ending` when it ends.
-caf::actor spawn_node_link(caf::actor_system& system, join_options options, std::string signature, service_factory make,
-                           std::shared_ptr<std::promise<expected<void>>> ending);
+node_link_ref spawn_node_link(caf::actor_system& system, join_options options, std::string signature,
+                              service_factory make, std::shared_ptr<std::promise<expected<void>>> ending);
 
 } // namespace weir::detail

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/nodes/node_registry.hpp>
 
-#include <weir/actors/detail/errand.hpp>
 #include <weir/actors/detail/port_address.hpp>
 #include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/protocol/text.hpp>
@@ -13,11 +12,58 @@
 
 namespace weir::detail {
 
+namespace {
+
+using peer_listener = std::function<void(const peer_event&)>;
+
+/// Makes the registry call `listener` for each node that joins or goes, and for the payloads of one channel.
+struct open_channel {
+  std::uint64_t channel = 0;
+  peer_listener listener;
+};
+
+struct close_channel {
+  std::uint64_t channel = 0;
+};
+
+/// Ends a node's session.
+struct expel_node {
+  std::uint64_t session = 0;
+  std::string reason;
+};
+
+/// Makes the registry end when `owner` does, or at once if `owner` is null.
+struct end_with_owner {
+  caf::actor owner;
+};
+
+/// Keeps a port open until the registry ends.
+struct keep_port {
+  std::shared_ptr<port_listener> port;
+};
+
+/// A line that a port wants in the registry's log.
+struct port_warning {
+  std::string line;
+};
+
+struct frame_received {
+  std::shared_ptr<frame_connection> sender;
+  std::string bytes;
+  bool is_first = false; ///< A connection's first frame must ask to join.
+};
+
+struct connection_closed {
+  std::shared_ptr<frame_connection> sender;
+};
+
+using registry_ref = actor_ref<wake, frame_received, connection_closed, open_channel, close_channel, expel_node,
+                               end_with_owner, keep_port, port_warning>;
+
+/// The registry actor. It admits nodes, keeps their sessions alive, and passes their payloads to the channels.
 class registry_state {
 public:
-  using listener = std::function<void(const peer_event&)>;
-
-  registry_state(caf::event_based_actor* self, std::string signature, milliseconds silence,
+  registry_state(registry_ref::self_type self, std::string signature, milliseconds silence,
                  std::shared_ptr<spdlog::logger> log)
       : self_{self}, signature_{std::move(signature)}, silence_{silence}, log_{std::move(log)} {}
 
@@ -29,33 +75,47 @@ public:
       send_last(*held.node.connection, {frame_kind::goodbye, session, 0, "the source has ended"});
   }
 
-  caf::behavior make_behavior() {
-    beat();
-    return {[this](wake) { beat(); },
-            [this](const errand_message& message) {
-              if (const auto* order = errand_as<registry_call>(message))
-                order->run(*this);
-            }};
+  void start() { beat(); }
+
+  void handle(wake /*message*/) { beat(); }
+
+  void handle(const frame_received& received) {
+    if (received.is_first)
+      greet(received.sender, received.bytes);
+    else
+      take(received.sender, received.bytes);
   }
 
-  void open(std::uint64_t channel, listener hear) {
+  void handle(const connection_closed& closed) {
+    drop_session_on(closed.sender, "it has ended, or its connection is lost");
+  }
+
+  void handle(open_channel& request) {
     for (const auto& [session, held] : sessions_)
-      hear({peer_change::joined, held.node});
-    channels_[channel] = std::move(hear);
+      request.listener({peer_change::joined, held.node});
+    channels_[request.channel] = std::move(request.listener);
   }
 
-  void close(std::uint64_t channel) { channels_.erase(channel); }
+  void handle(close_channel request) { channels_.erase(request.channel); }
+  void handle(const expel_node& request) { drop(request.session, request.reason); }
 
-  void end_with(const caf::actor& owner) {
-    if (owner)
-      seam::monitor(self_, owner, [this](const caf::actor_addr&, const caf::error&) { self_->quit(); });
+  void handle(const end_with_owner& request) {
+    if (request.owner)
+      seam::monitor(self_, request.owner, [this](const caf::actor_addr&, const caf::error&) { self_->quit(); });
     else
       self_->quit();
   }
 
-  void keep(std::shared_ptr<port_listener> port) { ports_.push_back(std::move(port)); }
+  void handle(keep_port& request) { ports_.push_back(std::move(request.port)); }
+  void handle(const port_warning& warning) const { log_.warn(warning.line); }
 
-  void warn(const std::string& line) const { log_.warn(line); }
+private:
+  struct session_state {
+    peer node;
+    instant heard;
+  };
+
+  static constexpr std::size_t max_nodes = 1000;
 
   void drop(std::uint64_t session, const std::string& reason, peer_change how = peer_change::lost) {
     const auto held = sessions_.extract(session);
@@ -101,14 +161,6 @@ public:
       channel->second({peer_change::sent, found->second.node, std::string{message->body}});
   }
 
-private:
-  struct session_state {
-    peer node;
-    instant heard;
-  };
-
-  static constexpr std::size_t max_nodes = 1000;
-
   static void send_last(frame_connection& node, const frame& message) {
     node.send(message);
     node.close();
@@ -146,78 +198,65 @@ private:
       else
         node.connection->send({frame_kind::beat, node.session});
     }
-    seam::send_later(self_, std::min(silence_ / 10, milliseconds{500}), wake{});
+    self_.wake_after(std::min(silence_ / 10, milliseconds{500}));
   }
 
-  caf::event_based_actor* self_;
+  registry_ref::self_type self_;
   std::string signature_;
   milliseconds silence_;
   logger log_;
   std::map<std::uint64_t, session_state> sessions_;
   std::vector<std::shared_ptr<port_listener>> ports_;
-  std::map<std::uint64_t, listener> channels_;
+  std::map<std::uint64_t, peer_listener> channels_;
   instant last_beat_;
 };
 
-namespace {
-
-void call_registry(const caf::actor& node_registry, std::function<void(registry_state&)> run) {
-  seam::send_anonymously(node_registry, make_errand(registry_call{std::move(run)}));
-}
-
-/// For the threads of the hub's own ports, which must not keep it alive.
-void call_registry_at(const caf::actor_addr& address, std::function<void(registry_state&)> run) {
-  if (const auto node_registry = caf::actor_cast<caf::actor>(address))
-    call_registry(node_registry, std::move(run));
-}
-
-void serve_node(const caf::actor_addr& node_registry, const std::shared_ptr<connection>& admitted) {
+/// Runs on a connection's thread. The registry owns that thread, so the thread must not keep the registry alive.
+void serve_node(const weak_actor_ref<frame_received, connection_closed>& registry,
+                const std::shared_ptr<connection>& admitted) {
   const auto node = std::make_shared<frame_connection>(admitted);
-  auto handle = &registry_state::greet;
+  bool is_first = true;
   node->run([&](std::string bytes) {
-    call_registry_at(node_registry, [node, take = std::exchange(handle, &registry_state::take),
-                                     bytes = std::move(bytes)](registry_state& state) { (state.*take)(node, bytes); });
+    registry.send(frame_received{node, std::move(bytes), std::exchange(is_first, false)});
   });
-  call_registry_at(node_registry, [node](registry_state& state) {
-    state.drop_session_on(node, "it has ended, or its connection is lost");
-  });
+  registry.send(connection_closed{node});
 }
 
 } // namespace
 
 caf::actor spawn_node_registry(caf::actor_system& system, std::string signature, milliseconds silence,
                                std::shared_ptr<spdlog::logger> log) {
-  return spawn_actor<registry_state>(system, std::move(signature), silence, std::move(log));
+  return spawn_actor<registry_ref, registry_state>(system, std::move(signature), silence, std::move(log)).actor();
 }
 
 expected<std::uint16_t> listen_for_nodes(const caf::actor& node_registry, const std::string& address) {
-  const auto serve = std::bind_front(serve_node, node_registry.address());
-  const auto warn = [own = node_registry.address()](const std::string& line) {
-    call_registry_at(own, [line](registry_state& state) { state.warn(line); });
+  const registry_ref registry{node_registry};
+  const auto serve = std::bind_front(serve_node, weak_actor_ref<frame_received, connection_closed>{registry});
+  const auto warn = [target = weak_actor_ref<port_warning>{registry}](const std::string& line) {
+    target.send(port_warning{line});
   };
   return resolve_port(node_registry.home_system(), address, "listening on")
       .and_then([&](const port_address& port) {
         return port_listener::open(port.at, {port_kind::nodes, port.tls}, {serve, warn});
       })
-      .map([&node_registry](const std::shared_ptr<port_listener>& opened) {
-        call_registry(node_registry, [opened](registry_state& state) { state.keep(opened); });
+      .map([&registry](const std::shared_ptr<port_listener>& opened) {
+        registry.send(keep_port{opened});
         return opened->port();
       });
 }
 
 void end_registry_with(const caf::actor& node_registry, const caf::actor& owner) {
-  call_registry(node_registry, [owner](registry_state& state) { state.end_with(owner); });
+  registry_ref{node_registry}.send(end_with_owner{owner});
 }
 
-registry_channel::registry_channel(caf::actor node_registry, caf::event_based_actor* self,
+registry_channel::registry_channel(caf::actor node_registry, self_ref<continuation> self,
                                    std::function<void(const peer_event&)> hear)
     : node_registry_{std::move(node_registry)}, number_{self->id()} {
-  call_registry(node_registry_, [number = number_, told = actor_callback<const peer_event&>(self, std::move(hear))](
-                                    registry_state& state) { state.open(number, told); });
+  registry_ref{node_registry_}.send(open_channel{number_, actor_callback<const peer_event&>(self, std::move(hear))});
 }
 
 registry_channel::~registry_channel() {
-  call_registry(node_registry_, [number = number_](registry_state& state) { state.close(number); });
+  registry_ref{node_registry_}.send(close_channel{number_});
 }
 
 void registry_channel::send(const peer& node, std::string_view bytes) const {
@@ -225,9 +264,7 @@ void registry_channel::send(const peer& node, std::string_view bytes) const {
 }
 
 void registry_channel::expel(const peer& node, std::string reason) const {
-  call_registry(node_registry_, [session = node.session, reason = std::move(reason)](registry_state& state) {
-    state.drop(session, reason);
-  });
+  registry_ref{node_registry_}.send(expel_node{node.session, std::move(reason)});
 }
 
 } // namespace weir::detail

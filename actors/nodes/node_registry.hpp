@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/type_ids.hpp>
+#include <weir/actors/detail/continuation.hpp>
 #include <weir/runtime/base/time.hpp>
 
 namespace spdlog {
@@ -47,8 +47,8 @@ void end_registry_with(const caf::actor& node_registry, const caf::actor& owner)
 /// One actor's share in a hub's nodes.
 class registry_channel {
 public:
-  /// `hear` runs inside `self`, which must run continuations. It is told first of the nodes that are there already.
-  registry_channel(caf::actor node_registry, caf::event_based_actor* self, std::function<void(const peer_event&)> hear);
+  /// `hear` runs inside `self`. It is told first of the nodes that are there already.
+  registry_channel(caf::actor node_registry, self_ref<continuation> self, std::function<void(const peer_event&)> hear);
   registry_channel(const registry_channel&) = delete;
   registry_channel& operator=(const registry_channel&) = delete;
   ~registry_channel();

@@ -3,7 +3,6 @@
 
 #include <weir/actors/coordinator/coordinator_actor.hpp>
 #include <weir/actors/detail/alarm.hpp>
-#include <weir/actors/detail/errand.hpp>
 #include <weir/actors/detail/owed_reply.hpp>
 #include <weir/actors/detail/receiver_link.hpp>
 #include <weir/actors/detail/spawn_actor.hpp>
@@ -14,73 +13,96 @@ namespace weir::detail {
 
 namespace {
 
+/// The poller actor. It passes messages to `poller_core`, and carries out what the core asks of other actors.
 class poller_state final : private poller_port {
 public:
-  poller_state(caf::event_based_actor* self, poller_parts parts, caf::actor control)
+  poller_state(poller_ref::self_type self, poller_parts parts, actor_ref<poller_report> control)
       : self_{self}, control_{std::move(control)}, index_{parts.index},
         revoke_timeout_{parts.desired.options->revoke_timeout} {
     name_thread("weir.poller");
     if (parts.desired.region)
-      coordinator_ = spawn_coordinator(self->system(), parts.desired, caf::actor_cast<caf::actor>(self));
+      coordinator_ = spawn_coordinator(self->system(), parts.desired, self.ref());
     core_ = std::make_unique<poller_core>(std::move(parts), static_cast<poller_port&>(*this));
     alarm_ = std::make_unique<wake_alarm>(self, core_->wakeup());
   }
 
-  caf::behavior make_behavior() {
-    watch(control_);
+  void start() {
+    watch(control_.actor());
     if (coordinator_) {
-      watch(coordinator_);
-      core_->add_receiver(receiver_id{coordinator_.id()});
+      watch(coordinator_.actor());
+      core_->add_receiver(receiver_id{coordinator_.actor().id()});
     }
     poll_once();
-    return {
-        [this](wake) { poll_once(); },
-        [this](const errand_message& message) {
-          run(message);
-          poll_once();
-        },
-        [this](const commit_request& request) {
-          core_->commit(request.timeout,
-                        [reply = std::make_shared<owed_reply>(self_)](const auto& outcome) { reply->send(outcome); });
-          poll_once();
-        },
-        [this](const stop_request& request) {
-          core_->stop(request.timeout);
-          poll_once();
-        },
-        [this](status_request) { return core_->status(); },
-    };
   }
+
+  void handle(wake /*message*/) { poll_once(); }
+
+  void handle(const continuation& next) {
+    next.run();
+    poll_once();
+  }
+
+  void handle(const source_command& next) {
+    core_->obey(next);
+    poll_once();
+  }
+
+  void handle(const stage_report& report) {
+    if (const auto& stage = self_->current_sender())
+      core_->hear_pool(receiver_id{stage->id()}, report.wants_more, report.problem, report.retries,
+                       report.worker_gauges);
+    poll_once();
+  }
+
+  void handle(const attach_receivers& added) {
+    attach(added);
+    poll_once();
+  }
+
+  void handle(const attach_listener& added) {
+    listener_ = added.listener;
+    poll_once();
+  }
+
+  void handle(const restore_receivers& restored) {
+    for (const auto& next : restored.receivers)
+      attach(next);
+    core_->add_missing_receivers(restored.missing_receivers);
+    poll_once();
+  }
+
+  void handle(snapshot_request /*request*/) {
+    owed_reply{self_}.deliver(local_message::of(core_->snapshot_assignment()));
+    poll_once();
+  }
+
+  void handle(const desired_state_change& wanted) {
+    core_->change(wanted, [reply = std::make_shared<owed_reply>(self_)](const assignment_snapshot& moved) {
+      reply->deliver(local_message::of(moved));
+    });
+    poll_once();
+  }
+
+  void handle(stop_for_replacement /*request*/) {
+    constexpr milliseconds brief{2000}; // The brokers that this poller knows may be gone for good.
+    core_->stop(revoke_timeout_, brief);
+    poll_once();
+  }
+
+  void handle(const commit_request& request) {
+    core_->commit(request.timeout,
+                  [reply = std::make_shared<owed_reply>(self_)](const auto& outcome) { reply->send(outcome); });
+    poll_once();
+  }
+
+  void handle(const stop_request& request) {
+    core_->stop(request.timeout);
+    poll_once();
+  }
+
+  consumer_status handle(status_request /*request*/) { return core_->status(); }
 
 private:
-  void run(const errand_message& message) {
-    constexpr milliseconds brief{2000}; // The brokers that it knows may be gone for good.
-    if (const auto* listening = errand_as<attach_listener>(message))
-      listener_ = listening->listener;
-    if (const auto* added = errand_as<attach_receivers>(message))
-      attach(*added);
-    if (const auto* inherited = errand_as<restore_receivers>(message)) {
-      for (const auto& next : inherited->receivers)
-        attach(next);
-      core_->add_missing_receivers(inherited->missing_receivers);
-    }
-    if (errand_as<snapshot_request>(message))
-      owed_reply{self_}.deliver(make_errand(core_->snapshot_assignment()));
-    if (const auto* wanted = errand_as<desired_state_change>(message))
-      core_->change(*wanted, [reply = std::make_shared<owed_reply>(self_)](const assignment_snapshot& moved) {
-        reply->deliver(make_errand(moved));
-      });
-    if (const auto* next = errand_as<source_command>(message))
-      core_->obey(*next);
-    if (const auto* next = errand_as<continuation>(message))
-      next->run();
-    if (const auto* news = errand_as<stage_report>(message); news && self_->current_sender())
-      core_->hear_pool(receiver_id{self_->current_sender()->id()}, news->wants_more, news->problem, news->retries,
-                       news->worker_gauges);
-    if (errand_as<retire>(message))
-      core_->stop(revoke_timeout_, brief);
-  }
-
   void attach(const attach_receivers& added) {
     const receiver_link::hooks hooks{[this](const caf::actor& other) { watch(other); },
                                      [this](request_id sent, const std::optional<batch_failure>& failure) {
@@ -90,11 +112,11 @@ private:
                                          core_->answer(sent, std::nullopt);
                                      },
                                      [this] { poll_once(); }};
-    for (const auto& handle : added.receivers) {
-      if (auto& link = receivers_[receiver_id{handle.id()}]; !link) {
-        link = std::make_shared<receiver_link>(self_, handle, added.wrap, "the receiver", hooks);
-        watch(handle);
-        core_->add_receiver(receiver_id{handle.id()});
+    for (const auto& target : added.receivers) {
+      if (auto& link = receivers_[receiver_id{target.id()}]; !link) {
+        link = std::make_shared<receiver_link>(self_, target, added.wrap, "the receiver", hooks);
+        watch(target);
+        core_->add_receiver(receiver_id{target.id()});
       }
     }
   }
@@ -103,9 +125,9 @@ private:
     seam::monitor(self_, other, [this](const caf::actor_addr& address, const caf::error& reason) {
       for (const auto& [id, link] : receivers_)
         link->note_down(address, reason);
-      if (address == control_.address())
+      if (address == control_.actor().address())
         core_->stop(default_timeout);
-      else if (address == coordinator_.address())
+      else if (address == coordinator_.actor().address())
         core_->obey(source_commands::end_consumer{
             {errc::actor_failed, describe("the coordinator", address.id(), "has ended", reason)}});
       else if (const auto gone = receivers_.extract(receiver_id{address.id()}))
@@ -147,7 +169,7 @@ private:
                     }));
   }
 
-  void tell_region(source_event next) override { seam::send_anonymously(coordinator_, make_errand(std::move(next))); }
+  void tell_region(source_event next) override { coordinator_.send(std::move(next)); }
 
   [[nodiscard]] std::string describe(const char* role, caf::actor_id id, const char* what,
                                      const caf::error& reason) const {
@@ -163,9 +185,8 @@ private:
     const auto next = core_->poll_once();
     const bool is_finished = core_->is_finished();
     if (std::exchange(was_finished_, is_finished) != is_finished || core_->has_ended())
-      seam::send(self_, control_,
-                 make_errand(poller_report{index_, was_finished_, core_->has_ended(), core_->status(),
-                                           core_->is_failure_lasting()}));
+      control_.send_from(self_, poller_report{index_, was_finished_, core_->has_ended(), core_->status(),
+                                              core_->is_failure_lasting()});
     if (core_->has_ended()) {
       self_->quit(core_->outcome() ? caf::error{} : to_caf(core_->outcome().error()));
       return;
@@ -173,10 +194,10 @@ private:
     alarm_->set(next);
   }
 
-  caf::event_based_actor* self_;
-  caf::actor control_;
+  poller_ref::self_type self_;
+  actor_ref<poller_report> control_;
   caf::actor listener_;
-  caf::actor coordinator_;
+  coordinator_ref coordinator_;
   std::optional<own_producer> producer_;
   std::size_t index_;
   milliseconds revoke_timeout_;
@@ -188,8 +209,8 @@ private:
 
 } // namespace
 
-caf::actor spawn_poller(caf::actor_system& system, poller_parts parts, const caf::actor& control) {
-  return spawn_actor<poller_state>(system, std::move(parts), control);
+poller_ref spawn_poller(caf::actor_system& system, poller_parts parts, const actor_ref<poller_report>& control) {
+  return spawn_actor<poller_ref, poller_state>(system, std::move(parts), control);
 }
 
 } // namespace weir::detail

@@ -20,7 +20,8 @@ void feeders::report(stage_report news) {
         state.told->worker_gauges == news.worker_gauges)
       continue;
     state = {news.wants_more ? 0 : state.batches, news};
-    seam::send(self_, caf::actor_cast<caf::actor>(address), make_errand(news));
+    // Each feeder sends through a `receiver_link`, which requires its actor to handle reports.
+    actor_ref<stage_report>{caf::actor_cast<caf::actor>(address)}.send_from(self_, news);
   }
 }
 

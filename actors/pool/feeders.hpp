@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/actors/detail/errand.hpp>
+#include <weir/actors/detail/actor_ref.hpp>
+#include <weir/actors/detail/receiver_messages.hpp>
 #include <weir/runtime/base/logger.hpp>
 
 namespace weir::detail {

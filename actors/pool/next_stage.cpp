@@ -59,13 +59,9 @@ void next_stage::note_down(const caf::actor_addr& address, const caf::error& rea
   targets_.erase(found);
 }
 
-void next_stage::follow(const errand_message& message) {
-  if (const auto* added = errand_as<attach_receivers>(message))
-    attach(added->receivers.front(), added->wrap);
-  if (auto* news = errand_as<stage_report>(message)) {
-    passed_ = news->wants_more ? sent_ : passed_;
-    heard_ = std::move(*news);
-  }
+void next_stage::note_report(stage_report report) {
+  passed_ = report.wants_more ? sent_ : passed_;
+  heard_ = std::move(report);
 }
 
 void next_stage::hand_on(packed_batch derived, completion reply) {

@@ -1,22 +1,34 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/actors/detail/errand.hpp>
 #include <weir/actors/detail/receiver_link.hpp>
 
 #include <deque>
 
 namespace weir::detail {
 
+/// Sets the actor that gets a stage's output.
+struct set_next_stage {
+  caf::actor next;
+  batch_wrapper wrap;
+};
+
+/// A pool or a resequencer: the messages that both handle, and `More`. A `packed_batch` is a request.
+template <class... More>
+using stage_ref = actor_ref<wake, packed_batch, stage_report, set_next_stage, stop_request, More...>;
+
 /// Hands a stage's output to the actor after it, and answers for each batch as that actor does.
 class next_stage {
 public:
   /// `after_reply` runs whenever `news` may have changed.
-  next_stage(caf::event_based_actor* self, std::string owner, milliseconds timeout, std::function<void()> after_reply)
+  next_stage(self_ref<stage_report> self, std::string owner, milliseconds timeout, std::function<void()> after_reply)
       : self_{self}, owner_{std::move(owner)}, timeout_{timeout}, after_reply_{std::move(after_reply)} {}
 
-  /// Takes the next stage from an errand, or its news if it is one of Weir's. Ignores other errands.
-  void follow(const errand_message& message);
+  /// Sends later batches to `next`. The former next stage still answers for those that it has.
+  void attach(const caf::actor& next, batch_wrapper wrap);
+  /// Takes the report of a next stage that is a pool or a resequencer.
+  void note_report(stage_report report);
+  /// Queues a batch for the next stage. `reply` gets that stage's answer.
   void hand_on(packed_batch derived, completion reply);
 
   /// Sends what waits, and fails the batches that have expired. Returns when the next step is due.
@@ -40,14 +52,13 @@ private:
     std::map<request_id, sending> open{};
   };
 
-  void attach(const caf::actor& next, batch_wrapper wrap);
   void watch(const caf::actor& other);
   void note_down(const caf::actor_addr& address, const caf::error& reason);
   void flush();
   void finish(target& from, request_id sent, const std::optional<batch_failure>& failure);
   void expire(target& from, instant now);
 
-  caf::event_based_actor* self_;
+  self_ref<stage_report> self_;
   std::string owner_; ///< What messages call the stage.
   milliseconds timeout_;
   std::function<void()> after_reply_;

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/detail/alarm.hpp>
-#include <weir/actors/detail/errand.hpp>
 #include <weir/actors/detail/owed_reply.hpp>
 #include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/actors/nodes/node_registry.hpp>
 #include <weir/actors/pool/feeders.hpp>
-#include <weir/actors/pool/next_stage.hpp>
 #include <weir/actors/pool/pool_actor.hpp>
 #include <weir/actors/pool/pool_worker.hpp>
 #include <weir/runtime/base/side_thread.hpp>
@@ -16,35 +14,46 @@ namespace weir::detail {
 
 namespace {
 
+/// The pool actor. It runs a `scheduler`, and connects that to the local workers, the nodes and the next stage.
 class pool_state final : private pool_effects {
 public:
-  pool_state(caf::event_based_actor* self, const pool_options& options, pool_work work, const caf::actor& node_registry)
+  pool_state(pool_ref::self_type self, const pool_options& options, pool_work work, const caf::actor& node_registry)
       : self_{self}, work_{std::move(work)}, log_{options.logger}, alarm_{self, wakeup_},
         scheduler_{options, work_.has_output, *this},
         next_{self, "pool", options.work_timeout, [this] { poll_once(); }}, feeders_{self, log_} {
+    name_thread("weir.pool");
     while (std::ssize(locals_) < options.workers)
       hire();
     if (node_registry)
       channel_.emplace(node_registry, self, [this](const peer_event& event) { hear(event); });
   }
 
-  caf::behavior make_behavior() {
-    name_thread("weir.pool");
-    return {[this](wake) { poll_once(); }, [this](const stop_request&) { self_->quit(); },
-            [this](packed_batch& batch) {
-              feeders_.note_batch();
-              take_over(batch);
-              replies_[++serial_] = std::make_shared<owed_reply>(self_);
-              scheduler_.admit(serial_, std::move(batch));
-              poll_once();
-            },
-            [this](const errand_message& message) {
-              if (const auto* next = errand_as<continuation>(message))
-                next->run();
-              next_.follow(message);
-              poll_once();
-            }};
+  void handle(wake /*message*/) { poll_once(); }
+
+  void handle(const continuation& next) {
+    next.run();
+    poll_once();
   }
+
+  void handle(packed_batch& batch) {
+    feeders_.note_batch();
+    take_over(batch);
+    replies_[++serial_] = std::make_shared<owed_reply>(self_);
+    scheduler_.admit(serial_, std::move(batch));
+    poll_once();
+  }
+
+  void handle(stage_report& report) {
+    next_.note_report(std::move(report));
+    poll_once();
+  }
+
+  void handle(set_next_stage& request) {
+    next_.attach(request.next, std::move(request.wrap));
+    poll_once();
+  }
+
+  void handle(const stop_request& /*request*/) { self_->quit(); }
 
 private:
   static instant now() { return std::chrono::steady_clock::now(); }
@@ -76,7 +85,9 @@ private:
   }
 
   void finish(std::uint64_t id, packed_batch derived) override {
-    next_.hand_on(std::move(derived), std::bind_front(&owed_reply::send, std::move(replies_.extract(id).mapped())));
+    next_.hand_on(std::move(derived), [owed = std::move(replies_.extract(id).mapped())](const expected<void>& outcome) {
+      owed->send(outcome);
+    });
   }
 
   void hear(const peer_event& event) {
@@ -124,7 +135,7 @@ private:
     feeders_.report(std::move(news));
   }
 
-  caf::event_based_actor* self_;
+  pool_ref::self_type self_;
   pool_work work_;
   logger log_;
   waker wakeup_;
@@ -144,9 +155,9 @@ private:
 
 } // namespace
 
-caf::actor spawn_pool_actor(caf::actor_system& system, const pool_options& options, pool_work work,
-                            const caf::actor& node_registry) {
-  return spawn_actor<pool_state>(system, options, std::move(work), node_registry);
+pool_ref spawn_pool_actor(caf::actor_system& system, const pool_options& options, pool_work work,
+                          const caf::actor& node_registry) {
+  return spawn_actor<pool_ref, pool_state>(system, options, std::move(work), node_registry);
 }
 
 } // namespace weir::detail

@@ -1,14 +1,27 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/detail/actor_ref.hpp>
 #include <weir/runtime/network/lease.hpp>
 #include <weir/runtime/pool/work_request.hpp>
 
-#include <caf/actor.hpp>
+#include <atomic>
 
 namespace weir::detail {
 
-/// A detached actor that handles parcels. It begins no record once this object is gone, or the lease has run out.
+/// Makes a worker handle the records of a request.
+struct run_work_request {
+  work_request work;
+  std::function<void(work_result)> then;
+};
+
+/// Ends a worker that its pool or its node no longer uses.
+struct stop_worker {};
+
+using worker_ref = actor_ref<run_work_request, stop_worker>;
+
+/// Owns a detached actor that handles work requests. The actor begins no record once this object is gone, or the lease
+/// has run out.
 class pool_worker {
 public:
   /// `session` and `interceptors` are for a worker whose source is another node.
@@ -22,10 +35,9 @@ public:
   void give(work_request work, std::function<void(work_result)> then) const;
 
 private:
-  struct desk;
-
-  std::shared_ptr<desk> desk_;
-  caf::actor actor_;
+  /// A flag beside the `stop_worker` message, because the actor reads no message while it handles a request.
+  std::shared_ptr<std::atomic<bool>> is_stopped_ = std::make_shared<std::atomic<bool>>(false);
+  worker_ref actor_;
 };
 
 } // namespace weir::detail

@@ -14,59 +14,53 @@ namespace weir::detail {
 
 namespace {
 
+/// The producer actor. It passes messages to `producer_core`, and turns its results into replies.
 class producer_state {
 public:
-  producer_state(caf::event_based_actor* self, producer_settings options, std::shared_ptr<kafka::sender> client,
+  producer_state(producer_ref::self_type self, producer_settings options, std::shared_ptr<kafka::sender> client,
                  const std::shared_ptr<waker>& wakeup, std::string group)
-      : self_{self}, keep_{caf::actor_cast<caf::actor>(self)},
-        unheard_{std::make_shared<failure_log>(logger{options.logger})},
+      : self_{self}, keep_{self.ref().actor()}, unheard_{std::make_shared<failure_log>(logger{options.logger})},
         core_{std::move(options), std::move(client), wakeup, std::move(group)}, alarm_{self, *wakeup} {}
 
-  caf::behavior make_behavior() {
+  void start() {
     name_thread("weir.producer");
     poll_once();
-    return {
-        [this](wake) { poll_once(); },
-        [this](record_set& records) {
-          const auto log = self_->current_mailbox_element()->mid.is_request() ? nullptr : unheard_;
-          core_.submit(std::move(records), false,
-                       [owed = std::make_shared<owed_reply>(self_), log](const produce_result& result) {
-                         if (!result.outcome && log)
-                           log->note(result.outcome.error());
-                         if (result.outcome)
-                           owed->deliver(*result.outcome);
-                         else
-                           owed->send(fail(result.outcome.error()));
-                       });
-          if (core_.needs_poll())
-            poll_once();
-        },
-        [this](const errand_message& message) {
-          if (auto* order = errand_as<produce_records>(message))
-            core_.submit(std::move(order->records), true, std::move(order->then));
-          if (const auto* order = errand_as<count_partitions>(message))
-            core_.count_partitions(order->topic,
-                                   [count = order->count, then = typed_reply()](const expected<std::int32_t>& found) {
-                                     then(found.map([&count](std::int32_t number) { *count = number; }));
-                                   });
-          if (auto* order = errand_as<run_transaction_step>(message))
-            core_.transact(std::move(order->step), std::move(order->then));
-          if (core_.needs_poll())
-            poll_once();
-        },
-        [this](const update_brokers_request& request) { obey(request, typed_reply()); },
-        [this](const update_credentials_request& request) { obey(request, typed_reply()); },
-        [this](const stop_request& request) { obey(request, typed_reply()); },
-        [this](const json_request& request) { obey_json(request); },
-    };
   }
 
-private:
-  completion typed_reply() {
-    return [owed = std::make_shared<owed_reply>(self_)](const expected<void>& outcome) { owed->send(outcome); };
+  void handle(wake /*message*/) { poll_once(); }
+
+  void handle(record_set& records) {
+    const auto log = self_->current_mailbox_element()->mid.is_request() ? nullptr : unheard_;
+    core_.submit(std::move(records), false,
+                 [owed = std::make_shared<owed_reply>(self_), log](const produce_result& result) {
+                   if (!result.outcome && log)
+                     log->note(result.outcome.error());
+                   owed->send(result.outcome);
+                 });
+    poll_if_needed();
   }
 
-  void obey_json(const json_request& request) {
+  void handle(produce_records& request) {
+    core_.submit(std::move(request.records), true, std::move(request.then));
+    poll_if_needed();
+  }
+
+  void handle(run_transaction_step& request) {
+    core_.transact(std::move(request.step), std::move(request.then));
+    poll_if_needed();
+  }
+
+  void handle(const count_partitions& request) {
+    core_.count_partitions(request.topic, [owed = std::make_shared<owed_reply>(self_)](
+                                              const expected<std::int32_t>& count) { owed->send(count); });
+    poll_if_needed();
+  }
+
+  void handle(const update_brokers_request& request) { obey(request, typed_reply()); }
+  void handle(const update_credentials_request& request) { obey(request, typed_reply()); }
+  void handle(const stop_request& request) { obey(request, typed_reply()); }
+
+  void handle(const json_request& request) {
     const auto owed = std::make_shared<owed_reply>(self_, to_json_reply(fail(errc::stopped, "the producer has ended")));
     const completion then = [owed](const expected<void>& outcome) {
       owed->deliver(to_json_reply(outcome.map([] { return reply::value_type{}; })));
@@ -75,6 +69,11 @@ private:
       std::visit([&](const auto& one) { obey(one, then); }, *decoded);
     else
       then(fail(decoded.error()));
+  }
+
+private:
+  completion typed_reply() {
+    return [owed = std::make_shared<owed_reply>(self_)](const expected<void>& outcome) { owed->send(outcome); };
   }
 
   void obey(const command& wanted, const completion& then) {
@@ -98,6 +97,11 @@ private:
     then(fail(errc::invalid_command, "a producer takes UPDATE_BROKERS, UPDATE_CREDENTIALS and STOP only"));
   }
 
+  void poll_if_needed() {
+    if (core_.needs_poll())
+      poll_once();
+  }
+
   void poll_once() {
     alarm_.set(core_.poll_once());
     if (!core_.has_ended())
@@ -117,11 +121,11 @@ private:
 
 } // namespace
 
-caf::actor spawn_producer_actor(caf::actor_system& system, producer_settings options,
-                                std::shared_ptr<kafka::sender> client, std::shared_ptr<waker> wakeup,
-                                std::string group) {
-  return spawn_actor<producer_state>(system, std::move(options), std::move(client), std::move(wakeup),
-                                     std::move(group));
+producer_ref spawn_producer_actor(caf::actor_system& system, producer_settings options,
+                                  std::shared_ptr<kafka::sender> client, std::shared_ptr<waker> wakeup,
+                                  std::string group) {
+  return spawn_actor<producer_ref, producer_state>(system, std::move(options), std::move(client), std::move(wakeup),
+                                                   std::move(group));
 }
 
 own_producer::own_producer(caf::actor_system& system, const settings& consumer, const std::string& suffix) {
@@ -140,19 +144,19 @@ own_producer::own_producer(caf::actor_system& system, const settings& consumer, 
 
 own_producer::~own_producer() {
   if (actor_)
-    seam::send_anonymously(*actor_, stop_request{{}});
+    actor_->send(stop_request{{}});
 }
 
 void own_producer::send(record_set records, produce_handler then) const {
   if (actor_)
-    seam::send_anonymously(*actor_, make_errand(produce_records{std::move(records), std::move(then)}));
+    actor_->send(produce_records{std::move(records), std::move(then)});
   else
     then({fail(actor_.error())});
 }
 
 void own_producer::transact(transaction_step step, completion then) const {
   if (actor_)
-    seam::send_anonymously(*actor_, make_errand(run_transaction_step{std::move(step), std::move(then)}));
+    actor_->send(run_transaction_step{std::move(step), std::move(then)});
   else
     then(fail(actor_.error()));
 }

@@ -2,7 +2,6 @@
 #include <weir/actors/region/local_tasks.hpp>
 
 #include <weir/actors/detail/alarm.hpp>
-#include <weir/actors/detail/errand.hpp>
 #include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/runtime/region/task_input.hpp>
 
@@ -10,17 +9,17 @@ namespace weir::detail {
 
 namespace {
 
+/// The actor of one task. Once `is_stopped` is set, it skips the envelopes that are left in its mailbox.
 class task_state {
 public:
-  task_state(caf::event_based_actor* self, task_id id, std::unique_ptr<task_work> work, ack_state::policy source_policy,
+  task_state(task_ref::self_type self, task_id id, std::unique_ptr<task_work> work, ack_state::policy source_policy,
              post_function post, std::shared_ptr<std::atomic<bool>> is_stopped)
       : self_{self}, work_{std::move(work)}, task_input_{id, *work_, std::move(source_policy), std::move(post)},
         is_stopped_{std::move(is_stopped)}, alarm_{self, wakeup_} {}
 
-  caf::behavior make_behavior() {
-    return {[this](const errand_message& message) { poll_once(errand_as<envelope>(message)); },
-            [this](wake) { poll_once(nullptr); }};
-  }
+  void handle(wake /*message*/) { poll_once(nullptr); }
+  void handle(envelope& next) { poll_once(&next); }
+  void handle(stop_task /*request*/) { self_->quit(); }
 
 private:
   void poll_once(envelope* next) {
@@ -54,7 +53,7 @@ private:
 
 } // namespace
 
-local_tasks::local_tasks(caf::event_based_actor* owner, std::shared_ptr<const region_graph> graph, post_function post)
+local_tasks::local_tasks(self_ref<continuation> owner, std::shared_ptr<const region_graph> graph, post_function post)
     : owner_{owner}, graph_{std::move(graph)}, post_{std::move(post)} {}
 
 void local_tasks::start_tasks(task_id task, region_epoch epoch, std::uint32_t key_groups,
@@ -70,23 +69,24 @@ void local_tasks::start_tasks(task_id task, region_epoch epoch, std::uint32_t ke
   });
   auto& system = owner_->system();
   auto work = body.make(key_groups);
-  tasks_[task] = body.blocks ? spawn_actor<task_state>(system, task, std::move(work), source_policy, post, is_stopped_)
-                             : spawn_actor<task_state, caf::no_spawn_options>(system, task, std::move(work),
-                                                                              source_policy, post, is_stopped_);
+  tasks_[task] =
+      body.blocks ? spawn_actor<task_ref, task_state>(system, task, std::move(work), source_policy, post, is_stopped_)
+                  : spawn_actor<task_ref, task_state, caf::no_spawn_options>(system, task, std::move(work),
+                                                                             source_policy, post, is_stopped_);
 }
 
 void local_tasks::stop_tasks() {
   if (const auto flag = std::exchange(is_stopped_, nullptr))
     *flag = true;
-  for (const auto& [task, handle] : std::exchange(tasks_, {}))
-    seam::send_anonymously(handle, errand_message{});
+  for (const auto& [id, task] : std::exchange(tasks_, {}))
+    task.send(stop_task{});
 }
 
 bool local_tasks::deliver(envelope& message) {
   const auto found = tasks_.find(message.to);
   if (found == tasks_.end())
     return false;
-  seam::send_anonymously(found->second, make_errand(std::move(message)));
+  found->second.send(std::move(message));
   return true;
 }
 

@@ -1,17 +1,23 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/detail/continuation.hpp>
 #include <weir/actors/region/region_plan.hpp>
 #include <weir/runtime/region/traffic.hpp>
 
 namespace weir::detail {
 
+/// Ends a task whose epoch is over.
+struct stop_task {};
+
+using task_ref = actor_ref<wake, envelope, stop_task>;
+
 /// The actors that run a region's handlers on one node. Each epoch has new ones, so a member that has crashed or is
 /// stuck needs no cure, and nothing of an old epoch is left in a mailbox.
 class local_tasks {
 public:
-  /// `post` gets what the members send, inside `owner`, which must run continuations.
-  local_tasks(caf::event_based_actor* owner, std::shared_ptr<const region_graph> graph, post_function post);
+  /// `post` gets what the members send, inside `owner`.
+  local_tasks(self_ref<continuation> owner, std::shared_ptr<const region_graph> graph, post_function post);
   local_tasks(const local_tasks&) = delete;
   local_tasks& operator=(const local_tasks&) = delete;
   ~local_tasks() { stop_tasks(); }
@@ -24,12 +30,12 @@ public:
   bool deliver(envelope& message);
 
 private:
-  caf::event_based_actor* owner_;
+  self_ref<continuation> owner_;
   std::shared_ptr<const region_graph> graph_;
   post_function post_;
   region_epoch epoch_{};
   std::shared_ptr<std::atomic<bool>> is_stopped_;
-  std::map<task_id, caf::actor> tasks_;
+  std::map<task_id, task_ref> tasks_;
 };
 
 /// Whether a member and its topology, which another node has sent, fit the graph.
