@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/protocol/caf_compat.hpp>
 #include <weir/protocol/detail/inspect_commands.hpp>
 #include <weir/protocol/detail/inspect_output.hpp>
 
 #include <memory>
 #include <typeinfo>
 
+/// \file
+/// Gives Weir's messages their CAF type ids, and converts errors between Weir and CAF.
+
 namespace weir {
 
 namespace detail {
 
-/// Asks a poller for a turn.
+/// Tells one of Weir's actors that a timer is due, or that another thread has work for it.
 struct wake {};
 
 /// Fails unless `register_types` has been called.
@@ -36,6 +40,7 @@ struct local_message {
   const std::type_info* type = &typeid(void); ///< The type of `content`.
 };
 
+/// Lets CAF serialise a `wake`.
 template <class Inspector>
 auto inspect(Inspector& f, wake& x) {
   return seam::fields(f, x);
@@ -46,11 +51,16 @@ auto inspect(Inspector& f, wake& x) {
 /// Makes Weir's messages known to CAF. Call it before the actor system is made.
 void register_types(caf::actor_system_config& config);
 
-/// Turns Weir's errors into CAF's, for replies and exit reasons, and back. Any other becomes `errc::actor_failed`.
+/// Turns one of Weir's errors into a `caf::error`, for a reply or an exit reason. It keeps the code and the message.
 caf::error to_caf(const error& reason);
+
+/// Gives back the error that `to_caf` was given. Any other `caf::error` becomes `errc::actor_failed`, with the text
+/// that `system` has for it.
 error from_caf(const caf::actor_system& system, const caf::error& reason);
 
 } // namespace weir
+
+/// \cond
 
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(weir::detail::local_message)
 
@@ -114,3 +124,5 @@ CAF_ADD_TYPE_ID(weir, (weir::set_weights_request))
 CAF_END_TYPE_ID_BLOCK(weir)
 
 #undef WEIR_ADD_BATCH_TYPE_IDS
+
+/// \endcond

@@ -28,19 +28,18 @@
 CAF_ERROR_CODE_ENUM(weir::errc)
 #endif
 
-namespace weir {
+namespace weir::detail::seam {
 
 /// One entry of a `caf::typed_actor`'s interface, in the spelling of the CAF in use.
 #if CAF_MAJOR_VERSION >= 1
 template <class Reply, class Request>
-using handles = caf::result<Reply>(Request);
+using signature = caf::result<Reply>(Request);
 #else
 template <class Reply, class Request>
-using handles = typename caf::replies_to<Request>::template with<Reply>;
+using signature = typename caf::replies_to<Request>::template with<Reply>;
 #endif
 
-/// Selects CAF's work-sharing scheduler, whose threads sleep when they are idle. The default one polls.
-inline void use_work_sharing(caf::actor_system_config& config) {
+inline void select_work_sharing(caf::actor_system_config& config) {
 #if CAF_MAJOR_VERSION >= 1
   config.set("caf.scheduler.policy", "sharing");
 #else
@@ -48,9 +47,8 @@ inline void use_work_sharing(caf::actor_system_config& config) {
 #endif
 }
 
-/// Makes a block of type ids known to CAF. Call it before the actor system is made.
 template <class Block>
-void register_block([[maybe_unused]] caf::actor_system_config& config) {
+void add_type_ids([[maybe_unused]] caf::actor_system_config& config) {
 #if CAF_MAJOR_VERSION >= 1
   caf::core::init_global_meta_objects();
   caf::init_global_meta_objects<Block>();
@@ -58,10 +56,6 @@ void register_block([[maybe_unused]] caf::actor_system_config& config) {
   config.add_message_types<Block>();
 #endif
 }
-
-} // namespace weir
-
-namespace weir::detail::seam {
 
 /// CAF 0.17 inspects enums by itself, and an overload for one would be ambiguous.
 template <class Inspector>
