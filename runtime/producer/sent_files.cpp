@@ -24,28 +24,24 @@ std::string hidden_name(const std::string& name) {
   return hidden_prefix.size() + name.size() > NAME_MAX ? name : std::string{hidden_prefix} + name;
 }
 
-/// If the name is taken, the file gets a number after it.
+/// Renames `file` to `wanted` or, if that name is taken, to the same name with a number after it. Where the file system
+/// has `RENAME_NOREPLACE`, it cannot replace a file that a writer creates at that moment.
 std::error_code move_to_free_name(const fs::path& file, const fs::path& wanted) {
-  std::error_code problem;
   auto target = wanted;
-  for (int copy = 1; target != file && fs::exists(fs::symlink_status(target, problem)); ++copy)
-    target = wanted.string() + '.' + std::to_string(copy);
-  fs::rename(file, target, problem);
-  return problem;
-}
-
-/// Unlike `move_to_free_name`, this cannot replace a file that a writer creates at that moment.
-void give_name_back(const fs::path& hidden, const fs::path& wanted) {
-  auto target = wanted;
-  for (int copy = 1; hidden != target; target = wanted.string() + '.' + std::to_string(copy++)) {
-    if (renameat2(AT_FDCWD, hidden.c_str(), AT_FDCWD, target.c_str(), RENAME_NOREPLACE) == 0)
-      return;
-    if (errno != EEXIST) { // Some file systems do not have that flag.
-      if (const auto problem = move_to_free_name(hidden, wanted))
-        throw fs::filesystem_error{"cannot give a file its name back", hidden, problem};
-      return;
+  for (int copy = 1; target != file; target = wanted.string() + '.' + std::to_string(copy++)) {
+    if (renameat2(AT_FDCWD, file.c_str(), AT_FDCWD, target.c_str(), RENAME_NOREPLACE) == 0)
+      break;
+    if (std::error_code problem; errno != EEXIST && !fs::exists(fs::symlink_status(target, problem))) {
+      fs::rename(file, target, problem);
+      return problem;
     }
   }
+  return {};
+}
+
+void unhide(const fs::path& hidden, const fs::path& wanted) {
+  if (const auto problem = move_to_free_name(hidden, wanted))
+    throw fs::filesystem_error{"cannot give a file its name back", hidden, problem};
 }
 
 bool is_untouched(const fs::path& hidden, const dropped_file& sent, bool has_leases) {
@@ -101,7 +97,7 @@ std::vector<error> clear_sent_files(const fs::path& directory, const std::vector
     if (problem)
       note_failure(file, problem);
     if (problem || !may_go)
-      give_name_back(path, directory / file.name);
+      unhide(path, directory / file.name);
   }
   return failures;
 }
@@ -109,7 +105,7 @@ std::vector<error> clear_sent_files(const fs::path& directory, const std::vector
 void restore_hidden_files(const fs::path& directory) {
   for (const auto& found : std::vector<fs::path>(fs::directory_iterator{directory}, fs::directory_iterator{}))
     if (const auto name = found.filename().string(); name.starts_with(hidden_prefix) && name != hidden_prefix)
-      give_name_back(found, directory / name.substr(hidden_prefix.size()));
+      unhide(found, directory / name.substr(hidden_prefix.size()));
 }
 
 } // namespace weir::detail
