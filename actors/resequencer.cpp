@@ -21,7 +21,7 @@ public:
   resequencer_state(resequencer_ref::self_type self, const resequence_options& options, sequence_rule rule)
       : self_{self}, alarm_{self, wakeup_}, feeders_{self, logger{options.logger}},
         next_{self, "resequencer", options.work_timeout, [this] { wakeup_.wake_up(); }},
-        core_{options, std::move(rule), std::bind_front(&next_stage::hand_on, &next_)} {
+        core_{options, std::move(rule), std::bind_front(&next_stage::enqueue, &next_)} {
     name_thread("weir.resequence");
   }
 
@@ -29,7 +29,7 @@ public:
 
   void handle(packed_batch& batch) {
     feeders_.note_batch();
-    take_over(batch);
+    mark_received(batch);
     core_.admit(
         std::move(batch),
         [owed = std::make_shared<owed_reply>(self_)](const expected<void>& outcome) { owed->send(outcome); },
@@ -53,9 +53,9 @@ private:
   void poll_once() {
     wakeup_.rearm();
     const auto now = std::chrono::steady_clock::now();
-    auto due = core_.step(now, !next_.news().wants_more);
+    auto due = core_.step(now, !next_.make_report().wants_more);
     due = std::min(due, next_.step(now));
-    feeders_.report(next_.news());
+    feeders_.send_report(next_.make_report());
     alarm_.set(due);
   }
 

@@ -27,7 +27,7 @@ public:
                  {[this](milliseconds delay, std::function<void()> action) { after(delay, std::move(action)); },
                   [this] { commands_.close(); },
                   [this](const expected<void>& outcome, const consumer_status& last) { end({outcome, last}); }}},
-        commands_{pollers_.team(), *lookups_} {}
+        commands_{pollers_.core(), *lookups_} {}
 
   control_state(const control_state&) = delete;
   control_state& operator=(const control_state&) = delete;
@@ -40,7 +40,7 @@ public:
   }
 
   void handle(wake /*message*/) { poll_once(); }
-  void handle(const poller_report& report) { pollers_.team().note_report(report); }
+  void handle(const poller_report& report) { pollers_.core().note_report(report); }
   void handle(const attach_receivers& added) { pollers_.attach(added); }
   void handle(const attach_listener& added) { pollers_.attach(added); }
   void handle(const commit_request& request) { execute(request, typed_answer()); }
@@ -76,8 +76,8 @@ private:
   }
 
   void refuse(const error& reason, const answer& then) {
-    pollers_.team().count_refusal();
-    logger{pollers_.team().desired().options->logger}.warn("a command is refused: " + reason.message);
+    pollers_.core().count_refusal();
+    logger{pollers_.core().desired().options->logger}.warn("a command is refused: " + reason.message);
     then(fail(reason));
   }
 
@@ -91,17 +91,17 @@ private:
   }
 
   void execute(const commit_request& request, answer then) {
-    pollers_.team().commit(request.timeout, with_nothing(std::move(then)));
+    pollers_.core().commit(request.timeout, with_nothing(std::move(then)));
   }
 
   void execute(const stop_request& request, answer then) {
     stop_waiters_.push_back(with_nothing(std::move(then)));
     end_by_ = std::min(end_by_, deadline_after(std::chrono::steady_clock::now(), request.timeout));
-    pollers_.team().stop(request.timeout);
+    pollers_.core().stop(request.timeout);
   }
 
   void execute(status_request /*request*/, answer then) {
-    pollers_.team().collect_status([then = std::move(then)](const consumer_status& status) { then(status); });
+    pollers_.core().collect_status([then = std::move(then)](const consumer_status& status) { then(status); });
   }
 
   void execute(brokers_request /*request*/, answer then) {
@@ -109,7 +109,7 @@ private:
     broker_waiters_.push_back(std::move(then));
     if (broker_waiters_.size() > 1)
       return;
-    lookups_->run([options = pollers_.team().desired().options] { return kafka::list_live_brokers(*options); },
+    lookups_->run([options = pollers_.core().desired().options] { return kafka::list_live_brokers(*options); },
                   [this](const expected<broker_list>& live) {
                     for (const auto& waiting : std::exchange(broker_waiters_, {}))
                       waiting(live.map([](const broker_list& found) { return reply::value_type{found}; }));

@@ -19,7 +19,7 @@ public:
   void attach(const attach_receivers& added);
   void attach(const attach_listener& added);
 
-  [[nodiscard]] supervisor& team() { return supervisor_; }
+  [[nodiscard]] supervisor& core() { return supervisor_; }
 
 private:
   void start(poller_parts parts) override;

@@ -107,11 +107,9 @@ fault hook_work::explain(const char* what, const caf::error& reason, std::option
   const bool is_own = place && reason != caf::sec::request_receiver_down &&
                       to_string(reason).find("broken_promise") == std::string::npos;
   auto cause = from_caf(self_->system(), reason);
-  const auto culprit = is_passing(cause.code) ? failure_class::outside : failure_class::task;
-  return {{errc::actor_failed, std::string{what} + ": " + cause.message.substr(0, 1000)},
-          culprit,
-          std::move(place),
-          is_own};
+  const auto kind = is_passing(cause.code) ? failure_class::outside : failure_class::task;
+  return {
+      {errc::actor_failed, std::string{what} + ": " + cause.message.substr(0, 1000)}, kind, std::move(place), is_own};
 }
 
 } // namespace weir::detail

@@ -18,12 +18,12 @@ task_router::task_router(self_ref<continuation> self, const region_plan& plan, c
       work = std::make_unique<topic_work>(output->topic, owner_.produce, owner_.output_from);
     else
       continue;
-    auto guard = std::make_unique<task_input>(task, *work, source_policy_,
+    auto input = std::make_unique<task_input>(task, *work, source_policy_,
                                               [this](envelope message) { post(std::move(message)); });
-    inner_[task] = {std::move(work), std::move(guard)};
+    inner_[task] = {std::move(work), std::move(input)};
   }
   if (graph_->node_registry)
-    channel_.emplace(graph_->node_registry, self, [this](const peer_event& event) { hear(event); });
+    channel_.emplace(graph_->node_registry, self, [this](const peer_event& event) { on_peer_event(event); });
 }
 
 expected<topology> task_router::start_tasks(region_epoch epoch) {
@@ -53,7 +53,7 @@ void task_router::stop_tasks() {
   epoch_ = {};
   local_tasks_.stop_tasks();
   for (const auto& [task, inner] : inner_)
-    inner.guard->end_run();
+    inner.input->end_run();
   for (const auto& [session, node] : peers_)
     if (channel_ && hosts_tasks(session))
       channel_->send(node, {});
@@ -72,10 +72,10 @@ void task_router::route(envelope& message) {
   if (message.to == source_task_id) {
     owner_.receive(std::move(message));
   } else if (const auto inner = inner_.find(message.to); inner != inner_.end()) {
-    inner->second.guard->take(std::move(message));
+    inner->second.input->take(std::move(message));
   } else if (const auto remote = remote_.find(message.to); remote != remote_.end() && channel_) {
-    if (auto* order = std::get_if<restore_request>(&message.content))
-      order->keeps_malformed = source_policy_.drops_malformed || source_policy_.buries_malformed;
+    if (auto* restore = std::get_if<restore_request>(&message.content))
+      restore->keeps_malformed = source_policy_.drops_malformed || source_policy_.buries_malformed;
     channel_->send(remote->second, pack_envelope(message));
   } else {
     local_tasks_.deliver(message);
@@ -85,10 +85,10 @@ void task_router::route(envelope& message) {
 void task_router::note_end(const caf::actor_addr& address, const std::string& reason) {
   for (const auto& [task, inner] : inner_)
     if (auto* hooked = dynamic_cast<hook_work*>(inner.work.get()); hooked && hooked->note_end(address))
-      inner.guard->report({{errc::actor_failed, "its actor has ended: " + reason}});
+      inner.input->report({{errc::actor_failed, "its actor has ended: " + reason}});
 }
 
-void task_router::hear(const peer_event& event) {
+void task_router::on_peer_event(const peer_event& event) {
   const auto session = event.node.session;
   if (event.change == peer_change::joined) {
     peers_[session] = event.node;
@@ -96,11 +96,11 @@ void task_router::hear(const peer_event& event) {
   } else if (event.change != peer_change::sent) {
     peers_.erase(session);
     if (hosts_tasks(session)) // A loss counts, so that a record which kills its node does not kill them all in turn.
-      owner_.lose_member({{errc::actor_failed, "the node " + event.node.name + " is lost: " + event.bytes},
-                          event.change == peer_change::left ? failure_class::outside : failure_class::task});
+      owner_.lose_task({{errc::actor_failed, "the node " + event.node.name + " is lost: " + event.bytes},
+                        event.change == peer_change::left ? failure_class::outside : failure_class::task});
   } else if (auto message = unpack_envelope(event.bytes); !message) {
-    owner_.lose_member({{errc::unreadable_data,
-                         "the node " + event.node.name + " sent a damaged message: " + message.error().message}});
+    owner_.lose_task({{errc::unreadable_data,
+                       "the node " + event.node.name + " sent a damaged message: " + message.error().message}});
   } else if (const auto sender = remote_.find(message->from);
              sender != remote_.end() && sender->second.session == session) {
     post(std::move(*message));

@@ -17,7 +17,7 @@ class task_router {
 public:
   struct hooks {
     post_function receive; ///< What is for the coordinator.
-    std::function<void(const fault&)> lose_member;
+    std::function<void(const fault&)> lose_task;
     std::function<void()> regroup;
     topic_work::send_function produce;
     std::function<void(const caf::actor&)> watch;
@@ -45,11 +45,11 @@ public:
 private:
   struct inner_task {
     std::unique_ptr<task_work> work;
-    std::unique_ptr<task_input> guard;
+    std::unique_ptr<task_input> input;
   };
 
   void route(envelope& message);
-  void hear(const peer_event& event);
+  void on_peer_event(const peer_event& event);
   [[nodiscard]] bool hosts_tasks(std::uint64_t session) const;
 
   std::shared_ptr<const region_graph> graph_;

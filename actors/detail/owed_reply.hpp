@@ -6,17 +6,17 @@
 namespace weir::detail {
 
 /// The reply to the request that an actor is handling, sent later. If the actor ends first, the reply is an error, or
-/// `last_word`: CAF 0.17 would leave the asker waiting.
+/// `final_reply`: CAF 0.17 would leave the asker waiting.
 class owed_reply {
 public:
-  explicit owed_reply(caf::event_based_actor* self, std::optional<json_reply> last_word = std::nullopt)
-      : promise_{self->make_response_promise()}, last_word_{std::move(last_word)} {}
+  explicit owed_reply(caf::event_based_actor* self, std::optional<json_reply> final_reply = std::nullopt)
+      : promise_{self->make_response_promise()}, final_reply_{std::move(final_reply)} {}
   owed_reply(const owed_reply&) = delete;
   owed_reply& operator=(const owed_reply&) = delete;
 
   ~owed_reply() {
-    if (last_word_)
-      deliver(*last_word_);
+    if (final_reply_)
+      deliver(*final_reply_);
     send(fail(errc::stopped, "the consumer, producer or pool has ended"));
   }
 
@@ -47,7 +47,7 @@ public:
 
 private:
   caf::response_promise promise_;
-  std::optional<json_reply> last_word_;
+  std::optional<json_reply> final_reply_;
   bool is_sent_ = false;
 };
 

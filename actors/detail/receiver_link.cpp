@@ -10,7 +10,8 @@ receiver_link::receiver_link(self_ref<stage_report> self, caf::actor handle, bat
 
 void receiver_link::send(request_id sent, const packed_batch& batch) {
   batch.progress->watch([address = handle_.address()] { return !seam::is_ending(address); });
-  const auto hear = [link = weak_from_this(), sent, wanted = std::weak_ptr{batch.progress}](const caf::error* reason) {
+  const auto on_reply = [link = weak_from_this(), sent,
+                         wanted = std::weak_ptr{batch.progress}](const caf::error* reason) {
     const auto own = link.lock();
     auto progress = wanted.lock();
     if (!own || !progress)
@@ -24,7 +25,7 @@ void receiver_link::send(request_id sent, const packed_batch& batch) {
     own->owner_.after_reply();
   };
   seam::request(self_, handle_, caf::infinite, wrap_(batch))
-      .then([hear] { hear(nullptr); }, [hear](const caf::error& reason) { hear(&reason); });
+      .then([on_reply] { on_reply(nullptr); }, [on_reply](const caf::error& reason) { on_reply(&reason); });
 }
 
 void receiver_link::take_acknowledgement(request_id sent, const batch_progress& progress) {

@@ -45,12 +45,12 @@ public:
 
   void start() { self_.ref().send(wake{}); }
 
-  void handle(wake /*message*/) { tick(); }
+  void handle(wake /*message*/) { poll_once(); }
   static void handle(const continuation& next) { next.run(); }
   void handle(const stop_request& /*request*/) { end({}); }
 
 private:
-  void tick() {
+  void poll_once() {
     if (!source_ && steady_clock::now() >= retry_at_)
       join();
     else if (source_ && !lease_->holds())
@@ -108,11 +108,11 @@ private:
         leave(reason.message);
     } else if (message->session == session_ && lease_->holds()) {
       lease_->renew();
-      follow(*message);
+      take_session_frame(*message);
     }
   }
 
-  void follow(const frame& message) {
+  void take_session_frame(const frame& message) {
     if (message.kind == frame_kind::welcome && !service_) {
       lease_ = std::make_shared<lease>(milliseconds{std::clamp<std::uint64_t>(message.number, 100, 86'400'000)});
       failures_ = 0;

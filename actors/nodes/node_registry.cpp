@@ -27,7 +27,7 @@ struct close_channel {
 };
 
 /// Ends a node's session.
-struct expel_node {
+struct evict_node {
   std::uint64_t session = 0;
   std::string reason;
 };
@@ -57,7 +57,7 @@ struct connection_closed {
   std::shared_ptr<frame_connection> sender;
 };
 
-using registry_ref = actor_ref<wake, frame_received, connection_closed, open_channel, close_channel, expel_node,
+using registry_ref = actor_ref<wake, frame_received, connection_closed, open_channel, close_channel, evict_node,
                                end_with_owner, keep_port, port_warning>;
 
 /// The registry actor. It admits nodes, keeps their sessions alive, and passes their payloads to the channels.
@@ -81,7 +81,7 @@ public:
 
   void handle(const frame_received& received) {
     if (received.is_first)
-      greet(received.sender, received.bytes);
+      take_first_frame(received.sender, received.bytes);
     else
       take(received.sender, received.bytes);
   }
@@ -97,7 +97,7 @@ public:
   }
 
   void handle(close_channel request) { channels_.erase(request.channel); }
-  void handle(const expel_node& request) { drop(request.session, request.reason); }
+  void handle(const evict_node& request) { drop(request.session, request.reason); }
 
   void handle(const end_with_owner& request) {
     if (request.owner)
@@ -112,7 +112,7 @@ public:
 private:
   struct session_state {
     peer node;
-    instant heard;
+    instant last_heard;
   };
 
   static constexpr std::size_t max_nodes = 1000;
@@ -124,8 +124,8 @@ private:
     const auto& node = held.mapped().node;
     log_.warn(fmt::format("the node {} {}: {}", node.name, how == peer_change::left ? "has left" : "is lost", reason));
     send_last(*node.connection, {frame_kind::goodbye, session, 0, reason});
-    for (const auto& [channel, hear] : channels_)
-      hear({how, node, reason});
+    for (const auto& [channel, on_peer_event] : channels_)
+      on_peer_event({how, node, reason});
   }
 
   void drop_session_on(const std::shared_ptr<frame_connection>& sender, const std::string& reason) {
@@ -136,7 +136,7 @@ private:
   }
 
   /// Takes a connection's first frame.
-  void greet(const std::shared_ptr<frame_connection>& sender, std::string_view bytes) {
+  void take_first_frame(const std::shared_ptr<frame_connection>& sender, std::string_view bytes) {
     const auto admitted = unpack_frame(bytes).and_then([&](const frame& hello) { return admit(sender, hello); });
     if (admitted)
       return;
@@ -153,7 +153,7 @@ private:
     const auto found = sessions_.find(message->session);
     if (found == sessions_.end() || found->second.node.connection != sender)
       return;
-    found->second.heard = std::chrono::steady_clock::now();
+    found->second.last_heard = std::chrono::steady_clock::now();
     if (message->kind == frame_kind::goodbye)
       drop(message->session, printable(message->body.substr(0, 1000)), peer_change::left);
     else if (const auto channel = channels_.find(message->number);
@@ -181,8 +181,8 @@ private:
     sessions_[hello.session] = {node, std::chrono::steady_clock::now()};
     log_.info(fmt::format("the node {} has joined, with {} worker(s)", node.name, node.workers));
     sender->send({frame_kind::welcome, hello.session, static_cast<std::uint64_t>(silence_.count())});
-    for (const auto& [channel, hear] : channels_)
-      hear({peer_change::joined, node});
+    for (const auto& [channel, on_peer_event] : channels_)
+      on_peer_event({peer_change::joined, node});
     return {};
   }
 
@@ -191,9 +191,9 @@ private:
     // If this process was frozen itself, what the nodes have sent meanwhile is still to be read.
     const bool was_frozen = now - std::exchange(last_beat_, now) > silence_ / 2;
     for (auto next = sessions_.begin(); next != sessions_.end();) {
-      auto& [node, heard] = next++->second;
-      heard = was_frozen ? now : heard;
-      if (now - heard > silence_)
+      auto& [node, last_heard] = next++->second;
+      last_heard = was_frozen ? now : last_heard;
+      if (now - last_heard > silence_)
         drop(node.session, "it has been silent for " + format_duration(silence_));
       else
         node.connection->send({frame_kind::beat, node.session});
@@ -250,9 +250,10 @@ void end_registry_with(const caf::actor& node_registry, const caf::actor& owner)
 }
 
 registry_channel::registry_channel(caf::actor node_registry, self_ref<continuation> self,
-                                   std::function<void(const peer_event&)> hear)
+                                   std::function<void(const peer_event&)> on_peer_event)
     : node_registry_{std::move(node_registry)}, number_{self->id()} {
-  registry_ref{node_registry_}.send(open_channel{number_, actor_callback<const peer_event&>(self, std::move(hear))});
+  registry_ref{node_registry_}.send(
+      open_channel{number_, actor_callback<const peer_event&>(self, std::move(on_peer_event))});
 }
 
 registry_channel::~registry_channel() {
@@ -263,8 +264,8 @@ void registry_channel::send(const peer& node, std::string_view bytes) const {
   node.connection->send({frame_kind::payload, node.session, number_, bytes});
 }
 
-void registry_channel::expel(const peer& node, std::string reason) const {
-  registry_ref{node_registry_}.send(expel_node{node.session, std::move(reason)});
+void registry_channel::evict(const peer& node, std::string reason) const {
+  registry_ref{node_registry_}.send(evict_node{node.session, std::move(reason)});
 }
 
 } // namespace weir::detail

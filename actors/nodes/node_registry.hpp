@@ -47,8 +47,9 @@ void end_registry_with(const caf::actor& node_registry, const caf::actor& owner)
 /// One actor's share in a hub's nodes.
 class registry_channel {
 public:
-  /// `hear` runs inside `self`. It is told first of the nodes that are there already.
-  registry_channel(caf::actor node_registry, self_ref<continuation> self, std::function<void(const peer_event&)> hear);
+  /// `on_peer_event` runs inside `self`. It is told first of the nodes that are there already.
+  registry_channel(caf::actor node_registry, self_ref<continuation> self,
+                   std::function<void(const peer_event&)> on_peer_event);
   registry_channel(const registry_channel&) = delete;
   registry_channel& operator=(const registry_channel&) = delete;
   ~registry_channel();
@@ -56,7 +57,7 @@ public:
   void send(const peer& node, std::string_view bytes) const;
 
   /// Ends a node's session.
-  void expel(const peer& node, std::string reason) const;
+  void evict(const peer& node, std::string reason) const;
 
 private:
   caf::actor node_registry_;

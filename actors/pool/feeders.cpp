@@ -8,20 +8,20 @@ void feeders::note_batch() {
   ++known_[caf::actor_cast<caf::actor_addr>(self_->current_sender())].batches;
 }
 
-void feeders::report(stage_report news) {
-  if (!news.problem.empty() && !known_.empty() && news.problem != problem_)
-    log_.warn(news.problem);
-  problem_ = known_.empty() ? "" : news.problem;
-  const bool is_hungry = news.wants_more;
+void feeders::send_report(stage_report report) {
+  if (!report.problem.empty() && !known_.empty() && report.problem != problem_)
+    log_.warn(report.problem);
+  problem_ = known_.empty() ? "" : report.problem;
+  const bool has_room = report.wants_more;
   std::erase_if(known_, [](const auto& entry) { return !caf::actor_cast<caf::actor>(entry.first); });
   for (auto& [address, state] : known_) {
-    news.wants_more = is_hungry && state.batches > 0;
-    if (!news.wants_more && state.told && state.told->problem == news.problem && state.told->retries == news.retries &&
-        state.told->worker_gauges == news.worker_gauges)
+    report.wants_more = has_room && state.batches > 0;
+    if (!report.wants_more && state.last_report && state.last_report->problem == report.problem &&
+        state.last_report->retries == report.retries && state.last_report->worker_gauges == report.worker_gauges)
       continue;
-    state = {news.wants_more ? 0 : state.batches, news};
+    state = {report.wants_more ? 0 : state.batches, report};
     // Each feeder sends through a `receiver_link`, which requires its actor to handle reports.
-    actor_ref<stage_report>{caf::actor_cast<caf::actor>(address)}.send_from(self_, news);
+    actor_ref<stage_report>{caf::actor_cast<caf::actor>(address)}.send_from(self_, report);
   }
 }
 

@@ -16,12 +16,12 @@ public:
   void note_batch();
 
   /// Tells each what is new to it, and logs a new problem.
-  void report(stage_report news);
+  void send_report(stage_report report);
 
 private:
   struct feeder {
     std::size_t batches = 0; ///< Since it was last told that more are wanted.
-    std::optional<stage_report> told;
+    std::optional<stage_report> last_report;
   };
 
   caf::event_based_actor* self_;

@@ -14,7 +14,7 @@ errc code_for_sender(failure_cause cause) {
 
 } // namespace
 
-void take_over(packed_batch& batch) {
+void mark_received(packed_batch& batch) {
   if (const auto progress = std::exchange(batch.progress, nullptr))
     progress->advance();
   batch.guard.release();
@@ -22,7 +22,7 @@ void take_over(packed_batch& batch) {
 
 void next_stage::attach(const caf::actor& next, batch_wrapper wrap) {
   next_ = next.id();
-  heard_.reset();
+  last_report_.reset();
   passed_ = sent_;
   if (const auto [entry, is_new] = targets_.try_emplace(next_); is_new) {
     auto& added = entry->second;
@@ -61,10 +61,10 @@ void next_stage::note_down(const caf::actor_addr& address, const caf::error& rea
 
 void next_stage::note_report(stage_report report) {
   passed_ = report.wants_more ? sent_ : passed_;
-  heard_ = std::move(report);
+  last_report_ = std::move(report);
 }
 
-void next_stage::hand_on(packed_batch derived, completion reply) {
+void next_stage::enqueue(packed_batch derived, completion reply) {
   if (derived.records->empty())
     reply({});
   else
@@ -88,7 +88,7 @@ void next_stage::flush() {
     const request_id sent{++sent_};
     batch.progress = std::make_shared<batch_progress>();
     next->second.deadlines.add(sent, batch.progress, std::chrono::steady_clock::now());
-    next->second.open.emplace(sent, sending{batch.ack_state, batch.records->first(), std::move(reply)});
+    next->second.open.emplace(sent, open_batch{batch.ack_state, batch.records->first(), std::move(reply)});
     next->second.link->send(sent, batch);
   }
 }
@@ -97,7 +97,7 @@ void next_stage::finish(target& from, request_id sent, const std::optional<batch
   const auto ended = from.open.extract(sent);
   if (!ended)
     return;
-  const auto& [notes, first, reply] = ended.mapped();
+  const auto& [acks, first, reply] = ended.mapped();
   const auto progress = from.deadlines.remove(sent, std::chrono::steady_clock::now());
   passed_ = std::max(passed_, static_cast<std::uint64_t>(sent));
   if (failure && failure->cause != failure_cause::wrong_type) {
@@ -105,7 +105,7 @@ void next_stage::finish(target& from, request_id sent, const std::optional<batch
     return;
   }
   if (failure)
-    notes->note({first, failure->cause, failure->reason});
+    acks->note({first, failure->cause, failure->reason});
   reply({});
 }
 
@@ -133,15 +133,15 @@ instant next_stage::step(instant now) {
   return !waiting_.empty() || is_overdue_ || std::ranges::any_of(targets_, is_timed) ? next_check_ : never;
 }
 
-stage_report next_stage::news() const {
+stage_report next_stage::make_report() const {
   constexpr std::uint64_t max_in_mailbox = 8;
-  auto news = heard_.value_or(stage_report{});
-  news.wants_more = waiting_.empty() && sent_ - passed_ < max_in_mailbox;
+  auto report = last_report_.value_or(stage_report{});
+  report.wants_more = waiting_.empty() && sent_ - passed_ < max_in_mailbox;
   if (is_overdue_)
-    news.problem = "the " + owner_ + "'s next stage has not taken its next record within work_timeout";
+    report.problem = "the " + owner_ + "'s next stage has not taken its next record within work_timeout";
   if (!waiting_.empty())
-    news.problem = "the " + owner_ + "'s output has no next stage; give it one with deliver_to";
-  return news;
+    report.problem = "the " + owner_ + "'s output has no next stage; give it one with deliver_to";
+  return report;
 }
 
 } // namespace weir::detail

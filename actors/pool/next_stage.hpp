@@ -20,7 +20,7 @@ using stage_ref = actor_ref<wake, packed_batch, stage_report, set_next_stage, st
 /// Hands a stage's output to the actor after it, and answers for each batch as that actor does.
 class next_stage {
 public:
-  /// `after_reply` runs whenever `news` may have changed.
+  /// `after_reply` runs whenever `make_report` may have changed.
   next_stage(self_ref<stage_report> self, std::string owner, milliseconds timeout, std::function<void()> after_reply)
       : self_{self}, owner_{std::move(owner)}, timeout_{timeout}, after_reply_{std::move(after_reply)} {}
 
@@ -29,16 +29,16 @@ public:
   /// Takes the report of a next stage that is a pool or a resequencer.
   void note_report(stage_report report);
   /// Queues a batch for the next stage. `reply` gets that stage's answer.
-  void hand_on(packed_batch derived, completion reply);
+  void enqueue(packed_batch derived, completion reply);
 
   /// Sends what waits, and fails the batches that have expired. Returns when the next step is due.
   instant step(instant now);
 
   /// Whether it has room, and what holds it up.
-  [[nodiscard]] stage_report news() const;
+  [[nodiscard]] stage_report make_report() const;
 
 private:
-  struct sending {
+  struct open_batch {
     std::shared_ptr<detail::ack_state> ack_state;
     offset first;
     completion reply;
@@ -49,7 +49,7 @@ private:
     std::shared_ptr<receiver_link> link;
     bool has_deadlines = true; ///< Weir's stages keep their own.
     reply_deadlines deadlines{};
-    std::map<request_id, sending> open{};
+    std::map<request_id, open_batch> open{};
   };
 
   void watch(const caf::actor& other);
@@ -64,7 +64,7 @@ private:
   std::function<void()> after_reply_;
   std::map<caf::actor_id, target> targets_;
   caf::actor_id next_ = caf::invalid_actor_id;
-  std::optional<stage_report> heard_;
+  std::optional<stage_report> last_report_;
   std::deque<std::pair<packed_batch, completion>> waiting_;
   std::uint64_t sent_ = 0;
   std::uint64_t passed_ = 0; ///< The batches up to this one have left its mailbox.
@@ -73,6 +73,6 @@ private:
 };
 
 /// For a stage that keeps its own deadlines: tells the sender that the batch has left the mailbox.
-void take_over(packed_batch& batch);
+void mark_received(packed_batch& batch);
 
 } // namespace weir::detail

@@ -23,9 +23,9 @@ public:
         next_{self, "pool", options.work_timeout, [this] { poll_once(); }}, feeders_{self, log_} {
     name_thread("weir.pool");
     while (std::ssize(locals_) < options.workers)
-      hire();
+      start_local_worker();
     if (node_registry)
-      channel_.emplace(node_registry, self, [this](const peer_event& event) { hear(event); });
+      channel_.emplace(node_registry, self, [this](const peer_event& event) { on_peer_event(event); });
   }
 
   void handle(wake /*message*/) { poll_once(); }
@@ -37,7 +37,7 @@ public:
 
   void handle(packed_batch& batch) {
     feeders_.note_batch();
-    take_over(batch);
+    mark_received(batch);
     replies_[++serial_] = std::make_shared<owed_reply>(self_);
     scheduler_.admit(serial_, std::move(batch));
     poll_once();
@@ -58,7 +58,7 @@ public:
 private:
   static instant now() { return std::chrono::steady_clock::now(); }
 
-  void hire() {
+  void start_local_worker() {
     const node_id node{++serial_};
     locals_.try_emplace(node, self_->system(), work_.handle);
     scheduler_.add_node(node, 1, false);
@@ -75,22 +75,22 @@ private:
       channel_->send(peers_.at(node), pack_work_request(work));
   }
 
-  void expel(node_id node, const std::string& reason) override {
+  void evict(node_id node, const std::string& reason) override {
     if (locals_.erase(node) > 0) {
       log_.warn("a worker is replaced: " + reason);
-      ++missing_receivers_;
+      ++missing_workers_;
     } else if (const auto gone = peers_.extract(node); gone && channel_) {
-      channel_->expel(gone.mapped(), reason);
+      channel_->evict(gone.mapped(), reason);
     }
   }
 
   void finish(std::uint64_t id, packed_batch derived) override {
-    next_.hand_on(std::move(derived), [owed = std::move(replies_.extract(id).mapped())](const expected<void>& outcome) {
+    next_.enqueue(std::move(derived), [owed = std::move(replies_.extract(id).mapped())](const expected<void>& outcome) {
       owed->send(outcome);
     });
   }
 
-  void hear(const peer_event& event) {
+  void on_peer_event(const peer_event& event) {
     const node_id node{event.node.session};
     if (event.change == peer_change::joined && !locals_.contains(node)) {
       peers_[node] = event.node;
@@ -103,7 +103,7 @@ private:
     } else if (auto result = unpack_result(event.bytes)) {
       scheduler_.receive(node, std::move(*result), now());
     } else {
-      expel(node, "it has sent a damaged message: " + result.error().message);
+      evict(node, "it has sent a damaged message: " + result.error().message);
       scheduler_.lose_node(node, false, now());
     }
   }
@@ -111,18 +111,18 @@ private:
   void poll_once() {
     wakeup_.rearm();
     auto due = scheduler_.step(now());
-    for (; missing_receivers_ > 0; --missing_receivers_, due = now())
-      hire();
+    for (; missing_workers_ > 0; --missing_workers_, due = now())
+      start_local_worker();
     due = std::min(due, next_.step(now()));
-    report();
+    report_to_feeders();
     alarm_.set(due);
   }
 
-  void report() {
-    auto news = next_.news();
+  void report_to_feeders() {
+    auto report = next_.make_report();
     if (!scheduler_.has_workers())
-      news.problem = "the pool has no worker; it waits for a node to join";
-    news.retries.insert(scheduler_.retries().begin(), scheduler_.retries().end());
+      report.problem = "the pool has no worker; it waits for a node to join";
+    report.retries.insert(scheduler_.retries().begin(), scheduler_.retries().end());
     // The number of busy workers changes with every parcel, and each change would be a message to each feeder.
     if (const auto time = now(); time >= next_count_) {
       worker_gauges_ = scheduler_.worker_gauges();
@@ -130,9 +130,9 @@ private:
     } else if (worker_gauges_ != scheduler_.worker_gauges()) {
       alarm_.set(next_count_);
     }
-    add_worker_gauges(news.worker_gauges, worker_gauges_);
-    news.wants_more = news.wants_more && scheduler_.is_hungry();
-    feeders_.report(std::move(news));
+    add_worker_gauges(report.worker_gauges, worker_gauges_);
+    report.wants_more = report.wants_more && scheduler_.wants_more();
+    feeders_.send_report(std::move(report));
   }
 
   pool_ref::self_type self_;
@@ -143,7 +143,7 @@ private:
   scheduler scheduler_;
   next_stage next_;
   std::map<node_id, pool_worker> locals_;
-  std::size_t missing_receivers_ = 0;
+  std::size_t missing_workers_ = 0;
   std::optional<registry_channel> channel_;
   std::map<node_id, peer> peers_;
   feeders feeders_;

@@ -19,7 +19,8 @@ class producer_state {
 public:
   producer_state(producer_ref::self_type self, producer_settings options, std::shared_ptr<kafka::sender> client,
                  const std::shared_ptr<waker>& wakeup, std::string group)
-      : self_{self}, keep_{self.ref().actor()}, unheard_{std::make_shared<failure_log>(logger{options.logger})},
+      : self_{self}, keep_alive_{self.ref().actor()},
+        unawaited_failures_{std::make_shared<failure_log>(logger{options.logger})},
         core_{std::move(options), std::move(client), wakeup, std::move(group)}, alarm_{self, *wakeup} {}
 
   void start() {
@@ -30,7 +31,7 @@ public:
   void handle(wake /*message*/) { poll_once(); }
 
   void handle(record_set& records) {
-    const auto log = self_->current_mailbox_element()->mid.is_request() ? nullptr : unheard_;
+    const auto log = self_->current_mailbox_element()->mid.is_request() ? nullptr : unawaited_failures_;
     core_.submit(std::move(records), false,
                  [owed = std::make_shared<owed_reply>(self_), log](const produce_result& result) {
                    if (!result.outcome && log)
@@ -56,9 +57,9 @@ public:
     poll_if_needed();
   }
 
-  void handle(const update_brokers_request& request) { obey(request, typed_reply()); }
-  void handle(const update_credentials_request& request) { obey(request, typed_reply()); }
-  void handle(const stop_request& request) { obey(request, typed_reply()); }
+  void handle(const update_brokers_request& request) { execute(request, typed_reply()); }
+  void handle(const update_credentials_request& request) { execute(request, typed_reply()); }
+  void handle(const stop_request& request) { execute(request, typed_reply()); }
 
   void handle(const json_request& request) {
     const auto owed = std::make_shared<owed_reply>(self_, to_json_reply(fail(errc::stopped, "the producer has ended")));
@@ -66,7 +67,7 @@ public:
       owed->deliver(to_json_reply(outcome.map([] { return reply::value_type{}; })));
     };
     if (const auto decoded = decode_request(request.text))
-      std::visit([&](const auto& one) { obey(one, then); }, *decoded);
+      std::visit([&](const auto& one) { execute(one, then); }, *decoded);
     else
       then(fail(decoded.error()));
   }
@@ -76,16 +77,16 @@ private:
     return [owed = std::make_shared<owed_reply>(self_)](const expected<void>& outcome) { owed->send(outcome); };
   }
 
-  void obey(const command& wanted, const completion& then) {
+  void execute(const command& wanted, const completion& then) {
     if (const auto* brokers = std::get_if<update_brokers_request>(&wanted))
       core_.reconnect(*brokers, then);
     else if (const auto* credentials = std::get_if<update_credentials_request>(&wanted))
       core_.reconnect(*credentials, then);
     else
-      obey(status_request{}, then);
+      execute(status_request{}, then);
   }
 
-  void obey(const stop_request& request, const completion& then) {
+  void execute(const stop_request& request, const completion& then) {
     stop_waiters_.push_back(then);
     core_.stop(request.timeout);
     poll_once();
@@ -93,7 +94,7 @@ private:
 
   template <class Other>
     requires(!std::is_convertible_v<Other, command>)
-  static void obey(const Other& /*request*/, const completion& then) {
+  static void execute(const Other& /*request*/, const completion& then) {
     then(fail(errc::invalid_command, "a producer takes UPDATE_BROKERS, UPDATE_CREDENTIALS and STOP only"));
   }
 
@@ -112,8 +113,8 @@ private:
   }
 
   caf::event_based_actor* self_;
-  caf::actor keep_;                      ///< It delivers what it has, also when nobody holds it any more.
-  std::shared_ptr<failure_log> unheard_; ///< For sets that came as plain messages.
+  caf::actor keep_alive_;                           ///< It delivers what it has, also when nobody holds it any more.
+  std::shared_ptr<failure_log> unawaited_failures_; ///< For sets that came as plain messages.
   producer_core core_;
   wake_alarm alarm_;
   std::vector<completion> stop_waiters_;

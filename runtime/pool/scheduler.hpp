@@ -18,7 +18,7 @@ public:
   virtual void log(severity level, const std::string& line) = 0;
   virtual void send(node_id node, work_request work) = 0;
   /// The node was too slow, and counts no longer.
-  virtual void expel(node_id node, const std::string& reason) = 0;
+  virtual void evict(node_id node, const std::string& reason) = 0;
   /// What came of a batch's records is in its receipt. `derived` may have no records.
   virtual void finish(std::uint64_t id, packed_batch derived) = 0;
 };
@@ -35,8 +35,8 @@ public:
   /// `id` rises with each batch.
   void admit(std::uint64_t id, packed_batch batch);
   void add_node(node_id node, std::uint32_t workers, bool is_remote) { workers_.add(node, workers, is_remote); }
-  /// Unless it `has_said_goodbye`, its records may be what killed it.
-  void lose_node(node_id node, bool has_said_goodbye, instant now);
+  /// Unless it `has_left`, its records may be what killed it.
+  void lose_node(node_id node, bool has_left, instant now);
   /// One for a parcel that the node does not hold counts for nothing.
   void receive(node_id from, work_result result, instant now);
 
@@ -47,12 +47,12 @@ public:
   [[nodiscard]] consumer_gauges worker_gauges() const { return workers_.worker_gauges(); }
 
   /// Whether more batches could keep more workers busy.
-  [[nodiscard]] bool is_hungry() const;
+  [[nodiscard]] bool wants_more() const;
   /// For each partition with a record that waits to be tried again, one such record and why.
   [[nodiscard]] const std::map<topic_partition, std::string>& retries() const { return retries_; }
 
 private:
-  enum class phase : std::uint8_t { idle, ready, at_work, resting };
+  enum class phase : std::uint8_t { idle, ready, in_flight, backing_off };
 
   struct key_queue {
     std::string name;
@@ -72,7 +72,7 @@ private:
     bool has_many = false; ///< It has more than one record.
   };
 
-  struct feeder_queue {
+  struct partition_jobs {
     std::map<std::uint64_t, job> jobs;
     std::optional<instant> recalled_since;
   };
@@ -81,9 +81,9 @@ private:
   using queue = std::map<std::pair<std::uint64_t, std::uint32_t>, key_queue*>;
 
   // scheduler.cpp
-  void line_up(key_queue& target);
+  void enqueue(key_queue& target);
   void dispatch(queue& waiting, request_kind kind, instant now);
-  void ship(worker_id worker, request_kind kind, key_queue* from, instant now);
+  void send_request(worker_id worker, request_kind kind, key_queue* from, instant now);
   void start_clock(worker_id worker, instant now);
   [[nodiscard]] milliseconds time_slice() const { return std::min(options_.work_timeout, forever) / 4; }
   void close_front(key_queue& target);
@@ -91,26 +91,26 @@ private:
 
   // scheduler_failures.cpp
   /// Returns whether the strand rests.
-  bool follow_failure(key_queue& target, record_failure cause, instant now);
-  void take_back(node_id node, const std::function<bool(const in_flight_request&)>& is_blamed, instant now);
-  static void failure_class(key_queue& target, std::size_t sub_batches);
-  void expel_late(instant now);
+  bool handle_failure(key_queue& target, record_failure cause, instant now);
+  void requeue_work(node_id node, const std::function<bool(const in_flight_request&)>& is_suspected, instant now);
+  static void mark_suspects(key_queue& target, std::size_t sub_batches);
+  void evict_late(instant now);
   void sweep(instant now);
-  void give_back(const std::set<const job*>& unwanted, const std::set<const job*>& recalled);
+  void return_batches(const std::set<const job*>& unwanted, const std::set<const job*>& recalled);
 
   pool_options options_;
   bool keeps_order_;
   pool_effects* effects_;
   worker_set workers_;
-  std::map<topic_partition, feeder_queue> intakes_;
+  std::map<topic_partition, partition_jobs> partitions_;
   std::size_t job_count_ = 0;
   std::vector<const job*> finished_;
   std::unordered_map<std::string, key_queue> key_queues_;
   queue ready_;
   queue suspects_;
-  queue last_chances_;                                          ///< Suspects that one more loss would reject.
+  queue final_suspects_;                                        ///< Suspects that one more loss would reject.
   std::map<worker_id, std::vector<std::uint64_t>> requests_of_; ///< Each worker's shipments, oldest first.
-  std::multimap<instant, key_queue*> resting_;
+  std::multimap<instant, key_queue*> backing_off_;
   std::map<std::uint64_t, in_flight_request> in_flight_requests_;
   std::map<topic_partition, std::string> retries_;
   std::uint64_t serial_ = 0;

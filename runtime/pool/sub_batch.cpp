@@ -7,34 +7,34 @@
 
 namespace weir::detail {
 
-record_block job::gather() {
+record_block job::take_output() {
   std::ranges::sort(results, {}, &std::pair<std::uint32_t, record_block>::first);
   record_block all;
-  for (const auto& [place, derived] : std::exchange(results, {}))
+  for (const auto& [position, derived] : std::exchange(results, {}))
     all.append(derived);
   return all;
 }
 
 sub_batch sub_batch::part(std::size_t from, std::size_t until) const {
   record_block kept;
-  sub_batch result{whole, {}, {}, 0, losses};
+  sub_batch result{parent, {}, {}, 0, losses};
   auto rest = records->bytes();
   for (std::size_t index = 0; index < until; ++index) {
     if (const auto next = record_block::read(rest); index >= from) {
       kept.append(next);
-      result.places.push_back(places[index]);
+      result.indexes.push_back(indexes[index]);
     }
   }
   result.records = std::make_shared<record_block>(std::move(kept));
   return result;
 }
 
-std::vector<sub_batch> sub_batch::singles() const {
+std::vector<sub_batch> sub_batch::split_by_record() const {
   std::vector<sub_batch> all;
   for (auto rest = records->bytes(); !rest.empty();) {
     auto one = std::make_shared<record_block>();
     one->append(record_block::read(rest));
-    all.push_back({whole, std::move(one), {places[all.size()]}, all.empty() ? attempts : 0, losses});
+    all.push_back({parent, std::move(one), {indexes[all.size()]}, all.empty() ? attempts : 0, losses});
   }
   return all;
 }
@@ -46,7 +46,7 @@ std::size_t sub_batch::count_before(offset at) const {
   return count;
 }
 
-void sub_batch::keep(const record_block& derived, std::size_t count) const {
+void sub_batch::keep_output(const record_block& derived, std::size_t count) const {
   auto sources = records->bytes();
   offset origin;
   std::size_t passed = 0;
@@ -56,28 +56,28 @@ void sub_batch::keep(const record_block& derived, std::size_t count) const {
     if (index >= count)
       return;
     if (passed <= index)
-      whole->results.emplace_back(places[index], record_block{});
+      parent->results.emplace_back(indexes[index], record_block{});
     for (; passed <= index; ++passed)
       origin = record_block::read(sources).offset;
     next.offset = origin;
-    whole->results.back().second.append(next);
+    parent->results.back().second.append(next);
   }
 }
 
-std::vector<ordered_sub_batch> cut_into_sub_batches(job& whole, pool_order order, std::size_t shares) {
-  const auto& batch = whole.batch;
+std::vector<ordered_sub_batch> cut_into_sub_batches(job& parent, pool_order order, std::size_t shares) {
+  const auto& batch = parent.batch;
   std::vector<ordered_sub_batch> sub_batches;
   if (order == pool_order::partition && !batch.ack_state->has_exhausted()) { // It needs no copy.
-    auto& places = sub_batches.emplace_back("", sub_batch{&whole, batch.records, {}}).second.places;
-    places.resize(batch.records->size());
-    std::iota(places.begin(), places.end(), 0U);
+    auto& indexes = sub_batches.emplace_back("", sub_batch{&parent, batch.records, {}}).second.indexes;
+    indexes.resize(batch.records->size());
+    std::iota(indexes.begin(), indexes.end(), 0U);
     return sub_batches;
   }
   const auto share = order == pool_order::none ? batch.records->size() / shares + 1 : 1;
   std::vector<std::shared_ptr<record_block>> blocks;
   std::unordered_map<std::string_view, std::size_t> by_key;
-  std::uint32_t place = 0;
-  for (auto rest = batch.records->bytes(); !rest.empty(); ++place) {
+  std::uint32_t position = 0;
+  for (auto rest = batch.records->bytes(); !rest.empty(); ++position) {
     const auto next = record_block::read(rest);
     if (batch.ack_state->is_exhausted(next.offset))
       continue;
@@ -88,9 +88,9 @@ std::vector<ordered_sub_batch> cut_into_sub_batches(job& whole, pool_order order
     if (!key && !blocks.empty() && blocks.back()->size() < share)
       --index;
     if (index == sub_batches.size())
-      sub_batches.emplace_back(key, sub_batch{&whole, blocks.emplace_back(std::make_shared<record_block>()), {}});
+      sub_batches.emplace_back(key, sub_batch{&parent, blocks.emplace_back(std::make_shared<record_block>()), {}});
     blocks[index]->append(next);
-    sub_batches[index].second.places.push_back(place);
+    sub_batches[index].second.indexes.push_back(position);
   }
   return sub_batches;
 }

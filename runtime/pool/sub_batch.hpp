@@ -15,30 +15,30 @@ struct job {
   std::vector<std::pair<std::uint32_t, record_block>> results{}; ///< Each with its source's index in the batch.
 
   /// Takes the results, in the order of their sources.
-  record_block gather();
+  record_block take_output();
 };
 
 /// Records of one job that go to one worker, in order.
 struct sub_batch {
-  job* whole = nullptr;
+  job* parent = nullptr;
   std::shared_ptr<const record_block> records;
-  std::vector<std::uint32_t> places; ///< Each record's index in the batch.
-  std::int64_t attempts = 0;         ///< Of its first record.
+  std::vector<std::uint32_t> indexes; ///< Each record's index in the batch.
+  std::int64_t attempts = 0;          ///< Of its first record.
   std::int64_t losses = 0;
 
   /// The records from `from` to before `until`, by their index in this piece.
   [[nodiscard]] sub_batch part(std::size_t from, std::size_t until) const;
   /// A piece for each record.
-  [[nodiscard]] std::vector<sub_batch> singles() const;
+  [[nodiscard]] std::vector<sub_batch> split_by_record() const;
   [[nodiscard]] std::size_t count_before(offset at) const;
   /// Gives the job what a worker has derived from the first `count` records.
-  void keep(const record_block& derived, std::size_t count) const;
+  void keep_output(const record_block& derived, std::size_t count) const;
 };
 
 /// A piece, and what it must stay in order with inside its partition. Without that, it may go at any time.
 using ordered_sub_batch = std::pair<std::optional<std::string_view>, sub_batch>;
 
 /// Leaves out the records that have used up their attempts. Without an order, it makes about `shares` pieces.
-std::vector<ordered_sub_batch> cut_into_sub_batches(job& whole, pool_order order, std::size_t shares);
+std::vector<ordered_sub_batch> cut_into_sub_batches(job& parent, pool_order order, std::size_t shares);
 
 } // namespace weir::detail

@@ -4,7 +4,7 @@
 namespace weir::detail {
 
 work_result handle_work_request(const work_request& work, const sub_batch_handler& handler,
-                                const std::function<bool()>& is_employed,
+                                const std::function<bool()>& may_continue,
                                 const std::shared_ptr<const interceptor_chain>& interceptors) {
   work_result result{work.id};
   for (auto sub_batch : work.sub_batches) {
@@ -15,7 +15,7 @@ work_result handle_work_request(const work_request& work, const sub_batch_handle
                           .buries_rejected = work.keeps_rejected,
                           .interceptors = interceptors ? interceptors : source->rules().interceptors});
     auto& next = result.sub_batches.emplace_back();
-    next.derived = handler(sub_batch, [&] { return !source->is_stale() && is_employed(); });
+    next.derived = handler(sub_batch, [&] { return !source->is_stale() && may_continue(); });
     next.left_out = sub_batch.ack_state->notes();
     next.failed_record = sub_batch.ack_state->failed_record();
     if (next.failed_record) {

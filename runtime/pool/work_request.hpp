@@ -31,9 +31,9 @@ struct work_result {
 };
 
 /// `interceptors` are for a parcel from another node; otherwise those of the pieces' receipts run. A record that
-/// `is_employed` does not allow is reported as `unread`.
+/// `may_continue` does not allow is reported as `unread`.
 work_result handle_work_request(const work_request& work, const sub_batch_handler& handler,
-                                const std::function<bool()>& is_employed,
+                                const std::function<bool()>& may_continue,
                                 const std::shared_ptr<const interceptor_chain>& interceptors);
 
 } // namespace weir::detail

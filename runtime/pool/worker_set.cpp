@@ -6,7 +6,7 @@
 namespace weir::detail {
 
 void worker_set::add(node_id node, std::uint32_t workers, bool is_remote) {
-  nodes_[node] = {.is_remote = is_remote, .proven_at = doubts_};
+  nodes_[node] = {.is_remote = is_remote, .proven_at = probe_round_};
   remote_nodes_ += is_remote ? 1 : 0;
   for (worker_id next{node, 0}; next.index < workers; ++next.index)
     set_load(next, 0);
@@ -21,8 +21,8 @@ void worker_set::remove(node_id node) {
   std::erase_if(free_, [node](const auto& entry) { return entry.second.node == node; });
 }
 
-void worker_set::doubt_all() {
-  ++doubts_;
+void worker_set::require_probes() {
+  ++probe_round_;
 }
 
 void worker_set::reserve_node(bool is_wanted) {
@@ -38,7 +38,7 @@ void worker_set::reserve_node(bool is_wanted) {
 
 bool worker_set::takes(node_id node, request_kind kind) const {
   const auto& state = nodes_.at(node);
-  const bool is_proven = !state.is_remote || state.proven_at == doubts_;
+  const bool is_proven = !state.is_remote || state.proven_at == probe_round_;
   if (kind == request_kind::probe)
     return !is_proven && !state.has_probe;
   const bool is_open = !state.is_exclusive && reserved_ != node;
@@ -62,7 +62,7 @@ void worker_set::reserve(worker_id worker, request_kind kind) {
   node.has_suspect = node.has_suspect || kind == request_kind::suspect;
   node.is_exclusive = node.is_exclusive || kind == request_kind::alone;
   if (kind == request_kind::probe)
-    std::tie(node.has_probe, node.probed_at) = std::pair{true, doubts_};
+    std::tie(node.has_probe, node.probed_at) = std::pair{true, probe_round_};
   set_load(worker, workers_.at(worker).first + 1);
 }
 

@@ -40,7 +40,7 @@ public:
   void add(node_id node, std::uint32_t workers, bool is_remote);
   void remove(node_id node);
   /// Makes every remote node answer a probe that is sent from now on.
-  void doubt_all();
+  void require_probes();
 
   /// While `is_wanted`, one node gets no more records, so that it becomes free for a parcel that must be alone.
   void reserve_node(bool is_wanted);
@@ -63,25 +63,25 @@ private:
     bool has_probe = false;
     bool is_exclusive = false; ///< It has a parcel that must be alone.
     std::size_t work_requests = 0;
-    std::uint64_t probed_at = 0; ///< These two are values of `doubts_`.
+    std::uint64_t probed_at = 0; ///< These two are values of `probe_round_`.
     std::uint64_t proven_at = 0;
   };
 
   /// Its parcels, and when that number last changed.
-  using standing = std::pair<std::size_t, std::uint64_t>;
+  using load_rank = std::pair<std::size_t, std::uint64_t>;
 
   [[nodiscard]] bool takes(node_id node, request_kind kind) const;
   void set_load(worker_id worker, std::size_t load);
 
   std::size_t credit_;
   std::map<node_id, node_state> nodes_;
-  std::map<worker_id, standing> workers_;
-  std::map<standing, worker_id> free_;
+  std::map<worker_id, load_rank> workers_;
+  std::map<load_rank, worker_id> free_;
   std::optional<node_id> reserved_;
   std::size_t remote_nodes_ = 0;
   std::size_t busy_ = 0;
   std::uint64_t changes_ = 0;
-  std::uint64_t doubts_ = 0;
+  std::uint64_t probe_round_ = 0;
 };
 
 } // namespace weir::detail

@@ -29,8 +29,8 @@ std::optional<error> diagnose_timeout(const kafka::cluster& cluster, const topic
 }
 
 expected<kafka::topic_map> require_topics(const kafka::cluster& cluster, const std::set<std::string>& topics,
-                                          milliseconds patience) {
-  const auto deadline = deadline_after(std::chrono::steady_clock::now(), patience);
+                                          milliseconds missing_timeout) {
+  const auto deadline = deadline_after(std::chrono::steady_clock::now(), missing_timeout);
   for (;; std::this_thread::sleep_for(milliseconds{50})) {
     auto found = topics.empty() ? kafka::topic_map{} : cluster.topics({read_mode::subscription, topics});
     if (!found)
@@ -46,9 +46,9 @@ expected<kafka::topic_map> require_topics(const kafka::cluster& cluster, const s
 }
 
 expected<void> require_writable(const kafka::cluster& cluster, const std::string& topic, const settings& connection,
-                                milliseconds patience) {
+                                milliseconds missing_timeout) {
   const bool may_create = connection.property("allow.auto.create.topics") == "true";
-  const auto found = require_topics(cluster, {topic}, may_create ? connection.broker_timeout : patience);
+  const auto found = require_topics(cluster, {topic}, may_create ? connection.broker_timeout : missing_timeout);
   if (found)
     return {};
   auto reason = found.error();

@@ -13,13 +13,13 @@ std::optional<error> diagnose_timeout(const kafka::cluster& cluster, const topic
 /// How long brokers may need to hear of a new topic.
 inline constexpr milliseconds new_topic_delay{1000};
 
-/// Fails for a topic that is denied, or still missing after `patience`. It blocks.
+/// Fails for a topic that is denied, or still missing after `missing_timeout`. It blocks.
 expected<kafka::topic_map> require_topics(const kafka::cluster& cluster, const std::set<std::string>& topics,
-                                          milliseconds patience = new_topic_delay);
+                                          milliseconds missing_timeout = new_topic_delay);
 
 /// The same for a producer's topic. It waits longer for one that the broker may create, and its error names the way on.
 expected<void> require_writable(const kafka::cluster& cluster, const std::string& topic, const settings& connection,
-                                milliseconds patience = new_topic_delay);
+                                milliseconds missing_timeout = new_topic_delay);
 
 /// Fails unless each of the producer's buckets gets a partition.
 expected<void> require_buckets(const kafka::cluster& cluster, const producer_settings& options);

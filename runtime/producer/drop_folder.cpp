@@ -66,13 +66,13 @@ std::vector<dropped_file> drop_folder::complete_files() {
   while (!candidates_.empty() && complete.size() < max_files) {
     auto file = std::move(candidates_.extract(candidates_.begin()).value());
     auto& known = files_.at(file.name);
-    const auto found = judge(file, known, now);
+    const auto found = classify(file, known, now);
     if (has_changed(file))
       changed_.insert(file.name);
-    else if (found == standing::whole)
+    else if (found == file_state::whole)
       complete.push_back(std::move(file));
-    else if (found == standing::unfinished)
-      put_off(file.name, known, now);
+    else if (found == file_state::unfinished)
+      postpone(file.name, known, now);
     else if (doubtful_.insert(file.name).second && !std::exchange(known.is_reported, true))
       has_new_doubts_ = true;
   }
@@ -154,27 +154,27 @@ void drop_folder::unqueue(const std::string& name, const entry& known) {
   doubtful_.erase(name);
 }
 
-drop_folder::standing drop_folder::judge(const dropped_file& file, const entry& known, instant now) const {
+drop_folder::file_state drop_folder::classify(const dropped_file& file, const entry& known, instant now) const {
   const auto unchanged = std::chrono::floor<milliseconds>(now - known.unchanged_since);
   const auto found = has_leases_ ? find_writers(rules_.directory / file.name) : writers::unknown;
   if (found == writers::some)
-    return standing::unfinished;
+    return file_state::unfinished;
   if (known.last_event == file_event::finished)
-    return standing::whole;
+    return file_state::whole;
   // A new file has its name a moment before it has its writer.
   if (found == writers::none || (rules_.assume_whole && known.last_event != file_event::written))
-    return file.size > 0 || unchanged >= 1s ? standing::whole : standing::unfinished;
+    return file.size > 0 || unchanged >= 1s ? file_state::whole : file_state::unfinished;
   // A file that has bytes and was never written here is a link to one that was written under another name.
   if (known.last_event == file_event::created && file.size > 0 && sees_all_changes_)
-    return unchanged >= 1s ? standing::whole : standing::unfinished;
+    return unchanged >= 1s ? file_state::whole : file_state::unfinished;
   if (known.last_event == file_event::written || known.last_event == file_event::created)
-    return standing::unfinished;
+    return file_state::unfinished;
   if (rules_.quiet_time)
-    return unchanged >= *rules_.quiet_time ? standing::whole : standing::unfinished;
-  return standing::doubtful;
+    return unchanged >= *rules_.quiet_time ? file_state::whole : file_state::unfinished;
+  return file_state::doubtful;
 }
 
-void drop_folder::put_off(const std::string& name, entry& known, instant now) {
+void drop_folder::postpone(const std::string& name, entry& known, instant now) {
   const auto unchanged = now - known.unchanged_since;
   known.next_look = now + std::clamp<instant::duration>(unchanged / 4, 100ms, 10s);
   unfinished_.emplace(known.next_look, name);

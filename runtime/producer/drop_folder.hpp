@@ -50,7 +50,7 @@ public:
   std::vector<error> clear_away(const std::vector<dropped_file>& files);
 
 private:
-  enum class standing : std::uint8_t { whole, unfinished, doubtful };
+  enum class file_state : std::uint8_t { whole, unfinished, doubtful };
 
   struct entry {
     std::optional<dropped_file> version;
@@ -67,8 +67,8 @@ private:
   void list(instant now);
   void refresh(const std::string& name, instant now);
   void unqueue(const std::string& name, const entry& known);
-  [[nodiscard]] standing judge(const dropped_file& file, const entry& known, instant now) const;
-  void put_off(const std::string& name, entry& known, instant now);
+  [[nodiscard]] file_state classify(const dropped_file& file, const entry& known, instant now) const;
+  void postpone(const std::string& name, entry& known, instant now);
   void report_doubts(instant now);
 
   drop_rules rules_;

@@ -55,14 +55,14 @@ produce_request::prepare(record_set records, const producer_settings& options) {
                                   given > 1 ? ", and none is sent" : "", reason.message);
     return tl::unexpected{produce_result{fail(reason.code, printable(text)), index}};
   };
-  std::vector<std::size_t> places;
+  std::vector<std::size_t> indexes;
   if (!options.interceptors.empty() && !records.problem()) {
     record_set kept;
     auto rest = records.bytes();
     for (std::size_t index = 0; index < given; ++index) {
       if (const auto passed = run_interceptors(take_record(rest), options, kept); !passed)
         return refuse(index, passed.error());
-      places.resize(kept.size(), index);
+      indexes.resize(kept.size(), index);
     }
     records = std::move(kept);
   }
@@ -72,12 +72,12 @@ produce_request::prepare(record_set records, const producer_settings& options) {
   auto rest = records.bytes();
   for (std::size_t index = 0; !rest.empty(); ++index)
     if (const auto valid = check_address(take_record(rest), options, checked); !valid)
-      return refuse(places.empty() ? index : places[index], valid.error());
-  return std::make_unique<produce_request>(std::move(records), std::move(places), given);
+      return refuse(indexes.empty() ? index : indexes[index], valid.error());
+  return std::make_unique<produce_request>(std::move(records), std::move(indexes), given);
 }
 
-produce_request::produce_request(record_set records, std::vector<std::size_t> places, std::size_t given)
-    : records_{std::move(records)}, places_{std::move(places)}, report_{std::vector<delivered>(given)} {}
+produce_request::produce_request(record_set records, std::vector<std::size_t> indexes, std::size_t given)
+    : records_{std::move(records)}, indexes_{std::move(indexes)}, report_{std::vector<delivered>(given)} {}
 
 std::optional<std::pair<std::string, std::size_t>>
 produce_request::find_unknown_topic(const std::string& default_topic,
@@ -88,7 +88,7 @@ produce_request::find_unknown_topic(const std::string& default_topic,
     const auto named = take_record(rest).topic;
     const auto topic = named.empty() ? std::string_view{default_topic} : named;
     if (std::exchange(checked, topic) != topic && !is_known(topic))
-      return std::pair{std::string{topic}, place_of(index)};
+      return std::pair{std::string{topic}, given_index(index)};
   }
   return std::nullopt;
 }
@@ -109,7 +109,7 @@ void produce_request::drop_unsent(const error& reason) {
 }
 
 void produce_request::slot::confirm(delivered place) {
-  owner->report_.records[owner->place_of(static_cast<std::size_t>(this - owner->slots_.data()))] = place;
+  owner->report_.records[owner->given_index(static_cast<std::size_t>(this - owner->slots_.data()))] = place;
   owner->count_result();
 }
 
@@ -139,7 +139,7 @@ topic_partition produce_request::failed_target(const std::string& default_topic)
 produce_result produce_request::finish(const std::string& default_topic, const std::optional<error>& cause) {
   if (failures_ == 0)
     return {std::move(report_)};
-  const auto place = place_of(failed_at_);
+  const auto place = given_index(failed_at_);
   auto text = fmt::format("cannot deliver {} to '{}': {}", name_record(place, report_.records.size()),
                           failed_target(default_topic).topic, failure_.message);
   if (cause)

@@ -25,7 +25,7 @@ public:
   static tl::expected<std::unique_ptr<produce_request>, produce_result> prepare(record_set records,
                                                                                 const producer_settings& options);
 
-  produce_request(record_set records, std::vector<std::size_t> places, std::size_t given);
+  produce_request(record_set records, std::vector<std::size_t> indexes, std::size_t given);
 
   /// The first record for a topic that `is_known` denies, as its topic and its index in the set as it was given.
   [[nodiscard]] std::optional<std::pair<std::string, std::size_t>>
@@ -82,11 +82,11 @@ private:
     void refuse(error reason, bool is_alone) override;
   };
 
-  [[nodiscard]] std::size_t place_of(std::size_t index) const { return places_.empty() ? index : places_[index]; }
+  [[nodiscard]] std::size_t given_index(std::size_t index) const { return indexes_.empty() ? index : indexes_[index]; }
   void count_result();
 
   record_set records_;
-  std::vector<std::size_t> places_; ///< Each record's index in the set as it was given; empty if no interceptor ran.
+  std::vector<std::size_t> indexes_; ///< Each record's index in the set as it was given; empty if no interceptor ran.
   std::vector<slot> slots_;
   delivery_report report_;
   std::string_view unsent_;

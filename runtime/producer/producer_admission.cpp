@@ -15,8 +15,8 @@ namespace {
 using topic_answer = expected<std::optional<kafka::topic_config>>;
 
 topic_answer ask_about_topic(kafka::sender& client, const std::string& topic, const settings& connection,
-                             milliseconds timeout, milliseconds patience) {
-  return require_writable(client.cluster(timeout), topic, connection, patience).map([&] {
+                             milliseconds timeout, milliseconds missing_timeout) {
+  return require_writable(client.cluster(timeout), topic, connection, missing_timeout).map([&] {
     return client.config_of(topic, timeout);
   });
 }
@@ -31,7 +31,7 @@ void producer_core::admit() {
   while (!sending_ || send_more(*sending_)) {
     sending_ = nullptr;
     const auto waited = waiting_.size();
-    if (waited == 0 || !clear_first_waiting()) {
+    if (waited == 0 || !may_send_first_waiting()) {
       if (waiting_.size() == waited)
         break;
       continue;
@@ -46,7 +46,7 @@ void producer_core::admit() {
   report_buffer(waiting_bytes_ + sent_bytes_);
 }
 
-bool producer_core::clear_first_waiting() {
+bool producer_core::may_send_first_waiting() {
   const auto& first = waiting_.front();
   if (replacement_ || is_looking_up_ ||
       (!sent_.empty() && sent_bytes_ + first.records->footprint() > options_.memory_budget))
@@ -115,11 +115,11 @@ bool producer_core::send_more(produce_request& records) {
 void producer_core::look_up(const std::string& topic) {
   constexpr milliseconds max_wait{5000}; // Commands wait for the same thread.
   const auto timeout = std::min({options_.broker_timeout, delivery_timeout(), max_wait});
-  const auto patience = failed_lookups_.contains(topic) ? milliseconds{} : new_topic_delay;
+  const auto missing_timeout = failed_lookups_.contains(topic) ? milliseconds{} : new_topic_delay;
   is_looking_up_ = true;
-  side_->run(
-      [client = client_, topic, connection = options_.connection, timeout, patience] {
-        auto found = ask_about_topic(*client, topic, connection, timeout, patience);
+  side_thread_->run(
+      [client = client_, topic, connection = options_.connection, timeout, missing_timeout] {
+        auto found = ask_about_topic(*client, topic, connection, timeout, missing_timeout);
         if (!found && !is_about_topic(found.error().code))
           std::this_thread::sleep_for(milliseconds{100}); // The next lookup follows at once.
         return found;
@@ -127,7 +127,7 @@ void producer_core::look_up(const std::string& topic) {
       [this, topic, began = std::chrono::steady_clock::now()](const topic_answer& found) {
         is_looking_up_ = false;
         if (found)
-          learn(topic, *found);
+          set_topic_limits(topic, *found);
         else
           failed_lookups_[topic] = {found.error(), began};
       });
@@ -143,12 +143,12 @@ void producer_core::open_transactions(transaction_step step, completion then) {
         break;
     return found;
   };
-  side_->run(ask, [this, step = std::move(step), then = std::move(then)](const topic_answers& found) {
+  side_thread_->run(ask, [this, step = std::move(step), then = std::move(then)](const topic_answers& found) {
     expected<void> ready =
         phase_ == phase::running ? expected<void>{} : fail(errc::stopped, "the producer is stopping");
     for (const auto& [topic, answer] : found)
       if (ready)
-        ready = answer.map([this, &name = topic](const auto& config) { learn(name, config); });
+        ready = answer.map([this, &name = topic](const auto& config) { set_topic_limits(name, config); });
     if (ready && batch_bytes_ < client_batch_bytes_)
       ready = replace_client(options_.connection);
     if (ready)
@@ -158,7 +158,7 @@ void producer_core::open_transactions(transaction_step step, completion then) {
   });
 }
 
-void producer_core::learn(const std::string& topic, const std::optional<kafka::topic_config>& config) {
+void producer_core::set_topic_limits(const std::string& topic, const std::optional<kafka::topic_config>& config) {
   failed_lookups_.erase(topic);
   if (config) {
     // A batch can grow a little when the broker compresses it in another way.
@@ -173,7 +173,7 @@ void producer_core::learn(const std::string& topic, const std::optional<kafka::t
   topics_.insert_or_assign(topic, config ? topic_limits{*config} : topic_limits::presumed(batch_bytes_));
 }
 
-void producer_core::learn_from_failure(const std::string& topic, const produce_result& result) {
+void producer_core::revise_limits(const std::string& topic, const produce_result& result) {
   const auto code = result.outcome.error().code;
   if (is_refusal(code) ||
       is_about_topic(code)) // Its settings may have changed. A lookup also renews librdkafka's view.

@@ -20,7 +20,7 @@ constexpr const char* stopped_early = "the producer stopped before all records w
 producer_core::producer_core(producer_settings options, std::shared_ptr<kafka::sender> client,
                              std::shared_ptr<waker> wakeup, std::string group)
     : options_{std::move(options)}, group_{std::move(group)}, log_{options_.logger}, wakeup_{std::move(wakeup)},
-      side_{std::make_unique<side_thread>(wakeup_)},
+      side_thread_{std::make_unique<side_thread>(wakeup_)},
       batch_bytes_{configured_batch_bytes(options_).value_or(default_batch_bytes)}, client_batch_bytes_{batch_bytes_},
       client_{std::move(client)} {
   limit_batches(*options_.max_batch_bytes);
@@ -28,7 +28,7 @@ producer_core::producer_core(producer_settings options, std::shared_ptr<kafka::s
 
 producer_core::~producer_core() {
   wakeup_->connect({});
-  side_.reset();
+  side_thread_.reset();
   report_buffer(0);
   for (auto* jobs : {&sent_, &waiting_})
     for (const auto& next : *jobs)
@@ -75,7 +75,7 @@ void producer_core::count_partitions(const std::string& topic,
     return;
   }
   ++open_counts_;
-  side_->run(ask, [this, then = std::move(then)](const expected<std::int32_t>& count) {
+  side_thread_->run(ask, [this, then = std::move(then)](const expected<std::int32_t>& count) {
     --open_counts_;
     then(count);
   });
@@ -91,8 +91,9 @@ void producer_core::transact(transaction_step step, completion then) {
 }
 
 void producer_core::run_step(transaction_step step, completion then) {
-  side_->run([client = client_, step = std::move(step), group = group_] { return client->transact(step, group); },
-             std::move(then));
+  side_thread_->run(
+      [client = client_, step = std::move(step), group = group_] { return client->transact(step, group); },
+      std::move(then));
 }
 
 void producer_core::reconnect(const update_brokers_request& wanted, completion then) {
@@ -124,14 +125,14 @@ void producer_core::check_and_replace(Check check, completion then) {
     return;
   }
   is_checking_ = true;
-  side_->run([check = std::move(check), present = options_.connection] { return check(present); },
-             [this, then = std::move(then)](const expected<settings>& next) {
-               is_checking_ = false;
-               if (next)
-                 replacement_ = {*next, steady_clock::now() + options_.broker_timeout, then};
-               else
-                 then(fail(next.error()));
-             });
+  side_thread_->run([check = std::move(check), present = options_.connection] { return check(present); },
+                    [this, then = std::move(then)](const expected<settings>& next) {
+                      is_checking_ = false;
+                      if (next)
+                        replacement_ = {*next, steady_clock::now() + options_.broker_timeout, then};
+                      else
+                        then(fail(next.error()));
+                    });
 }
 
 void producer_core::stop(milliseconds timeout) {
@@ -141,19 +142,19 @@ void producer_core::stop(milliseconds timeout) {
 
 instant producer_core::poll_once() {
   wakeup_->rearm();
-  if (side_)
-    side_->collect();
+  if (side_thread_)
+    side_thread_->collect();
   const auto now = steady_clock::now();
   // librdkafka may stay in a call past its timeout. The replies that are owed must be given on this thread, though.
   if (phase_ == phase::closing && now >= close_by_ && open_counts_ == 0 && !is_checking_) {
-    side_thread::abandon(std::move(side_));
+    side_thread::abandon(std::move(side_thread_));
     phase_ = phase::ended;
   }
   if (phase_ >= phase::closing)
     return now < close_by_ ? close_by_ : never;
-  const auto give_up_at = std::min(stop_by_, replacement_ ? replacement_->deadline : never);
-  if ((now >= give_up_at || has_client_failed_) && !sent_.empty())
-    give_up_sent();
+  const auto abort_at = std::min(stop_by_, replacement_ ? replacement_->deadline : never);
+  if ((now >= abort_at || has_client_failed_) && !sent_.empty())
+    abort_sent();
   // An idempotent client gives up when it no longer knows what Kafka has. Its records have failed; later ones need not.
   if (const auto served = client_->poll(); !served && !is_transactional() && !std::exchange(has_client_failed_, true)) {
     log_.warn(served.error().message + "; the producer goes on with a new one");
@@ -176,10 +177,10 @@ instant producer_core::poll_once() {
   }
   if (replacement_ && sent_.empty())
     return now;
-  return now < give_up_at && (!has_client_failed_ || sent_.empty()) ? give_up_at : now + milliseconds{50};
+  return now < abort_at && (!has_client_failed_ || sent_.empty()) ? abort_at : now + milliseconds{50};
 }
 
-void producer_core::give_up_sent() {
+void producer_core::abort_sent() {
   if (sending_)
     sending_->drop_unsent({errc::try_later, "the producer gave up before it was sent"});
   client_->purge();
@@ -205,12 +206,13 @@ void producer_core::answer_finished() {
     auto& late = late_[target];
     late.push_back(done);
     if (late.size() == 1)
-      side_->run([client = client_, target] { return diagnose_timeout(client->cluster(milliseconds{1000}), target); },
-                 [this, target](const std::optional<error>& cause) {
-                   if (const auto jobs = late_.extract(target))
-                     for (const auto waited : jobs.mapped())
-                       answer(waited, cause);
-                 });
+      side_thread_->run(
+          [client = client_, target] { return diagnose_timeout(client->cluster(milliseconds{1000}), target); },
+          [this, target](const std::optional<error>& cause) {
+            if (const auto jobs = late_.extract(target))
+              for (const auto waited : jobs.mapped())
+                answer(waited, cause);
+          });
   }
 }
 
@@ -227,7 +229,7 @@ void producer_core::answer(job_list::iterator done, const std::optional<error>& 
     lone_record_.reset();
   }
   if (!result.outcome) {
-    learn_from_failure(done->records->failed_target(options_.topic).topic, result);
+    revise_limits(done->records->failed_target(options_.topic).topic, result);
     note_failure(result.outcome.error());
   }
   sent_.erase(done);
@@ -264,9 +266,9 @@ expected<void> producer_core::replace_client(settings connection) {
     options_.connection = std::move(connection);
     client_batch_bytes_ = batch_bytes_;
     has_client_failed_ = false;
-    side_->run([old = std::make_shared<decltype(client_)>(
-                    std::exchange(client_, std::move(client)))] { return old->reset(), true; },
-               [](bool) {});
+    side_thread_->run([old = std::make_shared<decltype(client_)>(
+                           std::exchange(client_, std::move(client)))] { return old->reset(), true; },
+                      [](bool) {});
   });
 }
 
@@ -275,7 +277,7 @@ void producer_core::close() {
   phase_ = phase::closing;
   close_by_ = std::max(stop_by_, steady_clock::now() + (is_transactional() ? abort_timeout : milliseconds{}) +
                                      std::chrono::seconds{1});
-  side_->run(
+  side_thread_->run(
       [last = std::make_shared<decltype(client_)>(std::move(client_)), aborts = is_transactional(), abort_timeout] {
         if (aborts)
           (*last)->abort(abort_timeout);

@@ -68,7 +68,7 @@ private:
   template <class Check>
   void check_and_replace(Check check, completion then);
   void run_step(transaction_step step, completion then);
-  void give_up_sent();
+  void abort_sent();
   void report_buffer(std::size_t bytes);
   void answer_finished();
   void answer(job_list::iterator done, const std::optional<error>& cause);
@@ -80,13 +80,13 @@ private:
   // These are in producer_admission.cpp.
   void admit();
   /// Whether the first waiting set may be sent. If not, it has been refused or waits for something that is under way.
-  bool clear_first_waiting();
+  bool may_send_first_waiting();
   /// Whether later sets may follow.
   bool send_more(produce_request& records);
   void look_up(const std::string& topic);
   void open_transactions(transaction_step step, completion then);
-  void learn(const std::string& topic, const std::optional<kafka::topic_config>& config);
-  void learn_from_failure(const std::string& topic, const produce_result& result);
+  void set_topic_limits(const std::string& topic, const std::optional<kafka::topic_config>& config);
+  void revise_limits(const std::string& topic, const produce_result& result);
   void limit_batches(std::int64_t bytes);
   [[nodiscard]] milliseconds delivery_timeout() const;
 
@@ -96,7 +96,7 @@ private:
   std::string group_;
   logger log_;
   std::shared_ptr<waker> wakeup_;
-  std::unique_ptr<side_thread> side_;
+  std::unique_ptr<side_thread> side_thread_;
   job_list waiting_;
   job_list sent_;
   std::vector<job_list::iterator> finished_;

@@ -81,7 +81,7 @@ private:
   }
 
   void log(severity /*level*/, const std::string& /*line*/) override {}
-  void expel(node_id /*node*/, const std::string& reason) override { BOOST_FAIL(reason); }
+  void evict(node_id /*node*/, const std::string& reason) override { BOOST_FAIL(reason); }
   void finish(std::uint64_t /*id*/, packed_batch derived) override { derived_ = derived_ + offsets_of(derived); }
 
   void send(node_id node, work_request work) override {
@@ -118,7 +118,7 @@ BOOST_AUTO_TEST_CASE(a_suspect_goes_only_to_a_node_that_has_answered_since_the_l
   worker_set nodes{1};
   nodes.add(node_id{1}, 1, false);
   nodes.add(node_id{2}, 2, true);
-  nodes.doubt_all();
+  nodes.require_probes();
   BOOST_CHECK(!nodes.choose(request_kind::suspect));
   const auto probed = nodes.choose(request_kind::probe).value();
   nodes.reserve(probed, request_kind::probe);
