@@ -105,7 +105,7 @@ private:
   }
 
   void execute(brokers_request /*request*/, answer then) {
-    // The side thread may outlive the actor, so it holds no reply. One question to Kafka serves all who wait.
+    // The side thread may outlive the actor, so it holds no reply. One lookup in Kafka answers all waiting requests.
     broker_waiters_.push_back(std::move(then));
     if (broker_waiters_.size() > 1)
       return;
@@ -128,7 +128,8 @@ private:
   }
 
   void end(exit_status last) {
-    // A command's client may still be running, and calling the application's logger and token provider.
+    // A command's Kafka client may still be calling the application's logger and token provider, so the actor waits for
+    // it.
     lookups_->cancel();
     const auto now = std::chrono::steady_clock::now();
     end_by_ = end_by_ == never ? now + default_timeout : end_by_;

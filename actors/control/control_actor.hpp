@@ -20,8 +20,8 @@ struct control_messages<std::variant<Commands...>> {
 
 using control_ref = control_messages<command>::ref;
 
-/// Spawns the control actor and its pollers. It answers every request, typed or JSON, and ends after the last poller.
-/// `ending` is fulfilled before anyone is told.
+/// Spawns the control actor and its pollers. The control actor answers every request, typed or JSON, and ends after the
+/// last poller. It sets `ending` before it answers a `stop_request` or quits.
 control_ref spawn_control(caf::actor_system& system, std::vector<poller_parts> pollers,
                           std::shared_future<exit_status>& ending);
 

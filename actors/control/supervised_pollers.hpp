@@ -7,7 +7,7 @@
 namespace weir::detail {
 
 /// The control actor's pollers, as actors. It turns the supervisor's decisions into messages, and keeps the receivers
-/// and the listener for a poller that starts anew.
+/// and the listener for a poller that restarts.
 class supervised_pollers final : private supervisor_port {
 public:
   supervised_pollers(self_ref<poller_report> self, std::vector<poller_parts> parts, supervisor::hooks owner);
@@ -40,7 +40,7 @@ private:
   void on_down(const caf::actor_addr& address, const caf::error& reason);
 
   self_ref<poller_report> self_;
-  std::vector<poller_ref> pollers_; ///< Null for one that is not running.
+  std::vector<poller_ref> pollers_; ///< Null for a poller that is not running.
   std::vector<attach_receivers> receivers_;
   std::size_t missing_receivers_ = 0;
   caf::actor listener_;

@@ -44,7 +44,7 @@ region_rules rules_of(const settings& consumer) {
           .max_batches = 4 * static_cast<std::size_t>(consumer.max_in_flight)};
 }
 
-/// Nothing of the host is in it, and no other coordinator ever uses it.
+/// Makes the end of a transactional id. It is random, so that no other coordinator uses it, even on the same host.
 std::string random_suffix() {
   std::random_device random;
   return fmt::format("-weir-{:08x}{:08x}", random(), random());

@@ -5,8 +5,8 @@
 
 namespace weir::detail {
 
-/// Makes an application's actor a member, by the requests of region_hooks.hpp. It lives inside the coordinator, so that
-/// the actor gets all its messages from one sender, and in order.
+/// Makes an application's actor a task of a region, by the requests of region_hooks.hpp. It lives inside the
+/// coordinator, so that the actor gets all its messages from one sender, and in order.
 class hook_work final : public task_work {
 public:
   /// `after_reply` runs after each reply, and `watch` gets each actor that is spawned.
@@ -19,11 +19,11 @@ public:
   void capture(const offset_map& offsets, answer<stage_states> then) override;
   void restore(restoration given, answer<void> then) override;
 
-  /// Returns whether it was this member's actor.
+  /// Takes note that an actor has ended, and returns whether it was this task's.
   bool note_end(const caf::actor_addr& address);
 
 private:
-  /// For a request whose reply is empty.
+  /// Sends the actor a request whose reply is empty.
   void ask(caf::message request, const char* what, std::optional<record_place> place, answer<void> then);
   [[nodiscard]] fault explain(const char* what, const caf::error& reason, std::optional<record_place> place) const;
 
@@ -33,8 +33,8 @@ private:
   std::function<void(const caf::actor&)> watch_;
   caf::actor actor_;
   caf::actor_addr ended_;
-  std::uint64_t generation_ = 0;                               ///< Of `held_`.
-  std::map<topic_partition, std::optional<std::string>> held_; ///< Each with its state as it was saved last.
+  std::uint64_t generation_ = 0; ///< Rises when `held_` is replaced, so that a late capture is ignored.
+  std::map<topic_partition, std::optional<std::string>> held_; ///< Each partition's last saved state.
 };
 
 } // namespace weir::detail

@@ -95,7 +95,8 @@ void task_router::on_peer_event(const peer_event& event) {
     owner_.regroup();
   } else if (event.change != peer_change::sent) {
     peers_.erase(session);
-    if (hosts_tasks(session)) // A loss counts, so that a record which kills its node does not kill them all in turn.
+    // A lost node counts as a failure of its tasks, so that a record which kills its node does not kill every node.
+    if (hosts_tasks(session))
       owner_.lose_task({{errc::actor_failed, "the node " + event.node.name + " is lost: " + event.bytes},
                         event.change == peer_change::left ? failure_class::outside : failure_class::task});
   } else if (auto message = unpack_envelope(event.bytes); !message) {

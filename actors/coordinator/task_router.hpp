@@ -11,12 +11,12 @@
 
 namespace weir::detail {
 
-/// Places a coordinator's members, and carries their envelopes: handlers run in a crew, here or on other nodes, and the
-/// gates of the application's actors and of output topics run inside the coordinator.
+/// Places a coordinator's tasks, and routes their envelopes. Handlers run in `local_tasks`, here or on other nodes. The
+/// tasks for the application's actors and for output topics run inside the coordinator.
 class task_router {
 public:
   struct hooks {
-    post_function receive; ///< What is for the coordinator.
+    post_function receive; ///< Gets the envelopes for the coordinator itself.
     std::function<void(const fault&)> lose_task;
     std::function<void()> regroup;
     topic_work::send_function produce;
@@ -39,7 +39,7 @@ public:
 
   [[nodiscard]] std::size_t nodes() const { return peers_.size(); }
 
-  /// An actor that is watched has ended.
+  /// Reports a fault if the actor that has ended was a task's.
   void note_end(const caf::actor_addr& address, const std::string& reason);
 
 private:

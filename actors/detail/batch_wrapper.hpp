@@ -28,13 +28,14 @@ private:
   std::string type_;
 };
 
-/// For Weir's own receivers.
+/// Makes the message for one of Weir's own receivers, which take a batch undecoded.
 inline caf::message as_packed(const packed_batch& packed) {
   auto message = caf::make_message(packed);
   message.get_mutable_as<packed_batch>(0).guard.arm(packed.progress);
   return message;
 }
 
+/// Gives the wrapper for an application's receiver, which takes a `batch<Key, Value>`.
 template <class Key, class Value>
 batch_wrapper as_typed(std::shared_ptr<const codecs<Key, Value>> overrides = nullptr) {
   return {[overrides = std::move(overrides)](const packed_batch& packed) {

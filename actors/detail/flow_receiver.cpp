@@ -42,7 +42,7 @@ private:
     explicit held_batch(caf::event_based_actor* self) : reply{self} {}
 
     owed_reply reply;
-    message_guard guard; ///< A batch that waits for demand must not expire.
+    message_guard guard; ///< Keeps a batch from expiring while it waits for a subscriber.
   };
 
   flow_receiver_ref::self_type self_;

@@ -6,7 +6,7 @@
 namespace weir::detail {
 
 /// The reply to the request that an actor is handling, sent later. If the actor ends first, the reply is an error, or
-/// `final_reply`: CAF 0.17 would leave the asker waiting.
+/// `final_reply`: CAF 0.17 would leave the sender waiting.
 class owed_reply {
 public:
   explicit owed_reply(caf::event_based_actor* self, std::optional<json_reply> final_reply = std::nullopt)

@@ -32,7 +32,8 @@ void receiver_link::take_acknowledgement(request_id sent, const batch_progress& 
   has_acknowledged_ = true;
   auto& next = replies_.emplace_back(reply{sent});
   const auto sender = caf::actor_cast<caf::actor>(self_->current_sender());
-  // In this order: a receiver that has got past this batch says so before it can end over a later one.
+  // `is_ending` is read before `progress`, because a receiver marks this batch as finished before a later batch can
+  // make it quit.
   if (!sender || sender.node() != self_->node() || !seam::is_ending(sender.address()) ||
       (sender == handle_ && !progress.is_unfinished()))
     return;
@@ -47,7 +48,7 @@ void receiver_link::take_error(request_id sent, const batch_progress& progress, 
     replies_.push_back({sent});
     return;
   }
-  // The down message follows a bounce, and has the real reason.
+  // A request that bounces off an ending receiver is not answered here: the down message follows, with the real reason.
   if (auto failure = explain(progress, reason);
       failure.cause != failure_cause::lost || !seam::is_ending(handle_.address()))
     replies_.push_back({sent, std::move(failure)});
@@ -73,7 +74,7 @@ void receiver_link::note_down(const caf::actor_addr& address, const caf::error& 
   for (auto& next : replies_) {
     if (!next.awaited || (next.awaited != address && !is_receiver))
       continue;
-    // Of another actor, it is not known whether it ended over this batch or a later one.
+    // A delegate may have ended because of this batch or a later one, so its batch counts as lost, not as failed.
     if (next.awaited != address || reason != caf::none)
       next.failure = {next.awaited == handle_.address() ? failure_cause::failed : failure_cause::lost,
                       describe(is_receiver ? "has ended" : "has delegated to an actor that has ended", reason)};

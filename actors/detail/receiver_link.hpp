@@ -9,6 +9,7 @@
 
 namespace weir::detail {
 
+/// Why a receiver has not acknowledged a batch.
 struct batch_failure {
   failure_cause cause = failure_cause::failed;
   std::string reason;
@@ -31,10 +32,12 @@ public:
   receiver_link(self_ref<stage_report> self, caf::actor handle, batch_wrapper wrap, const std::string& role,
                 hooks owner);
 
-  /// The request has no CAF timeout. The owner keeps `batch.progress` for as long as it wants the answer.
+  /// Sends a batch as a request without a CAF timeout. The owner keeps `batch.progress` for as long as it wants the
+  /// answer.
   void send(request_id sent, const packed_batch& batch);
 
-  /// Takes every down message of the owner's. After the receiver's own, the batches without an answer are lost.
+  /// The owner passes on each down message that it gets. After the receiver's own, the owner must treat the batches
+  /// without an answer as lost.
   void note_down(const caf::actor_addr& address, const caf::error& reason);
 
   [[nodiscard]] std::string describe(const char* what, const caf::error& reason) const;
@@ -43,7 +46,7 @@ private:
   struct reply {
     request_id sent{};
     std::optional<batch_failure> failure{};
-    caf::actor_addr awaited{}; ///< The actor that has sent it, until that has ended.
+    caf::actor_addr awaited{}; ///< The ending actor that has sent this reply. Null once its exit reason is known.
   };
 
   void take_acknowledgement(request_id sent, const batch_progress& progress);

@@ -6,7 +6,7 @@
 
 namespace weir::detail {
 
-/// A resequencer as a member of a region. It has no state: a marker flushes it.
+/// Makes a resequencer that runs as a task of a region. It saves no state, because each barrier flushes it.
 std::unique_ptr<task_work> make_resequence_work(const resequence_options& options, sequence_rule rule);
 
 } // namespace weir::detail

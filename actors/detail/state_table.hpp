@@ -10,7 +10,7 @@
 
 namespace weir::detail {
 
-/// One member's state, in key groups that know whether they have changed.
+/// One task's state, in key groups that know whether they have changed.
 template <class State>
 class state_table {
 public:
@@ -32,7 +32,8 @@ public:
       return key ? keyed.find(*key) != keyed.end() : keyless.has_value();
     }
 
-    /// Returns whether the key was stored without interceptors, and says so only once.
+    /// Returns whether the key's state was stored before interceptors ran. The key is unmarked, so a second call
+    /// returns false.
     bool take_raw_key(std::optional<std::string_view> key) {
       if (!raw_keys) {
         auto& all = raw_keys.emplace();
@@ -69,7 +70,7 @@ public:
   }
 
   /// Moves state that was stored under a record's key in Kafka to the key that the interceptors have given it. Returns
-  /// false if that has state too.
+  /// false if both keys have state.
   bool follow_key(std::vector<group>& groups, std::optional<std::string_view> raw,
                   std::optional<std::string_view> seen) const {
     auto& to = groups[key_group_of(seen, key_groups_)];

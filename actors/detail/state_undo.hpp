@@ -8,13 +8,13 @@
 
 namespace weir::detail {
 
-/// How many more bytes of state a stage's workers may copy. It outlives a reset.
+/// How many more bytes of state a stage's workers may copy. The allowance outlives a reset of the region.
 using copy_allowance = std::shared_ptr<std::atomic<std::int64_t>>;
 
-/// Takes back what a handler has changed before it rejected its record.
+/// Undoes what a handler has changed before it rejected its record.
 ///
-/// A small state is copied before each record. Any other is copied only after a rejection, and only until the copies
-/// have cost about as much as the reset that a rejection needs without one.
+/// A small state is copied before each record. A large one is copied only once a record has been rejected. Without a
+/// copy a rejection resets the region, so the copying stops when it has cost about as much as a reset.
 template <class State>
 class state_undo {
 public:

@@ -61,7 +61,7 @@ private:
                               : std::min(options_.backoff, milliseconds{100}));
   }
 
-  /// It blocks, but there is no work meanwhile.
+  /// Connects to the source. Blocking the actor is harmless, because a node without a session has no work.
   void join() {
     const auto found =
         resolve_port(self_->system(), options_.address, "connecting to").and_then([this](const auto& port) {

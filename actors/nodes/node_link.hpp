@@ -11,7 +11,7 @@
 
 namespace weir::detail {
 
-/// A service's way to the source, for one session.
+/// What a `node_service` needs to talk to its source during one session.
 struct node_port {
   self_ref<continuation> self; ///< The node's link, in which the service runs.
   std::function<void(std::uint64_t channel, std::string_view bytes)> send; ///< Any thread may call it.
@@ -24,7 +24,7 @@ class node_service {
 public:
   virtual ~node_service() = default;
 
-  /// A failure ends the session.
+  /// Handles a payload from the source. A failure ends the session.
   virtual expected<void> take(std::uint64_t channel, std::string_view bytes) = 0;
 };
 

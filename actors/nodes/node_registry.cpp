@@ -188,7 +188,8 @@ private:
 
   void beat() {
     const auto now = std::chrono::steady_clock::now();
-    // If this process was frozen itself, what the nodes have sent meanwhile is still to be read.
+    // If this process was frozen itself, the nodes' heartbeats are still unread, so the pause does not count as
+    // silence.
     const bool was_frozen = now - std::exchange(last_beat_, now) > silence_ / 2;
     for (auto next = sessions_.begin(); next != sessions_.end();) {
       auto& [node, last_heard] = next++->second;

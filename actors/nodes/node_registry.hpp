@@ -22,29 +22,31 @@ struct peer {
 
 enum class peer_change : std::uint8_t {
   joined,
-  left, ///< It has said goodbye.
+  left, ///< The node has ended its session itself.
   lost,
   sent,
 };
 
+/// What a registry tells a channel about a node.
 struct peer_event {
   peer_change change = peer_change::joined;
   peer node;
-  std::string bytes{}; ///< What it has sent, or why it has left.
+  std::string bytes{}; ///< The node's payload, or why the node is gone.
 };
 
-/// Spawns the actor that nodes join. It refuses those of another version or `signature`, and ends the session of one
-/// that is silent for `silence`. What comes from a session that has ended counts for nothing.
+/// Spawns the actor that nodes join. It refuses a node of another version or `signature`, and ends the session of a
+/// node that is silent for `silence`. It ignores frames of a session that has ended. The functions and the class below
+/// send it all its messages.
 caf::actor spawn_node_registry(caf::actor_system& system, std::string signature, milliseconds silence,
                                std::shared_ptr<spdlog::logger> log);
 
-/// Lets nodes join the hub at `HOST:PORT`, or `PORT` for 127.0.0.1, until it ends. Returns the port.
+/// Lets nodes join at `HOST:PORT`, or `PORT` for 127.0.0.1, until the registry ends. Returns the port.
 expected<std::uint16_t> listen_for_nodes(const caf::actor& node_registry, const std::string& address);
 
-/// Ends the hub when `owner` has ended; at once, if that is null.
+/// Ends the registry when `owner` ends, or at once if `owner` is null.
 void end_registry_with(const caf::actor& node_registry, const caf::actor& owner);
 
-/// One actor's share in a hub's nodes.
+/// Lets one pool or coordinator exchange payloads with the nodes of a registry.
 class registry_channel {
 public:
   /// `on_peer_event` runs inside `self`. It is told first of the nodes that are there already.

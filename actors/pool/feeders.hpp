@@ -12,15 +12,15 @@ class feeders {
 public:
   feeders(caf::event_based_actor* self, logger log) : self_{self}, log_{std::move(log)} {}
 
-  /// The message in hand is a batch.
+  /// Counts a batch from the sender of the current message.
   void note_batch();
 
-  /// Tells each what is new to it, and logs a new problem.
+  /// Sends the report to each feeder for which it has something new, and logs a new problem.
   void send_report(stage_report report);
 
 private:
   struct feeder {
-    std::size_t batches = 0; ///< Since it was last told that more are wanted.
+    std::size_t batches = 0; ///< Received since the feeder was last told that more are wanted.
     std::optional<stage_report> last_report;
   };
 

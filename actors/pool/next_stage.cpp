@@ -72,7 +72,7 @@ void next_stage::enqueue(packed_batch derived, completion reply) {
   flush();
 }
 
-/// With no actor, it gives up the batches that their poller wants back.
+/// Sends the waiting batches. While there is no next stage, it returns those that their poller has recalled.
 void next_stage::flush() {
   const auto next = targets_.find(next_);
   for (; !waiting_.empty(); waiting_.pop_front()) {

@@ -34,7 +34,7 @@ public:
   /// Sends what waits, and fails the batches that have expired. Returns when the next step is due.
   instant step(instant now);
 
-  /// Whether it has room, and what holds it up.
+  /// Says whether the next stage has room, and what holds it up.
   [[nodiscard]] stage_report make_report() const;
 
 private:
@@ -47,7 +47,7 @@ private:
   /// The next stage, or a former one that has not answered everything.
   struct target {
     std::shared_ptr<receiver_link> link;
-    bool has_deadlines = true; ///< Weir's stages keep their own.
+    bool has_deadlines = true; ///< False for a pool or a resequencer, which has deadlines of its own.
     reply_deadlines deadlines{};
     std::map<request_id, open_batch> open{};
   };
@@ -59,7 +59,7 @@ private:
   void expire(target& from, instant now);
 
   self_ref<stage_report> self_;
-  std::string owner_; ///< What messages call the stage.
+  std::string owner_; ///< What error messages call the stage that owns this object.
   milliseconds timeout_;
   std::function<void()> after_reply_;
   std::map<caf::actor_id, target> targets_;
@@ -67,7 +67,7 @@ private:
   std::optional<stage_report> last_report_;
   std::deque<std::pair<packed_batch, completion>> waiting_;
   std::uint64_t sent_ = 0;
-  std::uint64_t passed_ = 0; ///< The batches up to this one have left its mailbox.
+  std::uint64_t passed_ = 0; ///< The batches up to this one have left the next stage's mailbox.
   instant next_check_;
   bool is_overdue_ = false;
 };

@@ -123,7 +123,7 @@ private:
     if (!scheduler_.has_workers())
       report.problem = "the pool has no worker; it waits for a node to join";
     report.retries.insert(scheduler_.retries().begin(), scheduler_.retries().end());
-    // The number of busy workers changes with every parcel, and each change would be a message to each feeder.
+    // The number of busy workers changes with every work request, and each change would be a message to each feeder.
     if (const auto time = now(); time >= next_count_) {
       worker_gauges_ = scheduler_.worker_gauges();
       next_count_ = time + milliseconds{200};

@@ -113,8 +113,8 @@ private:
   }
 
   caf::event_based_actor* self_;
-  caf::actor keep_alive_;                           ///< It delivers what it has, also when nobody holds it any more.
-  std::shared_ptr<failure_log> unawaited_failures_; ///< For sets that came as plain messages.
+  caf::actor keep_alive_; ///< Lets the actor deliver its records after the last handle is gone.
+  std::shared_ptr<failure_log> unawaited_failures_; ///< Logs failures of sets that were not sent as requests.
   producer_core core_;
   wake_alarm alarm_;
   std::vector<completion> stop_waiters_;

@@ -32,7 +32,7 @@ producer_ref spawn_producer_actor(caf::actor_system& system, producer_settings o
                                   std::shared_ptr<kafka::sender> client, std::shared_ptr<waker> wakeup,
                                   std::string group = {});
 
-/// The producer of a poller or a coordinator, which ends with this object. Its answers come on its own thread.
+/// The producer of a poller or a coordinator, which ends with this object. The callbacks run on the producer's thread.
 class own_producer {
 public:
   /// The `suffix` makes a transactional id unique.
@@ -45,7 +45,7 @@ public:
   void transact(transaction_step step, completion then) const;
 
 private:
-  expected<producer_ref> actor_; ///< If librdkafka refuses its settings, every call fails with that.
+  expected<producer_ref> actor_; ///< If librdkafka refuses the settings, every call fails with its error.
 };
 
 } // namespace weir::detail

@@ -12,21 +12,21 @@ struct stop_task {};
 
 using task_ref = actor_ref<wake, envelope, stop_task>;
 
-/// The actors that run a region's handlers on one node. Each epoch has new ones, so a member that has crashed or is
-/// stuck needs no cure, and nothing of an old epoch is left in a mailbox.
+/// The actors that run a region's handlers on one node. Each epoch has new ones, so a task that has crashed or is stuck
+/// needs no repair, and nothing of an old epoch is left in a mailbox.
 class local_tasks {
 public:
-  /// `post` gets what the members send, inside `owner`.
+  /// `post` runs inside `owner`, and gets the envelopes that the tasks send.
   local_tasks(self_ref<continuation> owner, std::shared_ptr<const region_graph> graph, post_function post);
   local_tasks(const local_tasks&) = delete;
   local_tasks& operator=(const local_tasks&) = delete;
   ~local_tasks() { stop_tasks(); }
 
-  /// A later epoch dismisses the members of the last.
+  /// Starts one task. If its epoch is new, the tasks of the last epoch are stopped first.
   void start_tasks(task_id task, region_epoch epoch, std::uint32_t key_groups, const ack_state::policy& source_policy);
   void stop_tasks();
 
-  /// Returns false, and leaves the message as it is, if it is for no member of this crew.
+  /// Returns false, and leaves the message as it is, if it is for none of these tasks.
   bool deliver(envelope& message);
 
 private:
@@ -38,7 +38,7 @@ private:
   std::map<task_id, task_ref> tasks_;
 };
 
-/// Whether a member and its topology, which another node has sent, fit the graph.
+/// Whether a task and its topology, which another node has sent, fit the graph.
 bool is_remote_task(const region_graph& graph, const topology& shape, task_id task);
 
 } // namespace weir::detail

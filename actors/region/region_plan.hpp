@@ -18,11 +18,12 @@ inline bool is_remote(const stage_plan& stage) {
   return handler != nullptr && handler->is_remote;
 }
 
-/// Makes `consumer` that of a region, and opens the store once, so that a refusal shows at the start. With control
-/// input, the partitions that were assigned last are selected again. It blocks.
+/// Checks the graph, and adds the region's settings to `consumer`. It opens the store once, so that a store which
+/// refuses the region fails the start. With control input, the partitions that were assigned last are selected again.
+/// It blocks.
 expected<std::shared_ptr<const region_plan>> plan_region(const region_graph& graph, settings& consumer);
 
-/// It blocks.
+/// Connects to the region's checkpoint store. It blocks.
 expected<std::unique_ptr<checkpoint_store>> open_region_store(const region_layout& layout,
                                                               const region_settings& options, sql::if_missing missing);
 

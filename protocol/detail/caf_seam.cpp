@@ -46,8 +46,8 @@ private:
   caf::scheduled_actor* broker_;
 };
 
-/// The middleman sets the id in its `init`. A module of a later kind is the only code that runs between that and the
-/// first actor.
+/// Gives the actor system a random node id. The middleman sets its own in its `init`. A module of a later kind is the
+/// only code that runs between that and the first actor.
 class node_id_module final : public caf::actor_system::module {
 public:
   explicit node_id_module(caf::actor_system& system) : system_{&system} {}
@@ -72,7 +72,7 @@ private:
 } // namespace
 
 void use_random_node_id(caf::actor_system_config& config) {
-  // It goes first, so that a module of the application's with the same kind replaces it.
+  // The factory goes first, so that a module of the application's with the same kind replaces it.
   config.module_factories.emplace(config.module_factories.begin(), [](caf::actor_system& system) {
     return std::make_unique<node_id_module>(system).release();
   });
@@ -95,7 +95,7 @@ void close_broker_at_end(caf::actor_system& system) {
   if (!system.has_middleman())
     return;
   const auto broker = protocol_broker(system);
-  broker->detach({mailbox_closer::kind, nullptr}); // That of an earlier call.
+  broker->detach({mailbox_closer::kind, nullptr}); // Removes the closer of an earlier call.
   broker->attach(std::make_unique<mailbox_closer>(caf::actor_cast<caf::scheduled_actor*>(broker)));
 }
 

@@ -75,7 +75,7 @@ auto fields(Inspector& f, [[maybe_unused]] Object& object, std::pair<const char*
 template <class Inspector>
 inline constexpr bool is_printer = std::is_same_v<Inspector, caf::detail::stringification_inspector>;
 
-/// The same, but CAF's logs and `to_string` get none of the members.
+/// Like `fields`, but CAF's logs and `to_string` get none of the members.
 template <class Inspector, class Object, class... Members>
 auto secret_fields(Inspector& f, Object& object, [[maybe_unused]] std::pair<const char*, Members*>... members) {
   if constexpr (is_printer<Inspector>)
@@ -106,7 +106,7 @@ template <class T>
 inline constexpr bool is_annotation = std::is_base_of_v<caf::meta::annotation, T>;
 #endif
 
-/// Returns whether it succeeded.
+/// Runs an annotation that is a load or save callback, and returns whether it succeeded.
 template <bool Loads, class Annotation>
 bool run_annotation([[maybe_unused]] Annotation& given) {
 #if CAF_MAJOR_VERSION < 1
@@ -117,7 +117,7 @@ bool run_annotation([[maybe_unused]] Annotation& given) {
   return true;
 }
 
-/// CAF 0.17 needs registered types only for other nodes.
+/// Whether actors can send the block's types. CAF 0.17 needs them registered only for other nodes.
 template <class Block>
 bool is_usable() {
 #if CAF_MAJOR_VERSION >= 1
@@ -216,7 +216,7 @@ std::string openssl_option(const caf::actor_system_config& config, const std::st
 /// The broker that speaks CAF's protocol to other nodes.
 caf::actor protocol_broker(caf::actor_system& system);
 
-/// Whether CAF's OpenSSL module checks its peers. Otherwise it takes anybody.
+/// Whether CAF's OpenSSL module checks its peers. Without a certificate it accepts anybody.
 inline bool has_certificate(const caf::actor_system_config& config) {
   return !openssl_option(config, "certificate").empty();
 }
@@ -274,7 +274,7 @@ void send_later(caf::event_based_actor* self, std::chrono::nanoseconds delay, Me
 #endif
 }
 
-/// `timeout` is a duration, or `caf::infinite`.
+/// Sends a request. `timeout` is a duration, or `caf::infinite`.
 template <class Self, class Handle, class Timeout, class... Parts>
 auto request(Self& self, const Handle& to, Timeout timeout, Parts... message) {
 #if CAF_MAJOR_VERSION >= 1

@@ -5,7 +5,7 @@
 
 namespace weir::detail {
 
-/// A pool's parcels and their results between two nodes. The form is part of the node protocol's version.
+/// These encode a pool's work requests and results for another node. The form is part of the node protocol's version.
 std::string pack_work_request(const work_request& work);
 expected<work_request> unpack_work_request(std::string_view bytes);
 std::string pack_result(const work_result& result);

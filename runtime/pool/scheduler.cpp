@@ -17,7 +17,7 @@ bool is_unwanted(const sub_batch& next) {
 
 scheduler::scheduler(pool_options options, bool keeps_order, pool_effects& effects)
     : options_{std::move(options)}, keeps_order_{keeps_order}, effects_{&effects},
-      workers_{options_.order == pool_order::key ? 1U : 2U} {} // A key must not wait behind a slow one.
+      workers_{options_.order == pool_order::key ? 1U : 2U} {} // With 1, no key waits behind a slow key.
 
 void scheduler::admit(std::uint64_t id, packed_batch batch) {
   const auto prefix = to_string(batch.source);
@@ -29,7 +29,7 @@ void scheduler::admit(std::uint64_t id, packed_batch batch) {
   if (sub_batches.empty())
     finished_.push_back(&parent);
   for (auto& [key, next] : sub_batches) {
-    // The epoch is not in the name, so a new one waits for the worker that still has the old one's records.
+    // The epoch is not in the name, so a new epoch waits for the worker that still has records of the old one.
     const auto name = key ? prefix + std::string{*key} : std::to_string(++serial_);
     auto& target = key_queues_.try_emplace(name, key_queue{name}).first->second;
     target.sub_batches.push_back(std::move(next));
@@ -38,7 +38,7 @@ void scheduler::admit(std::uint64_t id, packed_batch batch) {
   }
 }
 
-/// A strand that has nothing left ends here.
+/// Makes a key queue wait for a worker, or erases it if it has no wanted records left.
 void scheduler::enqueue(key_queue& target) {
   while (!target.sub_batches.empty() && is_unwanted(target.sub_batches.front()))
     close_front(target);

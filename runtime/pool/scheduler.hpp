@@ -17,27 +17,28 @@ public:
 
   virtual void log(severity level, const std::string& line) = 0;
   virtual void send(node_id node, work_request work) = 0;
-  /// The node was too slow, and counts no longer.
+  /// Ends a node that was too slow. The scheduler has stopped using it.
   virtual void evict(node_id node, const std::string& reason) = 0;
-  /// What came of a batch's records is in its receipt. `derived` may have no records.
+  /// Hands over a finished batch's output. Failures of its records are in its `ack_state`. `derived` may have no
+  /// records.
   virtual void finish(std::uint64_t id, packed_batch derived) = 0;
 };
 
 /// A pool without its actor: it decides which worker gets which records, and when a batch is done.
 ///
-/// Records that must stay in order form a strand, of which one worker at a time has a part. A record that fails is
-/// tried again here, so it holds up only its strand.
+/// Records that must stay in order form a key queue, which one worker at a time works on. The scheduler itself retries
+/// a record that fails, so the record holds up only its key queue.
 class scheduler {
 public:
   /// With `keeps_order`, a partition's batches finish in the order of their arrival.
   scheduler(pool_options options, bool keeps_order, pool_effects& effects);
 
-  /// `id` rises with each batch.
+  /// Takes a batch. `id` must rise with each batch.
   void admit(std::uint64_t id, packed_batch batch);
   void add_node(node_id node, std::uint32_t workers, bool is_remote) { workers_.add(node, workers, is_remote); }
-  /// Unless it `has_left`, its records may be what killed it.
+  /// Requeues a node's records. Unless the node `has_left` by itself, they become suspects: one may have killed it.
   void lose_node(node_id node, bool has_left, instant now);
-  /// One for a parcel that the node does not hold counts for nothing.
+  /// Takes a worker's result. It is ignored if the node does not hold that request.
   void receive(node_id from, work_result result, instant now);
 
   /// Must follow every other call. Returns when the next step is due.
@@ -54,6 +55,7 @@ public:
 private:
   enum class phase : std::uint8_t { idle, ready, in_flight, backing_off };
 
+  /// The sub-batches that must be handled in order.
   struct key_queue {
     std::string name;
     std::deque<sub_batch> sub_batches{};
@@ -68,16 +70,17 @@ private:
     key_queue* from = nullptr;
     std::size_t sub_batches = 0;
     instant sent;
-    instant due = never;   ///< Its time runs only once its worker has answered the parcels before it.
-    bool has_many = false; ///< It has more than one record.
+    instant due = never;   ///< Set once the worker has answered its earlier requests.
+    bool has_many = false; ///< The request has more than one record.
   };
 
+  /// The unfinished batches of one partition.
   struct partition_jobs {
     std::map<std::uint64_t, job> jobs;
     std::optional<instant> recalled_since;
   };
 
-  /// The oldest record goes first, so that commits move on.
+  /// Key queues that wait for a worker. The one with the oldest record goes first, so that commits advance.
   using queue = std::map<std::pair<std::uint64_t, std::uint32_t>, key_queue*>;
 
   // scheduler.cpp
@@ -90,7 +93,7 @@ private:
   void finish_jobs();
 
   // scheduler_failures.cpp
-  /// Returns whether the strand rests.
+  /// Retries or skips the key queue's first record. Returns whether the queue now backs off.
   bool handle_failure(key_queue& target, record_failure cause, instant now);
   void requeue_work(node_id node, const std::function<bool(const in_flight_request&)>& is_suspected, instant now);
   static void mark_suspects(key_queue& target, std::size_t sub_batches);
@@ -109,12 +112,12 @@ private:
   queue ready_;
   queue suspects_;
   queue final_suspects_;                                        ///< Suspects that one more loss would reject.
-  std::map<worker_id, std::vector<std::uint64_t>> requests_of_; ///< Each worker's shipments, oldest first.
+  std::map<worker_id, std::vector<std::uint64_t>> requests_of_; ///< Each worker's requests, oldest first.
   std::multimap<instant, key_queue*> backing_off_;
   std::map<std::uint64_t, in_flight_request> in_flight_requests_;
   std::map<topic_partition, std::string> retries_;
   std::uint64_t serial_ = 0;
-  std::size_t sub_batches_per_request_ = 1; ///< It grows while parcels are answered quickly.
+  std::size_t sub_batches_per_request_ = 1; ///< Grows while requests are answered quickly.
   instant next_sweep_;
 };
 

@@ -33,7 +33,7 @@ bool scheduler::handle_failure(key_queue& target, record_failure cause, instant 
     return true;
   }
   const auto count = first.count_before(cause.at + 1);
-  source.note(std::move(cause)); // Its policy drops the record, buries it, or stops there.
+  source.note(std::move(cause)); // The policy drops the record, dead-letters it, or stops there.
   std::tie(target.failures, target.problem) = std::pair{0U, ""};
   if (count == first.indexes.size())
     close_front(target);
@@ -70,7 +70,7 @@ void scheduler::requeue_work(node_id node, const std::function<bool(const in_fli
   }
 }
 
-/// Makes each record of the first pieces a suspect of its own.
+/// Makes each record of the first sub-batches a suspect of its own.
 void scheduler::mark_suspects(key_queue& target, std::size_t sub_batches) {
   std::vector<sub_batch> suspects;
   for (; sub_batches > 0; --sub_batches, target.sub_batches.pop_front()) {
@@ -98,13 +98,13 @@ void scheduler::evict_late(instant now) {
                                       : "",
                                 format_duration(options_.work_timeout)));
     workers_.require_probes();
-    requeue_work(late.worker.node, is_late, now); // What else the node had was in time, or had not been begun.
+    requeue_work(late.worker.node, is_late, now); // Only the late requests become suspects.
     found = in_flight_requests_.begin();
   }
 }
 
-/// A poller that wants its batches back gets those at once that no worker has begun. The others have a moment to
-/// finish, since what is done after the first record that is not will be handled again.
+/// Returns the batches that a poller has recalled. Those that no worker has begun go back at once. The others get two
+/// seconds to finish, because all records after the first unfinished one would be handled again.
 void scheduler::sweep(instant now) {
   constexpr milliseconds time_to_finish{2000};
   retries_.clear();
@@ -145,7 +145,7 @@ void scheduler::return_batches(const std::set<const job*>& unwanted, const std::
       if (unwanted.contains(next.parent) && recalled.contains(next.parent))
         defer(next);
   }
-  // Lining up drops what is hidden now.
+  // `enqueue` drops the sub-batches that are no longer wanted.
   std::vector<key_queue*> waiting;
   std::erase_if(backing_off_, [&](const auto& entry) {
     const auto& first = entry.second->sub_batches.front();

@@ -67,7 +67,7 @@ void sub_batch::keep_output(const record_block& derived, std::size_t count) cons
 std::vector<ordered_sub_batch> cut_into_sub_batches(job& parent, pool_order order, std::size_t shares) {
   const auto& batch = parent.batch;
   std::vector<ordered_sub_batch> sub_batches;
-  if (order == pool_order::partition && !batch.ack_state->has_exhausted()) { // It needs no copy.
+  if (order == pool_order::partition && !batch.ack_state->has_exhausted()) { // The whole batch is one sub-batch.
     auto& indexes = sub_batches.emplace_back("", sub_batch{&parent, batch.records, {}}).second.indexes;
     indexes.resize(batch.records->size());
     std::iota(indexes.begin(), indexes.end(), 0U);

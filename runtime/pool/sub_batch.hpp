@@ -10,11 +10,11 @@ namespace weir::detail {
 struct job {
   std::uint64_t id = 0;
   packed_batch batch;
-  std::size_t open = 0; ///< Its pieces.
+  std::size_t open = 0; ///< The number of its unfinished sub-batches.
   bool has_started = false;
-  std::vector<std::pair<std::uint32_t, record_block>> results{}; ///< Each with its source's index in the batch.
+  std::vector<std::pair<std::uint32_t, record_block>> results{}; ///< Output, by its input record's index.
 
-  /// Takes the results, in the order of their sources.
+  /// Takes the output, in the order of the input records.
   record_block take_output();
 };
 
@@ -23,22 +23,23 @@ struct sub_batch {
   job* parent = nullptr;
   std::shared_ptr<const record_block> records;
   std::vector<std::uint32_t> indexes; ///< Each record's index in the batch.
-  std::int64_t attempts = 0;          ///< Of its first record.
-  std::int64_t losses = 0;
+  std::int64_t attempts = 0;          ///< Failed attempts at the first record.
+  std::int64_t losses = 0;            ///< Workers that were lost while they had these records.
 
-  /// The records from `from` to before `until`, by their index in this piece.
+  /// The records from `from` to before `until`, by their index in this sub-batch.
   [[nodiscard]] sub_batch part(std::size_t from, std::size_t until) const;
-  /// A piece for each record.
+  /// Makes a sub-batch for each record.
   [[nodiscard]] std::vector<sub_batch> split_by_record() const;
   [[nodiscard]] std::size_t count_before(offset at) const;
   /// Gives the job what a worker has derived from the first `count` records.
   void keep_output(const record_block& derived, std::size_t count) const;
 };
 
-/// A piece, and what it must stay in order with inside its partition. Without that, it may go at any time.
+/// A sub-batch, and the key that orders it within its partition. Without a key, it may be sent at any time.
 using ordered_sub_batch = std::pair<std::optional<std::string_view>, sub_batch>;
 
-/// Leaves out the records that have used up their attempts. Without an order, it makes about `shares` pieces.
+/// Splits a batch by what must stay in order, and leaves out the records that have used up their attempts. With
+/// `pool_order::none`, it makes about `shares` sub-batches.
 std::vector<ordered_sub_batch> cut_into_sub_batches(job& parent, pool_order order, std::size_t shares);
 
 } // namespace weir::detail

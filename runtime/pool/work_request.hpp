@@ -10,28 +10,29 @@ namespace weir::detail {
 /// What one worker of a pool handles in one go, in order. An empty one asks whether its node is alive.
 struct work_request {
   std::uint64_t id = 0;
-  std::uint32_t worker = 0;     ///< Of its node.
-  bool keeps_malformed = false; ///< Such a record is noted, and the worker goes on.
+  std::uint32_t worker = 0;     ///< The worker's index in its node.
+  bool keeps_malformed = false; ///< The worker notes a malformed record, and goes on.
   bool keeps_rejected = false;
   std::vector<packed_batch> sub_batches{};
   bool keeps_failed = false;
   std::int64_t time_limit_ms = 0; ///< After this long the worker begins no further record, and answers. 0 for none.
 };
 
+/// What a worker has made of one sub-batch.
 struct sub_batch_result {
   std::vector<record_failure> left_out{};
   std::optional<record_failure> failed_record{};
-  record_block derived{}; ///< In place of an offset, each has the index of its source in the piece.
+  record_block derived{}; ///< In place of an offset, each has its input record's index in the sub-batch.
 };
 
-/// It has no entries for the pieces after one that has halted.
+/// A worker's answer to a `work_request`. It ends at the first sub-batch that has a `failed_record`.
 struct work_result {
   std::uint64_t id = 0;
   std::vector<sub_batch_result> sub_batches{};
 };
 
-/// `interceptors` are for a parcel from another node; otherwise those of the pieces' receipts run. A record that
-/// `may_continue` does not allow is reported as `unread`.
+/// Runs `handler` on each sub-batch. `interceptors` are for a request from another node; otherwise those of each
+/// sub-batch's `ack_state` run. A record that `may_continue` does not allow is reported as `unread`.
 work_result handle_work_request(const work_request& work, const sub_batch_handler& handler,
                                 const std::function<bool()>& may_continue,
                                 const std::shared_ptr<const interceptor_chain>& interceptors);

@@ -29,7 +29,7 @@ void worker_set::reserve_node(bool is_wanted) {
   reserved_.reset();
   if (!is_wanted)
     return;
-  // The node with the fewest parcels only gets rid of more, so the choice is steady.
+  // The reserved node gets no new requests, so it keeps the fewest, and the choice does not flip.
   for (const auto& [id, node] : nodes_)
     if ((node.is_remote || remote_nodes_ == 0) &&
         (!reserved_ || node.work_requests < nodes_.at(*reserved_).work_requests))
@@ -44,7 +44,7 @@ bool worker_set::takes(node_id node, request_kind kind) const {
   const bool is_open = !state.is_exclusive && reserved_ != node;
   if (kind == request_kind::plain)
     return is_open;
-  // What may have killed a process runs in the source's only if there is no other.
+  // A suspect may kill its process, so it runs in the source's process only if there is no remote node.
   return is_proven && (state.is_remote || remote_nodes_ == 0) &&
          (kind == request_kind::alone ? state.work_requests == 0 : is_open && !state.has_suspect);
 }

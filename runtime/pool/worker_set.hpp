@@ -22,30 +22,29 @@ struct worker_id {
   friend auto operator<=>(worker_id, worker_id) = default;
 };
 
-/// What a parcel is to the node that gets it.
+/// What a work request is for, which decides the nodes that may take it.
 enum class request_kind : std::uint8_t {
   plain,
-  suspect, ///< One record, which a lost worker had. A node has one at a time, so that its death names the culprit.
-  probe,   ///< After a loss, a node gets no suspect before it has answered one: the same fault may have cut it off.
-  alone,   ///< A suspect that one more loss would reject. Its node has nothing else, so that no other record is the
-           ///< cause.
+  suspect, ///< One record that a lost worker had. A node gets one at a time, so its loss points to that record.
+  probe,   ///< An empty request. After a loss, a node must answer one before it gets a suspect.
+  alone,   ///< A suspect that one more loss would reject. Its node gets no other record that could cause the loss.
 };
 
 /// A pool's workers, and their credit.
 class worker_set {
 public:
-  /// Each worker holds up to `credit` parcels.
+  /// Each worker holds up to `credit` requests.
   explicit worker_set(std::size_t credit) : credit_{credit} {}
 
   void add(node_id node, std::uint32_t workers, bool is_remote);
   void remove(node_id node);
-  /// Makes every remote node answer a probe that is sent from now on.
+  /// Makes every remote node answer a new probe, because the fault that lost one node may have cut off others.
   void require_probes();
 
-  /// While `is_wanted`, one node gets no more records, so that it becomes free for a parcel that must be alone.
+  /// While `is_wanted`, one node gets no more records, so that it becomes free for a request that must be alone.
   void reserve_node(bool is_wanted);
 
-  /// The worker with the fewest parcels that has waited longest, if any may take one of this kind.
+  /// The worker with the fewest requests that has waited longest, if any may take one of this kind.
   [[nodiscard]] std::optional<worker_id> choose(request_kind kind) const;
   void reserve(worker_id worker, request_kind kind);
   void release(worker_id worker, request_kind kind);
@@ -61,13 +60,13 @@ private:
     bool is_remote = false;
     bool has_suspect = false;
     bool has_probe = false;
-    bool is_exclusive = false; ///< It has a parcel that must be alone.
+    bool is_exclusive = false; ///< The node has a request that must be alone.
     std::size_t work_requests = 0;
-    std::uint64_t probed_at = 0; ///< These two are values of `probe_round_`.
+    std::uint64_t probed_at = 0; ///< This and `proven_at` are values of `probe_round_`.
     std::uint64_t proven_at = 0;
   };
 
-  /// Its parcels, and when that number last changed.
+  /// A worker's number of requests, and when that number last changed.
   using load_rank = std::pair<std::size_t, std::uint64_t>;
 
   [[nodiscard]] bool takes(node_id node, request_kind kind) const;

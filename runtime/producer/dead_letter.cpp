@@ -20,7 +20,7 @@ record_set make_dead_letter(const std::string& topic, const packed_batch& batch,
     for (std::size_t i = 0; i < values.size(); ++i)
       pack_header(headers, letter_headers.at(i), values.at(i));
     raw.headers = headers;
-    raw.timestamp = -1; // With an old one, retention could delete the letter at once.
+    raw.timestamp = -1; // With the old timestamp, retention could delete the letter at once.
     letter.add({topic, any_partition, raw});
   }
   return letter;

@@ -17,7 +17,8 @@ inline constexpr milliseconds new_topic_delay{1000};
 expected<kafka::topic_map> require_topics(const kafka::cluster& cluster, const std::set<std::string>& topics,
                                           milliseconds missing_timeout = new_topic_delay);
 
-/// The same for a producer's topic. It waits longer for one that the broker may create, and its error names the way on.
+/// Like `require_topics`, for a producer's topic. It waits longer for a topic that the broker may create, and its error
+/// says what to do.
 expected<void> require_writable(const kafka::cluster& cluster, const std::string& topic, const settings& connection,
                                 milliseconds missing_timeout = new_topic_delay);
 

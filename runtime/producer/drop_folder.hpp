@@ -15,7 +15,7 @@
 
 namespace weir::detail {
 
-/// The members are those of `directory_options`.
+/// The fields are those of `directory_options`.
 struct drop_rules {
   std::filesystem::path directory{};
   std::filesystem::path move_to{};
@@ -26,7 +26,7 @@ struct drop_rules {
 /// A directory into which other programs put files. Its calls throw `std::filesystem::filesystem_error`.
 ///
 /// It lists the directory once, and then follows its events, so its work is in proportion to the files that change.
-/// Names that begin with a dot, or end in `.tmp` or `.part`, do not exist for it.
+/// Names that begin with a dot, or end in `.tmp` or `.part`, are ignored.
 class drop_folder {
 public:
   /// Throws `std::invalid_argument` if the rules do not fit together, or the directories do not exist.
@@ -44,9 +44,9 @@ public:
   [[nodiscard]] std::optional<error> doubtful_files() const;
 
   [[nodiscard]] expected<std::string> read(const dropped_file& file) const;
-  /// Whether it has changed or gone since it was offered.
+  /// Whether the file has changed or gone since it was offered.
   [[nodiscard]] bool has_changed(const dropped_file& file) const;
-  /// Removes or moves those that have not changed. Gives the failures.
+  /// Removes or moves the files that have not changed. Gives the failures.
   std::vector<error> clear_away(const std::vector<dropped_file>& files);
 
 private:
@@ -79,8 +79,8 @@ private:
   std::uint64_t directory_inode_ = 0;
 
   std::map<std::string, entry> files_;
-  std::set<std::string> changed_;     ///< Their versions may be out of date.
-  std::set<dropped_file> candidates_; ///< To be judged next.
+  std::set<std::string> changed_;     ///< Files whose known version may be out of date.
+  std::set<dropped_file> candidates_; ///< Files to classify next.
   std::set<std::pair<instant, std::string>> unfinished_;
   std::set<std::string> doubtful_;
 

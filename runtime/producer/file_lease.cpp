@@ -41,7 +41,7 @@ bool grants_leases(const std::filesystem::path& directory) {
   auto path = (directory / ".weir-XXXXXX").string();
   const auto descriptor = mkostemp(path.data(), O_CLOEXEC);
   if (descriptor < 0)
-    return true; // The disk may be full, and sending its files is the cure.
+    return true; // The disk may be full, and sending its files frees space.
   close(descriptor);
   auto found = find_writers(path);
   // A child process that is just starting may hold a copy of the descriptor.

@@ -14,7 +14,7 @@ writers find_writers(const std::filesystem::path& file);
 /// Whether other machines may write there, which neither leases nor inotify would show.
 bool is_on_shared_file_system(const std::filesystem::path& directory);
 
-/// Tries a file of its own, because some file systems report a writer for every file.
+/// Whether leases work in the directory. It tries a new file, because some file systems report a writer for every file.
 bool grants_leases(const std::filesystem::path& directory);
 
 } // namespace weir::detail

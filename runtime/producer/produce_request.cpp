@@ -114,7 +114,7 @@ void produce_request::slot::confirm(delivered place) {
 }
 
 void produce_request::slot::refuse(error reason, bool is_alone) {
-  // A record that was only purged has its cause in another.
+  // The first failure is reported, unless it is only a purge, which another record's failure has caused.
   if (owner->failures_++ == 0 || (owner->failure_.code == errc::try_later && reason.code != errc::try_later)) {
     owner->failed_at_ = static_cast<std::size_t>(this - owner->slots_.data());
     owner->failure_ = std::move(reason);

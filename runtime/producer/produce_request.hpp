@@ -5,13 +5,14 @@
 
 namespace weir::detail {
 
+/// The outcome of sending one set of records.
 struct produce_result {
   expected<delivery_report> outcome;
-  std::size_t failed_at = 0; ///< The record whose failure the error is.
+  std::size_t failed_at = 0; ///< The index of the record that the error is about.
   bool is_exact = false;     ///< Kafka has refused this very record, as too large or invalid, and would again.
 };
 
-/// Whether Kafka has refused a batch for what a record in it is like.
+/// Whether Kafka has refused a batch because of the size or content of a record in it.
 inline bool is_refusal(errc code) {
   return code == errc::record_too_large || code == errc::record_failed;
 }
@@ -27,18 +28,19 @@ public:
 
   produce_request(record_set records, std::vector<std::size_t> indexes, std::size_t given);
 
-  /// The first record for a topic that `is_known` denies, as its topic and its index in the set as it was given.
+  /// Finds the first record whose topic is not `is_known`. Gives the topic, and the record's index in the set as given.
   [[nodiscard]] std::optional<std::pair<std::string, std::size_t>>
   find_unknown_topic(const std::string& default_topic, const std::function<bool(std::string_view)>& is_known) const;
 
-  /// `on_done` runs once each record has its result.
+  /// Prepares for sending. `on_done` runs once each record has its result.
   void begin(std::function<void()> on_done);
 
   [[nodiscard]] bool has_unsent() const { return sent_ < slots_.size(); }
   [[nodiscard]] bool has_unconfirmed() const { return results_ < sent_; }
   [[nodiscard]] const error* failure() const { return failures_ > 0 ? &failure_ : nullptr; }
 
-  /// Sends the next records for as long as `may_send` lets it, and none fails. Returns the one that it did not let go.
+  /// Sends the next records for as long as `may_send` lets it, and none fails. Returns the record that `may_send` held
+  /// back.
   template <class MaySend>
   std::optional<addressed_record> send_while(kafka::sender& client, const std::string& default_topic,
                                              MaySend may_send) {
@@ -63,7 +65,7 @@ public:
 
   [[nodiscard]] const record_set& records() const { return records_; }
 
-  /// The memory that it takes while it is sent.
+  /// The memory that the request takes while it is sent.
   [[nodiscard]] std::size_t footprint() const { return footprint_of(records_); }
   static std::size_t footprint_of(const record_set& records) {
     return records.bytes().size() + (records.size() + 1) * 256;
@@ -72,7 +74,7 @@ public:
   /// Where the record of `failure()` was to go.
   [[nodiscard]] topic_partition failed_target(const std::string& default_topic) const;
 
-  /// `cause` takes the place of a timeout, or of a purge.
+  /// Gives the set's result. `cause` explains a timeout or a purge, for which librdkafka gives no reason.
   produce_result finish(const std::string& default_topic, const std::optional<error>& cause);
 
 private:

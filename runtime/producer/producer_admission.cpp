@@ -51,7 +51,7 @@ bool producer_core::may_send_first_waiting() {
   if (replacement_ || is_looking_up_ ||
       (!sent_.empty() && sent_bytes_ + first.records->footprint() > options_.memory_budget))
     return false;
-  // A transaction must stay with its client. If a batch is too large, the region's next producer knows better.
+  // A transaction must stay with its client. If a batch is too large, the region's next producer gets the lower limit.
   if (has_client_failed_ || (batch_bytes_ < client_batch_bytes_ && !is_transactional())) {
     if (!sent_.empty())
       return false;
@@ -109,7 +109,7 @@ bool producer_core::send_more(produce_request& records) {
                        [is_first = true](const addressed_record&) mutable { return std::exchange(is_first, false); });
   }
   records.drop_unsent({errc::try_later, "an earlier record of its set has failed"});
-  return false; // Its answer comes first, because that may stop the later sets.
+  return false; // The failed set is answered first, because `stop_at_failure` may refuse the later ones.
 }
 
 void producer_core::look_up(const std::string& topic) {
@@ -175,8 +175,8 @@ void producer_core::set_topic_limits(const std::string& topic, const std::option
 
 void producer_core::revise_limits(const std::string& topic, const produce_result& result) {
   const auto code = result.outcome.error().code;
-  if (is_refusal(code) ||
-      is_about_topic(code)) // Its settings may have changed. A lookup also renews librdkafka's view.
+  // The topic's settings may have changed, so it is looked up again. That also refreshes librdkafka's metadata.
+  if (is_refusal(code) || is_about_topic(code))
     topics_.erase(topic);
   if (code == errc::record_too_large && !result.is_exact) {
     limit_batches(std::min(client_batch_bytes_ / 2, cautious_batch_bytes));

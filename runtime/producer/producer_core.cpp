@@ -145,7 +145,8 @@ instant producer_core::poll_once() {
   if (side_thread_)
     side_thread_->collect();
   const auto now = steady_clock::now();
-  // librdkafka may stay in a call past its timeout. The replies that are owed must be given on this thread, though.
+  // librdkafka may stay in a call past its timeout, so the side thread is abandoned. That waits for the lookups whose
+  // replies are owed, because those replies must be sent from this thread.
   if (phase_ == phase::closing && now >= close_by_ && open_counts_ == 0 && !is_checking_) {
     side_thread::abandon(std::move(side_thread_));
     phase_ = phase::ended;
@@ -155,7 +156,7 @@ instant producer_core::poll_once() {
   const auto abort_at = std::min(stop_by_, replacement_ ? replacement_->deadline : never);
   if ((now >= abort_at || has_client_failed_) && !sent_.empty())
     abort_sent();
-  // An idempotent client gives up when it no longer knows what Kafka has. Its records have failed; later ones need not.
+  // An idempotent client fails for good when it no longer knows what Kafka has. A new client takes the later records.
   if (const auto served = client_->poll(); !served && !is_transactional() && !std::exchange(has_client_failed_, true)) {
     log_.warn(served.error().message + "; the producer goes on with a new one");
     return now;
@@ -197,7 +198,7 @@ void producer_core::report_buffer(std::size_t bytes) {
 void producer_core::answer_finished() {
   for (const auto done : std::exchange(finished_, {})) {
     const auto* failure = done->records->failure();
-    // A transaction's side thread is not free for questions, and its region has no time for them.
+    // A transactional producer diagnoses no timeout: its side thread runs the transaction, and its region cannot wait.
     if (!failure || failure->code != errc::timed_out || is_transactional()) {
       answer(done, failure && failure->code == errc::try_later ? client_->denial() : std::nullopt);
       continue;
@@ -273,7 +274,7 @@ expected<void> producer_core::replace_client(settings connection) {
 }
 
 void producer_core::close() {
-  constexpr milliseconds abort_timeout{2000}; // Kafka aborts it later anyway.
+  constexpr milliseconds abort_timeout{2000}; // Kafka aborts an open transaction later anyway.
   phase_ = phase::closing;
   close_by_ = std::max(stop_by_, steady_clock::now() + (is_transactional() ? abort_timeout : milliseconds{}) +
                                      std::chrono::seconds{1});

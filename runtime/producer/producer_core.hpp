@@ -11,15 +11,15 @@
 
 namespace weir::detail {
 
-/// A producer without its actor. Only interceptors may block it, and a `poll_once` must follow `stop`, and any call
-/// after which it `needs_poll`.
+/// A producer without its actor. It blocks only in interceptors. The caller must call `poll_once` after `stop`, and
+/// whenever `needs_poll` is true.
 ///
-/// Sets are sent in the order of their arrival. Those beyond `memory_budget` wait; as much again may, and more is
-/// refused. A set also waits until its topics have been looked up. A record beyond its topic's `topic_limits` is sent
-/// while no other is under way, so that Kafka's refusal takes no sound record with it.
+/// Sets are sent in the order of their arrival. Up to `memory_budget` bytes are in flight, and as many again may wait;
+/// further sets are refused. A set also waits until its topics have been looked up. A record beyond its topic's
+/// `topic_limits` is sent while no other is under way, so that Kafka's refusal takes no sound record with it.
 class producer_core {
 public:
-  /// `client` rings `wakeup`. `group` is the consumer's, for transactions.
+  /// `client` calls `wakeup` when it has results. `group` is the consumer's, for transactions.
   producer_core(producer_settings options, std::shared_ptr<kafka::sender> client, std::shared_ptr<waker> wakeup,
                 std::string group);
   producer_core(const producer_core&) = delete;
@@ -33,14 +33,14 @@ public:
   void reconnect(const update_brokers_request& wanted, completion then);
   void reconnect(const update_credentials_request& wanted, completion then);
 
-  /// Delivers what it has, until the deadline. A transaction is aborted instead.
+  /// Begins to stop. The producer delivers its records until the deadline, or aborts its transaction.
   void stop(milliseconds timeout);
 
   instant poll_once();
   [[nodiscard]] bool needs_poll() const { return !finished_.empty(); }
 
   [[nodiscard]] bool has_ended() const { return phase_ == phase::ended; }
-  /// Whether all was delivered that it had when it was told to stop.
+  /// Whether the producer has delivered all the records that it had when it was told to stop.
   [[nodiscard]] const expected<void>& outcome() const { return outcome_; }
 
 private:
@@ -53,7 +53,7 @@ private:
   };
   using job_list = std::list<job>;
 
-  /// New settings, which wait for the records that the old client has.
+  /// New settings, which take effect once the old client has finished its records.
   struct replacement {
     settings connection;
     instant deadline;
@@ -81,7 +81,7 @@ private:
   void admit();
   /// Whether the first waiting set may be sent. If not, it has been refused or waits for something that is under way.
   bool may_send_first_waiting();
-  /// Whether later sets may follow.
+  /// Sends as much of the set as may go now, and returns whether later sets may follow.
   bool send_more(produce_request& records);
   void look_up(const std::string& topic);
   void open_transactions(transaction_step step, completion then);
@@ -100,19 +100,19 @@ private:
   job_list waiting_;
   job_list sent_;
   std::vector<job_list::iterator> finished_;
-  std::map<topic_partition, std::vector<job_list::iterator>> late_; ///< They wait for a diagnosis.
+  std::map<topic_partition, std::vector<job_list::iterator>> late_; ///< Timed out, and being diagnosed.
   produce_request* sending_ = nullptr;          ///< The last of `sent_`, while later sets must wait for it.
-  std::optional<addressed_record> lone_record_; ///< Of `sending_`. Nothing else is under way.
+  std::optional<addressed_record> lone_record_; ///< The record of `sending_` that is in flight alone.
   std::map<std::string, topic_limits, std::less<>> topics_;
   std::map<std::string, failed_lookup> failed_lookups_;
-  std::int64_t batch_bytes_;        ///< What the next client gets.
-  std::int64_t client_batch_bytes_; ///< What this one has.
+  std::int64_t batch_bytes_;        ///< The `batch.size` of the next client.
+  std::int64_t client_batch_bytes_; ///< The `batch.size` of `client_`.
   std::size_t waiting_bytes_ = 0;
   std::size_t sent_bytes_ = 0;
   std::size_t reported_bytes_ = 0;
-  std::shared_ptr<kafka::sender> client_; // It reads the records of `sent_`, so it goes before them.
+  std::shared_ptr<kafka::sender> client_; // It reads the records of `sent_`, so it is destroyed first.
   std::optional<replacement> replacement_;
-  std::size_t open_counts_ = 0; ///< Of partitions.
+  std::size_t open_counts_ = 0; ///< Calls of `count_partitions` that are not answered yet.
   bool is_checking_ = false;
   bool is_looking_up_ = false;
   bool has_client_failed_ = false;

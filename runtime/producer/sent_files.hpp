@@ -27,7 +27,7 @@ struct dropped_file {
 
 std::chrono::nanoseconds modified_at(const struct stat& facts);
 
-/// Gives nothing for what is no regular file.
+/// Gives the file's current version, or nothing if it is no regular file.
 std::optional<dropped_file> look_at(const std::filesystem::path& path);
 
 /// Removes each file that is unchanged or, with `move_to`, moves it there. Gives the failures.

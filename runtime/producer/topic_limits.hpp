@@ -27,7 +27,7 @@ public:
     known_.max_future -= clock_slack;
   }
 
-  /// For a topic whose settings Kafka does not tell.
+  /// Gives cautious limits for a topic whose settings Kafka does not tell.
   static topic_limits presumed(std::int64_t max_batch_bytes) {
     return topic_limits{{max_batch_bytes, true, 2 * clock_slack, 2 * clock_slack}};
   }
@@ -38,7 +38,7 @@ public:
     return next.timestamp == -1 || (age_of(next, now) <= known_.max_past && -age_of(next, now) <= known_.max_future);
   }
 
-  /// The topic has taken this record.
+  /// Extends the limits to cover a record that the topic has taken.
   void widen(const raw_record& next, timestamp now) {
     known_.needs_keys = known_.needs_keys && next.key.has_value();
     known_.max_batch_bytes = std::max(known_.max_batch_bytes, batch_bytes_of(next));
@@ -50,7 +50,7 @@ public:
 
 private:
   static constexpr milliseconds clock_slack{60'000};
-  /// Without it, each of a row of records with the same or rising timestamps would be sent alone.
+  /// A margin for `widen`. Without it, each of a run of records with the same or rising timestamps would be sent alone.
   static constexpr milliseconds step{1000};
 
   static std::int64_t batch_bytes_of(const raw_record& next) {
