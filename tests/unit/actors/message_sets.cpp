@@ -39,14 +39,15 @@ concept can_send = requires(Ref target, Message message) { target.send(std::move
 static_assert(can_send<adder_ref, add_amount> && can_send<adder_ref, stop_request>);
 static_assert(!can_send<adder_ref, continuation> && !can_send<adder_ref, commit_request>);
 static_assert(has_handler<adder_state, read_total> && !has_handler<adder_state, continuation>);
+static_assert(has_type_id<stop_request> && !has_type_id<read_total>);
 static_assert(std::is_convertible_v<adder_ref, actor_ref<read_total>>);
 static_assert(!std::is_constructible_v<adder_ref, actor_ref<read_total>>);
 static_assert(!std::is_convertible_v<caf::actor, adder_ref>);
 static_assert(!std::is_convertible_v<adder_ref::self_type, self_ref<continuation>>);
 
 // Type ids cross the wire, so a type in the middle of the block must not move the later ones.
-static_assert(caf::type_id_v<local_message> == caf::id_block::weir::begin + 2);
-static_assert(caf::type_id_v<set_weights_request> == caf::id_block::weir::begin + 98);
+static_assert(caf::type_id<local_message>::value == caf::id_block::weir::begin + 2);
+static_assert(caf::type_id<set_weights_request>::value == caf::id_block::weir::begin + 98);
 
 struct adder_fixture {
   static caf::actor_system_config& prepare(caf::actor_system_config& target) {
