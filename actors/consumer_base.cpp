@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/consumer_base.hpp>
 
-#include <weir/actors/consumer/control.hpp>
+#include <weir/actors/control/control_actor.hpp>
 #include <weir/actors/detail/blocking_request.hpp>
 #include <weir/actors/detail/config_section.hpp>
-#include <weir/actors/detail/errand.hpp>
 #include <weir/actors/region/region_plan.hpp>
 #include <weir/runtime/control/reply.hpp>
 
@@ -24,7 +23,7 @@ void compare_codec(settings& options, const char* part, const sourced& named, st
 
 template <class Reply, class Request>
 expected<Reply> ask_control(const caf::actor& control, Request request) {
-  return ask_and_wait<Reply>(control, std::move(request), "the consumer has ended");
+  return ask_and_wait<Reply>(control_ref{control}, std::move(request), "the consumer has ended");
 }
 
 /// Spawns a detached actor that has one message handler, and ends with the consumer.
@@ -92,7 +91,7 @@ expected<void> consumer_base::launch(caf::actor_system& system, const consumer_o
         return region.and_then([&](const auto& plan) { return prepare_pollers(checked, plan); });
       })
       .map([&](std::vector<poller_parts> pollers) {
-        control_ = spawn_control(system, std::move(pollers), ending_);
+        control_ = spawn_control(system, std::move(pollers), ending_).actor();
         if (graph || options.on_assignment)
           guard_->require_drain();
         if (options.on_assignment)
@@ -105,7 +104,7 @@ void consumer_base::attach(std::vector<caf::actor> receivers, batch_wrapper wrap
   for (const auto& next : receivers)
     if (!next || &next.home_system() != &control_.home_system() || next.node() != control_.node())
       throw std::invalid_argument{"weir: a receiver must be an actor of the consumer's own actor system"};
-  seam::send_anonymously(control_, make_errand(attach_receivers{std::move(receivers), std::move(wrap)}));
+  control_ref{control_}.send(attach_receivers{std::move(receivers), std::move(wrap)});
 }
 
 void consumer_base::attach_function(std::function<void(const packed_batch&)> handler) const {
@@ -122,7 +121,7 @@ void consumer_base::attach_function(std::function<void(const packed_batch&)> han
 void consumer_base::attach_listener(const caf::actor& listener) const {
   if (has_listener_function_)
     throw std::invalid_argument{"weir: a consumer has one listener, and this one's options give it in on_assignment"};
-  seam::send_anonymously(control_, make_errand(detail::attach_listener{listener}));
+  control_ref{control_}.send(detail::attach_listener{listener});
 }
 
 expected<void> consumer_base::commit(std::chrono::milliseconds timeout) const {
@@ -132,7 +131,7 @@ expected<void> consumer_base::commit(std::chrono::milliseconds timeout) const {
 }
 
 void consumer_base::request_commit() const {
-  seam::send_anonymously(control_, commit_request{});
+  control_ref{control_}.send(commit_request{});
 }
 
 expected<void> consumer_base::stop(std::chrono::milliseconds timeout) const {
@@ -141,7 +140,7 @@ expected<void> consumer_base::stop(std::chrono::milliseconds timeout) const {
 }
 
 void consumer_base::request_stop(std::chrono::milliseconds timeout) const {
-  seam::send_anonymously(control_, stop_request{timeout});
+  control_ref{control_}.send(stop_request{timeout});
 }
 
 expected<void> consumer_base::wait() const {

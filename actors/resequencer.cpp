@@ -4,7 +4,7 @@
 
 #include <weir/actors/detail/alarm.hpp>
 #include <weir/actors/detail/owed_reply.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/actors/pool/feeders.hpp>
 #include <weir/actors/pool/next_stage.hpp>
 #include <weir/runtime/base/side_thread.hpp>
@@ -13,31 +13,43 @@
 namespace weir::detail {
 namespace {
 
+using resequencer_ref = stage_ref<>;
+
+/// The resequencer actor. It runs a `resequencer_core` between its feeders and its next stage.
 class resequencer_state {
 public:
-  resequencer_state(caf::event_based_actor* self, const resequence_options& options, sequence_rule rule,
+  resequencer_state(resequencer_ref::self_type self, const resequence_options& options, sequence_rule rule,
                     shared_guard guard)
       : self_{self}, guard_{std::move(guard)}, alarm_{self, wakeup_}, feeders_{self, logger{options.logger}},
         next_{self, "resequencer", options.work_timeout, [this] { wakeup_.wake_up(); }},
-        core_{options, std::move(rule), std::bind_front(&next_stage::hand_on, &next_)} {}
-
-  caf::behavior make_behavior() {
+        core_{options, std::move(rule), std::bind_front(&next_stage::enqueue, &next_)} {
     name_thread("weir.resequence");
-    return {[this](wake) { poll_once(); }, [this](const stop_request&) { self_->quit(); },
-            [this](packed_batch& batch) {
-              feeders_.note_batch();
-              take_over(batch);
-              const auto reply = std::make_shared<owed_reply>(self_); // Unless it is sent, the batch fails.
-              if (const handler_guard::call running{*guard_}; running.is_admitted())
-                core_.admit(std::move(batch), std::bind_front(&owed_reply::send, reply),
-                            std::chrono::steady_clock::now());
-              poll_once();
-            },
-            [this](const errand_message& message) {
-              next_.follow(message);
-              poll_once();
-            }};
   }
+
+  void handle(wake /*message*/) { poll_once(); }
+
+  void handle(packed_batch& batch) {
+    feeders_.note_batch();
+    mark_received(batch);
+    const auto owed = std::make_shared<owed_reply>(self_); // Unless it is sent, the batch fails.
+    if (const handler_guard::call running{*guard_}; running.is_admitted())
+      core_.admit(
+          std::move(batch), [owed](const expected<void>& outcome) { owed->send(outcome); },
+          std::chrono::steady_clock::now());
+    poll_once();
+  }
+
+  void handle(stage_report& report) {
+    next_.note_report(std::move(report));
+    poll_once();
+  }
+
+  void handle(set_next_stage& request) {
+    next_.attach(request.next, std::move(request.wrap));
+    poll_once();
+  }
+
+  void handle(const stop_request& /*request*/) { self_->quit(); }
 
 private:
   void poll_once() {
@@ -46,9 +58,9 @@ private:
       return;
     wakeup_.rearm();
     const auto now = std::chrono::steady_clock::now();
-    auto due = core_.step(now, !next_.news().wants_more);
+    auto due = core_.step(now, !next_.make_report().wants_more);
     due = std::min(due, next_.step(now));
-    feeders_.report(next_.news());
+    feeders_.send_report(next_.make_report());
     alarm_.set(due);
   }
 
@@ -66,7 +78,7 @@ private:
 expected<caf::actor> spawn_resequencer_actor(caf::actor_system& system, const resequence_options& options,
                                              sequence_rule rule, shared_guard guard) {
   return require_types().and_then([&] { return check_resequencing(options, rule); }).map([&] {
-    return spawn_shell<resequencer_state>(system, options, std::move(rule), std::move(guard));
+    return spawn_actor<resequencer_ref, resequencer_state>(system, options, std::move(rule), std::move(guard)).actor();
   });
 }
 

@@ -1,26 +1,46 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/protocol/caf_compat.hpp>
 #include <weir/protocol/detail/inspect_commands.hpp>
 #include <weir/protocol/detail/inspect_output.hpp>
+
+#include <memory>
+#include <typeinfo>
+
+/// \file
+/// Gives Weir's messages their CAF type ids, and converts errors between Weir and CAF.
 
 namespace weir {
 
 namespace detail {
 
-/// Asks a poller for a turn.
+/// Tells one of Weir's actors that a timer is due, or that another thread has work for it.
 struct wake {};
 
 /// Fails unless `register_types` has been called.
 expected<void> require_types();
 
-/// Work for one of Weir's own actors, which never leaves the process. `actors/` defines it.
-struct errand;
+/// Carries a value that has no type id to one of Weir's own actors; see `actor_ref`. The value cannot be serialised, so
+/// a `local_message` from another node is empty.
+struct local_message {
+  /// Makes a message that owns `value`.
+  template <class Value>
+  static local_message of(Value value) {
+    return {std::make_shared<Value>(std::move(value)), &typeid(Value)};
+  }
 
-struct errand_message {
-  std::shared_ptr<errand> content;
+  /// Gives the value, or null if the message is empty or holds another type.
+  template <class Value>
+  [[nodiscard]] Value* get_if() const {
+    return *type == typeid(Value) ? static_cast<Value*>(content.get()) : nullptr;
+  }
+
+  std::shared_ptr<void> content;              ///< The value, or null.
+  const std::type_info* type = &typeid(void); ///< The type of `content`.
 };
 
+/// Lets CAF serialise a `wake`.
 template <class Inspector>
 auto inspect(Inspector& f, wake& x) {
   return seam::fields(f, x);
@@ -31,13 +51,18 @@ auto inspect(Inspector& f, wake& x) {
 /// Makes Weir's messages known to CAF. Call it before the actor system is made.
 void register_types(caf::actor_system_config& config);
 
-/// Turns Weir's errors into CAF's, for replies and exit reasons, and back. Any other becomes `errc::actor_failed`.
+/// Turns one of Weir's errors into a `caf::error`, for a reply or an exit reason. It keeps the code and the message.
 caf::error to_caf(const error& reason);
+
+/// Gives back the error that `to_caf` was given. Any other `caf::error` becomes `errc::actor_failed`, with the text
+/// that `system` has for it.
 error from_caf(const caf::actor_system& system, const caf::error& reason);
 
 } // namespace weir
 
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(weir::detail::errand_message)
+/// \cond
+
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(weir::detail::local_message)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define WEIR_ADD_BATCH_TYPE_IDS(key)                                                                                   \
@@ -55,7 +80,7 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(weir::detail::errand_message)
 CAF_BEGIN_TYPE_ID_BLOCK(weir, WEIR_FIRST_TYPE_ID)
 CAF_ADD_TYPE_ID(weir, (weir::errc))
 CAF_ADD_TYPE_ID(weir, (weir::detail::wake))
-CAF_ADD_TYPE_ID(weir, (weir::detail::errand_message))
+CAF_ADD_TYPE_ID(weir, (weir::detail::local_message))
 CAF_ADD_TYPE_ID(weir, (weir::detail::packed_batch))
 CAF_ADD_TYPE_ID(weir, (weir::commit_request))
 CAF_ADD_TYPE_ID(weir, (weir::stop_request))
@@ -99,3 +124,5 @@ CAF_ADD_TYPE_ID(weir, (weir::set_weights_request))
 CAF_END_TYPE_ID_BLOCK(weir)
 
 #undef WEIR_ADD_BATCH_TYPE_IDS
+
+/// \endcond

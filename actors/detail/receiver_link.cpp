@@ -3,14 +3,15 @@
 
 namespace weir::detail {
 
-receiver_link::receiver_link(caf::event_based_actor* self, caf::actor handle, batch_wrapper wrap,
+receiver_link::receiver_link(self_ref<stage_report> self, caf::actor handle, batch_wrapper wrap,
                              const std::string& role, hooks owner)
     : self_{self}, handle_{std::move(handle)}, wrap_{std::move(wrap)},
       name_{role + ", actor " + std::to_string(handle_.id()) + ", "}, owner_{std::move(owner)} {}
 
 void receiver_link::send(request_id sent, const packed_batch& batch) {
   batch.progress->watch([address = handle_.address()] { return !seam::is_ending(address); });
-  const auto hear = [link = weak_from_this(), sent, wanted = std::weak_ptr{batch.progress}](const caf::error* reason) {
+  const auto on_reply = [link = weak_from_this(), sent,
+                         wanted = std::weak_ptr{batch.progress}](const caf::error* reason) {
     const auto own = link.lock();
     auto progress = wanted.lock();
     if (!own || !progress)
@@ -24,14 +25,15 @@ void receiver_link::send(request_id sent, const packed_batch& batch) {
     own->owner_.after_reply();
   };
   seam::request(self_, handle_, caf::infinite, wrap_(batch))
-      .then([hear] { hear(nullptr); }, [hear](const caf::error& reason) { hear(&reason); });
+      .then([on_reply] { on_reply(nullptr); }, [on_reply](const caf::error& reason) { on_reply(&reason); });
 }
 
 void receiver_link::take_acknowledgement(request_id sent, const batch_progress& progress) {
   has_acknowledged_ = true;
   auto& next = replies_.emplace_back(reply{sent});
   const auto sender = caf::actor_cast<caf::actor>(self_->current_sender());
-  // In this order: a receiver that has got past this batch says so before it can end over a later one.
+  // `is_ending` is read before `progress`, because a receiver marks this batch as finished before a later batch can
+  // make it quit.
   if (!sender || sender.node() != self_->node() || !seam::is_ending(sender.address()) ||
       (sender == handle_ && !progress.is_unfinished()))
     return;
@@ -46,7 +48,7 @@ void receiver_link::take_error(request_id sent, const batch_progress& progress, 
     replies_.push_back({sent});
     return;
   }
-  // The down message follows a bounce, and has the real reason.
+  // A request that bounces off an ending receiver is not answered here: the down message follows, with the real reason.
   if (auto failure = explain(progress, reason);
       failure.cause != failure_cause::lost || !seam::is_ending(handle_.address()))
     replies_.push_back({sent, std::move(failure)});
@@ -72,7 +74,7 @@ void receiver_link::note_down(const caf::actor_addr& address, const caf::error& 
   for (auto& next : replies_) {
     if (!next.awaited || (next.awaited != address && !is_receiver))
       continue;
-    // Of another actor, it is not known whether it ended over this batch or a later one.
+    // A delegate may have ended because of this batch or a later one, so its batch counts as lost, not as failed.
     if (next.awaited != address || reason != caf::none)
       next.failure = {next.awaited == handle_.address() ? failure_cause::failed : failure_cause::lost,
                       describe(is_receiver ? "has ended" : "has delegated to an actor that has ended", reason)};

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/actors/detail/batch_wrapper.hpp>
+#include <weir/actors/detail/actor_ref.hpp>
+#include <weir/actors/detail/receiver_messages.hpp>
 #include <weir/runtime/dispatch/reply_deadlines.hpp>
 
 #include <deque>
 
 namespace weir::detail {
 
+/// Why a receiver has not acknowledged a batch.
 struct batch_failure {
   failure_cause cause = failure_cause::failed;
   std::string reason;
@@ -26,14 +28,16 @@ public:
     std::function<void()> after_reply;
   };
 
-  /// `role` is what errors call the actor.
-  receiver_link(caf::event_based_actor* self, caf::actor handle, batch_wrapper wrap, const std::string& role,
+  /// `role` is what errors call the actor. A receiver that is a pool or a resequencer sends `self` its reports.
+  receiver_link(self_ref<stage_report> self, caf::actor handle, batch_wrapper wrap, const std::string& role,
                 hooks owner);
 
-  /// The request has no CAF timeout. The owner keeps `batch.progress` for as long as it wants the answer.
+  /// Sends a batch as a request without a CAF timeout. The owner keeps `batch.progress` for as long as it wants the
+  /// answer.
   void send(request_id sent, const packed_batch& batch);
 
-  /// Takes every down message of the owner's. After the receiver's own, the batches without an answer are lost.
+  /// The owner passes on each down message that it gets. After the receiver's own, the owner must treat the batches
+  /// without an answer as lost.
   void note_down(const caf::actor_addr& address, const caf::error& reason);
 
   [[nodiscard]] std::string describe(const char* what, const caf::error& reason) const;
@@ -42,7 +46,7 @@ private:
   struct reply {
     request_id sent{};
     std::optional<batch_failure> failure{};
-    caf::actor_addr awaited{}; ///< The actor that has sent it, until that has ended.
+    caf::actor_addr awaited{}; ///< The ending actor that has sent this reply. Null once its exit reason is known.
   };
 
   void take_acknowledgement(request_id sent, const batch_progress& progress);

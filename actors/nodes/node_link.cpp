@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/nodes/node_link.hpp>
 
-#include <weir/actors/detail/alarm.hpp>
-#include <weir/actors/detail/errand.hpp>
 #include <weir/actors/detail/port_address.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/base/side_thread.hpp>
@@ -29,9 +27,10 @@ std::string own_name() {
   return fmt::format("{}/{}/{:04x}", host.data(), getpid(), std::random_device{}() & 0xffffU);
 }
 
+/// The actor that keeps a worker node in a session with its source, and joins again when the session is lost.
 class link_state {
 public:
-  link_state(caf::event_based_actor* self, join_options options, const std::string& signature, service_factory make,
+  link_state(node_link_ref::self_type self, join_options options, const std::string& signature, service_factory make,
              std::shared_ptr<std::promise<expected<void>>> ending)
       : self_{self}, options_{std::move(options)}, hello_{own_name() + '\n' + signature}, make_{std::move(make)},
         ending_{std::move(ending)}, log_{options_.logger} {}
@@ -44,30 +43,25 @@ public:
     ending_->set_value(outcome_);
   }
 
-  caf::behavior make_behavior() {
-    seam::send(self_, caf::actor_cast<caf::actor>(self_), wake{});
-    return {[this](wake) { tick(); }, [this](const stop_request&) { end({}); },
-            [](const errand_message& message) {
-              if (const auto* next = errand_as<continuation>(message))
-                next->run();
-            }};
-  }
+  void start() { self_.ref().send(wake{}); }
+
+  void handle(wake /*message*/) { poll_once(); }
+  static void handle(const continuation& next) { next.run(); }
+  void handle(const stop_request& /*request*/) { end({}); }
 
 private:
-  void tick() {
+  void poll_once() {
     if (!source_ && steady_clock::now() >= retry_at_)
       join();
     else if (source_ && !lease_->holds())
       leave("it has been silent for " + format_duration(lease_->term()));
     else if (service_)
       source_->send({frame_kind::beat, session_});
-    seam::send_later(self_,
-                     service_ ? std::min(lease_->term() / 10, milliseconds{500})
-                              : std::min(options_.backoff, milliseconds{100}),
-                     wake{});
+    self_.wake_after(service_ ? std::min(lease_->term() / 10, milliseconds{500})
+                              : std::min(options_.backoff, milliseconds{100}));
   }
 
-  /// It blocks, but there is no work meanwhile.
+  /// Connects to the source. Blocking the actor is harmless, because a node without a session has no work.
   void join() {
     const auto found =
         resolve_port(self_->system(), options_.address, "connecting to").and_then([this](const auto& port) {
@@ -88,7 +82,7 @@ private:
     lease_ = std::make_shared<lease>(default_silence);
     source_->send({frame_kind::hello, session_, static_cast<std::uint64_t>(options_.workers), hello_});
     using arrival = std::optional<std::string>; // A frame, or the end of the connection.
-    const auto report = back_at<arrival>(self_, [this, session = session_](const arrival& bytes) {
+    const auto report = actor_callback<arrival>(self_, [this, session = session_](const arrival& bytes) {
       if (!source_ || session != session_)
         return;
       if (bytes)
@@ -114,11 +108,11 @@ private:
         leave(reason.message);
     } else if (message->session == session_ && lease_->holds()) {
       lease_->renew();
-      follow(*message);
+      take_session_frame(*message);
     }
   }
 
-  void follow(const frame& message) {
+  void take_session_frame(const frame& message) {
     if (message.kind == frame_kind::welcome && !service_) {
       lease_ = std::make_shared<lease>(milliseconds{std::clamp<std::uint64_t>(message.number, 100, 86'400'000)});
       failures_ = 0;
@@ -162,7 +156,7 @@ private:
     self_->quit();
   }
 
-  caf::event_based_actor* self_;
+  node_link_ref::self_type self_;
   join_options options_;
   std::string hello_;
   service_factory make_;
@@ -182,9 +176,10 @@ private:
 
 } // namespace
 
-caf::actor spawn_node_link(caf::actor_system& system, join_options options, std::string signature, service_factory make,
-                           std::shared_ptr<std::promise<expected<void>>> ending) {
-  return spawn_shell<link_state>(system, std::move(options), std::move(signature), std::move(make), std::move(ending));
+node_link_ref spawn_node_link(caf::actor_system& system, join_options options, std::string signature,
+                              service_factory make, std::shared_ptr<std::promise<expected<void>>> ending) {
+  return spawn_actor<node_link_ref, link_state>(system, std::move(options), std::move(signature), std::move(make),
+                                                std::move(ending));
 }
 
 } // namespace weir::detail

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/detail/alarm.hpp>
-#include <weir/actors/detail/errand.hpp>
 #include <weir/actors/detail/owed_reply.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/actors/nodes/node_registry.hpp>
 #include <weir/actors/pool/feeders.hpp>
-#include <weir/actors/pool/next_stage.hpp>
 #include <weir/actors/pool/pool_actor.hpp>
 #include <weir/actors/pool/pool_worker.hpp>
 #include <weir/runtime/base/side_thread.hpp>
@@ -16,40 +14,51 @@ namespace weir::detail {
 
 namespace {
 
+/// The pool actor. It runs a `scheduler`, and connects that to the local workers, the nodes and the next stage.
 class pool_state final : private pool_effects {
 public:
-  pool_state(caf::event_based_actor* self, const pool_options& options, pool_work work, const caf::actor& node_registry)
+  pool_state(pool_ref::self_type self, const pool_options& options, pool_work work, const caf::actor& node_registry)
       : self_{self}, work_{std::move(work)}, log_{options.logger}, alarm_{self, wakeup_},
         scheduler_{options, work_.has_output, *this},
         next_{self, "pool", options.work_timeout, [this] { poll_once(); }}, feeders_{self, log_} {
+    name_thread("weir.pool");
     while (std::ssize(locals_) < options.workers)
-      hire();
+      start_local_worker();
     if (node_registry)
-      channel_.emplace(node_registry, self, [this](const peer_event& event) { hear(event); });
+      channel_.emplace(node_registry, self, [this](const peer_event& event) { on_peer_event(event); });
   }
 
-  caf::behavior make_behavior() {
-    name_thread("weir.pool");
-    return {[this](wake) { poll_once(); }, [this](const stop_request&) { self_->quit(); },
-            [this](packed_batch& batch) {
-              feeders_.note_batch();
-              take_over(batch);
-              replies_[++serial_] = std::make_shared<owed_reply>(self_);
-              scheduler_.admit(serial_, std::move(batch));
-              poll_once();
-            },
-            [this](const errand_message& message) {
-              if (const auto* next = errand_as<continuation>(message))
-                next->run();
-              next_.follow(message);
-              poll_once();
-            }};
+  void handle(wake /*message*/) { poll_once(); }
+
+  void handle(const continuation& next) {
+    next.run();
+    poll_once();
   }
+
+  void handle(packed_batch& batch) {
+    feeders_.note_batch();
+    mark_received(batch);
+    replies_[++serial_] = std::make_shared<owed_reply>(self_);
+    scheduler_.admit(serial_, std::move(batch));
+    poll_once();
+  }
+
+  void handle(stage_report& report) {
+    next_.note_report(std::move(report));
+    poll_once();
+  }
+
+  void handle(set_next_stage& request) {
+    next_.attach(request.next, std::move(request.wrap));
+    poll_once();
+  }
+
+  void handle(const stop_request& /*request*/) { self_->quit(); }
 
 private:
   static instant now() { return std::chrono::steady_clock::now(); }
 
-  void hire() {
+  void start_local_worker() {
     const node_id node{++serial_};
     locals_.try_emplace(node, self_->system(), work_.handle);
     scheduler_.add_node(node, 1, false);
@@ -59,27 +68,29 @@ private:
 
   void send(node_id node, work_request work) override {
     if (const auto local = locals_.find(node); local != locals_.end())
-      local->second.give(std::move(work), back_at<work_result>(self_, [this, node](work_result result) {
+      local->second.give(std::move(work), actor_callback<work_result>(self_, [this, node](work_result result) {
                            scheduler_.receive(node, std::move(result), now());
                          }));
     else if (channel_)
       channel_->send(peers_.at(node), pack_work_request(work));
   }
 
-  void expel(node_id node, const std::string& reason) override {
+  void evict(node_id node, const std::string& reason) override {
     if (locals_.erase(node) > 0) {
       log_.warn("a worker is replaced: " + reason);
-      ++missing_receivers_;
+      ++missing_workers_;
     } else if (const auto gone = peers_.extract(node); gone && channel_) {
-      channel_->expel(gone.mapped(), reason);
+      channel_->evict(gone.mapped(), reason);
     }
   }
 
   void finish(std::uint64_t id, packed_batch derived) override {
-    next_.hand_on(std::move(derived), std::bind_front(&owed_reply::send, std::move(replies_.extract(id).mapped())));
+    next_.enqueue(std::move(derived), [owed = std::move(replies_.extract(id).mapped())](const expected<void>& outcome) {
+      owed->send(outcome);
+    });
   }
 
-  void hear(const peer_event& event) {
+  void on_peer_event(const peer_event& event) {
     const node_id node{event.node.session};
     if (event.change == peer_change::joined && !locals_.contains(node)) {
       peers_[node] = event.node;
@@ -92,7 +103,7 @@ private:
     } else if (auto result = unpack_result(event.bytes)) {
       scheduler_.receive(node, std::move(*result), now());
     } else {
-      expel(node, "it has sent a damaged message: " + result.error().message);
+      evict(node, "it has sent a damaged message: " + result.error().message);
       scheduler_.lose_node(node, false, now());
     }
   }
@@ -100,31 +111,31 @@ private:
   void poll_once() {
     wakeup_.rearm();
     auto due = scheduler_.step(now());
-    for (; missing_receivers_ > 0; --missing_receivers_, due = now())
-      hire();
+    for (; missing_workers_ > 0; --missing_workers_, due = now())
+      start_local_worker();
     due = std::min(due, next_.step(now()));
-    report();
+    report_to_feeders();
     alarm_.set(due);
   }
 
-  void report() {
-    auto news = next_.news();
+  void report_to_feeders() {
+    auto report = next_.make_report();
     if (!scheduler_.has_workers())
-      news.problem = "the pool has no worker; it waits for a node to join";
-    news.retries.insert(scheduler_.retries().begin(), scheduler_.retries().end());
-    // The number of busy workers changes with every parcel, and each change would be a message to each feeder.
+      report.problem = "the pool has no worker; it waits for a node to join";
+    report.retries.insert(scheduler_.retries().begin(), scheduler_.retries().end());
+    // The number of busy workers changes with every work request, and each change would be a message to each feeder.
     if (const auto time = now(); time >= next_count_) {
       worker_gauges_ = scheduler_.worker_gauges();
       next_count_ = time + milliseconds{200};
     } else if (worker_gauges_ != scheduler_.worker_gauges()) {
       alarm_.set(next_count_);
     }
-    add_worker_gauges(news.worker_gauges, worker_gauges_);
-    news.wants_more = news.wants_more && scheduler_.is_hungry();
-    feeders_.report(std::move(news));
+    add_worker_gauges(report.worker_gauges, worker_gauges_);
+    report.wants_more = report.wants_more && scheduler_.wants_more();
+    feeders_.send_report(std::move(report));
   }
 
-  caf::event_based_actor* self_;
+  pool_ref::self_type self_;
   pool_work work_;
   logger log_;
   waker wakeup_;
@@ -132,7 +143,7 @@ private:
   scheduler scheduler_;
   next_stage next_;
   std::map<node_id, pool_worker> locals_;
-  std::size_t missing_receivers_ = 0;
+  std::size_t missing_workers_ = 0;
   std::optional<registry_channel> channel_;
   std::map<node_id, peer> peers_;
   feeders feeders_;
@@ -144,9 +155,9 @@ private:
 
 } // namespace
 
-caf::actor spawn_pool_actor(caf::actor_system& system, const pool_options& options, pool_work work,
-                            const caf::actor& node_registry) {
-  return spawn_shell<pool_state>(system, options, std::move(work), node_registry);
+pool_ref spawn_pool_actor(caf::actor_system& system, const pool_options& options, pool_work work,
+                          const caf::actor& node_registry) {
+  return spawn_actor<pool_ref, pool_state>(system, options, std::move(work), node_registry);
 }
 
 } // namespace weir::detail

@@ -3,7 +3,7 @@
 
 #include <weir/actors/detail/alarm.hpp>
 #include <weir/actors/detail/owed_reply.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/control/command_decoder.hpp>
 #include <weir/runtime/control/reply.hpp>
@@ -14,51 +14,62 @@ namespace weir::detail {
 
 namespace {
 
+/// The producer actor. It passes messages to `producer_core`, and turns its results into replies.
 class producer_state {
 public:
-  producer_state(caf::event_based_actor* self, producer_settings options, std::shared_ptr<kafka::sender> client,
+  producer_state(producer_ref::self_type self, producer_settings options, std::shared_ptr<kafka::sender> client,
                  const std::shared_ptr<waker>& wakeup, std::string group)
-      : self_{self}, keep_{caf::actor_cast<caf::actor>(self)},
-        unheard_{std::make_shared<failure_log>(logger{options.logger})},
+      : self_{self}, keep_alive_{self.ref().actor()},
+        unawaited_failures_{std::make_shared<failure_log>(logger{options.logger})},
         core_{std::move(options), std::move(client), wakeup, std::move(group)}, alarm_{self, *wakeup} {}
 
-  caf::behavior make_behavior() {
+  void start() {
     name_thread("weir.producer");
     poll_once();
-    return {
-        [this](wake) { poll_once(); },
-        [this](record_set& records) {
-          const auto log = self_->current_mailbox_element()->mid.is_request() ? nullptr : unheard_;
-          core_.submit(std::move(records), false,
-                       [owed = std::make_shared<owed_reply>(self_), log](const produce_result& result) {
-                         if (!result.outcome && log)
-                           log->note(result.outcome.error());
-                         if (result.outcome)
-                           owed->deliver(*result.outcome);
-                         else
-                           owed->send(fail(result.outcome.error()));
-                       });
-          if (core_.needs_poll())
-            poll_once();
-        },
-        [this](const errand_message& message) {
-          if (auto* order = errand_as<produce_order>(message))
-            core_.submit(std::move(order->records), true, std::move(order->then));
-          if (const auto* order = errand_as<count_order>(message))
-            core_.count_partitions(order->topic,
-                                   [count = order->count, then = typed_reply()](const expected<std::int32_t>& found) {
-                                     then(found.map([&count](std::int32_t number) { *count = number; }));
-                                   });
-          if (auto* order = errand_as<transaction_order>(message))
-            core_.transact(std::move(order->step), std::move(order->then));
-          if (core_.needs_poll())
-            poll_once();
-        },
-        [this](const update_brokers_request& request) { obey(request, typed_reply()); },
-        [this](const update_credentials_request& request) { obey(request, typed_reply()); },
-        [this](const stop_request& request) { obey(request, typed_reply()); },
-        [this](const json_request& request) { obey_json(request); },
+  }
+
+  void handle(wake /*message*/) { poll_once(); }
+
+  void handle(record_set& records) {
+    const auto log = self_->current_mailbox_element()->mid.is_request() ? nullptr : unawaited_failures_;
+    core_.submit(std::move(records), false,
+                 [owed = std::make_shared<owed_reply>(self_), log](const produce_result& result) {
+                   if (!result.outcome && log)
+                     log->note(result.outcome.error());
+                   owed->send(result.outcome);
+                 });
+    poll_if_needed();
+  }
+
+  void handle(produce_records& request) {
+    core_.submit(std::move(request.records), true, std::move(request.then));
+    poll_if_needed();
+  }
+
+  void handle(run_transaction_step& request) {
+    core_.transact(std::move(request.step), std::move(request.then));
+    poll_if_needed();
+  }
+
+  void handle(const count_partitions& request) {
+    core_.count_partitions(request.topic, [owed = std::make_shared<owed_reply>(self_)](
+                                              const expected<std::int32_t>& count) { owed->send(count); });
+    poll_if_needed();
+  }
+
+  void handle(const update_brokers_request& request) { execute(request, typed_reply()); }
+  void handle(const update_credentials_request& request) { execute(request, typed_reply()); }
+  void handle(const stop_request& request) { execute(request, typed_reply()); }
+
+  void handle(const json_request& request) {
+    const auto owed = std::make_shared<owed_reply>(self_, to_json_reply(fail(errc::stopped, "the producer has ended")));
+    const completion then = [owed](const expected<void>& outcome) {
+      owed->deliver(to_json_reply(outcome.map([] { return reply::value_type{}; })));
     };
+    if (const auto decoded = decode_request(request.text))
+      std::visit([&](const auto& one) { execute(one, then); }, *decoded);
+    else
+      then(fail(decoded.error()));
   }
 
 private:
@@ -66,27 +77,16 @@ private:
     return [owed = std::make_shared<owed_reply>(self_)](const expected<void>& outcome) { owed->send(outcome); };
   }
 
-  void obey_json(const json_request& request) {
-    const auto owed = std::make_shared<owed_reply>(self_, to_json_reply(fail(errc::stopped, "the producer has ended")));
-    const completion then = [owed](const expected<void>& outcome) {
-      owed->deliver(to_json_reply(outcome.map([] { return reply::value_type{}; })));
-    };
-    if (const auto decoded = decode_request(request.text))
-      std::visit([&](const auto& one) { obey(one, then); }, *decoded);
-    else
-      then(fail(decoded.error()));
-  }
-
-  void obey(const command& wanted, const completion& then) {
+  void execute(const command& wanted, const completion& then) {
     if (const auto* brokers = std::get_if<update_brokers_request>(&wanted))
       core_.reconnect(*brokers, then);
     else if (const auto* credentials = std::get_if<update_credentials_request>(&wanted))
       core_.reconnect(*credentials, then);
     else
-      obey(status_request{}, then);
+      execute(status_request{}, then);
   }
 
-  void obey(const stop_request& request, const completion& then) {
+  void execute(const stop_request& request, const completion& then) {
     stop_waiters_.push_back(then);
     core_.stop(request.timeout);
     poll_once();
@@ -94,8 +94,13 @@ private:
 
   template <class Other>
     requires(!std::is_convertible_v<Other, command>)
-  static void obey(const Other& /*request*/, const completion& then) {
+  static void execute(const Other& /*request*/, const completion& then) {
     then(fail(errc::invalid_command, "a producer takes UPDATE_BROKERS, UPDATE_CREDENTIALS and STOP only"));
+  }
+
+  void poll_if_needed() {
+    if (core_.needs_poll())
+      poll_once();
   }
 
   void poll_once() {
@@ -108,8 +113,8 @@ private:
   }
 
   caf::event_based_actor* self_;
-  caf::actor keep_;                      ///< It delivers what it has, also when nobody holds it any more.
-  std::shared_ptr<failure_log> unheard_; ///< For sets that came as plain messages.
+  caf::actor keep_alive_; ///< Lets the actor deliver its records after the last handle is gone.
+  std::shared_ptr<failure_log> unawaited_failures_; ///< Logs failures of sets that were not sent as requests.
   producer_core core_;
   wake_alarm alarm_;
   std::vector<completion> stop_waiters_;
@@ -117,11 +122,11 @@ private:
 
 } // namespace
 
-caf::actor spawn_producer_actor(caf::actor_system& system, producer_settings options,
-                                std::shared_ptr<kafka::sender> client, std::shared_ptr<waker> wakeup,
-                                std::string group) {
-  return spawn_shell<producer_state>(system, std::move(options), std::move(client), std::move(wakeup),
-                                     std::move(group));
+producer_ref spawn_producer_actor(caf::actor_system& system, producer_settings options,
+                                  std::shared_ptr<kafka::sender> client, std::shared_ptr<waker> wakeup,
+                                  std::string group) {
+  return spawn_actor<producer_ref, producer_state>(system, std::move(options), std::move(client), std::move(wakeup),
+                                                   std::move(group));
 }
 
 own_producer::own_producer(caf::actor_system& system, const settings& consumer, const std::string& suffix) {
@@ -140,19 +145,19 @@ own_producer::own_producer(caf::actor_system& system, const settings& consumer, 
 
 own_producer::~own_producer() {
   if (actor_)
-    seam::send_anonymously(*actor_, stop_request{{}});
+    actor_->send(stop_request{{}});
 }
 
 void own_producer::send(record_set records, produce_handler then) const {
   if (actor_)
-    seam::send_anonymously(*actor_, make_errand(produce_order{std::move(records), std::move(then)}));
+    actor_->send(produce_records{std::move(records), std::move(then)});
   else
     then({fail(actor_.error())});
 }
 
 void own_producer::transact(transaction_step step, completion then) const {
   if (actor_)
-    seam::send_anonymously(*actor_, make_errand(transaction_order{std::move(step), std::move(then)}));
+    actor_->send(run_transaction_step{std::move(step), std::move(then)});
   else
     then(fail(actor_.error()));
 }

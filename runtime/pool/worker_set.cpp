@@ -6,7 +6,7 @@
 namespace weir::detail {
 
 void worker_set::add(node_id node, std::uint32_t workers, bool is_remote) {
-  nodes_[node] = {.is_remote = is_remote, .proven_at = doubts_};
+  nodes_[node] = {.is_remote = is_remote, .proven_at = probe_round_};
   remote_nodes_ += is_remote ? 1 : 0;
   for (worker_id next{node, 0}; next.index < workers; ++next.index)
     set_load(next, 0);
@@ -21,15 +21,15 @@ void worker_set::remove(node_id node) {
   std::erase_if(free_, [node](const auto& entry) { return entry.second.node == node; });
 }
 
-void worker_set::doubt_all() {
-  ++doubts_;
+void worker_set::require_probes() {
+  ++probe_round_;
 }
 
 void worker_set::reserve_node(bool is_wanted) {
   reserved_.reset();
   if (!is_wanted)
     return;
-  // The node with the fewest parcels only gets rid of more, so the choice is steady.
+  // The reserved node gets no new requests, so it keeps the fewest, and the choice does not flip.
   for (const auto& [id, node] : nodes_)
     if ((node.is_remote || remote_nodes_ == 0) &&
         (!reserved_ || node.work_requests < nodes_.at(*reserved_).work_requests))
@@ -38,13 +38,13 @@ void worker_set::reserve_node(bool is_wanted) {
 
 bool worker_set::takes(node_id node, request_kind kind) const {
   const auto& state = nodes_.at(node);
-  const bool is_proven = !state.is_remote || state.proven_at == doubts_;
+  const bool is_proven = !state.is_remote || state.proven_at == probe_round_;
   if (kind == request_kind::probe)
     return !is_proven && !state.has_probe;
   const bool is_open = !state.is_exclusive && reserved_ != node;
   if (kind == request_kind::plain)
     return is_open;
-  // What may have killed a process runs in the source's only if there is no other.
+  // A suspect may kill its process, so it runs in the source's process only if there is no remote node.
   return is_proven && (state.is_remote || remote_nodes_ == 0) &&
          (kind == request_kind::alone ? state.work_requests == 0 : is_open && !state.has_suspect);
 }
@@ -62,7 +62,7 @@ void worker_set::reserve(worker_id worker, request_kind kind) {
   node.has_suspect = node.has_suspect || kind == request_kind::suspect;
   node.is_exclusive = node.is_exclusive || kind == request_kind::alone;
   if (kind == request_kind::probe)
-    std::tie(node.has_probe, node.probed_at) = std::pair{true, doubts_};
+    std::tie(node.has_probe, node.probed_at) = std::pair{true, probe_round_};
   set_load(worker, workers_.at(worker).first + 1);
 }
 

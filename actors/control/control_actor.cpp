@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <weir/actors/consumer/control.hpp>
+#include <weir/actors/control/control_actor.hpp>
 
-#include <weir/actors/consumer/supervised_pollers.hpp>
+#include <weir/actors/control/supervised_pollers.hpp>
 #include <weir/actors/detail/alarm.hpp>
 #include <weir/actors/detail/owed_reply.hpp>
-#include <weir/actors/detail/shell.hpp>
+#include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/runtime/base/timers.hpp>
 #include <weir/runtime/control/command_decoder.hpp>
 #include <weir/runtime/control/reply.hpp>
@@ -16,9 +16,10 @@ namespace {
 
 using answer = std::function<void(const reply&)>;
 
+/// The control actor. It decodes and answers a consumer's requests, and runs the supervisor and the commands.
 class control_state {
 public:
-  control_state(caf::event_based_actor* self, std::vector<poller_parts> parts,
+  control_state(control_ref::self_type self, std::vector<poller_parts> parts,
                 std::shared_ptr<std::promise<exit_status>> ending)
       : self_{self}, ending_{std::move(ending)}, alarm_{self, *wakeup_},
         pollers_{self,
@@ -26,7 +27,7 @@ public:
                  {[this](milliseconds delay, std::function<void()> action) { after(delay, std::move(action)); },
                   [this] { commands_.close(); },
                   [this](const expected<void>& outcome, const consumer_status& last) { end({outcome, last}); }}},
-        commands_{pollers_.team(), *lookups_} {}
+        commands_{pollers_.core(), *lookups_} {}
 
   control_state(const control_state&) = delete;
   control_state& operator=(const control_state&) = delete;
@@ -38,42 +39,34 @@ public:
       ending_->set_value({fail(errc::stopped, "the consumer's actor was told to exit"), {}});
   }
 
-  caf::behavior make_behavior() { return make_behavior(static_cast<const command*>(nullptr)); }
+  void handle(wake /*message*/) { poll_once(); }
+  void handle(const poller_report& report) { pollers_.core().note_report(report); }
+  void handle(const attach_receivers& added) { pollers_.attach(added); }
+  void handle(const attach_listener& added) { pollers_.attach(added); }
+  void handle(const commit_request& request) { execute(request, typed_answer()); }
+  void handle(const stop_request& request) { execute(request, typed_answer()); }
+  void handle(status_request request) { execute(request, typed_answer()); }
+  void handle(brokers_request request) { execute(request, typed_answer()); }
+  void handle(const command& wanted) { execute(wanted, typed_answer()); }
 
-private:
-  template <class... Commands>
-  caf::behavior make_behavior(const std::variant<Commands...>* /*types*/) {
-    return {
-        [this](wake) { poll_once(); },
-        [this](const errand_message& message) { pollers_.take(message); },
-        [this](const json_request& request) { handle_json(request); },
-        typed<commit_request>(),
-        typed<stop_request>(),
-        typed<status_request>(),
-        typed<brokers_request>(),
-        typed<Commands>()...,
-    };
-  }
-
-  template <class Request>
-  std::function<void(const Request&)> typed() {
-    return [this](const Request& request) {
-      handle(request, [owed = std::make_shared<owed_reply>(self_)](const reply& result) {
-        if (!result)
-          owed->send(fail(result.error()));
-        else
-          std::visit([&owed](const auto& value) { owed->deliver(value); }, *result);
-      });
-    };
-  }
-
-  void handle_json(const json_request& request) {
+  void handle(const json_request& request) {
     const auto owed = std::make_shared<owed_reply>(self_, to_json_reply(fail(errc::stopped, "the consumer has ended")));
     const answer then = [owed](const reply& result) { owed->deliver(to_json_reply(result)); };
     if (const auto decoded = decode_request(request.text))
-      std::visit([&](const auto& one) { handle(one, then); }, *decoded);
+      std::visit([&](const auto& one) { execute(one, then); }, *decoded);
     else
       refuse(decoded.error(), then);
+  }
+
+private:
+  /// Answers the request that is being handled with a typed reply.
+  answer typed_answer() {
+    return [owed = std::make_shared<owed_reply>(self_)](const reply& result) {
+      if (!result)
+        owed->send(fail(result.error()));
+      else
+        std::visit([&owed](const auto& value) { owed->deliver(value); }, *result);
+    };
   }
 
   static completion with_nothing(answer then) {
@@ -83,12 +76,12 @@ private:
   }
 
   void refuse(const error& reason, const answer& then) {
-    pollers_.team().count_refusal();
-    logger{pollers_.team().desired().options->logger}.warn("a command is refused: " + reason.message);
+    pollers_.core().count_refusal();
+    logger{pollers_.core().desired().options->logger}.warn("a command is refused: " + reason.message);
     then(fail(reason));
   }
 
-  void handle(const command& wanted, answer then) {
+  void execute(const command& wanted, answer then) {
     commands_.submit(wanted, [this, then = std::move(then)](const expected<void>& outcome) {
       if (outcome)
         then({});
@@ -97,26 +90,26 @@ private:
     });
   }
 
-  void handle(const commit_request& request, answer then) {
-    pollers_.team().commit(request.timeout, with_nothing(std::move(then)));
+  void execute(const commit_request& request, answer then) {
+    pollers_.core().commit(request.timeout, with_nothing(std::move(then)));
   }
 
-  void handle(const stop_request& request, answer then) {
+  void execute(const stop_request& request, answer then) {
     stop_waiters_.push_back(with_nothing(std::move(then)));
     end_by_ = std::min(end_by_, deadline_after(std::chrono::steady_clock::now(), request.timeout));
-    pollers_.team().stop(request.timeout);
+    pollers_.core().stop(request.timeout);
   }
 
-  void handle(status_request /*request*/, answer then) {
-    pollers_.team().collect_status([then = std::move(then)](const consumer_status& status) { then(status); });
+  void execute(status_request /*request*/, answer then) {
+    pollers_.core().collect_status([then = std::move(then)](const consumer_status& status) { then(status); });
   }
 
-  void handle(brokers_request /*request*/, answer then) {
-    // The side thread may outlive the actor, so it holds no reply. One question to Kafka serves all who wait.
+  void execute(brokers_request /*request*/, answer then) {
+    // The side thread may outlive the actor, so it holds no reply. One lookup in Kafka answers all waiting requests.
     broker_waiters_.push_back(std::move(then));
     if (broker_waiters_.size() > 1)
       return;
-    lookups_->run([options = pollers_.team().desired().options] { return kafka::list_live_brokers(*options); },
+    lookups_->run([options = pollers_.core().desired().options] { return kafka::list_live_brokers(*options); },
                   [this](const expected<broker_list>& live) {
                     for (const auto& waiting : std::exchange(broker_waiters_, {}))
                       waiting(live.map([](const broker_list& found) { return reply::value_type{found}; }));
@@ -135,7 +128,8 @@ private:
   }
 
   void end(exit_status last) {
-    // A command's client may still be running, and calling the application's logger and token provider.
+    // A command's Kafka client may still be calling the application's logger and token provider, so the actor waits for
+    // it.
     lookups_->cancel();
     const auto now = std::chrono::steady_clock::now();
     end_by_ = end_by_ == never ? now + default_timeout : end_by_;
@@ -165,12 +159,12 @@ private:
 
 } // namespace
 
-caf::actor spawn_control(caf::actor_system& system, std::vector<poller_parts> pollers,
-                         std::shared_future<exit_status>& ending) {
+control_ref spawn_control(caf::actor_system& system, std::vector<poller_parts> pollers,
+                          std::shared_future<exit_status>& ending) {
   auto promise = std::make_shared<std::promise<exit_status>>();
   ending = promise->get_future();
   // Detached, so that receivers which block CAF's scheduler cannot hold up a stop.
-  return spawn_shell<control_state>(system, std::move(pollers), std::move(promise));
+  return spawn_actor<control_ref, control_state>(system, std::move(pollers), std::move(promise));
 }
 
 } // namespace weir::detail

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/coordinator/hook_work.hpp>
 #include <weir/actors/nodes/node_registry.hpp>
-#include <weir/actors/region/hook_work.hpp>
 #include <weir/actors/region/local_tasks.hpp>
 #include <weir/runtime/region/task_input.hpp>
 #include <weir/runtime/region/topic_work.hpp>
@@ -11,13 +11,13 @@
 
 namespace weir::detail {
 
-/// Places a coordinator's members, and carries their envelopes: handlers run in a crew, here or on other nodes, and the
-/// gates of the application's actors and of output topics run inside the coordinator.
+/// Places a coordinator's tasks, and routes their envelopes. Handlers run in `local_tasks`, here or on other nodes. The
+/// tasks for the application's actors and for output topics run inside the coordinator.
 class task_router {
 public:
   struct hooks {
-    post_function receive; ///< What is for the coordinator.
-    std::function<void(const fault&)> lose_member;
+    post_function receive; ///< Gets the envelopes for the coordinator itself.
+    std::function<void(const fault&)> lose_task;
     std::function<void()> regroup;
     topic_work::send_function produce;
     std::function<void(const caf::actor&)> watch;
@@ -25,7 +25,7 @@ public:
     topic_work::offset_function output_from;
   };
 
-  task_router(caf::event_based_actor* self, const region_plan& plan, const settings& consumer, hooks owner);
+  task_router(self_ref<continuation> self, const region_plan& plan, const settings& consumer, hooks owner);
   task_router(const task_router&) = delete;
   task_router& operator=(const task_router&) = delete;
   ~task_router() { stop_tasks(); }
@@ -39,17 +39,17 @@ public:
 
   [[nodiscard]] std::size_t nodes() const { return peers_.size(); }
 
-  /// An actor that is watched has ended.
+  /// Reports a fault if the actor that has ended was a task's.
   void note_end(const caf::actor_addr& address, const std::string& reason);
 
 private:
   struct inner_task {
     std::unique_ptr<task_work> work;
-    std::unique_ptr<task_input> guard;
+    std::unique_ptr<task_input> input;
   };
 
   void route(envelope& message);
-  void hear(const peer_event& event);
+  void on_peer_event(const peer_event& event);
   [[nodiscard]] bool hosts_tasks(std::uint64_t session) const;
 
   std::shared_ptr<const region_graph> graph_;
