@@ -1,265 +1,266 @@
 // SPDX-License-Identifier: Apache-2.0
-// The part of `region_machine` that chooses what comes next, and resets.
 #include <weir/runtime/region/region_machine.hpp>
-
-#include <weir/runtime/region/topic_work.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
 namespace weir::detail {
 
 region_machine::region_machine(region_rules rules, region_effects& effects)
-    : rules_{std::move(rules)}, effects_{&effects} {
-  if (rules_.has_shared_state || rules_.keeps_assignment)
-    partitions_[global_partition()] = {{{offset{0}, {}}}};
-}
+    : rules_{std::move(rules)}, effects_{&effects} {}
 
 void region_machine::hear(source_event next) {
-  std::visit([this](auto& one) { follow(one); }, next);
+  std::visit([this](auto& event) { handle(event); }, next);
 }
 
 void region_machine::receive(envelope message) {
-  if (message.epoch != epoch_ || !edges_)
+  if (message.epoch != epoch_ || !source_)
     return;
   if (auto* ack = std::get_if<edge_ack>(&message.content)) {
-    // Only a transaction limits a drain that gets on.
-    if (phase_ == phase::capturing && !rules_.is_transactional)
-      deadline_ = deadline_after(effects_->now(), rules_.drain_timeout);
-    edges_->acknowledge(message.from, std::move(*ack));
-  } else if (auto* captured = std::get_if<captured_state>(&message.content)) {
-    collect(message.from, *captured);
-  } else if (const auto* restored = std::get_if<restored_state>(&message.content)) {
-    if (restored->round == round_)
-      awaited_.erase(message.from);
+    if (checkpoint_)
+      checkpoint_->note_progress();
+    source_->acknowledge(message.from, std::move(*ack));
+  } else if (auto* captured = std::get_if<captured_state>(&message.content); captured && checkpoint_) {
+    checkpoint_->handle(message.from, *captured);
+  } else if (const auto* restored = std::get_if<restored_state>(&message.content); restored && restore_) {
+    restore_->handle(message.from, *restored);
   } else if (auto* problem = std::get_if<fault>(&message.content)) {
-    if (problem->culprit == failure_class::record && problem->place) {
-      replay_without(*problem->place, problem->reason);
-      return;
-    }
-    const auto place =
-        problem->place ? fmt::format(" at {} offset {} of {}", problem->is_exact ? "the record with" : "the batch from",
-                                     problem->place->at.value, to_string(problem->place->source))
-                       : "";
-    problem->reason.message =
-        fmt::format("{} failed{}: {}", edges_->shape().describe(message.from), place, problem->reason.message);
-    reset(*problem);
+    reset(source_->note_task_fault(message.from, std::move(*problem)));
   }
 }
 
 void region_machine::lose_member(const fault& problem) {
-  if (edges_)
+  if (source_)
     reset(problem);
 }
 
 void region_machine::regroup() {
-  if (edges_ && regroups_ == regrouping::none)
-    regroups_ = regrouping::wanted;
-  if (phase_ == phase::backing_off && problem_ && problem_->code == errc::try_later)
-    deadline_ = effects_->now();
+  if (source_)
+    source_->schedule().request_regroup();
+  if (const auto& problem = reporter_.problem();
+      phase_ == phase::backing_off && problem && problem->code == errc::try_later)
+    backoff_until_ = effects_->now();
 }
 
 instant region_machine::step() {
-  if (auto reason = std::exchange(refusal_, std::nullopt))
+  if (auto reason = std::exchange(rejection_, std::nullopt))
     reset({std::move(*reason), failure_class::lasting});
-  if (phase_ == phase::restoring && awaited_.empty()) {
-    counters_.restore_micros += micros_between(begun_, effects_->now());
-    enter(phase::idle);
-    start(restoring_);
-  }
-  if (phase_ == phase::capturing)
-    store_if_captured();
-  if (phase_ != phase::idle && effects_->now() >= deadline_) {
-    if (phase_ == phase::backing_off)
-      enter(phase::idle);
-    else
-      reset_for_lateness();
-  }
-  if (phase_ == phase::idle)
+  if (restore_ && restore_->is_restored())
+    finish_restore();
+  if (checkpoint_)
+    checkpoint_->store_if_captured();
+  if (phase_ == phase::backing_off && effects_->now() >= backoff_until_)
+    phase_ = phase::active;
+  else if (const auto* late = waiting_attempt(); late && effects_->now() >= late->deadline())
+    reset_on_timeout(late->timeout_fault());
+  if (phase_ == phase::active && !waiting_attempt())
     choose_work();
-  if (phase_ != phase::idle)
-    return deadline_;
-  if (!resets_.empty() && !adoption_)
-    return effects_->now(); // One has been refused, and the next waits.
-  return std::min(edges_ ? next_periodic_ : never, adoption_ ? adoption_->ask_at : never);
+
+  if (phase_ != phase::active)
+    return backoff_until_;
+  if (const auto* attempt = waiting_attempt())
+    return attempt->deadline();
+  if (requests_.wants_reset() && !restore_)
+    return effects_->now(); // One request for a reset was impossible, and the next one waits.
+  return std::min(source_ ? source_->schedule().next_periodic() : never,
+                  restore_ ? restore_->next_commit_query() : never);
 }
 
-void region_machine::enter(phase next, milliseconds timeout) {
-  phase_ = next;
-  ++round_;
-  deadline_ = deadline_after(effects_->now(), timeout);
+void region_machine::handle(source_events::granted& event) {
+  handle(source_events::partition_counts{partitions_.add(std::move(event.partitions))});
 }
 
-void region_machine::choose_work() {
-  if (!log_changes_.empty()) {
-    store_refusal();
-    return;
-  }
-  const bool is_running = !any_is(standing::wanted) && !any_is(standing::staged);
-  if (is_running) {
-    answer(resetting_, {});
-    if (!edges_) // There is no partition, so there is nothing to store.
-      answer(waiting_, {});
-    if (std::exchange(problem_, std::nullopt))
-      report();
-  }
-  if (adoption_ && effects_->now() >= adoption_->ask_at)
-    ask_for_commits();
-  if (const auto commits = adoption_ ? adoption_->commits : std::nullopt) {
-    judge(*commits);
-  } else if (!adoption_ && any_is(standing::wanted)) {
-    take();
-  } else if (is_running && waiting_.empty() && !resets_.empty()) {
-    reset_on_demand();
-  } else if (regroups_ == regrouping::due && waiting_.empty() && resetting_.empty()) {
-    reset({{errc::stopped, "its members have changed"}, failure_class::nobody});
-  } else if (edges_ && is_checkpoint_due()) {
-    begin_checkpoint();
-  }
+void region_machine::handle(const source_events::opened& event) {
+  for (const auto& source : event.partitions)
+    if (auto* partition = partitions_.find(source); partition && event.epoch == epoch_)
+      partition->note_opened();
 }
 
-void region_machine::follow(source_events::granted& next) {
-  source_events::partition_counts seen;
-  for (auto& [source, given] : next.partitions) {
-    unassigned_.erase(source);
-    if (given.partition_count > 0) // The count may be older than the partition.
-      seen.counts[source.topic] = std::max({seen.counts[source.topic], given.partition_count, source.partition + 1});
-    partitions_.try_emplace(source, owned_partition{std::move(given)});
-  }
-  follow(seen);
+void region_machine::handle(const source_events::batch& event) {
+  // The poller closes a partition that is not flowing before it gets this acknowledgement, which only returns credit.
+  if (!partitions_.is(event.records.source, owned_partition::phase::flowing))
+    effects_->tell(source_commands::acknowledge{event.sent});
+  else if (const auto delivered = source_->deliver(event); !delivered)
+    reset(delivered.error());
 }
 
-void region_machine::follow(source_events::opened& next) {
-  for (const auto& source : next.partitions)
-    if (const auto held = partitions_.find(source);
-        next.epoch == epoch_ && held != partitions_.end() && held->second.stage == standing::starting)
-      held->second.stage = standing::flowing;
+void region_machine::handle(source_events::drained& event) {
+  if (checkpoint_)
+    checkpoint_->handle(event);
 }
 
-void region_machine::follow(source_events::gone& next) {
+void region_machine::handle(const source_events::gone& event) {
   partition_list lost;
-  for (const auto& source : next.partitions)
-    if (const auto held = partitions_.extract(source); held && held.mapped().stage != standing::wanted)
+  for (const auto& source : event.partitions)
+    if (const bool has_state = !partitions_.is(source, owned_partition::phase::wanted);
+        partitions_.remove(source) && has_state)
       lost.push_back(source);
   if (!lost.empty())
     reset({{errc::fenced, "this member has lost " + to_string(lost)}, failure_class::nobody});
 }
 
-void region_machine::follow(source_events::unassigned& next) {
-  unassigned_.insert(next.partitions.begin(), next.partitions.end());
+void region_machine::handle(const source_events::unassigned& event) {
+  partitions_.note_unassigned(event.partitions);
 }
 
-void region_machine::follow(source_events::region_request& next) {
-  const bool is_reset = next.kind == region_request_kind::reset || next.kind == region_request_kind::reset_to_initial;
-  if (next.kind == region_request_kind::leave) // The members have nothing of those that are only wanted.
-    std::erase_if(partitions_, [&next](const auto& entry) {
-      return entry.second.stage == standing::wanted && next.offsets.contains(entry.first);
-    });
-  const bool is_needless =
-      next.kind == region_request_kind::leave &&
-      std::ranges::none_of(next.offsets, [this](const auto& entry) { return partitions_.contains(entry.first); });
-  if (problem_ && (phase_ == phase::ended || (!edges_ && !is_reset)))
-    effects_->tell(source_commands::answer{next.id, fail(*problem_)});
-  else if (is_needless)
-    effects_->tell(source_commands::answer{next.id, {}});
+void region_machine::handle(source_events::region_request& event) {
+  const bool is_possible = phase_ != phase::ended && (source_ || is_reset_request(event.kind));
+  requests_.add(std::move(event), is_possible ? std::nullopt : reporter_.problem());
+}
+
+void region_machine::handle(source_events::commits& event) {
+  if (restore_)
+    restore_->handle(event);
+}
+
+void region_machine::handle(const source_events::log_changed& event) {
+  partitions_.note_log_change(event.source, {event.reason, event.intact_to});
+  // A checkpoint that is being stored goes on, so that the operator's rewind finds none that is only prepared.
+  const bool is_storing = refusal_ || (checkpoint_ && checkpoint_->is_storing());
+  if (!is_storing)
+    reset({{errc::checkpoint_mismatch, event.reason}, failure_class::nobody});
+}
+
+/// Only the store knows whether an operator has accepted a higher count, so the partitions are taken again.
+void region_machine::handle(const source_events::partition_counts& event) {
+  if (const auto grown = partitions_.note_partition_counts(event.counts); rules_.has_keyed_state && !grown.empty())
+    reset({{errc::stopped, "partitions were added to " + grown}, failure_class::nobody});
+}
+
+void region_machine::handle(const fault& event) {
+  if (event.place && partitions_.is(event.place->source, owned_partition::phase::flowing))
+    reset(event);
+}
+
+std::array<const region_attempt*, 3> region_machine::attempts() const {
+  return {restore_.get(), checkpoint_.get(), refusal_.get()};
+}
+
+const region_attempt* region_machine::waiting_attempt() const {
+  for (const auto* attempt : attempts())
+    if (attempt && attempt->is_waiting())
+      return attempt;
+  return nullptr;
+}
+
+region_attempt::setup region_machine::next_attempt() {
+  return {&rules_, effects_, ++last_round_, [this] { review_attempts(); }};
+}
+
+/// No attempt waits when this runs. So the only one that can exist is a restore that needs the group's commits.
+void region_machine::choose_work() {
+  if (!partitions_.log_changes().empty()) {
+    refusal_ = std::make_unique<refusal_attempt>(next_attempt(), partitions_);
+    refusal_->begin();
+    return;
+  }
+  const bool has_wanted = partitions_.any_is(owned_partition::phase::wanted);
+  const bool has_staged = partitions_.any_is(owned_partition::phase::staged);
+  const bool is_running = !has_wanted && !has_staged;
+  if (is_running) {
+    requests_.finish_reset();
+    if (!source_)
+      requests_.skip_checkpoint();
+    reporter_.clear_problem();
+  }
+  if (restore_)
+    restore_->query_commits_if_due();
+  const bool is_requested = requests_.wants_checkpoint();
+  if (restore_ && restore_->apply_commits())
+    review_attempts();
+  else if (!restore_ && has_wanted)
+    begin_restore();
+  else if (is_running && !is_requested && requests_.wants_reset())
+    reset_on_request();
+  else if (source_ && source_->schedule().is_regroup_due() && !is_requested && !requests_.is_resetting())
+    reset({{errc::stopped, "its members have changed"}, failure_class::nobody});
+  else if (source_ && (is_requested || has_staged || source_->schedule().is_due(effects_->now())))
+    begin_checkpoint();
+}
+
+void region_machine::begin_restore() {
+  restore_ = std::make_unique<restore_attempt>(next_attempt(), partitions_, reporter_);
+  // Opening the producer ends this group member's last transaction, which reading the commits would wait for.
+  if (rules_.has_output && !std::exchange(has_producer_, true))
+    restore_->open_output();
   else
-    (is_reset ? resets_ : waiting_).push_back(std::move(next));
+    restore_->take_partitions();
 }
 
-void region_machine::follow(fault& next) {
-  if (const auto held = next.place ? partitions_.find(next.place->source) : partitions_.end();
-      held != partitions_.end() && held->second.stage == standing::flowing)
-    reset(next);
+void region_machine::begin_checkpoint() {
+  requests_.begin_checkpoint();
+  checkpoint_ = std::make_unique<checkpoint_attempt>(next_attempt(), partitions_, *source_, reporter_, batch_limit_,
+                                                     checkpoint_clock_);
+  checkpoint_->begin();
 }
 
-void region_machine::reset(const fault& problem) {
-  constexpr milliseconds time_to_hear_from_the_group{1000};
-  if (phase_ == phase::ended)
+/// Acts on an attempt that has failed, has finished, or needs the tasks. No code of an attempt is running by then.
+void region_machine::review_attempts() {
+  for (const auto* attempt : attempts()) {
+    // The fault is copied, because the reset destroys the attempt.
+    if (const auto problem = attempt ? attempt->failure() : std::nullopt) {
+      reset(*problem);
+      return;
+    }
+  }
+  if (checkpoint_ && checkpoint_->is_finished())
+    finish_checkpoint();
+  else if (refusal_ && refusal_->is_finished())
+    refusal_.reset();
+  else if (restore_ && restore_->is_finished())
+    restore_.reset();
+  else if (restore_ && restore_->has_state_to_send())
+    restore_tasks();
+}
+
+void region_machine::restore_tasks() {
+  const bool begins_epoch = !source_;
+  if (begins_epoch) {
+    auto shape = effects_->start_tasks();
+    if (!shape) {
+      reset({shape.error(), failure_class::outside});
+      return;
+    }
+    source_ = std::make_unique<source_task>(
+        rules_, *effects_, partitions_, retries_, reporter_, epoch_, std::move(*shape),
+        source_task::failure_handlers{[this](const fault& problem) { reset(problem); },
+                                      [this](error reason) { rejection_ = std::move(reason); }});
+  }
+  restore_->send_state(*source_, begins_epoch);
+}
+
+void region_machine::finish_restore() {
+  const auto finished = std::move(restore_);
+  reporter_.count_restore(finished->begun());
+  source_->start_reading(finished->adopted());
+}
+
+void region_machine::finish_checkpoint() {
+  const auto finished = std::move(checkpoint_);
+  retries_.note_checkpoint(finished->stored_offsets());
+  source_->drop_state(requests_.remove_revoked());
+  source_->start_reading(finished->startable());
+  requests_.finish_checkpoint();
+}
+
+void region_machine::reset_on_request() {
+  auto request = requests_.pop_reset();
+  if (!request)
     return;
-  auto wait = failures_.note(problem);
-  if (wait && problem.reason.code == errc::fenced && problem.culprit == failure_class::outside)
-    wait = std::max(*wait, time_to_hear_from_the_group);
-  counters_.failed_checkpoints += phase_ >= phase::draining && phase_ <= phase::completing ? 1U : 0U;
-  counters_.resets += wait && edges_ ? 1U : 0U;
-  epoch_ = region_epoch{static_cast<std::uint64_t>(epoch_) + 1};
-  effects_->stop_tasks();
-  effects_->tell(source_commands::stop_delivery{});
-  for (const auto& [sent, size] : std::exchange(in_flight_, {}))
-    effects_->tell(
-        source_commands::acknowledge{sent}); // It returns the credit. The partition is closed, so nothing is done.
-  if (std::exchange(is_output_open_, false) || phase_ == phase::opening_output)
-    effects_->close_output();
-  edges_.reset();
-  adoption_.reset();
-  regroups_ = regrouping::none;
-  for (auto& [source, held] : partitions_)
-    held = {std::move(held.given)};
-
-  const auto reason = wait ? problem.reason : wait.error();
-  for (auto* region_requests : {&served_, &waiting_, &resetting_}) {
-    for (const auto& next : *region_requests)
-      if (next.kind == region_request_kind::leave)
-        std::erase_if(partitions_, [&next](const auto& entry) { return next.offsets.contains(entry.first); });
-    answer(*region_requests, fail(reason));
-  }
-  enter(wait ? phase::backing_off : phase::ended, wait.value_or(forever));
-  if (problem.culprit != failure_class::nobody || problem.reason.code != errc::stopped) // Otherwise it was asked for.
-    problem_ = reason;
-  if (!wait) {
-    answer(resets_, fail(reason));
-    effects_->tell(source_commands::end_consumer{reason});
-  } else if (problem.culprit == failure_class::nobody) {
-    effects_->log(severity::info, "the region resets: " + reason.message);
-  } else {
-    answer(resets_, fail(reason));
-    effects_->log(severity::warning,
-                  fmt::format("the region resets in {}: {}", format_duration(*wait), reason.message));
-  }
-  report();
+  const bool is_to_initial = request->kind == region_request_kind::reset_to_initial;
+  reset(
+      {{errc::stopped, is_to_initial ? "to its initial state, by a command" : "by a command"}, failure_class::nobody});
+  requests_.begin_reset(std::move(*request));
 }
 
-void region_machine::reset_on_demand() {
-  std::vector<source_events::region_request> one{std::move(resets_.front())};
-  resets_.erase(resets_.begin());
-  const bool returns = one.front().kind == region_request_kind::reset_to_initial;
-  if (const auto possible = returns ? check_return_to_start(one.front().offsets) : expected<void>{}; !possible) {
-    answer(one, possible);
-    return;
-  }
-  reset({{errc::stopped, returns ? "to its initial state, by a command" : "by a command"}, failure_class::nobody});
-  for (auto& [source, held] : partitions_)
-    held.forgets = returns;
-  resetting_ = std::move(one);
-}
-
-expected<void> region_machine::check_return_to_start(const offset_map& beginnings) const {
-  for (const auto& [source, held] : partitions_)
-    if (const auto first = beginnings.find(source); first != beginnings.end() && held.initial < first->second)
-      return fail(errc::offset_out_of_range,
-                  fmt::format("{} was first read at offset {}, but its log now begins at {}; to start anew from there, "
-                              "without the records before it and with all output written again, give the region "
-                              "another name and the start position beginning",
-                              to_string(source), held.initial.value, first->second.value));
-  return {};
-}
-
-void region_machine::answer(std::vector<source_events::region_request>& region_requests,
-                            const expected<void>& outcome) {
-  for (const auto& next : std::exchange(region_requests, {}))
-    effects_->tell(source_commands::answer{next.id, outcome});
-}
-
-/// A stage that is slow is not at fault while its batches can be smaller.
-void region_machine::reset_for_lateness() {
-  auto problem = report_lateness();
-  const bool is_busy = phase_ == phase::capturing && problem.culprit == failure_class::task && !in_flight_.empty();
-  std::size_t largest = 0;
-  for (const auto& [sent, size] : in_flight_)
-    largest = std::max(largest, size);
-  const bool shrinks = is_busy && batch_limit_.shrink(largest);
+/// A stage that is too slow for the drain is not at fault as long as its batches can be made smaller.
+void region_machine::reset_on_timeout(fault problem) {
+  const bool is_slow = checkpoint_ && checkpoint_->is_capturing() && problem.culprit == failure_class::task &&
+                       source_->has_batches_in_flight();
+  const bool shrinks = is_slow && batch_limit_.shrink(source_->largest_batch());
   if (shrinks) {
     problem.culprit = failure_class::outside;
     problem.reason.message += fmt::format("; it goes on with batches of up to {} record(s)", batch_limit_.records());
-  } else if (is_busy) {
+  } else if (is_slow) {
     problem.reason.message += "; if it is only slow, raise drain_timeout";
   }
   reset(problem);
@@ -267,64 +268,52 @@ void region_machine::reset_for_lateness() {
     effects_->tell(source_commands::limit_batches{batch_limit_.records()});
 }
 
-fault region_machine::report_lateness() const {
-  if (phase_ == phase::taking || phase_ == phase::settling || phase_ == phase::refusing || phase_ == phase::writing ||
-      phase_ == phase::completing)
-    return {
-        {errc::timed_out, "the checkpoint store did not answer within " +
-                              format_duration(phase_ == phase::taking ? rules_.reset_timeout : rules_.store_timeout)},
-        failure_class::outside};
-  if (phase_ != phase::restoring && phase_ != phase::draining && phase_ != phase::capturing)
-    return {{errc::timed_out, "Kafka did not answer for the region's transaction in time"}, failure_class::outside};
-  std::vector<std::string> late;
-  bool is_output_only = phase_ == phase::capturing; // Then Kafka is away, and no member is at fault.
-  for (const auto task : awaited_) {
-    late.push_back(edges_->shape().describe(task));
-    is_output_only = is_output_only && edges_->shape().stages[task.stage].is_output;
+void region_machine::reset(const fault& problem) {
+  constexpr milliseconds min_wait_when_fenced{1000}; // The group needs time to revoke a partition that has moved.
+  if (phase_ == phase::ended)
+    return;
+  auto wait = retries_.note(problem);
+  if (wait && problem.reason.code == errc::fenced && problem.culprit == failure_class::outside)
+    wait = std::max(*wait, min_wait_when_fenced);
+  if (checkpoint_)
+    reporter_.count_failed_checkpoint();
+  if (wait && source_)
+    reporter_.count_reset();
+  end_epoch();
+
+  const auto reason = wait ? problem.reason : wait.error();
+  requests_.fail_interrupted(reason);
+  phase_ = wait ? phase::backing_off : phase::ended;
+  backoff_until_ = deadline_after(effects_->now(), wait.value_or(forever));
+  const bool is_intended = problem.culprit == failure_class::nobody && problem.reason.code == errc::stopped;
+  if (!is_intended)
+    reporter_.set_problem(reason);
+  if (!wait) {
+    requests_.fail_resets(reason);
+    effects_->tell(source_commands::end_consumer{reason});
+  } else if (problem.culprit == failure_class::nobody) {
+    effects_->log(severity::info, "the region resets: " + reason.message);
+  } else {
+    requests_.fail_resets(reason);
+    effects_->log(severity::warning,
+                  fmt::format("the region resets in {}: {}", format_duration(*wait), reason.message));
   }
-  if (late.empty())
-    late.emplace_back(phase_ == phase::draining ? "the poller" : "the dead-letter topic, or an acknowledgement");
-  const bool is_drain = phase_ != phase::restoring;
-  return {{errc::timed_out,
-           fmt::format("the {} took longer than {}, waiting for {}", is_drain ? "drain" : "reset",
-                       format_duration(is_drain ? rules_.drain_timeout : rules_.reset_timeout), fmt::join(late, ", "))},
-          is_output_only ? failure_class::outside : failure_class::task};
+  reporter_.report();
 }
 
-fault region_machine::store_fault(const error& reason) const {
-  if (reason.code == errc::fenced && !rules_.is_in_group)
-    return {{errc::fenced, reason.message + "; only one process at a time may read it in this region"},
-            failure_class::lasting};
-  const bool may_pass =
-      is_passing(reason.code) || reason.code == errc::client_failed ||
-      reason.code == errc::checkpoint_mismatch; // Taking the partitions again shows what the store has.
-  return {reason, may_pass ? failure_class::outside : failure_class::lasting};
-}
-
-offset region_machine::output_from(const topic_partition& source) const {
-  const auto held = partitions_.find(source);
-  return held == partitions_.end() ? no_offset : held->second.output_from;
-}
-
-void region_machine::transact(phase during, transaction_step step, std::function<void()> then) {
-  constexpr milliseconds time_to_say_why{1000};
-  enter(during, step.timeout + time_to_say_why);
-  effects_->transact(std::move(step), [this, round = round_, then = std::move(then)](const expected<void>& outcome) {
-    if (round != round_)
-      return;
-    if (outcome)
-      then();
-    else
-      reset(output_fault(outcome.error()));
-  });
-}
-
-bool region_machine::any_is(standing stage) const {
-  return std::ranges::any_of(partitions_, [stage](const auto& entry) { return entry.second.stage == stage; });
-}
-
-void region_machine::report() {
-  effects_->tell(source_commands::report{counters_, problem_ ? problem_->message : "", gauges_});
+void region_machine::end_epoch() {
+  epoch_ = following(epoch_);
+  effects_->stop_tasks();
+  effects_->tell(source_commands::stop_delivery{});
+  if (source_)
+    source_->return_credit();
+  if (std::exchange(has_producer_, false))
+    effects_->close_output();
+  refusal_.reset();
+  checkpoint_.reset();
+  restore_.reset();
+  source_.reset();
+  partitions_.reset();
 }
 
 } // namespace weir::detail

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/region/checkpoint_attempt.hpp>
+
+#include <weir/runtime/store/assignment_list.hpp>
+
+namespace weir::detail {
+
+void checkpoint_attempt::begin() {
+  source_->schedule().note_checkpoint_begun();
+  begun_ = effects().now();
+  await_messages(rules().drain_timeout);
+  effects().tell(source_commands::drain{round()});
+}
+
+void checkpoint_attempt::handle(source_events::drained& answer) {
+  if (phase_ != phase::draining || answer.round != round())
+    return;
+  phase_ = phase::capturing;
+  draining_records_ = source_->records_in_flight();
+  source_->schedule().note_drained(effects().now());
+  offset_map reached;
+  for (const auto& [source, partition] : *partitions_) {
+    if (partition.is(owned_partition::phase::wanted))
+      continue;
+    const bool is_flowing = partition.is(owned_partition::phase::flowing);
+    const auto at = is_flowing ? answer.offsets.at(source) : partition.resume_at();
+    (*updates_)[source] = partition.make_update(at, is_flowing ? answer.log_marks[source] : partition.log_mark());
+    if (source != global_partition())
+      reached[source] = at;
+  }
+  for (const auto task : source_->shape().tasks())
+    awaited_.insert(task);
+  source_->send_barrier(round(), reached);
+}
+
+void checkpoint_attempt::handle(task_id from, captured_state& answer) {
+  if (phase_ != phase::capturing || answer.round != round() || awaited_.erase(from) == 0)
+    return;
+  const auto stage = source_->shape().stages[from.stage].stored_name();
+  for (auto& [source, groups] : answer.changed)
+    if (const auto update = updates_->find(source); update != updates_->end())
+      for (auto& [key_group, value] : groups)
+        update->second.changed[{stage, key_group}] = std::move(value);
+}
+
+void checkpoint_attempt::note_progress() {
+  if (phase_ == phase::capturing && !rules().is_transactional)
+    await_messages(rules().drain_timeout);
+}
+
+void checkpoint_attempt::store_if_captured() {
+  if (phase_ != phase::capturing || !awaited_.empty() || source_->has_batches_in_flight())
+    return;
+  if (limit_->grow(draining_records_, effects().now() - begun_))
+    effects().tell(source_commands::limit_batches{limit_->records()});
+  complete_updates();
+  const bool has_changes = std::ranges::any_of(*updates_, [](const auto& entry) { return !entry.second.is_unchanged; });
+  if (rules().is_transactional && has_changes && updates_->size() > updates_->count(global_partition())) {
+    offer_offsets();
+    return;
+  }
+  resume_delivery();
+  write(checkpoint_status::complete, [this] { note_stored(); });
+}
+
+/// Adds the assignment to the updates, and marks those that change nothing.
+void checkpoint_attempt::complete_updates() {
+  if (const auto global = updates_->find(global_partition()); global != updates_->end() && rules().keeps_assignment)
+    if (const auto listed = partitions_->assignment_after(*updates_);
+        listed != partitions_->stored_assignment() || global->second.forgets_the_rest)
+      global->second.changed[assignment_key()] = pack_assignment(listed);
+  for (auto& [source, update] : *updates_)
+    update.is_unchanged = !partitions_->at(source).is_changed_by(update);
+}
+
+void checkpoint_attempt::resume_delivery() {
+  source_commands::resume resumed;
+  for (auto& [source, partition] : *partitions_)
+    if (partition.close_for_seek())
+      resumed.closed.push_back(source);
+  reporter_->count_drain(begun_);
+  if (!source_->schedule().is_last_checkpoint()) // Otherwise a reset follows, which would only replay the records.
+    effects().tell(std::move(resumed));
+}
+
+/// The offsets join the transaction before the store is written. So if the write succeeds, a new owner that reads the
+/// commits after its take waits for this transaction to end.
+void checkpoint_attempt::offer_offsets() {
+  transaction_step offer{transaction_action::offer, rules().store_timeout};
+  bool is_all_certain = true;
+  for (auto& [source, update] : *updates_) {
+    if (source == global_partition())
+      continue;
+    const auto& partition = partitions_->at(source);
+    update.is_unchanged = false;
+    // A staged partition has not been read, so it has no output in this transaction.
+    update.is_certain = partition.is(owned_partition::phase::staged);
+    is_all_certain = is_all_certain && update.is_certain;
+    offer.offsets[source] = partition.commit_for(update);
+  }
+  if (const auto global = updates_->find(global_partition()); global != updates_->end())
+    global->second.is_certain = is_all_certain;
+  phase_ = phase::offering;
+  offered_ = effects().now();
+  transact(std::move(offer), [this] { write(checkpoint_status::prepared, [this] { commit_transaction(); }); });
+}
+
+/// Delivery resumes only after the commit, because the output of later records belongs to the next transaction.
+void checkpoint_attempt::commit_transaction() {
+  transact({transaction_action::commit, rules().store_timeout}, [this] {
+    reporter_->count_commit(offered_);
+    resume_delivery();
+    complete_prepared();
+  });
+}
+
+void checkpoint_attempt::complete_prepared() {
+  std::map<topic_partition, owner_number> owners;
+  for (const auto& [source, update] : *updates_)
+    owners[source] = update.owner;
+  use_store(
+      rules().store_timeout, [owners](checkpoint_store& store) { return store.settle(owners, true); },
+      [this] { note_stored(); });
+}
+
+void checkpoint_attempt::write(checkpoint_status status, std::function<void()> then) {
+  phase_ = phase::storing;
+  use_store(
+      rules().store_timeout,
+      [updates = updates_, time = clock_->next(effects().wall_time()), status](checkpoint_store& store) {
+        return store.write(*updates, time, status);
+      },
+      std::move(then));
+}
+
+void checkpoint_attempt::note_stored() {
+  source_commands::stored known;
+  for (const auto& [source, update] : *updates_) {
+    auto& partition = partitions_->at(source);
+    if (partition.note_stored(update))
+      startable_.push_back(source);
+    if (update.is_unchanged)
+      continue;
+    for (const auto& [key, value] : update.changed)
+      reporter_->count_checkpoint_bytes(value ? value->bytes.size() : 0);
+    if (source != global_partition())
+      known.commits[source] = partition.last_commit();
+    else if (const auto listed = update.changed.find(assignment_key()); listed != update.changed.end())
+      partitions_->note_stored_assignment({{listed->first, listed->second.value_or(state_value{})}});
+  }
+  if (!known.commits.empty())
+    reporter_->count_checkpoint();
+  source_->schedule().note_checkpoint_stored();
+  effects().tell(std::move(known));
+  finish();
+}
+
+offset_map checkpoint_attempt::stored_offsets() const {
+  offset_map offsets;
+  for (const auto& [source, update] : *updates_)
+    offsets[source] = update.next;
+  return offsets;
+}
+
+fault checkpoint_attempt::timeout_fault() const {
+  if (phase_ == phase::draining)
+    return {timeout_error("drain", {"the poller"}), failure_class::task};
+  if (phase_ != phase::capturing)
+    return region_attempt::timeout_fault();
+  std::vector<std::string> late;
+  bool is_output_only = true; // If only the output is late, Kafka is away, and no task is at fault.
+  for (const auto task : awaited_) {
+    late.push_back(source_->shape().describe(task));
+    is_output_only = is_output_only && source_->shape().stages[task.stage].is_output;
+  }
+  if (late.empty())
+    late.emplace_back("the dead-letter topic, or an acknowledgement");
+  return {timeout_error("drain", late), is_output_only ? failure_class::outside : failure_class::task};
+}
+
+} // namespace weir::detail

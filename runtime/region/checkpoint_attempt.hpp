@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/region/batch_limit.hpp>
+#include <weir/runtime/region/region_attempt.hpp>
+#include <weir/runtime/region/source_task.hpp>
+
+namespace weir::detail {
+
+/// Gives each checkpoint of a region a later time than the one before, because a rewind tells them apart by it.
+class checkpoint_clock {
+public:
+  timestamp next(timestamp wall_time) { return last_ = std::max(wall_time, last_ + milliseconds{1}); }
+
+private:
+  timestamp last_;
+};
+
+/// One try at a checkpoint: it has the poller stop, sends a barrier through the tasks, collects their state, and stores
+/// it with the offsets. In a transactional region it also commits the output's transaction.
+class checkpoint_attempt final : public region_attempt {
+public:
+  checkpoint_attempt(setup given, partition_table& partitions, source_task& source, region_reporter& reporter,
+                     batch_limit& limit, checkpoint_clock& clock)
+      : region_attempt{std::move(given)}, partitions_{&partitions}, source_{&source}, reporter_{&reporter},
+        limit_{&limit}, clock_{&clock} {}
+
+  void begin();
+  void handle(source_events::drained& answer);
+  void handle(task_id from, captured_state& answer);
+  /// A task has acknowledged a batch. That extends the deadline of the drain, unless a transaction's timeout limits it.
+  void note_progress();
+  /// Goes on if all tasks have sent their state, and no batch is in flight.
+  void store_if_captured();
+
+  [[nodiscard]] bool is_capturing() const { return phase_ == phase::capturing; }
+  /// Whether the store may have the checkpoint already, if only as prepared.
+  [[nodiscard]] bool is_storing() const { return phase_ == phase::storing; }
+
+  /// Of a finished attempt: the stored offset of each partition.
+  [[nodiscard]] offset_map stored_offsets() const;
+  /// Of a finished attempt: the partitions whose new start it has stored, and which the poller must now read.
+  [[nodiscard]] const partition_list& startable() const { return startable_; }
+
+  [[nodiscard]] fault timeout_fault() const override;
+
+private:
+  enum class phase : std::uint8_t {
+    draining,  ///< The poller has not stopped yet.
+    capturing, ///< The barrier is on its way through the tasks.
+    offering,  ///< The offsets are being added to the transaction.
+    storing,   ///< The store is being written, or the transaction committed, or the checkpoint completed.
+  };
+
+  using update_map = std::map<topic_partition, partition_update>;
+
+  void complete_updates();
+  void resume_delivery();
+  void offer_offsets();
+  void commit_transaction();
+  void complete_prepared();
+  void write(checkpoint_status status, std::function<void()> then);
+  void note_stored();
+
+  partition_table* partitions_;
+  source_task* source_;
+  region_reporter* reporter_;
+  batch_limit* limit_;
+  checkpoint_clock* clock_;
+  phase phase_ = phase::draining;
+  instant begun_;
+  instant offered_;
+  std::size_t draining_records_ = 0; ///< The records that were in flight when the poller stopped.
+  std::set<task_id> awaited_;
+  std::shared_ptr<update_map> updates_ = std::make_shared<update_map>(); ///< The store's job may outlive the attempt.
+  partition_list startable_;
+};
+
+} // namespace weir::detail

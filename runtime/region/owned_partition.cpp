@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/region/owned_partition.hpp>
+
+#include <weir/protocol/detail/topology.hpp>
+#include <weir/runtime/region/checkpoint_name.hpp>
+
+namespace weir::detail {
+
+void owned_partition::note_commit(const stored_commit& found) {
+  given_.committed = found.position;
+  given_.committed_metadata = found.metadata;
+}
+
+bool owned_partition::note_partition_count(std::int32_t count) {
+  given_.partition_count = std::max(given_.partition_count, count);
+  return partition_count_ > 0 && count > partition_count_;
+}
+
+void owned_partition::adopt(const topic_partition& source, restored_partition& taken, bool is_in_assignment) {
+  const auto named = named_checkpoint(given_.committed_metadata, rules_->name);
+  const bool rebuilds = rules_->rebuilds && !taken.complete && source != global_partition() && !given_.is_forced;
+  // Only a commit inside a transaction says exactly which output Kafka has.
+  const bool catches_up = rules_->is_transactional && named && named->number > taken.last;
+  const auto first = rebuilds ? given_.beginning : given_.start.position;
+  owner_ = taken.owner;
+  log_mark_ = drops_state_ || given_.is_forced ? "" : taken.log_mark;
+  last_ = catches_up ? named->number : taken.last;
+  partition_count_ = std::max(taken.topic.partition_count, given_.partition_count);
+  const bool trusts_commit =
+      rebuilds || catches_up || (rules_->is_transactional && named && named == name_of(taken.complete));
+  output_from_ = trusts_commit ? std::max(taken.output_from, given_.committed) : taken.output_from;
+  if (drops_state_ || given_.is_forced)
+    output_from_ = no_offset;
+  stored_as_ = name_of(taken.complete).value_or(checkpoint_name{});
+  stored_ = taken.complete ? taken.complete->next : no_offset;
+  initial_ = taken.complete ? taken.initial : first;
+  const bool lacks_baseline = source != global_partition() && ((rules_->is_transactional && named != stored_as_) ||
+                                                               (rules_->keeps_assignment && !is_in_assignment));
+  if (drops_state_) {
+    taken.states.clear();
+    seek_to_ = initial_;
+  } else if (given_.is_forced || !taken.complete) {
+    seek_to_ = first;
+  } else if (lacks_baseline) {
+    seek_to_ = stored_;
+  }
+  phase_ = seek_to_ ? phase::staged : phase::starting;
+}
+
+void owned_partition::expect_first_batch() {
+  read_in_.reset();
+  batches_ = 0;
+}
+
+void owned_partition::note_opened() {
+  if (phase_ == phase::starting)
+    phase_ = phase::flowing;
+}
+
+bool owned_partition::accept(const packed_batch& batch) {
+  if (batch.sequence != batches_++ || batch.epoch != read_in_.value_or(batch.epoch))
+    return false;
+  read_in_ = batch.epoch;
+  return true;
+}
+
+partition_update owned_partition::make_update(offset reached, std::string log_mark) const {
+  // After a seek, the output is written again.
+  const bool is_moved = seek_to_ && (phase_ == phase::flowing || (stored_ != no_offset && seek_to_ != stored_));
+  return {.owner = owner_,
+          .next = seek_to_.value_or(reached),
+          .forgets_the_rest = drops_state_,
+          .base = stored_as_,
+          .after = last_,
+          .topic = {given_.topic_id, partition_count_},
+          .output_from = is_moved ? no_offset : output_from_,
+          .log_mark = is_moved ? "" : std::move(log_mark)};
+}
+
+bool owned_partition::is_changed_by(const partition_update& update) const {
+  return seek_to_ || !update.changed.empty() || update.next != stored_;
+}
+
+bool owned_partition::close_for_seek() {
+  return seek_to_ && std::exchange(phase_, phase::staged) != phase::staged;
+}
+
+bool owned_partition::note_stored(const partition_update& update) {
+  stored_ = update.next;
+  if (update.is_unchanged)
+    return false;
+  last_ = following(last_);
+  stored_as_ = {owner_, last_};
+  output_from_ = update.output_from;
+  log_mark_ = update.log_mark;
+  drops_state_ = given_.is_forced = false;
+  if (!std::exchange(seek_to_, std::nullopt))
+    return false;
+  phase_ = phase::starting;
+  return true;
+}
+
+stored_commit owned_partition::last_commit() const {
+  return {stored_, with_checkpoint(given_.start.metadata, rules_->name, stored_as_)};
+}
+
+stored_commit owned_partition::commit_for(const partition_update& update) const {
+  // The commit says which output Kafka has, so it does not go back while the state catches up.
+  return {std::max(update.next, update.output_from),
+          with_checkpoint(given_.start.metadata, rules_->name, {owner_, following(last_)})};
+}
+
+} // namespace weir::detail

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/region/region_effects.hpp>
+
+namespace weir::detail {
+
+/// What a region knows about one partition in one epoch: its last checkpoint, where it goes on, and whether it is read.
+class owned_partition {
+public:
+  enum class phase : std::uint8_t {
+    wanted,   ///< The tasks do not have its state yet.
+    staged,   ///< The tasks have its state, but a checkpoint must store its start before it is read.
+    starting, ///< The poller is told to read it, and has not confirmed that yet.
+    flowing,  ///< The poller delivers its batches.
+  };
+
+  owned_partition(const region_rules& rules, grant given) : rules_{&rules}, given_{std::move(given)} {}
+
+  [[nodiscard]] bool is(phase wanted) const { return phase_ == wanted; }
+  [[nodiscard]] const grant& granted() const { return given_; }
+  [[nodiscard]] owner_number owner() const { return owner_; }
+  /// The offset at which the region first read the partition.
+  [[nodiscard]] offset initial() const { return initial_; }
+  /// The offset of the last checkpoint, or `no_offset`.
+  [[nodiscard]] offset stored() const { return stored_; }
+  /// Where reading goes on if the partition is closed: at the target of a seek, or else at the last checkpoint.
+  [[nodiscard]] offset resume_at() const { return seek_to_.value_or(stored_); }
+  /// Kafka already has the output of the records before this offset.
+  [[nodiscard]] offset output_from() const { return output_from_; }
+  [[nodiscard]] const std::string& log_mark() const { return log_mark_; }
+
+  /// Replaces the group's commit in the grant by one that was read after the partition was taken.
+  void note_commit(const stored_commit& found);
+  /// Returns whether the topic now has more partitions than the checkpoints allow.
+  bool note_partition_count(std::int32_t count);
+
+  /// Makes the next restore drop the partition's state, and go back to the initial offset.
+  void return_to_initial() { drops_state_ = true; }
+  /// Makes the next checkpoint store this offset in place of the one that was reached.
+  void seek(offset target) { seek_to_ = target; }
+
+  /// Goes on from what the store has, and removes the states from `taken` if the tasks must not get them.
+  /// `is_in_assignment` says whether the stored assignment lists the partition.
+  void adopt(const topic_partition& source, restored_partition& taken, bool is_in_assignment);
+
+  /// The poller is being told to read the partition, so its batches count from 0 again.
+  void expect_first_batch();
+  /// The poller has confirmed that it reads the partition.
+  void note_opened();
+  /// Returns whether the batch directly follows the one before.
+  bool accept(const packed_batch& batch);
+
+  /// The partition's part of a checkpoint, without the state. `reached` is the offset after its last batch.
+  [[nodiscard]] partition_update make_update(offset reached, std::string log_mark) const;
+  [[nodiscard]] bool is_changed_by(const partition_update& update) const;
+  /// A partition with a seek stays closed until its new offset is stored. Returns whether the poller must close it.
+  bool close_for_seek();
+  /// The store has the update. Returns whether that completes a seek, so that the poller must start the partition.
+  bool note_stored(const partition_update& update);
+
+  /// The commit that names the last checkpoint.
+  [[nodiscard]] stored_commit last_commit() const;
+  /// The commit that names the checkpoint which `update` will become.
+  [[nodiscard]] stored_commit commit_for(const partition_update& update) const;
+
+private:
+  const region_rules* rules_;
+  grant given_;
+  phase phase_ = phase::wanted;
+  owner_number owner_{};
+  checkpoint_number last_{};
+  checkpoint_name stored_as_{};
+  offset stored_ = no_offset;
+  offset initial_ = no_offset;
+  std::optional<offset> seek_to_;
+  bool drops_state_ = false; ///< The next checkpoint removes all stored state of the partition.
+  std::optional<weir::epoch> read_in_;
+  std::uint64_t batches_ = 0;
+  std::int32_t partition_count_ = 0; ///< The most partitions that the checkpoints allow the topic to have.
+  offset output_from_ = no_offset;
+  std::string log_mark_;
+};
+
+} // namespace weir::detail

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/region/owned_partition.hpp>
+
+namespace weir::detail {
+
+/// The partitions that a region owns, and the facts about partitions that must outlive a reset.
+class partition_table {
+public:
+  using topic_counts = std::map<std::string, std::int32_t>;
+
+  /// A region with shared state or a stored assignment owns the global partition from the start.
+  explicit partition_table(const region_rules& rules);
+
+  [[nodiscard]] auto begin() { return owned_.begin(); }
+  [[nodiscard]] auto end() { return owned_.end(); }
+
+  /// Returns null if the region does not own the partition.
+  [[nodiscard]] owned_partition* find(const topic_partition& source);
+  [[nodiscard]] owned_partition& at(const topic_partition& source) { return owned_.at(source); }
+  /// Whether the region owns the partition, and has it in that phase.
+  [[nodiscard]] bool is(const topic_partition& source, owned_partition::phase wanted) const;
+  [[nodiscard]] bool any_is(owned_partition::phase wanted) const;
+  /// Returns `no_offset` if the region does not own the partition.
+  [[nodiscard]] offset output_from(const topic_partition& source) const;
+
+  /// Adds the partitions that are new. Returns the partition counts that the grants show.
+  topic_counts add(std::map<topic_partition, grant> grants);
+  /// Returns whether the region owned the partition.
+  bool remove(const topic_partition& source) { return owned_.erase(source) > 0; }
+  /// Keeps only the grant of each partition, so that all are taken from the store again.
+  void reset();
+
+  /// Returns a topic that has more partitions than its checkpoints allow, or an empty string.
+  std::string note_partition_counts(const topic_counts& counts);
+
+  /// A command has removed the partitions from the assignment, so the next checkpoint no longer lists them.
+  void note_unassigned(const partition_list& sources) { unassigned_.insert(sources.begin(), sources.end()); }
+  /// `states` are those that the store has for the global partition.
+  void note_stored_assignment(const partition_states& states);
+  [[nodiscard]] const std::set<topic_partition>& stored_assignment() const { return stored_assignment_; }
+  /// The assignment that a checkpoint with these updates must store.
+  [[nodiscard]] std::set<topic_partition>
+  assignment_after(const std::map<topic_partition, partition_update>& updates) const;
+
+  /// The group's commit contradicts what the take that gave `owner` has found. Returns whether the take directly before
+  /// it found a contradiction too, so that no other group member can have owned the partition in between.
+  bool note_contradiction(const topic_partition& source, owner_number owner);
+
+  /// Keeps the first change of each partition's log. The region must store each as a refusal, and then ends.
+  void note_log_change(const topic_partition& source, log_change change) {
+    log_changes_.try_emplace(source, std::move(change));
+  }
+  [[nodiscard]] const std::map<topic_partition, log_change>& log_changes() const { return log_changes_; }
+
+private:
+  const region_rules* rules_;
+  std::map<topic_partition, owned_partition> owned_;
+  std::set<topic_partition> stored_assignment_;
+  std::set<topic_partition> unassigned_;
+  std::map<topic_partition, owner_number> contradicted_at_;
+  std::map<topic_partition, log_change> log_changes_;
+};
+
+} // namespace weir::detail

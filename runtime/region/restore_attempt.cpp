@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/region/restore_attempt.hpp>
+
+#include <weir/runtime/region/checkpoint_name.hpp>
+#include <weir/runtime/region/restore_checks.hpp>
+#include <weir/runtime/store/advice.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+namespace weir::detail {
+
+namespace {
+
+using restored_partitions = std::map<topic_partition, restored_partition>;
+
+/// The global partition has no Kafka offset, so Kafka cannot say whether its prepared checkpoint counts. The other
+/// partitions of the same checkpoint decide that, so all stored partitions are taken along with it.
+expected<restored_partitions> take_from_store(checkpoint_store& store, std::set<topic_partition> sources) {
+  if (!sources.contains(global_partition()))
+    return store.take(sources);
+  return store.list().and_then([&](const auto& all) {
+    for (const auto& [source, marks] : all)
+      sources.insert(source);
+    return store.take(sources);
+  });
+}
+
+} // namespace
+
+void restore_attempt::open_output() {
+  transact({transaction_action::open, rules().reset_timeout}, [this] { finish(); });
+}
+
+void restore_attempt::take_partitions() {
+  std::set<topic_partition> sources;
+  for (const auto& [source, partition] : *partitions_)
+    if (partition.is(owned_partition::phase::wanted))
+      sources.insert(source);
+  begun_ = effects().now();
+  use_store(
+      rules().reset_timeout, [sources](checkpoint_store& store) { return take_from_store(store, sources); },
+      [this](restored_partitions taken) {
+        taken_ = std::move(taken);
+        handle_taken();
+      });
+}
+
+void restore_attempt::handle_taken() {
+  const auto is_prepared = [](const auto& entry) { return entry.second.prepared.has_value(); };
+  if (auto problem = check_logs())
+    fail_with(std::move(*problem));
+  else if (rules().is_transactional || std::ranges::any_of(taken_, is_prepared))
+    phase_ = phase::reading_commits;
+  else
+    adopt();
+}
+
+/// Finds a refusal that the store has, or else a topic that was replaced since its last checkpoint.
+std::optional<fault> restore_attempt::check_logs() {
+  std::map<topic_partition, log_change> refusals;
+  for (const auto& [source, taken] : taken_)
+    if (taken.refusal && partitions_->find(source))
+      refusals.emplace(source, *taken.refusal);
+  if (!refusals.empty())
+    return fault{{errc::checkpoint_mismatch, explain_refusals(refusals)}, failure_class::lasting};
+  for (const auto& [source, taken] : taken_) {
+    const auto* partition = partitions_->find(source);
+    if (!partition)
+      continue;
+    if (const auto& id = partition->granted().topic_id;
+        !id.empty() && !taken.topic.id.empty() && id != taken.topic.id) {
+      const auto reason =
+          fmt::format("the topic {} was deleted and created again: its id is {}, but its checkpoints are of {}",
+                      source.topic, id, taken.topic.id);
+      partitions_->note_log_change(source, {reason});
+      return fault{{errc::checkpoint_mismatch, reason}, failure_class::nobody};
+    }
+  }
+  return std::nullopt;
+}
+
+void restore_attempt::query_commits_if_due() {
+  if (effects().now() < query_at_)
+    return;
+  source_commands::read_commits query{round(), {}};
+  for (const auto& [source, taken] : taken_)
+    if (source != global_partition())
+      query.partitions.push_back(source);
+  query_at_ = never;
+  effects().tell(std::move(query));
+}
+
+void restore_attempt::handle(source_events::commits& answer) {
+  constexpr milliseconds retry_delay{100};
+  if (phase_ != phase::reading_commits || answer.id != round())
+    return;
+  if (answer.found) {
+    commits_ = std::move(*answer.found);
+    return;
+  }
+  query_at_ = effects().now() + retry_delay;
+  reporter_->report_wait("waiting for Kafka, or for an earlier owner's transaction to end: " +
+                         answer.found.error().message);
+}
+
+bool restore_attempt::apply_commits() {
+  if (!commits_)
+    return false;
+  judge_prepared(*commits_);
+  return true;
+}
+
+void restore_attempt::judge_prepared(const commit_map& commits) {
+  owner_map dropped;
+  owner_map counted;
+  for (const auto& [source, taken] : taken_) {
+    const auto found = commits.find(source);
+    const auto commit = found == commits.end() ? stored_commit{no_offset, {}} : found->second;
+    if (auto* partition = partitions_->find(source))
+      partition->note_commit(commit);
+    if (!taken.prepared || source == global_partition())
+      continue;
+    const auto named = named_checkpoint(commit.metadata, rules().name);
+    const auto counts = prepared_checkpoint_counts(source, taken, named);
+    if (!counts) {
+      fail_on_contradiction(source, taken.owner, named, counts.error());
+      return;
+    }
+    (*counts ? counted : dropped)[source] = taken.owner;
+  }
+  if (const auto global = taken_.find(global_partition()); global != taken_.end() && global->second.prepared)
+    (counted.empty() ? dropped : counted)[global_partition()] = global->second.owner;
+  if (dropped.empty() && counted.empty())
+    adopt();
+  else
+    settle(std::move(dropped), std::move(counted));
+}
+
+/// The states that were taken may not be those that count after this, so the next attempt takes the partitions again.
+void restore_attempt::settle(owner_map dropped, owner_map counted) {
+  phase_ = phase::settling;
+  taken_.clear();
+  use_store(
+      rules().store_timeout,
+      [dropped = std::move(dropped), counted = std::move(counted)](checkpoint_store& store) {
+        return store.settle(dropped, false).and_then([&] { return store.settle(counted, true); });
+      },
+      [this] { finish(); });
+}
+
+void restore_attempt::adopt() {
+  for (auto& [source, partition] : *partitions_) {
+    if (!partition.is(owned_partition::phase::wanted) || !taken_.contains(source))
+      continue;
+    auto& taken = taken_.at(source);
+    if (const auto possible = check_start(rules(), source, partition.granted(), taken); !possible) {
+      fail_on_contradiction(source, taken.owner, named_checkpoint(partition.granted().committed_metadata, rules().name),
+                            possible.error());
+      return;
+    }
+    if (source == global_partition())
+      partitions_->note_stored_assignment(taken.states);
+    partition.adopt(source, taken, partitions_->stored_assignment().contains(source));
+    if (const auto warning = foreign_commit_warning(rules(), source, partition, taken.complete.has_value()))
+      effects().log(severity::warning, *warning);
+    adopted_.push_back(source);
+  }
+  phase_ = phase::adopted;
+}
+
+/// A commit by a later owner contradicts the store only if no other group member has taken the partition since this one
+/// did. So the region takes the partition once more, and ends only if the owner numbers show no take in between.
+void restore_attempt::fail_on_contradiction(const topic_partition& source, owner_number owner,
+                                            std::optional<checkpoint_name> named, const error& reason) {
+  const bool is_repeated = partitions_->note_contradiction(source, owner);
+  if (is_repeated || !named || named->owner <= owner)
+    fail_with({reason, failure_class::lasting});
+  else
+    fail_with({{errc::fenced, "another member may have taken " + to_string(source)}, failure_class::nobody});
+}
+
+void restore_attempt::send_state(const source_task& source, bool begins_epoch) {
+  const auto& shape = source.shape();
+  restoration common{.is_whole = begins_epoch};
+  for (const auto& partition : adopted_)
+    if (partition != global_partition())
+      common.offsets[partition] = partitions_->at(partition).resume_at();
+  std::map<std::string, std::uint32_t> stages;
+  std::map<task_id, restoration> contents;
+  for (const auto task : shape.tasks()) {
+    stages[shape.stages[task.stage].stored_name()] = task.stage;
+    contents[task] = common;
+  }
+  for (const auto& partition : adopted_)
+    for (auto& [key, value] : taken_.at(partition).states)
+      if (const auto stage = stages.find(key.stage); stage != stages.end())
+        contents[shape.owner(stage->second, partition, key.key_group)].states[partition][key.key_group] =
+            std::move(value);
+  taken_.clear();
+  shape_ = &shape;
+  phase_ = phase::restoring;
+  await_messages(rules().reset_timeout);
+  for (auto& [task, content] : contents) {
+    awaited_.insert(task);
+    source.send_restore(task, {round(), std::move(content), begins_epoch ? shape : topology{}});
+  }
+}
+
+void restore_attempt::handle(task_id from, const restored_state& answer) {
+  if (answer.round == round())
+    awaited_.erase(from);
+}
+
+fault restore_attempt::timeout_fault() const {
+  if (phase_ != phase::restoring)
+    return region_attempt::timeout_fault();
+  std::vector<std::string> late;
+  late.reserve(awaited_.size());
+  for (const auto task : awaited_)
+    late.push_back(shape_->describe(task));
+  return {timeout_error("reset", late), failure_class::task};
+}
+
+} // namespace weir::detail
