@@ -12,25 +12,26 @@ expected<milliseconds> retry_tracker::note(const fault& problem) {
   if (problem.culprit == failure_class::nobody)
     return milliseconds{};
   if (problem.place)
-    suspect_ = problem.place;
-  if (const auto charged = problem.culprit == failure_class::task ? charge(problem) : expected<void>{}; !charged)
-    return fail(charged.error());
-  return std::min<milliseconds>(rules_->backoff, std::chrono::days{1}) * (1 << std::min(waits_++, max_doublings));
+    last_failed_ = problem.place;
+  if (const auto counted = problem.culprit == failure_class::task ? count_task_failure(problem) : expected<void>{};
+      !counted)
+    return fail(counted.error());
+  return std::min<milliseconds>(rules_->backoff, std::chrono::days{1}) * (1 << std::min(backoffs_++, max_doublings));
 }
 
 /// With a dead-letter topic, a record's failure counts against that record alone, and no other failure does.
-expected<void> retry_tracker::charge(const fault& problem) {
+expected<void> retry_tracker::count_task_failure(const fault& problem) {
   const auto attempts = problem.is_exact && problem.place ? ++attempts_[*problem.place] : 0;
-  const bool is_spent = attempts > 0 && rules_->max_attempts > 0 && attempts >= rules_->max_attempts;
+  const bool is_exhausted = attempts > 0 && rules_->max_attempts > 0 && attempts >= rules_->max_attempts;
   if (attempts > 0 && problem.place && rules_->buries_rejected && rules_->max_resets > 0) {
-    if (is_spent || attempts > rules_->max_resets) {
+    if (is_exhausted || attempts > rules_->max_resets) {
       mark_exhausted(problem.place->source,
                      {problem.place->at, failure_cause::failed, problem.reason.message, attempts});
-      resets_ = waits_ = 0;
+      resets_ = backoffs_ = 0;
     }
     return {};
   }
-  if (++resets_ <= rules_->max_resets && !is_spent)
+  if (++resets_ <= rules_->max_resets && !is_exhausted)
     return {};
   return fail(attempts > 0 ? errc::record_failed : problem.reason.code,
               fmt::format("{} (after {} reset(s))", problem.reason.message, resets_ - 1));
@@ -53,10 +54,10 @@ void retry_tracker::note_checkpoint(const offset_map& offsets) {
   std::erase_if(attempts_, [&](const auto& entry) { return is_passed(entry.first); });
   std::erase_if(exhausted_, [&](const auto& entry) { return is_passed(entry.first); });
   std::erase_if(written_, is_passed);
-  if (suspect_ && !is_passed(*suspect_))
+  if (last_failed_ && !is_passed(*last_failed_))
     return;
-  suspect_.reset();
-  resets_ = waits_ = 0;
+  last_failed_.reset();
+  resets_ = backoffs_ = 0;
 }
 
 std::vector<record_failure> retry_tracker::exhausted(const packed_batch& batch) const {

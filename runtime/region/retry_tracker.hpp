@@ -27,12 +27,12 @@ public:
   [[nodiscard]] std::vector<record_failure> exhausted(const packed_batch& batch) const;
 
 private:
-  expected<void> charge(const fault& problem);
+  expected<void> count_task_failure(const fault& problem);
 
   const region_rules* rules_;
   std::int64_t resets_ = 0;
-  std::int64_t waits_ = 0;
-  std::optional<record_place> suspect_;
+  std::int64_t backoffs_ = 0;
+  std::optional<record_place> last_failed_;
   std::map<record_place, std::int64_t> attempts_;
   std::map<record_place, record_failure> exhausted_;
   std::set<record_place> written_;

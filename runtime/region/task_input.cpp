@@ -8,11 +8,11 @@ namespace weir::detail {
 namespace {
 
 fault fault_of(const topic_partition& source, const record_failure& cause, bool is_derived) {
-  constexpr auto way_on = "; correct the type or codec, or give a dead_letter_topic (--dead-letter-topic), or set "
+  constexpr auto advice = "; correct the type or codec, or give a dead_letter_topic (--dead-letter-topic), or set "
                           "on_malformed to drop to lose such records";
   const record_place place{source, cause.at};
   if (cause.cause == failure_cause::malformed)
-    return {{errc::malformed_record, "it is malformed: " + cause.reason + (is_derived ? "" : way_on)},
+    return {{errc::malformed_record, "it is malformed: " + cause.reason + (is_derived ? "" : advice)},
             failure_class::lasting,
             place,
             true};
@@ -24,11 +24,11 @@ fault fault_of(const topic_partition& source, const record_failure& cause, bool 
 } // namespace
 
 task_input::task_input(task_id self, task_work& work, ack_state::policy source_policy, post_function post)
-    : self_{self}, work_{&work}, holder_{dynamic_cast<holding_work*>(&work)}, source_policy_{std::move(source_policy)},
+    : self_{self}, work_{&work}, holding_{dynamic_cast<holding_work*>(&work)}, source_policy_{std::move(source_policy)},
       post_{std::move(post)} {
   source_policy_.buries_rejected = true; // The coordinator decides what comes of them.
-  if (holder_)
-    holder_->connect(std::bind_front(&task_input::emit, this));
+  if (holding_)
+    holding_->connect(std::bind_front(&task_input::emit, this));
 }
 
 template <class T, class Then>
@@ -46,27 +46,27 @@ task_work::answer<T> task_input::in_this_epoch(Then then) {
 }
 
 void task_input::take(envelope message) {
-  auto* order = std::get_if<restore_request>(&message.content);
-  if (order && order->content.is_whole && message.epoch > epoch_)
-    begin(message.epoch, order->shape);
+  auto* request = std::get_if<restore_request>(&message.content);
+  if (request && request->content.is_whole && message.epoch > epoch_)
+    begin(message.epoch, request->shape);
   if (message.epoch != epoch_ || !run_)
     return;
   const auto kept = run_; // An answer may end the run from inside its outlet.
-  if (order)
-    restore(std::move(*order));
+  if (request)
+    restore(std::move(*request));
   else if (auto* batch = std::get_if<edge_batch>(&message.content))
     handle(message.from, std::move(*batch));
-  else if (auto* mark = std::get_if<barrier>(&message.content))
-    handle(message.from, std::move(*mark));
+  else if (auto* next_barrier = std::get_if<barrier>(&message.content))
+    handle(message.from, std::move(*next_barrier));
   else if (auto* ack = std::get_if<edge_ack>(&message.content))
     run_->edges.acknowledge(message.from, std::move(*ack));
 }
 
 instant task_input::step(instant now) {
   constexpr std::size_t max_queued = 8;
-  if (!holder_ || !run_)
+  if (!holding_ || !run_)
     return never;
-  const auto due = holder_->step(now, run_->edges.queued() >= max_queued);
+  const auto due = holding_->step(now, run_->edges.queued() >= max_queued);
   if (run_ && run_->edges.queued() < max_queued)
     offer_room_for_held();
   return due;
@@ -101,7 +101,7 @@ void task_input::begin(region_epoch epoch, const topology& shape) {
 
 void task_input::end_run() {
   if (const auto ended = std::exchange(run_, nullptr))
-    for (const auto& open : ended->at_work)
+    for (const auto& open : ended->in_progress)
       open->mark_stale();
 }
 
@@ -126,17 +126,17 @@ void task_input::handle(task_id from, edge_batch message) {
   const auto input = static_cast<std::size_t>(std::ranges::find(inputs, from.stage) - inputs.begin());
   message.batch.ack_state =
       std::make_shared<ack_state>(from == source_task_id ? source_policy_ : ack_state::policy{.buries_rejected = true});
-  run_->at_work.insert(message.batch.ack_state);
+  run_->in_progress.insert(message.batch.ack_state);
   run_->held.emplace_back(from, message.sequence);
   work_->handle(message.batch, input, in_this_epoch<record_block>([this, from, message](record_block derived) {
-                  pass_on(from, message.sequence, message.batch, std::move(derived));
+                  forward_result(from, message.sequence, message.batch, std::move(derived));
                 }));
   if (run_ && work_->has_room())
     offer_room_for_held();
 }
 
-void task_input::pass_on(task_id from, std::uint64_t sequence, packed_batch batch, record_block derived) {
-  run_->at_work.erase(batch.ack_state);
+void task_input::forward_result(task_id from, std::uint64_t sequence, packed_batch batch, record_block derived) {
+  run_->in_progress.erase(batch.ack_state);
   std::erase(run_->held, std::pair{from, sequence});
   if (const auto cause = batch.ack_state->failed_record()) {
     report(fault_of(batch.source, *cause, batch.is_derived));
@@ -155,12 +155,12 @@ void task_input::pass_on(task_id from, std::uint64_t sequence, packed_batch batc
   capture_if_drained();
 }
 
-void task_input::handle(task_id from, barrier mark) {
-  if (!is_next(from, mark.sequence) || ++run_->markers < run_->input_count)
+void task_input::handle(task_id from, barrier arrived) {
+  if (!is_next(from, arrived.sequence) || ++run_->barriers < run_->input_count)
     return;
-  run_->markers = 0;
-  work_->drain(in_this_epoch<void>([this, mark = std::move(mark)] {
-    run_->drained = mark;
+  run_->barriers = 0;
+  work_->drain(in_this_epoch<void>([this, arrived = std::move(arrived)] {
+    run_->drained = arrived;
     capture_if_drained();
   }));
 }
@@ -168,19 +168,20 @@ void task_input::handle(task_id from, barrier mark) {
 void task_input::capture_if_drained() {
   // A holder's batches wait for its successors, which may wait for the marker.
   auto& drained = run_->drained;
-  if (!drained || (!holder_ && !run_->at_work.empty()))
+  if (!drained || (!holding_ && !run_->in_progress.empty()))
     return;
-  const auto mark = std::move(*drained);
+  const auto arrived = std::move(*drained);
   drained.reset();
-  run_->edges.mark(mark.round, mark.offsets); // Before the capture, so that all stages capture side by side.
-  work_->capture(mark.offsets, in_this_epoch<stage_states>([this, round = mark.round](stage_states changed) {
+  run_->edges.send_barrier(arrived.round,
+                           arrived.offsets); // Before the capture, so that all stages capture side by side.
+  work_->capture(arrived.offsets, in_this_epoch<stage_states>([this, round = arrived.round](stage_states changed) {
                    post_({epoch_, self_, source_task_id, captured_state{round, std::move(changed)}});
                  }));
 }
 
-void task_input::restore(restore_request order) {
-  order.content.has_whole_partitions = !run_->edges.shape().splits_by_key(self_.stage);
-  work_->restore(std::move(order.content), in_this_epoch<void>([this, round = order.round] {
+void task_input::restore(restore_request request) {
+  request.content.has_whole_partitions = !run_->edges.shape().splits_by_key(self_.stage);
+  work_->restore(std::move(request.content), in_this_epoch<void>([this, round = request.round] {
                    post_({epoch_, self_, source_task_id, restored_state{round}});
                  }));
 }

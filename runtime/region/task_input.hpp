@@ -33,9 +33,9 @@ private:
     task_output edges;
     std::size_t input_count = 0;
     std::map<task_id, std::uint64_t> expected{};
-    std::set<std::shared_ptr<ack_state>> at_work{};
+    std::set<std::shared_ptr<ack_state>> in_progress{};
     std::vector<std::pair<task_id, std::uint64_t>> held{}; ///< Batches whose senders have not heard of room yet.
-    std::size_t markers = 0;
+    std::size_t barriers = 0;
     std::optional<barrier> drained{}; ///< The work has been told, and has answered.
   };
 
@@ -45,17 +45,17 @@ private:
   void begin(region_epoch epoch, const topology& shape);
   bool is_next(task_id from, std::uint64_t sequence);
   void handle(task_id from, edge_batch message);
-  void pass_on(task_id from, std::uint64_t sequence, packed_batch batch, record_block derived);
-  void handle(task_id from, barrier mark);
+  void forward_result(task_id from, std::uint64_t sequence, packed_batch batch, record_block derived);
+  void handle(task_id from, barrier arrived);
   void capture_if_drained();
   void emit(const packed_batch& part, std::function<void()> then);
   void offer_room(task_id to, std::uint64_t sequence) const;
   void offer_room_for_held();
-  void restore(restore_request order);
+  void restore(restore_request request);
 
   task_id self_;
   task_work* work_;
-  holding_work* holder_; ///< The work, if it is of that kind.
+  holding_work* holding_; ///< The work, if it is of that kind.
   ack_state::policy source_policy_;
   post_function post_;
   region_epoch epoch_{};

@@ -27,7 +27,7 @@ public:
   instant step(instant now, bool is_busy);
 
 private:
-  struct input {
+  struct held_batch {
     packed_batch batch;
     std::vector<raw_record> records;
     completion then;
@@ -37,11 +37,11 @@ private:
   };
 
   struct item {
-    std::shared_ptr<input> from;
+    std::shared_ptr<held_batch> from;
     sort_key key;
   };
 
-  struct history {
+  struct last_seen {
     weir::epoch epoch{};
     offset last = no_offset;
   };
@@ -58,7 +58,7 @@ private:
   stream_order<item> numbered_;
   std::vector<item> collected_;
   instant collected_due_ = never;
-  std::map<topic_partition, history> seen_;
+  std::map<topic_partition, last_seen> seen_;
   std::set<std::shared_ptr<ack_state>> ack_states_; ///< Of the records held, and perhaps of more.
   instant clock_;                                   ///< It runs only while the next stage is not busy.
   std::optional<instant> running_since_;

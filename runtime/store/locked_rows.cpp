@@ -45,13 +45,13 @@ void partition_rows::add_checkpoint(checkpoint_record added) {
 }
 
 void partition_rows::drop_checkpoint(checkpoint_number number) {
-  const auto pieces = find(number)->pieces;
+  const auto state_versions = find(number)->state_versions;
   checkpoints.erase(number);
   dropped_checkpoints_.push_back(number);
-  for (const auto& next : pieces) {
+  for (const auto& next : state_versions) {
     const auto needs_it = [&next](const auto& other) {
-      const auto found = other.second.pieces.find(next.first);
-      return found != other.second.pieces.end() && found->second == next.second;
+      const auto found = other.second.state_versions.find(next.first);
+      return found != other.second.state_versions.end() && found->second == next.second;
     };
     if (std::ranges::none_of(checkpoints, needs_it))
       dropped_states_.emplace_back(next);
@@ -107,7 +107,7 @@ locked_rows::load_states(const std::map<topic_partition, checkpoint_number>& num
     const auto* checkpoint = rows.find(chosen);
     if (!checkpoint)
       continue;
-    for (const auto& [key, number] : checkpoint->pieces) {
+    for (const auto& [key, number] : checkpoint->state_versions) {
       wanted.push_back({&loaded[key], rows.place_of(key, number)});
       keys.push_back({region_, rows.source_, key.stage, std::int64_t{key.key_group}, as_column(number)});
     }

@@ -26,16 +26,16 @@ public:
 private:
   friend class locked_rows;
 
-  using piece = std::pair<state_key, checkpoint_number>;
+  using state_version = std::pair<state_key, checkpoint_number>;
 
   [[nodiscard]] std::string place_of(const state_key& key, checkpoint_number number) const;
 
   std::string source_;
   std::string place_;
   std::string stored_; ///< The bytes of `record` in the table.
-  std::map<piece, std::string> added_states_;
+  std::map<state_version, std::string> added_states_;
   std::map<checkpoint_number, std::string> added_checkpoints_;
-  std::vector<piece> dropped_states_;
+  std::vector<state_version> dropped_states_;
   std::vector<checkpoint_number> dropped_checkpoints_;
 };
 

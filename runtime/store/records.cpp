@@ -124,7 +124,7 @@ std::string encode(const checkpoint_record& record, const std::string& place) {
   record_writer out;
   const auto& [owner, number, next, time, is_prepared] = record.mark;
   out.put(owner, number, next.value, std::int64_t{time.time_since_epoch().count()});
-  for (const auto& [key, written] : record.pieces)
+  for (const auto& [key, written] : record.state_versions)
     out.put(key.stage, key.key_group, written);
   return out.finish(place);
 }
@@ -138,7 +138,7 @@ checkpoint_record decode_checkpoint(std::string_view bytes, const std::string& p
                            {}};
   while (in.has_more()) {
     const state_key key{in.text(), in.get<std::uint32_t>()};
-    record.pieces[key] = in.get<checkpoint_number>();
+    record.state_versions[key] = in.get<checkpoint_number>();
   }
   return record;
 }

@@ -14,7 +14,7 @@ using manifest = std::map<state_key, checkpoint_number>;
 
 struct checkpoint_record {
   checkpoint_mark mark;
-  manifest pieces;
+  manifest state_versions;
 };
 
 struct partition_record {

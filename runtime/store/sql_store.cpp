@@ -254,7 +254,7 @@ private:
   [[nodiscard]] checkpoint_record apply(partition_rows& rows, const partition_update& update, timestamp time) const {
     checkpoint_record next{{update.owner, following(std::max(rows.record.last, update.after)), update.next, time}, {}};
     if (const auto* last = rows.find(rows.record.complete); last && !update.forgets_the_rest)
-      next.pieces = last->pieces;
+      next.state_versions = last->state_versions;
     for (const auto& [key, value] : update.changed) {
       if (!layout_.stages.contains(key.stage) || key.key_group >= layout_.key_groups)
         throw failure{errc::invalid_command, printable(fmt::format("the region has no key group {} of a stage '{}'",
@@ -263,9 +263,9 @@ private:
         throw failure{errc::invalid_command,
                       printable(fmt::format("key group {} of the stage '{}' has more than {} MiB of state",
                                             key.key_group, key.stage, max_state_bytes >> 20U))};
-      next.pieces.erase(key);
+      next.state_versions.erase(key);
       if (value)
-        rows.add_state(key, next.pieces[key] = next.mark.number, *value);
+        rows.add_state(key, next.state_versions[key] = next.mark.number, *value);
     }
     return next;
   }

@@ -12,12 +12,12 @@ using namespace weir::test;
 
 namespace {
 
-enum class sabotage : std::uint8_t { none, no_fence, no_epoch_check, no_base_check };
+enum class removed_check : std::uint8_t { none, no_fence, no_epoch_check, no_base_check };
 
 /// It throws `std::logic_error` when a guarantee is broken.
 class history {
 public:
-  history(std::uint32_t seed, sabotage removed) {
+  history(std::uint32_t seed, removed_check removed) {
     world_.random.seed(std::mt19937{seed}());
     world_.graph = static_cast<graph_kind>(seed % 3);
     world_.rules = {.name = "r",
@@ -32,9 +32,9 @@ public:
                     .has_output = seed % 4 > 0,
                     .is_transactional = seed % 4 > 1};
     world_.kafka.is_transactional = world_.rules.is_transactional;
-    world_.checks_epochs = removed != sabotage::no_epoch_check;
-    world_.store.has_fence = removed != sabotage::no_fence;
-    world_.store.checks_base = removed != sabotage::no_base_check;
+    world_.checks_epochs = removed != removed_check::no_epoch_check;
+    world_.store.has_fence = removed != removed_check::no_fence;
+    world_.store.checks_base = removed != removed_check::no_base_check;
     world_.store.on_complete = [this](const topic_partition& source, const model_store::snapshot& stored) {
       check_state(source, stored);
     };
@@ -43,12 +43,12 @@ public:
   }
 
   void run() {
-    constexpr int stormy_steps = 1200;
+    constexpr int faulty_steps = 1200;
     const auto steps_per_fault = 20 + world_.below(100);
-    for (int step = 0; step < stormy_steps; ++step) {
-      world_.log_end = records * (step + 1) / stormy_steps;
+    for (int step = 0; step < faulty_steps; ++step) {
+      world_.log_end = records * (step + 1) / faulty_steps;
       if (world_.below(steps_per_fault) == 0)
-        strike();
+        inject_fault();
       advance();
     }
     for (auto& next : processes_)
@@ -63,7 +63,7 @@ public:
       check_output();
   }
 
-  [[nodiscard]] std::size_t refusals() const { return world_.store.refusals; }
+  [[nodiscard]] std::size_t fenced_calls() const { return world_.store.fenced_calls; }
   [[nodiscard]] std::size_t lost_bases() const { return world_.store.lost_bases; }
 
 private:
@@ -94,33 +94,33 @@ private:
       owner.grant(source);
   }
 
-  void strike() {
+  void inject_fault() {
     const auto chosen = world_.below(2);
-    auto& victim = processes_.at(chosen);
+    auto& target = processes_.at(chosen);
     const auto partition = world_.below(owners_.size());
     const std::array<std::function<void()>, 17> faults{
         [&] { // It crashes, and a request that was under way may still be served.
-          victim->serve_request();
+          target->serve_request();
 
-          victim = std::make_unique<model_process>(world_, ++ids_);
+          target = std::make_unique<model_process>(world_, ++ids_);
         },
-        [&] { victim->is_frozen = true; },
+        [&] { target->is_frozen = true; },
         [&] { processes_[0]->is_frozen = processes_[1]->is_frozen = false; },
-        [&] { victim->serve_request(); },
+        [&] { target->serve_request(); },
         [&] { std::tie(owners_.at(partition), is_expelled_.at(partition)) = std::pair{chosen, false}; },
         [&] { std::tie(owners_.at(partition), is_expelled_.at(partition)) = std::pair{chosen, true}; },
-        [&] { world_.store.next_call = static_cast<model_store::mishap>(1 + world_.below(2)); },
-        [&] { victim->loses_next_answer = true; },
+        [&] { world_.store.next_call = static_cast<model_store::failure_mode>(1 + world_.below(2)); },
+        [&] { target->loses_next_answer = true; },
         [&] { world_.kafka.transactions.erase(1 + world_.below(ids_)); }, // It has timed out.
         [&] { world_.now += 600ms; },
-        [&] { victim->lose_member(); },
-        [&] { victim->change_workers(); },
-        [&] { victim->drop_message(); },
-        [&] { victim->delay_channel(); },
+        [&] { target->lose_member(); },
+        [&] { target->change_workers(); },
+        [&] { target->drop_message(); },
+        [&] { target->delay_channel(); },
         [&] { back_up(); },
         [&] { restore(); },
         [&] { // Going back to the start repeats the output, on purpose.
-          victim->region_request(std::array{region_request_kind::checkpoint, region_request_kind::reset,
+          target->region_request(std::array{region_request_kind::checkpoint, region_request_kind::reset,
                                             region_request_kind::reset_to_initial}
                                      .at(world_.below(world_.rules.has_output ? 2 : 3)));
         }};
@@ -180,7 +180,7 @@ private:
 };
 
 /// Gives the first history that shows `symptom`.
-std::optional<std::uint32_t> first_to_show(sabotage removed, std::string_view symptom) {
+std::optional<std::uint32_t> first_to_show(removed_check removed, std::string_view symptom) {
   for (std::uint32_t seed = 0; seed < 10'000; ++seed) {
     try {
       history{seed, removed}.run();
@@ -198,33 +198,33 @@ std::optional<std::uint32_t> first_to_show(sabotage removed, std::string_view sy
 BOOST_AUTO_TEST_SUITE(simulation)
 
 BOOST_AUTO_TEST_CASE(state_matches_offsets_and_output_is_exact_in_every_history) {
-  std::size_t refusals = 0;
+  std::size_t fenced_calls = 0;
   std::size_t lost_bases = 0;
   for (std::uint32_t seed = 0; seed < WEIR_HISTORIES; ++seed) {
     try {
-      history next{seed, sabotage::none};
+      history next{seed, removed_check::none};
       next.run();
-      refusals += next.refusals();
+      fenced_calls += next.fenced_calls();
       lost_bases += next.lost_bases();
     } catch (const std::exception& broken) {
       BOOST_FAIL("seed " << seed << ": " << broken.what());
     }
   }
-  BOOST_TEST(refusals > WEIR_HISTORIES / 10U);
+  BOOST_TEST(fenced_calls > WEIR_HISTORIES / 10U);
   BOOST_TEST(lost_bases > 0U);
 }
 
 BOOST_AUTO_TEST_CASE(without_the_fence_state_goes_wrong_and_output_is_doubled) {
-  BOOST_TEST(first_to_show(sabotage::no_fence, "state is not").has_value());
-  BOOST_TEST(first_to_show(sabotage::no_fence, "doubled").has_value());
+  BOOST_TEST(first_to_show(removed_check::no_fence, "state is not").has_value());
+  BOOST_TEST(first_to_show(removed_check::no_fence, "doubled").has_value());
 }
 
 BOOST_AUTO_TEST_CASE(without_the_epoch_check_state_goes_wrong) {
-  BOOST_TEST(first_to_show(sabotage::no_epoch_check, "state is not").has_value());
+  BOOST_TEST(first_to_show(removed_check::no_epoch_check, "state is not").has_value());
 }
 
 BOOST_AUTO_TEST_CASE(without_the_check_of_what_a_write_builds_on_a_restored_backup_makes_state_go_wrong) {
-  BOOST_TEST(first_to_show(sabotage::no_base_check, "state is not").has_value());
+  BOOST_TEST(first_to_show(removed_check::no_base_check, "state is not").has_value());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -42,7 +42,7 @@ model_process::model_process(model_world& world, std::uint64_t id)
     : world_{&world}, id_{id}, machine_{world.rules, *this} {}
 
 std::vector<model_process::channel*> model_process::channels() {
-  std::vector<channel*> all{&orders_, &news_, &store_requests_, &store_answers_, &kafka_requests_, &kafka_answers_};
+  std::vector<channel*> all{&commands_, &events_, &store_requests_, &store_answers_, &kafka_requests_, &kafka_answers_};
   all.reserve(all.size() + edges_.size());
   for (auto& [ends, next] : edges_)
     all.push_back(&next);
@@ -64,10 +64,10 @@ bool model_process::move() {
   std::erase_if(ready, [this](const channel* next) {
     return next->empty() || (next == delayed_ && world_->now < delayed_until_);
   });
-  std::vector<std::pair<const topic_partition, partition_queue>*> readable;
+  std::vector<std::pair<const topic_partition, model_partition>*> readable;
   for (auto& entry : held_)
-    if (const auto& from = entry.second;
-        !is_draining_ && in_flight_ < 3 && from.leaving == 0 && from.next.value_or(world_->log_end) < world_->log_end)
+    if (const auto& from = entry.second; !is_draining_ && in_flight_ < 3 && from.revoke_request == 0 &&
+                                         from.next.value_or(world_->log_end) < world_->log_end)
       readable.push_back(&entry);
   if (ready.empty() && readable.empty())
     return false;
@@ -85,7 +85,7 @@ void model_process::serve_request() {
 }
 
 void model_process::report(source_event next) {
-  news_.emplace_back([this, next = std::move(next)]() mutable {
+  events_.emplace_back([this, next = std::move(next)]() mutable {
     if (auto* opened = std::get_if<source_events::opened>(&next); opened && !world_->checks_epochs)
       opened->epoch = machine_.epoch();
     machine_.hear(std::move(next));
@@ -100,8 +100,9 @@ void model_process::grant(const topic_partition& source) {
 }
 
 void model_process::revoke(const topic_partition& source) {
-  if (auto& leaving = held_.at(source).leaving; leaving == 0)
-    report(source_events::region_request{leaving = ++serial_, region_request_kind::leave, {{source, no_offset}}});
+  if (auto& revoke_request = held_.at(source).revoke_request; revoke_request == 0)
+    report(
+        source_events::region_request{revoke_request = ++serial_, region_request_kind::leave, {{source, no_offset}}});
 }
 
 void model_process::lose(const topic_partition& source) {
@@ -120,7 +121,7 @@ void model_process::lose_member() {
 
 void model_process::change_workers() {
   workers_ = 1 + world_->below(3);
-  news_.emplace_back([this] { machine_.regroup(); });
+  events_.emplace_back([this] { machine_.regroup(); });
 }
 
 void model_process::drop_message() {
@@ -130,7 +131,7 @@ void model_process::drop_message() {
     edge.pop_back();
 }
 
-void model_process::read(const topic_partition& source, partition_queue& from) {
+void model_process::read(const topic_partition& source, model_partition& from) {
   const auto records = std::make_shared<record_block>();
   for (const auto end = std::min(*from.next + 1 + world_->below(3), world_->log_end); *from.next < end; ++*from.next)
     records->append({{*from.next},
@@ -144,15 +145,15 @@ void model_process::read(const topic_partition& source, partition_queue& from) {
       {source, from.epoch, from.sequence++, records, std::make_shared<ack_state>(ack_state::policy{})}});
 }
 
-void model_process::tell(source_command order) {
-  if (!std::holds_alternative<source_commands::report>(order))
-    orders_.emplace_back([this, order = std::move(order)] { obey(order); });
+void model_process::tell(source_command command) {
+  if (!std::holds_alternative<source_commands::report>(command))
+    commands_.emplace_back([this, command = std::move(command)] { carry_out(command); });
 }
 
 void model_process::open(const source_commands::start& wanted) {
   source_events::opened opened{wanted.epoch, {}};
   for (const auto& [source, at] : wanted.offsets)
-    if (holds(source) && held_[source].leaving == 0)
+    if (holds(source) && held_[source].revoke_request == 0)
       held_[opened.partitions.emplace_back(source)] = {at.value, epoch{++serial_}};
   report(opened);
 }
@@ -166,7 +167,7 @@ void model_process::drain_queues(std::uint64_t round) {
   report(drained);
 }
 
-void model_process::obey(const source_command& next) {
+void model_process::carry_out(const source_command& next) {
   if (const auto* drain = std::get_if<source_commands::drain>(&next)) {
     drain_queues(drain->round);
   } else if (const auto* resume = std::get_if<source_commands::resume>(&next);
@@ -182,7 +183,8 @@ void model_process::obey(const source_command& next) {
     for (const auto& [source, commit] : stored->commits)
       world_->kafka.commits[source] = commit;
   } else if (const auto* answer = std::get_if<source_commands::answer>(&next)) {
-    if (const auto left = std::ranges::find(held_, answer->id, [](const auto& entry) { return entry.second.leaving; });
+    if (const auto left =
+            std::ranges::find(held_, answer->id, [](const auto& entry) { return entry.second.revoke_request; });
         left != held_.end())
       lose(topic_partition{left->first});
   } else if (const auto* asked = std::get_if<source_commands::read_commits>(&next)) {
@@ -202,7 +204,7 @@ void model_process::post(envelope message) {
     if (message.to == source_task_id)
       machine_.receive(std::move(message));
     else
-      tasks_.at(message.to).guard->take(std::move(message));
+      tasks_.at(message.to).input->take(std::move(message));
   });
 }
 
@@ -220,8 +222,8 @@ expected<topology> model_process::start_tasks() {
     if (!tasks_.contains(id))
       tasks_[id].work = make_work(shape.stages[id.stage]);
   for (auto& [id, next] : tasks_)
-    if (!next.guard)
-      next.guard = std::make_unique<task_input>(id, *next.work, ack_state::policy{},
+    if (!next.input)
+      next.input = std::make_unique<task_input>(id, *next.work, ack_state::policy{},
                                                 [this](envelope message) { post(std::move(message)); });
   return shape;
 }
@@ -230,7 +232,7 @@ expected<topology> model_process::start_tasks() {
 void model_process::stop_tasks() {
   for (auto& [id, next] : tasks_)
     if (dynamic_cast<const topic_work*>(next.work.get()))
-      next.guard->end_run();
+      next.input->end_run();
 }
 
 std::unique_ptr<task_work> model_process::make_work(const stage_shape& shape) {

@@ -61,22 +61,22 @@ public:
 private:
   using channel = std::deque<std::function<void()>>;
 
-  struct partition_queue {
+  struct model_partition {
     std::optional<std::int64_t> next; ///< Empty while it is closed.
     weir::epoch epoch{};
     std::uint64_t sequence = 0;
-    std::uint64_t leaving = 0; ///< The demand that it waits for.
+    std::uint64_t revoke_request = 0; ///< The demand that it waits for.
   };
 
   struct task {
     std::unique_ptr<detail::task_work> work;
-    std::unique_ptr<detail::task_input> guard;
+    std::unique_ptr<detail::task_input> input;
   };
 
   detail::instant now() override { return world_->now; }
   timestamp wall_time() override { return {}; }
   void log(detail::severity /*level*/, const std::string& /*line*/) override {}
-  void tell(detail::source_command order) override;
+  void tell(detail::source_command command) override;
   void post(detail::envelope message) override;
   expected<detail::topology> start_tasks() override;
   void stop_tasks() override;
@@ -94,8 +94,8 @@ private:
   void report(detail::source_event next);
   void open(const detail::source_commands::start& wanted);
   void drain_queues(std::uint64_t round);
-  void obey(const detail::source_command& next);
-  void read(const topic_partition& source, partition_queue& from);
+  void carry_out(const detail::source_command& next);
+  void read(const topic_partition& source, model_partition& from);
 
   model_world* world_;
   std::uint64_t id_;
@@ -104,13 +104,13 @@ private:
   std::uint32_t workers_ = 1;
   std::map<detail::task_id, task> tasks_;
   std::map<std::pair<detail::task_id, detail::task_id>, channel> edges_;
-  channel orders_;
-  channel news_;
+  channel commands_;
+  channel events_;
   channel store_requests_;
   channel store_answers_;
   channel kafka_requests_;
   channel kafka_answers_;
-  std::map<topic_partition, partition_queue> held_;
+  std::map<topic_partition, model_partition> held_;
   const channel* delayed_ = nullptr;
   detail::instant delayed_until_;
   bool is_draining_ = false;

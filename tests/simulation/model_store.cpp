@@ -7,16 +7,16 @@ using namespace detail;
 
 expected<void> model_store::transact(const std::map<topic_partition, owner_number>& owners,
                                      const std::function<void()>& change) {
-  const auto fate = std::exchange(next_call, mishap::none);
+  const auto mode = std::exchange(next_call, failure_mode::none);
   for (const auto& [source, owner] : owners) {
     if (has_fence && rows[source].owner != owner) {
-      ++refusals;
+      ++fenced_calls;
       return fail(errc::fenced, "it has been taken");
     }
   }
-  if (fate != mishap::fails)
+  if (mode != failure_mode::fails)
     change();
-  return fate == mishap::none ? expected<void>{} : fail(errc::unreachable, "the store is away");
+  return mode == failure_mode::none ? expected<void>{} : fail(errc::unreachable, "the store is away");
 }
 
 void model_store::complete(const topic_partition& source) {

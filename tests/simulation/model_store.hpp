@@ -22,7 +22,7 @@ public:
     offset output_from = no_offset;
   };
 
-  enum class mishap : std::uint8_t { none, fails, applies_and_fails };
+  enum class failure_mode : std::uint8_t { none, fails, applies_and_fails };
 
   expected<std::map<topic_partition, detail::restored_partition>>
   take(const std::set<topic_partition>& sources) override;
@@ -49,10 +49,10 @@ public:
 
   bool has_fence = true;
   bool checks_base = true;
-  mishap next_call = mishap::none;
+  failure_mode next_call = failure_mode::none;
   std::function<void(const topic_partition&, const snapshot&)> on_complete;
   std::map<topic_partition, row> rows;
-  std::size_t refusals = 0;
+  std::size_t fenced_calls = 0;
   std::size_t lost_bases = 0; ///< Writes that were refused because the store had gone back.
 
 private:

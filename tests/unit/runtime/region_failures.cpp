@@ -13,7 +13,7 @@ using namespace weir::test;
 
 BOOST_AUTO_TEST_SUITE(region_failures)
 
-BOOST_AUTO_TEST_CASE(a_record_is_condemned_by_its_own_failures_and_no_others) {
+BOOST_AUTO_TEST_CASE(only_its_own_failures_exhaust_the_attempts_of_a_record) {
   const topic_partition source{"t", 0};
   const auto records = std::make_shared<record_block>();
   for (std::int64_t at = 0; at < 4; ++at)
@@ -24,18 +24,18 @@ BOOST_AUTO_TEST_CASE(a_record_is_condemned_by_its_own_failures_and_no_others) {
     const region_rules rules{
         .name = "r", .max_resets = 5, .max_attempts = seed % 2 == 0 ? 3 : 0, .buries_rejected = true};
     const auto limit = seed % 2 == 0 ? 3 : 6;
-    retry_tracker row{rules};
-    std::map<offset, int> own;
+    retry_tracker retries{rules};
+    std::map<offset, int> exact_failures;
     for (int step = 0; step < 30; ++step) {
       const offset at{static_cast<std::int64_t>(random() % 4)};
-      const bool is_own = random() % 8 > 0;
-      if (!row.note({{errc::actor_failed, "no"}, failure_class::task, record_place{source, at}, is_own})) {
-        BOOST_TEST(!is_own, "seed " << seed);
+      const bool is_exact = random() % 8 > 0;
+      if (!retries.note({{errc::actor_failed, "no"}, failure_class::task, record_place{source, at}, is_exact})) {
+        BOOST_TEST(!is_exact, "seed " << seed);
         break;
       }
-      own[at] += is_own ? 1 : 0;
-      const auto exhausted = row.exhausted(batch);
-      for (const auto& [place, count] : own)
+      exact_failures[at] += is_exact ? 1 : 0;
+      const auto exhausted = retries.exhausted(batch);
+      for (const auto& [place, count] : exact_failures)
         BOOST_REQUIRE_MESSAGE((std::ranges::count(exhausted, place, &record_failure::at) > 0) == (count >= limit),
                               "seed " << seed);
     }

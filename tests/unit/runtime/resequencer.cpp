@@ -25,9 +25,9 @@ bool by_tens(const numbered& left, const numbered& right) {
 }
 
 /// A resequencer whose runs are only noted, until the test answers them.
-struct noted_order {
+struct recording_resequencer {
   template <class Function>
-  noted_order(const resequence_options& options, Function function)
+  recording_resequencer(const resequence_options& options, Function function)
       : core{options, make_sequence_rule<std::string, std::string>(function),
              [this](const packed_batch& run, completion then) {
                BOOST_REQUIRE(std::ranges::is_sorted(offsets_of(run)));
@@ -77,7 +77,7 @@ struct noted_order {
 };
 
 /// Gives the numbers in random batches of random partitions, while runs are answered in a random order.
-void play_order(noted_order& run, const offsets& numbers, std::mt19937& random) {
+void feed_randomly(recording_resequencer& run, const offsets& numbers, std::mt19937& random) {
   run.checks_answers = true;
   int batches = 0;
   for (auto next = numbers.begin(); next != numbers.end(); ++batches) {
@@ -104,10 +104,10 @@ BOOST_AUTO_TEST_CASE(batch_mode_is_a_stable_sort_of_each_batch_and_acknowledges_
     std::mt19937 random{seed};
     const auto size = static_cast<std::int64_t>(1 + random() % 40);
     const bool reverse = seed % 2 == 1;
-    noted_order run{{.size = size, .reverse = reverse}, by_tens};
+    recording_resequencer run{{.size = size, .reverse = reverse}, by_tens};
     auto numbers = range(0, 150);
     std::ranges::shuffle(numbers, random);
-    play_order(run, numbers, random);
+    feed_randomly(run, numbers, random);
     for (std::int64_t first = 0; first < 150; first += size)
       std::ranges::stable_sort(numbers.begin() + first, numbers.begin() + std::min<std::int64_t>(first + size, 150), {},
                                [reverse](std::int64_t number) { return number / 10 * (reverse ? -1 : 1); });
@@ -120,12 +120,13 @@ BOOST_AUTO_TEST_CASE(stream_mode_sorts_what_comes_in_time_and_passes_each_record
     BOOST_TEST_INFO_SCOPE("seed " << seed);
     std::mt19937 random{seed};
     const bool is_tight = seed % 2 == 1;
-    noted_order run{is_tight ? resequence_options{.size = 10, .timeout = 3ms} : resequence_options{}, number_in};
+    recording_resequencer run{is_tight ? resequence_options{.size = 10, .timeout = 3ms} : resequence_options{},
+                              number_in};
     auto numbers = range(0, 150);
     std::erase_if(numbers, [&](std::int64_t) { return random() % 20 == 0; });
     const auto sorted = numbers;
     std::ranges::shuffle(numbers, random);
-    play_order(run, numbers, random);
+    feed_randomly(run, numbers, random);
     if (is_tight)
       std::ranges::sort(run.sent);
     CHECK_SAME(run.sent, sorted);
@@ -133,7 +134,7 @@ BOOST_AUTO_TEST_CASE(stream_mode_sorts_what_comes_in_time_and_passes_each_record
 }
 
 BOOST_AUTO_TEST_CASE(a_gap_waits_for_its_timeout_which_stands_still_while_the_next_stage_is_busy) {
-  noted_order run{{}, number_in};
+  recording_resequencer run{{}, number_in};
   run.give({1});
   run.pass(1s);
   run.give({4, 2, 2, -1});
@@ -148,7 +149,7 @@ BOOST_AUTO_TEST_CASE(a_gap_waits_for_its_timeout_which_stands_still_while_the_ne
 
 BOOST_AUTO_TEST_CASE(a_late_record_follows_the_policy_unless_it_comes_again) {
   for (const auto policy : {on_late::pass, on_late::drop, on_late::reject}) {
-    noted_order run{{.on_late = policy}, number_in};
+    recording_resequencer run{{.on_late = policy}, number_in};
     run.give({4, 5});
     run.pass(1s);
     run.give({3, 6});
@@ -163,7 +164,7 @@ BOOST_AUTO_TEST_CASE(a_late_record_follows_the_policy_unless_it_comes_again) {
 }
 
 BOOST_AUTO_TEST_CASE(a_flush_or_a_recall_sends_all_and_makes_no_record_late) {
-  noted_order run{{.on_late = on_late::drop}, number_in};
+  recording_resequencer run{{.on_late = on_late::drop}, number_in};
   run.give({1});
   run.pass(1s);
   run.give({4});
@@ -176,14 +177,15 @@ BOOST_AUTO_TEST_CASE(a_flush_or_a_recall_sends_all_and_makes_no_record_late) {
 }
 
 BOOST_AUTO_TEST_CASE(a_failed_run_or_a_comparator_that_throws_fails_the_batch_once) {
-  noted_order refused{{.size = 3}, by_tens};
+  recording_resequencer refused{{.size = 3}, by_tens};
   refused.give({30, 20, 10});
   refused.answer(0, fail(errc::actor_failed, "no"));
   refused.answer(0);
   refused.answer(0);
   BOOST_CHECK(refused.failed == 1 && refused.acknowledged == 0);
 
-  noted_order throwing{{.size = 3}, [](const numbered&, const numbered&) -> bool { throw std::runtime_error{"no"}; }};
+  recording_resequencer throwing{{.size = 3},
+                                 [](const numbered&, const numbered&) -> bool { throw std::runtime_error{"no"}; }};
   throwing.give({1, 2});
   throwing.give({3});
   BOOST_CHECK(throwing.failed == 2 && throwing.sent.empty());
