@@ -13,11 +13,11 @@ namespace weir::detail {
 /// limit until a drain has been late.
 class batch_limit {
 public:
-  /// `batches` is the most that can be in flight.
+  /// `batches` is the most batches that can be in flight.
   batch_limit(milliseconds timeout, std::size_t batches)
       : timeout_{timeout}, batches_{std::max<std::size_t>(batches, 1)} {}
 
-  /// A drain was late, and the largest batch in flight had that many records. Returns whether they can be smaller.
+  /// A drain was late, and the largest batch in flight had that many records. Returns whether batches can shrink.
   bool shrink(std::size_t largest) {
     if (largest < 2)
       return false;
@@ -27,11 +27,11 @@ public:
 
   /// A drain of `records` has taken `time`. Returns whether the limit has risen.
   bool grow(std::size_t records, instant::duration time) {
-    constexpr double plenty = 1e9;
+    constexpr double max_records = 1e9;
     using seconds = std::chrono::duration<double>;
     const auto share = seconds{timeout_} / 2 / std::max<seconds>(time, milliseconds{1});
     const auto fitting = static_cast<std::size_t>(
-        std::min(static_cast<double>(records) * share / static_cast<double>(batches_), plenty));
+        std::min(static_cast<double>(records) * share / static_cast<double>(batches_), max_records));
     if (fitting <= records_)
       return false;
     records_ = fitting;

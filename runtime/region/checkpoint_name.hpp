@@ -7,10 +7,11 @@
 
 namespace weir::detail {
 
-/// Adds to a `start_marker`'s text, as in `weir1;start=beginning;partitions=8;region=e40c292c;checkpoint=3.17`.
+/// Appends a checkpoint's name to a commit's metadata, as in
+/// `weir1;start=beginning;partitions=8;region=e40c292c;checkpoint=3.17`.
 std::string with_checkpoint(const std::string& metadata, std::string_view region, checkpoint_name name);
 
-/// Gives nothing for the metadata of another region, or of another program.
+/// The checkpoint that a commit's metadata names. Returns nothing if another region or program has made the commit.
 std::optional<checkpoint_name> named_checkpoint(std::string_view metadata, std::string_view region);
 
 /// Whether a region of any name has made the commit.

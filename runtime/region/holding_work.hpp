@@ -10,12 +10,13 @@ namespace weir::detail {
 /// successors have handled all of that batch. So `drain` only has to send what is held.
 class holding_work : public task_work {
 public:
-  /// Sends some records of a batch, with its receipt. `then` runs when they are handled, unless the epoch ends first.
+  /// Sends some records of a batch, with its `ack_state`. `then` runs when they are handled, unless the epoch ends
+  /// first.
   using emitter = std::function<void(const packed_batch& run, std::function<void()> then)>;
 
   void connect(emitter next) { emit_ = std::move(next); }
 
-  /// Follows each message. Returns when it is due again.
+  /// Must follow each message. Returns when the next step is due.
   virtual instant step(instant now, bool is_busy) = 0;
 
 protected:

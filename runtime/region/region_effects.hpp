@@ -7,10 +7,11 @@
 
 namespace weir::detail {
 
+/// The options that a `region_machine` needs, taken from the consumer's settings.
 struct region_rules {
   std::string name;
   milliseconds period{};
-  std::int64_t trigger_count = 0; ///< 0 for none.
+  std::int64_t trigger_count = 0; ///< So many records trigger a checkpoint; 0 turns that off.
   milliseconds drain_timeout{};
   milliseconds store_timeout{};
   milliseconds reset_timeout{};
@@ -27,7 +28,7 @@ struct region_rules {
   bool has_keyed_state = false;
   bool has_start_position = false;
   bool rebuilds = false;
-  std::size_t max_batches = 1; ///< That the poller has in flight.
+  std::size_t max_batches = 1; ///< The most batches that the poller has in flight.
 };
 
 /// Carries out what a `region_machine` decides. No call may re-enter the machine, and a `step` must follow each answer.
@@ -41,18 +42,20 @@ public:
   [[nodiscard]] virtual timestamp wall_time() = 0;
   virtual void log(severity level, const std::string& line) = 0;
 
-  virtual void tell(source_command order) = 0;
+  /// Sends a command to the poller.
+  virtual void tell(source_command command) = 0;
+  /// Sends a message to a task.
   virtual void post(envelope message) = 0;
 
-  /// Starts the members of the present epoch, and says which there are.
+  /// Starts the tasks of the present epoch, and returns their topology.
   virtual expected<topology> start_tasks() = 0;
-  /// The epoch has ended, so its members need not finish their backlog.
+  /// The epoch has ended, so its tasks need not finish their backlog.
   virtual void stop_tasks() = 0;
 
-  /// Runs jobs one after the other, and then what each returns.
+  /// Runs the jobs in order, perhaps on another thread. What a job returns then runs on the machine's thread.
   virtual void use_store(std::function<continuation(checkpoint_store&)> job) = 0;
 
-  /// `open` makes a new producer.
+  /// Runs one step of a transaction. The step `open` makes a new producer.
   virtual void transact(transaction_step step, completion then) = 0;
   /// Ends the producer, which aborts its transaction.
   virtual void close_output() = 0;

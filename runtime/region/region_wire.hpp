@@ -3,7 +3,7 @@
 
 #include <weir/runtime/region/traffic.hpp>
 
-/// A region's envelopes between two nodes. The form is part of the node protocol's version.
+/// The wire form of a region's envelopes between two nodes. A change to it needs a new version of the node protocol.
 namespace weir::detail {
 
 std::string pack_envelope(const envelope& message);

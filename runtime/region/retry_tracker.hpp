@@ -5,7 +5,8 @@
 
 namespace weir::detail {
 
-/// A region's failures since it last got past one: how long to back off, which records to give up on, and when to stop.
+/// Counts a region's failures until a checkpoint gets past them. It decides how long a reset backs off, which records
+/// have used up their attempts, and when the region ends.
 class retry_tracker {
 public:
   explicit retry_tracker(const region_rules& rules) : rules_{&rules} {}
@@ -13,17 +14,17 @@ public:
   /// Gives the wait before the reset, or the error that ends the region.
   expected<milliseconds> note(const fault& problem);
 
-  /// A checkpoint with these offsets is stored. They name all partitions that are held.
+  /// A checkpoint with these offsets is stored. The offsets cover all partitions whose state the tasks have.
   void note_checkpoint(const offset_map& offsets);
 
   /// The record becomes a dead letter, and is left out of each replay until a checkpoint has passed it.
   void mark_exhausted(const topic_partition& source, const record_failure& cause);
 
-  /// Its dead letter is in Kafka, and no reset takes it back.
+  /// The record's dead letter is in Kafka, and no reset takes it back, so a replay must not write it again.
   void note_written(const topic_partition& source, const record_failure& cause);
   [[nodiscard]] bool is_written(const record_place& place) const { return written_.contains(place); }
 
-  /// The records of a batch that are condemned.
+  /// The records of a batch that a replay must leave out.
   [[nodiscard]] std::vector<record_failure> exhausted(const packed_batch& batch) const;
 
 private:

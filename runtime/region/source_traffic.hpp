@@ -9,15 +9,15 @@
 /// What a poller and its coordinator tell each other. Each direction keeps its order.
 namespace weir::detail {
 
-/// A partition that Kafka lets the poller read. It is not read before an `source_commands::start`.
+/// A partition that Kafka lets the poller read. It is not read before a `source_commands::start`.
 struct grant {
   stored_commit start;    ///< Where to start if the store has no checkpoint, or `no_offset`; and the commits' metadata.
   bool is_forced = false; ///< A command chose the start, so it wins over a checkpoint.
   std::string committed_metadata{};
   offset committed = no_offset;
-  offset beginning = no_offset;     ///< Of the log.
+  offset beginning = no_offset;     ///< The first offset of the log.
   std::string topic_id{};           ///< Empty if it is not known.
-  std::int32_t partition_count = 0; ///< Of the topic; 0 if it is not known.
+  std::int32_t partition_count = 0; ///< The topic's count, or 0 if it is not known.
 };
 
 enum class region_request_kind : std::uint8_t {
@@ -30,6 +30,7 @@ enum class region_request_kind : std::uint8_t {
 
 namespace source_events {
 
+/// The partitions have been assigned to the poller.
 struct granted {
   std::map<topic_partition, grant> partitions;
 };
@@ -45,42 +46,44 @@ struct batch {
   packed_batch records;
 };
 
-/// No batch follows until `source_commands::resume`. For each open partition, the offset after the last batch.
+/// No batch follows until `source_commands::resume`. `offsets` has each open partition's next offset.
 struct drained {
   std::uint64_t round = 0;
   offset_map offsets;
-  std::map<topic_partition, std::string> log_marks{}; ///< To store with this checkpoint.
+  std::map<topic_partition, std::string> log_marks{}; ///< The checkpoint stores them.
 };
 
+/// The poller no longer has the partitions, whether they were revoked or lost.
 struct gone {
   partition_list partitions;
 };
 
-/// A command has removed them from the assignment.
+/// A command has removed the partitions from the assignment.
 struct unassigned {
   partition_list partitions;
 };
 
+/// The coordinator sends one `source_commands::answer` with this id.
 struct region_request {
   std::uint64_t id = 0;
   region_request_kind kind = region_request_kind::checkpoint;
   offset_map offsets{};
 };
 
-/// What is committed once no transaction holds offsets of these partitions.
+/// Answers `source_commands::read_commits` with the group's commits, once no transaction holds offsets of them.
 struct commits {
   std::uint64_t id = 0;
   expected<commit_map> found;
 };
 
-/// The partition's offsets do not fit its log. The region stores that as a refusal, and then gives up.
+/// The partition's offsets do not fit its log. The region stores that as a refusal, and then ends.
 struct log_changed {
   topic_partition source;
   std::string reason;
   std::optional<offset> intact_to{}; ///< Where the log was truncated. If absent, the whole topic was replaced.
 };
 
-/// For each topic that is read.
+/// The number of partitions of each topic that is read.
 struct partition_counts {
   std::map<std::string, std::int32_t> counts;
 };
@@ -94,10 +97,12 @@ using source_event =
 
 namespace source_commands {
 
+/// Stops delivery for a checkpoint. The poller answers with `source_events::drained`.
 struct drain {
   std::uint64_t round = 0;
 };
 
+/// Ends a drain. The partitions in `closed` are not read until their next `start`.
 struct resume {
   partition_list closed;
 };
@@ -105,14 +110,16 @@ struct resume {
 /// Closes all partitions, and ends a drain.
 struct stop_delivery {};
 
+/// Opens partitions at these offsets. The poller answers with `source_events::opened`.
 struct start {
   region_epoch epoch{};
   offset_map offsets;
-  /// Those of the checkpoints that `offsets` come from. The poller checks them before it delivers.
+  /// The log marks of the checkpoints that `offsets` come from. The poller checks them before it delivers.
   std::map<topic_partition, std::string> log_marks{};
 };
 
-/// For the batches that are cut from now on. It falls only while all partitions are closed.
+/// Limits the size of the batches that the poller cuts from now on. The limit falls only while all partitions are
+/// closed.
 struct limit_batches {
   std::size_t records = 0;
 };
@@ -122,7 +129,7 @@ struct acknowledge {
   bool is_final = true; ///< As in `edge_ack`.
 };
 
-/// What the store has, as commits.
+/// The offsets that the store has, in the form in which the poller commits them.
 struct stored {
   commit_map commits;
 };
@@ -137,12 +144,14 @@ struct read_commits {
   partition_list partitions;
 };
 
+/// The region's part of the poller's status.
 struct report {
   consumer_counters counters;
   std::string problem; ///< Why the region does not run, or an empty string.
   consumer_gauges gauges{};
 };
 
+/// The region has failed for good.
 struct end_consumer {
   error reason;
 };

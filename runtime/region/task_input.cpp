@@ -26,7 +26,7 @@ fault fault_of(const topic_partition& source, const record_failure& cause, bool 
 task_input::task_input(task_id self, task_work& work, ack_state::policy source_policy, post_function post)
     : self_{self}, work_{&work}, holding_{dynamic_cast<holding_work*>(&work)}, source_policy_{std::move(source_policy)},
       post_{std::move(post)} {
-  source_policy_.buries_rejected = true; // The coordinator decides what comes of them.
+  source_policy_.buries_rejected = true; // The coordinator decides what happens to a rejected record.
   if (holding_)
     holding_->connect(std::bind_front(&task_input::emit, this));
 }
@@ -51,7 +51,7 @@ void task_input::take(envelope message) {
     begin(message.epoch, request->shape);
   if (message.epoch != epoch_ || !run_)
     return;
-  const auto kept = run_; // An answer may end the run from inside its outlet.
+  const auto kept = run_; // A callback of the `task_output` may end the run while that object is in use.
   if (request)
     restore(std::move(*request));
   else if (auto* batch = std::get_if<edge_batch>(&message.content))
@@ -166,14 +166,15 @@ void task_input::handle(task_id from, barrier arrived) {
 }
 
 void task_input::capture_if_drained() {
-  // A holder's batches wait for its successors, which may wait for the marker.
+  // A `holding_work` answers its batches only after its successors have, and those may wait for the barrier. So the
+  // barrier does not wait for its batches.
   auto& drained = run_->drained;
   if (!drained || (!holding_ && !run_->in_progress.empty()))
     return;
   const auto arrived = std::move(*drained);
   drained.reset();
   run_->edges.send_barrier(arrived.round,
-                           arrived.offsets); // Before the capture, so that all stages capture side by side.
+                           arrived.offsets); // The barrier goes first, so that all stages capture in parallel.
   work_->capture(arrived.offsets, in_this_epoch<stage_states>([this, round = arrived.round](stage_states changed) {
                    post_({epoch_, self_, source_task_id, captured_state{round, std::move(changed)}});
                  }));

@@ -6,9 +6,9 @@
 
 namespace weir::detail {
 
-/// Stands around a member's work. It drops what is of another epoch, takes a gap in a sequence for a failure, and
-/// passes the marker on once every input has brought it and the work is done. After a failure it waits for the next
-/// epoch.
+/// Passes a task's messages to its work. It drops the messages of other epochs, reports a gap in a sequence as a
+/// failure, and forwards a barrier once every input has delivered it and the work is done. After a failure it drops all
+/// messages until the next epoch.
 class task_input {
 public:
   /// `source_policy` is for the records that come from Kafka.
@@ -19,24 +19,25 @@ public:
 
   void take(envelope message);
 
-  /// For work that holds records, it must follow each `take`. Returns when it is due again.
+  /// Must follow each `take` if the work is a `holding_work`. Returns when the next step is due.
   instant step(instant now);
 
+  /// Sends the fault to the coordinator, and ends the run.
   void report(fault problem);
 
-  /// Drops all until the next epoch.
+  /// Drops all messages until the next epoch.
   void end_run();
 
 private:
-  /// All that ends with an epoch. The work's late answers hold it weakly.
+  /// The state of one epoch. The work's answers hold it weakly, so that a late one is dropped.
   struct run {
     task_output edges;
     std::size_t input_count = 0;
     std::map<task_id, std::uint64_t> expected{};
     std::set<std::shared_ptr<ack_state>> in_progress{};
-    std::vector<std::pair<task_id, std::uint64_t>> held{}; ///< Batches whose senders have not heard of room yet.
+    std::vector<std::pair<task_id, std::uint64_t>> held{}; ///< Batches with no interim acknowledgement yet.
     std::size_t barriers = 0;
-    std::optional<barrier> drained{}; ///< The work has been told, and has answered.
+    std::optional<barrier> drained{}; ///< Set once the work has drained for this barrier.
   };
 
   template <class T, class Then>
@@ -55,7 +56,7 @@ private:
 
   task_id self_;
   task_work* work_;
-  holding_work* holding_; ///< The work, if it is of that kind.
+  holding_work* holding_; ///< Null unless the work is a `holding_work`.
   ack_state::policy source_policy_;
   post_function post_;
   region_epoch epoch_{};

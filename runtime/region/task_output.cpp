@@ -81,12 +81,13 @@ void task_output::finish(in_flight_batch& sent) const {
     return;
   }
   const auto repeated =
-      std::ranges::unique(sent.answers, {}, &record_failure::at); // The predecessor counts one for a record.
+      std::ranges::unique(sent.answers, {}, &record_failure::at); // The predecessor expects one note for a record.
   std::move(sent.answers.begin(), repeated.begin(), std::back_inserter(sent.notes));
   sent.then(std::move(sent.notes));
 }
 
-/// A record has left no trace if this stage has no state, and each successor has rejected all that was derived from it.
+/// Finds a rejected record that has left state or output. A record has left neither only if this stage has no state,
+/// and each successor has rejected all that was derived from the record.
 const record_failure* task_output::find_side_effect(const in_flight_batch& sent) const {
   if (sent.answers.empty())
     return nullptr;

@@ -5,7 +5,7 @@
 
 namespace weir::detail {
 
-/// One member's edges to its successors, in one epoch.
+/// Sends one task's batches and barriers to its successors in one epoch, and collects their acknowledgements.
 class task_output {
 public:
   using on_handled = std::function<void(std::vector<record_failure> notes)>;
@@ -13,16 +13,16 @@ public:
   task_output(task_id self, region_epoch epoch, topology shape, post_function post, bool drops_malformed = false);
 
   /// Gives each successor its records. `then` runs when all have answered, with `notes` and theirs.
-  /// `on_room` runs before that if some hold records back, once all have room for more.
+  /// If some successors buffer their records, `on_room` runs before that, once all have room for more.
   ///
   /// If a successor rejects a record that has left state or output elsewhere, the coordinator gets a fault in place
-  /// of that answer. So the notes that reach it are of records that have left no trace.
+  /// of that answer. So the notes that reach the coordinator name only records that have had no effect.
   void send(const packed_batch& batch, std::vector<record_failure> notes, on_handled then,
             std::function<void()> on_room = {});
   void send_barrier(std::uint64_t round, const offset_map& offsets);
   void acknowledge(task_id from, edge_ack ack);
 
-  /// The batches that no successor has taken in yet.
+  /// The number of sent batches that have no acknowledgement yet, not even an interim one.
   [[nodiscard]] std::size_t queued() const { return queued_.size(); }
   [[nodiscard]] const topology& shape() const { return shape_; }
 

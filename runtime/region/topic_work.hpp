@@ -6,7 +6,7 @@
 
 namespace weir::detail {
 
-/// Whom a failure of the region's producer is laid on.
+/// Classifies a failure of the region's producer.
 fault output_fault(const error& reason);
 
 /// Writes a region's records to a topic. A batch is done when Kafka has confirmed it, so a drain is a flush.
@@ -21,7 +21,7 @@ public:
 
   void handle(const packed_batch& batch, std::size_t input, answer<record_block> then) override;
 
-  /// Or else each round trip to Kafka would carry only `max_in_flight` batches.
+  /// Returns credit before Kafka confirms. Otherwise each round trip would carry only `max_in_flight` batches.
   [[nodiscard]] bool has_room() const override { return *unconfirmed_ < max_unconfirmed; }
 
   void capture(const offset_map& /*offsets*/, answer<stage_states> then) override { then({}); }
@@ -33,7 +33,8 @@ private:
   std::string topic_;
   send_function send_;
   offset_function output_from_;
-  std::shared_ptr<std::size_t> unconfirmed_ = std::make_shared<std::size_t>(); ///< Bytes. An answer may outlive this.
+  /// The bytes that Kafka has not confirmed. The counter is shared, because Kafka's answer may outlive this object.
+  std::shared_ptr<std::size_t> unconfirmed_ = std::make_shared<std::size_t>();
 };
 
 } // namespace weir::detail

@@ -6,13 +6,13 @@
 
 #include <variant>
 
-/// What a coordinator and its members tell each other.
+/// What a coordinator and its tasks tell each other.
 namespace weir::detail {
 
-/// Rises with each reset. A message of another epoch counts for nothing.
+/// Rises with each reset. A message of another epoch is dropped.
 enum class region_epoch : std::uint64_t {};
 
-/// Batches and markers share a sequence, which counts from 0 on each edge in each epoch.
+/// Batches and barriers share a sequence, which counts from 0 on each edge in each epoch.
 struct edge_batch {
   std::uint64_t sequence = 0;
   packed_batch batch;
@@ -22,33 +22,37 @@ struct edge_batch {
 struct edge_ack {
   std::uint64_t sequence = 0;
   std::vector<record_failure> notes;
-  bool is_final = true; ///< Otherwise a member holds the records, and has room for more. The final one follows.
+  bool is_final = true; ///< If false, the task buffers the records and returns credit; a final one follows.
 };
 
-/// Drains a member, and has it hand over its state.
+/// Follows the last batch before a checkpoint. It makes a task drain, and send its state.
 struct barrier {
   std::uint64_t sequence = 0;
   std::uint64_t round = 0;
   offset_map offsets;
 };
 
+/// A task's answer to a barrier: the state that has changed since the last checkpoint.
 struct captured_state {
   std::uint64_t round = 0;
   stage_states changed;
 };
 
-/// A whole one begins an epoch, and has its members.
+/// Gives a task the state of partitions, or makes it drop some. If `content.is_whole` is set, the request begins an
+/// epoch, and `shape` lists the tasks of that epoch.
 struct restore_request {
   std::uint64_t round = 0;
   restoration content;
   topology shape{};
-  bool keeps_malformed = false; ///< For another node: such a record is noted, and is no failure.
+  bool keeps_malformed = false; ///< Tells a task on another node to note a malformed record, and not to fail.
 };
 
+/// A task's answer to a `restore_request`.
 struct restored_state {
   std::uint64_t round = 0;
 };
 
+/// A message with its epoch, its sender and its receiver.
 struct envelope {
   region_epoch epoch{};
   task_id from;
@@ -56,7 +60,7 @@ struct envelope {
   std::variant<edge_batch, edge_ack, barrier, captured_state, restore_request, restored_state, fault> content;
 };
 
-/// Keeps the order of the envelopes from one member to another, and never delivers at once.
+/// Sends an envelope. It keeps the order between any two tasks, and never delivers before it has returned.
 using post_function = std::function<void(envelope)>;
 
 } // namespace weir::detail

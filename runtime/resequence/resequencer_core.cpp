@@ -63,7 +63,8 @@ void resequencer_core::admit(packed_batch batch, completion then, instant now) {
   held->close(1);
 }
 
-/// A record that comes again, or with a partition that starts anew, may never have been handled. It is never late.
+/// A record that is delivered again, or whose partition starts anew, may never have been handled. So such a record
+/// never counts as late.
 void resequencer_core::take_numbered(std::vector<item> items, const packed_batch& batch) {
   auto& seen = seen_[batch.source];
   const bool starts_anew = std::exchange(seen.epoch, batch.epoch) != batch.epoch;
@@ -92,7 +93,7 @@ void resequencer_core::take_numbered(std::vector<item> items, const packed_batch
 void resequencer_core::sort_collected() {
   collected_due_ = never;
   const auto unsorted = std::exchange(collected_, {});
-  std::vector<std::size_t> order(unsorted.size()); // An exception may leave any of these lost or doubled.
+  std::vector<std::size_t> order(unsorted.size()); // Indices, because a sort that throws may lose or double items.
   std::iota(order.begin(), order.end(), std::size_t{0});
   std::string thrown;
   try {
@@ -106,7 +107,7 @@ void resequencer_core::sort_collected() {
     thrown = "the comparator threw something that is no std::exception";
   }
   if (!thrown.empty()) {
-    for (const auto& next : unsorted) // No one record is to blame, which is what this code tells the sender.
+    for (const auto& next : unsorted) // `errc::stopped` tells the sender that no single record is at fault.
       next.from->close(1, fail(errc::stopped, thrown));
     return;
   }
@@ -129,7 +130,7 @@ void resequencer_core::send(const std::vector<item>& released) {
           from->then && !notes.is_stale() && raw.offset < notes.limit())
         run.append(raw);
       else
-        ++hidden; // It comes again.
+        ++hidden; // The sender delivers this record again.
     }
     if (const auto count = run.size(); count > 0) {
       auto batch = from->batch;

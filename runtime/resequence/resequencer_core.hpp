@@ -11,15 +11,16 @@ namespace weir::detail {
 /// that are in order as they stand. A batch is answered when all its runs are.
 class resequencer_core {
 public:
-  /// A run shares its batch's receipt. Its answer must not outlive the receiver of the batch's.
+  /// A run shares its batch's `ack_state`. Its `then` may call the batch's `then`, so it must not run once the receiver
+  /// of that answer is gone.
   using run_sink = std::function<void(packed_batch run, completion then)>;
 
-  /// The options have been checked.
+  /// The options must have passed `check_resequencing`.
   resequencer_core(const resequence_options& options, sequence_rule rule, run_sink sink);
 
   void admit(packed_batch batch, completion then, instant now);
 
-  /// Sends all that it holds.
+  /// Sends all records that are held.
   void flush();
 
   /// Sends what may go, and returns when the next step is due. While the next stage `is_busy`, no missing record can
@@ -59,8 +60,8 @@ private:
   std::vector<item> collected_;
   instant collected_due_ = never;
   std::map<topic_partition, last_seen> seen_;
-  std::set<std::shared_ptr<ack_state>> ack_states_; ///< Of the records held, and perhaps of more.
-  instant clock_;                                   ///< It runs only while the next stage is not busy.
+  std::set<std::shared_ptr<ack_state>> ack_states_; ///< Those of all held records, and perhaps others.
+  instant clock_;                                   ///< Stands still while the next stage is busy.
   std::optional<instant> running_since_;
 };
 

@@ -9,24 +9,24 @@
 
 namespace weir::detail {
 
-/// Lets numbered items go in the order of their numbers. The lowest waits for its predecessor until its timeout, or
-/// until more than `capacity` wait. Nothing is known of what precedes the first, so that always waits.
+/// Releases numbered items in the order of their numbers. The lowest waits for its predecessor until its timeout, or
+/// until more than `capacity` wait. Nothing is known of what precedes the first, so the first always waits.
 template <class Item>
 class stream_order {
 public:
   stream_order(std::size_t capacity, milliseconds timeout) : capacity_{capacity}, timeout_{timeout} {}
 
-  /// Whether a greater number has had its turn. Such an item leaves at once.
+  /// Whether a greater number has been released. A late item is released at once.
   [[nodiscard]] bool is_late(std::int64_t number) const { return last_ && number < *last_; }
 
-  /// Forgets which numbers have had their turn.
+  /// Forgets which numbers have been released.
   void restart() { last_.reset(); }
 
   void add(std::int64_t number, Item item, instant now) {
     held_.emplace(number, entry{std::move(item), now + timeout_});
   }
 
-  /// Appends the items that may go. Returns when time alone will let more go.
+  /// Appends the items that may go. Returns when the next timeout is due.
   instant step(instant now, std::vector<Item>& released) {
     for (; !held_.empty(); held_.erase(held_.begin())) {
       auto& [number, lowest] = *held_.begin();

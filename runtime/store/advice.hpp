@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-/// The ways on that a region's refusals name, each with its cost.
+/// The advice in a region's refusals: how an operator can go on, and what that costs.
 namespace weir::detail {
 
 /// Gives the reason, and the rewind that lifts the refusal.
@@ -20,7 +20,7 @@ inline std::string explain_refusal(const topic_partition& source, const log_chan
          "weir checkpoints rewind --partition '" + to_string(source) + "' --offset " + at;
 }
 
-/// Likewise for several partitions, so that one start shows all the rewinds. There must be at least one.
+/// Explains the refusals of one or more partitions, so that one failed start shows all the rewinds that are needed.
 inline std::string explain_refusals(const std::map<topic_partition, log_change>& changes) {
   const auto& [first, first_change] = *changes.begin();
   auto text = explain_refusal(first, first_change);

@@ -21,7 +21,7 @@ inline state_value pack_assignment(const std::set<topic_partition>& sources) {
   return packed;
 }
 
-/// Takes the states of the region's own row.
+/// `states` are those of the global partition.
 inline std::set<topic_partition> unpack_assignment(const partition_states& states) {
   std::set<topic_partition> sources;
   const auto found = states.find(assignment_key());

@@ -11,7 +11,7 @@
 
 namespace weir::detail::sql {
 
-/// Leaves a transaction, which is then rolled back.
+/// Thrown to leave a transaction, which is then rolled back.
 struct failure : std::runtime_error {
   failure(errc kind, const std::string& message) : std::runtime_error{message}, code{kind} {}
 
@@ -24,7 +24,7 @@ using parameter = std::variant<std::int64_t, std::string_view>;
 /// The columns, which are all `BYTEA`.
 using row = std::vector<std::string>;
 
-/// A connection. Its calls throw `failure`, at the latest after its timeout.
+/// A connection to an SQL database. Its calls throw `failure`, at the latest after its timeout.
 class database {
 public:
   virtual ~database() = default;
@@ -52,11 +52,11 @@ public:
 /// What opening does about a file, a table or a region that is not there.
 enum class if_missing : std::uint8_t { create, refuse };
 
-/// A file that it creates is for its owner alone.
+/// Only its owner can read or write a file that this call creates.
 expected<std::unique_ptr<database>> open_sqlite(const std::string& path, std::chrono::milliseconds timeout,
                                                 if_missing missing = if_missing::create);
 
-/// `address` is a URL or a connection string of libpq. No error shows it.
+/// `address` is a URL or a connection string of libpq. No error shows the address, which may hold a password.
 expected<std::unique_ptr<database>> open_postgres(const std::string& address, std::chrono::milliseconds timeout);
 
 } // namespace weir::detail::sql

@@ -114,7 +114,7 @@ locked_rows::load_states(const std::map<topic_partition, checkpoint_number>& num
   }
   auto results = db_->run_each("SELECT record FROM weir_states" + in_key_group(), keys);
   for (std::size_t index = 0; const auto& [target, place] : wanted) {
-    const auto found = std::move(results.at(index++)); // So that the state is not in memory twice.
+    const auto found = std::move(results.at(index++)); // The move frees the row, so that no state is in memory twice.
     if (found.empty())
       report_damage(place + " is missing");
     *target = decode_state(found[0][0], place);

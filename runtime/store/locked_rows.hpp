@@ -8,13 +8,13 @@
 
 namespace weir::detail::sql {
 
-/// One partition's rows, in memory. Changes count after `locked_rows::save`.
+/// One partition's rows, in memory. `locked_rows::save` writes the changes to the database.
 class partition_rows {
 public:
   partition_record record;
   std::map<checkpoint_number, checkpoint_record> checkpoints;
 
-  /// Null for the number 0.
+  /// Returns null for the number 0, and reports damage if another number is missing.
   [[nodiscard]] const checkpoint_record* find(checkpoint_number number) const;
 
   void add_state(const state_key& key, checkpoint_number number, const state_value& value);
@@ -43,7 +43,7 @@ private:
 /// the database, however many partitions and key groups there are.
 class locked_rows {
 public:
-  /// Partitions are locked in their order, so two members cannot wait for each other.
+  /// Partitions are locked in their order, so two group members cannot wait for each other.
   locked_rows(database& db, std::string region, const std::set<topic_partition>& sources);
 
   std::map<topic_partition, partition_rows> partitions;
@@ -52,7 +52,7 @@ public:
   [[nodiscard]] std::map<topic_partition, partition_states>
   load_states(const std::map<topic_partition, checkpoint_number>& numbers) const;
 
-  /// Writes what has changed. It is the last call.
+  /// Writes what has changed. No other call may follow.
   void save();
 
 private:

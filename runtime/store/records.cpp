@@ -19,6 +19,7 @@ std::uint32_t checksum(std::string_view place, std::string_view bytes) {
   return static_cast<std::uint32_t>(sum);
 }
 
+/// Builds a record: the format version, the fields, and a checksum.
 class record_writer {
 public:
   record_writer() { put(format_version); }
@@ -37,6 +38,7 @@ private:
   std::string bytes_;
 };
 
+/// Checks a record's checksum and version, and then reads its fields in order.
 class record_reader {
 public:
   record_reader(std::string_view bytes, const std::string& place) : rest_{bytes}, place_{&place} {

@@ -9,24 +9,26 @@ namespace weir::detail::sql {
 
 inline constexpr std::uint8_t format_version = 1;
 
-/// For each piece of state, the checkpoint that wrote it last.
+/// For each key group of each stage, the checkpoint that wrote it last.
 using manifest = std::map<state_key, checkpoint_number>;
 
+/// A row of `weir_checkpoints`.
 struct checkpoint_record {
   checkpoint_mark mark;
   manifest state_versions;
 };
 
+/// A row of `weir_partitions`.
 struct partition_record {
   owner_number owner{};
   offset initial = no_offset;
   checkpoint_number complete{}; ///< 0 if there is none.
-  checkpoint_number prepared{}; ///< Likewise.
+  checkpoint_number prepared{}; ///< 0 if there is none.
   checkpoint_number last{};     ///< The highest number that was ever used.
   topic_identity topic{};
   offset output_from = no_offset;
   std::optional<log_change> refusal{};
-  std::string log_mark{}; ///< Of `complete`.
+  std::string log_mark{}; ///< The log mark of `complete`.
   std::string prepared_log_mark{};
 };
 
@@ -40,7 +42,7 @@ partition_record decode_partition(std::string_view bytes, const std::string& pla
 checkpoint_record decode_checkpoint(std::string_view bytes, const std::string& place);
 state_value decode_state(std::string_view bytes, const std::string& place);
 
-/// `what` says what is wrong.
+/// Throws `errc::unreadable_data`, with `what` as the cause and with advice.
 [[noreturn]] void report_damage(const std::string& what);
 
 /// Throws unless this release can read that version.

@@ -33,6 +33,7 @@ std::set<topic_partition> sources_of(const std::map<topic_partition, Value>& ent
   return sources;
 }
 
+/// The checkpoint store in any SQL database. Each call is one transaction, which locks the rows of its partitions.
 class sql_store final : public checkpoint_store {
 public:
   sql_store(std::unique_ptr<database> db, region_layout layout, std::size_t kept)
@@ -199,7 +200,8 @@ private:
             record.last,  record.topic,   record.output_from,       record.refusal,           record.log_mark};
   }
 
-  /// The member that gets an added partition may hold no other, and must still find that the topic has grown.
+  /// Gives each new partition the stored count of its topic. The group member that gets an added partition may own no
+  /// other, and must still find that the topic has grown.
   void count_for_new_partitions(std::map<topic_partition, restored_partition>& taken) const {
     if (std::ranges::all_of(taken, [](const auto& entry) { return entry.second.complete.has_value(); }))
       return;

@@ -16,7 +16,7 @@ expected<std::unique_ptr<checkpoint_store>> open_store(std::unique_ptr<sql::data
                                                        std::size_t kept,
                                                        sql::if_missing missing = sql::if_missing::create);
 
-/// It creates nothing.
+/// Lists the regions in a database, and creates no table.
 expected<std::vector<region_layout>> list_regions(sql::database& db);
 
 inline bool is_url(const store_address& address) {

@@ -17,9 +17,10 @@ namespace weir::detail::sql {
 
 namespace {
 
+/// A connection to an SQLite file, which caches its prepared statements.
 class sqlite_database final : public database {
 public:
-  /// `name` is for errors.
+  /// Errors call the file `name`.
   sqlite_database(const std::string& path, std::string name, int flags, std::chrono::milliseconds timeout)
       : name_{std::move(name)} {
     sqlite3* raw = nullptr;
@@ -117,7 +118,8 @@ void create_file(const std::string& path, std::chrono::milliseconds timeout) {
                   printable("cannot create the checkpoint store " + path + ": " + problem.message())};
 }
 
-/// SQLite makes these with the mode of the database. Those from a time when it was read-only would keep it so.
+/// SQLite creates the -wal and -shm files with the mode of the database. If they date from a time when the database was
+/// read-only, they would keep it read-only.
 void make_side_files_writable(const std::string& file) {
   using std::filesystem::perms;
   std::error_code problem;
@@ -137,9 +139,10 @@ expected<std::unique_ptr<database>> open_sqlite(const std::string& path, std::ch
   const std::string file = std::filesystem::absolute(path, problem); // SQLite gives some relative names a meaning.
   if (problem)
     return fail(errc::invalid_option, printable("the checkpoint store '" + path + "' is no path"));
-  const bool has_log = std::filesystem::exists(file + "-wal", problem); // First: another process may be creating both.
+  // The log is looked for first, because another process may be creating the file and then its log.
+  const bool has_log = std::filesystem::exists(file + "-wal", problem);
   if (!std::filesystem::exists(file, problem)) {
-    if (has_log && !problem) // SQLite would apply it to the new file.
+    if (has_log && !problem) // SQLite would apply the old log to the new file.
       report_damage(file + " is missing, but its -wal file is left, which must be deleted first");
     if (missing == if_missing::refuse && !problem)
       report_damage(file + " was deleted while in use");

@@ -75,15 +75,15 @@ struct log_change {
 /// What a partition's new owner gets.
 struct restored_partition {
   owner_number owner{};
-  offset initial = no_offset; ///< That of its first checkpoint.
+  offset initial = no_offset; ///< The offset of the partition's first checkpoint.
   std::optional<checkpoint_mark> complete;
-  std::optional<checkpoint_mark> prepared; ///< It must be settled before the next write.
-  partition_states states;                 ///< Of `complete`.
-  checkpoint_number last{};                ///< Its next checkpoint gets the number after this one.
+  std::optional<checkpoint_mark> prepared; ///< A prepared checkpoint must be settled before the next write.
+  partition_states states;                 ///< The state of `complete`.
+  checkpoint_number last{};                ///< The next checkpoint gets the number after this one.
   topic_identity topic{};                  ///< A new partition has the count of its topic's other partitions.
-  offset output_from = no_offset;          ///< Kafka has the output of the records before it already.
-  std::optional<log_change> refusal{};     ///< It holds until a rewind.
-  std::string log_mark{};                  ///< Of `complete`.
+  offset output_from = no_offset;          ///< Kafka already has the output before this offset.
+  std::optional<log_change> refusal{};     ///< The partition may not be read until a rewind.
+  std::string log_mark{};                  ///< The log mark of `complete`.
 };
 
 /// What has changed in a partition since its last complete checkpoint.
@@ -92,18 +92,19 @@ struct partition_update {
   offset next;
   std::map<state_key, std::optional<state_value>> changed{}; ///< No value removes the state.
   bool forgets_the_rest = false;
-  bool is_unchanged = false; ///< Only its owner number is checked.
-  bool is_certain = false;   ///< It is complete at once, whatever the status of the write.
-  checkpoint_name base{};    ///< The complete checkpoint that it builds on; zeros for none.
-  checkpoint_number after{}; ///< Its number is higher than this one too, which a lost checkpoint has had.
-  topic_identity topic{};    ///< It fills in what the store does not know yet.
+  bool is_unchanged = false; ///< The write only checks the owner and the base.
+  bool is_certain = false;   ///< The checkpoint is complete at once, even in a prepared write.
+  checkpoint_name base{};    ///< The complete checkpoint that the update builds on; zeros for none.
+  checkpoint_number after{}; ///< The new number must exceed this one, which a lost checkpoint may have had.
+  topic_identity topic{};    ///< The store takes from it what it does not know yet.
   offset output_from = no_offset;
   std::string log_mark{}; ///< What the poller needs to tell that the log is still the one that it has read.
 };
 
+/// The checkpoint that a rewind copies.
 struct rewind_target {
   checkpoint_number number{};
-  std::optional<offset> next{}; ///< In place of that checkpoint's.
+  std::optional<offset> next{}; ///< Replaces that checkpoint's offset.
 };
 
 /// A prepared checkpoint waits for a transaction to say whether it counts.

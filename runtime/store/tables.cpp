@@ -25,7 +25,7 @@ void create_tables(database& db) {
   db.run("INSERT INTO weir_format VALUES ($1)", {std::string(1, static_cast<char>(format_version))});
 }
 
-/// A topic's name has no bracket.
+/// Parses `topic[partition]`, which is unambiguous because a topic's name has no bracket.
 topic_partition parse_source(const std::string& text) {
   const auto bracket = text.rfind('[');
   topic_partition source{text.substr(0, bracket), 0};

@@ -11,7 +11,7 @@ region_layout open_region(database& db, const region_layout& wanted, if_missing 
 
 std::vector<region_layout> stored_regions(database& db);
 
-/// It locks nothing.
+/// Reads the rows of a region's partitions without locking them.
 std::map<topic_partition, partition_record> stored_partitions(database& db, const std::string& region);
 
 /// Names a partition's row, for its checksum and for errors.

@@ -12,9 +12,10 @@ using namespace weir::test;
 
 namespace {
 
+/// A safety check that a history runs without, to show that the histories would notice its absence.
 enum class removed_check : std::uint8_t { none, no_fence, no_epoch_check, no_base_check };
 
-/// It throws `std::logic_error` when a guarantee is broken.
+/// One seeded run of two group members under faults. It throws `std::logic_error` when a guarantee is broken.
 class history {
 public:
   history(std::uint32_t seed, removed_check removed) {
@@ -81,7 +82,7 @@ private:
     follow_group({"t", static_cast<std::int32_t>(world_.below(owners_.size()))});
   }
 
-  /// The group waits for a member to give a partition up, unless it has expelled that member, which hears of it late.
+  /// The group waits for a member to revoke a partition, unless it has expelled that member, which learns of that late.
   void follow_group(const topic_partition& source) {
     const auto index = static_cast<std::size_t>(source.partition);
     auto& owner = *processes_.at(owners_.at(index));
@@ -99,7 +100,7 @@ private:
     auto& target = processes_.at(chosen);
     const auto partition = world_.below(owners_.size());
     const std::array<std::function<void()>, 17> faults{
-        [&] { // It crashes, and a request that was under way may still be served.
+        [&] { // The process crashes, and a request that was under way may still be served.
           target->serve_request();
 
           target = std::make_unique<model_process>(world_, ++ids_);
@@ -111,7 +112,7 @@ private:
         [&] { std::tie(owners_.at(partition), is_expelled_.at(partition)) = std::pair{chosen, true}; },
         [&] { world_.store.next_call = static_cast<model_store::failure_mode>(1 + world_.below(2)); },
         [&] { target->loses_next_answer = true; },
-        [&] { world_.kafka.transactions.erase(1 + world_.below(ids_)); }, // It has timed out.
+        [&] { world_.kafka.transactions.erase(1 + world_.below(ids_)); }, // A transaction times out.
         [&] { world_.now += 600ms; },
         [&] { target->lose_member(); },
         [&] { target->change_workers(); },

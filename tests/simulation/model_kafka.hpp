@@ -13,7 +13,7 @@ struct model_kafka {
   /// The partition and offset of the input that a record of the output stems from.
   using origin = std::pair<std::int32_t, std::int64_t>;
 
-  /// Of one transactional id.
+  /// The open transaction of one transactional id.
   struct transaction {
     std::uint64_t producer = 0; ///< 0 once it is fenced.
     std::vector<origin> records{};

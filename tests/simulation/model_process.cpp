@@ -228,7 +228,7 @@ expected<topology> model_process::start_tasks() {
   return shape;
 }
 
-/// The output runs inside the coordinator, and ends at once. The others finish their backlog, as on a slow node.
+/// The output runs inside the coordinator, and ends at once. The other tasks finish their backlog, as on a slow node.
 void model_process::stop_tasks() {
   for (auto& [id, next] : tasks_)
     if (dynamic_cast<const topic_work*>(next.work.get()))

@@ -23,7 +23,7 @@ struct model_world {
   detail::region_rules rules;
   bool checks_epochs = true;
   detail::instant now;
-  std::int64_t log_end = 0; ///< Of every partition.
+  std::int64_t log_end = 0; ///< The end offset of every partition.
   model_store store;
   model_kafka kafka;
 };
@@ -31,7 +31,7 @@ struct model_world {
 /// The sum that the stages keep, of the records before `end`.
 std::int64_t expected_sum(std::int64_t end);
 
-/// One member of the group. Its coordinator, gates and stages are Weir's own; its poller and producer are models. Each
+/// One member of the group. Its coordinator, tasks and stages are Weir's own; its poller and producer are models. Each
 /// of its channels keeps its order, and moves when it is told to.
 class model_process final : private detail::region_effects {
 public:
@@ -43,7 +43,7 @@ public:
   void serve_request();
 
   void grant(const topic_partition& source);
-  /// It checkpoints the partition, and then no longer `holds` it.
+  /// The process checkpoints the partition, and then no longer `holds` it.
   void revoke(const topic_partition& source);
   void lose(const topic_partition& source);
   [[nodiscard]] bool holds(const topic_partition& source) const { return held_.contains(source); }
@@ -56,7 +56,7 @@ public:
   void delay_channel();
 
   bool is_frozen = false;
-  bool loses_next_answer = false; ///< Of its producer.
+  bool loses_next_answer = false; ///< The producer's next request times out.
 
 private:
   using channel = std::deque<std::function<void()>>;
@@ -65,7 +65,7 @@ private:
     std::optional<std::int64_t> next; ///< Empty while it is closed.
     weir::epoch epoch{};
     std::uint64_t sequence = 0;
-    std::uint64_t revoke_request = 0; ///< The demand that it waits for.
+    std::uint64_t revoke_request = 0; ///< The id of the request whose answer ends the revocation, or 0.
   };
 
   struct task {

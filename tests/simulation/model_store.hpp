@@ -30,7 +30,7 @@ public:
                        detail::checkpoint_status status) override;
   expected<void> settle(const std::map<topic_partition, detail::owner_number>& owners, bool counts) override;
 
-  // Only a region with a row of its own lists, and none makes the other calls.
+  // Only a region with a global partition calls `list`, and no history needs the other calls.
   expected<std::map<topic_partition, std::vector<detail::checkpoint_mark>>> list() override { return unused(); }
   expected<detail::partition_states> read(const topic_partition& /*source*/,
                                           detail::checkpoint_number /*number*/) override {

@@ -24,7 +24,7 @@ struct in_sqlite {
   std::string path = files.path() + "/store.db";
 };
 
-/// Likewise a new schema in the PostgreSQL that CTest has started.
+/// A new schema in the PostgreSQL that CTest has started, to which each `connect` gives a new connection.
 struct in_postgres {
   in_postgres() {
     const auto* dir =
@@ -52,7 +52,7 @@ struct store_in : Place {
     return this->connect(timeout).and_then([this](auto db) { return detail::open_store(std::move(db), layout, 3); });
   }
 
-  /// The name has what SQL and encodings could trip over.
+  /// The region's name has characters that SQL and encodings could trip over.
   detail::region_layout layout{std::string{"a'; --\xff\0b", 9}, 4, {"count", "sum"}};
 };
 
@@ -72,7 +72,7 @@ inline expected<void> write_next(detail::checkpoint_store& store,
 /// Copies the rows that checkpoints change into tables of their own, as of one moment.
 inline void back_up(detail::sql::database& db) {
   db.begin(false);
-  db.run("UPDATE weir_partitions SET record = record", {}); // It keeps writers out.
+  db.run("UPDATE weir_partitions SET record = record", {}); // The update locks the rows against writers.
   for (const std::string table : {"partitions", "checkpoints", "states"})
     db.run(fmt::format("CREATE TABLE backup_{0} AS SELECT * FROM weir_{0}", table), {});
   db.run("COMMIT", {});

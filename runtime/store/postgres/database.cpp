@@ -43,6 +43,7 @@ struct bound_values {
   std::vector<int> sizes;
 };
 
+/// A connection to PostgreSQL that never waits past its timeout, and connects again after a failure.
 class postgres_database final : public database {
 public:
   postgres_database(std::string address, std::chrono::milliseconds timeout)
@@ -50,18 +51,18 @@ public:
         timeout_{std::clamp<std::chrono::milliseconds>(timeout, std::chrono::milliseconds{1}, std::chrono::days{20})} {}
 
   void connect() {
-    // libpq counts this one in seconds. The address comes later, so it may set another.
+    // libpq counts `connect_timeout` in seconds. The address comes later in the list, so it may override the timeout.
     const auto seconds = std::to_string(std::chrono::ceil<std::chrono::seconds>(timeout_).count());
     const std::array<const char*, 4> names{"connect_timeout", "fallback_application_name", "dbname", nullptr};
     const std::array<const char*, 4> values{seconds.c_str(), "weir", address_.c_str(), nullptr};
     connection_.reset(PQconnectdbParams(names.data(), values.data(), 1));
     if (PQstatus(connection_.get()) != CONNECTION_OK || PQsetnonblocking(connection_.get(), 1) != 0)
       lose_connection();
-    PQsetNoticeProcessor(connection_.get(), [](void*, const char*) {}, nullptr); // They would go to standard error.
+    PQsetNoticeProcessor(connection_.get(), [](void*, const char*) {}, nullptr); // libpq would print notices.
     run("SET synchronous_commit = on", {});
-    // A member that is frozen inside a transaction must not keep its successor waiting.
+    // A group member that is frozen inside a transaction must not keep its successor waiting.
     run("SET idle_in_transaction_session_timeout = " + std::to_string(timeout_.count()), {});
-    // This side gives up first. The server must then not wait for good.
+    // The client times out first. The server's longer timeout ends the statement that the client has left behind.
     run("SET statement_timeout = " + std::to_string(timeout_.count() + 1000), {});
   }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Which records a region gives up on, and how it deals with late drains.
+// Which records a region stops retrying, and how it deals with late drains.
 #include "support/checks.hpp"
 
 #include <weir/runtime/region/batch_limit.hpp>
