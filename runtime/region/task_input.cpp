@@ -173,8 +173,8 @@ void task_input::capture_if_drained() {
     return;
   const auto arrived = std::move(*drained);
   drained.reset();
-  run_->edges.send_barrier(arrived.round,
-                           arrived.offsets); // The barrier goes first, so that all stages capture in parallel.
+  // The barrier goes first, so that all stages capture in parallel.
+  run_->edges.send_barrier(arrived.round, arrived.offsets);
   work_->capture(arrived.offsets, in_this_epoch<stage_states>([this, round = arrived.round](stage_states changed) {
                    post_({epoch_, self_, source_task_id, captured_state{round, std::move(changed)}});
                  }));

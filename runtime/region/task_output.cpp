@@ -11,8 +11,8 @@ task_output::task_output(task_id self, region_epoch epoch, topology shape, post_
 
 void task_output::send(const packed_batch& batch, std::vector<record_failure> notes, on_handled then,
                        std::function<void()> on_room) {
-  const auto sent = std::make_shared<in_flight_batch>(
-      in_flight_batch{0, std::move(notes), std::move(then), std::move(on_room), 0, batch.source, batch.records});
+  const auto sent = std::make_shared<sent_batch>(
+      sent_batch{0, std::move(notes), std::move(then), std::move(on_room), 0, batch.source, batch.records});
   for (const auto stage : successors_) {
     if (!shape_.splits_by_key(stage)) {
       send_to(shape_.owner(stage, batch.source, 0), batch, sent);
@@ -38,7 +38,7 @@ void task_output::send(const packed_batch& batch, std::vector<record_failure> no
     sent->then(std::move(sent->notes));
 }
 
-void task_output::send_to(task_id to, packed_batch batch, const std::shared_ptr<in_flight_batch>& sent) {
+void task_output::send_to(task_id to, packed_batch batch, const std::shared_ptr<sent_batch>& sent) {
   if (batch.records->empty())
     return;
   const auto sequence = sequences_[to]++;
@@ -72,7 +72,7 @@ void task_output::acknowledge(task_id from, edge_ack ack) {
     sent->on_room();
 }
 
-void task_output::finish(in_flight_batch& sent) const {
+void task_output::finish(sent_batch& sent) const {
   std::ranges::stable_sort(sent.answers, {}, &record_failure::at);
   if (const auto* rejected = find_side_effect(sent)) {
     const auto code = rejected->cause == failure_cause::malformed ? errc::malformed_record : errc::record_failed;
@@ -88,7 +88,7 @@ void task_output::finish(in_flight_batch& sent) const {
 
 /// Finds a rejected record that has left state or output. A record has left neither only if this stage has no state,
 /// and each successor has rejected all that was derived from the record.
-const record_failure* task_output::find_side_effect(const in_flight_batch& sent) const {
+const record_failure* task_output::find_side_effect(const sent_batch& sent) const {
   if (sent.answers.empty())
     return nullptr;
   std::map<offset, std::size_t> handled;

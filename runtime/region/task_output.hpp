@@ -27,7 +27,7 @@ public:
   [[nodiscard]] const topology& shape() const { return shape_; }
 
 private:
-  struct in_flight_batch {
+  struct sent_batch {
     std::size_t open = 0;
     std::vector<record_failure> notes;
     on_handled then;
@@ -38,9 +38,9 @@ private:
     std::vector<record_failure> answers{}; ///< The successors' notes.
   };
 
-  void send_to(task_id to, packed_batch batch, const std::shared_ptr<in_flight_batch>& sent);
-  void finish(in_flight_batch& sent) const;
-  [[nodiscard]] const record_failure* find_side_effect(const in_flight_batch& sent) const;
+  void send_to(task_id to, packed_batch batch, const std::shared_ptr<sent_batch>& sent);
+  void finish(sent_batch& sent) const;
+  [[nodiscard]] const record_failure* find_side_effect(const sent_batch& sent) const;
 
   task_id self_;
   region_epoch epoch_;
@@ -49,7 +49,7 @@ private:
   bool drops_malformed_;
   std::vector<std::uint32_t> successors_;
   std::map<task_id, std::uint64_t> sequences_;
-  std::map<std::pair<task_id, std::uint64_t>, std::shared_ptr<in_flight_batch>> unanswered_;
+  std::map<std::pair<task_id, std::uint64_t>, std::shared_ptr<sent_batch>> unanswered_;
   std::set<std::pair<task_id, std::uint64_t>> queued_;
 };
 

@@ -22,7 +22,7 @@ expected<void> check_resequencing(const resequence_options& options, const seque
   });
 }
 
-void resequencer_core::held_batch::close(std::size_t count, const expected<void>& outcome) {
+void resequencer_core::input_batch::close(std::size_t count, const expected<void>& outcome) {
   open -= count;
   if (then && (open == 0 || !outcome))
     std::exchange(then, nullptr)(outcome);
@@ -43,7 +43,7 @@ void resequencer_core::advance(instant now) {
 void resequencer_core::admit(packed_batch batch, completion then, instant now) {
   advance(now);
   const auto held =
-      std::make_shared<held_batch>(held_batch{after_interceptors(std::move(batch), true), {}, std::move(then)});
+      std::make_shared<input_batch>(input_batch{after_interceptors(std::move(batch), true), {}, std::move(then)});
   for (auto rest = held->batch.records->bytes(); !rest.empty();)
     held->records.push_back(record_block::read(rest));
   ack_states_.insert(held->batch.ack_state);

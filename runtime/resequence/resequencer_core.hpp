@@ -28,7 +28,7 @@ public:
   instant step(instant now, bool is_busy);
 
 private:
-  struct held_batch {
+  struct input_batch {
     packed_batch batch;
     std::vector<raw_record> records;
     completion then;
@@ -38,7 +38,7 @@ private:
   };
 
   struct item {
-    std::shared_ptr<held_batch> from;
+    std::shared_ptr<input_batch> from;
     sort_key key;
   };
 
