@@ -49,8 +49,8 @@ public:
   bool note_contradiction(const topic_partition& source, owner_number owner);
 
   /// Keeps the first change of each partition's log. The region must store each as a refusal, and then ends.
-  void note_log_change(const topic_partition& source, log_change change) {
-    log_changes_.try_emplace(source, std::move(change));
+  void note_log_change(const topic_partition& source, const log_change& change) {
+    log_changes_.try_emplace(source, change);
   }
   [[nodiscard]] const std::map<topic_partition, log_change>& log_changes() const { return log_changes_; }
 

@@ -52,7 +52,7 @@ instant region_machine::step() {
     phase_ = phase::active;
   else if (const auto* late = waiting_attempt(); late && effects_->now() >= late->deadline())
     reset_on_timeout(late->timeout_fault());
-  if (phase_ == phase::active && !waiting_attempt())
+  if (phase_ == phase::active && waiting_attempt() == nullptr)
     choose_work();
 
   if (phase_ != phase::active)
