@@ -50,7 +50,7 @@ instant region_machine::step() {
     checkpoint_->store_if_captured();
   if (phase_ == phase::backing_off && effects_->now() >= backoff_until_)
     phase_ = phase::active;
-  else if (const auto* late = waiting_attempt(); late && effects_->now() >= late->deadline())
+  else if (const auto* late = waiting_attempt(); late != nullptr && effects_->now() >= late->deadline())
     reset_on_timeout(late->timeout_fault());
   if (phase_ == phase::active && waiting_attempt() == nullptr)
     choose_work();
