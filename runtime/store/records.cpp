@@ -19,6 +19,7 @@ std::uint32_t checksum(std::string_view place, std::string_view bytes) {
   return static_cast<std::uint32_t>(sum);
 }
 
+/// Builds a record: the format version, the fields, and a checksum.
 class record_writer {
 public:
   record_writer() { put(format_version); }
@@ -37,6 +38,7 @@ private:
   std::string bytes_;
 };
 
+/// Checks a record's checksum and version, and then reads its fields in order.
 class record_reader {
 public:
   record_reader(std::string_view bytes, const std::string& place) : rest_{bytes}, place_{&place} {
@@ -124,7 +126,7 @@ std::string encode(const checkpoint_record& record, const std::string& place) {
   record_writer out;
   const auto& [owner, number, next, time, is_prepared] = record.mark;
   out.put(owner, number, next.value, std::int64_t{time.time_since_epoch().count()});
-  for (const auto& [key, written] : record.pieces)
+  for (const auto& [key, written] : record.state_versions)
     out.put(key.stage, key.key_group, written);
   return out.finish(place);
 }
@@ -138,7 +140,7 @@ checkpoint_record decode_checkpoint(std::string_view bytes, const std::string& p
                            {}};
   while (in.has_more()) {
     const state_key key{in.text(), in.get<std::uint32_t>()};
-    record.pieces[key] = in.get<checkpoint_number>();
+    record.state_versions[key] = in.get<checkpoint_number>();
   }
   return record;
 }

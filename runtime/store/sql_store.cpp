@@ -33,6 +33,7 @@ std::set<topic_partition> sources_of(const std::map<topic_partition, Value>& ent
   return sources;
 }
 
+/// The checkpoint store in any SQL database. Each call is one transaction, which locks the rows of its partitions.
 class sql_store final : public checkpoint_store {
 public:
   sql_store(std::unique_ptr<database> db, region_layout layout, std::size_t kept)
@@ -199,7 +200,8 @@ private:
             record.last,  record.topic,   record.output_from,       record.refusal,           record.log_mark};
   }
 
-  /// The member that gets an added partition may hold no other, and must still find that the topic has grown.
+  /// Gives each new partition the stored count of its topic. The group member that gets an added partition may own no
+  /// other, and must still find that the topic has grown.
   void count_for_new_partitions(std::map<topic_partition, restored_partition>& taken) const {
     if (std::ranges::all_of(taken, [](const auto& entry) { return entry.second.complete.has_value(); }))
       return;
@@ -254,7 +256,7 @@ private:
   [[nodiscard]] checkpoint_record apply(partition_rows& rows, const partition_update& update, timestamp time) const {
     checkpoint_record next{{update.owner, following(std::max(rows.record.last, update.after)), update.next, time}, {}};
     if (const auto* last = rows.find(rows.record.complete); last && !update.forgets_the_rest)
-      next.pieces = last->pieces;
+      next.state_versions = last->state_versions;
     for (const auto& [key, value] : update.changed) {
       if (!layout_.stages.contains(key.stage) || key.key_group >= layout_.key_groups)
         throw failure{errc::invalid_command, printable(fmt::format("the region has no key group {} of a stage '{}'",
@@ -263,9 +265,9 @@ private:
         throw failure{errc::invalid_command,
                       printable(fmt::format("key group {} of the stage '{}' has more than {} MiB of state",
                                             key.key_group, key.stage, max_state_bytes >> 20U))};
-      next.pieces.erase(key);
+      next.state_versions.erase(key);
       if (value)
-        rows.add_state(key, next.pieces[key] = next.mark.number, *value);
+        rows.add_state(key, next.state_versions[key] = next.mark.number, *value);
     }
     return next;
   }

@@ -23,7 +23,7 @@ struct model_world {
   detail::region_rules rules;
   bool checks_epochs = true;
   detail::instant now;
-  std::int64_t log_end = 0; ///< Of every partition.
+  std::int64_t log_end = 0; ///< The end offset of every partition.
   model_store store;
   model_kafka kafka;
 };
@@ -31,7 +31,7 @@ struct model_world {
 /// The sum that the stages keep, of the records before `end`.
 std::int64_t expected_sum(std::int64_t end);
 
-/// One member of the group. Its coordinator, gates and stages are Weir's own; its poller and producer are models. Each
+/// One member of the group. Its coordinator, tasks and stages are Weir's own; its poller and producer are models. Each
 /// of its channels keeps its order, and moves when it is told to.
 class model_process final : private detail::region_effects {
 public:
@@ -43,7 +43,7 @@ public:
   void serve_request();
 
   void grant(const topic_partition& source);
-  /// It checkpoints the partition, and then no longer `holds` it.
+  /// The process checkpoints the partition, and then no longer `holds` it.
   void revoke(const topic_partition& source);
   void lose(const topic_partition& source);
   [[nodiscard]] bool holds(const topic_partition& source) const { return held_.contains(source); }
@@ -56,27 +56,27 @@ public:
   void delay_channel();
 
   bool is_frozen = false;
-  bool loses_next_answer = false; ///< Of its producer.
+  bool loses_next_answer = false; ///< The producer's next request times out.
 
 private:
   using channel = std::deque<std::function<void()>>;
 
-  struct partition_queue {
+  struct model_partition {
     std::optional<std::int64_t> next; ///< Empty while it is closed.
     weir::epoch epoch{};
     std::uint64_t sequence = 0;
-    std::uint64_t leaving = 0; ///< The demand that it waits for.
+    std::uint64_t revoke_request = 0; ///< The id of the request whose answer ends the revocation, or 0.
   };
 
   struct task {
     std::unique_ptr<detail::task_work> work;
-    std::unique_ptr<detail::task_input> guard;
+    std::unique_ptr<detail::task_input> input;
   };
 
   detail::instant now() override { return world_->now; }
   timestamp wall_time() override { return {}; }
   void log(detail::severity /*level*/, const std::string& /*line*/) override {}
-  void tell(detail::source_command order) override;
+  void tell(detail::source_command command) override;
   void post(detail::envelope message) override;
   expected<detail::topology> start_tasks() override;
   void stop_tasks() override;
@@ -94,8 +94,8 @@ private:
   void report(detail::source_event next);
   void open(const detail::source_commands::start& wanted);
   void drain_queues(std::uint64_t round);
-  void obey(const detail::source_command& next);
-  void read(const topic_partition& source, partition_queue& from);
+  void carry_out(const detail::source_command& next);
+  void read(const topic_partition& source, model_partition& from);
 
   model_world* world_;
   std::uint64_t id_;
@@ -104,13 +104,13 @@ private:
   std::uint32_t workers_ = 1;
   std::map<detail::task_id, task> tasks_;
   std::map<std::pair<detail::task_id, detail::task_id>, channel> edges_;
-  channel orders_;
-  channel news_;
+  channel commands_;
+  channel events_;
   channel store_requests_;
   channel store_answers_;
   channel kafka_requests_;
   channel kafka_answers_;
-  std::map<topic_partition, partition_queue> held_;
+  std::map<topic_partition, model_partition> held_;
   const channel* delayed_ = nullptr;
   detail::instant delayed_until_;
   bool is_draining_ = false;
