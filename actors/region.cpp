@@ -64,13 +64,24 @@ private:
   std::map<std::uint64_t, local_tasks> task_sets_;
 };
 
+/// Ties the graph's handlers, and the functions that spawn its actors, to a handle.
+void set_guard(region_graph& graph, const shared_guard& guard) {
+  graph.guard = guard;
+  for (auto& next : graph.stages)
+    if (auto* body = std::get_if<actor_stage>(&next.body); body && body->make)
+      body->make = [make = body->make, guard] {
+        const handler_guard::call running{*guard};
+        return running.is_admitted() ? make() : caf::actor{};
+      };
+}
+
 } // namespace
 
 expected<region_consumer> region_consumer::spawn(caf::actor_system& system, const consumer_options& options,
                                                  const region& graph) {
   auto own = *graph.graph_;
   region_consumer spawned;
-  own.guard = spawned.guard();
+  set_guard(own, spawned.guard());
   if (const auto usable = require_types(); !usable)
     return fail(usable.error());
   if (std::ranges::any_of(own.stages, [](const stage_plan& next) { return is_remote(next); }))
@@ -92,7 +103,7 @@ expected<std::uint16_t> region_consumer::listen(const std::string& address) cons
 
 worker_node join_region(caf::actor_system& system, const join_options& options, const region& graph) {
   const auto own = std::make_shared<region_graph>(*graph.graph_);
-  own->guard = std::make_shared<handler_guard>();
+  set_guard(*own, std::make_shared<handler_guard>());
   return {system, options, signature_of(*own), own->guard,
           [own](node_port port) { return std::make_unique<region_service>(std::move(port), own); }};
 }

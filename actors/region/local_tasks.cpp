@@ -13,9 +13,9 @@ namespace {
 class task_state {
 public:
   task_state(task_ref::self_type self, task_id id, std::unique_ptr<task_work> work, ack_state::policy source_policy,
-             post_function post, std::shared_ptr<std::atomic<bool>> is_stopped)
+             post_function post, std::shared_ptr<std::atomic<bool>> is_stopped, shared_guard guard)
       : self_{self}, work_{std::move(work)}, task_input_{id, *work_, std::move(source_policy), std::move(post)},
-        is_stopped_{std::move(is_stopped)}, alarm_{self, wakeup_} {}
+        is_stopped_{std::move(is_stopped)}, guard_{std::move(guard)}, alarm_{self, wakeup_} {}
 
   void handle(wake /*message*/) { poll_once(nullptr); }
   void handle(envelope& next) { poll_once(&next); }
@@ -24,6 +24,9 @@ public:
 private:
   void poll_once(envelope* next) {
     wakeup_.rearm();
+    const handler_guard::call running{*guard_};
+    if (!running.is_admitted())
+      *is_stopped_ = true;
     try {
       if (next && !*is_stopped_)
         task_input_.take(std::move(*next));
@@ -47,6 +50,7 @@ private:
   std::unique_ptr<task_work> work_;
   task_input task_input_;
   std::shared_ptr<std::atomic<bool>> is_stopped_;
+  shared_guard guard_;
   waker wakeup_;
   wake_alarm alarm_;
 };
@@ -69,10 +73,10 @@ void local_tasks::start_tasks(task_id task, region_epoch epoch, std::uint32_t ke
   });
   auto& system = owner_->system();
   auto work = body.make(key_groups);
-  tasks_[task] =
-      body.blocks ? spawn_actor<task_ref, task_state>(system, task, std::move(work), source_policy, post, is_stopped_)
-                  : spawn_actor<task_ref, task_state, caf::no_spawn_options>(system, task, std::move(work),
-                                                                             source_policy, post, is_stopped_);
+  tasks_[task] = body.blocks ? spawn_actor<task_ref, task_state>(system, task, std::move(work), source_policy, post,
+                                                                 is_stopped_, graph_->guard)
+                             : spawn_actor<task_ref, task_state, caf::no_spawn_options>(
+                                   system, task, std::move(work), source_policy, post, is_stopped_, graph_->guard);
 }
 
 void local_tasks::stop_tasks() {
