@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "check.hpp"
 
+#include "commands.hpp"
 #include "output.hpp"
 
 #include <weir/actors/checkup.hpp>

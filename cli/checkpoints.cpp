@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "checkpoints.hpp"
 
+#include "commands.hpp"
 #include "field.hpp"
 #include "output.hpp"
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "command_line.hpp"
 
-#include "command_flags.hpp"
 #include "flags.hpp"
 
 #include <weir/config/detail/option_table.hpp>

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "command_flags.hpp"
 #include "flags.hpp"
 
 namespace weir::cli {

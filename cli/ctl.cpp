@@ -1,20 +1,64 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "ctl.hpp"
 
+#include "commands.hpp"
 #include "line_reader.hpp"
 #include "node.hpp"
 #include "output.hpp"
-#include "words.hpp"
 
 #include <weir/protocol/text.hpp>
 #include <weir/protocol/type_ids.hpp>
 
 #include <caf/actor.hpp>
 #include <caf/actor_system.hpp>
+#include <nlohmann/json.hpp>
+#include <strings.h>
+
+#include <span>
 
 namespace weir::cli {
 
 namespace {
+
+/// Turns `seek topic=orders partition=0 offset=5` into a command's JSON document. A single word that is JSON already
+/// stays as it is.
+expected<std::string> words_to_json(const std::vector<std::string>& words) {
+  using nlohmann::json;
+  if (words.size() == 1 && words.front().find_first_of("{[\"") != std::string::npos)
+    return words.front();
+  if (words.front().find('=') != std::string::npos)
+    return fail(errc::invalid_option, "the first word must be an action; see weir ctl --help");
+  json document{{"action", words.front()}};
+  for (const auto& word : std::span{words}.subspan(1)) {
+    const auto equals = word.find('=');
+    if (equals == std::string::npos) // It may be part of a password, so it is not quoted.
+      return fail(errc::invalid_option,
+                  "a word after the action is not FIELD=VALUE; quote a JSON document as one word");
+    const auto name = word.substr(0, equals);
+    const auto text = word.substr(equals + 1);
+    const bool is_property = name.find('.') != std::string::npos;
+    auto& field = is_property ? document["properties"][name] : document[name];
+    if (!field.is_null())
+      return fail(errc::invalid_option, "the field " + name + " is given twice; write a list as JSON");
+    const auto number = json::parse(text, nullptr, false);
+    field = number.is_number() && !is_property && name != "topic" && name != "pattern" ? number : json(text);
+  }
+  // ADD would ignore it, as it does any field that it does not know.
+  if (strcasecmp(words.front().c_str(), "add") == 0 && !document.contains("partition") &&
+      (document.contains("offset") || document.contains("time")))
+    return fail(errc::invalid_option,
+                "add takes an offset or a time only with a partition; add the topic, and then seek");
+  if (document.contains("topic") || document.contains("partition")) {
+    const auto* list = document.contains("partition") ? "topicPartitionOffsets" : "topics";
+    json entry;
+    for (const auto* name : {"topic", "partition", "offset", "time", "weight"})
+      if (document.contains(name)) {
+        entry[name] = document[name];
+        document.erase(name);
+      }
+    document[list] = json::array({entry});
+  }
+  return document.dump(-1, ' ', false, json::error_handler_t::replace);
+}
 
 /// Prints each reply. A refusal does not keep later documents back.
 expected<void> send_documents(const caf::actor& consumer, const ctl_command& command,

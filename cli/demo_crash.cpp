@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "demo.hpp"
+#include "commands.hpp"
 #include "output.hpp"
 
 #include <weir/runtime/base/scratch_folder.hpp>

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <weir/protocol/codec.hpp>
+#include <weir/protocol/error.hpp>
 
+#include <string>
+#include <string_view>
 #include <variant>
 
 namespace weir::cli {
@@ -18,5 +21,12 @@ using field_decoder = expected<void> (*)(std::string_view bytes, field& out);
 
 /// Takes the first type that is not empty, or else `string`. Each is one of `field_types`.
 field_decoder decoder_for(std::string_view given, std::string_view configured);
+
+/// Whether one of `field_types` is a number.
+bool is_number_type(std::string_view type);
+
+/// Gives Kafka's bytes for the text that `weir consume` prints for a key or value of this type, which is one of
+/// `field_types`. An error says what the text must be, as in `a whole number from 0 to 4294967295`.
+expected<std::string> encode_field(std::string_view text, std::string_view type);
 
 } // namespace weir::cli

@@ -2,6 +2,8 @@
 #pragma once
 
 /// Turns option tables and parsers into CLI11's flags.
+#include "command_line.hpp"
+
 #include <weir/config/detail/option_table.hpp>
 #include <weir/config/values.hpp>
 
@@ -101,5 +103,16 @@ void add_table(CLI::App& app, std::span<const basic_option<Options>> table, Opti
     if (!entry.flags.empty() && (names.empty() || names.contains(entry.name)))
       add_table_option(app, entry, options);
 }
+
+/// Each overload declares one command's flags. Parsing them fills in the command, which must outlive `app`.
+void add_flags(CLI::App& app, consume_command& consume);
+void add_flags(CLI::App& app, produce_command& produce);
+void add_flags(CLI::App& app, redrive_command& redrive);
+void add_flags(CLI::App& app, checkpoints_command& command);
+void add_flags(CLI::App& app, ctl_command& ctl);
+void add_flags(CLI::App& app, top_command& top);
+
+/// The flags that both ends of a control connection have.
+void add_tls_flags(CLI::App& app, std::optional<tls_files>& tls);
 
 } // namespace weir::cli

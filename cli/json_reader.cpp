@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "json_reader.hpp"
 
-#include "field_text.hpp"
+#include "field.hpp"
 #include "json_cursor.hpp"
 
 #include <weir/config/values.hpp>

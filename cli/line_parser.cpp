@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "line_parser.hpp"
 
-#include "field_text.hpp"
+#include "field.hpp"
 
 #include <weir/protocol/text.hpp>
 

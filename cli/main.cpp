@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "check.hpp"
-#include "checkpoints.hpp"
-#include "consume.hpp"
-#include "ctl.hpp"
-#include "demo.hpp"
+#include "commands.hpp"
 #include "output.hpp"
-#include "produce.hpp"
-#include "redrive.hpp"
-#include "top.hpp"
 
 #include <weir/protocol/text.hpp>
 

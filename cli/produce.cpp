@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "produce.hpp"
 
-#include "field_text.hpp"
+#include "commands.hpp"
+#include "field.hpp"
 #include "node.hpp"
 #include "properties_file.hpp"
 #include "send_lines.hpp"

@@ -2,7 +2,6 @@
 #include "properties_file.hpp"
 
 #include <weir/config/detail/properties/files.hpp>
-#include <weir/config/detail/properties/limits.hpp>
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "redrive.hpp"
 
+#include "commands.hpp"
 #include "node.hpp"
 #include "output.hpp"
 #include "properties_file.hpp"

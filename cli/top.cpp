@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include "top.hpp"
-
+#include "commands.hpp"
 #include "node.hpp"
 #include "output.hpp"
 #include "stop_watch.hpp"

@@ -2,6 +2,7 @@
 #include <weir/config/detail/option_table.hpp>
 
 #include <weir/config/detail/option_binding.hpp>
+#include <weir/protocol/detail/packed_batch.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -130,6 +131,179 @@ std::span<const option> option_table() {
        "Plugins: shared objects, or directories of them. If absent, etc/libs under application_dir, if that is given.",
        bind::list(&o::user_libs)},
 
+  };
+  return table;
+}
+
+std::span<const basic_option<producer_options>> producer_option_table() {
+  using namespace std::chrono_literals;
+  using bind = detail::bind::binder<producer_options>;
+  using o = producer_options;
+  static const auto& table = *new std::vector<basic_option<o>>{
+      {"brokers", "-b,--brokers", "Bootstrap brokers, separated by commas.", bind::text(&o::brokers, "HOST:PORT")},
+      {"topic", "-t,--topic", "The topic of records that name none.", bind::text(&o::topic, "a topic")},
+      {"client_id", "--client-id", "The name in the brokers' logs and quotas.", bind::text(&o::client_id, "text")},
+      {"acks", "--acks",
+       "Who must have a record before it counts as delivered: all replicas in sync, the leader, or nobody. The last "
+       "two turn idempotence off.",
+       bind::choice(&o::acks, {"all", "1", "0"})},
+      {"idempotence", "--idempotence", "Whether Kafka drops the copies that retries make, and keeps their order.",
+       bind::toggle(&o::idempotence)},
+      {"retries", "--retries", "How often a request is tried again; no limit if absent. 0 turns idempotence off.",
+       bind::count(&o::retries, INT32_MAX, 0)},
+      {"delivery_timeout", "--delivery-timeout",
+       "A record that is not confirmed in this time has failed; 2m if absent.",
+       bind::duration(&o::delivery_timeout, 1ms)},
+      {"retry_backoff", "--retry-backoff", "The wait before a retry; 100ms if absent.",
+       bind::duration(&o::retry_backoff, 1ms)},
+      {"max_in_flight", "--max-in-flight",
+       "The most unanswered requests to one broker. If absent, 5, which is the most with idempotence, and 1 without "
+       "it, which keeps the order.",
+       bind::count(&o::max_in_flight, 1'000'000)},
+      {"linger", "--linger", "How long a record waits for others to share its batch; 5ms if absent.",
+       bind::duration(&o::linger, 0ms)},
+      {"batch_bytes", "--batch-bytes",
+       "The most bytes in a batch; never more than the topic takes. If absent, 1 MB, or 16 KiB if Kafka does not tell "
+       "the topic's limit.",
+       bind::size(&o::batch_bytes, 1, std::uint64_t{1} << 30U)},
+      {"compression", "-z,--compression", "How batches are compressed.",
+       bind::choice(&o::compression, {"none", "gzip", "snappy", "lz4", "zstd"})},
+      {"partitioner", "--partitioner",
+       "Where a record goes that names no partition. Key-hash is Java's murmur2, and sticky for null keys. Sticky "
+       "fills one partition at a time, whatever the key. Explicit refuses such a record.",
+       bind::choice(&o::partitioner, {"key-hash", "round-robin", "sticky", "explicit"})},
+      {"buckets", "--buckets",
+       "Shares the partitions of the topic among buckets. A key starts with its bucket's name, and the partitioner "
+       "chooses inside that bucket.",
+       bind::shares(&o::buckets)},
+      {"bucket_delimiter", "--bucket-delimiter", "What ends the bucket's name in a key.",
+       bind::text(&o::bucket_delimiter, "literal text")},
+      {"unknown_bucket", "--unknown-bucket",
+       "Where a record goes whose key names no bucket: to any partition, to the smallest bucket, or nowhere.",
+       bind::choice(&o::unknown_bucket, {"spread", "last", "refuse"})},
+      {"memory_budget", "--memory-budget", "Bytes for records that are not confirmed yet.",
+       bind::size(&o::memory_budget, std::uint64_t{64} << 10U, std::uint64_t{1} << 40U)},
+      {"broker_timeout", "--broker-timeout", "The longest wait for Kafka at the start, and in a command.",
+       bind::duration(&o::broker_timeout, 100ms)},
+      {"properties", "-X,--property",
+       "Kafka properties, by librdkafka's or Java's names. An option that is not at its default wins over its "
+       "property.",
+       bind::properties(&o::properties)},
+      {"properties_file", "-F,--properties-file", "A Java properties file with more of them.",
+       bind::text(&o::properties_file, "a path")},
+      {"config_section", "", "A section of the actor system's configuration with more of them.",
+       bind::text(&o::config_section, "a name")},
+      {"secrets_dir", "--secrets-dir", "A directory with more of them, each in a file of its name.",
+       bind::text(&o::secrets_dir, "a path")},
+      {"application_dir", "--application-dir", "What {applicationDir} stands for in a property.",
+       bind::text(&o::application_dir, "a path")},
+      {"user_libs", "--user-lib",
+       "Plugins: shared objects, or directories of them. If absent, etc/libs under application_dir, if that is given.",
+       bind::list(&o::user_libs)},
+
+  };
+  return table;
+}
+
+std::span<const basic_option<region_options>> region_option_table() {
+  using namespace std::chrono_literals;
+  using bind = detail::bind::binder<region_options>;
+  using o = region_options;
+  static const auto& table = *new std::vector<basic_option<o>>{
+      {"store",
+       "",
+       "Where the checkpoints are: an SQLite file, which is created if it is missing, or PostgreSQL.",
+       {.values = "a path, or file_or_postgres(URL)",
+        .default_text = {},
+        .parse = [](o& options, std::string_view text) { return options.store.text = text, expected<void>{}; },
+        .check =
+            [](const o& options) {
+              return options.store.text.empty() ? fail(errc::invalid_option, "the value is empty") : expected<void>{};
+            }}},
+      {"name", "",
+       "The region's name in the store; the group id if absent. A new name starts with empty state, at the start "
+       "position or as rebuild says.",
+       bind::text(&o::name, "up to 249 of a-z A-Z 0-9 . _ -")},
+      {"checkpoint_period", "", "Time from one checkpoint to the next.", bind::duration(&o::checkpoint_period, 10ms)},
+      {"trigger_count", "", "Also checkpoint once a poller has delivered this many records since the last one.",
+       bind::count(&o::trigger_count, 1'000'000'000)},
+      {"key_groups", "",
+       "The pieces into which a stage's state in one partition is cut. Only those that changed are written. It is "
+       "fixed when the region is created.",
+       bind::count(&o::key_groups, 4096)},
+      {"kept_checkpoints", "", "How many checkpoints of each partition the store keeps.",
+       bind::count(&o::kept_checkpoints, 100)},
+      {"drain_timeout", "",
+       "Time for all members to finish their work and hand over their state; without transactions, it counts from the "
+       "last batch that was finished. If absent, 30s, or what transaction_timeout leaves.",
+       bind::duration(&o::drain_timeout, 10ms)},
+      {"store_timeout", "", "Time for the store to write a checkpoint. If absent, likewise.",
+       bind::duration(&o::store_timeout, 10ms)},
+      {"reset_timeout", "", "Time for the store to give a checkpoint, and again for the members to load it.",
+       bind::duration(&o::reset_timeout, 10ms)},
+      {"max_resets", "",
+       "How often in a row a member's failure resets the region, before it stops the consumer. A checkpoint past the "
+       "failure ends the row.",
+       bind::count(&o::max_resets, 1'000'000, 0)},
+      {"reset_backoff", "", "The wait before a reset. It doubles, up to 64 times this.",
+       bind::duration(&o::reset_backoff, 1ms)},
+      {"exactly_once", "", "Whether output and dead letters are written in transactions, or at least once.",
+       bind::toggle(&o::exactly_once)},
+      {"transaction_timeout", "",
+       "When Kafka aborts the transaction of a member that has died. If absent, transaction.timeout.ms, or else "
+       "checkpoint_period and 9s, or more if the two timeouts above need it.",
+       bind::duration(&o::transaction_timeout, 1s)},
+      {"rebuild", "",
+       "Whether a partition without a checkpoint is read from the beginning of its log, and writes no output for the "
+       "records before the group's commit.",
+       bind::toggle(&o::rebuild)},
+  };
+  return table;
+}
+
+std::span<const basic_option<pool_options>> pool_option_table() {
+  using namespace std::chrono_literals;
+  using bind = detail::bind::binder<pool_options>;
+  using o = pool_options;
+  static const auto& table = *new std::vector<basic_option<o>>{
+      {"order", "",
+       "Which records are handled one after the other: those of a partition, those of a key in a partition, or none.",
+       bind::choice(&o::order, {"partition", "key", "none"})},
+      {"workers", "", "The threads in this process. With 0, only nodes that join do the work.",
+       bind::count(&o::workers, detail::max_workers, 0)},
+      {"retry_backoff", "", "The wait before a record comes again. It doubles, up to 128 times this.",
+       bind::duration(&o::retry_backoff, 1ms)},
+      {"max_losses", "", "A record is rejected when this many workers were lost while they had it.",
+       bind::count(&o::max_losses, 1'000'000, 2)},
+      {"work_timeout", "",
+       "A worker that takes longer for one record is lost. For the next stage it is what ack_timeout is for a "
+       "receiver.",
+       bind::duration(&o::work_timeout, 10ms)},
+      {"silence", "", "A node that sends no heartbeat for this long is lost.", bind::duration(&o::silence, 100ms)},
+  };
+  return table;
+}
+
+std::span<const basic_option<resequence_options>> resequence_option_table() {
+  using namespace std::chrono_literals;
+  using bind = detail::bind::binder<resequence_options>;
+  using o = resequence_options;
+  static const auto& table = *new std::vector<basic_option<o>>{
+      {"size", "",
+       "In batch mode, the records that are sorted together; 100 if absent. In stream mode, the most that wait behind "
+       "a gap; 100000 if absent.",
+       bind::count(&o::size, 10'000'000)},
+      {"timeout", "",
+       "The longest wait for a batch to fill, or for a gap to close. Time that the next stage is busy does not count.",
+       bind::duration(&o::timeout, 1ms)},
+      {"reverse", "", "In batch mode, sort the other way. Equal records still keep their order.",
+       bind::toggle(&o::reverse)},
+      {"on_late", "",
+       "In stream mode, what comes of a record whose turn is past: it goes on at once, is dropped and logged, or is "
+       "rejected.",
+       bind::choice(&o::on_late, {"pass", "drop", "reject"})},
+      {"work_timeout", "", "Outside a region, the next stage has this long for a batch.",
+       bind::duration(&o::work_timeout, 10ms)},
   };
   return table;
 }

@@ -2,7 +2,6 @@
 #include <weir/runtime/kafka/trust_anchors.hpp>
 
 #include <weir/config/detail/properties/files.hpp>
-#include <weir/config/detail/properties/limits.hpp>
 #include <weir/runtime/kafka/handles.hpp>
 
 #include <openssl/err.h>

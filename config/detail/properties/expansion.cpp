@@ -3,7 +3,6 @@
 
 #include <weir/config/detail/properties/files.hpp>
 #include <weir/config/detail/properties/grammar.hpp>
-#include <weir/config/detail/properties/limits.hpp>
 #include <weir/config/detail/properties/messages.hpp>
 #include <weir/config/detail/properties/strings.hpp>
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/detail/properties/files.hpp>
 
-#include <weir/config/detail/properties/limits.hpp>
-
 #include <spdlog/fmt/fmt.h>
 
 #include <array>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/detail/properties/grammar.hpp>
 
-#include <weir/config/detail/properties/limits.hpp>
+#include <weir/config/detail/properties/files.hpp>
 #include <weir/config/detail/properties/messages.hpp>
 #include <weir/config/detail/properties/strings.hpp>
 #include <weir/config/detail/properties/unicode.hpp>

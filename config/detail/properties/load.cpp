@@ -2,7 +2,6 @@
 #include <weir/config/detail/properties/load.hpp>
 
 #include <weir/config/detail/properties/codecs.hpp>
-#include <weir/config/detail/properties/connection.hpp>
 #include <weir/config/detail/properties/forms.hpp>
 #include <weir/config/detail/properties/java_only.hpp>
 #include <weir/config/detail/properties/login.hpp>
@@ -11,7 +10,6 @@
 #include <weir/config/detail/properties/stores.hpp>
 #include <weir/config/detail/properties/strings.hpp>
 #include <weir/config/detail/properties/typo_check.hpp>
-#include <weir/config/detail/properties/unknown_names.hpp>
 #include <weir/protocol/text.hpp>
 
 #include <spdlog/fmt/fmt.h>

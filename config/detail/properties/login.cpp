@@ -2,7 +2,6 @@
 #include <weir/config/detail/properties/login.hpp>
 
 #include <weir/config/detail/properties/jaas.hpp>
-#include <weir/config/detail/properties/oauth.hpp>
 #include <weir/config/detail/properties/strings.hpp>
 #include <weir/protocol/text.hpp>
 
@@ -13,6 +12,128 @@
 namespace weir::detail::loading {
 
 namespace {
+
+/// The options of a login module that are not translated yet, and the settings that the others have become.
+struct login_options {
+  property_map unused;
+  property_map translated{};
+
+  std::optional<std::string> take(const std::string& option) {
+    auto node = unused.extract(option);
+    return node ? std::optional{std::move(node.mapped())} : std::nullopt;
+  }
+
+  void rename(const std::string& option, const std::string& property) {
+    if (auto value = take(option))
+      translated[property] = std::move(*value);
+  }
+
+  /// Takes the options that start with `prefix`, by the rest of their names.
+  property_map take_all(const std::string& prefix) {
+    property_map found;
+    for (auto at = unused.lower_bound(prefix); at != unused.end() && at->first.starts_with(prefix);
+         at = unused.erase(at))
+      found[at->first.substr(prefix.size())] = at->second;
+    return found;
+  }
+};
+
+expected<std::string> join_pairs(const property_map& pairs, std::string_view separator) {
+  std::vector<std::string> items;
+  for (const auto& [name, value] : pairs) {
+    if (holds(name, separator) || holds(value, separator))
+      return fail(errc::unsupported,
+                  fmt::format("has a claim or an extension with '{}' in it, which librdkafka cannot take", separator));
+    items.push_back(fmt::format("{}={}", name, value));
+  }
+  return fmt::format("{}", fmt::join(items, separator));
+}
+
+/// The first character of Java's list is its delimiter.
+std::string comma_list(const std::string& list) {
+  if (list.empty())
+    return list;
+  auto items = list.substr(1);
+  std::ranges::replace(items, list.front(), ',');
+  return items;
+}
+
+expected<void> translate_unsecured(login_options& options) {
+  login_options token{options.take_all("unsecuredLogin")};
+  if (token.unused.empty())
+    return {};
+  const auto principal_claim = token.take("PrincipalClaimName").value_or("sub");
+  const auto scope_claim = token.take("ScopeClaimName").value_or("scope");
+  token.rename("StringClaim_" + principal_claim, "principal");
+  if (!token.translated.contains("principal"))
+    return fail(errc::invalid_option, "names no principal for its unsecured token; add unsecuredLoginStringClaim_sub");
+  if (principal_claim != "sub")
+    token.translated["principalClaimName"] = principal_claim;
+  if (scope_claim != "scope")
+    token.translated["scopeClaimName"] = scope_claim;
+  token.rename("StringClaim_" + scope_claim, "scope");
+  if (const auto scopes = token.take("ListClaim_" + scope_claim))
+    token.translated["scope"] = comma_list(*scopes);
+  token.rename("LifetimeSeconds", "lifeSeconds");
+  for (const auto& [name, value] : token.take_all("Extension_"))
+    token.translated["extension_" + name] = value;
+  options.unused.merge(token.unused);
+  options.translated["enable.sasl.oauthbearer.unsecure.jwt"] = "true";
+  return join_pairs(token.translated, " ").map([&](std::string config) {
+    options.translated["sasl.oauthbearer.config"] = std::move(config);
+  });
+}
+
+/// Translates the options of `OAuthBearerLoginModule`. The caller puts the property's name before an error.
+expected<void> translate_oauth(login_options& options) {
+  if (auto done = translate_unsecured(options); !done || !options.translated.empty())
+    return done;
+  // Kafka's names, then those of Strimzi's callback handler.
+  for (const auto& [option, property] : {std::pair{"clientId", "client.id"},
+                                         {"clientSecret", "client.secret"},
+                                         {"scope", "scope"},
+                                         {"oauth.client.id", "client.id"},
+                                         {"oauth.client.secret", "client.secret"},
+                                         {"oauth.scope", "scope"},
+                                         {"oauth.token.endpoint.uri", "token.endpoint.url"}})
+    options.rename(option, std::string{"sasl.oauthbearer."} + property);
+  const auto extensions = options.take_all("extension_");
+  if (extensions.empty())
+    return {};
+  return join_pairs(extensions, ",").map([&](std::string list) {
+    options.translated["sasl.oauthbearer.extensions"] = std::move(list);
+  });
+}
+
+/// Turns OIDC on if there are client credentials for OAUTHBEARER, or says which setting is missing.
+expected<void> complete_oidc(draft& target, const client_library& library) {
+  const auto* secret = target.find("sasl.oauthbearer.client.secret");
+  const auto* credential = secret ? secret : target.find("sasl.oauthbearer.client.id");
+  if (target.value_of("sasl.mechanism") != "OAUTHBEARER")
+    return {};
+  if (credential == nullptr) {
+    const auto* url = target.find("sasl.oauthbearer.token.endpoint.url");
+    if (url == nullptr || lower_case(target.value_of("sasl.oauthbearer.method")) == "oidc")
+      return {};
+    return refuse(*url, "needs sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret; without those, fetch "
+                        "the tokens in consumer_options::token_provider");
+  }
+  if (!library.has_oidc)
+    return refuse(
+        *credential,
+        fmt::format("gives OAuth client credentials, but librdkafka {} was built without OIDC; use a build with "
+                    "libcurl, or fetch the tokens in consumer_options::token_provider",
+                    to_string(library.version)),
+        errc::unsupported);
+  if (target.has("sasl.oauthbearer.method")) // The settings are librdkafka's own, and it knows what each grant needs.
+    return {};
+  for (const auto* needed :
+       {"sasl.oauthbearer.client.id", "sasl.oauthbearer.client.secret", "sasl.oauthbearer.token.endpoint.url"})
+    if (!target.has(needed))
+      return refuse(*credential, fmt::format("gives OAuth client credentials, but {} is missing", needed));
+  target.imply("sasl.oauthbearer.method", credential->with("oidc"));
+  return {};
+}
 
 constexpr std::string_view iam_advice =
     "asks for AWS_MSK_IAM, which librdkafka lacks; use sasl.mechanism=OAUTHBEARER, and "

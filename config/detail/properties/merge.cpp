@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/detail/properties/merge.hpp>
 
+#include <weir/config/detail/properties/files.hpp>
 #include <weir/config/detail/properties/forms.hpp>
-#include <weir/config/detail/properties/limits.hpp>
 #include <weir/config/detail/properties/messages.hpp>
 #include <weir/config/detail/properties/strings.hpp>
 #include <weir/protocol/text.hpp>

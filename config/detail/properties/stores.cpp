@@ -2,7 +2,6 @@
 #include <weir/config/detail/properties/stores.hpp>
 
 #include <weir/config/detail/properties/files.hpp>
-#include <weir/config/detail/properties/limits.hpp>
 #include <weir/config/detail/properties/messages.hpp>
 #include <weir/config/detail/properties/pkcs12.hpp>
 #include <weir/config/detail/properties/strings.hpp>
