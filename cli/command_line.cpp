@@ -57,13 +57,12 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
   check_command check;
   auto* check_app =
       app.add_subcommand("check", "Print the effective settings, then connect and explain what is wrong.");
-  add_table(*check_app, option_table(), check.options);
+  add_table(*check_app, detail::option_table(), check.options);
   check_app->add_flag("--offline", check.offline, "Do not connect.");
 
   brokers_command brokers;
   auto* brokers_app = app.add_subcommand("brokers", "Print the live brokers, as -b and updateBrokers take them.");
-  add_table(*brokers_app, option_table(), brokers.options,
-            {"brokers", "broker_timeout", "properties", "properties_file", "secrets_dir", "application_dir"});
+  add_connection_flags(*brokers_app, brokers.options);
 
   demo_command demo;
   auto* demo_app =
@@ -103,7 +102,7 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
   if (brokers_app->parsed())
     return brokers;
   if (options_app->parsed())
-    return print_command{options_as_markdown()};
+    return print_command{detail::options_as_markdown()};
   return demo;
 }
 

@@ -68,7 +68,7 @@ void add_output_options(CLI::App& app, consume_command& consume) {
 } // namespace
 
 void add_flags(CLI::App& app, consume_command& consume) {
-  add_table(app, option_table(), consume.options);
+  add_table(app, detail::option_table(), consume.options);
   app.add_flag("--no-group", consume.no_group, "Read without a group, although the properties name one.")
       ->excludes("--group", "--static-member");
   add_output_options(app, consume);

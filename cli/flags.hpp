@@ -4,7 +4,7 @@
 /// Turns option tables and parsers into CLI11's flags.
 #include "command_line.hpp"
 
-#include <weir/config/detail/option_table.hpp>
+#include <weir/config/detail/option_binding.hpp>
 #include <weir/config/values.hpp>
 
 #include <CLI/CLI.hpp>
@@ -38,14 +38,14 @@ inline CLI::Option* add_repeatable(CLI::App& app, const std::string& flags, cons
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
-/// Adds a flag for a whole number, from `min` to `max`.
+/// Adds a flag for a decimal number from `min` to `max`. `CLI::Range` would read `010` as 8, and word its error unlike
+/// the option tables.
 inline CLI::Option* add_number(CLI::App& app, const std::string& flags, const std::string& help, std::int64_t min,
                                std::int64_t max, std::function<void(std::int64_t)> take) {
   const auto range = std::to_string(min) + (max == INT64_MAX ? " or more" : " to " + std::to_string(max));
   const auto parse = [=, flag = flags.substr(flags.find("--")), take = std::move(take)](const std::string& text) {
     const auto number = or_throw(flag, parse_integer(text));
-    if (number < min || number > max)
-      throw CLI::ValidationError{flag, text + " is out of range; it takes " + range};
+    or_throw(flag, detail::bind::check_range(number, min, max, detail::bind::format_integer, range));
     take(number);
   };
   return app.add_option_function<std::string>(flags, parse, help)->type_name('<' + range + '>');
@@ -55,8 +55,7 @@ inline CLI::Option* add_duration(CLI::App& app, const std::string& flag, const s
                                  std::function<void(std::chrono::milliseconds)> take) {
   const auto parse = [flag, take = std::move(take)](const std::string& text) {
     const auto time = or_throw(flag, parse_duration(text));
-    if (time <= std::chrono::milliseconds::zero() || time > longest_duration)
-      throw CLI::ValidationError{flag, text + " is out of range; it takes 1ms to 3650d"};
+    or_throw(flag, detail::bind::check_range(time, std::chrono::milliseconds{1}, longest_duration, format_duration));
     take(time);
   };
   return app.add_option_function<std::string>(flag, parse, help)->type_name("<a duration>");
@@ -74,7 +73,7 @@ inline std::optional<topic_partition> to_partition(std::string_view text) {
 }
 
 template <class Options>
-void add_table_option(CLI::App& app, const basic_option<Options>& entry, Options& options) {
+void add_table_option(CLI::App& app, const detail::basic_option<Options>& entry, Options& options) {
   const std::string flags{entry.flags};
   const auto& binding = entry.binding;
   const auto take = [&binding, &options, flag = flags.substr(flags.find("--"))](const std::string& text) {
@@ -83,24 +82,31 @@ void add_table_option(CLI::App& app, const basic_option<Options>& entry, Options
       or_throw(flag, binding.check(options));
   };
   const std::string help{entry.help};
-  if (binding.form == option_form::toggle && binding.default_text == "false") {
+  if (binding.form == detail::option_form::toggle && binding.default_text == "false") {
     app.add_flag_callback(flags, [take] { take("true"); }, help);
     return;
   }
   auto* added = add_repeatable(app, flags, help, take);
   added->type_name('<' + binding.values + '>')->default_str(binding.default_text);
-  if (binding.form == option_form::list)
+  if (binding.form == detail::option_form::list)
     added->expected(1, CLI::detail::expected_max_vector_size)->allow_extra_args();
   else
     added->multi_option_policy(CLI::MultiOptionPolicy::Throw);
 }
 
-/// With no `names`, it adds all that have flags.
+/// Adds a flag for each option of the table that has one.
 template <class Options>
-void add_table(CLI::App& app, std::span<const basic_option<Options>> table, Options& options,
-               const std::set<std::string_view>& names = {}) {
+void add_table(CLI::App& app, std::span<const detail::basic_option<Options>> table, Options& options) {
   for (const auto& entry : table)
-    if (!entry.flags.empty() && (names.empty() || names.contains(entry.name)))
+    if (!entry.flags.empty())
+      add_table_option(app, entry, options);
+}
+
+/// Adds the flags that say how to reach Kafka, and those of the options in `others`.
+inline void add_connection_flags(CLI::App& app, consumer_options& options,
+                                 const std::set<std::string_view>& others = {}) {
+  for (const auto& entry : detail::option_table())
+    if (!entry.flags.empty() && (entry.is_for_connection || others.contains(entry.name)))
       add_table_option(app, entry, options);
 }
 

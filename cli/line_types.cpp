@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "line_types.hpp"
 
+#include <weir/config/detail/connection_options.hpp>
 #include <weir/config/detail/properties/load.hpp>
 #include <weir/runtime/kafka/library.hpp>
 
@@ -12,10 +13,7 @@ namespace {
 
 /// What `weir consume` makes of the same properties. If it would refuse them, they name no types for it.
 detail::client_properties load_as_consumer(const producer_options& options) {
-  detail::property_sources sources{.properties = options.properties,
-                                   .file = options.properties_file,
-                                   .secrets_dir = options.secrets_dir,
-                                   .application_dir = options.application_dir};
+  auto sources = detail::sources_of(options);
   if (!options.brokers.empty())
     sources.options["bootstrap.servers"] = {options.brokers, "-b"};
   return detail::load_properties(sources, detail::client_role::consumer, detail::kafka::loaded_library())

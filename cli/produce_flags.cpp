@@ -63,7 +63,7 @@ std::pair<topic_partition, offset> parse_record_address(const std::string& text)
 } // namespace
 
 void add_flags(CLI::App& app, produce_command& produce) {
-  add_table(app, producer_option_table(), produce.options);
+  add_table(app, detail::producer_option_table(), produce.options);
   add_line_options(app, produce);
   add_directory_options(app, produce.files);
   app.add_option_function<std::string>(
@@ -85,9 +85,7 @@ void add_flags(CLI::App& app, produce_command& produce) {
 }
 
 void add_flags(CLI::App& app, redrive_command& redrive) {
-  add_table(app, option_table(), redrive.options,
-            {"brokers", "topics", "group_id", "broker_timeout", "properties", "properties_file", "secrets_dir",
-             "application_dir"});
+  add_connection_flags(app, redrive.options, {"topics", "group_id"});
   auto* beginning = app.add_flag("--from-beginning", redrive.from_beginning,
                                  "Where the group has no commit, as in its first run, send every letter.");
   app.add_option_function<std::string>(

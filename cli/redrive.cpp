@@ -6,6 +6,7 @@
 #include "properties_file.hpp"
 #include "stop_watch.hpp"
 
+#include <weir/config/detail/connection_options.hpp>
 #include <weir/config/values.hpp>
 #include <weir/runtime/consumer/poller_parts.hpp>
 #include <weir/runtime/kafka/probe.hpp>
@@ -184,16 +185,11 @@ expected<void> redrive(const redrive_command& command, const consumer_options& o
   const auto source = spawn_consumer<std::string, std::string>(system, options);
   if (!source)
     return fail(source.error());
-  auto properties = options.properties;
+  auto target_options = detail::same_connection(options);
+  target_options.stop_at_failure = true;
   for (const auto* name : {"auto.offset.reset", "isolation.level", "group.instance.id"})
-    properties.erase(name);
-  const auto target = spawn_producer(system, {.brokers = options.brokers,
-                                              .broker_timeout = options.broker_timeout,
-                                              .properties = properties,
-                                              .properties_file = options.properties_file,
-                                              .secrets_dir = options.secrets_dir,
-                                              .application_dir = options.application_dir,
-                                              .stop_at_failure = true});
+    target_options.properties.erase(name);
+  const auto target = spawn_producer(system, target_options);
   if (!target)
     return fail(target.error());
   watch.on_stop([&] { source->request_stop(); });

@@ -15,18 +15,6 @@ namespace weir::detail::bind {
 
 namespace {
 
-std::string format_integer(std::int64_t value) {
-  return std::to_string(value);
-}
-
-template <class T>
-expected<void> check_range(T value, T min, T max, std::string (*format)(T)) {
-  if (value >= min && value <= max)
-    return {};
-  return fail(errc::invalid_option,
-              fmt::format("{} is out of range; it takes {} to {}", format(value), format(min), format(max)));
-}
-
 /// `Member` is `T` or an optional `T`.
 template <class T, class Options, class Member>
 basic_binding<Options> ranged(Member Options::* target, T min, T max, expected<T> (*parse)(std::string_view),

@@ -12,6 +12,23 @@ using std::chrono::milliseconds;
 expected<std::size_t> find_choice(std::string_view text, std::span<const std::string_view> names);
 std::string join_choices(std::span<const std::string_view> names);
 
+/// Refuses a value outside `min` to `max`. The error gives the value as `format` writes it, and then `range`.
+template <class T, class Format>
+expected<void> check_range(T value, T min, T max, Format format, const std::string& range) {
+  if (value >= min && value <= max)
+    return {};
+  return fail(errc::invalid_option, format(value) + " is out of range; it takes " + range);
+}
+
+template <class T, class Format>
+expected<void> check_range(T value, T min, T max, Format format) {
+  return check_range(value, min, max, format, format(min) + " to " + format(max));
+}
+
+inline std::string format_integer(std::int64_t value) {
+  return std::to_string(value);
+}
+
 template <class Options>
 const Options& defaults() {
   static const auto& initial = *new Options;

@@ -1,19 +1,33 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/detail/option_table.hpp>
 
+#include <weir/config/detail/connection_options.hpp>
 #include <weir/config/detail/option_binding.hpp>
 #include <weir/protocol/detail/packed_batch.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
-namespace weir {
+namespace weir::detail {
+
+namespace {
+
+template <class Options>
+basic_option<Options> user_libs_option() {
+  return {
+      "user_libs", "--user-lib",
+      "Plugins: shared objects, or directories of them. If absent, etc/libs under application_dir, if that is given.",
+      bind::binder<Options>::list(&Options::user_libs)};
+}
+
+} // namespace
 
 std::span<const option> option_table() {
   using namespace std::chrono_literals;
   using bind = detail::bind::binder<consumer_options>;
   using o = consumer_options;
+  using connection = connection_options<o>;
   static const auto& table = *new std::vector<option>{
-      {"brokers", "-b,--brokers", "Bootstrap brokers, separated by commas.", bind::text(&o::brokers, "HOST:PORT")},
+      connection::brokers(),
       {"topics", "-t,--topic", "Topics to read. An entry may hold several, separated by commas or blanks.",
        bind::list(&o::topics)},
       {"pattern", "--pattern", "Read every topic whose whole name matches, also those created later.",
@@ -96,23 +110,16 @@ std::span<const option> option_table() {
        "Time to drain and commit partitions that the group takes away. Four fifths of max.poll.interval.ms, if that is "
        "less.",
        bind::duration(&o::revoke_timeout, 100ms)},
-      {"broker_timeout", "--broker-timeout",
-       "The longest wait for an answer from Kafka. At the start, missing it is an error; later, Weir asks again.",
-       bind::duration(&o::broker_timeout, 100ms)},
+      connection::broker_timeout(
+          "The longest wait for an answer from Kafka. At the start, missing it is an error; later, Weir asks again."),
       {"metadata_refresh", "--metadata-refresh", "Time between looks for new and deleted topics and partitions.",
        bind::duration(&o::metadata_refresh, 100ms)},
-      {"properties", "-X,--property",
-       "Kafka properties, by librdkafka's or Java's names. An option above wins over its property.",
-       bind::properties(&o::properties)},
-      {"properties_file", "-F,--properties-file", "A Java properties file with more of them.",
-       bind::text(&o::properties_file, "a path")},
-      {"config_section", "", "A section of the actor system's configuration with more of them.",
-       bind::text(&o::config_section, "a name")},
-      {"secrets_dir", "--secrets-dir", "A directory with more of them, each in a file of its name.",
-       bind::text(&o::secrets_dir, "a path")},
-      {"application_dir", "--application-dir",
-       "What {applicationDir} stands for in a property; the working directory if absent.",
-       bind::text(&o::application_dir, "a path")},
+      connection::properties(
+          "Kafka properties, by librdkafka's or Java's names. An option above wins over its property."),
+      connection::properties_file(),
+      connection::config_section(),
+      connection::secrets_dir(),
+      connection::application_dir(),
       {"control_input", "", "Read nothing until a command adds topics or partitions.", bind::toggle(&o::control_input)},
       {"max_restarts", "--max-restarts",
        "How often in a row a failed poller is started again. A minute without a failure ends the row.",
@@ -127,9 +134,7 @@ std::span<const option> option_table() {
       {"dead_letter_topic", "--dead-letter-topic",
        "Takes the records that are rejected, or have used up their attempts.",
        bind::text(&o::dead_letter_topic, "a topic")},
-      {"user_libs", "--user-lib",
-       "Plugins: shared objects, or directories of them. If absent, etc/libs under application_dir, if that is given.",
-       bind::list(&o::user_libs)},
+      user_libs_option<o>(),
 
   };
   return table;
@@ -139,8 +144,9 @@ std::span<const basic_option<producer_options>> producer_option_table() {
   using namespace std::chrono_literals;
   using bind = detail::bind::binder<producer_options>;
   using o = producer_options;
+  using connection = connection_options<o>;
   static const auto& table = *new std::vector<basic_option<o>>{
-      {"brokers", "-b,--brokers", "Bootstrap brokers, separated by commas.", bind::text(&o::brokers, "HOST:PORT")},
+      connection::brokers(),
       {"topic", "-t,--topic", "The topic of records that name none.", bind::text(&o::topic, "a topic")},
       {"client_id", "--client-id", "The name in the brokers' logs and quotas.", bind::text(&o::client_id, "text")},
       {"acks", "--acks",
@@ -183,23 +189,15 @@ std::span<const basic_option<producer_options>> producer_option_table() {
        bind::choice(&o::unknown_bucket, {"spread", "last", "refuse"})},
       {"memory_budget", "--memory-budget", "Bytes for records that are not confirmed yet.",
        bind::size(&o::memory_budget, std::uint64_t{64} << 10U, std::uint64_t{1} << 40U)},
-      {"broker_timeout", "--broker-timeout", "The longest wait for Kafka at the start, and in a command.",
-       bind::duration(&o::broker_timeout, 100ms)},
-      {"properties", "-X,--property",
-       "Kafka properties, by librdkafka's or Java's names. An option that is not at its default wins over its "
-       "property.",
-       bind::properties(&o::properties)},
-      {"properties_file", "-F,--properties-file", "A Java properties file with more of them.",
-       bind::text(&o::properties_file, "a path")},
-      {"config_section", "", "A section of the actor system's configuration with more of them.",
-       bind::text(&o::config_section, "a name")},
-      {"secrets_dir", "--secrets-dir", "A directory with more of them, each in a file of its name.",
-       bind::text(&o::secrets_dir, "a path")},
-      {"application_dir", "--application-dir", "What {applicationDir} stands for in a property.",
-       bind::text(&o::application_dir, "a path")},
-      {"user_libs", "--user-lib",
-       "Plugins: shared objects, or directories of them. If absent, etc/libs under application_dir, if that is given.",
-       bind::list(&o::user_libs)},
+      connection::broker_timeout("The longest wait for Kafka at the start, and in a command."),
+      connection::properties(
+          "Kafka properties, by librdkafka's or Java's names. An option that is not at its default wins over its "
+          "property."),
+      connection::properties_file(),
+      connection::config_section(),
+      connection::secrets_dir(),
+      connection::application_dir(),
+      user_libs_option<o>(),
 
   };
   return table;
@@ -270,7 +268,7 @@ std::span<const basic_option<pool_options>> pool_option_table() {
        "Which records are handled one after the other: those of a partition, those of a key in a partition, or none.",
        bind::choice(&o::order, {"partition", "key", "none"})},
       {"workers", "", "The threads in this process. With 0, only nodes that join do the work.",
-       bind::count(&o::workers, detail::max_workers, 0)},
+       bind::count(&o::workers, max_workers, 0)},
       {"retry_backoff", "", "The wait before a record comes again. It doubles, up to 128 times this.",
        bind::duration(&o::retry_backoff, 1ms)},
       {"max_losses", "", "A record is rejected when this many workers were lost while they had it.",
@@ -313,9 +311,9 @@ namespace {
 std::string table_as_markdown(const std::string& title, const auto& options) {
   const auto code = [](std::string_view text) { return text.empty() ? std::string{} : fmt::format("`{}`", text); };
   auto table = "## " + title + "\n\n| Option | Flag | Takes | Default | Meaning |\n|---|---|---|---|---|\n";
-  for (const auto& [name, flags, help, binding] : options)
-    table += fmt::format("| {} | {} | {} | {} | {} |\n", code(name), code(flags), binding.values,
-                         code(binding.default_text), help);
+  for (const auto& entry : options)
+    table += fmt::format("| {} | {} | {} | {} | {} |\n", code(entry.name), code(entry.flags), entry.binding.values,
+                         code(entry.binding.default_text), entry.help);
   return table;
 }
 
@@ -328,4 +326,4 @@ std::string options_as_markdown() {
          table_as_markdown("Resequencer", resequence_option_table());
 }
 
-} // namespace weir
+} // namespace weir::detail

@@ -10,7 +10,7 @@
 #include <span>
 #include <string_view>
 
-namespace weir {
+namespace weir::detail {
 
 enum class option_form : std::uint8_t {
   single, ///< Takes one value.
@@ -35,9 +35,9 @@ struct basic_option {
   std::string_view flags; ///< On the command line, separated by commas. Empty for an option of the library alone.
   std::string_view help;
   basic_binding<Options> binding;
+  bool is_for_connection = false; ///< Whether it is one of `connection_options`.
 };
 
-using option_binding = basic_binding<consumer_options>;
 using option = basic_option<consumer_options>;
 
 std::span<const option> option_table();
@@ -49,4 +49,4 @@ std::span<const basic_option<resequence_options>> resequence_option_table();
 /// Gives the tables of docs/options.md.
 std::string options_as_markdown();
 
-} // namespace weir
+} // namespace weir::detail

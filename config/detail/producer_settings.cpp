@@ -2,6 +2,7 @@
 #include <weir/config/detail/producer_settings.hpp>
 
 #include <weir/config/detail/combinations.hpp>
+#include <weir/config/detail/connection_options.hpp>
 #include <weir/config/detail/option_binding.hpp>
 #include <weir/config/detail/plugin_settings.hpp>
 #include <weir/config/detail/priority_settings.hpp>
@@ -125,14 +126,7 @@ expected<producer_settings> settle_producer(const producer_options& options, pro
 
 expected<producer_settings> make_producer_settings(const producer_options& options, const client_library& library,
                                                    sourced_map section) {
-  return settle_producer(options,
-                         {{},
-                          options.properties,
-                          options.properties_file,
-                          std::move(section),
-                          options.secrets_dir,
-                          options.application_dir},
-                         library)
+  return settle_producer(options, sources_of(options, std::move(section)), library)
       .and_then([](producer_settings settled) -> expected<producer_settings> {
         if (settled.connection.properties.contains("transactional.id"))
           return fail(errc::invalid_option,

@@ -2,6 +2,7 @@
 #include <weir/config/detail/settings.hpp>
 
 #include <weir/config/detail/combinations.hpp>
+#include <weir/config/detail/connection_options.hpp>
 #include <weir/config/detail/option_binding.hpp>
 #include <weir/config/detail/plugin_settings.hpp>
 #include <weir/config/detail/priority_settings.hpp>
@@ -105,12 +106,8 @@ expected<void> fill_in_selection(settings& result) {
 }
 
 expected<void> load_sources(settings& result, const client_library& library, sourced_map section) {
-  result.sources = {{},
-                    std::exchange(result.properties, {}),
-                    result.properties_file,
-                    std::move(section),
-                    result.secrets_dir,
-                    result.application_dir};
+  result.sources = sources_of(result, std::move(section));
+  result.properties.clear();
   for (const auto& [name, option, value] : {std::tuple{"bootstrap.servers", "brokers", result.brokers},
                                             {"group.id", "group_id", result.group_id},
                                             {"client.id", "client_id", result.client_id},

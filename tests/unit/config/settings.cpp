@@ -19,8 +19,8 @@ expected<settings> configure(const std::vector<std::string>& pairs, library_vers
   consumer_options options{.brokers = "localhost:9092"};
   for (const auto& pair : pairs) {
     const auto equals = pair.find('=');
-    const auto entry = std::ranges::find(option_table(), pair.substr(0, equals), &option::name);
-    BOOST_REQUIRE(entry != option_table().end());
+    const auto entry = std::ranges::find(detail::option_table(), pair.substr(0, equals), &detail::option::name);
+    BOOST_REQUIRE(entry != detail::option_table().end());
     if (const auto parsed = entry->binding.parse(options, pair.substr(equals + 1)); !parsed)
       return fail(parsed.error());
   }
