@@ -15,6 +15,11 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
+# Only building Weir needs these. They are headers alone, and no installed header includes them.
+find_package(Boost 1.74 REQUIRED)
+find_path(WEIR_UTFCPP_INCLUDE_DIR utf8cpp/utf8.h REQUIRED)
+set(private_include_dirs ${Boost_INCLUDE_DIRS} "${WEIR_UTFCPP_INCLUDE_DIR}")
+
 set(metrics_sources actors/monitor.cpp runtime/metrics/exporter.cpp runtime/metrics/http_listener.cpp
   runtime/metrics/samples.cpp)
 set(postgres_sources runtime/store/postgres/database.cpp)
@@ -50,10 +55,9 @@ if(WEIR_WITH_POSTGRES)
 endif()
 
 if(WEIR_WITH_METRICS)
-  find_package(Boost 1.74 REQUIRED)
   pkg_check_modules(weir_prometheus REQUIRED IMPORTED_TARGET GLOBAL prometheus-cpp-core)
   weir_add_part(metrics ${metrics_sources})
-  target_link_libraries(weir_metrics PUBLIC PkgConfig::weir_prometheus PRIVATE $<BUILD_INTERFACE:Boost::headers>)
+  target_link_libraries(weir_metrics PUBLIC PkgConfig::weir_prometheus)
 endif()
 
 if((WEIR_BUILD_PROGRAMS OR WEIR_BUILD_TESTS) AND NOT (WEIR_WITH_POSTGRES AND WEIR_WITH_METRICS))

@@ -8,10 +8,10 @@
 #include <weir/protocol/text.hpp>
 #include <weir/protocol/type_ids.hpp>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <caf/actor.hpp>
 #include <caf/actor_system.hpp>
 #include <nlohmann/json.hpp>
-#include <strings.h>
 
 #include <span>
 
@@ -43,7 +43,7 @@ expected<std::string> words_to_json(const std::vector<std::string>& words) {
     field = number.is_number() && !is_property && name != "topic" && name != "pattern" ? number : json(text);
   }
   // ADD would ignore it, as it does any field that it does not know.
-  if (strcasecmp(words.front().c_str(), "add") == 0 && !document.contains("partition") &&
+  if (boost::iequals(words.front(), "add") && !document.contains("partition") &&
       (document.contains("offset") || document.contains("time")))
     return fail(errc::invalid_option,
                 "add takes an offset or a time only with a partition; add the topic, and then seek");

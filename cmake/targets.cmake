@@ -11,9 +11,10 @@ function(weir_set_warnings target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_STANDARD 20)
 endfunction()
 
-# Lets a target include the headers that users do not get.
+# Lets a target include the headers that users do not get, and those of Boost and utfcpp.
 function(weir_use_internals target)
   target_include_directories(${target} BEFORE PRIVATE "${PROJECT_BINARY_DIR}/internal")
+  target_include_directories(${target} SYSTEM PRIVATE ${private_include_dirs})
 endfunction()
 
 # Sets VARIABLE to the sources in the given folders and below them.

@@ -6,22 +6,63 @@
 
 #include <re2/re2.h>
 
+#include <array>
+
 namespace weir::detail {
 
 namespace {
 
 /// Properties whose text is a name, an address, a path or a choice.
-constexpr std::string_view harmless_names =
-    "auto.offset.reset basic.auth.credentials.source bootstrap.servers broker.address.family broker.version.fallback "
-    "builtin.features client.dns.lookup client.id client.rack client.software.name client.software.version "
-    "compression.codec debug group.id group.instance.id group.protocol group.protocol.type group.remote.assignor "
-    "interceptor.classes isolation.level key.deserializer key.serializer metadata.recovery.strategy "
-    "partition.assignment.strategy partitioner partitioner.class plugin.library.paths queuing.strategy "
-    "request.required.acks sasl.kerberos.keytab sasl.kerberos.principal sasl.kerberos.service.name sasl.mechanism "
-    "sasl.oauthbearer.client.id sasl.oauthbearer.grant.type sasl.oauthbearer.method sasl.oauthbearer.scope "
-    "sasl.oauthbearer.token.endpoint.url sasl.username schema.registry.url security.protocol ssl.cipher.suites "
-    "ssl.curves.list ssl.endpoint.identification.algorithm ssl.providers ssl.sigalgs.list topic.blacklist "
-    "transactional.id value.deserializer value.serializer";
+constexpr auto harmless_names = std::to_array<std::string_view>({"auto.offset.reset",
+                                                                 "basic.auth.credentials.source",
+                                                                 "bootstrap.servers",
+                                                                 "broker.address.family",
+                                                                 "broker.version.fallback",
+                                                                 "builtin.features",
+                                                                 "client.dns.lookup",
+                                                                 "client.id",
+                                                                 "client.rack",
+                                                                 "client.software.name",
+                                                                 "client.software.version",
+                                                                 "compression.codec",
+                                                                 "debug",
+                                                                 "group.id",
+                                                                 "group.instance.id",
+                                                                 "group.protocol",
+                                                                 "group.protocol.type",
+                                                                 "group.remote.assignor",
+                                                                 "interceptor.classes",
+                                                                 "isolation.level",
+                                                                 "key.deserializer",
+                                                                 "key.serializer",
+                                                                 "metadata.recovery.strategy",
+                                                                 "partition.assignment.strategy",
+                                                                 "partitioner",
+                                                                 "partitioner.class",
+                                                                 "plugin.library.paths",
+                                                                 "queuing.strategy",
+                                                                 "request.required.acks",
+                                                                 "sasl.kerberos.keytab",
+                                                                 "sasl.kerberos.principal",
+                                                                 "sasl.kerberos.service.name",
+                                                                 "sasl.mechanism",
+                                                                 "sasl.oauthbearer.client.id",
+                                                                 "sasl.oauthbearer.grant.type",
+                                                                 "sasl.oauthbearer.method",
+                                                                 "sasl.oauthbearer.scope",
+                                                                 "sasl.oauthbearer.token.endpoint.url",
+                                                                 "sasl.username",
+                                                                 "schema.registry.url",
+                                                                 "security.protocol",
+                                                                 "ssl.cipher.suites",
+                                                                 "ssl.curves.list",
+                                                                 "ssl.endpoint.identification.algorithm",
+                                                                 "ssl.providers",
+                                                                 "ssl.sigalgs.list",
+                                                                 "topic.blacklist",
+                                                                 "transactional.id",
+                                                                 "value.deserializer",
+                                                                 "value.serializer"});
 
 bool is_known_harmless(const std::string& name, const std::string& value) {
   static const auto& number_or_switch = *new RE2{R"((?i)|-?\d+(\.\d+)?|true|false)"};
@@ -35,7 +76,7 @@ bool is_known_harmless(const std::string& name, const std::string& value) {
 }
 
 std::string shown_value(const std::string& name, std::string value) {
-  if (!is_secret(name) && loading::holds(value, "-----BEGIN"))
+  if (!is_secret(name) && boost::contains(value, "-----BEGIN"))
     return "(PEM, " + std::to_string(value.size()) + " bytes)";
   if (!is_known_harmless(name, value))
     return "********";

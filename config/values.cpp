@@ -4,6 +4,8 @@
 #include <weir/protocol/detail/units.hpp>
 #include <weir/protocol/text.hpp>
 
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <re2/re2.h>
 #include <spdlog/fmt/fmt.h>
 
@@ -32,9 +34,8 @@ std::optional<std::int64_t> parse_quantity(std::string_view text, std::span<cons
     return std::nullopt;
   if (number == 0 && name.empty())
     return 0;
-  const auto found = std::ranges::find_if(units, [&name](const unit& candidate) {
-    return std::ranges::equal(candidate.name, name, [](char a, char b) { return (a | 0x20) == (b | 0x20); });
-  });
+  const auto found = std::ranges::find_if(
+      units, [&name](const unit& candidate) { return boost::iequals(candidate.name, name, std::locale::classic()); });
   if (found == units.end())
     return std::nullopt;
   number *= static_cast<double>(found->factor);
@@ -87,13 +88,11 @@ expected<timestamp> parse_time(std::string_view text) {
 }
 
 std::vector<std::string> split_list(std::string_view text) {
-  constexpr std::string_view separators = ", \t\r\n";
   std::vector<std::string> items;
-  for (auto start = text.find_first_not_of(separators); start != std::string_view::npos;) {
-    const auto end = text.find_first_of(separators, start);
-    items.emplace_back(text.substr(start, end - start));
-    start = text.find_first_not_of(separators, end);
-  }
+  boost::split(
+      items, text, [](char c) { return c == ',' || c == ' ' || c == '\t' || c == '\r' || c == '\n'; },
+      boost::token_compress_on);
+  std::erase(items, "");
   return items;
 }
 

@@ -2,13 +2,14 @@
 #include <weir/config/detail/option_binding.hpp>
 
 #include <weir/config/detail/priority_settings.hpp>
+#include <weir/config/detail/properties/strings.hpp>
 #include <weir/config/values.hpp>
 #include <weir/protocol/text.hpp>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <spdlog/fmt/fmt.h>
 
 #include <array>
-#include <cctype>
 #include <limits>
 
 namespace weir::detail::bind {
@@ -204,12 +205,9 @@ template struct binder<producer_options>;
 template struct binder<resequence_options>;
 
 expected<std::size_t> find_choice(std::string_view text, std::span<const std::string_view> names) {
-  const auto same = [](char wanted, char given) {
-    return wanted == (given == '_' ? '-' : std::tolower(static_cast<unsigned char>(given)));
-  };
-  for (std::size_t i = 0; i < names.size(); ++i)
-    if (std::ranges::equal(names[i], text, same))
-      return i;
+  const auto word = boost::replace_all_copy(loading::lower_case(std::string{text}), "_", "-");
+  if (const auto found = std::ranges::find(names, word); found != names.end())
+    return static_cast<std::size_t>(found - names.begin());
   return fail(errc::invalid_option,
               fmt::format("'{}' is not one of {}", printable(text.substr(0, 100)), join_choices(names)));
 }

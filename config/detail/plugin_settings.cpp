@@ -10,6 +10,7 @@
 #include <dlfcn.h>
 #include <spdlog/fmt/fmt.h>
 
+#include <array>
 #include <filesystem>
 #include <ranges>
 #include <set>
@@ -84,16 +85,16 @@ expected<void> load_user_libs(Options& options) {
 }
 
 /// Java classes that change nothing of a record, or whose work Weir does itself.
-constexpr std::string_view needless_classes =
-    "org.apache.kafka.clients.producer.internals.DefaultPartitioner "
-    "com.riferrei.kafka.core.BucketPriorityPartitioner "
-    "io.confluent.monitoring.clients.interceptor.MonitoringConsumerInterceptor "
-    "io.confluent.monitoring.clients.interceptor.MonitoringProducerInterceptor";
+constexpr auto needless_classes =
+    std::to_array<std::string_view>({"org.apache.kafka.clients.producer.internals.DefaultPartitioner",
+                                     "com.riferrei.kafka.core.BucketPriorityPartitioner",
+                                     "io.confluent.monitoring.clients.interceptor.MonitoringConsumerInterceptor",
+                                     "io.confluent.monitoring.clients.interceptor.MonitoringProducerInterceptor"});
 
 /// Without its deserializer, a record still arrives as Kafka has it. Any other class changes records or their places.
 bool may_be_ignored(const std::string& property, const std::string& name) {
   return loading::is_among(name, needless_classes) ||
-         (property.ends_with(".deserializer") && loading::holds(name, "."));
+         (property.ends_with(".deserializer") && boost::contains(name, "."));
 }
 
 /// Gives the entries that a property names.
@@ -114,7 +115,7 @@ expected<std::vector<Entry>> look_up_named(settings& client, const std::string& 
     else if (may_be_ignored(property, name))
       client.warnings.push_back(fmt::format("{} is ignored: nothing built in, and no plugin, matches the class {}",
                                             place, loading::shown_value(name)));
-    else if (loading::holds(name, "."))
+    else if (boost::contains(name, "."))
       return fail(errc::unsupported,
                   fmt::format("{} names the Java class {}, and without it records would differ from Java's; register a "
                               "plugin of that name, or, to go on without it, give {}= with no value, as with -X",

@@ -182,7 +182,7 @@ expected<void> settle_buckets(producer_settings& target, const settings* consume
   if (target.unknown_bucket == defaults.unknown_bucket && given->fallback.ends_with("DiscardPartitioner"))
     target.unknown_bucket = unknown_bucket::refuse;
   const auto holds_delimiter = [&](const bucket_share& next) {
-    return loading::holds(next.name, target.bucket_delimiter);
+    return boost::contains(next.name, target.bucket_delimiter);
   };
   return refuse_first({
                           {target.bucket_topic.empty(), "buckets needs topic"},

@@ -30,9 +30,8 @@ expected<void> check_fit(const settings& consumer, const region_settings& region
       {!consumer.replay.empty(), "a region goes on from its store, so replay would do nothing; to count and write "
                                  "everything again, reset it to its initial state"},
   };
-  for (const auto& [refused, why] : refusals)
-    if (refused)
-      return fail(errc::invalid_option, why);
+  if (auto fits = refuse_first(refusals); !fits)
+    return fits;
   for (const auto& topic : region.output_topics)
     if (auto valid = check_name("the region's output topic", topic); !valid)
       return valid;

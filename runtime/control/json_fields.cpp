@@ -4,6 +4,7 @@
 #include <weir/config/values.hpp>
 #include <weir/protocol/text.hpp>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <spdlog/fmt/fmt.h>
 
 namespace weir::detail {
@@ -84,8 +85,7 @@ void json_fields::refuse_unknown() const {
 
 std::string fold_word(std::string word) {
   std::erase_if(word, [](char c) { return c == '_' || c == '-' || c == ' '; });
-  std::ranges::transform(word, word.begin(),
-                         [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c; });
+  boost::to_lower(word, std::locale::classic());
   return word;
 }
 

@@ -23,12 +23,12 @@ bool sends_secret(const settings& client) {
 }
 
 bool verifies_brokers(const settings& client) {
-  const auto is_on = [&client](const char* name, std::string_view values) {
+  const auto is_on = [&client](const char* name, std::initializer_list<std::string_view> values) {
     return !client.properties.contains(name) || loading::is_among(loading::lower_case(client.property(name)), values);
   };
   return client.property("security.protocol") == "SASL_SSL" &&
-         is_on("enable.ssl.certificate.verification", "true t 1") &&
-         is_on("ssl.endpoint.identification.algorithm", "https") && kafka::trusts_only_private_cas(client.properties);
+         is_on("enable.ssl.certificate.verification", {"true", "t", "1"}) &&
+         is_on("ssl.endpoint.identification.algorithm", {"https"}) && kafka::trusts_only_private_cas(client.properties);
 }
 
 std::string canonical_broker(const std::string& address) {

@@ -14,7 +14,7 @@ namespace {
 std::string codec_of_class(const std::string& name) {
   static const auto& kafka_class =
       *new RE2{R"((?:org\.apache\.kafka\.common\.serialization\.)?(\w+?)(?:Des|S)erializer)"};
-  static const auto& scala_class = *new RE2{R"(kafka\.serializer\.(\w+)(?:En|De)coder)"};
+  static const auto& scala_class = *new RE2{R"(kafka\.serializer\.(\w+)Encoder)"}; // For `serializer.class`.
   static const auto& codecs = *new property_map{{"String", "string"},   {"Integer", "int32"},  {"Long", "int64"},
                                                 {"Float", "float32"},   {"Double", "float64"}, {"ByteArray", "blob"},
                                                 {"ByteBuffer", "blob"}, {"Bytes", "blob"},     {"Default", "blob"}};

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/detail/properties/forms.hpp>
 
+#include <weir/config/detail/properties/java_names.hpp>
 #include <weir/config/detail/properties/messages.hpp>
 #include <weir/config/detail/properties/strings.hpp>
 #include <weir/config/values.hpp>
@@ -10,49 +11,50 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <array>
-#include <map>
 
 namespace weir::detail::loading {
 
 namespace {
 
 expected<std::string> plain_broker_list(std::string list) {
-  if (holds(list, "@"))
+  if (boost::contains(list, "@"))
     return fail(errc::invalid_option, "holds a login; give that as sasl.username and sasl.password");
-  if (holds(list, "="))
+  if (boost::contains(list, "="))
     return fail(errc::invalid_option, "holds a '='; it takes HOST:PORT, and each property a line of its own");
   std::ranges::replace_if(list, [](char c) { return c == '"' || c == '\'' || c == '\r' || c == '\n'; }, ' ');
   return fmt::format("{}", fmt::join(split_list(list), ","));
 }
 
-std::string plain_assignor_list(std::string_view list) {
-  static const auto& classes = *new std::map<std::string_view, std::string_view>{
-      {"RangeAssignor", "range"},
-      {"com.riferrei.kafka.core.BucketPriorityAssignor", "roundrobin"}, // See the option bucket.
+/// Java's assignor classes, and librdkafka's name for each. librdkafka has no other assignors.
+constexpr auto assignor_classes = std::to_array<alias>({
+    {"RangeAssignor", "range"},
+    {"RoundRobinAssignor", "roundrobin"},
+    {"CooperativeStickyAssignor", "cooperative-sticky"},
+    {"com.riferrei.kafka.core.BucketPriorityAssignor", "roundrobin"}, // See the option bucket.
+});
 
-      {"RoundRobinAssignor", "roundrobin"},
-      {"CooperativeStickyAssignor", "cooperative-sticky"}};
+std::string plain_assignor_list(std::string_view list) {
   auto assignors = split_list(list);
   for (auto& assignor : assignors) {
     std::string_view name = assignor;
     skip(name, "org.apache.kafka.clients.consumer.");
-    if (const auto found = classes.find(name); found != classes.end())
-      assignor = found->second;
+    if (const auto* found = std::ranges::find(assignor_classes, name, &alias::name); found != assignor_classes.end())
+      assignor = found->canonical;
   }
   return fmt::format("{}", fmt::join(assignors, ","));
 }
 
 bool is_switch(std::string_view name) {
   return name.starts_with("enable.") || name.ends_with(".disable") || name.ends_with(".enable") ||
-         is_among(name, "allow.auto.create.topics check.crcs");
+         is_among(name, {"allow.auto.create.topics", "check.crcs"});
 }
 
 /// librdkafka takes several spellings, and Weir reads some of these properties too.
 std::string plain_switch(std::string value) {
   const auto word = lower_case(std::string{trimmed(value)});
-  if (is_among(word, "true t 1"))
+  if (is_among(word, {"true", "t", "1"}))
     return "true";
-  return is_among(word, "false f 0") ? "false" : std::move(value);
+  return is_among(word, {"false", "f", "0"}) ? "false" : std::move(value);
 }
 
 /// Continuation lines lose their ends, and OpenSSL needs them.
@@ -79,7 +81,7 @@ expected<std::string> rebuilt_pem(const std::string& text) {
       pem.append(base64, at, 64).append("\n");
     pem += fmt::format("-----END {}-----\n", label);
   }
-  if (pem.empty() || holds({rest.data(), rest.size()}, "-----"))
+  if (pem.empty() || boost::contains(std::string_view{rest.data(), rest.size()}, "-----"))
     return broken;
   return pem;
 }
@@ -110,16 +112,17 @@ expected<std::string> to_librdkafka_form(std::string_view name, std::string valu
     return plain_assignor_list(value);
   if (name.ends_with(".pem") && !value.empty())
     return rebuilt_pem(value);
-  const bool is_upper = is_among(name, "sasl.mechanism security.protocol ssl.keystore.type ssl.truststore.type");
-  const bool is_lower = is_among(name, "auto.offset.reset client.dns.lookup enable.auto.commit group.protocol "
-                                       "isolation.level ssl.endpoint.identification.algorithm");
+  const bool is_upper =
+      is_among(name, {"sasl.mechanism", "security.protocol", "ssl.keystore.type", "ssl.truststore.type"});
+  const bool is_lower = is_among(name, {"auto.offset.reset", "client.dns.lookup", "enable.auto.commit",
+                                        "group.protocol", "isolation.level", "ssl.endpoint.identification.algorithm"});
   if ((is_upper || is_lower) && is_quoted(value))
     return fail(errc::invalid_option, "is in quotes, which count as part of the value; remove them");
   if (is_upper)
-    return upper_case(std::move(value));
+    return upper_case(value);
   if (is_lower)
-    value = lower_case(std::move(value));
-  if (name == "group.protocol" && !is_among(value, "classic consumer")) // An older librdkafka cannot check it.
+    value = lower_case(value);
+  if (name == "group.protocol" && !is_among(value, {"classic", "consumer"})) // An older librdkafka cannot check it.
     return fail(errc::invalid_option, "must be classic or consumer");
   if (name == "auto.offset.reset" && value == "none")
     return "error";
@@ -128,7 +131,8 @@ expected<std::string> to_librdkafka_form(std::string_view name, std::string valu
                 "takes by_duration: and an ISO 8601 duration of up to 3650 days, such as by_duration:PT1H");
   if (name == "ssl.endpoint.identification.algorithm" && value.empty())
     return "none";
-  if (is_among(name, "socket.receive.buffer.bytes socket.send.buffer.bytes") && value == "-1") // The system's default.
+  if (is_among(name, {"socket.receive.buffer.bytes", "socket.send.buffer.bytes"}) &&
+      value == "-1") // The system's default.
     return "0";
   return value;
 }
@@ -145,7 +149,7 @@ expected<void> translate_brokers(draft& target) {
     return refuse(*brokers, fmt::format("has a prefix that asks for TLS, but security.protocol is {}; set it to {}",
                                         protocol ? fmt::format("plaintext ({})", printable(protocol->origin))
                                                  : "not set, which means plaintext",
-                                        holds(upper_case(scheme), "SASL") ? "SASL_SSL" : "SSL or SASL_SSL"));
+                                        boost::contains(upper_case(scheme), "SASL") ? "SASL_SSL" : "SSL or SASL_SSL"));
   RE2::GlobalReplace(&brokers->value, any_scheme, R"(\1)");
   return target.offer("bootstrap.servers", std::move(*brokers));
 }
@@ -168,7 +172,7 @@ expected<void> translate_assignors(draft& target) {
     return {};
   auto assignors = split_list(strategy->value);
   for (const auto& assignor : assignors)
-    if (!is_among(assignor, "range roundrobin cooperative-sticky"))
+    if (std::ranges::count(assignor_classes, assignor, &alias::canonical) == 0)
       return refuse(
           *strategy,
           fmt::format("names an assignor that librdkafka lacks, {}; use range, roundrobin or cooperative-sticky",

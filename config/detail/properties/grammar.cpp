@@ -28,7 +28,7 @@ std::string_view foreign_encoding(std::string_view text) {
 /// UTF-16 without its mark would pass but for the zero bytes.
 bool is_utf8_text(std::string_view line) {
   std::string unused;
-  return !holds(line, "\0"sv) && append_json_string(unused, line);
+  return !boost::contains(line, "\0"sv) && append_json_string(unused, line);
 }
 
 std::string_view take_line(std::string_view& text) {
@@ -62,7 +62,7 @@ std::optional<char32_t> take_code_point(std::string_view& text) {
 /// Reads up to the first of `stops` that is not escaped.
 std::optional<std::string> take_unescaped(std::string_view& text, std::string_view stops) {
   std::string out;
-  while (!text.empty() && !holds(stops, text.substr(0, 1))) {
+  while (!text.empty() && !boost::contains(stops, text.substr(0, 1))) {
     if (skip(text, "\\u")) {
       const auto point = take_code_point(text);
       if (!point)

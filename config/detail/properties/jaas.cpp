@@ -111,7 +111,7 @@ expected<jaas_entry> parse_jaas(std::string_view text) {
   const auto flag = module ? take_token(text, no_start) : module;
   if (!flag)
     return fail(flag.error());
-  if (!is_among(lower_case(*flag), "required requisite sufficient optional"))
+  if (!is_among(lower_case(*flag), {"required", "requisite", "sufficient", "optional"}))
     return bad_jaas(no_start);
   jaas_entry parsed{*module, {}};
   while (!skip_sign(text, ";")) {

@@ -21,15 +21,15 @@ bool is_own_encoding(std::string_view name, client_role role) {
 std::string_view difference_from_java(const std::string& name, const std::string& value, const draft& target,
                                       client_role role) {
   const auto word = lower_case(value);
-  if (is_own_encoding(name, role) && !is_among(word, "utf-8 utf8"))
+  if (is_own_encoding(name, role) && !is_among(word, {"utf-8", "utf8"}))
     return "Weir does not convert strings, so they are not in that encoding";
   if (name == "partitioner.ignore.keys" && role == client_role::producer && word == "true")
     return "Weir places a record by its key; partitioner=random does not";
   if (!target.value_of("security.protocol").ends_with("SSL"))
     return {};
-  if (name == "ssl.enabled.protocols" && !holds(word, "tlsv1.2"))
+  if (name == "ssl.enabled.protocols" && !boost::contains(word, "tlsv1.2"))
     return "librdkafka cannot be kept from TLS 1.2; set MinProtocol in OpenSSL's configuration for that";
-  if (is_among(name, "ssl.engine.factory.class security.providers"))
+  if (is_among(name, {"ssl.engine.factory.class", "security.providers"}))
     return "Weir cannot run a Java class, so OpenSSL's keys and trust would apply instead";
   return {};
 }
@@ -41,7 +41,7 @@ expected<void> refuse_other_providers(const draft& target) {
     return {};
   for (const auto& provider : split_list(providers->second.value))
     for (const auto& [name, given] : target.settings)
-      if (!is_among(provider, "env file directory") && holds(given.value, "${" + provider + ':'))
+      if (!is_among(provider, {"env", "file", "directory"}) && boost::contains(given.value, "${" + provider + ':'))
         return refuse(given,
                       fmt::format("refers to the config provider {}, but Weir has only env, file and directory; use "
                                   "one of those",

@@ -27,7 +27,8 @@ expected<void> check_values(const draft& target, const client_library& library) 
     const auto reason = library.names.contains(name) && !is_for_weir ? library.refusal(name, given.value) : "";
     if (reason.empty())
       continue;
-    const bool is_lacking = holds(reason, "not supported in this build") || reason.starts_with("Unsupported value");
+    const bool is_lacking =
+        boost::contains(reason, "not supported in this build") || reason.starts_with("Unsupported value");
     const auto code = is_lacking ? errc::unsupported : errc::invalid_option;
     if (is_secret(name) || is_secret(given.written_as) || !is_harmless(given.value))
       return refuse(given,

@@ -41,7 +41,7 @@ struct login_options {
 expected<std::string> join_pairs(const property_map& pairs, std::string_view separator) {
   std::vector<std::string> items;
   for (const auto& [name, value] : pairs) {
-    if (holds(name, separator) || holds(value, separator))
+    if (boost::contains(name, separator) || boost::contains(value, separator))
       return fail(errc::unsupported,
                   fmt::format("has a claim or an extension with '{}' in it, which librdkafka cannot take", separator));
     items.push_back(fmt::format("{}={}", name, value));
@@ -154,9 +154,8 @@ expected<void> translate_kerberos(login_options& options) {
   if (lower_case(options.take("useKeyTab").value_or("")) != "false" && keytab)
     options.translated["sasl.kerberos.keytab"] = *keytab;
   std::erase_if(options.unused, [](const auto& option) {
-    return is_among(
-        option.first,
-        "client debug doNotPrompt isInitiator refreshKrb5Config renewTGT renewTicket storeKey useTicketCache");
+    return is_among(option.first, {"client", "debug", "doNotPrompt", "isInitiator", "refreshKrb5Config", "renewTGT",
+                                   "renewTicket", "storeKey", "useTicketCache"});
   });
   return {};
 }
@@ -165,20 +164,27 @@ expected<void> refuse_iam(login_options&) {
   return fail(errc::unsupported, std::string{iam_advice});
 }
 
+constexpr auto password_mechanisms = std::to_array<std::string_view>({"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"});
+
+/// One of the JAAS login modules that Java's clients name, and how its options are translated.
 struct login_module {
   std::string_view name;
-  std::string_view mechanisms;
   std::string_view implied; ///< The mechanism if none is set.
   expected<void> (*translate)(login_options&);
+
+  [[nodiscard]] bool takes_password() const { return translate == translate_password; }
+
+  [[nodiscard]] bool fits(std::string_view mechanism) const {
+    return takes_password() ? is_among(mechanism, password_mechanisms) : mechanism == implied;
+  }
 };
 
-constexpr std::string_view password_mechanisms = "PLAIN SCRAM-SHA-256 SCRAM-SHA-512";
 constexpr auto login_modules = std::to_array<login_module>({
-    {"PlainLoginModule", password_mechanisms, "PLAIN", translate_password},
-    {"ScramLoginModule", password_mechanisms, "", translate_password},
-    {"Krb5LoginModule", "GSSAPI", "GSSAPI", translate_kerberos},
-    {"OAuthBearerLoginModule", "OAUTHBEARER", "OAUTHBEARER", translate_oauth},
-    {"IAMLoginModule", "AWS_MSK_IAM", "AWS_MSK_IAM", refuse_iam},
+    {"PlainLoginModule", "PLAIN", translate_password},
+    {"ScramLoginModule", "", translate_password},
+    {"Krb5LoginModule", "GSSAPI", translate_kerberos},
+    {"OAuthBearerLoginModule", "OAUTHBEARER", translate_oauth},
+    {"IAMLoginModule", "AWS_MSK_IAM", refuse_iam},
 });
 
 expected<void> apply_options(const login_module& module, login_options options, const setting& jaas, draft& target) {
@@ -201,7 +207,7 @@ expected<void> complete_login(const login_module& module, const setting& jaas, d
     return refuse(jaas, "is for SCRAM; set sasl.mechanism to SCRAM-SHA-256 or SCRAM-SHA-512");
   target.imply("sasl.mechanism", jaas.with(std::string{module.implied}));
   for (const std::string part : {"username", "password"})
-    if (module.mechanisms == password_mechanisms && !target.has("sasl." + part))
+    if (module.takes_password() && !target.has("sasl." + part))
       return refuse(jaas, fmt::format("has no {0}; add it there, or as sasl.{0}", part));
   // Without a keytab the ticket comes from the cache, and librdkafka's own kinit could only fail.
   if (module.implied == "GSSAPI" && !target.has("sasl.kerberos.keytab") && !target.has("sasl.kerberos.kinit.cmd"))
@@ -220,8 +226,7 @@ expected<void> translate_jaas(const setting& jaas, draft& target, expander& refe
   if (module == login_modules.end())
     return refuse(jaas, "names an unknown login module; use PlainLoginModule, ScramLoginModule, Krb5LoginModule or "
                         "OAuthBearerLoginModule");
-  if (const auto* mechanism = target.find("sasl.mechanism");
-      mechanism && !is_among(mechanism->value, module->mechanisms)) {
+  if (const auto* mechanism = target.find("sasl.mechanism"); mechanism && !module->fits(mechanism->value)) {
     const auto mismatch =
         fmt::format("is for {}, which does not fit sasl.mechanism ({})", module->name, printable(mechanism->origin));
     if (mechanism->rank >= jaas.rank)
@@ -246,7 +251,7 @@ expected<void> translate_login(draft& target, expander& references, const client
   if (const auto* mechanism = target.find("sasl.mechanism")) {
     if (mechanism->value == "AWS_MSK_IAM")
       return refuse(*mechanism, iam_advice, errc::unsupported);
-    if (!is_among(mechanism->value, password_mechanisms) && !is_among(mechanism->value, "GSSAPI OAUTHBEARER"))
+    if (!is_among(mechanism->value, password_mechanisms) && !is_among(mechanism->value, {"GSSAPI", "OAUTHBEARER"}))
       return refuse(*mechanism, "must be PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, GSSAPI or OAUTHBEARER");
   }
   if (const auto jaas = target.take("sasl.jaas.config"))

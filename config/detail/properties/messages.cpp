@@ -37,7 +37,7 @@ tl::unexpected<error> loading::fail_at(std::string_view origin, std::string_view
 }
 
 bool loading::is_harmless(std::string_view value) {
-  if (value.size() > 200 || value.find_first_of("=@;\r\n") != std::string_view::npos || holds(value, "-----"))
+  if (value.size() > 200 || value.find_first_of("=@;\r\n") != std::string_view::npos || boost::contains(value, "-----"))
     return false;
   return value.find_first_of(": \t\f", end_of_secret_mark(value)) == std::string_view::npos;
 }

@@ -3,7 +3,6 @@
 
 #include <weir/config/detail/properties/java_names.hpp>
 #include <weir/config/detail/properties/strings.hpp>
-#include <weir/config/values.hpp>
 
 #include <numeric>
 
@@ -42,14 +41,14 @@ name_kind kind_of_family(std::string_view name) {
 vocabulary::vocabulary(client_role role, const client_library& library) : role_{role} {
   const auto learn = [&](const auto& names, name_kind kind) {
     for (const auto& name : names)
-      known_[name] = {kind, name};
+      known_[std::string{name}] = {kind, std::string{name}};
   };
-  learn(split_list(java_only_names), name_kind::java_only);
-  learn(split_list(newer_names), name_kind::too_new);
-  learn(split_list("schema.registry.url basic.auth.credentials.source basic.auth.user.info"), name_kind::codec);
-  learn(split_list("zookeeper.connect"), name_kind::zookeeper);
-  learn(split_list(translated_names), name_kind::setting);
-  learn(split_list(ignore_unknown_property), name_kind::setting);
+  learn(java_only_names, name_kind::java_only);
+  learn(newer_names, name_kind::too_new);
+  learn(std::array{"schema.registry.url", "basic.auth.credentials.source", "basic.auth.user.info"}, name_kind::codec);
+  learn(std::array{"zookeeper.connect"}, name_kind::zookeeper);
+  learn(translated_names, name_kind::setting);
+  learn(std::array{ignore_unknown_property}, name_kind::setting);
   learn(library.names, name_kind::setting);
   for (const auto& [name, canonical] : aliases)
     if (const auto found = known_.find(canonical); found != known_.end())

@@ -44,15 +44,15 @@ bool points_to(const std::vector<entry>& entries, const std::string& file) {
   const auto tail = '/' + file;
   return std::ranges::any_of(entries, [&](const entry& written) {
     const auto value = trimmed(written.value);
-    return value == file || value.ends_with(tail) || holds(value, tail + ':') || holds(value, tail + '"') ||
-           holds(value, tail + '\'');
+    return value == file || value.ends_with(tail) || boost::contains(value, tail + ':') ||
+           boost::contains(value, tail + '"') || boost::contains(value, tail + '\'');
   });
 }
 
 bool has_data_extension(const fs::path& file) {
   return is_among(lower_case(file.extension()),
-                  ".cer .cert .conf .crl .crt .der .jks .json .jwt .key .keystore .keytab "
-                  ".p12 .password .pem .pfx .properties .truststore .txt");
+                  {".cer", ".cert", ".conf", ".crl", ".crt", ".der", ".jks", ".json", ".jwt", ".key", ".keystore",
+                   ".keytab", ".p12", ".password", ".pem", ".pfx", ".properties", ".truststore", ".txt"});
 }
 
 /// Reads a directory with one file for each property. Leaves out keys, certificates and whatever else a value there or

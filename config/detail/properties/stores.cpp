@@ -60,7 +60,7 @@ tl::unexpected<error> refuse_jks(const java_store& store, const setting& culprit
 
 tl::unexpected<error> refuse_store(const java_store& store, const error& why) {
   auto text = fmt::format("{} cannot be opened: {}", shown_value(store.location.value), why.message);
-  if (holds(why.message, "password"))
+  if (boost::contains(why.message, "password"))
     text += fmt::format("; see {}.password ({})", store.prefix,
                         store.password.value.empty() ? "not set" : printable(store.password.origin));
   return refuse(store.location, text);
@@ -68,13 +68,13 @@ tl::unexpected<error> refuse_store(const java_store& store, const error& why) {
 
 /// Returns the bytes of a PKCS12 store, and none for a PEM one. As in Java, the content counts for more than the type.
 expected<std::string> read_store(const java_store& store) {
-  if (store.type && !is_among(store.type->value, "PEM PKCS12 JKS JCEKS"))
+  if (store.type && !is_among(store.type->value, {"PEM", "PKCS12", "JKS", "JCEKS"}))
     return refuse(*store.type, fmt::format("is {}, but it must be PEM or PKCS12", shown_value(store.type->value)));
   auto bytes = read_regular_file(store.location.value, max_store_size);
   if (bytes && is_pkcs12(*bytes))
     return bytes;
   const bool is_jks = bytes && (bytes->starts_with("\xfe\xed\xfe\xed") || bytes->starts_with("\xce\xce\xce\xce"));
-  if (bytes && !is_jks && holds(*bytes, "-----BEGIN "))
+  if (bytes && !is_jks && boost::contains(*bytes, "-----BEGIN "))
     return "";
   if (store.type && store.type->value.starts_with('J'))
     return refuse_jks(store, *store.type);

@@ -28,14 +28,14 @@ std::size_t find_as_key(std::string_view value, std::string_view name) {
 std::string_view find_fused_name(const entry& written, const vocabulary& names) {
   auto value = trimmed(written.value);
   if (written.name.ends_with("sasl.jaas.config")) // Its options may look like properties.
-    value = holds(value, ";") ? value.substr(value.rfind(';')) : "";
+    value = boost::contains(value, ";") ? value.substr(value.rfind(';')) : "";
   if (value.find_first_of("=: \t") == std::string_view::npos)
     return {};
   // Base64 and the query of a URL can hold a short name such as `acks=` by chance.
-  const bool needs_dot = is_secret(written.name) || holds(value, "-----") || holds(value, "?");
+  const bool needs_dot = is_secret(written.name) || boost::contains(value, "-----") || boost::contains(value, "?");
   std::pair<std::size_t, std::string_view> first{std::string_view::npos, {}};
   for (const auto& [name, unused] : names.known())
-    if (const auto at = find_as_key(value, name); at < first.first && (!needs_dot || holds(name, ".")))
+    if (const auto at = find_as_key(value, name); at < first.first && (!needs_dot || boost::contains(name, ".")))
       first = {at, name};
   return first.second;
 }
@@ -119,7 +119,7 @@ expected<bool> ignores_unknown(const std::vector<source>& sources, const vocabul
       if (names.look_up(next.name).name != ignore_unknown_property)
         continue;
       const auto word = lower_case(std::string{trimmed(next.value)});
-      if (!is_among(word, "true false"))
+      if (!is_among(word, {"true", "false"}))
         return fail_at(next.origin, fmt::format("{} takes true or false", ignore_unknown_property));
       return word == "true";
     }
