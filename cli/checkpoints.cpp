@@ -9,6 +9,7 @@
 
 #include <nlohmann/json.hpp>
 #include <spdlog/fmt/chrono.h>
+#include <utf8cpp/utf8.h>
 
 #include <cmath>
 #include <set>
@@ -51,8 +52,7 @@ nlohmann::ordered_json as_json(const std::string& key, field_decoder decode) {
         if constexpr (std::is_same_v<T, blob>) {
           return in_base64(key);
         } else if constexpr (std::is_same_v<T, std::string>) {
-          std::string unused;
-          return detail::append_json_string(unused, value) ? json(value) : json();
+          return utf8::is_valid(value) ? json(value) : json();
         } else {
           return std::isfinite(static_cast<double>(value)) ? json(value) : json();
         }

@@ -6,6 +6,7 @@
 #include <weir/protocol/text.hpp>
 
 #include <spdlog/fmt/fmt.h>
+#include <utf8cpp/utf8.h>
 
 #include <utility>
 
@@ -15,9 +16,10 @@ expected<std::optional<text_record>> line_parser::parse(std::string_view line) {
   if (line.size() > max_line_bytes)
     return fail(errc::record_too_large, "it has more than 256 MiB");
   if (!std::exchange(has_read_, true)) {
+    // A value may hold any bytes, so no check for UTF-8 applies, and only the byte-order mark shows a UTF-16 file.
     if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff"))
       return fail(errc::malformed_record, "the input is UTF-16; convert it with iconv -f UTF-16 -t UTF-8");
-    line.remove_prefix(line.starts_with("\xef\xbb\xbf") ? 3 : 0);
+    line.remove_prefix(utf8::starts_with_bom(line) ? sizeof utf8::bom : 0);
   }
   line.remove_suffix(line.ends_with('\r') ? 1 : 0);
   const bool is_json = command_->format == input_format::json;

@@ -6,6 +6,7 @@
 
 #include <weir/protocol/text.hpp>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
@@ -26,14 +27,9 @@ std::string name_of(const json& partition) {
   return fmt::format("{}[{}]", partition.value("topic", ""), partition.value("partition", 0));
 }
 
-/// Cuts at a character, and keeps a column free: a full line would wrap.
-std::string fit(const std::string& text, std::size_t width) {
-  auto line = printable(text);
-  std::size_t columns = 0;
-  line.erase(
-      std::ranges::find_if(line, [&](unsigned char next) { return (next & 0xc0U) != 0x80 && ++columns >= width; }),
-      line.end());
-  return line.erase(line.find_last_not_of(' ') + 1);
+/// Cuts a line to the terminal's width. It keeps the last column free, because a full line would wrap.
+std::string cut_to_width(const std::string& line, std::size_t width) {
+  return fmt::format("{:.{}}", line, width - 1);
 }
 
 std::vector<std::string> summarise(const json& before, const json& status, double seconds) {
@@ -104,11 +100,12 @@ std::vector<std::string> render_top(const top_sample& earlier, const top_sample&
         "{:<{}} {:>6} {:>6} {} {}", name.size() > name_width ? "~" + name.substr(name.size() - name_width + 1) : name,
         name_width, short_number(seconds > 0 && before >= 0 ? (number_at(next, "/done") - before) / seconds : -1),
         short_number(number_at(next, "/lag")), bar(number_at(next, "/lag") / max_lag, 12), next.value("state", ""))};
-    if (const auto detail = next.value("detail", "");
-        !detail.empty() && rows.front().size() + detail.size() + 2 < width + 24)
-      rows.front() += ": " + detail; // A bar's characters have three bytes each.
-    else if (!detail.empty())
-      rows.push_back("  " + detail);
+    if (const auto detail = next.value("detail", ""); !detail.empty()) {
+      if (const auto joined = rows.front() + ": " + detail; cut_to_width(joined, width) == joined)
+        rows.front() = joined;
+      else
+        rows.push_back("  " + detail);
+    }
     if (lines.size() + rows.size() + (left > 1 ? 1 : 0) > height) {
       lines.push_back(fmt::format("and {} more", left));
       break;
@@ -118,7 +115,7 @@ std::vector<std::string> render_top(const top_sample& earlier, const top_sample&
   }
   lines.resize(std::min(lines.size(), height));
   for (auto& line : lines)
-    line = fit(line, width);
+    line = boost::trim_right_copy(cut_to_width(printable(line), width));
   return lines;
 }
 

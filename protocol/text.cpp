@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 #include <spdlog/fmt/fmt.h>
+#include <utf8cpp/utf8.h>
 
 #include <algorithm>
 #include <span>
@@ -23,20 +24,16 @@ bool is_plain_ascii(std::string_view bytes) {
   return special == 0;
 }
 
-std::string quote(std::string_view bytes, nlohmann::json::error_handler_t on_invalid) {
-  return nlohmann::json(bytes).dump(-1, ' ', false, on_invalid);
-}
-
 /// Escapes C0, DEL and C1. JSON allows the last two, but terminals obey them.
-void append_escaping_controls(std::string& out, std::string_view utf8) {
-  for (std::size_t i = 0; i < utf8.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(utf8[i]);
+void append_escaping_controls(std::string& out, std::string_view text) {
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
     if (byte < 0x20 || byte == 0x7f)
       out += fmt::format("\\u{:04x}", byte);
-    else if (byte == 0xc2 && static_cast<unsigned char>(utf8[i + 1]) < 0xa0)
-      out += fmt::format("\\u{:04x}", static_cast<unsigned char>(utf8[++i]));
+    else if (byte == 0xc2 && static_cast<unsigned char>(text[i + 1]) < 0xa0)
+      out += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[++i]));
     else
-      out += utf8[i];
+      out += text[i];
   }
 }
 
@@ -60,9 +57,8 @@ std::string format_size(std::uint64_t bytes) {
 std::string printable(std::string_view bytes) {
   if (is_plain_ascii(bytes))
     return std::string{bytes};
-  const auto utf8 = nlohmann::json::parse(quote(bytes, nlohmann::json::error_handler_t::replace)).get<std::string>();
   std::string out;
-  append_escaping_controls(out, utf8);
+  append_escaping_controls(out, utf8::replace_invalid(bytes));
   return out;
 }
 
@@ -71,10 +67,8 @@ bool detail::append_json_string(std::string& out, std::string_view bytes) {
     out.append(1, '"').append(bytes).append(1, '"');
     return true;
   }
-  const auto quoted = quote(bytes, nlohmann::json::error_handler_t::replace);
-  append_escaping_controls(out, quoted);
-  return quoted.find("\xef\xbf\xbd") == std::string::npos ||
-         quoted == quote(bytes, nlohmann::json::error_handler_t::ignore);
+  append_escaping_controls(out, nlohmann::json(bytes).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  return utf8::is_valid(bytes);
 }
 
 } // namespace weir

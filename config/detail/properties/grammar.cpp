@@ -4,10 +4,9 @@
 #include <weir/config/detail/properties/files.hpp>
 #include <weir/config/detail/properties/messages.hpp>
 #include <weir/config/detail/properties/strings.hpp>
-#include <weir/config/detail/properties/unicode.hpp>
-#include <weir/protocol/text.hpp>
 
 #include <spdlog/fmt/fmt.h>
+#include <utf8cpp/utf8.h>
 
 #include <charconv>
 
@@ -19,18 +18,6 @@ using namespace std::string_view_literals;
 
 constexpr auto line_blanks = " \t\f"sv;
 
-std::string_view foreign_encoding(std::string_view text) {
-  if (text.starts_with("\xff\xfe\0\0"sv) || text.starts_with("\0\0\xfe\xff"sv))
-    return "UTF-32";
-  return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ? "UTF-16" : "";
-}
-
-/// UTF-16 without its mark would pass but for the zero bytes.
-bool is_utf8_text(std::string_view line) {
-  std::string unused;
-  return !boost::contains(line, "\0"sv) && append_json_string(unused, line);
-}
-
 std::string_view take_line(std::string_view& text) {
   const auto line = text.substr(0, text.find_first_of("\r\n"));
   text.remove_prefix(line.size());
@@ -39,35 +26,31 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
-std::optional<char32_t> take_code_unit(std::string_view& text) {
-  std::uint16_t unit = 0;
-  const std::string digits{text.substr(0, 4)};
-  if (std::from_chars(digits.data(), digits.data() + digits.size(), unit, 16).ptr - digits.data() != 4)
-    return std::nullopt;
-  text.remove_prefix(4);
-  return unit;
-}
-
-/// Reads what follows `\u`, with the second half of a surrogate pair.
-std::optional<char32_t> take_code_point(std::string_view& text) {
-  const auto high = take_code_unit(text);
-  if (!high || *high < 0xd800 || *high > 0xdfff)
-    return high;
-  const auto low = skip(text, "\\u") ? take_code_unit(text) : std::nullopt;
-  if (*high > 0xdbff || !low || *low < 0xdc00 || *low > 0xdfff)
-    return std::nullopt;
-  return 0x10000 + ((*high - 0xd800) << 10U) + (*low - 0xdc00);
+/// Reads a run of `\uXXXX` escapes. They are UTF-16 code units, so one character may take two of them.
+std::optional<std::string> take_unicode_escapes(std::string_view& text) try {
+  std::u16string units;
+  while (skip(text, "\\u")) {
+    std::uint16_t unit = 0;
+    const std::string digits{text.substr(0, 4)};
+    if (std::from_chars(digits.data(), digits.data() + digits.size(), unit, 16).ptr - digits.data() != 4)
+      return std::nullopt;
+    text.remove_prefix(4);
+    units += static_cast<char16_t>(unit);
+  }
+  return utf8::utf16to8(units);
+} catch (const utf8::invalid_utf16&) {
+  return std::nullopt;
 }
 
 /// Reads up to the first of `stops` that is not escaped.
 std::optional<std::string> take_unescaped(std::string_view& text, std::string_view stops) {
   std::string out;
   while (!text.empty() && !boost::contains(stops, text.substr(0, 1))) {
-    if (skip(text, "\\u")) {
-      const auto point = take_code_point(text);
-      if (!point)
+    if (text.starts_with("\\u")) {
+      const auto characters = take_unicode_escapes(text);
+      if (!characters)
         return std::nullopt;
-      append_utf8(out, *point);
+      out += *characters;
       continue;
     }
     const bool escaped = text.size() > 1 && skip(text, "\\");
@@ -92,16 +75,15 @@ expected<entry> split_entry(std::string_view line, const std::string& origin) {
 } // namespace
 
 expected<std::vector<entry>> parse_properties(std::string_view text, std::string_view file) {
-  if (const auto encoding = foreign_encoding(text); !encoding.empty())
-    return fail_at(file, fmt::format("the file is in {}; save it as UTF-8", encoding));
   skip(text, "\xef\xbb\xbf");
   std::vector<entry> entries;
   std::string joined;
   std::string origin;
   for (int number = 1; !text.empty(); ++number) {
     auto line = take_line(text);
-    if (!is_utf8_text(line))
-      return fail_at(fmt::format("{}:{}", file, number), "the line is not UTF-8; save the file as UTF-8");
+    if (!utf8::is_valid(line) || boost::contains(line, "\0"sv)) // Zero bytes are valid UTF-8, but no text has them.
+      return fail_at(fmt::format("{}:{}", file, number),
+                     "the line is not UTF-8; save the file as UTF-8, not as UTF-16, UTF-32 or Latin-1");
     skip_any(line, line_blanks);
     if (joined.empty()) {
       if (line.empty() || line.front() == '#' || line.front() == '!')

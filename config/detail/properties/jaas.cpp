@@ -3,9 +3,9 @@
 
 #include <weir/config/detail/properties/expansion.hpp>
 #include <weir/config/detail/properties/strings.hpp>
-#include <weir/config/detail/properties/unicode.hpp>
 
 #include <spdlog/fmt/fmt.h>
+#include <utf8cpp/utf8.h>
 
 namespace weir::detail::loading {
 
@@ -45,7 +45,7 @@ void append_jaas_escape(std::string& out, std::string_view& text) {
     const auto control = std::string_view{"abfnrtv"}.find(text.front());
     out += control == std::string_view::npos ? text.front() : std::string_view{"\a\b\f\n\r\t\v"}[control];
   } else {
-    append_utf8(out, static_cast<char32_t>(std::stoi(std::string{digits}, nullptr, 8)));
+    utf8::append(static_cast<char32_t>(std::stoi(std::string{digits}, nullptr, 8)), out);
   }
   text.remove_prefix(std::max<std::size_t>(digits.size(), 1));
 }

@@ -59,6 +59,11 @@ BOOST_AUTO_TEST_CASE(text_stays_readable_and_control_codes_are_escaped) {
   BOOST_TEST(printable("\"é\" \x1b[2J \xc2\x9b \x7f \xff") == "\"é\" \\u001b[2J \\u009b \\u007f \xef\xbf\xbd");
 }
 
+BOOST_AUTO_TEST_CASE(a_broken_character_takes_none_of_the_text_around_it) {
+  BOOST_TEST(printable("caf\xe9 4") == "caf\xef\xbf\xbd 4");
+  BOOST_TEST(printable("cut \xe2\x82") == "cut \xef\xbf\xbd");
+}
+
 BOOST_AUTO_TEST_CASE(only_invalid_bytes_count_as_replaced) {
   auto writer = must(json_writer::make());
   std::string out;
