@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #include "commands.hpp"
+#include "descriptors.hpp"
 #include "node.hpp"
 #include "output.hpp"
 #include "printer.hpp"
@@ -15,7 +16,6 @@
 #include <weir/config/values.hpp>
 
 #include <caf/all.hpp>
-#include <fcntl.h>
 #include <spdlog/spdlog.h>
 
 CAF_BEGIN_TYPE_ID_BLOCK(weir_cli, caf::first_custom_type_id)
@@ -141,9 +141,9 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
 
 expected<void> run(const consume_command& command) {
   // Otherwise the next file that is opened would become standard output, and records would count as printed.
-  if (fcntl(STDOUT_FILENO, F_GETFD) == -1) // NOLINT(cppcoreguidelines-pro-type-vararg)
+  if (is_closed(STDOUT_FILENO))
     return fail(errc::actor_failed, "standard output is closed");
-  if (command.control_stdin && fcntl(STDIN_FILENO, F_GETFD) == -1) // NOLINT(cppcoreguidelines-pro-type-vararg)
+  if (command.control_stdin && is_closed(STDIN_FILENO))
     return fail(errc::invalid_option, "--control-stdin needs standard input, which is closed");
   const auto json = json_writer::make(command.renames);
   if (!json)

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "line_reader.hpp"
 
+#include "descriptors.hpp"
+
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 namespace weir::cli {
 
@@ -15,39 +15,42 @@ namespace {
 
 constexpr int pipe_bytes = 1 << 20; // What Linux allows by default.
 
-/// Like `read` of a pipe or socket, but it leaves the bytes there.
-ssize_t peek_input(std::string& bytes) {
-  auto count = recv(STDIN_FILENO, bytes.data(), bytes.size(), MSG_PEEK | MSG_DONTWAIT);
-  std::array<int, 2> copy{};
-  if (count >= 0 || errno != ENOTSOCK || pipe2(copy.data(), O_CLOEXEC | O_NONBLOCK) != 0)
-    return count;
-  // Each pipeful of lines takes a round trip to Kafka, so larger pipes are faster.
-  for (const auto end : {STDIN_FILENO, copy[1]})
-    fcntl(end, F_SETPIPE_SZ, pipe_bytes); // NOLINT(cppcoreguidelines-pro-type-vararg)
-  count = tee(STDIN_FILENO, copy[1], bytes.size(), SPLICE_F_NONBLOCK);
-  if (count > 0)
-    count = read(copy[0], bytes.data(), bytes.size());
-  const auto cause = count < 0 ? errno : 0;
-  close(copy[0]);
-  close(copy[1]);
-  errno = cause;
-  return count;
-}
+constexpr std::size_t read_bytes = 65'536;
 
 } // namespace
 
+input_peeker::~input_peeker() {
+  for (const auto end : copy_)
+    if (end >= 0)
+      close(end);
+}
+
+ssize_t input_peeker::peek(std::span<char> into) {
+  if (copy_[0] < 0) {
+    const auto count = recv(STDIN_FILENO, into.data(), into.size(), MSG_PEEK | MSG_DONTWAIT);
+    if (count >= 0 || errno != ENOTSOCK || pipe2(copy_.data(), O_CLOEXEC | O_NONBLOCK) != 0)
+      return count;
+    // Each pipeful of lines takes a round trip to Kafka, so larger pipes are faster.
+    for (const auto end : {STDIN_FILENO, copy_[1]})
+      fcntl(end, F_SETPIPE_SZ, pipe_bytes); // NOLINT(cppcoreguidelines-pro-type-vararg)
+  }
+  // One read takes all that `tee` has copied, so the second pipe is empty again for the next call.
+  const auto count = tee(STDIN_FILENO, copy_[1], into.size(), SPLICE_F_NONBLOCK);
+  return count > 0 ? read(copy_[0], into.data(), into.size()) : count;
+}
+
 std::string line_reader::peek(const std::function<bool()>& may_wait) {
-  for (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, 100) <= 0;)
+  while (!is_ready(STDIN_FILENO, POLLIN, stop_check_interval))
     if (!may_wait())
       return {};
-  std::string bytes(65'536, '\0');
-  bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(peek_input(bytes), 0)));
+  std::string bytes(read_bytes, '\0');
+  bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(peeker_.peek(bytes), 0)));
   return bytes;
 }
 
 void line_reader::take_bytes(std::size_t count) {
   for (is_buffer_in_pipe_ = false; count > 0;) {
-    const auto taken = read(STDIN_FILENO, buffer_.data(), count);
+    const auto taken = read(STDIN_FILENO, storage_.data(), count);
     if (taken <= 0)
       return;
     count -= static_cast<std::size_t>(taken);
@@ -71,18 +74,19 @@ bool line_reader::fill(const std::function<bool()>& may_read) {
     take_bytes(buffer_.size());
   }
   used_ = 0;
-  buffer_.resize(are_safe_ ? pipe_bytes : 65'536);
+  buffer_ = {};
+  storage_.resize(are_safe_ ? std::size_t{pipe_bytes} : read_bytes); // Only the first call changes the size.
   ssize_t count = -1;
-  for (pollfd input{STDIN_FILENO, POLLIN, 0}; count < 0 && !has_ended_ && may_read();) {
-    if (poll(&input, 1, 100) <= 0)
+  while (count < 0 && !has_ended_ && may_read()) {
+    if (!is_ready(STDIN_FILENO, POLLIN, stop_check_interval))
       continue;
-    count = are_safe_ ? peek_input(buffer_) : read(STDIN_FILENO, buffer_.data(), buffer_.size());
+    count = are_safe_ ? peeker_.peek(storage_) : read(STDIN_FILENO, storage_.data(), storage_.size());
     if (count < 0 && errno != EINTR && errno != EAGAIN) {
       problem_ = {errno, std::generic_category()};
       break;
     }
   }
-  buffer_.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  buffer_ = {storage_.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
   bytes_read_ += buffer_.size();
   has_ended_ = has_ended_ || count == 0;
   is_buffer_in_pipe_ = are_safe_ && count > 0;
@@ -94,7 +98,7 @@ std::optional<std::string> line_reader::next_line(const std::function<bool()>& m
   while (used_ < buffer_.size() || fill(may_read)) {
     const auto end = std::min(buffer_.find('\n', used_), buffer_.size());
     const bool is_whole = end < buffer_.size();
-    const auto part = std::string_view{buffer_}.substr(used_, end - used_);
+    const auto part = buffer_.substr(used_, end - used_);
     used_ = std::min(end + 1, buffer_.size());
     if (is_in_long_line_) {
       is_in_long_line_ = !is_whole;

@@ -3,16 +3,35 @@
 
 #include <weir/protocol/commands.hpp>
 
+#include <sys/types.h>
+
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <system_error>
 
 namespace weir::cli {
 
-/// Reads standard input. Of a line that has more than `max_bytes`, it keeps just enough to show that.
+/// Reads the bytes of a pipe or socket on standard input without taking them out of it.
+class input_peeker {
+public:
+  input_peeker() = default;
+  input_peeker(const input_peeker&) = delete;
+  input_peeker& operator=(const input_peeker&) = delete;
+  ~input_peeker();
+
+  /// Returns what a `read` that does not block would return, and sets `errno` likewise.
+  ssize_t peek(std::span<char> into);
+
+private:
+  std::array<int, 2> copy_{-1, -1}; ///< A pipe has no `MSG_PEEK`, so `tee` copies its bytes into this second pipe.
+};
+
+/// Splits standard input into lines. Of a line that has more than `max_bytes`, it keeps just enough to show that.
 class line_reader {
 public:
   explicit line_reader(std::size_t max_bytes = max_command_bytes) : max_bytes_{max_bytes} {}
@@ -24,7 +43,7 @@ public:
   std::optional<std::string> next(const std::atomic<bool>& stopping);
 
   /// Waits for the first bytes of a pipe or socket, and leaves them there. Gives nothing for any other input.
-  static std::string peek(const std::function<bool()>& may_wait);
+  std::string peek(const std::function<bool()>& may_wait);
 
   /// Leaves the bytes of a pipe or socket there until their lines are safe, because its writer may count what leaves as
   /// done. `are_safe` waits for the lines that were given so far. If it says no, nothing more is read.
@@ -50,7 +69,9 @@ private:
   bool has_ended_ = false;
   std::uint64_t bytes_read_ = 0;
   std::error_code problem_;
-  std::string buffer_;
+  input_peeker peeker_;
+  std::string storage_;
+  std::string_view buffer_; ///< The part of `storage_` that the last read has filled.
   std::size_t used_ = 0;
   std::function<bool()> are_safe_;
   bool is_buffer_in_pipe_ = false;

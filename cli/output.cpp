@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "output.hpp"
 
+#include "descriptors.hpp"
+
 #include <linux/sockios.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -25,10 +26,8 @@ std::string_view next_piece(std::string_view text) {
   return end == std::string_view::npos ? piece : piece.substr(0, end + 1);
 }
 
-/// With no `events`, it says whether the reader has gone.
-bool poll_output(short events, int timeout) {
-  pollfd output{STDOUT_FILENO, events, 0};
-  return poll(&output, 1, timeout) > 0;
+bool has_reader_gone() {
+  return is_ready(STDOUT_FILENO, 0);
 }
 
 bool has_socket_error() {
@@ -65,7 +64,7 @@ write_result standard_output::write_lines(std::string_view text) {
     const bool is_between_lines = result.written == 0 || text[result.written - 1] == '\n';
     if (may_block && is_between_lines && is_stopped_)
       break;
-    if (may_block && !poll_output(POLLOUT, 100)) {
+    if (may_block && !is_ready(STDOUT_FILENO, POLLOUT, stop_check_interval)) {
       if (is_reader_late())
         break;
       continue;
@@ -97,7 +96,7 @@ std::size_t standard_output::await_reader(std::size_t written) {
   if (written == 0 || (kind_ != file_kind::pipe && kind_ != file_kind::socket))
     return written;
   // Linux has no event for an empty pipe. The pauses grow with the wait, so a quick reader is hardly slowed down.
-  for (const auto begun = steady_clock::now(); unread_bytes() > 0 && !poll_output(0, 0) && !is_reader_late();)
+  for (const auto begun = steady_clock::now(); unread_bytes() > 0 && !has_reader_gone() && !is_reader_late();)
     std::this_thread::sleep_for(std::clamp<steady_clock::duration>(
         (steady_clock::now() - begun) / 8, std::chrono::microseconds{20}, std::chrono::milliseconds{50}));
   const auto unread = unread_bytes();

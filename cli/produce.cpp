@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #include "commands.hpp"
+#include "descriptors.hpp"
 #include "field.hpp"
 #include "node.hpp"
 #include "properties_file.hpp"
@@ -10,7 +11,6 @@
 #include <caf/actor_system.hpp>
 #include <spdlog/fmt/fmt.h>
 
-#include <fcntl.h>
 #include <unistd.h>
 
 namespace weir::cli {
@@ -36,7 +36,7 @@ expected<void> send_files(const directory_options& files, const producer& target
 
 expected<void> run(produce_command command) {
   const bool reads_lines = command.files.directory.empty();
-  if (reads_lines && fcntl(STDIN_FILENO, F_GETFD) == -1) // NOLINT(cppcoreguidelines-pro-type-vararg)
+  if (reads_lines && is_closed(STDIN_FILENO))
     return fail(errc::invalid_option, "standard input is closed");
   if (auto kept = keep_properties_file(command.options.properties_file); !kept)
     return kept;

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "send_lines.hpp"
 
+#include "descriptors.hpp"
 #include "line_parser.hpp"
 #include "line_reader.hpp"
 
 #include <spdlog/spdlog.h>
 
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -49,8 +49,7 @@ public:
       return true;
     if (!last_byte_)
       last_byte_ = bytes_read + (is_piped_ ? waiting_bytes().value_or(0) : 0);
-    pollfd input{STDIN_FILENO, POLLIN, 0};
-    const bool is_at_end = poll(&input, 1, 0) > 0 && waiting_bytes() == 0U;
+    const bool is_at_end = is_ready(STDIN_FILENO, POLLIN) && waiting_bytes() == 0U;
     return bytes_read < *last_byte_ || is_at_end;
   }
 
@@ -204,11 +203,11 @@ expected<void> send_lines(const produce_command& command, const producer& target
     return fail(types.error());
   line_parser parser{command, *types};
   line_results results;
+  line_reader input{line_parser::max_line_bytes};
   // weir consume commits what leaves the pipe, so a run with a wrong flag must leave its input there.
-  if (const auto fits = parser.check_start(line_reader::peek([&watch] { return !watch.has_signal(); })); !fits)
+  if (const auto fits = parser.check_start(input.peek([&watch] { return !watch.has_signal(); })); !fits)
     results.note_failure(1, fits.error());
   line_sender sender{command, target, std::move(parser), results};
-  line_reader input{line_parser::max_line_bytes};
   if (is_input_piped())
     input.leave_in_pipe([&] { return target.flush() && !results.has_failed(); });
   input_drain drain;

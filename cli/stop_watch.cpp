@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "stop_watch.hpp"
 
+#include "descriptors.hpp"
+
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
@@ -46,8 +48,7 @@ void stop_watch::on_stop(std::function<void()> action) {
 
 bool stop_watch::has_signal() {
   const std::scoped_lock lock{mutex_};
-  pollfd pending{signals_, POLLIN, 0};
-  return first_signal_ || poll(&pending, 1, 0) > 0;
+  return first_signal_ || is_ready(signals_, POLLIN);
 }
 
 void stop_watch::take_signal() {

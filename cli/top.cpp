@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #include "commands.hpp"
+#include "descriptors.hpp"
 #include "node.hpp"
 #include "output.hpp"
 #include "stop_watch.hpp"
@@ -10,7 +11,6 @@
 
 #include <caf/actor_system.hpp>
 
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
@@ -51,9 +51,9 @@ public:
 
   /// Waits briefly.
   [[nodiscard]] bool is_told_to_quit() const {
-    pollfd keys{has_keys_ ? STDIN_FILENO : -1, POLLIN, 0};
     char key = 0;
-    return poll(&keys, 1, 50) > 0 && (read(STDIN_FILENO, &key, 1) != 1 || key == 'q' || key == 'Q');
+    return is_ready(has_keys_ ? STDIN_FILENO : -1, POLLIN, std::chrono::milliseconds{50}) &&
+           (read(STDIN_FILENO, &key, 1) != 1 || key == 'q' || key == 'Q');
   }
 
 private:

@@ -9,6 +9,7 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/core/tcp_stream.hpp>
 #include <boost/beast/http.hpp>
 
 #include <list>
@@ -23,28 +24,21 @@ using asio::ip::tcp;
 /// One request and its reply. Beast refuses a head of more than 8 kB.
 class exchange : public std::enable_shared_from_this<exchange> {
 public:
-  exchange(tcp::socket socket, const http_listener::handler& answer)
-      : socket_{std::move(socket)}, deadline_{socket_.get_executor(), std::chrono::seconds{10}}, answer_{&answer} {}
+  exchange(tcp::socket socket, const http_listener::handler& answer) : stream_{std::move(socket)}, answer_{&answer} {}
 
   void start() {
-    deadline_.async_wait([weak = weak_from_this()](auto /*problem*/) {
-      if (const auto late = weak.lock())
-        late->close();
-    });
-    http::async_read(socket_, buffer_, request_,
+    stream_.expires_after(std::chrono::seconds{10}); // For the request and the reply together.
+    http::async_read(stream_, buffer_, request_,
                      [self = shared_from_this()](auto problem, std::size_t) { self->reply(!problem); });
   }
 
-  void close() {
-    boost::system::error_code ignored;
-    std::ignore = socket_.close(ignored);
-  }
+  void close() { stream_.close(); }
 
 private:
-  void reply(bool is_sound) {
+  void reply(bool is_valid) {
     const std::string_view target{request_.target().data(), request_.target().size()};
     auto [status, text] = http_reply{400, "bad request\n"};
-    if (is_sound) {
+    if (is_valid) {
       const bool is_get = request_.method() == http::verb::get || request_.method() == http::verb::head;
       auto found = is_get ? (*answer_)(target.substr(0, target.find('?'))) : http_reply{405, "only GET and HEAD\n"};
       status = found.status;
@@ -56,11 +50,10 @@ private:
     response_.content_length(text.size());
     if (request_.method() != http::verb::head)
       response_.body() = std::move(text);
-    http::async_write(socket_, response_, [self = shared_from_this()](auto /*problem*/, std::size_t) {});
+    http::async_write(stream_, response_, [self = shared_from_this()](auto /*problem*/, std::size_t) {});
   }
 
-  tcp::socket socket_;
-  asio::steady_timer deadline_;
+  boost::beast::tcp_stream stream_;
   const http_listener::handler* answer_;
   boost::beast::flat_buffer buffer_{16'384};
   http::request<http::empty_body> request_;
