@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: Apache-2.0
-
 #include "commands.hpp"
 #include "output.hpp"
 
@@ -38,7 +37,7 @@ expected<void> report_findings(const std::vector<finding>& found) {
   });
 }
 
-/// The findings and errors say what librdkafka's lines would.
+/// Turns logging off unless the level is debug, because the findings already say what librdkafka would log.
 consumer_options quietly(consumer_options options) {
   options.logger = spdlog::default_logger()->clone("check");
   if (!options.logger->should_log(spdlog::level::debug))
@@ -49,9 +48,9 @@ consumer_options quietly(consumer_options options) {
 } // namespace
 
 expected<void> run(const check_command& command) {
-  return checkup::make(quietly(command.options)).and_then([&](const checkup& doctor) {
-    return print(format_settings(doctor.configuration())).and_then([&] {
-      return command.offline ? expected<void>{} : doctor.examine().and_then(report_findings);
+  return checkup::make(quietly(command.options)).and_then([&](const checkup& checks) {
+    return print(format_settings(checks.configuration())).and_then([&] {
+      return command.offline ? expected<void>{} : checks.examine().and_then(report_findings);
     });
   });
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: Apache-2.0
-
 #include "commands.hpp"
 #include "field.hpp"
 #include "output.hpp"
@@ -41,7 +40,7 @@ std::string in_base64(std::string_view bytes) {
   return encoded;
 }
 
-/// Gives null if JSON cannot hold the key exactly as that type.
+/// Decodes a state's key into JSON. Returns null if JSON cannot hold the key exactly as that type.
 nlohmann::ordered_json as_json(const std::string& key, field_decoder decode) {
   field typed;
   if (!decode(key, typed))

@@ -12,8 +12,10 @@
 
 namespace weir::cli {
 
+/// What `weir consume` prints for each record.
 enum class output_format : std::uint8_t { json, value, none };
 
+/// The arguments of `weir consume`.
 struct consume_command {
   consumer_options options;
   std::string key_type; ///< If empty, the properties say, or else it is `string`.
@@ -30,12 +32,13 @@ struct consume_command {
   std::vector<std::string> control_allow;
 };
 
-/// `unstated` reads as `value` does, but refuses the output of `weir consume`.
+/// What a line of `weir produce` holds. `unstated` is like `value`, but refuses the JSON output of `weir consume`.
 enum class input_format : std::uint8_t { unstated, value, json };
 
-/// What becomes of the partition that a JSON line names.
+/// Whether `weir produce` sends a JSON line to the partition that the line names.
 enum class named_partition : std::uint8_t { kept_without_key, kept, ignored };
 
+/// The arguments of `weir produce`.
 struct produce_command {
   producer_options options;
   std::int32_t partition = any_partition;
@@ -47,6 +50,7 @@ struct produce_command {
   directory_options files; ///< Without a directory, standard input has the records.
 };
 
+/// The arguments of `weir redrive`.
 struct redrive_command {
   consumer_options options;
   bool from_beginning = false;
@@ -58,6 +62,7 @@ struct redrive_command {
 
 enum class checkpoints_action : std::uint8_t { list, show, rewind, accept };
 
+/// The arguments of `weir checkpoints` and its actions.
 struct checkpoints_command {
   checkpoints_action action = checkpoints_action::list;
   std::string store;
@@ -68,6 +73,7 @@ struct checkpoints_command {
   std::string key_type;
 };
 
+/// The arguments of `weir ctl`.
 struct ctl_command {
   std::string address;
   std::vector<std::string> words; ///< If there are none, standard input has the commands.
@@ -75,21 +81,25 @@ struct ctl_command {
   std::chrono::milliseconds timeout = std::chrono::minutes{2};
 };
 
+/// The arguments of `weir top`.
 struct top_command {
   std::string address;
   std::optional<tls_files> tls;
   std::chrono::milliseconds interval = std::chrono::seconds{1};
 };
 
+/// The arguments of `weir check`.
 struct check_command {
   consumer_options options;
   bool offline = false;
 };
 
+/// The arguments of `weir brokers`.
 struct brokers_command {
   consumer_options options;
 };
 
+/// The arguments of `weir demo`.
 struct demo_command {
   std::string brokers;
 };
@@ -102,6 +112,7 @@ struct print_command {
 using any_command = std::variant<consume_command, produce_command, redrive_command, checkpoints_command, ctl_command,
                                  top_command, check_command, brokers_command, demo_command, print_command>;
 
+/// Returns the command that the arguments ask for. Wrong usage is `errc::invalid_option`.
 expected<any_command> parse_command_line(int argc, const char* const* argv);
 
 } // namespace weir::cli

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: Apache-2.0
-
 #include "commands.hpp"
 #include "descriptors.hpp"
 #include "node.hpp"
@@ -46,8 +45,8 @@ std::optional<effective_setting> find_setting(const configuration& described, st
   return found == described.settings.end() || found->value.empty() ? std::nullopt : std::optional{*found};
 }
 
-/// A file's group is often a service's, which would never see the records that this command commits. So only the
-/// command line can choose a group.
+/// Refuses a group that only a properties file names. That group is often a service's, which would never see the
+/// records that this command commits.
 expected<void> choose_group(bool no_group, consumer_options& options) {
   const bool is_chosen = !options.group_id.empty() || std::ranges::any_of(options.properties, [](const auto& given) {
     return given.first.ends_with("group.id");
@@ -72,14 +71,14 @@ expected<void> choose_group(bool no_group, consumer_options& options) {
                           member ? fmt::format("the static member '{}'", member->value) : "a member"));
 }
 
-/// Adds the flags that get past a record that cannot be decoded.
+/// Extends the error about a malformed record by the flags that get past that record.
 error add_advice(error reason) {
   if (reason.code == errc::malformed_record)
     reason.message += "; check --key-type and --value-type, or give --dead-letter-topic TOPIC or --on-malformed drop";
   return reason;
 }
 
-/// Returns once the printer's actor has ended too.
+/// Runs the consumer to its end. It returns only after the actor that uses `output` has ended too.
 expected<consumer_status> consume(const consume_command& command, printer& output) {
   stop_watch watch;
   node_config config;
@@ -97,7 +96,7 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
     return fail(consumer.error());
   decoders[0] = decoder_for(command.key_type, consumer->configuration().key_codec);
   decoders[1] = decoder_for(command.value_type, consumer->configuration().value_codec);
-  // Without a group nothing is committed, so the reader may lag behind.
+  // With a group, a record may be committed only once the reader of the pipe has taken its line.
   if (find_setting(consumer->configuration(), "group.id"))
     output.await_reader();
   const auto port =
@@ -140,7 +139,7 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
 } // namespace
 
 expected<void> run(const consume_command& command) {
-  // Otherwise the next file that is opened would become standard output, and records would count as printed.
+  // With standard output closed, the next file that is opened would take its place, and get the records.
   if (is_closed(STDOUT_FILENO))
     return fail(errc::actor_failed, "standard output is closed");
   if (command.control_stdin && is_closed(STDIN_FILENO))

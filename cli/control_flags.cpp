@@ -12,11 +12,11 @@ void add_tls_flags(CLI::App& app, std::optional<tls_files>& tls) {
         {"--control-ca", &tls_files::ca, "The CA that signs the other side's certificate."}})
     app.add_option_function<std::string>(
            flag,
-           [&tls, member = file](const std::string& path) {
+           [&tls, which = file](const std::string& path) {
              const auto* password =
                  std::getenv("WEIR_CONTROL_KEY_PASSWORD"); // NOLINT(concurrency-mt-unsafe): no thread runs yet.
              tls = tls.value_or(tls_files{{}, {}, {}, password ? password : ""});
-             (*tls).*member = path;
+             (*tls).*which = path;
            },
            help)
         ->type_name("<a path>");

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: Apache-2.0
-
 #include "commands.hpp"
 #include "line_reader.hpp"
 #include "node.hpp"
@@ -42,7 +41,7 @@ expected<std::string> words_to_json(const std::vector<std::string>& words) {
     const auto number = json::parse(text, nullptr, false);
     field = number.is_number() && !is_property && name != "topic" && name != "pattern" ? number : json(text);
   }
-  // ADD would ignore it, as it does any field that it does not know.
+  // Without a partition, the command ADD would silently ignore the offset or the time.
   if (boost::iequals(words.front(), "add") && !document.contains("partition") &&
       (document.contains("offset") || document.contains("time")))
     return fail(errc::invalid_option,
@@ -60,7 +59,7 @@ expected<std::string> words_to_json(const std::vector<std::string>& words) {
   return document.dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
-/// Prints each reply. A refusal does not keep later documents back.
+/// Sends each document that `next` gives, and prints its reply. It goes on after a command is refused.
 expected<void> send_documents(const caf::actor& consumer, const ctl_command& command,
                               const std::function<std::optional<std::string>()>& next) {
   std::size_t refused = 0;

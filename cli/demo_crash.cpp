@@ -42,7 +42,7 @@ caf::behavior count_orders(caf::event_based_actor* self, const std::shared_ptr<s
           }};
 }
 
-expected<void> say_totals(const std::string& path, const consumer_status& status) {
+expected<void> print_totals(const std::string& path, const consumer_status& status) {
   return checkpoints::open(path).and_then([&](const checkpoints& store) {
     tally all;
     for (const auto& partition : status.partitions)
@@ -70,7 +70,7 @@ expected<void> show_crash(caf::actor_system& system, consumer_options options) {
       "orders",
       [&system, crashes = std::make_shared<std::atomic<int>>(2)] { return system.spawn(count_orders, crashes); });
   return spawn_region(system, options, graph).and_then([&](const region_consumer& running) {
-    return running.wait().and_then([&] { return say_totals(folder.file("store.db"), running.status()); });
+    return running.wait().and_then([&] { return print_totals(folder.file("store.db"), running.status()); });
   });
 }
 

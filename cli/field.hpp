@@ -13,13 +13,14 @@ namespace weir::cli {
 /// A key or value whose type is chosen on the command line.
 using field = std::variant<std::string, std::int32_t, std::int64_t, std::uint32_t, std::uint64_t, float, double, blob>;
 
-/// In the order of `field`'s alternatives.
+/// The names of the types on the command line, in the order of `field`'s alternatives.
 inline constexpr std::array<const char*, 8> field_types{"string", "int32",   "int64",   "uint32",
                                                         "uint64", "float32", "float64", "blob"};
 
 using field_decoder = expected<void> (*)(std::string_view bytes, field& out);
 
-/// Takes the first type that is not empty, or else `string`. Each is one of `field_types`.
+/// Returns the decoder for `given`, or else for `configured`, or else for `string`. A type is empty, or one of
+/// `field_types`.
 field_decoder decoder_for(std::string_view given, std::string_view configured);
 
 /// Whether one of `field_types` is a number.

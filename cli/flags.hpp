@@ -15,7 +15,7 @@ namespace weir::cli {
 
 using arguments = std::vector<std::string>;
 
-/// CLI11 puts the flag's name before the message.
+/// Returns the value of `result`, or throws its error as one of CLI11's, which puts the flag's name before the message.
 template <class T>
 T or_throw(const std::string& flag, const expected<T>& result) {
   if (!result)
@@ -24,7 +24,8 @@ T or_throw(const std::string& flag, const expected<T>& result) {
     return *result;
 }
 
-/// CLI11's own conversion to a vector would take `[a-z]` for a list, so this hands over the arguments as they are.
+/// Adds a flag that may be repeated, and passes each argument to `take` as it is. CLI11's own conversion to a vector
+/// would read `[a-z]` as a list.
 inline CLI::Option* add_repeatable(CLI::App& app, const std::string& flags, const std::string& help,
                                    std::function<void(const std::string&)> take) {
   return app
@@ -118,7 +119,7 @@ void add_flags(CLI::App& app, checkpoints_command& command);
 void add_flags(CLI::App& app, ctl_command& ctl);
 void add_flags(CLI::App& app, top_command& top);
 
-/// The flags that both ends of a control connection have.
+/// Adds the TLS flags, which both ends of a control connection have.
 void add_tls_flags(CLI::App& app, std::optional<tls_files>& tls);
 
 } // namespace weir::cli

@@ -9,7 +9,7 @@
 /// Numbers for people at a terminal.
 namespace weir::cli {
 
-/// Such as `950` or `12.3k`. A negative number is unknown.
+/// Formats a number such as `950` or `12.3k`. A negative one is unknown, and becomes `-`.
 inline std::string short_number(double value) {
   if (value < 999.5)
     return value < 0 ? "-" : fmt::format("{:.0f}", value);
@@ -20,7 +20,7 @@ inline std::string short_number(double value) {
   return fmt::format("{:.1f}{}", value, units.front());
 }
 
-/// Any share above 0 fills at least one of the cells.
+/// Draws a bar of `cells` characters. Any share above 0 fills at least one of them.
 inline std::string bar(double share, int cells) {
   const auto filled = share > 0 ? std::ceil(std::min(share, 1.0) * cells) : 0;
   std::string text;

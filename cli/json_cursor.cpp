@@ -11,7 +11,7 @@ namespace weir::cli {
 
 namespace {
 
-constexpr std::size_t max_piece_bytes = 32'768;
+constexpr std::size_t max_chunk_bytes = 32'768;
 constexpr std::size_t max_literal_bytes = 1100; // The exact decimal form of any double fits.
 
 /// Whether a string's text may be cut before `rest`: not inside a UTF-8 character, nor before a low surrogate.
@@ -65,11 +65,11 @@ void json_cursor::read_list(char open, char close, const std::function<void()>& 
   expect(close);
 }
 
-void json_cursor::read_object(const std::function<void(const std::string&)>& read_member) {
+void json_cursor::read_object(const std::function<void(const std::string&)>& read_field) {
   read_list('{', '}', [&] {
     const auto name = read_string();
     expect(':');
-    read_member(name);
+    read_field(name);
   });
 }
 
@@ -77,12 +77,12 @@ void json_cursor::read_array(const std::function<void()>& read_element) {
   read_list('[', ']', read_element);
 }
 
-void json_cursor::append_piece(std::string& out, std::size_t end) try {
-  const auto piece = text_.substr(at_, end - at_);
-  if (std::ranges::all_of(piece, [](unsigned char c) { return c >= 0x20 && c < 0x80 && c != '\\'; }))
-    out += piece;
+void json_cursor::append_chunk(std::string& out, std::size_t end) try {
+  const auto chunk = text_.substr(at_, end - at_);
+  if (std::ranges::all_of(chunk, [](unsigned char c) { return c >= 0x20 && c < 0x80 && c != '\\'; }))
+    out += chunk;
   else
-    out += nlohmann::json::parse(fmt::format("\"{}\"", piece)).get_ref<const std::string&>();
+    out += nlohmann::json::parse(fmt::format("\"{}\"", chunk)).get_ref<const std::string&>();
   at_ = end;
 } catch (const nlohmann::json::parse_error& problem) {
   refuse(at_ + problem.byte - 2); // The parser counts from 1, and counts the quote.
@@ -97,15 +97,15 @@ std::string json_cursor::read_string() {
     refuse(end);
   std::string out;
   out.reserve(end - at_);
-  while (end - at_ > max_piece_bytes) {
+  while (end - at_ > max_chunk_bytes) {
     auto cut = at_;
     // No character has more than 12 bytes, so a longer run is malformed wherever it is cut.
     while (cut < end &&
-           (cut - at_ < max_piece_bytes - 24 || (cut - at_ < max_piece_bytes && !starts_character(text_.substr(cut)))))
+           (cut - at_ < max_chunk_bytes - 24 || (cut - at_ < max_chunk_bytes && !starts_character(text_.substr(cut)))))
       cut += unit_size(text_.substr(cut));
-    append_piece(out, std::min(cut, end));
+    append_chunk(out, std::min(cut, end));
   }
-  append_piece(out, end);
+  append_chunk(out, end);
   ++at_;
   return out;
 }

@@ -8,7 +8,7 @@
 namespace weir::cli {
 
 /// Walks through a JSON text, and keeps only what its caller asks for. nlohmann's parser takes many times the size of a
-/// large text, even through its SAX interface, so it gets only numbers and short pieces of strings.
+/// large text, even through its SAX interface, so it gets only numbers and short chunks of strings.
 ///
 /// Each call throws `std::invalid_argument` where the text is not JSON. The caller limits the depth beforehand.
 class json_cursor {
@@ -18,8 +18,8 @@ public:
   /// The first character of the next value.
   char peek();
 
-  /// `read_member` gets each member's name, and must read or skip its value.
-  void read_object(const std::function<void(const std::string&)>& read_member);
+  /// `read_field` gets each field's name, and must read or skip its value.
+  void read_object(const std::function<void(const std::string&)>& read_field);
   void read_array(const std::function<void()>& read_element);
   std::string read_string();
 
@@ -37,7 +37,7 @@ private:
   void skip_blanks();
   void expect(char wanted);
   void read_list(char open, char close, const std::function<void()>& read_item);
-  void append_piece(std::string& out, std::size_t end);
+  void append_chunk(std::string& out, std::size_t end);
   [[noreturn]] void refuse(std::size_t at) const;
 
   std::string_view text_;

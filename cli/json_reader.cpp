@@ -26,7 +26,7 @@ constexpr std::array sent_fields{"topic", "partition", "messageTimestamp", "key"
   throw std::invalid_argument{fmt::format("\"{}\" must be {}", name, wanted)};
 }
 
-/// Gives an empty text for a value that is no number.
+/// Reads a number as it is written. Returns an empty text for a value that is no number.
 std::string read_number_text(json_cursor& input) {
   if (input.peek() == '"') {
     auto word = input.read_string();
@@ -35,7 +35,7 @@ std::string read_number_text(json_cursor& input) {
   return input.peek() == '[' || input.peek() == '{' ? std::string{} : std::string{input.read_literal()};
 }
 
-/// `hint` follows an error that another type would cure.
+/// Reads a field of the given type as Kafka's bytes. `hint` is appended to an error that another type would cure.
 nullable_bytes read_field(json_cursor& input, std::string_view name, std::string_view type, const char* hint = "") {
   if (input.read_null())
     return std::nullopt;
@@ -95,19 +95,20 @@ std::vector<header> read_headers(json_cursor& input, std::string_view name, std:
   return headers;
 }
 
-/// Whether `bytes` become `shown` when what is not UTF-8 is replaced. It works in pieces, to take little memory.
+/// Whether `json_writer` prints `bytes` as `shown`. nlohmann replaces the invalid bytes here as it does there, because
+/// utfcpp writes fewer U+FFFD for some of them. The work goes in chunks, to take little memory.
 bool is_shown_as(std::string_view bytes, std::string_view shown) {
-  constexpr std::size_t piece_bytes = 32'768;
+  constexpr std::size_t chunk_bytes = 32'768;
   while (!bytes.empty()) {
-    auto end = std::min(piece_bytes, bytes.size());
-    while (end < std::min(piece_bytes + 3, bytes.size()) && (static_cast<unsigned char>(bytes[end]) & 0xc0U) == 0x80U)
+    auto end = std::min(chunk_bytes, bytes.size());
+    while (end < std::min(chunk_bytes + 3, bytes.size()) && (static_cast<unsigned char>(bytes[end]) & 0xc0U) == 0x80U)
       ++end;
     const auto quoted =
         nlohmann::json(bytes.substr(0, end)).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-    const auto piece = nlohmann::json::parse(quoted).get<std::string>();
-    if (!shown.starts_with(piece))
+    const auto chunk = nlohmann::json::parse(quoted).get<std::string>();
+    if (!shown.starts_with(chunk))
       return false;
-    shown.remove_prefix(piece.size());
+    shown.remove_prefix(chunk.size());
     bytes.remove_prefix(end);
   }
   return shown.empty();
@@ -149,7 +150,8 @@ exact_parts read_exact(json_cursor& input) {
   return found;
 }
 
-/// Either field may have been edited, and sending the other one would lose the edit.
+/// Replaces `shown` by its exact bytes. Throws if the two differ, because one was then edited, and sending the other
+/// would lose the edit.
 template <class Part>
 void take_exact(std::string_view name, std::optional<Part>& exact, Part& shown) {
   if (!exact)
@@ -162,7 +164,7 @@ void take_exact(std::string_view name, std::optional<Part>& exact, Part& shown) 
   shown = std::move(*exact);
 }
 
-/// Collects the members of one line's object.
+/// Collects the fields of one line's object into a record.
 class record_fields {
 public:
   record_fields(std::string_view key_type, std::string_view value_type)
@@ -181,7 +183,7 @@ public:
     if (!seen_.contains("message"))
       throw std::invalid_argument{"it is no JSON object with a field \"message\"; to send each line as a value, "
                                   "give --format value"};
-    // It may be a known field that is misspelt or renamed, unless all of those are there.
+    // An unknown field may be a known one that is misspelt or renamed, unless all the known ones are there.
     if (unknown_ && !std::ranges::all_of(sent_fields, [this](const char* name) { return seen_.contains(name); }))
       throw std::invalid_argument{
           fmt::format("its field \"{}\" would be lost, since a record has only {}; rename or remove the field, or give "

@@ -36,20 +36,21 @@ class line_reader {
 public:
   explicit line_reader(std::size_t max_bytes = max_command_bytes) : max_bytes_{max_bytes} {}
 
-  /// Gives nothing at the end of the input, or once `may_read` says no and no whole line is left of what was read.
+  /// Returns the next line. Returns nothing at the end of the input, or once `may_read` is false and the buffer holds
+  /// no whole line.
   std::optional<std::string> next_line(const std::function<bool()>& may_read);
 
-  /// Passes over blank lines. Gives nothing at the end of the input, or once `stopping` is set.
+  /// Returns the next line that is not blank. Returns nothing at the end of the input, or once `stopping` is set.
   std::optional<std::string> next(const std::atomic<bool>& stopping);
 
   /// Waits for the first bytes of a pipe or socket, and leaves them there. Gives nothing for any other input.
   std::string peek(const std::function<bool()>& may_wait);
 
-  /// Leaves the bytes of a pipe or socket there until their lines are safe, because its writer may count what leaves as
-  /// done. `are_safe` waits for the lines that were given so far. If it says no, nothing more is read.
+  /// Makes the reader leave bytes in a pipe or socket until their lines are safe, because the writer may count what has
+  /// left as done. `are_safe` waits for the lines that were returned so far. If it returns false, reading ends.
   void leave_in_pipe(std::function<bool()> are_safe) { are_safe_ = std::move(are_safe); }
 
-  /// After a failure: takes out of the pipe what is left there of the first `count` lines.
+  /// Removes from the pipe what is left there of the input's first `count` lines. Call it when sending has ended.
   void take_lines(std::int64_t count);
 
   /// Whether it has seen the end of the input. A line that is given after that had no line end.
@@ -75,7 +76,7 @@ private:
   std::size_t used_ = 0;
   std::function<bool()> are_safe_;
   bool is_buffer_in_pipe_ = false;
-  std::int64_t lines_taken_ = 0; ///< Those that end before the buffer.
+  std::int64_t lines_taken_ = 0; ///< The lines that have left the pipe.
 };
 
 } // namespace weir::cli

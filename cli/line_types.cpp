@@ -11,7 +11,7 @@ namespace weir::cli {
 
 namespace {
 
-/// What `weir consume` makes of the same properties. If it would refuse them, they name no types for it.
+/// Loads the producer's properties as `weir consume` would. The result is empty if that command would refuse them.
 detail::client_properties load_as_consumer(const producer_options& options) {
   auto sources = detail::sources_of(options);
   if (!options.brokers.empty())
@@ -20,6 +20,7 @@ detail::client_properties load_as_consumer(const producer_options& options) {
       .value_or(detail::client_properties{});
 }
 
+/// The types that the flag, the serializer and the deserializer name for keys, or for values. Each may be empty.
 struct named_types {
   std::string flag;
   std::string serializer;

@@ -12,6 +12,7 @@ struct part_type {
   std::string property; ///< The property that names it, if no flag does.
 };
 
+/// The types of the keys and values in the input of `weir produce`.
 struct line_types {
   part_type key;
   part_type value;

@@ -28,11 +28,11 @@ expected<void> run_any(const cli::any_command& parsed) {
 } // namespace
 
 int main(int argc, char** argv) try {
-  // A closed pipe and a file size limit then show as errors of write().
+  // With these signals ignored, a closed pipe and a file size limit show as errors of write().
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   spdlog::set_default_logger(spdlog::stderr_color_mt("weir"));
-  // At a terminal, a line may take the place of one that shows progress.
+  // At a terminal, each log line first erases the progress bar whose place it takes.
   spdlog::set_pattern(std::string{isatty(STDERR_FILENO) == 1 ? "\x1b[K" : ""} + "%H:%M:%S.%e %^%l%$: %v");
   spdlog::cfg::load_env_levels();
   const auto outcome = cli::parse_command_line(argc, argv).and_then(run_any);

@@ -19,11 +19,12 @@ namespace weir::cli {
 
 namespace {
 
-/// A pipe that is ready takes this much at once, so a write neither blocks nor, unless a line is longer, splits one.
-std::string_view next_piece(std::string_view text) {
-  const auto piece = text.substr(0, PIPE_BUF);
-  const auto end = piece.rfind('\n');
-  return end == std::string_view::npos ? piece : piece.substr(0, end + 1);
+/// Returns the whole lines that fit into `PIPE_BUF` bytes, or the start of a longer line. A pipe that is ready takes
+/// that much without blocking.
+std::string_view next_chunk(std::string_view text) {
+  const auto chunk = text.substr(0, PIPE_BUF);
+  const auto end = chunk.rfind('\n');
+  return end == std::string_view::npos ? chunk : chunk.substr(0, end + 1);
 }
 
 bool has_reader_gone() {
@@ -69,8 +70,8 @@ write_result standard_output::write_lines(std::string_view text) {
         break;
       continue;
     }
-    const auto piece = may_block ? next_piece(rest) : rest;
-    if (const auto count = write(STDOUT_FILENO, piece.data(), piece.size()); count >= 0) {
+    const auto chunk = may_block ? next_chunk(rest) : rest;
+    if (const auto count = write(STDOUT_FILENO, chunk.data(), chunk.size()); count >= 0) {
       result.written += static_cast<std::size_t>(count);
     } else if (errno != EINTR && errno != EAGAIN) {
       is_broken_ = true;

@@ -21,14 +21,14 @@ class standard_output {
 public:
   standard_output();
 
-  /// After a stop it only finishes the line that it has begun, unless the output is a file.
+  /// Writes `text`. After a stop it only finishes the line that it has begun, unless the output is a file.
   write_result write_lines(std::string_view text);
 
   /// Waits until the reader has taken the last `written` bytes out of a pipe or socket, has gone, or is late after a
   /// stop. Returns how many of them it is known to have taken.
   std::size_t await_reader(std::size_t written);
 
-  /// Any thread may call this.
+  /// Ends the wait for a slow reader within three seconds. Any thread may call this.
   void stop() { is_stopped_ = true; }
 
 private:
@@ -43,6 +43,7 @@ private:
   bool is_broken_ = false;
 };
 
+/// Writes `text` to standard output. A closed pipe is no error.
 expected<void> print(std::string_view text);
 
 } // namespace weir::cli

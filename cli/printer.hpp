@@ -16,13 +16,13 @@ class printer {
 public:
   printer(const consume_command& command, json_writer json);
 
-  /// Returns whether it wants more.
+  /// Prints a batch, and returns whether the command should go on.
   bool print(const field_batch& records);
 
   /// Makes a line count as printed only once it has left the pipe. Call it before the first batch.
   void await_reader() { awaits_reader_ = true; }
 
-  /// Any thread may call this. It sets a deadline for a slow reader.
+  /// Refuses further batches, and sets a deadline for a slow reader. Any thread may call this.
   void stop() {
     stopping_ = true;
     output_.stop();

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: Apache-2.0
-
 #include "commands.hpp"
 #include "descriptors.hpp"
 #include "field.hpp"

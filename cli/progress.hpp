@@ -8,7 +8,7 @@
 
 namespace weir::cli {
 
-/// Shows on standard error how far a bounded read has come. It leaves no trace.
+/// Shows on standard error how far a bounded read has come, and erases that line when it is destroyed.
 class progress {
 public:
   /// Without a `count`, the read goes to the ends of the logs.

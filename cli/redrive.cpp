@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: Apache-2.0
-
 #include "commands.hpp"
 #include "node.hpp"
 #include "output.hpp"
@@ -21,9 +20,9 @@ namespace weir::cli {
 
 namespace {
 
-using letter_batch = batch<std::string, std::string>;
+using dead_letter_batch = batch<std::string, std::string>;
 
-consumer_options letter_options(consumer_options options) {
+consumer_options dead_letter_options(consumer_options options) {
   // The group of a properties file is a service's, so only the command line can choose another.
   if (const auto given = options.properties.extract("group.id"); given && options.group_id.empty())
     options.group_id = given.mapped();
@@ -66,8 +65,8 @@ expected<partition_list> uncommitted_partitions(const detail::kafka::cluster& cl
   });
 }
 
-/// Gives the partitions that have no commit, if a flag says what to do with them. Kafka forgets an idle group's
-/// commits, and then nothing tells a first run from a later one.
+/// Returns the partitions that have no commit, or fails if no flag says what to do with them. Kafka forgets an idle
+/// group's commits, so a missing commit does not prove that this is the first run.
 expected<partition_list> check_commits(const redrive_command& command, const consumer_options& options) {
   if (command.since && *command.since > std::chrono::system_clock::now())
     return fail(errc::invalid_option, "--since lies in the future, so every letter would be passed over for good");
@@ -86,14 +85,14 @@ expected<partition_list> check_commits(const redrive_command& command, const con
                           options.group_id, to_string(*found)));
 }
 
-/// Sends letters back, and lets the consumer commit none from the first that fails.
-class letter_sender {
+/// Sends dead letters back to their topics. From the first that fails, it lets the consumer commit none.
+class dead_letter_sender {
 public:
-  letter_sender(const redrive_command& command, const producer& target, const partition_list& uncommitted)
+  dead_letter_sender(const redrive_command& command, const producer& target, const partition_list& uncommitted)
       : command_{&command}, target_{&target}, uncommitted_{uncommitted.begin(), uncommitted.end()} {}
 
-  /// Returns whether it wants more.
-  bool send(const letter_batch& letters) {
+  /// Sends a batch and waits for Kafka. Returns whether the command should go on.
+  bool send(const dead_letter_batch& letters) {
     if (!outcome_) {
       letters.retry_from(offset{0});
       return false;
@@ -128,7 +127,7 @@ public:
   }
 
 private:
-  /// Returns whether to go on with the next letter.
+  /// Submits one dead letter, or skips it. Returns whether to go on with the next.
   bool submit(const raw_message& letter) {
     const auto restored =
         restore_dead_letter(letter, command_->renews_timestamps ? restored_time::now : restored_time::original);
@@ -168,14 +167,14 @@ private:
 
   const redrive_command* command_;
   const producer* target_;
-  std::set<topic_partition> uncommitted_; ///< At the start.
+  std::set<topic_partition> uncommitted_; ///< The partitions that had no commit at the start.
   std::atomic<std::size_t> sent_ = 0;
   std::size_t skipped_ = 0;
   expected<void> outcome_;
   std::set<std::string> tried_topics_;
   std::mutex mutex_;
-  std::set<offset> confirmed_;                      ///< Of the present batch.
-  std::optional<std::pair<offset, error>> failure_; ///< The first in the present batch.
+  std::set<offset> confirmed_;                      ///< The offsets of the current batch that Kafka has.
+  std::optional<std::pair<offset, error>> failure_; ///< The first failure in the current batch.
 };
 
 expected<void> redrive(const redrive_command& command, const consumer_options& options,
@@ -193,9 +192,9 @@ expected<void> redrive(const redrive_command& command, const consumer_options& o
   if (!target)
     return fail(target.error());
   watch.on_stop([&] { source->request_stop(); });
-  letter_sender sender{command, *target, uncommitted};
+  dead_letter_sender sender{command, *target, uncommitted};
   const auto receiver = system.spawn<caf::detached>([&]() -> caf::behavior {
-    return {[&](const letter_batch& letters) {
+    return {[&](const dead_letter_batch& letters) {
       if (!sender.send(letters))
         source->request_stop();
     }};
@@ -218,7 +217,7 @@ expected<void> redrive(const redrive_command& command, const consumer_options& o
 
 expected<void> run(const redrive_command& command) {
   stop_watch watch{false, 1};
-  auto options = letter_options(command.options);
+  auto options = dead_letter_options(command.options);
   return keep_properties_file(options.properties_file)
       .and_then([&] { return check_commits(command, options); })
       .and_then([&](const partition_list& uncommitted) { return redrive(command, options, uncommitted, watch); });

@@ -59,7 +59,7 @@ private:
   std::optional<std::uint64_t> last_byte_;
 };
 
-/// What has come of the lines. The producer's thread reports here too.
+/// Records which lines Kafka has confirmed, and the first that has failed. The producer's thread uses it too.
 class line_results {
 public:
   void note_confirmed(std::int64_t line) {
@@ -152,7 +152,8 @@ private:
            command_->named_partition == named_partition::kept_without_key;
   }
 
-  /// A record with a key goes where the key's later records will go. Those without one stay together, and in order.
+  /// Chooses the topic and the partition. A record with a key goes where the key's later records will go. Records
+  /// without one stay together, and in order.
   expected<void> place(text_record& next) {
     if (!command_->options.topic.empty())
       next.topic = command_->options.topic;

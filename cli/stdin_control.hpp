@@ -14,7 +14,7 @@ public:
   stdin_control(const stdin_control&) = delete;
   stdin_control& operator=(const stdin_control&) = delete;
 
-  /// Waits for the reply that is due.
+  /// Stops reading, and waits for the reply to a command that is under way.
   ~stdin_control();
 
 private:

@@ -11,6 +11,9 @@ namespace weir::cli {
 
 /// Watches for SIGINT, SIGTERM, SIGHUP and the closing of a pipe behind standard output. Make it before any other
 /// thread, so that all of them block those signals. A second signal ends the process at once.
+///
+/// It uses a signalfd and not Asio's `signal_set`, whose handlers would interrupt the system calls of other threads,
+/// and which cannot tell `has_signal` about a signal before the event loop has seen it.
 class stop_watch {
 public:
   explicit stop_watch(bool watches_output = true, int early_status = 0);

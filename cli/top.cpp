@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: Apache-2.0
-
 #include "commands.hpp"
 #include "descriptors.hpp"
 #include "node.hpp"
@@ -24,7 +23,7 @@ public:
   full_screen() : has_keys_{tcgetattr(STDIN_FILENO, &before_) == 0} {
     auto direct = before_;
     direct.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
-    direct.c_cc[VSUSP] = _POSIX_VDISABLE; // A stopped job would leave the terminal as it is.
+    direct.c_cc[VSUSP] = _POSIX_VDISABLE; // Ctrl-Z would leave the terminal in this mode.
     if (has_keys_)
       tcsetattr(STDIN_FILENO, TCSANOW, &direct);
     std::ignore = print("\x1b[?1049h\x1b[?25l");
@@ -49,8 +48,8 @@ public:
     return print(frame + "\x1b[J");
   }
 
-  /// Waits briefly.
-  [[nodiscard]] bool is_told_to_quit() const {
+  /// Waits briefly for a key, and returns whether it was `q`, or the input has ended.
+  [[nodiscard]] bool wants_to_quit() const {
     char key = 0;
     return is_ready(has_keys_ ? STDIN_FILENO : -1, POLLIN, std::chrono::milliseconds{50}) &&
            (read(STDIN_FILENO, &key, 1) != 1 || key == 'q' || key == 'Q');
@@ -88,7 +87,7 @@ expected<void> follow(const caf::actor& consumer, top_sample last, std::chrono::
     if (auto shown = full_screen::show(earlier, last); !shown)
       return shown;
     while (std::chrono::steady_clock::now() < last.time + interval)
-      if (screen.is_told_to_quit() || stopping)
+      if (screen.wants_to_quit() || stopping)
         return {};
     auto next = ask_status(consumer);
     if (!next)

@@ -17,7 +17,7 @@ namespace {
 
 using nlohmann::json;
 
-/// -1 for what is absent or not known.
+/// Returns the number at a JSON pointer, or -1 if it is absent or not known.
 double number_at(const json& object, const char* path) {
   const auto value = object.value(json::json_pointer{path}, json{});
   return value.is_number() ? value.get<double>() : -1;
@@ -89,7 +89,7 @@ std::vector<std::string> render_top(const top_sample& earlier, const top_sample&
   }
   lines.emplace_back();
   lines.push_back(fmt::format("{:<{}} {:>6} {:>6} {:<12} STATE", "PARTITION", name_width, "RATE/S", "LAG", ""));
-  if (lines.size() + 2 * shown.size() > height) // What may not fit is what needs the least attention.
+  if (lines.size() + 2 * shown.size() > height) // Not all may fit, so problems and large lags go first.
     std::ranges::stable_sort(shown, std::greater{}, [](const json& next) {
       return std::pair{!next.value("detail", "").empty(), number_at(next, "/lag")};
     });

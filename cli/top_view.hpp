@@ -7,6 +7,7 @@
 
 namespace weir::cli {
 
+/// A consumer's reply to the command STATUS, and when it came.
 struct top_sample {
   nlohmann::json status;
   std::chrono::steady_clock::time_point time;

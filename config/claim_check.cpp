@@ -40,23 +40,23 @@ tl::unexpected<error> file_failure(errc code, const char* doing, const std::file
   return fail(code, fmt::format("cannot {} {}: {}", doing, path.string(), std::generic_category().message(errno)));
 }
 
-/// The file appears under its name only when it is whole.
+/// Writes and syncs a temporary file, and renames it, so that the file has its name only when it is whole.
 expected<void> write_claim(const std::filesystem::path& path, std::string_view bytes) {
-  const auto draft = fmt::format("{}.new-{:08x}", path.string(), std::random_device{}());
+  const auto temporary = fmt::format("{}.new-{:08x}", path.string(), std::random_device{}());
   struct stat facts{};
   const bool is_shared = stat(path.parent_path().c_str(), &facts) == 0 && (facts.st_mode & S_ISGID) != 0;
-  const auto file = open_path(draft, O_WRONLY | O_CREAT | O_EXCL, "wb", is_shared ? 0640 : 0600);
+  const auto file = open_path(temporary, O_WRONLY | O_CREAT | O_EXCL, "wb", is_shared ? 0640 : 0600);
   const auto folder = file ? open_path(path.parent_path(), O_RDONLY, "r") : open_file{nullptr, std::fclose};
   if (folder && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
-      std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0 && std::rename(draft.c_str(), path.c_str()) == 0 &&
-      fsync(fileno(folder.get())) == 0)
+      std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0 &&
+      std::rename(temporary.c_str(), path.c_str()) == 0 && fsync(fileno(folder.get())) == 0)
     return {};
   auto failure = file_failure(errc::try_later, "write", path);
-  unlink(draft.c_str());
+  unlink(temporary.c_str());
   return failure;
 }
 
-/// Since when files have been missing. A share may be slow to show a file, or may not be mounted yet.
+/// Remembers since when each file has been missing. A share may be slow to show a file, or may not be mounted yet.
 class missing_claims {
 public:
   explicit missing_claims(std::chrono::milliseconds patience) : patience_{patience} {}

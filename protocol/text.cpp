@@ -14,7 +14,7 @@ namespace weir {
 
 namespace {
 
-/// Has no early exit, so that the compiler vectorises it.
+/// Whether the bytes need no escape and no replacement. The loop has no early exit, so that the compiler vectorises it.
 bool is_plain_ascii(std::string_view bytes) {
   unsigned char special = 0;
   for (const char c : bytes) {

@@ -13,7 +13,7 @@ namespace weir::detail {
 
 namespace {
 
-/// librdkafka would only log a bad address, and then time out.
+/// Refuses a malformed address, which librdkafka would only log before it times out.
 expected<void> check_broker(const std::string& address) {
   static const auto& form = *new RE2{R"((?:\w+://)?(?:\[[\w:.%]+\]|[\w.-]+)(?::(\d{1,5}))?)"};
   std::string port;

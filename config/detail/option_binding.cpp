@@ -16,9 +16,9 @@ namespace weir::detail::bind {
 
 namespace {
 
-/// `Member` is `T` or an optional `T`.
-template <class T, class Options, class Member>
-basic_binding<Options> ranged(Member Options::* target, T min, T max, expected<T> (*parse)(std::string_view),
+/// Binds a value that has limits. `Field` is `T` or an optional `T`.
+template <class T, class Options, class Field>
+basic_binding<Options> ranged(Field Options::* target, T min, T max, expected<T> (*parse)(std::string_view),
                               std::string (*format)(T)) {
   const std::optional<T> initial = defaults<Options>().*target;
   return {.values = format(min) + " to " + format(max),
@@ -62,7 +62,7 @@ basic_binding<Options> numbers(std::vector<T> Options::* target, Integer (*numbe
 } // namespace
 
 template <class Options>
-basic_binding<Options> binder<Options>::text(member<std::string> target, const std::string& values) {
+basic_binding<Options> binder<Options>::text(field<std::string> target, const std::string& values) {
   return {.values = values,
           .default_text = defaults<Options>().*target,
           .parse = [target](Options& options, std::string_view value) -> expected<void> {
@@ -82,7 +82,7 @@ basic_binding<Options> binder<Options>::text(member<std::string> target, const s
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::toggle(member<bool> target) {
+basic_binding<Options> binder<Options>::toggle(field<bool> target) {
   static constexpr std::array<std::string_view, 4> names{"false", "true", "off", "on"};
   return {.form = option_form::toggle,
           .values = join_choices(names),
@@ -95,39 +95,39 @@ basic_binding<Options> binder<Options>::toggle(member<bool> target) {
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::count(member<std::int64_t> target, std::int64_t max, std::int64_t min) {
+basic_binding<Options> binder<Options>::count(field<std::int64_t> target, std::int64_t max, std::int64_t min) {
   return ranged<std::int64_t>(target, min, max, parse_integer, format_integer);
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::count(member<std::optional<std::int64_t>> target, std::int64_t max,
+basic_binding<Options> binder<Options>::count(field<std::optional<std::int64_t>> target, std::int64_t max,
                                               std::int64_t min) {
   return ranged<std::int64_t>(target, min, max, parse_integer, format_integer);
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::duration(member<milliseconds> target, milliseconds min) {
+basic_binding<Options> binder<Options>::duration(field<milliseconds> target, milliseconds min) {
   return ranged(target, min, longest_duration, parse_duration, format_duration);
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::duration(member<std::optional<milliseconds>> target, milliseconds min) {
+basic_binding<Options> binder<Options>::duration(field<std::optional<milliseconds>> target, milliseconds min) {
   return ranged(target, min, longest_duration, parse_duration, format_duration);
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::size(member<std::uint64_t> target, std::uint64_t min, std::uint64_t max) {
+basic_binding<Options> binder<Options>::size(field<std::uint64_t> target, std::uint64_t min, std::uint64_t max) {
   return ranged(target, min, max, parse_size, format_size);
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::size(member<std::optional<std::uint64_t>> target, std::uint64_t min,
+basic_binding<Options> binder<Options>::size(field<std::optional<std::uint64_t>> target, std::uint64_t min,
                                              std::uint64_t max) {
   return ranged(target, min, max, parse_size, format_size);
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::time(member<std::optional<timestamp>> target) {
+basic_binding<Options> binder<Options>::time(field<std::optional<timestamp>> target) {
   return {.values = "milliseconds since 1970, or ISO 8601 with a zone",
           .default_text = {},
           .parse =
@@ -142,7 +142,7 @@ basic_binding<Options> binder<Options>::time(member<std::optional<timestamp>> ta
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::list(member<std::vector<std::string>> target) {
+basic_binding<Options> binder<Options>::list(field<std::vector<std::string>> target) {
   return {.form = option_form::list,
           .values = "names",
           .default_text = {},
@@ -154,17 +154,17 @@ basic_binding<Options> binder<Options>::list(member<std::vector<std::string>> ta
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::list(member<std::vector<std::int32_t>> target) {
+basic_binding<Options> binder<Options>::list(field<std::vector<std::int32_t>> target) {
   return numbers(target, +[](std::int32_t partition) { return partition; });
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::list(member<std::vector<offset>> target) {
+basic_binding<Options> binder<Options>::list(field<std::vector<offset>> target) {
   return numbers(target, +[](offset position) { return position.value; });
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::properties(member<property_map> target) {
+basic_binding<Options> binder<Options>::properties(field<property_map> target) {
   return {.form = option_form::list,
           .values = "NAME=VALUE",
           .default_text = {},
@@ -181,7 +181,7 @@ basic_binding<Options> binder<Options>::properties(member<property_map> target) 
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::weights(member<topic_weights> target) {
+basic_binding<Options> binder<Options>::weights(field<topic_weights> target) {
   return {.form = option_form::list,
           .values = fmt::format("TOPIC=WEIGHT, from 1 to {}", max_weight),
           .default_text = {},
@@ -190,7 +190,7 @@ basic_binding<Options> binder<Options>::weights(member<topic_weights> target) {
 }
 
 template <class Options>
-basic_binding<Options> binder<Options>::shares(member<bucket_shares> target) {
+basic_binding<Options> binder<Options>::shares(field<bucket_shares> target) {
   return {.form = option_form::list,
           .values = "NAME=PERCENT",
           .default_text = {},

@@ -35,31 +35,32 @@ const Options& defaults() {
   return initial;
 }
 
+/// Makes the binding for a field of `Options`, with one function for each kind of value.
 template <class Options>
 struct binder {
   template <class T>
-  using member = T Options::*;
+  using field = T Options::*;
   using binding = basic_binding<Options>;
 
-  static binding text(member<std::string> target, const std::string& values);
-  static binding toggle(member<bool> target);
-  static binding count(member<std::int64_t> target, std::int64_t max, std::int64_t min = 1);
-  static binding count(member<std::optional<std::int64_t>> target, std::int64_t max, std::int64_t min = 1);
-  static binding duration(member<milliseconds> target, milliseconds min);
-  static binding duration(member<std::optional<milliseconds>> target, milliseconds min);
-  static binding size(member<std::uint64_t> target, std::uint64_t min, std::uint64_t max);
-  static binding size(member<std::optional<std::uint64_t>> target, std::uint64_t min, std::uint64_t max);
-  static binding time(member<std::optional<timestamp>> target);
-  static binding list(member<std::vector<std::string>> target);
-  static binding list(member<std::vector<std::int32_t>> target);
-  static binding list(member<std::vector<offset>> target);
-  static binding properties(member<property_map> target);
-  static binding weights(member<topic_weights> target);
-  static binding shares(member<bucket_shares> target);
+  static binding text(field<std::string> target, const std::string& values);
+  static binding toggle(field<bool> target);
+  static binding count(field<std::int64_t> target, std::int64_t max, std::int64_t min = 1);
+  static binding count(field<std::optional<std::int64_t>> target, std::int64_t max, std::int64_t min = 1);
+  static binding duration(field<milliseconds> target, milliseconds min);
+  static binding duration(field<std::optional<milliseconds>> target, milliseconds min);
+  static binding size(field<std::uint64_t> target, std::uint64_t min, std::uint64_t max);
+  static binding size(field<std::optional<std::uint64_t>> target, std::uint64_t min, std::uint64_t max);
+  static binding time(field<std::optional<timestamp>> target);
+  static binding list(field<std::vector<std::string>> target);
+  static binding list(field<std::vector<std::int32_t>> target);
+  static binding list(field<std::vector<offset>> target);
+  static binding properties(field<property_map> target);
+  static binding weights(field<topic_weights> target);
+  static binding shares(field<bucket_shares> target);
 
-  /// `names` are in the order of the enumerators.
+  /// Binds an enum. `names` are in the order of the enumerators.
   template <class Enum>
-  static binding choice(member<Enum> target, const std::vector<std::string_view>& names) {
+  static binding choice(field<Enum> target, const std::vector<std::string_view>& names) {
     return {.values = join_choices(names),
             .default_text = std::string{names[static_cast<std::size_t>(defaults<Options>().*target)]},
             .parse =
@@ -72,6 +73,7 @@ struct binder {
   }
 };
 
+/// Runs the check of each option in the table. The error begins with the option's name.
 template <class Options>
 expected<void> check_ranges(std::span<const basic_option<Options>> table, const Options& options) {
   for (const auto& entry : table)

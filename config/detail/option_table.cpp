@@ -122,7 +122,7 @@ std::span<const option> option_table() {
       connection::application_dir(),
       {"control_input", "", "Read nothing until a command adds topics or partitions.", bind::toggle(&o::control_input)},
       {"max_restarts", "--max-restarts",
-       "How often in a row a failed poller is started again. A minute without a failure ends the row.",
+       "How often in a row a failed poller is started again. A minute without a failure resets the count.",
        bind::count(&o::max_restarts, 1'000'000, 0)},
       {"restart_backoff", "--restart-backoff",
        "The wait before a failed poller is started again. It doubles, up to 64 times this.",
@@ -226,22 +226,22 @@ std::span<const basic_option<region_options>> region_option_table() {
       {"trigger_count", "", "Also checkpoint once a poller has delivered this many records since the last one.",
        bind::count(&o::trigger_count, 1'000'000'000)},
       {"key_groups", "",
-       "The pieces into which a stage's state in one partition is cut. Only those that changed are written. It is "
+       "The parts into which a stage's state in one partition is cut. Only those that changed are written. It is "
        "fixed when the region is created.",
        bind::count(&o::key_groups, 4096)},
       {"kept_checkpoints", "", "How many checkpoints of each partition the store keeps.",
        bind::count(&o::kept_checkpoints, 100)},
       {"drain_timeout", "",
-       "Time for all members to finish their work and hand over their state; without transactions, it counts from the "
+       "Time for all tasks to finish their work and hand over their state; without transactions, it counts from the "
        "last batch that was finished. If absent, 30s, or what transaction_timeout leaves.",
        bind::duration(&o::drain_timeout, 10ms)},
       {"store_timeout", "", "Time for the store to write a checkpoint. If absent, likewise.",
        bind::duration(&o::store_timeout, 10ms)},
-      {"reset_timeout", "", "Time for the store to give a checkpoint, and again for the members to load it.",
+      {"reset_timeout", "", "Time for the store to give a checkpoint, and again for the tasks to load it.",
        bind::duration(&o::reset_timeout, 10ms)},
       {"max_resets", "",
-       "How often in a row a member's failure resets the region, before it stops the consumer. A checkpoint past the "
-       "failure ends the row.",
+       "How often in a row a task's failure resets the region, before it stops the consumer. A checkpoint past the "
+       "failure resets the count.",
        bind::count(&o::max_resets, 1'000'000, 0)},
       {"reset_backoff", "", "The wait before a reset. It doubles, up to 64 times this.",
        bind::duration(&o::reset_backoff, 1ms)},
@@ -297,7 +297,8 @@ std::span<const basic_option<resequence_options>> resequence_option_table() {
       {"reverse", "", "In batch mode, sort the other way. Equal records still keep their order.",
        bind::toggle(&o::reverse)},
       {"on_late", "",
-       "In stream mode, what comes of a record whose turn is past: it goes on at once, is dropped and logged, or is "
+       "In stream mode, what comes of a record whose place in the order has passed: it goes on at once, is dropped and "
+       "logged, or is "
        "rejected.",
        bind::choice(&o::on_late, {"pass", "drop", "reject"})},
       {"work_timeout", "", "Outside a region, the next stage has this long for a batch.",

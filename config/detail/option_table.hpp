@@ -12,6 +12,7 @@
 
 namespace weir::detail {
 
+/// How many values an option takes.
 enum class option_form : std::uint8_t {
   single, ///< Takes one value.
   list,   ///< Each value adds to the earlier ones.
@@ -31,7 +32,7 @@ struct basic_binding {
 /// The one declaration of an option. Flags, range checks and docs/options.md follow from it.
 template <class Options>
 struct basic_option {
-  std::string_view name;  ///< The member of `Options`.
+  std::string_view name;  ///< The field of `Options`.
   std::string_view flags; ///< On the command line, separated by commas. Empty for an option of the library alone.
   std::string_view help;
   basic_binding<Options> binding;
@@ -40,6 +41,7 @@ struct basic_option {
 
 using option = basic_option<consumer_options>;
 
+/// Each table declares all options of one struct, in the order in which the help shows them.
 std::span<const option> option_table();
 std::span<const basic_option<region_options>> region_option_table();
 std::span<const basic_option<producer_options>> producer_option_table();

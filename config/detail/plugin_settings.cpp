@@ -77,7 +77,7 @@ template <class Options>
 expected<void> load_user_libs(Options& options) {
   auto paths = options.user_libs;
   std::error_code absent;
-  // The working directory is nobody's choice of code to run.
+  // Only an explicit `application_dir` counts, so that no code is loaded from whatever the working directory is.
   if (const auto usual = options.application_dir + "/etc/libs";
       paths.empty() && !options.application_dir.empty() && std::filesystem::is_directory(usual, absent))
     paths.push_back(usual);
@@ -85,13 +85,15 @@ expected<void> load_user_libs(Options& options) {
 }
 
 /// Java classes that change nothing of a record, or whose work Weir does itself.
-constexpr auto needless_classes =
-    std::to_array<std::string_view>({"org.apache.kafka.clients.producer.internals.DefaultPartitioner",
-                                     "com.riferrei.kafka.core.BucketPriorityPartitioner",
-                                     "io.confluent.monitoring.clients.interceptor.MonitoringConsumerInterceptor",
-                                     "io.confluent.monitoring.clients.interceptor.MonitoringProducerInterceptor"});
+constexpr auto needless_classes = std::to_array<std::string_view>({
+    "org.apache.kafka.clients.producer.internals.DefaultPartitioner",
+    "com.riferrei.kafka.core.BucketPriorityPartitioner",
+    "io.confluent.monitoring.clients.interceptor.MonitoringConsumerInterceptor",
+    "io.confluent.monitoring.clients.interceptor.MonitoringProducerInterceptor",
+});
 
-/// Without its deserializer, a record still arrives as Kafka has it. Any other class changes records or their places.
+/// Whether Weir may go on without a Java class. Without its deserializer, a record still arrives as Kafka has it. Most
+/// other classes change records or their partitions.
 bool may_be_ignored(const std::string& property, const std::string& name) {
   return loading::is_among(name, needless_classes) ||
          (property.ends_with(".deserializer") && boost::contains(name, "."));
@@ -140,7 +142,7 @@ interceptor translating(std::optional<std::string> raw_message::* part, named_co
   };
 }
 
-/// `kind` is `deserializer` or `serializer`.
+/// Appends the plugin codecs that the properties name to `chain`. `kind` is `deserializer` or `serializer`.
 expected<void> add_named_codecs(settings& client, const plugins& known, const std::string& kind,
                                 interceptor_chain& chain) {
   for (const auto& [prefix, part] : {std::pair{"key.", &raw_message::key}, {"value.", &raw_message::value}}) {

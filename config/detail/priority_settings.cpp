@@ -16,7 +16,7 @@ namespace {
 
 using loading::trimmed;
 
-/// A name may hold blanks, so only commas separate.
+/// Splits at commas only, because a bucket's name may hold blanks.
 std::vector<std::string> split_at_commas(std::string_view text) {
   std::vector<std::string> items;
   while (!trimmed(text).empty()) {
@@ -49,6 +49,7 @@ expected<void> read_pairs(std::string_view text, const char* form, expected<std:
   return {};
 }
 
+/// The values of the `bucket.priority.*` properties.
 struct bucket_properties {
   std::string topic;
   bucket_shares shares;
@@ -170,7 +171,7 @@ expected<void> settle_buckets(producer_settings& target, const settings* consume
   if (!given)
     return fail(given.error());
   if (consumer && (given->topic.empty() || consumer->reads.touches(given->topic)))
-    *given = {}; // They describe what is read.
+    *given = {}; // These properties describe the consumer's input, and not this output.
   const producer_options defaults;
   target.buckets = target.buckets.empty() ? given->shares : target.buckets;
   if (target.buckets.empty())

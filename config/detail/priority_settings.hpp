@@ -12,12 +12,13 @@ expected<void> check_weights(const topic_weights& weights);
 expected<void> add_weights(std::string_view text, topic_weights& weights);
 expected<void> add_shares(std::string_view text, bucket_shares& shares);
 
-/// Fills in `topics`.
+/// Checks the options of priority topics, and fills in `topics` from them.
 expected<void> settle_priorities(settings& target);
 
+/// Checks a consumer's bucket, and chooses the group protocol that it needs.
 expected<void> settle_bucket(settings& target);
 
-/// `consumer` is null unless the producer is that consumer's own, and has inherited its properties.
+/// Checks a producer's buckets. `consumer` is null unless the producer is that consumer's own, and has its properties.
 expected<void> settle_buckets(producer_settings& target, const settings* consumer);
 
 } // namespace weir::detail

@@ -48,7 +48,8 @@ sourced_map options_as_properties(const producer_options& options) {
   return found;
 }
 
-/// librdkafka takes words in any case, three spellings of each truth value, and numbers as C writes them.
+/// Gives one spelling to the values that Weir compares. librdkafka takes words in any case, three spellings of each
+/// truth value, and numbers as C writes them.
 void normalize_values(property_map& properties) {
   for (const std::string name :
        {acks_property, retries_property, in_flight_property, "batch.size", "message.timeout.ms",

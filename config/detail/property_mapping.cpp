@@ -22,7 +22,7 @@ void map_names(settings& target) {
       *option = *value;
 }
 
-/// Returns whether the property asked for anything.
+/// Removes a property, and returns whether it was set to anything but `false`.
 bool drop(settings& target, const std::string& name) {
   target.loaded.kafka.erase(name);
   return target.take_property(name).value_or("false") != "false";
@@ -111,14 +111,15 @@ expected<void> map_protocol(settings& target) {
   return {};
 }
 
-/// The group drops a member that takes longer than this property to give up its partitions.
+/// Keeps `revoke_timeout` below `max.poll.interval.ms`, after which the group drops a member that still has its
+/// partitions.
 void limit_revoke_timeout(settings& target) {
   using std::chrono::milliseconds;
   const milliseconds interval{parse_integer(target.property("max.poll.interval.ms")).value_or(300'000)};
   target.revoke_timeout = std::min(target.revoke_timeout, std::max(interval / 5 * 4, milliseconds{100}));
 }
 
-/// Java's consumer takes values that librdkafka refuses beside its own defaults of other properties.
+/// Raises two limits that Java's consumer accepts, but that librdkafka refuses beside its defaults of other properties.
 void fit_dependent_limits(settings& target) {
   const auto number = [&](const std::string& name) { return parse_integer(target.property(name)); };
   // Weir serves the client however slow the handlers are, so a longer interval changes nothing for them.

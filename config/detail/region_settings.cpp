@@ -38,7 +38,8 @@ expected<void> check_fit(const settings& consumer, const region_settings& region
   return region.name.empty() ? expected<void>{} : check_name("name", region.name);
 }
 
-/// A transaction is open from the first output after a checkpoint until the next one is stored.
+/// Chooses timeouts that fit into the transaction's, or refuses those that do not. A transaction is open from the first
+/// output after a checkpoint until the next checkpoint is stored.
 expected<void> fit_into_transaction(region_settings& region, settings& output) {
   const auto given = parse_integer(output.property("transaction.timeout.ms"));
   const auto min =

@@ -6,7 +6,7 @@
 
 namespace weir::detail {
 
-/// What of a region's graph bears on its options.
+/// The facts about a region's graph that the checks of its options need.
 struct region_traits {
   bool has_shared_state = false;
   std::set<std::string> output_topics;
@@ -20,7 +20,7 @@ struct region_settings : region_options, region_traits {
   bool is_transactional = false;
 };
 
-/// Makes `consumer` that of a region.
+/// Checks a region's options, and adds them and the settings of its output to `consumer`.
 expected<void> settle_region(settings& consumer, const region_options& options, region_traits traits,
                              const client_library& library);
 

@@ -15,7 +15,7 @@ struct sort_key {
 
 /// The user's function for a resequencer, apart from its types.
 struct sequence_rule {
-  /// Leaves out the records that fail, and notes them in the batch's receipt.
+  /// Returns the sort keys of a batch. It leaves out the records that fail, and notes them in the batch's `ack_state`.
   std::function<std::vector<sort_key>(const packed_batch&)> read;
   std::function<bool(const sort_key&, const sort_key&)> is_before; ///< Null in stream mode.
 };

@@ -28,7 +28,8 @@ std::vector<std::string> split_topics(const std::vector<std::string>& entries) {
   return topics;
 }
 
-/// `is_option` tells that the option chose the protocol, and not a property that was written for another client.
+/// Chooses a group protocol that this librdkafka is safe for. An unsafe one is an error if `is_option`, and only a
+/// warning if a property, perhaps written for another client, asks for it.
 expected<void> choose_protocol(settings& result, library_version version, bool is_option) {
   constexpr library_version cooperative_from{2, 10, 1};
   constexpr library_version consumer_from{2, 12, 0};

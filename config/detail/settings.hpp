@@ -29,10 +29,10 @@ struct settings : consumer_options {
 
   [[nodiscard]] bool joins_group() const { return has_group && reads.mode == read_mode::subscription; }
 
-  /// An empty string if it is not set.
+  /// Returns a property's value, or an empty string if it is not set.
   [[nodiscard]] std::string property(const std::string& name) const;
 
-  /// Removes it, so that librdkafka does not get it.
+  /// Removes a property and returns its value, so that librdkafka does not get it.
   std::optional<std::string> take_property(const std::string& name);
 
   /// The brokers that were given, and those that have been seen since.
@@ -52,6 +52,7 @@ expected<settings> make_settings(const consumer_options& options, const client_l
 
 /// Fills `properties`, `loaded` and `warnings` from `sources`.
 expected<void> load_into(settings& result, client_role role, const client_library& library);
+/// Refuses OAUTHBEARER without a source of tokens or with two, and a `token_provider` without OAUTHBEARER.
 expected<void> check_token_source(const settings& result);
 
 inline bool is_credential(std::string_view property) {

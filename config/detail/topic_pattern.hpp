@@ -12,7 +12,8 @@ class RE2;
 
 namespace weir::detail {
 
-/// Weir matches topics itself, because librdkafka's dialect and anchoring differ between group protocols.
+/// A regular expression for topic names. Weir matches them itself, because librdkafka's dialect and anchoring differ
+/// between group protocols.
 class topic_pattern {
 public:
   static expected<topic_pattern> compile(const std::string& expression);

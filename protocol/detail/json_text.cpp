@@ -9,7 +9,8 @@
 namespace weir::detail {
 namespace {
 
-/// The parser would build all levels first.
+/// Counts the open brackets without parsing, which two callers never do. nlohmann's parser callback could stop at a
+/// depth too, but with a callback it takes quadratic time for an array of objects.
 bool is_too_deep(std::string_view text, std::size_t max) {
   std::size_t depth = 0;
   bool in_string = false;

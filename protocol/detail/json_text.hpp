@@ -15,9 +15,10 @@ struct json_limits {
   std::size_t depth;
 };
 
+/// Refuses a text that is too long, is nested too deeply, or holds a NUL. It does not check the syntax.
 expected<void> check_json_text(std::string_view text, const json_limits& limits);
 
-/// An error never quotes the text, which may hold a secret.
+/// Checks the limits, and parses the text. An error never quotes the text, which may hold a secret.
 expected<nlohmann::json> parse_json_text(std::string_view text, const json_limits& limits);
 
 } // namespace weir::detail

@@ -8,7 +8,7 @@ namespace weir::detail {
 
 exporter::~exporter() {
   ++round_;
-  remove_old();
+  remove_stale();
 }
 
 exporter::family& exporter::family_of(const sample& next) {
@@ -25,29 +25,29 @@ exporter::family& exporter::family_of(const sample& next) {
 void exporter::publish(std::vector<sample> samples) {
   ++round_;
   for (auto& next : samples) {
-    auto& home = family_of(next);
-    auto& [labels, last] = *home.series.try_emplace(std::move(next.labels)).first;
-    if (home.gauges)
-      home.gauges->Add(labels).Set(next.value);
+    auto& metric = family_of(next);
+    auto& [labels, last] = *metric.series.try_emplace(std::move(next.labels)).first;
+    if (metric.gauges)
+      metric.gauges->Add(labels).Set(next.value);
     else // A poller that starts again counts some things from 0.
-      home.counters->Add(labels).Increment(std::max(next.value - last.first, 0.0));
+      metric.counters->Add(labels).Increment(std::max(next.value - last.first, 0.0));
     last = {next.value, round_};
   }
-  remove_old();
+  remove_stale();
 }
 
-void exporter::remove_old() {
-  for (auto& [name, home] : families_) {
-    for (auto next = home.series.begin(); next != home.series.end();) {
+void exporter::remove_stale() {
+  for (auto& [name, metric] : families_) {
+    for (auto next = metric.series.begin(); next != metric.series.end();) {
       if (next->second.second == round_) {
         ++next;
         continue;
       }
-      if (home.gauges)
-        home.gauges->Remove(&home.gauges->Add(next->first));
+      if (metric.gauges)
+        metric.gauges->Remove(&metric.gauges->Add(next->first));
       else
-        home.counters->Remove(&home.counters->Add(next->first));
-      next = home.series.erase(next);
+        metric.counters->Remove(&metric.counters->Add(next->first));
+      next = metric.series.erase(next);
     }
   }
 }

@@ -17,7 +17,8 @@ public:
   exporter& operator=(const exporter&) = delete;
   ~exporter();
 
-  /// Series that are not among the samples go away. Throws if the registry has one of the names for another type.
+  /// Sets each series to its sample, and removes the series that have none. Throws if the registry has one of the names
+  /// for another type.
   void publish(std::vector<sample> samples);
 
   /// All of the registry, in Prometheus's text format. Any thread may call it.
@@ -31,7 +32,7 @@ private:
   };
 
   family& family_of(const sample& next);
-  void remove_old();
+  void remove_stale();
 
   std::shared_ptr<prometheus::Registry> registry_;
   std::map<std::string_view, family> families_;

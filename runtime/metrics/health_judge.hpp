@@ -16,9 +16,10 @@ public:
 
   explicit health_judge(std::chrono::milliseconds stuck_after) : stuck_after_{stuck_after} {}
 
+  /// Returns the health that a new status shows, given the earlier ones.
   health judge(const consumer_status& status, clock::time_point now);
 
-  /// The consumer has not given its status.
+  /// Returns the health of a consumer that has not answered the request for its status.
   health judge_silence(clock::time_point now);
 
 private:

@@ -21,7 +21,7 @@ namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using asio::ip::tcp;
 
-/// One request and its reply. Beast refuses a head of more than 8 kB.
+/// Reads one request from a connection, and writes its reply. Beast refuses a head of more than 8 kB.
 class exchange : public std::enable_shared_from_this<exchange> {
 public:
   exchange(tcp::socket socket, const http_listener::handler& answer) : stream_{std::move(socket)}, answer_{&answer} {}
@@ -60,6 +60,7 @@ private:
   http::response<http::string_body> response_;
 };
 
+/// Implements `http_listener` with Beast, which only this file includes because it is slow to compile.
 class beast_listener final : public http_listener {
 public:
   beast_listener(const host_port& where, handler answer)
@@ -90,7 +91,8 @@ private:
   }
   // NOLINTEND(misc-no-recursion)
 
-  /// Silent clients can neither use up the descriptors nor keep a probe out.
+  /// Serves a new connection. At the limit it closes the oldest, so that silent clients can neither use up the
+  /// descriptors nor keep a probe out.
   void admit(tcp::socket socket) {
     constexpr std::size_t max_connections = 64;
     std::erase_if(open_, [](const auto& next) { return next.expired(); });

@@ -16,7 +16,7 @@ struct http_reply {
 /// Answers GET and HEAD requests, on a thread of its own.
 class http_listener {
 public:
-  /// It gets the path, without a query.
+  /// Makes the reply for a path, which comes without its query.
   using handler = std::function<http_reply(std::string_view path)>;
 
   /// The address is `HOST:PORT`, or `PORT` for 127.0.0.1.

@@ -8,8 +8,9 @@ namespace weir::detail {
 
 using label_map = std::map<std::string, std::string>;
 
+/// The current value of one series.
 struct sample {
-  const char* metric; ///< After `weir_`. That of a counter ends in `_total`.
+  const char* metric; ///< The name without `weir_`. That of a counter ends in `_total`.
   const char* help;
   label_map labels;
   double value = 0;

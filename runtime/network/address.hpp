@@ -21,7 +21,7 @@ expected<std::string> look_up_host(const std::string& host);
 /// Takes `HOST:PORT`, or `PORT` for 127.0.0.1, and gives the host as `look_up_host` does.
 expected<host_port> resolve_address(const std::string& text);
 
-/// `number` is one that `look_up_host` gave.
+/// Whether an address that `look_up_host` gave is one of this machine's loopback interface.
 inline bool is_loopback(const std::string& number) {
   return number.starts_with("127.") || number == "::1";
 }

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::string_view greeting_version = "weir1";
 
-/// A TLS client speaks at once. One that waits for the listener has no TLS.
+/// How long a TLS listener waits for the first byte. A TLS client sends it at once, so a silent peer has no TLS.
 constexpr std::chrono::seconds client_hello_limit{3};
 
 constexpr std::string_view tls_advice =
@@ -105,8 +105,8 @@ expected<void> read_greeting(connection& listener, port_kind wanted, instant dea
   return fail(verdict == "denied" ? errc::denied : errc::unreachable, printable(reason));
 }
 
-/// Another user may have taken the port, to get passwords out of commands or to feed a worker. Root steers all users'
-/// processes.
+/// Refuses a listener of another user, who may have taken the port to get passwords out of commands or to feed a
+/// worker. Root may connect to any user's process.
 expected<void> check_listener_user(const connection& listener) {
   if (geteuid() == 0)
     return {};

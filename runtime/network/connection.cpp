@@ -16,7 +16,7 @@ bool would_block() {
   return errno == EAGAIN || errno == EINTR;
 }
 
-/// OpenSSL's own way to write to a socket raises SIGPIPE when the peer is gone.
+/// Makes the BIO through which TLS writes. OpenSSL's own would raise SIGPIPE when the peer is gone.
 BIO* make_writer(socket_handle& socket) {
   static const auto* const method = [] {
     auto* made = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "socket without SIGPIPE");
@@ -96,8 +96,8 @@ connection::step connection::read_once(std::span<char> into) {
 
 connection::step connection::write_once(std::string_view bytes) {
   if (tls_)
-    return call_tls([piece = bytes.substr(0, SSL3_RT_MAX_PLAIN_LENGTH)](SSL* tls) {
-      return SSL_write(tls, piece.data(), static_cast<int>(piece.size()));
+    return call_tls([chunk = bytes.substr(0, SSL3_RT_MAX_PLAIN_LENGTH)](SSL* tls) {
+      return SSL_write(tls, chunk.data(), static_cast<int>(chunk.size()));
     });
   const auto size = send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
   if (size >= 0)

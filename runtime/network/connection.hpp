@@ -23,22 +23,22 @@ class connection {
 public:
   explicit connection(socket_handle socket);
 
-  /// An error gives the reason alone, and is `errc::timed_out` at the deadline.
+  /// Runs the TLS handshake. An error gives the reason alone, and is `errc::timed_out` at the deadline.
   expected<void> start_tls(const tls_context& context, tls_role role, instant deadline);
 
-  /// Returns 0 at the end, after a failure, and at the deadline.
+  /// Reads some bytes, and returns their number. That is 0 at the end, after a failure, and at the deadline.
   std::size_t read(std::span<char> into, instant deadline);
 
   /// Gives the byte that the next `read` begins with.
   std::optional<char> peek(instant deadline);
 
-  /// Fails if the peer takes nothing for `patience`.
+  /// Writes all bytes. Returns false if the connection ends, or the peer takes nothing for `patience`.
   bool write(std::string_view bytes, milliseconds patience);
 
   /// Makes a `write` that has to wait fail at `deadline`, also one that is under way.
   void limit_writing(instant deadline) { write_deadline_ = deadline; }
 
-  /// The peer reads the end after what has been written.
+  /// Closes the sending direction. The peer still reads what has been written.
   void end_writing() const;
 
   /// Ends both directions, and so each call that waits.
@@ -47,7 +47,7 @@ public:
   [[nodiscard]] const socket_handle& socket() const { return socket_; }
   [[nodiscard]] peer_progress progress() const { return progress_; }
 
-  /// These two need TLS. The name is the common name of the peer's certificate.
+  /// Returns the common name of the peer's certificate. This and the next function need TLS.
   [[nodiscard]] std::string peer_name() const;
   [[nodiscard]] bool peer_has_own_certificate() const;
 

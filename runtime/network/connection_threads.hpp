@@ -22,7 +22,8 @@ public:
   /// Gives the connections that are in use `closing_limit` to end, and cuts them then.
   ~connection_threads();
 
-  /// `serve` must return once the connection is cut. If there is no thread to be had, it is cut at once.
+  /// Runs `serve` on a new thread. It must return once the connection is cut. If no thread can be made, the connection
+  /// is cut at once.
   void start(const std::shared_ptr<connection>& peer, std::function<void()> serve);
 
   [[nodiscard]] std::size_t count();

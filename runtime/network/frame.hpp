@@ -7,12 +7,12 @@
 
 namespace weir::detail {
 
-/// Covers frames, and all that pools and regions put into them.
+/// The version of frames, and of all that pools and regions put into them.
 inline constexpr std::uint8_t node_protocol_version = 2;
 
 inline constexpr std::size_t max_frame_bytes = std::size_t{1} << 30U;
 
-/// The numbers cross the wire, so new ones go last.
+/// What a frame is for. The numbers cross the wire, so new kinds go last.
 enum class frame_kind : std::uint8_t {
   hello,   ///< From a node. `number` is its workers, and the body its name, a line feed, and what it runs.
   welcome, ///< `number` is how many milliseconds of silence end the session.
@@ -32,7 +32,7 @@ struct frame {
 
 std::string pack_frame(const frame& message);
 
-/// Fails with `errc::unsupported` for another version. The body points into `bytes`.
+/// Parses a frame, whose body points into `bytes`. Fails with `errc::unsupported` for another version.
 expected<frame> unpack_frame(std::string_view bytes);
 
 } // namespace weir::detail

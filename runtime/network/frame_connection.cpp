@@ -49,9 +49,9 @@ void frame_connection::read_frames(const std::function<void(std::string)>& take)
         unread = {buffer.data(), peer_->read(buffer, deadline)};
       if (unread.empty())
         return std::nullopt;
-      const auto piece = unread.substr(0, size - bytes.size());
-      bytes += piece;
-      unread.remove_prefix(piece.size());
+      const auto chunk = unread.substr(0, size - bytes.size());
+      bytes += chunk;
+      unread.remove_prefix(chunk.size());
     }
     return bytes;
   };

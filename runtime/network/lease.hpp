@@ -13,7 +13,7 @@ class lease {
 public:
   explicit lease(milliseconds silence) : term_{silence * 3 / 4}, until_{std::chrono::steady_clock::now() + term_} {}
 
-  /// The source has been heard. One that has run out stays so.
+  /// Extends the lease, because the source has been heard. A lease that has run out is not extended.
   void renew() {
     if (holds())
       until_ = std::chrono::steady_clock::now() + term_;

@@ -12,7 +12,8 @@ namespace weir::detail {
 
 namespace {
 
-/// The connections that have sent no data yet. Further ones wait in the kernel's backlog, where they cost nothing.
+/// The limit on connections that have sent no data yet. Further ones wait in the kernel's backlog, where they cost
+/// nothing.
 constexpr std::size_t max_opening = 16;
 
 std::size_t connection_limit(port_kind kind) {
@@ -49,7 +50,7 @@ void port_listener::accept_until(const std::stop_token& stop) {
   const auto limit = connection_limit(rules_.kind);
   while (wait_for_socket(socket_, POLLIN, never) && !stop.stop_requested()) {
     auto accepted = connections_.make_room(max_opening) ? accept_tcp(socket_) : fail(errc::try_later, "");
-    if (!accepted) { // Or the process is out of descriptors.
+    if (!accepted) { // There is no room, or the process is out of descriptors.
       std::this_thread::sleep_for(milliseconds{10});
       continue;
     }

@@ -23,7 +23,7 @@ private:
   int descriptor_;
 };
 
-/// The hosts are numbers, as `look_up_host` gives them. An error gives the reason alone.
+/// These functions take hosts as numbers, as `look_up_host` gives them. An error gives the reason alone.
 expected<socket_handle> listen_tcp(const host_port& at);
 expected<socket_handle> connect_tcp(const host_port& to, instant deadline);
 expected<socket_handle> accept_tcp(const socket_handle& listening);

@@ -5,7 +5,8 @@
 #include <weir/protocol/detail/inspect.hpp>
 #include <weir/protocol/state_bytes.hpp>
 
-/// Only argument-dependent lookup finds the function that this defines.
+/// Defines how `to_bytes` writes a type's fields. Use it in the type's namespace, because only argument-dependent
+/// lookup finds the function.
 #define WEIR_WIRE_FIELDS(type, ...)                                                                                    \
   template <bool Loads>                                                                                                \
   auto inspect(state_inspector<Loads>& f, type& x) { /* NOLINT(bugprone-macro-parentheses) */                          \
@@ -23,7 +24,7 @@ T parsed_or_throw(expected<T> parsed) {
   return std::move(*parsed);
 }
 
-/// It spares the copies that CAF's inspectors need.
+/// Writes and reads a batch in its wire form, without the copies that CAF's inspectors need.
 template <bool Loads>
 auto inspect(state_inspector<Loads>& f, packed_batch& x) {
   if constexpr (Loads)

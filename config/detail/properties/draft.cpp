@@ -8,8 +8,8 @@
 
 namespace weir::detail::loading {
 
-tl::unexpected<error> refuse(const setting& culprit, std::string_view text, errc code) {
-  return fail_at(culprit.origin, fmt::format("{} {}", culprit.written_as, text), code);
+tl::unexpected<error> refuse(const setting& given, std::string_view text, errc code) {
+  return fail_at(given.origin, fmt::format("{} {}", given.written_as, text), code);
 }
 
 tl::unexpected<error> conflict(const setting& first, const setting& second, std::string_view name) {
@@ -41,8 +41,8 @@ std::string draft::value_of(const std::string& name) const {
   return found ? found->value : "";
 }
 
-void draft::warn(const setting& culprit, std::string_view text) {
-  warnings.push_back(located(culprit.origin, fmt::format("{} {}", culprit.written_as, text)));
+void draft::warn(const setting& given, std::string_view text) {
+  warnings.push_back(located(given.origin, fmt::format("{} {}", given.written_as, text)));
 }
 
 } // namespace weir::detail::loading

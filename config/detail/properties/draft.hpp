@@ -5,6 +5,7 @@
 
 namespace weir::detail::loading {
 
+/// One property's value while it is translated, and what an error must say about its source.
 struct setting {
   std::string value;
   std::string origin;
@@ -16,9 +17,10 @@ struct setting {
   [[nodiscard]] setting with(std::string other) const { return {std::move(other), origin, written_as, rank}; }
 };
 
-/// Makes `ORIGIN: NAME TEXT`.
-tl::unexpected<error> refuse(const setting& culprit, std::string_view text, errc code = errc::invalid_option);
+/// Makes the error `ORIGIN: NAME TEXT` about a setting.
+tl::unexpected<error> refuse(const setting& given, std::string_view text, errc code = errc::invalid_option);
 
+/// Makes the error about two settings of one rank that give different values for `name`.
 tl::unexpected<error> conflict(const setting& first, const setting& second, std::string_view name);
 
 /// The settings of all sources on their way from Java's names to librdkafka's.
@@ -33,13 +35,13 @@ struct draft {
   /// Sets a value unless there is one.
   void imply(const std::string& name, const setting& fallback) { settings.try_emplace(name, fallback); }
 
-  /// These treat an empty value as absent, so that a better source can cancel a setting.
+  /// The four lookups below treat an empty value as absent, so that a better source can cancel a setting.
   [[nodiscard]] const setting* find(const std::string& name) const;
   [[nodiscard]] bool has(const std::string& name) const { return find(name) != nullptr; }
   [[nodiscard]] std::string value_of(const std::string& name) const;
   std::optional<setting> take(const std::string& name);
 
-  void warn(const setting& culprit, std::string_view text);
+  void warn(const setting& given, std::string_view text);
 };
 
 } // namespace weir::detail::loading

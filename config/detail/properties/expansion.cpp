@@ -74,10 +74,10 @@ expected<std::string> expander::expand(std::string_view text, int depth) {
     const auto found = resolve(text.substr(0, size), depth);
     if (!found)
       return fail(found.error());
-    const auto piece = found->expands ? expand(found->text, depth + 1) : found->text;
-    if (!piece)
-      return fail(piece.error());
-    out += *piece;
+    const auto expanded = found->expands ? expand(found->text, depth + 1) : found->text;
+    if (!expanded)
+      return fail(expanded.error());
+    out += *expanded;
     text.remove_prefix(size);
   }
   return out;

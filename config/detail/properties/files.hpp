@@ -10,7 +10,7 @@ namespace weir::detail::loading {
 /// Reads a file or a pipe of up to `limit` bytes. An error gives the reason alone, without the path.
 expected<std::string> read_file(const std::string& path, std::size_t limit);
 
-/// The same, but refuses pipes and devices, which could keep it waiting.
+/// Reads as `read_file` does, but refuses pipes and devices, which could keep it waiting.
 expected<std::string> read_regular_file(const std::string& path, std::size_t limit);
 
 // The limits on what is read. docs/configuration.md states them.

@@ -49,7 +49,8 @@ bool is_switch(std::string_view name) {
          is_among(name, {"allow.auto.create.topics", "check.crcs"});
 }
 
-/// librdkafka takes several spellings, and Weir reads some of these properties too.
+/// Spells a truth value as `true` or `false`. librdkafka takes several spellings, and Weir reads some of these
+/// properties too.
 std::string plain_switch(std::string value) {
   const auto word = lower_case(std::string{trimmed(value)});
   if (is_among(word, {"true", "t", "1"}))
@@ -57,7 +58,7 @@ std::string plain_switch(std::string value) {
   return is_among(word, {"false", "f", "0"}) ? "false" : std::move(value);
 }
 
-/// Continuation lines lose their ends, and OpenSSL needs them.
+/// Puts the line ends back into PEM text. A properties file drops them from continued lines, and OpenSSL needs them.
 expected<std::string> rebuilt_pem(const std::string& text) {
   static const auto& filler = *new RE2{R"(\s+|\\[nr])"};
   static const auto& block = *new RE2{R"((?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END ([A-Z0-9 ]+)-----)"};

@@ -8,6 +8,7 @@
 
 namespace weir::detail::loading {
 
+/// The login module that `sasl.jaas.config` names, and its options.
 struct jaas_entry {
   std::string module;
   std::map<std::string, std::string> options;

@@ -7,6 +7,7 @@
 /// What Weir knows about names beyond those that the loaded librdkafka lists.
 namespace weir::detail::loading {
 
+/// Another name for what librdkafka calls `canonical`.
 struct alias {
   std::string_view name;
   std::string_view canonical;
@@ -35,28 +36,30 @@ constexpr auto aliases = std::to_array<alias>({
     {"ssl.truststore.certificates", "ssl.ca.pem"},
 });
 
-/// Weir acts on these itself, whether librdkafka knows them or not.
-constexpr auto translated_names = std::to_array<std::string_view>({"bucket.priority.allocation",
-                                                                   "bucket.priority.bucket",
-                                                                   "bucket.priority.buckets",
-                                                                   "bucket.priority.delimiter",
-                                                                   "bucket.priority.fallback.assignor",
-                                                                   "bucket.priority.fallback.partitioner",
-                                                                   "bucket.priority.topic",
-                                                                   "client.dns.lookup",
-                                                                   "group.protocol",
-                                                                   "interceptor.classes",
-                                                                   "partitioner.class",
-                                                                   "key.deserializer",
-                                                                   "key.serializer",
-                                                                   "max.poll.records",
-                                                                   "sasl.jaas.config",
-                                                                   "ssl.keystore.type",
-                                                                   "ssl.truststore.location",
-                                                                   "ssl.truststore.password",
-                                                                   "ssl.truststore.type",
-                                                                   "value.deserializer",
-                                                                   "value.serializer"});
+/// The properties that Weir acts on itself, whether librdkafka knows them or not.
+constexpr auto translated_names = std::to_array<std::string_view>({
+    "bucket.priority.allocation",
+    "bucket.priority.bucket",
+    "bucket.priority.buckets",
+    "bucket.priority.delimiter",
+    "bucket.priority.fallback.assignor",
+    "bucket.priority.fallback.partitioner",
+    "bucket.priority.topic",
+    "client.dns.lookup",
+    "group.protocol",
+    "interceptor.classes",
+    "partitioner.class",
+    "key.deserializer",
+    "key.serializer",
+    "max.poll.records",
+    "sasl.jaas.config",
+    "ssl.keystore.type",
+    "ssl.truststore.location",
+    "ssl.truststore.password",
+    "ssl.truststore.type",
+    "value.deserializer",
+    "value.serializer",
+});
 
 /// Later versions of librdkafka have these, and a client that lacked them would behave differently.
 constexpr auto newer_names = std::to_array<std::string_view>(

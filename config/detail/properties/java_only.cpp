@@ -34,7 +34,8 @@ std::string_view difference_from_java(const std::string& name, const std::string
   return {};
 }
 
-/// Java would replace the reference, and Weir would use its text, such as for a password.
+/// Refuses a reference to a config provider that Weir lacks. Java would replace it, and Weir would use its text,
+/// perhaps as a password.
 expected<void> refuse_other_providers(const draft& target) {
   const auto providers = target.java_only.find("config.providers");
   if (providers == target.java_only.end())

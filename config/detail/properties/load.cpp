@@ -20,7 +20,8 @@ namespace loading {
 
 namespace {
 
-/// Passes over names that librdkafka lacks: those of stores that are still to be opened, and `group.protocol`.
+/// Lets librdkafka check each value. It skips the names that librdkafka lacks: those of stores that are still to be
+/// opened, and `group.protocol`.
 expected<void> check_values(const draft& target, const client_library& library) {
   for (const auto& [name, given] : target.settings) {
     const bool is_for_weir = name == "auto.offset.reset" && parse_by_duration(given.value);

@@ -19,7 +19,7 @@ struct sourced {
 
 using sourced_map = std::map<std::string, sourced>;
 
-/// Where a client's properties come from. An earlier member wins over a later one, and empty ones are passed over.
+/// Where a client's properties come from. An earlier field wins over a later one, and empty ones are passed over.
 struct property_sources {
   sourced_map options{};     ///< Options that stand for properties, such as `bootstrap.servers`.
   property_map properties{}; ///< Given in code, or with `-X`.
@@ -40,13 +40,14 @@ struct client_library {
   std::function<std::string(const std::string& name, const std::string& value)> refusal{};
 };
 
+/// A client's properties after loading, sorted by who uses them.
 struct client_properties {
   sourced_map kafka;  ///< By librdkafka's names, each setting under one of them.
   sourced_map codecs; ///< `schema.registry.*` and `basic.auth.*`.
   /// The built-in codecs that Kafka's class names stand for, such as `int64`. The value is empty if none is named.
   sourced key_codec;
   sourced value_codec;
-  sourced_map plugins; ///< The properties that may name some.
+  sourced_map plugins; ///< The properties that may name plugins.
   std::vector<std::string> warnings;
   sourced_map java_only;    ///< Those that are ignored, as only Java's clients have them.
   sourced max_poll_records; ///< A positive whole number, or empty. librdkafka has no such property.

@@ -49,7 +49,7 @@ expected<std::string> join_pairs(const property_map& pairs, std::string_view sep
   return fmt::format("{}", fmt::join(items, separator));
 }
 
-/// The first character of Java's list is its delimiter.
+/// Turns one of Java's lists, whose first character is its delimiter, into a list with commas.
 std::string comma_list(const std::string& list) {
   if (list.empty())
     return list;
@@ -196,7 +196,7 @@ expected<void> apply_options(const login_module& module, login_options options, 
     if (auto offered = target.offer(name, jaas.with(value)); !offered)
       return offered;
   }
-  if (!options.unused.empty()) // After a misplaced quote, their names are pieces of a password.
+  if (!options.unused.empty()) // Their names stay hidden: a misplaced quote makes them parts of a password.
     target.warn(
         jaas, fmt::format("has {} option(s) that librdkafka has no use for; they are ignored", options.unused.size()));
   return {};

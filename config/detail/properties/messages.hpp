@@ -10,7 +10,7 @@ std::string located(std::string_view origin, std::string_view text);
 
 tl::unexpected<error> fail_at(std::string_view origin, std::string_view text, errc code = errc::invalid_option);
 
-/// Whether the value of a property that is no secret also shows no sign of one that slipped into it.
+/// Whether an error may quote the value of a property that is no secret. It may not if a secret seems to be part of it.
 bool is_harmless(std::string_view value);
 
 /// Quotes a harmless value, and stands in for any other.

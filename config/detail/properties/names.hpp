@@ -10,6 +10,7 @@ enum class name_kind : std::uint8_t { setting, codec, java_only, zookeeper, too_
 /// If this is `true`, names that are neither Kafka's nor near one of Kafka's are taken for the application's own.
 constexpr std::string_view ignore_unknown_property = "ignore.unknown.properties";
 
+/// What a property name stands for.
 struct meaning {
   name_kind kind = name_kind::unknown;
   std::string name;      ///< Without a prefix; for a setting, the one name that stands for all its aliases.

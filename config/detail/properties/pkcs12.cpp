@@ -36,19 +36,20 @@ using key_ptr = owned<EVP_PKEY, EVP_PKEY_free>;
 using provider_ptr = owned<OSSL_PROVIDER, OSSL_PROVIDER_unload>;
 using bags_ptr = owned<STACK_OF(PKCS12_SAFEBAG), free_bags>;
 
-/// Stores from Java 8 and OpenSSL 1 need RC2. A context of its own keeps that cipher from the rest of the process.
+/// Loads the ciphers for opening a store. Stores from Java 8 and OpenSSL 1 need RC2, and a context of their own keeps
+/// that cipher from the rest of the process.
 struct store_ciphers {
   owned<OSSL_LIB_CTX, OSSL_LIB_CTX_free> context{OSSL_LIB_CTX_new()};
   provider_ptr current{OSSL_PROVIDER_load(context.get(), "default")};
   provider_ptr legacy{OSSL_PROVIDER_load(context.get(), "legacy")};
 };
 
-/// librdkafka would report what is left in the thread's error queue as its own failure.
-struct error_sweep {
-  error_sweep() { ERR_set_mark(); }
-  error_sweep(const error_sweep&) = delete;
-  error_sweep& operator=(const error_sweep&) = delete;
-  ~error_sweep() { ERR_pop_to_mark(); }
+/// Removes what its scope adds to OpenSSL's error queue, which librdkafka would report as its own failure.
+struct openssl_error_scope {
+  openssl_error_scope() { ERR_set_mark(); }
+  openssl_error_scope(const openssl_error_scope&) = delete;
+  openssl_error_scope& operator=(const openssl_error_scope&) = delete;
+  ~openssl_error_scope() { ERR_pop_to_mark(); }
 };
 
 struct store_content {
@@ -125,7 +126,7 @@ std::string certificate_pem(const certificate_ptr& certificate) {
   return written_pem([&](BIO* out) { PEM_write_bio_X509(out, certificate.get()); });
 }
 
-/// A store keeps no order, and may hold certificates that have nothing to do with its key.
+/// Returns the key's certificate and its issuers, as PEM. A store keeps no order, and may hold unrelated certificates.
 std::string take_chain(store_content& content) {
   auto& rest = content.certificates;
   std::string chain;
@@ -147,12 +148,12 @@ std::string take_chain(store_content& content) {
 } // namespace
 
 bool is_pkcs12(std::string_view bytes) {
-  const error_sweep sweep;
+  const openssl_error_scope errors;
   return decode_store(bytes) != nullptr;
 }
 
 expected<std::string> open_trust_store(std::string_view bytes, const std::string& password) {
-  const error_sweep sweep;
+  const openssl_error_scope errors;
   const auto content = open_store(bytes, password, password);
   if (!content)
     return fail(content.error());
@@ -166,7 +167,7 @@ expected<std::string> open_trust_store(std::string_view bytes, const std::string
 
 expected<pem_identity> open_key_store(std::string_view bytes, const std::string& password,
                                       const std::string& key_password) {
-  const error_sweep sweep;
+  const openssl_error_scope errors;
   auto content = open_store(bytes, password, key_password);
   if (!content)
     return fail(content.error());

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Kubernetes keeps the real files under `..data`, and links to them.
+/// Lists the files whose names start with no dot. Kubernetes keeps the real files under `..data`, and links to them.
 expected<std::set<fs::path>> list_visible_files(const std::string& directory) {
   std::set<fs::path> files;
   std::error_code problem;
@@ -39,7 +39,7 @@ expected<entry> read_secret(const fs::path& file) {
   return entry{file.filename(), without_final_line_end(std::move(*value)), file};
 }
 
-/// A path ends a value, or stands in a reference or in JAAS quotes.
+/// Whether a value names `file`: at its end, in a reference, or in JAAS quotes.
 bool points_to(const std::vector<entry>& entries, const std::string& file) {
   const auto tail = '/' + file;
   return std::ranges::any_of(entries, [&](const entry& written) {
@@ -63,16 +63,16 @@ expected<std::vector<entry>> read_secrets_dir(const std::string& directory, cons
   if (!files)
     return fail(files.error());
   std::vector<entry> entries;
-  std::vector<fs::path> strangers;
+  std::vector<fs::path> unknown_files;
   for (const auto& file : *files) {
     if (names.look_up(file.filename().string()).kind == name_kind::unknown)
-      strangers.push_back(file);
+      unknown_files.push_back(file);
     else if (auto secret = read_secret(file))
       entries.push_back(std::move(*secret));
     else
       return fail(secret.error());
   }
-  for (const auto& file : strangers) {
+  for (const auto& file : unknown_files) {
     const auto name = file.filename().string();
     if (points_to(entries, name) ||
         std::ranges::any_of(others, [&](const source& other) { return points_to(other.entries, name); }))

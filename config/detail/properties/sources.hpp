@@ -8,6 +8,7 @@ namespace weir::detail::loading {
 
 enum class source_kind : std::uint8_t { options, properties, file, section, secrets };
 
+/// The properties of one source, as they were written.
 struct source {
   source_kind kind = source_kind::options;
   std::vector<entry> entries;

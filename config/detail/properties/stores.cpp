@@ -15,7 +15,7 @@ namespace weir::detail::loading {
 
 namespace {
 
-/// `prefix` is `ssl.keystore` or `ssl.truststore`.
+/// The properties of one Java store. `prefix` is `ssl.keystore` or `ssl.truststore`.
 struct java_store {
   java_store(draft& from, const std::string& name)
       : prefix{name}, location{from.take(name + ".location").value_or(setting{})}, type{from.take(name + ".type")},
@@ -27,7 +27,7 @@ struct java_store {
   setting password;
 };
 
-/// A part is `ssl.ca`, `ssl.certificate` or `ssl.key`. As a file and inline, it is one setting.
+/// Returns the best rank at which `ssl.ca`, `ssl.certificate` or `ssl.key` is set, whether as a file or inline.
 int best_rank(const draft& target, const std::string& part) {
   int rank = std::numeric_limits<int>::max();
   for (const auto* form : {".location", ".pem"})
@@ -51,11 +51,11 @@ expected<void> offer_part(draft& target, const std::string& part, const std::str
   return target.offer(part + form, std::move(candidate));
 }
 
-tl::unexpected<error> refuse_jks(const java_store& store, const setting& culprit) {
+tl::unexpected<error> refuse_jks(const java_store& store, const setting& given) {
   const auto& path = store.location.value;
-  return refuse(culprit, fmt::format("is JKS, which librdkafka cannot read; convert it with keytool -importkeystore "
-                                     "-srckeystore {} -destkeystore {}.p12 -deststoretype PKCS12",
-                                     is_harmless(path) ? shown_value(path) : "FILE", store.prefix.substr(4)));
+  return refuse(given, fmt::format("is JKS, which librdkafka cannot read; convert it with keytool -importkeystore "
+                                   "-srckeystore {} -destkeystore {}.p12 -deststoretype PKCS12",
+                                   is_harmless(path) ? shown_value(path) : "FILE", store.prefix.substr(4)));
 }
 
 tl::unexpected<error> refuse_store(const java_store& store, const error& why) {

@@ -81,6 +81,7 @@ std::string explain_mistake(const std::string& name, const vocabulary& names, bo
   return {};
 }
 
+/// Collects the messages about unknown names: those that must be meant for Kafka, and the others.
 struct unknown_names {
   std::vector<std::string> mistakes;
   std::vector<std::string> others;

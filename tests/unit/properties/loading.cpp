@@ -197,7 +197,7 @@ BOOST_AUTO_TEST_CASE(a_kubernetes_mount_is_read_literally) {
   BOOST_TEST(refuses("", "cannot read the secrets directory"));
 }
 
-BOOST_AUTO_TEST_CASE(no_message_shows_a_secret_wherever_it_has_slipped) {
+BOOST_AUTO_TEST_CASE(no_message_shows_a_secret_wherever_it_stands) {
   for (const auto* text :
        {"sasl.password=\nxyzzy", "xyzzy.plugh", "sasl.password=a\nxyzzy.plugh=b", "sasl.passwordxyzzy",
         "sasl.jaas.config=PlainLoginModule required \\ \n password=\"xyzzy\";",
