@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "checkpoints.hpp"
-
+#include "commands.hpp"
 #include "field.hpp"
 #include "output.hpp"
 
@@ -9,6 +8,7 @@
 
 #include <nlohmann/json.hpp>
 #include <spdlog/fmt/chrono.h>
+#include <utf8cpp/utf8.h>
 
 #include <cmath>
 #include <set>
@@ -40,7 +40,7 @@ std::string in_base64(std::string_view bytes) {
   return encoded;
 }
 
-/// Gives null if JSON cannot hold the key exactly as that type.
+/// Decodes a state's key into JSON. Returns null if JSON cannot hold the key exactly as that type.
 nlohmann::ordered_json as_json(const std::string& key, field_decoder decode) {
   field typed;
   if (!decode(key, typed))
@@ -51,8 +51,7 @@ nlohmann::ordered_json as_json(const std::string& key, field_decoder decode) {
         if constexpr (std::is_same_v<T, blob>) {
           return in_base64(key);
         } else if constexpr (std::is_same_v<T, std::string>) {
-          std::string unused;
-          return detail::append_json_string(unused, value) ? json(value) : json();
+          return utf8::is_valid(value) ? json(value) : json();
         } else {
           return std::isfinite(static_cast<double>(value)) ? json(value) : json();
         }

@@ -10,8 +10,9 @@
 #include <span>
 #include <string_view>
 
-namespace weir {
+namespace weir::detail {
 
+/// How many values an option takes.
 enum class option_form : std::uint8_t {
   single, ///< Takes one value.
   list,   ///< Each value adds to the earlier ones.
@@ -31,15 +32,16 @@ struct basic_binding {
 /// The one declaration of an option. Flags, range checks and docs/options.md follow from it.
 template <class Options>
 struct basic_option {
-  std::string_view name;  ///< The member of `Options`.
+  std::string_view name;  ///< The field of `Options`.
   std::string_view flags; ///< On the command line, separated by commas. Empty for an option of the library alone.
   std::string_view help;
   basic_binding<Options> binding;
+  bool is_for_connection = false; ///< Whether it is one of `connection_options`.
 };
 
-using option_binding = basic_binding<consumer_options>;
 using option = basic_option<consumer_options>;
 
+/// Each table declares all options of one struct, in the order in which the help shows them.
 std::span<const option> option_table();
 std::span<const basic_option<region_options>> region_option_table();
 std::span<const basic_option<producer_options>> producer_option_table();
@@ -49,4 +51,4 @@ std::span<const basic_option<resequence_options>> resequence_option_table();
 /// Gives the tables of docs/options.md.
 std::string options_as_markdown();
 
-} // namespace weir
+} // namespace weir::detail

@@ -2,25 +2,82 @@
 
 #include <weir/config/detail/plugin_settings.hpp>
 
-#include <weir/config/detail/plugin_loading.hpp>
 #include <weir/config/detail/properties/messages.hpp>
 #include <weir/config/detail/properties/strings.hpp>
 #include <weir/config/values.hpp>
 #include <weir/protocol/text.hpp>
 
+#include <dlfcn.h>
 #include <spdlog/fmt/fmt.h>
 
+#include <array>
 #include <filesystem>
 #include <ranges>
+#include <set>
 
 namespace weir::detail {
+
 namespace {
+
+namespace fs = std::filesystem;
+
+expected<void> take_names(auto& target, auto& added) {
+  target.merge(added);
+  return added.empty() ? expected<void>{}
+                       : fail(errc::invalid_option, "the name '" + added.begin()->first + "' is registered already");
+}
+
+expected<void> load_plugin(const fs::path& path, plugins& target) try {
+  void* const object = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!object)
+    return fail(errc::invalid_option, dlerror()); // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread.
+  const auto interface = reinterpret_cast<int (*)()>(dlsym(object, "weir_plugin_interface"));
+  const auto fill = reinterpret_cast<void (*)(plugins&)>(dlsym(object, "weir_plugin_register"));
+  if (interface && interface() != plugin_interface)
+    return fail(
+        errc::unsupported,
+        fmt::format(
+            "it has version {} of the plugin interface, but this Weir has {}; build it again with these headers",
+            interface(), plugin_interface));
+  if (!interface || !fill)
+    return fail(errc::invalid_option, fmt::format("it lacks the symbol weir_plugin_{}; define it with WEIR_PLUGIN",
+                                                  interface ? "register" : "interface"));
+  plugins added;
+  fill(added);
+  return take_names(target.codecs, added.codecs)
+      .and_then([&] { return take_names(target.interceptors, added.interceptors); })
+      .and_then([&] { return take_names(target.partitioners, added.partitioners); });
+} catch (const std::exception& thrown) {
+  return fail(errc::invalid_option, std::string{"it threw: "} + thrown.what());
+}
+
+/// Adds what shared objects register. A path names one of them, or a directory of `*.so` files. They stay loaded.
+expected<void> load_plugins(const std::vector<std::string>& paths, plugins& target) try {
+  std::set<fs::path> files;
+  for (const auto& path : paths) {
+    if (!fs::is_directory(path)) {
+      files.insert(fs::canonical(path));
+      continue;
+    }
+    for (const auto& entry : fs::directory_iterator{path})
+      if (entry.path().extension() == ".so")
+        files.insert(fs::canonical(entry));
+  }
+  for (const auto& file : files)
+    if (const auto loaded = load_plugin(file, target); !loaded)
+      return fail(loaded.error().code,
+                  printable(fmt::format("cannot load the plugin {}: {}", file.string(), loaded.error().message)));
+  return {};
+} catch (const fs::filesystem_error& problem) {
+  return fail(errc::invalid_option,
+              printable(fmt::format("user_libs: {}: {}", problem.path1().string(), problem.code().message())));
+}
 
 template <class Options>
 expected<void> load_user_libs(Options& options) {
   auto paths = options.user_libs;
   std::error_code absent;
-  // The working directory is nobody's choice of code to run.
+  // Only an explicit `application_dir` counts, so that no code is loaded from whatever the working directory is.
   if (const auto usual = options.application_dir + "/etc/libs";
       paths.empty() && !options.application_dir.empty() && std::filesystem::is_directory(usual, absent))
     paths.push_back(usual);
@@ -28,16 +85,18 @@ expected<void> load_user_libs(Options& options) {
 }
 
 /// Java classes that change nothing of a record, or whose work Weir does itself.
-constexpr std::string_view needless_classes =
-    "org.apache.kafka.clients.producer.internals.DefaultPartitioner "
-    "com.riferrei.kafka.core.BucketPriorityPartitioner "
-    "io.confluent.monitoring.clients.interceptor.MonitoringConsumerInterceptor "
-    "io.confluent.monitoring.clients.interceptor.MonitoringProducerInterceptor";
+constexpr auto needless_classes = std::to_array<std::string_view>({
+    "org.apache.kafka.clients.producer.internals.DefaultPartitioner",
+    "com.riferrei.kafka.core.BucketPriorityPartitioner",
+    "io.confluent.monitoring.clients.interceptor.MonitoringConsumerInterceptor",
+    "io.confluent.monitoring.clients.interceptor.MonitoringProducerInterceptor",
+});
 
-/// Without its deserializer, a record still arrives as Kafka has it. Any other class changes records or their places.
+/// Whether Weir may go on without a Java class. Without its deserializer, a record still arrives as Kafka has it. Most
+/// other classes change records or their partitions.
 bool may_be_ignored(const std::string& property, const std::string& name) {
   return loading::is_among(name, needless_classes) ||
-         (property.ends_with(".deserializer") && loading::holds(name, "."));
+         (property.ends_with(".deserializer") && boost::contains(name, "."));
 }
 
 /// Gives the entries that a property names.
@@ -58,7 +117,7 @@ expected<std::vector<Entry>> look_up_named(settings& client, const std::string& 
     else if (may_be_ignored(property, name))
       client.warnings.push_back(fmt::format("{} is ignored: nothing built in, and no plugin, matches the class {}",
                                             place, loading::shown_value(name)));
-    else if (loading::holds(name, "."))
+    else if (boost::contains(name, "."))
       return fail(errc::unsupported,
                   fmt::format("{} names the Java class {}, and without it records would differ from Java's; register a "
                               "plugin of that name, or, to go on without it, give {}= with no value, as with -X",
@@ -83,7 +142,7 @@ interceptor translating(std::optional<std::string> raw_message::* part, named_co
   };
 }
 
-/// `kind` is `deserializer` or `serializer`.
+/// Appends the plugin codecs that the properties name to `chain`. `kind` is `deserializer` or `serializer`.
 expected<void> add_named_codecs(settings& client, const plugins& known, const std::string& kind,
                                 interceptor_chain& chain) {
   for (const auto& [prefix, part] : {std::pair{"key.", &raw_message::key}, {"value.", &raw_message::value}}) {

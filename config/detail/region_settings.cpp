@@ -30,16 +30,16 @@ expected<void> check_fit(const settings& consumer, const region_settings& region
       {!consumer.replay.empty(), "a region goes on from its store, so replay would do nothing; to count and write "
                                  "everything again, reset it to its initial state"},
   };
-  for (const auto& [refused, why] : refusals)
-    if (refused)
-      return fail(errc::invalid_option, why);
+  if (auto fits = refuse_first(refusals); !fits)
+    return fits;
   for (const auto& topic : region.output_topics)
     if (auto valid = check_name("the region's output topic", topic); !valid)
       return valid;
   return region.name.empty() ? expected<void>{} : check_name("name", region.name);
 }
 
-/// A transaction is open from the first output after a checkpoint until the next one is stored.
+/// Chooses timeouts that fit into the transaction's, or refuses those that do not. A transaction is open from the first
+/// output after a checkpoint until the next checkpoint is stored.
 expected<void> fit_into_transaction(region_settings& region, settings& output) {
   const auto given = parse_integer(output.property("transaction.timeout.ms"));
   const auto min =

@@ -2,6 +2,7 @@
 #include <weir/config/detail/settings.hpp>
 
 #include <weir/config/detail/combinations.hpp>
+#include <weir/config/detail/connection_options.hpp>
 #include <weir/config/detail/option_binding.hpp>
 #include <weir/config/detail/plugin_settings.hpp>
 #include <weir/config/detail/priority_settings.hpp>
@@ -27,7 +28,8 @@ std::vector<std::string> split_topics(const std::vector<std::string>& entries) {
   return topics;
 }
 
-/// `is_option` tells that the option chose the protocol, and not a property that was written for another client.
+/// Chooses a group protocol that this librdkafka is safe for. An unsafe one is an error if `is_option`, and only a
+/// warning if a property, perhaps written for another client, asks for it.
 expected<void> choose_protocol(settings& result, library_version version, bool is_option) {
   constexpr library_version cooperative_from{2, 10, 1};
   constexpr library_version consumer_from{2, 12, 0};
@@ -105,12 +107,8 @@ expected<void> fill_in_selection(settings& result) {
 }
 
 expected<void> load_sources(settings& result, const client_library& library, sourced_map section) {
-  result.sources = {{},
-                    std::exchange(result.properties, {}),
-                    result.properties_file,
-                    std::move(section),
-                    result.secrets_dir,
-                    result.application_dir};
+  result.sources = sources_of(result, std::move(section));
+  result.properties.clear();
   for (const auto& [name, option, value] : {std::tuple{"bootstrap.servers", "brokers", result.brokers},
                                             {"group.id", "group_id", result.group_id},
                                             {"client.id", "client_id", result.client_id},

@@ -2,7 +2,6 @@
 #include <weir/config/detail/properties/load.hpp>
 
 #include <weir/config/detail/properties/codecs.hpp>
-#include <weir/config/detail/properties/connection.hpp>
 #include <weir/config/detail/properties/forms.hpp>
 #include <weir/config/detail/properties/java_only.hpp>
 #include <weir/config/detail/properties/login.hpp>
@@ -11,7 +10,6 @@
 #include <weir/config/detail/properties/stores.hpp>
 #include <weir/config/detail/properties/strings.hpp>
 #include <weir/config/detail/properties/typo_check.hpp>
-#include <weir/config/detail/properties/unknown_names.hpp>
 #include <weir/protocol/text.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -22,14 +20,16 @@ namespace loading {
 
 namespace {
 
-/// Passes over names that librdkafka lacks: those of stores that are still to be opened, and `group.protocol`.
+/// Lets librdkafka check each value. It skips the names that librdkafka lacks: those of stores that are still to be
+/// opened, and `group.protocol`.
 expected<void> check_values(const draft& target, const client_library& library) {
   for (const auto& [name, given] : target.settings) {
     const bool is_for_weir = name == "auto.offset.reset" && parse_by_duration(given.value);
     const auto reason = library.names.contains(name) && !is_for_weir ? library.refusal(name, given.value) : "";
     if (reason.empty())
       continue;
-    const bool is_lacking = holds(reason, "not supported in this build") || reason.starts_with("Unsupported value");
+    const bool is_lacking =
+        boost::contains(reason, "not supported in this build") || reason.starts_with("Unsupported value");
     const auto code = is_lacking ? errc::unsupported : errc::invalid_option;
     if (is_secret(name) || is_secret(given.written_as) || !is_harmless(given.value))
       return refuse(given,

@@ -2,7 +2,6 @@
 #include <weir/config/detail/properties/login.hpp>
 
 #include <weir/config/detail/properties/jaas.hpp>
-#include <weir/config/detail/properties/oauth.hpp>
 #include <weir/config/detail/properties/strings.hpp>
 #include <weir/protocol/text.hpp>
 
@@ -13,6 +12,128 @@
 namespace weir::detail::loading {
 
 namespace {
+
+/// The options of a login module that are not translated yet, and the settings that the others have become.
+struct login_options {
+  property_map unused;
+  property_map translated{};
+
+  std::optional<std::string> take(const std::string& option) {
+    auto node = unused.extract(option);
+    return node ? std::optional{std::move(node.mapped())} : std::nullopt;
+  }
+
+  void rename(const std::string& option, const std::string& property) {
+    if (auto value = take(option))
+      translated[property] = std::move(*value);
+  }
+
+  /// Takes the options that start with `prefix`, by the rest of their names.
+  property_map take_all(const std::string& prefix) {
+    property_map found;
+    for (auto at = unused.lower_bound(prefix); at != unused.end() && at->first.starts_with(prefix);
+         at = unused.erase(at))
+      found[at->first.substr(prefix.size())] = at->second;
+    return found;
+  }
+};
+
+expected<std::string> join_pairs(const property_map& pairs, std::string_view separator) {
+  std::vector<std::string> items;
+  for (const auto& [name, value] : pairs) {
+    if (boost::contains(name, separator) || boost::contains(value, separator))
+      return fail(errc::unsupported,
+                  fmt::format("has a claim or an extension with '{}' in it, which librdkafka cannot take", separator));
+    items.push_back(fmt::format("{}={}", name, value));
+  }
+  return fmt::format("{}", fmt::join(items, separator));
+}
+
+/// Turns one of Java's lists, whose first character is its delimiter, into a list with commas.
+std::string comma_list(const std::string& list) {
+  if (list.empty())
+    return list;
+  auto items = list.substr(1);
+  std::ranges::replace(items, list.front(), ',');
+  return items;
+}
+
+expected<void> translate_unsecured(login_options& options) {
+  login_options token{options.take_all("unsecuredLogin")};
+  if (token.unused.empty())
+    return {};
+  const auto principal_claim = token.take("PrincipalClaimName").value_or("sub");
+  const auto scope_claim = token.take("ScopeClaimName").value_or("scope");
+  token.rename("StringClaim_" + principal_claim, "principal");
+  if (!token.translated.contains("principal"))
+    return fail(errc::invalid_option, "names no principal for its unsecured token; add unsecuredLoginStringClaim_sub");
+  if (principal_claim != "sub")
+    token.translated["principalClaimName"] = principal_claim;
+  if (scope_claim != "scope")
+    token.translated["scopeClaimName"] = scope_claim;
+  token.rename("StringClaim_" + scope_claim, "scope");
+  if (const auto scopes = token.take("ListClaim_" + scope_claim))
+    token.translated["scope"] = comma_list(*scopes);
+  token.rename("LifetimeSeconds", "lifeSeconds");
+  for (const auto& [name, value] : token.take_all("Extension_"))
+    token.translated["extension_" + name] = value;
+  options.unused.merge(token.unused);
+  options.translated["enable.sasl.oauthbearer.unsecure.jwt"] = "true";
+  return join_pairs(token.translated, " ").map([&](std::string config) {
+    options.translated["sasl.oauthbearer.config"] = std::move(config);
+  });
+}
+
+/// Translates the options of `OAuthBearerLoginModule`. The caller puts the property's name before an error.
+expected<void> translate_oauth(login_options& options) {
+  if (auto done = translate_unsecured(options); !done || !options.translated.empty())
+    return done;
+  // Kafka's names, then those of Strimzi's callback handler.
+  for (const auto& [option, property] : {std::pair{"clientId", "client.id"},
+                                         {"clientSecret", "client.secret"},
+                                         {"scope", "scope"},
+                                         {"oauth.client.id", "client.id"},
+                                         {"oauth.client.secret", "client.secret"},
+                                         {"oauth.scope", "scope"},
+                                         {"oauth.token.endpoint.uri", "token.endpoint.url"}})
+    options.rename(option, std::string{"sasl.oauthbearer."} + property);
+  const auto extensions = options.take_all("extension_");
+  if (extensions.empty())
+    return {};
+  return join_pairs(extensions, ",").map([&](std::string list) {
+    options.translated["sasl.oauthbearer.extensions"] = std::move(list);
+  });
+}
+
+/// Turns OIDC on if there are client credentials for OAUTHBEARER, or says which setting is missing.
+expected<void> complete_oidc(draft& target, const client_library& library) {
+  const auto* secret = target.find("sasl.oauthbearer.client.secret");
+  const auto* credential = secret ? secret : target.find("sasl.oauthbearer.client.id");
+  if (target.value_of("sasl.mechanism") != "OAUTHBEARER")
+    return {};
+  if (credential == nullptr) {
+    const auto* url = target.find("sasl.oauthbearer.token.endpoint.url");
+    if (url == nullptr || lower_case(target.value_of("sasl.oauthbearer.method")) == "oidc")
+      return {};
+    return refuse(*url, "needs sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret; without those, fetch "
+                        "the tokens in consumer_options::token_provider");
+  }
+  if (!library.has_oidc)
+    return refuse(
+        *credential,
+        fmt::format("gives OAuth client credentials, but librdkafka {} was built without OIDC; use a build with "
+                    "libcurl, or fetch the tokens in consumer_options::token_provider",
+                    to_string(library.version)),
+        errc::unsupported);
+  if (target.has("sasl.oauthbearer.method")) // The settings are librdkafka's own, and it knows what each grant needs.
+    return {};
+  for (const auto* needed :
+       {"sasl.oauthbearer.client.id", "sasl.oauthbearer.client.secret", "sasl.oauthbearer.token.endpoint.url"})
+    if (!target.has(needed))
+      return refuse(*credential, fmt::format("gives OAuth client credentials, but {} is missing", needed));
+  target.imply("sasl.oauthbearer.method", credential->with("oidc"));
+  return {};
+}
 
 constexpr std::string_view iam_advice =
     "asks for AWS_MSK_IAM, which librdkafka lacks; use sasl.mechanism=OAUTHBEARER, and "
@@ -33,9 +154,8 @@ expected<void> translate_kerberos(login_options& options) {
   if (lower_case(options.take("useKeyTab").value_or("")) != "false" && keytab)
     options.translated["sasl.kerberos.keytab"] = *keytab;
   std::erase_if(options.unused, [](const auto& option) {
-    return is_among(
-        option.first,
-        "client debug doNotPrompt isInitiator refreshKrb5Config renewTGT renewTicket storeKey useTicketCache");
+    return is_among(option.first, {"client", "debug", "doNotPrompt", "isInitiator", "refreshKrb5Config", "renewTGT",
+                                   "renewTicket", "storeKey", "useTicketCache"});
   });
   return {};
 }
@@ -44,20 +164,27 @@ expected<void> refuse_iam(login_options&) {
   return fail(errc::unsupported, std::string{iam_advice});
 }
 
+constexpr auto password_mechanisms = std::to_array<std::string_view>({"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"});
+
+/// One of the JAAS login modules that Java's clients name, and how its options are translated.
 struct login_module {
   std::string_view name;
-  std::string_view mechanisms;
   std::string_view implied; ///< The mechanism if none is set.
   expected<void> (*translate)(login_options&);
+
+  [[nodiscard]] bool takes_password() const { return translate == translate_password; }
+
+  [[nodiscard]] bool fits(std::string_view mechanism) const {
+    return takes_password() ? is_among(mechanism, password_mechanisms) : mechanism == implied;
+  }
 };
 
-constexpr std::string_view password_mechanisms = "PLAIN SCRAM-SHA-256 SCRAM-SHA-512";
 constexpr auto login_modules = std::to_array<login_module>({
-    {"PlainLoginModule", password_mechanisms, "PLAIN", translate_password},
-    {"ScramLoginModule", password_mechanisms, "", translate_password},
-    {"Krb5LoginModule", "GSSAPI", "GSSAPI", translate_kerberos},
-    {"OAuthBearerLoginModule", "OAUTHBEARER", "OAUTHBEARER", translate_oauth},
-    {"IAMLoginModule", "AWS_MSK_IAM", "AWS_MSK_IAM", refuse_iam},
+    {"PlainLoginModule", "PLAIN", translate_password},
+    {"ScramLoginModule", "", translate_password},
+    {"Krb5LoginModule", "GSSAPI", translate_kerberos},
+    {"OAuthBearerLoginModule", "OAUTHBEARER", translate_oauth},
+    {"IAMLoginModule", "AWS_MSK_IAM", refuse_iam},
 });
 
 expected<void> apply_options(const login_module& module, login_options options, const setting& jaas, draft& target) {
@@ -69,7 +196,7 @@ expected<void> apply_options(const login_module& module, login_options options, 
     if (auto offered = target.offer(name, jaas.with(value)); !offered)
       return offered;
   }
-  if (!options.unused.empty()) // After a misplaced quote, their names are pieces of a password.
+  if (!options.unused.empty()) // Their names stay hidden: a misplaced quote makes them parts of a password.
     target.warn(
         jaas, fmt::format("has {} option(s) that librdkafka has no use for; they are ignored", options.unused.size()));
   return {};
@@ -80,7 +207,7 @@ expected<void> complete_login(const login_module& module, const setting& jaas, d
     return refuse(jaas, "is for SCRAM; set sasl.mechanism to SCRAM-SHA-256 or SCRAM-SHA-512");
   target.imply("sasl.mechanism", jaas.with(std::string{module.implied}));
   for (const std::string part : {"username", "password"})
-    if (module.mechanisms == password_mechanisms && !target.has("sasl." + part))
+    if (module.takes_password() && !target.has("sasl." + part))
       return refuse(jaas, fmt::format("has no {0}; add it there, or as sasl.{0}", part));
   // Without a keytab the ticket comes from the cache, and librdkafka's own kinit could only fail.
   if (module.implied == "GSSAPI" && !target.has("sasl.kerberos.keytab") && !target.has("sasl.kerberos.kinit.cmd"))
@@ -99,8 +226,7 @@ expected<void> translate_jaas(const setting& jaas, draft& target, expander& refe
   if (module == login_modules.end())
     return refuse(jaas, "names an unknown login module; use PlainLoginModule, ScramLoginModule, Krb5LoginModule or "
                         "OAuthBearerLoginModule");
-  if (const auto* mechanism = target.find("sasl.mechanism");
-      mechanism && !is_among(mechanism->value, module->mechanisms)) {
+  if (const auto* mechanism = target.find("sasl.mechanism"); mechanism && !module->fits(mechanism->value)) {
     const auto mismatch =
         fmt::format("is for {}, which does not fit sasl.mechanism ({})", module->name, printable(mechanism->origin));
     if (mechanism->rank >= jaas.rank)
@@ -125,7 +251,7 @@ expected<void> translate_login(draft& target, expander& references, const client
   if (const auto* mechanism = target.find("sasl.mechanism")) {
     if (mechanism->value == "AWS_MSK_IAM")
       return refuse(*mechanism, iam_advice, errc::unsupported);
-    if (!is_among(mechanism->value, password_mechanisms) && !is_among(mechanism->value, "GSSAPI OAUTHBEARER"))
+    if (!is_among(mechanism->value, password_mechanisms) && !is_among(mechanism->value, {"GSSAPI", "OAUTHBEARER"}))
       return refuse(*mechanism, "must be PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, GSSAPI or OAUTHBEARER");
   }
   if (const auto jaas = target.take("sasl.jaas.config"))

@@ -2,7 +2,6 @@
 #include <weir/config/detail/properties/stores.hpp>
 
 #include <weir/config/detail/properties/files.hpp>
-#include <weir/config/detail/properties/limits.hpp>
 #include <weir/config/detail/properties/messages.hpp>
 #include <weir/config/detail/properties/pkcs12.hpp>
 #include <weir/config/detail/properties/strings.hpp>
@@ -16,7 +15,7 @@ namespace weir::detail::loading {
 
 namespace {
 
-/// `prefix` is `ssl.keystore` or `ssl.truststore`.
+/// The properties of one Java store. `prefix` is `ssl.keystore` or `ssl.truststore`.
 struct java_store {
   java_store(draft& from, const std::string& name)
       : prefix{name}, location{from.take(name + ".location").value_or(setting{})}, type{from.take(name + ".type")},
@@ -28,7 +27,7 @@ struct java_store {
   setting password;
 };
 
-/// A part is `ssl.ca`, `ssl.certificate` or `ssl.key`. As a file and inline, it is one setting.
+/// Returns the best rank at which `ssl.ca`, `ssl.certificate` or `ssl.key` is set, whether as a file or inline.
 int best_rank(const draft& target, const std::string& part) {
   int rank = std::numeric_limits<int>::max();
   for (const auto* form : {".location", ".pem"})
@@ -52,16 +51,16 @@ expected<void> offer_part(draft& target, const std::string& part, const std::str
   return target.offer(part + form, std::move(candidate));
 }
 
-tl::unexpected<error> refuse_jks(const java_store& store, const setting& culprit) {
+tl::unexpected<error> refuse_jks(const java_store& store, const setting& given) {
   const auto& path = store.location.value;
-  return refuse(culprit, fmt::format("is JKS, which librdkafka cannot read; convert it with keytool -importkeystore "
-                                     "-srckeystore {} -destkeystore {}.p12 -deststoretype PKCS12",
-                                     is_harmless(path) ? shown_value(path) : "FILE", store.prefix.substr(4)));
+  return refuse(given, fmt::format("is JKS, which librdkafka cannot read; convert it with keytool -importkeystore "
+                                   "-srckeystore {} -destkeystore {}.p12 -deststoretype PKCS12",
+                                   is_harmless(path) ? shown_value(path) : "FILE", store.prefix.substr(4)));
 }
 
 tl::unexpected<error> refuse_store(const java_store& store, const error& why) {
   auto text = fmt::format("{} cannot be opened: {}", shown_value(store.location.value), why.message);
-  if (holds(why.message, "password"))
+  if (boost::contains(why.message, "password"))
     text += fmt::format("; see {}.password ({})", store.prefix,
                         store.password.value.empty() ? "not set" : printable(store.password.origin));
   return refuse(store.location, text);
@@ -69,13 +68,13 @@ tl::unexpected<error> refuse_store(const java_store& store, const error& why) {
 
 /// Returns the bytes of a PKCS12 store, and none for a PEM one. As in Java, the content counts for more than the type.
 expected<std::string> read_store(const java_store& store) {
-  if (store.type && !is_among(store.type->value, "PEM PKCS12 JKS JCEKS"))
+  if (store.type && !is_among(store.type->value, {"PEM", "PKCS12", "JKS", "JCEKS"}))
     return refuse(*store.type, fmt::format("is {}, but it must be PEM or PKCS12", shown_value(store.type->value)));
   auto bytes = read_regular_file(store.location.value, max_store_size);
   if (bytes && is_pkcs12(*bytes))
     return bytes;
   const bool is_jks = bytes && (bytes->starts_with("\xfe\xed\xfe\xed") || bytes->starts_with("\xce\xce\xce\xce"));
-  if (bytes && !is_jks && holds(*bytes, "-----BEGIN "))
+  if (bytes && !is_jks && boost::contains(*bytes, "-----BEGIN "))
     return "";
   if (store.type && store.type->value.starts_with('J'))
     return refuse_jks(store, *store.type);
