@@ -48,9 +48,9 @@ target_link_libraries(package_parts PRIVATE weir::metrics weir::protobuf)
 add_library(mistakes OBJECT EXCLUDE_FROM_ALL mistakes/mistakes.cpp)
 weir_set_warnings(mistakes)
 target_link_libraries(mistakes PRIVATE weir::weir)
-add_test(NAME mistakes COMMAND_EXPAND_LISTS COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/mistakes/check" "${CMAKE_CXX_COMPILER}"
-  -std=c++20 $<$<CXX_COMPILER_ID:Clang>:-ferror-limit=0> "-I$<JOIN:$<TARGET_PROPERTY:mistakes,INCLUDE_DIRECTORIES>,;-I>"
-  "-D$<JOIN:$<TARGET_PROPERTY:mistakes,COMPILE_DEFINITIONS>,;-D>")
+add_test(NAME mistakes COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/mistakes/check" "${CMAKE_CXX_COMPILER}"
+  -std=c++20 $<$<STREQUAL:${CMAKE_CXX_COMPILER_ID},Clang>:-ferror-limit=0> "-I$<JOIN:$<TARGET_PROPERTY:mistakes,INCLUDE_DIRECTORIES>,;-I>"
+  "-D$<JOIN:$<TARGET_PROPERTY:mistakes,COMPILE_DEFINITIONS>,;-D>" COMMAND_EXPAND_LISTS)
 
 weir_add_test_program(integration_tests integration)
 target_link_libraries(integration_tests PRIVATE weir::metrics weir::testing)
