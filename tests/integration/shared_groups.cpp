@@ -5,6 +5,8 @@
 
 #include <csignal>
 
+#include <spdlog/logger.h>
+
 using namespace weir;
 using namespace weir::test;
 

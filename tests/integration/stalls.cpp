@@ -6,6 +6,8 @@
 
 #include <weir/runtime/consumer/poller_parts.hpp>
 
+#include <spdlog/logger.h>
+
 using namespace weir;
 using namespace weir::test;
 
