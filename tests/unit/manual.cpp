@@ -69,7 +69,7 @@ BOOST_AUTO_TEST_CASE(the_readme_shows_the_whole_first_example_which_has_at_most_
 }
 
 BOOST_AUTO_TEST_CASE(each_link_leads_to_a_file_and_a_heading) {
-  const std::regex link{R"(\]\(([^):#]*)(#([^)]+))?\))"};
+  const std::regex link{R"(\]\(([^):# ]*)(#([^) ]+))?\))"};
   int links = 0;
   for (const auto& page : manual_pages()) {
     const auto text = read_file(page);
