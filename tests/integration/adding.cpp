@@ -39,7 +39,7 @@ struct adding_fixture : group_fixture {
 
 BOOST_FIXTURE_TEST_SUITE(adding, adding_fixture)
 
-BOOST_AUTO_TEST_CASE(f16_removing_the_last_partition_commits_and_brings_silence) {
+BOOST_AUTO_TEST_CASE(removing_the_last_partition_commits_and_brings_silence) {
   const sink receiver{system};
   const auto consumer = start(1, 10, receiver);
   AWAIT(consumer.status().state == consumer_state::nothing_to_read);
@@ -58,7 +58,7 @@ BOOST_AUTO_TEST_CASE(f16_removing_the_last_partition_commits_and_brings_silence)
   CHECK_SAME(receiver.seen(), range(4, 15));
 }
 
-BOOST_AUTO_TEST_CASE(f16_removing_the_last_topic_commits_and_brings_silence_in_every_kind_of_group) {
+BOOST_AUTO_TEST_CASE(removing_the_last_topic_commits_and_brings_silence_in_every_kind_of_group) {
   options.pollers = 2;
   options.properties["auto.offset.reset"] = "earliest";
   with_each_protocol([&] {

@@ -168,8 +168,7 @@ BOOST_FIXTURE_TEST_CASE(a_commit_is_tried_again_unless_that_cannot_help, mock_fi
   CHECK_SAME(committed(), offsets{3});
 }
 
-BOOST_FIXTURE_TEST_CASE(f15_with_the_brokers_dead_stop_returns_by_its_deadline_and_says_what_is_uncommitted,
-                        mock_fixture) {
+BOOST_FIXTURE_TEST_CASE(with_the_brokers_dead_stop_returns_by_its_deadline_and_says_what_is_uncommitted, mock_fixture) {
   make_topic(1, 3);
   options.commit_period = 1h;
   options.broker_timeout = 20s;

@@ -26,7 +26,7 @@ std::size_t decoded_bytes(const std::string& log) {
 
 BOOST_FIXTURE_TEST_SUITE(failures, fixture)
 
-BOOST_AUTO_TEST_CASE(f7_an_old_acknowledgement_counts_for_nothing) {
+BOOST_AUTO_TEST_CASE(an_old_acknowledgement_counts_for_nothing) {
   make_topic(1, 5);
   use_batches_of(5);
   options.ack_timeout = 200ms;
@@ -41,7 +41,7 @@ BOOST_AUTO_TEST_CASE(f7_an_old_acknowledgement_counts_for_nothing) {
   AWAIT(all_in_state(consumer, partition_state::caught_up));
 }
 
-BOOST_AUTO_TEST_CASE(f10_large_records_that_compress_well_stay_near_the_budget_behind_a_blocked_sink) {
+BOOST_AUTO_TEST_CASE(large_records_that_compress_well_stay_near_the_budget_behind_a_blocked_sink) {
   make_topic(4);
   broker{{{"compression.type", "zstd"}, {"batch.num.messages", "4"}}}.fill(topic, 4, 500, std::string(100'000, 'x'));
   options.memory_budget = 16U << 20U;
@@ -57,7 +57,7 @@ BOOST_AUTO_TEST_CASE(f10_large_records_that_compress_well_stay_near_the_budget_b
   AWAIT(receiver.count() == 2000);
 }
 
-BOOST_AUTO_TEST_CASE(f13_a_malformed_record_is_counted_and_skipped_or_stops_the_consumer) {
+BOOST_AUTO_TEST_CASE(a_malformed_record_is_counted_and_skipped_or_stops_the_consumer) {
   make_topic(1);
   kafka.produce(topic, {{"\0\0\0\1"s}, {"bad"}, {"\0\0\0\2"s}, {"\0\0\0\3"s}});
   options.until_end = true;
@@ -81,7 +81,7 @@ BOOST_AUTO_TEST_CASE(f13_a_malformed_record_is_counted_and_skipped_or_stops_the_
   CHECK_SAME(committed(), offsets{4});
 }
 
-BOOST_AUTO_TEST_CASE(f28_a_batch_that_fails_in_any_way_comes_again_in_order_and_nothing_past_it_is_committed) {
+BOOST_AUTO_TEST_CASE(a_batch_that_fails_in_any_way_comes_again_in_order_and_nothing_past_it_is_committed) {
   make_topic(1, 12);
   use_batches_of(2);
   options.ack_timeout = 2s;
@@ -125,7 +125,7 @@ BOOST_AUTO_TEST_CASE(a_function_that_throws_gets_that_record_again_unless_delive
   BOOST_TEST(contains(log.text(), "the handler threw: once \\u001b[2J"));
 }
 
-BOOST_AUTO_TEST_CASE(f29_other_partitions_move_past_a_blocked_one_whether_or_not_they_share_its_receiver) {
+BOOST_AUTO_TEST_CASE(other_partitions_move_past_a_blocked_one_whether_or_not_they_share_its_receiver) {
   make_topic(2);
   broker producer{{{"batch.num.messages", "200"}}};
   producer.fill(topic, 1, 20'000, std::string(100, 'x'));

@@ -24,7 +24,7 @@ bool ends_with(const offsets& all, const offsets& tail) {
 
 BOOST_FIXTURE_TEST_SUITE(groups, group_fixture)
 
-BOOST_AUTO_TEST_CASE(f4_f5_a_clean_handover_under_load_repeats_nothing_despite_a_long_commit_period) {
+BOOST_AUTO_TEST_CASE(a_clean_handover_under_load_repeats_nothing_despite_a_long_commit_period) {
   options.commit_period = 1h;
   with_each_protocol([&] {
     make_topic(4, 100);
@@ -56,7 +56,7 @@ BOOST_AUTO_TEST_CASE(f4_f5_a_clean_handover_under_load_repeats_nothing_despite_a
   });
 }
 
-BOOST_AUTO_TEST_CASE(f2_f3_f8_a_late_receiver_delays_a_revoke_only_so_long_and_only_its_finished_prefix_is_committed) {
+BOOST_AUTO_TEST_CASE(a_late_receiver_delays_a_revoke_only_so_long_and_only_its_finished_prefix_is_committed) {
   use_batches_of(10);
   options.commit_period = 100ms;
   options.revoke_timeout = 3s;
@@ -84,7 +84,7 @@ BOOST_AUTO_TEST_CASE(f2_f3_f8_a_late_receiver_delays_a_revoke_only_so_long_and_o
   });
 }
 
-BOOST_AUTO_TEST_CASE(f6_a_rebalance_with_full_buffers_returns_the_credit_and_fetching_goes_on) {
+BOOST_AUTO_TEST_CASE(a_rebalance_with_full_buffers_returns_the_credit_and_fetching_goes_on) {
   options.memory_budget = 256U << 10U;
   options.revoke_timeout = 1s;
   options.batch_size = 20;
@@ -107,7 +107,7 @@ BOOST_AUTO_TEST_CASE(f6_a_rebalance_with_full_buffers_returns_the_credit_and_fet
   });
 }
 
-BOOST_AUTO_TEST_CASE(f9_a_sink_that_blocks_past_max_poll_interval_keeps_its_membership) {
+BOOST_AUTO_TEST_CASE(a_sink_that_blocks_past_max_poll_interval_keeps_its_membership) {
   make_topic(1, 5000, std::string(100, 'x'));
   options.memory_budget = 64U << 10U;
   options.properties.insert({{"session.timeout.ms", "3000"}, {"max.poll.interval.ms", "3000"}});
@@ -122,7 +122,7 @@ BOOST_AUTO_TEST_CASE(f9_a_sink_that_blocks_past_max_poll_interval_keeps_its_memb
   BOOST_CHECK(receiver.seen() == range(0, 5000));
 }
 
-BOOST_AUTO_TEST_CASE(f17_a_member_that_answers_a_revoke_after_the_group_moved_on_keeps_its_next_assignment) {
+BOOST_AUTO_TEST_CASE(a_member_that_answers_a_revoke_after_the_group_moved_on_keeps_its_next_assignment) {
   options.revoke_timeout = 300ms;
   options.properties.insert({{"session.timeout.ms", "3000"}, {"max.poll.interval.ms", "3000"}});
   make_topic(2, 5);

@@ -20,7 +20,7 @@ offsets offsets_with_value(const sink& receiver, const std::string& value) {
 
 BOOST_FIXTURE_TEST_SUITE(logs, fixture)
 
-BOOST_AUTO_TEST_CASE(f11_offsets_with_gaps_acknowledged_out_of_order_are_committed_to_the_end) {
+BOOST_AUTO_TEST_CASE(offsets_with_gaps_acknowledged_out_of_order_are_committed_to_the_end) {
   make_topic(1);
   for (int i = 0; i < 4; ++i)
     kafka.transact(topic, {{"value"}}, true);
@@ -38,7 +38,7 @@ BOOST_AUTO_TEST_CASE(f11_offsets_with_gaps_acknowledged_out_of_order_are_committ
   CHECK_SAME(committed(), offsets{8});
 }
 
-BOOST_AUTO_TEST_CASE(f12_when_markers_and_aborted_records_end_the_log_lag_reaches_zero_and_a_bounded_read_ends) {
+BOOST_AUTO_TEST_CASE(when_markers_and_aborted_records_end_the_log_lag_reaches_zero_and_a_bounded_read_ends) {
   make_topic(1);
   kafka.transact(topic, {{"kept"}, {"kept"}}, true);
   kafka.transact(topic, {{"aborted"}}, false);
@@ -50,7 +50,7 @@ BOOST_AUTO_TEST_CASE(f12_when_markers_and_aborted_records_end_the_log_lag_reache
   AWAIT(receiver.count() == 2 && consumer.status().partitions.at(0).lag == 0);
 }
 
-BOOST_AUTO_TEST_CASE(f14_offsets_that_retention_deleted_are_reported_or_refused) {
+BOOST_AUTO_TEST_CASE(offsets_that_retention_deleted_are_reported_or_refused) {
   make_topic(1, 5);
   read_to_end();
   kafka.fill(topic, 1, 15);
@@ -79,7 +79,7 @@ BOOST_AUTO_TEST_CASE(a_commit_past_the_end_of_the_log_is_reported_and_loses_noth
   BOOST_TEST(contains(log.text(), "no longer reaches offset 50"));
 }
 
-BOOST_AUTO_TEST_CASE(f27_a_topic_that_is_created_again_is_reported_and_read_from_its_beginning) {
+BOOST_AUTO_TEST_CASE(a_topic_that_is_created_again_is_reported_and_read_from_its_beginning) {
   options.metadata_refresh = 200ms;
   for (const auto& partitions : {std::vector<std::int32_t>{}, {0}}) {
     options.partitions = partitions;
@@ -103,7 +103,7 @@ BOOST_AUTO_TEST_CASE(f27_a_topic_that_is_created_again_is_reported_and_read_from
   }
 }
 
-BOOST_AUTO_TEST_CASE(f27_old_offsets_are_not_committed_to_a_topic_that_was_replaced_unnoticed) {
+BOOST_AUTO_TEST_CASE(old_offsets_are_not_committed_to_a_topic_that_was_replaced_unnoticed) {
   make_topic(1, 2000, std::string(200, 'x'));
   options.partitions = {0};
   options.memory_budget = 64U << 10U; // Backpressure keeps fetches from seeing the change.

@@ -125,7 +125,7 @@ BOOST_AUTO_TEST_CASE(workers_may_start_before_the_source_and_late_ones_get_a_sha
   CHECK_SAME(committed(), offsets(2, 1500));
 }
 
-BOOST_AUTO_TEST_CASE(f30_the_work_of_a_killed_or_frozen_worker_goes_to_others_in_key_order) {
+BOOST_AUTO_TEST_CASE(the_work_of_a_killed_or_frozen_worker_goes_to_others_in_key_order) {
   make_topic(2);
   options.properties.insert({{"session.timeout.ms", "3000"}, {"max.poll.interval.ms", "3000"}});
   worker_log done;

@@ -85,7 +85,7 @@ void cut_in_turn(const process& source, const std::array<island, 2>& islands,
 
 BOOST_AUTO_TEST_SUITE(partitions)
 
-BOOST_FIXTURE_TEST_CASE(f30_a_pool_loses_nothing_and_keeps_key_order, fixture) {
+BOOST_FIXTURE_TEST_CASE(a_pool_loses_nothing_and_keeps_key_order, fixture) {
   make_topic(2);
   worker_log done;
   const std::array islands{island{1}, island{2}};

@@ -36,7 +36,7 @@ void choke_on_7(const amount& next, std::int64_t& total, amounts& out) {
 
 BOOST_FIXTURE_TEST_SUITE(region_faults, totals_fixture)
 
-BOOST_FIXTURE_TEST_CASE(f21_a_partition_without_a_leader_keeps_its_state_through_a_restore, spare_broker_totals) {
+BOOST_FIXTURE_TEST_CASE(a_partition_without_a_leader_keeps_its_state_through_a_restore, spare_broker_totals) {
   feed(40);
   const auto running = spawn_totals();
   check_exact();
@@ -50,7 +50,7 @@ BOOST_FIXTURE_TEST_CASE(f21_a_partition_without_a_leader_keeps_its_state_through
   check_exact();
 }
 
-BOOST_FIXTURE_TEST_CASE(f23_a_checkpoint_succeeds_though_kafka_refuses_the_commit, mock_totals) {
+BOOST_FIXTURE_TEST_CASE(a_checkpoint_succeeds_though_kafka_refuses_the_commit, mock_totals) {
   refuse(8 /* OffsetCommit */, RD_KAFKA_RESP_ERR_OFFSET_METADATA_TOO_LARGE, 10'000);
   feed(40);
   const auto running = spawn_totals();
@@ -61,7 +61,7 @@ BOOST_FIXTURE_TEST_CASE(f23_a_checkpoint_succeeds_though_kafka_refuses_the_commi
   BOOST_TEST(running.status().counters.resets == 0U);
 }
 
-BOOST_FIXTURE_TEST_CASE(f24_a_send_that_fails_after_the_drain_began_fails_the_checkpoint_and_is_replayed, mock_totals) {
+BOOST_FIXTURE_TEST_CASE(a_send_that_fails_after_the_drain_began_fails_the_checkpoint_and_is_replayed, mock_totals) {
   output = kafka.create_topic(1);
   settings.exactly_once = false;
   settings.checkpoint_period = 1h;
@@ -99,7 +99,7 @@ BOOST_AUTO_TEST_CASE(output_that_is_not_confirmed_holds_back_the_input_only_at_i
   BOOST_TEST(checkpointed() == 0);
 }
 
-BOOST_AUTO_TEST_CASE(f31_a_store_that_is_down_or_slow_fails_checkpoints_until_it_is_back) {
+BOOST_AUTO_TEST_CASE(a_store_that_is_down_or_slow_fails_checkpoints_until_it_is_back) {
   enum class health : std::uint8_t { well, down, slow };
   static std::atomic<health> state;
   state = health::well;
@@ -129,7 +129,7 @@ BOOST_AUTO_TEST_CASE(f31_a_store_that_is_down_or_slow_fails_checkpoints_until_it
   }
 }
 
-BOOST_AUTO_TEST_CASE(f33_a_record_that_fails_on_every_replay_stops_the_region_and_is_named) {
+BOOST_AUTO_TEST_CASE(a_record_that_fails_on_every_replay_stops_the_region_and_is_named) {
   feed(40);
   settings.max_resets = 3;
   const auto outcome = must(try_totals(choke_on_7)).wait();
@@ -137,7 +137,7 @@ BOOST_AUTO_TEST_CASE(f33_a_record_that_fails_on_every_replay_stops_the_region_an
                         "offset 1 of " + topic + "[2]: the handler threw: seven (after 3 reset(s))"));
 }
 
-BOOST_AUTO_TEST_CASE(f33_with_a_dead_letter_topic_it_goes_there_once_inside_the_transaction) {
+BOOST_AUTO_TEST_CASE(with_a_dead_letter_topic_it_goes_there_once_inside_the_transaction) {
   feed(40);
   kafka.produce(topic, {{"not a number", "bad"}});
   options.dead_letter_topic = kafka.create_topic(1);

@@ -76,7 +76,7 @@ BOOST_AUTO_TEST_CASE(state_follows_its_partition_and_a_clean_handover_replays_no
   }
 }
 
-BOOST_AUTO_TEST_CASE(f22_resets_amid_assignments_and_revokes_seek_the_owned_partitions) {
+BOOST_AUTO_TEST_CASE(resets_amid_assignments_and_revokes_seek_the_owned_partitions) {
   const auto first = spawn_totals();
   std::ignore = first.apply(reset_request{}); // Its assignment is still to come.
   {
@@ -115,7 +115,7 @@ BOOST_AUTO_TEST_CASE(totals_and_their_output_are_exact_on_postgres_too) {
   kill_and_freeze_under_load();
 }
 
-BOOST_AUTO_TEST_CASE(f32_output_and_state_are_exact_after_a_kill_or_a_freeze_at_each_step_of_a_checkpoint) {
+BOOST_AUTO_TEST_CASE(output_and_state_are_exact_after_a_kill_or_a_freeze_at_each_step_of_a_checkpoint) {
   for (const int number : {SIGKILL, SIGSTOP}) {
     std::array<region_group, 5> cases; // Side by side, since each waits for a session and a transaction to time out.
     std::deque<process> victims;

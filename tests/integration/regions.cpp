@@ -184,7 +184,7 @@ BOOST_AUTO_TEST_CASE(only_the_key_groups_that_changed_are_written) {
   BOOST_TEST(bytes_after(0) == 0U);
 }
 
-BOOST_AUTO_TEST_CASE(f18_f19_under_load_no_record_follows_the_marker_and_a_reset_goes_on_at_the_checkpoint) {
+BOOST_AUTO_TEST_CASE(under_load_no_record_follows_the_marker_and_a_reset_goes_on_at_the_checkpoint) {
   options.batch_size = 5;
   settings.checkpoint_period = 10ms;
   feed(20'000);
@@ -213,7 +213,7 @@ BOOST_AUTO_TEST_CASE(a_late_drain_names_the_member_and_resets_have_a_limit) {
   caf::anon_send_exit(diarist, caf::exit_reason::kill); // The promises that it holds keep it alive.
 }
 
-BOOST_AUTO_TEST_CASE(f20_an_idle_partition_that_started_at_the_end_gets_what_came_during_a_stop) {
+BOOST_AUTO_TEST_CASE(an_idle_partition_that_started_at_the_end_gets_what_came_during_a_stop) {
   feed(40);
   wanted.clear();
   options.start_position = start_position::end;

@@ -118,7 +118,7 @@ BOOST_AUTO_TEST_CASE(malformed_records_can_be_dead_letters) {
   BOOST_TEST(contains(*read_topic(options.dead_letter_topic).at(0).headers.at(4).value, "has 3 bytes"));
 }
 
-BOOST_AUTO_TEST_CASE(f26_an_outage_uses_no_attempts_stays_in_the_budget_and_keeps_the_membership) {
+BOOST_AUTO_TEST_CASE(an_outage_uses_no_attempts_stays_in_the_budget_and_keeps_the_membership) {
   make_topic(1, 4000, std::string(500, 'x'));
   options.memory_budget = 256 << 10U;
   options.retry_backoff = 1ms;
@@ -137,7 +137,7 @@ BOOST_AUTO_TEST_CASE(f26_an_outage_uses_no_attempts_stays_in_the_budget_and_keep
   BOOST_TEST(read_topic(options.dead_letter_topic).empty());
 }
 
-BOOST_FIXTURE_TEST_CASE(f34_the_offset_waits_for_a_dead_letter_that_fails, mock_retry) {
+BOOST_FIXTURE_TEST_CASE(the_offset_waits_for_a_dead_letter_that_fails, mock_retry) {
   make_topic(1, 10);
   const std::vector codes(10'000, RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED);
   rd_kafka_mock_push_request_errors_array(kafka.mock(), 0 /* Produce */, codes.size(), codes.data());

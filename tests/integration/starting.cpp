@@ -23,7 +23,7 @@ BOOST_AUTO_TEST_CASE(the_default_is_the_commit_or_else_auto_offset_reset) {
   BOOST_TEST(fails_with(spawn(receiver).wait(), errc::offset_out_of_range, "has no offset to start at"));
 }
 
-BOOST_AUTO_TEST_CASE(f4_beginning_applies_once_and_again_when_it_is_changed_or_replayed) {
+BOOST_AUTO_TEST_CASE(beginning_applies_once_and_again_when_it_is_changed_or_replayed) {
   make_topic(1, 10);
   CHECK_SAME(read_to_end()[0], range(0, 10));
   BOOST_TEST(kafka.commit_metadata(options.group_id, {topic, 0}).starts_with("weir1;start=beginning;partitions=1"));
@@ -37,7 +37,7 @@ BOOST_AUTO_TEST_CASE(f4_beginning_applies_once_and_again_when_it_is_changed_or_r
   BOOST_TEST(read_to_end()[0].empty());
 }
 
-BOOST_AUTO_TEST_CASE(f4_end_is_committed_at_once_and_a_restart_skips_nothing_even_in_a_new_partition) {
+BOOST_AUTO_TEST_CASE(end_is_committed_at_once_and_a_restart_skips_nothing_even_in_a_new_partition) {
   make_topic(1, 10);
   options.start_position = start_position::end;
   options.commit_period = 1h;
