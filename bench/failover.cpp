@@ -83,7 +83,7 @@ struct silence_watch {
 failover_times measure_failovers(const std::string& dir, int kills) {
   const auto quiet = std::make_shared<spdlog::logger>("quiet");
   const auto everyone = broker_at(dir, 1) + ',' + broker_at(dir, 2) + ',' + broker_at(dir, 3);
-  const auto kafka = or_throw(sandbox::open(everyone, {{"batch.num.messages", "100"}}, quiet));
+  const auto kafka = or_throw(detail::sandbox::open(everyone, {{"batch.num.messages", "100"}}, quiet));
   const auto topic = or_throw(kafka->create_topic("bench", 1));
   for (int i = 0; i < kills * 60'000; ++i)
     kafka->produce({topic, 0}, "", std::string(100, 'x'));

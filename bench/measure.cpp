@@ -102,7 +102,7 @@ std::vector<double> measure_busy(const consumer_options& options, std::chrono::m
 std::vector<double> measure_latency(const std::string& brokers) {
   constexpr std::size_t warm_up = 2000;
   constexpr std::size_t total = warm_up + 5000;
-  const auto kafka = or_throw(sandbox::open(brokers, {{"linger.ms", "0"}}));
+  const auto kafka = or_throw(detail::sandbox::open(brokers, {{"linger.ms", "0"}}));
   const auto topic = or_throw(kafka->create_topic("latency", 8));
   const std::jthread producer{[&] {
     const auto begun = clock::now();

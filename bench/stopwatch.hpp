@@ -27,7 +27,7 @@ struct bench_node {
 
 /// A store beside the program, so that it is on a disk.
 struct scratch_store {
-  scratch_folder folder{std::filesystem::read_symlink("/proc/self/exe").parent_path()};
+  detail::scratch_folder folder{std::filesystem::read_symlink("/proc/self/exe").parent_path()};
   std::string path = folder.file("store.db");
 };
 

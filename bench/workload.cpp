@@ -23,11 +23,11 @@ std::string varied_text(std::size_t value_size) {
 
 } // namespace
 
-std::pair<std::unique_ptr<sandbox>, std::string> load(const std::string& brokers, const workload& work) {
-  auto kafka = or_throw(sandbox::open(brokers, {{"compression.type", work.compression},
-                                                {"linger.ms", "20"},
-                                                {"enable.idempotence", "true"},
-                                                {"log_level", "3"}}));
+std::pair<std::unique_ptr<detail::sandbox>, std::string> load(const std::string& brokers, const workload& work) {
+  auto kafka = or_throw(detail::sandbox::open(brokers, {{"compression.type", work.compression},
+                                                        {"linger.ms", "20"},
+                                                        {"enable.idempotence", "true"},
+                                                        {"log_level", "3"}}));
   auto topic = or_throw(kafka->create_topic("bench", work.partitions));
   std::string value(work.size, 'x');
   const auto text = work.is_varied ? varied_text(work.size) : "";

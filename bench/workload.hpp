@@ -19,7 +19,7 @@ struct workload {
 };
 
 /// The topic lives as long as the sandbox. Keys have 8 bytes.
-std::pair<std::unique_ptr<sandbox>, std::string> load(const std::string& brokers, const workload& work);
+std::pair<std::unique_ptr<detail::sandbox>, std::string> load(const std::string& brokers, const workload& work);
 
 /// Reads a topic from its beginning, as a new group.
 consumer_options options_for(const std::string& brokers, const std::string& topic);

@@ -31,7 +31,7 @@ void say(const std::string& line) {
   std::ignore = print(line + '\n');
 }
 
-expected<std::string> write_orders(sandbox& kafka) {
+expected<std::string> write_orders(detail::sandbox& kafka) {
   static constexpr std::array goods{"tea", "rope", "lamp", "rice", "ink"};
   return kafka.create_topic("weir-demo", partitions).and_then([&](const std::string& topic) {
     for (std::int64_t i = 0; i < order_count; ++i)
@@ -135,7 +135,7 @@ expected<void> show_control(const stage& set) {
 expected<void> run(const demo_command& command) {
   const auto log = spdlog::default_logger()->clone("demo");
   log->set_level(spdlog::level::warn);
-  const auto kafka = sandbox::open(command.brokers, {{"batch.num.messages", "500"}}, log);
+  const auto kafka = detail::sandbox::open(command.brokers, {{"batch.num.messages", "500"}}, log);
   if (!kafka)
     return fail(kafka.error());
   const auto topic = write_orders(**kafka);

@@ -61,7 +61,7 @@ expected<void> say_totals(const std::string& path, const consumer_status& status
 expected<void> show_crash(caf::actor_system& system, consumer_options options) {
   std::ignore = print("\n4. An actor that counts orders crashes twice. Its state and the offsets go back together, so "
                       "the totals are exact.\n");
-  const scratch_folder folder;
+  const detail::scratch_folder folder;
   options.group_id = options.topics.front() + "-crash";
   options.logger = options.logger->clone("crash");
   options.logger->set_level(spdlog::level::err);

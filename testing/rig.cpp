@@ -30,7 +30,7 @@ class rig_base::state {
 public:
   state(caf::actor_system& home, rig_options given)
       : system{&home}, options{std::move(given)},
-        kafka{or_throw(sandbox::open({}, {{"log_level", "4"}}, options.consumer.logger))} {
+        kafka{or_throw(detail::sandbox::open({}, {{"log_level", "4"}}, options.consumer.logger))} {
     auto& reads = options.consumer;
     if (options.partitions < 1 || options.partitions > 1000 || reads.topics.size() > 1)
       or_throw<void>(fail(errc::invalid_option, "a rig takes one topic, with 1 to 1000 partitions"));
@@ -88,14 +88,14 @@ public:
 
   caf::actor_system* system;
   rig_options options;
-  std::unique_ptr<sandbox> kafka;
+  std::unique_ptr<detail::sandbox> kafka;
   std::set<std::string> outputs;
   std::unique_ptr<producer> writer;
   std::map<std::int32_t, offset> ends;
   std::shared_ptr<std::atomic<bool>> fails_next = std::make_shared<std::atomic<bool>>(false);
   caf::actor receiver;
   detail::batch_wrapper wrap;
-  scratch_folder folder;
+  detail::scratch_folder folder;
   std::optional<detail::region_graph> graph;
   std::unique_ptr<rig_consumer> running;
 };

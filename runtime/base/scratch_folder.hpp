@@ -6,7 +6,7 @@
 #include <string>
 #include <system_error>
 
-namespace weir {
+namespace weir::detail {
 
 /// A new folder for a demo, a test or a benchmark, which goes with all that is in it.
 class scratch_folder {
@@ -35,4 +35,4 @@ private:
   std::string path_;
 };
 
-} // namespace weir
+} // namespace weir::detail

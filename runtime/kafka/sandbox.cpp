@@ -8,7 +8,7 @@
 
 #include <random>
 
-namespace weir {
+namespace weir::detail {
 
 namespace {
 
@@ -134,4 +134,4 @@ expected<std::unique_ptr<sandbox>> sandbox::open(const std::string& brokers, pro
       .map([&] { return std::unique_ptr<sandbox>{std::move(opened)}; });
 }
 
-} // namespace weir
+} // namespace weir::detail

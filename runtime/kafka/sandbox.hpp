@@ -6,7 +6,7 @@
 
 #include <string_view>
 
-namespace weir {
+namespace weir::detail {
 
 /// Scratch topics for demos and benchmarks. They are deleted with the sandbox. Every call blocks.
 class sandbox {
@@ -31,4 +31,4 @@ public:
   virtual expected<void> flush() = 0;
 };
 
-} // namespace weir
+} // namespace weir::detail

@@ -7,7 +7,7 @@
 
 namespace weir::test {
 
-struct scratch_dir : scratch_folder {
+struct scratch_dir : detail::scratch_folder {
   scratch_dir() = default;
 
   /// Makes the folders that `name` has. Returns the file's path.

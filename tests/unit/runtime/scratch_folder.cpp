@@ -13,7 +13,7 @@ BOOST_AUTO_TEST_SUITE(scratch_folders)
 BOOST_AUTO_TEST_CASE(a_folder_goes_although_another_thread_deletes_files_in_it) {
   constexpr int files = 200;
   for (int round = 0; round < 10; ++round) {
-    std::optional<weir::scratch_folder> folder{std::in_place};
+    std::optional<weir::detail::scratch_folder> folder{std::in_place};
     const auto path = folder->file("");
     for (int number = 0; number < files; ++number)
       std::ofstream{path + std::to_string(number)} << "text";
