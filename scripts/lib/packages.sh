@@ -15,7 +15,7 @@ declare -ra test_packages=(
   "${kafka_packages[@]}"
 )
 declare -ra sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19) # The last one names the frames of a report.
-declare -ra lint_packages=(clang-format-19 clang-tidy-22 shellcheck jq python3-venv)
+declare -ra lint_packages=(clang-format-19 clang-tidy-22 shellcheck jq python3-venv doxygen)
 
 install_packages() {
   local package
