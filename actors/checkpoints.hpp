@@ -10,39 +10,42 @@ namespace detail {
 class checkpoint_store;
 } // namespace detail
 
+/// One stored checkpoint of one partition.
 struct checkpoint_info {
-  topic_partition source; ///< With no topic, it has the region's shared state and its assignment.
-  std::uint64_t number = 0;
-  offset next;
-  timestamp time;
+  topic_partition source;   ///< The partition. With no topic, it is the region's shared state and its assignment.
+  std::uint64_t number = 0; ///< The checkpoint's number. A later checkpoint has a greater one.
+  offset next;              ///< The first record that the state does not include.
+  timestamp time;           ///< When the checkpoint was taken.
   bool is_prepared = false; ///< It waits for its transaction, and does not count yet.
 };
 
+/// One state of one stage in a checkpoint.
 struct stored_state {
-  std::string stage;
-  std::uint32_t version = 0;
-  std::optional<std::string> key; ///< As Kafka has it.
-  std::string bytes;              ///< See `from_bytes`.
+  std::string stage;              ///< The stage's name.
+  std::uint32_t version = 0;      ///< The `stage::version` under which it was stored.
+  std::optional<std::string> key; ///< For state per key, the key's bytes as Kafka has them.
+  std::string bytes;              ///< The state, which `from_bytes` reads.
 };
 
 /// What to go back to. With neither `number` nor `time`, it is the last checkpoint.
 struct rewind_request {
-  partition_list partitions{}; ///< If empty, all.
-  std::optional<std::uint64_t> number{};
-  std::optional<timestamp> time{}; ///< The last checkpoint at or before it.
-  std::optional<offset> next{};    ///< Go on here, with that checkpoint's state.
-  std::string topic{};             ///< All its partitions, in place of `partitions`.
+  partition_list partitions{};           ///< The partitions to rewind; all if empty.
+  std::optional<std::uint64_t> number{}; ///< The checkpoint with this number.
+  std::optional<timestamp> time{};       ///< The last checkpoint at or before it.
+  std::optional<offset> next{};          ///< Go on here, with that checkpoint's state.
+  std::string topic{};                   ///< All partitions of this topic, in place of `partitions`.
 };
 
 /// A region's checkpoints, seen from outside. Every call blocks, and works while the region runs.
 class checkpoints {
 public:
-  /// It creates nothing. The name may be left out if the store has one region.
+  /// Opens a region in an existing store, and creates nothing. The name may be left out if the store has one region.
   static expected<checkpoints> open(const store_address& store, const std::string& region = {});
 
+  /// The region's name in the store.
   [[nodiscard]] const std::string& region() const { return region_; }
 
-  /// By partition, the oldest first.
+  /// Lists the stored checkpoints by partition, the oldest first.
   [[nodiscard]] expected<std::vector<checkpoint_info>> list() const;
 
   /// All state of one checkpoint; of the last, if the number is 0. For shared state, give a default `topic_partition`.

@@ -15,12 +15,13 @@ public:
   /// `config_section`.
   static expected<checkup> make(const consumer_options& options);
 
+  /// Gives the Kafka properties that a consumer with these options would use.
   [[nodiscard]] weir::configuration configuration() const;
 
   /// Connects to each broker, and looks at the topics of the options, or at all if they name none. It blocks.
   [[nodiscard]] expected<std::vector<finding>> examine() const;
 
-  /// It blocks.
+  /// Asks Kafka which brokers are alive. It blocks.
   [[nodiscard]] expected<broker_list> brokers() const;
 
 private:

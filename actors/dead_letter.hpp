@@ -8,11 +8,13 @@ namespace weir {
 
 /// The timestamp of a record that goes back to its topic.
 enum class restored_time : std::uint8_t {
-  original,
-  now, ///< For a topic that would not keep an old record. The header `weir.original.timestamp` has the first time.
+  original, ///< The record's first timestamp.
+  now, ///< The time of sending, for a topic that would not keep an old record. The header `weir.original.timestamp` has
+       ///< the first time.
 };
 
-/// Makes of a dead letter the record that it was, for its topic and partition. It fails for any other record.
+/// Turns a dead letter back into the original record, addressed to its topic and partition. Fails for a record that is
+/// no dead letter.
 expected<outgoing<std::string, std::string>> restore_dead_letter(const raw_message& letter,
                                                                  restored_time time = restored_time::original);
 

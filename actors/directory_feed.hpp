@@ -9,12 +9,16 @@
 
 namespace weir {
 
+/// Which files `send_directory` sends, and what happens to them afterwards.
 struct directory_options {
+  /// The directory whose files are sent.
   std::filesystem::path directory{};
   /// Where a file goes once Kafka has confirmed it, on the same file system. If empty, the file is removed.
   std::filesystem::path move_to{};
   /// Whether to end once no complete file is left, and not wait for more.
   bool until_end = false;
+  /// Gets the log lines, from several threads. If null, they go to standard error, or to spdlog's default logger once
+  /// the application has set one.
   std::shared_ptr<spdlog::logger> logger{};
   /// Takes each file without a temporary name as whole, unless it is seen to be open. It is for writers that rename a
   /// file once it is written.

@@ -31,10 +31,10 @@ public:
           action(*self);
       });
     };
-    task_output_ = spawn_flow_receiver(
+    receiver_ = spawn_flow_receiver(
         control,
         [on_own_thread, overrides](const packed_batch& packed, std::function<void()> acknowledge) {
-          on_own_thread([next = held{{packed, overrides}, std::move(acknowledge)}](record_subscription& self) {
+          on_own_thread([next = held_batch{{packed, overrides}, std::move(acknowledge)}](record_subscription& self) {
             self.held_.push_back(next);
             self.emit();
           });
@@ -55,7 +55,7 @@ public:
   }
 
 private:
-  struct held {
+  struct held_batch {
     batch<Key, Value> records;
     std::function<void()> acknowledge;
     std::optional<typename batch<Key, Value>::iterator> position{};
@@ -81,7 +81,7 @@ private:
       leave();
   }
 
-  /// What has been emitted of a batch counts as done, and the rest goes back.
+  /// Ends the receiver. The records that were emitted count as done, and the consumer delivers the others again.
   void leave() {
     *link_ = nullptr;
     for (const auto& next : std::exchange(held_, {})) {
@@ -89,8 +89,8 @@ private:
         next.records.retry_from(next.position ? (*next.position)->offset : offset{0});
       next.acknowledge();
     }
-    if (task_output_)
-      seam::send_anonymously(std::exchange(task_output_, nullptr), stop_request{});
+    if (receiver_)
+      seam::send_anonymously(std::exchange(receiver_, nullptr), stop_request{});
   }
 
   void end(const caf::error& reason) {
@@ -113,12 +113,13 @@ private:
   caf::flow::coordinator* parent_;
   observer out_;
   std::shared_ptr<record_subscription*> link_ = std::make_shared<record_subscription*>(this);
-  caf::actor task_output_;
-  std::deque<held> held_;
+  caf::actor receiver_;
+  std::deque<held_batch> held_;
   std::size_t demand_ = 0;
   bool is_emitting_ = false;
 };
 
+/// The observable behind `observe`. Each subscription adds a receiver to the consumer.
 template <class Key, class Value>
 class record_source final : public caf::flow::op::cold<record<Key, Value>> {
 public:
@@ -142,6 +143,7 @@ private:
 
 /// The records of a consumer as a flow of the actor `self`. Each observer is a receiver, whose demand is its credit: a
 /// record is done when `on_next` has returned, and without demand nothing is. The flow ends as the consumer does.
+/// It needs CAF 1.x, and `<weir/actors/observable.hpp>`.
 template <class Key, class Value>
 caf::flow::observable<record<Key, Value>> observe(caf::flow::coordinator* self, const consumer<Key, Value>& source) {
   return self->add_child_hdl(std::in_place_type<detail::record_source<Key, Value>>, source);

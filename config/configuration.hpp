@@ -7,18 +7,19 @@
 
 namespace weir {
 
+/// One Kafka property as a client uses it.
 struct effective_setting {
-  std::string name;
-  std::string value; ///< Masked unless it is known to be no secret.
-  std::string origin;
+  std::string name;   ///< librdkafka's name for the property.
+  std::string value;  ///< The value, which is masked unless it is known to be no secret.
+  std::string origin; ///< Where the value came from, in words for people.
 };
 
-/// What options and their properties came to.
+/// The Kafka properties that result from a set of options and all their sources of properties.
 struct configuration {
-  std::vector<effective_setting> settings; ///< Kafka's, by librdkafka's names.
-  std::vector<std::string> warnings;
-  std::string key_codec; ///< What `key.deserializer` stands for, such as `int64`, or an empty string.
-  std::string value_codec;
+  std::vector<effective_setting> settings; ///< The properties, sorted by name.
+  std::vector<std::string> warnings;       ///< Warnings about the properties, such as one that Weir ignores.
+  std::string key_codec;                   ///< What `key.deserializer` stands for, such as `int64`, or an empty string.
+  std::string value_codec;                 ///< The same for `value.deserializer`.
 };
 
 namespace detail {

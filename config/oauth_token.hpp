@@ -10,10 +10,10 @@ namespace weir {
 
 /// What a SASL OAUTHBEARER login presents.
 struct oauth_token {
-  std::string value;
-  timestamp expires{};
-  std::string principal{};
-  std::map<std::string, std::string> extensions{};
+  std::string value;                               ///< The token itself.
+  timestamp expires{};                             ///< When the token stops being valid.
+  std::string principal{};                         ///< The Kafka principal that the token stands for.
+  std::map<std::string, std::string> extensions{}; ///< SASL extensions to send with it (KIP-342).
 };
 
 /// Gets a new token: at the start, and again well before the last one expires. It may block. Calls come from threads

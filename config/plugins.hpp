@@ -14,19 +14,21 @@ using partition_function =
 /// Translates between the bytes in Kafka and those that the codec of the C++ type reads and writes. Each function gets
 /// an empty string, and has the contract of `codec<T>`. One that is not needed may be null.
 struct named_codec {
+  /// One direction of the translation: reads `bytes`, and writes to `out`.
   using step = std::function<expected<void>(std::string_view bytes, std::string& out)>;
-  step decode{};
-  step encode{};
+  step decode{}; ///< From Kafka's bytes to the codec's.
+  step encode{}; ///< From the codec's bytes to Kafka's.
 };
 
-/// What properties can name.
+/// Code that Kafka properties can refer to by name.
 struct plugins {
   std::map<std::string, named_codec> codecs{};       ///< For `key.deserializer`, `value.serializer` and their kin.
   std::map<std::string, interceptor> interceptors{}; ///< For `interceptor.classes`.
   std::map<std::string, partition_function> partitioners{}; ///< For `partitioner.class`.
 };
 
-/// It changes with the layout of any type that `plugins` refers to.
+/// The version of the plugin interface; a plugin built for another is refused. It changes with the layout of any type
+/// that `plugins` refers to.
 inline constexpr int plugin_interface = 1;
 
 } // namespace weir

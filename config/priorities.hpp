@@ -16,7 +16,11 @@ inline constexpr std::int64_t max_weight = 1'000'000;
 inline constexpr std::size_t max_priorities = 32;
 } // namespace detail
 
-enum class priority_mode : std::uint8_t { weighted, strict };
+/// How topics with priorities share a consumer.
+enum class priority_mode : std::uint8_t {
+  weighted, ///< Each topic with a backlog gets records in proportion to its weight.
+  strict,   ///< A greater weight always goes first, apart from `consumer_options::least_share`.
+};
 
 /// Gives `<topic>-0`, `<topic>-1` and so on, as Flipkart's priority client names them. The last is the most urgent.
 std::vector<std::string> level_topics(const std::string& topic, std::size_t levels);

@@ -9,36 +9,62 @@ namespace detail::sql {
 class database;
 } // namespace detail::sql
 
-/// The path of an SQLite file. For PostgreSQL, see `file_or_postgres`.
+/// Where a checkpoint store is: the path of an SQLite file. For PostgreSQL, see `file_or_postgres`.
 struct store_address {
   store_address() = default;
+  /// Names an SQLite file.
   store_address(std::string path) : text{std::move(path)} {}
+  /// Names an SQLite file.
   store_address(const char* path) : text{path} {}
 
+  /// The path, or the URL.
   std::string text;
+  /// Opens a URL. Only `file_or_postgres` sets it, so that other programs need not link libpq.
   expected<std::unique_ptr<detail::sql::database>> (*open_url)(const std::string&, std::chrono::milliseconds) = nullptr;
 };
 
 /// An address that may also be a `postgresql://` URL. To call this, link `weir::postgres`.
 store_address file_or_postgres(std::string text);
 
-/// How a region checkpoints. `region_option_table()` and docs/options.md describe each member.
+/// How a region takes checkpoints, recovers and writes its output.
 struct region_options {
+  /// Where the checkpoints are: an SQLite file, which is created if it is missing, or PostgreSQL.
   store_address store{};
+  /// The region's name in the store; the group id if empty. A new name starts with empty state, at the start position
+  /// or as rebuild says. It takes up to 249 of a-z, A-Z, 0-9, `.`, `_` and `-`.
   std::string name{};
+  /// Time from one checkpoint to the next. Range: 10ms to `longest_duration`.
   std::chrono::milliseconds checkpoint_period = std::chrono::seconds{1};
+  /// Also checkpoint once a poller has delivered this many records since the last one. Range: 1 to 1,000,000,000.
   std::optional<std::int64_t> trigger_count{};
+  /// The number of key groups into which a stage's state in one partition is divided. A checkpoint writes only those
+  /// that changed. The number is fixed when the region is created. Range: 1 to 4096.
   std::int64_t key_groups = 32;
+  /// How many checkpoints of each partition the store keeps. Range: 1 to 100.
   std::int64_t kept_checkpoints = 5;
+  /// Time for all tasks to finish their work and hand over their state; without transactions, it counts from the last
+  /// batch that was finished. If absent, 30s, or what `transaction_timeout` leaves. Range: 10ms to `longest_duration`.
   std::optional<std::chrono::milliseconds> drain_timeout{};
+  /// Time for the store to write a checkpoint. If absent, 30s, or what `transaction_timeout` leaves. Range: 10ms to
+  /// `longest_duration`.
   std::optional<std::chrono::milliseconds> store_timeout{};
+  /// Time for the store to give a checkpoint, and again for the tasks to load it. Range: 10ms to `longest_duration`.
   std::chrono::milliseconds reset_timeout = std::chrono::minutes{3};
+  /// How often in a row a task's failure resets the region, before it stops the consumer. A checkpoint past the failure
+  /// resets the count. Range: 0 to 1,000,000.
   std::int64_t max_resets = 10;
+  /// The wait before a reset. It doubles, up to 64 times this. Range: 1ms to `longest_duration`.
   std::chrono::milliseconds reset_backoff{100};
+  /// Whether output and dead letters are written in transactions, or at least once.
   bool exactly_once = true;
+  /// When Kafka aborts the transaction of a group member that has died. If absent, `transaction.timeout.ms`, or else
+  /// `checkpoint_period` plus 9s, or more if `drain_timeout` and `store_timeout` need it. Range: 1s to
+  /// `longest_duration`.
   std::optional<std::chrono::milliseconds> transaction_timeout{};
   /// Tunes what the region produces. The brokers, the login and the logger are the consumer's.
   producer_options output{};
+  /// Whether a partition without a checkpoint is read from the beginning of its log, and writes no output for the
+  /// records before the group's commit.
   bool rebuild = false;
 };
 

@@ -11,17 +11,18 @@ namespace weir {
 /// A stage of a region, and the type of its state.
 template <class State = std::monostate>
 struct stage {
-  /// The state is stored under it. It takes up to 249 of a-z, A-Z, 0-9, `.`, `_` and `-`.
+  /// The name under which the state is stored. It takes up to 249 of a-z, A-Z, 0-9, `.`, `_` and `-`.
   std::string name;
-  /// Raise it when `State` changes its members.
+  /// The version of `State` that is stored with it. Raise it when the members of `State` change.
   std::uint32_t version = 1;
   /// Reads one state that was stored under an earlier version; see `from_bytes`.
   std::function<expected<State>(std::uint32_t version, std::string_view bytes)> migrate{};
-  /// Its actors, on each node. They share the key groups or, for state per partition, the partitions.
+  /// The number of the stage's actors on each node. They share the key groups or, for state per partition, the
+  /// partitions.
   std::uint32_t workers = 1;
   /// Whether the handler may block, so that each actor needs a thread of its own.
   bool blocks = false;
-  /// Whether it runs on the nodes that have joined the region, and not on the consumer's.
+  /// Whether the stage runs on the nodes that have joined the region, and not on the consumer's node.
   bool is_remote = false;
 };
 

@@ -13,6 +13,7 @@ namespace weir {
 /// The longest duration that an option takes. It keeps every deadline far from overflowing the clock.
 inline constexpr std::chrono::milliseconds longest_duration = std::chrono::days{3650};
 
+/// Takes a decimal whole number that fits 64 bits, with nothing before or after it.
 expected<std::int64_t> parse_integer(std::string_view text);
 
 /// Takes a number and one of `ms`, `s`, `m`, `h`, `d`: `250ms`, `1.5s`.

@@ -14,14 +14,15 @@
 
 namespace weir {
 
-/// The default limits of the codecs for JSON, Protobuf and `inspect`.
+/// The default limit on the bytes of one key or value, in the codecs for JSON, Protobuf and `inspect`.
 inline constexpr std::size_t max_codec_bytes = std::size_t{64} << 20U;
+/// The default limit on nesting, in the codecs for JSON and Protobuf.
 inline constexpr std::size_t max_codec_depth = 100;
 
 /// The record that a key or value belongs to. For an outgoing one that names no topic, `topic` is empty.
 struct codec_context {
-  std::string_view topic;
-  std::span<const header> headers;
+  std::string_view topic;          ///< The record's topic.
+  std::span<const header> headers; ///< The record's headers.
 };
 
 /// Decodes and encodes keys or values of type `T`. Specialise it for your own type, with
@@ -38,25 +39,30 @@ struct codec;
 /// Takes the bytes as they are, valid UTF-8 or not.
 template <>
 struct codec<std::string> {
+  /// Copies the bytes, and never fails.
   static expected<void> decode(std::string_view bytes, std::string& out) {
     out.assign(bytes);
     return {};
   }
 
+  /// Copies the bytes, and never fails.
   static expected<void> encode(const std::string& value, std::string& out) {
     out = value;
     return {};
   }
 };
 
+/// Takes the bytes as they are.
 template <>
 struct codec<blob> {
+  /// Copies the bytes, and never fails.
   static expected<void> decode(std::string_view bytes, blob& out) {
     const auto view = std::as_bytes(std::span{bytes});
     out.assign(view.begin(), view.end());
     return {};
   }
 
+  /// Copies the bytes, and never fails.
   static expected<void> encode(const blob& value, std::string& out) {
     out.append(reinterpret_cast<const char*>(value.data()), value.size());
     return {};
@@ -67,6 +73,7 @@ struct codec<blob> {
 template <class T>
   requires(std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8))
 struct codec<T> {
+  /// Fails with `errc::malformed_record` unless there are exactly `sizeof(T)` bytes.
   static expected<void> decode(std::string_view bytes, T& out) {
     if (bytes.size() != sizeof(T))
       return fail(errc::malformed_record,
@@ -77,6 +84,7 @@ struct codec<T> {
     return {};
   }
 
+  /// Writes `sizeof(T)` bytes, and never fails.
   static expected<void> encode(T value, std::string& out) {
     auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);
     std::ranges::reverse(bytes);
@@ -90,11 +98,13 @@ template <class T>
 class decoder : public std::function<expected<void>(std::string_view bytes, T& out)> {
 public:
   decoder() = default;
+  /// Makes an empty decoder, which overrides nothing.
   decoder(std::nullptr_t /*none*/) {}
 
   template <class Function>
     requires(!std::is_same_v<Function, decoder> &&
              std::is_invocable_r_v<expected<void>, Function&, std::string_view, T&>)
+  /// Wraps a function that takes the bytes and a `T&`, and returns an `expected<void>`.
   decoder(Function given) : decoder::function{std::move(given)} {
     static_assert(
         !requires(std::string_view bytes) { given(bytes, {std::declval<T>()}); },
@@ -105,8 +115,8 @@ public:
 /// Overrides the codecs that follow from the types. An empty member overrides nothing.
 template <class Key, class Value>
 struct codecs {
-  decoder<Key> key{};
-  decoder<Value> value{};
+  decoder<Key> key{};     ///< Decodes keys in place of `codec<Key>`.
+  decoder<Value> value{}; ///< Decodes values in place of `codec<Value>`.
 };
 
 namespace detail {

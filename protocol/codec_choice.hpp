@@ -66,22 +66,29 @@ struct header_source {
 
 } // namespace detail
 
+/// A case of `by_topic` or `by_header`: uses `Codec` if the topic or the header's value is `Text`.
 template <detail::literal Text, class Codec>
 struct when {
+  /// The codec of this case.
   using type = Codec;
+  /// Whether the topic or the header's value selects this case.
   static bool matches(std::optional<std::string_view> given) { return given == Text.view(); }
 };
 
-/// Without it, a record that matches no case is malformed.
+/// The last case of `by_topic` or `by_header`. Without it, a record that matches no case is malformed.
 template <class Codec>
 struct otherwise {
+  /// The codec of this case.
   using type = Codec;
+  /// Is always true, also if the topic or header is absent.
   static bool matches(std::optional<std::string_view> /*given*/) { return true; }
 };
 
+/// A codec that uses the first of `Cases` that matches the record's topic.
 template <class... Cases>
 using by_topic = detail::chosen_codec<detail::topic_source, Cases...>;
 
+/// A codec that uses the first of `Cases` that matches the value of the record's last header called `Name`.
 template <detail::literal Name, class... Cases>
 using by_header = detail::chosen_codec<detail::header_source<Name>, Cases...>;
 

@@ -43,10 +43,11 @@ std::string_view to_string(errc code);
 
 /// A failure: a code for programs, and a message for people that names the cause.
 struct error {
-  errc code = errc::client_failed;
-  std::string message;
+  errc code = errc::client_failed; ///< The kind of failure.
+  std::string message;             ///< What failed, and why.
 };
 
+/// The result of a call that can fail: a `T`, or an `error`.
 template <class T>
 using expected = tl::expected<T, error>;
 
@@ -55,6 +56,7 @@ inline tl::unexpected<error> fail(error reason) {
   return tl::unexpected<error>{std::move(reason)};
 }
 
+/// Makes the failed state of any `expected` from a code and a message.
 inline tl::unexpected<error> fail(errc code, std::string message) {
   return fail(error{code, std::move(message)});
 }

@@ -18,16 +18,18 @@ using raw_message = record<std::string, std::string>;
 /// the codecs, and treats its errors as theirs.
 using interceptor = std::function<expected<bool>(raw_message&)>;
 
+/// Interceptors that run in order, until one drops the record or fails.
 using interceptor_chain = std::vector<interceptor>;
 
 /// An interceptor for a consumer that passes claim-checked records on as they are, without their values.
 struct keep_claims {
+  /// Keeps the record unchanged.
   expected<bool> operator()(raw_message& /*message*/) const { return true; }
 };
 
 namespace detail {
 
-/// Null for an empty chain.
+/// Copies the chain for use by several threads. Gives null for an empty chain.
 inline std::shared_ptr<const interceptor_chain> share_interceptors(const interceptor_chain& chain) {
   return chain.empty() ? nullptr : std::make_shared<const interceptor_chain>(chain);
 }

@@ -13,8 +13,9 @@ namespace weir {
 /// {};`. A record beyond the limits, or one that does not fit the type, is malformed, as is one for which `from_json`
 /// throws `std::invalid_argument`. So is a number that its field cannot hold, which shows when the value is written
 /// back.
-template <class T, std::size_t MostBytes = max_codec_bytes, std::size_t MostDepth = max_codec_depth>
+template <class T, std::size_t MaxBytes = max_codec_bytes, std::size_t MaxDepth = max_codec_depth>
 struct json_codec {
+  /// Parses one JSON document, and converts it by the type's `from_json`.
   static expected<void> decode(std::string_view bytes, T& out) try {
     constexpr bool has_to_json = std::is_constructible_v<nlohmann::json, const T&>;
     static_assert(has_to_json,
@@ -33,6 +34,7 @@ struct json_codec {
     return fail(errc::malformed_record, problem.what());
   }
 
+  /// Writes compact JSON by the type's `to_json`. Fails beyond the limits, and for a number that is not finite.
   static expected<void> encode(const T& value, std::string& out) try {
     const auto document = nlohmann::json(value);
     out = document.dump();
@@ -42,7 +44,7 @@ struct json_codec {
   }
 
 private:
-  static constexpr detail::json_limits limits{"it", errc::malformed_record, MostBytes, MostDepth};
+  static constexpr detail::json_limits limits{"it", errc::malformed_record, MaxBytes, MaxDepth};
 };
 
 } // namespace weir

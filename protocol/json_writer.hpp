@@ -11,13 +11,18 @@
 
 namespace weir {
 
-/// Appends the text form of a built-in key or value: a number in its shortest exact form, a blob as base64.
+/// Appends a blob as base64.
 void append_text(std::string& out, const blob& value);
+/// Appends a number in decimal.
 void append_text(std::string& out, std::int64_t value);
+/// Appends a number in decimal.
 void append_text(std::string& out, std::uint64_t value);
+/// Appends a number in the shortest form that reads back exactly.
 void append_text(std::string& out, float value);
+/// Appends a number in the shortest form that reads back exactly.
 void append_text(std::string& out, double value);
 
+/// Appends an integer of any other type in decimal.
 template <std::integral T>
 void append_text(std::string& out, T value) {
   append_text(out, std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{value});
@@ -29,7 +34,7 @@ public:
   /// Maps field names (`topic`, `partition`, `offset`, `messageTimestamp`, `key`, `message`, `headers`) to new ones.
   using renames = std::map<std::string, std::string>;
 
-  /// Refuses an unknown field, an empty name, and two fields of one name.
+  /// Makes a writer. Refuses an unknown field, an empty name, and two fields of one name.
   static expected<json_writer> make(const renames& names = {});
 
   /// Appends one object, with no line end. Keys and values are of built-in types, or variants of them.

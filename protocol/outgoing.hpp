@@ -15,12 +15,12 @@ static_assert(noexcept(std::vector<header>{}));
 /// A record to produce.
 template <class Key, class Value>
 struct outgoing {
-  std::optional<Key> key{};
-  std::optional<Value> value{}; ///< Empty for a tombstone.
-  std::string topic{};          ///< If empty, the producer's.
-  std::int32_t partition = any_partition;
+  std::optional<Key> key{};                   ///< Empty for a null key.
+  std::optional<Value> value{};               ///< Empty for a tombstone.
+  std::string topic{};                        ///< If empty, the producer's topic.
+  std::int32_t partition = any_partition;     ///< By default, the partitioner chooses.
   std::optional<weir::timestamp> timestamp{}; ///< If empty, the time of sending.
-  std::vector<header> headers{};
+  std::vector<header> headers{};              ///< The headers, in order. A name may repeat.
 };
 
 namespace detail {
@@ -70,7 +70,7 @@ private:
 /// Encoded records, as one request to a producer's actor. The reply is a `delivery_report`, or an error.
 class record_set {
 public:
-  /// Refuses damaged bytes.
+  /// Makes a set from the result of `bytes()`. Refuses damaged bytes.
   static expected<record_set> parse(std::string bytes);
 
   /// Encodes by `codec<Key>` and `codec<Value>`. If one fails, so does sending the set, and none of it is sent.
@@ -88,10 +88,14 @@ public:
     return *this;
   }
 
+  /// Adds a record that is encoded already. It is for Weir's own use.
   void add(const detail::addressed_record& next);
 
+  /// The number of records that were added without an error.
   [[nodiscard]] std::size_t size() const { return size_; }
+  /// The records in Weir's wire form. The view is valid until the set changes.
   [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  /// The first error of a codec, if there was one.
   [[nodiscard]] const std::optional<error>& problem() const { return problem_; }
 
 private:
@@ -104,15 +108,16 @@ private:
 /// Where Kafka has put a record. One that an interceptor dropped has `any_partition`, and with `acks` 0 none has an
 /// offset.
 struct delivered {
-  std::int32_t partition = any_partition;
-  weir::offset offset = no_offset;
+  std::int32_t partition = any_partition; ///< The record's partition.
+  weir::offset offset = no_offset;        ///< The record's offset, or `no_offset`.
 
+  /// Compares all members.
   friend bool operator==(delivered, delivered) = default;
 };
 
 /// Kafka has confirmed a whole set. The entries are in the order of its records.
 struct delivery_report {
-  std::vector<delivered> records;
+  std::vector<delivered> records; ///< One entry for each record of the set.
 };
 
 } // namespace weir

@@ -18,12 +18,12 @@ struct output_access;
 template <class Key, class Value>
 class output {
 public:
-  /// What a handler emitted to a copy would be lost.
+  /// An output cannot be copied, because what a handler emitted to a copy would be lost.
   output(const output&) = delete;
   output& operator=(const output&) = delete;
   ~output() = default;
 
-  /// Throws if a codec fails, which fails the record.
+  /// Adds a derived record. Throws `std::invalid_argument` if a codec fails, which fails the input record.
   void emit(const std::optional<Key>& key, const std::optional<Value>& value, const std::vector<header>& headers = {}) {
     auto raw = encoder_(key, value, headers, [&]<class T>(const T& part, std::string& out) {
       static_assert(detail::has_encoder<T>,

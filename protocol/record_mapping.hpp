@@ -37,18 +37,22 @@ constexpr auto part_to(Select select) {
 
 } // namespace detail
 
-/// Each takes a pointer to the member that gets this part of a record. A null part leaves the member at its default.
-/// Offsets and timestamps also go into `std::int64_t` members.
+/// For `into`: takes a pointer to the member that gets the record's key. A null key leaves the member at its default.
 inline constexpr auto key_to = detail::part_to([](const auto& x) -> auto& { return x.key; });
+/// Like `key_to`, for the value.
 inline constexpr auto value_to = detail::part_to([](const auto& x) -> auto& { return x.value; });
+/// Like `key_to`, for the topic.
 inline constexpr auto topic_to = detail::part_to([](const auto& x) -> auto& { return x.topic; });
+/// Like `key_to`, for the partition.
 inline constexpr auto partition_to = detail::part_to([](const auto& x) -> auto& { return x.partition; });
+/// Like `key_to`, for the offset. The member is an `offset` or a `std::int64_t`.
 inline constexpr auto offset_to = detail::part_to([](const auto& x) -> auto& { return x.offset; });
+/// Like `key_to`, for the timestamp. A `std::int64_t` member gets milliseconds since 1970.
 inline constexpr auto timestamp_to = detail::part_to([](const auto& x) -> auto& { return x.timestamp; });
+/// Like `key_to`, for the headers.
 inline constexpr auto headers_to = detail::part_to([](const auto& x) -> auto& { return x.headers; });
 
-/// Makes a function from a record to a `T`: `into<order>(key_to(&source_commands::customer),
-/// value_to(&source_commands::cents))`.
+/// Makes a function from a record to a `T`: `into<order>(key_to(&order::customer), value_to(&order::cents))`.
 template <class T, class... Parts>
 constexpr auto into(Parts... parts) {
   return [parts...](const auto& source) {

@@ -19,6 +19,7 @@ void append_bytes(std::string& out, const T& value) {
 
 } // namespace detail
 
+/// Writes a value in the stored form of state. Fails with `errc::malformed_record` if it cannot be written.
 template <class T>
 expected<std::string> to_bytes(const T& value) try {
   std::string out;
@@ -28,7 +29,7 @@ expected<std::string> to_bytes(const T& value) try {
   return fail(errc::malformed_record, problem.what());
 }
 
-/// Refuses bytes that are too few or too many for a `T`, and numbers that do not fit.
+/// Reads what `to_bytes` wrote. Refuses bytes that are too few or too many for a `T`, and numbers that do not fit.
 template <class T>
 expected<T> from_bytes(std::string_view bytes) try {
   T value{};
@@ -42,17 +43,19 @@ expected<T> from_bytes(std::string_view bytes) try {
 
 /// Gives a type with `inspect` a codec of this form: `template <> struct weir::codec<order> :
 /// weir::inspect_codec<order> {};`
-template <class T, std::size_t MostBytes = max_codec_bytes>
+template <class T, std::size_t MaxBytes = max_codec_bytes>
 struct inspect_codec {
+  /// Reads a value by `from_bytes`. More bytes than the limit are malformed.
   static expected<void> decode(std::string_view bytes, T& out) {
-    return detail::check_codec_size(bytes.size(), MostBytes)
+    return detail::check_codec_size(bytes.size(), MaxBytes)
         .and_then([&] { return from_bytes<T>(bytes); })
         .map([&out](T value) { out = std::move(value); });
   }
 
+  /// Writes a value by `to_bytes`. Fails if that gives more bytes than the limit.
   static expected<void> encode(const T& value, std::string& out) {
     return to_bytes(value).and_then(
-        [&out](std::string bytes) { return detail::check_codec_size((out = std::move(bytes)).size(), MostBytes); });
+        [&out](std::string bytes) { return detail::check_codec_size((out = std::move(bytes)).size(), MaxBytes); });
   }
 };
 

@@ -19,7 +19,7 @@ enum class partition_state : std::uint8_t {
   waiting_for_broker,      ///< Kafka does not serve it at present.
   paused,                  ///< By a command, or because it holds more than its share of the budget.
   retrying,                ///< A batch failed, and comes again after a backoff.
-  draining,                ///< It is being given up.
+  draining,                ///< It is being revoked, and waits for its batches in flight.
   finished,                ///< `until_end` has reached the end.
   rate_limited,            ///< Batches wait for the rate limit.
   waiting_for_transaction, ///< Its next records lie behind a transaction that is still open.
@@ -33,20 +33,23 @@ enum class consumer_state : std::uint8_t {
   nothing_to_read, ///< No topic or partition is selected, or none matches.
   no_receiver,     ///< It has not had a receiver yet.
   restarting,      ///< A poller is being replaced.
-  stopping,
-  ended,
+  stopping,        ///< It drains and commits before it ends.
+  ended,           ///< It has stopped or failed.
 };
 
+/// Gives the state's name.
 std::string_view to_string(partition_state state);
+/// Gives the state's name.
 std::string_view to_string(consumer_state state);
 
+/// How far a consumer has come in one partition. An offset that is not known is `no_offset`.
 struct partition_status {
-  topic_partition source;
-  partition_state state = partition_state::starting;
-  std::string detail;              ///< The cause behind `state`, where there is more to say.
-  offset position = no_offset;     ///< The next offset to fetch.
-  offset done = no_offset;         ///< Every record before this one is acknowledged.
-  offset committed = no_offset;    ///< The last commit that Kafka confirmed.
+  topic_partition source;                            ///< The partition.
+  partition_state state = partition_state::starting; ///< Whether it is moving, and if not, why.
+  std::string detail;                                ///< The cause behind `state`, where there is more to say.
+  offset position = no_offset;                       ///< The next offset to fetch.
+  offset done = no_offset;                           ///< Every record before this one is acknowledged.
+  offset committed = no_offset;                      ///< The last commit that Kafka confirmed.
   std::int64_t lag = -1;           ///< Offsets from `done` to the end of the log; -1 while the end is unknown.
   std::uint64_t bytes = 0;         ///< Its part of the memory budget.
   offset checkpointed = no_offset; ///< Where its last checkpoint goes on, in a region.
@@ -55,6 +58,7 @@ struct partition_status {
   offset until = no_offset;  ///< Where a bounded read ends.
   bool is_stalled = false;   ///< Its receiver fails, or its records do not come although nothing is known to be wrong.
 
+  /// Compares all members.
   friend bool operator==(const partition_status&, const partition_status&) = default;
 };
 
@@ -73,57 +77,64 @@ struct consumer_counters {
   std::uint64_t restarts = 0;           ///< Times that a failed poller was started again.
   std::uint64_t dead_letters = 0;       ///< Records that the dead-letter topic has confirmed.
   std::uint64_t checkpoints = 0;        ///< Checkpoints that a region has stored.
-  std::uint64_t failed_checkpoints = 0; ///< Checkpoints that it has begun in vain.
-  std::uint64_t resets = 0;             ///< Times that it went back to a checkpoint.
-  std::uint64_t checkpoint_bytes = 0;   ///< State that its checkpoints have written.
-  std::uint64_t paused_micros = 0;      ///< Time for which they have held delivery back.
-  std::uint64_t restore_micros = 0;     ///< Time spent on loading state into its members.
+  std::uint64_t failed_checkpoints = 0; ///< Checkpoints that a region began and did not complete.
+  std::uint64_t resets = 0;             ///< Times that a region went back to a checkpoint.
+  std::uint64_t checkpoint_bytes = 0;   ///< Bytes of state that checkpoints have written.
+  std::uint64_t paused_micros = 0;      ///< Microseconds for which checkpoints have held delivery back.
+  std::uint64_t restore_micros = 0;     ///< Microseconds spent on loading state into a region's tasks.
 
   std::uint64_t fetches = 0;       ///< Responses to fetches, empty ones included.
-  std::uint64_t fetched_bytes = 0; ///< Their bytes.
-  std::uint64_t commit_micros = 0; ///< Time taken by `commits`.
+  std::uint64_t fetched_bytes = 0; ///< The bytes of those responses.
+  std::uint64_t commit_micros = 0; ///< Microseconds taken by `commits`.
   std::uint64_t full_budgets = 0;  ///< Times that the memory budget filled up, so that fetching waited.
 
+  /// Adds each count of `other` to the same count here.
   consumer_counters& operator+=(const consumer_counters& other);
+  /// Compares all members.
   friend bool operator==(const consumer_counters&, const consumer_counters&) = default;
 };
 
-/// How things stand at present.
+/// A consumer's figures that can rise and fall.
 struct consumer_gauges {
-  std::uint64_t in_group = 0; ///< 1 if the group assigns the partitions.
-  std::uint64_t memory_budget = 0;
-  std::uint64_t connections = 0; ///< To brokers, for fetching.
-  std::uint64_t workers = 0;     ///< Of the pools that it has fed, here and on nodes.
-  std::uint64_t busy_workers = 0;
-  std::uint64_t nodes = 0;             ///< Those that have joined such a pool, or its region.
-  std::uint64_t last_drain_micros = 0; ///< Time for which the last checkpoint held delivery back.
-  std::uint64_t longest_drain_micros = 0;
+  std::uint64_t in_group = 0;             ///< 1 if the group assigns the partitions.
+  std::uint64_t memory_budget = 0;        ///< The memory budget, in bytes.
+  std::uint64_t connections = 0;          ///< Connections to brokers, for fetching.
+  std::uint64_t workers = 0;              ///< Workers of the pools that it has fed, here and on nodes.
+  std::uint64_t busy_workers = 0;         ///< Those of the workers that have records.
+  std::uint64_t nodes = 0;                ///< Nodes that have joined such a pool, or its region.
+  std::uint64_t last_drain_micros = 0;    ///< Microseconds for which the last checkpoint held delivery back.
+  std::uint64_t longest_drain_micros = 0; ///< The most that `last_drain_micros` has been.
 
+  /// Compares all members.
   friend bool operator==(const consumer_gauges&, const consumer_gauges&) = default;
 };
 
-/// A set counts as a whole.
+/// A producer's counts since it started. All records of a set count as delivered, or all as failed.
 struct producer_status {
-  std::uint64_t delivered = 0; ///< Records since the start.
-  std::uint64_t failed = 0;
-  std::uint64_t delivered_bytes = 0; ///< Before compression.
+  std::uint64_t delivered = 0;       ///< Records that Kafka has confirmed.
+  std::uint64_t failed = 0;          ///< Records of the sets that have failed.
+  std::uint64_t delivered_bytes = 0; ///< The bytes of the delivered records, before compression.
   std::uint64_t buffered_bytes = 0;  ///< The memory of the sets that have no result yet.
 
+  /// Compares all members.
   friend bool operator==(const producer_status&, const producer_status&) = default;
 };
 
+/// A snapshot of a consumer: the reply to a `status_request`.
 struct consumer_status {
-  std::string group_id;
-  std::vector<partition_status> partitions; ///< Those that this consumer owns, in order.
-  consumer_counters counters;
-  consumer_state state = consumer_state::ended;
+  std::string group_id;                             ///< Its group, or empty.
+  std::vector<partition_status> partitions;         ///< Those that this consumer owns, in order.
+  consumer_counters counters;                       ///< Its counts since the start.
+  consumer_state state = consumer_state::ended;     ///< What it is doing.
   std::string detail{};                             ///< The cause behind `state`, where there is more to say.
   double rate_limit = 0;                            ///< In records a second; 0 if there is none.
   std::map<std::string, std::int64_t> priorities{}; ///< The present weights.
-  std::map<std::string, std::uint64_t> acknowledged_by_priority{}; ///< Since the pollers last started.
-  consumer_gauges gauges{};
-  producer_status output{}; ///< Of dead letters, and of a region's output.
+  /// The acknowledged records of each priority topic, since the pollers last started.
+  std::map<std::string, std::uint64_t> acknowledged_by_priority{};
+  consumer_gauges gauges{}; ///< Its figures that can rise and fall.
+  producer_status output{}; ///< The producer of its dead letters, and of a region's output.
 
+  /// Compares all members.
   friend bool operator==(const consumer_status&, const consumer_status&) = default;
 };
 

@@ -12,12 +12,16 @@
 /// with the cause if it fails or its time is up.
 namespace weir::testing {
 
+/// How a `rig` sets up its topic and its consumer.
 struct rig_options {
+  /// The number of partitions of the topic.
   std::int32_t partitions = 1;
-  /// The rig sets the brokers, the group, the partitions and the start position. Without topics it reads `input`.
+  /// The consumer's options. The rig sets the brokers, the group, the partitions and the start position. Without topics
+  /// it reads `input`.
   consumer_options consumer{};
   /// Gets the assignment events.
   caf::actor listener{};
+  /// The longest that a call of the rig waits before it throws.
   std::chrono::milliseconds timeout = std::chrono::seconds{10};
 };
 
@@ -26,6 +30,7 @@ class rig_base {
 public:
   rig_base(const rig_base&) = delete;
   rig_base& operator=(const rig_base&) = delete;
+  /// Stops the consumer and the mock cluster.
   ~rig_base();
 
   /// Waits until all that was sent is acknowledged.
@@ -34,10 +39,10 @@ public:
   /// An actor handles the next batch, and then gets it again. A region resets when it meets that batch.
   void fail_next_batch();
 
-  /// Hands all partitions to a new consumer with the same receiver, or with new members of the same region.
+  /// Hands all partitions to a new consumer with the same receiver, or with new tasks of the same region.
   void rebalance();
 
-  /// Commits; a region takes a checkpoint. It takes none by the clock.
+  /// Commits what is done. A region takes a checkpoint, which in a rig it never does by the clock.
   void checkpoint() const;
 
   /// Takes a region back to its last checkpoint, and waits until it has handled the records since then again.
@@ -65,7 +70,7 @@ public:
     return all;
   }
 
-  /// For its status, and for commands. A rebalance replaces it.
+  /// Gives the consumer, for its status and for commands. `rebalance` invalidates the reference.
   [[nodiscard]] const consumer_base& consumer() const;
 
 protected:
@@ -92,15 +97,16 @@ private:
   std::unique_ptr<state> state_;
 };
 
+/// Feeds records of these types to an actor or a region, through a real consumer and a mock of Kafka.
 template <class Key, class Value>
 class rig : public rig_base {
 public:
-  /// `target` is an actor with a handler for `batch<Key, Value>`.
+  /// Starts a consumer for `target`, an actor with a handler for `batch<Key, Value>`.
   template <class Handle>
   rig(caf::actor_system& system, const Handle& target, const rig_options& options = {})
       : rig_base{system, options, caf::actor_cast<caf::actor>(target), detail::as_typed<Key, Value>()} {}
 
-  /// The region gets a store of the rig's.
+  /// Starts a region, with a temporary checkpoint store.
   rig(caf::actor_system& system, const region& graph, const rig_options& options = {})
       : rig_base{system, options, graph} {}
 
