@@ -15,7 +15,7 @@ public:
   explicit child_process(std::vector<std::string> words);
   child_process(const child_process&) = delete;
   child_process& operator=(const child_process&) = delete;
-  /// Kills it, unless it has finished.
+  /// Kills the process, unless it has finished.
   ~child_process();
 
   [[nodiscard]] pid_t id() const { return id_; }
@@ -35,6 +35,7 @@ private:
   int output_ = -1;
 };
 
+/// What a child process printed, and the resources that it used.
 struct run {
   std::vector<double> figures; ///< Every word of the output that is a number.
   double cpu_seconds = 0;

@@ -6,7 +6,7 @@
 
 namespace weir::bench {
 
-/// In seconds, for each kill, until the next record.
+/// The seconds until the next record arrives, for each time that the leader is killed.
 struct failover_times {
   std::vector<double> from_kill;
   std::vector<double> from_election;

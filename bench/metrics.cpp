@@ -27,7 +27,7 @@ double watched_rate(const std::string& brokers, const std::string& topic, bool i
   return acknowledged_rate(reader, watched_records);
 }
 
-/// Rates scatter by more than the target, so this takes the process's CPU time for one look and one scrape.
+/// Rates scatter by more than a monitor costs, so this takes the process's CPU time for one look and one scrape.
 double seconds_a_look(const std::string& brokers, std::int32_t partitions) {
   constexpr int looks = 200;
   const auto [kafka, topic] = load(brokers, {.partitions = partitions, .records = partitions});
@@ -40,7 +40,7 @@ double seconds_a_look(const std::string& brokers, std::int32_t partitions) {
   or_throw(watcher.watch(reader));
   const auto begun = std::clock();
   for (int i = 0; i < looks; ++i) {
-    watcher.forget("nothing"); // It looks at the rest anew.
+    watcher.forget("nothing"); // This makes the monitor read the consumer's status again.
     if (prometheus::TextSerializer{}.Serialize(registry->Collect()).empty())
       throw std::runtime_error{"there are no metrics"};
   }

@@ -15,7 +15,8 @@ void run_plain_loop(
     const consumer_options& options,
     const std::function<bool(std::int32_t partition, std::int64_t offset, std::string_view value)>& handle);
 
-/// Likewise a producer, with the guarantees that are Weir's defaults. It returns when Kafka has confirmed all.
+/// A producer as a user would write it by hand, with the guarantees that are Weir's defaults. It returns when Kafka has
+/// confirmed all.
 void run_plain_producer(const std::string& brokers, const std::string& topic, std::int64_t count,
                         const std::function<const std::string&(std::int64_t)>& key_of, std::string value);
 

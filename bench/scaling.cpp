@@ -13,7 +13,7 @@ namespace weir::bench {
 
 namespace {
 
-/// All records, in the time of the slowest process.
+/// Gives the joint rate: all records, divided by the time of the slowest process.
 double crowd_rate(const std::vector<std::string>& measurement) {
   std::vector<std::future<run>> crowd(4);
   for (auto& next : crowd)

@@ -5,10 +5,10 @@
 
 namespace weir::bench {
 
-/// Four processes at once, with and without tuning.
+/// Measures four processes at once, with and without tuning.
 void compare_crowds(const std::string& brokers);
 
-/// Time and memory for ten times the records, and ten times the partitions.
+/// Measures time and memory for ten times the records, and ten times the partitions.
 void check_growth(const std::string& brokers);
 
 } // namespace weir::bench

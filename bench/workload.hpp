@@ -9,6 +9,7 @@
 
 namespace weir::bench {
 
+/// The records that a benchmark reads.
 struct workload {
   std::int32_t partitions = 8;
   std::int64_t records = 0;
@@ -18,7 +19,7 @@ struct workload {
   bool is_varied = false; ///< Values are JSON-like text. Or else they differ little, and compress very well.
 };
 
-/// The topic lives as long as the sandbox. Keys have 8 bytes.
+/// Creates a topic with the workload's records. The topic lives as long as the sandbox. Keys have 8 bytes.
 std::pair<std::unique_ptr<detail::sandbox>, std::string> load(const std::string& brokers, const workload& work);
 
 /// Reads a topic from its beginning, as a new group.

@@ -10,7 +10,7 @@ namespace weir {
 /// A bucket, and its part of a topic's partitions. The parts of all buckets add up to 100.
 struct bucket_share {
   std::string name;         ///< The name with which the keys of the bucket's records start.
-  std::int64_t percent = 0; ///< The bucket's part of the partitions, in percent.
+  std::int64_t percent = 0; ///< The bucket's part of the partitions, from 1 to 100.
 };
 
 /// All buckets of one topic.

@@ -101,10 +101,10 @@ public:
   /// Makes an empty decoder, which overrides nothing.
   decoder(std::nullptr_t /*none*/) {}
 
+  /// Wraps a function that takes the bytes and a `T&`, and returns an `expected<void>`.
   template <class Function>
     requires(!std::is_same_v<Function, decoder> &&
              std::is_invocable_r_v<expected<void>, Function&, std::string_view, T&>)
-  /// Wraps a function that takes the bytes and a `T&`, and returns an `expected<void>`.
   decoder(Function given) : decoder::function{std::move(given)} {
     static_assert(
         !requires(std::string_view bytes) { given(bytes, {std::declval<T>()}); },

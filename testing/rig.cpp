@@ -105,7 +105,7 @@ rig_base::rig_base(caf::actor_system& system, const rig_options& options, caf::a
     : state_{std::make_unique<state>(system, options)} {
   state_->receiver = std::move(receiver);
   state_->wrap = {[wrap, fails = state_->fails_next](detail::packed_batch batch) {
-                    if (fails->exchange(false)) { // With a receipt of its own, the actor still sees the records.
+                    if (fails->exchange(false)) { // With an ack_state of its own, the actor still sees the records.
                       batch.ack_state->note({batch.records->first(), detail::failure_cause::failed, planted_failure});
                       batch.ack_state = std::make_shared<detail::ack_state>(batch.ack_state->rules());
                     }

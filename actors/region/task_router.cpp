@@ -75,7 +75,7 @@ void task_router::route(envelope& message) {
     inner->second.guard->take(std::move(message));
   } else if (const auto remote = remote_.find(message.to); remote != remote_.end() && channel_) {
     if (auto* order = std::get_if<restore_request>(&message.content))
-      order->keeps_malformed = source_policy_.drops_malformed || source_policy_.buries_malformed;
+      order->keeps_malformed = source_policy_.drops_malformed || source_policy_.dead_letters_malformed;
     channel_->send(remote->second, pack_envelope(message));
   } else {
     local_tasks_.deliver(message);

@@ -16,8 +16,8 @@ void ack_state::note(record_failure next) {
   const std::scoped_lock lock{mutex_};
   if (next.at >= limit())
     return;
-  if ((next.cause == failure_cause::malformed && policy_.buries_malformed) ||
-      (next.cause == failure_cause::rejected && policy_.buries_rejected)) {
+  if ((next.cause == failure_cause::malformed && policy_.dead_letters_malformed) ||
+      (next.cause == failure_cause::rejected && policy_.dead_letters_rejected)) {
     if (next.at >= dead_lettered_to_)
       dead_lettered_.try_emplace(next.at, next);
     return;

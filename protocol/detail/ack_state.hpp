@@ -19,10 +19,11 @@ enum class failure_cause : std::uint8_t {
   malformed,  ///< The record cannot be decoded.
   rejected,   ///< The record can never be handled.
   unread,     ///< The receiver failed, or its time ran out, before it came to the record.
-  lost,       ///< The receiver ended while it had this record and perhaps others, so none is to blame yet.
+  lost,       ///< The receiver ended while it had this record and perhaps others, so the cause is unknown.
   wrong_type, ///< The receiver does not take such batches, or does not reply as a receiver must.
 };
 
+/// Why one record was not handled, and how often it has been tried.
 struct record_failure {
   offset at;
   failure_cause cause = failure_cause::deferred;
@@ -41,27 +42,28 @@ struct dropped_records {
 /// it when they reply. So a handler that returns nothing still reports malformed records, and none is decoded twice.
 class ack_state {
 public:
+  /// Which failures drop a record or make it a dead letter, and do not hold its partition back.
   struct policy {
     bool drops_malformed = false;
     bool drops_failed = false;
-    bool buries_malformed = false; ///< To bury a record is to make it a dead letter.
-    bool buries_rejected = false;
+    bool dead_letters_malformed = false; ///< A malformed record becomes a dead letter.
+    bool dead_letters_rejected = false;
     std::shared_ptr<const interceptor_chain> interceptors{};
     std::int64_t max_attempts = 0; ///< 0 for no limit.
   };
 
-  /// The `exhausted` records are hidden, and buried, from the start.
+  /// The `exhausted` records have used up their attempts. Receivers never see them, and they become dead letters.
   explicit ack_state(policy rules, const std::vector<record_failure>& exhausted = {});
 
-  /// Drops or buries the record at `next.at`, if the policy says so; noting it twice counts it once. Otherwise hides
-  /// the records from there on, in this batch and all later ones; the lowest offset wins.
+  /// Drops or dead-letters the record at `next.at`, if the policy says so; noting it twice counts it once. Otherwise
+  /// hides the records from there on, in this batch and all later ones; the lowest offset wins.
   void note(record_failure next);
 
   /// Moves the dropped records before `end` into the two tallies.
   void take_dropped(offset end, dropped_records& malformed, dropped_records& failed);
   std::vector<record_failure> take_dead_lettered(offset end);
 
-  /// All that has been noted and not taken, for the receipt of a batch that this one was made from.
+  /// Gives the failures that are noted and not taken, to be copied to the `ack_state` of this batch's source batch.
   [[nodiscard]] std::vector<record_failure> notes() const;
 
   /// The first hidden offset.

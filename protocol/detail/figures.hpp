@@ -14,6 +14,7 @@ enum class figure_kind : std::uint8_t {
   max, ///< A gauge of which the greatest counts.
 };
 
+/// Describes one counter or gauge of a status.
 template <class Owner>
 struct figure {
   std::uint64_t Owner::* member;

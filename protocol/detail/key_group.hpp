@@ -20,6 +20,7 @@ inline constexpr std::uint8_t intercepted_key_group_version = 2;
 /// The keys of a group that may still be as Kafka has them, and not as the interceptors give them.
 using key_set = std::set<std::optional<std::string>>;
 
+/// Writes the states of one key group in their stored form.
 class key_group_writer {
 public:
   explicit key_group_writer(const std::optional<key_set>& raw_keys = std::nullopt) {

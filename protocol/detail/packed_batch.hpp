@@ -9,7 +9,7 @@
 
 namespace weir::detail {
 
-/// A batch before decoding. Copies share the records. Only a default-constructed one lacks records or a receipt.
+/// A batch before decoding. Copies share the records. Only a default-constructed one lacks records or an `ack_state`.
 struct packed_batch {
   topic_partition source;
   weir::epoch epoch{};
@@ -21,7 +21,7 @@ struct packed_batch {
   message_guard guard{};
 };
 
-/// Of a pool or a stage, on one node.
+/// The most workers that a pool or a stage may have on one node.
 inline constexpr std::uint32_t max_workers = 1000;
 
 inline constexpr std::size_t max_wire_bytes = std::size_t{256} << 20U;
@@ -29,10 +29,10 @@ inline constexpr std::size_t max_wire_bytes = std::size_t{256} << 20U;
 /// Gives the form that crosses between nodes. It starts with its version.
 std::string to_wire(const packed_batch& batch);
 
-/// All of it that stands before the records.
+/// Gives the part of the wire form that stands before the records.
 std::string wire_head(const packed_batch& batch);
 
-/// Refuses damaged bytes, too many, and unknown versions. The result has a receipt of its own.
+/// Reads the wire form. Refuses damaged bytes, too many, and unknown versions. The result has a new `ack_state`.
 expected<packed_batch> from_wire(std::string_view bytes);
 
 /// Runs the interceptors, and keeps what they made. The result counts as derived, so it passes none again. If it

@@ -12,6 +12,7 @@
 
 namespace weir::detail {
 
+/// Thrown when a value cannot be written as state, or bytes cannot be read as one.
 struct bad_bytes : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -25,6 +26,7 @@ inline constexpr bool is_instance<Template<Arguments...>, Template> = true;
 
 /// An inspector for both of CAF's styles, which saves to a string or loads from a view. It throws `bad_bytes`.
 // NOLINTBEGIN(misc-no-recursion): a state's type may hold itself, and `max_state_depth` bounds that.
+/// The CAF inspector that writes or reads the stored form of state.
 template <bool Loads>
 class state_inspector {
 public:

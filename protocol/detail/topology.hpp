@@ -11,7 +11,7 @@ namespace weir::detail {
 /// What a stage's state belongs to. The numbers cross the wire, so new ones go last.
 enum class stage_scope : std::uint8_t { none, key, partition, shared, actor };
 
-/// Stage 0 is the coordinator, where records enter.
+/// Identifies one worker of one stage. Stage 0 is the coordinator, where records enter.
 struct task_id {
   std::uint32_t stage = 0;
   std::uint32_t worker = 0;
@@ -26,9 +26,10 @@ inline topic_partition global_partition() {
   return {{}, 0};
 }
 
-/// In the own row, the stage that lists the partitions which commands have assigned.
+/// The stage of the global partition that lists the partitions which commands have assigned.
 inline constexpr std::string_view assignment_stage = "(assignment)";
 
+/// A stage's place in the graph of its region, without its code.
 struct stage_shape {
   std::string name;
   stage_scope scope = stage_scope::none;
@@ -37,7 +38,7 @@ struct stage_shape {
   bool is_output = false;      ///< It writes to Kafka.
   bool is_intercepted = false; ///< It runs interceptors, so the keys in Kafka cannot choose its worker.
 
-  /// Has the scope in it, so that a stage cannot take another kind's state for its own.
+  /// The stage's name in the store. It includes the scope, so that a stage cannot load another kind of state.
   [[nodiscard]] std::string stored_name() const;
 };
 
@@ -54,12 +55,12 @@ inline std::uint32_t key_group_of(std::optional<std::string_view> key, std::uint
   return (hash ^ hash >> 16U) % key_groups;
 }
 
-/// The members of a region in one epoch.
+/// The stages and tasks of a region in one epoch, and which task owns which key group.
 struct topology {
   std::uint32_t key_groups = 1;
   std::vector<stage_shape> stages;
 
-  /// All but the entry.
+  /// Lists all tasks except the coordinator.
   [[nodiscard]] std::vector<task_id> tasks() const;
   [[nodiscard]] std::vector<std::uint32_t> successors(std::uint32_t stage) const;
   [[nodiscard]] bool splits_by_key(std::uint32_t stage) const;

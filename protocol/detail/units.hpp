@@ -7,6 +7,7 @@
 
 namespace weir::detail {
 
+/// A unit of time or size, and its multiple of the smallest one.
 struct unit {
   std::string_view name;
   std::int64_t factor;

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-/// The pieces of Weir's binary forms: little-endian integers, and bytes behind an `int32` size, -1 for null.
+/// The fields of Weir's binary forms: little-endian integers, and bytes behind an `int32` size, -1 for null.
 namespace weir::detail::wire {
 
 template <class Integer>

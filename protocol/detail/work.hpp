@@ -9,7 +9,8 @@
 
 namespace weir::detail {
 
-/// Whom a failure is laid on. The numbers cross the wire, so new ones go last.
+/// What caused a failure in a region, which decides how the region recovers. The numbers cross the wire, so new ones go
+/// last.
 enum class failure_class : std::uint8_t {
   task,    ///< It counts towards `max_resets`.
   outside, ///< Kafka, the store or a sink is away. The region tries again, however often.
@@ -18,6 +19,7 @@ enum class failure_class : std::uint8_t {
   record,  ///< A record is rejected after it has left state or output, so it is replayed without.
 };
 
+/// Identifies one record in Kafka.
 struct record_place {
   topic_partition source;
   offset at;
@@ -25,6 +27,7 @@ struct record_place {
   friend auto operator<=>(const record_place&, const record_place&) = default;
 };
 
+/// A failure that resets a region, and the record that caused it, if that is known.
 struct fault {
   error reason;
   failure_class culprit = failure_class::task;
@@ -38,15 +41,16 @@ using or_fault = tl::expected<T, fault>;
 /// One stage's state, by partition and key group. No value removes a key group.
 using stage_states = std::map<topic_partition, std::map<std::uint32_t, std::optional<state_value>>>;
 
+/// What a task loads from a checkpoint, and what it drops first.
 struct restoration {
   bool is_whole = false; ///< All state is dropped first.
   partition_list dropped{};
   offset_map offsets{}; ///< The partitions that are taken up.
   stage_states states{};
-  bool has_whole_partitions = true; ///< No other worker has key groups of them. The member's gate sets it.
+  bool has_whole_partitions = true; ///< No other worker has key groups of them. `task_input` sets this.
 };
 
-/// What a member does inside its `task_input`. Each call is answered exactly once, at once or later.
+/// What a task does with the input that its `task_input` admits. Each call is answered exactly once, at once or later.
 class task_work {
 public:
   template <class T>
@@ -54,14 +58,14 @@ public:
 
   virtual ~task_work() = default;
 
-  /// Gives the derived records. What came of single records goes into the batch's receipt. `input` is an index into
-  /// the stage's inputs.
+  /// Gives the derived records. The failures of single records go into the batch's `ack_state`. `input` is an index
+  /// into the stage's inputs.
   virtual void handle(const packed_batch& batch, std::size_t input, answer<record_block> then) = 0;
 
   /// Whether it takes more batches although some are not answered, because those only wait for something else.
   [[nodiscard]] virtual bool has_room() const { return false; }
 
-  /// The marker has come on every input. Batches that are held must be answered now.
+  /// The barrier has come on every input. Batches that are held must be answered now.
   virtual void drain(answer<void> then) { std::exchange(then, nullptr)({}); }
 
   /// Gives the key groups that have changed since the last call.

@@ -12,7 +12,7 @@ namespace weir::detail {
 
 namespace {
 
-/// Whether it is the logger that spdlog makes by itself, which writes to standard output.
+/// Whether a logger is the one that spdlog makes by itself, which writes to standard output.
 bool is_built_in(const spdlog::logger& target) {
   return target.name().empty() && target.sinks().size() == 1 &&
          dynamic_cast<const spdlog::sinks::stdout_color_sink_mt*>(target.sinks().front().get()) != nullptr;

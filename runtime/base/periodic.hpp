@@ -7,11 +7,12 @@
 
 namespace weir::detail {
 
-/// Rests for `period` and calls `action`, again and again. A stop ends a rest at once.
+/// Waits for `period` and calls `action`, again and again. A stop request ends the wait at once.
 void repeat_until_stopped(const std::stop_token& stop, std::chrono::milliseconds period, const auto& action) {
-  std::mutex own;
-  std::condition_variable_any never_told;
-  for (std::unique_lock lock{own}; !never_told.wait_for(lock, stop, period, [&] { return stop.stop_requested(); });)
+  std::mutex mutex;
+  std::condition_variable_any never_notified;
+  for (std::unique_lock lock{mutex};
+       !never_notified.wait_for(lock, stop, period, [&] { return stop.stop_requested(); });)
     action();
 }
 

@@ -8,10 +8,10 @@
 
 namespace weir::detail {
 
-/// A new folder for a demo, a test or a benchmark, which goes with all that is in it.
+/// A new temporary folder for a demo, a test or a benchmark. The destructor removes it with all that is in it.
 class scratch_folder {
 public:
-  /// Throws `std::system_error`.
+  /// Makes the folder inside `parent`, or throws `std::system_error`.
   explicit scratch_folder(const std::filesystem::path& parent = std::filesystem::temp_directory_path())
       : path_{parent / "weir-XXXXXX"} {
     if (!mkdtemp(path_.data()))
@@ -21,7 +21,8 @@ public:
   scratch_folder(const scratch_folder&) = delete;
   scratch_folder& operator=(const scratch_folder&) = delete;
 
-  /// A region closes its store just after it has ended. SQLite then deletes files too, which fails a removal under way.
+  /// A region closes its store just after it has ended, and SQLite then deletes files in the folder. That fails a
+  /// removal that is under way, so the removal is repeated.
   ~scratch_folder() {
     for (std::error_code problem;
          std::filesystem::remove_all(path_, problem), problem == std::errc::no_such_file_or_directory;) {

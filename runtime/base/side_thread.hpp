@@ -33,7 +33,7 @@ public:
 
   [[nodiscard]] bool is_busy() const { return is_busy_; }
 
-  /// Destroys it without waiting for the call that is under way.
+  /// Destroys `side` without waiting for the call that is under way.
   static void abandon(std::unique_ptr<side_thread> side);
 
 protected:

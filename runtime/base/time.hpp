@@ -15,7 +15,7 @@ using instant = std::chrono::steady_clock::time_point;
 
 inline constexpr instant never = instant::max();
 
-/// Longer than any wait.
+/// A duration that is longer than any wait.
 inline constexpr milliseconds forever = longest_duration;
 
 inline std::uint64_t micros_between(instant from, instant to) {

@@ -8,12 +8,12 @@
 
 namespace weir::detail {
 
-/// Functions that wait for their time.
+/// Holds functions until they are due. It has no clock or thread: its owner calls `run`.
 class timers {
 public:
   void add(instant due, std::function<void()> action) { waiting_.emplace(due, std::move(action)); }
 
-  /// Runs those that are due, which may add others. Returns when the next one is.
+  /// Runs the functions that are due, which may add others. Returns the time at which the next is due.
   instant run(instant now) {
     while (!waiting_.empty() && waiting_.begin()->first <= now)
       waiting_.extract(waiting_.begin()).mapped()();

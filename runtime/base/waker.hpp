@@ -7,29 +7,29 @@
 
 namespace weir::detail {
 
-/// Lets any thread ask a poller for a turn. Rings between two turns count as one.
+/// Lets any thread wake a poller. All calls of `wake_up` before the next `rearm` count as one.
 class waker {
 public:
-  /// Sets what a ring does. Once an empty function is set, the old one is never called again.
+  /// Sets the function that `wake_up` calls. Once an empty function is set, the old one is never called again.
   void connect(std::function<void()> wake) {
     const std::scoped_lock lock{mutex_};
     wake_ = std::move(wake);
-    rung_ = false;
+    is_pending_ = false;
   }
 
   void wake_up() {
-    if (rung_.exchange(true))
+    if (is_pending_.exchange(true))
       return;
     const std::scoped_lock lock{mutex_};
     if (wake_)
       wake_();
   }
 
-  /// Call this before looking for work, so that no ring is missed.
-  void rearm() { rung_ = false; }
+  /// Call this before looking for work, so that no wake-up is missed.
+  void rearm() { is_pending_ = false; }
 
 private:
-  std::atomic<bool> rung_ = false;
+  std::atomic<bool> is_pending_ = false;
   std::mutex mutex_;
   std::function<void()> wake_;
 };

@@ -7,10 +7,11 @@
 
 namespace weir::detail {
 
-/// Fails only if librdkafka refuses the settings. Whatever else is wrong is a finding.
+/// Examines the brokers and topics of the settings. Fails only if librdkafka refuses the settings. Whatever else is
+/// wrong is a finding.
 expected<std::vector<finding>> examine(const settings& options);
 
-/// `min_in_sync` is the topic's `min.insync.replicas`.
+/// Gives the findings about one topic's partitions. `min_in_sync` is the topic's `min.insync.replicas`.
 std::vector<finding> judge_topic(const std::string& name, const kafka::topic_layout& layout, std::int64_t min_in_sync);
 
 } // namespace weir::detail

@@ -136,7 +136,7 @@ instant poller_core::poll_once() {
 instant poller_core::work() {
   context_.lookups->collect();
   context_.commits->collect();
-  if (context_.now >= claimed_until_ && (context_.now >= next_service_ || connections_.member->has_news()))
+  if (context_.now >= claimed_until_ && (context_.now >= next_service_ || connections_.member->has_events()))
     serve_clients();
   const auto filled = take_fetched();
   const auto next = std::min({std::max(next_service_, claimed_until_), dispatcher_.step(context_.now), watch_.step(),

@@ -65,8 +65,8 @@ expected<poller_parts> complete_parts(environment& outside, const desired_state&
 
 ack_state::policy record_policy(const settings& options) {
   return {.drops_malformed = options.on_malformed == on_malformed::drop,
-          .buries_malformed = options.on_malformed == on_malformed::dead_letter,
-          .buries_rejected = !options.dead_letter_topic.empty(),
+          .dead_letters_malformed = options.on_malformed == on_malformed::dead_letter,
+          .dead_letters_rejected = !options.dead_letter_topic.empty(),
           .interceptors = share_interceptors(options.interceptors),
           .max_attempts = options.max_attempts.value_or(0)};
 }

@@ -196,7 +196,7 @@ void partition_queue::count_attempt(record_failure& cause) {
   cause.attempts = ++attempts_[cause.at];
   if (cause.attempts < rules_->policy.max_attempts)
     return;
-  if (!rules_->policy.buries_rejected) {
+  if (!rules_->policy.dead_letters_rejected) {
     cause.cause = failure_cause::rejected;
   } else if (cause.attempts ==
              rules_->policy.max_attempts) { // After that it is hidden, and the failure is the receiver's.

@@ -144,7 +144,7 @@ void fetch_buffer::seal() {
     return;
   epochs_.note(block_source_, block_.last() + 1, block_epoch_);
   stage({block_source_, fetch_outcome::records, block_, block_.last() + 1, {}}); // The copy has no spare capacity.
-  if (block_.footprint() > 4 * block_bytes_) // One huge record must not keep its buffer for good.
+  if (block_.footprint() > 4 * block_bytes_) // One huge record must not leave the buffer large for good.
     std::exchange(block_, {}).clear();
   block_.clear();
 }
@@ -153,7 +153,7 @@ void fetch_buffer::stage(fetched next) {
   const std::scoped_lock lock{mutex_};
   staged_bytes_ += next.records.footprint();
   staged_.push_back(std::move(next));
-  fetch_result_.has_news = true;
+  fetch_result_.has_items = true;
   fetch_result_.room = room();
 }
 

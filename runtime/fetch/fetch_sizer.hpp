@@ -25,11 +25,12 @@ public:
     in_flight_batch_ = std::min(wanted, room / (4 * std::max<std::size_t>(brokers, 1)));
   }
 
-  /// A response of `wire` bytes has decoded to `footprint` bytes.
+  /// Notes that a response of `wire` bytes has decoded to `footprint` bytes.
   void observe(std::size_t wire, std::size_t footprint) {
     if (wire == 0 || footprint == 0)
       return;
-    // What exceeds the limit is a header for each partition, or an oversized first batch: no gain of the limit's.
+    // What exceeds the limit is a header for each partition, or an oversized first batch: so it does not scale with the
+    // limit.
     const auto used = std::min(wire, limit_);
     // Decoding is most of a well compressed fetch's time, and takes several times its size in buffers.
     const auto in_flight_batch = footprint > max_expansion * wire ? 0 : in_flight_batch_;

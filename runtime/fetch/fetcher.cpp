@@ -194,7 +194,7 @@ private:
     if (!fetch_result.is_full() || is_throttled_)
       sizer_.observe(response_size, std::exchange(footprint_, 0));
     throttle(fetch_result.is_full() || is_throttled_);
-    if (fetch_result.has_news || fetch_result.is_full())
+    if (fetch_result.has_items || fetch_result.is_full())
       wakeup_->wake_up();
   }
 
@@ -250,8 +250,8 @@ private:
   fetch_buffer fetch_buffer_;
   fetch_sizer sizer_;
   std::size_t fetch_limit_ = 0;
-  std::size_t footprint_ = 0; ///< Drained since the sizer last saw a response.
-  client_ptr client_;         // Its threads call back until it is destroyed, so it goes before the members above.
+  std::size_t footprint_ = 0; ///< The bytes drained since the sizer last saw a response.
+  client_ptr client_; // Its threads call back until it is destroyed, so it is destroyed before the fields above.
   queue_ptr queue_;
   std::map<std::string, topic_ptr> topics_;
 };

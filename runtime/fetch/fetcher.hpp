@@ -17,6 +17,7 @@ struct fetch_limits {
   std::size_t allowance = 0;   ///< The memory that one decoded fetch should take.
 };
 
+/// What a fetch has found in one partition.
 enum class fetch_outcome : std::uint8_t {
   records,      ///< There may be none, if only the position has moved.
   out_of_range, ///< The log does not have `next`. The partition has stopped.
@@ -27,7 +28,7 @@ enum class fetch_outcome : std::uint8_t {
   trouble,      ///< librdkafka tries again by itself.
 };
 
-/// One piece of a partition's stream.
+/// The next block of records of one partition, or a problem in fetching it.
 struct fetched {
   topic_partition source;
   fetch_outcome outcome = fetch_outcome::records;
@@ -52,13 +53,13 @@ public:
   /// Gives what has been fetched, as far as the budget allows beside the `held` bytes.
   virtual std::vector<fetched> take(std::size_t held) = 0;
 
-  /// Call this a few times a second. Fails if the client has given up.
+  /// Call this a few times a second. Fails after a fatal error of the client.
   virtual expected<void> serve() = 0;
 
   /// The end of the log as the last fetch saw it, open transactions included, or `no_offset` if that fetch failed.
   [[nodiscard]] virtual offset known_end(const topic_partition& source) const = 0;
 
-  /// Adds its fetches and connections.
+  /// Adds this client's counts of fetches and connections to `status`.
   virtual void add_figures(consumer_status& status) const = 0;
 
   /// The last trouble with a connection, until some fetch succeeds.

@@ -8,8 +8,8 @@
 
 namespace weir::detail::kafka {
 
-/// The calls came with 2.1, and Weir may have been built against an older librdkafka. Until 2.10, a validation could
-/// wait for ever if the partition had no leader at its start.
+/// The calls for leader epochs came with librdkafka 2.1, and Weir may have been built against an older librdkafka.
+/// Until 2.10, a validation could wait for ever if the partition had no leader at its start.
 leader_epochs::leader_epochs() {
   if (loaded_version() < library_version{2, 10, 0})
     return;

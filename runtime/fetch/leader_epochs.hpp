@@ -6,15 +6,16 @@
 namespace weir::detail::kafka {
 
 /// librdkafka notices a truncated log by the leader epoch of the last record, but forgets that when a partition stops.
-/// This keeps it, so that a truncation during a pause is noticed too. Before librdkafka 2.10 it does nothing.
+/// This class keeps the epoch, so that a truncation during a pause is noticed too. Before librdkafka 2.10 it does
+/// nothing.
 class leader_epochs {
 public:
   leader_epochs();
 
-  /// -1 if it is not known.
+  /// Gives a message's leader epoch, or -1 if that is not known.
   [[nodiscard]] std::int32_t of(const rd_kafka_message_t& record) const { return read_ ? read_(&record) : -1; }
 
-  /// The record before `next` has this epoch.
+  /// Notes the leader epoch of the record before `next`.
   void note(const topic_partition& source, offset next, std::int32_t leader_epoch);
   void forget(const topic_partition& source) { last_.erase(source); }
 

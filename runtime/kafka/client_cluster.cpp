@@ -23,7 +23,7 @@ constexpr milliseconds first_group_wait{500};
 /// Any cluster may be asked about this topic without creating one that it would not have anyway.
 constexpr const char* offsets_topic = "__consumer_offsets";
 
-/// Kafka gives negative times other meanings.
+/// Keeps a time from being negative, since Kafka gives negative times other meanings.
 std::int64_t time_query(timestamp time) {
   return std::max<std::int64_t>(time.time_since_epoch().count(), 0);
 }

@@ -17,7 +17,7 @@ namespace {
 /// Why the certificate that this broker thread has just seen was refused. librdkafka reports the failure without it.
 thread_local int refused_certificate = X509_V_OK;
 
-/// Keeps OpenSSL's verdict. Its parameters are librdkafka's choice.
+/// Notes the result of OpenSSL's verification. librdkafka prescribes the callback's parameters.
 // NOLINTNEXTLINE(readability-non-const-parameter)
 int on_certificate(rd_kafka_t* /*client*/, const char* /*broker*/, std::int32_t /*id*/, int* x509_error, int /*depth*/,
                    const char* /*der*/, std::size_t /*size*/, char* problem, std::size_t room, void* /*opaque*/) {

@@ -11,7 +11,7 @@ namespace weir::detail::kafka {
 /// Takes one client's log lines and errors. It is that client's opaque pointer, so it must outlive the client.
 class client_log {
 public:
-  /// `mechanism` is that of SASL, if the client logs in.
+  /// `mechanism` is the client's SASL mechanism, or empty if it does not log in.
   explicit client_log(logger log, std::string mechanism = {})
       : log_{std::move(log)}, mechanism_{std::move(mechanism)} {}
 
@@ -26,7 +26,7 @@ public:
   /// Whether Kafka has refused to name the coordinator of the client's group. Calls about the group then only time out.
   [[nodiscard]] virtual bool is_group_denied() { return false; }
 
-  /// Set once the client has given up.
+  /// The client's fatal error, once it has had one.
   [[nodiscard]] static std::optional<error> fatal_error(rd_kafka_t* client);
 
 protected:

@@ -16,6 +16,7 @@ namespace weir::detail::kafka {
 
 class client_log;
 
+/// What Kafka's metadata says about one partition.
 struct partition_layout {
   bool has_leader = false;
   std::vector<std::int32_t> replicas; ///< The ids of their brokers.
@@ -23,6 +24,7 @@ struct partition_layout {
   std::int32_t leader = -1;
 };
 
+/// What Kafka's metadata says about one topic.
 struct topic_layout {
   std::optional<error> problem; ///< The topic is missing or may not be read.
   std::vector<partition_layout> partitions;
@@ -48,25 +50,28 @@ public:
   /// The topics of a selection. A named one that does not exist has a `problem`.
   [[nodiscard]] virtual expected<topic_map> topics(const selection& reads) const = 0;
 
-  /// Gives none before librdkafka 2.3 or Kafka 2.8, and none for a topic that has a `problem` or no leader.
+  /// Gives the ids of topics: none before librdkafka 2.3 or Kafka 2.8, and none for a topic that has a `problem` or no
+  /// leader.
   [[nodiscard]] virtual expected<topic_id_map> topic_ids(const topic_map& topics) const = 0;
 
   /// Gives `min.insync.replicas` of those topics that Kafka lets this client describe.
   [[nodiscard]] virtual std::map<std::string, std::int64_t>
   min_in_sync(const std::vector<std::string>& topics) const = 0;
 
-  /// These fail unless Kafka answers for every partition. `first_at` gives `no_offset` where no record is that new.
+  /// The calls that list offsets fail unless Kafka answers for every partition. `first_at` gives `no_offset` where no
+  /// record is that new.
   [[nodiscard]] virtual expected<offset_map> beginnings(const partition_list& sources) const = 0;
   [[nodiscard]] virtual expected<offset_map> ends(const partition_list& sources) const = 0;
   [[nodiscard]] virtual expected<offset_map> first_at(const partition_list& sources, timestamp time) const = 0;
 
-  /// Unless it is overridden, it asks `first_at` once for each partition.
+  /// Looks up a different time in each partition. By default, it calls `first_at` once for each.
   [[nodiscard]] virtual expected<offset_map> first_at_each(const time_map& times) const;
 
-  /// Leaves out partitions that have no commit.
+  /// Gives the group's commits, and leaves out partitions that have none.
   [[nodiscard]] virtual expected<commit_map> committed(const partition_list& sources) const = 0;
 
-  /// Fails with `errc::commit_failed` if trying again may help. Any of the commits may have been stored all the same.
+  /// Commits offsets. Fails with `errc::commit_failed` if trying again may help. Any of the commits may have been
+  /// stored all the same.
   [[nodiscard]] virtual expected<void> commit(const commit_map& commits) const = 0;
 
   /// The wall clock, by which records get their timestamps.
@@ -96,7 +101,7 @@ public:
     return api_->min_in_sync(topics);
   }
 
-  /// These ask nothing if the list is empty.
+  /// The following calls ask Kafka nothing if the list is empty.
   [[nodiscard]] expected<offset_map> ends(const partition_list& sources) const;
   [[nodiscard]] expected<log_bounds> bounds(const partition_list& sources) const { return bounds(sources, sources); }
   [[nodiscard]] expected<log_bounds> bounds(const partition_list& sources, const partition_list& with_ends) const;

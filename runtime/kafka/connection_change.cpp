@@ -18,7 +18,8 @@ namespace {
 
 constexpr std::size_t max_broker_bytes = 16'384;
 
-/// Others name files, programs and whom to trust, which whoever can send a command must not be able to choose.
+/// Whether a command may set a property. The others name files, programs and whom to trust, which whoever can send a
+/// command must not be able to choose.
 constexpr std::array<std::string_view, 6> replaceable{
     "sasl.username",    "sasl.password", "sasl.oauthbearer.client.secret",
     "ssl.key.password", "ssl.key.pem",   "ssl.certificate.pem"};

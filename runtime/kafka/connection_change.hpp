@@ -12,7 +12,7 @@ expected<settings> with_brokers(const settings& present, const update_brokers_re
 /// Returns whether `live`, which answers for `next`, is another cluster. That is refused without a `start`.
 expected<bool> check_cluster(const settings& present, const settings& next, const broker_list& live, place start);
 
-/// Reads the sources again.
+/// Gives the settings with the credentials that their sources of properties have now.
 expected<settings> with_credentials(const settings& present, const update_credentials_request& wanted,
                                     client_role role);
 

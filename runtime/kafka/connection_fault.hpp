@@ -10,7 +10,7 @@ namespace weir::detail::kafka {
 struct connection_fault {
   std::string text;      ///< What librdkafka says.
   int x509_error = 0;    ///< Why the broker's certificate was refused, if it was.
-  std::string mechanism; ///< Of SASL.
+  std::string mechanism; ///< The SASL mechanism, if the client logs in.
   library_version version;
 };
 

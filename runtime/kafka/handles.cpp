@@ -38,8 +38,8 @@ expected<client_ptr> make_client(rd_kafka_type_t type, conf_ptr conf) {
   client_ptr client{rd_kafka_new(type, raw, problem.data(), problem.size())};
   if (client)
     return client;
-  // Only a client that exists owns it. But before 2.13 the failure may have freed its interceptors, so it is left
-  // alone.
+  // A client owns its configuration only once it exists. But before 2.13 the failure may have freed its interceptors,
+  // so it is left alone.
   if (loaded_version() >= library_version{2, 13, 0})
     conf.reset(raw);
   const std::string reason = problem.data();

@@ -12,6 +12,7 @@
 /// Owners of librdkafka's C handles. Only the sources in this folder include this header.
 namespace weir::detail::kafka {
 
+/// The deleter of the `unique_ptr`s that own librdkafka's handles.
 template <auto Destroy>
 struct destroyer {
   void operator()(auto* handle) const { Destroy(handle); }

@@ -40,7 +40,7 @@ std::string number_refusal(const std::string& type, const std::string& value) {
 }
 
 std::string setting_refusal(const std::string& name, const std::string& value) {
-  if (name == "plugin.library.paths") // Setting it runs the plugins.
+  if (name == "plugin.library.paths") // Setting this property would run the plugins.
     return {};
   const conf_ptr conf{rd_kafka_conf_new()};
   std::array<char, 512> problem{};

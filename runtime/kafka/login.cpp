@@ -58,7 +58,7 @@ expected<client_ptr> login::open(rd_kafka_type_t type, property_map properties,
   // Before 2.8, librdkafka sends only the first certificate of inline PEM, but all of a file.
   if (properties.contains("ssl.certificate.pem"))
     given = give_as_file("ssl.certificate", properties["ssl.certificate.pem"]);
-  // It reads the marks of trust only from a file.
+  // librdkafka reads the marks of trust only from a file.
   if (const auto anchors = marked_trust_anchors(properties); anchors && given)
     given = give_as_file("ssl.ca", *anchors);
   if (!given)

@@ -103,7 +103,7 @@ public:
     return {};
   }
 
-  [[nodiscard]] bool has_news() const override { return false; }
+  [[nodiscard]] bool has_events() const override { return false; }
   void release() override {}
   void close() override {}
   kafka::cluster cluster() override { return {client_.get(), *this, *memo_, timeout_}; }
@@ -166,10 +166,10 @@ public:
     serve_queue();
     if (const auto fatal = refusal_ ? refusal_ : fatal_error(client_.get()))
       return fail(*fatal);
-    if (may_join_silently_ && news_.empty() && has_joined(client_.get()))
-      news_.emplace_back();
-    may_join_silently_ = may_join_silently_ && news_.empty();
-    return std::exchange(news_, {});
+    if (may_join_silently_ && events_.empty() && has_joined(client_.get()))
+      events_.emplace_back();
+    may_join_silently_ = may_join_silently_ && events_.empty();
+    return std::exchange(events_, {});
   }
 
   [[nodiscard]] std::string problem() const override { return problem_; }
@@ -182,7 +182,7 @@ public:
     return is_denied_;
   }
 
-  [[nodiscard]] bool has_news() const override { return rd_kafka_queue_length(queue_.get()) > 0; }
+  [[nodiscard]] bool has_events() const override { return rd_kafka_queue_length(queue_.get()) > 0; }
 
   void release() override {
     if (std::exchange(revoking_, std::nullopt))
@@ -241,7 +241,7 @@ private:
 
   void on_rebalance(rd_kafka_t* client, rd_kafka_resp_err_t kind, const rd_kafka_topic_partition_list_t& list) {
     if (revoking_) {
-      news_.push_back({assignment_change::lost, *revoking_});
+      events_.push_back({assignment_change::lost, *revoking_});
       release();
     }
     owned_ += kind == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS ? list.cnt : -list.cnt;
@@ -256,7 +256,7 @@ private:
       revoking_ = event.partitions;
     else
       confirm(client, event.change == assignment_change::assigned);
-    news_.push_back(std::move(event));
+    events_.push_back(std::move(event));
   }
 
   void confirm(rd_kafka_t* client, bool assigned) const {
@@ -281,13 +281,13 @@ private:
   bool may_join_silently_ = false; ///< Under KIP-848, librdkafka does not report a first assignment that is empty.
   bool is_closing_ = false;
   std::optional<partition_list> revoking_;
-  std::vector<assignment_event> news_;
+  std::vector<assignment_event> events_;
   std::string problem_;
   std::optional<error> refusal_;
   std::atomic<bool> is_denied_ = false;
   std::mutex polling_mutex_;
-  bool is_polled_ = false; ///< From then on, only the poller serves the queue.
-  client_ptr client_;      // Its destruction calls back, so it goes before the members above.
+  bool is_polled_ = false; ///< After the first poll, only the poller serves the queue.
+  client_ptr client_;      // Its destruction calls back, so it is destroyed before the fields above.
   queue_ptr queue_;
 };
 
@@ -306,7 +306,7 @@ public:
   }
 
   [[nodiscard]] std::string problem() const override { return group_->problem(); }
-  [[nodiscard]] bool has_news() const override { return group_->has_news() || offsets_->has_news(); }
+  [[nodiscard]] bool has_events() const override { return group_->has_events() || offsets_->has_events(); }
   void release() override { group_->release(); }
 
   void close() override {

@@ -19,15 +19,15 @@ public:
   /// An empty list ends the subscription.
   virtual expected<void> subscribe(const std::vector<std::string>& topics) = 0;
 
-  /// Serves the client, which must happen within every `max.poll.interval.ms`, and returns the group's news.
-  /// The rebalance waits after a `revoked` until `release`. If other news overtakes it, it is followed by `lost`.
+  /// Serves the client, which must happen within every `max.poll.interval.ms`, and returns the rebalance events. After
+  /// a `revoked`, the rebalance waits for `release`. If another event comes first, those partitions are `lost`.
   virtual expected<std::vector<assignment_event>> poll() = 0;
 
   /// Why the group has last refused this member, until it gives an assignment. librdkafka keeps trying.
   [[nodiscard]] virtual std::string problem() const { return {}; }
 
   /// Whether `poll` has something to serve.
-  [[nodiscard]] virtual bool has_news() const = 0;
+  [[nodiscard]] virtual bool has_events() const = 0;
 
   /// Answers the open `revoked`, if there is one.
   virtual void release() = 0;

@@ -201,7 +201,7 @@ private:
   rd_kafka_topic_t* row_topic_ = nullptr;
   bool has_seen_timestamp_zero_ = false;
   std::optional<transactions> transactions_;
-  client_ptr client_; // Its threads call back until it is destroyed, so it goes before the members above.
+  client_ptr client_; // Its threads call back until it is destroyed, so it is destroyed before the fields above.
   queue_ptr queue_;
   std::map<std::string, topic_ptr, std::less<>> topics_;
 };

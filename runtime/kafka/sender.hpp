@@ -26,13 +26,13 @@ public:
 
   virtual ~sender() = default;
 
-  /// The record's bytes and the slot must stay until the slot is filled, in this call or a later one.
+  /// Queues a record. Its bytes and the slot must stay until the slot is filled, in this call or a later one.
   virtual void send(const addressed_record& next, delivery_slot& slot) = 0;
 
-  /// Must follow a row of `send`s, which may keep records back to hand them over together.
+  /// Hands librdkafka the records that `send` has kept back to pass together. Call it after a series of `send`s.
   virtual void dispatch() = 0;
 
-  /// Fills slots. Fails if the client has given up.
+  /// Fills the slots of the records that have a result. Fails after a fatal error of the client.
   virtual expected<void> poll() = 0;
 
   /// Fails all records that are not confirmed. The next `poll` fills their slots.

@@ -19,7 +19,7 @@ struct topic_config {
   milliseconds max_future = milliseconds::max();
 };
 
-/// Gives nothing unless Kafka tells in time, which needs the right DescribeConfigs. It blocks.
+/// Asks Kafka for a topic's limits, and blocks. Gives nothing without a timely answer, or the right DescribeConfigs.
 std::optional<topic_config> read_topic_config(rd_kafka_s* client, const std::string& topic, milliseconds timeout);
 
 } // namespace weir::detail::kafka

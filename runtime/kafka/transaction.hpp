@@ -15,7 +15,7 @@ enum class transaction_action : std::uint8_t {
   commit, ///< Also begins the next one.
 };
 
-/// After one has failed, its producer is of no more use.
+/// One step of a transaction. After a step has failed, its producer cannot be used again.
 struct transaction_step {
   transaction_action action = transaction_action::open;
   milliseconds timeout{};

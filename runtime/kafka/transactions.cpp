@@ -17,7 +17,7 @@ namespace weir::detail::kafka {
 
 namespace {
 
-/// 0 unless the descriptor is a socket.
+/// Gives the inode of a socket, or 0 if the descriptor is no socket.
 std::uint64_t socket_inode(int descriptor) {
   struct stat facts{};
   return fstat(descriptor, &facts) == 0 && S_ISSOCK(facts.st_mode) ? facts.st_ino : 0;
@@ -91,7 +91,8 @@ expected<void> transactions::offer(rd_kafka_t* client, const transaction_step& s
          wait = std::clamp<milliseconds>(2 * wait, std::chrono::seconds{2}, std::chrono::seconds{20}))
       drop_connections();
   }};
-  // It has no generation, so a rebalance does not fail it. The store is what fences a former owner.
+  // The group metadata has no generation, so a rebalance does not fail the commit. The store is what fences a former
+  // owner.
   const std::unique_ptr<rd_kafka_consumer_group_metadata_t, destroyer<rd_kafka_consumer_group_metadata_destroy>>
       metadata{rd_kafka_consumer_group_metadata_new(group.c_str())};
   return outcome_of(rd_kafka_send_offsets_to_transaction(client, make_commit_list(step.offsets).get(), metadata.get(),

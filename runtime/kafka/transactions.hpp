@@ -17,7 +17,7 @@ public:
 
   void install(rd_kafka_conf_t* conf);
 
-  /// It blocks.
+  /// Carries out one step of a transaction, and blocks until Kafka has answered.
   expected<void> run(rd_kafka_t* client, const transaction_step& step, const std::string& group);
 
   /// Why the open transaction has failed. Gives nothing while a step runs.
@@ -40,7 +40,7 @@ private:
   std::mutex step_mutex_;
   std::atomic<bool> has_old_broker_ = false;
   std::mutex socket_mutex_;
-  std::map<int, std::uint64_t> sockets_; ///< With their inodes, since a descriptor may be closed and used again.
+  std::map<int, std::uint64_t> sockets_; ///< Descriptors and inodes, since a descriptor may be closed and used again.
 };
 
 } // namespace weir::detail::kafka

@@ -39,7 +39,7 @@ std::vector<x509_ptr> certificates_in(const std::string& pem) {
 bool is_trusted_by(X509_STORE& store, const x509_ptr& certificate) {
   const std::unique_ptr<X509_STORE_CTX, destroyer<X509_STORE_CTX_free>> check{X509_STORE_CTX_new()};
   if (!check || X509_STORE_CTX_init(check.get(), &store, certificate.get(), nullptr) != 1)
-    return true; // The careful answer.
+    return true; // When in doubt, assume the less safe case.
   X509_STORE_CTX_set_flags(check.get(), X509_V_FLAG_NO_CHECK_TIME);
   return X509_verify_cert(check.get()) != 0;
 }

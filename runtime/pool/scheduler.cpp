@@ -96,8 +96,8 @@ void scheduler::ship(worker_id worker, request_kind kind, key_queue* from, insta
   if (from) {
     from->state = phase::at_work;
     const auto& rules = from->sub_batches.front().whole->batch.ack_state->rules();
-    work.keeps_malformed = rules.drops_malformed || rules.buries_malformed;
-    work.keeps_rejected = rules.buries_rejected;
+    work.keeps_malformed = rules.drops_malformed || rules.dead_letters_malformed;
+    work.keeps_rejected = rules.dead_letters_rejected;
     work.keeps_failed = rules.drops_failed;
     work.time_limit_ms = time_slice().count();
     for (const auto& next : from->sub_batches) {

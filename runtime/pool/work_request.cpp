@@ -12,7 +12,7 @@ work_result handle_work_request(const work_request& work, const sub_batch_handle
     sub_batch.ack_state = std::make_shared<ack_state>(
         ack_state::policy{.drops_malformed = work.keeps_malformed,
                           .drops_failed = work.keeps_failed,
-                          .buries_rejected = work.keeps_rejected,
+                          .dead_letters_rejected = work.keeps_rejected,
                           .interceptors = interceptors ? interceptors : source->rules().interceptors});
     auto& next = result.sub_batches.emplace_back();
     next.derived = handler(sub_batch, [&] { return !source->is_stale() && is_employed(); });

@@ -162,7 +162,7 @@ void region_machine::restore() {
     }
     edges_ = std::make_unique<task_output>(
         source_task_id, epoch_, std::move(*tasks), [this](envelope next) { effects_->post(std::move(next)); },
-        !rules_.buries_malformed);
+        !rules_.dead_letters_malformed);
     next_periodic_ = effects_->now() + rules_.period;
     delivered_ = 0;
     has_passed_exhausted_ = false;

@@ -59,7 +59,7 @@ void region_machine::finish_batch(const source_events::batch& handled, const std
   const auto& source = handled.records.source;
   std::vector<const record_failure*> letters;
   for (const auto& next : notes) {
-    if (next.cause == failure_cause::malformed && !rules_.buries_malformed)
+    if (next.cause == failure_cause::malformed && !rules_.dead_letters_malformed)
       handled.records.ack_state->note(next); // The poller counts and logs it.
     else if (next.at >= output_from(source) && !failures_.is_written({source, next.at}))
       letters.push_back(&next);
@@ -68,7 +68,7 @@ void region_machine::finish_batch(const source_events::batch& handled, const std
     acknowledge(handled.sent);
     return;
   }
-  if (!rules_.buries_rejected) {
+  if (!rules_.dead_letters_rejected) {
     refusal_ = report_rejection({source, letters.front()->at}, letters.front()->reason);
     return;
   }
@@ -110,7 +110,7 @@ void region_machine::write_dead_letter(const source_events::batch& handled, cons
 
 /// A dead letter may be sent again, so its record must leave neither state nor output.
 void region_machine::replay_without(const record_place& place, const error& reason) {
-  if (!rules_.buries_rejected) {
+  if (!rules_.dead_letters_rejected) {
     reset({report_rejection(place, reason.message), failure_class::lasting});
     return;
   }

@@ -22,8 +22,8 @@ struct region_rules {
   bool keeps_assignment = false;
   bool has_output = false;
   bool is_transactional = false;
-  bool buries_rejected = false;
-  bool buries_malformed = false;
+  bool dead_letters_rejected = false;
+  bool dead_letters_malformed = false;
   bool has_keyed_state = false;
   bool has_start_position = false;
   bool rebuilds = false;

@@ -22,7 +22,7 @@ expected<milliseconds> retry_tracker::note(const fault& problem) {
 expected<void> retry_tracker::charge(const fault& problem) {
   const auto attempts = problem.is_exact && problem.place ? ++attempts_[*problem.place] : 0;
   const bool is_spent = attempts > 0 && rules_->max_attempts > 0 && attempts >= rules_->max_attempts;
-  if (attempts > 0 && problem.place && rules_->buries_rejected && rules_->max_resets > 0) {
+  if (attempts > 0 && problem.place && rules_->dead_letters_rejected && rules_->max_resets > 0) {
     if (is_spent || attempts > rules_->max_resets) {
       mark_exhausted(problem.place->source,
                      {problem.place->at, failure_cause::failed, problem.reason.message, attempts});

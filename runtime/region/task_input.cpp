@@ -26,7 +26,7 @@ fault fault_of(const topic_partition& source, const record_failure& cause, bool 
 task_input::task_input(task_id self, task_work& work, ack_state::policy source_policy, post_function post)
     : self_{self}, work_{&work}, holder_{dynamic_cast<holding_work*>(&work)}, source_policy_{std::move(source_policy)},
       post_{std::move(post)} {
-  source_policy_.buries_rejected = true; // The coordinator decides what comes of them.
+  source_policy_.dead_letters_rejected = true; // The coordinator decides what comes of them.
   if (holder_)
     holder_->connect(std::bind_front(&task_input::emit, this));
 }
@@ -124,8 +124,8 @@ void task_input::handle(task_id from, edge_batch message) {
     return;
   const auto& inputs = run_->edges.shape().stages[self_.stage].inputs;
   const auto input = static_cast<std::size_t>(std::ranges::find(inputs, from.stage) - inputs.begin());
-  message.batch.ack_state =
-      std::make_shared<ack_state>(from == source_task_id ? source_policy_ : ack_state::policy{.buries_rejected = true});
+  message.batch.ack_state = std::make_shared<ack_state>(
+      from == source_task_id ? source_policy_ : ack_state::policy{.dead_letters_rejected = true});
   run_->at_work.insert(message.batch.ack_state);
   run_->held.emplace_back(from, message.sequence);
   work_->handle(message.batch, input, in_this_epoch<record_block>([this, from, message](record_block derived) {

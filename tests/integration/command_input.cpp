@@ -19,7 +19,7 @@ bool runs_under_sanitizer() {
 }
 
 struct input_fixture : command_fixture {
-  /// It is compacted, and takes record batches of up to 20 kB.
+  /// Creates a topic that is compacted, and takes record batches of up to 20 kB.
   [[nodiscard]] std::string create_strict_topic() {
     using namespace detail::kafka;
     const auto name = unique_name("strict");
@@ -193,13 +193,13 @@ BOOST_AUTO_TEST_CASE(a_huge_json_line_takes_at_most_four_times_its_size_and_its_
   const auto path = files.file("huge");
   // A child's peak starts at this process's size, so the line is never in memory here.
   const auto write_line = [&](const char* start, std::string_view item, const char* end) {
-    std::string piece;
-    while (piece.size() < 1U << 20U)
-      piece += item;
+    std::string chunk;
+    while (chunk.size() < 1U << 20U)
+      chunk += item;
     std::ofstream file{path};
     file << "{\"message\":\"small\"}\n" << start;
     for (long i = 0; i < line_mebibytes; ++i)
-      file << piece;
+      file << chunk;
     file << end;
   };
   const auto program = with_input(path, command("produce", topic, {"--format", "json"}));

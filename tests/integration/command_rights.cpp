@@ -25,7 +25,8 @@ struct least_rights_fixture : command_fixture {
     BOOST_TEST(contains(last_words, missing.name));
   }
 
-  /// Runs it without each right in turn, also with Describe in its place, and then with all. Gives the last output.
+  /// Runs a command without each right in turn, also with Describe in its place, and then with all. Gives the last
+  /// output.
   std::string run_with_least(const words& program, const std::vector<right>& rights) {
     user.grant(rights);
     for (const auto& missing : rights) {

@@ -202,7 +202,7 @@ BOOST_AUTO_TEST_CASE(a_reader_tells_a_timeout_from_the_end) {
   CHECK_SAME(committed(), offsets{1});
 }
 
-BOOST_AUTO_TEST_CASE(an_actor_steers_the_consumer_by_requests_and_monitors_its_end) {
+BOOST_AUTO_TEST_CASE(an_actor_controls_the_consumer_by_requests_and_monitors_its_end) {
   make_topic(1, 5);
   options.commit_period = 1h;
   const sink receiver{system};

@@ -24,7 +24,7 @@ bool ends_with(const offsets& all, const offsets& tail) {
 
 BOOST_FIXTURE_TEST_SUITE(groups, group_fixture)
 
-BOOST_AUTO_TEST_CASE(a_clean_handover_under_load_repeats_nothing_despite_a_long_commit_period) {
+BOOST_AUTO_TEST_CASE(a_clean_rebalance_under_load_repeats_nothing_despite_a_long_commit_period) {
   options.commit_period = 1h;
   with_each_protocol([&] {
     make_topic(4, 100);

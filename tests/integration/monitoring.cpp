@@ -17,7 +17,7 @@ using namespace weir::test;
 
 namespace {
 
-/// The body, and then the status.
+/// Gives an HTTP response's body, and then its status.
 std::string http_get(const std::string& port, const std::string& path) {
   return run({"/usr/bin/curl", "-sg", "--noproxy", "*", "-w", "%{http_code}", "http://127.0.0.1:" + port + path})
       .output;
@@ -27,7 +27,7 @@ template <class Base>
 struct watched : Base {
   watched() : port{std::to_string(must(watcher.listen("0")))} {}
 
-  /// -1 if there is no such series.
+  /// Gives the value of a series, or -1 if there is no such series.
   [[nodiscard]] double metric(const std::string& series) const {
     const auto text = prometheus::TextSerializer{}.Serialize(registry->Collect());
     const auto at = text.find("\nweir_" + series + ' ');

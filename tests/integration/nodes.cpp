@@ -344,8 +344,8 @@ BOOST_AUTO_TEST_CASE(processes_with_the_same_host_and_process_id_are_told_apart)
   AWAIT(contains(first.errors(), "joined") && contains(second.errors(), "joined"));
   AWAIT(committed() == offsets(2, 200));
   BOOST_TEST(!contains(source.errors(), "is lost"));
-  const process steered{in_container({"weir", "consume", "-b", kafka.address(), "--control-listen", "0"})};
-  const auto status = run(in_container({"weir", "ctl", await_port(steered), "status"}));
+  const process controlled{in_container({"weir", "consume", "-b", kafka.address(), "--control-listen", "0"})};
+  const auto status = run(in_container({"weir", "ctl", await_port(controlled), "status"}));
   BOOST_TEST(status.status == 0, status.errors);
 }
 

@@ -93,7 +93,7 @@ BOOST_AUTO_TEST_CASE(a_slow_key_holds_up_only_itself_and_the_commit) {
   BOOST_TEST((std::ranges::is_sorted(seen["3"]) && handled == 5000));
 }
 
-BOOST_AUTO_TEST_CASE(a_failing_key_is_retried_alone_and_then_buried) {
+BOOST_AUTO_TEST_CASE(a_failing_key_is_retried_alone_and_then_dead_lettered) {
   make_keyed(1, 200, 10);
   options.dead_letter_topic = kafka.create_topic(1);
   options.max_attempts = 3;

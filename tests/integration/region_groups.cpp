@@ -36,7 +36,7 @@ struct region_group : totals_fixture {
     check_exact();
   }
 
-  /// One that is frozen inside an SQLite transaction would keep all others out of the file.
+  /// A member that is frozen inside an SQLite transaction would keep all others out of the file.
   void freeze(const process& victim) const {
     const auto open_briefly = [this] {
       return detail::open_database(settings.store, 300ms).and_then([](auto db) { return detail::list_regions(*db); });
@@ -52,8 +52,8 @@ struct region_group : totals_fixture {
 
 BOOST_FIXTURE_TEST_SUITE(region_groups, region_group)
 
-BOOST_AUTO_TEST_CASE(state_follows_its_partition_and_a_clean_handover_replays_nothing) {
-  for (const bool is_transactional : {false, true}) { // With a transaction open, this is F25.
+BOOST_AUTO_TEST_CASE(state_follows_its_partition_and_a_clean_rebalance_replays_nothing) {
+  for (const bool is_transactional : {false, true}) { // The second run has a transaction open.
     region_group own;
     own.output = is_transactional ? own.kafka.create_topic(2) : "";
     own.settings.checkpoint_period = 30s;

@@ -25,7 +25,7 @@ auto failing_at(std::set<std::int64_t> values) {
   };
 }
 
-/// What an actor of the application's sees, as a member.
+/// What an actor of the application's sees as a task of a region.
 struct diary {
   std::atomic<int> batches_after_barrier = 0;
   std::atomic<int> out_of_place = 0; ///< Records that are not the next since the last reset, and checkpoints elsewhere.
@@ -83,7 +83,7 @@ struct region_fixture : totals_fixture {
   region_consumer spawn_diary() {
     const region graph{settings};
     graph.input<std::string, std::int64_t>().deliver_to("diary",
-                                                        [this] { return diarist = system.spawn(keep_diary, notes); });
+                                                        [this] { return recorder = system.spawn(keep_diary, notes); });
     return must(spawn_region(system, options, graph));
   }
 
@@ -95,7 +95,7 @@ struct region_fixture : totals_fixture {
   [[nodiscard]] std::int64_t sum() const { return fed * (fed + 1) / 2; }
 
   std::shared_ptr<diary> notes = std::make_shared<diary>();
-  caf::actor diarist;
+  caf::actor recorder;
 };
 
 struct sum_and_count {
@@ -184,7 +184,7 @@ BOOST_AUTO_TEST_CASE(only_the_key_groups_that_changed_are_written) {
   BOOST_TEST(bytes_after(0) == 0U);
 }
 
-BOOST_AUTO_TEST_CASE(under_load_no_record_follows_the_marker_and_a_reset_goes_on_at_the_checkpoint) {
+BOOST_AUTO_TEST_CASE(under_load_no_record_follows_the_barrier_and_a_reset_goes_on_at_the_checkpoint) {
   options.batch_size = 5;
   settings.checkpoint_period = 10ms;
   feed(20'000);
@@ -202,7 +202,7 @@ BOOST_AUTO_TEST_CASE(under_load_no_record_follows_the_marker_and_a_reset_goes_on
   BOOST_TEST(notes->quit_at == -1);
 }
 
-BOOST_AUTO_TEST_CASE(a_late_drain_names_the_member_and_resets_have_a_limit) {
+BOOST_AUTO_TEST_CASE(a_late_drain_names_the_task_and_resets_have_a_limit) {
   settings.drain_timeout = 200ms;
   settings.max_resets = 2;
   notes->ignores_drain = true;
@@ -210,7 +210,7 @@ BOOST_AUTO_TEST_CASE(a_late_drain_names_the_member_and_resets_have_a_limit) {
   BOOST_TEST(fails_with(outcome, errc::timed_out,
                         "the drain took longer than 200ms, waiting for the stage 'diary' (after 2 reset(s))"));
   BOOST_TEST(log.has("resets in 10ms"));
-  caf::anon_send_exit(diarist, caf::exit_reason::kill); // The promises that it holds keep it alive.
+  caf::anon_send_exit(recorder, caf::exit_reason::kill); // The promises that it holds keep it alive.
 }
 
 BOOST_AUTO_TEST_CASE(an_idle_partition_that_started_at_the_end_gets_what_came_during_a_stop) {

@@ -109,7 +109,7 @@ BOOST_AUTO_TEST_CASE(a_stop_on_standard_input_is_answered_and_ends_the_process_w
   BOOST_TEST(contains(mixed.errors, "control input cannot be combined with topics"));
 }
 
-BOOST_AUTO_TEST_CASE(weir_ctl_steers_a_listening_consumer_by_documents_words_and_lines) {
+BOOST_AUTO_TEST_CASE(weir_ctl_controls_a_listening_consumer_by_documents_words_and_lines) {
   process consumer{consume({"--control-listen", "127.0.0.1:0"})};
   const auto port = await_port(consumer);
   BOOST_TEST(run({"weir", "ctl", port, add_document()}).output == "{\"ok\":true}\n");

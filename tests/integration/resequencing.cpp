@@ -182,7 +182,7 @@ BOOST_AUTO_TEST_CASE(it_stands_between_two_pools) {
   CHECK_SAME(committed(), offsets(3, 200));
 }
 
-BOOST_AUTO_TEST_CASE(in_a_region_it_takes_more_batches_than_the_credit_and_a_marker_flushes_a_chain) {
+BOOST_AUTO_TEST_CASE(in_a_region_it_takes_more_batches_than_the_credit_and_a_barrier_flushes_a_chain) {
   make_topic(2);
   scatter(0, 200);
   options.batch_size = 2;

@@ -52,7 +52,7 @@ BOOST_AUTO_TEST_CASE(a_failed_poller_comes_back_with_its_assignments_pauses_rece
   BOOST_TEST(contains(events.events(), "assigned 0 1, revoked 0 1, assigned 0 1"));
 }
 
-BOOST_AUTO_TEST_CASE(a_failed_poller_comes_back_with_its_subscription_and_a_broadcast_keeps_its_vacancy) {
+BOOST_AUTO_TEST_CASE(a_failed_poller_comes_back_with_its_subscription_and_a_broadcast_still_misses_its_receiver) {
   make_topic(1);
   use_control_input();
   options.properties.erase("auto.offset.reset");

@@ -83,7 +83,7 @@ BOOST_AUTO_TEST_CASE(bad_records_in_a_batch_of_500_take_no_other_with_them_and_c
                       "no dead letter of Weir's"));
 }
 
-BOOST_AUTO_TEST_CASE(a_batch_that_fails_as_a_whole_is_halved_until_one_record_is_to_blame) {
+BOOST_AUTO_TEST_CASE(a_batch_that_fails_as_a_whole_is_halved_until_the_failing_record_is_found) {
   make_topic(1, 64);
   options.until_end = true;
   const sink receiver{system, [](const delivery& next) {

@@ -12,6 +12,7 @@
 
 namespace weir::test {
 
+/// A record that a test writes to Kafka.
 struct input {
   std::optional<std::string> value;
   std::optional<std::string> key = std::nullopt;
@@ -37,14 +38,14 @@ public:
   [[nodiscard]] const std::string& address() const { return address_; }
   [[nodiscard]] rd_kafka_mock_cluster_t* mock() const { return rd_kafka_handle_mock_cluster(client_.get()); }
 
-  /// Returns the name, once every partition has a leader.
+  /// Creates a topic, and returns its name once every partition has a leader.
   std::string create_topic(std::int32_t partitions, const std::string& name = unique_name("topic"), int replicas = 1,
                            const property_map& config = {});
-  /// One partition, with these topic settings.
+  /// Creates a topic of one partition, with these topic settings.
   std::string create_topic_with(const property_map& config) { return create_topic(1, unique_name("topic"), 1, config); }
   void delete_topic(const std::string& topic);
   void grow_topic(const std::string& topic, std::int32_t partitions);
-  /// On the secure Kafka. Everybody may still see the topic.
+  /// Restricts a topic on the secure Kafka. Everybody may still see the topic.
   void allow_writing_only_to(const std::string& principal, const std::string& topic);
   void delete_records(const topic_partition& source, std::int64_t before);
 
@@ -59,7 +60,7 @@ public:
   /// Writes the records in a transaction that stays open until the result is called, which commits it.
   [[nodiscard]] std::function<void()> begin_transaction(const std::string& topic, const std::vector<input>& records);
 
-  /// For each partition; -1 if it has no commit.
+  /// Gives the group's commit for each partition, or -1 where it has none.
   [[nodiscard]] offsets committed(const std::string& group, const std::string& topic, std::int32_t partitions) const;
   [[nodiscard]] std::string commit_metadata(const std::string& group, const topic_partition& source) const;
 
@@ -68,7 +69,7 @@ public:
     int in_sync = 0;
   };
 
-  /// Asks Kafka. If it does not answer, there is no leader.
+  /// Asks Kafka for the partition's replicas. If Kafka does not answer, the result has no leader.
   [[nodiscard]] replica_state replicas_of(const topic_partition& source) const;
 
   /// Commits as another program would, without metadata.

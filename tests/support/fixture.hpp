@@ -41,7 +41,7 @@ public:
 
   [[nodiscard]] const caf::actor& handle() const { return handle_; }
 
-  /// Such as `assigned 0 1, revoked 0 1`.
+  /// Gives the events so far, such as `assigned 0 1, revoked 0 1`.
   [[nodiscard]] std::string events() const;
 
 private:
@@ -98,6 +98,7 @@ struct fixture {
   caf::actor_system system;
 };
 
+/// A fixture that uses librdkafka's mock cluster in place of a real broker.
 struct mock_fixture : fixture {
   mock_fixture();
 };

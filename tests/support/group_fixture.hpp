@@ -7,6 +7,7 @@
 
 namespace weir::test {
 
+/// A fixture for tests with several members of one consumer group.
 struct group_fixture : fixture {
   /// Runs the scenario with each protocol, or checks that the librdkafka in use is refused for it.
   void with_each_protocol(const std::function<void()>& scenario) {

@@ -7,7 +7,7 @@
 
 namespace weir::test {
 
-/// A flow whose effects are only noted.
+/// A dispatcher whose effects are recorded for the test, and not carried out.
 struct noted_dispatcher : detail::dispatch_effects {
   struct sending {
     detail::receiver_id receiver;

@@ -11,6 +11,7 @@
 
 namespace weir::test {
 
+/// How a child process ended, and what it printed.
 struct process_result {
   int status = 0; ///< 128 and the signal's number, if one ended it.
   std::string output;
@@ -30,7 +31,7 @@ public:
   void read_lines(std::size_t count);
   void close_output();
 
-  /// Its standard input is a socket, which stays open until this closes it.
+  /// Writes to the process's standard input, which is a socket that stays open until the test closes it.
   void write(std::string_view text) const;
   void close_input();
 

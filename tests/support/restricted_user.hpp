@@ -31,7 +31,7 @@ right write_transactional_id(std::string name);
 
 } // namespace may
 
-/// Such as `Read on the topic orders`.
+/// Describes the right, such as `Read on the topic orders`.
 std::string to_string(const right& allowed);
 
 /// A user of the secure Kafka who has only the rights that a test grants, until this is destroyed. A failure throws.
@@ -51,7 +51,7 @@ public:
   /// All that a client needs to log in as this user, `bootstrap.servers` included.
   [[nodiscard]] property_map properties() const;
 
-  /// The same, as `-X` flags of the command.
+  /// Gives the user's login as `-X` flags of the command.
   [[nodiscard]] std::vector<std::string> flags() const;
 
 private:

@@ -7,6 +7,7 @@
 
 namespace weir::test {
 
+/// A temporary folder for the files of one test.
 struct scratch_dir : detail::scratch_folder {
   scratch_dir() = default;
 

@@ -39,7 +39,7 @@ public:
   [[nodiscard]] const caf::actor& handle() const;
   [[nodiscard]] std::vector<delivery> deliveries() const;
 
-  /// In the order of arrival, repeats included.
+  /// Gives the offsets that were received from a partition, in the order of arrival, repeats included.
   [[nodiscard]] offsets seen(std::int32_t partition = 0) const;
   [[nodiscard]] std::size_t count() const;
   [[nodiscard]] std::set<std::int32_t> partitions() const;

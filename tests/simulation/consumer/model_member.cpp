@@ -36,7 +36,7 @@ public:
     return news;
   }
 
-  [[nodiscard]] bool has_news() const override { return !client_->news.empty(); }
+  [[nodiscard]] bool has_events() const override { return !client_->news.empty(); }
 
   void release() override {
     const bool is_unclean = std::exchange(client_->has_reported_unclean_handover, false);

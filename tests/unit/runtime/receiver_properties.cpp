@@ -25,7 +25,7 @@ dispatch_rules choose_receiver_rules(unsigned seed) {
   rules.batch_size = 1 + random() % 6;
   rules.max_in_flight = 1 + random() % 4;
   rules.ack_timeout = 500ms;
-  rules.policy = {.buries_rejected = true, .max_attempts = 1 + static_cast<std::int64_t>(random() % 3)};
+  rules.policy = {.dead_letters_rejected = true, .max_attempts = 1 + static_cast<std::int64_t>(random() % 3)};
   return rules;
 }
 

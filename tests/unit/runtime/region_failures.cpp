@@ -22,7 +22,7 @@ BOOST_AUTO_TEST_CASE(a_record_is_condemned_by_its_own_failures_and_no_others) {
   for (std::uint32_t seed = 0; seed < 200; ++seed) {
     std::mt19937 random{seed};
     const region_rules rules{
-        .name = "r", .max_resets = 5, .max_attempts = seed % 2 == 0 ? 3 : 0, .buries_rejected = true};
+        .name = "r", .max_resets = 5, .max_attempts = seed % 2 == 0 ? 3 : 0, .dead_letters_rejected = true};
     const auto limit = seed % 2 == 0 ? 3 : 6;
     retry_tracker row{rules};
     std::map<offset, int> own;

@@ -66,7 +66,7 @@ struct noted_order {
   resequencer_core core;
   instant now{1h};
   std::shared_ptr<ack_state> notes =
-      std::make_shared<ack_state>(ack_state::policy{.drops_malformed = true, .buries_rejected = true});
+      std::make_shared<ack_state>(ack_state::policy{.drops_malformed = true, .dead_letters_rejected = true});
   std::map<std::int32_t, std::int64_t> positions;
   offsets sent;
   std::deque<std::pair<offsets, completion>> unanswered;
