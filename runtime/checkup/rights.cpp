@@ -60,7 +60,7 @@ std::vector<finding> examine_rights(const settings& options, const kafka::cluste
           options.has_group && !sources.empty() ? try_group(cluster, sources.front()) : expected<void>{};
       !usable)
     found.push_back({finding_kind::problem, usable.error().message});
-  if (sources.empty() || options.pattern == ".*") // This pattern stands for a checkup that names no topic.
+  if (sources.empty() || options.pattern == ".*") // Nobody needs the right to read every topic.
     return found;
   partition_list samples;
   std::ranges::unique_copy(sources, std::back_inserter(samples), {}, &topic_partition::topic);

@@ -29,7 +29,7 @@ public:
   void observe(std::size_t wire, std::size_t footprint) {
     if (wire == 0 || footprint == 0)
       return;
-    // What exceeds the limit is a header for each partition, or an oversized first batch: so it does not scale with the
+    // What exceeds the limit is a header for each partition, or an oversized first batch, so it does not scale with the
     // limit.
     const auto used = std::min(wire, limit_);
     // Decoding is most of a well compressed fetch's time, and takes several times its size in buffers.

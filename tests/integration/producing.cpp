@@ -313,7 +313,7 @@ BOOST_AUTO_TEST_CASE(a_file_is_sent_when_it_is_complete_and_goes_only_when_it_is
   BOOST_CHECK(sent == (decltype(sent){{"old", "1"}, {"new", "2"}, {"growing", "begun"}}));
 }
 
-BOOST_AUTO_TEST_CASE(mail_prices_finds_prices_buries_the_rest_and_parses_again_on_command) {
+BOOST_AUTO_TEST_CASE(mail_prices_finds_prices_dead_letters_the_rest_and_parses_again_on_command) {
   const scratch_dir claims;
   const auto mail = kafka.create_topic(1);
   const auto dead = kafka.create_topic(1);
