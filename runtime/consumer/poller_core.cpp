@@ -133,7 +133,7 @@ instant poller_core::poll_once() {
 instant poller_core::work() {
   context_.lookups->collect();
   connections_.commits->collect();
-  if (context_.now >= events_deferred_until_ && (context_.now >= next_service_ || connections_.member->has_news()))
+  if (context_.now >= events_deferred_until_ && (context_.now >= next_service_ || connections_.member->has_events()))
     serve_clients();
   const auto filled = take_fetched();
   const auto next =

@@ -28,7 +28,7 @@ void region_machine::receive(envelope message) {
   }
 }
 
-void region_machine::lose_member(const fault& problem) {
+void region_machine::lose_task(const fault& problem) {
   if (source_)
     reset(problem);
 }
@@ -254,11 +254,11 @@ void region_machine::reset_on_request() {
 
 /// A stage that is too slow for the drain is not at fault as long as its batches can be made smaller.
 void region_machine::reset_on_timeout(fault problem) {
-  const bool is_slow = checkpoint_ && checkpoint_->is_capturing() && problem.culprit == failure_class::task &&
+  const bool is_slow = checkpoint_ && checkpoint_->is_capturing() && problem.kind == failure_class::task &&
                        source_->has_batches_in_flight();
   const bool shrinks = is_slow && batch_limit_.shrink(source_->largest_batch());
   if (shrinks) {
-    problem.culprit = failure_class::outside;
+    problem.kind = failure_class::outside;
     problem.reason.message += fmt::format("; it goes on with batches of up to {} record(s)", batch_limit_.records());
   } else if (is_slow) {
     problem.reason.message += "; if it is only slow, raise drain_timeout";
@@ -273,7 +273,7 @@ void region_machine::reset(const fault& problem) {
   if (phase_ == phase::ended)
     return;
   auto wait = retries_.note(problem);
-  if (wait && problem.reason.code == errc::fenced && problem.culprit == failure_class::outside)
+  if (wait && problem.reason.code == errc::fenced && problem.kind == failure_class::outside)
     wait = std::max(*wait, min_wait_when_fenced);
   if (checkpoint_)
     reporter_.count_failed_checkpoint();
@@ -285,13 +285,13 @@ void region_machine::reset(const fault& problem) {
   requests_.fail_interrupted(reason);
   phase_ = wait ? phase::backing_off : phase::ended;
   backoff_until_ = deadline_after(effects_->now(), wait.value_or(forever));
-  const bool is_intended = problem.culprit == failure_class::nobody && problem.reason.code == errc::stopped;
+  const bool is_intended = problem.kind == failure_class::nobody && problem.reason.code == errc::stopped;
   if (!is_intended)
     reporter_.set_problem(reason);
   if (!wait) {
     requests_.fail_resets(reason);
     effects_->tell(source_commands::end_consumer{reason});
-  } else if (problem.culprit == failure_class::nobody) {
+  } else if (problem.kind == failure_class::nobody) {
     effects_->log(severity::info, "the region resets: " + reason.message);
   } else {
     requests_.fail_resets(reason);

@@ -26,7 +26,7 @@ public:
   void receive(envelope message);
 
   /// A task has ended, or cannot be reached.
-  void lose_member(const fault& problem);
+  void lose_task(const fault& problem);
 
   /// Checkpoints, and then starts an epoch with the tasks that there are by then.
   void regroup();

@@ -7,13 +7,13 @@ namespace weir::detail {
 
 expected<milliseconds> retry_tracker::note(const fault& problem) {
   constexpr std::int64_t max_doublings = 6;
-  if (problem.culprit == failure_class::lasting)
+  if (problem.kind == failure_class::lasting)
     return fail(problem.reason);
-  if (problem.culprit == failure_class::nobody)
+  if (problem.kind == failure_class::nobody)
     return milliseconds{};
   if (problem.place)
     last_failed_ = problem.place;
-  if (const auto counted = problem.culprit == failure_class::task ? count_task_failure(problem) : expected<void>{};
+  if (const auto counted = problem.kind == failure_class::task ? count_task_failure(problem) : expected<void>{};
       !counted)
     return fail(counted.error());
   return std::min<milliseconds>(rules_->backoff, std::chrono::days{1}) * (1 << std::min(backoffs_++, max_doublings));
@@ -23,7 +23,7 @@ expected<milliseconds> retry_tracker::note(const fault& problem) {
 expected<void> retry_tracker::count_task_failure(const fault& problem) {
   const auto attempts = problem.is_exact && problem.place ? ++attempts_[*problem.place] : 0;
   const bool is_exhausted = attempts > 0 && rules_->max_attempts > 0 && attempts >= rules_->max_attempts;
-  if (attempts > 0 && problem.place && rules_->buries_rejected && rules_->max_resets > 0) {
+  if (attempts > 0 && problem.place && rules_->dead_letters_rejected && rules_->max_resets > 0) {
     if (is_exhausted || attempts > rules_->max_resets) {
       mark_exhausted(problem.place->source,
                      {problem.place->at, failure_cause::failed, problem.reason.message, attempts});

@@ -34,7 +34,7 @@ fault dead_letter_fault(const record_place& place, const error& reason) {
       output_fault({reason.code, "the dead letter of " + describe_record(place) + " failed: " + reason.message});
   problem.place = place;
   if (reason.code == errc::record_too_large) {
-    problem.culprit = failure_class::lasting;
+    problem.kind = failure_class::lasting;
     problem.reason.message += "; raise the dead-letter topic's max.message.bytes, and start the region again";
   }
   return problem;
@@ -47,7 +47,7 @@ source_task::source_task(const region_rules& rules, region_effects& effects, par
                          failure_handlers handlers)
     : rules_{&rules}, effects_{&effects}, partitions_{&partitions}, retries_{&retries}, reporter_{&reporter},
       epoch_{epoch}, output_{source_task_id, epoch, std::move(shape),
-                             [this](envelope next) { effects_->post(std::move(next)); }, !rules.buries_malformed},
+                             [this](envelope next) { effects_->post(std::move(next)); }, !rules.dead_letters_malformed},
       schedule_{rules, effects.now()}, handlers_{std::make_shared<const failure_handlers>(std::move(handlers))} {}
 
 void source_task::start_reading(const partition_list& sources) {
@@ -104,7 +104,7 @@ void source_task::drop_state(partition_list sources) const {
 }
 
 fault source_task::note_task_fault(task_id from, fault problem) {
-  if (problem.culprit == failure_class::record && problem.place)
+  if (problem.kind == failure_class::record && problem.place)
     return replay_without(*problem.place, problem.reason);
   std::string place;
   if (problem.place)
@@ -137,7 +137,7 @@ void source_task::finish_batch(const source_events::batch& handled, const std::v
   const auto& source = handled.records.source;
   std::vector<const record_failure*> letters;
   for (const auto& next : notes) {
-    if (next.cause == failure_cause::malformed && !rules_->buries_malformed)
+    if (next.cause == failure_cause::malformed && !rules_->dead_letters_malformed)
       handled.records.ack_state->note(next); // The poller counts and logs the dropped record.
     else if (next.at >= partitions_->output_from(source) && !retries_->is_written({source, next.at}))
       letters.push_back(&next);
@@ -146,7 +146,7 @@ void source_task::finish_batch(const source_events::batch& handled, const std::v
     acknowledge_batch(handled.sent);
     return;
   }
-  if (!rules_->buries_rejected) {
+  if (!rules_->dead_letters_rejected) {
     handlers_->on_rejection(rejection_error({source, letters.front()->at}, letters.front()->reason));
     return;
   }
@@ -183,7 +183,7 @@ void source_task::write_dead_letter(const source_events::batch& handled, const r
 /// A user may send a dead letter through the region again, so its record must leave neither state nor output. The
 /// reset takes both back, and the replay skips the record.
 fault source_task::replay_without(const record_place& place, const error& reason) {
-  if (!rules_->buries_rejected)
+  if (!rules_->dead_letters_rejected)
     return {rejection_error(place, reason.message), failure_class::lasting};
   const auto cause = reason.code == errc::malformed_record ? failure_cause::malformed : failure_cause::rejected;
   retries_->mark_exhausted(place.source, {place.at, cause, reason.message});

@@ -114,7 +114,7 @@ private:
         [&] { target->loses_next_answer = true; },
         [&] { world_.kafka.transactions.erase(1 + world_.below(ids_)); }, // A transaction times out.
         [&] { world_.now += 600ms; },
-        [&] { target->lose_member(); },
+        [&] { target->lose_task(); },
         [&] { target->change_workers(); },
         [&] { target->drop_message(); },
         [&] { target->delay_channel(); },

@@ -114,8 +114,8 @@ void model_process::region_request(region_request_kind kind) {
   report(source_events::region_request{++serial_, kind});
 }
 
-void model_process::lose_member() {
-  machine_.lose_member({{errc::actor_failed, "it has crashed"}});
+void model_process::lose_task() {
+  machine_.lose_task({{errc::actor_failed, "it has crashed"}});
   due_ = {};
 }
 

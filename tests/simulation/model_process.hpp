@@ -49,7 +49,7 @@ public:
   [[nodiscard]] bool holds(const topic_partition& source) const { return held_.contains(source); }
 
   void region_request(detail::region_request_kind kind);
-  void lose_member();
+  void lose_task();
   void change_workers();
   void drop_message();
   /// One channel stands still for a while.

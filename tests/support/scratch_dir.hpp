@@ -7,7 +7,8 @@
 
 namespace weir::test {
 
-struct scratch_dir : scratch_folder {
+/// A temporary folder for the files of one test.
+struct scratch_dir : detail::scratch_folder {
   scratch_dir() = default;
 
   /// Makes the folders that `name` has. Returns the file's path.

@@ -36,7 +36,7 @@ public:
     return events;
   }
 
-  [[nodiscard]] bool has_news() const override { return !client_->events.empty(); }
+  [[nodiscard]] bool has_events() const override { return !client_->events.empty(); }
 
   void release() override {
     const bool is_unclean = std::exchange(client_->has_reported_unclean_revocation, false);

@@ -81,7 +81,7 @@ BOOST_AUTO_TEST_CASE(envelopes_keep_their_fields) {
   BOOST_TEST(in_envelope(restored_state{1}).round == 1U);
   const auto problem = in_envelope(fault{{errc::fenced, "why"}, failure_class::lasting, {{{"t", 1}, {2}}}, true});
   BOOST_CHECK(problem.reason.code == errc::fenced && problem.reason.message == "why" &&
-              problem.culprit == failure_class::lasting && problem.place->at.value == 2 && problem.is_exact);
+              problem.kind == failure_class::lasting && problem.place->at.value == 2 && problem.is_exact);
 }
 
 BOOST_AUTO_TEST_CASE(an_oversized_batch_is_refused) {
