@@ -172,7 +172,7 @@ void region_machine::choose_work() {
   else if (is_running && !is_requested && requests_.wants_reset())
     reset_on_request();
   else if (source_ && source_->schedule().is_regroup_due() && !is_requested && !requests_.is_resetting())
-    reset({{errc::stopped, "its members have changed"}, failure_class::nobody});
+    reset({{errc::stopped, "its tasks have changed"}, failure_class::nobody});
   else if (source_ && (is_requested || has_staged || source_->schedule().is_due(effects_->now())))
     begin_checkpoint();
 }

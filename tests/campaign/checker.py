@@ -51,10 +51,10 @@ def _check_handling(history: History, job: Job, first: dict[tuple[int, int], int
                 yield Finding(Kind.LOST, job.name, f"[{partition}] {offset} was never handled")
                 continue
             unknown.remove((partition, offset))
-            lane = key if job.is_ordered_by_key else ""
-            if first[partition, offset] < latest[lane]:
+            sequence = key if job.is_ordered_by_key else ""
+            if first[partition, offset] < latest[sequence]:
                 yield Finding(Kind.REORDERED, job.name, f"[{partition}] {offset} came before the record before it")
-            latest[lane] = first[partition, offset]
+            latest[sequence] = first[partition, offset]
     for partition, offset in sorted(unknown):
         yield Finding(Kind.ABORTED, job.name, f"[{partition}] {offset} was handled, but is not committed in Kafka")
 

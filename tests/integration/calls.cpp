@@ -85,7 +85,7 @@ BOOST_AUTO_TEST_CASE(plain_calls_subscribe_pause_resume_seek_and_commit) {
   CHECK_SAME(committed(), offsets{3});
 }
 
-BOOST_AUTO_TEST_CASE(a_function_may_steer_the_consumer_that_calls_it) {
+BOOST_AUTO_TEST_CASE(a_function_may_command_the_consumer_that_calls_it) {
   make_topic(1, 5);
   options.until_end = true;
   offsets seen;

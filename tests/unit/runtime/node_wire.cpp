@@ -49,7 +49,7 @@ BOOST_AUTO_TEST_CASE(a_frame_has_fixed_bytes) {
   BOOST_TEST(fails_with(unpack_frame(bytes.substr(0, 17)), errc::unreadable_data, "damaged"));
 }
 
-BOOST_AUTO_TEST_CASE(parcels_and_results_keep_their_fields) {
+BOOST_AUTO_TEST_CASE(work_requests_and_results_keep_their_fields) {
   const auto work = across(pack_work_request, unpack_work_request, work_request{1, 2, true, true, {some_batch()}});
   BOOST_CHECK(work.id == 1 && work.worker == 2 && work.keeps_malformed && work.keeps_rejected &&
               to_wire(work.sub_batches.at(0)) == to_wire(some_batch()));
