@@ -359,7 +359,7 @@ BOOST_FIXTURE_TEST_CASE(a_region_restores_a_lost_nodes_key_groups_on_those_that_
     const process first{member};
     await_progress();
     const process second{member};
-    AWAIT(contains(source.errors(), "its members have changed"));
+    AWAIT(contains(source.errors(), "its tasks have changed"));
     await_progress();
     first.signal(SIGKILL);
     AWAIT(contains(source.errors(), "is lost"));
