@@ -15,8 +15,8 @@ struct producer_settings : producer_options {
   settings connection;
   std::string bucket_topic{}; ///< The topic that `buckets` are for.
   std::shared_ptr<producer_meter> meter = std::make_shared<producer_meter>();
-  std::set<std::string>
-      output_topics{}; ///< A region's output topics, which are looked up before its first transaction.
+  /// A region's output topics, which are looked up before its first transaction.
+  std::set<std::string> output_topics{};
   /// The largest batch that all topics so far have taken. A region's next producer starts from it.
   std::shared_ptr<std::atomic<std::int64_t>> max_batch_bytes = std::make_shared<std::atomic<std::int64_t>>(INT32_MAX);
 };

@@ -84,8 +84,8 @@ private:
   instant backoff_until_ = never;
   region_epoch epoch_{1};
   std::uint64_t last_round_ = 0;
-  std::optional<error>
-      rejection_; ///< A record was rejected without a dead-letter topic, so the next step ends the region.
+  /// A record was rejected without a dead-letter topic, so the next step ends the region.
+  std::optional<error> rejection_;
 
   // These last until the end of the epoch at most. The attempts refer to the source task, so they are destroyed first.
   bool has_producer_ = false;

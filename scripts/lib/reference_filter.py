@@ -14,22 +14,22 @@ SPECIAL = re.compile(
 )
 
 
-def blank(match):
+def blank(match: re.Match[str]) -> str:
     return "\n" * match[0].count("\n")
 
 
-def without_plain_special_members(text):
+def without_plain_special_members(text: str) -> str:
     return SPECIAL.sub(lambda member: member[0] if member[1] else "", text)
 
 
-def detail_classes():
+def detail_classes() -> dict[str, re.Match[str]]:
     """Maps the name of each class in weir::detail to its match of CLASS."""
     headers = (path for folder in ("actors", "config", "protocol", "testing") for path in Path(folder).rglob("*.hpp"))
     blocks = (block[0] for path in headers for block in DETAIL.finditer(path.read_text()))
     return {found[2]: found for block in blocks for found in CLASS.finditer(block)}
 
 
-def inherited_members(base_clause, classes):
+def inherited_members(base_clause: str, classes: dict[str, re.Match[str]]) -> str:
     """Gives the public members of the detail classes that a base clause names, also as template arguments."""
     members = ""
     for name in dict.fromkeys(re.findall(r"\w+", base_clause)):
@@ -41,13 +41,13 @@ def inherited_members(base_clause, classes):
     return members
 
 
-def on_one_line(code):
+def on_one_line(code: str) -> str:
     code = re.sub(r"(?:^ *///.*\n)+", lambda comment: f"/** {comment[0].replace('///', '')} */", code, flags=re.M)
     code = re.sub(r"///<(.*)", r"/**<\1 */", code)
     return re.sub(r"(?<!\S)//.*", "", code).replace("\n", " ")
 
 
-def with_inherited_members(found):
+def with_inherited_members(found: re.Match[str]) -> str:
     """Copies what a class inherits from weir::detail into the class, since the base itself is left out."""
     if not re.search(r"public (weir::)?detail::", found[3]):
         return found[0]
@@ -56,14 +56,14 @@ def with_inherited_members(found):
     return f"{found[1]} {found[2]}{bases} {{\n{found[4]}public: {members} }};"
 
 
-def with_file_comment(text):
+def with_file_comment(text: str) -> str:
     """A comment above `namespace weir` describes the file. Doxygen skips the macros of a file that has none."""
     above = re.compile(r"^\n///(.*\n(?:///.*\n)*)namespace weir \{$", re.M)
     text, count = above.subn(r"/// @file\n///\1namespace weir {", text, count=1)
     return text if count else "/** @file */ " + text
 
 
-def main():
+def main() -> None:
     text = Path(sys.argv[1]).read_text()
     text = re.sub(r"^#if __has_include\(.*", "#if 1", text, flags=re.M)
     text = re.sub(r"^ *// NOLINT.*", "", DETAIL.sub(blank, text), flags=re.M)
