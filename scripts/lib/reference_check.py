@@ -25,7 +25,7 @@ def is_public(member: Element) -> bool:
 
 
 def public_names(compound: Element) -> Iterator[tuple[Element, Element, str]]:
-    """Yields the element, the element with its location, and the name of a class, namespace or file and of what it declares."""
+    """Yields each public name of a class, namespace or file, after its element and the element that has its place."""
     scope = compound.findtext("compoundname", "")
     if compound.get("kind") in ("class", "struct", "union", "concept"):
         yield compound, compound, scope
