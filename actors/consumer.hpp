@@ -41,16 +41,17 @@ public:
     handles.reserve(receivers.size());
     for (const auto& next : receivers)
       handles.push_back(checked(next));
-    attach(std::move(handles), detail::as_typed(overrides_));
+    attach(std::move(handles), detail::as_typed(guarded_overrides()));
   }
 
   /// Adds a receiver that calls `function` for each record, as `each_record` does, on a thread of its own. The function
   /// takes a `const record<Key, Value>&` or a `const record_view&`. It is not called once the consumer is destroyed.
   template <class Function>
   void for_each(Function function, detail::record_result_check<Function, Key, Value> /*check*/ = {}) const {
-    attach_function([own = std::make_shared<Function>(std::move(function)), overrides = overrides_,
-                     lifetime = guard()](const detail::packed_batch& packed) {
-      detail::handle_records(batch<Key, Value>{packed, overrides}, *own, [&lifetime] { return lifetime->is_closed(); });
+    attach_function([own = std::make_shared<Function>(std::move(function)),
+                     overrides = overrides_](const detail::packed_batch& packed) {
+      detail::handle_records(batch<Key, Value>{packed, overrides}, *own,
+                             [] { return detail::handler_guard::is_call_cancelled(); });
     });
   }
 
@@ -63,6 +64,16 @@ private:
   friend class detail::record_source;
 
   consumer() = default;
+
+  /// The decoders for receivers that may outlive this handle.
+  [[nodiscard]] std::shared_ptr<const codecs<Key, Value>> guarded_overrides() const {
+    if (!overrides_)
+      return nullptr;
+    const auto guarded = std::make_shared<codecs<Key, Value>>(*overrides_);
+    detail::guard_function(guarded->key, guard());
+    detail::guard_function(guarded->value, guard());
+    return guarded;
+  }
 
   static caf::actor checked(const caf::actor& handle) { return handle; }
 

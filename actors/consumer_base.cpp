@@ -39,8 +39,26 @@ caf::actor spawn_companion(const caf::actor& control, auto handler) {
       control.address());
 }
 
+/// The guard of the consumer whose `on_assignment` function this thread runs, or null.
+thread_local const handler_guard* listening_for = nullptr;
+
+/// Whether a command waits for the batches in flight, and so would wait for a function that gives it.
+bool needs_drain(const command& wanted) {
+  return std::visit(
+      []<class Request>(const Request&) {
+        return one_of<Request, unsubscribe_request, unassign_request, update_brokers_request,
+                      update_credentials_request, checkpoint_request>;
+      },
+      wanted);
+}
+
+expected<void> refuse_own_function(const std::string& call, const std::string& advice) {
+  return fail(errc::invalid_command, call + " would wait for the consumer's own function that calls it; " + advice);
+}
+
 expected<start_offsets> call_listener(const assignment_listener& listener, handler_guard& guard,
                                       const assignment_event& event) try {
+  listening_for = &guard;
   const handler_guard::call running{guard};
   return running.is_admitted() ? listener(event) : fail(errc::stopped, "its consumer is destroyed");
 } catch (const std::exception& thrown) {
@@ -78,12 +96,13 @@ expected<void> consumer_base::launch(caf::actor_system& system, const consumer_o
                 "on_assignment: a region keeps its own offsets, so it takes no listener; an actor "
                 "that is one of its stages hears of each change");
   auto guarded = options;
-  guarded.token_provider = guard_tokens(options.token_provider, guard_);
+  guard_function(guarded.token_provider, guard_);
   guarded.on_assignment = {}; // Only the listener's actor needs the function.
   return require_types()
       .and_then([&] { return read_section(system.config(), options.config_section); })
       .and_then([&](sourced_map section) { return settle_options(guarded, std::move(section)); })
       .and_then([&](settings checked) {
+        guard_interceptors(checked.interceptors, guard_);
         compare_codec(checked, "key", checked.loaded.key_codec, key_codec);
         compare_codec(checked, "value", checked.loaded.value_codec, value_codec);
         const auto region = graph ? plan_region(*graph, checked) : std::shared_ptr<const region_plan>{};
@@ -144,6 +163,8 @@ void consumer_base::request_stop(std::chrono::milliseconds timeout) const {
 }
 
 expected<void> consumer_base::wait() const {
+  if (guard_->is_inside_call() && ending_.wait_for(std::chrono::seconds{}) != std::future_status::ready)
+    return refuse_own_function("stop or wait", "use request_stop there, and wait on another thread");
   return std::shared_future{ending_}.get().outcome;
 }
 
@@ -177,6 +198,10 @@ expected<void> consumer_base::unsubscribe(std::vector<std::string> topics) const
 }
 
 expected<void> consumer_base::apply(const command& wanted) const {
+  if (guard_->is_inside_call() && needs_drain(wanted))
+    return refuse_own_function("this command", "give it from another thread");
+  if (listening_for == guard_.get() && std::holds_alternative<seek_request>(wanted))
+    return refuse_own_function("seek", "return start_offsets from on_assignment instead");
   return std::visit([this](const auto& one) { return ask_control<void>(control_, one); }, wanted);
 }
 

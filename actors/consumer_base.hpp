@@ -27,7 +27,9 @@ class record_source;
 
 /// A running consumer, apart from its types. Any thread may use it. It must not outlive its actor system.
 ///
-/// All calls that return a result block, so an actor sends their requests to `actor()` instead.
+/// All calls that return a result block, so an actor sends their requests to `actor()` instead. A call that waits for
+/// the batches in flight, such as `stop` or `unsubscribe`, fails at once if one of the consumer's own functions makes
+/// it.
 class consumer_base {
 public:
   consumer_base(consumer_base&&) noexcept = default;
@@ -35,7 +37,8 @@ public:
 
   /// Stops the consumer. If it calls functions of yours (`for_each`, `on_assignment`, a region's stages), this waits as
   /// `stop` does, and then until those have returned. None is called afterwards, so they may capture by reference
-  /// whatever is declared before the consumer. If all receivers are actors, it does not wait.
+  /// whatever is declared before the consumer. If all receivers are actors, it does not wait for their batches,
+  /// but its interceptors and decoders are not called afterwards either.
   ~consumer_base();
 
   /// Sends an `assignment_event` to `listener` for each change. Call it before the first receiver is given.

@@ -124,7 +124,8 @@ template <class Key, class Value>
 class record_source final : public caf::flow::op::cold<record<Key, Value>> {
 public:
   record_source(caf::flow::coordinator* parent, const consumer<Key, Value>& source)
-      : caf::flow::op::cold<record<Key, Value>>{parent}, control_{source.actor()}, overrides_{source.overrides_} {}
+      : caf::flow::op::cold<record<Key, Value>>{parent}, control_{source.actor()},
+        overrides_{source.guarded_overrides()} {}
 
   caf::disposable subscribe(caf::flow::observer<record<Key, Value>> out) override {
     auto added =

@@ -42,7 +42,7 @@ sub_batch_handler guard_handler(sub_batch_handler handler, shared_guard guard) {
   return [handler = std::move(handler), guard = std::move(guard)](const packed_batch& records,
                                                                   const std::function<bool()>& is_wanted) {
     if (const handler_guard::call running{*guard}; running.is_admitted())
-      return handler(records, [&] { return !guard->is_closed() && is_wanted(); });
+      return handler(records, [&] { return !handler_guard::is_call_cancelled() && is_wanted(); });
     records.ack_state->note({records.records->first(), failure_cause::unread, {}});
     return record_block{};
   };

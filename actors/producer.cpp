@@ -37,9 +37,10 @@ expected<producer> producer::spawn(caf::actor_system& system, const producer_opt
     return fail(settled.error());
   producer spawned;
   auto& connection = settled->connection;
-  if (options.token_provider || !options.interceptors.empty())
+  if (options.token_provider || options.partition_by || !settled->interceptors.empty())
     spawned.guard_->require_drain();
-  connection.token_provider = kafka::share_tokens(guard_tokens(connection.token_provider, spawned.guard_));
+  guard_function(connection.token_provider, spawned.guard_);
+  connection.token_provider = kafka::share_tokens(connection.token_provider);
   for (const auto& warning : connection.warnings)
     logger{options.logger}.warn(warning);
   const auto wakeup = std::make_shared<waker>();

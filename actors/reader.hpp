@@ -26,9 +26,9 @@ expected<reader<Key, Value>> open_with_own_system(const consumer_options& option
 /// A blocking iterator over a consumer's records, for code that is no actor; `open_reader` makes one. One thread at a
 /// time may use it.
 ///
-/// A record is done when the next one is asked for, or on `close`. So the record in hand when an exception or a
-/// `break` destroys the reader is delivered again. So is the one at which an exception has left a loop over the reader,
-/// even if `close` follows.
+/// A record is done when the next one is asked for, or on `close`. So the record in hand when the reader is destroyed
+/// without `close` is delivered again. A record at which an exception has left a range-based `for` is not done, even if
+/// `close` follows, and a new loop begins with it. Only `next` passes over such a record.
 template <class Key, class Value>
 class reader {
 public:
@@ -94,12 +94,16 @@ public:
                    std::min<std::chrono::milliseconds>(timeout, std::chrono::years{10}));
   }
 
-  /// Waits for the next record, for a range-based `for`.
+  /// Waits for the next record, for a range-based `for`. If an exception has left the last loop, its record comes
+  /// first.
   iterator begin() {
     iterator first;
     first.owner_ = this;
     first.has_failed_ = has_failed_;
-    return ++first;
+    if (!std::exchange(*has_failed_, false) || position_ == batch_.end() || batch_.is_stale())
+      return ++first;
+    first.current_ = &*position_;
+    return first;
   }
 
   /// The end of the records, which comes when the consumer has ended. `close` says whether that was an error.

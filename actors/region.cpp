@@ -67,6 +67,7 @@ private:
 /// Ties the graph's handlers, and the functions that spawn its actors, to a handle.
 void set_guard(region_graph& graph, const shared_guard& guard) {
   graph.guard = guard;
+  guard_interceptors(graph.options.output.interceptors, guard);
   for (auto& next : graph.stages)
     if (auto* body = std::get_if<actor_stage>(&next.body); body && body->make)
       body->make = [make = body->make, guard] {

@@ -147,6 +147,8 @@ private:
   [[nodiscard]] stream<OutKey, OutValue> add(stage<State> about, Handler handler) const {
     detail::handler_stage body{{}, about.blocks, about.is_remote};
     if constexpr (check_handler<Scope, output<OutKey, OutValue>, State, Handler>()) { // One error is enough.
+      if constexpr (Scope != detail::stage_scope::none) // A missing inspect function then names the user's line.
+        std::ignore = &detail::append_bytes<State>;
       using work = detail::stage_work<Scope, State, Handler, Key, Value, OutKey, OutValue>;
       body.make = [about, handler = std::move(handler), inputs = codecs_,
                    allowance = std::make_shared<detail::copy_allowance::element_type>()](std::uint32_t key_groups) {

@@ -64,7 +64,7 @@ struct region_options {
   /// Tunes what the region produces. The brokers, the login and the logger are the consumer's.
   producer_options output{};
   /// Whether a partition without a checkpoint is read from the beginning of its log, and writes no output for the
-  /// records before the group's commit.
+  /// records before the group's commit. It also lets a checkpoint catch up with the commit of a region of another name.
   bool rebuild = false;
 };
 

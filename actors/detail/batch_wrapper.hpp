@@ -38,12 +38,18 @@ inline caf::message as_packed(const packed_batch& packed) {
 /// Gives the wrapper for an application's receiver, which takes a `batch<Key, Value>`.
 template <class Key, class Value>
 batch_wrapper as_typed(std::shared_ptr<const codecs<Key, Value>> overrides = nullptr) {
-  return {[overrides = std::move(overrides)](const packed_batch& packed) {
-            auto message = caf::make_message(batch<Key, Value>{packed, overrides});
-            batch_access::packed(message.template get_mutable_as<batch<Key, Value>>(0)).guard.arm(packed.progress);
-            return message;
-          },
-          "weir::batch" + describe_types<Key, Value>()};
+  constexpr bool is_known = requires { caf::type_id<batch<Key, Value>>::value; };
+  static_assert(is_known, "an actor gets batches of your own types only if weir::batch<Key, Value> has a CAF type id; "
+                          "add one with CAF_ADD_TYPE_ID");
+  if constexpr (is_known)
+    return {[overrides = std::move(overrides)](const packed_batch& packed) {
+              auto message = caf::make_message(batch<Key, Value>{packed, overrides});
+              batch_access::packed(message.template get_mutable_as<batch<Key, Value>>(0)).guard.arm(packed.progress);
+              return message;
+            },
+            "weir::batch" + describe_types<Key, Value>()};
+  else
+    return {};
 }
 
 } // namespace weir::detail

@@ -1,45 +1,42 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/detail/handler_guard.hpp>
 
-#include <algorithm>
+#include <utility>
 
 namespace weir::detail {
 
-handler_guard::call::call(handler_guard& guard) {
-  const std::scoped_lock lock{guard.mutex_};
-  if (guard.is_closed_)
-    return;
-  guard.callers_.push_back(std::this_thread::get_id());
-  guard_ = &guard;
+// A call counts itself before it reads `is_closed_`, and `close` sets that before it reads the count. So at least one
+// of them sees the other.
+handler_guard::call::call(handler_guard& guard) : guard_{&guard}, outer_{std::exchange(innermost_, this)} {
+  ++guard.calls_;
+  is_admitted_ = !guard.is_closed_;
 }
 
 handler_guard::call::~call() {
-  if (!guard_)
-    return;
-  const std::scoped_lock lock{guard_->mutex_};
-  guard_->callers_.erase(std::ranges::find(guard_->callers_, std::this_thread::get_id()));
-  guard_->returned_.notify_all();
+  innermost_ = outer_;
+  --guard_->calls_;
+  if (guard_->is_closed_)
+    guard_->calls_.notify_all();
 }
 
 void handler_guard::close() {
-  std::unique_lock lock{mutex_};
   is_closed_ = true;
-  returned_.wait(lock,
-                 [this] { return std::ranges::count(callers_, std::this_thread::get_id()) == std::ssize(callers_); });
+  const auto own = own_calls();
+  for (auto open = calls_.load(); open > own; open = calls_.load())
+    calls_.wait(open);
 }
 
-bool handler_guard::is_inside_call() const {
-  const std::scoped_lock lock{mutex_};
-  return std::ranges::count(callers_, std::this_thread::get_id()) > 0;
+int handler_guard::own_calls() const {
+  int count = 0;
+  for (const auto* next = innermost_; next != nullptr; next = next->outer_)
+    count += next->guard_ == this ? 1 : 0;
+  return count;
 }
 
-token_provider guard_tokens(token_provider provider, shared_guard guard) {
-  if (!provider)
-    return {};
-  return [provider = std::move(provider), guard = std::move(guard)]() -> expected<oauth_token> {
-    const handler_guard::call running{*guard};
-    return running.is_admitted() ? provider() : fail(errc::stopped, "the owner of the token provider is destroyed");
-  };
+void guard_interceptors(interceptor_chain& chain, const shared_guard& guard) {
+  for (auto& next : chain)
+    if (next.target<keep_claims>() == nullptr) // Weir recognises that one by its type.
+      guard_function(next, guard);
 }
 
 } // namespace weir::detail

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/config/oauth_token.hpp>
+#include <weir/protocol/interceptor.hpp>
 
 #include <atomic>
-#include <condition_variable>
 #include <memory>
-#include <mutex>
-#include <thread>
-#include <vector>
 
 namespace weir::detail {
 
@@ -24,36 +20,55 @@ public:
     call& operator=(const call&) = delete;
     ~call();
 
-    [[nodiscard]] bool is_admitted() const { return guard_ != nullptr; }
+    [[nodiscard]] bool is_admitted() const { return is_admitted_; }
 
   private:
-    handler_guard* guard_ = nullptr;
+    friend class handler_guard;
+
+    handler_guard* guard_;
+    const call* outer_; ///< The call that this thread was inside already, or null.
+    bool is_admitted_ = false;
   };
 
   /// Admits no more calls, and waits for those that run on other threads.
   void close();
 
-  /// A loop over records asks this before each one, so that `close` waits for one record and not for a batch.
-  [[nodiscard]] bool is_closed() const { return is_closed_.load(std::memory_order_relaxed); }
+  /// Whether the guard of this thread's present call is closed. A loop over records asks this before each one, so that
+  /// `close` waits for one record and not for a batch.
+  [[nodiscard]] static bool is_call_cancelled() {
+    return innermost_ != nullptr && innermost_->guard_->is_closed_.load(std::memory_order_relaxed);
+  }
 
   /// Whether this thread is inside a call. It must then not wait for work that needs this thread.
-  [[nodiscard]] bool is_inside_call() const;
+  [[nodiscard]] bool is_inside_call() const { return own_calls() > 0; }
 
   /// Whether the handle's destructor should let the work in flight finish before it closes the guard.
   [[nodiscard]] bool needs_drain() const { return needs_drain_; }
   void require_drain() { needs_drain_ = true; }
 
 private:
-  mutable std::mutex mutex_;
-  std::condition_variable returned_;
-  std::vector<std::thread::id> callers_;
+  [[nodiscard]] int own_calls() const;
+
+  static inline thread_local const call* innermost_ = nullptr;
+
+  std::atomic<int> calls_ = 0;
   std::atomic<bool> is_closed_ = false;
   std::atomic<bool> needs_drain_ = false;
 };
 
 using shared_guard = std::shared_ptr<handler_guard>;
 
-/// Gives a provider that fails once `guard` is closed. An empty provider stays empty.
-token_provider guard_tokens(token_provider provider, shared_guard guard);
+/// Makes a `std::function` that returns an `expected` fail with `errc::try_later` once `guard` is closed, so that a
+/// record which needs it is not done. An empty function stays empty.
+template <class Result, class... Arguments>
+void guard_function(std::function<expected<Result>(Arguments...)>& function, const shared_guard& guard) {
+  if (function)
+    function = [inner = std::move(function), guard](Arguments... arguments) -> expected<Result> {
+      const handler_guard::call running{*guard};
+      return running.is_admitted() ? inner(arguments...) : fail(errc::try_later, "its owner is destroyed");
+    };
+}
+
+void guard_interceptors(interceptor_chain& chain, const shared_guard& guard);
 
 } // namespace weir::detail

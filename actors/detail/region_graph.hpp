@@ -38,7 +38,8 @@ struct region_graph {
   region_options options;
   std::vector<stage_plan> stages{{{"the input"}, {}}};
   caf::actor node_registry{}; ///< Through which nodes join, or null.
-  shared_guard guard{};       ///< Of the consumer or node that runs this copy of the graph.
+  /// That of the consumer or node that runs this copy of the graph.
+  shared_guard guard = std::make_shared<handler_guard>();
   expected<void> soundness{}; ///< What is wrong with the options of a stage.
 };
 

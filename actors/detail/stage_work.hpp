@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/detail/handler_guard.hpp>
 #include <weir/actors/detail/state_table.hpp>
 #include <weir/actors/detail/state_undo.hpp>
 #include <weir/protocol/output.hpp>
@@ -34,6 +35,10 @@ public:
     changed_by_.reset();
     auto derived = output_access::run<Key, Value, OutKey, OutValue>(
         seen, inputs_.at(input).get(), false, [&](const auto& next, auto& out) {
+          if (handler_guard::is_call_cancelled()) {
+            batch.ack_state->note({next->offset, failure_cause::deferred, "its region is destroyed"});
+            return false;
+          }
           if constexpr (Scope == stage_scope::none)
             return judge_with_output(*batch.ack_state, next->offset, handler_, out, *next);
           else

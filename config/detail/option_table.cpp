@@ -253,7 +253,8 @@ std::span<const basic_option<region_options>> region_option_table() {
        bind::duration(&o::transaction_timeout, 1s)},
       {"rebuild", "",
        "Whether a partition without a checkpoint is read from the beginning of its log, and writes no output for the "
-       "records before the group's commit.",
+       "records before the group's commit. It also lets a checkpoint catch up with the commit of a region of another "
+       "name.",
        bind::toggle(&o::rebuild)},
   };
   return table;

@@ -132,7 +132,11 @@ private:
       out.reset();
       return true;
     }
-    return attempt(name, "a codec", [&] { return run_codec(*bytes, out ? *out : out.emplace(), custom); });
+    static_assert(std::is_default_constructible_v<T>, "the type of a key or value needs a default constructor");
+    if constexpr (std::is_default_constructible_v<T>)
+      return attempt(name, "a codec", [&] { return run_codec(*bytes, out ? *out : out.emplace(), custom); });
+    else
+      return false;
   }
 
   static failure_cause cause_for(errc code) {

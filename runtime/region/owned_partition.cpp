@@ -26,8 +26,10 @@ void owned_partition::adopt(const topic_partition& source, restored_partition& t
   log_mark_ = drops_state_ || given_.is_forced ? "" : taken.log_mark;
   last_ = catches_up ? named->number : taken.last;
   partition_count_ = std::max(taken.topic.partition_count, given_.partition_count);
-  const bool trusts_commit =
-      rebuilds || catches_up || (rules_->is_transactional && named && named == name_of(taken.complete));
+  const bool follows_other_name =
+      rules_->rebuilds && rules_->is_transactional && !named && is_region_commit(given_.committed_metadata);
+  const bool trusts_commit = rebuilds || catches_up || follows_other_name ||
+                             (rules_->is_transactional && named && named == name_of(taken.complete));
   output_from_ = trusts_commit ? std::max(taken.output_from, given_.committed) : taken.output_from;
   if (drops_state_ || given_.is_forced)
     output_from_ = no_offset;

@@ -32,6 +32,14 @@ expected<void> check_start(const region_rules& rules, const topic_partition& sou
                             "where their state starts empty while the old state stays behind; to accept that, run "
                             "weir checkpoints accept --topic {0} --partitions {2}",
                             source.topic, count, given.partition_count));
+  if (taken.complete && rules.is_transactional && !rules.rebuilds && !given.is_forced &&
+      is_region_commit(given.committed_metadata) && !named_checkpoint(given.committed_metadata, rules.name) &&
+      given.committed > std::max(taken.complete->next, taken.output_from))
+    return fail(errc::checkpoint_mismatch,
+                fmt::format("a region of another name has committed offset {} of {}, but this one's checkpoint is at "
+                            "offset {}, so it would write the output between them again; if that region wrote the "
+                            "same output, start once with the option rebuild, and otherwise use a group of its own",
+                            given.committed.value, to_string(source), taken.complete->next.value));
   if (taken.complete || rules.rebuilds)
     return {};
   if (const auto named = named_checkpoint(given.committed_metadata, rules.name))

@@ -103,6 +103,29 @@ BOOST_AUTO_TEST_CASE(a_function_may_command_the_consumer_that_calls_it) {
   CHECK_SAME(seen, (offsets{0, 1, 4}));
 }
 
+BOOST_AUTO_TEST_CASE(a_call_that_would_wait_for_its_own_caller_fails_at_once) {
+  make_topic(1, 1);
+  use_control_input();
+  options.properties["auto.offset.reset"] = "earliest";
+  std::vector<expected<void>> outcomes;
+  std::optional<text_consumer> source;
+  options.on_assignment = [&](const assignment_event& event) {
+    if (event.change == assignment_change::assigned)
+      outcomes.push_back(source->seek({topic, 0}, offset{0}));
+  };
+  source.emplace(must(try_spawn()));
+  source->for_each([&](const text_record&) {
+    outcomes.push_back(source->unsubscribe({topic}));
+    outcomes.push_back(source->stop());
+  });
+  must(source->subscribe({topic}));
+  must(source->wait());
+  BOOST_TEST(fails_with(outcomes.at(0), errc::invalid_command, "return start_offsets"));
+  BOOST_TEST(fails_with(outcomes.at(1), errc::invalid_command, "from another thread"));
+  BOOST_TEST(fails_with(outcomes.at(2), errc::invalid_command, "request_stop"));
+  CHECK_SAME(committed(), offsets{1});
+}
+
 BOOST_AUTO_TEST_CASE(a_listener_function_hears_each_change_and_may_give_offsets) {
   make_topic(1, 5);
   options.until_end = true;

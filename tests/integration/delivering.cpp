@@ -187,6 +187,7 @@ BOOST_AUTO_TEST_CASE(a_reader_that_is_closed_after_an_exception_does_not_commit_
         throw std::runtime_error{"the database is away"};
   };
   BOOST_CHECK_THROW(handle_all(), std::runtime_error);
+  BOOST_CHECK_THROW(handle_all(), std::runtime_error); // A new loop begins with the record that failed.
   BOOST_TEST(succeeds(records.close()));
   CHECK_SAME(committed(), offsets{4});
 }

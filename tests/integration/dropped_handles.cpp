@@ -5,6 +5,8 @@
 
 #include <weir/weir.hpp>
 
+#include <caf/scoped_actor.hpp>
+
 using namespace weir;
 using namespace weir::test;
 
@@ -109,6 +111,29 @@ BOOST_AUTO_TEST_CASE(a_consumer_waits_for_its_listener) {
   BOOST_TEST(held->calls() == calls);
 }
 
+BOOST_AUTO_TEST_CASE(an_actor_runs_no_interceptor_or_decoder_of_a_consumer_that_is_gone) {
+  for (const bool intercepts : {true, false}) {
+    held = std::make_shared<captures>();
+    auto own = options;
+    own.group_id = options.group_id = unique_name("group");
+    codecs<text, text> decoders;
+    if (intercepts)
+      own.interceptors = {[used = held](text_record&) { return used->use(), true; }};
+    else
+      decoders.value = [used = held](std::string_view, text&) { return used->use(), expected<void>{}; };
+    const sink receiver{system};
+    auto source = must(spawn_consumer<text, text>(system, own, decoders));
+    source.deliver_to(receiver.handle());
+    const auto control = source.actor();
+    BOOST_TEST(held->drop_during_call(std::move(source)) == 1);
+    caf::scoped_actor {
+      system
+    } -> wait_for(control);
+    BOOST_TEST(held->calls() == 1);
+    BOOST_TEST(done() == 1);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_pool_finishes_only_the_record_in_hand) {
   const auto source = must(try_spawn());
   auto workers = must(spawn_pool<text, text>(system, {.workers = 1, .logger = log.logger()}, handler()));
@@ -152,9 +177,9 @@ BOOST_AUTO_TEST_CASE(a_region_waits_for_a_stage_that_outlasts_its_stop) {
   auto source = must(try_totals([own = held](const amount&, std::int64_t&) { own->use(); }));
   AWAIT(held->calls() == 1);
   BOOST_CHECK(!source.stop(50ms));
-  const auto calls = held->drop_during_call(std::move(source));
+  BOOST_TEST(held->drop_during_call(std::move(source)) == 1);
   AWAIT(held.use_count() == 1);
-  BOOST_TEST(held->calls() == calls);
+  BOOST_TEST(held->calls() == 1);
 }
 
 BOOST_AUTO_TEST_CASE(a_region_takes_its_last_checkpoint) {

@@ -135,6 +135,27 @@ BOOST_AUTO_TEST_CASE(another_layout_goes_on_under_another_name_with_whole_totals
   check_exact();
 }
 
+BOOST_AUTO_TEST_CASE(going_back_to_an_earlier_name_is_refused_and_with_rebuild_doubles_no_output) {
+  output = kafka.create_topic(1);
+  for (const auto* name : {"first", "second"}) {
+    settings.name = name;
+    feed(24);
+    must(run_to_end());
+    settings.rebuild = true;
+  }
+  settings.name = "first";
+  settings.rebuild = false;
+  feed(24);
+  BOOST_TEST(fails_with(run_to_end(), errc::checkpoint_mismatch, "start once with the option rebuild"));
+  settings.rebuild = true;
+  must(run_to_end());
+  check_exact();
+  settings.rebuild = false;
+  feed(24);
+  must(run_to_end());
+  check_exact();
+}
+
 BOOST_AUTO_TEST_CASE(a_region_whose_sqlite_file_is_deleted_ends_at_its_next_checkpoint) {
   feed(12);
   const auto running = spawn_totals();

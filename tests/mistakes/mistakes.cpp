@@ -25,6 +25,11 @@ struct bare {
   int value = 0;
 };
 
+struct fixed {
+  explicit fixed(int given) : value{given} {}
+  int value;
+};
+
 void records(const weir::consumer<text, text>& source, const MISTAKE(number_receiver, text_receiver) & typed) {
   // wants: the function must take a const weir::record<Key, Value>&
   source.for_each([](const MISTAKE(number_record, text_record)&) {});
@@ -51,8 +56,15 @@ void codecs(caf::actor_system& system, const weir::producer& target, const weir:
   std::ignore = graph.input<text, MISTAKE(bare<3>, text)>();
   // wants: specialise weir::codec
   std::ignore = weir::spawn_pool<text, MISTAKE(bare<4>, text)>(system, {}, [](const auto&) {});
+  // wants: needs a default constructor
+  std::ignore = weir::each_record<text, MISTAKE(fixed, text)>([](const auto&) {});
   // wants: give weir::codec an encode
   std::ignore = target.send(weir::outgoing<text, MISTAKE(bare<5>, text)>{});
+}
+
+void messages(const weir::consumer<text, MISTAKE(bare<8>, text)>& source, const caf::actor& receiver) {
+  // wants: an actor gets batches of your own types only if
+  source.deliver_to(receiver);
 }
 
 void stages(const weir::stream<text, text>& input) {
