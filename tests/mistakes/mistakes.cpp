@@ -30,7 +30,7 @@ struct fixed {
   int value;
 };
 
-void records(const weir::consumer<text, text>& source, const MISTAKE(number_receiver, text_receiver) & typed) {
+inline void records(const weir::consumer<text, text>& source, const MISTAKE(number_receiver, text_receiver) & typed) {
   // wants: the function must take a const weir::record<Key, Value>&
   source.for_each([](const MISTAKE(number_record, text_record)&) {});
   // wants: the function must take a const weir::record<Key, Value>&
@@ -45,7 +45,7 @@ void records(const weir::consumer<text, text>& source, const MISTAKE(number_rece
   const weir::consumer_options options{.on_assignment = [](const MISTAKE(text, weir::assignment_event)&) {}};
 }
 
-void codecs(caf::actor_system& system, const weir::producer& target, const weir::region& graph) {
+inline void codecs(caf::actor_system& system, const weir::producer& target, const weir::region& graph) {
   // wants: specialise weir::codec
   std::ignore = weir::spawn_consumer<text, MISTAKE(bare<0>, text)>(system, {});
   // wants: specialise weir::codec
@@ -62,12 +62,12 @@ void codecs(caf::actor_system& system, const weir::producer& target, const weir:
   std::ignore = target.send(weir::outgoing<text, MISTAKE(bare<5>, text)>{});
 }
 
-void messages(const weir::consumer<text, MISTAKE(bare<8>, text)>& source, const caf::actor& receiver) {
+inline void messages(const weir::consumer<text, MISTAKE(bare<8>, text)>& source, const caf::actor& receiver) {
   // wants: an actor gets batches of your own types only if
   source.deliver_to(receiver);
 }
 
-void stages(const weir::stream<text, text>& input) {
+inline void stages(const weir::stream<text, text>& input) {
   // wants: a stage's handler takes (const weir::record<Key, Value>&, State&)
   input.per_key<int>({"a"}, [](const MISTAKE(number_record, text_record)&, int&) {});
   // wants: a stage's handler takes (const weir::record<Key, Value>&, State&)
@@ -84,8 +84,8 @@ void stages(const weir::stream<text, text>& input) {
   input.transform<text, MISTAKE(bare<7>, text)>({"g"}, [](const text_record&, auto& out) { out.emit({}, {}); });
 }
 
-void pools(caf::actor_system& system, const weir::consumer<text, text>& source,
-           const weir::pool<text, MISTAKE(double, text)>& workers) {
+inline void pools(caf::actor_system& system, const weir::consumer<text, text>& source,
+                  const weir::pool<text, MISTAKE(double, text)>& workers) {
   // wants: a pool's handler must take a const weir::record<Key, Value>&
   std::ignore = weir::spawn_pool<text, text>(system, {}, [](const MISTAKE(number_record, text_record)&) {});
   // wants: a pool's handler must take a const weir::record<Key, Value>&
