@@ -120,11 +120,11 @@ if(NOT WEIR_SANITIZED)
   add_test(NAME fuzz_long COMMAND "${PROJECT_SOURCE_DIR}/scripts/fuzz" 120)
   set_tests_properties(campaign campaign_long fuzz_long PROPERTIES RUN_SERIAL ON TIMEOUT 1800)
 
-  foreach(way IN ITEMS install deb fetch fetch_long)
+  foreach(way IN ITEMS install deb deb_long fetch fetch_long)
     weir_add_kafka_test(package_${way} "${CMAKE_CURRENT_SOURCE_DIR}/package/check" ${way} "${PROJECT_BINARY_DIR}"
       "${CMAKE_PREFIX_PATH}")
     # Each keeps all cores busy with a compiler, or writes the install manifest.
     set_tests_properties(package_${way} PROPERTIES RUN_SERIAL ON)
   endforeach()
-  set_tests_properties(campaign_long fuzz_long package_fetch_long PROPERTIES LABELS long)
+  set_tests_properties(campaign_long fuzz_long package_deb_long package_fetch_long PROPERTIES LABELS long)
 endif()
