@@ -154,8 +154,8 @@ void scheduler::receive(node_id from, work_result result, instant now) {
     }
     if (count > 0)
       first = first.part(count, first.indexes.size());
-    if (handle_failure(target, std::move(*failed_record),
-                       now)) // NOLINT(bugprone-unchecked-optional-access): checked above.
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): checked above.
+    if (handle_failure(target, std::move(*failed_record), now))
       return;
     break;
   }

@@ -22,6 +22,7 @@ error region_attempt::timeout_error(std::string_view activity, const std::vector
 void region_attempt::transact(transaction_step step, std::function<void()> then) {
   constexpr milliseconds margin{1000}; // The producer's own timeout comes first, because its error gives the cause.
   begin_wait(peer::kafka, step.timeout + margin);
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of the moved std::function.
   auto on_answer = [this, guard = guard_answer(), then = std::move(then)](const expected<void>& outcome) {
     guard([&] {
       if (outcome)

@@ -151,6 +151,7 @@ void source_task::finish_batch(const source_events::batch& handled, const std::v
     return;
   }
   const auto unconfirmed = std::make_shared<std::size_t>(letters.size());
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of the moved std::function.
   for (const auto* cause : letters)
     write_dead_letter(handled, *cause, [this, unconfirmed, sent = handled.sent] {
       if (--*unconfirmed == 0)

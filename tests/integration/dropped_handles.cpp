@@ -80,7 +80,8 @@ BOOST_AUTO_TEST_CASE(a_consumer_waits_for_a_function_that_outlasts_its_stop) {
   source.for_each(handler());
   AWAIT(held->calls() == 1);
   BOOST_CHECK(!source.stop(50ms));
-  BOOST_TEST(held->drop_during_call(std::move(source)) == 1);
+  const auto calls = held->drop_during_call(std::move(source));
+  BOOST_TEST(calls == 1);
   AWAIT(held.use_count() == 1);
   BOOST_TEST(held->calls() == 1);
   BOOST_TEST(done() == 0);
@@ -125,7 +126,8 @@ BOOST_AUTO_TEST_CASE(an_actor_runs_no_interceptor_or_decoder_of_a_consumer_that_
     auto source = must(spawn_consumer<text, text>(system, own, decoders));
     source.deliver_to(receiver.handle());
     const auto control = source.actor();
-    BOOST_TEST(held->drop_during_call(std::move(source)) == 1);
+    const auto calls = held->drop_during_call(std::move(source));
+    BOOST_TEST(calls == 1);
     caf::scoped_actor {
       system
     } -> wait_for(control);
@@ -138,7 +140,8 @@ BOOST_AUTO_TEST_CASE(a_pool_finishes_only_the_record_in_hand) {
   const auto source = must(try_spawn());
   auto workers = must(spawn_pool<text, text>(system, {.workers = 1, .logger = log.logger()}, handler()));
   workers.read(source);
-  BOOST_TEST(held->drop_during_call(std::move(workers)) == 1);
+  const auto calls = held->drop_during_call(std::move(workers));
+  BOOST_TEST(calls == 1);
   std::ignore = source.stop();
   BOOST_TEST(held->calls() == 1);
   BOOST_TEST(done() <= 1);
@@ -177,7 +180,8 @@ BOOST_AUTO_TEST_CASE(a_region_waits_for_a_stage_that_outlasts_its_stop) {
   auto source = must(try_totals([own = held](const amount&, std::int64_t&) { own->use(); }));
   AWAIT(held->calls() == 1);
   BOOST_CHECK(!source.stop(50ms));
-  BOOST_TEST(held->drop_during_call(std::move(source)) == 1);
+  const auto calls = held->drop_during_call(std::move(source));
+  BOOST_TEST(calls == 1);
   AWAIT(held.use_count() == 1);
   BOOST_TEST(held->calls() == 1);
 }
@@ -194,7 +198,8 @@ BOOST_AUTO_TEST_CASE(a_producer_calls_the_handler_of_each_set_first) {
   for (int i = 0; i < 10; ++i)
     target.submit(std::move(record_set{}.add(outgoing<text, text>{.value = "a"})),
                   [own = held](const auto&) { own->use(); });
-  BOOST_TEST(held->drop_during_call(std::move(target)) == 10);
+  const auto calls = held->drop_during_call(std::move(target));
+  BOOST_TEST(calls == 10);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
