@@ -9,7 +9,7 @@
 #define MISTAKE(wrong, right) right
 #endif
 
-namespace mistakes {
+namespace {
 
 using text = std::string;
 using text_record = weir::record<text, text>;
@@ -30,7 +30,8 @@ struct fixed {
   int value;
 };
 
-inline void records(const weir::consumer<text, text>& source, const MISTAKE(number_receiver, text_receiver) & typed) {
+[[maybe_unused]] void records(const weir::consumer<text, text>& source,
+                              const MISTAKE(number_receiver, text_receiver) & typed) {
   // wants: the function must take a const weir::record<Key, Value>&
   source.for_each([](const MISTAKE(number_record, text_record)&) {});
   // wants: the function must take a const weir::record<Key, Value>&
@@ -45,7 +46,7 @@ inline void records(const weir::consumer<text, text>& source, const MISTAKE(numb
   const weir::consumer_options options{.on_assignment = [](const MISTAKE(text, weir::assignment_event)&) {}};
 }
 
-inline void codecs(caf::actor_system& system, const weir::producer& target, const weir::region& graph) {
+[[maybe_unused]] void codecs(caf::actor_system& system, const weir::producer& target, const weir::region& graph) {
   // wants: specialise weir::codec
   std::ignore = weir::spawn_consumer<text, MISTAKE(bare<0>, text)>(system, {});
   // wants: specialise weir::codec
@@ -62,12 +63,12 @@ inline void codecs(caf::actor_system& system, const weir::producer& target, cons
   std::ignore = target.send(weir::outgoing<text, MISTAKE(bare<5>, text)>{});
 }
 
-inline void messages(const weir::consumer<text, MISTAKE(bare<8>, text)>& source, const caf::actor& receiver) {
+[[maybe_unused]] void messages(const weir::consumer<text, MISTAKE(bare<8>, text)>& source, const caf::actor& receiver) {
   // wants: an actor gets batches of your own types only if
   source.deliver_to(receiver);
 }
 
-inline void stages(const weir::stream<text, text>& input) {
+[[maybe_unused]] void stages(const weir::stream<text, text>& input) {
   // wants: a stage's handler takes (const weir::record<Key, Value>&, State&)
   input.per_key<int>({"a"}, [](const MISTAKE(number_record, text_record)&, int&) {});
   // wants: a stage's handler takes (const weir::record<Key, Value>&, State&)
@@ -84,8 +85,8 @@ inline void stages(const weir::stream<text, text>& input) {
   input.transform<text, MISTAKE(bare<7>, text)>({"g"}, [](const text_record&, auto& out) { out.emit({}, {}); });
 }
 
-inline void pools(caf::actor_system& system, const weir::consumer<text, text>& source,
-                  const weir::pool<text, MISTAKE(double, text)>& workers) {
+[[maybe_unused]] void pools(caf::actor_system& system, const weir::consumer<text, text>& source,
+                            const weir::pool<text, MISTAKE(double, text)>& workers) {
   // wants: a pool's handler must take a const weir::record<Key, Value>&
   std::ignore = weir::spawn_pool<text, text>(system, {}, [](const MISTAKE(number_record, text_record)&) {});
   // wants: a pool's handler must take a const weir::record<Key, Value>&
@@ -98,4 +99,4 @@ inline void pools(caf::actor_system& system, const weir::consumer<text, text>& s
       weir::spawn_resequencer<text, text>(system, {}, [](const MISTAKE(number_record, text_record)&) { return 1; });
 }
 
-} // namespace mistakes
+} // namespace
