@@ -62,6 +62,7 @@ inline producer_options same_connection(const consumer_options& consumer) {
 }
 
 /// Gives the sources of properties that a client's options name. `section` is the content of their `config_section`.
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it overlooks the move in a dependent initialiser.
 property_sources sources_of(const auto& options, sourced_map section = {}) {
   return {.properties = options.properties,
           .file = options.properties_file,
