@@ -12,6 +12,16 @@
 
 namespace weir::detail::kafka {
 
+namespace {
+
+/// A thread that has used a client may still be ending while the process exits, so OpenSSL must stay whole then. Only
+/// the first call into OpenSSL can say so, which is why this runs before `main`.
+[[gnu::constructor]] void keep_openssl_at_exit() {
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
+}
+
+} // namespace
+
 expected<conf_ptr> make_conf(const property_map& properties) {
   conf_ptr conf{rd_kafka_conf_new()};
   std::array<char, 512> problem{};
@@ -31,8 +41,6 @@ std::string read_conf(const rd_kafka_conf_t* conf, const char* name) {
 }
 
 expected<client_ptr> make_client(rd_kafka_type_t type, conf_ptr conf) {
-  // A thread that has used a client may still be ending while the process exits, so OpenSSL must stay whole then.
-  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   std::array<char, 512> problem{};
   auto* const raw = conf.release();
   client_ptr client{rd_kafka_new(type, raw, problem.data(), problem.size())};
