@@ -38,7 +38,8 @@ target_compile_definitions(weir PUBLIC WEIR_FIRST_TYPE_ID=${WEIR_FIRST_TYPE_ID})
 target_link_libraries(weir
   PUBLIC CAF::core CAF::io CAF::openssl tl::expected tsl::ordered_map spdlog::spdlog
     nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE PkgConfig::weir_rdkafka PkgConfig::weir_re2 OpenSSL::Crypto OpenSSL::SSL SQLite::SQLite3 ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::weir_rdkafka PkgConfig::weir_re2 PkgConfig::weir_codecs OpenSSL::Crypto OpenSSL::SSL SQLite::SQLite3
+    ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 weir_add_part(testing testing/rig.cpp)
 

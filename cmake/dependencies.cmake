@@ -11,6 +11,7 @@ find_package(ZLIB REQUIRED GLOBAL)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(weir_rdkafka REQUIRED IMPORTED_TARGET GLOBAL rdkafka>=2.0.2)
 pkg_check_modules(weir_re2 REQUIRED IMPORTED_TARGET GLOBAL re2)
+pkg_check_modules(weir_codecs REQUIRED IMPORTED_TARGET GLOBAL libisal liblz4 libzstd snappy)
 
 if(NOT TARGET CAF::core)
   find_package(CAF CONFIG QUIET GLOBAL COMPONENTS core io openssl)

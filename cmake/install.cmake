@@ -35,5 +35,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "libcaf-dev, librdkafka-dev, libspdlog-dev, libexpected-dev, nlohmann-json3-dev, libre2-dev, libssl-dev, \
 libtsl-ordered-map-dev, libsqlite3-dev, zlib1g-dev, libpq-dev, prometheus-cpp-dev, libcli11-dev, pkg-config, \
-cmake, g++, make")
+libisal-dev, liblz4-dev, libzstd-dev, libsnappy-dev, cmake, g++, make")
 include(CPack)

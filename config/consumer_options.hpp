@@ -54,6 +54,13 @@ enum class fan_out : std::uint8_t {
   broadcast,    ///< Each receiver gets every record.
 };
 
+/// What reads the records from the brokers. Groups, commits and lookups are always librdkafka's work.
+enum class fetcher : std::uint8_t {
+  automatic,  ///< `direct` wherever it honours every setting, broker and record format, and else `librdkafka`.
+  direct,     ///< Weir reads the record batches itself. The consumer stops at anything that this cannot honour.
+  librdkafka, ///< librdkafka fetches, which is slower, and keeps less closely to the memory budget.
+};
+
 /// Kafka properties, by librdkafka's or Java's names.
 using property_map = std::map<std::string, std::string>;
 
@@ -124,8 +131,8 @@ struct consumer_options {
   std::uint64_t memory_budget = std::uint64_t{64} << 20U;
   /// The number of pollers. Each is a member of the group. Range: 1 to 64.
   std::int64_t pollers = 1;
-  /// Pack records on the threads that fetch them, and size fetches by what they decode to.
-  bool tuning = true;
+  /// What reads the records from the brokers.
+  weir::fetcher fetcher = fetcher::automatic;
 
   /// A batch has failed when its receiver has neither taken its next record nor replied for this long. Time behind
   /// other batches in the mailbox does not count. Range: 100ms to `longest_duration`.

@@ -131,8 +131,10 @@ struct consumer_status {
   std::map<std::string, std::int64_t> priorities{}; ///< The present weights.
   /// The acknowledged records of each priority topic, since the pollers last started.
   std::map<std::string, std::uint64_t> acknowledged_by_priority{};
-  consumer_gauges gauges{}; ///< Its figures that can rise and fall.
-  producer_status output{}; ///< The producer of its dead letters, and of a region's output.
+  consumer_gauges gauges{};     ///< Its figures that can rise and fall.
+  producer_status output{};     ///< The producer of its dead letters, and of a region's output.
+  std::string fetcher{};        ///< `direct` or, if any poller fetches through it, `librdkafka`.
+  std::string fetcher_reason{}; ///< Why `fetcher::automatic` has chosen librdkafka, if it has.
 
   /// Compares all members.
   friend bool operator==(const consumer_status&, const consumer_status&) = default;

@@ -12,7 +12,7 @@ weir_use_internals(test_support)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC weir::postgres Boost::unit_test_framework PkgConfig::weir_rdkafka OpenSSL::SSL
-  SQLite::SQLite3 PostgreSQL::PostgreSQL)
+  SQLite::SQLite3 PostgreSQL::PostgreSQL PkgConfig::weir_codecs ZLIB::ZLIB)
 
 # Further arguments are the folders of its sources.
 function(weir_add_test_program name)

@@ -98,8 +98,10 @@ std::span<const option> option_table() {
        "Bytes for queued, in-flight and retrying records. The pollers share it equally.",
        bind::size(&o::memory_budget, std::uint64_t{64} << 10U, std::uint64_t{1} << 40U)},
       {"pollers", "--pollers", "The number of pollers. Each is a member of the group.", bind::count(&o::pollers, 64)},
-      {"tuning", "--tuning", "Pack records on the threads that fetch them, and size fetches by what they decode to.",
-       bind::toggle(&o::tuning)},
+      {"fetcher", "--fetcher",
+       "What reads the records from the brokers. With auto (fetcher::automatic), Weir reads them directly wherever "
+       "that honours every setting, broker and record format.",
+       bind::choice(&o::fetcher, {"auto", "direct", "librdkafka"})},
       {"ack_timeout", "",
        "A batch has failed when its receiver has neither taken its next record nor replied for this long. Time behind "
        "other batches in the mailbox does not count.",

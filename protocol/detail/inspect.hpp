@@ -113,7 +113,8 @@ auto inspect(Inspector& f, consumer_status& x) {
                               field("counters", x.counters), field("state", x.state), field("detail", x.detail),
                               field("rate_limit", x.rate_limit), field("priorities", x.priorities),
                               field("acknowledged_by_priority", x.acknowledged_by_priority), field("gauges", x.gauges),
-                              field("output", x.output));
+                              field("output", x.output), field("fetcher", x.fetcher),
+                              field("fetcher_reason", x.fetcher_reason));
 }
 
 template <class Inspector>

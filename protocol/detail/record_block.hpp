@@ -33,6 +33,21 @@ raw_record to_raw(const record<std::string, std::string>& message, std::string& 
 /// Records of one partition, in offset order, in one buffer. The buffer is also their wire form.
 class record_block {
 public:
+  /// Stands before each record's key, value and headers. A size of -1 means null.
+  struct [[gnu::packed]] head {
+    std::int64_t offset;
+    std::int64_t timestamp;
+    std::int32_t key_size;
+    std::int32_t value_size;
+    std::int32_t headers_size;
+  };
+
+  record_block() = default;
+
+  /// Takes `count` records that this process has packed, from the offset `first` to `last`.
+  record_block(std::string packed, std::size_t count, offset first, offset last)
+      : bytes_{std::move(packed)}, size_{count}, first_{first}, last_{last} {}
+
   /// Checks bytes from outside this process. Records that are derived from the same one share its offset.
   static expected<record_block> parse(std::string_view bytes, bool is_derived = false);
 
@@ -85,19 +100,10 @@ public:
 private:
   static_assert(std::endian::native == std::endian::little, "the packed form is little-endian");
 
-  /// Stands before each record's key, value and headers. A size of -1 means null.
-  struct [[gnu::packed]] head {
-    std::int64_t offset;
-    std::int64_t timestamp;
-    std::int32_t key_size;
-    std::int32_t value_size;
-    std::int32_t headers_size;
-  };
-
   static std::optional<std::string_view> take(std::string_view& rest, std::int32_t size) {
     if (size < 0)
       return std::nullopt;
-    const auto taken = rest.substr(0, static_cast<std::size_t>(size));
+    const std::string_view taken{rest.data(), static_cast<std::size_t>(size)};
     rest.remove_prefix(taken.size());
     return taken;
   }

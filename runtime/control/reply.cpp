@@ -50,6 +50,8 @@ document write_status(const consumer_status& status) {
   return {{"groupId", status.group_id},
           {"state", to_string(status.state)},
           {"detail", status.detail},
+          {"fetcher", status.fetcher},
+          {"fetcherReason", status.fetcher_reason},
           {"rateLimit", status.rate_limit},
           {"priorities", status.priorities},
           {"partitions", partitions},

@@ -17,6 +17,10 @@ void join_answer(consumer_status& total, const consumer_status& part) {
   for (const auto& [topic, count] : part.acknowledged_by_priority)
     total.acknowledged_by_priority[topic] += count;
   total.partitions.insert(total.partitions.end(), part.partitions.begin(), part.partitions.end());
+  if (total.fetcher.empty() || !part.fetcher_reason.empty()) {
+    total.fetcher = part.fetcher;
+    total.fetcher_reason = part.fetcher_reason;
+  }
   // The most active state wins, and the enum lists that first. A restart is shown whatever the other pollers do.
   if (total.state != consumer_state::restarting &&
       (part.state < total.state || part.state == consumer_state::restarting)) {

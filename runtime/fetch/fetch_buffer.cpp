@@ -1,34 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/fetch/fetch_buffer.hpp>
 
-#include <endian.h>
-
-#include <algorithm>
 #include <utility>
 
 namespace weir::detail::kafka {
 
 namespace {
 
-/// What librdkafka allocates for each record, beside its bytes.
-constexpr std::size_t record_overhead = 320;
-
 std::optional<std::string_view> view(const void* bytes, std::size_t size) {
   if (!bytes)
     return std::nullopt;
   return std::string_view{static_cast<const char*>(bytes), size};
-}
-
-/// Asking librdkafka for headers allocates a buffer even when there are none, which costs a quarter of all the time.
-/// In Kafka's record format, the byte after the value starts the count of headers. The two formats before it may end
-/// with the value, but they put its length before it in four bytes, so that byte is read only if those are not there.
-bool may_have_headers(const rd_kafka_message_t& message) {
-  if (message.len == 0)
-    return true;
-  const auto* value = static_cast<const char*>(message.payload);
-  std::uint32_t before = 0;
-  std::memcpy(&before, value - sizeof before, sizeof before);
-  return be32toh(before) == message.len || value[message.len] != 0;
 }
 
 /// Returns false if the headers are damaged.
@@ -47,7 +29,7 @@ bool pack_headers(const rd_kafka_message_t& message, std::string& packed) {
 fetch_outcome outcome_of(rd_kafka_resp_err_t code) {
   switch (code) {
     case RD_KAFKA_RESP_ERR__PARTITION_EOF:
-      return fetch_outcome::records;
+      return fetch_outcome::end;
     case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
       return fetch_outcome::out_of_range;
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
@@ -64,29 +46,22 @@ fetch_outcome outcome_of(rd_kafka_resp_err_t code) {
 
 } // namespace
 
-fetch_buffer::fetch_result fetch_buffer::drain(rd_kafka_t* client, rd_kafka_queue_t* queue) {
-  {
-    const std::scoped_lock lock{mutex_};
-    fetch_result_ = {.room = room()};
-  }
-  if (fetch_result_.is_full())
-    return fetch_result_;
+std::vector<fetched> fetch_buffer::drain(rd_kafka_t* client, rd_kafka_queue_t* queue, std::size_t held) {
+  held_ = held;
+  if (held_ >= budget_)
+    return {};
   std::pair context{this, client};
   const auto on_message = [](rd_kafka_message_t* message, void* opaque) {
     const auto [self, owner] = *static_cast<decltype(context)*>(opaque);
     self->add(*message);
-    if (self->fetch_result_.is_full())
+    if (self->held_ >= self->budget_)
       rd_kafka_yield(owner); // The rest goes back to the head of the queue.
   };
   // This call takes the queue's lock once, and frees each record while it is still in the cache.
   rd_kafka_consume_callback_queue(queue, 0, on_message, &context);
   seal();
   previous_ = no_offset;
-  const std::scoped_lock lock{mutex_};
-  std::ranges::move(staged_, std::back_inserter(ready_));
-  staged_.clear();
-  ready_bytes_ += std::exchange(staged_bytes_, 0);
-  return fetch_result_;
+  return std::exchange(staged_, {});
 }
 
 void fetch_buffer::add(const rd_kafka_message_t& message) {
@@ -101,7 +76,7 @@ void fetch_buffer::add(const rd_kafka_message_t& message) {
     return;
   }
   headers_.clear();
-  if ((!is_tuned_ || may_have_headers(message)) && !pack_headers(message, headers_)) {
+  if (!pack_headers(message, headers_)) {
     add_event(message, fetch_outcome::unreadable, at, "its headers are damaged, or more than 100,000");
     return;
   }
@@ -116,7 +91,6 @@ void fetch_buffer::add(const rd_kafka_message_t& message) {
   block_epoch_ = epochs_.of(message);
   block_.append({at, rd_kafka_message_timestamp(&message, nullptr), view(message.key, message.key_len),
                  view(message.payload, message.len), headers_});
-  fetch_result_.footprint += size + record_overhead;
   if (block_.size() >= block_size_)
     seal();
 }
@@ -150,34 +124,8 @@ void fetch_buffer::seal() {
 }
 
 void fetch_buffer::stage(fetched next) {
-  const std::scoped_lock lock{mutex_};
-  staged_bytes_ += next.records.footprint();
+  held_ += next.records.footprint();
   staged_.push_back(std::move(next));
-  fetch_result_.has_items = true;
-  fetch_result_.room = room();
-}
-
-std::size_t fetch_buffer::room() const {
-  return budget_ - std::min(held_ + ready_bytes_ + staged_bytes_, budget_);
-}
-
-bool fetch_buffer::set_held(std::size_t held) {
-  const std::scoped_lock lock{mutex_};
-  held_ = held;
-  return room() > 0;
-}
-
-std::vector<fetched> fetch_buffer::take() {
-  const std::scoped_lock lock{mutex_};
-  held_ += std::exchange(ready_bytes_, 0);
-  return std::exchange(ready_, {});
-}
-
-void fetch_buffer::discard(const topic_partition& source) {
-  const std::scoped_lock lock{mutex_};
-  for (const auto& next : ready_)
-    ready_bytes_ -= next.source == source ? next.records.footprint() : 0;
-  std::erase_if(ready_, [&source](const fetched& next) { return next.source == source; });
 }
 
 } // namespace weir::detail::kafka

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/runtime/direct/records/batch_header.hpp>
+#include <weir/runtime/direct/records/block_builder.hpp>
+
+namespace weir::detail::direct {
+
+/// Decodes the records of one batch, and can stop between any two. It trusts none of their bytes.
+class record_cursor {
+public:
+  static constexpr std::int64_t max_headers = 100'000;
+
+  /// `records` are the batch's records after decompression. They must outlive the cursor.
+  record_cursor(const batch_header& batch, std::string_view records);
+
+  /// Adds the records at or after `from` until `into` is full. Fails with `errc::unreadable_data`.
+  expected<void> decode(block_builder& into, offset from);
+
+  [[nodiscard]] bool is_done() const { return left_ == 0; }
+
+private:
+  std::string_view rest_;
+  std::int32_t left_;
+  offset base_;
+  std::int32_t last_delta_;
+  std::int64_t previous_delta_ = -1;
+  std::int64_t base_timestamp_;
+  bool has_append_time_;
+  std::string headers_;
+};
+
+} // namespace weir::detail::direct
