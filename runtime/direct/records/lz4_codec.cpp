@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/direct/records/codecs.hpp>
+
+namespace weir::detail::direct {
+
+namespace {
+
+/// The library writes a block in place if the room would hold the frame's largest, and otherwise through a copy.
+expected<void> unpack_lz4_frame(LZ4F_dctx& context, std::string_view& rest, unpack_buffer& into) {
+  for (;;) {
+    if (auto reserved = into.reserve(1); !reserved)
+      return reserved;
+    const auto room = into.room();
+    auto written = room.size();
+    auto taken = rest.size();
+    const auto missing = LZ4F_decompress(&context, room.data(), &written, rest.data(), &taken, nullptr);
+    if (LZ4F_isError(missing))
+      return cannot_unpack("lz4", LZ4F_getErrorName(missing));
+    rest.remove_prefix(taken);
+    if (auto committed = into.commit(written); !committed || missing == 0)
+      return committed;
+    if (written == 0 && taken == 0)
+      return cannot_unpack("lz4", "it is cut short");
+  }
+}
+
+} // namespace
+
+expected<void> lz4_codec::unpack_next(std::string_view& rest, unpack_buffer& into) {
+  if (!context_) {
+    LZ4F_dctx* made = nullptr;
+    if (const auto outcome = LZ4F_createDecompressionContext(&made, LZ4F_VERSION); LZ4F_isError(outcome))
+      return cannot_unpack("lz4", LZ4F_getErrorName(outcome));
+    context_.reset(made);
+  }
+  auto outcome = unpack_lz4_frame(*context_, rest, into);
+  // A reset is not enough: in lz4 1.9, it leaves the content size of the failed frame for the next one.
+  if (!outcome)
+    context_.reset();
+  return outcome;
+}
+
+} // namespace weir::detail::direct
