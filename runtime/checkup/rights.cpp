@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/checkup/rights.hpp>
 
-#include <weir/runtime/fetch/fetcher.hpp>
+#include <weir/runtime/direct/make_fetcher.hpp>
 
 #include <limits>
 #include <thread>
@@ -15,8 +15,8 @@ expected<std::set<std::string>> find_unreadable_topics(settings options, const o
   options.properties["allow.auto.create.topics"] = "false";
   constexpr std::size_t bytes = std::size_t{1} << 20U;
   const auto client =
-      kafka::fetcher::make(options, {.budget = bytes, .batch_size = 1000, .batch_bytes = bytes, .allowance = bytes},
-                           std::make_shared<waker>());
+      make_fetcher(options, {.budget = bytes, .batch_size = 1000, .batch_bytes = bytes, .allowance = bytes},
+                   std::make_shared<waker>());
   if (!client)
     return fail(client.error());
   auto& fetcher = **client;
@@ -27,7 +27,7 @@ expected<std::set<std::string>> find_unreadable_topics(settings options, const o
   const auto deadline = deadline_after(std::chrono::steady_clock::now(), options.broker_timeout);
   while (!open.empty() && fetcher.serve() && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(milliseconds{10});
-    for (const auto& next : fetcher.take(0)) {
+    for (const auto& next : fetcher.take(0, {})) {
       if (next.outcome == kafka::fetch_outcome::denied)
         denied.insert(next.source.topic);
       open.erase(next.source);

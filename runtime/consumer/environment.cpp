@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/environment.hpp>
 
+#include <weir/runtime/direct/make_fetcher.hpp>
+
 namespace weir::detail {
 
 namespace {
@@ -22,7 +24,7 @@ public:
 
   expected<std::unique_ptr<kafka::fetcher>> make_fetcher(const settings& options, const kafka::fetch_limits& limits,
                                                          std::shared_ptr<waker> wakeup) override {
-    return kafka::fetcher::make(options, limits, std::move(wakeup));
+    return detail::make_fetcher(options, limits, std::move(wakeup));
   }
 };
 

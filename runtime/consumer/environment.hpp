@@ -26,7 +26,7 @@ public:
   virtual expected<std::unique_ptr<kafka::member>> make_member(const settings& options, std::size_t index,
                                                                std::shared_ptr<waker> wakeup) = 0;
 
-  /// See `kafka::fetcher::make`.
+  /// See `detail::make_fetcher`.
   virtual expected<std::unique_ptr<kafka::fetcher>>
   make_fetcher(const settings& options, const kafka::fetch_limits& limits, std::shared_ptr<waker> wakeup) = 0;
 };

@@ -54,7 +54,7 @@ void fetch_check::accept(kafka::fetched next, const kafka::fetcher& client) {
   if (!into.find(next.source))
     return;
   auto& end = logs_[next.source].end;
-  if (next.records.empty()) { // Kafka has said that the log ends here.
+  if (next.outcome == kafka::fetch_outcome::end) {
     into.note_end(next.source, next.next);
     end = std::max(end, next.next);
   }

@@ -15,7 +15,7 @@ public:
   /// Removes the records that a later `out_of_order` of the same `take` puts in doubt.
   void drop_doubtful(std::vector<kafka::fetched>& taken) const;
 
-  /// These take the outcomes `records`, which `client` has fetched, `out_of_range` and `truncated`.
+  /// These take the outcomes `records` and `end`, which `client` has fetched, `out_of_range` and `truncated`.
   void accept(kafka::fetched next, const kafka::fetcher& client);
   void note_out_of_range(const kafka::fetched& report);
   void note_truncation(const kafka::fetched& report);

@@ -23,9 +23,10 @@ struct poller_context {
   side_thread* lookups;
   offset_policy* policy = nullptr; ///< Set once the parts that the policy uses are constructed.
   consumer_counters counters{};
-  instant now{};                ///< When this poll began.
-  std::optional<error> fatal{}; ///< Why the poller has failed.
-  bool is_lasting = false;      ///< Starting the poller again would not cure `fatal`.
+  instant now{};                   ///< When this poll began.
+  std::optional<error> fatal{};    ///< Why the poller has failed.
+  bool is_fetch_held_back = false; ///< Some fetches wait for the receivers, so they do not show where the logs end.
+  bool is_lasting = false;         ///< Starting the poller again would not cure `fatal`.
 
   /// Makes the poller stop at the end of this poll. Only the first failure is kept.
   void fail_poller(error reason, bool lasts = false) {

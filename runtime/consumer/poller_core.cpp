@@ -3,6 +3,7 @@
 
 #include <weir/runtime/consumer/poller_report.hpp>
 #include <weir/runtime/consumer/settlement_report.hpp>
+#include <weir/runtime/direct/make_fetcher.hpp>
 
 #include <algorithm>
 
@@ -32,6 +33,7 @@ poller_core::poller_core(poller_parts parts, poller_port& port)
       awaited_{std::move(parts.awaited)} {
   context_.policy = policy_.get();
   dispatcher_.apply_desired(parts.desired.paused, parts.desired.limit);
+  note_fallback(fallback_reason(*context_.options));
 }
 
 poller_core::~poller_core() {
@@ -135,6 +137,7 @@ instant poller_core::work() {
   connections_.commits->collect();
   if (context_.now >= events_deferred_until_ && (context_.now >= next_service_ || connections_.member->has_events()))
     serve_clients();
+  dispatcher_.step(context_.now); // Only the credit that is left afterwards calls for more decoding.
   const auto filled = take_fetched();
   const auto next =
       std::min({std::max(next_service_, events_deferred_until_), dispatcher_.step(context_.now), watch_.step(),

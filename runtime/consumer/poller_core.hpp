@@ -14,7 +14,10 @@ namespace weir::detail {
 
 /// A poller without its actor: it owns the Kafka clients, and drives the parts that fetch, deliver and commit. No call
 /// blocks, and a `poll_once` must follow every call that changes something.
-class poller_core final : private dispatch_effects, private stall_effects, private policy_effects {
+class poller_core final : private dispatch_effects,
+                          private kafka::fetch_demand,
+                          private stall_effects,
+                          private policy_effects {
 public:
   poller_core(poller_parts parts, poller_port& port);
   poller_core(const poller_core&) = delete;
@@ -62,7 +65,15 @@ private:
   void deliver(receiver_id receiver, request_id sent, const packed_batch& batch) override;
   void start_fetching(const topic_partition& source, offset from) override;
   void stop_fetching(const topic_partition& source) override;
+  void pause_fetching(const topic_partition& source) override;
   void settled(const topic_partition& source, const settlement& result) override;
+
+  [[nodiscard]] std::size_t blocks_wanted(const topic_partition& source) const override {
+    return dispatcher_.batches_wanted(source);
+  }
+  [[nodiscard]] bool is_awaited(const topic_partition& source) const override {
+    return dispatcher_.is_awaited(source, context_.now);
+  }
 
   [[nodiscard]] offset known_end(const topic_partition& source) const override {
     return fetcher_of(source).known_end(source);
@@ -88,6 +99,10 @@ private:
   void serve_fetchers();
   void follow_group(const assignment_event& event);
   void handle_fetched(kafka::fetched next);
+  void note_fetch_stop(const topic_partition& source);
+  void fall_back(const topic_partition& source, const std::string& problem);
+  void note_fallback(std::string reason);
+  void renew_fetcher(std::size_t level);
   void note_fetch_problem(const topic_partition& source, const error& problem);
   void fail_if_all_denied();
   void close_clients();
@@ -120,6 +135,7 @@ private:
   instant next_service_;
   instant stop_by_ = never;
   std::string connection_problem_;
+  std::string fallback_reason_; ///< Why new fetchers are librdkafka's, though the options do not ask for that.
   std::string pool_problem_;
   std::map<receiver_id, consumer_gauges> pool_gauges_;
   std::map<std::string, std::uint64_t> acknowledged_by_priority_;

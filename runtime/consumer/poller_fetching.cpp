@@ -2,6 +2,8 @@
 // The part of `poller_core` that deals with its fetch clients.
 #include <weir/runtime/consumer/poller_core.hpp>
 
+#include <weir/runtime/direct/make_fetcher.hpp>
+
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
@@ -15,10 +17,19 @@ void poller_core::start_fetching(const topic_partition& source, offset from) {
 }
 
 void poller_core::stop_fetching(const topic_partition& source) {
+  note_fetch_stop(source);
+  fetcher_of(source).stop(source);
+}
+
+void poller_core::pause_fetching(const topic_partition& source) {
+  note_fetch_stop(source);
+  fetcher_of(source).pause(source);
+}
+
+void poller_core::note_fetch_stop(const topic_partition& source) {
   check_.forget(source);
   stalls_.note_stop(source);
   fetch_problems_.erase(source);
-  fetcher_of(source).stop(source);
 }
 
 void poller_core::serve_fetchers() {
@@ -29,6 +40,8 @@ void poller_core::serve_fetchers() {
   }
   if (std::exchange(connection_problem_, problem) != problem)
     watch_.refresh_soon();
+  context_.is_fetch_held_back = std::ranges::any_of(
+      stalls_.fetching(), [this](const topic_partition& source) { return fetcher_of(source).is_held_back(source); });
   stalls_.step();
   fail_if_all_denied();
 }
@@ -38,7 +51,8 @@ std::vector<std::size_t> poller_core::take_fetched() {
   std::vector<std::size_t> filled;
   for (std::size_t level = 0; const auto& fetcher : connections_.fetchers) {
     auto held = dispatcher_.bytes(level);
-    auto taken = fetcher->take(held);
+    const auto* const giver = fetcher.get();
+    auto taken = fetcher->take(held, *this);
     check_.drop_doubtful(taken);
     std::set<topic_partition> interrupted; // Their later results are from before they stopped or moved.
     for (auto& next : taken) {
@@ -50,6 +64,8 @@ std::vector<std::size_t> poller_core::take_fetched() {
       if (next.outcome == kafka::fetch_outcome::truncated)
         interrupted.insert(next.source);
       handle_fetched(std::move(next));
+      if (fetcher.get() != giver) // Its successor fetches the rest again.
+        break;
     }
     if (held >= rules_.budget)
       filled.push_back(level);
@@ -63,7 +79,8 @@ std::vector<std::size_t> poller_core::take_fetched() {
 void poller_core::handle_fetched(kafka::fetched next) {
   const auto& source = next.source;
   switch (next.outcome) {
-    case kafka::fetch_outcome::records: {
+    case kafka::fetch_outcome::records:
+    case kafka::fetch_outcome::end: {
       const auto& client = fetcher_of(source);
       fetch_problems_.erase(source);
       stalls_.note_progress(source);
@@ -75,6 +92,12 @@ void poller_core::handle_fetched(kafka::fetched next) {
       break;
     case kafka::fetch_outcome::truncated:
       check_.note_truncation(next);
+      break;
+    case kafka::fetch_outcome::replaced:
+      policy_->handle_replaced_topic(source);
+      break;
+    case kafka::fetch_outcome::unsupported:
+      fall_back(source, next.problem);
       break;
     case kafka::fetch_outcome::out_of_order: // A restart might fetch the two batches apart, and so notice nothing.
       check_.note_damage(source, fmt::format("the offsets of its record batches go back to {}", next.next.value), true);
@@ -121,12 +144,15 @@ void poller_core::fail_if_all_denied() {
 
 bool poller_core::is_stall_explained(const topic_partition& source) const {
   return dispatcher_.is_full(dispatcher_.level_of(source)) || !connection_problem_.empty() ||
-         fetch_problems_.contains(source) || !watch_.obstacle(source).empty();
+         fetch_problems_.contains(source) || !watch_.obstacle(source).empty() ||
+         fetcher_of(source).is_held_back(source);
 }
 
 expected<std::unique_ptr<kafka::fetcher>> poller_core::make_fetcher() {
-  return outside_->make_fetcher(*context_.options, {rules_.budget, rules_.batch_size, rules_.batch_bytes, allowance_},
-                                wakeup_);
+  auto options = *context_.options;
+  if (!fallback_reason_.empty())
+    options.fetcher = fetcher::librdkafka;
+  return outside_->make_fetcher(options, {rules_.budget, rules_.batch_size, rules_.batch_bytes, allowance_}, wakeup_);
 }
 
 void poller_core::discard(std::unique_ptr<kafka::fetcher> client) {
@@ -138,14 +164,33 @@ void poller_core::discard(std::unique_ptr<kafka::fetcher> client) {
       [](bool) {});
 }
 
+void poller_core::fall_back(const topic_partition& source, const std::string& problem) {
+  auto reason = to_string(source) + " " + problem;
+  if (context_.options->fetcher == fetcher::direct) {
+    context_.fail_poller(refuse_fallback(reason), true);
+    return;
+  }
+  note_fallback(std::move(reason));
+  renew_fetcher(dispatcher_.level_of(source));
+}
+
+void poller_core::note_fallback(std::string reason) {
+  fallback_reason_ = std::move(reason);
+  if (!fallback_reason_.empty())
+    context_.log.info("librdkafka fetches the records, because " + fallback_reason_);
+}
+
 void poller_core::replace_fetcher(const topic_partition& source) {
+  context_.log.info("a new client takes over the fetching, since the old one gets nothing of " + to_string(source));
+  renew_fetcher(dispatcher_.level_of(source));
+}
+
+void poller_core::renew_fetcher(std::size_t level) {
   auto client = make_fetcher();
   if (!client) {
     context_.fail_poller(client.error());
     return;
   }
-  context_.log.info("a new client takes over the fetching, since the old one gets nothing of " + to_string(source));
-  const auto level = dispatcher_.level_of(source);
   auto moved = stalls_.fetching();
   std::erase_if(moved, [&](const topic_partition& next) { return dispatcher_.level_of(next) != level; });
   for (const auto& next : moved)

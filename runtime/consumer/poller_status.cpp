@@ -20,6 +20,9 @@ consumer_status poller_core::status() {
   consumer_status status{context_.options->group_id, last_partitions_, context_.counters, state()};
   status.counters.pauses = dispatcher_.pauses();
   status.acknowledged_by_priority = acknowledged_by_priority_;
+  status.fetcher =
+      context_.options->fetcher == fetcher::librdkafka || !fallback_reason_.empty() ? "librdkafka" : "direct";
+  status.fetcher_reason = fallback_reason_;
   policy_->add_figures(status);
   for (const auto& fetcher : connections_.fetchers)
     fetcher->add_figures(status);

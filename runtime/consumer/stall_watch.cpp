@@ -96,7 +96,7 @@ void stall_watch::follow_probe() {
   const auto source = probe_.source;
   if (effects_->is_stall_explained(source) || !probe_.client->serve()) {
     end_probe(usual_silence);
-  } else if (probe_.answered == never && !probe_.client->take(0).empty()) {
+  } else if (probe_.answered == never && !probe_.client->take(0, {}).empty()) {
     probe_.answered = context_->now;
     probe_.end = probe_.client->known_end(source);
     probe_.client->stop(source);

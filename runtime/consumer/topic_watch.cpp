@@ -78,7 +78,7 @@ instant topic_watch::step() {
   }
   if (context_->now >= topics_due_)
     refresh_topics();
-  if (context_->now >= ends_due_ && context_->records->is_under_pressure())
+  if (context_->now >= ends_due_ && (context_->is_fetch_held_back || context_->records->is_under_pressure()))
     refresh_ends();
   return topics_due_;
 }

@@ -102,8 +102,11 @@ void dispatcher::enter(slot& target, phase next) {
     next = phase::paused;
   if (next == target.state)
     return;
-  if (target.state == phase::fetching)
+  const auto has_ended = [](phase state) { return state == phase::exhausted || state == phase::draining; };
+  if (has_ended(next) && !has_ended(target.state))
     effects_->stop_fetching(target.records.source());
+  else if (target.state == phase::fetching)
+    effects_->pause_fetching(target.records.source());
   if (next == phase::fetching)
     effects_->start_fetching(target.records.source(), target.records.position());
   paused_ -= target.state == phase::paused ? 1 : 0;

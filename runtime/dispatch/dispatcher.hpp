@@ -17,7 +17,10 @@ public:
   virtual void deliver(receiver_id receiver, request_id sent, const packed_batch& batch) = 0;
   virtual void start_fetching(const topic_partition& source, offset from) = 0;
 
-  /// Also discards the records that were fetched but not yet accepted.
+  /// The partition will start again, perhaps at another offset. Nothing of it is accepted until then.
+  virtual void pause_fetching(const topic_partition& source) = 0;
+
+  /// Ends the fetching of a partition, paused or not, and discards the records that were not yet accepted.
   virtual void stop_fetching(const topic_partition& source) = 0;
   virtual void settled(const topic_partition& source, const settlement& result) = 0;
 };
@@ -83,6 +86,12 @@ public:
 
   /// What to commit for an open partition: what is done or, under at-most-once, what goes next.
   offset commit_target(const topic_partition& source, instant now);
+
+  /// How many more batches the partition has a use for now. Call it after a `step`.
+  [[nodiscard]] std::size_t batches_wanted(const topic_partition& source) const;
+
+  /// Whether the partition has nothing to send to receivers that are idle.
+  [[nodiscard]] bool is_awaited(const topic_partition& source, instant now) const;
 
   /// Whether some batch waits for an at-most-once commit.
   [[nodiscard]] bool awaits_commit() const;
@@ -159,6 +168,7 @@ private:
   slot* next_ready(std::size_t index, instant now, instant& next_due);
   instant await_fetch(std::size_t index, instant now);
   void send(slot& target, instant now);
+  [[nodiscard]] bool is_awaited(const slot& target, instant now) const;
   [[nodiscard]] bool is_starving(const slot& target, instant now) const;
   void balance_budget(instant now);
   void pause_over_share(std::size_t index, instant now);

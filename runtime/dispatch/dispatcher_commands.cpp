@@ -19,8 +19,6 @@ void dispatcher::hold(slot& target, bool is_held) {
   // A suspended partition is about to go on from its position, so that must not move back.
   if (target.state == phase::suspended || target.state == phase::draining)
     return;
-  if (is_held)
-    target.records.trim(0); // A long pause must not keep budget from the others.
   enter(target, phase::fetching);
 }
 

@@ -6,24 +6,49 @@
 
 namespace weir::detail {
 
-/// Whether Kafka has records for a partition that its receivers could take right now.
-bool dispatcher::is_starving(const slot& target, instant now) const {
-  return target.state == phase::fetching && !target.records.has_unsent() && target.end > target.records.position() &&
-         has_credit(target) && std::ranges::all_of(routing_.targets(target.records.source()), [&](receiver_id next) {
-           return credit_.may_be_idle(next, now);
-         });
+/// Twice the window lets at-most-once delivery commit one while it sends the other.
+std::size_t dispatcher::batches_wanted(const topic_partition& source) const {
+  const auto found = slots_.find(source);
+  if (found == slots_.end() || !has_credit(found->second))
+    return 0;
+  const auto enough = 2 * rules_.max_in_flight;
+  return enough - std::min(found->second.records.unsent(), enough);
 }
 
-/// Pausing throws prefetched records away. So a receiver that is only slow pauses nothing: the budget fills, and
+bool dispatcher::is_awaited(const topic_partition& source, instant now) const {
+  const auto found = slots_.find(source);
+  return found != slots_.end() && is_awaited(found->second, now);
+}
+
+/// Whether Kafka has records for a partition that its receivers could take right now.
+bool dispatcher::is_starving(const slot& target, instant now) const {
+  return target.end > target.records.position() && is_awaited(target, now);
+}
+
+bool dispatcher::is_awaited(const slot& target, instant now) const {
+  return target.state == phase::fetching && !target.records.has_unsent() && has_credit(target) &&
+         std::ranges::all_of(routing_.targets(target.records.source()),
+                             [&](receiver_id next) { return credit_.may_be_idle(next, now); });
+}
+
+/// Pausing may throw fetched records away. So a receiver that is only slow pauses nothing: the budget fills, and
 /// fetching waits. Pauses begin at half the budget, where nothing held has to be dropped, and only for a starving
 /// partition's sake.
 void dispatcher::balance_budget(instant now) {
   if (!is_under_pressure() || slots_.empty() || now < next_balance_)
     return;
   next_balance_ = now + std::chrono::microseconds{slots_.size()}; // A pass costs time for each partition.
-  for (auto& [source, target] : slots_)
+  for (auto& [source, target] : slots_) {
     if (target.state == phase::paused && !target.records.has_unsent() && has_credit(target))
       enter(target, phase::fetching);
+    // A long pause must not keep budget from the others. A suspended partition is about to go on from its position.
+    if (target.is_held && target.state != phase::suspended && target.state != phase::draining &&
+        target.records.has_unsent() && bytes(target.level) >= rules_.budget / 2)
+      change(source, [this](slot& held) {
+        held.records.trim(0);
+        enter(held, phase::fetching);
+      });
+  }
   // While one level is awaited, receivers are idle by choice, and no partition of another starves.
   for (std::size_t index = 0; index < levels_.size(); ++index)
     if (awaited_level_.value_or(index) == index)

@@ -21,7 +21,9 @@ partition_state dispatcher::state_of(const slot& target) const {
     return retrying;
   if (target.state == phase::paused)
     return paused;
-  if (records.has_unsent() && !has_credit(target))
+  // A partition without credit may have its records still undecoded, in the fetcher.
+  const bool is_behind = target.state == phase::fetching && target.end > records.position() && !is_full(target.level);
+  if ((records.has_unsent() || is_behind) && !has_credit(target))
     return waiting_for_receiver;
   if (records.awaits_commit())
     return waiting_for_commit;

@@ -76,6 +76,7 @@ public:
   [[nodiscard]] offset first_unsent() const { return first_of(sent_); }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] std::size_t in_flight() const { return sent_; }
+  [[nodiscard]] std::size_t unsent() const { return batches_.size() - sent_; }
   [[nodiscard]] bool has_unsent() const { return sent_ < batches_.size(); }
   [[nodiscard]] bool awaits_commit() const;
   [[nodiscard]] bool is_exhausted() const { return stop_at_ && position_ >= *stop_at_; }

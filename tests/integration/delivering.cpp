@@ -30,7 +30,7 @@ struct weir::codec<point> {
 
 BOOST_FIXTURE_TEST_SUITE(delivering, fixture)
 
-BOOST_AUTO_TEST_CASE(records_arrive_whole_with_and_without_tuning) {
+BOOST_AUTO_TEST_CASE(records_arrive_whole_with_either_fetcher) {
   make_topic(1);
   const std::vector<input> records{{"value", "key", 0, 1'700'000'000'000, {{"a", "1"}, {"a", std::nullopt}, {"b", ""}}},
                                    {std::nullopt, "tombstone", 0, 1'700'000'000'001, {{"c", "\0\xff"s}}},
@@ -39,8 +39,8 @@ BOOST_AUTO_TEST_CASE(records_arrive_whole_with_and_without_tuning) {
   kafka.produce(topic, records);
   options.until_end = true;
   use_batches_of(4);
-  for (const bool tuning : {true, false}) {
-    options.tuning = tuning;
+  for (const auto choice : {fetcher::direct, fetcher::librdkafka}) {
+    options.fetcher = choice;
     options.group_id = unique_name("group");
     const sink receiver{system};
     must(spawn(receiver).wait());
@@ -60,8 +60,8 @@ BOOST_AUTO_TEST_CASE(a_backlog_far_beyond_the_budget_arrives_once_and_in_order_w
     make_topic(3);
     broker{{{"compression.type", compression}, {"batch.num.messages", "700"}}}.fill(topic, 3, 5000,
                                                                                     std::string(100, 'x'));
-    for (const bool tuning : {true, false}) {
-      options.tuning = tuning;
+    for (const auto choice : {fetcher::direct, fetcher::librdkafka}) {
+      options.fetcher = choice;
       options.group_id = unique_name("group");
       BOOST_CHECK(read_to_end() == std::vector(3, range(0, 5000)));
     }

@@ -5,6 +5,7 @@
 #include "support/totals_fixture.hpp"
 
 #include <weir/runtime/consumer/poller_parts.hpp>
+#include <weir/runtime/direct/make_fetcher.hpp>
 
 #include <spdlog/logger.h>
 
@@ -94,19 +95,22 @@ BOOST_AUTO_TEST_CASE(a_fetch_client_that_cannot_be_made_is_an_error) {
   make_topic(1);
   auto settled = must(detail::settle_options(options));
   settled.properties.insert({{"security.protocol", "ssl"}, {"ssl.ca.location", "/no/such/file"}});
-  const auto made = detail::kafka::fetcher::make(
-      settled, {.budget = 1U << 20U, .batch_size = 1, .batch_bytes = 1000, .allowance = 1U << 20U},
-      std::make_shared<detail::waker>());
-  BOOST_REQUIRE(!made);
-  BOOST_TEST(contains(made.error().message, "ssl.ca.location"));
+  for (const auto choice : {fetcher::direct, fetcher::librdkafka}) {
+    settled.fetcher = choice;
+    const auto made = detail::make_fetcher(
+        settled, {.budget = 1U << 20U, .batch_size = 1, .batch_bytes = 1000, .allowance = 1U << 20U},
+        std::make_shared<detail::waker>());
+    BOOST_REQUIRE(!made);
+    BOOST_TEST(contains(made.error().message, "ssl.ca.location"));
+  }
 }
 
-BOOST_AUTO_TEST_CASE(a_budget_beyond_the_range_of_librdkafka_works_with_and_without_tuning) {
+BOOST_AUTO_TEST_CASE(a_budget_beyond_the_range_of_librdkafka_works_with_either_fetcher) {
   make_topic(1, 5);
   options.memory_budget = std::uint64_t{32} << 30U;
   options.group_id.clear();
-  for (const bool tuning : {false, true}) {
-    options.tuning = tuning;
+  for (const auto choice : {fetcher::direct, fetcher::librdkafka}) {
+    options.fetcher = choice;
     CHECK_SAME(read_to_end()[0], range(0, 5));
   }
 }

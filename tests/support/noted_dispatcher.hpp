@@ -26,7 +26,8 @@ struct noted_dispatcher : detail::dispatch_effects {
     BOOST_REQUIRE(fetching.emplace(source.partition, from.value).second);
   }
 
-  void stop_fetching(const topic_partition& source) override { BOOST_REQUIRE(fetching.erase(source.partition) == 1); }
+  void pause_fetching(const topic_partition& source) override { BOOST_REQUIRE(fetching.erase(source.partition) == 1); }
+  void stop_fetching(const topic_partition& source) override { fetching.erase(source.partition); }
   void settled(const topic_partition& /*source*/, const detail::settlement& /*result*/) override {}
 
   static topic_partition partition(std::int32_t number) { return {"t", number}; }

@@ -34,7 +34,7 @@ public:
     std::erase_if(ready_, [&source](const fetched& next) { return next.source == source; });
   }
 
-  std::vector<fetched> take(std::size_t /*held*/) override {
+  std::vector<fetched> take(std::size_t /*held*/, const detail::kafka::fetch_demand& /*demand*/) override {
     for (const auto& next : ready_)
       if (next.outcome == fetch_outcome::out_of_range || next.outcome == fetch_outcome::truncated)
         note_reported(next.source.partition, next.next.value);
@@ -119,7 +119,7 @@ private:
     if (position.next < log.end())
       fetch_soon();
     else
-      report(phase::at_end, fetch_outcome::records, position.next);
+      report(phase::at_end, fetch_outcome::end, position.next);
   }
 
   void fetch_records(std::int32_t partition, cursor& position) {

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/direct/fetch_settings.hpp>
+
+namespace weir::detail::direct {
+
+namespace {
+
+/// What a consumer may hold of responses beside its budget, so that a small budget does not make its fetches small.
+constexpr std::size_t base_allowance = 16U << 20U;
+constexpr std::size_t min_allowance = 256U << 10U;
+
+/// librdkafka has checked the value and its range, for the consumer's other clients.
+std::int32_t number_property(const settings& options, const std::string& name, std::int32_t otherwise) {
+  return static_cast<std::int32_t>(parse_integer(options.property(name)).value_or(otherwise));
+}
+
+std::vector<host_port> parse_bootstrap(const std::string& list) {
+  constexpr std::string_view scheme_end = "://";
+  std::vector<host_port> addresses;
+  for (const auto& entry : split_list(list)) {
+    const auto scheme = entry.find(scheme_end);
+    if (auto address = parse_address(entry.substr(scheme == std::string::npos ? 0 : scheme + scheme_end.size()), 9092))
+      addresses.push_back(std::move(*address));
+  }
+  return addresses;
+}
+
+std::size_t count_fetchers(const settings& options) {
+  return static_cast<std::size_t>(options.pollers) * std::max<std::size_t>(options.priorities.size(), 1);
+}
+
+} // namespace
+
+fetch_settings::fetch_settings(const settings& options, const kafka::fetch_limits& limits)
+    : bootstrap{parse_bootstrap(options.bootstrap())}, cluster_id{options.memo->last().cluster_id},
+      // A partition that starts must wait for the fetch under way, so the wait is short.
+      ceilings{.max_wait_ms = number_property(options, "fetch.wait.max.ms", 100),
+               .min_bytes = number_property(options, "fetch.min.bytes", 1),
+               .max_bytes = number_property(options, "fetch.max.bytes", 52'428'800),
+               .partition_max_bytes = number_property(options, "max.partition.fetch.bytes",
+                                                      number_property(options, "fetch.message.max.bytes", 1 << 20)),
+               .is_read_committed = options.property("isolation.level") != "read_uncommitted"},
+      allowance{std::max(limits.allowance + base_allowance / count_fetchers(options), min_allowance)},
+      max_unpacked{static_cast<std::size_t>(number_property(options, "receive.message.max.bytes", 100'000'000))},
+      error_backoff{std::max(number_property(options, "fetch.error.backoff.ms", 100), 1)},
+      reconnect_backoff{std::max(number_property(options, "reconnect.backoff.ms", 100), 1)},
+      max_reconnect_backoff{
+          std::max(milliseconds{number_property(options, "reconnect.backoff.max.ms", 1000)}, reconnect_backoff)},
+      metadata_refresh{options.metadata_refresh}, broker_timeout{options.broker_timeout} {
+  // A response holds a few fields for each partition beside its records.
+  ceilings.max_bytes = std::clamp(ceilings.max_bytes, 1, std::max(static_cast<std::int32_t>(max_unpacked / 2), 1));
+}
+
+} // namespace weir::detail::direct
