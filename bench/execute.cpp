@@ -60,6 +60,13 @@ std::optional<std::string> child_process::hear() const {
   return std::nullopt;
 }
 
+std::string_view child_process::hear_some(std::span<char> buffer) const {
+  const auto size = read(output_, buffer.data(), buffer.size());
+  if (size < 0)
+    throw std::runtime_error{"cannot read from this: " + command_};
+  return {buffer.data(), static_cast<std::size_t>(size)};
+}
+
 double child_process::finish() {
   int status = 0;
   rusage usage{};

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,9 @@ public:
 
   /// Waits for its next line. Gives nothing at the end of its output.
   [[nodiscard]] std::optional<std::string> hear() const;
+
+  /// Waits for more of its output, and gives the part of `buffer` that holds it. That is empty at the end.
+  [[nodiscard]] std::string_view hear_some(std::span<char> buffer) const;
 
   /// Waits for its end, and returns its CPU seconds. Throws if it has failed.
   double finish();

@@ -16,8 +16,8 @@
 int main(int argc, char** argv) try {
   const std::vector<std::string> words{argv + 1, argv + argc};
   if (words.size() < 2) {
-    std::cerr << "usage: weir-bench BROKERS SCENARIO...\n       weir-bench CLUSTER_DIR failover|peers-WORKLOAD...\n"
-                 "bench/run calls it; docs/performance.md names the scenarios.\n";
+    std::cerr << "usage: weir-bench CLUSTER_DIR [OPTION VALUE]... SCENARIO...\n"
+                 "CLUSTER_DIR is the folder of a cluster that scripts/kafka runs. bench/run --help lists the rest.\n";
     return 2;
   }
   spdlog::set_default_logger(spdlog::stderr_color_mt("bench"));
@@ -32,9 +32,10 @@ int main(int argc, char** argv) try {
     weir::bench::serve_reader(std::span{words}.subspan(1));
     return 0;
   }
+  const auto wanted = weir::bench::read_plan(words);
   fmt::print("librdkafka {}\n", weir::bench::librdkafka_version());
-  for (const auto& name : std::span{words}.subspan(1)) {
-    weir::bench::run_scenario(name, words[0]);
+  for (const auto& name : wanted.scenarios) {
+    weir::bench::run_scenario(name, wanted);
     std::cout.flush();
   }
   return 0;

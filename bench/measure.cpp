@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "measure.hpp"
 
+#include "ceiling.hpp"
+#include "drain.hpp"
 #include "plain_loop.hpp"
 #include "pools.hpp"
 #include "workload.hpp"
@@ -37,22 +39,20 @@ void run_library(const consumer_options& options, const std::function<void(const
   or_throw(consumer.stop());
 }
 
-/// Gives each record to `handle`, from the plain loop or from Weir, until it returns false.
+/// Gives each value to `handle`, from the plain loop or from Weir, until it returns false.
 template <class Handle>
-void read_with(const std::string& reader, consumer_options options, Handle handle) {
+void read_with(const std::string& reader, const consumer_options& options, Handle handle) {
   if (reader == "loop") {
     run_plain_loop(options,
-                   [&](std::int32_t, std::int64_t offset, std::string_view value) { return handle(offset, value); });
+                   [&](std::int32_t, std::int64_t, std::string_view, std::string_view value) { return handle(value); });
     return;
   }
-  options.tuning = reader != "untuned";
-  options.pollers = reader == "two-pollers" ? 2 : 1;
   std::latch done{1};
   run_library(
       options,
       [&](const records& next) {
         for (const auto& record : next)
-          if (record.value && !handle(record.offset.value, *record.value))
+          if (record.value && !handle(*record.value))
             done.count_down();
       },
       [&](const consumer_base&) { done.wait(); });
@@ -60,18 +60,16 @@ void read_with(const std::string& reader, consumer_options options, Handle handl
 
 std::vector<double> measure_speed(const consumer_options& options, const std::string& reader, std::int64_t total) {
   std::int64_t count = 0;
-  std::uint32_t checksum = 0;
   clock::time_point first;
   clock::time_point last;
-  read_with(reader, options, [&](std::int64_t offset, std::string_view value) {
-    checksum += static_cast<std::uint32_t>(offset) * static_cast<unsigned char>(value.back());
+  read_with(reader, options, [&](std::string_view) {
     if (++count == 1)
       first = clock::now();
     if (count == total)
       last = clock::now();
     return count != total;
   });
-  return {static_cast<double>(total) / seconds{last - first}.count(), static_cast<double>(checksum)};
+  return {static_cast<double>(total) / seconds{last - first}.count()};
 }
 
 std::vector<double> measure_busy(const consumer_options& options, std::chrono::microseconds per_record,
@@ -115,7 +113,7 @@ std::vector<double> measure_latency(const std::string& brokers) {
   }};
   const auto percentiles = [&](const std::string& reader) {
     std::vector<double> delays;
-    read_with(reader, options_for(brokers, topic), [&](std::int64_t, std::string_view value) {
+    read_with(reader, options_for(brokers, topic), [&](std::string_view value) {
       const clock::duration sent{std::stoll(std::string{value})};
       delays.push_back(seconds{clock::now().time_since_epoch() - sent}.count() * 1000);
       return delays.size() != total;
@@ -160,21 +158,6 @@ std::vector<double> measure_idle(const std::string& brokers, const std::string& 
   return {used / span};
 }
 
-std::vector<double> measure_memory(const consumer_options& options) {
-  std::latch unblocked{1};
-  std::uint64_t held = 0;
-  run_library<caf::detached>(
-      options, [&](const records&) { unblocked.wait(); },
-      [&](const consumer_base& consumer) {
-        std::this_thread::sleep_for(8s);
-        for (const auto& partition : consumer.status().partitions)
-          held += partition.bytes;
-        consumer.request_stop();
-        unblocked.count_down();
-      });
-  return {static_cast<double>(held) / (1U << 20U)};
-}
-
 } // namespace
 
 std::string fresh_group() {
@@ -192,8 +175,10 @@ std::vector<double> measure(std::span<const std::string> words) {
     return measure_latency(words[1]);
   if (is("idle", 3))
     return measure_idle(words[1], words[2]);
-  if (is("memory", 3))
-    return measure_memory(options_for(words[1], words[2]));
+  if (is("drain", 6))
+    return measure_drain(options_for(words[1], words[2]), words[3], words[4], std::stoll(words[5]));
+  if (is("batch", 5))
+    return {static_cast<double>(find_largest_batch(words[1], words[2], std::stoi(words[3]), std::stoll(words[4])))};
   if (is("worker", 3))
     return serve_pool(words[1], std::chrono::microseconds{std::stoll(words[2])}), std::vector<double>{};
   throw std::invalid_argument{"no such measurement"};

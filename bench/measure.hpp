@@ -11,11 +11,12 @@ namespace weir::bench {
 
 /// Takes one measurement in this process, and returns its figures. The words are one of
 ///
-///     speed BROKERS TOPIC loop|library|untuned|two-pollers RECORDS   records a second, checksum
+///     speed BROKERS TOPIC loop|library RECORDS                       records a second
 ///     busy BROKERS TOPIC MICROSECONDS RECORDS                        the receiver's busy share
 ///     latency BROKERS                                                p50 and p99 in ms: the loop's, then Weir's
 ///     idle BROKERS TOPIC                                             the share of a core that Weir's threads use
-///     memory BROKERS TOPIC                                           MiB held when the receiver blocks
+///     drain BROKERS TOPICS READER RECEIVER RECORDS                   see `measure_drain`
+///     batch BROKERS TOPIC PARTITIONS RECORDS_IN_EACH                 the bytes of the largest batch, unpacked
 ///     worker ADDRESS MICROSECONDS                                    none; it works for a pool
 std::vector<double> measure(std::span<const std::string> words);
 

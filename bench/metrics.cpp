@@ -51,7 +51,7 @@ double seconds_a_look(const std::string& brokers, std::int32_t partitions) {
 
 void check_metrics(const std::string& brokers) {
   const auto loaded = load(brokers, {.records = watched_records});
-  fmt::print("\nReading with a monitor (target: 98%)\n");
+  fmt::print("\nReading with a monitor\n");
   compare_rates({{"without", [&] { return watched_rate(brokers, loaded.second, false); }},
                  {"with", [&] { return watched_rate(brokers, loaded.second, true); }}},
                 9);

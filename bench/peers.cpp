@@ -2,16 +2,12 @@
 
 #include "peers.hpp"
 
-#include "workload.hpp"
+#include "entrant.hpp"
 
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
 #include <cmath>
-#include <ctime>
-#include <filesystem>
-#include <fstream>
-#include <list>
 #include <map>
 #include <ranges>
 
@@ -19,150 +15,100 @@ namespace weir::bench {
 
 namespace {
 
-constexpr int warm_up_rounds = 1;
-constexpr int peer_rounds = 5;
-
 struct peer_case {
   std::string title;
   workload work;
-  std::vector<std::string> readers{"weir", "loop", "java", "franz-go", "pekko"};
+  std::vector<std::string> readers{"weir", "command", "weir-rdkafka", "ceiling", "franz-go", "java"};
+  std::vector<std::string> others{"loop", "pekko"}; ///< These run only on request.
   bool uses_tls = false;
 };
 
 peer_case case_named(const std::string& name) {
-  const auto text = [](std::int32_t partitions, std::int64_t records, std::size_t size, const char* compression) {
-    return workload{
-        .partitions = partitions, .records = records, .size = size, .compression = compression, .is_varied = true};
-  };
-  const auto small = text(8, 3'000'000, 100, "none");
+  auto lz4 = small_records();
+  lz4.compression = "lz4";
+  auto large = small_records(2'000'000);
+  large.size = 1024;
+  const std::vector<std::string> clients{"weir", "command", "weir-rdkafka", "franz-go", "java"};
   const std::map<std::string, peer_case> cases{
-      {"peers-100b", {"100 B", text(8, 6'000'000, 100, "none")}},
-      {"peers-lz4", {"100 B with lz4", text(8, 3'000'000, 100, "lz4")}},
-      {"peers-1kib", {"1 KiB", text(8, 1'000'000, 1024, "none")}},
-      {"peers-partitions", {"100 B in 1,000 partitions", text(1000, 3'000'000, 100, "none")}},
-      {"peers-tls", {.title = "100 B over TLS", .work = small, .uses_tls = true}},
-      {"peers-brokers", {"100 B from three brokers", small}},
-      {"peers-keyed", {"100 B, counted by key", text(8, 4'000'000, 100, "none"), {"region", "flink", "streams"}}}};
+      {"peers-100b", {"100 B in 8 partitions", small_records()}},
+      {"peers-lz4", {"100 B with lz4", lz4}},
+      {"peers-tls", {.title = "100 B over TLS", .work = small_records(), .readers = clients, .uses_tls = true}},
+      {"peers-zstd", {"1 KiB with zstd in 1,000 partitions", zstd_in_many_partitions()}},
+      {"peers-keyed", {"100 B, counted by key", small_records(), {"region", "flink"}, {"streams"}}},
+      {"peers-pipe", {"100 B, values printed to a pipe", small_records(8'000'000), {"pipe", "kcat"}, {}}},
+      {"peers-1kib", {"1 KiB in 8 partitions", large}},
+      {"peers-partitions", {"100 B in 1,000 partitions", small_records(16'000'000, 1000)}},
+      {"peers-brokers", {"100 B from three brokers", small_records(8'000'000), clients}}};
   if (!cases.contains(name))
     throw std::invalid_argument{fmt::format("'{}' is not one of {}", name, fmt::join(std::views::keys(cases), ", "))};
   return cases.at(name);
 }
 
-/// bench/run puts the peers into bin/peers.
-std::vector<std::string> command_of(const std::string& reader, const std::vector<std::string>& arguments) {
-  const auto jars = std::filesystem::read_symlink("/proc/self/exe").replace_filename("peers") / "*";
-  std::vector<std::string> words{"/usr/bin/env", "java", "-Xmx1g", "-XX:+UseParallelGC", "-cp", jars, "Peer", reader};
-  if (reader == "franz-go")
-    words = {"peers/franz-go"};
-  if (reader == "weir" || reader == "loop" || reader == "region")
-    words = {"weir-bench", "--read", reader};
-  words.insert(words.end(), arguments.begin(), arguments.end());
-  return words;
-}
+/// One reader's figures, by round.
+struct peer_row {
+  std::string reader;
+  std::vector<double> rates{}; ///< Millions of records a second.
+  std::vector<double> rates_with_start{};
+  std::vector<double> costs{}; ///< CPU ns a record.
+  std::vector<double> peaks{};
 
-struct passes {
-  std::vector<double> rates; ///< Millions of records a second.
-  std::vector<double> costs; ///< CPU ns a record.
-  std::vector<double> peaks; ///< MiB.
+  void add(const pass& figures, double records) {
+    rates.push_back(records / figures.seconds / 1e6);
+    rates_with_start.push_back(records / figures.seconds_with_start / 1e6);
+    costs.push_back(figures.cpu_seconds / records * 1e9);
+    peaks.push_back(figures.peak_mib);
+  }
+
+  [[nodiscard]] double rate() const { return median(rates); }
+
+  [[nodiscard]] bool is_peer() const {
+    return !reader.starts_with("weir") && reader != "command" && reader != "pipe" && reader != "region" &&
+           reader != "ceiling";
+  }
 };
 
-/// A reader's process. It stays for all rounds, so that a JVM stays warm, and it is measured from outside.
-class entrant {
-public:
-  entrant(std::string reader, const std::vector<std::string>& arguments)
-      : name{std::move(reader)}, process_{command_of(name, arguments)} {}
-
-  /// Returns the checksum.
-  std::string read_once(std::size_t consumers, double records) {
-    std::ofstream{fmt::format("/proc/{}/clear_refs", process_.id())} << "5"; // This resets the peak.
-    process_.say(std::to_string(consumers));
-    expect("first");
-    const auto begun = std::chrono::steady_clock::now();
-    const auto cpu_before = cpu_nanoseconds();
-    auto checksum = expect("last ");
-    auto& column = columns.at(consumers - 1);
-    column.rates.push_back(records / seconds_since(begun) / 1e6);
-    column.costs.push_back((cpu_nanoseconds() - cpu_before) / records);
-    column.peaks.push_back(peak_mib(process_.id()));
-    expect("closed");
-    return checksum;
+void print_rows(const std::vector<peer_row>& rows) {
+  const auto fastest = std::ranges::max_element(rows, {}, &peer_row::rate)->rate();
+  const auto& base =
+      *std::ranges::max_element(rows, {}, [](const peer_row& row) { return std::pair{row.is_peer(), row.rate()}; });
+  fmt::print("Each ratio is to {}, the fastest {}.\n", base.reader, base.is_peer() ? "peer" : "reader");
+  fmt::print("{:<12} {:>6} {:^12} {:>6} {:^12} {:>10} {:>6} {:>7} {:>6} {:>5}\n", "reader", "M/s", "range", "ratio",
+             "by round", "with start", "ratio", "CPU ns", "ratio", "MiB");
+  for (const auto& row : rows) {
+    std::vector<double> ratios(row.rates.size());
+    std::ranges::transform(row.rates, base.rates, ratios.begin(), std::divides{});
+    fmt::print("{:<12} {:>6.2f} {:>6.2f}-{:<5.2f} {:>6.2f} {:>6.2f}-{:<5.2f} ", row.reader, row.rate(),
+               std::ranges::min(row.rates), std::ranges::max(row.rates), row.rate() / base.rate(),
+               std::ranges::min(ratios), std::ranges::max(ratios));
+    fmt::print("{:>10.2f} {:>6.2f} {:>7.0f} {:>6.2f} {:>5.0f}  {:█<{}}\n", median(row.rates_with_start),
+               median(row.rates_with_start) / median(base.rates_with_start), median(row.costs),
+               median(row.costs) / median(base.costs), median(row.peaks), "",
+               std::isfinite(fastest) ? std::lround(24 * row.rate() / fastest) : 0);
   }
-
-  std::string name;
-  std::array<passes, 2> columns;
-
-private:
-  std::string expect(const std::string& start) {
-    const auto line = process_.hear().value_or("");
-    if (!line.starts_with(start))
-      throw std::runtime_error{fmt::format("{} said '{}' where '{}' was due", name, line, start)};
-    return line.substr(start.size());
-  }
-
-  [[nodiscard]] double cpu_nanoseconds() const {
-    clockid_t its_clock{};
-    timespec used{};
-    if (clock_getcpuclockid(process_.id(), &its_clock) != 0 || clock_gettime(its_clock, &used) != 0)
-      throw std::runtime_error{name + " has ended"};
-    return static_cast<double>(used.tv_sec) * 1e9 + static_cast<double>(used.tv_nsec);
-  }
-
-  child_process process_;
-};
-
-void print_column(const std::list<entrant>& all, std::size_t column, double fastest) {
-  fmt::print("{:<12} {:>6} {:>12} {:>7} {:>12} {:>7} {:>5}\n", column == 0 ? "1 consumer" : "2 consumers", "M/s",
-             "range", "Weir/it", "by round", "CPU ns", "MiB");
-  const auto& ours = all.front().columns.at(column).rates;
-  for (const auto& next : all) {
-    const auto& [rates, costs, peaks] = next.columns.at(column);
-    std::vector<double> ratios(rates.size());
-    std::ranges::transform(ours, rates, ratios.begin(), std::divides{});
-    fmt::print("{:<12} {:>6.2f} {:>6.2f}-{:<5.2f} {:>7.2f} {:>6.2f}-{:<5.2f} {:>7.0f} {:>5.0f}  {:█<{}}\n", next.name,
-               median(rates), std::ranges::min(rates), std::ranges::max(rates), median(ours) / median(rates),
-               std::ranges::min(ratios), std::ranges::max(ratios), median(costs), median(peaks), "",
-               std::lround(40 * median(rates) / fastest));
-  }
-}
-
-std::string first_line(const std::string& path) {
-  std::string line;
-  if (std::ifstream file{path}; !std::getline(file, line))
-    throw std::runtime_error{"cannot read " + path + "; give the folder of a cluster that scripts/kafka runs"};
-  return line;
 }
 
 } // namespace
 
-void compare_peers(const std::string& name, const std::string& dir) {
-  const auto [title, work, readers, uses_tls] = case_named(name);
-  const auto [kafka, topic] = load(first_line(dir + "/bootstrap"), work);
-  const std::vector<std::string> arguments{
-      first_line(dir + (uses_tls ? "/broker-1/tls" : "/bootstrap")), topic, std::to_string(work.partitions),
-      std::to_string(work.records / work.partitions), uses_tls ? dir + "/certs/ca.pem" : ""};
-  std::list<entrant> all;
-  for (const auto& reader : readers)
-    all.emplace_back(reader, arguments);
-
-  std::string checksum;
-  for (int round = -warm_up_rounds; round < peer_rounds; ++round) {
-    for (const std::size_t consumers : {1U, 2U}) {
-      for (auto& next : all) {
-        const auto its_sum = next.read_once(consumers, static_cast<double>(work.records));
-        if (const auto before = std::exchange(checksum, its_sum); !before.empty() && before != its_sum)
-          throw std::runtime_error{next.name + " read other records than the reader before it"};
-        if (round < 0)
-          next.columns = {};
-      }
-    }
+void compare_peers(const std::string& name, const plan& wanted) {
+  const auto chosen = case_named(name);
+  auto readers = wanted.choose(chosen.readers, chosen.others);
+  if (wanted.consumers > 1 && wanted.readers.empty())
+    std::erase_if(readers, [](const std::string& reader) { return reader == "ceiling" || reader == "kcat"; });
+  const reading task{chosen.uses_tls ? wanted.address("broker-1/tls") : wanted.brokers(), keep(wanted, chosen.work),
+                     chosen.work.partitions, chosen.uses_tls ? wanted.dir + "/certs/ca.pem" : "", wanted.consumers};
+  std::vector<entrant> entrants;
+  std::vector<peer_row> rows;
+  for (const auto& reader : readers) {
+    rows.push_back({reader});
+    if (auto& next = entrants.emplace_back(reader, task); next.is_on_jvm())
+      next.read_once(); // A JVM compiles its code during this reading, which does not count.
   }
-
-  double fastest = 0;
-  for (const auto& next : all)
-    fastest = std::max({fastest, median(next.columns[0].rates), median(next.columns[1].rates)});
-  fmt::print("\n{}: {} records, medians of {} rounds, checksum {}\n", title, work.records, peer_rounds, checksum);
-  print_column(all, 0, fastest);
-  print_column(all, 1, fastest);
+  for (int round = 0; round < wanted.rounds; ++round)
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      rows[i].add(entrants[i].read_once(), static_cast<double>(task.topic.records));
+  fmt::print("\n{}: {} records, {} consumer(s), medians of {} round(s), checksum {}\n", chosen.title,
+             task.topic.records, wanted.consumers, wanted.rounds, task.topic.checksum);
+  print_rows(rows);
 }
 
 } // namespace weir::bench

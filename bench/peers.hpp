@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <string>
+#include "plan.hpp"
 
 namespace weir::bench {
 
-/// Runs Weir and its peers in turns, on the cluster that scripts/kafka keeps in `dir`, and prints a table with a chart.
-/// `name` is `peers-` and a workload.
-void compare_peers(const std::string& name, const std::string& dir);
+/// Runs Weir and its peers in turns, and prints a table with a chart. `name` is `peers-` and a workload.
+void compare_peers(const std::string& name, const plan& wanted);
 
 } // namespace weir::bench

@@ -49,7 +49,7 @@ void run_plain_producer(const std::string& brokers, const std::string& topic, st
 }
 
 void run_plain_loop(const consumer_options& options,
-                    const std::function<bool(std::int32_t, std::int64_t, std::string_view)>& handle) {
+                    const std::function<bool(std::int32_t, std::int64_t, std::string_view, std::string_view)>& handle) {
   auto properties = options.properties;
   properties.insert(
       {{"bootstrap.servers", options.brokers}, {"group.id", options.group_id}, {"auto.offset.reset", "earliest"}});
@@ -65,7 +65,8 @@ void run_plain_loop(const consumer_options& options,
     if (!message)
       throw std::runtime_error{"the plain loop got no record for a minute"};
     if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR)
-      more = handle(message->partition, message->offset, {static_cast<const char*>(message->payload), message->len});
+      more = handle(message->partition, message->offset, {static_cast<const char*>(message->key), message->key_len},
+                    {static_cast<const char*>(message->payload), message->len});
     rd_kafka_message_destroy(message);
   }
   rd_kafka_consumer_close(client);

@@ -11,9 +11,9 @@ namespace weir::bench {
 
 /// What a user would write by hand: a consumer with librdkafka's defaults that polls one record at a time. It takes
 /// the brokers, topic, partitions, group and properties, and reads from the beginning until `handle` returns false.
-void run_plain_loop(
-    const consumer_options& options,
-    const std::function<bool(std::int32_t partition, std::int64_t offset, std::string_view value)>& handle);
+void run_plain_loop(const consumer_options& options,
+                    const std::function<bool(std::int32_t partition, std::int64_t offset, std::string_view key,
+                                             std::string_view value)>& handle);
 
 /// A producer as a user would write it by hand, with the guarantees that are Weir's defaults. It returns when Kafka has
 /// confirmed all.

@@ -97,12 +97,12 @@ void compare_pools(const std::string& brokers) {
   using namespace std::chrono_literals;
   const auto small = load(brokers, {.partitions = 1, .records = 10'000, .keys = 1000});
   pool_trial waiting{brokers, small.second, 10'000, 2ms};
-  fmt::print("\nOne partition, 1,000 keys, 2 ms a record, 100 workers (target: 7000%)\n");
+  fmt::print("\nOne partition, 1,000 keys, 2 ms a record, 100 workers\n");
   compare_rates({{"partition order", [&] { return waiting.run(pool_order::partition, 100, 0); }},
                  {"key order", [&] { return waiting.run(pool_order::key, 100, 0); }}},
                 1);
 
-  fmt::print("\nThe same in key order, on processes of one worker each (target: 85% of linear)\n");
+  fmt::print("\nThe same in key order, on processes of one worker each\n");
   std::vector<contestant> sizes;
   for (const int count : {1, 2, 4, 8})
     sizes.emplace_back(fmt::format("{} process(es)", count),
@@ -114,7 +114,7 @@ void compare_remote(const std::string& brokers) {
 
   const auto large = load(brokers, {.records = 8'000'000});
   pool_trial bulk{brokers, large.second, 8'000'000};
-  fmt::print("\nRecords of 100 bytes that need no work, in partition order (target: 60%)\n");
+  fmt::print("\nRecords of 100 bytes that need no work, in partition order\n");
   compare_rates({{"local actor", [&] { return bulk.deliver_locally(); }},
                  {"remote worker", [&] { return bulk.run(pool_order::partition, 0, 1); }}},
                 5);

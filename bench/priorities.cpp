@@ -105,15 +105,15 @@ void check_priorities(const std::string& brokers) {
   const auto four = load(brokers, {.partitions = 4, .records = each});
   const auto many = load(brokers, {.partitions = 16, .records = each});
   const topic_weights weights{{one.second, 60}, {four.second, 30}, {many.second, 10}};
-  fmt::print("\nShares of topics with 1, 4 and 16 partitions, weighted 60, 30 and 10 (target: within 3 points)\n");
+  fmt::print("\nShares of topics with 1, 4 and 16 partitions, weighted 60, 30 and 10\n");
   for (const auto work : {0, 2000})
     print_shares(brokers, weights, std::chrono::nanoseconds{work});
-  fmt::print("\nReading all three to their ends (target: 90%)\n");
+  fmt::print("\nReading all three to their ends\n");
   compare_rates({{"subscription", [&] { return rate_of(brokers, weights, false, 3 * each); }},
                  {"priorities", [&] { return rate_of(brokers, weights, true, 3 * each); }}},
                 5);
   const auto backlog = load(brokers, {.records = 1'000'000});
-  fmt::print("\nAn urgent record behind 1 million others, at 20 microseconds each (target: p99 under 100 ms)\n");
+  fmt::print("\nAn urgent record behind 1 million others, at 20 microseconds each\n");
   for (const bool by_priority : {false, true})
     print_urgent_delay(brokers, backlog.second, by_priority);
 }

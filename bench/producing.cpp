@@ -47,7 +47,7 @@ double produce_and_read(const std::string& brokers, std::int64_t set_size, std::
 
 void compare_producing(const std::string& brokers) {
   std::array<std::vector<double>, 2> read;
-  fmt::print("\nProducing {} records of 200 bytes to 8 partitions (target: 95% in sets of 50)\n", produced_records);
+  fmt::print("\nProducing {} records of 200 bytes to 8 partitions\n", produced_records);
   compare_rates({{"loop", [&] { return produce_and_read(brokers, 0, read[0]); }},
                  {"sets of 50", [&] { return produce_and_read(brokers, 50, read[1]); }}},
                 5);

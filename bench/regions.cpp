@@ -68,12 +68,12 @@ void compare_region(const std::string& brokers) {
   constexpr std::int64_t records = 16'000'000;
   const auto [kafka, topic] = load(brokers, {.records = records});
   std::vector<double> pauses;
-  fmt::print("\nSums for 10,000 keys, with a checkpoint each second to SQLite (target: 90%)\n");
+  fmt::print("\nSums for 10,000 keys, with a checkpoint each second to SQLite\n");
   compare_rates({{"no region", [&, &name = topic] { return sum_without_region(options_for(brokers, name), records); }},
                  {"region", [&, &name = topic] { return sum_in_region(options_for(brokers, name), records, pauses); }}},
                 9);
   std::ranges::sort(pauses);
-  fmt::print("{} pauses: median {:.1f} ms, p99 {:.1f} ms (target: under 20 ms)\n", pauses.size(), median(pauses),
+  fmt::print("{} pauses: median {:.1f} ms, p99 {:.1f} ms\n", pauses.size(), median(pauses),
              pauses.at(pauses.size() * 99 / 100));
 }
 
@@ -104,7 +104,7 @@ void check_large_state(const std::string& brokers) {
 void compare_exactly_once(const std::string& brokers) {
   constexpr std::int64_t records = 6'000'000;
   const auto [kafka, topic] = load(brokers, {.records = records});
-  fmt::print("\nA running total for each record, with a checkpoint each second (target: 85%)\n");
+  fmt::print("\nA running total for each record, with a checkpoint each second\n");
   compare_rates({{"at least once", [&, &name = topic] { return copy_in_region(brokers, name, records, false); }},
                  {"exactly once", [&, &name = topic] { return copy_in_region(brokers, name, records, true); }}},
                 5);

@@ -2,56 +2,62 @@
 
 #include "scaling.hpp"
 
-#include "workload.hpp"
+#include "drain.hpp"
 
 #include <spdlog/fmt/fmt.h>
-
-#include <algorithm>
-#include <future>
 
 namespace weir::bench {
 
 namespace {
 
-/// Gives the joint rate: all records, divided by the time of the slowest process.
-double crowd_rate(const std::vector<std::string>& measurement) {
-  std::vector<std::future<run>> crowd(4);
-  for (auto& next : crowd)
-    next = std::async(std::launch::async, measure_apart, measurement);
-  std::vector<double> rates(crowd.size());
-  std::ranges::transform(crowd, rates.begin(), [](std::future<run>& next) { return next.get().figures.at(0); });
-  return static_cast<double>(crowd.size()) * std::ranges::min(rates);
+struct expense {
+  double seconds = 0;
+  double cpu_seconds = 0;
+  double peak_mib = 0;
+};
+
+/// Prints the start of a row.
+expense print_expense(const plan& wanted, const std::string& reader, const workload& work) {
+  const auto topics = keep(wanted, work);
+  std::vector<double> times;
+  std::vector<double> costs;
+  std::vector<double> peaks;
+  for (int round = 0; round < wanted.rounds; ++round) {
+    const auto result = drain_apart(wanted, topics, reader, "fast");
+    times.push_back(result.figures.at(0));
+    costs.push_back(result.cpu_seconds);
+    peaks.push_back(result.peak_mib);
+  }
+  const expense result{median(times), median(costs), median(peaks)};
+  fmt::print("{:>6} {:>10} {:>9} {:>6.2f} {:>6.2f} {:>5.0f}", work.topics, work.topics * work.partitions,
+             topics.records, result.seconds, result.cpu_seconds, result.peak_mib);
+  return result;
+}
+
+workload in_topics(std::int64_t records, std::int32_t topics) {
+  auto work = small_records(records, 1);
+  work.topics = topics;
+  return work;
 }
 
 } // namespace
 
-void compare_crowds(const std::string& brokers) {
-  constexpr std::int64_t records = 3'000'000;
-  const auto loaded = load(brokers, {.records = records});
-  const auto crowd_of = [&](const std::string& reader) -> contestant {
-    return {reader,
-            [&, reader] { return crowd_rate({"speed", brokers, loaded.second, reader, std::to_string(records)}); }};
-  };
-  fmt::print("\nFour processes at once, each with {} records (target: 100%)\n", records);
-  compare_rates({crowd_of("untuned"), crowd_of("library")}, 5);
-}
-
-void check_growth(const std::string& brokers) {
-  fmt::print("\nTen times the records or partitions, medians of 5 rounds (target: at most ten times as much)\n");
-  for (const auto& work : {workload{10, 1'000'000}, workload{10, 10'000'000}, workload{100, 1'000'000},
-                           workload{1000, 1'000'000}, workload{1000, 10'000'000}}) {
-    const auto [kafka, topic] = load(brokers, work);
-    std::vector<double> times;
-    std::vector<double> costs;
-    std::vector<double> peaks;
-    for (int round = 0; round < 5; ++round) {
-      const auto result = measure_apart({"speed", brokers, topic, "library", std::to_string(work.records)});
-      times.push_back(static_cast<double>(work.records) / result.figures.at(0));
-      costs.push_back(result.cpu_seconds);
-      peaks.push_back(result.peak_mib);
+void check_growth(const plan& wanted) {
+  const std::vector<std::pair<workload, workload>> steps{{small_records(1'600'000), small_records()},
+                                                         {small_records(400'000, 100), small_records(4'000'000, 1000)},
+                                                         {in_topics(200'000, 50), in_topics(2'000'000, 500)}};
+  for (const auto& reader : wanted.choose({"weir"}, {"weir-rdkafka"})) {
+    fmt::print("\nTen times the records, partitions and topics: {} from its start to its last record of 100 B, medians "
+               "of {} round(s)\n",
+               reader, wanted.rounds);
+    fmt::print("{:>6} {:>10} {:>9} {:>6} {:>6} {:>5}\n", "topics", "partitions", "records", "s", "CPU s", "MiB");
+    for (const auto& [smaller, larger] : steps) {
+      const auto before = print_expense(wanted, reader, smaller);
+      fmt::print("\n");
+      const auto after = print_expense(wanted, reader, larger);
+      fmt::print("  {:.1f} times the time, {:.1f} the CPU, {:.1f} the memory\n", after.seconds / before.seconds,
+                 after.cpu_seconds / before.cpu_seconds, after.peak_mib / before.peak_mib);
     }
-    fmt::print("{:>5} partitions {:>9} records: {:.2f} s, {:.2f} s of CPU, {:.0f} MiB\n", work.partitions, work.records,
-               median(times), median(costs), median(peaks));
   }
 }
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <string>
+#include "plan.hpp"
 
 namespace weir::bench {
 
 /// Loads Kafka, measures, and prints a table. bench/run lists the names.
-void run_scenario(const std::string& name, const std::string& brokers);
+void run_scenario(const std::string& name, const plan& wanted);
 
 } // namespace weir::bench

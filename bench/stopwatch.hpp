@@ -31,6 +31,17 @@ struct scratch_store {
   std::string path = folder.file("store.db");
 };
 
+/// The reader `weir-rdkafka` is Weir with librdkafka's fetcher. The others have the default.
+inline fetcher fetcher_of(const std::string& reader) {
+  return reader == "weir-rdkafka" ? fetcher::librdkafka : fetcher::automatic;
+}
+
+/// Throws if the consumer has fallen back to librdkafka, because its figures would stand under the wrong name.
+inline void check_fetcher(const consumer_base& consumer, const consumer_options& options) {
+  if (const auto status = consumer.status(); options.fetcher != fetcher::librdkafka && status.fetcher != "direct")
+    throw std::runtime_error{"the consumer has not used the direct fetcher: " + status.fetcher_reason};
+}
+
 /// Gives the records a second, from the first acknowledgement to the last. `watch` sees the counters meanwhile.
 inline double acknowledged_rate(const consumer_base& consumer, std::int64_t total,
                                 const std::function<void(const consumer_counters&)>& watch = {}) {

@@ -6,6 +6,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <random>
 
 namespace weir::bench {
 
@@ -23,21 +24,36 @@ std::string varied_text(std::size_t value_size) {
 
 } // namespace
 
+void generate(const workload& work, const std::function<void(std::int64_t, std::string_view, std::string_view)>& take) {
+  const auto text = work.values == content::text ? varied_text(work.size) : "";
+  std::mt19937 random{work.size};
+  std::string noise(work.size, 0);
+  std::string letters(work.size, 'x');
+  for (std::int64_t i = 0; i < work.records; ++i) {
+    const auto key = fmt::format("{:08}", i % work.keys);
+    if (work.values == content::nothing) {
+      take(i, "", "");
+    } else if (work.values == content::text) {
+      take(i, key, std::string_view{text}.substr(static_cast<std::size_t>(i) * 104'729 % text_starts, work.size));
+    } else if (work.values == content::random_then_letter && i < work.records / 11) {
+      std::ranges::generate(noise, [&] { return static_cast<char>(random()); });
+      take(i, key, noise);
+    } else {
+      letters.back() = static_cast<char>('a' + i % 23);
+      take(i, key, letters);
+    }
+  }
+}
+
 std::pair<std::unique_ptr<detail::sandbox>, std::string> load(const std::string& brokers, const workload& work) {
   auto kafka = or_throw(detail::sandbox::open(brokers, {{"compression.type", work.compression},
                                                         {"linger.ms", "20"},
                                                         {"enable.idempotence", "true"},
                                                         {"log_level", "3"}}));
   auto topic = or_throw(kafka->create_topic("bench", work.partitions));
-  std::string value(work.size, 'x');
-  const auto text = work.is_varied ? varied_text(work.size) : "";
-  for (std::int64_t i = 0; i < work.records; ++i) {
-    if (work.is_varied)
-      value.assign(text, static_cast<std::size_t>(i) * 104'729 % text_starts, work.size);
-    else
-      value.back() = static_cast<char>('a' + i % 23);
-    kafka->produce({topic, static_cast<std::int32_t>(i % work.partitions)}, fmt::format("{:08}", i % work.keys), value);
-  }
+  generate(work, [&](std::int64_t number, std::string_view key, std::string_view value) {
+    kafka->produce({topic, static_cast<std::int32_t>(number % work.partitions)}, key, value);
+  });
   or_throw(kafka->flush());
   return {std::move(kafka), std::move(topic)};
 }

@@ -9,15 +9,28 @@
 
 namespace weir::bench {
 
-/// The records that a benchmark reads.
+/// What the values of a workload hold.
+enum class content : std::uint8_t {
+  letter,             ///< One letter but for the last byte, which compresses very well.
+  text,               ///< JSON-like text.
+  random_then_letter, ///< Random bytes in the first eleventh of the records, and then `letter`.
+  nothing,            ///< Empty values, with empty keys.
+};
+
+/// The records that a benchmark reads. They go to the partitions of all topics in turn.
 struct workload {
-  std::int32_t partitions = 8;
+  std::int32_t partitions = 8; ///< Of each topic.
   std::int64_t records = 0;
   std::size_t size = 100;
   std::string compression = "none";
   std::int64_t keys = 10'000;
-  bool is_varied = false; ///< Values are JSON-like text. Or else they differ little, and compress very well.
+  content values = content::letter;
+  std::int32_t topics = 1;   ///< Only for `keep`.
+  bool is_one_batch = false; ///< Only for `keep`.
 };
+
+void generate(const workload& work,
+              const std::function<void(std::int64_t number, std::string_view key, std::string_view value)>& take);
 
 /// Creates a topic with the workload's records. The topic lives as long as the sandbox. Keys have 8 bytes.
 std::pair<std::unique_ptr<detail::sandbox>, std::string> load(const std::string& brokers, const workload& work);

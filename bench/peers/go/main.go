@@ -38,14 +38,18 @@ func connection(brokers, caFile string) []kgo.Opt {
 	return append(options, kgo.DialTLSConfig(&tls.Config{RootCAs: roots}))
 }
 
+// weight is a key's or value's part in the checksum that bench/tally.hpp defines.
+func weight(field []byte) int64 {
+	return int64(len(field)) + int64(field[0]) + int64(field[len(field)-1])
+}
+
 // readShare returns the checksum of the partitions that a client has.
 func readShare(client *kgo.Client, open int, last int64, begin func()) (sum int64) {
 	for open > 0 {
 		fetches := client.PollFetches(context.Background())
 		check(fetches.Err())
 		fetches.EachRecord(func(next *kgo.Record) {
-			size := len(next.Value)
-			sum += (next.Offset + int64(next.Partition) + 1) * (int64(size) + int64(next.Value[0]) + int64(next.Value[size-1]))
+			sum += (next.Offset + int64(next.Partition) + 1) * (weight(next.Key) + weight(next.Value))
 			if next.Offset == 0 {
 				begin()
 			}

@@ -60,7 +60,7 @@ public final class FlinkPeer {
     public void processElement(Event next, Context context, Collector<Long> out) throws Exception {
       var before = counts.value();
       counts.update(before == null ? 1 : before + 1);
-      Tally.add(next.partition, next.offset, next.value);
+      Tally.add(next.partition, next.offset, next.key, next.value);
     }
   }
 

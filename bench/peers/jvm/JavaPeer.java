@@ -22,7 +22,7 @@ final class JavaPeer {
       client.assign(pass.shareOf(index));
       for (int open = client.assignment().size(); open > 0;) {
         for (var next : client.poll(Duration.ofSeconds(1))) {
-          if (Tally.add(next.partition(), next.offset(), next.value()))
+          if (Tally.add(next.partition(), next.offset(), next.key(), next.value()))
             open--;
         }
       }

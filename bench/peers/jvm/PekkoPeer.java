@@ -31,7 +31,7 @@ final class PekkoPeer {
     return Consumer.committableSource(settings, Subscriptions.assignment(pass.shareOf(index)))
         .map(message -> {
           var next = message.record();
-          Tally.add(next.partition(), next.offset(), next.value());
+          Tally.add(next.partition(), next.offset(), next.key(), next.value());
           return message.committableOffset();
         })
         .toMat(Committer.sink(CommitterSettings.create(system)), Consumer::createDrainingControl)

@@ -19,7 +19,7 @@ final class StreamsPeer {
     @Override
     public void process(FixedKeyRecord<String, byte[]> next) {
       var place = context().recordMetadata().orElseThrow();
-      Tally.add(place.partition(), place.offset(), next.value());
+      Tally.add(place.partition(), place.offset(), next.key(), next.value());
       context().forward(next);
     }
   }

@@ -24,9 +24,21 @@ final class Tally {
     open = new CountDownLatch(partitions);
   }
 
-  /** Returns whether the partition has ended. */
-  static boolean add(int partition, long offset, byte[] value) {
-    sums[partition * STRIDE] += (offset + partition + 1) * (value.length + value[0] + value[value.length - 1]);
+  /** Returns whether the partition has ended. bench/tally.hpp defines the checksum; all bytes are ASCII. */
+  static boolean add(int partition, long offset, byte[] key, byte[] value) {
+    return add(partition, offset, weight(key) + weight(value));
+  }
+
+  static boolean add(int partition, long offset, String key, byte[] value) {
+    return add(partition, offset, key.length() + key.charAt(0) + key.charAt(key.length() - 1) + weight(value));
+  }
+
+  private static int weight(byte[] field) {
+    return field.length + field[0] + field[field.length - 1];
+  }
+
+  private static boolean add(int partition, long offset, int weight) {
+    sums[partition * STRIDE] += (offset + partition + 1) * weight;
     if (offset == 0 && !hasBegun.getAndSet(true))
       System.out.println("first");
     if (offset == last)
