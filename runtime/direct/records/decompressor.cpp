@@ -9,11 +9,13 @@ namespace {
 
 /// Goes on while input remains, as Java's client does.
 expected<std::string_view> unpack_all(auto&& codec, std::string_view packed, unpack_buffer& into) {
-  into.clear();
-  while (!packed.empty())
-    if (const auto outcome = codec.unpack_next(packed, into); !outcome)
-      return fail(outcome.error());
-  return into.bytes();
+  auto outcome = into.begin();
+  while (outcome && !packed.empty())
+    outcome = codec.unpack_next(packed, into);
+  if (outcome)
+    return into.bytes();
+  into.note_failure();
+  return fail(outcome.error());
 }
 
 } // namespace

@@ -1,23 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/direct/records/codecs.hpp>
 
-#include <boost/endian/conversion.hpp>
-
 #include <algorithm>
 
 namespace weir::detail::direct {
 
 namespace {
-
-/// The size in the last member's trailer, if deflate could give that much. It is only a hint.
-std::size_t gzip_size_hint(std::string_view packed) {
-  constexpr std::size_t max_ratio = 1032;
-  if (packed.size() < sizeof(std::uint32_t))
-    return 0;
-  const auto trailer = packed.substr(packed.size() - sizeof(std::uint32_t));
-  const std::size_t size = boost::endian::load_little_u32(reinterpret_cast<const unsigned char*>(trailer.data()));
-  return size <= max_ratio * packed.size() ? size : 0;
-}
 
 /// ISA-L's streaming call copies through a window, so this uses the one that takes a whole member.
 int inflate_member(inflate_state& state, std::string_view packed, std::span<char> room) {
@@ -53,20 +41,13 @@ const char* describe_inflate_fault(int outcome) {
 expected<void> gzip_codec::unpack_next(std::string_view& rest, unpack_buffer& into) {
   if (!context_)
     context_ = std::make_unique<inflate_state>();
-  // A member is unpacked again only if it outgrows both the hint and the buffer, which then grows eightfold.
-  for (auto wanted = gzip_size_hint(rest);; wanted = into.room().size() + 1) {
-    if (auto reserved = into.reserve(wanted); !reserved)
-      return reserved;
-    const int outcome = inflate_member(*context_, rest, into.room());
-    if (outcome == ISAL_DECOMP_OK) {
-      rest.remove_prefix(rest.size() - context_->avail_in);
-      return into.commit(context_->total_out);
-    }
-    if (outcome != ISAL_OUT_OVERFLOW)
-      return cannot_unpack("gzip", describe_inflate_fault(outcome));
-    if (into.room().size() > into.allowance())
-      return into.too_large();
-  }
+  const int outcome = inflate_member(*context_, rest, into.room());
+  if (outcome == ISAL_OUT_OVERFLOW)
+    return into.too_large();
+  if (outcome != ISAL_DECOMP_OK)
+    return cannot_unpack("gzip", describe_inflate_fault(outcome));
+  rest.remove_prefix(rest.size() - context_->avail_in);
+  return into.commit(context_->total_out);
 }
 
 } // namespace weir::detail::direct

@@ -5,23 +5,16 @@ namespace weir::detail::direct {
 
 namespace {
 
-/// The library writes a block in place if the room would hold the frame's largest, and otherwise through a copy.
 expected<void> unpack_lz4_frame(LZ4F_dctx& context, std::string_view& rest, unpack_buffer& into) {
-  for (;;) {
-    if (auto reserved = into.reserve(1); !reserved)
-      return reserved;
-    const auto room = into.room();
-    auto written = room.size();
-    auto taken = rest.size();
-    const auto missing = LZ4F_decompress(&context, room.data(), &written, rest.data(), &taken, nullptr);
-    if (LZ4F_isError(missing))
-      return cannot_unpack("lz4", LZ4F_getErrorName(missing));
-    rest.remove_prefix(taken);
-    if (auto committed = into.commit(written); !committed || missing == 0)
-      return committed;
-    if (written == 0 && taken == 0)
-      return cannot_unpack("lz4", "it is cut short");
-  }
+  auto written = into.room().size();
+  auto taken = rest.size();
+  const auto missing = LZ4F_decompress(&context, into.room().data(), &written, rest.data(), &taken, nullptr);
+  if (LZ4F_isError(missing))
+    return cannot_unpack("lz4", LZ4F_getErrorName(missing));
+  rest.remove_prefix(taken);
+  if (auto committed = into.commit(written); !committed || missing == 0)
+    return committed;
+  return cannot_unpack("lz4", "it is cut short");
 }
 
 } // namespace

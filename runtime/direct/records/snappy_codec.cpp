@@ -16,13 +16,11 @@ expected<void> unpack_snappy_block(std::string_view block, unpack_buffer& into) 
   std::size_t size = 0;
   if (!snappy::GetUncompressedLength(block.data(), block.size(), &size) || size > max_ratio * block.size())
     return cannot_unpack("snappy", "a block claims a size that it cannot have");
-  if (size > into.allowance())
+  if (size > into.room().size())
     return into.too_large();
-  return into.reserve(size).and_then([&]() -> expected<void> {
-    if (!snappy::RawUncompress(block.data(), block.size(), into.room().data()))
-      return cannot_unpack("snappy", "a block is damaged");
-    return into.commit(size);
-  });
+  if (!snappy::RawUncompress(block.data(), block.size(), into.room().data()))
+    return cannot_unpack("snappy", "a block is damaged");
+  return into.commit(size);
 }
 
 } // namespace

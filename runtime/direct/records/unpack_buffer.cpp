@@ -1,26 +1,47 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/direct/records/unpack_buffer.hpp>
 
-#include <algorithm>
+#include <sys/mman.h>
+
+#include <utility>
 
 namespace weir::detail::direct {
 
-expected<void> unpack_buffer::reserve(std::size_t size) {
-  const auto needed = size_ + std::min(size, allowance() + 1);
-  if (data_ && needed <= capacity_)
+namespace {
+
+void advise_beyond_kept_size(std::span<char> pages, int advice) {
+  if (pages.size() > unpack_buffer::kept_size)
+    ::madvise(&pages[unpack_buffer::kept_size], pages.size() - unpack_buffer::kept_size, advice);
+}
+
+} // namespace
+
+unpack_buffer::~unpack_buffer() {
+  if (!pages_.empty())
+    ::munmap(pages_.data(), pages_.size());
+}
+
+expected<void> unpack_buffer::begin() {
+  size_ = 0;
+  if (!pages_.empty())
     return {};
-  // Above 32 MiB, glibc's realloc moves pages and copies nothing. The steps are long in order to get there at once.
-  const auto step = needed <= kept_size ? kept_size : 8 * std::max(capacity_, kept_size);
-  if (!reallocate(std::min(std::max(needed, step), max_size_ + 1)))
-    return fail(errc::unreadable_data, "there is no memory to unpack a record batch into " + std::to_string(needed) +
-                                           " bytes, which receive.message.max.bytes allows");
+  auto* const start =
+      ::mmap(nullptr, max_size_ + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED)
+    return fail(errc::unreadable_data, "there is no address space to unpack a record batch into; lower "
+                                       "receive.message.max.bytes, which is " +
+                                           std::to_string(max_size_));
+  pages_ = {static_cast<char*>(start), max_size_ + 1};
+  // Each large batch takes these pages anew. Faults on small pages would cost several times as much as the codec.
+  advise_beyond_kept_size(pages_, MADV_HUGEPAGE);
   return {};
 }
 
 expected<void> unpack_buffer::commit(std::size_t size) {
-  if (size > allowance())
+  if (size > max_size_ - size_)
     return too_large();
   size_ += size;
+  may_be_large_ = may_be_large_ || size_ > kept_size;
   return {};
 }
 
@@ -30,21 +51,9 @@ tl::unexpected<error> unpack_buffer::too_large() const {
 }
 
 void unpack_buffer::shrink() {
-  clear();
-  if (capacity_ > kept_size)
-    reallocate(kept_size);
-}
-
-bool unpack_buffer::reallocate(std::size_t capacity) {
-  auto* const old = data_.release();
-  auto* const moved = static_cast<char*>(std::realloc(old, capacity));
-  if (moved == nullptr) {
-    data_.reset(old);
-    return false;
-  }
-  data_.reset(moved);
-  capacity_ = capacity;
-  return true;
+  size_ = 0;
+  if (std::exchange(may_be_large_, false))
+    advise_beyond_kept_size(pages_, MADV_DONTNEED);
 }
 
 } // namespace weir::detail::direct
