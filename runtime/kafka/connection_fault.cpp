@@ -26,7 +26,7 @@ error explain_login(const connection_fault& fault, const std::string& text) {
   constexpr library_version scram_from{2, 6, 1};
   if (RE2::PartialMatch(text, "(?i)unsupported sasl mechanism"))
     return {errc::login_failed, "login failed: the broker does not offer this sasl.mechanism: " + text};
-  if (fault.mechanism.starts_with("SCRAM") && fault.version < scram_from)
+  if (fault.mechanism.starts_with("SCRAM") && fault.version != library_version{} && fault.version < scram_from)
     return {errc::login_failed,
             fmt::format("login failed: librdkafka {} repeats its nonce in a SCRAM login, which Kafka 4 refuses as "
                         "invalid credentials even when the password is right; librdkafka {} or later cures that. With "
