@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/direct/broker_fetcher.hpp>
 
-#include <librdkafka/rdkafka.h>
+#include <weir/runtime/kafka/error_text.hpp>
 
 namespace weir::detail::direct {
 
@@ -174,7 +174,7 @@ expected<void> broker_fetcher::apply_fetch(const response_buffer& buffer, std::s
   if (throttle >= long_throttle)
     context_->note_problem({errc::timed_out, to_string(address_) + " throttles this client, which is over its quota"});
   if (response->code != kafka_error::none) {
-    retry_asked(rd_kafka_err2str(static_cast<rd_kafka_resp_err_t>(response->code)));
+    retry_asked(kafka::error_text(static_cast<std::int16_t>(response->code)));
     return {};
   }
   std::size_t bytes = 0;

@@ -2,8 +2,8 @@
 #include <weir/runtime/direct/fetch_position.hpp>
 
 #include <weir/runtime/direct/records/batch_scan.hpp>
+#include <weir/runtime/kafka/error_text.hpp>
 
-#include <librdkafka/rdkafka.h>
 #include <spdlog/fmt/fmt.h>
 
 namespace weir::detail::direct {
@@ -225,7 +225,7 @@ void fetch_position::note_no_progress(bool has_whole_batch) {
 }
 
 void fetch_position::apply_error(kafka_error code) {
-  const std::string text = rd_kafka_err2str(static_cast<rd_kafka_resp_err_t>(code));
+  const std::string text = kafka::error_text(static_cast<std::int16_t>(code));
   switch (code) {
     case kafka_error::offset_out_of_range:
       note_out_of_range();

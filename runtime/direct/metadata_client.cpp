@@ -2,8 +2,8 @@
 #include <weir/runtime/direct/metadata_client.hpp>
 
 #include <weir/protocol/text.hpp>
+#include <weir/runtime/kafka/error_text.hpp>
 
-#include <librdkafka/rdkafka.h>
 #include <spdlog/fmt/fmt.h>
 
 namespace weir::detail::direct {
@@ -56,7 +56,7 @@ instant metadata_client::watch() {
 expected<void> metadata_client::check(const metadata_response& answer) const {
   const auto& known = context_->options.cluster_id;
   if (answer.code != kafka_error::none)
-    return weir::fail(errc::client_failed, rd_kafka_err2str(static_cast<rd_kafka_resp_err_t>(answer.code)));
+    return weir::fail(errc::client_failed, kafka::error_text(static_cast<std::int16_t>(answer.code)));
   if (!known.empty() && !answer.cluster_id.empty() && answer.cluster_id != known)
     return weir::fail(errc::client_failed, fmt::format("it belongs to the cluster {}, and not to {}",
                                                        printable(answer.cluster_id), printable(known)));
