@@ -37,3 +37,10 @@ weir_add_fuzzer(command protocol/error.cpp protocol/detail/json_text.cpp protoco
 weir_add_fuzzer(wire protocol/outgoing.cpp protocol/detail/packed_batch.cpp protocol/detail/ack_state.cpp protocol/detail/record_block.cpp
   runtime/network/frame.cpp runtime/pool/pool_wire.cpp runtime/region/region_wire.cpp)
 target_link_libraries(fuzz_wire PRIVATE CAF::core)
+
+file(GLOB records CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/runtime/direct/records/*.cpp")
+weir_add_fuzzer(batches ${records} protocol/detail/record_block.cpp)
+target_link_libraries(fuzz_batches PRIVATE PkgConfig::weir_codecs)
+
+file(GLOB messages CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/runtime/direct/messages/*.cpp")
+weir_add_fuzzer(responses ${messages} runtime/direct/connection/scram.cpp)
