@@ -33,6 +33,9 @@ find_package(Protobuf REQUIRED GLOBAL)
 target_link_libraries(unit_tests PRIVATE weir::protobuf weir::testing)
 add_test(NAME unit COMMAND unit_tests WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 
+weir_add_test_program(scripted_tests scripted)
+add_test(NAME scripted COMMAND scripted_tests)
+
 weir_add_program(victim victim victim/main.cpp)
 target_include_directories(victim PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 

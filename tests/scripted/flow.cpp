@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "reader.hpp"
+
+#include "support/wait.hpp"
+
+namespace weir::test::scripted {
+
+BOOST_AUTO_TEST_SUITE(flow)
+
+namespace {
+
+constexpr new_batches a_megabyte{.count = 100, .records = 10, .value_size = 1000};
+
+/// What a fetcher with little memory may hold.
+constexpr std::size_t little_memory = 512U << 10U;
+
+/// Takes until the broker has sent the partition something, and then nothing more for a while.
+void await_standstill(reader& r, const topic_partition& source) {
+  TAKE_UNTIL(r, r.kafka.bytes_sent(source) > 0);
+  for (std::size_t before = 0; std::exchange(before, r.kafka.bytes_sent(source)) != r.kafka.bytes_sent(source);)
+    r.take_for(30ms);
+}
+
+} // namespace
+
+BOOST_FIXTURE_TEST_CASE(a_busy_partition_does_not_starve_a_large_batch_of_another_topic, reader) {
+  use_little_memory();
+  options.properties["max.partition.fetch.bytes"] = "2000";
+  // The busy partition has more at each fetch, so the large batch can come only when it is asked for first.
+  append(first);
+  kafka.on(api::fetch, [this](exchange& next) { next.state.log(first).append({.count = 2}); });
+  start(first);
+  TAKE_UNTIL(*this, seen[first].position >= 5);
+  append(other, {.count = 3, .value_size = 10'000});
+  start(other);
+  TAKE_UNTIL(*this, seen[other].position > 0);
+  BOOST_TEST((seen[other].end == -1 || seen[other].end == 15)); // A batch that does not fit is not the end.
+  BOOST_TEST(reads_to(other, 15));
+  BOOST_TEST(seen[other].problems.empty());
+  const auto sent = requests_for(api::fetch, other);
+  BOOST_TEST(std::ranges::count_if(sent, [&](const request& next) { return next.find(other)->from < 15; }) <= 6);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_partition_that_got_data_goes_to_the_back_across_topics, reader) {
+  options.properties["max.partition.fetch.bytes"] = "100"; // Only the first partition with data gets any.
+  for (const auto& source : {first, second, other})
+    append(source, {.count = 12});
+  for (const auto& source : {first, second, other})
+    start(source);
+  for (const auto& source : {first, second, other})
+    BOOST_REQUIRE(reads_to(source, 60));
+  std::map<topic_partition, int> last_served;
+  for (int turn = 0; auto sent : kafka.requests(api::fetch)) {
+    std::erase_if(sent.partitions, [](const request::partition& next) { return next.from == 60; });
+    std::vector<int> order;
+    for (const auto& next : sent.partitions) {
+      if (last_served.contains(next.source))
+        order.push_back(last_served[next.source]);
+    }
+    BOOST_TEST(std::ranges::is_sorted(order));
+    if (!sent.partitions.empty())
+      last_served[sent.partitions[0].source] = ++turn;
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(a_partition_without_credit_gets_nothing_while_others_flow, reader) {
+  limits.batch_size = 5;
+  append(first, {.count = 4});
+  append(second, {.count = 4});
+  seen[first].credit = 0;
+  start(first);
+  start(second);
+  BOOST_REQUIRE(reads_to(second, 20));
+  TAKE_UNTIL(*this, client().is_held_back(first));
+  BOOST_TEST(!client().is_held_back(second));
+  BOOST_TEST(seen[first].position == 0);
+  BOOST_TEST(seen[first].end == -1);
+  seen[first].credit = 1;
+  TAKE_UNTIL(*this, seen[first].credit == 0);
+  append(second);
+  BOOST_REQUIRE(reads_to(second, 25));
+  BOOST_TEST(seen[first].position <= 10); // One block, and the batch that it has begun.
+  seen[first].credit = 3;
+  BOOST_TEST(reads_to(first, 20));
+}
+
+BOOST_AUTO_TEST_CASE(a_partition_flows_although_blocked_or_paused_ones_have_filled_the_allowance) {
+  for (const bool pauses : {false, true}) {
+    reader r;
+    r.use_little_memory();
+    r.kafka.with([](cluster_state& state) { state.create("blocked", 6); });
+    for (std::int32_t index = 0; index < 6; ++index) {
+      const topic_partition source{"blocked", index};
+      r.append(source, {.count = 3, .records = 100, .value_size = 1000}); // Two such batches are the whole budget.
+      r.seen[source].credit = 0;
+      r.start(source);
+      TAKE_UNTIL(r, r.client().is_held_back(source));
+      if (pauses)
+        r.pause(source);
+    }
+    r.append(r.first, a_megabyte);
+    r.start(r.first);
+    BOOST_REQUIRE(r.reads_to(r.first, 1000));
+    for (std::int32_t index = 0; index < 6; ++index) {
+      const topic_partition source{"blocked", index};
+      r.seen[source].credit = SIZE_MAX;
+      if (pauses)
+        r.start(source);
+      BOOST_REQUIRE(r.reads_to(source, 300));
+    }
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(fetching_stops_when_nobody_takes, reader) {
+  use_little_memory();
+  append(first, a_megabyte);
+  start(first);
+  AWAIT(kafka.bytes_sent(first) > 0);
+  BOOST_TEST(holds_for(150ms, [&] { return client().serve() && kafka.bytes_sent(first) <= little_memory; }));
+  BOOST_TEST(reads_to(first, 1000));
+}
+
+BOOST_FIXTURE_TEST_CASE(a_full_budget_gives_nothing_and_stops_the_fetching, reader) {
+  use_little_memory();
+  held = limits.budget;
+  append(first, a_megabyte);
+  start(first);
+  take_for(150ms);
+  BOOST_TEST(seen[first].records.empty());
+  BOOST_TEST(kafka.bytes_sent(first) <= little_memory);
+  held = 0;
+  BOOST_TEST(reads_to(first, 1000));
+}
+
+BOOST_FIXTURE_TEST_CASE(a_partition_without_credit_is_fetched_only_so_far, reader) {
+  use_little_memory();
+  append(first, a_megabyte);
+  seen[first].credit = 1;
+  start(first);
+  await_standstill(*this, first);
+  BOOST_TEST(kafka.bytes_sent(first) <= little_memory);
+  TAKE_UNTIL(*this, client().is_held_back(first));
+}
+
+BOOST_FIXTURE_TEST_CASE(a_pause_keeps_what_was_fetched, reader) {
+  limits.batch_size = 3;
+  append(first, {.count = 6});
+  seen[first].credit = 0;
+  start(first);
+  while (seen[first].position < 30) {
+    seen[first].credit = 1;
+    TAKE_UNTIL(*this, seen[first].credit == 0);
+    pause(first);
+    take();
+    start(first);
+  }
+  CHECK_SAME(seen[first].records, range(0, 30));
+  BOOST_TEST(std::ranges::count_if(kafka.requests(api::fetch),
+                                   [](const request& next) { return next.partitions.at(0).from < 30; }) == 1);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_start_at_another_offset_after_a_pause_reads_from_there, reader) {
+  limits.batch_size = 3;
+  append(first, {.count = 6});
+  for (const std::int64_t from : {10, 2, 21}) {
+    seen[first] = {};
+    seen[first].credit = 1;
+    start(first, from);
+    TAKE_UNTIL(*this, !seen[first].records.empty());
+    CHECK_SAME(seen[first].records, range(from, seen[first].position));
+    pause(first);
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(a_partition_that_is_stopped_or_paused_is_fetched_no_more, reader) {
+  for (const auto& source : {first, second, other})
+    start(source);
+  TAKE_UNTIL(*this, seen[first].end == 0 && seen[second].end == 0);
+  stop(first);
+  pause(second);
+  BOOST_REQUIRE(take_during(api::fetch, 3));
+  BOOST_TEST(kafka.requests(api::fetch).back().partitions.size() == 1U);
+}
+
+BOOST_FIXTURE_TEST_CASE(the_waker_announces_records_and_problems, reader) {
+  start(first);
+  const auto take_when_woken = [&] {
+    if (await_wakeup())
+      take();
+    return seen[first];
+  };
+  for (const std::int64_t end : {5, 10}) {
+    append(first);
+    AWAIT(take_when_woken().end == end);
+  }
+  elect(first, 2, 5);
+  AWAIT(take_when_woken().count(outcome::truncated) == 1);
+}
+
+BOOST_FIXTURE_TEST_CASE(the_figures_count_fetches_bytes_and_connections, reader) {
+  append(first, {.value_size = 1000});
+  start(first);
+  BOOST_REQUIRE(reads_to(first, 5));
+  consumer_status status;
+  client().add_figures(status);
+  BOOST_TEST(status.counters.fetches >= 1U);
+  BOOST_TEST(status.counters.fetches <= kafka.count(api::fetch));
+  BOOST_TEST(status.counters.fetched_bytes > kafka.bytes_sent(first));
+  BOOST_TEST(status.gauges.connections >= 1U);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+} // namespace weir::test::scripted
