@@ -23,4 +23,10 @@ inline bool stops_partition(kafka::fetch_outcome outcome) {
   return outcome != records && outcome != end && outcome != denied && outcome != trouble;
 }
 
+/// Whether this outcome says that the log is not the one that was fetched so far.
+inline bool shows_changed_log(kafka::fetch_outcome outcome) {
+  using enum kafka::fetch_outcome;
+  return outcome == out_of_range || outcome == truncated || outcome == replaced;
+}
+
 } // namespace weir::detail::direct

@@ -189,6 +189,8 @@ expected<void> broker_fetcher::apply_fetch(const response_buffer& buffer, std::s
     if (position != nullptr && position->is_linked() && (has_moved || position->is_at_end()))
       order_.splice(order_.end(), order_, order_.iterator_to(*position));
   }
+  if (throttle <= milliseconds{}) // Only a throttled response may leave partitions out.
+    retry_asked("the broker's response leaves the partition out");
   // A broker looks at every partition of a request. While a few fill each response, it need not be asked for all.
   const bool is_filled = 2 * bytes >= static_cast<std::size_t>(wanted_.max_bytes);
   window_ = is_filled && served > 0 ? std::max(min_window, 4 * served) : std::min(window_, SIZE_MAX / 4) * 4;

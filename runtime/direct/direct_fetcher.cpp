@@ -33,10 +33,7 @@ public:
 
   void stop(const topic_partition& source) override {
     queue_.stop(source);
-    change([&] {
-      state_.forget(source);
-      void_arrivals(source);
-    });
+    forget_log(source);
   }
 
   std::vector<kafka::fetched> take(std::size_t held, const kafka::fetch_demand& demand) override {
@@ -89,6 +86,13 @@ private:
   void fetch_from(const topic_partition& source, offset from) override {
     change([&] {
       state_.position_of(source).start(from);
+      void_arrivals(source);
+    });
+  }
+
+  void forget_log(const topic_partition& source) override {
+    change([&] {
+      state_.forget(source);
       void_arrivals(source);
     });
   }

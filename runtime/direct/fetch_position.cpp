@@ -52,11 +52,8 @@ void fetch_position::finish(fetch_outcome outcome, offset at, std::string proble
   ++stamp_;
   unlink();
   phase_ = phase::finished;
-  id_ = {};
   leader_ = no_broker;
-  leader_epoch_ = no_epoch;
   contradictions_ = 0;
-  epochs_.clear();
 }
 
 fetch_position::need fetch_position::next_need() const {
@@ -95,6 +92,10 @@ bool fetch_position::apply_metadata(const metadata_response::topic& topic, const
   const bool is_current = accepts_epoch(found->leader_epoch);
   if (phase_ == phase::finished)
     return true;
+  if (!is_current && !is_linked()) { // It has no leader that could settle the matter.
+    retry("the leader epoch has fallen");
+    return false;
+  }
   if (is_current && (found->leader != leader_ || found->leader_epoch != leader_epoch_)) {
     ++stamp_;
     unlink();
@@ -273,8 +274,12 @@ void fetch_position::retry(const std::string& problem) {
   }
   high_watermark_ = no_offset;
   locate();
-  if (has_failed_for(std::min(usual_disruption, context_->options.broker_timeout)))
+  if (is_stuck())
     report(fetch_outcome::trouble, problem);
+}
+
+bool fetch_position::is_stuck() const {
+  return next_need() != need::nothing && has_failed_for(std::min(usual_disruption, context_->options.broker_timeout));
 }
 
 void fetch_position::report(fetch_outcome outcome, const std::string& problem) {

@@ -27,7 +27,8 @@ public:
   void pause() { is_paused_ = true; }
   void resume();
 
-  /// Ends the partition with an outcome that stops it, and forgets its log.
+  /// Ends the partition with an outcome that stops it. What is known of its log stays: a start may void the outcome
+  /// before the caller has seen it, and must then come to the same one.
   void finish(kafka::fetch_outcome outcome, offset at, std::string problem);
 
   /// Ends the partition as `unsupported`.
@@ -65,6 +66,9 @@ public:
   [[nodiscard]] std::size_t buffered() const { return buffered_; }
   [[nodiscard]] offset high_watermark() const { return high_watermark_; }
   [[nodiscard]] bool is_at_end() const { return is_at_end_; }
+
+  /// Whether the partition has failed for longer than an election takes.
+  [[nodiscard]] bool is_stuck() const;
 
 private:
   enum class phase : std::uint8_t { locating, located, finished };

@@ -149,6 +149,8 @@ void fetch_queue::give_outcome(partition& target, kafka::fetched result) {
     target.is_deferred = false;
     effects_->pause_fetching(target.source);
   }
+  if (shows_changed_log(result.outcome)) // Or the next start would meet the same outcome.
+    effects_->forget_log(target.source);
   taken_.push_back(std::move(result));
 }
 

@@ -18,6 +18,9 @@ public:
 
   /// Voids all that has been fetched of the partition, and fetches it from `from`.
   virtual void fetch_from(const topic_partition& source, offset from) = 0;
+
+  /// Forgets the partition's topic id and epochs.
+  virtual void forget_log(const topic_partition& source) = 0;
   virtual void pause_fetching(const topic_partition& source) = 0;
   virtual void resume_fetching(const topic_partition& source) = 0;
   virtual void note_decoded(const topic_partition& source, std::size_t bytes) = 0;

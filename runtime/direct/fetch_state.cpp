@@ -104,6 +104,8 @@ bool fetch_state::apply_topic(metadata_response::topic& topic, const std::map<st
     auto& position = *next->second;
     const auto found = std::ranges::lower_bound(topic.partitions, next->first.partition, {}, by_index);
     const bool is_listed = found != topic.partitions.end() && found->index == next->first.partition;
+    if (position.is_stuck())
+      metadata_.doubt();
     if (!position.apply_metadata(topic, is_listed ? &*found : nullptr)) {
       is_current = false;
     } else if (const auto address = addresses.find(position.leader()); address != addresses.end()) {

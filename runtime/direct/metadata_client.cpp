@@ -88,6 +88,13 @@ void metadata_client::fail(const error& reason) {
   ask_another();
 }
 
+void metadata_client::doubt() {
+  if (context_->now < trusted_until_)
+    return;
+  trusted_until_ = context_->now + std::min(first_patience, context_->options.broker_timeout);
+  ask_another();
+}
+
 void metadata_client::ask_another() {
   link_.close();
   const auto is_same = [this](const host_port& other) {

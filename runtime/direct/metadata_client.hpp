@@ -29,6 +29,10 @@ public:
   void fail(const error& reason);
   void ask_another();
 
+  /// The answers do not help some partition. A broker that is cut off from the controller gives the same old ones for
+  /// ever, so this too goes on to the next broker, but not so often that connections become a burden.
+  void doubt();
+
   [[nodiscard]] broker_link& link() { return link_; }
   [[nodiscard]] const broker_link& link() const { return link_; }
 
@@ -46,6 +50,7 @@ private:
   std::int16_t version_ = 0;
   std::vector<std::string> asked_;
   instant not_before_;
+  instant trusted_until_;
   milliseconds patience_;
 };
 
