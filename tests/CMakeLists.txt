@@ -96,7 +96,7 @@ endfunction()
 # Each file of integration/ is a suite of the same name. Those of the label `core` need only one plain broker.
 weir_find_sources(suites integration)
 list(TRANSFORM suites REPLACE "^integration/(.*)\\.cpp$" "\\1")
-list(REMOVE_ITEM suites partitions)
+list(REMOVE_ITEM suites librdkafka_guard partitions)
 foreach(suite IN LISTS suites)
   weir_add_kafka_test(${suite} integration_tests --run_test=${suite})
 endforeach()
@@ -110,6 +110,18 @@ weir_add_kafka_test(partitions "${CMAKE_CURRENT_SOURCE_DIR}/in-namespaces" $<TAR
   --run_test=partitions)
 set_property(TEST partitions APPEND PROPERTY ENVIRONMENT ${quick_java})
 
+# The suites that depend most on the fetcher run on librdkafka's too.
+foreach(suite IN ITEMS damage delivering logs)
+  weir_add_kafka_test(${suite}_librdkafka integration_tests --run_test=${suite},librdkafka_guard)
+  set_property(TEST ${suite}_librdkafka APPEND PROPERTY ENVIRONMENT WEIR_FETCHER=librdkafka)
+  set_tests_properties(${suite}_librdkafka PROPERTIES LABELS core)
+endforeach()
+
+weir_add_test_program(conformance_tests conformance)
+add_dependencies(conformance_tests weir_cli)
+weir_add_kafka_test(conformance conformance_tests)
+set_tests_properties(conformance PROPERTIES LABELS core)
+
 # With sanitizers, the campaign's processes are too many, and an outside project cannot link the library.
 if(NOT WEIR_SANITIZED)
   weir_add_program(campaign_subject campaign_subject campaign/subject.cpp)
@@ -119,9 +131,11 @@ if(NOT WEIR_SANITIZED)
   # Tests of the label `long` run only with `scripts/test --all`. Each has a short form that always runs.
   set(campaign "${CMAKE_CURRENT_SOURCE_DIR}/campaign/run" --programs "${PROJECT_BINARY_DIR}/bin" --dir "${CMAKE_CURRENT_BINARY_DIR}")
   add_test(NAME campaign COMMAND ${campaign} --faults 40)
-  add_test(NAME campaign_long COMMAND ${campaign} --faults 300 --seed 2)
+  add_test(NAME campaign_long COMMAND ${campaign} --faults 300 --seed 2 --fetcher direct --tls)
+  add_test(NAME conformance_long COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/conformance/run" "${PROJECT_BINARY_DIR}/bin"
+    "${CMAKE_CURRENT_BINARY_DIR}/conformance")
   add_test(NAME fuzz_long COMMAND "${PROJECT_SOURCE_DIR}/scripts/fuzz" 120)
-  set_tests_properties(campaign campaign_long fuzz_long PROPERTIES RUN_SERIAL ON TIMEOUT 1800)
+  set_tests_properties(campaign campaign_long conformance_long fuzz_long PROPERTIES RUN_SERIAL ON TIMEOUT 1800)
 
   foreach(way IN ITEMS install deb deb_long fetch fetch_long)
     weir_add_kafka_test(package_${way} "${CMAKE_CURRENT_SOURCE_DIR}/package/check" ${way} "${PROJECT_BINARY_DIR}"
@@ -129,5 +143,5 @@ if(NOT WEIR_SANITIZED)
     # Each keeps all cores busy with a compiler, or writes the install manifest.
     set_tests_properties(package_${way} PROPERTIES RUN_SERIAL ON)
   endforeach()
-  set_tests_properties(campaign_long fuzz_long package_deb_long package_fetch_long PROPERTIES LABELS long)
+  set_tests_properties(campaign_long conformance_long fuzz_long package_deb_long package_fetch_long PROPERTIES LABELS long)
 endif()

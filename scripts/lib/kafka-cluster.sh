@@ -185,6 +185,18 @@ move_broker() {
   ((id != 1)) || replace_file "$dir/bootstrap" "127.0.0.1:$port"
 }
 
+set_quota() {
+  local class=kafka.admin.ConfigCommand
+  is_up || fail "$dir holds no running cluster; run up first, or give its --dir" 2
+  read_state
+  # Later releases have the tool in another package.
+  ! grep -qF kafka/tools/ConfigCommand.class "$cache/kafka-$version/kafka-tools-$version.jar" ||
+    class=org.apache.kafka.tools.ConfigCommand
+  java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dorg.slf4j.simpleLogger.defaultLogLevel=error -cp "$(class_path)" \
+    "$class" --bootstrap-server "$(<"$dir/bootstrap")" --alter --entity-type clients --entity-name "$client" \
+    --add-config "consumer_byte_rate=$rate" || fail "could not set the quota"
+}
+
 start_broker() {
   lock_broker
   [[ -z $port || 127.0.0.1:$port == "$(<"$dir/broker-$id/address")" ]] || move_broker

@@ -99,6 +99,8 @@ broker_properties() {
 listeners=$listeners$unadvertised
 advertised.listeners=$listeners
 transaction.abort.timed.out.transaction.cleanup.interval.ms=1000
+log.cleaner.backoff.ms=500
+quota.window.num=2
 group.initial.rebalance.delay.ms=0
 group.min.session.timeout.ms=1000
 group.consumer.min.heartbeat.interval.ms=500

@@ -15,6 +15,7 @@ declare -ra test_packages=(
   python3-confluent-kafka
   "${kafka_packages[@]}"
 )
+declare -ra writer_packages=(default-jdk-headless) # For tests/conformance/run.
 declare -ra sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19) # The last one names the frames of a report.
 declare -ra lint_packages=(clang-format-19 clang-tidy-22 shellcheck jq python3-venv doxygen)
 

@@ -35,6 +35,13 @@ def _parse_flags() -> argparse.Namespace:
     flags.add_argument("--faults", type=int, default=500, help="at least this many (default: 500)")
     flags.add_argument("--soak", type=float, metavar="MINUTES", help="end no process, and watch their memory")
     flags.add_argument("--rate", type=int, default=300, help="records a second (default: 300)")
+    flags.add_argument(
+        "--fetcher",
+        choices=("auto", "direct", "librdkafka"),
+        default="auto",
+        help="each member must report that it used this one; auto, the default, must choose direct",
+    )
+    flags.add_argument("--tls", action="store_true", help="Weir reaches the brokers through TLS")
     flags.add_argument("--plant", action="store_true", help="break each promise, and pass if the checker finds all")
     flags.add_argument("--programs", type=Path, default=SCRIPTS.parent / "build/bin", help="default: build/bin")
     flags.add_argument("--dir", type=Path, default=SCRIPTS.parent / "build", help="where each run gets a folder")
@@ -99,10 +106,10 @@ def _run(flags: argparse.Namespace, folder: Path) -> None:
     with ExitStack() as servers:
         store = Postgres(folder)
         servers.callback(store.command, "down")
-        kafka = Kafka(folder)
+        kafka = Kafka(folder, flags.tls)
         servers.callback(kafka.command, "down")
-        traffic = Traffic(kafka.bootstrap, journal)
-        fleet = Fleet(flags.programs, folder, journal, kafka.bootstrap, store.url, flags.plant)
+        traffic = Traffic(kafka.plain_bootstrap, journal)
+        fleet = Fleet(flags.programs, folder, journal, kafka.client_flags, store.url, flags.fetcher, flags.plant)
         traffic.start([*fleet.jobs, FOLLOWER, STRICT], flags.rate, flags.seed)
         if not eventually(lambda: all(sum(traffic.commits.get(job.name, [])) > 0 for job in fleet.jobs), 60):
             raise TimeoutError("a job has not started; see its logs")
@@ -132,6 +139,8 @@ def _summarise(history: History) -> None:
     for field in ("action", "target"):
         counts = Counter(fault[field].split("-")[0] for fault in faults)
         print(f"{len(faults)} faults:", ", ".join(f"{name} {count}" for name, count in sorted(counts.items())))
+    for fetcher, members in Counter(name for used in history.fetchers.values() for name in used).items():
+        print(f"{members} of {len(history.fetchers)} members used the fetcher {fetcher}")
     for job in history.jobs:
         times = recovery_seconds(history, job)
         print(

@@ -25,6 +25,7 @@ class Kind(Enum):
     STALL = "stall after healing"
     ENDED = "process ended by itself, or would not end"
     GROWTH = "growing memory"
+    FETCHER = "wrong fetcher"
 
 
 class Finding(NamedTuple):
@@ -175,6 +176,10 @@ def check(history: History) -> Iterator[Finding]:
     yield from _check_changes(history)
     for event in history.events_of("ended"):
         yield Finding(Kind.ENDED, event["process"], f"{event['how']} at {event['clock']}")
+    for event in history.events_of("member"):
+        if (used := history.fetchers[event["process"]]) != {event["fetcher"]}:
+            names = " and ".join(sorted(used)) or "none"
+            yield Finding(Kind.FETCHER, event["process"], f"it used {names}, where only {event['fetcher']} was due")
     for name, (_, middle, last) in memory_by_thirds(history).items():
         if last > middle * 1.1:
             yield Finding(Kind.GROWTH, name, f"from {middle:.1f} to {last:.1f} MiB")

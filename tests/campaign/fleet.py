@@ -93,15 +93,20 @@ class Process:
 class Fleet:
     """With `plant`, each job is made to break a promise."""
 
-    def __init__(self, programs: Path, folder: Path, journal: Journal, brokers: str, store: str, plant: bool) -> None:
+    def __init__(
+        self, programs: Path, folder: Path, journal: Journal, kafka: list[str], store: str, fetcher: str, plant: bool
+    ) -> None:
         self.jobs: list[Job] = []
         self.processes: list[Process] = []
         self._folder = folder
         self._journal = journal
         self._program = str(programs / "campaign_subject")
         self._store = store
+        self._fetcher = fetcher
+        self._expected_fetcher = "direct" if fetcher == "auto" else fetcher
+        self._is_planted = plant
         self.tls = dict(zip(("cert", "key", "ca"), make_certificate(folder), strict=True))
-        self._common = ["-b", brokers, *(f"--{flag}={file}" for flag, file in self.tls.items())]
+        self._common = [*kafka, *(f"--{flag}={file}" for flag, file in self.tls.items())]
         self._common += ["-X", "session.timeout.ms=4000", "-X", "heartbeat.interval.ms=300"]
         self._is_over = threading.Event()
         planted = ["--plant"] if plant else []
@@ -128,6 +133,8 @@ class Fleet:
 
     def _start(self, job: Job, words: list[str], nodes_by_member: list[int]) -> None:
         words = [self._program, *words, *self._common, "-G", job.name, "-t", job.topic, "--output", job.output]
+        other = "librdkafka" if self._expected_fetcher == "direct" else "direct"
+        words += ["--fetcher", other if self._is_planted and job.name == "audit" else self._fetcher]
 
         def start(name: str, host: Host, more: list[str]) -> None:
             self.processes.append(Process(f"{job.name}-{name}", host, words + more, self._folder, self._journal))
@@ -136,6 +143,7 @@ class Fleet:
             host = Host(len(self.processes) + 1)
             meeting = f"{host.address}:{NODE_PORT}"
             start(str(member), host, ["--listen", meeting] if nodes else ["--pollers", str(1 + member % 2)])
+            self._journal.note("member", process=self.processes[-1].name, fetcher=self._expected_fetcher)
             for node in range(nodes):
                 start(f"{member}-node{node}", Host(len(self.processes) + 1), ["--join", meeting])
 

@@ -32,6 +32,10 @@ def _without_followed(history: History, offset: int) -> History:
     return replace(history, jobs=[], lives={FOLLOWER.name: lives})
 
 
+def _with_fetchers(history: History, used: set[str]) -> History:
+    return replace(history, jobs=[], fetchers={**history.fetchers, next(iter(history.fetchers)): used})
+
+
 def unnoticed_forgeries(history: History) -> list[Kind]:
     job = history.jobs[0]
     forged = {
@@ -44,4 +48,5 @@ def unnoticed_forgeries(history: History) -> list[Kind]:
         Kind.STALL: _with_event(history, kind="healed", time=0, ends={job.topic: [10**9]}),
     }
     cases = [*forged.items(), (Kind.LOST, _without_followed(history, 0))]
+    cases += [(Kind.FETCHER, _with_fetchers(history, used)) for used in (set(), {"direct", "librdkafka"})]
     return [kind for kind, changed in cases if {finding.kind for finding in check(changed)} != {kind}]

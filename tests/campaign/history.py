@@ -47,6 +47,7 @@ class History:
     logs: dict[str, list[list[Record]]]  # By topic and partition: what read_committed sees in the end.
     lives: dict[str, list[list[Handling]]]  # By job, and by each start of one of its processes.
     events: list[Event]
+    fetchers: dict[str, set[str]]  # By process: those that it has said it used.
 
     def events_of(self, kind: str) -> list[Event]:
         return [event for event in self.events if event["kind"] == kind]
@@ -65,9 +66,17 @@ class Journal:
             self._file.write(json.dumps(line) + "\n")
 
 
+def _whole_lines(path: Path) -> list[str]:
+    return path.read_text().split("\n")[:-1]  # A kill may have cut the last one short.
+
+
 def _read_life(path: Path) -> list[Handling]:
-    lines = path.read_text().split("\n")[:-1]  # A kill may have cut the last one short.
-    return [Handling(*map(int, line.split())) for line in lines if line != "up"]
+    return [Handling(*map(int, line.split())) for line in _whole_lines(path) if not line.startswith(("up", "fetcher"))]
+
+
+def _read_fetchers(folder: Path, process: str) -> set[str]:
+    lines = (line for path in folder.glob(f"{process}.*.history") for line in _whole_lines(path))
+    return {line.removeprefix("fetcher ") for line in lines if line.startswith("fetcher ")}
 
 
 def read_history(folder: Path) -> History:
@@ -79,4 +88,5 @@ def read_history(folder: Path) -> History:
     }
     names = [job.name for job in (*jobs, FOLLOWER)]
     lives = {name: [_read_life(path) for path in folder.glob(f"{name}-*.history")] for name in names}
-    return History(jobs, logs, lives, events)
+    members = [event["process"] for event in events if event["kind"] == "member"]
+    return History(jobs, logs, lives, events, {member: _read_fetchers(folder, member) for member in members})

@@ -82,12 +82,21 @@ class Host:
 
 
 class Kafka:
-    def __init__(self, folder: Path) -> None:
+    """`bootstrap`, `ports` and `client_flags` are for Weir. The campaign's own clients always use plain text."""
+
+    def __init__(self, folder: Path, tls: bool) -> None:
         self._folder = folder / "kafka"
-        self.command("up", "--brokers", len(BROKERS), "--port", 9092)
-        addresses = [(self._folder / f"broker-{broker}/address").read_text().strip() for broker in BROKERS]
+        self.command("up", "--brokers", len(BROKERS), "--port", 9092, *(["--secure"] if tls else []))
+        self.plain_bootstrap = ",".join(self._addresses("address"))
+        addresses = self._addresses("tls" if tls else "address")
         self.bootstrap = ",".join(addresses)
         self.ports = [int(address.split(":")[1]) for address in addresses]
+        self.client_flags = ["-b", self.bootstrap]
+        if tls:
+            self.client_flags += ["-X", "security.protocol=SSL", "-X", f"ssl.ca.location={self._folder}/certs/ca.pem"]
+
+    def _addresses(self, listener: str) -> list[str]:
+        return [(self._folder / f"broker-{broker}/{listener}").read_text().strip() for broker in BROKERS]
 
     def command(self, *words: object) -> None:
         call(SCRIPTS / "kafka", *words, "--dir", self._folder)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 
 // The Weir process of the fault campaign. It prints `up` once it has started, and then a line for each record that it
-// has handled: the monotonic clock in ns, the partition, the offset, and the epoch or 0.
+// has handled: the monotonic clock in ns, the partition, the offset, and the epoch or 0. Once it has fetched, it
+// prints `fetcher` and the name of the one in use, and again whenever that changes.
 #include "../../examples/program.hpp"
 
 #include <spdlog/fmt/fmt.h>
@@ -53,9 +54,20 @@ caf::behavior receiver() {
   }};
 }
 
+void watch_fetcher(const std::stop_token& done, const weir::consumer_base& running) {
+  for (std::string reported; !done.stop_requested(); std::this_thread::sleep_for(250ms)) {
+    const auto status = running.status();
+    if (status.counters.fetches > 0 && !status.fetcher.empty() && status.fetcher != reported) {
+      reported = status.fetcher;
+      write_history("fetcher " + reported + '\n');
+    }
+  }
+}
+
 weir::expected<void> serve(const example::program& app, const role& given, const weir::consumer_base& running) {
   return weir::publish(running.actor(), given.control, {"campaign"}).and_then([&](std::uint16_t) {
     write_history("up\n");
+    const std::jthread watch{watch_fetcher, std::cref(running)};
     return app.wait_for(running);
   });
 }
@@ -140,6 +152,11 @@ int main(int argc, char** argv) try {
   app.flags.add_option("--output", given.output);
   app.flags.add_option("--store", given.store);
   app.flags.add_option("--pollers", app.options.pollers);
+  app.flags.add_option("--fetcher", app.options.fetcher)
+      ->transform(
+          CLI::CheckedTransformer(std::map<std::string, weir::fetcher>{{"auto", weir::fetcher::automatic},
+                                                                       {"direct", weir::fetcher::direct},
+                                                                       {"librdkafka", weir::fetcher::librdkafka}}));
   app.flags.add_flag("--plant", given.is_planted,
                      "Commit too early, give up key order, or keep state outside the region.");
   app.options.batch_size = 100;

@@ -6,6 +6,7 @@
 #include <spdlog/sinks/sink.h>
 #include <spdlog/spdlog.h>
 
+#include <cstdlib>
 #include <iostream>
 
 namespace weir::test {
@@ -80,12 +81,23 @@ caf::actor_system_config& prepare(caf::actor_system_config& config) {
   return config;
 }
 
+fetcher fetcher_of_environment() {
+  const auto* name = std::getenv("WEIR_FETCHER"); // NOLINT(concurrency-mt-unsafe): no test changes the environment.
+  const std::string chosen = name ? name : "auto";
+  for (const auto& [known, kind] :
+       {std::pair{"auto", fetcher::automatic}, {"direct", fetcher::direct}, {"librdkafka", fetcher::librdkafka}})
+    if (chosen == known)
+      return kind;
+  throw std::runtime_error{"WEIR_FETCHER is '" + chosen + "'; give auto, direct or librdkafka"};
+}
+
 } // namespace
 
 fixture::fixture(property_map producer)
     : kafka{std::move(producer)}, options{.brokers = kafka.address(),
                                           .group_id = unique_name("group"),
                                           .start_position = start_position::beginning,
+                                          .fetcher = fetcher_of_environment(),
                                           .retry_backoff = 10ms,
                                           .broker_timeout = 30s,
                                           .properties = {{"heartbeat.interval.ms", "100"}},
@@ -142,6 +154,7 @@ std::vector<text_record> fixture::read_topic(const std::string& name) {
                                                              .topics = {name},
                                                              .start_position = start_position::beginning,
                                                              .until_end = true,
+                                                             .fetcher = fetcher_of_environment(),
                                                              .broker_timeout = 30s,
                                                              .logger = log_capture{}.logger()}));
   reader.deliver_to(receiver.handle());
