@@ -43,7 +43,7 @@ private:
   template <class Integer>
   Integer number() {
     const auto field = take(sizeof(Integer));
-    return field.empty() ? Integer{} : load_big_endian<Integer>(field.data());
+    return field.empty() ? Integer{} : load_big_endian<Integer>(&field.front());
   }
 
   template <class Fixed>

@@ -16,7 +16,7 @@ std::uint32_t crc32c(std::string_view bytes) {
 } // namespace
 
 expected<bool> batch_reader::read(fetched_batches& batches, offset& position, block_builder& into) {
-  const batch_header batch{batches.rest.data()};
+  const batch_header batch{&batches.rest.front()};
   const auto before = into.extent();
   auto outcome = cursor_ ? expected<void>{} : open(batch, batches.aborted, position);
   if (outcome && cursor_)

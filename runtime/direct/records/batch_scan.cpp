@@ -22,7 +22,7 @@ bool has_old_checksum(std::string_view message) {
 /// Looks at a batch of which at least the length is there.
 std::optional<batch_scan::fault> find_fault(std::string_view rest, offset at) {
   constexpr std::int32_t min_length_of_any_format = 14;
-  const batch_header batch{rest.data()};
+  const batch_header batch{&rest.front()};
   const auto damage = [at](std::string problem) {
     return batch_scan::fault{fetch_outcome::unreadable, at, std::move(problem)};
   };
@@ -38,7 +38,7 @@ std::optional<batch_scan::fault> find_fault(std::string_view rest, offset at) {
       return damage(fmt::format("a record batch claims the old format {}, and fails that format's checksum", *magic));
     return batch_scan::fault{fetch_outcome::unsupported, at, fmt::format("has records in the old format {}", *magic)};
   }
-  if (magic > 2)
+  if (magic && *magic > 2)
     return damage(fmt::format("a record batch has the unknown format {}", *magic));
   if (rest.size() >= batch_header::size && (batch.base() < offset{0} || batch.last_offset_delta() < 0 ||
                                             batch.base().value >= INT64_MAX - 1 - batch.last_offset_delta()))
@@ -71,7 +71,7 @@ batch_scan scan_batches(std::string_view bytes, offset position, bool follows_ba
     scan.stop = find_fault(rest, scan.next);
     if (scan.stop)
       break;
-    const batch_header batch{rest.data()};
+    const batch_header batch{&rest.front()};
     const bool is_whole = batch.whole().size() <= rest.size();
     const bool goes_back = rest.size() > batch_header::magic_at && batch.base() < previous_end;
     if (goes_back || (follows_batch && is_whole && misses_position(batch, previous_end, position))) {

@@ -53,7 +53,8 @@ struct batch_reading {
   /// The same, but then the reading stopped with this outcome, and a problem that contains `part`.
   [[nodiscard]] judgement stops_after(const offsets& wanted, std::int64_t next, detail::kafka::fetch_outcome outcome,
                                       std::string_view part = {}) const {
-    return judge(stop && stop->outcome == outcome && contains(stop->problem, part) && has(wanted, next), describe());
+    const bool is_named = stop && stop->outcome == outcome && stop->problem.find(part) != std::string::npos;
+    return judge(is_named && has(wanted, next), describe());
   }
 
   [[nodiscard]] bool has(const offsets& wanted, std::int64_t next) const {

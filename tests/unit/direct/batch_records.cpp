@@ -47,7 +47,7 @@ struct random_log {
   void add_batch(std::int64_t producer) {
     record_batch batch{.base = end + below(3), .producer = producer, .is_transactional = producer >= 0};
     batch.form = all_packings.at(random() % all_packings.size());
-    if (producer >= 0 && !open.contains(producer) && (open[producer] = below(2) == 0))
+    if (producer >= 0 && open.try_emplace(producer, below(2) == 0).second && open.at(producer))
       aborted.push_back({producer, {batch.base}});
     std::int32_t delta = -1;
     for (auto left = below(9); left > 0; --left) {
@@ -173,7 +173,7 @@ BOOST_AUTO_TEST_CASE(blocks_of_any_size_give_the_same_records_wherever_the_reade
   for (unsigned seed = 0; seed < 400; ++seed) {
     BOOST_TEST_INFO_SCOPE("seed " << seed);
     random_log log{seed};
-    const offset from{log.below(2) * log.below(log.end)};
+    const offset from{log.below(2) == 0 ? 0 : log.below(log.end)};
     const auto max_records = 1 + static_cast<std::size_t>(log.below(10));
     const auto max_bytes = static_cast<std::size_t>(log.below(1500));
     block_builder builder{max_records, max_bytes};
