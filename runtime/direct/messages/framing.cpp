@@ -22,7 +22,7 @@ std::string frame_request(const request& next, std::int32_t correlation_id, std:
   return frame;
 }
 
-expected<std::optional<std::size_t>> check_response_start(std::string_view start, std::int32_t correlation_id,
+expected<std::optional<std::size_t>> check_response_start(std::span<const char> start, std::int32_t correlation_id,
                                                           response_limit limit) {
   constexpr auto field = sizeof(std::int32_t);
   if (start.size() < field)

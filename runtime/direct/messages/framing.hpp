@@ -4,6 +4,8 @@
 #include <weir/protocol/error.hpp>
 #include <weir/runtime/direct/messages/api.hpp>
 
+#include <span>
+
 namespace weir::detail::direct {
 
 /// The start of a response: its size, and its correlation id.
@@ -20,7 +22,7 @@ std::string frame_request(const request& next, std::int32_t correlation_id, std:
 
 /// Checks as much of a response's start as has arrived. Once it is whole, this gives the number of bytes that follow.
 /// The error is `errc::unreadable_data`.
-expected<std::optional<std::size_t>> check_response_start(std::string_view start, std::int32_t correlation_id,
+expected<std::optional<std::size_t>> check_response_start(std::span<const char> start, std::int32_t correlation_id,
                                                           response_limit limit);
 
 /// Takes the bytes that follow a response's start, and passes over the rest of the header.
