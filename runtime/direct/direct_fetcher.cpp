@@ -42,10 +42,13 @@ public:
       const std::scoped_lock lock{mutex_};
       arrivals.swap(context_.arrivals);
     }
+    const auto used_before = buffers_.used();
     for (auto& next : arrivals)
       queue_.add(std::move(next));
     arrivals.clear();
     auto taken = queue_.take(held, demand, std::chrono::steady_clock::now());
+    if (buffers_.used() < used_before) // Copying or dropping batches makes room for a fetch too.
+      change([] {});
     if (queue_.has_more())
       wakeup_->wake_up();
     return taken;

@@ -2,7 +2,6 @@
 #include "reader.hpp"
 
 #include "support/sockets.hpp"
-#include "support/wait.hpp"
 
 namespace weir::test::scripted {
 
@@ -139,14 +138,9 @@ BOOST_FIXTURE_TEST_CASE(another_cluster_at_the_same_address_is_refused, reader) 
     state.log(first).elect(2);
     state.log(first).append();
   });
-  std::string problem;
-  const auto is_refused = [&] {
-    const auto served = client().serve();
-    problem = served ? client().connection_problem() : served.error().message;
-    return contains(problem, "second-cluster");
-  };
-  AWAIT(is_refused());
-  BOOST_TEST(contains(problem, "first-cluster"));
+  TAKE_UNTIL(*this, contains(client().connection_problem(), "second-cluster, and not to first-cluster"));
+  BOOST_REQUIRE(take_during(api::metadata, 3));
+  BOOST_TEST(seen[first].position == 5);
   BOOST_TEST(kafka.count(api::epoch_end) == 0U);
   BOOST_TEST(std::ranges::count(kafka.requests(api::fetch), port_2, &request::port) == 0);
 }
@@ -182,7 +176,8 @@ BOOST_FIXTURE_TEST_CASE(two_brokers_at_one_address_each_keep_their_connection, r
 BOOST_FIXTURE_TEST_CASE(a_throttled_response_is_no_error_and_no_end_and_its_time_is_kept, reader) {
   options.properties["socket.timeout.ms"] = "200";
   append(first);
-  kafka.on(api::fetch, [is_first = true](exchange& next) mutable { next.answer.throttle_ms = std::exchange(is_first, false) ? 300 : 0;
+  kafka.on(api::fetch, [is_first = true](exchange& next) mutable {
+    next.answer.throttle_ms = std::exchange(is_first, false) ? 300 : 0;
     next.is_held = next.answer.throttle_ms == 0;
     if (!next.is_held)
       next.answer.partitions.clear();
@@ -190,7 +185,9 @@ BOOST_FIXTURE_TEST_CASE(a_throttled_response_is_no_error_and_no_end_and_its_time
   start(first);
   TAKE_UNTIL(*this, kafka.count(api::fetch) >= 2);
   BOOST_TEST(seen[first].problems.empty());
-  BOOST_TEST(seen[first].end == -1); kafka.on(api::fetch); kafka.release();
+  BOOST_TEST(seen[first].end == -1);
+  kafka.on(api::fetch);
+  kafka.release();
   BOOST_TEST(reads_to(first, 5));
   const auto sent = kafka.requests(api::fetch);
   if (sent[0].connection == sent[1].connection) // Otherwise a busy machine has made the first time out.

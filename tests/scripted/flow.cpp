@@ -63,6 +63,27 @@ BOOST_FIXTURE_TEST_CASE(a_partition_that_got_data_goes_to_the_back_across_topics
   }
 }
 
+BOOST_FIXTURE_TEST_CASE(each_of_many_partitions_gets_its_turn_while_a_few_fill_every_response, reader) {
+  use_little_memory();
+  limits.batch_size = 500;
+  constexpr std::int32_t count = 100;
+  kafka.with([](cluster_state& state) { state.create("wide", count); });
+  // The first three never run dry, and each of their batches fills most of a response.
+  kafka.on(api::fetch, [](exchange& next) {
+    for (const auto& asked : next.asked.partitions) {
+      if (auto& log = next.state.log(asked.source); asked.source.partition < 3 && log.end() < asked.from + 10)
+        log.append({.value_size = 8000});
+    }
+  });
+  for (std::int32_t index = 0; index < count; ++index)
+    start({"wide", index});
+  TAKE_UNTIL(*this, seen[{"wide", 0}].position >= 20);
+  for (std::int32_t index = 3; index < count; ++index)
+    append({"wide", index}, {.value_size = index % 2 == 0 ? 0U : 2000U});
+  for (std::int32_t index = 3; index < count; ++index)
+    BOOST_REQUIRE(reads_to({"wide", index}, 5));
+}
+
 BOOST_FIXTURE_TEST_CASE(a_partition_without_credit_gets_nothing_while_others_flow, reader) {
   limits.batch_size = 5;
   append(first, {.count = 4});
@@ -85,21 +106,22 @@ BOOST_FIXTURE_TEST_CASE(a_partition_without_credit_gets_nothing_while_others_flo
 }
 
 BOOST_AUTO_TEST_CASE(a_partition_flows_although_blocked_or_paused_ones_have_filled_the_allowance) {
-  for (const bool pauses : {false, true}) {
+  for (const auto& [pauses, has_large_budget] : {std::pair{false, false}, {true, false}, {false, true}, {true, true}}) {
     reader r;
     r.use_little_memory();
+    r.limits.budget *= has_large_budget ? 100 : 1; // A large one has room to keep their batches.
     r.kafka.with([](cluster_state& state) { state.create("blocked", 6); });
+    r.start(r.first);
     for (std::int32_t index = 0; index < 6; ++index) {
       const topic_partition source{"blocked", index};
-      r.append(source, {.count = 3, .records = 100, .value_size = 1000}); // Two such batches are the whole budget.
+      r.append(source, {.count = 2, .records = 150, .value_size = 1000}); // One such batch stops all fetching.
       r.seen[source].credit = 0;
       r.start(source);
-      TAKE_UNTIL(r, r.client().is_held_back(source));
+      TAKE_UNTIL(r, r.kafka.bytes_sent(source) > 0 && r.client().is_held_back(source));
       if (pauses)
         r.pause(source);
     }
     r.append(r.first, a_megabyte);
-    r.start(r.first);
     BOOST_REQUIRE(r.reads_to(r.first, 1000));
     for (std::int32_t index = 0; index < 6; ++index) {
       const topic_partition source{"blocked", index};

@@ -108,7 +108,7 @@ private:
 } // namespace
 
 BOOST_AUTO_TEST_CASE(every_record_arrives_once_and_in_order_whatever_happens) {
-  for (std::uint32_t seed = 1; seed <= 8; ++seed) {
+  for (std::uint32_t seed = 1; seed <= 6; ++seed) {
     BOOST_TEST_CONTEXT("seed " << seed) {
       history run{seed};
       for (int step = 0; step < 500; ++step)

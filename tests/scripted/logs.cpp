@@ -118,6 +118,15 @@ BOOST_FIXTURE_TEST_CASE(bytes_without_a_whole_batch_cause_no_spinning, reader) {
   check_does_not_spin(*this, batch_of(*this, 1).substr(0, 70));
 }
 
+BOOST_FIXTURE_TEST_CASE(a_batch_that_never_comes_whole_is_unreadable_in_the_end, reader) {
+  options.broker_timeout = 100ms;
+  append(first, {.count = 2});
+  kafka.with([&](cluster_state& state) { state.log(first).batches[1].bytes.resize(70); });
+  start(first);
+  BOOST_TEST(meets(first, outcome::unreadable, 5));
+  CHECK_SAME(seen[first].records, range(0, 5));
+}
+
 BOOST_FIXTURE_TEST_CASE(format_1_after_format_2_is_left_to_librdkafka_where_it_begins, reader) {
   append(first);
   kafka.with([&](cluster_state& state) { state.log(first).append_in_format_1(); });
