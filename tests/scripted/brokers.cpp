@@ -3,7 +3,9 @@
 
 #include "support/sockets.hpp"
 
-namespace weir::test::scripted {
+using namespace weir;
+using namespace weir::test;
+using namespace weir::test::scripted;
 
 BOOST_AUTO_TEST_SUITE(brokers)
 
@@ -210,5 +212,3 @@ BOOST_FIXTURE_TEST_CASE(a_throttle_holds_back_only_its_broker_and_none_of_the_re
 }
 
 BOOST_AUTO_TEST_SUITE_END()
-
-} // namespace weir::test::scripted

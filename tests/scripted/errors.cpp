@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "reader.hpp"
 
-namespace weir::test::scripted {
+using namespace weir;
+using namespace weir::test;
+using namespace weir::test::scripted;
 
 BOOST_AUTO_TEST_SUITE(errors)
 
@@ -40,8 +42,11 @@ BOOST_AUTO_TEST_CASE(an_error_of_the_whole_fetch_refreshes_the_metadata_and_back
   for (const auto error : codes{70, 71, 103, 106, -1}) {
     BOOST_TEST_CONTEXT("error " << error) {
       reader r;
-r.options.broker_timeout = 100ms;
-r.append(r.first); r.start(r.first); BOOST_REQUIRE(r.reads_to(r.first, 5)); const auto looks = r.kafka.count(api::metadata);
+      r.options.broker_timeout = 100ms;
+      r.append(r.first);
+      r.start(r.first);
+      BOOST_REQUIRE(r.reads_to(r.first, 5));
+      const auto looks = r.kafka.count(api::metadata);
       r.kafka.on(api::fetch, [error](exchange& next) {
         next.answer.error = error;
         next.answer.partitions.clear();
@@ -135,7 +140,6 @@ BOOST_FIXTURE_TEST_CASE(a_denied_fetch_or_lookup_is_reported_once_and_tried_agai
   BOOST_TEST((sent.at(1).time - sent[0].time >= 500ms));
 }
 
-
 BOOST_FIXTURE_TEST_CASE(a_corrupt_message_is_unreadable, reader) {
   fail_with(*this, 2);
   BOOST_TEST(meets(first, outcome::unreadable, 5));
@@ -227,5 +231,3 @@ BOOST_FIXTURE_TEST_CASE(the_records_before_an_error_that_stops_the_partition_com
 }
 
 BOOST_AUTO_TEST_SUITE_END()
-
-} // namespace weir::test::scripted

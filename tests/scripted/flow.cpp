@@ -3,7 +3,9 @@
 
 #include "support/wait.hpp"
 
-namespace weir::test::scripted {
+using namespace weir;
+using namespace weir::test;
+using namespace weir::test::scripted;
 
 BOOST_AUTO_TEST_SUITE(flow)
 
@@ -232,5 +234,3 @@ BOOST_FIXTURE_TEST_CASE(the_figures_count_fetches_bytes_and_connections, reader)
 }
 
 BOOST_AUTO_TEST_SUITE_END()
-
-} // namespace weir::test::scripted

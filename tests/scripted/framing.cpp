@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "reader.hpp"
 
-namespace weir::test::scripted {
+using namespace weir;
+using namespace weir::test;
+using namespace weir::test::scripted;
 
 BOOST_AUTO_TEST_SUITE(framing)
 
@@ -217,5 +219,3 @@ BOOST_AUTO_TEST_CASE(a_response_from_before_a_stop_and_a_start_is_dropped_with_i
 }
 
 BOOST_AUTO_TEST_SUITE_END()
-
-} // namespace weir::test::scripted

@@ -3,7 +3,9 @@
 
 #include <random>
 
-namespace weir::test::scripted {
+using namespace weir;
+using namespace weir::test;
+using namespace weir::test::scripted;
 
 BOOST_AUTO_TEST_SUITE(histories)
 
@@ -119,5 +121,3 @@ BOOST_AUTO_TEST_CASE(every_record_arrives_once_and_in_order_whatever_happens) {
 }
 
 BOOST_AUTO_TEST_SUITE_END()
-
-} // namespace weir::test::scripted

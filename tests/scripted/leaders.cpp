@@ -3,7 +3,9 @@
 
 #include "support/wait.hpp"
 
-namespace weir::test::scripted {
+using namespace weir;
+using namespace weir::test;
+using namespace weir::test::scripted;
 
 BOOST_AUTO_TEST_SUITE(leaders)
 
@@ -247,7 +249,9 @@ BOOST_FIXTURE_TEST_CASE(a_start_at_an_earlier_offset_is_checked_with_the_epoch_o
   append(first);
   start(first);
   BOOST_REQUIRE(reads_to(first, 10));
-  pause(first); diverge(*this); seen[first].records.resize(3);
+  pause(first);
+  diverge(*this);
+  seen[first].records.resize(3);
   start(first, 3);
   BOOST_TEST(reads_to(first, 25));
 }
@@ -266,5 +270,3 @@ BOOST_FIXTURE_TEST_CASE(a_truncation_of_records_that_a_pause_has_kept_is_noticed
 }
 
 BOOST_AUTO_TEST_SUITE_END()
-
-} // namespace weir::test::scripted

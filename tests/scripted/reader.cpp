@@ -170,8 +170,8 @@ judgement reader::take_during(api key, std::size_t requests) {
 
 judgement reader::reads_to(const topic_partition& source, std::int64_t end) {
   const auto& run = seen[source];
-  const bool has_arrived = take_until([&] { return run.position >= end || !run.is_running; });
-  return judge(has_arrived && run.records == range(0, end), "other records came" + describe());
+  const auto has_arrived = take_until([&] { return run.position >= end || !run.is_running; });
+  return judge(has_arrived.p_predicate_value.get() && run.records == range(0, end), "other records came" + describe());
 }
 
 judgement reader::meets(const topic_partition& source, outcome kind, std::int64_t at) {

@@ -3,7 +3,9 @@
 
 #include "support/wait.hpp"
 
-namespace weir::test::scripted {
+using namespace weir;
+using namespace weir::test;
+using namespace weir::test::scripted;
 
 BOOST_AUTO_TEST_SUITE(topics)
 
@@ -95,8 +97,9 @@ BOOST_AUTO_TEST_CASE(a_replacement_that_was_found_but_not_taken_survives_a_start
     read_in_a_raised_epoch(r);
     recreate_and_refill(r);
     // The fetcher asks no more once it has its verdict.
-    AWAIT(r.client().known_end(r.first) == no_offset &&
-          holds_for(100ms, [&, looks = r.kafka.count(api::metadata)] { return r.kafka.count(api::metadata) == looks; }));
+    AWAIT(r.client().known_end(r.first) == no_offset && holds_for(100ms, [&, looks = r.kafka.count(api::metadata)] {
+            return r.kafka.count(api::metadata) == looks;
+          }));
     r.pause(r.first);
     r.start(r.first, 3);
     BOOST_TEST(r.meets(r.first, outcome::replaced, 3));
@@ -135,5 +138,3 @@ BOOST_FIXTURE_TEST_CASE(a_topic_that_gains_an_id_in_an_upgrade_is_not_replaced, 
 }
 
 BOOST_AUTO_TEST_SUITE_END()
-
-} // namespace weir::test::scripted

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "reader.hpp"
 
-namespace weir::test::scripted {
+using namespace weir;
+using namespace weir::test;
+using namespace weir::test::scripted;
 
 BOOST_AUTO_TEST_SUITE(versions)
 
@@ -153,5 +155,3 @@ BOOST_FIXTURE_TEST_CASE(a_fetch_carries_the_settings_and_the_known_leader_epoch,
 }
 
 BOOST_AUTO_TEST_SUITE_END()
-
-} // namespace weir::test::scripted
