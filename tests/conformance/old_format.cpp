@@ -60,6 +60,7 @@ struct old_format_fixture : conformance_fixture {
 
   void check_command(const written_log& log, std::int64_t first_old) const {
     std::vector<std::string> values;
+    values.reserve(log.records.size());
     for (const auto& next : log.records)
       values.push_back(next.content.value.value_or(""));
     std::vector<std::string> words{"weir",     "consume", "-b", kafka.address(),    "-t",       log.topic,
