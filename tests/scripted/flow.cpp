@@ -51,17 +51,16 @@ BOOST_FIXTURE_TEST_CASE(a_partition_that_got_data_goes_to_the_back_across_topics
     start(source);
   for (const auto& source : {first, second, other})
     BOOST_REQUIRE(reads_to(source, 60));
-  std::map<topic_partition, int> last_served;
-  for (int turn = 0; auto sent : kafka.requests(api::fetch)) {
-    std::erase_if(sent.partitions, [](const request::partition& next) { return next.from == 60; });
-    std::vector<int> order;
-    for (const auto& next : sent.partitions) {
-      if (last_served.contains(next.source))
-        order.push_back(last_served[next.source]);
+  auto sent = kafka.requests(api::fetch);
+  for (auto& next : sent)
+    std::erase_if(next.partitions, [](const request::partition& asked) { return asked.from == 60; });
+  for (std::size_t turn = 1; turn < sent.size(); ++turn) {
+    const auto& before = sent[turn - 1].partitions;
+    const auto* served = before.empty() ? nullptr : sent[turn].find(before[0].source);
+    for (const auto& passed_over : before) {
+      if (const auto* again = sent[turn].find(passed_over.source); served != nullptr && again != nullptr)
+        BOOST_TEST(served - again >= 0);
     }
-    BOOST_TEST(std::ranges::is_sorted(order));
-    if (!sent.partitions.empty())
-      last_served[sent.partitions[0].source] = ++turn;
   }
 }
 

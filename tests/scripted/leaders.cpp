@@ -202,7 +202,7 @@ BOOST_FIXTURE_TEST_CASE(a_check_that_fails_is_repeated_and_nothing_is_fetched_me
   check_truncated_at_five(*this);
 }
 
-BOOST_FIXTURE_TEST_CASE(a_fetch_that_is_delayed_across_an_election_gives_no_duplicates, reader) {
+BOOST_FIXTURE_TEST_CASE(a_fetch_that_is_delayed_across_an_election_is_dropped, reader) {
   options.metadata_refresh = 100ms;
   read_ten(*this);
   kafka.on(api::fetch, [this](exchange& next) {
@@ -213,12 +213,15 @@ BOOST_FIXTURE_TEST_CASE(a_fetch_that_is_delayed_across_an_election_gives_no_dupl
   kafka.on(api::epoch_end, [](exchange& next) { next.is_held = true; });
   append(first);
   TAKE_UNTIL(*this, kafka.held() == 1);
-  elect(first, 2);
+  elect(first, 2, 10); // The new leader lacks the records that are under way.
   TAKE_UNTIL(*this, kafka.held() == 2);
+  const auto fetches = requests_for(api::fetch, second).size();
   kafka.on(api::epoch_end);
   kafka.release();
-  append(first);
-  BOOST_TEST(reads_to(first, 20));
+  append(first, {.records = 2});
+  TAKE_UNTIL(*this, requests_for(api::fetch, second).size() >= fetches + 2);
+  BOOST_TEST(reads_to(first, 12));
+  BOOST_TEST(seen[first].is_running);
 }
 
 BOOST_AUTO_TEST_CASE(a_truncation_during_a_pause_is_noticed_also_from_an_earlier_offset) {
