@@ -40,8 +40,10 @@ void broker_fetcher::set_address(const host_port& address) {
 
 instant broker_fetcher::step(std::size_t brokers) {
   auto& buffers = *context_->buffers;
-  if (unread_ && (*unread_ < min_fetch_bytes || !buffers.is_full()))
-    context_->links->receive_into(link_.id(), buffers.take(*std::exchange(unread_, std::nullopt)));
+  if (unread_ && (*unread_ < min_fetch_bytes || !buffers.is_full())) {
+    context_->links->receive_into(link_.id(), buffers.take(*unread_));
+    unread_.reset();
+  }
   if (link_.awaited_since() != never || buffers.is_crowded())
     return never;
   if (context_->now < not_before_)
@@ -64,7 +66,8 @@ broker_fetcher::selection broker_fetcher::select(std::size_t max_buffered) {
   const bool has_ids = link_.versions().choose(api_key::fetch) >= fetch_by_id;
   selection chosen;
   for (auto& position : order_) {
-    if ((chosen.is_partial = chosen.to_fetch.size() >= window_))
+    chosen.is_partial = chosen.to_fetch.size() >= window_;
+    if (chosen.is_partial)
       break;
     if (position.next_need() == need::nothing)
       continue;

@@ -180,10 +180,7 @@ bool fetch_position::apply_fetch(fetch_response::partition& answer, const respon
   const bool is_read_committed = context_->options.ceilings.is_read_committed;
   if (has_moved) {
     for (const auto& [epoch, first] : scan.epochs)
-      if (epoch < 0 || epoch > leader_epoch_)
-        epochs_.clear(); // The last epoch that is known is no longer that of the last batch.
-      else
-        epochs_.note(epoch, first);
+      note_epoch(epoch, first);
     if (!is_read_committed)
       answer.aborted.clear();
     context_->arrivals.push_back({source_, buffer, {scan.batches, aborted_filter{std::move(answer.aborted)}}});
@@ -210,6 +207,13 @@ bool fetch_position::apply_fetch(fetch_response::partition& answer, const respon
   is_at_end_ = has_reached_end;
   reported_.clear();
   return has_moved;
+}
+
+void fetch_position::note_epoch(std::int32_t epoch, offset first) {
+  if (epoch < 0 || epoch > leader_epoch_)
+    epochs_.clear(); // The last epoch that is known is no longer that of the last batch.
+  else
+    epochs_.note(epoch, first);
 }
 
 void fetch_position::note_no_progress(bool has_whole_batch) {

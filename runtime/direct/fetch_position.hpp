@@ -78,6 +78,7 @@ private:
   bool accepts_epoch(std::int32_t epoch);
   void apply_error(kafka_error code);
   void note_out_of_range();
+  void note_epoch(std::int32_t epoch, offset first);
   void note_no_progress(bool has_whole_batch);
   void report(kafka::fetch_outcome outcome, const std::string& problem);
   [[nodiscard]] bool has_failed_for(milliseconds time) const { return context_->now - time >= failing_since_; }
