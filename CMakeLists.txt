@@ -35,6 +35,7 @@ include(cmake/headers.cmake)
 set_target_properties(weir PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(weir PUBLIC cxx_std_20)
 target_compile_definitions(weir PUBLIC WEIR_FIRST_TYPE_ID=${WEIR_FIRST_TYPE_ID})
+target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
 target_link_libraries(weir
   PUBLIC CAF::core CAF::io CAF::openssl tl::expected tsl::ordered_map spdlog::spdlog
     nlohmann_json::nlohmann_json Threads::Threads

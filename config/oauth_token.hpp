@@ -16,8 +16,8 @@ struct oauth_token {
   std::map<std::string, std::string> extensions{}; ///< SASL extensions to send with it (KIP-342).
 };
 
-/// Gets a new token: at the start, and again well before the last one expires. It may block. Calls come from threads
-/// of librdkafka, one at a time. After a failure or an exception it is called again within 10 s.
+/// Gets a new token: at the start, and again well before the last one expires. It may block. Calls come from the
+/// clients' own threads, one at a time. After a failure or an exception it is called again within 10 s.
 using token_provider = std::function<expected<oauth_token>()>;
 
 } // namespace weir

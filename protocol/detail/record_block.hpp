@@ -103,7 +103,7 @@ private:
   static std::optional<std::string_view> take(std::string_view& rest, std::int32_t size) {
     if (size < 0)
       return std::nullopt;
-    const std::string_view taken{rest.data(), static_cast<std::size_t>(size)};
+    const std::string_view taken{rest.begin(), rest.begin() + size};
     rest.remove_prefix(taken.size());
     return taken;
   }

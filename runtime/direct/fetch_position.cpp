@@ -32,7 +32,7 @@ void fetch_position::start(offset from) {
 }
 
 void fetch_position::resume() {
-  is_paused_ = is_at_end_ = false;
+  is_paused_ = is_end_reported_ = false;
   if (phase_ == phase::finished)
     return;
   reported_.clear();
@@ -187,7 +187,7 @@ bool fetch_position::apply_fetch(fetch_response::partition& answer, const respon
     buffered_ += scan.batches.size();
     next_ = scan.next;
     follows_batch_ = true;
-    is_at_end_ = false;
+    is_end_reported_ = false;
   }
   if (scan.stop) {
     finish(scan.stop->outcome, scan.stop->at, scan.stop->problem);
@@ -200,10 +200,11 @@ bool fetch_position::apply_fetch(fetch_response::partition& answer, const respon
     return false;
   }
   failing_since_ = without_batch_since_ = never;
-  if (has_reached_end && !is_at_end_)
+  if (next_ == end && !is_end_reported_)
     context_->arrivals.push_back({.source = source_, .outcome = fetch_outcome::end, .next = end});
   else if (!reported_.empty() && !has_moved) // Tells that the problem is over.
     context_->arrivals.push_back({.source = source_});
+  is_end_reported_ = next_ == end;
   is_at_end_ = has_reached_end;
   reported_.clear();
   return has_moved;
@@ -287,7 +288,7 @@ bool fetch_position::is_stuck() const {
 }
 
 void fetch_position::report(fetch_outcome outcome, const std::string& problem) {
-  is_at_end_ = false;
+  is_end_reported_ = false;
   if (std::exchange(reported_, problem) != problem)
     context_->arrivals.push_back({.source = source_, .outcome = outcome, .next = next_, .problem = problem});
 }

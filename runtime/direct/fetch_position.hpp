@@ -91,7 +91,8 @@ private:
 
   offset next_ = no_offset;
   bool follows_batch_ = false; ///< A fetched batch ends just before `next_`.
-  bool is_at_end_ = false;     ///< The last thing reported was the end of the log.
+  bool is_at_end_ = false;     ///< The last fetch found nothing more to read.
+  bool is_end_reported_ = false;
   offset high_watermark_ = no_offset;
   std::size_t buffered_ = 0; ///< The bytes that have arrived, and are not decoded yet.
 

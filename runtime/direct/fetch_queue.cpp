@@ -21,6 +21,7 @@ void fetch_queue::start(const topic_partition& source, offset from) {
   target.is_paused = target.is_deferred = false;
   if (target.position == from) {
     effects_->resume_fetching(source);
+    has_news_ = true;
     enlist(target);
     return;
   }
@@ -55,6 +56,7 @@ void fetch_queue::add(arrival next) {
   if (next.outcome == kafka::fetch_outcome::truncated || next.outcome == kafka::fetch_outcome::replaced)
     clear(target);
   const auto size = next.batches.rest.size();
+  has_news_ = has_news_ || size == 0;
   target.arrivals.push_back({std::move(next), size});
   target.bytes += size;
   bytes_ += size;
@@ -73,16 +75,8 @@ bool fetch_queue::may_work() const {
 std::vector<kafka::fetched> fetch_queue::take(std::size_t held, const kafka::fetch_demand& demand, instant now) {
   held_ = held;
   work_ = 0;
-  for (const auto* const last = turns_.empty() ? nullptr : &turns_.back(); last != nullptr && may_work();) {
-    auto& target = turns_.front();
-    serve(target, demand);
-    if (reader_.is_open())
-      break;
-    target.unlink();
-    enlist(target);
-    if (&target == last)
-      break;
-  }
+  if (!turns_.empty() && (has_news_ || reader_.is_open() || demand.wants_any()))
+    serve_in_turn(demand);
   if (work_ == 0 && held_ < budget_ && bytes_ > 0 && now >= next_freeing_) {
     next_freeing_ = now + std::chrono::microseconds{10 * partitions_.size()}; // A pass costs time for each partition.
     free_responses(demand);
@@ -90,6 +84,22 @@ std::vector<kafka::fetched> fetch_queue::take(std::size_t held, const kafka::fet
   if (copied_ > room_for_copies())
     drop_copies();
   return std::exchange(taken_, {});
+}
+
+/// Serves each partition at most once.
+void fetch_queue::serve_in_turn(const kafka::fetch_demand& demand) {
+  for (const auto* const last = &turns_.back(); may_work();) {
+    auto& target = turns_.front();
+    serve(target, demand);
+    if (reader_.is_open())
+      return;
+    target.unlink();
+    enlist(target);
+    if (&target == last) {
+      has_news_ = false;
+      return;
+    }
+  }
 }
 
 /// Credit decides whether a batch is begun. An open one goes on without, or it would have to be unpacked again.

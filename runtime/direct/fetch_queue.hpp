@@ -67,6 +67,7 @@ private:
     bool is_deferred = false; ///< Its fetching waits until it has credit, and no batches.
   };
 
+  void serve_in_turn(const kafka::fetch_demand& demand);
   void enlist(partition& target);
   void serve(partition& target, const kafka::fetch_demand& demand);
   void decode(partition& target);
@@ -94,6 +95,7 @@ private:
   block_builder builder_;
   std::size_t bytes_ = 0;
   std::size_t copied_ = 0;
+  bool has_news_ = false; ///< Some outcome may wait that needs no credit.
   instant next_freeing_;
 
   // Of the `take` under way:

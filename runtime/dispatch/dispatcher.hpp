@@ -87,6 +87,9 @@ public:
   /// What to commit for an open partition: what is done or, under at-most-once, what goes next.
   offset commit_target(const topic_partition& source, instant now);
 
+  /// Whether some receiver could take a batch of some partition.
+  [[nodiscard]] bool has_room() const;
+
   /// How many more batches the partition has a use for now. Call it after a `step`.
   [[nodiscard]] std::size_t batches_wanted(const topic_partition& source) const;
 

@@ -20,14 +20,15 @@ bool dispatcher::has_credit(const slot& target) const {
   });
 }
 
+bool dispatcher::has_room() const {
+  return std::ranges::any_of(routing_.receivers(),
+                             [this](receiver_id next) { return credit_.has_room(next, 0, true); });
+}
+
 instant dispatcher::dispatch(instant now) {
-  const auto any_room = [this] {
-    return std::ranges::any_of(routing_.receivers(),
-                               [this](receiver_id next) { return credit_.has_room(next, 0, true); });
-  };
   auto next_due = never;
   awaited_level_.reset();
-  while (any_room()) {
+  while (has_room()) {
     if (now < limited_until_)
       return limited_until_;
     auto* chosen = choose(now, next_due);

@@ -45,6 +45,9 @@ class fetch_demand {
 public:
   virtual ~fetch_demand() = default;
 
+  /// False if no partition has credit, which saves asking for each.
+  [[nodiscard]] virtual bool wants_any() const { return true; }
+
   /// The number of blocks that the partition has credit for.
   [[nodiscard]] virtual std::size_t blocks_wanted(const topic_partition& /*source*/) const { return SIZE_MAX; }
 

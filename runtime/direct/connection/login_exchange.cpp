@@ -22,7 +22,7 @@ login_exchange::login_exchange(sasl_options sasl, std::string broker, std::int16
     : sasl_{std::move(sasl)}, broker_{std::move(broker)}, version_{version} {}
 
 request login_exchange::first_request() const {
-  return versions_request(version_, "weir", "unknown");
+  return versions_request(version_, "weir", WEIR_VERSION);
 }
 
 login_exchange::step login_exchange::advance(std::string_view body) {

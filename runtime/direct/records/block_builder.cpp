@@ -5,20 +5,20 @@
 
 namespace weir::detail::direct {
 
-bool block_builder::grow_to(std::size_t size) {
-  if (size > max_bytes_ && reach_.records > 0)
-    return false;
-  buffer_.resize(std::max(size, std::min(2 * size, max_bytes_)));
-  return true;
+void block_builder::grow_to(std::size_t size) {
+  std::string larger(std::max(size, std::min(2 * size, max_bytes_)), '\0');
+  buffer_.copy(larger.data(), reach_.bytes);
+  buffer_ = std::move(larger);
 }
 
 record_block block_builder::finish() {
   const auto [bytes, records, last] = std::exchange(reach_, {});
   // A record beyond the limit has a buffer of its own size, which need not be copied.
-  auto packed = buffer_.size() > max_bytes_ ? std::exchange(buffer_, {}) : buffer_.substr(0, bytes);
+  auto packed = bytes == buffer_.size() && bytes > max_bytes_ ? std::exchange(buffer_, {}) : buffer_.substr(0, bytes);
+  if (buffer_.size() > max_bytes_) // Such a record has been dropped again.
+    std::string{}.swap(buffer_);
   if (records == 0)
     return {};
-  packed.resize(bytes);
   std::string_view rest = packed;
   const auto first = record_block::read(rest).offset;
   return {std::move(packed), records, first, last};

@@ -12,12 +12,14 @@ public:
 
   /// Returns false, and adds nothing, if the block is full. An empty block takes a record of any size.
   bool add(const record_block::head& fields, const char* key, const char* value, const char* headers) {
-    const auto key_size = static_cast<std::size_t>(std::max(fields.key_size, 0));
-    const auto value_size = static_cast<std::size_t>(std::max(fields.value_size, 0));
+    const auto key_size = static_cast<std::size_t>(std::max(+fields.key_size, 0));
+    const auto value_size = static_cast<std::size_t>(std::max(+fields.value_size, 0));
     const auto headers_size = static_cast<std::size_t>(fields.headers_size);
     const auto end = reach_.bytes + sizeof fields + key_size + value_size + headers_size;
-    if (reach_.records == max_records_ || (end > buffer_.size() && !grow_to(end)))
+    if (reach_.records == max_records_ || (end > max_bytes_ && reach_.records > 0))
       return false;
+    if (end > buffer_.size()) [[unlikely]]
+      grow_to(end);
     auto* out = buffer_.data() + reach_.bytes;
     std::memcpy(out, &fields, sizeof fields);
     out = std::copy_n(key, key_size, out + sizeof fields);
@@ -36,7 +38,7 @@ public:
   record_block finish();
 
 private:
-  bool grow_to(std::size_t size);
+  void grow_to(std::size_t size);
 
   std::size_t max_records_;
   std::size_t max_bytes_;

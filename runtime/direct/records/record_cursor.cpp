@@ -44,7 +44,7 @@ struct field_reader {
 /// Puts the rest of a record, which is `count` headers, into Weir's form. Returns false if they are damaged.
 bool repack_headers(field_reader in, std::int64_t count, std::string& packed) {
   packed.clear();
-  for (; count > 0 && !in.is_damaged; --count) {
+  for (; count > 0 && count <= record_cursor::max_headers && !in.is_damaged; --count) {
     const char* name = nullptr;
     const char* value = nullptr;
     const auto name_size = in.sized(name);
@@ -60,6 +60,12 @@ bool repack_headers(field_reader in, std::int64_t count, std::string& packed) {
 
 tl::unexpected<error> damaged_record(const char* what) {
   return fail(errc::unreadable_data, std::string{"a record batch is damaged, though its checksum is right: "} + what);
+}
+
+tl::unexpected<error> refuse_headers(std::int64_t count) {
+  if (count > record_cursor::max_headers)
+    return fail(errc::unreadable_data, "a record has more than 100,000 headers");
+  return damaged_record("the headers of a record do not fill it exactly");
 }
 
 } // namespace
@@ -96,14 +102,10 @@ expected<void> record_cursor::decode(block_builder& into, offset from) {
       return damaged_record("the offset of a record is out of order");
     if (!has_append_time_ && __builtin_add_overflow(time, time_delta, &time)) [[unlikely]]
       return damaged_record("the timestamp of a record is out of range");
-    std::int32_t headers_size = 0;
-    if (header_count != 0 || in.at != in.end) {
-      if (header_count > max_headers)
-        return fail(errc::unreadable_data, "a record has more than 100,000 headers");
-      if (!repack_headers(in, header_count, headers_))
-        return damaged_record("the headers of a record do not fill it exactly");
-      headers_size = static_cast<std::int32_t>(headers_.size());
-    }
+    const bool has_headers = header_count != 0 || in.at != in.end;
+    if (has_headers && !repack_headers(in, header_count, headers_))
+      return refuse_headers(header_count);
+    const auto headers_size = has_headers ? static_cast<std::int32_t>(headers_.size()) : 0;
     const auto at = base_ + delta;
     if (at >= from && !into.add({at.value, time, key_size, value_size, headers_size}, key, value, headers_.data())) {
       batch.at = start;
