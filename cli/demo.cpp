@@ -86,7 +86,7 @@ bool print_progress(const consumer_status& status, std::uint64_t budget) {
 }
 
 expected<void> show_backpressure(const demo_setup& setup) {
-  print_line("\n2. A slow actor causes backpressure. Weir holds at most 256 KiB, and the rest waits in Kafka.");
+  print_line("\n2. A slow actor causes backpressure. Weir keeps to a budget of 256 KiB, and fetching waits.");
   print_line("     done   left   memory budget in use             state");
   auto options = setup.options;
   options.group_id = options.topics.front() + "-slow";

@@ -5,8 +5,6 @@ namespace weir::detail::direct {
 
 namespace {
 
-/// What a consumer may hold of responses beside its budget, so that a small budget does not make its fetches small.
-constexpr std::size_t base_allowance = 16U << 20U;
 constexpr std::size_t min_allowance = 256U << 10U;
 
 /// librdkafka has checked the value and its range, for the consumer's other clients.
@@ -25,8 +23,10 @@ std::vector<host_port> parse_bootstrap(const std::string& list) {
   return addresses;
 }
 
-std::size_t count_fetchers(const settings& options) {
-  return static_cast<std::size_t>(options.pollers) * std::max<std::size_t>(options.priorities.size(), 1);
+/// One fetcher's share of what a consumer may hold of responses beside its budget.
+std::size_t extra_allowance(const settings& options) {
+  const auto fetchers = static_cast<std::size_t>(options.pollers) * std::max<std::size_t>(options.priorities.size(), 1);
+  return std::min<std::size_t>(options.memory_budget / 4, 16U << 20U) / fetchers;
 }
 
 } // namespace
@@ -40,7 +40,7 @@ fetch_settings::fetch_settings(const settings& options, const kafka::fetch_limit
                .partition_max_bytes = number_property(options, "max.partition.fetch.bytes",
                                                       number_property(options, "fetch.message.max.bytes", 1 << 20)),
                .is_read_committed = options.property("isolation.level") != "read_uncommitted"},
-      allowance{std::max(limits.allowance + base_allowance / count_fetchers(options), min_allowance)},
+      allowance{std::max(limits.allowance + extra_allowance(options), min_allowance)},
       max_unpacked{static_cast<std::size_t>(number_property(options, "receive.message.max.bytes", 100'000'000))},
       error_backoff{std::max(number_property(options, "fetch.error.backoff.ms", 100), 1)},
       reconnect_backoff{std::max(number_property(options, "reconnect.backoff.ms", 100), 1)},

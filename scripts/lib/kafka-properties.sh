@@ -14,6 +14,7 @@ topic_properties() {
   local -ri replicas=$((brokers < 3 ? brokers : 3)) in_sync=$((brokers < 3 ? 1 : 2))
   cat <<EOF
 log.dirs=data
+log.retention.ms=-1
 log.index.size.max.bytes=1048576
 auto.leader.rebalance.enable=false
 default.replication.factor=$replicas

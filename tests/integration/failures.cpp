@@ -1,28 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/fixture.hpp"
 
-#include <spdlog/spdlog.h>
-
-#include <sstream>
-
 using namespace weir;
 using namespace weir::test;
 using namespace std::string_literals;
-
-namespace {
-
-/// The bytes that librdkafka has decoded, by its own debug lines: "Enqueue 9 message(s) (900 bytes, ...".
-std::size_t decoded_bytes(const std::string& log) {
-  std::size_t total = 0;
-  std::istringstream lines{log};
-  for (std::string line; std::getline(lines, line);)
-    if (const auto at = line.find("message(s) (");
-        at != std::string::npos && line.find("compressed message") == std::string::npos)
-      total += std::stoull(line.substr(at + 12));
-  return total;
-}
-
-} // namespace
 
 BOOST_FIXTURE_TEST_SUITE(failures, fixture)
 
@@ -44,15 +25,11 @@ BOOST_AUTO_TEST_CASE(an_old_acknowledgement_counts_for_nothing) {
 BOOST_AUTO_TEST_CASE(large_records_that_compress_well_stay_near_the_budget_behind_a_blocked_sink) {
   make_topic(4);
   broker{{{"compression.type", "zstd"}, {"batch.num.messages", "4"}}}.fill(topic, 4, 500, std::string(100'000, 'x'));
-  options.memory_budget = 16U << 20U;
-  options.properties["debug"] = "fetch";
-  log.logger()->set_level(spdlog::level::debug);
+  options.memory_budget = 8U << 20U; // The topic decodes to 24 times that.
   const sink receiver{system, reaction::hold};
   const auto consumer = spawn(receiver);
-  AWAIT(log.has("queued.min.messages exceeded"));
-  BOOST_TEST(bytes_held(consumer) <= options.memory_budget);
-  BOOST_TEST(decoded_bytes(log.text()) >= options.memory_budget / 2);
-  BOOST_TEST(decoded_bytes(log.text()) <= 2 * options.memory_budget); // The topic decodes to 12 times the budget.
+  AWAIT(bytes_held(consumer) > options.memory_budget / 2);
+  BOOST_TEST(holds_for(500ms, [&] { return bytes_held(consumer) <= options.memory_budget; }));
   receiver.open();
   AWAIT(receiver.count() == 2000);
 }
@@ -135,19 +112,25 @@ BOOST_AUTO_TEST_CASE(other_partitions_move_past_a_blocked_one_whether_or_not_the
     return next.source.partition == 0 ? reaction::hold : reaction::acknowledge;
   };
   std::int64_t others = 0;
-  for (const bool shared : {true, false}) {
+  for (const auto& [shared, choice] : {std::pair{true, fetcher::direct},
+                                       {false, fetcher::direct},
+                                       {true, fetcher::librdkafka},
+                                       {false, fetcher::librdkafka}}) {
+    options.fetcher = choice;
     options.group_id = unique_name("group");
     const sink first{system, blocks_first};
     const sink second{system, blocks_first};
     const auto consumer = must(try_spawn());
     consumer.deliver_to(first.handle(), shared ? first.handle() : second.handle());
-    AWAIT(bytes_held(consumer) > options.memory_budget / 3);
+    // The direct fetcher decodes little without credit, so the partition never needs a pause.
+    const bool is_direct = choice == fetcher::direct;
+    AWAIT(bytes_held(consumer) > (is_direct ? 0 : options.memory_budget / 3));
     producer.produce(topic, std::vector<input>(20'000, {std::string(100, 'x'), {}, 1}));
     others += 20'000;
     AWAIT(std::cmp_equal(consumer.status().counters.acknowledged, others));
     BOOST_TEST(bytes_held(consumer) <= options.memory_budget);
-    BOOST_TEST(consumer.status().counters.pauses >= 1U);
-    BOOST_TEST(to_string(consumer.status().partitions[0].state) == "paused");
+    BOOST_TEST((consumer.status().counters.pauses == 0) == is_direct);
+    BOOST_TEST(to_string(consumer.status().partitions[0].state) == (is_direct ? "waiting for receiver" : "paused"));
     BOOST_TEST(consumer.status().partitions[0].lag == 20'000);
     first.open();
     second.open();

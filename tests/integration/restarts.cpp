@@ -16,6 +16,7 @@ struct restart_fixture : fixture {
   /// Returns once the consumer waits to restart. Another commit then cures the cause.
   void break_partition(const consumer_base& consumer, std::int64_t end) {
     must(consumer.apply(pause_request{{{topic, 0}}}));
+    must(consumer.apply(seek_request{{{{topic, 0}, place::at(offset{end})}}})); // Voids the fetch under way.
     kafka.fill(topic, 1, 5);
     kafka.delete_records({topic, 0}, end + 3);
     must(consumer.apply(resume_request{{{topic, 0}}}));

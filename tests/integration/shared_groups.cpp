@@ -49,7 +49,7 @@ BOOST_AUTO_TEST_CASE(without_a_group_id_no_group_is_touched) {
   options.properties["debug"] = "protocol";
   log.logger()->set_level(spdlog::level::debug);
   BOOST_CHECK(read_to_end() == std::vector(2, range(0, 5)));
-  BOOST_TEST(log.has("Sent FetchRequest"));
+  BOOST_TEST(log.has("Sent MetadataRequest"));
   for (const auto* request : {"Sent FindCoordinator", "Sent OffsetFetch", "Sent OffsetCommit", "Sent JoinGroup"})
     BOOST_TEST(!log.has(request), request);
 }

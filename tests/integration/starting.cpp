@@ -165,6 +165,7 @@ BOOST_AUTO_TEST_CASE(librdkafkas_lines_go_to_the_applications_logger_without_sec
   const auto global = spdlog::default_logger();
   log.logger()->set_level(spdlog::level::debug);
   options.client_id = "my-client";
+  options.fetcher = fetcher::librdkafka;
   options.properties.insert(
       {{"debug", "all"}, {"security.protocol", "PLAINTEXT"}, {"sasl.username", "me"}, {"sasl.password", "hunter2"}});
   read_to_end();

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/noted_dispatcher.hpp"
 
-#include <weir/runtime/fetch/fetch_sizer.hpp>
-
 using namespace weir;
 using namespace weir::detail;
 using namespace weir::test;
@@ -86,47 +84,19 @@ BOOST_AUTO_TEST_CASE(partitions_spread_evenly_whatever_their_numbers) {
   CHECK_SAME((offsets{load_of(2), load_of(3)}), (offsets{3, 3}));
 }
 
-BOOST_AUTO_TEST_CASE(fetches_grow_until_they_decode_to_the_allowance) {
-  constexpr std::size_t allowance = 8'000'000;
-  for (const std::size_t expansion : {1U, 4U, 1000U}) {
-    fetch_sizer sizer{allowance, 50'000'000};
-    for (int round = 0; round < 10; ++round) {
-      sizer.observe(sizer.limit(), sizer.limit() * expansion);
-      BOOST_TEST(sizer.limit() * expansion <= allowance);
-    }
-    BOOST_TEST(sizer.limit() == allowance / expansion);
-    sizer.observe(100, 100 * expansion); // A trickle from another broker.
-    BOOST_TEST(sizer.limit() == allowance / expansion);
-    sizer.observe(sizer.limit(), 2 * allowance);
-    BOOST_TEST(sizer.limit() == allowance / expansion / 2);
-  }
-}
-
-BOOST_AUTO_TEST_CASE(fetches_of_many_partitions_borrow_only_what_the_budget_has_left) {
-  constexpr std::size_t mib = 1 << 20;
-  fetch_sizer sizer{4 * mib, 50 * mib};
-  const auto limit_with = [&](std::size_t partitions, std::size_t room, std::size_t brokers) {
-    sizer.borrow(partitions, room, brokers);
-    for (int round = 0; round < 10; ++round)
-      sizer.observe(sizer.limit(), sizer.limit());
-    return sizer.limit();
-  };
-  BOOST_TEST(limit_with(8, 48 * mib, 1) == 4 * mib);
-  BOOST_TEST(limit_with(512, 48 * mib, 1) == 8 * mib);
-  BOOST_TEST(limit_with(10'000, 48 * mib, 1) == 16 * mib);
-  BOOST_TEST(limit_with(10'000, 48 * mib, 3) == 8 * mib);
-  BOOST_TEST(limit_with(10'000, 0, 0) == 4 * mib);
-}
-
-BOOST_AUTO_TEST_CASE(well_compressed_fetches_borrow_nothing) {
-  constexpr std::size_t mib = 1 << 20;
-  for (const auto& [expansion, decoded] : {std::pair<std::size_t, std::size_t>{8, 16 * mib}, {16, 4 * mib}}) {
-    fetch_sizer sizer{4 * mib, 50 * mib};
-    sizer.borrow(10'000, 48 * mib, 1);
-    for (int round = 0; round < 10; ++round)
-      sizer.observe(sizer.limit(), expansion * sizer.limit());
-    BOOST_TEST(expansion * sizer.limit() == decoded);
-  }
+BOOST_AUTO_TEST_CASE(a_partition_wants_batches_only_while_its_receiver_has_room_for_them) {
+  records.open(partition(0), {0}, std::nullopt);
+  BOOST_TEST((!records.has_room() && records.batches_wanted(partition(0)) == 0));
+  records.add_receiver(receiver_id{1});
+  BOOST_TEST((records.has_room() && records.is_awaited(partition(0), now)));
+  fetch(0, 10);
+  BOOST_TEST(records.batches_wanted(partition(0)) == 2 * rules.max_in_flight - 5);
+  records.step(now);
+  BOOST_TEST((records.batches_wanted(partition(0)) == 0 && !records.is_awaited(partition(0), now)));
+  records.answer(sent[0].number, std::nullopt, now);
+  records.answer(sent[1].number, std::nullopt, now);
+  records.step(now);
+  BOOST_TEST(records.batches_wanted(partition(0)) == 2 * rules.max_in_flight);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

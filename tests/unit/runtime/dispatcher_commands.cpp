@@ -46,11 +46,24 @@ BOOST_AUTO_TEST_CASE(the_narrowest_pause_rule_wins_and_a_wider_one_clears_it) {
   BOOST_CHECK(!paused.is_paused({"b", 0}) && !paused.is_paused({"a", 1}));
 }
 
-BOOST_AUTO_TEST_CASE(a_pause_returns_the_budget_outlives_a_rebalance_and_loses_nothing) {
+BOOST_AUTO_TEST_CASE(a_pause_keeps_what_was_fetched_while_the_budget_has_room) {
   fetch(0, 6);
   pause_rules paused;
   paused.set(everything(), true);
   records.apply_desired(paused, nullptr);
+  BOOST_TEST(run_to(6).empty());
+  records.apply_desired({}, nullptr);
+  BOOST_TEST(fetching.at(0) == 6);
+  CHECK_SAME(run_to(6), range(0, 6));
+}
+
+BOOST_AUTO_TEST_CASE(a_pause_returns_a_budget_that_is_half_used_outlives_a_rebalance_and_loses_nothing) {
+  while (records.bytes() < rules.budget / 2)
+    fetch(0, 2);
+  pause_rules paused;
+  paused.set(everything(), true);
+  records.apply_desired(paused, nullptr);
+  records.step(now);
   BOOST_TEST(records.bytes() == 0U);
   BOOST_TEST(run_to(6).empty());
   records.open(partition(0), {0}, std::nullopt);
