@@ -85,7 +85,9 @@ void fetcher_run::poll() {
   must(fetcher_->serve());
   for (const auto& next : fetcher_->take(0, {}))
     accept(next);
-  require(fetcher_->connection_problem().empty(), fetcher_->connection_problem());
+  // The direct fetcher also names a long throttle here, so that the status can say why nothing comes.
+  const auto problem = fetcher_->connection_problem();
+  require(problem.empty() || problem.ends_with("over its quota"), problem);
 }
 
 void fetcher_run::accept(const detail::kafka::fetched& next) {
