@@ -40,14 +40,15 @@ public:
 
   batch_iterator& operator++() {
     while (!rest_.empty()) {
+      from_current_ = rest_;
       const auto raw = record_block::read(rest_);
+      prefetch();
       if (raw.offset >= ack_state_->limit())
         break;
       if (progress_)
         progress_->advance();
-      raw_key_ = raw.key;
       ++index_;
-      if (!ack_state_->is_exhausted(raw.offset) && (intercepts_ ? intercept_first(raw) : decode(raw)))
+      if (!ack_state_->is_exhausted(raw.offset) && (intercepts_ ? intercept_first() : decode(raw)))
         return *this;
     }
     rest_ = {};
@@ -56,7 +57,7 @@ public:
   }
 
   /// The record's key before this iterator's interceptors. For the key that they make, iterate `after_interceptors`.
-  [[nodiscard]] std::optional<std::string_view> raw_key() const { return raw_key_; }
+  [[nodiscard]] std::optional<std::string_view> raw_key() const { return current_raw().key; }
   /// The record's index in the batch, which counts the records that were passed over too.
   [[nodiscard]] std::int64_t index() const { return index_; }
 
@@ -69,7 +70,25 @@ private:
     std::string packed_headers{};
   };
 
-  bool intercept_first(const raw_record& raw) {
+  /// Another core has written the batch, and each record's place follows from the one before. So without this, the
+  /// loop would wait for memory.
+  void prefetch() const {
+    constexpr std::size_t distance = 1024;
+    constexpr std::size_t cache_line = 64;
+    if (rest_.size() > distance + cache_line) {
+      __builtin_prefetch(&rest_[distance]);
+      __builtin_prefetch(&rest_[distance + cache_line]);
+    }
+  }
+
+  /// Reading the record again lets the loop keep its own copy in registers.
+  [[nodiscard, gnu::always_inline]] raw_record current_raw() const {
+    auto bytes = from_current_;
+    return record_block::read(bytes);
+  }
+
+  [[gnu::noinline]] bool intercept_first() {
+    const auto raw = current_raw();
     intercepted result{to_message(raw, current_.topic, current_.partition)};
     if constexpr (gives_views) {
       viewed_ = std::make_shared<intercepted>(std::move(result));
@@ -92,9 +111,9 @@ private:
     return decode(to_raw(message, result.packed_headers));
   }
 
-  bool decode(const raw_record& raw) {
+  [[gnu::always_inline]] bool decode(const raw_record& raw) {
     current_.offset = raw.offset;
-    if (!raw.headers.empty() && raw.value == "" && !is_derived_ && rejects_claim(raw))
+    if (!raw.headers.empty() && raw.value == "" && !is_derived_ && rejects_claim(raw.headers))
       return false;
     if constexpr (gives_views) {
       current_.key = raw.key;
@@ -114,27 +133,31 @@ private:
   }
 
   /// Rejects a record whose empty value stands for a claim-check file, so that no handler takes it for the value.
-  bool rejects_claim(const raw_record& raw) {
+  [[gnu::noinline]] bool rejects_claim(std::string_view packed) {
     std::vector<header> headers;
-    unpack_headers(raw.headers, headers);
+    unpack_headers(packed, headers);
     if (!is_unresolved_claim(headers, ack_state_->rules()))
       return false;
-    ack_state_->note({raw.offset, failure_cause::rejected,
+    ack_state_->note({current_.offset, failure_cause::rejected,
                       "its value is in a claim-check file; give the consumer the interceptor check_out "
                       "(--claim-dir), or keep_claims (--keep-claims) to pass the reference on"});
     return true;
   }
 
   template <class T>
-  bool decode_part(const char* name, std::optional<std::string_view> bytes, std::optional<T>& out,
-                   const decoder<T>* custom) {
+  [[gnu::always_inline]] bool decode_part(const char* name, const std::optional<std::string_view>& bytes,
+                                          std::optional<T>& out, const decoder<T>* custom) {
     if (!bytes) {
       out.reset();
       return true;
     }
     static_assert(std::is_default_constructible_v<T>, "the type of a key or value needs a default constructor");
+    if constexpr (std::is_same_v<T, std::string>) // This codec cannot fail, so it needs none of the checks.
+      if (out && bytes->size() <= out->capacity() && (custom == nullptr || !*custom))
+        return codec<T>::decode(*bytes, *out).has_value();
     if constexpr (std::is_default_constructible_v<T>)
-      return attempt(name, "a codec", [&] { return run_codec(*bytes, out ? *out : out.emplace(), custom); });
+      return attempt(name, "a codec",
+                     [&, given = *bytes] { return run_codec(given, out ? *out : out.emplace(), custom); });
     else
       return false;
   }
@@ -173,7 +196,7 @@ private:
   }
 
   std::string_view rest_;
-  std::optional<std::string_view> raw_key_;
+  std::string_view from_current_;
   std::int64_t index_ = -1;
   bool is_derived_ = false;
   bool intercepts_ = false;

@@ -52,7 +52,7 @@ public:
   static expected<record_block> parse(std::string_view bytes, bool is_derived = false);
 
   /// Takes the first record off `rest`, which is a non-empty tail of some block's `bytes()`.
-  static raw_record read(std::string_view& rest) {
+  [[gnu::always_inline]] static raw_record read(std::string_view& rest) {
     head next{};
     std::memcpy(&next, rest.data(), sizeof next);
     rest.remove_prefix(sizeof next);
@@ -100,7 +100,7 @@ public:
 private:
   static_assert(std::endian::native == std::endian::little, "the packed form is little-endian");
 
-  static std::optional<std::string_view> take(std::string_view& rest, std::int32_t size) {
+  [[gnu::always_inline]] static std::optional<std::string_view> take(std::string_view& rest, std::int32_t size) {
     if (size < 0)
       return std::nullopt;
     const std::string_view taken{rest.begin(), rest.begin() + size};

@@ -5,10 +5,13 @@
 
 namespace weir::detail::direct {
 
-void block_builder::grow_to(std::size_t size) {
+bool block_builder::grow(std::size_t used, std::size_t size) {
+  if (size > max_bytes_ && used > 0)
+    return false;
   std::string larger(std::max(size, std::min(2 * size, max_bytes_)), '\0');
-  buffer_.copy(larger.data(), reach_.bytes);
+  buffer_.copy(larger.data(), used);
   buffer_ = std::move(larger);
+  return true;
 }
 
 record_block block_builder::finish() {

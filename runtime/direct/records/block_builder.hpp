@@ -8,26 +8,71 @@ namespace weir::detail::direct {
 /// Packs records into a buffer that stays in the cache, and gives them as a block with no spare capacity.
 class block_builder {
 public:
-  block_builder(std::size_t max_records, std::size_t max_bytes) : max_records_{max_records}, max_bytes_{max_bytes} {}
+  /// Adds records to a builder, which must not be used otherwise until the appender ends. As a local, its fields stay
+  /// in registers, where the builder's own would have to be read again after each byte that is written.
+  class appender {
+  public:
+    explicit appender(block_builder& owner) : owner_{&owner}, reach_{owner.reach_}, max_records_{owner.max_records_} {
+      look_at_buffer();
+    }
 
-  /// Returns false, and adds nothing, if the block is full. An empty block takes a record of any size.
-  bool add(const record_block::head& fields, const char* key, const char* value, const char* headers) {
-    const auto key_size = static_cast<std::size_t>(std::max(+fields.key_size, 0));
-    const auto value_size = static_cast<std::size_t>(std::max(+fields.value_size, 0));
-    const auto headers_size = static_cast<std::size_t>(fields.headers_size);
-    const auto end = reach_.bytes + sizeof fields + key_size + value_size + headers_size;
-    if (reach_.records == max_records_ || (end > max_bytes_ && reach_.records > 0))
-      return false;
-    if (end > buffer_.size()) [[unlikely]]
-      grow_to(end);
-    auto* out = buffer_.data() + reach_.bytes;
-    std::memcpy(out, &fields, sizeof fields);
-    out = std::copy_n(key, key_size, out + sizeof fields);
-    out = std::copy_n(value, value_size, out);
-    std::copy_n(headers, headers_size, out);
-    reach_ = {end, reach_.records + 1, {fields.offset}};
-    return true;
-  }
+    appender(const appender&) = delete;
+    appender& operator=(const appender&) = delete;
+    ~appender() { owner_->reach_ = reach_; }
+
+    /// Returns false, and adds nothing, if the block is full. An empty block takes a record of any size.
+    [[gnu::always_inline]] bool add(record_block::head fields, const char* key, const char* value,
+                                    const char* headers) {
+      const auto key_size = static_cast<std::size_t>(std::max(+fields.key_size, 0));
+      const auto value_size = static_cast<std::size_t>(std::max(+fields.value_size, 0));
+      const auto headers_size = static_cast<std::size_t>(fields.headers_size);
+      const auto end = reach_.bytes + sizeof fields + key_size + value_size + headers_size;
+      if (reach_.records == max_records_) [[unlikely]]
+        return false;
+      if (end > room_) [[unlikely]] {
+        if (!owner_->grow(reach_.bytes, end))
+          return false;
+        look_at_buffer();
+      }
+      auto* out = buffer_ + reach_.bytes;
+      out = put(put(out, +fields.offset), +fields.timestamp);
+      out = put(put(put(out, +fields.key_size), +fields.value_size), +fields.headers_size);
+      copy(copy(copy(out, key, key_size), value, value_size), headers, headers_size);
+      reach_ = {end, reach_.records + 1, {fields.offset}};
+      return true;
+    }
+
+  private:
+    void look_at_buffer() {
+      buffer_ = owner_->buffer_.data();
+      room_ = std::min(owner_->buffer_.size(), owner_->max_bytes_);
+    }
+
+    static char* put(char* out, auto number) {
+      std::memcpy(out, &number, sizeof number);
+      return out + sizeof number;
+    }
+
+    /// Most keys are short, and two overlapping moves copy them faster than a call does.
+    [[gnu::always_inline]] static char* copy(char* out, const char* in, std::size_t size) {
+      constexpr std::size_t word = 8;
+      if (size >= word && size <= 2 * word) {
+        std::memcpy(out, in, word);
+        std::memcpy(out + size - word, in + size - word, word);
+      } else if (size > 0) {
+        std::memcpy(out, in, size);
+      }
+      return out + size;
+    }
+
+    block_builder* owner_;
+    record_block::reach reach_;
+    std::size_t max_records_;
+    char* buffer_ = nullptr;
+    std::size_t room_ = 0;
+  };
+
+  block_builder(std::size_t max_records, std::size_t max_bytes) : max_records_{max_records}, max_bytes_{max_bytes} {}
 
   [[nodiscard]] record_block::reach extent() const { return reach_; }
 
@@ -38,7 +83,8 @@ public:
   record_block finish();
 
 private:
-  void grow_to(std::size_t size);
+  /// Makes room for `size` bytes, of which the first `used` are kept. Returns false if the block may not be so large.
+  bool grow(std::size_t used, std::size_t size);
 
   std::size_t max_records_;
   std::size_t max_bytes_;

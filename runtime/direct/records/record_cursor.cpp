@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/direct/records/record_cursor.hpp>
 
+#include <utility>
+
 namespace weir::detail::direct {
 
 namespace {
@@ -19,7 +21,7 @@ struct field_reader {
 
   /// Reads a zigzag varint of at most `MaxBytes` bytes.
   template <unsigned MaxBytes = 5>
-  [[gnu::always_inline]] std::int64_t varint() {
+  std::int64_t varint() {
     std::uint64_t value = 0;
     for (unsigned shift = 0; shift < 7 * MaxBytes && at != end; shift += 7) {
       const auto byte = static_cast<std::uint8_t>(*at++);
@@ -31,10 +33,10 @@ struct field_reader {
   }
 
   /// Reads a length, which is -1 for null, and passes over that many bytes. `data` is where they begin.
-  [[gnu::always_inline]] std::int32_t sized(const char*& data) {
+  std::int32_t sized(const char*& data) {
     auto size = varint();
     data = at;
-    if (size < -1 || size > end - at) [[unlikely]]
+    if (size < -1 || size > end - at)
       size = refuse();
     at += std::max<std::int64_t>(size, 0);
     return static_cast<std::int32_t>(size);
@@ -44,7 +46,7 @@ struct field_reader {
 /// Puts the rest of a record, which is `count` headers, into Weir's form. Returns false if they are damaged.
 bool repack_headers(field_reader in, std::int64_t count, std::string& packed) {
   packed.clear();
-  for (; count > 0 && count <= record_cursor::max_headers && !in.is_damaged; --count) {
+  for (; count > 0 && !in.is_damaged; --count) {
     const char* name = nullptr;
     const char* value = nullptr;
     const auto name_size = in.sized(name);
@@ -62,10 +64,19 @@ tl::unexpected<error> damaged_record(const char* what) {
   return fail(errc::unreadable_data, std::string{"a record batch is damaged, though its checksum is right: "} + what);
 }
 
-tl::unexpected<error> refuse_headers(std::int64_t count) {
-  if (count > record_cursor::max_headers)
-    return fail(errc::unreadable_data, "a record has more than 100,000 headers");
-  return damaged_record("the headers of a record do not fill it exactly");
+/// Reads a zigzag varint of up to four bytes, which must be readable. Returns false for a longer one.
+[[gnu::always_inline]] inline bool read_short(const char*& at, std::int32_t& value) {
+  std::uint32_t bits = 0;
+#pragma GCC unroll 4
+  for (unsigned shift = 0; shift < 28; shift += 7) {
+    const auto byte = static_cast<std::uint8_t>(*at++);
+    bits |= (byte & 0x7fU) << shift;
+    if (byte < 0x80) {
+      value = static_cast<std::int32_t>((bits >> 1U) ^ (0 - (bits & 1U)));
+      return true;
+    }
+  }
+  return false;
 }
 
 } // namespace
@@ -78,47 +89,96 @@ record_cursor::record_cursor(const batch_header& batch, std::string_view records
 expected<void> record_cursor::decode(block_builder& into, offset from) {
   if (left_ < 0)
     return damaged_record("its count of records is negative");
-  // The loop works on locals, since the bytes that it writes could alias any member.
-  field_reader batch{rest_.data(), rest_.data() + rest_.size()};
-  auto left = left_;
-  auto previous_delta = previous_delta_;
-  for (; left > 0; --left) {
-    const auto* const start = batch.at;
-    const char* body = nullptr;
-    if (batch.sized(body) < 1) [[unlikely]]
-      return damaged_record("it has fewer records than it claims, or a record with a wrong length");
-    field_reader in{body + 1, batch.at}; // The first byte holds attributes, of which none is defined.
-    const auto time_delta = in.varint<10>();
-    const auto delta = in.varint();
-    const char* key = nullptr;
-    const char* value = nullptr;
-    const auto key_size = in.sized(key);
-    const auto value_size = in.sized(value);
-    const auto header_count = in.varint();
-    auto time = base_timestamp_;
-    if (in.is_damaged) [[unlikely]]
-      return damaged_record("a field reaches beyond its record");
-    if (delta <= previous_delta || delta > last_delta_) [[unlikely]]
-      return damaged_record("the offset of a record is out of order");
-    if (!has_append_time_ && __builtin_add_overflow(time, time_delta, &time)) [[unlikely]]
-      return damaged_record("the timestamp of a record is out of range");
-    const bool has_headers = header_count != 0 || in.at != in.end;
-    if (has_headers && !repack_headers(in, header_count, headers_))
-      return refuse_headers(header_count);
-    const auto headers_size = has_headers ? static_cast<std::int32_t>(headers_.size()) : 0;
-    const auto at = base_ + delta;
-    if (at >= from && !into.add({at.value, time, key_size, value_size, headers_size}, key, value, headers_.data())) {
-      batch.at = start;
+  while (left_ > 0) {
+    if (base_ + previous_delta_ + 1 >= from && headers_.empty())
+      decode_usual(into);
+    const auto has_room = left_ > 0 ? decode_one(into, from) : false;
+    if (!has_room)
+      return fail(has_room.error());
+    if (!*has_room)
       break;
-    }
-    previous_delta = delta;
   }
-  rest_ = {batch.at, batch.end};
-  left_ = left;
-  previous_delta_ = previous_delta;
-  if (left == 0 && !rest_.empty())
+  if (left_ == 0 && !rest_.empty())
     return damaged_record("it has more records than it claims");
   return {};
+}
+
+/// Takes the records that have no headers and only short numbers, in less than half the time of `decode_one`. It stops
+/// before any other, and judges nothing: whatever is unusual or damaged is left to `decode_one`.
+void record_cursor::decode_usual(block_builder& into) {
+  // The loop works on locals, since the bytes that it writes could alias any member.
+  constexpr std::int64_t longest_delta = 1 << 28;
+  if (base_timestamp_ < INT64_MIN + longest_delta || base_timestamp_ > INT64_MAX - longest_delta)
+    return;
+  constexpr std::ptrdiff_t slack = 24; // The numbers are read before their place is checked, at most this far ahead.
+  const auto* at = rest_.data();
+  const auto* const end = at + rest_.size();
+  const auto base = base_.value;
+  const auto base_timestamp = base_timestamp_;
+  const std::int64_t time_mask = has_append_time_ ? 0 : -1;
+  const auto last_delta = last_delta_;
+  auto left = left_;
+  auto previous_delta = previous_delta_;
+  for (block_builder::appender block{into}; left > 0 && end - at > slack; --left) {
+    const auto* field = at;
+    std::int32_t length = 0;
+    std::int32_t time_delta = 0;
+    std::int32_t delta = 0;
+    std::int32_t key_size = 0;
+    std::int32_t value_size = 0;
+    if (!read_short(field, length) || length < 0 || length > end - field - slack)
+      break;
+    const auto* const next = field++ + length;
+    if (!read_short(field, time_delta) || !read_short(field, delta) || !read_short(field, key_size) ||
+        delta <= previous_delta || delta > last_delta || key_size < -1 || key_size >= next - field)
+      break;
+    const auto* const key = std::exchange(field, field + std::max(key_size, 0));
+    if (!read_short(field, value_size) || value_size < -1 || std::max(value_size, 0) != next - field - 1 ||
+        *(next - 1) != 0 ||
+        !block.add({base + delta, base_timestamp + (time_delta & time_mask), key_size, value_size, 0}, key, field,
+                   nullptr))
+      break;
+    previous_delta = delta;
+    at = next;
+  }
+  rest_ = {at, end};
+  left_ = left;
+  previous_delta_ = previous_delta;
+}
+
+/// Returns false, and leaves the record, if `into` is full.
+expected<bool> record_cursor::decode_one(block_builder& into, offset from) {
+  field_reader batch{rest_.data(), rest_.data() + rest_.size()};
+  const char* body = nullptr;
+  if (batch.sized(body) < 1)
+    return damaged_record("it has fewer records than it claims, or a record with a wrong length");
+  field_reader in{body + 1, batch.at}; // The first byte holds attributes, of which none is defined.
+  const auto time_delta = in.varint<10>();
+  const auto delta = in.varint();
+  const char* key = nullptr;
+  const char* value = nullptr;
+  const auto key_size = in.sized(key);
+  const auto value_size = in.sized(value);
+  const auto header_count = in.varint();
+  auto time = base_timestamp_;
+  if (in.is_damaged)
+    return damaged_record("a field reaches beyond its record");
+  if (delta <= previous_delta_ || delta > last_delta_)
+    return damaged_record("the offset of a record is out of order");
+  if (!has_append_time_ && __builtin_add_overflow(time, time_delta, &time))
+    return damaged_record("the timestamp of a record is out of range");
+  if (header_count > max_headers)
+    return fail(errc::unreadable_data, "a record has more than 100,000 headers");
+  if (!repack_headers(in, header_count, headers_))
+    return damaged_record("the headers of a record do not fill it exactly");
+  const record_block::head fields{(base_ + delta).value, time, key_size, value_size,
+                                  static_cast<std::int32_t>(headers_.size())};
+  if (base_ + delta >= from && !block_builder::appender{into}.add(fields, key, value, headers_.data()))
+    return false;
+  rest_ = {batch.at, batch.end};
+  previous_delta_ = delta;
+  --left_;
+  return true;
 }
 
 } // namespace weir::detail::direct

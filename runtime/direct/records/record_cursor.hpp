@@ -20,6 +20,9 @@ public:
   [[nodiscard]] bool is_done() const { return left_ == 0; }
 
 private:
+  void decode_usual(block_builder& into);
+  expected<bool> decode_one(block_builder& into, offset from);
+
   std::string_view rest_;
   std::int32_t left_;
   offset base_;
@@ -27,7 +30,7 @@ private:
   std::int64_t previous_delta_ = -1;
   std::int64_t base_timestamp_;
   bool has_append_time_;
-  std::string headers_;
+  std::string headers_; ///< Of the last record that `decode_one` has read.
 };
 
 } // namespace weir::detail::direct
