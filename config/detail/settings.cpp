@@ -163,6 +163,11 @@ std::string settings::property(const std::string& name) const {
   return found == properties.end() ? "" : found->second;
 }
 
+std::int32_t settings::number_property(const std::string& name, std::int32_t otherwise) const {
+  return static_cast<std::int32_t>(
+      std::clamp<std::int64_t>(parse_integer(property(name)).value_or(otherwise), 0, INT32_MAX));
+}
+
 std::optional<std::string> settings::take_property(const std::string& name) {
   auto node = properties.extract(name);
   return node ? std::optional{std::move(node.mapped())} : std::nullopt;

@@ -32,6 +32,9 @@ struct settings : consumer_options {
   /// Returns a property's value, or an empty string if it is not set.
   [[nodiscard]] std::string property(const std::string& name) const;
 
+  /// For a property whose range librdkafka checks, and which fits into 32 bits.
+  [[nodiscard]] std::int32_t number_property(const std::string& name, std::int32_t otherwise) const;
+
   /// Removes a property and returns its value, so that librdkafka does not get it.
   std::optional<std::string> take_property(const std::string& name);
 

@@ -59,7 +59,7 @@ void fetch_check::accept(kafka::fetched next, const kafka::fetcher& client) {
     end = std::max(end, next.next);
   }
   if (next.next > end)
-    end = std::max(end, client.known_end(next.source));
+    end = std::max({end, next.log_end, client.known_end(next.source)});
   if (next.next <= end) {
     admit(std::move(next));
     return;

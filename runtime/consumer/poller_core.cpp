@@ -137,7 +137,10 @@ instant poller_core::work() {
   connections_.commits->collect();
   if (context_.now >= events_deferred_until_ && (context_.now >= next_service_ || connections_.member->has_events()))
     serve_clients();
-  dispatcher_.step(context_.now); // Only the credit that is left afterwards calls for more decoding.
+  // Only the credit that is left after sending calls for more decoding. But among priorities, a record that is not
+  // decoded yet may have the first claim to it.
+  if (connections_.fetchers.size() == 1)
+    dispatcher_.send_ready(context_.now);
   const auto filled = take_fetched();
   const auto next =
       std::min({std::max(next_service_, events_deferred_until_), dispatcher_.step(context_.now), watch_.step(),

@@ -171,7 +171,8 @@ void poller_core::fall_back(const topic_partition& source, const std::string& pr
     return;
   }
   note_fallback(std::move(reason));
-  renew_fetcher(dispatcher_.level_of(source));
+  for (std::size_t level = 0; level < connections_.fetchers.size(); ++level)
+    renew_fetcher(level);
 }
 
 void poller_core::note_fallback(std::string reason) {

@@ -29,8 +29,7 @@ expected<poller_parts> complete_parts(environment& outside, const desired_state&
   const auto& options = desired.options;
   const auto levels = std::max<std::size_t>(options->priorities.size(), 1);
   const auto budget = options->memory_budget / static_cast<std::size_t>(options->pollers) / levels;
-  // Kept for the fetches that wait inside librdkafka while the budget is full: one that is partly taken, and one that
-  // was under way.
+  // Kept for the fetches that wait inside the fetcher while the budget is full.
   const auto reserve = budget / 8;
   poller_parts parts;
   parts.desired = desired;

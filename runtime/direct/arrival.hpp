@@ -15,6 +15,7 @@ struct arrival {
   kafka::fetch_outcome outcome = kafka::fetch_outcome::records; ///< `records` adds nothing to the batches.
   offset next = no_offset;
   std::string problem{};
+  offset log_end = no_offset; ///< Set with batches.
 };
 
 /// Whether a partition gets nothing more after this outcome, until it is started again.

@@ -38,18 +38,24 @@ void broker_fetcher::set_address(const host_port& address) {
   unread_.reset();
 }
 
-instant broker_fetcher::step(std::size_t brokers) {
+void broker_fetcher::read_on() {
   auto& buffers = *context_->buffers;
   if (unread_ && (*unread_ < min_fetch_bytes || !buffers.is_full())) {
     context_->links->receive_into(link_.id(), buffers.take(*unread_));
     unread_.reset();
   }
-  if (link_.awaited_since() != never || buffers.is_crowded())
+}
+
+instant broker_fetcher::step(std::size_t brokers) {
+  // A validation needs no memory, and may show that the batches which take it up are void.
+  const bool is_crowded = context_->buffers->is_crowded();
+  if (link_.awaited_since() != never || (is_crowded && !has_newcomers_))
     return never;
   if (context_->now < not_before_)
     return not_before_;
   const auto wanted = fit_to_allowance(context_->options, brokers);
-  const auto chosen = select(2 * static_cast<std::size_t>(wanted.partition_max_bytes));
+  const auto chosen = select(is_crowded ? 0 : 2 * static_cast<std::size_t>(wanted.partition_max_bytes));
+  has_newcomers_ = !chosen.to_validate.empty() || (has_newcomers_ && chosen.is_partial);
   if (chosen.to_validate.empty() && chosen.to_fetch.empty())
     return chosen.next_due;
   if (!link_.is_idle())

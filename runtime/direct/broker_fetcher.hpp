@@ -19,9 +19,15 @@ public:
   void set_address(const host_port& address);
 
   /// The position leaves by itself when its leader changes, or when it ends.
-  void add(fetch_position& position) { order_.push_back(position); }
+  void add(fetch_position& position) {
+    order_.push_back(position);
+    has_newcomers_ = true;
+  }
 
-  /// Connects, sends or reads on, as far as is due. `brokers` share the allowance. Returns when to call again.
+  /// Reads a response that waits for memory, if there is some now.
+  void read_on();
+
+  /// Connects or sends, as far as is due. `brokers` share the allowance. Returns when to call again.
   instant step(std::size_t brokers);
 
   [[nodiscard]] bool could_step() const {
@@ -34,6 +40,7 @@ public:
 
   [[nodiscard]] broker_link& link() { return link_; }
   [[nodiscard]] const broker_link& link() const { return link_; }
+  [[nodiscard]] bool waits_for_memory() const { return unread_.has_value(); }
   [[nodiscard]] bool is_unused() const { return order_.empty(); }
 
   /// Whether the broker has so much to send that some partitions wait for their turn, or for memory.
@@ -70,6 +77,7 @@ private:
   host_port address_;
   boost::intrusive::list<fetch_position, boost::intrusive::constant_time_size<false>> order_;
   std::size_t window_ = SIZE_MAX; ///< The most partitions in a fetch.
+  bool has_newcomers_ = false;    ///< Some partition may have a log to validate.
   milliseconds short_wait_{1};
   instant not_before_;
 

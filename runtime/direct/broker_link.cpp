@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/direct/broker_link.hpp>
 
-#include <weir/protocol/text.hpp>
-
 namespace weir::detail::direct {
 
 instant broker_link::connect(const host_port& address) {
@@ -57,11 +55,6 @@ void broker_link::note_response() {
   has_worked_ = true;
   backoff_ = {};
   logged_.clear();
-}
-
-std::string to_string(const host_port& address) {
-  const bool is_ipv6 = address.host.find(':') != std::string::npos;
-  return printable(is_ipv6 ? "[" + address.host + "]" : address.host) + ":" + std::to_string(address.port);
 }
 
 } // namespace weir::detail::direct

@@ -46,7 +46,4 @@ private:
   std::string logged_;
 };
 
-/// Gives `HOST:PORT`, fit to print.
-std::string to_string(const host_port& address);
-
 } // namespace weir::detail::direct

@@ -45,7 +45,6 @@ public:
     const auto used_before = buffers_.used();
     for (auto& next : arrivals)
       queue_.add(std::move(next));
-    arrivals.clear();
     auto taken = queue_.take(held, demand, std::chrono::steady_clock::now());
     if (buffers_.used() < used_before) // Copying or dropping batches makes room for a fetch too.
       change([] {});

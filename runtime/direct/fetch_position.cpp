@@ -53,7 +53,8 @@ void fetch_position::finish(fetch_outcome outcome, offset at, std::string proble
   unlink();
   phase_ = phase::finished;
   leader_ = no_broker;
-  contradictions_ = 0;
+  earlier_epochs_ = 0;
+  doubts_id_ = false;
 }
 
 fetch_position::need fetch_position::next_need() const {
@@ -113,10 +114,11 @@ bool fetch_position::apply_metadata(const metadata_response::topic& topic, const
 bool fetch_position::accepts_topic_id(const topic_id& id) {
   if (id == topic_id{} || id_ == topic_id{} || id == id_) {
     id_ = id == topic_id{} ? id_ : id;
+    doubts_id_ = false;
     return true;
   }
   ++stamp_;
-  if (++contradictions_ >= 2)
+  if (std::exchange(doubts_id_, true))
     finish(fetch_outcome::replaced, next_, "the topic has a new id");
   else
     retry("the topic has a new id");
@@ -130,12 +132,12 @@ bool fetch_position::accepts_epoch(std::int32_t epoch) {
   if (epoch != no_epoch && epoch < leader_epoch_) {
     const auto patience =
         has_id ? context_->options.broker_timeout : std::min(usual_disruption, context_->options.broker_timeout);
-    if (++contradictions_ < enough_lookups || !has_failed_for(patience))
+    if (++earlier_epochs_ < enough_lookups || !has_failed_for(patience))
       return false;
     if (!has_id)
       finish(fetch_outcome::replaced, next_, "the leader epoch has begun again");
   }
-  contradictions_ = 0;
+  earlier_epochs_ = 0;
   return true;
 }
 
@@ -183,7 +185,10 @@ bool fetch_position::apply_fetch(fetch_response::partition& answer, const respon
       note_epoch(epoch, first);
     if (!is_read_committed)
       answer.aborted.clear();
-    context_->arrivals.push_back({source_, buffer, {scan.batches, aborted_filter{std::move(answer.aborted)}}});
+    context_->arrivals.push_back({.source = source_,
+                                  .buffer = buffer,
+                                  .batches = {scan.batches, aborted_filter{std::move(answer.aborted)}},
+                                  .log_end = high_watermark_});
     buffered_ += scan.batches.size();
     next_ = scan.next;
     follows_batch_ = true;
@@ -284,7 +289,7 @@ void fetch_position::retry(const std::string& problem) {
 }
 
 bool fetch_position::is_stuck() const {
-  return next_need() != need::nothing && has_failed_for(std::min(usual_disruption, context_->options.broker_timeout));
+  return next_need() == need::lookup && has_failed_for(std::min(usual_disruption, context_->options.broker_timeout));
 }
 
 void fetch_position::report(fetch_outcome outcome, const std::string& problem) {

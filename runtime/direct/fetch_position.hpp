@@ -100,7 +100,8 @@ private:
   std::int32_t leader_ = no_broker;
   std::int32_t leader_epoch_ = no_epoch;
   std::uint64_t outdated_lookups_ = 0; ///< The lookups up to this number began before the partition did.
-  int contradictions_ = 0;             ///< Lookups in a row that gave another id, or an earlier epoch.
+  int earlier_epochs_ = 0;             ///< Lookups in a row that gave an earlier epoch.
+  bool doubts_id_ = false;             ///< The last lookup gave another id.
   instant answered_at_;
   int name_checks_ = 0; ///< Since the last fetch. Each gives the next more time, or a slow link could never fetch.
   epoch_history epochs_;

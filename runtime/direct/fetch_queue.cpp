@@ -12,7 +12,8 @@ constexpr std::size_t max_work = 512U << 10U;
 
 fetch_queue::fetch_queue(const fetch_settings& options, const kafka::fetch_limits& limits, const buffer_pool& buffers,
                          queue_effects& effects)
-    : budget_{limits.budget}, allowance_{options.allowance}, buffers_{&buffers}, effects_{&effects},
+    : budget_{limits.budget}, allowance_{options.allowance},
+      min_room_for_copies_{std::min(limits.allowance, options.allowance / 4)}, buffers_{&buffers}, effects_{&effects},
       reader_{options.max_unpacked}, builder_{limits.batch_size, limits.batch_bytes} {}
 
 void fetch_queue::start(const topic_partition& source, offset from) {
@@ -56,6 +57,7 @@ void fetch_queue::add(arrival next) {
   if (next.outcome == kafka::fetch_outcome::truncated || next.outcome == kafka::fetch_outcome::replaced)
     clear(target);
   const auto size = next.batches.rest.size();
+  target.log_end = size > 0 ? next.log_end : target.log_end;
   has_news_ = has_news_ || size == 0;
   target.arrivals.push_back({std::move(next), size});
   target.bytes += size;
@@ -144,7 +146,8 @@ void fetch_queue::give_block(partition& target) {
   auto block = builder_.finish();
   held_ += block.footprint();
   work_ += block.footprint();
-  taken_.push_back({target.source, kafka::fetch_outcome::records, std::move(block), target.position, {}});
+  taken_.push_back(
+      {target.source, kafka::fetch_outcome::records, std::move(block), target.position, {}, target.log_end});
   target.given_to = target.position;
 }
 

@@ -61,6 +61,7 @@ private:
     topic_partition source;
     offset position = no_offset; ///< After what has been decoded, or `no_offset` once the partition has stopped.
     offset given_to = no_offset; ///< After what `take` has given.
+    offset log_end = no_offset;
     std::list<waiting_arrival> arrivals;
     std::size_t bytes = 0;
     bool is_paused = false;
@@ -85,6 +86,7 @@ private:
 
   std::size_t budget_;
   std::size_t allowance_;
+  std::size_t min_room_for_copies_;
   const buffer_pool* buffers_;
   queue_effects* effects_;
   std::map<topic_partition, partition> partitions_;

@@ -5,7 +5,7 @@
 namespace weir::detail::direct {
 
 std::size_t fetch_queue::room_for_copies() const {
-  return allowance_ / 4 + (budget_ - std::min(held_, budget_)) / 2;
+  return min_room_for_copies_ + (budget_ - std::min(held_, budget_)) / 2;
 }
 
 /// Call this when no partition that has batches can use them. A receiver that is only slow causes no copying.

@@ -21,6 +21,13 @@ void fetch_state::forget(const topic_partition& source) {
 }
 
 instant fetch_state::step() {
+  // The response that has waited longest goes first, or a few brokers could take all memory each time.
+  std::multimap<instant, broker_fetcher*> waiting;
+  for (auto& [id, broker] : brokers_)
+    if (broker.waits_for_memory())
+      waiting.emplace(broker.link().awaited_since(), &broker);
+  for (const auto& [since, broker] : waiting)
+    broker->read_on();
   auto next = never;
   for (auto& [id, broker] : brokers_)
     next = std::min(next, broker.step(brokers_.size()));
@@ -39,17 +46,21 @@ instant fetch_state::refresh_due() const {
   constexpr milliseconds silence{1000};
   auto due = refreshed_at_ + context_->options.metadata_refresh;
   for (const auto& [id, broker] : brokers_)
-    if (const auto since = broker.link().awaited_since(); since != never)
+    if (const auto since = broker.link().awaited_since(); since != never && !broker.waits_for_memory())
       due = std::min(due, std::max(since, refreshed_at_) + silence);
   return due;
 }
 
 instant fetch_state::look_up() {
-  if (positions_.empty())
-    return never;
   const auto refresh = refresh_due();
   if (const auto due = std::min(context_->lookup_due, refresh); due > context_->now)
     return due;
+  const auto is_active = [](const auto& entry) { return entry.second->next_need() != fetch_position::need::nothing; };
+  if (std::ranges::none_of(positions_, is_active)) {
+    context_->lookup_due = never;
+    refreshed_at_ = context_->now;
+    return never;
+  }
   if (const auto ready = metadata_.prepare(); ready > context_->now)
     return ready;
   if (const auto topics = choose_topics(refresh <= context_->now); !topics.empty())
@@ -131,7 +142,7 @@ broker_fetcher* fetch_state::broker_of(connection_id link) {
 
 void fetch_state::on_ready(connection_id link, const api_versions& offered) {
   if (metadata_.link().is(link))
-    metadata_.link().note_ready(offered);
+    metadata_.note_ready(offered);
   else if (auto* broker = broker_of(link))
     broker->link().note_ready(offered);
 }

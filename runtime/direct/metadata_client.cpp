@@ -43,6 +43,11 @@ expected<void> metadata_client::ask(const std::vector<std::string>& topics) {
   return {};
 }
 
+void metadata_client::note_ready(const api_versions& offered) {
+  last_setup_ = std::chrono::ceil<milliseconds>(context_->now - link_.awaited_since());
+  link_.note_ready(offered);
+}
+
 instant metadata_client::watch() {
   if (link_.awaited_since() == never)
     return never;
@@ -70,7 +75,7 @@ std::optional<metadata_response> metadata_client::read(std::string_view body) {
     return std::nullopt;
   }
   link_.note_response();
-  patience_ = first_patience;
+  patience_ = std::clamp(2 * last_setup_, first_patience, max_patience);
   not_before_ = std::max(not_before_, context_->now + milliseconds{answer->throttle_ms});
   if (!answer->cluster_id.empty())
     context_->options.cluster_id = answer->cluster_id;

@@ -19,6 +19,8 @@ public:
   /// Fails with `errc::unsupported` if the broker is too old.
   expected<void> ask(const std::vector<std::string>& topics);
 
+  void note_ready(const api_versions& offered);
+
   /// Gives up on a broker that is silent. Returns when to call again.
   instant watch();
 
@@ -52,6 +54,7 @@ private:
   instant not_before_;
   instant trusted_until_;
   milliseconds patience_;
+  milliseconds last_setup_{}; ///< What the last connection took to be ready.
 };
 
 } // namespace weir::detail::direct

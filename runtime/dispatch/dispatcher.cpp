@@ -125,11 +125,15 @@ void dispatcher::note_commit(const topic_partition& source, offset committed, st
   });
 }
 
-instant dispatcher::step(instant now) {
+instant dispatcher::send_ready(instant now) {
   follow_deadlines(now);
   end_replays();
   reserve_for_suspects(now);
-  const auto next = dispatch(now);
+  return dispatch(now);
+}
+
+instant dispatcher::step(instant now) {
+  const auto next = send_ready(now);
   balance_budget(now);
   return next;
 }
@@ -143,12 +147,15 @@ offset dispatcher::commit_target(const topic_partition& source, instant now) {
   // A drained partition commits no more than it has sent, so a clean stop loses nothing.
   if (target.state == phase::draining)
     return target.records.first_unsent();
+  if (target.is_held)
+    return target.records.reserved();
   return target.records.reserve(now, must_flush(target));
 }
 
 bool dispatcher::awaits_commit() const {
   return rules_.at_most_once && std::ranges::any_of(levels_, [](const level& each) {
-           return std::ranges::any_of(each.waiting, [](const slot* next) { return next->records.awaits_commit(); });
+           return std::ranges::any_of(each.waiting,
+                                      [](const slot* next) { return !next->is_held && next->records.awaits_commit(); });
          });
 }
 

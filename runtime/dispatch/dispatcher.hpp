@@ -81,7 +81,10 @@ public:
   /// The size may fall only while no partition is open.
   void set_batch_size(std::size_t records) { rules_.batch_size = records; }
 
-  /// Sends what may go, and pauses and resumes partitions. Returns when time alone will let more go.
+  /// Sends what may go. Returns when time alone will let more go.
+  instant send_ready(instant now);
+
+  /// Does the same, and pauses and resumes partitions.
   instant step(instant now);
 
   /// What to commit for an open partition: what is done or, under at-most-once, what goes next.
@@ -90,7 +93,7 @@ public:
   /// Whether some receiver could take a batch of some partition.
   [[nodiscard]] bool has_room() const;
 
-  /// How many more batches the partition has a use for now. Call it after a `step`.
+  /// How many more batches the partition has a use for now.
   [[nodiscard]] std::size_t batches_wanted(const topic_partition& source) const;
 
   /// Whether the partition has nothing to send to receivers that are idle.

@@ -66,6 +66,9 @@ public:
   /// At-most-once: fixes the batches that go next, and returns the offset to commit before they may.
   offset reserve(instant now, bool flush);
 
+  /// At-most-once: the offset to commit if no more batches are to go.
+  [[nodiscard]] offset reserved() const { return std::max(cleared_, first_unsent()); }
+
   /// At-most-once: lets the batches before `committed` go.
   void clear_to(offset committed) { cleared_ = std::max(cleared_, committed); }
 

@@ -38,6 +38,7 @@ struct fetched {
   record_block records;
   offset next;
   std::string problem;
+  offset log_end = no_offset; ///< The end of the log when the records were fetched, if the fetcher says.
 };
 
 /// Says which partitions the caller of `fetcher::take` has a use for. This base class wants all of them.

@@ -16,10 +16,6 @@ constexpr std::int16_t fetch_api = 1;
 constexpr std::size_t max_queued = 10'000'000;
 constexpr std::size_t max_queued_kbytes = 2'097'151;
 
-std::size_t size_property(const settings& options, const std::string& name, std::int64_t otherwise) {
-  return static_cast<std::size_t>(parse_integer(options.property(name)).value_or(otherwise));
-}
-
 property_map fetcher_properties(const settings& options, std::size_t allowance) {
   auto properties = options.properties;
   properties["bootstrap.servers"] = options.bootstrap();
@@ -32,7 +28,7 @@ property_map fetcher_properties(const settings& options, std::size_t allowance) 
   properties["queued.max.messages.kbytes"] = std::to_string(std::min(allowance / 1024 + 1, max_queued_kbytes));
   properties.try_emplace("check.crcs", "true");
   // librdkafka unpacks all that it has fetched, so fetches are as small as it allows.
-  properties.try_emplace("fetch.max.bytes", std::to_string(size_property(options, "message.max.bytes", 1'000'000)));
+  properties.try_emplace("fetch.max.bytes", std::to_string(options.number_property("message.max.bytes", 1'000'000)));
   // A partition that starts must wait for the fetch under way.
   properties.try_emplace("fetch.wait.max.ms", "100");
   properties.try_emplace("fetch.error.backoff.ms", "100");

@@ -12,6 +12,11 @@
 
 namespace weir::detail {
 
+std::string to_string(const host_port& address) {
+  const auto host = printable(std::string_view{address.host}.substr(0, 300));
+  return (host.find(':') == std::string::npos ? host : '[' + host + ']') + ':' + std::to_string(address.port);
+}
+
 expected<host_port> parse_address(const std::string& text, std::optional<std::uint16_t> usual_port) {
   static const auto& form = *new RE2{R"((?:\[([\w:.%]+)\]|([\w.-]+))(?::(\d{1,5}))?)"};
   std::array<std::string, 3> part;

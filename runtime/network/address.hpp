@@ -12,6 +12,9 @@ struct host_port {
   std::uint16_t port = 0;
 };
 
+/// Gives `HOST:PORT`, fit to print.
+std::string to_string(const host_port& address);
+
 /// Takes `HOST:PORT` and `[IPV6]:PORT`. With `usual_port`, the port may be left out.
 expected<host_port> parse_address(const std::string& text, std::optional<std::uint16_t> usual_port);
 

@@ -68,6 +68,33 @@ BOOST_AUTO_TEST_CASE(a_backlog_far_beyond_the_budget_arrives_once_and_in_order_w
   }
 }
 
+BOOST_FIXTURE_TEST_CASE(a_setting_or_a_broker_that_only_librdkafka_honours_chooses_it_or_is_refused, mock_fixture) {
+  make_topic(2, 5);
+  options.group_id.clear();
+  options.until_end = true;
+  const auto read = [&](fetcher choice) {
+    options.fetcher = choice;
+    const sink receiver{system};
+    return try_spawn().and_then([&](const text_consumer& consumer) {
+      consumer.deliver_to(receiver.handle());
+      return consumer.wait().map([&] {
+        BOOST_CHECK(receiver.seen(0) == range(0, 5) && receiver.seen(1) == range(0, 5));
+        return consumer.status().fetcher + ": " + consumer.status().fetcher_reason;
+      });
+    });
+  };
+  BOOST_TEST(must(read(fetcher::automatic)) == "direct: ");
+  options.properties["client.rack"] = "a";
+  BOOST_TEST(must(read(fetcher::automatic)) == "librdkafka: the property client.rack is set");
+  BOOST_TEST(log.has("librdkafka fetches the records, because the property client.rack is set"));
+  BOOST_TEST(fails_with(read(fetcher::direct), errc::unsupported, "client.rack"));
+  options.properties.erase("client.rack");
+  constexpr std::int16_t fetch_api = 1;
+  rd_kafka_mock_set_apiversion(kafka.mock(), fetch_api, 0, 7);
+  BOOST_TEST(contains(must(read(fetcher::automatic)), "offers no Fetch from version 10"));
+  BOOST_TEST(fails_with(read(fetcher::direct), errc::unsupported, "offers no Fetch from version 10"));
+}
+
 BOOST_AUTO_TEST_CASE(a_record_larger_than_the_budget_still_goes) {
   make_topic(1, 3, std::string(500'000, 'x'));
   options.memory_budget = 64U << 10U;

@@ -134,6 +134,28 @@ BOOST_AUTO_TEST_CASE(a_partition_flows_although_blocked_or_paused_ones_have_fill
   }
 }
 
+BOOST_FIXTURE_TEST_CASE(every_broker_gets_its_turn_while_each_response_fills_the_allowance, reader) {
+  constexpr std::int32_t brokers = 8;
+  constexpr std::int64_t batches = 12;
+  use_little_memory();
+  kafka.with([](cluster_state& state) { state.create("large", brokers); });
+  for (std::int32_t index = 0; index < brokers; ++index) {
+    kafka.place_broker(3 + index);
+    elect({"large", index}, 3 + index);
+    append({"large", index}, {.count = batches, .records = 1, .value_size = 300'000});
+    start({"large", index});
+  }
+  const auto standing = [this](std::int32_t index) { return seen[{"large", index}].position; };
+  TAKE_UNTIL(*this, kafka.bytes_sent({"large", 0}) > 0 && kafka.bytes_sent({"large", brokers - 1}) > 0);
+  const auto head_start = standing(0);
+  // The caller is slower than the brokers, so that their responses wait for memory.
+  BOOST_REQUIRE(take_until([&] {
+    held = held == 0 ? limits.budget : 0;
+    return standing(0) == batches;
+  }));
+  BOOST_TEST(standing(brokers - 1) >= (batches - head_start) / 3);
+}
+
 BOOST_FIXTURE_TEST_CASE(fetching_stops_when_nobody_takes, reader) {
   use_little_memory();
   append(first, a_megabyte);

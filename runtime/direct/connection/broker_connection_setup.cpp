@@ -12,11 +12,6 @@ namespace {
 /// A peer that has not logged us in gets little memory. Kafka's answers have less than a kilobyte.
 constexpr response_limit login_response_limit{std::size_t{64} * 1024, "the limit before the login"};
 
-std::string printable_address(const host_port& address) {
-  const auto host = printable(std::string_view{address.host}.substr(0, 300));
-  return (host.find(':') == std::string::npos ? host : '[' + host + ']') + ':' + std::to_string(address.port);
-}
-
 /// The part is random, so that clients which started together do not all log in again together.
 milliseconds usable_part_of(milliseconds session_lifetime) {
   std::random_device random;
@@ -26,7 +21,7 @@ milliseconds usable_part_of(milliseconds session_lifetime) {
 } // namespace
 
 broker_connection::broker_connection(const connection_context& context, connection_id id, host_port address)
-    : context_{context}, id_{id}, address_{std::move(address)}, name_{printable_address(address_)},
+    : context_{context}, id_{id}, address_{std::move(address)}, name_{to_string(address_)},
       deadline_{context.threads.context(), [this] { on_deadline(); }} {}
 
 void broker_connection::connect() {

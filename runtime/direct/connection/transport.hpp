@@ -62,6 +62,9 @@ public:
 /// client.rack is set". It never quotes a secret.
 std::optional<std::string> find_unsupported_setting(const settings& options);
 
+/// The value of receive.message.max.bytes, or the default that librdkafka gives it.
+std::size_t max_response_size(const settings& options);
+
 /// Takes options without an unsupported setting. Fails with `errc::invalid_option` if a key or a certificate cannot be
 /// loaded. `events` must outlive the result.
 expected<std::unique_ptr<transport>> make_transport(const settings& options, transport_events& events);

@@ -24,10 +24,6 @@ std::string sasl_mechanism_of(const settings& options) {
 }
 
 expected<transport_options> read_transport_options(const settings& options) {
-  const auto number = [&](const char* name, std::int64_t otherwise) {
-    return static_cast<int>(
-        std::clamp<std::int64_t>(parse_integer(options.property(name)).value_or(otherwise), 0, INT32_MAX));
-  };
   transport_options result;
   result.client_id = options.client_id;
   result.uses_tls = loading::lower_case(options.property("security.protocol")).ends_with("ssl");
@@ -37,19 +33,24 @@ expected<transport_options> read_transport_options(const settings& options) {
     result.socket.family = family == "v4" ? AF_INET : AF_INET6;
   result.socket.keeps_alive = parse_switch_property(options.property("socket.keepalive.enable")).value_or(false);
   result.socket.disables_nagle = parse_switch_property(options.property("socket.nagle.disable")).value_or(true);
-  result.socket.send_buffer = number("socket.send.buffer.bytes", 0);
-  result.socket.receive_buffer = number("socket.receive.buffer.bytes", 0);
-  result.setup_timeout = milliseconds{number("socket.connection.setup.timeout.ms", 30'000)};
-  result.request_timeout = milliseconds{number("socket.timeout.ms", 60'000)};
-  result.max_idle = milliseconds{number("connections.max.idle.ms", 0)};
-  const auto room_for_a_fetch = std::int64_t{number("fetch.max.bytes", 0)} + 512;
-  result.max_response = static_cast<std::size_t>(
-      number("receive.message.max.bytes", std::max<std::int64_t>(100'000'000, room_for_a_fetch)));
+  result.socket.send_buffer = options.number_property("socket.send.buffer.bytes", 0);
+  result.socket.receive_buffer = options.number_property("socket.receive.buffer.bytes", 0);
+  result.setup_timeout = milliseconds{options.number_property("socket.connection.setup.timeout.ms", 30'000)};
+  result.request_timeout = milliseconds{options.number_property("socket.timeout.ms", 60'000)};
+  result.max_idle = milliseconds{options.number_property("connections.max.idle.ms", 0)};
+  result.max_response = max_response_size(options);
   const bool takes_password = !result.sasl.mechanism.empty() && result.sasl.mechanism != "OAUTHBEARER";
   if (takes_password && !(options.properties.contains("sasl.username") && options.properties.contains("sasl.password")))
     return fail(errc::invalid_option,
                 "sasl.mechanism is " + result.sasl.mechanism + ", which needs sasl.username and sasl.password");
   return result;
+}
+
+std::size_t max_response_size(const settings& options) {
+  constexpr std::int32_t framing = 512;
+  const auto whole_fetch = std::min(options.number_property("fetch.max.bytes", 0), INT32_MAX - framing) + framing;
+  return static_cast<std::size_t>(
+      options.number_property("receive.message.max.bytes", std::max(100'000'000, whole_fetch)));
 }
 
 } // namespace weir::detail::direct

@@ -82,6 +82,20 @@ BOOST_AUTO_TEST_CASE(a_replay_sends_what_is_done_of_its_range_and_the_commit_sta
   CHECK_SAME(run_to(8), (offsets{1, 2, 6, 7}));
 }
 
+BOOST_AUTO_TEST_CASE(under_at_most_once_a_paused_partition_commits_nothing_ahead) {
+  auto once = small_rules();
+  once.at_most_once = true;
+  noted_dispatcher held{once};
+  held.records.open(partition(0), {10}, std::nullopt);
+  held.fetch(0, 4);
+  pause_rules paused;
+  paused.set(everything(), true);
+  held.records.apply_desired(paused, nullptr);
+  BOOST_TEST((!held.records.awaits_commit() && held.records.commit_target(partition(0), now).value == 10));
+  held.records.apply_desired({}, nullptr);
+  BOOST_TEST((held.records.awaits_commit() && held.records.commit_target(partition(0), now).value == 14));
+}
+
 BOOST_AUTO_TEST_CASE(under_at_most_once_a_replay_waits_for_what_is_in_flight_and_an_old_commit_clears_nothing) {
   auto once = small_rules();
   once.at_most_once = true;
