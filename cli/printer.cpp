@@ -12,6 +12,24 @@ printer::printer(const consume_command& command, json_writer json)
     : format_{command.format}, json_{std::move(json)}, is_terminal_{isatty(STDOUT_FILENO) == 1},
       limit_{command.count.value_or(std::numeric_limits<std::int64_t>::max())} {}
 
+template <class Field>
+void printer::format_all(const batch<Field, Field>& records) {
+  for (const auto& next : records) {
+    if (format_ == output_format::json)
+      json_.append(text_, next);
+    else if (format_ != output_format::none && next.value)
+      append_value(*next.value);
+    if (format_ != output_format::none) {
+      text_ += '\n';
+      line_ends_.emplace_back(text_.size(), next.offset);
+    }
+    if (++count_ == limit_) {
+      records.retry_from(next.offset + 1);
+      stopping_ = true;
+    }
+  }
+}
+
 bool printer::print(const field_batch& records) {
   if (stopping_ || records.is_stale()) {
     records.retry_from(offset{0});
@@ -19,13 +37,10 @@ bool printer::print(const field_batch& records) {
   }
   if (count_ == 0)
     first_ = std::chrono::steady_clock::now();
-  for (const auto& next : records) {
-    format(next);
-    if (++count_ == limit_) {
-      records.retry_from(next.offset + 1);
-      stopping_ = true;
-    }
-  }
+  if (has_strings_)
+    format_all(batch<std::string, std::string>{detail::batch_access::packed(records), nullptr});
+  else
+    format_all(records);
   write(records);
   last_ = std::chrono::steady_clock::now();
   if (json_.has_replaced_bytes() && !std::exchange(has_warned_, true))
@@ -34,25 +49,22 @@ bool printer::print(const field_batch& records) {
   return !stopping_;
 }
 
-void printer::format(const record<field, field>& next) {
-  if (format_ == output_format::none)
-    return;
-  if (format_ == output_format::json) {
-    json_.append(text_, next);
-  } else if (next.value) {
-    std::visit(
-        [this]<class T>(const T& value) {
-          if constexpr (!std::is_same_v<T, std::string>)
-            append_text(text_, value);
-          else if (is_terminal_)
-            text_ += printable(value);
-          else
-            text_ += value;
-        },
-        *next.value);
-  }
-  text_ += '\n';
-  line_ends_.emplace_back(text_.size(), next.offset);
+void printer::append_value(const std::string& value) {
+  if (is_terminal_)
+    text_ += printable(value);
+  else
+    text_ += value;
+}
+
+void printer::append_value(const field& value) {
+  std::visit(
+      [this]<class T>(const T& held) {
+        if constexpr (std::is_same_v<T, std::string>)
+          append_value(held);
+        else
+          append_text(text_, held);
+      },
+      value);
 }
 
 void printer::write(const field_batch& records) {

@@ -22,6 +22,10 @@ public:
   /// Makes a line count as printed only once it has left the pipe. Call it before the first batch.
   void await_reader() { awaits_reader_ = true; }
 
+  /// Says that keys and values are strings, which spares each a call through its decoder. Call it before the first
+  /// batch.
+  void expect_strings() { has_strings_ = true; }
+
   /// Refuses further batches, and sets a deadline for a slow reader. Any thread may call this.
   void stop() {
     stopping_ = true;
@@ -34,7 +38,10 @@ public:
   [[nodiscard]] std::string summary() const;
 
 private:
-  void format(const record<field, field>& next);
+  template <class Field>
+  void format_all(const batch<Field, Field>& records);
+  void append_value(const std::string& value);
+  void append_value(const field& value);
   void write(const field_batch& records);
 
   output_format format_;
@@ -42,6 +49,7 @@ private:
   standard_output output_;
   bool is_terminal_;
   bool awaits_reader_ = false;
+  bool has_strings_ = false;
   std::int64_t limit_;
   std::int64_t count_ = 0;
   std::atomic<bool> stopping_ = false;

@@ -27,6 +27,8 @@ public:
     });
   }
 
+  void set_no_later_than(instant due) { set(std::min(due, due_)); }
+
 private:
   void wake(const std::function<void()>& on_due) {
     wakes_at_ = never;

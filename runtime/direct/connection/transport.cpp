@@ -46,7 +46,7 @@ public:
   }
 
   void wake_at(instant due) override {
-    boost::asio::post(threads_.context(), [this, due] { timer_.set(due); });
+    boost::asio::post(threads_.context(), [this, due] { timer_.set_no_later_than(due); });
   }
 
 private:

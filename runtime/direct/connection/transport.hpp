@@ -54,7 +54,8 @@ public:
 
   virtual void close(connection_id link) = 0;
 
-  /// Asks for `on_timer` at `due`, in place of the last such wish.
+  /// Asks for `on_timer` by `due`. Calls from two threads may overtake each other, so the earliest time wins, and that
+  /// `on_timer` answers them all.
   virtual void wake_at(instant due) = 0;
 };
 

@@ -270,12 +270,13 @@ BOOST_FIXTURE_TEST_CASE(a_token_provider_that_blocks_holds_up_only_logins_and_th
   release.set_value();
 }
 
-BOOST_FIXTURE_TEST_CASE(a_timer_replaces_the_last_and_a_closed_connection_is_silent, peer_fixture) {
+BOOST_FIXTURE_TEST_CASE(the_earliest_timer_wins_and_a_closed_connection_is_silent, peer_fixture) {
   get_ready();
   links->wake_at(std::chrono::steady_clock::now() + 1h);
   links->close(first_link);
   fetch();
-  links->wake_at({});
+  links->wake_at(std::chrono::steady_clock::now() + 20ms);
+  links->wake_at(std::chrono::steady_clock::now() + 2h);
   BOOST_TEST(peer.sees_end());
   BOOST_TEST(must(events.next()) == "timer");
   BOOST_TEST(stays_quiet_for(20ms));
