@@ -68,7 +68,7 @@ private:
   void pause_fetching(const topic_partition& source) override;
   void settled(const topic_partition& source, const settlement& result) override;
 
-  [[nodiscard]] bool wants_any() const override { return dispatcher_.has_room(); }
+  [[nodiscard]] bool wants_any() const override { return dispatcher_.wants_batches(); }
   [[nodiscard]] std::size_t blocks_wanted(const topic_partition& source) const override {
     return dispatcher_.batches_wanted(source);
   }

@@ -90,8 +90,8 @@ public:
   /// What to commit for an open partition: what is done or, under at-most-once, what goes next.
   offset commit_target(const topic_partition& source, instant now);
 
-  /// Whether some receiver could take a batch of some partition.
-  [[nodiscard]] bool has_room() const;
+  /// False if no partition has a use for more batches.
+  [[nodiscard]] bool wants_batches() const;
 
   /// How many more batches the partition has a use for now.
   [[nodiscard]] std::size_t batches_wanted(const topic_partition& source) const;
@@ -165,6 +165,7 @@ private:
   [[nodiscard]] bool is_blocked(const slot& target) const {
     return holds_all_ || target.state == phase::draining || target.is_held || target.next_replay;
   }
+  [[nodiscard]] bool has_room() const;
   [[nodiscard]] bool has_credit(const slot& target) const;
   [[nodiscard]] bool must_flush(const slot& target) const {
     return is_full(target.level) || target.state != phase::fetching;

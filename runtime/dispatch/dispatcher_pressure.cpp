@@ -6,10 +6,15 @@
 
 namespace weir::detail {
 
+/// Among priorities, a partition has its batches ready before there is credit, or a lower one would take that.
+bool dispatcher::wants_batches() const {
+  return levels_.size() > 1 || has_room();
+}
+
 /// Twice the window lets at-most-once delivery commit one while it sends the other.
 std::size_t dispatcher::batches_wanted(const topic_partition& source) const {
   const auto found = slots_.find(source);
-  if (found == slots_.end() || !has_credit(found->second))
+  if (found == slots_.end() || (levels_.size() == 1 && !has_credit(found->second)))
     return 0;
   const auto enough = 2 * rules_.max_in_flight;
   return enough - std::min(found->second.records.unsent(), enough);

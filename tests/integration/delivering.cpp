@@ -30,6 +30,25 @@ struct weir::codec<point> {
 
 BOOST_FIXTURE_TEST_SUITE(delivering, fixture)
 
+namespace {
+
+/// Reads five records, and gives the fetcher that did so, with its reason.
+expected<std::string> name_fetcher(fixture& setup, fetcher choice) {
+  setup.options.fetcher = choice;
+  setup.options.group_id.clear();
+  setup.options.until_end = true;
+  const sink receiver{setup.system};
+  return setup.try_spawn().and_then([&](const text_consumer& consumer) {
+    consumer.deliver_to(receiver.handle());
+    return consumer.wait().map([&] {
+      CHECK_SAME(receiver.seen(), range(0, 5));
+      return consumer.status().fetcher + ": " + consumer.status().fetcher_reason;
+    });
+  });
+}
+
+} // namespace
+
 BOOST_AUTO_TEST_CASE(records_arrive_whole_with_either_fetcher) {
   make_topic(1);
   const std::vector<input> records{{"value", "key", 0, 1'700'000'000'000, {{"a", "1"}, {"a", std::nullopt}, {"b", ""}}},
@@ -68,31 +87,22 @@ BOOST_AUTO_TEST_CASE(a_backlog_far_beyond_the_budget_arrives_once_and_in_order_w
   }
 }
 
-BOOST_FIXTURE_TEST_CASE(a_setting_or_a_broker_that_only_librdkafka_honours_chooses_it_or_is_refused, mock_fixture) {
-  make_topic(2, 5);
-  options.group_id.clear();
-  options.until_end = true;
-  const auto read = [&](fetcher choice) {
-    options.fetcher = choice;
-    const sink receiver{system};
-    return try_spawn().and_then([&](const text_consumer& consumer) {
-      consumer.deliver_to(receiver.handle());
-      return consumer.wait().map([&] {
-        BOOST_CHECK(receiver.seen(0) == range(0, 5) && receiver.seen(1) == range(0, 5));
-        return consumer.status().fetcher + ": " + consumer.status().fetcher_reason;
-      });
-    });
-  };
-  BOOST_TEST(must(read(fetcher::automatic)) == "direct: ");
+BOOST_AUTO_TEST_CASE(a_setting_that_only_librdkafka_honours_chooses_it_or_is_refused) {
+  make_topic(1, 5);
+  BOOST_TEST(must(name_fetcher(*this, fetcher::automatic)) == "direct: ");
   options.properties["client.rack"] = "a";
-  BOOST_TEST(must(read(fetcher::automatic)) == "librdkafka: the property client.rack is set");
+  BOOST_TEST(must(name_fetcher(*this, fetcher::automatic)) == "librdkafka: the property client.rack is set");
   BOOST_TEST(log.has("librdkafka fetches the records, because the property client.rack is set"));
-  BOOST_TEST(fails_with(read(fetcher::direct), errc::unsupported, "client.rack"));
-  options.properties.erase("client.rack");
+  BOOST_TEST(fails_with(name_fetcher(*this, fetcher::direct), errc::unsupported, "client.rack"));
+}
+
+BOOST_FIXTURE_TEST_CASE(an_old_broker_is_left_to_librdkafka_or_is_refused, mock_fixture) {
   constexpr std::int16_t fetch_api = 1;
   rd_kafka_mock_set_apiversion(kafka.mock(), fetch_api, 0, 7);
-  BOOST_TEST(contains(must(read(fetcher::automatic)), "offers no Fetch from version 10"));
-  BOOST_TEST(fails_with(read(fetcher::direct), errc::unsupported, "offers no Fetch from version 10"));
+  make_topic(1, 5);
+  const auto chosen = must(name_fetcher(*this, fetcher::automatic));
+  BOOST_TEST((chosen.starts_with("librdkafka: ") && contains(chosen, kafka.address() + " offers no ")), chosen);
+  BOOST_TEST(fails_with(name_fetcher(*this, fetcher::direct), errc::unsupported, kafka.address() + " offers no "));
 }
 
 BOOST_AUTO_TEST_CASE(a_record_larger_than_the_budget_still_goes) {

@@ -37,9 +37,8 @@ struct level_fixture : fixture {
   /// Holds the first batches until both topics are fetched, so that no share depends on which was first.
   text_consumer spawn_with_backlog(const sink& holder) {
     auto running = spawn(holder);
-    AWAIT(std::ranges::count_if(running.status().partitions, [](const partition_status& next) {
-            return next.bytes > 0 || next.state == partition_state::waiting_for_receiver;
-          }) == 9);
+    AWAIT(std::ranges::count_if(running.status().partitions,
+                                [](const partition_status& next) { return next.bytes > 0; }) == 9);
     return running;
   }
 
@@ -95,26 +94,11 @@ BOOST_AUTO_TEST_CASE(an_urgent_record_passes_a_backlog_that_has_filled_its_budge
   const auto running = spawn(receiver);
   AWAIT(bytes_held(running) > 200'000 && receiver.deliveries().size() >= 4);
   kafka.produce(high, {{"urgent"}});
-  AWAIT(running.status().partitions.back().lag == 1);
+  AWAIT(running.status().partitions.back().bytes > 0);
   receiver.open();
   AWAIT(receiver.count() == 40'001U);
   const auto all = receiver.deliveries();
   BOOST_CHECK(std::ranges::find(all, topic_partition{high, 0}, &delivery::source) - all.begin() <= 16);
-}
-
-BOOST_AUTO_TEST_CASE(an_urgent_record_gets_the_next_credit_though_it_came_while_there_was_none) {
-  kafka.fill(low, 8, 100);
-  options.priority_mode = priority_mode::strict;
-  options.fetcher = fetcher::direct;
-  const sink receiver{system, reaction::hold};
-  const auto running = spawn(receiver);
-  AWAIT(receiver.deliveries().size() == 16U && running.status().partitions.back().state == partition_state::caught_up);
-  const auto before = running.status().counters.fetched_bytes;
-  kafka.produce(high, {{std::string(900'000, 'x')}});
-  AWAIT(running.status().counters.fetched_bytes > before + 900'000);
-  receiver.release(0);
-  AWAIT(receiver.deliveries().size() > 16U);
-  BOOST_TEST(receiver.deliveries().at(16).source.topic == high);
 }
 
 BOOST_AUTO_TEST_CASE(a_command_changes_the_weights_and_a_bad_one_changes_nothing) {

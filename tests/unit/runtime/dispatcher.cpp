@@ -86,9 +86,9 @@ BOOST_AUTO_TEST_CASE(partitions_spread_evenly_whatever_their_numbers) {
 
 BOOST_AUTO_TEST_CASE(a_partition_wants_batches_only_while_its_receiver_has_room_for_them) {
   records.open(partition(0), {0}, std::nullopt);
-  BOOST_TEST((!records.has_room() && records.batches_wanted(partition(0)) == 0));
+  BOOST_TEST((!records.wants_batches() && records.batches_wanted(partition(0)) == 0));
   records.add_receiver(receiver_id{1});
-  BOOST_TEST((records.has_room() && records.is_awaited(partition(0), now)));
+  BOOST_TEST((records.wants_batches() && records.is_awaited(partition(0), now)));
   fetch(0, 10);
   BOOST_TEST(records.batches_wanted(partition(0)) == 2 * rules.max_in_flight - 5);
   records.step(now);
@@ -97,6 +97,16 @@ BOOST_AUTO_TEST_CASE(a_partition_wants_batches_only_while_its_receiver_has_room_
   records.answer(sent[1].number, std::nullopt, now);
   records.step(now);
   BOOST_TEST(records.batches_wanted(partition(0)) == 2 * rules.max_in_flight);
+}
+
+BOOST_AUTO_TEST_CASE(among_priorities_a_partition_wants_batches_before_it_has_credit) {
+  auto ranked = small_rules();
+  ranked.priorities = {{"t", 2}, {"u", 1}};
+  noted_dispatcher blocked{ranked};
+  blocked.records.open(partition(0), {0}, std::nullopt);
+  blocked.fetch(0, 2);
+  BOOST_TEST(blocked.records.wants_batches());
+  BOOST_TEST(blocked.records.batches_wanted(partition(0)) == 2 * ranked.max_in_flight - 1);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
