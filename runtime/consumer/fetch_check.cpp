@@ -140,9 +140,10 @@ void fetch_check::note_damage(const topic_partition& source, const std::string& 
 void fetch_check::keep_damage(const partition_queue& records, const std::string& problem, bool lasts) {
   const auto name = to_string(records.source());
   const auto skip = context_->policy->advise_skip(records.source());
-  const auto message = fmt::format("cannot read {} at offset {}: {}; restore the partition from a sound replica, or {} "
-                                   "past the damage, which loses the damaged records",
-                                   name, records.position().value, problem, skip);
+  const auto message =
+      fmt::format("cannot read {} at offset {}: {}; if the data is damaged, restore the partition from a sound "
+                  "replica, or {} past the damage, which loses the damaged records",
+                  name, records.position().value, problem, skip);
   damaged_[records.source()] = {records.position(), message, lasts};
 }
 

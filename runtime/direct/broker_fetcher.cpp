@@ -213,6 +213,8 @@ expected<void> broker_fetcher::apply_fetch(const response_buffer& buffer, std::s
 void broker_fetcher::fail(const error& reason) {
   const bool was_needed = link_.awaited_since() != never;
   link_.fail(reason);
+  if (reason.code == errc::unreadable_data && api_ == api_key::fetch && !asked_.empty())
+    isolate_asked(reason.message);
   asked_.clear();
   unread_.reset();
   is_partial_ = false;
@@ -221,6 +223,17 @@ void broker_fetcher::fail(const error& reason) {
   for (auto& position : order_)
     if (was_needed && position.next_need() != fetch_position::need::nothing)
       position.retry(reason.message);
+}
+
+/// One partition's batch can make a whole response too large. Fetching them one by one finds it, and lets the others
+/// go.
+void broker_fetcher::isolate_asked(const std::string& problem) {
+  window_ = 1;
+  const auto& [position, stamp] = asked_.begin()->second;
+  if (asked_.size() > 1 || position->stamp() != stamp || !position->is_linked())
+    return;
+  order_.splice(order_.end(), order_, order_.iterator_to(*position));
+  position->note_unusable_response(problem);
 }
 
 void broker_fetcher::refuse_all(const std::string& reason) {

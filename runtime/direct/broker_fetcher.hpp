@@ -65,6 +65,7 @@ private:
   expected<void> apply_fetch(const response_buffer& buffer, std::string_view body);
   fetch_position* take_asked(std::string_view topic, std::int32_t partition);
   void retry_asked(const std::string& problem);
+  void isolate_asked(const std::string& problem);
   void refuse_all(const std::string& reason);
 
   struct asked_partition {

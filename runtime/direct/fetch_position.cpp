@@ -84,7 +84,9 @@ bool fetch_position::apply_metadata(const metadata_response::topic& topic, const
   if (topic.code == kafka_error::none && !accepts_topic_id(topic.id))
     return false;
   if (topic.code != kafka_error::none || found == nullptr || found->leader == no_broker) {
-    if (phase_ != phase::locating) // Its leader knows better than the broker that was asked.
+    // A leader that answers knows better than the broker that was asked.
+    const auto usual_silence = usual_disruption + milliseconds{context_->options.ceilings.max_wait_ms};
+    if (phase_ != phase::locating && context_->now < answered_at_ + usual_silence)
       return true;
     const auto lack = found == nullptr ? kafka_error::unknown_topic_or_partition : kafka_error::leader_not_available;
     apply_error(topic.code == kafka_error::none ? lack : topic.code);
@@ -204,7 +206,9 @@ bool fetch_position::apply_fetch(fetch_response::partition& answer, const respon
     note_no_progress(!scan.batches.empty());
     return false;
   }
-  failing_since_ = without_batch_since_ = never;
+  failing_since_ = never;
+  if (has_moved || has_reached_end)
+    without_batch_since_ = never;
   if (next_ == end && !is_end_reported_)
     context_->arrivals.push_back({.source = source_, .outcome = fetch_outcome::end, .next = end});
   else if (!reported_.empty() && !has_moved) // Tells that the problem is over.
@@ -222,14 +226,18 @@ void fetch_position::note_epoch(std::int32_t epoch, offset first) {
     epochs_.note(epoch, first);
 }
 
+void fetch_position::note_unusable_response(const std::string& problem) {
+  without_batch_since_ = std::min(without_batch_since_, context_->now);
+  if (context_->now >= without_batch_since_ + context_->options.broker_timeout)
+    finish(fetch_outcome::unreadable, next_, problem);
+}
+
 void fetch_position::note_no_progress(bool has_whole_batch) {
   const std::string problem = has_whole_batch ? "the broker sends only record batches from before the offset"
                                               : "the broker sends only the start of a record batch";
-  without_batch_since_ = std::min(without_batch_since_, context_->now);
-  if (context_->now >= without_batch_since_ + context_->options.broker_timeout) {
-    finish(fetch_outcome::unreadable, next_, problem + ", as it does if a batch's header is damaged");
+  note_unusable_response(problem + ", as it does if a batch's header is damaged");
+  if (phase_ == phase::finished)
     return;
-  }
   failing_since_ = std::min(failing_since_, context_->now);
   retry(problem);
   report(fetch_outcome::trouble, problem);

@@ -47,6 +47,9 @@ public:
   /// Returns whether the position has moved. Only the `first` partition with bytes must get a whole batch.
   bool apply_fetch(fetch_response::partition& answer, const response_buffer& buffer, bool is_first);
 
+  /// Ends the partition as `unreadable` once its responses have been of no use for `broker_timeout`.
+  void note_unusable_response(const std::string& problem);
+
   /// Makes the partition look up its leader again, after a backoff. A problem that lasts is reported.
   void retry(const std::string& problem);
 

@@ -18,6 +18,9 @@ error explain_certificate(int code, const std::string& broker) {
     cure = "it is for another host name; use a name that it lists";
   else if (code == X509_V_ERR_CERT_HAS_EXPIRED || code == X509_V_ERR_CERT_NOT_YET_VALID)
     cure = "it is not valid at this time; check its dates and this machine's clock";
+  else if (code == X509_V_ERR_CERT_REVOKED || code == X509_V_ERR_UNABLE_TO_GET_CRL ||
+           code == X509_V_ERR_CRL_HAS_EXPIRED)
+    cure = "it is revoked, or ssl.crl.location has no current list of its CA";
   return {errc::tls_failed, fmt::format("TLS failed: the certificate of {} is refused ({}): {}", broker,
                                         X509_verify_cert_error_string(code), cure)};
 }

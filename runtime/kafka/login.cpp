@@ -38,6 +38,16 @@ expected<void> avoid_token_renewal(property_map& properties) {
   return {};
 }
 
+/// librdkafka refuses a limit on responses below its own default for a fetch, so that default follows the limit.
+void fit_fetches_to_responses(property_map& properties) {
+  constexpr std::int64_t usual_fetch = 52'428'800;
+  constexpr std::int64_t framing = 512;
+  const auto limit = properties.find("receive.message.max.bytes");
+  if (const auto bytes = limit == properties.end() ? 0 : parse_integer(limit->second).value_or(0);
+      bytes > framing && bytes < usual_fetch + framing)
+    properties.try_emplace("fetch.max.bytes", std::to_string(bytes - framing));
+}
+
 } // namespace
 
 login::login(const settings& options)
@@ -47,6 +57,8 @@ expected<client_ptr> login::open(rd_kafka_type_t type, property_map properties,
                                  const std::function<void(rd_kafka_conf_t*)>& prepare) {
   if (const auto safe = avoid_token_renewal(properties); !safe)
     return fail(safe.error());
+  if (type == RD_KAFKA_CONSUMER)
+    fit_fetches_to_responses(properties);
   std::vector<memory_file> files;
   const auto give_as_file = [&](const std::string& part, std::string_view pem) {
     return memory_file::make(pem).map([&](memory_file file) {

@@ -105,6 +105,12 @@ BOOST_FIXTURE_TEST_CASE(an_old_broker_is_left_to_librdkafka_or_is_refused, mock_
   BOOST_TEST(fails_with(name_fetcher(*this, fetcher::direct), errc::unsupported, kafka.address() + " offers no "));
 }
 
+BOOST_AUTO_TEST_CASE(the_limit_on_responses_can_be_lowered_by_itself) {
+  make_topic(1, 5);
+  options.properties["receive.message.max.bytes"] = "2000000";
+  CHECK_SAME(read_to_end()[0], range(0, 5));
+}
+
 BOOST_AUTO_TEST_CASE(a_record_larger_than_the_budget_still_goes) {
   make_topic(1, 3, std::string(500'000, 'x'));
   options.memory_budget = 64U << 10U;

@@ -156,6 +156,18 @@ BOOST_FIXTURE_TEST_CASE(every_broker_gets_its_turn_while_each_response_fills_the
   BOOST_TEST(standing(brokers - 1) >= (batches - head_start) / 3);
 }
 
+BOOST_FIXTURE_TEST_CASE(a_batch_beyond_the_limit_on_responses_stops_only_its_partition, reader) {
+  options.properties["receive.message.max.bytes"] = "50000";
+  options.broker_timeout = 500ms;
+  append(first, {.count = 1, .records = 1, .value_size = 60'000});
+  append(second, {.count = 20, .records = 5, .value_size = 1000});
+  start(first);
+  start(second);
+  BOOST_REQUIRE(meets(first, outcome::unreadable, 0));
+  BOOST_TEST(contains(seen[first].problems.back().text, "larger than receive.message.max.bytes"));
+  BOOST_TEST(reads_to(second, 100));
+}
+
 BOOST_FIXTURE_TEST_CASE(fetching_stops_when_nobody_takes, reader) {
   use_little_memory();
   append(first, a_megabyte);

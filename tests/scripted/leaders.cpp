@@ -179,6 +179,18 @@ BOOST_FIXTURE_TEST_CASE(ten_looks_without_a_leader_do_not_hide_a_truncation, rea
   check_truncated_at_five(*this);
 }
 
+BOOST_FIXTURE_TEST_CASE(a_frozen_leader_without_a_successor_is_reported, reader) {
+  options.metadata_refresh = 100ms;
+  options.broker_timeout = 200ms;
+  options.properties["socket.timeout.ms"] = "60000";
+  read_ten(*this);
+  kafka.on(api::fetch, [](exchange& next) { next.is_held = true; });
+  TAKE_UNTIL(*this, kafka.held() == 1);
+  kafka.with([&](cluster_state& state) { state.log(first).leader = -1; });
+  BOOST_REQUIRE(meets(first, outcome::trouble, 10));
+  BOOST_TEST(contains(problems_of(first), "Leader not available"));
+}
+
 BOOST_FIXTURE_TEST_CASE(a_second_election_during_the_check_is_followed, reader) {
   read_ten(*this);
   kafka.on(api::epoch_end, [this](exchange& next) {
