@@ -92,6 +92,11 @@ broker_fetcher::selection broker_fetcher::select(std::size_t max_buffered) {
     else
       chosen.next_due = std::min(chosen.next_due, position.not_before());
   }
+  if (const auto alone = std::ranges::find_if(chosen.to_fetch, &fetch_position::is_isolated);
+      alone != chosen.to_fetch.end()) {
+    chosen.to_fetch = {*alone};
+    chosen.is_partial = true;
+  }
   return chosen;
 }
 
@@ -228,12 +233,13 @@ void broker_fetcher::fail(const error& reason) {
 /// One partition's batch can make a whole response too large. Fetching them one by one finds it, and lets the others
 /// go.
 void broker_fetcher::isolate_asked(const std::string& problem) {
-  window_ = 1;
-  const auto& [position, stamp] = asked_.begin()->second;
-  if (asked_.size() > 1 || position->stamp() != stamp || !position->is_linked())
-    return;
-  order_.splice(order_.end(), order_, order_.iterator_to(*position));
-  position->note_unusable_response(problem);
+  for (const auto& [key, entry] : asked_) {
+    if (entry.position->stamp() != entry.stamp || !entry.position->is_linked())
+      continue;
+    entry.position->isolate();
+    if (asked_.size() == 1)
+      entry.position->note_unusable_response(problem);
+  }
 }
 
 void broker_fetcher::refuse_all(const std::string& reason) {

@@ -177,6 +177,7 @@ bool fetch_position::apply_fetch(fetch_response::partition& answer, const respon
   }
   answered_at_ = context_->now;
   name_checks_ = 0;
+  is_isolated_ = false;
   must_validate_ = false;
   high_watermark_ = answer.high_watermark < offset{0} ? high_watermark_ : answer.high_watermark;
   const auto scan = scan_batches(answer.batches, next_, follows_batch_ && leader_epoch_ != no_epoch);

@@ -47,6 +47,10 @@ public:
   /// Returns whether the position has moved. Only the `first` partition with bytes must get a whole batch.
   bool apply_fetch(fetch_response::partition& answer, const response_buffer& buffer, bool is_first);
 
+  /// Has the partition fetched by itself, until it gets an answer.
+  void isolate() { is_isolated_ = true; }
+  [[nodiscard]] bool is_isolated() const { return is_isolated_; }
+
   /// Ends the partition as `unreadable` once its responses have been of no use for `broker_timeout`.
   void note_unusable_response(const std::string& problem);
 
@@ -90,6 +94,7 @@ private:
   topic_partition source_;
   phase phase_ = phase::finished;
   bool is_paused_ = false;
+  bool is_isolated_ = false;
   std::uint64_t stamp_ = 0;
 
   offset next_ = no_offset;

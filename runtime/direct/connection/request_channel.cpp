@@ -146,10 +146,13 @@ void request_channel::read_rest() {
       return;
     }
     const auto progress = stream_->read({buffer_.get() + moved_, size_ - moved_});
+    if (progress.state == stream_state::wants_read)
+      wake_for_part_of(size_ - moved_);
     if (!is_done(progress.state))
       return;
     moved_ += progress.bytes;
   }
+  wake_for_part_of(0);
   const auto body = response_body(api_, version_, {buffer_.get(), size_});
   if (!body) {
     fail_with({body.error()});
@@ -158,6 +161,15 @@ void request_channel::read_rest() {
   phase_ = phase::idle;
   await(stream_state::wants_read);
   events_.on_body(std::exchange(buffer_, nullptr), *body);
+}
+
+/// A broker writes a large response in small pieces, and waking for each costs both sides more than the bytes do. TLS
+/// may hold a part of a record, so the socket is sure to get only most of what is `missing`.
+void request_channel::wake_for_part_of(std::size_t missing) {
+  constexpr std::size_t large = 64U << 10U;
+  const auto wanted = missing < large ? 1 : static_cast<int>(std::min(missing / 2, 4 * large));
+  if (std::exchange(low_water_, wanted) != wanted)
+    setsockopt(socket_.native_handle(), SOL_SOCKET, SO_RCVLOWAT, &wanted, sizeof wanted);
 }
 
 bool request_channel::is_done(stream_state state) {

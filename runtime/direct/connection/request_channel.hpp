@@ -51,6 +51,7 @@ private:
   void write_request();
   void read_start();
   void read_rest();
+  void wake_for_part_of(std::size_t missing);
 
   /// Whether a call of the stream is done. If not, this waits for the socket, or reports the fault.
   bool is_done(stream_state state);
@@ -65,6 +66,7 @@ private:
   bool failed_in_handshake_ = false;
   bool awaits_read_ = false;
   bool awaits_write_ = false;
+  int low_water_ = 1; ///< The bytes for which the socket counts as readable.
 
   api_key api_ = api_key::api_versions;
   std::int16_t version_ = 0;
