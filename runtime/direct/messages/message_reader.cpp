@@ -34,7 +34,8 @@ void message_reader::refuse(const char* what) {
 
 expected<void> message_reader::finish() {
   end_struct();
-  if (!rest_.empty())
+  // librdkafka's mock cluster ends some responses with a second, empty list of tagged fields.
+  if (rest_.find_first_not_of('\0') != std::string_view::npos)
     refuse("bytes follow its end");
   if (fault_ == nullptr)
     return {};

@@ -168,7 +168,7 @@ BOOST_AUTO_TEST_CASE(a_body_that_is_cut_at_any_byte_or_goes_on_is_refused) {
     const auto body = kind.written(true).bytes;
     for (std::size_t size = 0; size < body.size(); ++size)
       BOOST_TEST(kind.refuses(body.substr(0, size)));
-    BOOST_TEST(kind.refuses(body + '\0', "bytes follow its end"));
+    BOOST_TEST(kind.refuses(body + '\1', "bytes follow its end"));
   }
 }
 
