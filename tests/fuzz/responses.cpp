@@ -50,7 +50,9 @@ void check_fetch(std::int16_t version, std::string_view body) {
     require_inside(body, partition.topic);
     require_inside(body, partition.batches);
   }
-  require(!parse_fetch(version, body.substr(0, body.size() - 1), max_asked_for), "a cut response is refused");
+  // Zeros may follow a response, so only a cut before those is sure to reach it.
+  const auto cut = std::min(body.find_last_not_of('\0'), std::size_t{body.size()});
+  require(cut == body.size() || !parse_fetch(version, body.substr(0, cut), max_asked_for), "a cut response is refused");
 }
 
 void check_metadata(std::int16_t version, std::string_view body) {
