@@ -146,14 +146,14 @@ void broker_fetcher::fetch(const selection& chosen, fetch_parameters wanted) {
 /// Gives null for a partition that was not asked for, comes twice, or has moved on since.
 fetch_position* broker_fetcher::take_asked(std::string_view topic, std::int32_t partition) {
   const auto entry = asked_.extract({std::string{topic}, partition});
-  if (!entry || entry.mapped().position->stamp() != entry.mapped().stamp || !entry.mapped().position->is_linked())
+  if (!entry || !entry.mapped().is_current())
     return nullptr;
   return entry.mapped().position.get();
 }
 
 void broker_fetcher::retry_asked(const std::string& problem) {
   for (const auto& [key, entry] : std::exchange(asked_, {}))
-    if (entry.position->stamp() == entry.stamp && entry.position->is_linked())
+    if (entry.is_current())
       entry.position->retry(problem);
 }
 
@@ -218,7 +218,7 @@ expected<void> broker_fetcher::apply_fetch(const response_buffer& buffer, std::s
 void broker_fetcher::fail(const error& reason) {
   const bool was_needed = link_.awaited_since() != never;
   link_.fail(reason);
-  if (reason.code == errc::unreadable_data && api_ == api_key::fetch && !asked_.empty())
+  if (reason.code == errc::unreadable_data && api_ == api_key::fetch)
     isolate_asked(reason.message);
   asked_.clear();
   unread_.reset();
@@ -234,7 +234,7 @@ void broker_fetcher::fail(const error& reason) {
 /// go.
 void broker_fetcher::isolate_asked(const std::string& problem) {
   for (const auto& [key, entry] : asked_) {
-    if (entry.position->stamp() != entry.stamp || !entry.position->is_linked())
+    if (!entry.is_current())
       continue;
     entry.position->isolate();
     if (asked_.size() == 1)

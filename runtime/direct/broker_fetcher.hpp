@@ -71,6 +71,9 @@ private:
   struct asked_partition {
     std::shared_ptr<fetch_position> position;
     std::uint64_t stamp = 0;
+
+    /// False once the partition has started again, moved or ended, which voids the answer.
+    [[nodiscard]] bool is_current() const { return position->stamp() == stamp && position->is_linked(); }
   };
 
   fetch_context* context_;

@@ -237,8 +237,12 @@ void fetch_position::note_no_progress(bool has_whole_batch) {
   const std::string problem = has_whole_batch ? "the broker sends only record batches from before the offset"
                                               : "the broker sends only the start of a record batch";
   note_unusable_response(problem + ", as it does if a batch's header is damaged");
-  if (phase_ == phase::finished)
-    return;
+  if (phase_ != phase::finished)
+    report_and_back_off(problem);
+}
+
+/// For a problem that no new leader would cure, so that the first retry waits too.
+void fetch_position::report_and_back_off(const std::string& problem) {
   failing_since_ = std::min(failing_since_, context_->now);
   retry(problem);
   report(fetch_outcome::trouble, problem);
@@ -277,9 +281,7 @@ void fetch_position::apply_error(kafka_error code) {
       retry(text);
       break;
     default:
-      failing_since_ = std::min(failing_since_, context_->now);
-      retry(text);
-      report(fetch_outcome::trouble, text);
+      report_and_back_off(text);
   }
 }
 

@@ -87,6 +87,7 @@ private:
   void note_out_of_range();
   void note_epoch(std::int32_t epoch, offset first);
   void note_no_progress(bool has_whole_batch);
+  void report_and_back_off(const std::string& problem);
   void report(kafka::fetch_outcome outcome, const std::string& problem);
   [[nodiscard]] bool has_failed_for(milliseconds time) const { return context_->now - time >= failing_since_; }
 
