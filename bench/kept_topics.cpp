@@ -19,6 +19,7 @@ namespace {
 using detail::kafka::client_ptr;
 
 constexpr int filling_timeout_ms = 300'000;
+constexpr const char* max_batch_bytes = "1000000000";
 
 /// The client counts the records that Kafka confirms in `confirmed`.
 client_ptr open_filler(const std::string& brokers, const workload& work, std::int64_t& confirmed) {
@@ -29,7 +30,9 @@ client_ptr open_filler(const std::string& brokers, const workload& work, std::in
                           {"max.in.flight", "1"},
                           {"log_level", "3"}};
   if (work.is_one_batch)
-    properties.insert({{"batch.size", "1000000000"}, {"message.max.bytes", "1000000000"}});
+    properties.emplace("batch.size", max_batch_bytes);
+  if (work.is_one_batch || work.size >= 1'000'000)
+    properties.emplace("message.max.bytes", max_batch_bytes);
   if (work.values == content::nothing)
     properties.emplace("batch.num.messages", "1000000");
   auto conf = or_throw(detail::kafka::make_conf(properties));
@@ -43,7 +46,9 @@ client_ptr open_filler(const std::string& brokers, const workload& work, std::in
 void create_topics(rd_kafka_t* client, const std::vector<std::string>& names, std::int32_t partitions) {
   std::vector<rd_kafka_NewTopic_t*> requests(names.size());
   std::ranges::transform(names, requests.begin(), [partitions](const std::string& name) {
-    return rd_kafka_NewTopic_new(name.c_str(), partitions, -1, nullptr, 0);
+    auto* const request = rd_kafka_NewTopic_new(name.c_str(), partitions, -1, nullptr, 0);
+    rd_kafka_NewTopic_set_config(request, "max.message.bytes", max_batch_bytes);
+    return request;
   });
   const detail::kafka::queue_ptr replies{rd_kafka_queue_new(client)};
   rd_kafka_CreateTopics(client, requests.data(), requests.size(), nullptr, replies.get());

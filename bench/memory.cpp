@@ -13,6 +13,9 @@ void check_memory(const plan& wanted) {
     return workload{
         .partitions = partitions, .records = records, .size = 100'000, .compression = "zstd", .values = values};
   };
+  const auto huge_records = [](const char* compression) {
+    return workload{.partitions = 1, .records = 3, .size = 90'000'000, .compression = compression};
+  };
   auto one_batch = zstd(1, 900, content::letter);
   one_batch.is_one_batch = true;
   const std::vector<std::pair<std::string, workload>> cases{
@@ -20,7 +23,9 @@ void check_memory(const plan& wanted) {
       {"1 KiB, zstd, 1,000 partitions", zstd_in_many_partitions()},
       {"Random, then one letter, zstd", zstd(8, 22'000, content::random_then_letter)},
       {"Empty records, zstd", zstd(8, 8'000'000, content::nothing)},
-      {"One batch, zstd", one_batch}};
+      {"One batch, zstd", one_batch},
+      {"Records of 90 MB, zstd", huge_records("zstd")},
+      {"Records of 90 MB", huge_records("none")}};
   const auto readers = wanted.choose({"weir"}, {"weir-rdkafka"});
   fmt::print("\nPeak memory in MiB by receiver, in one reading of the whole topic, with a budget of {:.0f} MiB\n",
              static_cast<double>(consumer_options{}.memory_budget) / mib);

@@ -96,8 +96,7 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
     return fail(consumer.error());
   decoders[0] = decoder_for(command.key_type, consumer->configuration().key_codec);
   decoders[1] = decoder_for(command.value_type, consumer->configuration().value_codec);
-  if (std::ranges::count(decoders, decoder_for("string", "")) == 2)
-    output.expect_strings();
+  output.expect_types(decoders[0], decoders[1]);
   // With a group, a record may be committed only once the reader of the pipe has taken its line.
   if (find_setting(consumer->configuration(), "group.id"))
     output.await_reader();

@@ -70,6 +70,17 @@ field_decoder decoder_for(std::string_view given, std::string_view configured) {
   return decoders.at(static_cast<std::size_t>(std::ranges::find(field_types, type) - field_types.begin()));
 }
 
+expected<std::optional<field_view>> view_field(field_decoder decoder, std::optional<std::string_view> bytes) {
+  if (!bytes)
+    return std::nullopt;
+  if (decoder == decoder_for("string", ""))
+    return field_view{*bytes};
+  if (decoder == decoder_for("blob", ""))
+    return field_view{std::as_bytes(std::span{*bytes})};
+  field number;
+  return decoder(*bytes, number).map([&] { return std::optional<field_view>{std::move(number)}; });
+}
+
 bool is_number_type(std::string_view type) {
   return number_encoders().contains(type);
 }

@@ -4,6 +4,7 @@
 #include <weir/protocol/codec.hpp>
 #include <weir/protocol/error.hpp>
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -22,6 +23,12 @@ using field_decoder = expected<void> (*)(std::string_view bytes, field& out);
 /// Returns the decoder for `given`, or else for `configured`, or else for `string`. A type is empty, or one of
 /// `field_types`.
 field_decoder decoder_for(std::string_view given, std::string_view configured);
+
+/// A `field` whose text or bytes stay where they are.
+using field_view = std::variant<std::string_view, std::span<const std::byte>, field>;
+
+/// Does what `decoder` does, without a copy. A null key or value stays null.
+expected<std::optional<field_view>> view_field(field_decoder decoder, std::optional<std::string_view> bytes);
 
 /// Whether one of `field_types` is a number.
 bool is_number_type(std::string_view type);

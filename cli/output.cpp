@@ -62,8 +62,7 @@ write_result standard_output::write_lines(std::string_view text) {
   write_result result;
   while (result.written < text.size()) {
     const auto rest = text.substr(result.written);
-    const bool is_between_lines = result.written == 0 || text[result.written - 1] == '\n';
-    if (may_block && is_between_lines && is_stopped_)
+    if (may_block && is_between_lines_ && is_stopped_)
       break;
     if (may_block && !is_ready(STDOUT_FILENO, POLLOUT, stop_check_interval)) {
       if (is_reader_late())
@@ -73,6 +72,7 @@ write_result standard_output::write_lines(std::string_view text) {
     const auto chunk = may_block ? next_chunk(rest) : rest;
     if (const auto count = write(STDOUT_FILENO, chunk.data(), chunk.size()); count >= 0) {
       result.written += static_cast<std::size_t>(count);
+      is_between_lines_ = count == 0 ? is_between_lines_ : text[result.written - 1] == '\n';
     } else if (errno != EINTR && errno != EAGAIN) {
       is_broken_ = true;
       if (errno != EPIPE)

@@ -21,7 +21,8 @@ class standard_output {
 public:
   standard_output();
 
-  /// Writes `text`. After a stop it only finishes the line that it has begun, unless the output is a file.
+  /// Writes `text`. After a stop it only finishes the line that it has begun, unless the output is a file. A line
+  /// may span several calls.
   write_result write_lines(std::string_view text);
 
   /// Waits until the reader has taken the last `written` bytes out of a pipe or socket, has gone, or is late after a
@@ -41,6 +42,7 @@ private:
   std::atomic<bool> is_stopped_ = false;
   std::optional<std::chrono::steady_clock::time_point> deadline_;
   bool is_broken_ = false;
+  bool is_between_lines_ = true;
 };
 
 /// Writes `text` to standard output. A closed pipe is no error.

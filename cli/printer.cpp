@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "printer.hpp"
 
+#include <weir/protocol/detail/text_pieces.hpp>
 #include <weir/protocol/text.hpp>
 
 #include <spdlog/spdlog.h>
@@ -8,9 +9,33 @@
 
 namespace weir::cli {
 
+namespace {
+
+/// Only a single record makes a batch larger than this.
+constexpr std::size_t max_copied_batch = std::size_t{1} << 20U;
+
+} // namespace
+
 printer::printer(const consume_command& command, json_writer json)
     : format_{command.format}, json_{std::move(json)}, is_terminal_{isatty(STDOUT_FILENO) == 1},
       limit_{command.count.value_or(std::numeric_limits<std::int64_t>::max())} {}
+
+void printer::expect_types(field_decoder key, field_decoder value) {
+  key_decoder_ = key;
+  value_decoder_ = value;
+  has_strings_ = key == decoder_for("string", "") && value == key;
+}
+
+[[gnu::always_inline]] inline void printer::end_record(const auto& records, offset at) {
+  if (format_ != output_format::none) {
+    text_ += '\n';
+    line_ends_.emplace_back(formatted_ + text_.size(), at);
+  }
+  if (++count_ == limit_) {
+    records.retry_from(at + 1);
+    stopping_ = true;
+  }
+}
 
 template <class Field>
 void printer::format_all(const batch<Field, Field>& records) {
@@ -19,14 +44,26 @@ void printer::format_all(const batch<Field, Field>& records) {
       json_.append(text_, next);
     else if (format_ != output_format::none && next.value)
       append_value(*next.value);
-    if (format_ != output_format::none) {
-      text_ += '\n';
-      line_ends_.emplace_back(text_.size(), next.offset);
+    end_record(records, next.offset);
+  }
+}
+
+/// Prints what `format_all` does, without holding a copy of a record or of its line.
+void printer::format_in_pieces(const field_batch& records) {
+  for (const auto& next : records.views()) {
+    const auto key = view_field(key_decoder_, next.key);
+    const auto value = view_field(value_decoder_, next.value);
+    if (!key || !value) {
+      detail::batch_access::packed(records).ack_state->note(
+          {next.offset, detail::failure_cause::malformed,
+           key ? "value: " + value.error().message : "key: " + key.error().message});
+      continue;
     }
-    if (++count_ == limit_) {
-      records.retry_from(next.offset + 1);
-      stopping_ = true;
-    }
+    if (format_ == output_format::json)
+      json_.append(text_, next, *key, *value, [this] { write_if_long(); });
+    else if (const auto& shown = *value; format_ != output_format::none && shown)
+      std::visit([this](const auto& held) { append_in_pieces(held); }, *shown);
+    end_record(records, next.offset);
   }
 }
 
@@ -37,11 +74,13 @@ bool printer::print(const field_batch& records) {
   }
   if (count_ == 0)
     first_ = std::chrono::steady_clock::now();
-  if (has_strings_)
-    format_all(batch<std::string, std::string>{detail::batch_access::packed(records), nullptr});
+  if (const auto& packed = detail::batch_access::packed(records); packed.records->bytes().size() > max_copied_batch)
+    format_in_pieces(records);
+  else if (has_strings_)
+    format_all(batch<std::string, std::string>{packed, nullptr});
   else
     format_all(records);
-  write(records);
+  finish_batch(records);
   last_ = std::chrono::steady_clock::now();
   if (json_.has_replaced_bytes() && !std::exchange(has_warned_, true))
     spdlog::warn("bytes that are not UTF-8 are printed as U+FFFD; the field \"exact\" keeps them, and so do --key-type "
@@ -67,8 +106,36 @@ void printer::append_value(const field& value) {
       value);
 }
 
-void printer::write(const field_batch& records) {
-  const auto [written, outcome] = output_.write_lines(text_);
+void printer::append_in_pieces(std::string_view value) {
+  for (; !value.empty(); write_if_long())
+    append_value(std::string{detail::take_text_piece(value)});
+}
+
+void printer::append_in_pieces(std::span<const std::byte> value) {
+  for (; !value.empty(); write_if_long())
+    detail::append_base64(text_, detail::take_blob_piece(value));
+}
+
+void printer::write_if_long() {
+  if (text_.size() >= detail::max_piece_size)
+    write_text();
+}
+
+/// Once a write has fallen short, no later text of the batch is written, since that would leave a gap.
+void printer::write_text() {
+  if (written_ == formatted_) {
+    auto [written, outcome] = output_.write_lines(text_);
+    written_ += written;
+    outcome_ = std::move(outcome);
+  }
+  formatted_ += text_.size();
+  text_.clear();
+}
+
+void printer::finish_batch(const field_batch& records) {
+  write_text();
+  formatted_ = 0;
+  const auto written = std::exchange(written_, 0);
   const auto taken = awaits_reader_ ? output_.await_reader(written) : written;
   if (taken < written)
     spdlog::info("the reader has not taken the last {} bytes, so their records are not committed", written - taken);
@@ -76,10 +143,8 @@ void printer::write(const field_batch& records) {
   if (unwritten != line_ends_.end()) {
     records.retry_from(unwritten->second);
     count_ -= line_ends_.end() - unwritten;
-    outcome_ = outcome;
     stopping_ = true;
   }
-  text_.clear();
   line_ends_.clear();
 }
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/protocol/json_writer.hpp>
 
+#include <weir/protocol/detail/text_pieces.hpp>
 #include <weir/protocol/text.hpp>
 
-#include <openssl/evp.h>
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
@@ -43,11 +43,7 @@ void append_json_float(std::string& out, auto number) {
 } // namespace
 
 void append_text(std::string& out, const blob& value) {
-  const auto start = out.size();
-  out.resize(start + (value.size() + 2) / 3 * 4 + 1); // OpenSSL adds a NUL.
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(&out[start]), reinterpret_cast<const unsigned char*>(value.data()),
-                  static_cast<int>(value.size()));
-  out.pop_back();
+  detail::append_base64(out, value);
 }
 
 void append_text(std::string& out, std::int64_t value) {
@@ -87,25 +83,47 @@ expected<json_writer> json_writer::make(const renames& names) {
   return writer;
 }
 
-void json_writer::put(std::string& out, const std::string& text) {
-  if (const auto bytes = std::as_bytes(std::span{text}); is_exact_)
-    put(out, blob{bytes.begin(), bytes.end()});
-  else if (!detail::append_json_string(out, text))
-    ++replaced_;
+void json_writer::put(std::string& out, std::string_view text) {
+  if (is_exact_) {
+    put(out, std::as_bytes(std::span{text}));
+  } else if (!drain_) {
+    replaced_ += detail::append_json_string(out, text) ? 0U : 1U;
+  } else {
+    out += '"';
+    for (std::string quoted; !text.empty(); quoted.clear()) {
+      replaced_ += detail::append_json_string(quoted, detail::take_text_piece(text)) ? 0U : 1U;
+      out.append(quoted, 1, quoted.size() - 2);
+      drain_();
+    }
+    out += '"';
+  }
 }
 
-void json_writer::put(std::string& out, const std::vector<header>& headers) {
+void json_writer::put_headers(std::string& out, const auto& headers) {
   out += '[';
-  for (const auto& next : headers) {
-    put(out += &next == headers.data() ? "[" : ",[", next.name);
+  for (const char* start = "["; const auto& next : headers) {
+    put(out += std::exchange(start, ",["), next.name);
     put(out += ',', next.value);
     out += ']';
   }
   out += ']';
 }
 
-void json_writer::put(std::string& out, const blob& bytes) {
-  append_text(out += '"', bytes);
+void json_writer::put(std::string& out, const std::vector<header>& headers) {
+  put_headers(out, headers);
+}
+
+void json_writer::put(std::string& out, const header_range& headers) {
+  put_headers(out, headers);
+}
+
+void json_writer::put(std::string& out, std::span<const std::byte> bytes) {
+  out += '"';
+  while (!bytes.empty()) {
+    detail::append_base64(out, detail::take_blob_piece(bytes));
+    if (drain_)
+      drain_();
+  }
   out += '"';
 }
 

@@ -3,10 +3,14 @@
 
 #include <weir/protocol/error.hpp>
 #include <weir/protocol/record.hpp>
+#include <weir/protocol/record_view.hpp>
 
 #include <array>
 #include <concepts>
+#include <functional>
+#include <span>
 #include <string_view>
+#include <utility>
 #include <variant>
 
 namespace weir {
@@ -41,17 +45,19 @@ public:
   /// A part that is not UTF-8 is there once more, in base64, inside a field `exact`.
   template <class Key, class Value>
   void append(std::string& out, const record<Key, Value>& source) {
-    put(out += labels_[0], source.topic);
-    put(out += labels_[1], source.partition);
-    put(out += labels_[2], source.offset.value);
-    put(out += labels_[3], source.timestamp);
-    std::string exact;
-    put_exactly(out += labels_[4], exact, "key", source.key);
-    put_exactly(out += labels_[5], exact, "message", source.value);
-    put_exactly(out += labels_[6], exact, "headers", source.headers);
-    if (!exact.empty())
-      out += exact += '}';
-    out += '}';
+    put_record(out, source, source.key, source.value);
+  }
+
+  /// Appends the same object in pieces, for a record that is too large to copy. `key` and `value` stand for those of
+  /// `source`, and may also be a `std::string_view` or a `std::span<const std::byte>`. After each piece, `drain` may
+  /// take the text out of `out`.
+  template <class Key, class Value>
+  void append(std::string& out, const record_view& source, const std::optional<Key>& key,
+              const std::optional<Value>& value, std::function<void()> drain) {
+    auto in_pieces = *this;
+    in_pieces.drain_ = std::move(drain);
+    in_pieces.put_record(out, source, key, value);
+    replaced_ = in_pieces.replaced_;
   }
 
   /// Whether some string was not UTF-8, so that bytes of it became U+FFFD.
@@ -60,9 +66,10 @@ public:
 private:
   json_writer() = default;
 
-  void put(std::string& out, const std::string& text);
+  void put(std::string& out, std::string_view text);
   void put(std::string& out, const std::vector<header>& headers);
-  static void put(std::string& out, const blob& bytes);
+  void put(std::string& out, const header_range& headers);
+  void put(std::string& out, std::span<const std::byte> bytes);
   static void put(std::string& out, float number);
   static void put(std::string& out, double number);
   static void put(std::string& out, timestamp time) { append_text(out, time.time_since_epoch().count()); }
@@ -81,20 +88,38 @@ private:
       out += "null";
   }
 
-  template <class Part>
-  void put_exactly(std::string& out, std::string& exact, const char* name, const Part& part) {
-    const auto before = replaced_;
-    put(out, part);
-    if (replaced_ == before)
-      return;
-    is_exact_ = true;
-    put(exact.append(exact.empty() ? R"(,"exact":{")" : ",\"").append(name).append("\":"), part);
-    is_exact_ = false;
+  void put_headers(std::string& out, const auto& headers);
+
+  void put_record(std::string& out, const auto& source, const auto& key, const auto& value) {
+    put(out += labels_[0], source.topic);
+    put(out += labels_[1], source.partition);
+    put(out += labels_[2], source.offset.value);
+    put(out += labels_[3], source.timestamp);
+    const auto before_key = replaced_;
+    put(out += labels_[4], key);
+    const auto before_value = replaced_;
+    put(out += labels_[5], value);
+    const auto before_headers = replaced_;
+    put(out += labels_[6], source.headers);
+    if (before_value != before_key)
+      put_exactly(out, "key", key);
+    if (before_headers != before_value)
+      put_exactly(out, "message", value);
+    if (replaced_ != before_headers)
+      put_exactly(out, "headers", source.headers);
+    if (std::exchange(is_exact_, false))
+      out += '}';
+    out += '}';
+  }
+
+  void put_exactly(std::string& out, const char* name, const auto& part) {
+    put(out.append(std::exchange(is_exact_, true) ? ",\"" : R"(,"exact":{")").append(name).append("\":"), part);
   }
 
   std::array<std::string, 7> labels_;
   std::uint64_t replaced_ = 0;
   bool is_exact_ = false; ///< Strings are written as blobs.
+  std::function<void()> drain_;
 };
 
 } // namespace weir

@@ -18,6 +18,7 @@ constexpr std::size_t bookkeeping = 512;
 
 struct buffer_pool::state {
   std::atomic<std::size_t> used = 0;
+  std::atomic<std::size_t> excess = 0;
   std::mutex mutex;
   std::multimap<std::size_t, response_buffer> spare;
   std::size_t spare_bytes = 0;
@@ -58,8 +59,13 @@ response_buffer buffer_pool::take(std::size_t size) {
           }};
 }
 
+void buffer_pool::set_excess(std::size_t bytes) {
+  state_->excess = bytes;
+}
+
 std::size_t buffer_pool::used() const {
-  return state_->used;
+  const std::size_t buffers = state_->used; // Read first, since the excess is set before its response is given back.
+  return buffers + state_->excess;
 }
 
 response_buffer make_buffer(std::size_t size) {

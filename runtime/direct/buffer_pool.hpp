@@ -14,7 +14,10 @@ public:
   /// Gives a buffer that is not initialised, whatever is in use already.
   response_buffer take(std::size_t size);
 
-  /// The bytes of the buffers that are in use.
+  /// Counts this much memory outside the pool as used, in place of the last such figure.
+  void set_excess(std::size_t bytes);
+
+  /// The bytes of the buffers that are in use, and the excess.
   [[nodiscard]] std::size_t used() const;
 
   /// No fetch should be sent from here on.

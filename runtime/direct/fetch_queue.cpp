@@ -10,7 +10,7 @@ constexpr std::size_t max_work = 512U << 10U;
 
 } // namespace
 
-fetch_queue::fetch_queue(const fetch_settings& options, const kafka::fetch_limits& limits, const buffer_pool& buffers,
+fetch_queue::fetch_queue(const fetch_settings& options, const kafka::fetch_limits& limits, buffer_pool& buffers,
                          queue_effects& effects)
     : budget_{limits.budget}, allowance_{options.allowance},
       min_room_for_copies_{std::min(limits.allowance, options.allowance / 4)}, buffers_{&buffers}, effects_{&effects},
@@ -35,6 +35,8 @@ void fetch_queue::pause(const topic_partition& source) {
   const auto found = partitions_.find(source);
   if (found == partitions_.end())
     return;
+  if (reader_.has_spent_batch() && &turns_.front() == &found->second)
+    drop(found->second);
   close_batch(found->second);
   found->second.is_paused = true;
   found->second.unlink();
@@ -75,7 +77,7 @@ bool fetch_queue::may_work() const {
 }
 
 std::vector<kafka::fetched> fetch_queue::take(std::size_t held, const kafka::fetch_demand& demand, instant now) {
-  held_ = held;
+  set_held(held);
   work_ = 0;
   if (!turns_.empty() && (has_news_ || reader_.is_open() || demand.wants_any()))
     serve_in_turn(demand);
@@ -136,15 +138,22 @@ void fetch_queue::decode(partition& target) {
   work_ += (unread - batches.rest.size()) / 4 + 1; // A checksum costs far less than decoding.
   if (!is_done)
     give_outcome(target, {{}, kafka::fetch_outcome::unreadable, {}, target.position, is_done.error().message});
-  else if (!*is_done)
+  else if (!*is_done || builder_.extent().bytes > large_size) // A large record counts before the next is unpacked.
     give_block(target);
+}
+
+/// A large record that overruns the budget takes the room of responses, or the next such record would be read beside
+/// it.
+void fetch_queue::set_held(std::size_t bytes) {
+  held_ = bytes;
+  buffers_->set_excess(held_ > budget_ + large_size ? held_ - budget_ : 0);
 }
 
 void fetch_queue::give_block(partition& target) {
   if (target.position <= target.given_to)
     return;
   auto block = builder_.finish();
-  held_ += block.footprint();
+  set_held(held_ + block.footprint());
   work_ += block.footprint();
   taken_.push_back(
       {target.source, kafka::fetch_outcome::records, std::move(block), target.position, {}, target.log_end});

@@ -33,7 +33,7 @@ public:
 /// copies may take half of the free budget. Beyond that they are dropped, and fetched again later.
 class fetch_queue {
 public:
-  fetch_queue(const fetch_settings& options, const kafka::fetch_limits& limits, const buffer_pool& buffers,
+  fetch_queue(const fetch_settings& options, const kafka::fetch_limits& limits, buffer_pool& buffers,
               queue_effects& effects);
 
   /// See `kafka::fetcher`.
@@ -72,6 +72,7 @@ private:
   void enlist(partition& target);
   void serve(partition& target, const kafka::fetch_demand& demand);
   void decode(partition& target);
+  void set_held(std::size_t bytes);
   void give_block(partition& target);
   void give_outcome(partition& target, kafka::fetched result);
   void pop(partition& target);
@@ -87,7 +88,7 @@ private:
   std::size_t budget_;
   std::size_t allowance_;
   std::size_t min_room_for_copies_;
-  const buffer_pool* buffers_;
+  buffer_pool* buffers_;
   queue_effects* effects_;
   std::map<topic_partition, partition> partitions_;
 

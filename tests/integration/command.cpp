@@ -209,6 +209,26 @@ BOOST_AUTO_TEST_CASE(binary_values_are_raw_only_in_a_pipe) {
   close(terminal);
 }
 
+BOOST_AUTO_TEST_CASE(a_large_record_is_printed_like_any_other_and_committed_only_when_its_line_is_whole) {
+  topic = kafka.create_topic_with({{"max.message.bytes", "3000000"}});
+  const auto value = std::string(1'500'000, 'a') + "\"\xff";
+  broker{{{"message.max.bytes", "3000000"}}}.produce(topic, {{value, "\0\0\0\7"s}, {value, "seven"}});
+  BOOST_TEST((values_of(topic) == words{value, value}));
+  const auto encoded = lines_of(printed(topic, {"--format", "value", "--value-type", "blob"})).at(0);
+  BOOST_TEST((encoded.size() == 2'000'004 && encoded.starts_with("YWFh") && encoded.ends_with("YWFhIv8=")));
+
+  process left{consume({})};
+  left.close_output();
+  BOOST_TEST(left.finish().status == 0);
+  BOOST_TEST(kafka.committed(group, topic, 1).at(0) <= 0);
+
+  const auto result = run({"-e", "--key-type", "int32"});
+  BOOST_TEST(ends_with(result, 1, {"key: has 5 bytes"}));
+  const auto record = nlohmann::json::parse(result.output);
+  BOOST_TEST((record["key"] == 7 && record["exact"]["message"] == encoded));
+  CHECK_SAME(kafka.committed(group, topic, 1), (offsets{1}));
+}
+
 BOOST_AUTO_TEST_CASE(wrong_usage_exits_with_2_and_a_failure_with_1_and_both_name_the_cause) {
   const closed_port nobody;
   const std::vector<std::tuple<words, int, std::string>> cases{

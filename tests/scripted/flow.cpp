@@ -239,6 +239,30 @@ BOOST_FIXTURE_TEST_CASE(a_partition_that_is_stopped_or_paused_is_fetched_no_more
   BOOST_TEST(kafka.requests(api::fetch).back().partitions.size() == 1U);
 }
 
+BOOST_FIXTURE_TEST_CASE(a_pause_between_two_large_records_of_one_batch_loses_nothing, reader) {
+  append(first, {.records = 2, .value_size = 9U << 20U});
+  start(first);
+  TAKE_UNTIL(*this, seen[first].position > 0);
+  BOOST_REQUIRE(seen[first].position == 1);
+  pause(first);
+  start(first);
+  BOOST_TEST(reads_to(first, 2));
+  BOOST_TEST(seen[first].problems.empty());
+}
+
+BOOST_FIXTURE_TEST_CASE(nothing_is_fetched_beside_a_large_record_that_overruns_the_budget, reader) {
+  use_little_memory();
+  append(first, {.count = 2, .records = 1, .value_size = 9U << 20U});
+  start(first);
+  TAKE_UNTIL(*this, seen[first].position > 0);
+  held = 9U << 20U;
+  take_for(100ms);
+  BOOST_TEST(kafka.bytes_sent(first) < 10U << 20U);
+  BOOST_TEST(client().is_held_back(first));
+  held = 0;
+  BOOST_TEST(reads_to(first, 2));
+}
+
 BOOST_FIXTURE_TEST_CASE(the_waker_announces_records_and_problems, reader) {
   start(first);
   const auto take_when_woken = [&] {

@@ -61,6 +61,8 @@ expected<void> batch_reader::open(const batch_header& batch, aborted_filter& abo
     return {};
   return decompressor_.unpack(batch.codec(), batch.records()).map([&](std::string_view records) {
     cursor_.emplace(batch, records);
+    is_large_ = batch.records().size() > large_size;
+    is_compressed_ = batch.codec() != 0;
   });
 }
 

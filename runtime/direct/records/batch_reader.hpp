@@ -25,10 +25,15 @@ public:
   /// with the same batch, or follow `close`. After a failure, `into` and `position` are as they were before the call.
   expected<bool> read(fetched_batches& batches, offset& position, block_builder& into);
 
-  /// Leaves the open batch, if there is one. It can be read again later.
+  /// Leaves the open batch, if there is one. It can be read again later, unless `has_spent_batch`.
   void close();
 
   [[nodiscard]] bool is_open() const { return cursor_.has_value(); }
+
+  /// Whether the open batch has lost bytes that were fetched, so that they would not be in memory twice.
+  [[nodiscard]] bool has_spent_batch() const {
+    return cursor_ && is_large_ && (is_compressed_ || cursor_->has_released());
+  }
 
 private:
   expected<void> open(const batch_header& batch, aborted_filter& aborted, offset position);
@@ -36,6 +41,10 @@ private:
 
   decompressor decompressor_;
   std::optional<record_cursor> cursor_;
+
+  // Of the open batch, as it was fetched:
+  bool is_large_ = false;
+  bool is_compressed_ = false;
 };
 
 } // namespace weir::detail::direct

@@ -14,6 +14,17 @@ bool block_builder::grow(std::size_t used, std::size_t size) {
   return true;
 }
 
+bool block_builder::add_large(offset at, std::size_t size, const std::function<void(std::string&)>& append) {
+  if (reach_.records == max_records_ || (reach_.bytes + size > max_bytes_ && reach_.bytes > 0))
+    return false;
+  std::string larger;
+  larger.reserve(reach_.bytes + size);
+  append(larger.append(buffer_, 0, reach_.bytes));
+  buffer_ = std::move(larger);
+  reach_ = {buffer_.size(), reach_.records + 1, at};
+  return true;
+}
+
 record_block block_builder::finish() {
   const auto [bytes, records, last] = std::exchange(reach_, {});
   // A record beyond the limit has a buffer of its own size, which need not be copied.

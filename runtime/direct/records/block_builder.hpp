@@ -3,6 +3,8 @@
 
 #include <weir/protocol/detail/record_block.hpp>
 
+#include <functional>
+
 namespace weir::detail::direct {
 
 /// Packs records into a buffer that stays in the cache, and gives them as a block with no spare capacity.
@@ -73,6 +75,10 @@ public:
   };
 
   block_builder(std::size_t max_records, std::size_t max_bytes) : max_records_{max_records}, max_bytes_{max_bytes} {}
+
+  /// Adds a record whose `size` packed bytes `append` appends to the string that it is given. The pages take memory
+  /// only as they are written. Returns false, and calls nothing, if the block is full.
+  bool add_large(offset at, std::size_t size, const std::function<void(std::string&)>& append);
 
   [[nodiscard]] record_block::reach extent() const { return reach_; }
 

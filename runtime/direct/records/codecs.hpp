@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/direct/records/page_releaser.hpp>
 #include <weir/runtime/direct/records/unpack_buffer.hpp>
 
 #include <isa-l/igzip_lib.h>
@@ -8,12 +9,13 @@
 #include <zstd.h>
 
 // Each codec unpacks one gzip member, snappy block or frame from the front of `rest`, and takes it off. It writes
-// straight into the buffer. A context is made at its first use.
+// straight into the buffer. A context is made at its first use. Input of more than `large_size` is read in steps,
+// and released through `pages`, since data that hardly compresses would otherwise be in memory twice.
 namespace weir::detail::direct {
 
 class gzip_codec {
 public:
-  expected<void> unpack_next(std::string_view& rest, unpack_buffer& into);
+  expected<void> unpack_next(std::string_view& rest, unpack_buffer& into, page_releaser& pages);
 
 private:
   std::unique_ptr<inflate_state> context_;
@@ -22,7 +24,7 @@ private:
 /// It serves one batch, whose first bytes show whether it is a raw block or in xerial's form.
 class snappy_codec {
 public:
-  expected<void> unpack_next(std::string_view& rest, unpack_buffer& into);
+  expected<void> unpack_next(std::string_view& rest, unpack_buffer& into, page_releaser& pages);
 
 private:
   bool is_xerial_ = false;
@@ -30,7 +32,7 @@ private:
 
 class lz4_codec {
 public:
-  expected<void> unpack_next(std::string_view& rest, unpack_buffer& into);
+  expected<void> unpack_next(std::string_view& rest, unpack_buffer& into, page_releaser& pages);
 
 private:
   std::unique_ptr<LZ4F_dctx, decltype(&LZ4F_freeDecompressionContext)> context_{nullptr, LZ4F_freeDecompressionContext};
@@ -38,7 +40,7 @@ private:
 
 class zstd_codec {
 public:
-  expected<void> unpack_next(std::string_view& rest, unpack_buffer& into);
+  expected<void> unpack_next(std::string_view& rest, unpack_buffer& into, page_releaser& pages);
 
 private:
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{nullptr, ZSTD_freeDCtx};

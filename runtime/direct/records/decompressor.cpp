@@ -9,9 +9,14 @@ namespace {
 
 /// Goes on while input remains, as Java's client does.
 expected<std::string_view> unpack_all(auto&& codec, std::string_view packed, unpack_buffer& into) {
+  const bool is_large = packed.size() > large_size;
+  page_releaser pages{packed};
   auto outcome = into.begin();
-  while (outcome && !packed.empty())
-    outcome = codec.unpack_next(packed, into);
+  while (outcome && !packed.empty()) {
+    outcome = codec.unpack_next(packed, into, pages);
+    if (is_large)
+      pages.release_before(packed);
+  }
   if (outcome)
     return into.bytes();
   into.note_failure();

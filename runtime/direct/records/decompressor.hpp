@@ -17,7 +17,8 @@ public:
   ~decompressor();
 
   /// `codec` is the number in the batch's attributes, and 0 gives `packed` itself. The result is valid until the next
-  /// call. Damage, an unknown codec, and more than `max_size` bytes fail with `errc::unreadable_data`.
+  /// call. Damage, an unknown codec, and more than `max_size` bytes fail with `errc::unreadable_data`. Compressed bytes
+  /// of more than `large_size` are lost; see `page_releaser`.
   expected<std::string_view> unpack(unsigned codec, std::string_view packed);
 
   /// The last result is no longer needed. Frees the memory that an unusually large batch has taken.

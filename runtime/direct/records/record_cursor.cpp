@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/direct/records/record_cursor.hpp>
 
+#include <weir/protocol/detail/wire.hpp>
+
 #include <utility>
 
 namespace weir::detail::direct {
@@ -43,9 +45,12 @@ struct field_reader {
   }
 };
 
-/// Puts the rest of a record, which is `count` headers, into Weir's form. Returns false if they are damaged.
-bool repack_headers(field_reader in, std::int64_t count, std::string& packed) {
-  packed.clear();
+std::optional<std::string_view> field_at(const char* data, std::int32_t size) {
+  return size < 0 ? std::nullopt : std::optional{std::string_view{data, static_cast<std::size_t>(size)}};
+}
+
+/// Gives the rest of a record, which is `count` headers, to `take`. Returns false if they are damaged.
+bool read_headers(field_reader in, std::int64_t count, const auto& take) {
   for (; count > 0 && !in.is_damaged; --count) {
     const char* name = nullptr;
     const char* value = nullptr;
@@ -53,11 +58,26 @@ bool repack_headers(field_reader in, std::int64_t count, std::string& packed) {
     const auto value_size = in.sized(value);
     if (name_size < 0)
       return false;
-    pack_header(packed, {name, static_cast<std::size_t>(name_size)},
-                value_size < 0 ? std::nullopt
-                               : std::optional{std::string_view{value, static_cast<std::size_t>(value_size)}});
+    take(std::string_view{name, static_cast<std::size_t>(name_size)}, field_at(value, value_size));
   }
-  return count == 0 && !in.is_damaged && in.at == in.end && packed.size() <= INT32_MAX;
+  return count == 0 && !in.is_damaged && in.at == in.end;
+}
+
+/// Adds a record without holding it twice. `headers` must have been checked. Returns false if `into` is full.
+bool move_record(block_builder& into, page_releaser& pages, record_block::head fields, std::string_view key,
+                 std::string_view value, field_reader headers, std::int64_t header_count) {
+  const auto size = sizeof fields + key.size() + value.size() + static_cast<std::size_t>(fields.headers_size);
+  return into.add_large({fields.offset}, size, [&](std::string& out) {
+    wire::put(out, fields);
+    pages.move_to(out, key);
+    pages.move_to(out, value);
+    read_headers(headers, header_count, [&](std::string_view name, std::optional<std::string_view> content) {
+      for (const auto part : {std::optional{name}, content}) { // This is the form of `pack_header`.
+        wire::put(out, wire::size_of(part));
+        pages.move_to(out, part.value_or(""));
+      }
+    });
+  });
 }
 
 tl::unexpected<error> damaged_record(const char* what) {
@@ -82,7 +102,8 @@ tl::unexpected<error> damaged_record(const char* what) {
 } // namespace
 
 record_cursor::record_cursor(const batch_header& batch, std::string_view records)
-    : rest_{records}, left_{batch.count()}, base_{batch.base()}, last_delta_{batch.last_offset_delta()},
+    : rest_{records}, pages_{records}, left_{batch.count()}, base_{batch.base()},
+      last_delta_{batch.last_offset_delta()},
       base_timestamp_{batch.has_append_time() ? batch.max_timestamp() : batch.base_timestamp()},
       has_append_time_{batch.has_append_time()} {}
 
@@ -126,7 +147,7 @@ void record_cursor::decode_usual(block_builder& into) {
     std::int32_t delta = 0;
     std::int32_t key_size = 0;
     std::int32_t value_size = 0;
-    if (!read_short(field, length) || length < 0 || length > end - field - slack)
+    if (!read_short(field, length) || static_cast<std::uint32_t>(length) > large_size || length > end - field - slack)
       break;
     const auto* const next = field++ + length;
     if (!read_short(field, time_delta) || !read_short(field, delta) || !read_short(field, key_size) ||
@@ -169,12 +190,25 @@ expected<bool> record_cursor::decode_one(block_builder& into, offset from) {
     return damaged_record("the timestamp of a record is out of range");
   if (header_count > max_headers)
     return fail(errc::unreadable_data, "a record has more than 100,000 headers");
-  if (!repack_headers(in, header_count, headers_))
+  const bool is_large = static_cast<std::size_t>(batch.at - body) > large_size;
+  std::size_t headers_size = 0;
+  headers_.clear();
+  const auto take_header = [&](std::string_view name, std::optional<std::string_view> content) {
+    headers_size += 2 * sizeof(std::int32_t) + name.size() + content.value_or("").size();
+    if (!is_large)
+      pack_header(headers_, name, content);
+  };
+  if (!read_headers(in, header_count, take_header) || headers_size > INT32_MAX)
     return damaged_record("the headers of a record do not fill it exactly");
   const record_block::head fields{(base_ + delta).value, time, key_size, value_size,
-                                  static_cast<std::int32_t>(headers_.size())};
-  if (base_ + delta >= from && !block_builder::appender{into}.add(fields, key, value, headers_.data()))
-    return false;
+                                  static_cast<std::int32_t>(headers_size)};
+  if (base_ + delta >= from) {
+    const bool is_added = is_large ? move_record(into, pages_, fields, field_at(key, key_size).value_or(""),
+                                                 field_at(value, value_size).value_or(""), in, header_count)
+                                   : block_builder::appender{into}.add(fields, key, value, headers_.data());
+    if (!is_added)
+      return false;
+  }
   rest_ = {batch.at, batch.end};
   previous_delta_ = delta;
   --left_;

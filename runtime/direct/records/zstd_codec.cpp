@@ -6,8 +6,34 @@
 
 namespace weir::detail::direct {
 
-/// Unpacks a frame in one call. The output is then the window, so the library allocates none, whatever the frame asks.
-expected<void> zstd_codec::unpack_next(std::string_view& rest, unpack_buffer& into) {
+namespace {
+
+/// The library then keeps a window of its own. Returns false, and has read nothing, if that would be too large.
+expected<bool> unpack_zstd_in_steps(std::string_view frame, unpack_buffer& into, page_releaser& pages) {
+  constexpr int max_window_log = 25; // Only the levels 21 and 22, and the long mode, choose more.
+  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  if (!context || ZSTD_isError(ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax, max_window_log)))
+    return false;
+  for (auto rest = frame; !rest.empty(); pages.release_before(rest)) {
+    ZSTD_inBuffer in{rest.data(), std::min(rest.size(), page_releaser::step), 0};
+    ZSTD_outBuffer out{into.room().data(), into.room().size(), 0};
+    const auto missing = ZSTD_decompressStream(context.get(), &out, &in);
+    if (rest.size() == frame.size() && ZSTD_getErrorCode(missing) == ZSTD_error_frameParameter_windowTooLarge)
+      return false;
+    if (ZSTD_isError(missing))
+      return cannot_unpack("zstd", ZSTD_getErrorName(missing));
+    if (const auto committed = into.commit(out.pos); !committed || missing == 0)
+      return committed.map([] { return true; });
+    rest.remove_prefix(in.pos);
+  }
+  return cannot_unpack("zstd", "it is cut short");
+}
+
+} // namespace
+
+/// Unpacks the usual frame in one call. The output is then the window, so the library allocates none, whatever the
+/// frame asks.
+expected<void> zstd_codec::unpack_next(std::string_view& rest, unpack_buffer& into, page_releaser& pages) {
   const auto* const start = reinterpret_cast<const unsigned char*>(rest.data());
   const auto magic = rest.size() < sizeof(std::uint32_t) ? 0 : boost::endian::load_little_u32(start);
   const bool is_skippable = (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
@@ -16,7 +42,10 @@ expected<void> zstd_codec::unpack_next(std::string_view& rest, unpack_buffer& in
   const auto length = ZSTD_findFrameCompressedSize(start, rest.size());
   if (ZSTD_isError(length))
     return cannot_unpack("zstd", ZSTD_getErrorName(length));
+  const auto frame = rest.substr(0, length);
   rest.remove_prefix(length);
+  if (const auto is_done = length > large_size ? unpack_zstd_in_steps(frame, into, pages) : false; !is_done || *is_done)
+    return is_done.map([](bool) {});
   if (!context_)
     context_.reset(ZSTD_createDCtx());
   if (!context_)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/checks.hpp"
 
+#include <weir/protocol/detail/record_block.hpp>
+#include <weir/protocol/detail/text_pieces.hpp>
 #include <weir/protocol/json_writer.hpp>
 #include <weir/protocol/text.hpp>
 
@@ -83,6 +85,31 @@ BOOST_AUTO_TEST_CASE(any_bytes_give_valid_json_without_control_codes) {
     writer.append(line, record<std::string, std::string>{bytes, bytes, "t", 0, {}, {}, {{bytes, bytes}}});
     BOOST_REQUIRE(nlohmann::json::accept(line));
     BOOST_REQUIRE(!has_control_code(line) && !has_control_code(printable(bytes)));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_record_in_pieces_gives_the_same_text_wherever_a_character_meets_the_end_of_a_piece) {
+  const blob key(detail::max_piece_size + 1, std::byte{7});
+  for (const std::string_view text : {"\xf0\x9f\x98\x80\xc2\x9b", "\xf0\x9f\x98\x80\x80\x80\xe2\x82"}) {
+    for (std::size_t before = 1; before <= 5; before += 2) {
+      const auto value = std::string(detail::max_piece_size - before, 'a').append(text);
+      auto writer = must(json_writer::make());
+      std::string whole;
+      writer.append(whole, record<blob, std::string>{key, value, "t", 1, {2}, {}, {{"h", "\xff"}, {"n", {}}}});
+      std::string headers;
+      detail::pack_header(headers, "h", "\xff");
+      detail::pack_header(headers, "n", {});
+      std::string drained;
+      std::string out;
+      writer = must(json_writer::make());
+      writer.append(out, {{}, {}, "t", 1, {2}, {}, header_range{headers}}, std::optional{std::span{key}},
+                    std::optional<std::string_view>{value}, [&] {
+                      BOOST_TEST(out.size() < 2 * detail::max_piece_size);
+                      drained += std::exchange(out, {});
+                    });
+      BOOST_TEST((drained + out == whole && out.size() < 100));
+      BOOST_TEST(writer.has_replaced_bytes());
+    }
   }
 }
 
