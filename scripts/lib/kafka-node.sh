@@ -18,6 +18,8 @@ become_java() {
   if ((brokers > 1)) || [[ $1 == controller ]]; then
     flags=(-Xms128m -Xmx384m -XX:TieredStopAtLevel=1 -Xshare:auto -XX:-UsePerfData)
   fi
+  # Java otherwise keeps a buffer of the largest request for each thread, and very large records use up its memory.
+  flags+=(-Djdk.nio.maxCachedBufferSize=16777216)
   cd "$dir/$1" || exit
   exec </dev/null >>"$dir/$1.log" 2>&1
   # The node outlives this script, so it must hold neither our locks nor our caller's pipes and sockets.

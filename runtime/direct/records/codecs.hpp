@@ -8,6 +8,8 @@
 #include <lz4frame.h>
 #include <zstd.h>
 
+#include <memory>
+
 // Each codec unpacks one gzip member, snappy block or frame from the front of `rest`, and takes it off. It writes
 // straight into the buffer. A context is made at its first use. Input of more than `large_size` is read in steps,
 // and released through `pages`, since data that hardly compresses would otherwise be in memory twice.

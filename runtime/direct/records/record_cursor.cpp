@@ -190,7 +190,7 @@ expected<bool> record_cursor::decode_one(block_builder& into, offset from) {
     return damaged_record("the timestamp of a record is out of range");
   if (header_count > max_headers)
     return fail(errc::unreadable_data, "a record has more than 100,000 headers");
-  const bool is_large = static_cast<std::size_t>(batch.at - body) > large_size;
+  const bool is_large = std::cmp_greater(batch.at - body, large_size);
   std::size_t headers_size = 0;
   headers_.clear();
   const auto take_header = [&](std::string_view name, std::optional<std::string_view> content) {

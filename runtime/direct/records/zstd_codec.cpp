@@ -15,7 +15,8 @@ expected<bool> unpack_zstd_in_steps(std::string_view frame, unpack_buffer& into,
   if (!context || ZSTD_isError(ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax, max_window_log)))
     return false;
   for (auto rest = frame; !rest.empty(); pages.release_before(rest)) {
-    ZSTD_inBuffer in{rest.data(), std::min(rest.size(), page_releaser::step), 0};
+    const auto piece = rest.substr(0, page_releaser::step);
+    ZSTD_inBuffer in{piece.data(), piece.size(), 0};
     ZSTD_outBuffer out{into.room().data(), into.room().size(), 0};
     const auto missing = ZSTD_decompressStream(context.get(), &out, &in);
     if (rest.size() == frame.size() && ZSTD_getErrorCode(missing) == ZSTD_error_frameParameter_windowTooLarge)
