@@ -93,11 +93,17 @@ BOOST_AUTO_TEST_CASE(a_rebalance_with_full_buffers_returns_the_credit_and_fetchi
     const sink blocked{system, reaction::hold};
     const sink quick{system};
     const auto first = spawn(blocked);
-    const auto is_nearly_full = [&] { return bytes_held(first) > options.memory_budget / 3; };
-    AWAIT(is_nearly_full());
+    // How much is decoded ahead of the credit depends on how the producer cut the records.
+    const auto is_held_back = [&] {
+      const auto partitions = open_partitions(first);
+      return bytes_held(first) > 0 &&
+             std::ranges::count(partitions, partition_state::waiting_for_receiver, &partition_status::state) > 0;
+    };
+    AWAIT(is_held_back());
     const auto second = spawn(quick);
     await_balance(first, second);
-    AWAIT(quick.count() == 6000 && is_nearly_full());
+    AWAIT(quick.count() == 6000);
+    AWAIT(is_held_back());
     BOOST_TEST(bytes_held(first) <= options.memory_budget);
     blocked.open();
     AWAIT(all_in_state(first, partition_state::caught_up));
