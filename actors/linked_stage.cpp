@@ -18,11 +18,11 @@ void stage_base::adopt(caf::actor actor, bool has_output) {
 }
 
 void stage_base::read_from(const consumer_base& source) const {
-  source.attach({actor_}, as_packed);
+  source.attach({actor_}, batch_wrapper::for_stage());
 }
 
 void stage_base::read_from(const stage_base& source) const {
-  source.hand_to(actor_, as_packed);
+  source.hand_to(actor_, batch_wrapper::for_stage());
 }
 
 void stage_base::hand_to(const caf::actor& next, batch_wrapper wrap) const {

@@ -3,11 +3,9 @@
 #include <weir/actors/nodes/node_registry.hpp>
 #include <weir/actors/pool.hpp>
 #include <weir/actors/pool/pool_actor.hpp>
-#include <weir/actors/pool/pool_worker.hpp>
+#include <weir/actors/pool/worker_group.hpp>
 #include <weir/config/detail/option_binding.hpp>
 #include <weir/runtime/pool/pool_wire.hpp>
-
-#include <deque>
 
 namespace weir::detail {
 
@@ -16,33 +14,53 @@ namespace {
 /// A node's workers, for one session.
 class pool_service final : public node_service {
 public:
-  pool_service(node_port port, std::int64_t workers, const sub_batch_handler& handler) : port_{std::move(port)} {
-    while (std::ssize(workers_) < workers)
-      workers_.emplace_back(port_.self->system(), handler, port_.lease, port_.interceptors);
-  }
+  pool_service(node_port port, std::int64_t workers, const sub_batch_handler& handler)
+      : port_{std::move(port)},
+        workers_{port_.self->system(), workers, handler, report_later(), port_.lease, port_.interceptors} {}
 
   expected<void> take(std::uint64_t channel, std::string_view bytes) override {
-    return unpack_work_request(bytes).and_then([&](work_request work) -> expected<void> {
-      if (work.worker >= workers_.size())
-        return fail(errc::unreadable_data, "it is for a worker that this node does not have");
-      workers_[work.worker].give(std::move(work), [channel, send = port_.send](const work_result& result) {
-        send(channel, pack_result(result));
-      });
-      return {};
-    });
+    channel_ = channel;
+    return unpack_work_order(bytes).map([this](work_order order) { workers_.give(std::move(order)); });
   }
 
+  void begin_leaving() override {
+    is_leaving_ = true;
+    workers_.leave();
+    report();
+  }
+
+  [[nodiscard]] bool is_busy() const override { return workers_.is_busy(); }
+
 private:
+  /// Results that come while the link is busy go out together.
+  std::function<void()> report_later() {
+    return [link = port_.self.weak_ref(), own = std::weak_ptr{own_}] {
+      link.send(continuation{[own] {
+        if (const auto service = own.lock())
+          (*service)->report();
+      }});
+    };
+  }
+
+  void report() {
+    if (const work_report next{workers_.take_results(), is_leaving_};
+        channel_ && (is_leaving_ || !next.results.empty()))
+      port_.send(*channel_, pack_work_report(next));
+  }
+
   node_port port_;
-  std::deque<pool_worker> workers_;
+  std::shared_ptr<pool_service*> own_ = std::make_shared<pool_service*>(this);
+  worker_group workers_;
+  std::optional<std::uint64_t> channel_;
+  bool is_leaving_ = false;
 };
 
 /// Gives a handler that begins no record once `guard` is closed.
 sub_batch_handler guard_handler(sub_batch_handler handler, shared_guard guard) {
   return [handler = std::move(handler), guard = std::move(guard)](const packed_batch& records,
-                                                                  const std::function<bool()>& is_wanted) {
+                                                                  const attempt_source& begin) {
     if (const handler_guard::call running{*guard}; running.is_admitted())
-      return handler(records, [&] { return !handler_guard::is_call_cancelled() && is_wanted(); });
+      return handler(records, [&] { return handler_guard::is_call_cancelled() ? nullptr : begin(); });
     records.ack_state->note({records.records->first(), failure_cause::unread, {}});
     return record_block{};
   };

@@ -28,6 +28,11 @@ public:
 
   void handle(wake /*message*/) { poll_once(); }
 
+  void handle(add_feeder /*message*/) {
+    feeders_.add();
+    poll_once();
+  }
+
   void handle(packed_batch& batch) {
     feeders_.note_batch();
     mark_received(batch);

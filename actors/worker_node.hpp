@@ -24,7 +24,8 @@ public:
   /// Leaves, and waits until the handlers have returned from the work in hand. None is called afterwards.
   ~worker_node();
 
-  /// Leaves, and does not wait for that. The source gives this node's unfinished work to others.
+  /// Starts to leave, and does not wait for that. A pool's workers finish and report the records that they have begun.
+  /// The source gives all other work of this node to others.
   void request_stop() const;
 
   /// Waits for a stop, or for an error that no further try can cure: a wrong option, a port that refuses this node or

@@ -77,8 +77,8 @@ void add_flags(CLI::App& app, consume_command& consume) {
   app.callback([&consume] {
     auto& options = consume.options;
     options.control_input =
-        consume.control_stdin || (consume.control_listen && options.topics.empty() && options.pattern.empty() &&
-                                  options.priorities.empty() && options.bucket.empty());
+        consume.control_stdin || (consume.control_listen && !options.until_end && options.bucket.empty() &&
+                                  options.start_position != start_position::offset);
   });
 }
 

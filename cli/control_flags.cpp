@@ -45,10 +45,11 @@ void add_flags(CLI::App& app, ctl_command& ctl) {
   add_duration(app, "--timeout", "The longest wait for a reply; 2m if absent.",
                [&ctl](std::chrono::milliseconds time) { ctl.timeout = time; });
   add_tls_flags(app, ctl.tls);
-  app.footer("Actions: add, remove, pause, resume, seek, replay, rate-limit, set-weights, commit, status, brokers, "
-             "update-brokers, "
-             "update-credentials, checkpoint, reset, reset-to-initial-state, stop.\n"
-             "Example: weir ctl 7100 seek topic=orders partition=0 offset=beginning");
+  app.footer(
+      "Actions: add, remove, pause, resume, seek, replay, rate-limit, set-weights, skip, commit, status, brokers, "
+      "update-brokers, "
+      "update-credentials, checkpoint, reset, reset-to-initial-state, stop.\n"
+      "Example: weir ctl 7100 seek topic=orders partition=0 offset=beginning");
 }
 
 } // namespace weir::cli

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 namespace weir::cli {
 namespace {
@@ -30,6 +31,23 @@ std::string name_of(const json& partition) {
 /// Cuts a line to the terminal's width. It keeps the last column free, because a full line would wrap.
 std::string cut_to_width(const std::string& line, std::size_t width) {
   return fmt::format("{:.{}}", line, width - 1);
+}
+
+/// Adds a line for each of a pool's nodes. Not all may fit, so those with trouble go first.
+void add_nodes(std::vector<std::string>& lines, std::vector<json> nodes) {
+  constexpr std::size_t max_shown = 6;
+  std::ranges::stable_sort(nodes, std::greater{}, [](const json& next) {
+    return std::pair{next.value("setAside", false), number_at(next, "/errors")};
+  });
+  for (const auto& next : nodes | std::views::take(max_shown)) {
+    const auto error = next.value("lastError", "");
+    lines.push_back(fmt::format("  {} {}/{} busy, {} errors in {} calls{}{}{}", next.value("name", ""),
+                                number_at(next, "/busyWorkers"), number_at(next, "/workers"),
+                                short_number(number_at(next, "/errors")), short_number(number_at(next, "/calls")),
+                                next.value("setAside", false) ? ", set aside" : "", error.empty() ? "" : ": ", error));
+  }
+  if (nodes.size() > max_shown)
+    lines.push_back(fmt::format("  and {} more nodes", nodes.size() - max_shown));
 }
 
 std::vector<std::string> summarise(const json& before, const json& status, double seconds) {
@@ -60,9 +78,19 @@ std::vector<std::string> summarise(const json& before, const json& status, doubl
     lines.push_back(fmt::format("Region   {} checkpoints, {} failed, {} resets; last pause {:.1f} ms",
                                 count("/counters/checkpoints"), count("/counters/failedCheckpoints"),
                                 count("/counters/resets"), number_at(status, "/gauges/lastDrainMicros") / 1000));
-  if (number_at(status, "/gauges/workers") + number_at(status, "/gauges/nodes") > 0)
-    lines.push_back(fmt::format("Workers  {} of {} busy, {} nodes joined", count("/gauges/busyWorkers"),
-                                count("/gauges/workers"), count("/gauges/nodes")));
+  if (number_at(status, "/counters/retries") > 0 || number_at(status, "/gauges/workers") > 0)
+    lines.push_back(fmt::format("Retries  {}/s, {} in all, {} waiting; oldest record {} s",
+                                short_number(rate("/counters/retries")), count("/counters/retries"),
+                                count("/gauges/waitingRecords"),
+                                short_number(number_at(status, "/gauges/oldestRecordMicros") / 1e6)));
+  if (number_at(status, "/gauges/workers") + number_at(status, "/gauges/nodes") > 0) {
+    const auto calls = rate("/counters/handlerCalls");
+    lines.push_back(fmt::format(
+        "Workers  {} of {} busy, {} nodes joined{}", count("/gauges/busyWorkers"), count("/gauges/workers"),
+        count("/gauges/nodes"),
+        calls > 0 ? fmt::format("; {:.1f} ms a call", rate("/counters/handlerMicros") / calls / 1000) : ""));
+  }
+  add_nodes(lines, status.value("nodes", std::vector<json>{}));
   std::string weights;
   for (const auto priorities = status.value("priorities", json::object()); const auto& next : priorities.items())
     weights += fmt::format(" {}={}", next.key(), next.value().dump());

@@ -137,7 +137,8 @@ struct consumer_options {
   /// A batch has failed when its receiver has neither taken its next record nor replied for this long. Time behind
   /// other batches in the mailbox does not count. Range: 100ms to `longest_duration`.
   std::chrono::milliseconds ack_timeout = std::chrono::minutes{5};
-  /// The wait before a failed batch comes again. It doubles, up to 128 times this. Range: 1ms to `longest_duration`.
+  /// The wait before a failed record comes again, also in a pool. It doubles, up to `max_retry_backoff`. Range: 1ms to
+  /// `longest_duration`.
   std::chrono::milliseconds retry_backoff{100};
   /// Time to drain and commit partitions that the group takes away. Four fifths of `max.poll.interval.ms`, if that is
   /// less. Range: 100ms to `longest_duration`.
@@ -158,7 +159,7 @@ struct consumer_options {
   std::string secrets_dir{};
   /// What `{applicationDir}` stands for in a property; the working directory if empty.
   std::string application_dir{};
-  /// Read nothing until a command adds topics or partitions.
+  /// Let commands add and remove topics or partitions. Those in these options, if any, are read from the start.
   bool control_input = false;
   /// How often in a row a failed poller is started again. A minute without a failure resets the count. Range: 0 to
   /// 1,000,000.
@@ -187,6 +188,15 @@ struct consumer_options {
 
   /// Is called for each change of the assignment, on a thread of its own, so it may block. A region takes none.
   assignment_listener on_assignment{};
+
+  /// The longest backoff before a retry; 128 times `retry_backoff` if absent. Range: 1ms to `longest_duration`.
+  std::optional<std::chrono::milliseconds> max_retry_backoff{};
+  /// The percentage by which each backoff varies at random, so that records which failed together do not come again
+  /// together. Range: 0 to 100.
+  std::int64_t retry_jitter = 20;
+  /// While nearly all records fail in a pool, the failures use no attempts, for up to this long. Range: 0ms to
+  /// `longest_duration`.
+  std::chrono::milliseconds max_outage = std::chrono::hours{1};
 };
 
 } // namespace weir

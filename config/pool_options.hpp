@@ -23,14 +23,13 @@ namespace detail {
 inline constexpr std::chrono::milliseconds default_silence = std::chrono::seconds{6};
 } // namespace detail
 
-/// How a pool shares out its records, and when it counts a worker as lost.
+/// How a pool shares out its records, and when it counts a worker as lost. It retries records by the options of the
+/// consumer that they come from.
 struct pool_options {
   /// Which records are handled one after the other.
   pool_order order = pool_order::key;
   /// The threads in this process. With 0, only nodes that join do the work. Range: 0 to 1000.
   std::int64_t workers = 1;
-  /// The wait before a record comes again. It doubles, up to 128 times this. Range: 1ms to `longest_duration`.
-  std::chrono::milliseconds retry_backoff{100};
   /// A record is rejected when this many workers were lost while they had it. Range: 2 to 1,000,000.
   std::int64_t max_losses = 3;
   /// A worker that takes longer for one record is lost. For the next stage it is what `ack_timeout` is for a receiver.

@@ -25,6 +25,16 @@ groups:
         expr: increase(weir_dead_letters_total[10m]) > 0
         labels: {severity: warning}
         annotations: {summary: Records went to the dead-letter topic.}
+      - alert: WeirDownstreamFlaky
+        expr: rate(weir_retries_total[5m]) > 0.05 * rate(weir_acknowledged_records_total[5m])
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: There is more than one retry for twenty records. The status has the reasons.}
+      - alert: WeirNodeSetAside
+        expr: weir_node_set_aside == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: Nearly all records fail on a pool's node.}
       - alert: WeirCommitsFailing
         expr: increase(weir_failed_commits_total[5m]) > 0 and increase(weir_commits_total[5m]) == 0
         for: 5m

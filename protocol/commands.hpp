@@ -72,6 +72,8 @@ struct partition_range {
 struct subscribe_request {
   std::vector<std::string> topics{}; ///< The names of topics.
   std::string pattern{};             ///< An RE2 expression that must match a topic's whole name.
+  /// In place of those, for a consumer with `priorities`: the topics, each with its weight.
+  std::map<std::string, std::int64_t> weights{};
 };
 
 /// Commits topics, and stops reading them.
@@ -118,6 +120,13 @@ struct rate_limit_request {
 /// Changes the weights of some or all of the topics in the option `priorities`.
 struct set_weights_request {
   std::map<std::string, std::int64_t> weights; ///< The new weight of each topic, from 1 to 1,000,000.
+};
+
+/// Makes a record that is being retried a dead letter, so that those behind it go on. It needs a `dead_letter_topic`.
+/// If an attempt is under way and succeeds, the record is done and no letter is written.
+struct skip_request {
+  topic_partition source; ///< The record's partition.
+  offset at;              ///< The record's offset, as the status names it.
 };
 
 /// Goes on with other brokers, from the same positions.
@@ -167,7 +176,7 @@ struct json_reply {
 using command = std::variant<subscribe_request, unsubscribe_request, assign_request, unassign_request, pause_request,
                              resume_request, seek_request, replay_request, rate_limit_request, update_brokers_request,
                              update_credentials_request, checkpoint_request, reset_request, reset_to_initial_request,
-                             set_weights_request>;
+                             set_weights_request, skip_request>;
 
 /// The most bytes in a `json_request`.
 inline constexpr std::size_t max_command_bytes = std::size_t{1} << 20U;

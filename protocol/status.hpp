@@ -31,7 +31,7 @@ enum class consumer_state : std::uint8_t {
   joining,         ///< It waits for the group, or for Kafka, to say which partitions it has.
   surplus,         ///< The group has given all partitions to other members.
   nothing_to_read, ///< No topic or partition is selected, or none matches.
-  no_receiver,     ///< It has not had a receiver yet.
+  no_receiver,     ///< It has not had a receiver yet, or its pool has no worker.
   restarting,      ///< A poller is being replaced.
   stopping,        ///< It drains and commits before it ends.
   ended,           ///< It has stopped or failed.
@@ -88,6 +88,10 @@ struct consumer_counters {
   std::uint64_t commit_micros = 0; ///< Microseconds taken by `commits`.
   std::uint64_t full_budgets = 0;  ///< Times that the memory budget filled up, so that fetching waited.
 
+  std::uint64_t retries = 0;        ///< Times that a record has failed, and was to be tried again.
+  std::uint64_t handler_calls = 0;  ///< Calls of the handlers of the pools that it feeds.
+  std::uint64_t handler_micros = 0; ///< Microseconds taken by `handler_calls`.
+
   /// Adds each count of `other` to the same count here.
   consumer_counters& operator+=(const consumer_counters& other);
   /// Compares all members.
@@ -104,6 +108,9 @@ struct consumer_gauges {
   std::uint64_t nodes = 0;                ///< Nodes that have joined such a pool, or its region.
   std::uint64_t last_drain_micros = 0;    ///< Microseconds for which the last checkpoint held delivery back.
   std::uint64_t longest_drain_micros = 0; ///< The most that `last_drain_micros` has been.
+  std::uint64_t waiting_records = 0;      ///< Records that wait in its pools to be tried again.
+  std::uint64_t oldest_record_micros =
+      0; ///< The age, by its timestamp, of the oldest record that is held and not done.
 
   /// Compares all members.
   friend bool operator==(const consumer_gauges&, const consumer_gauges&) = default;
@@ -120,6 +127,20 @@ struct producer_status {
   friend bool operator==(const producer_status&, const producer_status&) = default;
 };
 
+/// The workers that a pool has in one process. The counts are since they joined.
+struct node_status {
+  std::string name;               ///< `local`, or the name by which the log calls a worker node.
+  std::uint64_t workers = 0;      ///< Its workers.
+  std::uint64_t busy_workers = 0; ///< Those of them that have records.
+  std::uint64_t calls = 0;        ///< Calls of its handler.
+  std::uint64_t errors = 0;       ///< Those of the calls that ended in a retry.
+  bool is_set_aside = false;      ///< Nearly all records fail there, so it gets only one now and then.
+  std::string last_error{};       ///< The reason of its last error.
+
+  /// Compares all members.
+  friend bool operator==(const node_status&, const node_status&) = default;
+};
+
 /// A snapshot of a consumer: the reply to a `status_request`.
 struct consumer_status {
   std::string group_id;                             ///< Its group, or empty.
@@ -131,10 +152,11 @@ struct consumer_status {
   std::map<std::string, std::int64_t> priorities{}; ///< The present weights.
   /// The acknowledged records of each priority topic, since the pollers last started.
   std::map<std::string, std::uint64_t> acknowledged_by_priority{};
-  consumer_gauges gauges{};     ///< Its figures that can rise and fall.
-  producer_status output{};     ///< The producer of its dead letters, and of a region's output.
-  std::string fetcher{};        ///< `direct` or, if any poller fetches through it, `librdkafka`.
-  std::string fetcher_reason{}; ///< Why `fetcher::automatic` has chosen librdkafka, if it has.
+  consumer_gauges gauges{};         ///< Its figures that can rise and fall.
+  producer_status output{};         ///< The producer of its dead letters, and of a region's output.
+  std::string fetcher{};            ///< `direct` or, if any poller fetches through it, `librdkafka`.
+  std::string fetcher_reason{};     ///< Why `fetcher::automatic` has chosen librdkafka, if it has.
+  std::vector<node_status> nodes{}; ///< Where the workers of its pools run.
 
   /// Compares all members.
   friend bool operator==(const consumer_status&, const consumer_status&) = default;

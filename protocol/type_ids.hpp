@@ -121,6 +121,7 @@ CAF_ADD_TYPE_ID(weir, (weir::region_reset))
 CAF_ADD_TYPE_ID(weir, (weir::record_set))
 CAF_ADD_TYPE_ID(weir, (weir::delivery_report))
 CAF_ADD_TYPE_ID(weir, (weir::set_weights_request))
+CAF_ADD_TYPE_ID(weir, (weir::skip_request))
 CAF_END_TYPE_ID_BLOCK(weir)
 
 #undef WEIR_ADD_BATCH_TYPE_IDS

@@ -24,8 +24,15 @@ public:
   /// The record comes again after a backoff, and has used up one of `max_attempts`.
   static verdict retry(std::string reason) { return {detail::failure_cause::failed, std::move(reason)}; }
 
-  /// Something downstream is away. The record comes again after a backoff, however often.
-  static verdict try_later(std::string reason) { return {detail::failure_cause::deferred, std::move(reason)}; }
+  /// As `retry`, but the record comes again after `wait`, in place of the backoff.
+  static verdict retry_after(std::chrono::milliseconds wait, std::string reason = "its handler has asked for that") {
+    return {detail::failure_cause::failed, std::move(reason), wait};
+  }
+
+  /// Something downstream is away. The record comes again after a backoff, or after `wait`, however often.
+  static verdict try_later(std::string reason, std::optional<std::chrono::milliseconds> wait = std::nullopt) {
+    return {detail::failure_cause::deferred, std::move(reason), wait};
+  }
 
   /// The record can never be handled. It goes to the dead-letter topic; without one, the consumer stops.
   static verdict reject(std::string reason) { return {detail::failure_cause::rejected, std::move(reason)}; }
@@ -33,15 +40,17 @@ public:
   /// For Weir's own use: notes the verdict for the record at an offset, and returns whether that record is done.
   bool note(detail::ack_state& target, offset at) && {
     if (cause_)
-      target.note({at, *cause_, std::move(reason_)});
+      target.note({at, *cause_, std::move(reason_), 1, wait_});
     return !cause_;
   }
 
 private:
-  verdict(detail::failure_cause cause, std::string reason) : cause_{cause}, reason_{std::move(reason)} {}
+  verdict(detail::failure_cause cause, std::string reason, std::optional<std::chrono::milliseconds> wait = std::nullopt)
+      : cause_{cause}, reason_{std::move(reason)}, wait_{wait} {}
 
   std::optional<detail::failure_cause> cause_;
   std::string reason_;
+  std::optional<std::chrono::milliseconds> wait_;
 };
 
 namespace detail {

@@ -18,14 +18,19 @@ public:
              std::is_invocable_r_v<caf::message, Function&, const packed_batch&>)
   batch_wrapper(Function wrap, std::string type = {}) : wrap_{std::move(wrap)}, type_{std::move(type)} {}
 
+  /// Gives the wrapper for a pool or a resequencer.
+  static batch_wrapper for_stage();
+
   caf::message operator()(const packed_batch& packed) const { return wrap_(packed); }
 
   /// The type of the message, for errors. Empty for one of Weir's own receivers.
   [[nodiscard]] const std::string& type() const { return type_; }
+  [[nodiscard]] bool is_for_stage() const { return is_for_stage_; }
 
 private:
   std::function<caf::message(const packed_batch&)> wrap_;
   std::string type_;
+  bool is_for_stage_ = false;
 };
 
 /// Makes the message for one of Weir's own receivers, which take a batch undecoded.
@@ -33,6 +38,12 @@ inline caf::message as_packed(const packed_batch& packed) {
   auto message = caf::make_message(packed);
   message.get_mutable_as<packed_batch>(0).guard.arm(packed.progress);
   return message;
+}
+
+inline batch_wrapper batch_wrapper::for_stage() {
+  batch_wrapper wrap{as_packed};
+  wrap.is_for_stage_ = true;
+  return wrap;
 }
 
 /// Gives the wrapper for an application's receiver, which takes a `batch<Key, Value>`.

@@ -6,7 +6,10 @@ namespace weir::detail {
 receiver_link::receiver_link(self_ref<stage_report> self, caf::actor handle, batch_wrapper wrap,
                              const std::string& role, hooks owner)
     : self_{self}, handle_{std::move(handle)}, wrap_{std::move(wrap)},
-      name_{role + ", actor " + std::to_string(handle_.id()) + ", "}, owner_{std::move(owner)} {}
+      name_{role + ", actor " + std::to_string(handle_.id()) + ", "}, owner_{std::move(owner)} {
+  if (wrap_.is_for_stage())
+    actor_ref<add_feeder>{handle_}.send_from(self_, add_feeder{});
+}
 
 void receiver_link::send(request_id sent, const packed_batch& batch) {
   batch.progress->watch([address = handle_.address()] { return !seam::is_ending(address); });

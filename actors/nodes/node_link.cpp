@@ -46,11 +46,29 @@ public:
   void start() { self_.ref().send(wake{}); }
 
   void handle(wake /*message*/) { poll_once(); }
-  static void handle(const continuation& next) { next.run(); }
-  void handle(const stop_request& /*request*/) { end({}); }
+
+  void handle(const continuation& next) {
+    next.run();
+    end_if_idle();
+  }
+
+  void handle(const stop_request& /*request*/) {
+    if (!std::exchange(is_stopping_, true) && service_)
+      service_->begin_leaving();
+    end_if_idle();
+  }
 
 private:
+  bool end_if_idle() {
+    const bool is_over = is_stopping_ && (!service_ || !service_->is_busy());
+    if (is_over)
+      end({});
+    return is_over;
+  }
+
   void poll_once() {
+    if (end_if_idle())
+      return;
     if (!source_ && steady_clock::now() >= retry_at_)
       join();
     else if (source_ && !lease_->holds())
@@ -171,6 +189,7 @@ private:
   instant retry_at_;
   std::int64_t failures_ = 0;
   std::string problem_;
+  bool is_stopping_ = false;
   expected<void> outcome_ = fail(errc::stopped, "the node's actor was told to exit");
 };
 

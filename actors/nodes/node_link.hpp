@@ -26,6 +26,10 @@ public:
 
   /// Handles a payload from the source. A failure ends the session.
   virtual expected<void> take(std::uint64_t channel, std::string_view bytes) = 0;
+
+  /// The node is asked to stop. The session goes on for as long as the service `is_busy`.
+  virtual void begin_leaving() {}
+  [[nodiscard]] virtual bool is_busy() const { return false; }
 };
 
 using node_link_ref = actor_ref<wake, continuation, stop_request>;

@@ -47,10 +47,9 @@ public:
     poll_once();
   }
 
-  void handle(const stage_report& report) {
+  void handle(stage_report& report) {
     if (const auto& stage = self_->current_sender())
-      core_->hear_pool(receiver_id{stage->id()}, report.wants_more, report.problem, report.retries,
-                       report.worker_gauges);
+      core_->hear_pool(receiver_id{stage->id()}, std::move(report));
     poll_once();
   }
 

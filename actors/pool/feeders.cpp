@@ -4,6 +4,14 @@
 
 namespace weir::detail {
 
+void feeders::add() {
+  known_.try_emplace(caf::actor_cast<caf::actor_addr>(self_->current_sender()));
+}
+
+bool feeders::awaits_credit() const {
+  return std::ranges::any_of(known_, [](const auto& entry) { return entry.second.batches > 0; });
+}
+
 void feeders::note_batch() {
   ++known_[caf::actor_cast<caf::actor_addr>(self_->current_sender())].batches;
 }
@@ -16,10 +24,10 @@ void feeders::send_report(stage_report report) {
   std::erase_if(known_, [](const auto& entry) { return !caf::actor_cast<caf::actor>(entry.first); });
   for (auto& [address, state] : known_) {
     report.wants_more = has_room && state.batches > 0;
-    if (!report.wants_more && state.last_report && state.last_report->problem == report.problem &&
-        state.last_report->retries == report.retries && state.last_report->worker_gauges == report.worker_gauges)
+    if (!report.wants_more && state.last_report == report)
       continue;
-    state = {report.wants_more ? 0 : state.batches, report};
+    state.batches = report.wants_more ? 0 : state.batches;
+    state.last_report.emplace(report).wants_more = false;
     // Each feeder sends through a `receiver_link`, which requires its actor to handle reports.
     actor_ref<stage_report>{caf::actor_cast<caf::actor>(address)}.send_from(self_, report);
   }

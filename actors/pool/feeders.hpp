@@ -12,6 +12,12 @@ class feeders {
 public:
   feeders(caf::event_based_actor* self, logger log) : self_{self}, log_{std::move(log)} {}
 
+  /// Adds the sender of the current message.
+  void add();
+
+  /// Whether a feeder has sent a batch since it was last told that more are wanted.
+  [[nodiscard]] bool awaits_credit() const;
+
   /// Counts a batch from the sender of the current message.
   void note_batch();
 

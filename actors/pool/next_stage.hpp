@@ -15,7 +15,7 @@ struct set_next_stage {
 
 /// A pool or a resequencer: the messages that both handle, and `More`. A `packed_batch` is a request.
 template <class... More>
-using stage_ref = actor_ref<wake, packed_batch, stage_report, set_next_stage, stop_request, More...>;
+using stage_ref = actor_ref<wake, add_feeder, packed_batch, stage_report, set_next_stage, stop_request, More...>;
 
 /// Hands a stage's output to the actor after it, and answers for each batch as that actor does.
 class next_stage {

@@ -5,7 +5,7 @@
 #include <weir/actors/nodes/node_registry.hpp>
 #include <weir/actors/pool/feeders.hpp>
 #include <weir/actors/pool/pool_actor.hpp>
-#include <weir/actors/pool/pool_worker.hpp>
+#include <weir/actors/pool/worker_group.hpp>
 #include <weir/runtime/base/side_thread.hpp>
 #include <weir/runtime/pool/pool_wire.hpp>
 #include <weir/runtime/pool/scheduler.hpp>
@@ -18,12 +18,14 @@ namespace {
 class pool_state final : private pool_effects {
 public:
   pool_state(pool_ref::self_type self, const pool_options& options, pool_work work, const caf::actor& node_registry)
-      : self_{self}, work_{std::move(work)}, log_{options.logger}, alarm_{self, wakeup_},
-        scheduler_{options, work_.has_output, *this},
-        next_{self, "pool", options.work_timeout, [this] { poll_once(); }}, feeders_{self, log_} {
+      : self_{self}, log_{options.logger}, alarm_{self, *wakeup_},
+        scheduler_{options, work.has_output, *this, std::random_device{}()},
+        next_{self, "pool", options.work_timeout, [this] { poll_once(); }},
+        locals_{self->system(), options.workers, std::move(work.handle), [wakeup = wakeup_] { wakeup->wake_up(); }},
+        feeders_{self, log_} {
     name_thread("weir.pool");
-    while (std::ssize(locals_) < options.workers)
-      start_local_worker();
+    if (options.workers > 0)
+      scheduler_.add_node(local_node, "local", static_cast<std::uint32_t>(options.workers), false);
     if (node_registry)
       channel_.emplace(node_registry, self, [this](const peer_event& event) { on_peer_event(event); });
   }
@@ -35,11 +37,17 @@ public:
     poll_once();
   }
 
+  void handle(add_feeder /*message*/) {
+    feeders_.add();
+    next_report_ = {};
+    poll_once();
+  }
+
   void handle(packed_batch& batch) {
     feeders_.note_batch();
     mark_received(batch);
     replies_[++serial_] = std::make_shared<owed_reply>(self_);
-    scheduler_.admit(serial_, std::move(batch));
+    scheduler_.admit(serial_, std::move(batch), now());
     poll_once();
   }
 
@@ -53,35 +61,35 @@ public:
     poll_once();
   }
 
-  void handle(const stop_request& /*request*/) { self_->quit(); }
+  /// The pool stays until the records in hand are reported, so that they are not repeated.
+  void handle(const stop_request& request) {
+    quit_by_ = deadline_after(now(), request.timeout);
+    scheduler_.close();
+    poll_once();
+  }
 
 private:
-  static instant now() { return std::chrono::steady_clock::now(); }
+  static constexpr node_id local_node{0};
 
-  void start_local_worker() {
-    const node_id node{++serial_};
-    locals_.try_emplace(node, self_->system(), work_.handle);
-    scheduler_.add_node(node, 1, false);
-  }
+  static instant now() { return std::chrono::steady_clock::now(); }
 
   void log(severity level, const std::string& line) override { log_.write(level, line); }
 
-  void send(node_id node, work_request work) override {
-    if (const auto local = locals_.find(node); local != locals_.end())
-      local->second.give(std::move(work), actor_callback<work_result>(self_, [this, node](work_result result) {
-                           scheduler_.receive(node, std::move(result), now());
-                         }));
+  void send(node_id node, work_order order) override {
+    if (node == local_node)
+      locals_.give(std::move(order));
     else if (channel_)
-      channel_->send(peers_.at(node), pack_work_request(work));
+      channel_->send(peers_.at(node), pack_work_order(order));
   }
 
   void evict(node_id node, const std::string& reason) override {
-    if (locals_.erase(node) > 0) {
-      log_.warn("a worker is replaced: " + reason);
-      ++missing_workers_;
-    } else if (const auto gone = peers_.extract(node); gone && channel_) {
+    if (const auto gone = peers_.extract(node); gone && channel_)
       channel_->evict(gone.mapped(), reason);
-    }
+  }
+
+  void replace_worker(std::uint64_t request, const std::string& reason) override {
+    log_.warn("a worker is replaced: " + reason);
+    locals_.replace(request);
   }
 
   void finish(std::uint64_t id, packed_batch derived) override {
@@ -92,63 +100,69 @@ private:
 
   void on_peer_event(const peer_event& event) {
     const node_id node{event.node.session};
-    if (event.change == peer_change::joined && !locals_.contains(node)) {
+    if (event.change == peer_change::joined && node != local_node) {
       peers_[node] = event.node;
-      scheduler_.add_node(node, event.node.workers, true);
+      scheduler_.add_node(node, event.node.name, event.node.workers, true);
     } else if (!peers_.contains(node)) {
       return;
     } else if (event.change != peer_change::sent) {
       peers_.erase(node);
       scheduler_.lose_node(node, event.change == peer_change::left, now());
-    } else if (auto result = unpack_result(event.bytes)) {
-      scheduler_.receive(node, std::move(*result), now());
+    } else if (auto report = unpack_work_report(event.bytes)) {
+      scheduler_.receive(node, std::move(*report), now());
     } else {
-      evict(node, "it has sent a damaged message: " + result.error().message);
+      evict(node, "it has sent a damaged message: " + report.error().message);
       scheduler_.lose_node(node, false, now());
     }
   }
 
   void poll_once() {
-    wakeup_.rearm();
-    auto due = scheduler_.step(now());
-    for (; missing_workers_ > 0; --missing_workers_, due = now())
-      start_local_worker();
-    due = std::min(due, next_.step(now()));
-    report_to_feeders();
-    alarm_.set(due);
+    wakeup_->rearm();
+    const auto time = now();
+    scheduler_.receive(local_node, {locals_.take_results()}, time);
+    auto due = scheduler_.step(time);
+    due = std::min(due, next_.step(time));
+    if (quit_by_ != never && (time >= quit_by_ || !scheduler_.awaits_results()))
+      self_->quit();
+    else
+      alarm_.set(std::min(due, report_to_feeders(time)));
   }
 
-  void report_to_feeders() {
+  /// Credit goes out at once. The figures change with every record, so they go out only now and then. Returns when that
+  /// is due.
+  instant report_to_feeders(instant time) {
+    constexpr milliseconds report_period{100};
     auto report = next_.make_report();
-    if (!scheduler_.has_workers())
-      report.problem = "the pool has no worker; it waits for a node to join";
-    report.retries.insert(scheduler_.retries().begin(), scheduler_.retries().end());
-    // The number of busy workers changes with every work request, and each change would be a message to each feeder.
-    if (const auto time = now(); time >= next_count_) {
-      worker_gauges_ = scheduler_.worker_gauges();
-      next_count_ = time + milliseconds{200};
-    } else if (worker_gauges_ != scheduler_.worker_gauges()) {
-      alarm_.set(next_count_);
-    }
-    add_worker_gauges(report.worker_gauges, worker_gauges_);
     report.wants_more = report.wants_more && scheduler_.wants_more();
+    report.full_topics.merge(scheduler_.full_topics());
+    const bool is_due = time >= next_report_;
+    if (!is_due && report.full_topics == full_topics_ && !(report.wants_more && feeders_.awaits_credit()))
+      return next_report_;
+    full_topics_ = report.full_topics;
+    if (!scheduler_.has_workers())
+      std::tie(report.problem, report.lacks_workers) =
+          std::pair{"the pool has no worker; it waits for a node to join", true};
+    report.retries.merge(scheduler_.retries());
+    add_worker_gauges(report.worker_gauges, scheduler_.worker_gauges());
+    add_nodes(report.nodes, scheduler_.nodes());
     feeders_.send_report(std::move(report));
+    next_report_ = time + report_period;
+    return never;
   }
 
   pool_ref::self_type self_;
-  pool_work work_;
   logger log_;
-  waker wakeup_;
+  std::shared_ptr<waker> wakeup_ = std::make_shared<waker>();
   wake_alarm alarm_;
   scheduler scheduler_;
   next_stage next_;
-  std::map<node_id, pool_worker> locals_;
-  std::size_t missing_workers_ = 0;
+  worker_group locals_;
   std::optional<registry_channel> channel_;
   std::map<node_id, peer> peers_;
   feeders feeders_;
-  consumer_gauges worker_gauges_;
-  instant next_count_;
+  std::set<std::string> full_topics_;
+  instant next_report_;
+  instant quit_by_ = never;
   std::map<std::uint64_t, std::shared_ptr<owed_reply>> replies_;
   std::uint64_t serial_ = 0;
 };

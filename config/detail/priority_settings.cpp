@@ -134,7 +134,6 @@ expected<void> settle_priorities(settings& target) {
   return refuse_first({
                           {has_some && (!target.topics.empty() || !target.pattern.empty()),
                            "priorities names the topics, so it cannot be combined with topics or pattern"},
-                          {has_some && target.control_input, "control input cannot be combined with priorities"},
                           {is_strict && !has_some, "priority_mode strict needs priorities"},
                           {target.least_share > 0 && !is_strict,
                            "least_share needs priority_mode strict; weights starve no topic"},

@@ -21,6 +21,10 @@ expected<void> check_fit(const settings& consumer, const region_settings& region
   const std::initializer_list<std::pair<bool, const char*>> refusals{
       {!consumer.has_group, "a region needs a group_id"},
       {consumer.guarantee == guarantee::at_most_once, "a region replays after a failure, so it cannot be at-most-once"},
+      {consumer.control_input &&
+           (consumer.reads.mode != read_mode{} || consumer.start_position != start_position::committed),
+       "a region with control input keeps its partitions in its store, so it takes no topics, pattern or "
+       "start_position; add partitions by a command"},
       {region.has_shared_state && consumer.reads.mode == read_mode::subscription,
        "shared state cannot follow a partition to another member, so it needs explicit assignment; give partitions, or "
        "keep the state per key or per partition"},

@@ -89,7 +89,7 @@ void read_all_unless_named(settings& result) {
 
 expected<void> fill_in_selection(settings& result) {
   auto& reads = result.reads;
-  if (result.control_input)
+  if (result.topics.empty() && result.pattern.empty()) // The first command chooses the mode.
     return {};
   reads.mode = result.partitions.empty() ? read_mode::subscription : read_mode::assignment;
   reads.buckets = result.buckets;

@@ -5,7 +5,8 @@
 
 namespace weir::detail {
 
-ack_state::ack_state(policy rules, const std::vector<record_failure>& exhausted) : policy_{std::move(rules)} {
+ack_state::ack_state(policy rules, const std::vector<record_failure>& exhausted, std::shared_ptr<record_acks> acks)
+    : policy_{std::move(rules)}, acks_{std::move(acks)} {
   for (const auto& next : exhausted) {
     exhausted_.insert(next.at);
     dead_lettered_.emplace(next.at, next);
@@ -16,14 +17,12 @@ void ack_state::note(record_failure next) {
   const std::scoped_lock lock{mutex_};
   if (next.at >= limit())
     return;
-  if ((next.cause == failure_cause::malformed && policy_.dead_letters_malformed) ||
-      (next.cause == failure_cause::rejected && policy_.dead_letters_rejected)) {
+  if (policy_.dead_letters(next.cause)) {
     if (next.at >= dead_lettered_to_)
       dead_lettered_.try_emplace(next.at, next);
     return;
   }
-  if ((next.cause == failure_cause::malformed && policy_.drops_malformed) ||
-      (next.cause == failure_cause::failed && policy_.drops_failed)) {
+  if (policy_.drops(next.cause)) {
     if (next.at >= taken_)
       dropped_.try_emplace(next.at, next);
     return;
@@ -61,6 +60,11 @@ std::vector<record_failure> ack_state::notes() const {
   if (record_failure_)
     all.push_back(*record_failure_);
   return all;
+}
+
+bool ack_state::has_left_out() const {
+  const std::scoped_lock lock{mutex_};
+  return !dropped_.empty() || !dead_lettered_.empty();
 }
 
 std::optional<record_failure> ack_state::failed_record() const {

@@ -12,6 +12,8 @@
 
 namespace weir::detail {
 
+class record_acks;
+
 /// Why a receiver did not handle a record. The numbers cross the wire, so new ones go last.
 enum class failure_cause : std::uint8_t {
   deferred,   ///< The record was not handled, and is wanted again.
@@ -29,6 +31,7 @@ struct record_failure {
   failure_cause cause = failure_cause::deferred;
   std::string reason;
   std::int64_t attempts = 1;
+  std::optional<std::chrono::milliseconds> wait{}; ///< What the handler has asked for, in place of the backoff.
 };
 
 /// The records in a range of offsets that a policy has dropped.
@@ -50,10 +53,20 @@ public:
     bool dead_letters_rejected = false;
     std::shared_ptr<const interceptor_chain> interceptors{};
     std::int64_t max_attempts = 0; ///< 0 for no limit.
+
+    [[nodiscard]] bool dead_letters(failure_cause cause) const {
+      return (cause == failure_cause::malformed && dead_letters_malformed) ||
+             (cause == failure_cause::rejected && dead_letters_rejected);
+    }
+
+    [[nodiscard]] bool drops(failure_cause cause) const {
+      return (cause == failure_cause::malformed && drops_malformed) || (cause == failure_cause::failed && drops_failed);
+    }
   };
 
   /// The `exhausted` records have used up their attempts. Receivers never see them, and they become dead letters.
-  explicit ack_state(policy rules, const std::vector<record_failure>& exhausted = {});
+  explicit ack_state(policy rules, const std::vector<record_failure>& exhausted = {},
+                     std::shared_ptr<record_acks> acks = {});
 
   /// Drops or dead-letters the record at `next.at`, if the policy says so; noting it twice counts it once. Otherwise
   /// hides the records from there on, in this batch and all later ones; the lowest offset wins.
@@ -66,6 +79,12 @@ public:
   /// Gives the failures that are noted and not taken, to be copied to the `ack_state` of this batch's source batch.
   [[nodiscard]] std::vector<record_failure> notes() const;
 
+  /// Whether some record waits to be dropped or to become a dead letter.
+  [[nodiscard]] bool has_left_out() const;
+
+  /// What a pool and the poller tell each other about single records. Null unless a poller has made this state.
+  [[nodiscard]] record_acks* acks() const { return acks_.get(); }
+
   /// The first hidden offset.
   [[nodiscard]] offset limit() const { return {limit_.load()}; }
   [[nodiscard]] bool has_exhausted() const { return !exhausted_.empty(); }
@@ -73,7 +92,7 @@ public:
   [[nodiscard]] std::optional<record_failure> failed_record() const;
   [[nodiscard]] const policy& rules() const { return policy_; }
 
-  /// While the poller drains or pauses the partition, it wants back what a pool has not begun.
+  /// While the poller drains or pauses the partition, no stage may wait for more of its records.
   void recall(bool is_wanted_back) { recalled_ = is_wanted_back; }
   [[nodiscard]] bool is_recalled() const { return recalled_; }
 
@@ -83,6 +102,7 @@ public:
 private:
   policy policy_;
   std::set<offset> exhausted_;
+  std::shared_ptr<record_acks> acks_;
   std::atomic<bool> stale_ = false;
   std::atomic<bool> recalled_ = false;
   std::atomic<std::int64_t> limit_ = std::numeric_limits<std::int64_t>::max();

@@ -3,6 +3,7 @@
 
 #include <weir/protocol/status.hpp>
 
+#include <algorithm>
 #include <array>
 
 /// The one list of the numbers in a status. Their wire form, JSON and metrics follow from it. New ones go last.
@@ -48,6 +49,9 @@ inline constexpr auto counter_figures = std::to_array<figure<consumer_counters>>
     {&consumer_counters::fetched_bytes, "fetched_bytes", "fetched_bytes_total", "Bytes in the responses to fetches."},
     {&consumer_counters::commit_micros, "commit_micros", "commit_seconds_total", "Time taken by commits that moved an offset."},
     {&consumer_counters::full_budgets, "full_budgets", "full_budgets_total", "Times that the memory budget filled up."},
+    {&consumer_counters::retries, "retries", "retries_total", "Times that a record failed and was to be tried again."},
+    {&consumer_counters::handler_calls, "handler_calls", "handler_calls_total", "Calls of the handlers of its pools."},
+    {&consumer_counters::handler_micros, "handler_micros", "handler_seconds_total", "Time taken by the handlers of its pools."},
 });
 
 inline constexpr auto gauge_figures = std::to_array<figure<consumer_gauges>>({
@@ -59,6 +63,8 @@ inline constexpr auto gauge_figures = std::to_array<figure<consumer_gauges>>({
     {&consumer_gauges::nodes, "nodes", "nodes", "Nodes that have joined its pools or its region.", figure_kind::max},
     {&consumer_gauges::last_drain_micros, "last_drain_micros", "last_drain_seconds", "How long the last checkpoint held delivery back.", figure_kind::max},
     {&consumer_gauges::longest_drain_micros, "longest_drain_micros", "longest_drain_seconds", "The longest that a checkpoint has held delivery back.", figure_kind::max},
+    {&consumer_gauges::waiting_records, "waiting_records", "waiting_records", "Records that wait in its pools to be tried again.", figure_kind::max},
+    {&consumer_gauges::oldest_record_micros, "oldest_record_micros", "oldest_record_age_seconds", "The age of the oldest record that is held and not done.", figure_kind::max},
 });
 
 inline constexpr auto producer_figures = std::to_array<figure<producer_status>>({
@@ -81,6 +87,24 @@ inline void add_worker_gauges(consumer_gauges& total, const consumer_gauges& poo
   total.workers += pool.workers;
   total.busy_workers += pool.busy_workers;
   total.nodes += pool.nodes;
+  total.waiting_records += pool.waiting_records;
+}
+
+/// Several pools may have local workers, which count as one node.
+inline void add_nodes(std::vector<node_status>& total, const std::vector<node_status>& pool) {
+  for (const auto& next : pool) {
+    const auto same = std::ranges::find(total, next.name, &node_status::name);
+    if (same == total.end()) {
+      total.push_back(next);
+      continue;
+    }
+    same->workers += next.workers;
+    same->busy_workers += next.busy_workers;
+    same->calls += next.calls;
+    same->errors += next.errors;
+    same->is_set_aside = same->is_set_aside || next.is_set_aside;
+    same->last_error = next.last_error.empty() ? same->last_error : next.last_error;
+  }
 }
 
 } // namespace weir::detail

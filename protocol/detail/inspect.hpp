@@ -107,6 +107,14 @@ auto inspect(Inspector& f, producer_status& x) {
 }
 
 template <class Inspector>
+auto inspect(Inspector& f, node_status& x) {
+  using detail::field;
+  return detail::seam::fields(f, x, field("name", x.name), field("workers", x.workers),
+                              field("busy_workers", x.busy_workers), field("calls", x.calls), field("errors", x.errors),
+                              field("is_set_aside", x.is_set_aside), field("last_error", x.last_error));
+}
+
+template <class Inspector>
 auto inspect(Inspector& f, consumer_status& x) {
   using detail::field;
   return detail::seam::fields(f, x, field("group_id", x.group_id), field("partitions", x.partitions),
@@ -114,7 +122,7 @@ auto inspect(Inspector& f, consumer_status& x) {
                               field("rate_limit", x.rate_limit), field("priorities", x.priorities),
                               field("acknowledged_by_priority", x.acknowledged_by_priority), field("gauges", x.gauges),
                               field("output", x.output), field("fetcher", x.fetcher),
-                              field("fetcher_reason", x.fetcher_reason));
+                              field("fetcher_reason", x.fetcher_reason), field("nodes", x.nodes));
 }
 
 template <class Inspector>

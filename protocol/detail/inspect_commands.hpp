@@ -30,7 +30,9 @@ auto inspect(Inspector& f, partition_range& x) {
 
 template <class Inspector>
 auto inspect(Inspector& f, subscribe_request& x) {
-  return detail::seam::fields(f, x, detail::field("topics", x.topics), detail::field("pattern", x.pattern));
+  using detail::field;
+  return detail::seam::fields(f, x, field("topics", x.topics), field("pattern", x.pattern),
+                              field("weights", x.weights));
 }
 
 template <class Inspector>
@@ -76,6 +78,11 @@ auto inspect(Inspector& f, rate_limit_request& x) {
 template <class Inspector>
 auto inspect(Inspector& f, set_weights_request& x) {
   return detail::seam::fields(f, x, detail::field("weights", x.weights));
+}
+
+template <class Inspector>
+auto inspect(Inspector& f, skip_request& x) {
+  return detail::seam::fields(f, x, detail::field("source", x.source), detail::field("at", x.at));
 }
 
 template <class Inspector>

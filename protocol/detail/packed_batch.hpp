@@ -19,6 +19,7 @@ struct packed_batch {
   bool is_derived = false; ///< A stage has made the records. They have their sources' offsets, and pass no interceptor.
   std::shared_ptr<batch_progress> progress{}; ///< Null unless the sender has a deadline for it.
   message_guard guard{};
+  bool shares_offsets = false; ///< Other batches may have records that are derived from the same source records.
 };
 
 /// The most workers that a pool or a stage may have on one node.

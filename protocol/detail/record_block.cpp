@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace weir::detail {
 
@@ -114,12 +115,15 @@ record_block record_block::split_after(std::size_t count) {
 }
 
 record_block record_block::slice(offset from, offset to) const {
-  record_block part;
+  return filter([from, to](const raw_record& next) { return next.offset >= from && next.offset < to; });
+}
+
+bool record_block::repeats_offsets() const {
+  auto last = no_offset;
   for (auto rest = bytes(); !rest.empty();)
-    if (const auto next = read(rest); next.offset >= from && next.offset < to)
-      part.append(next);
-  part.bytes_.shrink_to_fit();
-  return part;
+    if (const auto next = read(rest).offset; std::exchange(last, next) == next)
+      return true;
+  return false;
 }
 
 void record_block::cut_to(reach earlier) {

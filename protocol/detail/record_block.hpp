@@ -73,6 +73,24 @@ public:
   /// Copies the records in `[from, to)`.
   [[nodiscard]] record_block slice(offset from, offset to) const;
 
+  /// Copies the records for which `is_kept` is true. It is asked once for each, in order.
+  template <class Predicate>
+  [[nodiscard]] record_block filter(Predicate is_kept) const {
+    record_block kept;
+    for (auto rest = bytes(); !rest.empty();)
+      if (const auto next = read(rest); is_kept(next))
+        kept.append(next);
+    kept.bytes_.shrink_to_fit();
+    return kept;
+  }
+
+  /// Calls `visit` with each record.
+  template <class Visitor>
+  void for_each(Visitor visit) const {
+    for (auto rest = bytes(); !rest.empty();)
+      visit(read(rest));
+  }
+
   /// How far a block reaches.
   struct reach {
     std::size_t bytes = 0;
@@ -87,6 +105,9 @@ public:
 
   /// Empties the block and keeps its buffer.
   void clear();
+
+  /// Whether some records have the same offset, as derived ones may.
+  [[nodiscard]] bool repeats_offsets() const;
 
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] std::size_t size() const { return size_; }

@@ -32,7 +32,8 @@ struct fault {
   error reason;
   failure_class kind = failure_class::task;
   std::optional<record_place> place{};
-  bool is_exact = false; ///< Otherwise `place` is the first record of a batch that failed as a whole.
+  bool is_exact = false;            ///< Otherwise `place` is the first record of a batch that failed as a whole.
+  std::chrono::milliseconds wait{}; ///< The least backoff, which a handler has asked for.
 };
 
 template <class T>

@@ -71,8 +71,8 @@ void assignment::apply(const location_map& found, const start_handler& start_par
                                    to_string(expired)));
 }
 
-void assignment::open(const topic_partition& source, offset at, std::optional<offset> stop_at) {
-  context_->records->open(source, at, stop_at);
+void assignment::open(const topic_partition& source, offset at, std::optional<offset> stop_at, done_set inherited) {
+  context_->records->open(source, at, stop_at, std::move(inherited));
   owned_.at(source).checked_to = at;
 }
 
@@ -93,7 +93,7 @@ void assignment::revoke(const partition_list& sources, instant deadline, release
     note_end_of_replay(source);
     owned->second.is_leaving = true;
     offset_resolver_.cancel(source);
-    context_->records->drain(source);
+    context_->records->drain(source, context_->now + (deadline - context_->now) / 3);
   }
   revocation_.emplace(*context_, std::move(leaving), std::move(announced), deadline, patience);
   on_released_ = std::move(then);

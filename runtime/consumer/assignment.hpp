@@ -42,7 +42,7 @@ public:
   void apply(const location_map& found, const start_handler& start_partition);
 
   /// Begins to read an owned partition.
-  void open(const topic_partition& source, offset at, std::optional<offset> stop_at);
+  void open(const topic_partition& source, offset at, std::optional<offset> stop_at, done_set inherited = {});
 
   /// Moves an open partition to another offset. The replies to its batches in flight no longer count.
   void reopen(const topic_partition& source, offset at);

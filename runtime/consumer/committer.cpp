@@ -2,6 +2,7 @@
 #include <weir/runtime/consumer/committer.hpp>
 
 #include <weir/runtime/consumer/offset_policy.hpp>
+#include <weir/runtime/offsets/done_metadata.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -24,6 +25,13 @@ std::optional<error> find_deleted_topic(const kafka::cluster& cluster, const com
     if (layout.problem && layout.problem->code == errc::unknown_topic)
       return error{errc::commit_failed, "cannot commit: " + layout.problem->message};
   return std::nullopt;
+}
+
+std::size_t longest_metadata(const commit_map& commits) {
+  std::size_t longest = 0;
+  for (const auto& [source, next] : commits)
+    longest = std::max(longest, next.metadata.size());
+  return longest;
 }
 
 } // namespace
@@ -141,7 +149,7 @@ void committer::begin_if_due() {
     const auto tried = unconfirmed_.find(source);
     if (committed(source) != no_offset)
       work.checked[source] = {committed(source), tried == unconfirmed_.end() ? no_offset : tried->second,
-                              !overruling_.contains(source)};
+                              !overruling_.contains(source), has_done_set(stored_.at(source).metadata)};
   }
   if (!work.checked.empty() || !work.commits.empty())
     begin(std::move(work));
@@ -153,7 +161,7 @@ void committer::begin(round work) {
       continue;
     work.moves = true;
     unconfirmed_[source] = next.position; // Until Kafka confirms it, it may or may not have been stored.
-    context_->plan->history().note_attempt(source, next.position);
+    context_->plan->history().note_attempt(source, next);
   }
   work.begun = context_->now;
   work.is_awaited = !waiters_.empty();
@@ -200,7 +208,8 @@ expected<void> committer::perform_for(const kafka::cluster& cluster, const round
     }
     result.seen.insert(source);
     if (const auto& [position, metadata] = found->second;
-        own.yields && position != own.stored && position != own.tried && !parse_marker(metadata)) {
+        own.yields && (own.has_done_set || (position != own.stored && position != own.tried)) &&
+        !parse_marker(metadata)) {
       result.foreign[source] = position;
       commits.erase(source);
     }
@@ -220,6 +229,11 @@ void committer::finish(const round& work, const round_result& result) {
   }
   note_confirmed(work, result.confirmed);
   note_mismatches(result);
+  if (!result.outcome && result.outcome.error().code == errc::record_too_large &&
+      context_->policy->shrink_metadata(longest_metadata(work.commits))) {
+    is_commit_due_ = true;
+    return;
+  }
   if (!result.outcome) {
     note_failure(work, result.outcome.error());
     return;
@@ -239,6 +253,7 @@ void committer::finish(const round& work, const round_result& result) {
 void committer::note_confirmed(const round& work, const commit_map& confirmed) {
   for (const auto& [source, stored] : confirmed) {
     note_stored(source, stored);
+    context_->policy->note_metadata_taken(stored.metadata.size());
     unconfirmed_.erase(source);
     if (const auto overruled = overruling_.find(source); overruled != overruling_.end() && !overruled->second)
       overruling_.erase(overruled);
@@ -259,7 +274,7 @@ void committer::note_mismatches(const round_result& result) {
     if (overruling_.contains(source)) // A seek has come meanwhile.
       continue;
     auto& stored = stored_.at(source);
-    stored.position = position;
+    stored = {position, without_done_set(stored.metadata)};
     context_->plan->history().note_commit(source, stored);
     unconfirmed_.erase(source);
     handlers_.on_foreign(source, position);

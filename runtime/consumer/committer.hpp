@@ -79,7 +79,8 @@ private:
   struct expectation {
     offset stored;
     offset tried;
-    bool yields = false; ///< Another program's commit is adopted, not overwritten.
+    bool yields = false;       ///< Another program's commit is adopted, not overwritten.
+    bool has_done_set = false; ///< Then such a commit asks for records again even at the same offset.
   };
 
   struct round {

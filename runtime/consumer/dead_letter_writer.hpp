@@ -6,9 +6,9 @@
 
 namespace weir::detail {
 
-/// Writes a poller's dead letters, outside a region. A batch counts as done once Kafka has confirmed all its letters. A
-/// letter that fails is written again after a backoff, for as long as its batch's epoch lasts. A letter that the topic
-/// refuses ends the consumer.
+/// Writes a poller's dead letters, outside a region. A batch's rejected records count as done once Kafka has confirmed
+/// all their letters. A letter that fails is written again after a backoff, for as long as its batch's epoch lasts. A
+/// letter that the topic refuses ends the consumer.
 class dead_letter_writer {
 public:
   explicit dead_letter_writer(poller_context& context) : context_{&context} {}
@@ -23,7 +23,7 @@ public:
 
 private:
   struct letter {
-    packed_batch batch;
+    std::shared_ptr<const dead_letter_batch> all;
     record_failure cause;
     std::shared_ptr<std::size_t> open; ///< How many letters of its batch are not confirmed yet.
     unsigned failures = 0;
@@ -34,6 +34,8 @@ private:
   void finish(letter next, const expected<void>& outcome);
 
   poller_context* context_;
+  retry_rules rules_ = retry_rules::of(*context_->options);
+  std::minstd_rand random_;
   timers retries_;
   std::map<topic_partition, std::string> problems_;
 };

@@ -30,6 +30,7 @@ struct desired_state_change {
   desired_state next;
   std::map<topic_partition, partition_seek> seeks{};
   std::optional<source_events::region_request> region_request{}; ///< For each poller's region.
+  std::optional<skip_request> skip{};
 };
 
 /// The partitions that a poller holds, as it reports them before a seek and after a change. From the first report until

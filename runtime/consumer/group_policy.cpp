@@ -3,6 +3,7 @@
 
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/consumer/group_search.hpp>
+#include <weir/runtime/consumer/settlement_report.hpp>
 #include <weir/runtime/consumer/start_report.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -35,7 +36,12 @@ void group_policy::open(const topic_partition& source, const location& found) {
   plan.mark_committed(source);
   // Only a fetch tells a start past the log's end from one behind an open transaction.
   const auto stop_at = plan.stop_at(source);
-  partitions_->open(source, start, stop_at && start > found.log.end ? std::optional{start + 1} : stop_at);
+  partitions_->open(source, start, stop_at && start > found.log.end ? std::optional{start + 1} : stop_at, found.done);
+  if (!found.done_problem.empty())
+    context_->log.warn(describe_void_set(source, found.done_problem));
+  if (auto marker = without_done_set(found.choice.start.metadata); marker.size() > longest_marker_.size())
+    longest_marker_ = std::move(marker);
+  context_->records->limit_done_sets(done_set_room(longest_marker_, limit_.bytes()));
   partitions_->commits().track(source, found.choice.start);
   if (partitions_->is_supplied(source))
     partitions_->commits().overrule_foreign(source, true);
@@ -48,7 +54,7 @@ void group_policy::deliver(receiver_id receiver, request_id sent, const packed_b
 }
 
 void group_policy::handle_failure(const topic_partition& source, const record_failure& failure) {
-  const auto& [at, cause, reason, attempts] = failure;
+  const auto& [at, cause, reason, attempts, wait] = failure;
   const auto place = fmt::format("{} at offset {}", to_string(source), at.value);
   if (cause == failure_cause::rejected) {
     context_->fail_poller(
@@ -72,11 +78,54 @@ void group_policy::handle_failure(const topic_partition& source, const record_fa
 }
 
 void group_policy::commit(instant deadline, completion then) {
+  context_->records->collect(context_->now);
   partitions_->commits().request(deadline, std::move(then));
 }
 
 stored_commit group_policy::commit_target(const topic_partition& source, const stored_commit& stored) const {
-  return {context_->records->commit_target(source, context_->now), stored.metadata};
+  const auto position = context_->records->commit_target(source, context_->now);
+  auto done = context_->records->done_beyond(source, position);
+  const commit_owner owner{context_->options->group_id, source};
+  if (!done.empty()) {
+    const auto last = read_done_set(stored, owner).value_or(done_set{});
+    // The markers of transactions have the broker's time, and no record shows it. A set that is unchanged keeps its
+    // time.
+    done.newest = last.ranges == done.ranges && last.newest >= done.newest
+                      ? last.newest
+                      : std::max(done.newest, context_->cluster.now().time_since_epoch().count());
+  }
+  auto wanted = with_done_set({position, stored.metadata}, owner, std::move(done), limit_.bytes());
+  if (limit_.is_untried() && padded_ == source)
+    wanted.metadata = with_padding(std::move(wanted.metadata), limit_.bytes());
+  return wanted;
+}
+
+/// Tries the limit as soon as a pool has records, so that the first set that matters already fits.
+void group_policy::step() {
+  constexpr milliseconds search_period{20};
+  if (!limit_.is_untried() || !context_->records->has_pools() || context_->now < next_search_ ||
+      (padded_ && context_->records->find(*padded_)))
+    return;
+  next_search_ = context_->now + search_period;
+  for (const auto& source : partitions_->owned()) {
+    if (const auto* records = context_->records->find(source); records && records->is_pooled()) {
+      padded_ = source;
+      partitions_->commits().commit_soon();
+      return;
+    }
+  }
+}
+
+bool group_policy::shrink_metadata(std::size_t bytes) {
+  if (!limit_.note_refused(bytes))
+    return false;
+  const auto room = done_set_room(longest_marker_, limit_.bytes());
+  context_->records->limit_done_sets(room);
+  context_->log.write(room == 0 ? severity::warning : severity::info,
+                      fmt::format("Kafka's offset.metadata.max.bytes is below {}, so {}", bytes,
+                                  room == 0 ? "a commit cannot list the records that a pool has done beyond it"
+                                            : fmt::format("commits keep to {} bytes of metadata", limit_.bytes())));
+  return true;
 }
 
 void group_policy::note_missing_commit(const topic_partition& source) {
@@ -124,6 +173,11 @@ bool group_policy::prepare_release(const partition_list& sources) {
 
 void group_policy::apply_change(const desired_state_change& wanted, const settings& /*before*/,
                                 const change_handler& then) {
+  if (wanted.skip && partitions_->holds(wanted.skip->source)) {
+    effects_->defer_change(
+        [then, result = assignment_snapshot{{wanted.skip->source}, true, skip(*wanted.skip)}] { then(result); });
+    return;
+  }
   assignment_snapshot moved;
   for (const auto& [source, target] : wanted.seeks)
     if (seek(source, target))
@@ -134,6 +188,14 @@ void group_policy::apply_change(const desired_state_change& wanted, const settin
   else
     commit(deadline_after(context_->now, context_->options->broker_timeout),
            [then, moved](const expected<void>&) { then(moved); });
+}
+
+expected<void> group_policy::skip(const skip_request& wanted) {
+  const auto place = fmt::format("the record in {} at offset {}", to_string(wanted.source), wanted.at.value);
+  if (!context_->records->skip(wanted.source, wanted.at))
+    return fail(errc::invalid_command, place + " is not being retried; the status names one that is");
+  context_->log.info("by command: skipping " + place);
+  return {};
 }
 
 bool group_policy::seek(const topic_partition& source, const partition_seek& wanted) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/runtime/consumer/assignment.hpp>
+#include <weir/runtime/consumer/metadata_limit.hpp>
 #include <weir/runtime/consumer/offset_policy.hpp>
 
 namespace weir::detail {
@@ -24,6 +25,8 @@ public:
 
   void commit(instant deadline, completion then) override;
   [[nodiscard]] stored_commit commit_target(const topic_partition& source, const stored_commit& stored) const override;
+  void note_metadata_taken(std::size_t bytes) override { limit_.note_taken(bytes); }
+  bool shrink_metadata(std::size_t bytes) override;
   void note_missing_commit(const topic_partition& source) override;
   void note_expired_commit(const topic_partition& /*source*/) override {}
 
@@ -45,7 +48,7 @@ public:
   [[nodiscard]] bool awaits_starts() const override { return false; }
   void obey(const source_command& /*next*/) override {}
 
-  void step() override {}
+  void step() override;
   [[nodiscard]] bool is_ready_to_finish() const override { return true; }
   void close() override {}
   [[nodiscard]] bool can_restart_after(const error& /*failure*/) const override { return true; }
@@ -59,6 +62,7 @@ private:
 
   /// Returns false if the partition is not held.
   bool seek(const topic_partition& source, const partition_seek& wanted);
+  expected<void> skip(const skip_request& wanted);
   void report_replacement(const topic_partition& source);
   void report_truncation(const topic_partition& source, offset reached, offset needed, offset next);
   [[nodiscard]] bool is_drained(const partition_list& sources) const;
@@ -69,6 +73,10 @@ private:
   policy_effects* effects_;
   /// Partitions that wait to start in a topic whose replacement has been reported.
   std::set<topic_partition> replaced_;
+  metadata_limit limit_;
+  std::string longest_marker_;
+  std::optional<topic_partition> padded_; ///< The partition whose commit tries the limit.
+  instant next_search_;
 };
 
 } // namespace weir::detail

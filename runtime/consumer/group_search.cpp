@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/group_search.hpp>
 
+#include <weir/runtime/offsets/done_metadata.hpp>
+
 #include <algorithm>
 
 namespace weir::detail {
@@ -38,7 +40,55 @@ expected<location> group_search::find_start(const topic_partition& source, const
   const auto position = past.commit ? past.commit->position : query.position;
   if (const auto compared = compare_log(source, past, position, has_commit, found); !compared)
     return fail(compared.error());
-  return choose_start(source, query, past, std::move(found)).map(with_topic_id);
+  return choose_start(source, query, past, std::move(found)).map(with_topic_id).and_then([&](location chosen) {
+    return add_done_set(source, past, std::move(chosen));
+  });
+}
+
+/// A done set counts only for a partition that resumes at the set's own commit, under the same start position.
+expected<location> group_search::add_done_set(const topic_partition& source, const partition_past& past,
+                                              location found) const {
+  auto& [start, reason, overruled] = found.choice;
+  auto commit = found.has_expired ? past.commit.value_or(found.stored) : found.stored;
+  if (reason == start_reason::predecessor && past.tried == start.position)
+    commit = {past.tried, past.tried_metadata};
+  const auto old_marker = parse_marker(commit.metadata).value_or(start_marker{});
+  const auto new_marker = parse_marker(start.metadata).value_or(start_marker{});
+  if (reason > start_reason::predecessor || commit.position != start.position || old_marker.start != new_marker.start)
+    return found;
+  auto done = read_done_set(commit, {options().group_id, source});
+  if (!done)
+    found.done_problem = done.error().message;
+  if (!done || done->empty())
+    return found;
+  if (!old_marker.topic_id.empty() && !new_marker.topic_id.empty() && old_marker.topic_id != new_marker.topic_id) {
+    found.done_problem = "it is for an earlier topic of this name";
+    return found;
+  }
+  return find_doubt(source, *done, found).map([&](std::string doubt) {
+    found.done_problem = std::move(doubt);
+    if (found.done_problem.empty())
+      found.done = std::move(*done);
+    if (found.done_problem.empty() && commit == found.stored) // Committing the start would remove the set.
+      found.choice.start = found.stored;
+    return std::move(found);
+  });
+}
+
+/// Gives a reason to think that the log no longer has the records that the set stands for, or an empty string.
+expected<std::string> group_search::find_doubt(const topic_partition& source, const done_set& done,
+                                               const location& found) const {
+  constexpr auto truncated = "the log was truncated or replaced since";
+  const auto end = done.ranges.limit();
+  if (found.log.end < end || found.log.diverged_at.value_or(end) < end)
+    return truncated;
+  const auto newer = cluster().first_at({source}, timestamp{milliseconds{done.newest + 1}});
+  if (!newer) // Some servers cannot look up records by time.
+    return newer.error().code == errc::unreachable ? expected<std::string>{fail(newer.error())} : "";
+  const auto first = newer->at(source);
+  // A newer record before the commit may only have a wrong timestamp, so the record at the commit decides.
+  return first == no_offset || first >= end || (first < found.choice.start.position && done.first_record) ? ""
+                                                                                                          : truncated;
 }
 
 expected<location> group_search::choose_start(const topic_partition& source, const location_query& query,
@@ -58,7 +108,7 @@ expected<location> group_search::choose_start(const topic_partition& source, con
     return fail(choice.error());
   found.choice = std::move(*choice);
   if (const auto cut = found.log.diverged_at;
-      cut && is_latest && found.choice.reason == start_reason::commit && *cut < found.choice.start.position)
+      cut && is_latest && found.choice.reason <= start_reason::predecessor && *cut < found.choice.start.position)
     found.cut_from = std::exchange(found.choice.start.position,
                                    options().guarantee == guarantee::at_most_once // New records may have been sent.
                                        ? std::min(found.choice.start.position, found.log.end)
@@ -101,7 +151,7 @@ bool group_search::is_fatal_refusal(const std::map<std::string, error>& refusals
   if (kafka::is_group_denial(reason))
     return true;
   if (reason.code == errc::denied)
-    return !options().control_input && options().reads.patterns.empty() &&
+    return !options().topics.empty() && options().reads.patterns.empty() &&
            std::ranges::all_of(options().reads.named_topics(), [&](const std::string& topic) {
              return refusals.contains(topic) && refusals.at(topic).code == errc::denied;
            });

@@ -22,6 +22,10 @@ private:
 
   [[nodiscard]] expected<location> choose_start(const topic_partition& source, const location_query& query,
                                                 const partition_past& past, location found) const;
+  [[nodiscard]] expected<location> add_done_set(const topic_partition& source, const partition_past& past,
+                                                location found) const;
+  [[nodiscard]] expected<std::string> find_doubt(const topic_partition& source, const done_set& done,
+                                                 const location& found) const;
   [[nodiscard]] bool is_fatal_refusal(const std::map<std::string, error>& refusals, const error& reason) const;
 
   std::shared_ptr<commit_permit> permit_;

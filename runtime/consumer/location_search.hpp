@@ -28,6 +28,8 @@ struct location {
   log_state log{};
   offset beginning = no_offset;
   std::int32_t partition_count = 0;
+  done_set done{};            ///< For `start`: the records beyond it that need no delivery.
+  std::string done_problem{}; ///< Why the commit's done set is not used.
 };
 
 using location_map = std::map<topic_partition, location>;

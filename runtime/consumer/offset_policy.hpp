@@ -65,6 +65,13 @@ public:
   [[nodiscard]] virtual stored_commit commit_target(const topic_partition& source,
                                                     const stored_commit& stored) const = 0;
 
+  /// Kafka has stored a commit with metadata of this size.
+  virtual void note_metadata_taken(std::size_t /*bytes*/) {}
+
+  /// Kafka has refused a commit for the size of its metadata, of up to `bytes`. Returns whether the next will be
+  /// smaller.
+  virtual bool shrink_metadata(std::size_t /*bytes*/) { return false; }
+
   /// Kafka no longer has a partition's commit, and the reason is not known yet.
   virtual void note_missing_commit(const topic_partition& source) = 0;
 

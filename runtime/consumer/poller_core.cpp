@@ -62,7 +62,7 @@ void poller_core::begin() {
 }
 
 void poller_core::remove_receiver(receiver_id receiver, const std::string& reason) {
-  pool_gauges_.erase(receiver);
+  pools_.erase(receiver);
   dispatcher_.remove_receiver(receiver, reason, outside_->now());
   if (phase_ == phase::running)
     context_.log.warn(dispatcher_.has_receivers() ? reason : reason + "; delivery waits for the next deliver_to");
@@ -72,12 +72,11 @@ void poller_core::answer(request_id sent, const std::optional<std::string>& fail
   dispatcher_.answer(sent, failure, outside_->now(), cause);
 }
 
-void poller_core::hear_pool(receiver_id pool, bool wants_more, std::string problem,
-                            std::map<topic_partition, std::string> retries, const consumer_gauges& worker_gauges) {
-  pool_gauges_[pool] = worker_gauges;
-  dispatcher_.note_pool(pool, wants_more);
-  pool_problem_ = std::move(problem);
-  pool_retries_ = std::move(retries);
+void poller_core::hear_pool(receiver_id pool, stage_report report) {
+  if (!dispatcher_.has_receiver(pool)) // Its last report may come after its end.
+    return;
+  dispatcher_.note_pool(pool, report.wants_more, report.full_topics);
+  pools_[pool] = std::move(report);
 }
 
 void poller_core::obey(const source_command& next) {
@@ -226,8 +225,8 @@ void poller_core::settled(const topic_partition& source, const settlement& resul
   if (!context_.options->priorities.empty())
     acknowledged_by_priority_[source.topic] += result.acknowledged;
   report_settlement(context_, source, result);
-  if (result.dead_lettered)
-    dead_letter_writer_.write_dead_letter(*result.dead_lettered);
+  for (const auto& letters : result.dead_lettered)
+    dead_letter_writer_.write_dead_letter(letters);
 }
 
 bool poller_core::is_finished() const {

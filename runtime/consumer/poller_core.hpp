@@ -7,6 +7,7 @@
 #include <weir/runtime/consumer/fetch_check.hpp>
 #include <weir/runtime/consumer/offset_policy.hpp>
 #include <weir/runtime/consumer/poller_parts.hpp>
+#include <weir/runtime/consumer/stage_report.hpp>
 #include <weir/runtime/consumer/stall_watch.hpp>
 #include <weir/runtime/consumer/topic_watch.hpp>
 
@@ -31,8 +32,7 @@ public:
   void add_missing_receivers(std::size_t count);
   void answer(request_id sent, const std::optional<std::string>& failure, failure_cause cause = failure_cause::failed);
   void obey(const source_command& next);
-  void hear_pool(receiver_id pool, bool wants_more, std::string problem, std::map<topic_partition, std::string> retries,
-                 const consumer_gauges& worker_gauges);
+  void hear_pool(receiver_id pool, stage_report report);
   void commit(milliseconds timeout, completion then);
 
   /// Committing, and then closing, each wait no longer than `patience` for Kafka.
@@ -137,11 +137,9 @@ private:
   instant stop_by_ = never;
   std::string connection_problem_;
   std::string fallback_reason_; ///< Why new fetchers are librdkafka's, though the options do not ask for that.
-  std::string pool_problem_;
-  std::map<receiver_id, consumer_gauges> pool_gauges_;
+  std::map<receiver_id, stage_report> pools_;
   std::map<std::string, std::uint64_t> acknowledged_by_priority_;
   bool was_full_ = false;
-  std::map<topic_partition, std::string> pool_retries_;
   std::map<topic_partition, error> fetch_problems_;
   std::vector<partition_status> last_partitions_;
   expected<void> outcome_;

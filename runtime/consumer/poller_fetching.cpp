@@ -136,7 +136,7 @@ void poller_core::fail_if_all_denied() {
     const auto* records = dispatcher_.find(source);
     return denied.contains(source.topic) || (records != nullptr && records->is_finished());
   };
-  const bool is_fixed = options.reads.patterns.empty() && !options.control_input;
+  const bool is_fixed = options.reads.patterns.empty() && !options.topics.empty();
   if (options.until_end ? std::ranges::all_of(assignment_.owned(), is_over)
                         : is_fixed && std::ranges::includes(denied, options.reads.named_topics()))
     context_.fail_poller(*reason, true);

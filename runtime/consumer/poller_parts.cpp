@@ -44,7 +44,7 @@ expected<poller_parts> complete_parts(environment& outside, const desired_state&
                  .max_in_flight = static_cast<std::size_t>(options->max_in_flight),
                  .batch_wait = options->batch_wait,
                  .ack_timeout = options->ack_timeout,
-                 .retry_backoff = std::min<milliseconds>(options->retry_backoff, std::chrono::days{1}),
+                 .retry = retry_rules::of(*options),
                  .broadcast = options->fan_out == fan_out::broadcast,
                  .at_most_once = options->guarantee == guarantee::at_most_once,
                  // In a region the tasks decode, and the coordinator decides all else.
@@ -52,7 +52,8 @@ expected<poller_parts> complete_parts(environment& outside, const desired_state&
                  .next_epoch = next_epoch,
                  .priorities = options->priorities,
                  .is_strict = options->priority_mode == priority_mode::strict,
-                 .least_share = static_cast<double>(options->least_share) / 100};
+                 .least_share = static_cast<double>(options->least_share) / 100,
+                 .consumer = options->client_id};
   while (parts.fetchers.size() < levels) {
     auto fetcher = outside.make_fetcher(
         *options, {parts.rules.budget, parts.rules.batch_size, parts.rules.batch_bytes, parts.allowance}, parts.wakeup);

@@ -26,8 +26,12 @@ consumer_status poller_core::status() {
   policy_->add_figures(status);
   for (const auto& fetcher : connections_.fetchers)
     fetcher->add_figures(status);
-  for (const auto& [pool, worker_gauges] : pool_gauges_)
-    add_worker_gauges(status.gauges, worker_gauges);
+  for (const auto& [pool, report] : pools_) {
+    add_worker_gauges(status.gauges, report.worker_gauges);
+    add_nodes(status.nodes, report.nodes);
+    if (report.lacks_workers && phase_ == phase::running)
+      std::tie(status.state, status.detail) = std::pair{consumer_state::no_receiver, report.problem};
+  }
   if (context_.fatal)
     status.detail = context_.fatal->message;
   if (phase_ >= phase::closing)
@@ -41,18 +45,28 @@ consumer_status poller_core::status() {
   for (const auto& source : assignment_.owned())
     dispatcher_.note_end(source, fetcher_of(source).known_end(source));
   status.partitions = assignment_.describe();
-  for (auto& partition : status.partitions)
+  const auto now = context_.cluster.now().time_since_epoch().count();
+  for (auto& partition : status.partitions) {
     explain_stall(partition);
+    const auto* records = dispatcher_.find(partition.source);
+    if (const auto time = records ? records->first_timestamp() : -1; time >= 0 && time < now)
+      status.gauges.oldest_record_micros =
+          std::max(status.gauges.oldest_record_micros, static_cast<std::uint64_t>(now - time) * 1000);
+  }
   return status;
 }
 
 /// Adds the reasons for a stall that the dispatcher does not know. A partition that holds no records can only be
 /// waiting for Kafka.
 void poller_core::explain_stall(partition_status& partition) const {
-  if (const auto retry = pool_retries_.find(partition.source); partition.bytes > 0 && retry != pool_retries_.end())
-    std::tie(partition.state, partition.detail) = std::pair{partition_state::retrying, retry->second};
-  if (partition.bytes > 0 && !pool_problem_.empty())
-    std::tie(partition.state, partition.detail) = std::pair{partition_state::no_receiver, pool_problem_};
+  for (const auto& [pool, report] : pools_) {
+    if (partition.bytes == 0 || partition.state == partition_state::paused)
+      break;
+    if (const auto retry = report.retries.find(partition.source); retry != report.retries.end())
+      std::tie(partition.state, partition.detail) = std::pair{partition_state::retrying, retry->second};
+    if (!report.problem.empty())
+      std::tie(partition.state, partition.detail) = std::pair{partition_state::no_receiver, report.problem};
+  }
   if (auto problem = dead_letter_writer_.problem(partition.source); !problem.empty())
     std::tie(partition.state, partition.detail) = std::pair{partition_state::waiting_for_broker, std::move(problem)};
   if (partition.detail.empty())

@@ -38,7 +38,7 @@ void report_starts(const logger& log, const settings& options, const location_ma
   bool passes_records = false;
   for (const auto& [source, next] : found) {
     const auto& [start, reason, overruled] = next.choice;
-    if (next.kind != query_kind::start || reason == start_reason::commit || reason == start_reason::given)
+    if (next.kind != query_kind::start || reason <= start_reason::given)
       continue;
     passes_records = passes_records || (reason == start_reason::no_commit && start.position > next.beginning);
     starts[reason].push_back(fmt::format("{} at offset {}{}", to_string(source), start.position.value,

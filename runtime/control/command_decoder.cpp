@@ -46,8 +46,13 @@ void read_entries(json_fields& document, const char* list,
 /// ADD and REMOVE are the IBM Streams operator's, which ignores fields that it does not know.
 any_request read_selection(json_fields& document, bool adds) {
   std::vector<std::string> topics;
-  read_entries(document, topic_list,
-               [&](const topic_partition& target, json_fields&) { topics.push_back(target.topic); });
+  topic_weights weights;
+  read_entries(document, topic_list, [&](const topic_partition& target, json_fields& entry) {
+    if (const auto weight = adds ? entry.integer("weight", 1, max_weight) : std::nullopt)
+      weights[target.topic] = *weight;
+    else
+      topics.push_back(target.topic);
+  });
   assign_request assigned;
   unassign_request unassigned;
   read_entries(document, partition_entries, [&](const topic_partition& target, json_fields& entry) {
@@ -57,13 +62,14 @@ any_request read_selection(json_fields& document, bool adds) {
   });
   const bool has_partitions = !unassigned.partitions.empty();
   const auto pattern = document.text("pattern").value_or("");
-  const auto given = std::ranges::count(std::array{!topics.empty(), has_partitions, !pattern.empty()}, true);
+  const auto given =
+      std::ranges::count(std::array{!topics.empty() || !weights.empty(), has_partitions, !pattern.empty()}, true);
   if (given != 1)
     throw bad_document{fmt::format("the command has {} of topics, topicPartitionOffsets and pattern; give exactly one",
                                    given == 0 ? "none" : "several")};
   if (has_partitions)
     return adds ? command{assigned} : command{unassigned};
-  return adds ? command{subscribe_request{topics, pattern}} : command{unsubscribe_request{topics, pattern}};
+  return adds ? command{subscribe_request{topics, pattern, weights}} : command{unsubscribe_request{topics, pattern}};
 }
 
 /// With no list, the command is for everything. An entry's places win over the document's.
@@ -129,6 +135,20 @@ any_request read_weights(json_fields& document) {
   return command{request};
 }
 
+any_request read_skip(json_fields& document) {
+  std::vector<skip_request> named;
+  read_entries(document, partition_entries, [&](const topic_partition& target, json_fields& entry) {
+    const auto at = entry.integer("offset", 0, std::numeric_limits<std::int64_t>::max());
+    if (!at)
+      entry.refuse("offset", "is missing");
+    entry.refuse_unknown();
+    named.push_back({target, {*at}});
+  });
+  if (named.size() != 1)
+    throw bad_document{"the command takes one record; give its topic, partition and offset in topicPartitionOffsets"};
+  return command{named.front()};
+}
+
 template <class Request>
 any_request read_timeout(json_fields& document) {
   const auto* given = document.find("timeout");
@@ -183,13 +203,14 @@ struct action {
   any_request (*read)(json_fields&);
 };
 
-constexpr std::array<action, 15> own_actions{
+constexpr std::array<action, 16> own_actions{
     {{"PAUSE", read_pause<pause_request>},
      {"RESUME", read_pause<resume_request>},
      {"SEEK", read_seek},
      {"REPLAY", read_replay},
      {"RATE_LIMIT", read_rate},
      {"SET_WEIGHTS", read_weights},
+     {"SKIP", read_skip},
      {"COMMIT", read_timeout<commit_request>},
      {"STOP", read_timeout<stop_request>},
      {"STATUS", [](json_fields&) -> any_request { return status_request{}; }},

@@ -129,7 +129,7 @@ void command_runner::apply(const shared_preparation& ready, std::map<topic_parti
     pollers_->replace(next, [this] { finish({}); });
     return;
   }
-  pollers_->change({next, std::move(seeks), ready->region_request},
+  pollers_->change({next, std::move(seeks), ready->region_request, ready->skip},
                    [this](const expected<void>& outcome) { finish(outcome); });
 }
 

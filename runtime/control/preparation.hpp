@@ -15,6 +15,7 @@ struct preparation {
   seek_map seeks{};         ///< A seek counts only if its partition is held.
   partition_list targets{}; ///< The consumer must hold a partition of each target.
   std::optional<source_events::region_request> region_request{};
+  std::optional<skip_request> skip{};
   bool commits_first = false;
   bool replaces_pollers = false;
   std::string summary{}; ///< For the log.
@@ -37,6 +38,7 @@ expected<preparation> prepare_one(const seek_request& wanted, const desired_stat
 expected<preparation> prepare_one(const replay_request& wanted, const desired_state& present);
 expected<preparation> prepare_one(const rate_limit_request& wanted, const desired_state& present);
 expected<preparation> prepare_one(const set_weights_request& wanted, const desired_state& present);
+expected<preparation> prepare_one(const skip_request& wanted, const desired_state& present);
 expected<preparation> prepare_one(const update_brokers_request& wanted, const desired_state& present);
 expected<preparation> prepare_one(const update_credentials_request& wanted, const desired_state& present);
 expected<preparation> prepare_one(const checkpoint_request& wanted, const desired_state& present);

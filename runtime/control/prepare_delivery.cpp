@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Prepares the commands that change delivery: pause, resume, seek, replay, weights and the rate limit.
+// Prepares the commands that change delivery: pause, resume, seek, replay, skip, weights and the rate limit.
 #include <weir/config/detail/priority_settings.hpp>
 #include <weir/runtime/consumer/cluster_snapshot.hpp>
 #include <weir/runtime/control/places.hpp>
@@ -147,6 +147,16 @@ expected<preparation> prepare_one(const replay_request& wanted, const desired_st
   if (std::ranges::any_of(wanted.ranges, [](const auto& range) { return range.until.kind == place_kind::unchanged; }))
     return fail(errc::invalid_command, "a range to replay needs an end");
   return prepare_seeks(wanted.ranges, "replaying ", present);
+}
+
+expected<preparation> prepare_one(const skip_request& wanted, const desired_state& present) {
+  if (present.options->region)
+    return fail(errc::invalid_command, "a region skips no record by command; its max_attempts makes dead letters");
+  if (present.options->dead_letter_topic.empty())
+    return fail(errc::invalid_command, "this consumer has no dead_letter_topic, so the record would be lost");
+  return check_targets({wanted.source}, false)
+      .and_then([&] { return require_selected({wanted.source}, present.options->reads); })
+      .map([&] { return preparation{.next = present, .targets = {wanted.source}, .skip = wanted}; });
 }
 
 expected<preparation> prepare_one(const set_weights_request& wanted, const desired_state& present) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Prepares the commands that change what a consumer reads.
+#include <weir/config/detail/priority_settings.hpp>
 #include <weir/runtime/consumer/cluster_snapshot.hpp>
 #include <weir/runtime/control/places.hpp>
 #include <weir/runtime/kafka/probe.hpp>
@@ -22,13 +23,15 @@ expected<void> check_mode(const settings& options, read_mode wanted) {
         "a region takes no subscription commands; give its topics in the options, or add and remove partitions");
   if (!options.control_input)
     return fail(errc::invalid_command, "the options fix what this consumer reads; to add and remove by command, start "
-                                       "it with control input and without topics");
+                                       "it with control input");
   if (options.reads.mode == read_mode::subscription && wanted == read_mode::assignment)
-    return fail(errc::invalid_command, "this consumer subscribes to topics, so it cannot be assigned partitions; the "
-                                       "first ADD fixed that for good");
+    return fail(errc::invalid_command, "this consumer subscribes to topics, so it cannot be assigned partitions; its "
+                                       "options or the first ADD fixed that for good");
   if (options.reads.mode == read_mode::assignment && wanted == read_mode::subscription)
-    return fail(errc::invalid_command, "this consumer is assigned partitions, so it cannot subscribe to topics; the "
-                                       "first ADD fixed that for good");
+    return fail(errc::invalid_command, "this consumer is assigned partitions, so it cannot subscribe to topics; its "
+                                       "options or the first ADD fixed that for good");
+  if (wanted == read_mode::assignment && !options.priorities.empty())
+    return fail(errc::invalid_command, "this consumer has priorities, so it adds and removes whole topics");
   if (wanted == read_mode::assignment && !options.static_member.empty())
     return fail(errc::invalid_command, "static_member needs group management, so partitions cannot be assigned");
   return {};
@@ -148,12 +151,41 @@ expected<preparation> require_starts(const preparation& result) {
   return result;
 }
 
+/// Gives a consumer with priorities the weights of its new selection. Each topic has a fetcher and a share of the
+/// budget, so another set of topics needs new pollers.
+expected<preparation> follow_priorities(preparation result, const topic_weights& added) {
+  auto options = std::make_shared<settings>(*result.next.options);
+  auto& weights = options->priorities;
+  const auto count = weights.size();
+  if (count == 0)
+    return result;
+  for (const auto& [topic, weight] : added)
+    weights[topic] = weight;
+  std::erase_if(weights, [&](const auto& entry) { return !options->reads.touches(entry.first); });
+  if (weights.empty())
+    return fail(errc::invalid_command, "a consumer with priorities keeps at least one topic; pause the last one");
+  if (options->least_share * std::ssize(weights) > 100)
+    return fail(errc::invalid_command, "the least shares of all topics would add up to more than 100%");
+  result.replaces_pollers = weights.size() != count;
+  result.next.options = options;
+  return check_weights(weights).map([&] { return result; });
+}
+
 } // namespace
 
 expected<preparation> prepare_one(const subscribe_request& wanted, const desired_state& present) {
-  return select_topics(*present.options, wanted.topics, wanted.pattern)
+  const bool has_priorities = !present.options->priorities.empty();
+  if (has_priorities && (!wanted.topics.empty() || !wanted.pattern.empty()))
+    return fail(errc::invalid_command, "this consumer has priorities, so each topic that is added needs a weight");
+  if (!has_priorities && !wanted.weights.empty())
+    return fail(errc::invalid_command, "this consumer has no priorities, so it takes no weight");
+  auto topics = wanted.topics;
+  for (const auto& [topic, weight] : wanted.weights)
+    topics.push_back(topic);
+  return select_topics(*present.options, topics, wanted.pattern)
       .and_then([&](const selection& added) { return with(added, {}, present); })
-      .and_then(require_starts);
+      .and_then(require_starts)
+      .and_then([&](preparation result) { return follow_priorities(std::move(result), wanted.weights); });
 }
 
 expected<preparation> prepare_one(const unsubscribe_request& wanted, const desired_state& present) {
@@ -165,7 +197,7 @@ expected<preparation> prepare_one(const unsubscribe_request& wanted, const desir
             return fail(errc::invalid_command,
                         "the topic '" + topic +
                             "' matches a pattern that is subscribed to; remove that, or pause the topic");
-        return result;
+        return follow_priorities(std::move(result), {});
       });
 }
 

@@ -47,6 +47,15 @@ document write_status(const consumer_status& status) {
   auto partitions = document::array();
   for (const auto& next : status.partitions)
     partitions.push_back(write_partition(next));
+  auto nodes = document::array();
+  for (const auto& next : status.nodes)
+    nodes.push_back({{"name", next.name},
+                     {"workers", next.workers},
+                     {"busyWorkers", next.busy_workers},
+                     {"calls", next.calls},
+                     {"errors", next.errors},
+                     {"setAside", next.is_set_aside},
+                     {"lastError", next.last_error}});
   return {{"groupId", status.group_id},
           {"state", to_string(status.state)},
           {"detail", status.detail},
@@ -55,6 +64,7 @@ document write_status(const consumer_status& status) {
           {"rateLimit", status.rate_limit},
           {"priorities", status.priorities},
           {"partitions", partitions},
+          {"nodes", nodes},
           {"counters", write_figures(counter_figures, status.counters)},
           {"gauges", write_figures(gauge_figures, status.gauges)},
           {"output", write_figures(producer_figures, status.output)}};

@@ -17,6 +17,8 @@ void join_answer(consumer_status& total, const consumer_status& part) {
   for (const auto& [topic, count] : part.acknowledged_by_priority)
     total.acknowledged_by_priority[topic] += count;
   total.partitions.insert(total.partitions.end(), part.partitions.begin(), part.partitions.end());
+  if (part.nodes.size() > total.nodes.size()) // All pollers feed the same pools.
+    total.nodes = part.nodes;
   if (total.fetcher.empty() || !part.fetcher_reason.empty()) {
     total.fetcher = part.fetcher;
     total.fetcher_reason = part.fetcher_reason;
@@ -90,7 +92,12 @@ void supervisor::collect_assignments(std::function<void(const assignment_snapsho
 
 void supervisor::change(const desired_state_change& wanted, completion then) {
   desired_ = wanted.next;
-  const auto answer = [seeks = wanted.seeks, then = std::move(then)](const assignment_snapshot& moved) {
+  const auto answer = [seeks = wanted.seeks, skip = wanted.skip,
+                       then = std::move(then)](const assignment_snapshot& moved) {
+    if (skip && !moved.held.contains(skip->source)) {
+      then(fail(errc::stopped, "a poller ended during the command, so the record was not skipped"));
+      return;
+    }
     partition_list missed;
     for (const auto& [source, target] : seeks)
       if (!moved.held.contains(source))

@@ -3,7 +3,7 @@
 
 #include <weir/config/priorities.hpp>
 #include <weir/protocol/detail/ack_state.hpp>
-#include <weir/runtime/base/time.hpp>
+#include <weir/runtime/dispatch/retry_rules.hpp>
 
 #include <functional>
 
@@ -17,7 +17,7 @@ struct dispatch_rules {
   std::size_t max_in_flight = 0;
   milliseconds batch_wait{};
   milliseconds ack_timeout{};
-  milliseconds retry_backoff{};
+  retry_rules retry{};
   bool broadcast = false;
   bool at_most_once = false;
   ack_state::policy policy{}; ///< Without `drops_failed`, which follows from `at_most_once`.
@@ -28,6 +28,7 @@ struct dispatch_rules {
   topic_weights priorities{}; ///< Each topic is a level, in this order. Without any, all are on one level.
   bool is_strict = false;
   double least_share = 0; ///< From 0 to 1.
+  std::string consumer{}; ///< Tells a pool which pollers belong together.
 };
 
 } // namespace weir::detail

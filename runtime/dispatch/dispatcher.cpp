@@ -26,19 +26,24 @@ std::size_t dispatcher::level_of(const topic_partition& source) const {
 }
 
 void dispatcher::reweigh(const topic_weights& priorities) {
-  if (std::exchange(rules_.priorities, priorities) != priorities)
-    scheduler_.reweigh(weights_of(priorities));
+  if (std::exchange(rules_.priorities, priorities) == priorities)
+    return;
+  scheduler_.reweigh(weights_of(priorities));
+  for (auto& [source, target] : slots_)
+    give_orders(target);
 }
 
-void dispatcher::open(const topic_partition& source, offset start, std::optional<offset> stop_at) {
+void dispatcher::open(const topic_partition& source, offset start, std::optional<offset> stop_at, done_set inherited) {
   close(source);
   routing_.open(source);
-  auto& opened = slots_.emplace(source, slot{partition_queue{source, start, stop_at, rules_}}).first->second;
+  auto& opened =
+      slots_.emplace(source, slot{partition_queue{source, start, stop_at, rules_, std::move(inherited)}}).first->second;
   opened.opening = ++openings_;
   opened.level = level_of(source);
   levels_[opened.level].slots.push_back(&opened);
   opened.is_held = pause_rules_.is_paused(source);
   enter(opened, phase::fetching);
+  give_orders(opened);
 }
 
 void dispatcher::accept(const topic_partition& source, record_block records, offset next, instant now) {
@@ -47,7 +52,8 @@ void dispatcher::accept(const topic_partition& source, record_block records, off
       return;
     target.is_at_end = records.empty();
     target.awaited_until = never;
-    target.records.accept(std::move(records), next, now);
+    if (!target.records.accept(std::move(records), next, now))
+      effects_->settled(source, {.is_done_set_void = true});
     enter(target, phase::fetching);
   });
 }
@@ -69,11 +75,12 @@ void dispatcher::skip_to(const topic_partition& source, offset position) {
   });
 }
 
-void dispatcher::drain(const topic_partition& source) {
+void dispatcher::drain(const topic_partition& source, instant fill_until) {
   change(source, [&](slot& target) {
     enter(target, phase::draining);
     target.records.trim(0);
-    target.records.recall(true);
+    target.fill_until = fill_until;
+    give_orders(target);
   });
 }
 
@@ -107,11 +114,23 @@ void dispatcher::enter(slot& target, phase next) {
     effects_->stop_fetching(target.records.source());
   else if (target.state == phase::fetching)
     effects_->pause_fetching(target.records.source());
-  if (next == phase::fetching)
+  if (next == phase::fetching) {
+    target.records.note_fetch_start();
     effects_->start_fetching(target.records.source(), target.records.position());
+  }
   paused_ -= target.state == phase::paused ? 1 : 0;
   paused_ += next == phase::paused ? 1 : 0;
   target.state = next;
+}
+
+/// A paused or suspended partition starts at its new position anyway.
+void dispatcher::follow_move(slot& target) {
+  if (!target.records.has_moved() || (target.state != phase::fetching && target.state != phase::exhausted))
+    return;
+  target.is_at_end = false;
+  if (target.state == phase::fetching)
+    enter(target, phase::suspended);
+  enter(target, phase::fetching);
 }
 
 void dispatcher::note_end(const topic_partition& source, offset end) {
@@ -133,9 +152,10 @@ instant dispatcher::send_ready(instant now) {
 }
 
 instant dispatcher::step(instant now) {
+  const auto collection = follow_pools(now);
   const auto next = send_ready(now);
   balance_budget(now);
-  return next;
+  return std::min(next, collection);
 }
 
 offset dispatcher::commit_target(const topic_partition& source, instant now) {
@@ -150,6 +170,11 @@ offset dispatcher::commit_target(const topic_partition& source, instant now) {
   if (target.is_held)
     return target.records.reserved();
   return target.records.reserve(now, must_flush(target));
+}
+
+done_set dispatcher::done_beyond(const topic_partition& source, offset commit) {
+  const auto replaying = replays_.find(source);
+  return replaying != replays_.end() ? replaying->second.done : slots_.at(source).records.done_beyond(commit);
 }
 
 bool dispatcher::awaits_commit() const {

@@ -34,15 +34,15 @@ public:
   dispatcher& operator=(const dispatcher&) = delete;
   ~dispatcher() = default;
 
-  void open(const topic_partition& source, offset start, std::optional<offset> stop_at);
+  void open(const topic_partition& source, offset start, std::optional<offset> stop_at, done_set inherited = {});
   void accept(const topic_partition& source, record_block records, offset next, instant now);
 
   /// Stops fetching until `skip_to`; the records held are still sent. Returns false if the partition was not fetching.
   bool suspend(const topic_partition& source);
   void skip_to(const topic_partition& source, offset position);
 
-  /// Stops fetching and sending for good. Replies still count.
-  void drain(const topic_partition& source);
+  /// Stops fetching and sending for good. Replies still count. See `pool_orders` for `fill_until`.
+  void drain(const topic_partition& source, instant fill_until = {});
 
   /// Forgets the partition and returns its budget. Replies count for nothing from now on.
   void close(const topic_partition& source);
@@ -57,6 +57,15 @@ public:
   /// Returns whether the replay has begun.
   bool replay(const topic_partition& source, offset from, offset until);
 
+  /// See `partition_queue::skip`.
+  bool skip(const topic_partition& source, offset at);
+
+  /// Sets how many bits each commit has for its done set.
+  void limit_done_sets(std::size_t max_bits);
+
+  /// Takes what the pools have reported of single records. `step` does that too, but only now and then.
+  void collect(instant now);
+
   void note_end(const topic_partition& source, offset end);
 
   /// A commit that was chosen when `openings` was `as_of` says nothing of a partition that has been opened since.
@@ -65,15 +74,20 @@ public:
 
   void add_receiver(receiver_id receiver) { routing_.add(receiver); }
   [[nodiscard]] bool has_receivers() const { return !routing_.receivers().empty(); }
+  [[nodiscard]] bool has_receiver(receiver_id receiver) const {
+    return std::ranges::count(routing_.receivers(), receiver) > 0;
+  }
   void add_missing_receivers(std::size_t count) { routing_.add_missing_receivers(count); }
-  void note_pool(receiver_id pool, bool wants_more) { credit_.note_pool(pool, wants_more); }
+  /// The pool takes no batches of the `full_topics` at present.
+  void note_pool(receiver_id pool, bool wants_more, std::set<std::string> full_topics = {});
+  [[nodiscard]] bool has_pools() const { return !pools_.empty(); }
   void make_room(request_id held) { credit_.make_room(held); }
   void remove_receiver(receiver_id receiver, const std::string& reason, instant now);
 
   /// A reply: an acknowledgement, or else the reason for a failure. See `narrow_cause`.
   void answer(request_id sent, const std::optional<std::string>& failure, instant now,
               failure_cause cause = failure_cause::failed);
-  void confirm_dead_letters(const packed_batch& batch, instant now);
+  void confirm_dead_letters(const dead_letter_batch& letters, instant now);
 
   /// While a region drains, nothing is sent, and fetching goes on.
   void hold_all(bool holds) { holds_all_ = holds; }
@@ -89,6 +103,9 @@ public:
 
   /// What to commit for an open partition: what is done or, under at-most-once, what goes next.
   offset commit_target(const topic_partition& source, instant now);
+
+  /// The records of an open partition that are done beyond its `commit_target`.
+  done_set done_beyond(const topic_partition& source, offset commit);
 
   /// False if no partition has a use for more batches.
   [[nodiscard]] bool wants_batches() const;
@@ -134,6 +151,7 @@ private:
     std::size_t level = 0;
     bool is_at_end = false;        ///< Kafka has had no more since its last records.
     instant awaited_until = never; ///< See `await_fetch`.
+    instant fill_until{};
   };
 
   /// The partitions of one priority. Each level has a budget and a fetcher of its own, so none waits behind another.
@@ -147,6 +165,7 @@ private:
   struct resume_point {
     offset start;
     std::optional<offset> stop_at;
+    done_set done;
   };
 
   /// Runs `action` on an open partition, and keeps the byte count and the waiting list in step.
@@ -155,6 +174,9 @@ private:
   void enter(slot& target, phase next);
   void hold(slot& target, bool is_held);
   void end_replays();
+  void give_orders(slot& target);
+  void follow_move(slot& target);
+  instant follow_pools(instant now);
 
   /// Runs `action` on the partition's queue, and reports the settlement that it returns.
   template <class Action>
@@ -198,6 +220,9 @@ private:
   std::shared_ptr<rate_limit> limit_;
   instant limited_until_;
   bool holds_all_ = false;
+  std::size_t max_done_bits_ = 0;
+  std::map<receiver_id, std::set<std::string>> pools_; ///< For each, the topics of which it has enough.
+  instant next_collection_;
   std::map<topic_partition, resume_point> replays_;
   std::set<topic_partition> suspects_; ///< The partitions whose queues may have suspects.
   std::set<topic_partition> overdue_;  ///< The partitions whose receivers still have a late batch.
@@ -211,6 +236,7 @@ void dispatcher::change(const topic_partition& source, Action action) {
   auto& target = found->second;
   const auto before = target.records.bytes();
   action(target);
+  follow_move(target);
   auto& home = levels_[target.level];
   bytes_ = bytes_ - before + target.records.bytes();
   home.bytes = home.bytes - before + target.records.bytes();
@@ -218,6 +244,18 @@ void dispatcher::change(const topic_partition& source, Action action) {
     target.is_listed = true;
     home.waiting.push_back(&target);
   }
+}
+
+template <class Action>
+void dispatcher::settle(const topic_partition& source, Action action) {
+  change(source, [&](slot& target) {
+    effects_->settled(source, action(target.records));
+    if (target.records.has_suspects())
+      suspects_.insert(source);
+  });
+  if (const auto found = slots_.find(source); found != slots_.end() && found->second.state != phase::draining)
+    if (const auto range = std::exchange(found->second.next_replay, std::nullopt))
+      replay(source, range->first, range->second);
 }
 
 } // namespace weir::detail

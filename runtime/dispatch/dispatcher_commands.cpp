@@ -8,14 +8,21 @@ void dispatcher::apply_desired(pause_rules paused, std::shared_ptr<rate_limit> l
   if (std::exchange(limit_, std::move(limit)) != limit_)
     limited_until_ = {};
   pause_rules_ = std::move(paused);
-  for (const auto& [source, unchanged] : slots_)
-    if (const bool is_held = pause_rules_.is_paused(source); is_held != unchanged.is_held)
+  for (auto& [source, each] : slots_) {
+    if (const bool is_held = pause_rules_.is_paused(source); is_held != each.is_held)
       change(source, [&](slot& target) { hold(target, is_held); });
+    give_orders(each);
+  }
+}
+
+bool dispatcher::skip(const topic_partition& source, offset at) {
+  bool is_skipped = false;
+  change(source, [&](slot& target) { is_skipped = target.records.skip(at); });
+  return is_skipped;
 }
 
 void dispatcher::hold(slot& target, bool is_held) {
   target.is_held = is_held;
-  target.records.recall(is_held || target.state == phase::draining);
   // A suspended partition is about to go on from its position, so that must not move back.
   if (target.state == phase::suspended || target.state == phase::draining)
     return;
@@ -31,7 +38,9 @@ bool dispatcher::replay(const topic_partition& source, offset from, offset until
     return false;
   }
   const auto earlier = replays_.find(source);
-  const auto next = earlier != replays_.end() ? earlier->second : resume_point{records->done(), records->stop_at()};
+  const auto next = earlier != replays_.end()
+                        ? earlier->second
+                        : resume_point{records->done(), records->stop_at(), done_beyond(source, records->done())};
   until = std::min(until, next.start); // The records from there on come anyway.
   if (from >= until)
     return false;
@@ -45,7 +54,7 @@ void dispatcher::end_replays() {
   for (auto next = replays_.begin(); next != replays_.end();) {
     const auto [source, after] = *next++;
     if (const auto& target = slots_.at(source); target.records.is_finished() && target.state != phase::draining)
-      open(source, after.start, after.stop_at);
+      open(source, after.start, after.stop_at, after.done);
   }
 }
 

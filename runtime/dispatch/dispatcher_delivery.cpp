@@ -16,7 +16,9 @@ bool dispatcher::has_credit(const slot& target) const {
   if (!rules_.broadcast && in_flight > 0 && target.last_receiver != receivers.front())
     return false;
   return std::ranges::all_of(receivers, [&](receiver_id receiver) {
-    return credit_.has_room(receiver, in_flight, target.records.is_next_suspect());
+    const auto pool = pools_.find(receiver);
+    return (pool == pools_.end() || !pool->second.contains(target.records.source().topic)) &&
+           credit_.has_room(receiver, in_flight, target.records.is_next_suspect());
   });
 }
 
@@ -91,10 +93,17 @@ instant dispatcher::await_fetch(std::size_t index, instant now) {
 
 void dispatcher::send(slot& target, instant now) {
   const auto receivers = routing_.targets(target.records.source());
-  if (limit_)
-    change(target.records.source(), [this](slot& limited) { limited.records.cut(limit_->slice()); });
+  if (target.records.is_pooled() && !rules_.broadcast && target.last_receiver != receivers.front()) {
+    change(target.records.source(), [](slot& moved) { moved.records.start_anew(); });
+    return;
+  }
   const bool is_suspect = target.records.is_next_suspect();
-  auto batch = target.records.send(receivers.size());
+  packed_batch batch;
+  change(target.records.source(), [&](slot& sender) { // Cutting a batch changes its bytes.
+    if (limit_)
+      sender.records.cut(limit_->slice());
+    batch = sender.records.send(receivers.size());
+  });
   if (limit_)
     limited_until_ = limit_->charge(batch.records->size(), now);
   scheduler_.charge(target.level, batch.records->size());

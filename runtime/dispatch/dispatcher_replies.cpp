@@ -6,18 +6,6 @@
 
 namespace weir::detail {
 
-template <class Action>
-void dispatcher::settle(const topic_partition& source, Action action) {
-  change(source, [&](slot& target) {
-    effects_->settled(source, action(target.records));
-    if (target.records.has_suspects())
-      suspects_.insert(source);
-  });
-  if (const auto found = slots_.find(source); found != slots_.end() && found->second.state != phase::draining)
-    if (const auto range = std::exchange(found->second.next_replay, std::nullopt))
-      replay(source, range->first, range->second);
-}
-
 void dispatcher::answer(request_id sent, const std::optional<std::string>& failure, instant now, failure_cause cause) {
   const auto ended = credit_.release(sent, now);
   if (!ended)
@@ -29,12 +17,13 @@ void dispatcher::answer(request_id sent, const std::optional<std::string>& failu
            [&](partition_queue& records) { return records.acknowledge(ended->epoch, ended->sequence, now); });
 }
 
-void dispatcher::confirm_dead_letters(const packed_batch& batch, instant now) {
-  settle(batch.source, [&](partition_queue& records) { return records.acknowledge(batch.epoch, batch.sequence, now); });
+void dispatcher::confirm_dead_letters(const dead_letter_batch& letters, instant now) {
+  settle(letters.batch.source, [&](partition_queue& records) { return records.confirm_dead_letters(letters, now); });
 }
 
 void dispatcher::remove_receiver(receiver_id receiver, const std::string& reason, instant now) {
   routing_.remove(receiver);
+  pools_.erase(receiver);
   for (const auto& lost : credit_.release_all(receiver, now))
     fail_batch(lost, reason, failure_cause::lost, now);
 }

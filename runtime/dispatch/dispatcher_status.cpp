@@ -44,7 +44,7 @@ partition_status dispatcher::describe(const topic_partition& source) const {
   partition_status status{.source = source,
                           .state = state_of(target),
                           .detail = records.retry_reason().value_or(""),
-                          .position = records.position(),
+                          .position = is_replaying(source) ? records.position() : records.reached(),
                           .done = records.done(),
                           .bytes = records.bytes(),
                           .pending = records.count(),
@@ -56,6 +56,9 @@ partition_status dispatcher::describe(const topic_partition& source) const {
     status.is_stalled = true;
     status.detail = "the receiver has not taken its next record within ack_timeout";
   }
+  if (records.is_held_back() && status.state == partition_state::flowing)
+    std::tie(status.state, status.detail) = std::pair{partition_state::waiting_for_receiver,
+                                                      "its pool has as many unfinished records as a commit can list"};
   if (status.state == partition_state::paused)
     status.detail = target.is_held ? "by a command" : "it holds more than its share of the memory budget";
   if (status.state == partition_state::waiting_for_receiver && status.detail.empty() && records.in_flight() == 0 &&

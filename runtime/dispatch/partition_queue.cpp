@@ -7,30 +7,34 @@
 namespace weir::detail {
 
 partition_queue::partition_queue(topic_partition source, offset start, std::optional<offset> stop_at,
-                                 const dispatch_rules& rules)
-    : source_{std::move(source)}, rules_{&rules}, position_{start}, stop_at_{stop_at}, cleared_{start} {
+                                 const dispatch_rules& rules, done_set inherited)
+    : source_{std::move(source)}, rules_{&rules}, position_{start}, stop_at_{stop_at}, cleared_{start},
+      beyond_{start, std::move(inherited)}, horizon_{start} {
   begin_epoch();
+  random_.seed(static_cast<std::uint32_t>(epoch_)); // Epochs follow the clock, so each queue has its own jitter.
 }
 
-void partition_queue::accept(record_block records, offset next, instant now) {
+bool partition_queue::accept(record_block records, offset next, instant now) {
   next = std::min(next, stop_at_.value_or(next));
-  if (next <= position_)
-    return;
+  if (next <= position_ || has_moved_)
+    return true;
   if (!records.empty() && (records.first() < position_ || records.last() >= next))
     records = records.slice(position_, next);
-  position_ = next;
-  records = top_up(std::move(records));
+  const bool is_same_log = beyond_.verify(records);
+  records = top_up(beyond_.filter(std::move(records), std::exchange(position_, next), next));
   while (!records.empty()) {
     auto rest = records.split_after(rules_->batch_size);
     bytes_ += records.footprint();
     batches_.push_back({std::make_shared<record_block>(std::move(records)), now});
     records = std::move(rest);
   }
+  return is_same_log;
 }
 
 /// Adds records to the last batch, and returns those that it has no room for.
 record_block partition_queue::top_up(record_block records) {
-  if (batches_.empty() || !batches_.back().is_open)
+  if (records.empty() || batches_.empty() || !batches_.back().is_open ||
+      batches_.back().records->last() >= records.first())
     return records;
   auto& last = *batches_.back().records;
   const auto room = rules_->batch_size - last.size();
@@ -57,7 +61,7 @@ bool partition_queue::awaits_commit() const {
 }
 
 instant partition_queue::ready_at(bool flush) const {
-  if (!has_unsent() || ack_state_->is_stale() || (sent_ > 0 && first_unsent() >= ack_state_->limit()))
+  if (!has_unsent() || ack_state_->is_stale() || (sent_ > 0 && first_unsent() >= ack_state_->limit()) || is_held_back())
     return never;
   return std::max(retry_at_, full_at(sent_, flush));
 }
@@ -73,11 +77,14 @@ void partition_queue::cut(std::size_t count) {
 }
 
 packed_batch partition_queue::send(std::size_t copies) {
-  auto& batch = batches_[sent_];
+  charge_room();
+  auto& batch = batches_[sent_++];
+  horizon_ = std::max(horizon_, batch.records->last() + 1);
+  batch.sequence = next_sequence_++;
   batch.is_open = false;
   batch.was_sent = true;
   batch.awaited = copies;
-  return {source_, epoch_, first_sequence_ + sent_++, batch.records, ack_state_};
+  return {source_, epoch_, batch.sequence, batch.records, ack_state_};
 }
 
 offset partition_queue::reserve(instant now, bool flush) {
@@ -89,22 +96,53 @@ offset partition_queue::reserve(instant now, bool flush) {
 }
 
 partition_queue::held_batch* partition_queue::find(epoch sent_in, std::uint64_t sequence) {
-  const auto index = sequence - first_sequence_;
-  return sent_in == epoch_ && index < sent_ && batches_[index].awaited > 0 ? &batches_[index] : nullptr;
+  const auto unsent = batches_.begin() + static_cast<std::ptrdiff_t>(sent_);
+  const auto found = std::ranges::lower_bound(batches_.begin(), unsent, sequence, {}, &held_batch::sequence);
+  return sent_in == epoch_ && found != unsent && found->sequence == sequence && found->awaited > 0 ? &*found : nullptr;
 }
 
 settlement partition_queue::acknowledge(epoch sent_in, std::uint64_t sequence, instant now) {
   settlement result;
-  if (auto* batch = find(sent_in, sequence)) {
-    --batch->awaited;
-    settle(result, now);
+  if (sent_in != epoch_)
+    return result;
+  take_progress(false, result);
+  if (auto* batch = find(sent_in, sequence); batch != nullptr && --batch->awaited == 0) {
+    // Behind a pool that reports single records, a batch does not wait for the earlier ones.
+    const auto records = batch->records;
+    if (acks_->order() > ack_order::by_batch && (batch != &batches_.front() || !letters_.empty()) &&
+        records->last() < ack_state_->limit() && !ack_state_->has_left_out())
+      result.acknowledged += remove_records(
+          0, sent_, [&records](const record_block& next) { return &next == records.get(); },
+          [this](const raw_record& next) {
+            beyond_.note_time(next);
+            beyond_.note_done(next.offset);
+            return !letters_.contains(next.offset);
+          });
   }
+  settle(result, now);
+  if (is_held_back())
+    count_room();
   return result;
+}
+
+bool partition_queue::skip(offset at) {
+  if (acks_->request_skip(at))
+    return true;
+  if (!retry_reason_ || batches_.empty() || at != done())
+    return false;
+  exhausted_.push_back({at, failure_cause::rejected, "skipped by a command, after: " + *retry_reason_,
+                        std::max<std::int64_t>(attempts_[at], 1)});
+  if (sent_ == 0) {
+    start_anew();
+    retry_at_ = {};
+  }
+  return true;
 }
 
 settlement partition_queue::fail(epoch sent_in, std::uint64_t sequence, std::string reason, instant now,
                                  failure_cause cause) {
   settlement result;
+  take_progress(true, result);
   auto* batch = find(sent_in, sequence);
   if (!batch)
     return result;
@@ -113,7 +151,8 @@ settlement partition_queue::fail(epoch sent_in, std::uint64_t sequence, std::str
     if (cause == failure_cause::lost && rules_->policy.max_attempts > 0)
       last_suspect_ = std::max(last_suspect_, batches_[sent_ - 1].records->last());
     if (cause == failure_cause::failed && rules_->policy.max_attempts > 0 && batch->records->size() > 1)
-      halve(sequence - first_sequence_); // No record is charged an attempt until it fails alone.
+      halve(static_cast<std::size_t>(std::ranges::find(batches_, batch->records, &held_batch::records) -
+                                     batches_.begin())); // No record is charged an attempt until it fails alone.
     else
       count_attempt(failure);
     restart(std::move(failure), result, now);
@@ -137,16 +176,20 @@ settlement partition_queue::take_back(epoch sent_in, std::uint64_t sequence, std
 }
 
 void partition_queue::settle(settlement& result, instant now) {
+  if (is_pooled() && ack_state_->failed_record())
+    take_progress(true, result);
   while (sent_ > 0 && batches_.front().awaited == 0) {
     const auto end = batches_.front().records->last() + 1;
     auto cause = ack_state_->failed_record();
-    if (auto causes = ack_state_->take_dead_lettered(cause ? std::min(cause->at, end) : end); !causes.empty()) {
-      batches_.front().awaited = 1;
-      result.dead_lettered = {{source_, epoch_, first_sequence_, batches_.front().records, ack_state_},
-                              std::move(causes)};
+    write_letters(ack_state_->take_dead_lettered(cause ? std::min(cause->at, end) : end), result);
+    if (!letters_.empty() && *letters_.begin() < end)
       return;
-    }
     if (cause && cause->at < end) {
+      // A new epoch would void what is still under way, and so repeat it.
+      if (!letters_.empty() || (acks_->order() > ack_order::by_batch &&
+                                std::any_of(batches_.begin(), batches_.begin() + static_cast<std::ptrdiff_t>(sent_),
+                                            [](const held_batch& next) { return next.awaited > 0; })))
+        return;
       drop_before(cause->at, result);
       count_attempt(*cause);
       restart(std::move(*cause), result, now);
@@ -154,7 +197,6 @@ void partition_queue::settle(settlement& result, instant now) {
     }
     drop_before(end, result);
     --sent_;
-    ++first_sequence_;
   }
 }
 
@@ -163,6 +205,9 @@ void partition_queue::drop_before(offset end, settlement& result) {
   auto& front = batches_.front().records;
   if (end <= front->first())
     return;
+  if (is_reordered_ || beyond_.is_filtering()) // An earlier record may be pending.
+    front->for_each([this](const raw_record& next) { beyond_.note_time(next); });
+  beyond_.note_done(std::min(front->last(), offset{end.value - 1}));
   result.acknowledged += front->size();
   bytes_ -= front->footprint();
   if (end > front->last()) {
@@ -173,9 +218,17 @@ void partition_queue::drop_before(offset end, settlement& result) {
     bytes_ += front->footprint();
   }
   ack_state_->take_dropped(end, result.malformed, result.skipped);
+  note_progress();
+}
+
+/// The first record held is done.
+void partition_queue::note_progress() {
   failures_ = 0;
   retry_reason_.reset();
   is_failing_ = false;
+  if (attempts_.empty() && exhausted_.empty())
+    return;
+  const auto end = done();
   attempts_.erase(attempts_.begin(), attempts_.lower_bound(end));
   std::erase_if(exhausted_, [end](const record_failure& next) { return next.at < end; });
 }
@@ -206,13 +259,16 @@ void partition_queue::count_attempt(record_failure& cause) {
 }
 
 void partition_queue::restart(record_failure cause, settlement& result, instant now) {
-  constexpr unsigned max_doublings = 7;
-  ack_state_->mark_stale();
-  begin_epoch();
+  start_anew();
   if (cause.cause == failure_cause::malformed || cause.cause == failure_cause::rejected ||
       cause.cause == failure_cause::wrong_type)
     ack_state_->mark_stale();
-  retry_at_ = now + rules_->retry_backoff * (1 << std::min(failures_++, max_doublings));
+  const bool is_exhausted = std::ranges::count(exhausted_, cause.at, &record_failure::at) > 0;
+  retry_at_ = cause.wait && !is_exhausted
+                  ? deadline_after(now, *cause.wait)
+                  : now + rules_->retry.wait(is_exhausted && cause.wait ? 0 : failures_, random_);
+  ++failures_;
+  result.retries += cause.reason.empty() || ack_state_->is_stale() ? 0U : 1U;
   if (!batches_.empty())
     retry_reason_ = cause.reason;
   is_failing_ = (cause.cause == failure_cause::failed || cause.cause == failure_cause::unread ||
@@ -221,18 +277,31 @@ void partition_queue::restart(record_failure cause, settlement& result, instant 
   result.failed_record = std::move(cause);
 }
 
+void partition_queue::start_anew() {
+  ack_state_->mark_stale();
+  last_order_ = is_pooled() ? acks_->order() : last_order_;
+  begin_epoch();
+  restore_order();
+}
+
 void partition_queue::begin_epoch() {
   epoch_ = rules_->next_epoch();
   auto policy = rules_->policy;
   policy.drops_failed = rules_->at_most_once;
-  ack_state_ = std::make_shared<ack_state>(std::move(policy), exhausted_);
+  acks_ = std::make_shared<record_acks>(orders_);
+  ack_state_ = std::make_shared<ack_state>(std::move(policy), exhausted_, acks_);
+  ack_state_->recall(orders_.phase != delivery_phase::running);
+  letters_.clear();
   sent_ = 0;
-  first_sequence_ = 0;
+  next_sequence_ = 0;
 }
 
 void partition_queue::trim(std::size_t bytes) {
   while (bytes_ > bytes && !batches_.back().was_sent) {
-    position_ = batches_.back().records->first();
+    const auto& last = *batches_.back().records;
+    if (beyond_.is_filtering() || last.first() < beyond_.done_to() || is_reordered_)
+      beyond_.give_back(last, position_);
+    position_ = std::min(position_, last.first());
     bytes_ -= batches_.back().records->footprint();
     batches_.pop_back();
   }
@@ -247,6 +316,22 @@ std::size_t partition_queue::count() const {
 
 void partition_queue::end_epoch() {
   ack_state_->mark_stale();
+}
+
+offset partition_queue::done() const {
+  auto first = std::min(first_of(0), position_);
+  for (std::size_t index = 1; is_reordered_ && index < batches_.size(); ++index)
+    first = std::min(first, first_of(index));
+  for (const auto& [key, from] : beyond_.passed_over(position_))
+    first = std::min(first, from);
+  return first;
+}
+
+std::int64_t partition_queue::first_timestamp() const {
+  if (batches_.empty())
+    return -1;
+  auto rest = batches_.front().records->bytes();
+  return record_block::read(rest).timestamp;
 }
 
 offset partition_queue::first_of(std::size_t index) const {

@@ -94,7 +94,7 @@ std::string name_denied_topics(const rd_kafka_topic_partition_list_t& list) {
 
 bool is_final(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID || code == RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID ||
-         code == RD_KAFKA_RESP_ERR_OFFSET_METADATA_TOO_LARGE || code == RD_KAFKA_RESP_ERR__FATAL;
+         code == RD_KAFKA_RESP_ERR__FATAL;
 }
 
 class client_cluster final : public cluster_api {
@@ -351,7 +351,9 @@ expected<void> client_cluster::commit(const commit_map& commits) const {
   auto reason = explain(code, "commit", "Read", results ? *results : *list);
   if (code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID)
     reason.message += " (the group has members, and this consumer is not one of them)";
-  if (reason.code != errc::denied)
+  if (code == RD_KAFKA_RESP_ERR_OFFSET_METADATA_TOO_LARGE || code == RD_KAFKA_RESP_ERR_INVALID_COMMIT_OFFSET_SIZE)
+    reason.code = errc::record_too_large;
+  else if (reason.code != errc::denied)
     reason.code = is_final(code) ? errc::client_failed : errc::commit_failed;
   return fail(std::move(reason));
 }

@@ -70,7 +70,8 @@ public:
   /// Gives the group's commits, and leaves out partitions that have none.
   [[nodiscard]] virtual expected<commit_map> committed(const partition_list& sources) const = 0;
 
-  /// Commits offsets. Fails with `errc::commit_failed` if trying again may help. Any of the commits may have been
+  /// Commits offsets. Fails with `errc::commit_failed` if trying again may help, and with `errc::record_too_large`
+  /// if the metadata is too long. Any of the commits may have been
   /// stored all the same.
   [[nodiscard]] virtual expected<void> commit(const commit_map& commits) const = 0;
 

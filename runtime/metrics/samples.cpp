@@ -33,12 +33,24 @@ void add_partition(std::vector<sample>& all, label_map labels, const partition_s
   add_known("partition_checkpointed_offset", "Where a reset would go on.", status.checkpointed.value);
 }
 
+void add_node(std::vector<sample>& all, label_map labels, const node_status& status) {
+  labels["node"] = status.name;
+  all.push_back({"node_workers", "The workers of a pool's node.", labels, static_cast<double>(status.workers)});
+  all.push_back({"node_calls_total", "Calls of a node's handler.", labels, static_cast<double>(status.calls)});
+  all.push_back({"node_errors_total", "Calls of a node's handler that ended in a retry.", labels,
+                 static_cast<double>(status.errors)});
+  all.push_back(
+      {"node_set_aside", "1 while nearly all records fail on a node.", labels, status.is_set_aside ? 1.0 : 0.0});
+}
+
 } // namespace
 
 void add_samples(std::vector<sample>& all, const label_map& labels, const consumer_status& status) {
   add_figures(all, labels, counter_figures, status.counters);
   add_figures(all, labels, gauge_figures, status.gauges);
   add_samples(all, labels, status.output);
+  for (const auto& next : status.nodes)
+    add_node(all, labels, next);
   std::set<std::string> topics;
   std::map<partition_state, double> states;
   double bytes = 0;

@@ -15,7 +15,7 @@
 
 namespace weir::detail {
 
-WEIR_WIRE_FIELDS(record_failure, x.at.value, x.cause, x.reason, x.attempts)
+WEIR_WIRE_FIELDS(record_failure, x.at.value, x.cause, x.reason, x.attempts, x.wait)
 
 template <class T>
 T parsed_or_throw(expected<T> parsed) {

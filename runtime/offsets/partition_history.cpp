@@ -38,9 +38,11 @@ void partition_history::note_commit(const topic_partition& source, const stored_
   past.tried = no_offset;
 }
 
-void partition_history::note_attempt(const topic_partition& source, offset tried) {
+void partition_history::note_attempt(const topic_partition& source, const stored_commit& tried) {
   const std::scoped_lock lock{mutex_};
-  entries_[source].past.tried = tried;
+  auto& past = entries_[source].past;
+  past.tried = tried.position;
+  past.tried_metadata = tried.metadata;
 }
 
 void partition_history::note_commit_seen(const topic_partition& source) {

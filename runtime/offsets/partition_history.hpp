@@ -20,6 +20,7 @@ struct log_identity {
 struct partition_past {
   std::optional<stored_commit> commit{}; ///< The last confirmed commit. Without a group, this is the only copy.
   offset tried = no_offset;              ///< A later commit, whose outcome is unknown.
+  std::string tried_metadata{};
   log_identity log{};
   std::optional<record_sample> sample{}; ///< A record of the log that `commit` belongs to.
   std::optional<record_sample> latest{}; ///< One of the last records that were fetched.
@@ -45,7 +46,7 @@ public:
 
   /// A position of `no_offset` means that the partition has no commit.
   void note_commit(const topic_partition& source, const stored_commit& stored);
-  void note_attempt(const topic_partition& source, offset tried);
+  void note_attempt(const topic_partition& source, const stored_commit& tried);
 
   /// Kafka still has the commit, so the records that were read before it was asked are of the same topic.
   void note_commit_seen(const topic_partition& source);

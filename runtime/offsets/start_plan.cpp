@@ -134,7 +134,7 @@ expected<start_choice> start_plan::choose(const topic_partition& source, const s
   if (const auto special = special_.find(source);
       special != special_.end() && wins(special->second, stored, supplied.has_value(), history_.of(source).tried))
     return at(special->second.position,
-              special->second.cause == start_cause::predecessor ? start_reason::commit : start_reason::given);
+              special->second.cause == start_cause::predecessor ? start_reason::predecessor : start_reason::given);
   if (supplied)
     return at(*supplied, start_reason::given);
   const auto pending = pending_.find(source);

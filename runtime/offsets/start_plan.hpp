@@ -40,6 +40,7 @@ using special_starts = std::map<topic_partition, special_start>;
 
 enum class start_reason : std::uint8_t {
   commit,           ///< The partition resumes at its commit.
+  predecessor,      ///< It resumes where an ended poller was, which could not commit that.
   given,            ///< A command or the listener gave the start, or the log is new.
   no_commit,        ///< The start position or `auto.offset.reset` applies.
   foreign_commit,   ///< Another program's commit overrules the start position.

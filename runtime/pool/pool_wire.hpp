@@ -5,10 +5,11 @@
 
 namespace weir::detail {
 
-/// These encode a pool's work requests and results for another node. The form is part of the node protocol's version.
-std::string pack_work_request(const work_request& work);
-expected<work_request> unpack_work_request(std::string_view bytes);
-std::string pack_result(const work_result& result);
-expected<work_result> unpack_result(std::string_view bytes);
+/// These encode a pool's orders and its nodes' reports for another node. The form is part of the node protocol's
+/// version.
+std::string pack_work_order(const work_order& order);
+expected<work_order> unpack_work_order(std::string_view bytes);
+std::string pack_work_report(const work_report& report);
+expected<work_report> unpack_work_report(std::string_view bytes);
 
 } // namespace weir::detail

@@ -2,10 +2,8 @@
 #pragma once
 
 #include <weir/runtime/base/logger.hpp>
-#include <weir/runtime/pool/sub_batch.hpp>
-#include <weir/runtime/pool/worker_set.hpp>
+#include <weir/runtime/pool/ready_queues.hpp>
 
-#include <deque>
 #include <unordered_map>
 
 namespace weir::detail {
@@ -16,109 +14,138 @@ public:
   virtual ~pool_effects() = default;
 
   virtual void log(severity level, const std::string& line) = 0;
-  virtual void send(node_id node, work_request work) = 0;
-  /// Ends a node that was too slow. The scheduler has stopped using it.
+  virtual void send(node_id node, work_order order) = 0;
+  /// Ends a remote node that was too slow. The scheduler has stopped using it.
   virtual void evict(node_id node, const std::string& reason) = 0;
+  /// Puts a new local worker in the place of the one that has this request.
+  virtual void replace_worker(std::uint64_t request, const std::string& reason) = 0;
   /// Hands over a finished batch's output. Failures of its records are in its `ack_state`. `derived` may have no
   /// records.
   virtual void finish(std::uint64_t id, packed_batch derived) = 0;
 };
 
-/// A pool without its actor: it decides which worker gets which records, and when a batch is done.
+/// A pool without its actor: it decides which node gets which records, and when a record and a batch are done.
 ///
 /// Records that must stay in order form a key queue, which one worker at a time works on. The scheduler itself retries
 /// a record that fails, so the record holds up only its key queue.
 class scheduler {
 public:
-  /// With `keeps_order`, a partition's batches finish in the order of their arrival.
-  scheduler(pool_options options, bool keeps_order, pool_effects& effects);
+  /// With `has_output`, a partition's batches finish in the order of their arrival, and no record is done before that.
+  scheduler(pool_options options, bool has_output, pool_effects& effects, std::uint32_t seed = 1);
 
   /// Takes a batch. `id` must rise with each batch.
-  void admit(std::uint64_t id, packed_batch batch);
-  void add_node(node_id node, std::uint32_t workers, bool is_remote) { workers_.add(node, workers, is_remote); }
+  void admit(std::uint64_t id, packed_batch batch, instant now);
+  void add_node(node_id node, std::string name, std::uint32_t workers, bool is_remote) {
+    workers_.add(node, std::move(name), workers, is_remote);
+  }
   /// Requeues a node's records. Unless the node `has_left` by itself, they become suspects: one may have killed it.
   void lose_node(node_id node, bool has_left, instant now);
-  /// Takes a worker's result. It is ignored if the node does not hold that request.
-  void receive(node_id from, work_result result, instant now);
+  /// Takes the report of a node that has been added. A result is ignored if the node does not hold its request.
+  void receive(node_id from, work_report report, instant now);
+
+  /// Begins no more records, and hands all batches back once the workers have answered.
+  void close();
 
   /// Must follow every other call. Returns when the next step is due.
   instant step(instant now);
 
+  /// Whether a worker has records whose results still count.
+  [[nodiscard]] bool awaits_results() const;
   [[nodiscard]] bool has_workers() const { return workers_.capacity() > 0; }
-  [[nodiscard]] consumer_gauges worker_gauges() const { return workers_.worker_gauges(); }
+  [[nodiscard]] consumer_gauges worker_gauges() const;
+  [[nodiscard]] std::vector<node_status> nodes() const { return workers_.describe(); }
 
-  /// Whether more batches could keep more workers busy.
+  /// Whether more batches could keep more workers busy. That does not go for the `full_topics`.
   [[nodiscard]] bool wants_more() const;
-  /// For each partition with a record that waits to be tried again, one such record and why.
-  [[nodiscard]] const std::map<topic_partition, std::string>& retries() const { return retries_; }
+  [[nodiscard]] std::set<std::string> full_topics() const;
+  /// For each partition with records that are being tried again, the first of them and why.
+  [[nodiscard]] std::map<topic_partition, std::string> retries() const;
 
 private:
-  enum class phase : std::uint8_t { idle, ready, in_flight, backing_off };
-
-  /// The sub-batches that must be handled in order.
-  struct key_queue {
-    std::string name;
-    std::deque<sub_batch> sub_batches{};
-    phase state = phase::idle;
-    unsigned failures = 0;
-    std::string problem{};
-  };
-
   struct in_flight_request {
-    worker_id worker;
+    node_id node{};
     request_kind kind = request_kind::plain;
     key_queue* from = nullptr;
-    std::size_t sub_batches = 0;
-    instant sent;
-    instant due = never;   ///< Set once the worker has answered its earlier requests.
-    bool has_many = false; ///< The request has more than one record.
+    std::vector<std::shared_ptr<const record_block>> parts{}; ///< The front of each of the queue's first sub-batches.
+    instant sent{};
+    instant due = never; ///< Set once a worker is free to begin the request.
+    bool is_withdrawn = false;
+    bool is_stopped = false;
   };
-
-  /// The unfinished batches of one partition.
-  struct partition_jobs {
-    std::map<std::uint64_t, job> jobs;
-    std::optional<instant> recalled_since;
-  };
-
-  /// Key queues that wait for a worker. The one with the oldest record goes first, so that commits advance.
-  using queue = std::map<std::pair<std::uint64_t, std::uint32_t>, key_queue*>;
 
   // scheduler.cpp
-  void enqueue(key_queue& target);
-  void dispatch(queue& waiting, request_kind kind, instant now);
-  void send_request(worker_id worker, request_kind kind, key_queue* from, instant now);
-  void start_clock(worker_id worker, instant now);
-  [[nodiscard]] milliseconds time_slice() const { return std::min(options_.work_timeout, forever) / 4; }
-  void close_front(key_queue& target);
-  void finish_jobs();
+  pool_partition& partition_of(const packed_batch& batch);
+  key_queue& make_unordered(sub_batch records);
+  void enqueue(key_queue& target, instant now);
+  void dispatch_suspects(queue_list& waiting, request_kind kind, instant now);
+  void dispatch_ready(instant now);
+  void try_send(node_id node, request_kind kind, key_queue& from, instant now);
+  void add_records(work_request& work, in_flight_request& sent, std::size_t max_records, instant now);
+  void send_request(work_request work, in_flight_request sent, instant now);
+  void start_clock(in_flight_request& request, instant now) const;
 
-  // scheduler_failures.cpp
-  /// Retries or skips the key queue's first record. Returns whether the queue now backs off.
-  bool handle_failure(key_queue& target, record_failure cause, instant now);
-  void requeue_work(node_id node, const std::function<bool(const in_flight_request&)>& is_suspected, instant now);
-  static void mark_suspects(key_queue& target, std::size_t sub_batches);
+  // scheduler_results.cpp
+  void take_result(node_id from, work_result result, instant now);
+  void take_finished(const in_flight_request& sent, const record_block& part, std::size_t count,
+                     sub_batch_result& result, instant now);
+  void advance(key_queue& target, std::size_t count);
+  void close(std::list<sub_batch>& from, std::list<sub_batch>::iterator finished);
+  void finish_jobs();
+  [[nodiscard]] bool reports_records(const job& own) const { return own.owns_records && !has_output_; }
+
+  // scheduler_retries.cpp
+  /// Retries or leaves out the key queue's first record, and puts the queue where it then belongs.
+  void handle_failure(key_queue& target, node_id node, record_failure cause, instant now);
+  /// Returns whether the record has used up its attempts.
+  bool charge_failure(sub_batch& failed, node_id node, const record_failure& cause, instant now);
+  void refund_if_node_was_at_fault(attempt_history& history) const;
+  void note_failure(node_id node, bool is_first, const record_failure& cause, const retry_rules& rules, instant now);
+  void note_successes(node_id node, std::size_t count, std::size_t at_first_attempt);
+  void note_retry(sub_batch& failed, const record_failure& cause, instant now);
+  void back_off(key_queue& target, instant due);
+  void wake(key_queue& target, instant now);
+  static void leave_out(const job& own, record_failure cause);
+  static void end_retries(sub_batch& records);
+
+  // scheduler_losses.cpp
+  void requeue(const in_flight_request& lost, bool is_suspected, instant now);
+  void requeue_node(node_id node, const std::function<bool(const in_flight_request&)>& is_suspected, instant now);
+  static void mark_suspects(const in_flight_request& lost);
   void evict_late(instant now);
+
+  // scheduler_orders.cpp
+  void follow_orders(pool_partition& partition);
+  [[nodiscard]] bool may_begin(const sub_batch& next, instant at) const;
+  [[nodiscard]] bool is_filling(const job& own, instant at) const;
+  /// Drops or hands back the records at the front that no worker may begin. Returns whether there were any.
+  bool drop_unwanted(key_queue& target, instant now);
   void sweep(instant now);
-  void return_batches(const std::set<const job*>& unwanted, const std::set<const job*>& recalled);
+  void requeue_waiting(instant now);
+  void recall_requests(instant now);
 
   pool_options options_;
-  bool keeps_order_;
+  bool has_output_;
   pool_effects* effects_;
+  std::minstd_rand random_;
   worker_set workers_;
-  std::map<topic_partition, partition_jobs> partitions_;
+  std::map<const ack_state*, pool_partition> partitions_;
   std::size_t job_count_ = 0;
   std::vector<const job*> finished_;
+  /// Each of these is in flight, or in exactly one of the next five.
   std::unordered_map<std::string, key_queue> key_queues_;
-  queue ready_;
-  queue suspects_;
-  queue final_suspects_;                                        ///< Suspects that one more loss would reject.
-  std::map<worker_id, std::vector<std::uint64_t>> requests_of_; ///< Each worker's requests, oldest first.
+  ready_queues ready_;
+  queue_list suspects_;
+  queue_list final_suspects_; ///< Suspects that one more loss would reject.
   std::multimap<instant, key_queue*> backing_off_;
-  std::map<std::uint64_t, in_flight_request> in_flight_requests_;
-  std::map<topic_partition, std::string> retries_;
+  std::vector<key_queue*> paused_;
+  std::unordered_map<std::uint64_t, in_flight_request> in_flight_requests_;
+  std::map<node_id, work_order> orders_; ///< To be sent at the end of the step.
   std::uint64_t serial_ = 0;
-  std::size_t sub_batches_per_request_ = 1; ///< Grows while requests are answered quickly.
+  bool has_new_orders_ = false;
+  bool wants_new_records_ = false; ///< A probe has looked for a record that has not been tried.
+  bool is_closed_ = false;
   instant next_sweep_;
+  instant next_retry_line_;
 };
 
 } // namespace weir::detail

@@ -15,48 +15,46 @@ record_block job::take_output() {
   return all;
 }
 
-sub_batch sub_batch::part(std::size_t from, std::size_t until) const {
-  record_block kept;
-  sub_batch result{parent, {}, {}, 0, losses};
-  auto rest = records->bytes();
-  for (std::size_t index = 0; index < until; ++index) {
-    if (const auto next = record_block::read(rest); index >= from) {
-      kept.append(next);
-      result.indexes.push_back(indexes[index]);
-    }
-  }
-  result.records = std::make_shared<record_block>(std::move(kept));
-  return result;
+raw_record sub_batch::front() const {
+  auto rest = rest_;
+  return record_block::read(rest);
 }
 
-std::vector<sub_batch> sub_batch::split_by_record() const {
-  std::vector<sub_batch> all;
-  for (auto rest = records->bytes(); !rest.empty();) {
-    auto one = std::make_shared<record_block>();
-    one->append(record_block::read(rest));
-    all.push_back({parent, std::move(one), {indexes[all.size()]}, all.empty() ? attempts : 0, losses});
-  }
-  return all;
+std::shared_ptr<const record_block> sub_batch::head(std::size_t count) const {
+  if (count >= records_->size() && passed_ == 0)
+    return records_;
+  auto part = std::make_shared<record_block>();
+  for (auto rest = rest_; !rest.empty() && part->size() < count;)
+    part->append(record_block::read(rest));
+  return part;
 }
 
-std::size_t sub_batch::count_before(offset at) const {
-  std::size_t count = 0;
-  for (auto rest = records->bytes(); !rest.empty() && record_block::read(rest).offset < at;)
-    ++count;
-  return count;
+void sub_batch::advance(std::size_t count) {
+  for (passed_ += count; count > 0; --count)
+    record_block::read(rest_);
+  history = {};
+}
+
+sub_batch sub_batch::split_off(std::size_t count) {
+  const auto from = indexes_.empty() ? indexes_.end() : indexes_.begin() + static_cast<std::ptrdiff_t>(passed_);
+  sub_batch part{*parent, head(count), {from, indexes_.empty() ? from : from + static_cast<std::ptrdiff_t>(count)}};
+  part.history = history;
+  part.losses = losses;
+  advance(count);
+  return part;
 }
 
 void sub_batch::keep_output(const record_block& derived, std::size_t count) const {
-  auto sources = records->bytes();
+  auto sources = rest_;
   offset origin;
   std::size_t passed = 0;
-  for (auto rest = derived.bytes(); !rest.empty();) {
+  for (auto rest = derived.bytes(); !rest.empty() && !indexes_.empty();) {
     auto next = record_block::read(rest);
     const auto index = static_cast<std::size_t>(next.offset.value);
     if (index >= count)
       return;
     if (passed <= index)
-      parent->results.emplace_back(indexes[index], record_block{});
+      parent->results.emplace_back(indexes_[passed_ + index], record_block{});
     for (; passed <= index; ++passed)
       origin = record_block::read(sources).offset;
     next.offset = origin;
@@ -64,34 +62,38 @@ void sub_batch::keep_output(const record_block& derived, std::size_t count) cons
   }
 }
 
-std::vector<ordered_sub_batch> cut_into_sub_batches(job& parent, pool_order order, std::size_t shares) {
+std::vector<ordered_sub_batch> cut_into_sub_batches(job& parent, pool_order order, bool has_output) {
+  struct part {
+    std::optional<std::string_view> key;
+    std::shared_ptr<record_block> records = std::make_shared<record_block>();
+    std::vector<std::uint32_t> indexes{};
+  };
   const auto& batch = parent.batch;
+  const auto common_key = order == pool_order::partition ? std::optional<std::string_view>{""} : std::nullopt;
   std::vector<ordered_sub_batch> sub_batches;
-  if (order == pool_order::partition && !batch.ack_state->has_exhausted()) { // The whole batch is one sub-batch.
-    auto& indexes = sub_batches.emplace_back("", sub_batch{&parent, batch.records, {}}).second.indexes;
-    indexes.resize(batch.records->size());
+  if (order != pool_order::key && !batch.ack_state->has_exhausted()) {
+    std::vector<std::uint32_t> indexes(has_output ? batch.records->size() : 0);
     std::iota(indexes.begin(), indexes.end(), 0U);
+    sub_batches.emplace_back(common_key, sub_batch{parent, batch.records, std::move(indexes)});
     return sub_batches;
   }
-  const auto share = order == pool_order::none ? batch.records->size() / shares + 1 : 1;
-  std::vector<std::shared_ptr<record_block>> blocks;
-  std::unordered_map<std::string_view, std::size_t> by_key;
+  std::vector<part> parts;
+  std::unordered_map<std::optional<std::string_view>, std::size_t> by_key;
   std::uint32_t position = 0;
   for (auto rest = batch.records->bytes(); !rest.empty(); ++position) {
     const auto next = record_block::read(rest);
     if (batch.ack_state->is_exhausted(next.offset))
       continue;
-    std::optional<std::string_view> key;
-    if (order != pool_order::none)
-      key = order == pool_order::key ? next.key : "";
-    auto index = key ? by_key.try_emplace(*key, sub_batches.size()).first->second : sub_batches.size();
-    if (!key && !blocks.empty() && blocks.back()->size() < share)
-      --index;
-    if (index == sub_batches.size())
-      sub_batches.emplace_back(key, sub_batch{&parent, blocks.emplace_back(std::make_shared<record_block>()), {}});
-    blocks[index]->append(next);
-    sub_batches[index].second.indexes.push_back(position);
+    const auto key = order == pool_order::key ? next.key : common_key;
+    const auto index = by_key.try_emplace(key, parts.size()).first->second;
+    auto& own = index < parts.size() ? parts[index] : parts.emplace_back(part{key});
+    own.records->append(next);
+    if (has_output)
+      own.indexes.push_back(position);
   }
+  sub_batches.reserve(parts.size());
+  for (auto& next : parts)
+    sub_batches.emplace_back(next.key, sub_batch{parent, std::move(next.records), std::move(next.indexes)});
   return sub_batches;
 }
 

@@ -3,22 +3,43 @@
 
 namespace weir::detail {
 
+namespace {
+
+/// A handler that gives up because it is asked to stop says nothing of its record. One that asks for a wait does.
+bool is_interrupted(const record_failure& failure, const std::stop_token& stop) {
+  return stop.stop_requested() && !failure.wait &&
+         (failure.cause == failure_cause::failed || failure.cause == failure_cause::deferred);
+}
+
+} // namespace
+
 work_result handle_work_request(const work_request& work, const sub_batch_handler& handler,
-                                const std::function<bool()>& may_continue,
+                                const std::function<bool()>& may_continue, const std::stop_token& stop,
                                 const std::shared_ptr<const interceptor_chain>& interceptors) {
   work_result result{work.id};
-  for (auto sub_batch : work.sub_batches) {
-    const auto source = sub_batch.ack_state;
+  attempt current{work.attempt, stop};
+  const ack_state* source = nullptr;
+  const attempt_source begin = [&]() -> const attempt* {
+    if (source->is_stale() || stop.stop_requested() || !may_continue())
+      return nullptr;
+    current.number = result.calls++ == 0 ? work.attempt : 1;
+    return &current;
+  };
+  for (const auto& given : work.sub_batches) {
+    auto sub_batch = given;
+    source = given.ack_state.get();
     sub_batch.ack_state = std::make_shared<ack_state>(
         ack_state::policy{.drops_malformed = work.keeps_malformed,
                           .drops_failed = work.keeps_failed,
                           .dead_letters_rejected = work.keeps_rejected,
                           .interceptors = interceptors ? interceptors : source->rules().interceptors});
     auto& next = result.sub_batches.emplace_back();
-    next.derived = handler(sub_batch, [&] { return !source->is_stale() && may_continue(); });
+    next.derived = handler(sub_batch, begin);
     next.left_out = sub_batch.ack_state->notes();
     next.failed_record = sub_batch.ack_state->failed_record();
     if (next.failed_record) {
+      if (is_interrupted(*next.failed_record, stop))
+        next.failed_record->cause = failure_cause::unread;
       next.left_out.pop_back();
       break;
     }

@@ -7,15 +7,25 @@
 
 namespace weir::detail {
 
+/// A worker begins no further record of a request after this long, and answers. So a slow handler's records are
+/// reported one by one, and the pool chooses each anew.
+inline constexpr std::chrono::milliseconds time_slice{20};
+
 /// What one worker of a pool handles in one go, in order. An empty one asks whether its node is alive.
 struct work_request {
   std::uint64_t id = 0;
-  std::uint32_t worker = 0;     ///< The worker's index in its node.
   bool keeps_malformed = false; ///< The worker notes a malformed record, and goes on.
   bool keeps_rejected = false;
-  std::vector<packed_batch> sub_batches{};
   bool keeps_failed = false;
-  std::int64_t time_limit_ms = 0; ///< After this long the worker begins no further record, and answers. 0 for none.
+  std::int64_t attempt = 1; ///< The number of the first record's attempt.
+  std::vector<packed_batch> sub_batches{};
+};
+
+/// What a pool tells one node in one step. Any free worker of the node takes the oldest request.
+struct work_order {
+  std::vector<work_request> requests{};
+  std::vector<std::uint64_t> withdrawn{}; ///< These are answered at once, unless a worker has begun them.
+  std::vector<std::uint64_t> stopped{};   ///< The same, and a handler that has one of them is asked to stop.
 };
 
 /// What a worker has made of one sub-batch.
@@ -29,12 +39,21 @@ struct sub_batch_result {
 struct work_result {
   std::uint64_t id = 0;
   std::vector<sub_batch_result> sub_batches{};
+  std::uint64_t calls = 0;
+  std::uint64_t micros = 0;
+};
+
+/// What a node tells its pool in one go.
+struct work_report {
+  std::vector<work_result> results{};
+  bool is_leaving = false; ///< The node takes no more requests.
 };
 
 /// Runs `handler` on each sub-batch. `interceptors` are for a request from another node; otherwise those of each
-/// sub-batch's `ack_state` run. A record that `may_continue` does not allow is reported as `unread`.
+/// sub-batch's `ack_state` run. A record is reported as `unread` if `may_continue` does not allow it, and also if it
+/// asks for a retry once `stop` is requested.
 work_result handle_work_request(const work_request& work, const sub_batch_handler& handler,
-                                const std::function<bool()>& may_continue,
-                                const std::shared_ptr<const interceptor_chain>& interceptors);
+                                const std::function<bool()>& may_continue, const std::stop_token& stop = {},
+                                const std::shared_ptr<const interceptor_chain>& interceptors = {});
 
 } // namespace weir::detail

@@ -2,85 +2,99 @@
 #pragma once
 
 #include <weir/protocol/status.hpp>
+#include <weir/runtime/pool/node_health.hpp>
 
-#include <weir/runtime/base/time.hpp>
-
+#include <deque>
 #include <map>
 #include <optional>
-#include <set>
 #include <vector>
 
 namespace weir::detail {
 
-/// Workers that are lost together: those of a remote node, or one local worker.
+/// The workers of one process.
 enum class node_id : std::uint64_t {};
-
-struct worker_id {
-  node_id node{};
-  std::uint32_t index = 0;
-
-  friend auto operator<=>(worker_id, worker_id) = default;
-};
 
 /// What a work request is for, which decides the nodes that may take it.
 enum class request_kind : std::uint8_t {
   plain,
   suspect, ///< One record that a lost worker had. A node gets one at a time, so its loss points to that record.
-  probe,   ///< An empty request. After a loss, a node must answer one before it gets a suspect.
+  ping,    ///< An empty request. After a loss, a node must answer one before it gets a suspect.
   alone,   ///< A suspect that one more loss would reject. Its node gets no other record that could cause the loss.
+  probe,   ///< One record for a node that is set aside.
 };
 
-/// A pool's workers, and their credit.
+/// A pool's nodes, their credit and their health.
 class worker_set {
 public:
-  /// Each worker holds up to `credit` requests.
-  explicit worker_set(std::size_t credit) : credit_{credit} {}
-
-  void add(node_id node, std::uint32_t workers, bool is_remote);
+  void add(node_id node, std::string name, std::uint32_t workers, bool is_remote);
   void remove(node_id node);
-  /// Makes every remote node answer a new probe, because the fault that lost one node may have cut off others.
-  void require_probes();
+  /// The node gets no more requests.
+  void note_leaving(node_id node);
+  /// Makes every remote node answer a new ping, because the fault that lost one node may have cut off others.
+  void require_pings() { ++ping_round_; }
 
   /// While `is_wanted`, one node gets no more records, so that it becomes free for a request that must be alone.
   void reserve_node(bool is_wanted);
 
-  /// The worker with the fewest requests that has waited longest, if any may take one of this kind.
-  [[nodiscard]] std::optional<worker_id> choose(request_kind kind) const;
-  void reserve(worker_id worker, request_kind kind);
-  void release(worker_id worker, request_kind kind);
+  /// The least loaded node that may take a request of this kind, apart from those in `passed_over`.
+  [[nodiscard]] std::optional<node_id> choose(request_kind kind, instant now,
+                                              const std::vector<node_id>& passed_over = {}) const;
 
-  [[nodiscard]] std::size_t capacity() const { return workers_.size() * credit_; }
+  /// Returns whether a worker is free to begin the request.
+  bool reserve(node_id node, std::uint64_t request, request_kind kind, instant now);
+  /// Returns the request that the worker begins next, if one was waiting.
+  std::optional<std::uint64_t> release(node_id node, std::uint64_t request, request_kind kind);
 
-  [[nodiscard]] consumer_gauges worker_gauges() const {
-    return {.workers = workers_.size(), .busy_workers = busy_, .nodes = remote_nodes_};
-  }
+  /// Counts calls of the handler, and learns from them how long a record takes.
+  void note_calls(node_id node, std::uint64_t calls, std::uint64_t micros);
+  void note_error(node_id node, const std::string& reason);
+
+  [[nodiscard]] node_health& health(node_id node) { return nodes_.at(node).health; }
+  [[nodiscard]] const std::string& name(node_id node) const { return nodes_.at(node).status.name; }
+  [[nodiscard]] bool is_remote(node_id node) const { return nodes_.at(node).is_remote; }
+
+  /// Whether a node other than this one takes work, and is not in doubt.
+  [[nodiscard]] bool has_sound_other(node_id node) const;
+  /// Whether this node is in doubt, and another is not.
+  [[nodiscard]] bool is_at_fault(node_id node) const;
+
+  /// The records that a worker handles in about half a time slice.
+  [[nodiscard]] std::size_t records_per_request() const;
+  /// The requests that all nodes together take.
+  [[nodiscard]] std::size_t capacity() const;
+  /// When the next probe is due that is not due yet.
+  [[nodiscard]] instant next_probe(instant now) const;
+
+  [[nodiscard]] consumer_gauges worker_gauges() const;
+  [[nodiscard]] std::vector<node_status> describe() const;
 
 private:
   struct node_state {
+    node_status status;
     bool is_remote = false;
+    std::uint64_t proven_at = 0; ///< This and `pinged_at` are values of `ping_round_`.
+    std::uint64_t pinged_at = 0;
+    bool is_leaving = false;
     bool has_suspect = false;
-    bool has_probe = false;
+    bool has_ping = false;
     bool is_exclusive = false; ///< The node has a request that must be alone.
-    std::size_t work_requests = 0;
-    std::uint64_t probed_at = 0; ///< This and `proven_at` are values of `probe_round_`.
-    std::uint64_t proven_at = 0;
+    std::size_t requests = 0;
+    std::deque<std::uint64_t> queued{}; ///< Those of its requests that wait for a worker, oldest first.
+    std::uint64_t last_used = 0;
+    node_health health{};
   };
 
-  /// A worker's number of requests, and when that number last changed.
-  using load_rank = std::pair<std::size_t, std::uint64_t>;
+  [[nodiscard]] bool takes(node_id id, const node_state& node, request_kind kind, instant now) const;
+  [[nodiscard]] std::size_t credit(const node_state& node) const;
+  [[nodiscard]] bool has_remote() const;
 
-  [[nodiscard]] bool takes(node_id node, request_kind kind) const;
-  void set_load(worker_id worker, std::size_t load);
-
-  std::size_t credit_;
   std::map<node_id, node_state> nodes_;
-  std::map<worker_id, load_rank> workers_;
-  std::map<load_rank, worker_id> free_;
   std::optional<node_id> reserved_;
-  std::size_t remote_nodes_ = 0;
-  std::size_t busy_ = 0;
-  std::uint64_t changes_ = 0;
-  std::uint64_t probe_round_ = 0;
+  std::uint64_t uses_ = 0;
+  std::uint64_t ping_round_ = 0;
+  /// Sums in which old calls fade. A handler counts as slow until it is seen to be quick.
+  double recent_micros_ = 20'000;
+  double recent_calls_ = 1;
 };
 
 } // namespace weir::detail

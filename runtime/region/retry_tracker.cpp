@@ -16,7 +16,8 @@ expected<milliseconds> retry_tracker::note(const fault& problem) {
   if (const auto counted = problem.kind == failure_class::task ? count_task_failure(problem) : expected<void>{};
       !counted)
     return fail(counted.error());
-  return std::min<milliseconds>(rules_->backoff, std::chrono::days{1}) * (1 << std::min(backoffs_++, max_doublings));
+  return std::max(std::min(problem.wait, forever), std::min<milliseconds>(rules_->backoff, std::chrono::days{1}) *
+                                                       (1 << std::min(backoffs_++, max_doublings)));
 }
 
 /// With a dead-letter topic, a record's failure counts against that record alone, and no other failure does.

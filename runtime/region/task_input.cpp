@@ -16,9 +16,10 @@ fault fault_of(const topic_partition& source, const record_failure& cause, bool 
             failure_class::lasting,
             place,
             true};
+  const auto wait = cause.wait.value_or(milliseconds{});
   if (cause.cause == failure_cause::deferred)
-    return {{errc::try_later, "try later: " + cause.reason}, failure_class::outside, place, true};
-  return {{errc::actor_failed, cause.reason}, failure_class::task, place, true};
+    return {{errc::try_later, "try later: " + cause.reason}, failure_class::outside, place, true, wait};
+  return {{errc::actor_failed, cause.reason}, failure_class::task, place, true, wait};
 }
 
 } // namespace

@@ -46,6 +46,7 @@ void resequencer_core::admit(packed_batch batch, completion then, instant now) {
       std::make_shared<input_batch>(input_batch{after_interceptors(std::move(batch), true), {}, std::move(then)});
   for (auto rest = held->batch.records->bytes(); !rest.empty();)
     held->records.push_back(record_block::read(rest));
+  held->batch.shares_offsets = held->batch.shares_offsets || held->batch.records->repeats_offsets();
   ack_states_.insert(held->batch.ack_state);
   std::vector<item> items;
   if (!held->batch.ack_state->is_stale())

@@ -47,8 +47,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static constexpr std::array checks{check_batch,
                                      check_set,
                                      check_message<unpack_frame, pack_frame>,
-                                     check_message<unpack_work_request, pack_work_request>,
-                                     check_message<unpack_result, pack_result>,
+                                     check_message<unpack_work_order, pack_work_order>,
+                                     check_message<unpack_work_report, pack_work_report>,
                                      check_message<unpack_envelope, pack_envelope>};
   if (size > 0)
     checks.at (*data % checks.size())(fuzz::text_of(data, size).substr(1));

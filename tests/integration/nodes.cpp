@@ -238,14 +238,14 @@ BOOST_AUTO_TEST_CASE(joining_names_a_mismatch_and_damage_or_a_late_answer_counts
   bare_node guest{address};
   guest.say(pack_frame({frame_kind::hello, 77, 1, hello}));
   const auto given = guest.await(frame_kind::payload);
-  const auto answer = pack_frame(
-      {frame_kind::payload, 77, given.number, pack_result({must(unpack_work_request(given.body)).id, {{}}})});
+  const auto answer = pack_frame({frame_kind::payload, 77, given.number,
+                                  pack_work_report({{{must(unpack_work_order(given.body)).requests.at(0).id, {{}}}}})});
   guest.say(answer + "damage");
   BOOST_TEST(contains(guest.await(frame_kind::goodbye).body, "damaged message"));
   bare_node again{address};
   again.say(pack_frame({frame_kind::hello, 78, 1, hello}));
   again.say(answer);
-  BOOST_TEST(must(unpack_work_request(again.await(frame_kind::payload).body)).sub_batches.size() == 1U);
+  BOOST_TEST(must(unpack_work_order(again.await(frame_kind::payload).body)).requests.at(0).sub_batches.size() == 1U);
   BOOST_TEST(is_done_at(consumer, {0}));
 }
 

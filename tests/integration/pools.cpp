@@ -39,7 +39,7 @@ struct pool_fixture : fixture {
     ++handled;
   }
 
-  pool_options settings{.workers = 8, .retry_backoff = 1ms, .logger = log.logger()};
+  pool_options settings{.workers = 8, .logger = log.logger()};
   std::mutex mutex;
   std::map<std::string, offsets> seen;
   std::atomic<int> handled = 0;

@@ -40,7 +40,7 @@ BOOST_AUTO_TEST_CASE(an_error_result_fails_its_record_in_a_consumer_and_in_a_poo
 
   options.group_id = unique_name("group");
   const auto workers = must(spawn_pool<std::string, std::string>(
-      system, {.order = pool_order::partition, .retry_backoff = 1ms, .logger = log.logger()}, fails_first{&seen}));
+      system, {.order = pool_order::partition, .logger = log.logger()}, fails_first{&seen}));
   const auto pooled = must(try_spawn());
   workers.read(pooled);
   must(pooled.wait());

@@ -28,7 +28,7 @@ inline detail::dispatch_rules small_rules() {
           .batch_bytes = 2000,
           .max_in_flight = 4,
           .ack_timeout = 60s,
-          .retry_backoff = 100ms,
+          .retry = {100ms},
           .next_epoch = [last = std::uint64_t{0}]() mutable { return epoch{++last}; }};
 }
 

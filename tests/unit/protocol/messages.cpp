@@ -77,6 +77,8 @@ BOOST_AUTO_TEST_CASE(commands_keep_their_fields) {
   BOOST_CHECK(moved.brokers == "h:1" && moved.start == place::end());
   BOOST_CHECK(round_trip(update_credentials_request{properties}).properties == properties);
   round_trip(brokers_request{});
+  BOOST_TEST(round_trip(skip_request{{"t", 1}, {7}}).at.value == 7);
+  BOOST_TEST(round_trip(subscribe_request{.weights = {{"t", 3}}}).weights.at("t") == 3);
   BOOST_TEST(round_trip(set_weights_request{{{"t", 3}}}).weights.at("t") == 3);
   const auto live = round_trip(broker_list{"h:1", "id"});
   BOOST_CHECK(live.brokers == "h:1" && live.cluster_id == "id");

@@ -34,7 +34,7 @@ Content in_envelope(Content content) {
 }
 
 bool is_same_failure(const record_failure& a, const record_failure& b) {
-  return std::tie(a.at, a.cause, a.reason, a.attempts) == std::tie(b.at, b.cause, b.reason, b.attempts);
+  return std::tie(a.at, a.cause, a.reason, a.attempts, a.wait) == std::tie(b.at, b.cause, b.reason, b.attempts, b.wait);
 }
 
 } // namespace
@@ -42,7 +42,7 @@ bool is_same_failure(const record_failure& a, const record_failure& b) {
 BOOST_AUTO_TEST_SUITE(node_wire)
 
 BOOST_AUTO_TEST_CASE(a_frame_has_fixed_bytes) {
-  const std::string bytes{"\2\5\2\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0ab", 20};
+  const std::string bytes{"\3\5\2\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0ab", 20};
   BOOST_TEST(pack_frame({frame_kind::payload, 2, 3, "ab"}) == bytes);
   const auto back = must(unpack_frame(bytes));
   BOOST_CHECK(back.kind == frame_kind::payload && back.session == 2 && back.number == 3 && back.body == "ab");
@@ -50,11 +50,17 @@ BOOST_AUTO_TEST_CASE(a_frame_has_fixed_bytes) {
 }
 
 BOOST_AUTO_TEST_CASE(work_requests_and_results_keep_their_fields) {
-  const auto work = across(pack_work_request, unpack_work_request, work_request{1, 2, true, true, {some_batch()}});
-  BOOST_CHECK(work.id == 1 && work.worker == 2 && work.keeps_malformed && work.keeps_rejected &&
+  const auto order =
+      across(pack_work_order, unpack_work_order, work_order{{{1, true, true, true, 2, {some_batch()}}}, {3}, {4}});
+  BOOST_CHECK(order.withdrawn.at(0) == 3 && order.stopped.at(0) == 4);
+  const auto& work = order.requests.at(0);
+  BOOST_CHECK(work.id == 1 && work.attempt == 2 && work.keeps_failed && work.keeps_malformed && work.keeps_rejected &&
               to_wire(work.sub_batches.at(0)) == to_wire(some_batch()));
-  const record_failure cause{{1}, failure_cause::rejected, "why", 2};
-  const auto result = across(pack_result, unpack_result, work_result{1, {{{cause}, cause, block_of({0, 0})}}});
+  const record_failure cause{{1}, failure_cause::rejected, "why", 2, 3s};
+  const auto report = across(pack_work_report, unpack_work_report,
+                             work_report{{{1, {{{cause}, cause, block_of({0, 0})}}, 2, 3}}, true});
+  const auto& result = report.results.at(0);
+  BOOST_CHECK(report.is_leaving && result.calls == 2 && result.micros == 3);
   const auto& sub_batch = result.sub_batches.at(0);
   BOOST_CHECK(result.id == 1 && is_same_failure(sub_batch.left_out.at(0), cause) &&
               is_same_failure(sub_batch.failed_record.value(), cause) && sub_batch.derived.size() == 2);
@@ -79,8 +85,8 @@ BOOST_AUTO_TEST_CASE(envelopes_keep_their_fields) {
   BOOST_CHECK(shape.key_groups == 3 && only.stored_name() == "n/shared" && only.inputs.at(0) == 4 &&
               only.workers == 5 && only.is_output);
   BOOST_TEST(in_envelope(restored_state{1}).round == 1U);
-  const auto problem = in_envelope(fault{{errc::fenced, "why"}, failure_class::lasting, {{{"t", 1}, {2}}}, true});
-  BOOST_CHECK(problem.reason.code == errc::fenced && problem.reason.message == "why" &&
+  const auto problem = in_envelope(fault{{errc::fenced, "why"}, failure_class::lasting, {{{"t", 1}, {2}}}, true, 3s});
+  BOOST_CHECK(problem.wait == 3s && problem.reason.code == errc::fenced && problem.reason.message == "why" &&
               problem.kind == failure_class::lasting && problem.place->at.value == 2 && problem.is_exact);
 }
 

@@ -78,11 +78,14 @@ private:
 
   void settled(const topic_partition& source, const settlement& result) override {
     batches_failed += result.failed_record ? 1U : 0U;
-    if (!result.dead_lettered)
-      return;
-    for (const auto& cause : result.dead_lettered->causes)
+    for (const auto& letters : result.dead_lettered)
+      note_letters(letters);
+  }
+
+  void note_letters(const dead_letter_batch& letters) {
+    for (const auto& cause : letters.causes)
       dead_letters.emplace(source.partition, cause.at.value);
-    letters_.push_back(result.dead_lettered->batch);
+    letters_.push_back(letters);
   }
 
   /// Ends the record in hand, and takes the next. Returns whether there is one.
@@ -131,7 +134,7 @@ private:
   std::deque<message> mailbox_;
   text_batch::iterator position_;
   instant busy_until_;
-  std::vector<packed_batch> letters_;
+  std::vector<dead_letter_batch> letters_;
 };
 
 /// From no time at all to several times `ack_timeout`, for one record.

@@ -16,7 +16,7 @@ class pool_history final : private pool_effects {
 public:
   explicit pool_history(std::uint32_t seed)
       : random_{seed}, order_{static_cast<pool_order>(seed % 3)},
-        pool_{{.order = order_, .retry_backoff = 1ms, .max_losses = 1000}, true, *this} {}
+        pool_{{.order = order_, .max_losses = 1000}, true, *this} {}
 
   void run() {
     for (int step = 0; derived_.size() < total; ++step) {
@@ -24,12 +24,12 @@ public:
       if (const auto choice = random_() % 20; choice < 3 && admitted_ < total)
         admit();
       else if (choice == 3 && nodes_.size() < 3)
-        pool_.add_node(*nodes_.insert(node_id{++serial_}).first, 2, true);
+        pool_.add_node(*nodes_.insert(node_id{++serial_}).first, "node", 2, true);
       else if (choice == 4 && !nodes_.empty() && random_() % 4 == 0)
         lose(*nodes_.begin());
       else if (!held_.empty())
         answer();
-      pool_.step(now_ += 1ms);
+      pool_.step(now_ += 20ms);
     }
     BOOST_REQUIRE(derived_ == range(0, total));
   }
@@ -47,7 +47,7 @@ private:
     const auto records = std::make_shared<record_block>();
     for (const auto end = admitted_ + 10; admitted_ < end; ++admitted_)
       records->append({{admitted_}, -1, std::to_string(admitted_ % 7), "v", {}});
-    pool_.admit(++serial_, {{"t", 0}, {}, 0, records, ack_state_});
+    pool_.admit(++serial_, {{"t", 0}, {}, 0, records, ack_state_}, now_);
   }
 
   void lose(node_id node) {
@@ -55,16 +55,18 @@ private:
     pool_.lose_node(node, random_() % 2 == 0, now_);
   }
 
-  /// A node that is lost answers too, and claims to have done everything.
+  /// For a node that is lost, another one claims to have done everything.
   void answer() {
     const auto chosen = held_.begin() + static_cast<std::ptrdiff_t>(random_() % held_.size());
     const auto [node, work] = *chosen;
     held_.erase(chosen);
-    const auto handler = [this, counts = nodes_.contains(node)](const packed_batch& sub_batch,
-                                                                const auto& /*is_wanted*/) {
+    const auto handler = [this, counts = nodes_.contains(node)](const packed_batch& sub_batch, const auto& /*begin*/) {
       return counts ? handle(sub_batch) : record_block{};
     };
-    pool_.receive(node, handle_work_request(work, handler, [] { return true; }, {}), now_);
+    if (auto result = handle_work_request(work, handler, [] { return true; }); nodes_.contains(node))
+      pool_.receive(node, {{std::move(result)}}, now_);
+    else if (!nodes_.empty())
+      pool_.receive(*nodes_.begin(), {{std::move(result)}}, now_);
   }
 
   record_block handle(const packed_batch& sub_batch) {
@@ -84,10 +86,13 @@ private:
   void evict(node_id /*node*/, const std::string& reason) override { BOOST_FAIL(reason); }
   void finish(std::uint64_t /*id*/, packed_batch derived) override { derived_ = derived_ + offsets_of(derived); }
 
-  void send(node_id node, work_request work) override {
+  void replace_worker(std::uint64_t /*request*/, const std::string& reason) override { BOOST_FAIL(reason); }
+
+  void send(node_id node, work_order order) override {
     BOOST_REQUIRE(nodes_.contains(node));
-    BOOST_REQUIRE(std::ranges::count(held_, node, &std::pair<node_id, work_request>::first) < 4);
-    held_.emplace_back(node, std::move(work));
+    for (auto& work : order.requests)
+      held_.emplace_back(node, std::move(work));
+    BOOST_REQUIRE(std::ranges::count(held_, node, &std::pair<node_id, work_request>::first) <= 4);
   }
 
   std::mt19937 random_;
@@ -115,20 +120,19 @@ BOOST_AUTO_TEST_CASE(order_and_credit_hold_and_each_result_comes_once_in_input_o
 }
 
 BOOST_AUTO_TEST_CASE(a_suspect_goes_only_to_a_node_that_has_answered_since_the_loss) {
-  worker_set nodes{1};
-  nodes.add(node_id{1}, 1, false);
-  nodes.add(node_id{2}, 2, true);
-  nodes.require_probes();
-  BOOST_CHECK(!nodes.choose(request_kind::suspect));
-  const auto probed = nodes.choose(request_kind::probe).value();
-  nodes.reserve(probed, request_kind::probe);
-  nodes.release(probed, request_kind::probe);
-  const auto chosen = nodes.choose(request_kind::suspect).value();
-  BOOST_CHECK(chosen.node == node_id{2});
-  nodes.reserve(chosen, request_kind::suspect);
-  BOOST_CHECK(!nodes.choose(request_kind::suspect));
+  worker_set nodes;
+  nodes.add(node_id{1}, "local", 1, false);
+  nodes.add(node_id{2}, "remote", 2, true);
+  nodes.require_pings();
+  BOOST_CHECK(!nodes.choose(request_kind::suspect, {}));
+  const auto pinged = nodes.choose(request_kind::ping, {}).value();
+  nodes.reserve(pinged, 1, request_kind::ping, {});
+  nodes.release(pinged, 1, request_kind::ping);
+  BOOST_CHECK(nodes.choose(request_kind::suspect, {}) == node_id{2});
+  nodes.reserve(node_id{2}, 2, request_kind::suspect, {});
+  BOOST_CHECK(!nodes.choose(request_kind::suspect, {}));
   nodes.remove(node_id{2});
-  BOOST_CHECK(nodes.choose(request_kind::suspect).value().node == node_id{1});
+  BOOST_CHECK(nodes.choose(request_kind::suspect, {}) == node_id{1});
 }
 
 BOOST_AUTO_TEST_SUITE_END()
