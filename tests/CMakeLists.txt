@@ -101,7 +101,8 @@ foreach(suite IN LISTS suites)
   weir_add_kafka_test(${suite} integration_tests --run_test=${suite})
 endforeach()
 set_tests_properties(${suites} PROPERTIES FIXTURES_REQUIRED "kafka;kafka-secure;postgres")
-set_tests_properties(adding buckets calls command commits configuring damage delivering dropped_handles failures groups logs moving pools priorities
+set_tests_properties(adding buckets calls command commits configuring damage delivering dropped_handles failures groups logs moving pools
+  pool_commands pool_retries priorities
   programs receivers region_faults regions resequencing restarts retries starting PROPERTIES FIXTURES_REQUIRED kafka LABELS core)
 set_tests_properties(lost_records PROPERTIES FIXTURES_REQUIRED kafka-lone)
 set_tests_properties(failover PROPERTIES FIXTURES_REQUIRED "kafka;kafka-cluster")

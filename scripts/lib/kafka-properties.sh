@@ -69,6 +69,7 @@ ssl.truststore.location=../certs/ca.pem
 listener.name.mtls.ssl.client.auth=required
 sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER
 connections.max.reauth.ms=3600000
+offset.metadata.max.bytes=400
 listener.name.sasl.plain.sasl.jaas.config=$login_modules.plain.PlainLoginModule required$passwords;
 listener.name.sasl.scram-sha-256.sasl.jaas.config=$login_modules.scram.ScramLoginModule required;
 listener.name.sasl.scram-sha-512.sasl.jaas.config=$login_modules.scram.ScramLoginModule required;

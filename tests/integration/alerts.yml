@@ -24,7 +24,13 @@ tests:
       - {series: 'weir_resets_total{instance="good"}', values: 0x25 2x4}
       - {series: 'weir_produce_failures_total{instance="bad"}', values: 0+1x30}
       - {series: 'weir_produce_failures_total{instance="good"}', values: 0x30}
+      - {series: 'weir_retries_total{instance="bad"}', values: 0+10x30}
+      - {series: 'weir_acknowledged_records_total{instance="bad"}', values: 0+100x30}
+      - {series: 'weir_retries_total{instance="good"}', values: 0+4x30}
+      - {series: 'weir_acknowledged_records_total{instance="good"}', values: 0+100x30}
+      - {series: 'weir_node_set_aside{instance="bad"}', values: 0x25 1x4}
+      - {series: 'weir_node_set_aside{instance="good"}', values: 0x28 1x1}
     promql_expr_test:
       - expr: count by (instance) (count by (instance, alertname) (ALERTS{alertstate="firing"}))
         eval_time: 30m
-        exp_samples: [{labels: '{instance="bad"}', value: 8}]
+        exp_samples: [{labels: '{instance="bad"}', value: 10}]

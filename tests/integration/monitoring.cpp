@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
+#include "support/other_node.hpp"
 #include "support/totals_fixture.hpp"
 
 #include <weir/actors/monitor.hpp>
@@ -131,6 +132,34 @@ BOOST_FIXTURE_TEST_CASE(waiting_for_brokers_fails_only_readiness, watched<mock_f
   BOOST_TEST(holds_for(1500ms, [&] { return watcher.health().is_live(); }));
   rd_kafka_mock_broker_set_up(kafka.mock(), 1);
   AWAIT(probes_say("200", "200", "idle"));
+}
+
+BOOST_FIXTURE_TEST_CASE(a_pool_without_a_worker_is_not_ready_and_top_shows_each_node_with_its_errors,
+                        watched<fixture>) {
+  make_topic(1);
+  other_node source;
+  other_node guest;
+  const auto handler = [](const text_record& next) {
+    return next.offset.value == 0 ? verdict::try_later("no gateway", 1h) : verdict::done();
+  };
+  const auto workers =
+      must(spawn_pool<std::string, std::string>(source.system, {.workers = 0, .logger = log.logger()}, handler));
+  const auto consumer = must(spawn_consumer<std::string, std::string>(source.system, options));
+  workers.read(consumer);
+  must(watcher.watch(consumer));
+  AWAIT(open_partitions(consumer).size() == 1 && contains(watcher.health().detail, "the pool has no worker") &&
+        probes_say("200", "503", "starting"));
+  const auto joined = join_pool<std::string, std::string>(
+      guest.system, {.address = std::to_string(must(workers.listen("0"))), .logger = log.logger()}, handler);
+  AWAIT(probes_say("200", "200", "idle"));
+  kafka.fill(topic, 1, 3);
+  AWAIT(metric("retries_total") == 1 && metric("waiting_records") == 1 && metric("handler_calls_total") == 3 &&
+        metric("handler_seconds_total") > 0 && metric("oldest_record_age_seconds") > 0);
+  const auto name = consumer.status().nodes.at(0).name;
+  AWAIT(metric("node_errors_total{node=\"" + name + "\"}") == 1);
+  const terminal top{"weir top " + std::to_string(must(publish(consumer.actor(), "0")))};
+  AWAIT(contains(top.screen(), "1 in all, 1 waiting; oldest record") &&
+        contains(top.screen(), "0/1 busy, 1 errors in 3 calls"));
 }
 
 BOOST_FIXTURE_TEST_CASE(regions_producers_pools_and_priorities_share_the_registry_and_pass_promtool,

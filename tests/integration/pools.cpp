@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Pools whose workers are in this process.
-#include "support/fixture.hpp"
-
-#include <weir/weir.hpp>
+#include "support/pool_fixture.hpp"
 
 using namespace weir;
 using namespace weir::test;
@@ -10,40 +8,6 @@ using namespace weir::test;
 namespace {
 
 using texts = output<std::string, std::string>;
-
-struct pool_fixture : fixture {
-  /// The key of the record at an offset is that offset modulo `keys`.
-  void make_keyed(std::int32_t partitions, int count, int keys) {
-    make_topic(partitions);
-    std::vector<input> records;
-    records.reserve(static_cast<std::size_t>(count) * static_cast<std::size_t>(partitions));
-    for (int i = 0; i < count * partitions; ++i)
-      records.push_back({"value", std::to_string(i / partitions % keys), i % partitions});
-    kafka.produce(topic, records);
-  }
-
-  template <class Handler>
-  auto make_pool(Handler handler) {
-    return must(spawn_pool<std::string, std::string>(system, settings, std::move(handler)));
-  }
-
-  text_consumer feed(const auto& target) {
-    auto spawned = must(try_spawn());
-    target.read(spawned);
-    return spawned;
-  }
-
-  void note(const std::string& sequence, const text_record& next) {
-    const std::scoped_lock lock{mutex};
-    seen[sequence].push_back(next.offset.value);
-    ++handled;
-  }
-
-  pool_options settings{.workers = 8, .logger = log.logger()};
-  std::mutex mutex;
-  std::map<std::string, offsets> seen;
-  std::atomic<int> handled = 0;
-};
 
 } // namespace
 
@@ -112,8 +76,9 @@ BOOST_AUTO_TEST_CASE(a_failing_key_is_retried_alone_and_then_dead_lettered) {
   AWAIT(is_done_at(consumer, {200}));
   must(consumer.stop());
   BOOST_TEST((handled == 202 && std::ranges::is_sorted(seen["3"]) && std::ranges::is_sorted(seen["5"])));
-  const auto letters = read_topic(options.dead_letter_topic);
+  auto letters = read_topic(options.dead_letter_topic);
   BOOST_REQUIRE(letters.size() == 2U);
+  std::ranges::sort(letters, {}, [](const text_record& next) { return next.headers.at(2).value; });
   BOOST_CHECK(letters[0].headers.at(2).value == "13" && letters[0].headers.back().value == "3" &&
               letters[1].headers.at(2).value == "27");
 }

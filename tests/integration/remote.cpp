@@ -104,9 +104,9 @@ BOOST_AUTO_TEST_CASE(a_stop_on_standard_input_is_answered_and_ends_the_process_w
   const auto result = consumer.finish();
   BOOST_TEST(result.status == 0);
   BOOST_TEST(contains(result.errors, "{\"ok\":true}\n"));
-  const auto mixed = run(consume({"--control-stdin", "-t", topic}));
+  const auto mixed = run(consume({"--control-stdin", "-t", topic, "--until-end"}));
   BOOST_TEST(mixed.status == 2);
-  BOOST_TEST(contains(mixed.errors, "control input cannot be combined with topics"));
+  BOOST_TEST(contains(mixed.errors, "control input cannot be combined with until_end"));
 }
 
 BOOST_AUTO_TEST_CASE(weir_ctl_controls_a_listening_consumer_by_documents_words_and_lines) {

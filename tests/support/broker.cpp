@@ -234,9 +234,11 @@ broker::replica_state broker::replicas_of(const topic_partition& source) const {
   return {};
 }
 
-void broker::commit(const std::string& group, const topic_partition& source, std::int64_t position) const {
+void broker::commit(const std::string& group, const topic_partition& source, std::int64_t position,
+                    const std::string& metadata) const {
   const auto writer = connect(RD_KAFKA_CONSUMER, {{"group.id", group}});
-  AWAIT(rd_kafka_commit(writer.get(), make_list({source}, position).get(), 0) == RD_KAFKA_RESP_ERR_NO_ERROR);
+  const auto list = detail::kafka::make_commit_list({{source, {{position}, metadata}}});
+  AWAIT(rd_kafka_commit(writer.get(), list.get(), 0) == RD_KAFKA_RESP_ERR_NO_ERROR);
 }
 
 } // namespace weir::test

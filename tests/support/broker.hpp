@@ -72,8 +72,9 @@ public:
   /// Asks Kafka for the partition's replicas. If Kafka does not answer, the result has no leader.
   [[nodiscard]] replica_state replicas_of(const topic_partition& source) const;
 
-  /// Commits as another program would, without metadata.
-  void commit(const std::string& group, const topic_partition& source, std::int64_t position) const;
+  /// Commits as another program would.
+  void commit(const std::string& group, const topic_partition& source, std::int64_t position,
+              const std::string& metadata = {}) const;
 
   /// Removes a commit, as its expiry does.
   void delete_commit(const std::string& group, const topic_partition& source) const;

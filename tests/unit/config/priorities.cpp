@@ -54,7 +54,6 @@ BOOST_AUTO_TEST_CASE(bad_priorities_are_refused_with_the_reason) {
            {{.priorities = {{"a", 0}}}, "the weight of 'a' is 0"},
            {{.priorities = {{"a b", 1}}}, "'a b' is not a valid name"},
            {{.topics = {"a"}, .priorities = two}, "cannot be combined with topics"},
-           {{.priorities = two, .control_input = true}, "control input"},
            {{.topics = {"a"}, .priority_mode = priority_mode::strict}, "needs priorities"},
            {{.priorities = two, .least_share = 5}, "needs priority_mode strict"},
            {{.priorities = three, .priority_mode = priority_mode::strict, .least_share = 34}, "more than 100%"}})

@@ -76,7 +76,7 @@ private:
     batch_access::packed(next.content).guard.arm(packed.progress);
   }
 
-  void settled(const topic_partition& source, const settlement& result) override {
+  void settled(const topic_partition& /*source*/, const settlement& result) override {
     batches_failed += result.failed_record ? 1U : 0U;
     for (const auto& letters : result.dead_lettered)
       note_letters(letters);
@@ -84,7 +84,7 @@ private:
 
   void note_letters(const dead_letter_batch& letters) {
     for (const auto& cause : letters.causes)
-      dead_letters.emplace(source.partition, cause.at.value);
+      dead_letters.emplace(letters.batch.source.partition, cause.at.value);
     letters_.push_back(letters);
   }
 
