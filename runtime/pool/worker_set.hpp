@@ -93,8 +93,8 @@ private:
   std::uint64_t uses_ = 0;
   std::uint64_t ping_round_ = 0;
   /// Sums in which old calls fade. A handler counts as slow until it is seen to be quick.
-  double recent_micros_ = 20'000;
-  double recent_calls_ = 1;
+  double recent_micros_ = 1;
+  double recent_calls_ = 0;
 };
 
 } // namespace weir::detail

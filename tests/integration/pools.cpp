@@ -132,8 +132,8 @@ BOOST_AUTO_TEST_CASE(a_worker_that_is_stuck_is_replaced_and_named) {
   });
   const auto consumer = feed(workers);
   AWAIT(is_done_at(consumer, {50}));
-  BOOST_TEST(
-      log.has("a worker is replaced: it has not answered for " + topic + "[0] from offset 2 within work_timeout"));
+  const auto named = "a worker is replaced: it has not answered for " + topic + "[0] from offset ";
+  BOOST_TEST((log.has(named + "2 within work_timeout") || log.has(named + "7 within work_timeout"))); // The same key.
   *is_stuck = 2;
 }
 

@@ -54,7 +54,8 @@ BOOST_AUTO_TEST_CASE(ranges_agree_with_a_plain_set) {
 }
 
 BOOST_AUTO_TEST_CASE(version_2_has_fixed_text_and_both_versions_have_their_marker) {
-  const stored_commit fixed{{100}, "FIXED"};
+  const stored_commit fixed{
+      {100}, "weir2;start=beginning;partitions=8;topic=abc;done=AYvP5WgAgAAAA7SgALnhV7HzJkMA_sUU;crc=0e760b20"};
   BOOST_TEST(with_done_set({{100}, plain_marker}, some_owner(), some_set(), 4096).metadata == fixed.metadata);
   BOOST_CHECK(must(read_done_set(fixed, some_owner())) == some_set());
   BOOST_TEST(static_cast<std::uint64_t>(hash_key("a")) == 0xaf63'dc4c'8601'ec8cU);
