@@ -16,6 +16,7 @@ struct worker_queue {
   struct worker {
     std::uint64_t request = 0; ///< 0 while it has none.
     std::stop_source stop{};
+    bool is_stopped = false; ///< A stop is requested for its request, or about to be.
     bool is_replaced = false;
   };
 
@@ -60,7 +61,7 @@ public:
       queue.requests.pop_front();
       own->request = work.id;
       ++queue.running;
-      if (own->stop.stop_requested())
+      if (std::exchange(own->is_stopped, false))
         own->stop = {};
       const auto stop = own->stop.get_token();
       lock.unlock();
@@ -122,8 +123,8 @@ void recall(worker_queue& queue, std::unique_lock<std::mutex>& lock, const auto&
     return true;
   });
   std::vector<std::stop_source> stops;
-  for (const auto& next : queue.workers)
-    if (next.request != 0 && is_stopped(next.request))
+  for (auto& next : queue.workers)
+    if (next.request != 0 && is_stopped(next.request) && !std::exchange(next.is_stopped, true))
       stops.push_back(next.stop);
   const bool has_results = !queue.results.empty();
   lock.unlock();

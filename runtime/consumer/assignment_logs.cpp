@@ -11,11 +11,11 @@ namespace weir::detail {
 namespace {
 
 /// The first offset that has been read, and that the log no longer has as it was read; or else `no_offset`.
-offset find_cut(const location& found, const partition_status& status) {
+offset find_cut(const location& found, offset reached) {
   if (found.kind == query_kind::resume && found.next < found.position)
     return found.next;
   const auto cut = found.log.diverged_at.value_or(no_offset);
-  return cut < std::max(status.position, status.done) ? cut : no_offset; // During a replay, `done` is the greater.
+  return cut < reached ? cut : no_offset;
 }
 
 } // namespace
@@ -59,7 +59,8 @@ void assignment::follow_log(const topic_partition& source, const location& found
     return;
   const auto status = context_->records->describe(source);
   const bool is_resume = found.kind == query_kind::resume;
-  const auto cut = find_cut(found, status);
+  // During a replay, `done` may be the greater.
+  const auto cut = find_cut(found, std::max(context_->records->reached(source), status.done));
   if (cut != no_offset) {
     context_->policy->note_truncated_log(source, found.log.identity);
     context_->plan->lower_end(source, found.log.end);

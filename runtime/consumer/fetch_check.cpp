@@ -126,7 +126,7 @@ void fetch_check::note_truncation(const kafka::fetched& report) {
   const auto* records = context_->records->find(source);
   if (!records)
     return;
-  if (intact_to >= records->reached()) // Nothing that is lost had been read.
+  if (intact_to >= context_->records->reached(source)) // Nothing that is lost had been read.
     partitions_->relocate(source, records->position());
   else
     context_->policy->handle_truncation(source, intact_to, no_offset);

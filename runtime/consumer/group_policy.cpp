@@ -117,7 +117,7 @@ void group_policy::step() {
 }
 
 bool group_policy::shrink_metadata(std::size_t bytes) {
-  if (!limit_.note_refused(bytes))
+  if (bytes <= longest_marker_.size() || !limit_.note_refused(bytes))
     return false;
   const auto room = done_set_room(longest_marker_, limit_.bytes());
   context_->records->limit_done_sets(room);
@@ -201,6 +201,7 @@ expected<void> group_policy::skip(const skip_request& wanted) {
 bool group_policy::seek(const topic_partition& source, const partition_seek& wanted) {
   if (!partitions_->holds(source))
     return false;
+  context_->records->collect(context_->now);
   if (!wanted.until) {
     partitions_->reopen(source, wanted.from);
     partitions_->commits().overrule_foreign(source);

@@ -107,6 +107,8 @@ void dispatcher::enter(slot& target, phase next) {
     next = phase::exhausted;
   if (next == phase::fetching && target.is_held)
     next = phase::paused;
+  if (next == phase::exhausted) // Nothing is fetched from a former position any more.
+    target.records.note_fetch_start();
   if (next == target.state)
     return;
   const auto has_ended = [](phase state) { return state == phase::exhausted || state == phase::draining; };
@@ -175,6 +177,12 @@ offset dispatcher::commit_target(const topic_partition& source, instant now) {
 done_set dispatcher::done_beyond(const topic_partition& source, offset commit) {
   const auto replaying = replays_.find(source);
   return replaying != replays_.end() ? replaying->second.done : slots_.at(source).records.done_beyond(commit);
+}
+
+offset dispatcher::reached(const topic_partition& source) const {
+  const auto replaying = replays_.find(source);
+  return std::max(slots_.at(source).records.reached(),
+                  replaying == replays_.end() ? no_offset : replaying->second.done.ranges.limit());
 }
 
 bool dispatcher::awaits_commit() const {

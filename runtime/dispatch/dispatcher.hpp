@@ -107,6 +107,9 @@ public:
   /// The records of an open partition that are done beyond its `commit_target`.
   done_set done_beyond(const topic_partition& source, offset commit);
 
+  /// How far an open partition's log has been read, also by those that made its done set.
+  [[nodiscard]] offset reached(const topic_partition& source) const;
+
   /// False if no partition has a use for more batches.
   [[nodiscard]] bool wants_batches() const;
 
@@ -175,6 +178,7 @@ private:
   void hold(slot& target, bool is_held);
   void end_replays();
   void give_orders(slot& target);
+  [[nodiscard]] bool has_enough(receiver_id pool, const std::string& topic) const;
   void follow_move(slot& target);
   instant follow_pools(instant now);
 
@@ -222,7 +226,7 @@ private:
   bool holds_all_ = false;
   std::size_t max_done_bits_ = 0;
   std::map<receiver_id, std::set<std::string>> pools_; ///< For each, the topics of which it has enough.
-  instant next_collection_;
+  instant next_collection_ = never;                    ///< `never` until there has been a pool.
   std::map<topic_partition, resume_point> replays_;
   std::set<topic_partition> suspects_; ///< The partitions whose queues may have suspects.
   std::set<topic_partition> overdue_;  ///< The partitions whose receivers still have a late batch.

@@ -38,12 +38,19 @@ bool dispatcher::replay(const topic_partition& source, offset from, offset until
     return false;
   }
   const auto earlier = replays_.find(source);
-  const auto next = earlier != replays_.end()
-                        ? earlier->second
-                        : resume_point{records->done(), records->stop_at(), done_beyond(source, records->done())};
-  until = std::min(until, next.start); // The records from there on come anyway.
-  if (from >= until)
-    return false;
+  auto next = earlier != replays_.end()
+                  ? earlier->second
+                  : resume_point{records->done(), records->stop_at(), done_beyond(source, records->done())};
+  // The records from the commit on come anyway, once they have left the done set.
+  const bool is_in_set = from < until && next.done.ranges.intersects(from, until);
+  next.done.ranges.erase(from, until);
+  next.done.clip(next.start, next.done.ranges.limit());
+  until = std::min(until, next.start);
+  if (from >= until) {
+    if (is_in_set)
+      open(source, next.start, next.stop_at, next.done);
+    return is_in_set;
+  }
   open(source, from, until);
   note_commit(source, until);
   replays_.emplace(source, next);

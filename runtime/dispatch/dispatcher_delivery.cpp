@@ -16,8 +16,7 @@ bool dispatcher::has_credit(const slot& target) const {
   if (!rules_.broadcast && in_flight > 0 && target.last_receiver != receivers.front())
     return false;
   return std::ranges::all_of(receivers, [&](receiver_id receiver) {
-    const auto pool = pools_.find(receiver);
-    return (pool == pools_.end() || !pool->second.contains(target.records.source().topic)) &&
+    return !has_enough(receiver, target.records.source().topic) &&
            credit_.has_room(receiver, in_flight, target.records.is_next_suspect());
   });
 }

@@ -7,6 +7,18 @@ namespace weir::detail {
 void dispatcher::note_pool(receiver_id pool, bool wants_more, std::set<std::string> full_topics) {
   credit_.note_pool(pool, wants_more);
   pools_[pool] = std::move(full_topics);
+  next_collection_ = next_collection_ == never ? instant{} : next_collection_;
+}
+
+/// In strict mode, a pool that has enough of an urgent topic gets no lesser one either. It would begin those records
+/// whenever the urgent ones are a moment late.
+bool dispatcher::has_enough(receiver_id pool, const std::string& topic) const {
+  const auto found = pools_.find(pool);
+  return found != pools_.end() && std::ranges::any_of(found->second, [&](const std::string& full) {
+           const auto& weights = rules_.priorities;
+           return full == topic || (rules_.is_strict && rules_.least_share == 0 && weights.contains(full) &&
+                                    weights.contains(topic) && weights.at(full) > weights.at(topic));
+         });
 }
 
 void dispatcher::limit_done_sets(std::size_t max_bits) {
@@ -44,8 +56,6 @@ instant dispatcher::follow_pools(instant now) {
   constexpr milliseconds short_period{5};
   constexpr milliseconds long_period{50};
   constexpr std::size_t bytes_per_micro = 500; // A collection may copy all that is held.
-  if (pools_.empty())
-    return never;
   if (now < next_collection_)
     return next_collection_;
   const auto before = bytes_;

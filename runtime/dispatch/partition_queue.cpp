@@ -10,6 +10,7 @@ partition_queue::partition_queue(topic_partition source, offset start, std::opti
                                  const dispatch_rules& rules, done_set inherited)
     : source_{std::move(source)}, rules_{&rules}, position_{start}, stop_at_{stop_at}, cleared_{start},
       beyond_{start, std::move(inherited)}, horizon_{start} {
+  orders_.inherited_to = beyond_.done_to();
   begin_epoch();
   random_.seed(static_cast<std::uint32_t>(epoch_)); // Epochs follow the clock, so each queue has its own jitter.
 }

@@ -21,6 +21,7 @@ void count_dropped(const record_failure& cause, settlement& result) {
 
 void partition_queue::give_orders(pool_orders orders, std::size_t max_bits) {
   max_bits_ = max_bits < 2 * min_room ? 0 : max_bits;
+  orders.inherited_to = orders_.inherited_to;
   orders_ = std::move(orders);
   orders_.has_done_set = max_bits_ > 0;
   acks_->give_orders(orders_);

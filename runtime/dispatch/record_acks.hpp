@@ -23,6 +23,7 @@ struct pool_orders {
   bool has_done_set = true; ///< The commit can say which records are done beyond it.
   /// In a drain, a pool whose records count only in order has until then to finish those before the last that it began.
   instant fill_until{};
+  offset inherited_to = no_offset; ///< The end of the done set with which the partition has started.
 };
 
 /// How a pool acknowledges records. Each way promises more than the one before.

@@ -21,14 +21,16 @@ public:
     doubted_since_ = is_in_doubt() ? doubted_since_ : never;
   }
 
-  void note_failure(bool is_first_attempt, const retry_rules& rules, instant now) {
+  /// A handler that `names_wait` is in control of that record, so it takes ten times as many such failures to set the
+  /// node aside.
+  void note_failure(bool is_first_attempt, bool names_wait, const retry_rules& rules, instant now) {
     rules_ = rules;
     successes_in_a_row_ = 0;
     if (is_first_attempt && first_failures_in_a_row_++ == 0)
       failing_since_ = now;
     suspicion_ = std::min(suspicion_ + (is_first_attempt ? 1 : 0), 2 * failures_for_doubt);
     doubted_since_ = is_in_doubt() ? std::min(doubted_since_, now) : never;
-    ++failures_in_a_row_;
+    failures_in_a_row_ += names_wait ? 1 : failure_weight;
     if (is_set_aside() && probes_ == 0)
       note_probe(now);
   }
@@ -40,7 +42,9 @@ public:
   }
 
   [[nodiscard]] bool is_in_doubt() const { return suspicion_ >= failures_for_doubt; }
-  [[nodiscard]] bool is_set_aside() const { return is_in_doubt() && failures_in_a_row_ >= failures_for_doubt; }
+  [[nodiscard]] bool is_set_aside() const {
+    return is_in_doubt() && failures_in_a_row_ >= failures_for_doubt * failure_weight;
+  }
   [[nodiscard]] instant next_probe() const { return next_probe_; }
 
   /// Whether it is in doubt, and has not been for longer than `max_outage`.
@@ -56,6 +60,7 @@ public:
 private:
   static constexpr std::size_t failures_for_doubt = 5;
   static constexpr std::size_t success_weight = 3; ///< So doubt lasts while more than three in four fail.
+  static constexpr std::size_t failure_weight = 10;
   static constexpr std::size_t successes_to_clear = 3;
 
   retry_rules rules_;

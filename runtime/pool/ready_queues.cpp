@@ -56,17 +56,18 @@ key_queue* ready_queues::take(std::optional<node_id> avoided, instant now) {
   return nullptr;
 }
 
-key_queue* ready_queues::take_for_probe(instant now) {
-  for (std::size_t tried = 0; tried < 2 * levels_.size(); ++tried) {
-    const auto turn = probes_++;
-    auto& level = levels_[turn / 2 % levels_.size()];
+key_queue* ready_queues::take_for_probe(std::minstd_rand& random, instant now) {
+  for (std::size_t tried = 0; tried < levels_.size(); ++tried) {
+    auto& level = levels_[probes_++ % levels_.size()];
     if (level.ready.empty() || now < level.limited_until)
       continue;
-    auto chosen = turn % 2 == 0 ? level.ready.begin() : std::prev(level.ready.end());
-    for (std::size_t seen = 0;
-         chosen != level.ready.begin() && seen < max_search && chosen->second->front().history.failed_on; ++seen)
-      --chosen;
-    return level.take(chosen);
+    std::vector<queue_list::iterator> untried;
+    for (auto next = level.ready.begin(); next != level.ready.end(); ++next)
+      if (!next->second->front().history.failed_on)
+        untried.push_back(next);
+    return level.take(untried.empty()
+                          ? std::next(level.ready.begin(), static_cast<std::ptrdiff_t>(random() % level.ready.size()))
+                          : untried[random() % untried.size()]);
   }
   return nullptr;
 }

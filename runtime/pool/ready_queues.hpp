@@ -19,9 +19,9 @@ public:
   /// Takes the most urgent queue whose first record has not last failed on `avoided`.
   key_queue* take(std::optional<node_id> avoided, instant now);
 
-  /// Takes a queue for a probe. It goes round the levels, and takes the oldest and the newest in turn, so that a run of
-  /// bad records does not hide the sound ones.
-  key_queue* take_for_probe(instant now);
+  /// Takes a queue for a probe. It goes round the levels, and chooses at random among the records that have not failed
+  /// yet, so that a run of bad records does not hide the sound ones.
+  key_queue* take_for_probe(std::minstd_rand& random, instant now);
 
   std::vector<key_queue*> take_all();
 

@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::size_t max_sub_batches = 8; ///< In one request.
 
-bool has_unique_offsets(const packed_batch& batch) {
-  return !batch.is_derived || !(batch.shares_offsets || batch.records->repeats_offsets());
+bool shares_offsets(const packed_batch& batch) {
+  return batch.is_derived && (batch.shares_offsets || batch.records->repeats_offsets());
 }
 
 ack_order order_of(pool_order order, const packed_batch& batch) {
@@ -43,7 +43,9 @@ void scheduler::admit(std::uint64_t id, packed_batch batch, instant now) {
   auto& partition = partition_of(batch);
   const auto prefix = to_string(batch.source);
   auto& parent = partition.jobs.try_emplace(id, job{id, std::move(batch), &partition}).first->second;
-  parent.owns_records = !partition.orders.is_broadcast && has_unique_offsets(parent.batch);
+  // The output keeps the mark, since it may have only some of the records that share an offset.
+  parent.batch.shares_offsets = shares_offsets(parent.batch);
+  parent.owns_records = !partition.orders.is_broadcast && !parent.batch.shares_offsets;
   partition.acks->declare(reports_records(parent) ? order_of(options_.order, parent.batch) : ack_order::by_batch);
   ++job_count_;
   wants_new_records_ = false;
@@ -124,7 +126,7 @@ void scheduler::dispatch_suspects(queue_list& waiting, request_kind kind, instan
 
 void scheduler::dispatch_ready(instant now) {
   while (const auto node = workers_.choose(request_kind::probe, now)) {
-    auto* next = ready_.take_for_probe(now);
+    auto* next = ready_.take_for_probe(random_, now);
     if (!next)
       break;
     wants_new_records_ = wants_new_records_ || !workers_.has_sound_other(*node);

@@ -57,6 +57,8 @@ bool scheduler::may_begin(const sub_batch& next, instant at) const {
     return false;
   if (partition.orders.phase != delivery_phase::draining)
     return true;
+  if (partition.orders.is_broadcast) // The other receivers may have finished all that the pool holds.
+    return is_filling(*next.parent, at);
   // Derived records that share an offset are done together.
   return is_filling(*next.parent, at) &&
          (next.first() < partition.last_begun || (next.first() == partition.last_begun && !next.history.failed_on));

@@ -46,7 +46,8 @@ bool scheduler::charge_failure(sub_batch& failed, node_id node, const record_fai
   const auto& partition = *failed.parent->partition;
   auto& history = failed.history;
   const auto failed_before = std::exchange(history.failed_on, node);
-  note_failure(node, !failed_before, cause, partition.orders.retry, now);
+  // A record that an earlier owner has left behind may have failed there. All those come first, and in a row.
+  note_failure(node, !failed_before && cause.at >= partition.orders.inherited_to, cause, partition.orders.retry, now);
   const auto& health = workers_.health(node);
   const bool is_own = !workers_.is_at_fault(node);
   const bool uses_attempt = is_own && cause.cause == failure_cause::failed && !health.has_outage(now);
@@ -72,7 +73,7 @@ void scheduler::note_failure(node_id node, bool is_first, const record_failure& 
   auto& health = workers_.health(node);
   const bool was_set_aside = health.is_set_aside();
   workers_.note_error(node, cause.reason);
-  health.note_failure(is_first, rules, now);
+  health.note_failure(is_first, cause.wait.has_value(), rules, now);
   if (was_set_aside || !health.is_set_aside())
     return;
   effects_->log(

@@ -50,6 +50,11 @@ struct watched : Base {
   std::string port;
 };
 
+struct two_nodes : fixture {
+  other_node source;
+  other_node guest;
+};
+
 /// A terminal of 80 by 24 that runs a shell command.
 class terminal {
 public:
@@ -135,10 +140,8 @@ BOOST_FIXTURE_TEST_CASE(waiting_for_brokers_fails_only_readiness, watched<mock_f
 }
 
 BOOST_FIXTURE_TEST_CASE(a_pool_without_a_worker_is_not_ready_and_top_shows_each_node_with_its_errors,
-                        watched<fixture>) {
+                        watched<two_nodes>) {
   make_topic(1);
-  other_node source;
-  other_node guest;
   const auto handler = [](const text_record& next) {
     return next.offset.value == 0 ? verdict::try_later("no gateway", 1h) : verdict::done();
   };

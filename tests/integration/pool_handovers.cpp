@@ -195,6 +195,52 @@ BOOST_AUTO_TEST_CASE(a_reset_a_seek_and_a_replay_to_the_same_offset_void_the_don
   CHECK_SAME(read_rest(), range(0, 100));
 }
 
+BOOST_AUTO_TEST_CASE(a_replay_brings_the_records_of_the_done_set_that_it_names_and_no_others) {
+  leave_done_set();
+  seen.clear();
+  handled = 0;
+  const auto workers = make_pool(
+      [&](const text_record& next) { return next.key == "0" ? verdict::try_later("away", 1h) : finish(next); });
+  const auto consumer = feed(workers);
+  AWAIT(all_in_state(consumer, partition_state::retrying));
+  must(consumer.apply(replay_request{{{{topic, 0}, place::at(offset{41}), place::at(offset{46})}}}));
+  AWAIT(handled >= 5);
+  must(consumer.stop());
+  BOOST_TEST(has_finished_once_in_order(5));
+  BOOST_TEST(read_rest().size() == 10U);
+}
+
+BOOST_AUTO_TEST_CASE(a_bounded_read_ends_although_a_key_with_a_long_backlog_waits_several_times) {
+  make_keyed(1, 36'000, 2, std::string(100, 'x'));
+  options.memory_budget = 256U << 10U;
+  options.until_end = true;
+  const auto workers = make_pool([&](const text_record& next, const attempt& current) {
+    if (next.offset.value == 0 && handled < 18'000)
+      return verdict::try_later("away", 600ms);
+    return next.offset.value == 4000 && current.number == 1 ? verdict::retry_after(1s) : finish(next);
+  });
+  const auto consumer = feed(workers);
+  AWAIT(handled == 36'000);
+  must(consumer.wait());
+  BOOST_TEST(has_finished_once_in_order(36'000));
+}
+
+BOOST_AUTO_TEST_CASE(records_that_waited_before_a_restart_are_not_taken_for_an_outage) {
+  make_keyed(1, 400, 400);
+  const auto handler = [&](const text_record& next) {
+    return next.offset.value < 400 && next.offset.value % 5 == 0 ? verdict::try_later("away") : finish(next);
+  };
+  settings.workers = 1;
+  for (const auto count : {320, 321}) {
+    const auto workers = make_pool(handler);
+    const auto consumer = feed(workers);
+    AWAIT(handled == count);
+    must(consumer.stop());
+    kafka.produce(topic, {{"late", "k"}});
+  }
+  BOOST_TEST(!log.has("nearly all records fail"));
+}
+
 BOOST_AUTO_TEST_CASE(a_done_set_of_a_replaced_topic_skips_no_record) {
   const auto metadata = leave_done_set();
   for (const auto time : {std::int64_t{0}, std::int64_t{1'700'000'000'000}}) {
@@ -284,6 +330,48 @@ BOOST_AUTO_TEST_CASE(the_last_of_two_pools_repeats_nothing) {
     must(consumer.stop());
   }
   BOOST_TEST(has_finished_once_in_order(600));
+}
+
+BOOST_AUTO_TEST_CASE(a_record_has_its_dead_letter_although_a_later_pool_finishes_another_part_of_it) {
+  make_keyed(1, 20, 20);
+  options.dead_letter_topic = kafka.create_topic(1);
+  using texts = output<std::string, std::string>;
+  const auto first = make_pool([](const text_record& next, texts& out) {
+    out.emit(next.key, "bad");
+    out.emit(next.key, "good");
+  });
+  const auto second = make_pool([](const text_record& next, texts& out) {
+    out.emit(next.key, next.value);
+    return next.value == "bad" ? verdict::reject("never") : verdict::done();
+  });
+  const auto third = make_pool([&](const text_record& next) {
+    work_for(next.offset.value == 0 ? 200ms : 0ms); // The poller collects the others meanwhile.
+    return finish(next);
+  });
+  third.read(second);
+  second.read(first);
+  const auto consumer = feed(first);
+  AWAIT(is_done_at(consumer, {20}));
+  BOOST_TEST(read_topic(options.dead_letter_topic).size() == 20U);
+}
+
+BOOST_AUTO_TEST_CASE(a_stop_repeats_nothing_for_a_pool_or_an_actor_in_a_broadcast) {
+  make_keyed(1, 200, 20);
+  options.fan_out = fan_out::broadcast;
+  const sink other{system};
+  const auto workers = make_pool([&](const text_record& next) {
+    work_for(10ms);
+    return finish(next);
+  });
+  const auto consumer = must(try_spawn());
+  must(consumer.pause());
+  workers.read(consumer);
+  consumer.deliver_to(other.handle());
+  must(consumer.resume());
+  AWAIT(handled > 0);
+  must(consumer.stop());
+  BOOST_TEST(std::cmp_equal(other.count(), committed().at(0)));
+  BOOST_TEST(has_finished_once_in_order(static_cast<int>(other.count())));
 }
 
 BOOST_AUTO_TEST_CASE(the_example_notify_sends_each_notification_once_across_deploys) {
