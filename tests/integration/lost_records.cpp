@@ -4,6 +4,8 @@
 #include "support/process.hpp"
 #include "support/totals_fixture.hpp"
 
+#include <weir/actors/pool.hpp>
+
 #include <csignal>
 
 using namespace weir;
@@ -32,6 +34,18 @@ struct crash_fixture : fixture {
     return words;
   }
 
+  /// Leaves the group with a commit at offset 0, and all other records in its done set.
+  void finish_all_but_the_first() {
+    const auto workers = must(spawn_pool<std::string, std::string>(
+        system, {.order = pool_order::none, .logger = log.logger()}, [](const text_record& next) {
+          return next.offset.value == 0 ? verdict::try_later("away", 1h) : verdict::done();
+        }));
+    const auto consumer = must(try_spawn());
+    workers.read(consumer);
+    AWAIT(consumer.status().counters.acknowledged == 999);
+    must(consumer.stop());
+  }
+
   void fill(std::int64_t count, std::int64_t value) const {
     broker{{{"bootstrap.servers", kafka.address()}}}.produce(
         topic, std::vector<input>(static_cast<std::size_t>(count), {int64_bytes(value), "key"}));
@@ -57,6 +71,8 @@ BOOST_AUTO_TEST_CASE(a_log_that_was_cut_and_has_grown_again_is_noticed_and_so_is
   for (auto* reader : {&follower, &groupless, &strict})
     reader->read_lines(1000);
   AWAIT(committed() == offsets{1000});
+  options.group_id = unique_name("group");
+  finish_all_but_the_first();
 
   const auto readers = {&follower, &groupless, &strict, &summing};
   for (const auto* reader : readers)
@@ -68,6 +84,8 @@ BOOST_AUTO_TEST_CASE(a_log_that_was_cut_and_has_grown_again_is_noticed_and_so_is
   for (const auto* reader : readers)
     reader->signal(SIGCONT);
 
+  BOOST_TEST(read_to_end().at(0).size() == 1500U);
+  BOOST_TEST(contains(log.text(), "that list is not used, so they come again: the log was truncated"));
   const auto stopped = strict.finish();
   BOOST_TEST((stopped.status == 1 && contains(stopped.errors, "was truncated")), stopped.errors);
   for (const auto& refused : {summing.finish(), run(region)})

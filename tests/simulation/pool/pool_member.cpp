@@ -39,7 +39,8 @@ void pool_member::open(std::int32_t partition) {
   auto [position, done] = world_->resume(partition);
   owned_.insert(partition);
   fetched_to_.erase(partition);
-  records_.open(pool_world::source_of(partition), position, std::nullopt, std::move(done));
+  records_.open(pool_world::source_of(partition), position,
+                world_->one_in(2) ? std::optional{world_->end_of(partition)} : std::nullopt, std::move(done));
   records_.note_end(pool_world::source_of(partition), world_->end_of(partition));
 }
 

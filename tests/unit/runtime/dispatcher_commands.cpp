@@ -46,6 +46,15 @@ BOOST_AUTO_TEST_CASE(the_narrowest_pause_rule_wins_and_a_wider_one_clears_it) {
   BOOST_CHECK(!paused.is_paused({"b", 0}) && !paused.is_paused({"a", 1}));
 }
 
+BOOST_AUTO_TEST_CASE(a_done_set_outlasts_a_replay_and_still_counts_as_read_meanwhile) {
+  done_set inherited;
+  inherited.ranges.add({5}, {9});
+  records.open(partition(0), {4}, std::nullopt, inherited);
+  BOOST_TEST(records.replay(partition(0), {2}, {7}));
+  BOOST_TEST(records.reached(partition(0)).value == 9);
+  CHECK_SAME(run_to(10), (offsets{2, 3, 4, 5, 6, 9}));
+}
+
 BOOST_AUTO_TEST_CASE(a_pause_keeps_what_was_fetched_while_the_budget_has_room) {
   fetch(0, 6);
   pause_rules paused;
