@@ -8,8 +8,8 @@ namespace weir::detail {
 /// Tells whether the failures on one node are those of its records, or of the node and what it depends on.
 ///
 /// A bad record fails again and again, so a retry that fails shows little. What counts is how records fare on their
-/// first attempt: when most of those fail, the node is *in doubt*, and its failures use no attempts. When nothing at
-/// all succeeds there, it is *set aside*, and gets only one record now and then, as a probe.
+/// first attempt there: when most of those fail, the node is *in doubt*, and its failures use no attempts. When nothing
+/// at all succeeds there, it is *set aside*, and gets only one record now and then, as a probe.
 class node_health {
 public:
   void note_successes(std::size_t count, std::size_t at_first_attempt) {
@@ -17,7 +17,7 @@ public:
     suspicion_ = successes_in_a_row_ >= successes_to_clear
                      ? 0
                      : suspicion_ - std::min(suspicion_, success_weight * at_first_attempt);
-    failures_in_a_row_ = first_failures_in_a_row_ = probes_ = 0;
+    failures_in_a_row_ = probes_ = 0;
     doubted_since_ = is_in_doubt() ? doubted_since_ : never;
   }
 
@@ -26,8 +26,6 @@ public:
   void note_failure(bool is_first_attempt, bool names_wait, const retry_rules& rules, instant now) {
     rules_ = rules;
     successes_in_a_row_ = 0;
-    if (is_first_attempt && first_failures_in_a_row_++ == 0)
-      failing_since_ = now;
     suspicion_ = std::min(suspicion_ + (is_first_attempt ? 1 : 0), 2 * failures_for_doubt);
     doubted_since_ = is_in_doubt() ? std::min(doubted_since_, now) : never;
     failures_in_a_row_ += names_wait ? 1 : failure_weight;
@@ -50,13 +48,6 @@ public:
   /// Whether it is in doubt, and has not been for longer than `max_outage`.
   [[nodiscard]] bool has_outage(instant now) const { return is_in_doubt() && now - doubted_since_ < rules_.max_outage; }
 
-  /// Whether an outage may just have begun. Where records are rare, the proof of it takes a while.
-  [[nodiscard]] bool may_have_outage(instant now) const {
-    constexpr std::int64_t backoffs_for_proof = 100;
-    return first_failures_in_a_row_ > 1 &&
-           now - failing_since_ < std::min(rules_.backoff * backoffs_for_proof, rules_.max_outage);
-  }
-
 private:
   static constexpr std::size_t failures_for_doubt = 5;
   static constexpr std::size_t success_weight = 3; ///< So doubt lasts while more than three in four fail.
@@ -67,9 +58,7 @@ private:
   std::size_t suspicion_ = 0;
   std::size_t successes_in_a_row_ = 0;
   std::size_t failures_in_a_row_ = 0;
-  std::size_t first_failures_in_a_row_ = 0;
   std::size_t probes_ = 0;
-  instant failing_since_;
   instant doubted_since_ = never;
   instant next_probe_;
 };

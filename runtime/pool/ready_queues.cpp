@@ -45,12 +45,12 @@ key_queue* ready_queues::level_state::take(queue_list::iterator chosen) {
   return target;
 }
 
-key_queue* ready_queues::take(std::optional<node_id> avoided, instant now) {
+key_queue* ready_queues::take(const std::function<bool(const attempt_history&)>& suits, instant now) {
   for (const auto index : ranking_ ? ranking_->ranking() : std::span<const std::size_t>{}) {
     auto& level = levels_[index];
     auto next = now < level.limited_until ? level.ready.end() : level.ready.begin();
     for (std::size_t seen = 0; next != level.ready.end() && seen < max_search; ++next, ++seen)
-      if (!avoided || next->second->front().history.failed_on != avoided)
+      if (const auto& history = next->second->front().history; !history.failed_on || suits(history))
         return level.take(next);
   }
   return nullptr;

@@ -16,8 +16,8 @@ public:
 
   void add(key_queue& target);
 
-  /// Takes the most urgent queue whose first record has not last failed on `avoided`.
-  key_queue* take(std::optional<node_id> avoided, instant now);
+  /// Takes the most urgent queue whose first record has not failed yet, or `suits`.
+  key_queue* take(const std::function<bool(const attempt_history&)>& suits, instant now);
 
   /// Takes a queue for a probe. It goes round the levels, and chooses at random among the records that have not failed
   /// yet, so that a run of bad records does not hide the sound ones.

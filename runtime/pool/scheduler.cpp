@@ -135,10 +135,12 @@ void scheduler::dispatch_ready(instant now) {
   std::vector<node_id> passed_over;
   while (const auto node = workers_.choose(request_kind::plain, now, passed_over)) {
     // A record that has failed goes to another node if it can, which shows whether it or the node is at fault.
-    const auto avoided = workers_.has_sound_other(*node) ? node : std::nullopt;
-    if (auto* next = ready_.take(avoided, now))
+    const auto suits = [this, id = *node](const attempt_history& history) {
+      return std::ranges::count(history.tried_on, id) == 0 || !workers_.has_sound_other(history.tried_on);
+    };
+    if (auto* next = ready_.take(suits, now))
       try_send(*node, request_kind::plain, *next, now);
-    else if (avoided && !ready_.empty())
+    else if (!ready_.empty())
       passed_over.push_back(*node);
     else
       break;

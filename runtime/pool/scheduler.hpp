@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/runtime/base/logger.hpp>
+#include <weir/runtime/pool/outage_watch.hpp>
 #include <weir/runtime/pool/ready_queues.hpp>
 
 #include <unordered_map>
@@ -128,6 +129,7 @@ private:
   pool_effects* effects_;
   std::minstd_rand random_;
   worker_set workers_;
+  outage_watch outage_;
   std::map<const ack_state*, pool_partition> partitions_;
   std::size_t job_count_ = 0;
   std::vector<const job*> finished_;

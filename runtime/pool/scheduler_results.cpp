@@ -84,8 +84,10 @@ void scheduler::take_finished(const in_flight_request& sent, const record_block&
     cause.attempts += cause.at == part.first() ? first.history.attempts : 0;
     leave_out(own, std::move(cause));
   }
-  if (handled > 0)
-    note_successes(sent.node, handled, handled - (first.history.failed_on ? 1 : 0));
+  if (handled > 0) {
+    outage_.note_success(now);
+    note_successes(sent.node, handled, handled - (std::ranges::count(first.history.tried_on, sent.node) > 0 ? 1 : 0));
+  }
   if (reports_records(own))
     own.partition->acks->note_done(done);
   advance(*sent.from, count);

@@ -34,20 +34,31 @@ void scheduler::handle_failure(key_queue& target, node_id node, record_failure c
   }
   note_retry(first, cause, now);
   has_new_orders_ = has_new_orders_ || partition.acks->is_skipped(cause.at);
-  if (cause.wait)
+  if (cause.wait) {
     back_off(*failed, deadline_after(now, *cause.wait));
-  else if (workers_.is_at_fault(node))
+  } else if (workers_.is_at_fault(node)) {
     enqueue(*failed, now);
-  else
-    back_off(*failed, now + partition.orders.retry.wait(history.backoffs++, random_));
+  } else {
+    const auto& rules = partition.orders.retry;
+    const bool is_last =
+        history.attempts + 1 == partition.state->rules().max_attempts && history.last_charge.second > 0;
+    back_off(*failed, std::max(now + rules.wait(history.backoffs++, random_),
+                               is_last ? outage_.last_attempt_at(history.failing_since, rules) : now));
+  }
 }
 
 bool scheduler::charge_failure(sub_batch& failed, node_id node, const record_failure& cause, instant now) {
+  constexpr std::size_t enough_nodes = 3;
   const auto& partition = *failed.parent->partition;
   auto& history = failed.history;
-  const auto failed_before = std::exchange(history.failed_on, node);
   // A record that an earlier owner has left behind may have failed there. All those come first, and in a row.
-  note_failure(node, !failed_before && cause.at >= partition.orders.inherited_to, cause, partition.orders.retry, now);
+  const bool is_new = cause.at >= partition.orders.inherited_to;
+  const bool is_first_here = std::ranges::count(history.tried_on, node) == 0;
+  if (!std::exchange(history.failed_on, node) && is_new)
+    outage_.note_failed_record(now);
+  if (is_first_here)
+    history.tried_on.push_back(node);
+  note_failure(node, is_first_here && is_new, cause, partition.orders.retry, now);
   const auto& health = workers_.health(node);
   const bool is_own = !workers_.is_at_fault(node);
   const bool uses_attempt = is_own && cause.cause == failure_cause::failed && !health.has_outage(now);
@@ -55,9 +66,9 @@ bool scheduler::charge_failure(sub_batch& failed, node_id node, const record_fai
   history.tries += history.last_charge.first;
   history.attempts += history.last_charge.second;
   const auto max_attempts = partition.state->rules().max_attempts;
-  // Where there is another node, the word of one is not enough.
-  return uses_attempt && max_attempts > 0 && history.attempts >= max_attempts && !health.may_have_outage(now) &&
-         (failed_before.value_or(node) != node || !workers_.has_sound_other(node));
+  return uses_attempt && max_attempts > 0 && history.attempts >= max_attempts &&
+         !outage_.suspects_outage(partition.orders.retry, now) &&
+         (history.tried_on.size() >= enough_nodes || !workers_.has_sound_other(history.tried_on));
 }
 
 void scheduler::refund_if_node_was_at_fault(attempt_history& history) const {

@@ -30,6 +30,7 @@ struct attempt_history {
   std::int64_t backoffs = 0;
   instant failing_since = never;
   std::optional<node_id> failed_on{}; ///< Where the last one failed.
+  std::vector<node_id> tried_on{};    ///< Each node on which one has failed.
   /// What that failure added to `tries` and `attempts`, which is taken back if its node turns out to be at fault.
   std::pair<std::int64_t, std::int64_t> last_charge{};
 };

@@ -125,9 +125,10 @@ void worker_set::note_error(node_id node, const std::string& reason) {
   status.last_error = printable(reason.substr(0, max_reason));
 }
 
-bool worker_set::has_sound_other(node_id node) const {
-  return std::ranges::any_of(nodes_, [node](const auto& entry) {
-    return entry.first != node && !entry.second.is_leaving && !entry.second.health.is_in_doubt();
+bool worker_set::has_sound_other(std::span<const node_id> nodes) const {
+  return std::ranges::any_of(nodes_, [nodes](const auto& entry) {
+    return std::ranges::count(nodes, entry.first) == 0 && !entry.second.is_leaving &&
+           !entry.second.health.is_in_doubt();
   });
 }
 

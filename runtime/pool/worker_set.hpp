@@ -7,6 +7,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace weir::detail {
@@ -53,8 +54,9 @@ public:
   [[nodiscard]] const std::string& name(node_id node) const { return nodes_.at(node).status.name; }
   [[nodiscard]] bool is_remote(node_id node) const { return nodes_.at(node).is_remote; }
 
-  /// Whether a node other than this one takes work, and is not in doubt.
-  [[nodiscard]] bool has_sound_other(node_id node) const;
+  /// Whether a node other than these takes work, and is not in doubt.
+  [[nodiscard]] bool has_sound_other(std::span<const node_id> nodes) const;
+  [[nodiscard]] bool has_sound_other(node_id node) const { return has_sound_other({&node, 1}); }
   /// Whether this node is in doubt, and another is not.
   [[nodiscard]] bool is_at_fault(node_id node) const;
 
