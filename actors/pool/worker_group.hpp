@@ -12,12 +12,12 @@ namespace weir::detail {
 
 struct worker_queue;
 
-/// The workers of a pool in one process. Each is a detached actor, which takes the oldest request when it is free. They
+/// The workers of a pool in one process. Each is a thread, which takes the oldest request when it is free. They
 /// begin no record once this object is gone, or the lease has run out.
 class worker_group {
 public:
-  /// A worker's thread calls `on_results` when there are results again. `session` and `interceptors` are for workers
-  /// whose source is another node.
+  /// A worker's thread calls `on_results` when there are results again, or somewhat later if many requests wait.
+  /// `session` and `interceptors` are for workers whose source is another node.
   worker_group(caf::actor_system& system, std::int64_t workers, sub_batch_handler handler,
                std::function<void()> on_results, std::shared_ptr<const lease> session = {},
                std::shared_ptr<const interceptor_chain> interceptors = {});
@@ -39,9 +39,9 @@ public:
   [[nodiscard]] bool is_busy() const;
 
 private:
+  /// The caller holds the queue's lock.
   void start_worker();
 
-  caf::actor_system* system_;
   sub_batch_handler handler_;
   std::shared_ptr<worker_queue> queue_;
 };

@@ -38,9 +38,10 @@ void worker_set::reserve_node(bool is_wanted) {
 }
 
 /// A node gets enough requests beyond its workers for about 3 ms, so that they need not wait for the pool's next step.
-/// With slow handlers that is none, and each free worker gets the record that is most urgent then.
+/// That step comes later among many threads, so each worker adds 10 microseconds. With slow handlers it gets none, and
+/// each free worker gets the record that is most urgent then.
 std::size_t worker_set::credit(const node_state& node) const {
-  constexpr double micros_ahead = 3000;
+  const auto micros_ahead = 3000 + 10 * static_cast<double>(node.status.workers);
   const auto share = std::min(micros_ahead * recent_calls_ / recent_micros_, 1.0);
   return node.status.workers + static_cast<std::size_t>(static_cast<double>(node.status.workers) * share);
 }

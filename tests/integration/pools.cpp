@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Pools whose workers are in this process.
+#include "support/other_node.hpp"
 #include "support/pool_fixture.hpp"
 
 using namespace weir;
@@ -36,6 +37,15 @@ BOOST_AUTO_TEST_CASE(each_order_holds_and_keeps_as_many_workers_busy_as_it_can) 
       BOOST_TEST((order == pool_order::none || std::ranges::is_sorted(order_seen)));
     CHECK_SAME(committed(), offsets(2, 1000));
   }
+}
+
+BOOST_AUTO_TEST_CASE(an_actor_system_ends_just_after_a_pool_of_the_most_workers_and_leaves_no_copy_of_the_handler) {
+  const auto shared = std::make_shared<int>();
+  for (int round = 0; round < 10; ++round) {
+    const auto node = std::make_unique<other_node>();
+    must(spawn_pool<std::string, std::string>(node->system, {.workers = 1000}, [shared](const text_record&) {}));
+  }
+  BOOST_TEST(shared.use_count() == 1);
 }
 
 BOOST_AUTO_TEST_CASE(a_slow_key_holds_up_only_itself_and_the_commit) {
