@@ -11,7 +11,7 @@ weir_set_warnings(test_support)
 weir_use_internals(test_support)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(test_support PUBLIC weir::postgres Boost::unit_test_framework PkgConfig::weir_rdkafka OpenSSL::SSL
+target_link_libraries(test_support PUBLIC weir::postgres weir::rocksdb Boost::unit_test_framework PkgConfig::weir_rdkafka OpenSSL::SSL
   SQLite::SQLite3 PostgreSQL::PostgreSQL PkgConfig::weir_codecs ZLIB::ZLIB)
 
 # Further arguments are the folders of its sources.
@@ -37,6 +37,7 @@ weir_add_test_program(scripted_tests scripted)
 add_test(NAME scripted COMMAND scripted_tests)
 
 weir_add_program(victim victim victim/main.cpp)
+target_link_libraries(victim PRIVATE weir::postgres weir::rocksdb)
 target_include_directories(victim PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 
 weir_add_plugin(no_symbol no_symbol plugins/no_symbol.cpp)
@@ -45,7 +46,7 @@ weir_add_plugin(other_version other_version plugins/other_version.cpp)
 # tests/package/check builds it against the package. This target is for the linter.
 add_library(package_parts OBJECT EXCLUDE_FROM_ALL package/parts.cpp)
 weir_set_warnings(package_parts)
-target_link_libraries(package_parts PRIVATE weir::metrics weir::protobuf)
+target_link_libraries(package_parts PRIVATE weir::metrics weir::protobuf weir::rocksdb)
 
 # This target gives the test its flags. The linter compiles it without the mistakes, so each error is a mistake's.
 add_library(mistakes OBJECT EXCLUDE_FROM_ALL mistakes/mistakes.cpp)
@@ -127,12 +128,12 @@ set_tests_properties(conformance PROPERTIES LABELS core)
 if(NOT WEIR_SANITIZED)
   weir_add_program(campaign_subject campaign_subject campaign/subject.cpp)
   find_package(CLI11 REQUIRED)
-  target_link_libraries(campaign_subject PRIVATE weir::postgres CLI11::CLI11)
+  target_link_libraries(campaign_subject PRIVATE weir::postgres weir::rocksdb CLI11::CLI11)
 
   # Tests of the label `long` run only with `scripts/test --all`. Each has a short form that always runs.
   set(campaign "${CMAKE_CURRENT_SOURCE_DIR}/campaign/run" --programs "${PROJECT_BINARY_DIR}/bin" --dir "${CMAKE_CURRENT_BINARY_DIR}")
-  add_test(NAME campaign COMMAND ${campaign} --faults 40)
-  add_test(NAME campaign_long COMMAND ${campaign} --faults 300 --seed 2 --fetcher direct --tls)
+  add_test(NAME campaign COMMAND ${campaign} --faults 40 --backend mixed)
+  add_test(NAME campaign_long COMMAND ${campaign} --faults 300 --seed 2 --fetcher direct --tls --backend rocksdb)
   add_test(NAME conformance_long COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/conformance/run" "${PROJECT_BINARY_DIR}/bin"
     "${CMAKE_CURRENT_BINARY_DIR}/conformance")
   add_test(NAME fuzz_long COMMAND "${PROJECT_SOURCE_DIR}/scripts/fuzz" 120)
