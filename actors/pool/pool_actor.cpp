@@ -118,8 +118,9 @@ private:
 
   void poll_once() {
     wakeup_->rearm();
-    const auto time = now();
-    scheduler_.receive(local_node, {locals_.take_results()}, time);
+    auto results = locals_.take_results();
+    const auto time = now(); // After the results, or a retry's wait could begin before its handler has returned.
+    scheduler_.receive(local_node, {std::move(results)}, time);
     auto due = scheduler_.step(time);
     due = std::min(due, next_.step(time));
     if (quit_by_ != never && (time >= quit_by_ || !scheduler_.awaits_results()))
