@@ -4,6 +4,7 @@ project(weir VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Kafka records for CAF acto
 
 option(WEIR_BUILD_PROGRAMS "Build the weir command, the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_WITH_POSTGRES "Build weir::postgres, the checkpoint store on PostgreSQL" ${WEIR_BUILD_PROGRAMS})
+option(WEIR_WITH_ROCKSDB "Build weir::rocksdb, which keeps a region's state on disk" ${WEIR_BUILD_PROGRAMS})
 option(WEIR_WITH_METRICS "Build weir::metrics, the monitor on prometheus-cpp" ${WEIR_BUILD_PROGRAMS})
 option(WEIR_BUILD_TESTS "Build the tests" OFF)
 option(WEIR_BUILD_FUZZERS "Link the fuzz targets with libFuzzer; see scripts/fuzz" OFF)
@@ -23,8 +24,9 @@ set(private_include_dirs ${Boost_INCLUDE_DIRS} "${WEIR_UTFCPP_INCLUDE_DIR}")
 set(metrics_sources actors/monitor.cpp runtime/metrics/exporter.cpp runtime/metrics/http_listener.cpp
   runtime/metrics/samples.cpp)
 set(postgres_sources runtime/store/postgres/database.cpp)
+weir_find_sources(rocksdb_sources runtime/state/rocksdb)
 weir_find_sources(sources actors config protocol runtime)
-list(REMOVE_ITEM sources ${metrics_sources} ${postgres_sources})
+list(REMOVE_ITEM sources ${metrics_sources} ${postgres_sources} ${rocksdb_sources})
 
 add_library(weir STATIC ${sources})
 add_library(weir::weir ALIAS weir)
@@ -56,14 +58,20 @@ if(WEIR_WITH_POSTGRES)
   target_link_libraries(weir_postgres PRIVATE PostgreSQL::PostgreSQL)
 endif()
 
+if(WEIR_WITH_ROCKSDB)
+  pkg_check_modules(weir_librocksdb REQUIRED IMPORTED_TARGET GLOBAL rocksdb>=7.8)
+  weir_add_part(rocksdb ${rocksdb_sources})
+  target_link_libraries(weir_rocksdb PRIVATE PkgConfig::weir_librocksdb)
+endif()
+
 if(WEIR_WITH_METRICS)
   pkg_check_modules(weir_prometheus REQUIRED IMPORTED_TARGET GLOBAL prometheus-cpp-core)
   weir_add_part(metrics ${metrics_sources})
   target_link_libraries(weir_metrics PUBLIC PkgConfig::weir_prometheus)
 endif()
 
-if((WEIR_BUILD_PROGRAMS OR WEIR_BUILD_TESTS) AND NOT (WEIR_WITH_POSTGRES AND WEIR_WITH_METRICS))
-  message(FATAL_ERROR "The programs and the tests need WEIR_WITH_POSTGRES and WEIR_WITH_METRICS")
+if((WEIR_BUILD_PROGRAMS OR WEIR_BUILD_TESTS) AND NOT (WEIR_WITH_POSTGRES AND WEIR_WITH_ROCKSDB AND WEIR_WITH_METRICS))
+  message(FATAL_ERROR "The programs and the tests need WEIR_WITH_POSTGRES, WEIR_WITH_ROCKSDB and WEIR_WITH_METRICS")
 endif()
 
 if(WEIR_BUILD_PROGRAMS OR WEIR_BUILD_TESTS)

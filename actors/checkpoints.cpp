@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/checkpoints.hpp>
 
-#include <weir/protocol/detail/key_group.hpp>
+#include <weir/config/detail/combinations.hpp>
+#include <weir/protocol/detail/topology.hpp>
 #include <weir/protocol/text.hpp>
-#include <weir/runtime/store/assignment_list.hpp>
+#include <weir/runtime/store/layout_changes.hpp>
 #include <weir/runtime/store/sql_store.hpp>
+#include <weir/runtime/store/stored_states.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -15,6 +17,8 @@ namespace weir {
 using namespace detail;
 
 namespace {
+
+constexpr std::chrono::seconds operator_timeout{30};
 
 expected<region_layout> choose_region(const std::vector<region_layout>& layouts, const std::string& name) {
   std::vector<std::string> names;
@@ -64,20 +68,17 @@ expected<checkpoints> checkpoints::open(const store_address& store, const std::s
   constexpr std::size_t max_kept = 100; // So that a rewind drops no more than the region would.
   if (std::error_code ignored; !is_url(store) && !std::filesystem::exists(store.text, ignored))
     return fail(errc::invalid_option, printable("there is no checkpoint store at " + store.text));
-  auto db = open_database(store, std::chrono::seconds{30});
+  auto db = open_database(store, operator_timeout);
   if (!db)
     return fail(db.error());
   const auto layout = list_regions(**db).and_then([&](const auto& all) { return choose_region(all, region); });
   if (!layout)
     return fail(layout.error());
-  auto opened = open_store(std::move(*db), *layout, max_kept + 1);
-  if (!opened)
-    return fail(opened.error());
   checkpoints result;
-  result.store_ = std::move(*opened);
+  result.store_ = std::make_shared<sql_store>(std::move(*db), *layout, max_kept + 1);
   result.region_ = layout->name;
   result.has_shared_state_ =
-      std::ranges::any_of(layout->stages, [](const std::string& name) { return name.ends_with("/shared"); });
+      std::ranges::any_of(layout->stages, [](const auto& stage) { return stage.first.ends_with("/shared"); });
   return result;
 }
 
@@ -86,27 +87,25 @@ expected<std::vector<checkpoint_info>> checkpoints::list() const {
     std::vector<checkpoint_info> found;
     for (const auto& [source, marks] : all)
       for (const auto& mark : marks)
-        found.push_back({source, static_cast<std::uint64_t>(mark.number), mark.next, mark.time, mark.is_prepared});
+        found.push_back(as_checkpoint_info(source, mark));
     return found;
   });
 }
 
 expected<std::vector<stored_state>> checkpoints::read(const topic_partition& source, std::uint64_t number) const {
-  return store_->read(source, checkpoint_number{number})
-      .and_then([](const partition_states& groups) -> expected<std::vector<stored_state>> {
-        std::vector<stored_state> found;
-        for (const auto& [place, value] : groups) {
-          const auto add = [&, stage = place.stage.substr(0, place.stage.rfind('/')),
-                            version = value.schema_version](auto key, std::string_view bytes) {
-            found.push_back({stage, version, std::optional<std::string>{key}, std::string{bytes}});
-            return expected<void>{};
-          };
-          if (const auto whole = place == assignment_key() ? expected<void>{} : read_key_group(value.bytes, add);
-              !whole)
-            return fail(whole.error());
-        }
-        return found;
-      });
+  std::vector<stored_state> found;
+  const auto add = [&found](const stored_state& next) { return found.push_back(next), expected<void>{}; };
+  return for_each({source}, add, number).map([&found] { return std::move(found); });
+}
+
+expected<void> checkpoints::for_each(const partition_list& sources,
+                                     const std::function<expected<void>(const stored_state&)>& visit,
+                                     std::uint64_t number) const {
+  return store_->visit({sources.begin(), sources.end()}, checkpoint_number{number},
+                       [&visit](const std::string& stage, const topic_partition& source, const entry_view& entry) {
+                         const auto state = as_stored_state(stage, source, entry);
+                         return state && stage != assignment_stage ? visit(*state) : expected<void>{};
+                       });
 }
 
 expected<std::vector<checkpoint_info>> checkpoints::rewind(const rewind_request& wanted) const {
@@ -147,6 +146,21 @@ expected<void> checkpoints::accept_partitions(const std::string& topic, std::int
   if (topic.empty() || count < 1)
     return fail(errc::invalid_option, "give a topic, and the number of its partitions");
   return store_->accept_partitions(topic, count);
+}
+
+expected<void> checkpoints::rename_stage(const std::string& from, const std::string& to) const {
+  return check_name("a stage's name", to).and_then([&] {
+    return store_->change_layout([&](region_layout& layout) { detail::rename_stage(layout, from, to); });
+  });
+}
+
+expected<void> checkpoints::remove_stage(const std::string& name) const {
+  return store_->change_layout([&](region_layout& layout) { detail::remove_stage(layout, name); });
+}
+
+expected<void> checkpoints::copy_to(const store_address& target, bool replaces) const {
+  constexpr std::chrono::minutes timeout{10}; // One statement deletes all that the target has of the region.
+  return open_database(target, timeout).and_then([&](const auto& db) { return store_->copy_to(*db, replaces); });
 }
 
 } // namespace weir

@@ -107,6 +107,7 @@ expected<void> consumer_base::launch(caf::actor_system& system, const consumer_o
         compare_codec(checked, "value", checked.loaded.value_codec, value_codec);
         const auto region = graph ? plan_region(*graph, checked) : std::shared_ptr<const region_plan>{};
         configuration_ = describe_configuration(checked, client_role::consumer);
+        state_ = region && *region ? (*region)->state : nullptr;
         return region.and_then([&](const auto& plan) { return prepare_pollers(checked, plan); });
       })
       .map([&](std::vector<poller_parts> pollers) {

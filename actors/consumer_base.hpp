@@ -15,6 +15,7 @@ namespace weir {
 namespace detail {
 
 struct region_graph;
+class region_state;
 class stage_base;
 
 template <class, class, class, class, class>
@@ -120,6 +121,9 @@ protected:
   void attach_function(std::function<void(const detail::packed_batch&)> handler) const;
 
   [[nodiscard]] const detail::shared_guard& guard() const { return guard_; }
+
+  /// The consumer must have been launched with a graph.
+  [[nodiscard]] const detail::region_state& local_state() const { return *state_; }
   /// @endcond
 
 private:
@@ -132,6 +136,7 @@ private:
   weir::configuration configuration_;
   std::shared_future<detail::exit_status> ending_;
   detail::shared_guard guard_ = std::make_shared<detail::handler_guard>();
+  std::shared_ptr<const detail::region_state> state_;
   bool has_listener_function_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include <weir/actors/nodes/node_registry.hpp>
 #include <weir/actors/region/local_tasks.hpp>
 #include <weir/runtime/region/region_wire.hpp>
+#include <weir/runtime/state/state_queries.hpp>
 
 namespace weir {
 
@@ -17,7 +18,9 @@ std::string signature_of(const region_graph& graph) {
   std::string text = "a region of";
   for (std::size_t index = 0; index < graph.stages.size(); ++index) {
     if (const auto& stage = graph.stages[index]; is_remote(stage)) {
-      text += " stage " + std::to_string(index) + ", " + stage.shape.stored_name() + ", " + stage.types + ", after";
+      text += " stage " + std::to_string(index) + ", " + stage.shape.stored_name() + ", " + stage.types + ", version " +
+              std::to_string(std::get<handler_stage>(stage.body).schema.type.version) + " of " +
+              std::get<handler_stage>(stage.body).schema.type.shape + ", after";
       for (const auto input : stage.shape.inputs)
         text += ' ' + std::to_string(input);
       text += ';';
@@ -46,7 +49,7 @@ public:
                                      [this, channel](envelope next) { route(channel, std::move(next)); })
                         .first->second;
       if (restore && restore->content.is_whole)
-        tasks.start_tasks(message.to, message.epoch, restore->shape.key_groups,
+        tasks.start_tasks(message.to, message.epoch,
                           {.drops_malformed = restore->keeps_malformed, .interceptors = port_.interceptors});
       tasks.deliver(message);
       return {};
@@ -100,6 +103,10 @@ expected<std::uint16_t> region_consumer::listen(const std::string& address) cons
   if (!node_registry_)
     return fail(errc::invalid_option, "no stage of the region is remote, so nodes would have nothing to do");
   return listen_for_nodes(node_registry_, address);
+}
+
+expected<state_reply> region_consumer::query(const state_query& wanted) const {
+  return answer_query(local_state(), wanted);
 }
 
 worker_node join_region(caf::actor_system& system, const join_options& options, const region& graph) {

@@ -56,6 +56,27 @@ public:
   /// Lets nodes join, to run the stages that are remote; see `publish` for the address. Returns the port.
   [[nodiscard]] expected<std::uint16_t> listen(const std::string& address) const;
 
+  /// Reads state from the last complete checkpoint, on the calling thread. It holds up neither records nor checkpoints.
+  [[nodiscard]] expected<state_reply> query(const state_query& wanted) const;
+
+  /// Gets the state of one key of a `per_key` stage by `query`, or nothing if there is none. `Key` is the type of the
+  /// stage's keys. It fails if the state is a map or list, or if several of the partitions have one for the key.
+  template <class State, class Key>
+  [[nodiscard]] expected<std::optional<State>> get(std::string stage, const Key& key,
+                                                   partition_list partitions = {}) const {
+    using key_type = std::conditional_t<std::is_convertible_v<Key, std::string>, std::string, Key>;
+    state_query wanted{.stage = std::move(stage), .key = "", .partitions = std::move(partitions), .limit = 2};
+    return detail::encode_part(key_type(key), *wanted.key, {})
+        .and_then([&] { return query(wanted); })
+        .and_then([](const state_reply& reply) -> expected<std::optional<State>> {
+          if (reply.states.empty())
+            return std::nullopt;
+          if (reply.states.size() > 1 || reply.states.front().element)
+            return fail(errc::invalid_command, "the key has a map or list, or state in several partitions; use query");
+          return from_bytes<State>(reply.states.front().bytes);
+        });
+  }
+
 private:
   using consumer_base::notify; // A listener would come too late. An actor that is a stage hears of each change.
 

@@ -25,7 +25,8 @@ class stream {
 public:
   // NOLINTBEGIN(modernize-use-nodiscard): a stage may end a branch.
 
-  /// Adds a stage with one state for each key of each partition. Records without a key share one.
+  /// Adds a stage with one state for each key of each partition. Records without a key share one. Here and in the next
+  /// two calls, `State` may also be a `state_map` or a `state_list`.
   template <class State, class OutKey = Key, class OutValue = Value, class Handler>
   stream<OutKey, OutValue> per_key(stage<State> about, Handler handler,
                                    result_check<Handler, OutKey, OutValue, State> /*check*/ = {}) const {
@@ -64,11 +65,10 @@ public:
     const auto rule = detail::make_sequence_rule<Key, Value>(std::move(function), codecs_.front());
     if (const auto valid = detail::check_resequencing(options, rule); !valid)
       graph_->soundness = fail(valid.error().code, "the stage '" + name + "': " + valid.error().message);
-    graph_->stages.push_back({{std::move(name), detail::stage_scope::none, stages_},
-                              detail::describe_types<Key, Value>() + " resequenced",
-                              detail::handler_stage{[options, rule](std::uint32_t) {
-                                return detail::make_resequence_work(options, rule);
-                              }}});
+    graph_->stages.push_back(
+        {{std::move(name), detail::stage_scope::none, stages_},
+         detail::describe_types<Key, Value>() + " resequenced",
+         detail::handler_stage{[options, rule] { return detail::make_resequence_work(options, rule); }}});
     return {graph_, graph_->stages.size() - 1, codecs_.front()};
   }
 
@@ -145,19 +145,22 @@ private:
 
   template <detail::stage_scope Scope, class OutKey, class OutValue, class State, class Handler>
   [[nodiscard]] stream<OutKey, OutValue> add(stage<State> about, Handler handler) const {
-    detail::handler_stage body{{}, about.blocks, about.is_remote};
+    detail::handler_stage body{{}, about.blocks};
     if constexpr (check_handler<Scope, output<OutKey, OutValue>, State, Handler>()) { // One error is enough.
-      if constexpr (Scope != detail::stage_scope::none) // A missing inspect function then names the user's line.
-        std::ignore = &detail::append_bytes<State>;
+      if constexpr (Scope != detail::stage_scope::none) {
+        // A missing inspect function then names the user's line.
+        std::ignore = &detail::append_bytes<detail::stored_value<State>>;
+        body.schema = detail::schema_of<Key>(about, Scope);
+      }
       using work = detail::stage_work<Scope, State, Handler, Key, Value, OutKey, OutValue>;
-      body.make = [about, handler = std::move(handler), inputs = codecs_,
-                   allowance = std::make_shared<detail::copy_allowance::element_type>()](std::uint32_t key_groups) {
-        return std::make_unique<work>(about, handler, inputs, key_groups, allowance);
+      body.make = [schema = body.schema, handler = std::move(handler), inputs = codecs_,
+                   allowance = std::make_shared<detail::copy_allowance::element_type>()] {
+        return std::make_unique<work>(schema, handler, inputs, allowance);
       };
     }
     require_decoders(about.name);
     graph_->stages.push_back(
-        {{std::move(about.name), Scope, stages_, about.workers},
+        {{std::move(about.name), Scope, stages_, about.workers, false, false, about.is_remote},
          detail::describe_types<Key, Value>() + " to " + detail::describe_types<OutKey, OutValue>(),
          std::move(body)});
     return {graph_, graph_->stages.size() - 1, nullptr};

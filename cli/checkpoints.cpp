@@ -59,20 +59,30 @@ nlohmann::ordered_json as_json(const std::string& key, field_decoder decode) {
       typed);
 }
 
-expected<void> print_states(const topic_partition& source, const std::vector<stored_state>& states,
-                            field_decoder decode_key) {
+std::string state_line(const stored_state& state, field_decoder decode_key) {
+  const auto& [stage, version, key, bytes, source, element] = state;
+  nlohmann::ordered_json line{
+      {"topic", source.topic}, {"partition", source.partition}, {"stage", stage}, {"version", version}};
+  if (const auto exact = key ? as_json(*key, decode_key) : nlohmann::ordered_json(); key && exact.is_null())
+    line["key_base64"] = in_base64(*key);
+  else
+    line["key"] = exact;
+  if (element)
+    line["element"] = in_base64(*element);
+  line["state"] = in_base64(bytes);
+  return printable(line.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace)) + '\n';
+}
+
+expected<void> print_states(const checkpoints& store, const topic_partition& source,
+                            const checkpoints_command& command) {
+  constexpr std::size_t buffer_bytes = 64U << 10U;
+  const auto decode_key = decoder_for(command.key_type, {});
   std::string text;
-  for (const auto& [stage, version, key, bytes] : states) {
-    nlohmann::ordered_json line{
-        {"topic", source.topic}, {"partition", source.partition}, {"stage", stage}, {"version", version}};
-    if (const auto exact = key ? as_json(*key, decode_key) : nlohmann::ordered_json(); key && exact.is_null())
-      line["key_base64"] = in_base64(*key);
-    else
-      line["key"] = exact;
-    line["state"] = in_base64(bytes);
-    text += printable(line.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace)) + '\n';
-  }
-  return print(text);
+  const auto add = [&](const stored_state& state) {
+    text += state_line(state, decode_key);
+    return text.size() < buffer_bytes ? expected<void>{} : print(std::exchange(text, {}));
+  };
+  return store.for_each({source}, add, command.wanted.number.value_or(0)).and_then([&text] { return print(text); });
 }
 
 expected<void> show_or_list(const checkpoints& store, const checkpoints_command& command) {
@@ -92,16 +102,22 @@ expected<void> show_or_list(const checkpoints& store, const checkpoints_command&
   expected<void> outcome;
   for (const auto& next : *rows)
     if (outcome && shown.insert(next.source).second)
-      outcome = store.read(next.source, command.wanted.number.value_or(0)).and_then([&](const auto& states) {
-        return print_states(next.source, states, decoder_for(command.key_type, {}));
-      });
+      outcome = print_states(store, next.source, command);
   return outcome;
 }
 
 } // namespace
 
 expected<void> run(const checkpoints_command& command) {
-  return checkpoints::open(file_or_postgres(command.store), command.region).and_then([&](const checkpoints& store) {
+  const bool restores = command.action == checkpoints_action::restore;
+  const auto opened = checkpoints::open(file_or_postgres(restores ? command.backup : command.store), command.region);
+  return opened.and_then([&](const checkpoints& store) {
+    if (restores || command.action == checkpoints_action::backup)
+      return store.copy_to(file_or_postgres(restores ? command.store : command.backup), command.replaces);
+    if (command.action == checkpoints_action::rename_stage)
+      return store.rename_stage(command.stage, command.new_name);
+    if (command.action == checkpoints_action::remove_stage)
+      return store.remove_stage(command.stage);
     if (command.action == checkpoints_action::accept)
       return store.accept_partitions(command.topic, command.partition_count);
     if (command.action != checkpoints_action::rewind)

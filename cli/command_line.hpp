@@ -60,7 +60,16 @@ struct redrive_command {
   bool renews_timestamps = false;
 };
 
-enum class checkpoints_action : std::uint8_t { list, show, rewind, accept };
+enum class checkpoints_action : std::uint8_t {
+  list,
+  show,
+  rewind,
+  accept,
+  rename_stage,
+  remove_stage,
+  backup,
+  restore
+};
 
 /// The arguments of `weir checkpoints` and its actions.
 struct checkpoints_command {
@@ -71,6 +80,10 @@ struct checkpoints_command {
   std::string topic;
   std::int32_t partition_count = 0;
   std::string key_type;
+  std::string stage;
+  std::string new_name;
+  std::string backup; ///< The store that is backed up to, or restored from.
+  bool replaces = false;
 };
 
 /// The arguments of `weir ctl`.

@@ -26,6 +26,7 @@ expected<std::string> words_to_json(const std::vector<std::string>& words) {
     return words.front();
   if (words.front().find('=') != std::string::npos)
     return fail(errc::invalid_option, "the first word must be an action; see weir ctl --help");
+  constexpr std::array text_fields{"topic", "pattern", "stage", "key", "from", "until", "resume"};
   json document{{"action", words.front()}};
   for (const auto& word : std::span{words}.subspan(1)) {
     const auto equals = word.find('=');
@@ -39,7 +40,8 @@ expected<std::string> words_to_json(const std::vector<std::string>& words) {
     if (!field.is_null())
       return fail(errc::invalid_option, "the field " + name + " is given twice; write a list as JSON");
     const auto number = json::parse(text, nullptr, false);
-    field = number.is_number() && !is_property && name != "topic" && name != "pattern" ? number : json(text);
+    const bool is_text = is_property || name.ends_with("Base64") || std::ranges::count(text_fields, name) > 0;
+    field = number.is_number() && !is_text ? number : json(text);
   }
   // Without a partition, the command ADD would silently ignore the offset or the time.
   if (boost::iequals(words.front(), "add") && !document.contains("partition") &&

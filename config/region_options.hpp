@@ -9,6 +9,11 @@ namespace detail::sql {
 class database;
 } // namespace detail::sql
 
+namespace detail {
+class backend_factory;
+struct backend_setup;
+} // namespace detail
+
 /// Where a checkpoint store is: the path of an SQLite file. For PostgreSQL, see `file_or_postgres`.
 struct store_address {
   store_address() = default;
@@ -26,6 +31,18 @@ struct store_address {
 /// An address that may also be a `postgresql://` URL. To call this, link `weir::postgres`.
 store_address file_or_postgres(std::string text);
 
+/// A folder on this machine in which a region keeps its state; see `rocksdb_in`. By default there is none.
+struct local_directory {
+  /// The folder's path.
+  std::string path;
+  /// Opens the folder. Only `rocksdb_in` sets it, so that other programs need not link RocksDB.
+  expected<std::unique_ptr<detail::backend_factory>> (*open)(const detail::backend_setup&) = nullptr;
+};
+
+/// Keeps a region's state in RocksDB, in a folder that is created if it is missing. The folder is only a cache of the
+/// checkpoint store. To call this, link `weir::rocksdb`.
+local_directory rocksdb_in(std::string path);
+
 /// How a region takes checkpoints, recovers and writes its output.
 struct region_options {
   /// Where the checkpoints are: an SQLite file, which is created if it is missing, or PostgreSQL.
@@ -37,9 +54,9 @@ struct region_options {
   std::chrono::milliseconds checkpoint_period = std::chrono::seconds{1};
   /// Also checkpoint once a poller has delivered this many records since the last one. Range: 1 to 1,000,000,000.
   std::optional<std::int64_t> trigger_count{};
-  /// The number of key groups into which a stage's state in one partition is divided. A checkpoint writes only those
-  /// that changed. The number is fixed when the region is created. Range: 1 to 4096.
-  std::int64_t key_groups = 32;
+  /// The number of groups into which keys are hashed to divide them among a stage's workers. It is not stored, and may
+  /// change between runs. Range: 1 to 4096.
+  std::int64_t key_groups = 4096;
   /// How many checkpoints of each partition the store keeps. Range: 1 to 100.
   std::int64_t kept_checkpoints = 5;
   /// Time for all tasks to finish their work and hand over their state; without transactions, it counts from the last
@@ -48,7 +65,7 @@ struct region_options {
   /// Time for the store to write a checkpoint. If absent, 30s, or what `transaction_timeout` leaves. Range: 10ms to
   /// `longest_duration`.
   std::optional<std::chrono::milliseconds> store_timeout{};
-  /// Time for the store to give a checkpoint, and again for the tasks to load it. Range: 10ms to `longest_duration`.
+  /// The longest that a restore may go without progress. Range: 10ms to `longest_duration`.
   std::chrono::milliseconds reset_timeout = std::chrono::minutes{3};
   /// How often in a row a task's failure resets the region, before it stops the consumer. A checkpoint past the failure
   /// resets the count. Range: 0 to 1,000,000.
@@ -66,6 +83,11 @@ struct region_options {
   /// Whether a partition without a checkpoint is read from the beginning of its log, and writes no output for the
   /// records before the group's commit. It also lets a checkpoint catch up with the commit of a region of another name.
   bool rebuild = false;
+  /// Where the state is kept while the region runs: in memory, or with `rocksdb_in` on disk.
+  local_directory state_directory{};
+  /// With a `state_directory`, the bytes of memory for all state. Without one, those for the decoded states, which come
+  /// on top of the stored form of all state. Range: 4MiB to 1024GiB.
+  std::uint64_t state_memory = std::uint64_t{256} << 20U;
 };
 
 } // namespace weir

@@ -54,15 +54,11 @@ public:
 
   static void add_duration(CLI::App& to, const std::string& flag, std::chrono::milliseconds& value,
                            const std::string& help) {
-    to.add_option_function<std::string>(
-        flag,
-        [&value, flag](const std::string& text) {
-          const auto parsed = weir::parse_duration(text);
-          if (!parsed)
-            throw CLI::ValidationError{flag, parsed.error().message};
-          value = *parsed;
-        },
-        help);
+    add_parsed(to, flag, value, weir::parse_duration, help);
+  }
+
+  static void add_size(CLI::App& to, const std::string& flag, std::uint64_t& value, const std::string& help) {
+    add_parsed(to, flag, value, weir::parse_size, help);
   }
 
   /// Parses the flags, and gives `work` an actor system. Returns the exit status.
@@ -96,6 +92,20 @@ public:
   caf::actor_system_config config;
 
 private:
+  template <class T>
+  static void add_parsed(CLI::App& to, const std::string& flag, T& value, weir::expected<T> (*parse)(std::string_view),
+                         const std::string& help) {
+    to.add_option_function<std::string>(
+        flag,
+        [&value, flag, parse](const std::string& text) {
+          const auto parsed = parse(text);
+          if (!parsed)
+            throw CLI::ValidationError{flag, parsed.error().message};
+          value = *parsed;
+        },
+        help);
+  }
+
   sigset_t stopping_{};
   weir::tls_files tls_;
 };

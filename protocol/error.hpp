@@ -36,6 +36,7 @@ enum class errc : std::uint8_t {
   too_few_replicas,    ///< Fewer replicas are in sync than `min.insync.replicas`.
   denied,              ///< Kafka does not let this user do that.
   checkpoint_mismatch, ///< The checkpoint store and Kafka contradict each other.
+  not_owner,           ///< The state that a query asks for may be in a partition that this member does not have.
 };
 
 /// Gives the enumerator's name.
@@ -63,7 +64,7 @@ inline tl::unexpected<error> fail(errc code, std::string message) {
 
 namespace detail {
 
-inline constexpr errc last_errc = errc::checkpoint_mismatch;
+inline constexpr errc last_errc = errc::not_owner;
 
 using completion = std::function<void(const expected<void>&)>;
 

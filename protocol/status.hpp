@@ -91,6 +91,8 @@ struct consumer_counters {
   std::uint64_t retries = 0;        ///< Times that a record has failed, and was to be tried again.
   std::uint64_t handler_calls = 0;  ///< Calls of the handlers of the pools that it feeds.
   std::uint64_t handler_micros = 0; ///< Microseconds taken by `handler_calls`.
+  std::uint64_t restored_bytes = 0; ///< Bytes of state that restores have read from the checkpoint store.
+  std::uint64_t snapshots = 0;      ///< Times that a partition's stored changes were merged into a snapshot.
 
   /// Adds each count of `other` to the same count here.
   consumer_counters& operator+=(const consumer_counters& other);
@@ -110,7 +112,9 @@ struct consumer_gauges {
   std::uint64_t longest_drain_micros = 0; ///< The most that `last_drain_micros` has been.
   std::uint64_t waiting_records = 0;      ///< Records that wait in its pools to be tried again.
   std::uint64_t oldest_record_micros =
-      0; ///< The age, by its timestamp, of the oldest record that is held and not done.
+      0;                              ///< The age, by its timestamp, of the oldest record that is held and not done.
+  std::uint64_t state_bytes = 0;      ///< The size of a region's state, in the partitions that it has.
+  std::uint64_t unrestored_bytes = 0; ///< Bytes that the restore which is under way has yet to read.
 
   /// Compares all members.
   friend bool operator==(const consumer_gauges&, const consumer_gauges&) = default;

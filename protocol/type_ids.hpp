@@ -4,6 +4,7 @@
 #include <weir/protocol/caf_compat.hpp>
 #include <weir/protocol/detail/inspect_commands.hpp>
 #include <weir/protocol/detail/inspect_output.hpp>
+#include <weir/protocol/detail/inspect_query.hpp>
 
 #include <memory>
 #include <typeinfo>
@@ -122,6 +123,8 @@ CAF_ADD_TYPE_ID(weir, (weir::record_set))
 CAF_ADD_TYPE_ID(weir, (weir::delivery_report))
 CAF_ADD_TYPE_ID(weir, (weir::set_weights_request))
 CAF_ADD_TYPE_ID(weir, (weir::skip_request))
+CAF_ADD_TYPE_ID(weir, (weir::state_query))
+CAF_ADD_TYPE_ID(weir, (weir::state_reply))
 CAF_END_TYPE_ID_BLOCK(weir)
 
 #undef WEIR_ADD_BATCH_TYPE_IDS

@@ -119,6 +119,8 @@ rig_base::rig_base(caf::actor_system& system, const rig_options& options, const 
     : state_{std::make_unique<state>(system, options)} {
   auto& own = state_->graph.emplace(*graph.graph_);
   own.options.store = state_->folder.file("store.db");
+  if (own.options.state_directory.open)
+    own.options.state_directory.path = state_->folder.file("state");
   own.options.checkpoint_period = longest_duration;
   own.options.exactly_once = false; // The mock has no transactions to speak of.
   for (const auto& next : own.stages)

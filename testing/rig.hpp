@@ -106,7 +106,7 @@ public:
   rig(caf::actor_system& system, const Handle& target, const rig_options& options = {})
       : rig_base{system, options, caf::actor_cast<caf::actor>(target), detail::as_typed<Key, Value>()} {}
 
-  /// Starts a region, with a temporary checkpoint store.
+  /// Starts a region, with a temporary checkpoint store, and a temporary state directory if it has one.
   rig(caf::actor_system& system, const region& graph, const rig_options& options = {})
       : rig_base{system, options, graph} {}
 

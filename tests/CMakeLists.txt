@@ -11,7 +11,7 @@ weir_set_warnings(test_support)
 weir_use_internals(test_support)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(test_support PUBLIC weir::postgres Boost::unit_test_framework PkgConfig::weir_rdkafka OpenSSL::SSL
+target_link_libraries(test_support PUBLIC weir::postgres weir::rocksdb Boost::unit_test_framework PkgConfig::weir_rdkafka OpenSSL::SSL
   SQLite::SQLite3 PostgreSQL::PostgreSQL PkgConfig::weir_codecs ZLIB::ZLIB)
 
 # Further arguments are the folders of its sources.
@@ -127,7 +127,7 @@ set_tests_properties(conformance PROPERTIES LABELS core)
 if(NOT WEIR_SANITIZED)
   weir_add_program(campaign_subject campaign_subject campaign/subject.cpp)
   find_package(CLI11 REQUIRED)
-  target_link_libraries(campaign_subject PRIVATE weir::postgres CLI11::CLI11)
+  target_link_libraries(campaign_subject PRIVATE weir::postgres weir::rocksdb CLI11::CLI11)
 
   # Tests of the label `long` run only with `scripts/test --all`. Each has a short form that always runs.
   set(campaign "${CMAKE_CURRENT_SOURCE_DIR}/campaign/run" --programs "${PROJECT_BINARY_DIR}/bin" --dir "${CMAKE_CURRENT_BINARY_DIR}")

@@ -5,10 +5,12 @@
 #include <weir/actors/detail/alarm.hpp>
 #include <weir/actors/detail/owed_reply.hpp>
 #include <weir/actors/detail/spawn_actor.hpp>
+#include <weir/actors/region/region_plan.hpp>
 #include <weir/runtime/base/timers.hpp>
 #include <weir/runtime/control/command_decoder.hpp>
 #include <weir/runtime/control/reply.hpp>
 #include <weir/runtime/kafka/probe.hpp>
+#include <weir/runtime/state/state_queries.hpp>
 
 namespace weir::detail {
 
@@ -35,6 +37,7 @@ public:
   ~control_state() {
     wakeup_->connect({});
     side_thread::abandon(std::move(lookups_));
+    close_state();
     if (ending_)
       ending_->set_value({fail(errc::stopped, "the consumer's actor was told to exit"), {}});
   }
@@ -47,6 +50,7 @@ public:
   void handle(const stop_request& request) { execute(request, typed_answer()); }
   void handle(status_request request) { execute(request, typed_answer()); }
   void handle(brokers_request request) { execute(request, typed_answer()); }
+  void handle(const state_query& query) { execute(query, typed_answer()); }
   void handle(const command& wanted) { execute(wanted, typed_answer()); }
 
   void handle(const json_request& request) {
@@ -116,6 +120,21 @@ private:
                   });
   }
 
+  /// A query reads the local state alone, so it does not wait for the commands before it.
+  template <one_of<state_query, json_query> Query>
+  void execute(const Query& query, const answer& then) {
+    if (const auto& region = pollers_.core().desired().region)
+      then(answer_query(*region->state, query).map([](auto found) { return reply::value_type{std::move(found)}; }));
+    else
+      refuse({errc::invalid_command, "only a region has state to query"}, then);
+  }
+
+  /// Another region may open the state directory as soon as the end is known.
+  void close_state() {
+    if (const auto& region = pollers_.core().desired().region)
+      region->state->close();
+  }
+
   void after(milliseconds delay, std::function<void()> action) {
     timers_.add(std::chrono::steady_clock::now() + delay, std::move(action));
     wakeup_->wake_up();
@@ -137,6 +156,7 @@ private:
       after(milliseconds{10}, [this, last] { end(last); });
       return;
     }
+    close_state();
     const auto outcome = last.outcome;
     std::exchange(ending_, nullptr)->set_value(std::move(last));
     for (const auto& then : stop_waiters_)

@@ -15,7 +15,7 @@ struct control_messages;
 template <class... Commands>
 struct control_messages<std::variant<Commands...>> {
   using ref = actor_ref<wake, poller_report, attach_receivers, attach_listener, json_request, commit_request,
-                        stop_request, status_request, brokers_request, Commands...>;
+                        stop_request, status_request, brokers_request, state_query, Commands...>;
 };
 
 using control_ref = control_messages<command>::ref;

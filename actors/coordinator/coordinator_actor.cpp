@@ -11,6 +11,7 @@
 #include <weir/runtime/producer/dead_letter.hpp>
 #include <weir/runtime/region/region_machine.hpp>
 #include <weir/runtime/store/lazy_store.hpp>
+#include <weir/runtime/store/transaction.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -41,8 +42,21 @@ region_rules rules_of(const settings& consumer) {
           .has_keyed_state = region.has_keyed_state,
           .has_start_position = consumer.start_position != start_position::committed,
           .rebuilds = region.rebuild,
-          .max_batches = 4 * static_cast<std::size_t>(consumer.max_in_flight)};
+          .max_batches = 4 * static_cast<std::size_t>(consumer.max_in_flight),
+          .task_memory = task_memory_of(region) / static_cast<std::size_t>(consumer.pollers)};
 }
+
+/// A thread and a connection for the jobs of one `store_lane`.
+struct store_thread {
+  store_thread(const desired_state& desired, const std::shared_ptr<waker>& wakeup)
+      : store{std::make_shared<lazy_store>([layout = desired.region->state->plan().layout, options = desired.options] {
+          return open_region_store(layout, *options->region, sql::if_missing::refuse);
+        })},
+        thread{std::make_unique<side_thread>(wakeup)} {}
+
+  std::shared_ptr<lazy_store> store;
+  std::unique_ptr<side_thread> thread;
+};
 
 /// Makes the end of a transactional id. It is random, so that no other coordinator uses it, even on the same host.
 std::string random_suffix() {
@@ -56,10 +70,8 @@ class coordinator_state final : private region_effects {
 public:
   coordinator_state(coordinator_ref::self_type self, const desired_state& desired, actor_ref<source_command> poller)
       : self_{self}, options_{desired.options}, poller_{std::move(poller)}, alarm_{self, *wakeup_},
-        store_{std::make_shared<lazy_store>([desired] {
-          return open_region_store(desired.region->layout, *desired.options->region, sql::if_missing::refuse);
-        })},
-        machine_{rules_of(*options_), *this},
+        state_{desired.region->state}, checkpoints_{desired, wakeup_}, background_{desired, wakeup_},
+        machine_{rules_of(*options_), *this, state_},
         tasks_{self,
                *desired.region,
                *options_,
@@ -74,11 +86,13 @@ public:
 
   ~coordinator_state() override {
     wakeup_->connect({});
-    side_thread::abandon(std::move(store_thread_));
+    side_thread::abandon(std::move(checkpoints_.thread));
+    side_thread::abandon(std::move(background_.thread));
   }
 
   void start() {
     name_thread("weir.region");
+    background_.thread->run([] { return name_thread("weir.state"), true; }, [](bool) {});
     watch(poller_.actor());
     poll_once();
   }
@@ -98,6 +112,7 @@ public:
 private:
   instant now() override { return std::chrono::steady_clock::now(); }
   timestamp wall_time() override { return std::chrono::floor<milliseconds>(std::chrono::system_clock::now()); }
+  std::uint64_t random() override { return sql::random_number(); }
   void log(severity level, const std::string& line) override { logger{options_->logger}.write(level, line); }
 
   void tell(source_command next) override {
@@ -111,8 +126,9 @@ private:
   void stop_tasks() override { tasks_.stop_tasks(); }
   void close_output() override { producer_.reset(); }
 
-  void use_store(std::function<continuation(checkpoint_store&)> job) override {
-    store_thread_->run([store = store_, job = std::move(job)] { return job(*store); },
+  void use_store(store_lane lane, std::function<continuation(checkpoint_store&)> job) override {
+    const auto& chosen = lane == store_lane::background ? background_ : checkpoints_;
+    chosen.thread->run([store = chosen.store, job = std::move(job)] { return job(*store); },
                        [](const continuation& then) { then(); });
   }
 
@@ -148,11 +164,21 @@ private:
 
   void poll_once() {
     wakeup_->rearm();
-    store_thread_->collect();
+    checkpoints_.thread->collect();
+    background_.thread->collect();
     auto next = machine_.step();
     while (tasks_.flush())
       next = machine_.step();
-    alarm_.set(next);
+    alarm_.set(std::min(next, expire_if_due()));
+  }
+
+  /// Returns when it is due next.
+  instant expire_if_due() {
+    if (const auto time = now(); time >= next_expiry_) {
+      next_expiry_ = time + std::chrono::seconds{30};
+      background_.thread->run([state = state_, time] { return state->expire(time), true; }, [](bool) {});
+    }
+    return next_expiry_;
   }
 
   coordinator_ref::self_type self_;
@@ -161,8 +187,10 @@ private:
   std::string id_suffix_ = random_suffix();
   std::shared_ptr<waker> wakeup_ = std::make_shared<waker>();
   wake_alarm alarm_;
-  std::shared_ptr<lazy_store> store_;
-  std::unique_ptr<side_thread> store_thread_ = std::make_unique<side_thread>(wakeup_);
+  std::shared_ptr<region_state> state_;
+  instant next_expiry_;
+  store_thread checkpoints_;
+  store_thread background_;
   std::optional<own_producer> producer_;
   region_machine machine_;
   task_router tasks_;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/coordinator/hook_work.hpp>
 
-#include <weir/protocol/detail/key_group.hpp>
-
 namespace weir::detail {
 
 void hook_work::handle(const packed_batch& batch, std::size_t input, answer<record_block> then) {
@@ -27,9 +25,17 @@ void hook_work::capture(const offset_map& offsets, answer<stage_states> then) {
               const auto held = held_.find(source);
               if (generation != generation_ || held == held_.end() || held->second == bytes)
                 continue;
-              key_group_writer group;
-              group.add(std::nullopt, [&state = held->second.emplace(bytes)](std::string& out) { out += state; });
-              changed[source][0] = std::move(group).finish(0);
+              auto entries = std::make_shared<entry_list>();
+              entries->add({state_key(id_, std::nullopt), tagged_value({}, bytes)});
+              entries->growth = std::ssize(bytes) - (held->second ? std::ssize(*held->second) : 0);
+              if (entries->bytes().size() > max_state_bytes) {
+                then(tl::unexpected{
+                    fault{{errc::actor_failed, "its state has more than 256 MiB"}, failure_class::lasting}});
+                after_reply_();
+                return;
+              }
+              held->second = bytes;
+              changed[source] = std::move(entries);
             }
             then(std::move(changed));
             after_reply_();
@@ -44,6 +50,7 @@ void hook_work::capture(const offset_map& offsets, answer<stage_states> then) {
 void hook_work::restore(restoration given, answer<void> then) {
   if (given.is_whole) {
     ++generation_;
+    id_ = given.stage;
     for (const auto& [source, state] : held_)
       given.dropped.push_back(source);
   }
@@ -63,14 +70,16 @@ void hook_work::restore(restoration given, answer<void> then) {
     held_.erase(source);
   for (const auto& [source, next] : request.offsets)
     held_[source].reset();
-  for (const auto& [source, groups] : given.states) {
-    const auto keep = [&, &from = source](auto /*key*/, std::string_view bytes) {
-      held_[from] = request.states[from] = bytes;
-      return expected<void>{};
-    };
-    if (const auto read = read_key_group(groups.begin()->second.value_or(state_value{}).bytes, keep); !read) {
-      then(tl::unexpected{fault{read.error(), failure_class::lasting}});
+  for (const auto& [source, checkpoint] : given.checkpoints) {
+    std::string value;
+    const auto exists = checkpoint->get(state_key(id_, std::nullopt), value);
+    if (!exists) {
+      then(tl::unexpected{fault{exists.error(), failure_class::outside}});
       return;
+    }
+    if (std::string_view bytes = value; *exists) {
+      take_tag(bytes);
+      held_[source] = request.states[source] = bytes;
     }
   }
   ask(caf::make_message(std::move(request)), "region_reset", std::nullopt, std::move(then));

@@ -33,6 +33,7 @@ private:
   std::function<void(const caf::actor&)> watch_;
   caf::actor actor_;
   caf::actor_addr ended_;
+  stage_id id_{};
   std::uint64_t generation_ = 0; ///< Rises when `held_` is replaced, so that a late capture is ignored.
   std::map<topic_partition, std::optional<std::string>> held_; ///< Each partition's last saved state.
 };

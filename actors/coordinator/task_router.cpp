@@ -40,7 +40,7 @@ expected<topology> task_router::start_tasks(region_epoch epoch) {
           remote_[task] = node;
     } else if (std::holds_alternative<handler_stage>(stage.body)) {
       for (; task.worker < stage.shape.workers; ++task.worker)
-        local_tasks_.start_tasks(task, epoch, shape.key_groups, source_policy_);
+        local_tasks_.start_tasks(task, epoch, source_policy_);
     }
     shape.stages.emplace_back(stage.shape).workers = std::max(task.worker, 1U);
     shape.stages.back().is_intercepted =

@@ -4,6 +4,7 @@
 #include <weir/actors/detail/batch_wrapper.hpp>
 #include <weir/actors/detail/handler_guard.hpp>
 #include <weir/config/region_options.hpp>
+#include <weir/protocol/detail/state/state_schema.hpp>
 #include <weir/protocol/detail/work.hpp>
 
 #include <variant>
@@ -12,9 +13,9 @@ namespace weir::detail {
 
 /// A stage that runs a handler, in actors of Weir's.
 struct handler_stage {
-  std::function<std::unique_ptr<task_work>(std::uint32_t key_groups)> make;
+  std::function<std::unique_ptr<task_work>()> make;
   bool blocks = false;
-  bool is_remote = false;
+  state_schema schema{}; ///< Of a stage with state.
 };
 
 /// A stage that is the application's actor.

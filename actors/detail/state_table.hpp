@@ -1,150 +1,155 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/actors/detail/value_cache.hpp>
 #include <weir/config/stage.hpp>
-#include <weir/protocol/detail/key_group.hpp>
-#include <weir/protocol/detail/work.hpp>
-#include <weir/protocol/state_bytes.hpp>
-
-#include <tsl/ordered_map.h>
+#include <weir/protocol/detail/state/shape_inspector.hpp>
 
 namespace weir::detail {
 
-/// One task's state, in key groups that know whether they have changed.
-template <class State>
-class state_table {
+/// The maps or lists of one task and one partition, with the calls of a `value_cache`. It holds only their changes.
+template <class Collection>
+class collection_cache {
 public:
-  struct text_hash {
-    using is_transparent = void;
-    std::size_t operator()(std::string_view text) const { return std::hash<std::string_view>{}(text); }
-  };
+  collection_cache(task_context& context, std::shared_ptr<const checkpoint_reader> checkpoint,
+                   const copy_allowance& /*allowance*/)
+      : entries_{context, std::move(checkpoint)} {}
 
-  using entry = std::pair<std::string, State>;
-
-  struct group {
-    /// The entries lie side by side, so a capture reads memory in order, however large the state is.
-    tsl::ordered_map<std::string, State, text_hash, std::equal_to<>, std::allocator<entry>, std::vector<entry>> keyed;
-    std::optional<State> keyless;
-    bool has_changed = false;
-    std::optional<key_set> raw_keys; ///< Absent until interceptors have run for the group.
-
-    [[nodiscard]] bool contains(std::optional<std::string_view> key) const {
-      return key ? keyed.find(*key) != keyed.end() : keyless.has_value();
-    }
-
-    /// Returns whether the key's state was stored before interceptors ran. The key is unmarked, so a second call
-    /// returns false.
-    bool take_raw_key(std::optional<std::string_view> key) {
-      if (!raw_keys) {
-        auto& all = raw_keys.emplace();
-        for (const auto& next : keyed)
-          all.emplace(next.first);
-        if (keyless)
-          all.emplace(std::nullopt);
-      }
-      return !raw_keys->empty() && raw_keys->erase(std::optional<std::string>{key}) > 0;
-    }
-
-    /// Gives the state, and whether it is new.
-    std::pair<State*, bool> open(std::optional<std::string_view> key) {
-      has_changed = true;
-      if (!key)
-        return keyless ? std::pair{&*keyless, false} : std::pair{&keyless.emplace(), true};
-      if (auto found = keyed.find(*key); found != keyed.end())
-        return {&found.value(), false};
-      return {&keyed.try_emplace(std::string{*key}).first.value(), true};
-    }
-
-    void erase(std::optional<std::string_view> key) {
-      if (key)
-        keyed.unordered_erase(*key);
-      else
-        keyless.reset();
-    }
-  };
-
-  state_table(stage<State> about, std::uint32_t key_groups) : about_{std::move(about)}, key_groups_{key_groups} {}
-
-  std::vector<group>& groups_of(const topic_partition& source) {
-    return partitions_.try_emplace(source, key_groups_).first->second;
-  }
-
-  /// Moves state that was stored under a record's key in Kafka to the key that the interceptors have given it. Returns
-  /// false if both keys have state.
-  bool follow_key(std::vector<group>& groups, std::optional<std::string_view> raw,
-                  std::optional<std::string_view> seen) const {
-    auto& to = groups[key_group_of(seen, key_groups_)];
-    to.take_raw_key(seen);
-    auto& from = groups[key_group_of(raw, key_groups_)];
-    if (raw == seen || !from.take_raw_key(raw) || !from.contains(raw))
-      return true;
-    if (to.contains(seen))
-      return false;
-    auto moved = std::move(*from.open(raw).first);
-    from.erase(raw);
-    *to.open(seen).first = std::move(moved);
+  bool use(std::optional<std::string_view> key, const auto& handle) {
+    entries_.keep_changes();
+    key_collection elements{entries_, key};
+    Collection state{elements};
+    const auto outcome = handle(state);
+    if (outcome == handled::forgets_state)
+      elements.clear();
+    if (outcome == handled::not_done)
+      entries_.undo();
+    else
+      elements.finish();
     return true;
   }
 
-  or_fault<stage_states> capture() try {
-    stage_states changed;
-    for (auto& [source, groups] : partitions_)
-      for (std::uint32_t index = 0; index < groups.size(); ++index)
-        if (std::exchange(groups[index].has_changed, false))
-          changed[source][index] = pack(groups[index]);
-    return changed;
-  } catch (const bad_bytes& problem) {
-    return tl::unexpected{fault{{errc::actor_failed, std::string{"its state cannot be saved: "} + problem.what()},
-                                failure_class::lasting}};
+  bool follow_key(std::optional<std::string_view> raw, std::optional<std::string_view> seen) {
+    key_collection to{entries_, seen};
+    if (key_collection from{entries_, raw}; raw != seen && from.has_raw_key()) {
+      if (to.size() > 0)
+        return false;
+      from.move_to(to);
+    }
+    to.finish();
+    return true;
   }
 
-  or_fault<void> restore(const restoration& given) {
-    if (given.is_whole)
+  shared_entries capture() { return entries_.capture(); }
+  [[nodiscard]] static std::size_t bytes() { return 0; }
+  static void shrink_to(std::size_t /*wanted*/) {}
+
+private:
+  task_entries entries_;
+};
+
+template <class State>
+struct state_traits {
+  using cache = value_cache<State>;
+  static constexpr auto kind = state_kind::value;
+  static std::string element_shape() { return {}; }
+};
+
+template <class Key, class Value>
+struct state_traits<state_map<Key, Value>> {
+  using cache = collection_cache<state_map<Key, Value>>;
+  static constexpr auto kind = state_kind::map;
+  static std::string element_shape() { return shape_inspector::shape_of<Key>(); }
+};
+
+template <class Value>
+struct state_traits<state_list<Value>> {
+  using cache = collection_cache<state_list<Value>>;
+  static constexpr auto kind = state_kind::list;
+  static std::string element_shape() { return "u"; }
+};
+
+/// Describes a stage's state. The store gives the id later.
+template <class Key, class State>
+state_schema schema_of(const stage<State>& about, stage_scope scope) {
+  using value = stored_value<State>;
+  using traits = state_traits<State>;
+  state_schema schema{about.name,
+                      scope,
+                      {},
+                      {about.version, traits::kind, traits::element_shape(), shape_inspector::shape_of<value>()}};
+  if constexpr (std::is_integral_v<Key>)
+    schema.key_codec = (std::is_unsigned_v<Key> ? "u" : "") + std::string{codec_name<Key>()};
+  schema.check = [](std::string_view bytes) { return from_bytes<value>(bytes).map([](const value&) {}); };
+  if (about.migrate)
+    schema.migrate = [migrate = about.migrate](std::uint32_t version, std::string_view bytes) {
+      return migrate(version, bytes).and_then([](const value& state) { return to_bytes(state); });
+    };
+  return schema;
+}
+
+/// One task's state: a cache for each partition, and the memory that they share.
+template <class State>
+class state_table {
+public:
+  using cache = typename state_traits<State>::cache;
+
+  state_table(state_schema schema, copy_allowance allowance)
+      : context_{std::move(schema)}, allowance_{std::move(allowance)} {}
+  state_table(const state_table&) = delete;
+  state_table& operator=(const state_table&) = delete;
+  ~state_table() = default;
+
+  [[nodiscard]] task_context& context() { return context_; }
+  [[nodiscard]] cache& at(const topic_partition& source) { return partitions_.at(source); }
+
+  /// Half of the memory is for what the caches have kept, and the other half for what they add until the next capture.
+  [[nodiscard]] bool is_full() const { return context_.added_bytes > memory_ / 2; }
+
+  or_fault<stage_states> capture() try {
+    stage_states changed;
+    for (auto& [source, states] : partitions_)
+      if (auto changes = states.capture(); !changes->empty())
+        changed[source] = std::move(changes);
+    context_.added_bytes = 0;
+    return changed;
+  } catch (const state_failure&) {
+    return tl::unexpected{context_.failure.value_or(fault{})};
+  }
+
+  /// It must directly follow a capture.
+  void shrink() {
+    std::size_t total = 0;
+    for (const auto& [source, states] : partitions_)
+      total += states.bytes();
+    if (total <= memory_ / 2)
+      return;
+    const auto share = static_cast<double>(memory_) / 2 / static_cast<double>(total);
+    for (auto& [source, states] : partitions_)
+      states.shrink_to(static_cast<std::size_t>(static_cast<double>(states.bytes()) * share));
+  }
+
+  void restore(const restoration& given) {
+    if (given.is_whole) {
       partitions_.clear();
+      context_.failure.reset();
+      context_.added_bytes = 0;
+      context_.schema.id = given.stage;
+      memory_ = given.memory;
+    }
     for (const auto& source : given.dropped)
       partitions_.erase(source);
-    for (const auto& [source, groups] : given.states)
-      for (const auto& [index, value] : groups)
-        if (const auto loaded = value ? load(groups_of(source).at(index), *value) : expected<void>{}; !loaded)
-          return tl::unexpected{fault{{loaded.error().code, "its state cannot be loaded: " + loaded.error().message},
-                                      failure_class::lasting}};
-    return {};
+    for (const auto& [source, checkpoint] : given.checkpoints) {
+      partitions_.erase(source);
+      partitions_.try_emplace(source, context_, checkpoint, allowance_);
+    }
   }
 
 private:
-  [[nodiscard]] std::optional<state_value> pack(const group& source) const {
-    key_group_writer out{source.raw_keys};
-    if (source.keyless)
-      out.add(std::nullopt, [&](std::string& bytes) { append_bytes(bytes, *source.keyless); });
-    for (const auto& next : source.keyed)
-      out.add(next.first, [&](std::string& bytes) { append_bytes(bytes, next.second); });
-    return std::move(out).finish(about_.version);
-  }
-
-  expected<void> load(group& target, const state_value& value) const {
-    const bool is_current = value.schema_version == about_.version;
-    if (!is_current && (value.schema_version > about_.version || !about_.migrate))
-      return fail(errc::unsupported,
-                  "it has version " + std::to_string(value.schema_version) + ", and the stage has " +
-                      std::to_string(about_.version) +
-                      (value.schema_version > about_.version ? "; run the program that wrote it"
-                                                             : "; give the stage a migrate function"));
-    auto loaded = read_key_group(
-        value.bytes,
-        [&](std::optional<std::string_view> key, std::string_view bytes) {
-          return (is_current ? from_bytes<State>(bytes) : about_.migrate(value.schema_version, bytes))
-              .map([&](State state) { *target.open(key).first = std::move(state); });
-        },
-        &target.raw_keys);
-    if (!loaded && is_current)
-      loaded.error().message += "; if the state's type has changed, raise the stage's version and migrate";
-    target.has_changed = !is_current;
-    return loaded;
-  }
-
-  stage<State> about_;
-  std::uint32_t key_groups_;
-  std::map<topic_partition, std::vector<group>> partitions_;
+  task_context context_;
+  copy_allowance allowance_;
+  std::size_t memory_ = 0;
+  std::map<topic_partition, cache> partitions_;
 };
 
 } // namespace weir::detail

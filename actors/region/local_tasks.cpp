@@ -60,8 +60,7 @@ private:
 local_tasks::local_tasks(self_ref<continuation> owner, std::shared_ptr<const region_graph> graph, post_function post)
     : owner_{owner}, graph_{std::move(graph)}, post_{std::move(post)} {}
 
-void local_tasks::start_tasks(task_id task, region_epoch epoch, std::uint32_t key_groups,
-                              const ack_state::policy& source_policy) {
+void local_tasks::start_tasks(task_id task, region_epoch epoch, const ack_state::policy& source_policy) {
   if (std::exchange(epoch_, epoch) != epoch || !is_stopped_) {
     stop_tasks();
     is_stopped_ = std::make_shared<std::atomic<bool>>(false);
@@ -72,7 +71,7 @@ void local_tasks::start_tasks(task_id task, region_epoch epoch, std::uint32_t ke
       post(std::move(next));
   });
   auto& system = owner_->system();
-  auto work = body.make(key_groups);
+  auto work = body.make();
   tasks_[task] = body.blocks ? spawn_actor<task_ref, task_state>(system, task, std::move(work), source_policy, post,
                                                                  is_stopped_, graph_->guard)
                              : spawn_actor<task_ref, task_state, caf::no_spawn_options>(

@@ -23,7 +23,7 @@ public:
   ~local_tasks() { stop_tasks(); }
 
   /// Starts one task. If its epoch is new, the tasks of the last epoch are stopped first.
-  void start_tasks(task_id task, region_epoch epoch, std::uint32_t key_groups, const ack_state::policy& source_policy);
+  void start_tasks(task_id task, region_epoch epoch, const ack_state::policy& source_policy);
   void stop_tasks();
 
   /// Returns false, and leaves the message as it is, if it is for none of these tasks.

@@ -5,7 +5,6 @@
 #include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/kafka/library.hpp>
 #include <weir/runtime/store/assignment_list.hpp>
-#include <weir/runtime/store/sql_store.hpp>
 
 namespace weir::detail {
 
@@ -49,19 +48,58 @@ expected<region_traits> describe_graph(const region_graph& graph) {
 }
 
 region_layout layout_of(const region_graph& graph, const settings& consumer) {
-  region_layout layout{consumer.region->name, static_cast<std::uint32_t>(graph.options.key_groups), {}};
+  region_layout layout{consumer.region->name};
   for (const auto& next : graph.stages)
     if (next.shape.scope != stage_scope::none)
-      layout.stages.insert(next.shape.stored_name());
+      layout.stages[next.shape.stored_name()] = {};
   if (consumer.control_input)
-    layout.stages.emplace(assignment_stage);
+    layout.stages[std::string{assignment_stage}] = {};
   return layout;
+}
+
+expected<std::unique_ptr<backend_factory>> open_backends(const region_settings& options) {
+  const auto& [path, open] = options.state_directory;
+  return open ? open({path, options.name, options.state_memory - task_memory_of(options)}) : make_memory_factory();
+}
+
+/// Gives the graph's stages the ids that the store has for them.
+state_plan plan_state(region_graph& graph, const region_layout& layout, const selection& reads) {
+  state_plan plan{layout, {}, reads.topics, !reads.patterns.empty()};
+  for (const auto& source : reads.partitions)
+    plan.topics.insert(source.topic);
+  for (auto& [shape, types, body] : graph.stages) {
+    if (shape.scope == stage_scope::none)
+      continue;
+    shape.state = layout.stages.at(shape.stored_name());
+    auto* handler = std::get_if<handler_stage>(&body);
+    auto& schema = plan.schemas.emplace_back(handler ? handler->schema : state_schema{shape.name, shape.scope});
+    schema.id = shape.state;
+    guard_function(schema.check, graph.guard);
+    guard_function(schema.migrate, graph.guard);
+    if (handler && graph.options.state_directory.open) // Its reads may wait for the disk.
+      handler->blocks = true;
+  }
+  return plan;
+}
+
+expected<void> select_stored_assignment(sql_store& store, selection& reads) {
+  reads.partitions.clear();
+  return store.visit({global_partition()}, {},
+                     [&reads](const std::string& stage, const auto&, const entry_view& entry) {
+                       if (stage == assignment_stage)
+                         reads.partitions = unpack_assignment(entry.value.value_or(""));
+                       return expected<void>{};
+                     });
 }
 
 } // namespace
 
-expected<std::unique_ptr<checkpoint_store>> open_region_store(const region_layout& layout,
-                                                              const region_settings& options, sql::if_missing missing) {
+std::size_t task_memory_of(const region_options& options) {
+  return options.state_directory.open ? options.state_memory / 3 : options.state_memory;
+}
+
+expected<std::unique_ptr<sql_store>> open_region_store(const region_layout& layout, const region_settings& options,
+                                                       sql::if_missing missing) {
   auto db = open_database(options.store, options.store_within, missing);
   if (!db)
     return fail(db.error());
@@ -74,16 +112,17 @@ expected<std::shared_ptr<const region_plan>> plan_region(const region_graph& gra
   });
   if (!settled)
     return fail(settled.error());
-  auto plan = std::make_shared<const region_plan>(
-      region_plan{std::make_shared<const region_graph>(graph), layout_of(graph, consumer)});
-  const auto store = open_region_store(plan->layout, *consumer.region, sql::if_missing::create);
+  auto backends = open_backends(*consumer.region);
+  if (!backends)
+    return fail(backends.error());
+  const auto store = open_region_store(layout_of(graph, consumer), *consumer.region, sql::if_missing::create);
   if (!store)
     return fail(store.error());
-  if (!consumer.control_input)
-    return plan;
-  return (*store)->read(global_partition(), {}).map([&](const partition_states& states) {
-    consumer.reads.partitions = unpack_assignment(states);
-    return plan;
+  return (consumer.control_input ? select_stored_assignment(**store, consumer.reads) : expected<void>{}).map([&] {
+    auto own = std::make_shared<region_graph>(graph);
+    auto state =
+        std::make_shared<region_state>(plan_state(*own, (*store)->layout(), consumer.reads), std::move(*backends));
+    return std::make_shared<const region_plan>(region_plan{std::move(own), std::move(state)});
   });
 }
 

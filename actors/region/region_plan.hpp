@@ -3,20 +3,23 @@
 
 #include <weir/actors/detail/region_graph.hpp>
 #include <weir/config/detail/settings.hpp>
-#include <weir/runtime/store/database.hpp>
+#include <weir/runtime/state/region_state.hpp>
+#include <weir/runtime/store/sql_store.hpp>
 
 namespace weir::detail {
 
-/// A graph that is checked, and the layout that its store has.
+/// A graph that is checked, and its state in this process.
 struct region_plan {
   std::shared_ptr<const region_graph> graph;
-  region_layout layout;
+  std::shared_ptr<region_state> state;
 };
 
 inline bool is_remote(const stage_plan& stage) {
-  const auto* handler = std::get_if<handler_stage>(&stage.body);
-  return handler != nullptr && handler->is_remote;
+  return stage.shape.is_remote;
 }
+
+/// The part of `state_memory` for the tasks. The rest is for RocksDB.
+std::size_t task_memory_of(const region_options& options);
 
 /// Checks the graph, and adds the region's settings to `consumer`. It opens the store once, so that a store which
 /// refuses the region fails the start. With control input, the partitions that were assigned last are selected again.
@@ -24,7 +27,7 @@ inline bool is_remote(const stage_plan& stage) {
 expected<std::shared_ptr<const region_plan>> plan_region(const region_graph& graph, settings& consumer);
 
 /// Connects to the region's checkpoint store. It blocks.
-expected<std::unique_ptr<checkpoint_store>> open_region_store(const region_layout& layout,
-                                                              const region_settings& options, sql::if_missing missing);
+expected<std::unique_ptr<sql_store>> open_region_store(const region_layout& layout, const region_settings& options,
+                                                       sql::if_missing missing);
 
 } // namespace weir::detail

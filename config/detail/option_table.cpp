@@ -237,8 +237,7 @@ std::span<const basic_option<region_options>> region_option_table() {
       {"trigger_count", "", "Also checkpoint once a poller has delivered this many records since the last one.",
        bind::count(&o::trigger_count, 1'000'000'000)},
       {"key_groups", "",
-       "The parts into which a stage's state in one partition is cut. Only those that changed are written. It is "
-       "fixed when the region is created.",
+       "The groups into which keys are hashed to divide them among a stage's workers. It may change between runs.",
        bind::count(&o::key_groups, 4096)},
       {"kept_checkpoints", "", "How many checkpoints of each partition the store keeps.",
        bind::count(&o::kept_checkpoints, 100)},
@@ -248,7 +247,7 @@ std::span<const basic_option<region_options>> region_option_table() {
        bind::duration(&o::drain_timeout, 10ms)},
       {"store_timeout", "", "Time for the store to write a checkpoint. If absent, likewise.",
        bind::duration(&o::store_timeout, 10ms)},
-      {"reset_timeout", "", "Time for the store to give a checkpoint, and again for the tasks to load it.",
+      {"reset_timeout", "", "The longest that a restore may go without progress.",
        bind::duration(&o::reset_timeout, 10ms)},
       {"max_resets", "",
        "How often in a row a task's failure resets the region, before it stops the consumer. A checkpoint past the "
@@ -267,6 +266,24 @@ std::span<const basic_option<region_options>> region_option_table() {
        "records before the group's commit. It also lets a checkpoint catch up with the commit of a region of another "
        "name.",
        bind::toggle(&o::rebuild)},
+      {"state_directory",
+       "",
+       "A local folder in which RocksDB keeps the state, as a cache of the store. If absent, the state is in memory.",
+       {.values = "rocksdb_in(PATH)",
+        .default_text = {},
+        .parse = [](o& options,
+                    std::string_view text) { return options.state_directory.path = text, expected<void>{}; },
+        .check =
+            [](const o& options) {
+              const auto& [path, open] = options.state_directory;
+              return path.empty() == (open == nullptr)
+                         ? expected<void>{}
+                         : fail(errc::invalid_option, "it takes weir::rocksdb_in with a path that is not empty");
+            }}},
+      {"state_memory", "",
+       "With a state_directory, the bytes of memory for all state. Without one, those for the decoded states, which "
+       "come on top of the stored form of all state.",
+       bind::size(&o::state_memory, std::uint64_t{4} << 20U, std::uint64_t{1} << 40U)},
   };
   return table;
 }

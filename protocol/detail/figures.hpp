@@ -52,6 +52,8 @@ inline constexpr auto counter_figures = std::to_array<figure<consumer_counters>>
     {&consumer_counters::retries, "retries", "retries_total", "Times that a record failed and was to be tried again."},
     {&consumer_counters::handler_calls, "handler_calls", "handler_calls_total", "Calls of the handlers of its pools."},
     {&consumer_counters::handler_micros, "handler_micros", "handler_seconds_total", "Time taken by the handlers of its pools."},
+    {&consumer_counters::restored_bytes, "restored_bytes", "restored_bytes_total", "State read from the store by restores."},
+    {&consumer_counters::snapshots, "snapshots", "snapshots_total", "Snapshots made of a partition's state."},
 });
 
 inline constexpr auto gauge_figures = std::to_array<figure<consumer_gauges>>({
@@ -65,6 +67,8 @@ inline constexpr auto gauge_figures = std::to_array<figure<consumer_gauges>>({
     {&consumer_gauges::longest_drain_micros, "longest_drain_micros", "longest_drain_seconds", "The longest that a checkpoint has held delivery back.", figure_kind::max},
     {&consumer_gauges::waiting_records, "waiting_records", "waiting_records", "Records that wait in its pools to be tried again.", figure_kind::max},
     {&consumer_gauges::oldest_record_micros, "oldest_record_micros", "oldest_record_age_seconds", "The age of the oldest record that is held and not done.", figure_kind::max},
+    {&consumer_gauges::state_bytes, "state_bytes", "state_bytes", "The size of a region's state.", figure_kind::sum},
+    {&consumer_gauges::unrestored_bytes, "unrestored_bytes", "unrestored_bytes", "What a restore has yet to read.", figure_kind::sum},
 });
 
 inline constexpr auto producer_figures = std::to_array<figure<producer_status>>({

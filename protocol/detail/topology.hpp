@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/protocol/detail/state/entry_format.hpp>
 #include <weir/protocol/position.hpp>
 
 #include <optional>
@@ -37,12 +38,14 @@ struct stage_shape {
   std::uint32_t workers = 1;
   bool is_output = false;      ///< It writes to Kafka.
   bool is_intercepted = false; ///< It runs interceptors, so the keys in Kafka cannot choose its worker.
+  bool is_remote = false;      ///< It runs on other nodes, so its tasks are sent their state.
+  stage_id state{};            ///< 0 for a stage without state.
 
   /// The stage's name in the store. It includes the scope, so that a stage cannot load another kind of state.
   [[nodiscard]] std::string stored_name() const;
 };
 
-/// FNV-1a. It is part of the store's format, and unlike Kafka's partitioners, so that a partition's keys spread.
+/// FNV-1a. It is part of the commits' format, and unlike Kafka's partitioners, so that a partition's keys spread.
 inline std::uint32_t stable_hash(std::string_view bytes) {
   std::uint32_t hash = 2'166'136'261U;
   for (const char next : bytes)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weir/protocol/detail/packed_batch.hpp>
-#include <weir/protocol/detail/state_value.hpp>
+#include <weir/protocol/detail/state/entry_reader.hpp>
 #include <weir/protocol/detail/topology.hpp>
 
 #include <functional>
@@ -39,16 +39,20 @@ struct fault {
 template <class T>
 using or_fault = tl::expected<T, fault>;
 
-/// One stage's state, by partition and key group. No value removes a key group.
-using stage_states = std::map<topic_partition, std::map<std::uint32_t, std::optional<state_value>>>;
+/// Entries of one stage, by partition. None is null.
+using stage_states = std::map<topic_partition, shared_entries>;
 
-/// What a task loads from a checkpoint, and what it drops first.
+/// Where a task finds the state of the partitions that it takes up, and which it drops first.
 struct restoration {
   bool is_whole = false; ///< All state is dropped first.
   partition_list dropped{};
-  offset_map offsets{}; ///< The partitions that are taken up.
-  stage_states states{};
-  bool has_whole_partitions = true; ///< No other worker has key groups of them. `task_input` sets this.
+  offset_map offsets{};   ///< The partitions that are taken up.
+  stage_states states{};  ///< The state of a remote task, which `task_input` turns into `checkpoints`.
+  std::size_t memory = 0; ///< The bytes that the task may use for decoded states and for changes.
+  /// They show each later checkpoint too, before the barrier that follows it.
+  std::map<topic_partition, std::shared_ptr<const checkpoint_reader>> checkpoints{};
+  bool has_whole_partitions = true; ///< No other worker has keys of them. `task_input` sets this and `stage`.
+  stage_id stage{};
 };
 
 /// What a task does with the input that its `task_input` admits. Each call is answered exactly once, at once or later.
@@ -66,10 +70,13 @@ public:
   /// Whether it takes more batches although some are not answered, because those only wait for something else.
   [[nodiscard]] virtual bool has_room() const { return false; }
 
+  /// Whether its changes since the last capture have filled their share of the memory.
+  [[nodiscard]] virtual bool wants_checkpoint() const { return false; }
+
   /// The barrier has come on every input. Batches that are held must be answered now.
   virtual void drain(answer<void> then) { std::exchange(then, nullptr)({}); }
 
-  /// Gives the key groups that have changed since the last call.
+  /// Gives the entries that have changed since the last call.
   virtual void capture(const offset_map& offsets, answer<stage_states> then) = 0;
 
   virtual void restore(restoration given, answer<void> then) = 0;

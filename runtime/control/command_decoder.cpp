@@ -198,12 +198,21 @@ any_request read_credentials(json_fields& document) {
   return command{request};
 }
 
+template <bool IsScan>
+any_request read_state_query(json_fields& document) {
+  auto request = read_query(document, IsScan);
+  for (const auto& range : read_ranges(document, 0))
+    if (range.target != everything())
+      request.query.partitions.push_back(range.target);
+  return request;
+}
+
 struct action {
   const char* name;
   any_request (*read)(json_fields&);
 };
 
-constexpr std::array<action, 16> own_actions{
+constexpr std::array<action, 18> own_actions{
     {{"PAUSE", read_pause<pause_request>},
      {"RESUME", read_pause<resume_request>},
      {"SEEK", read_seek},
@@ -218,6 +227,8 @@ constexpr std::array<action, 16> own_actions{
      {"CHECKPOINT", [](json_fields&) -> any_request { return command{checkpoint_request{}}; }},
      {"RESET", [](json_fields&) -> any_request { return command{reset_request{}}; }},
      {"RESET_TO_INITIAL_STATE", [](json_fields&) -> any_request { return command{reset_to_initial_request{}}; }},
+     {"GET", read_state_query<false>},
+     {"SCAN", read_state_query<true>},
      {"UPDATE_BROKERS", read_brokers},
      {"UPDATE_CREDENTIALS", read_credentials}}};
 

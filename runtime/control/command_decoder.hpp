@@ -3,12 +3,13 @@
 
 #include <weir/protocol/commands.hpp>
 #include <weir/protocol/error.hpp>
+#include <weir/runtime/control/json_query.hpp>
 
 #include <string_view>
 
 namespace weir::detail {
 
-using any_request = std::variant<command, commit_request, stop_request, status_request, brokers_request>;
+using any_request = std::variant<command, commit_request, stop_request, status_request, brokers_request, json_query>;
 
 inline constexpr std::size_t max_command_depth = 16;
 

@@ -73,6 +73,8 @@ document write_status(const consumer_status& status) {
 } // namespace
 
 json_reply to_json_reply(const reply& answer) {
+  if (const auto* ready = answer ? std::get_if<json_reply>(&*answer) : nullptr)
+    return *ready;
   document written{{"ok", answer.has_value()}};
   if (!answer)
     written.update({{"code", to_string(answer.error().code)}, {"error", answer.error().message}});

@@ -5,6 +5,34 @@
 
 namespace weir::detail {
 
+namespace {
+
+/// A complete checkpoint of one partition, on its way into the local backend.
+struct local_change {
+  std::shared_ptr<state_lease> lease;
+  checkpoint_mark mark;
+  shared_entries changed;
+  state_upgrade upgrade;
+};
+
+/// Gives each partition's upgrade with its next slice.
+expected<std::map<topic_partition, state_upgrade>> apply_changes(std::vector<local_change> changes,
+                                                                 std::size_t slice_bytes) {
+  std::map<topic_partition, state_upgrade> upgrades;
+  for (auto& [lease, mark, changed, upgrade] : changes) {
+    auto outcome = lease->apply(mark, changed);
+    upgrade.note_stored();
+    while (outcome && !upgrade.has_read_all() && !upgrade.has_slice())
+      outcome = upgrade.advance(*lease, slice_bytes);
+    if (!outcome)
+      return fail(outcome.error());
+    upgrades[lease->source()] = std::move(upgrade);
+  }
+  return upgrades;
+}
+
+} // namespace
+
 void checkpoint_attempt::begin() {
   source_->schedule().note_checkpoint_begun();
   begun_ = effects().now();
@@ -25,6 +53,7 @@ void checkpoint_attempt::handle(source_events::drained& answer) {
     const bool is_flowing = partition.is(owned_partition::phase::flowing);
     const auto at = is_flowing ? answer.offsets.at(source) : partition.resume_at();
     (*updates_)[source] = partition.make_update(at, is_flowing ? answer.log_marks[source] : partition.log_mark());
+    captured_[source] = {partition.state().upgrade().pending()}; // It comes first, so the tasks' changes win.
     if (source != global_partition())
       reached[source] = at;
   }
@@ -36,11 +65,9 @@ void checkpoint_attempt::handle(source_events::drained& answer) {
 void checkpoint_attempt::handle(task_id from, captured_state& answer) {
   if (phase_ != phase::capturing || answer.round != round() || awaited_.erase(from) == 0)
     return;
-  const auto stage = source_->shape().stages[from.stage].stored_name();
-  for (auto& [source, groups] : answer.changed)
-    if (const auto update = updates_->find(source); update != updates_->end())
-      for (auto& [key_group, value] : groups)
-        update->second.changed[{stage, key_group}] = std::move(value);
+  for (auto& [source, changes] : answer.changed)
+    if (const auto lists = captured_.find(source); lists != captured_.end())
+      lists->second.push_back(std::move(changes));
 }
 
 void checkpoint_attempt::note_progress() {
@@ -60,17 +87,20 @@ void checkpoint_attempt::store_if_captured() {
     return;
   }
   resume_delivery();
-  write(checkpoint_status::complete, [this] { note_stored(); });
+  write(checkpoint_status::complete, [this] { apply_locally(); });
 }
 
-/// Adds the assignment to the updates, and marks those that change nothing.
+/// Adds the changes and the assignment to the updates, and marks those that change nothing.
 void checkpoint_attempt::complete_updates() {
   if (const auto global = updates_->find(global_partition()); global != updates_->end() && rules().keeps_assignment)
-    if (const auto listed = partitions_->assignment_after(*updates_);
+    if (auto listed = partitions_->assignment_after(*updates_);
         listed != partitions_->stored_assignment() || global->second.forgets_the_rest)
-      global->second.changed[assignment_key()] = pack_assignment(listed);
-  for (auto& [source, update] : *updates_)
+      captured_[global->first].push_back(
+          pack_assignment(partitions_->assignment_id(), assignment_.emplace(std::move(listed))));
+  for (auto& [source, update] : *updates_) {
+    update.changed = merge_entries(std::move(captured_[source]));
     update.is_unchanged = !partitions_->at(source).is_changed_by(update);
+  }
 }
 
 void checkpoint_attempt::resume_delivery() {
@@ -115,25 +145,45 @@ void checkpoint_attempt::commit_transaction() {
 }
 
 void checkpoint_attempt::complete_prepared() {
-  std::map<topic_partition, owner_number> owners;
+  owner_map owners;
   for (const auto& [source, update] : *updates_)
     owners[source] = update.owner;
   use_store(
       rules().store_timeout, [owners](checkpoint_store& store) { return store.settle(owners, true); },
-      [this] { note_stored(); });
+      [this] { apply_locally(); });
 }
 
 void checkpoint_attempt::write(checkpoint_status status, std::function<void()> then) {
   phase_ = phase::storing;
   use_store(
       rules().store_timeout,
-      [updates = updates_, time = clock_->next(effects().wall_time()), status](checkpoint_store& store) {
+      [updates = updates_, time = time_ = clock_->next(effects().wall_time()), status](checkpoint_store& store) {
         return store.write(*updates, time, status);
       },
       std::move(then));
 }
 
-void checkpoint_attempt::note_stored() {
+/// The next barrier must wait for this, because a task forgets what it has captured by then.
+void checkpoint_attempt::apply_locally() {
+  phase_ = phase::applying;
+  std::vector<local_change> changes;
+  for (const auto& [source, update] : *updates_)
+    if (const auto& partition = partitions_->at(source); !update.is_unchanged)
+      changes.push_back(
+          {partition.state().lease(), partition.mark_for(update, time_), update.changed, partition.state().upgrade()});
+  if (changes.empty()) {
+    note_stored({});
+    return;
+  }
+  use_store(
+      rules().reset_timeout,
+      [changes, slice_bytes = rules().limits.slice_bytes](checkpoint_store&) {
+        return apply_changes(changes, slice_bytes);
+      },
+      [this](std::map<topic_partition, state_upgrade> upgrades) { note_stored(std::move(upgrades)); });
+}
+
+void checkpoint_attempt::note_stored(std::map<topic_partition, state_upgrade> upgrades) {
   source_commands::stored known;
   for (const auto& [source, update] : *updates_) {
     auto& partition = partitions_->at(source);
@@ -141,13 +191,16 @@ void checkpoint_attempt::note_stored() {
       startable_.push_back(source);
     if (update.is_unchanged)
       continue;
-    for (const auto& [key, value] : update.changed)
-      reporter_->count_checkpoint_bytes(value ? value->bytes.size() : 0);
+    auto& state = partition.state();
+    if (const auto& upgrade = state.upgrade(); upgrade.pending() && upgrade.has_read_all() && upgrade.migrated() > 0)
+      effects().log(severity::info, "all state of " + to_string(source) + " is migrated and stored");
+    state.note_applied(update, std::move(upgrades.at(source)));
+    reporter_->count_checkpoint_bytes(update.changed->bytes().size());
     if (source != global_partition())
       known.commits[source] = partition.last_commit();
-    else if (const auto listed = update.changed.find(assignment_key()); listed != update.changed.end())
-      partitions_->note_stored_assignment({{listed->first, listed->second.value_or(state_value{})}});
   }
+  if (assignment_)
+    partitions_->note_stored_assignment(std::move(*assignment_));
   if (!known.commits.empty())
     reporter_->count_checkpoint();
   source_->schedule().note_checkpoint_stored();
@@ -165,6 +218,8 @@ offset_map checkpoint_attempt::stored_offsets() const {
 fault checkpoint_attempt::timeout_fault() const {
   if (phase_ == phase::draining)
     return {timeout_error("drain", {"the poller"}), failure_class::task};
+  if (phase_ == phase::applying)
+    return {timeout_error("checkpoint", {"the local state"}), failure_class::outside};
   if (phase_ != phase::capturing)
     return region_attempt::timeout_fault();
   std::vector<std::string> late;

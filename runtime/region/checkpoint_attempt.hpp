@@ -34,11 +34,14 @@ public:
   void store_if_captured();
 
   [[nodiscard]] bool is_capturing() const { return phase_ == phase::capturing; }
+  /// Whether the task's changes until now will be in this checkpoint.
+  [[nodiscard]] bool will_capture(task_id task) const { return phase_ == phase::draining || awaited_.contains(task); }
   /// Whether the store may have the checkpoint already, if only as prepared.
-  [[nodiscard]] bool is_storing() const { return phase_ == phase::storing; }
+  [[nodiscard]] bool is_storing() const { return phase_ >= phase::storing; }
 
   /// Of a finished attempt: the stored offset of each partition.
   [[nodiscard]] offset_map stored_offsets() const;
+  [[nodiscard]] const std::map<topic_partition, partition_update>& updates() const { return *updates_; }
   /// Of a finished attempt: the partitions whose new start it has stored, and which the poller must now read.
   [[nodiscard]] const partition_list& startable() const { return startable_; }
 
@@ -50,6 +53,7 @@ private:
     capturing, ///< The barrier is on its way through the tasks.
     offering,  ///< The offsets are being added to the transaction.
     storing,   ///< The store is being written, or the transaction committed, or the checkpoint completed.
+    applying,  ///< The checkpoint is complete, and the local backends take its changes.
   };
 
   using update_map = std::map<topic_partition, partition_update>;
@@ -60,7 +64,8 @@ private:
   void commit_transaction();
   void complete_prepared();
   void write(checkpoint_status status, std::function<void()> then);
-  void note_stored();
+  void apply_locally();
+  void note_stored(std::map<topic_partition, state_upgrade> upgrades);
 
   partition_table* partitions_;
   source_task* source_;
@@ -71,7 +76,10 @@ private:
   instant begun_;
   instant offered_;
   std::size_t draining_records_ = 0; ///< The records that were in flight when the poller stopped.
+  timestamp time_;
   std::set<task_id> awaited_;
+  std::map<topic_partition, std::vector<shared_entries>> captured_;
+  std::optional<std::set<topic_partition>> assignment_;                  ///< Set if this checkpoint stores one.
   std::shared_ptr<update_map> updates_ = std::make_shared<update_map>(); ///< The store's job may outlive the attempt.
   partition_list startable_;
 };

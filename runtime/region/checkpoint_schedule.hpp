@@ -14,14 +14,17 @@ public:
 
   [[nodiscard]] bool is_due(instant now) const {
     return regroup_ == regroup::wanted || now >= next_periodic_ ||
-           (rules_->trigger_count > 0 && delivered_ >= rules_->trigger_count) || has_skipped_records_;
+           (rules_->trigger_count > 0 && delivered_ >= rules_->trigger_count) || is_urgent_;
   }
+
+  /// Makes a checkpoint due at once.
+  void request_early() { is_urgent_ = true; }
 
   /// If records were skipped because they had used up their attempts, a checkpoint is due at once, so that later resets
   /// need not replay them.
   void note_batch(std::size_t records, bool has_skipped) {
     delivered_ += static_cast<std::int64_t>(records);
-    has_skipped_records_ = has_skipped_records_ || has_skipped;
+    is_urgent_ = is_urgent_ || has_skipped;
   }
 
   /// Asks for a checkpoint, and for a new epoch with other tasks after it.
@@ -34,7 +37,7 @@ public:
 
   void note_drained(instant now) {
     delivered_ = 0;
-    has_skipped_records_ = false;
+    is_urgent_ = false;
     next_periodic_ = now + rules_->period;
   }
 
@@ -50,8 +53,8 @@ private:
 
   const region_rules* rules_;
   instant next_periodic_;
-  std::int64_t delivered_ = 0;       ///< Records since the last drain.
-  bool has_skipped_records_ = false; ///< Also since the last drain.
+  std::int64_t delivered_ = 0; ///< Records since the last drain.
+  bool is_urgent_ = false;
   regroup regroup_ = regroup::none;
 };
 

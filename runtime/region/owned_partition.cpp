@@ -16,13 +16,16 @@ bool owned_partition::note_partition_count(std::int32_t count) {
   return partition_count_ > 0 && count > partition_count_;
 }
 
-void owned_partition::adopt(const topic_partition& source, restored_partition& taken, bool is_in_assignment) {
+void owned_partition::adopt(const topic_partition& source, const restored_partition& taken, bool is_in_assignment,
+                            std::uint64_t line) {
   const auto named = named_checkpoint(given_.committed_metadata, rules_->name);
   const bool rebuilds = rules_->rebuilds && !taken.complete && source != global_partition() && !given_.is_forced;
   // Only a commit inside a transaction says exactly which output Kafka has.
   const bool catches_up = rules_->is_transactional && named && named->number > taken.last;
   const auto first = rebuilds ? given_.beginning : given_.start.position;
   owner_ = taken.owner;
+  line_ = line;
+  stored_state_ = taken.complete.value_or(checkpoint_mark{}).state;
   log_mark_ = drops_state_ || given_.is_forced ? "" : taken.log_mark;
   last_ = catches_up ? named->number : taken.last;
   partition_count_ = std::max(taken.topic.partition_count, given_.partition_count);
@@ -39,7 +42,6 @@ void owned_partition::adopt(const topic_partition& source, restored_partition& t
   const bool lacks_baseline = source != global_partition() && ((rules_->is_transactional && named != stored_as_) ||
                                                                (rules_->keeps_assignment && !is_in_assignment));
   if (drops_state_) {
-    taken.states.clear();
     seek_to_ = initial_;
   } else if (given_.is_forced || !taken.complete) {
     seek_to_ = first;
@@ -76,11 +78,13 @@ partition_update owned_partition::make_update(offset reached, std::string log_ma
           .after = last_,
           .topic = {given_.topic_id, partition_count_},
           .output_from = is_moved ? no_offset : output_from_,
-          .log_mark = is_moved ? "" : std::move(log_mark)};
+          .log_mark = is_moved ? "" : std::move(log_mark),
+          .base_state = stored_state_,
+          .line = line_};
 }
 
 bool owned_partition::is_changed_by(const partition_update& update) const {
-  return seek_to_ || !update.changed.empty() || update.next != stored_;
+  return seek_to_ || update.has_changes() || update.next != stored_;
 }
 
 bool owned_partition::close_for_seek() {
@@ -93,6 +97,7 @@ bool owned_partition::note_stored(const partition_update& update) {
     return false;
   last_ = following(last_);
   stored_as_ = {owner_, last_};
+  stored_state_ = update.state();
   output_from_ = update.output_from;
   log_mark_ = update.log_mark;
   drops_state_ = given_.is_forced = false;

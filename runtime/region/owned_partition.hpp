@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/region/held_state.hpp>
 #include <weir/runtime/region/region_effects.hpp>
 
 namespace weir::detail {
@@ -15,7 +16,10 @@ public:
     flowing,  ///< The poller delivers its batches.
   };
 
-  owned_partition(const region_rules& rules, grant given) : rules_{&rules}, given_{std::move(given)} {}
+  owned_partition(const region_rules& rules, grant given, std::shared_ptr<state_lease> lease)
+      : rules_{&rules}, given_{std::move(given)}, state_{std::make_unique<held_state>(std::move(lease))} {}
+
+  [[nodiscard]] held_state& state() const { return *state_; }
 
   [[nodiscard]] bool is(phase wanted) const { return phase_ == wanted; }
   [[nodiscard]] const grant& granted() const { return given_; }
@@ -37,12 +41,13 @@ public:
 
   /// Makes the next restore drop the partition's state, and go back to the initial offset.
   void return_to_initial() { drops_state_ = true; }
+  [[nodiscard]] bool drops_state() const { return drops_state_; }
   /// Makes the next checkpoint store this offset in place of the one that was reached.
   void seek(offset target) { seek_to_ = target; }
 
-  /// Goes on from what the store has, and removes the states from `taken` if the tasks must not get them.
-  /// `is_in_assignment` says whether the stored assignment lists the partition.
-  void adopt(const topic_partition& source, restored_partition& taken, bool is_in_assignment);
+  /// Goes on from what the store has. `is_in_assignment` says whether the stored assignment lists the partition, and
+  /// `line` is random.
+  void adopt(const topic_partition& source, const restored_partition& taken, bool is_in_assignment, std::uint64_t line);
 
   /// The poller is being told to read the partition, so its batches count from 0 again.
   void expect_first_batch();
@@ -59,6 +64,11 @@ public:
   /// The store has the update. Returns whether that completes a seek, so that the poller must start the partition.
   bool note_stored(const partition_update& update);
 
+  /// The checkpoint that `update` will become.
+  [[nodiscard]] checkpoint_mark mark_for(const partition_update& update, timestamp time) const {
+    return {owner_, following(last_), update.next, time, false, update.state()};
+  }
+
   /// The commit that names the last checkpoint.
   [[nodiscard]] stored_commit last_commit() const;
   /// The commit that names the checkpoint which `update` will become.
@@ -67,10 +77,13 @@ public:
 private:
   const region_rules* rules_;
   grant given_;
+  std::unique_ptr<held_state> state_;
   phase phase_ = phase::wanted;
   owner_number owner_{};
   checkpoint_number last_{};
   checkpoint_name stored_as_{};
+  state_id stored_state_{};
+  std::uint64_t line_ = 0;
   offset stored_ = no_offset;
   offset initial_ = no_offset;
   std::optional<offset> seek_to_;

@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/region/partition_table.hpp>
 
-#include <weir/runtime/store/assignment_list.hpp>
-
 namespace weir::detail {
 
-partition_table::partition_table(const region_rules& rules) : rules_{&rules} {
+partition_table::partition_table(const region_rules& rules, std::shared_ptr<region_state> state)
+    : rules_{&rules}, state_{std::move(state)} {
   if (rules.has_shared_state || rules.keeps_assignment)
-    owned_.try_emplace(global_partition(), rules, grant{{offset{0}, {}}});
+    owned_.try_emplace(global_partition(), rules, grant{{offset{0}, {}}}, state_->lease(global_partition()));
+}
+
+std::uint64_t partition_table::state_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const auto& [source, partition] : owned_)
+    bytes += partition.state().bytes();
+  return bytes;
 }
 
 owned_partition* partition_table::find(const topic_partition& source) {
@@ -35,27 +41,26 @@ partition_table::topic_counts partition_table::add(std::map<topic_partition, gra
     unassigned_.erase(source);
     if (given.partition_count > 0) // The count may be older than the partition.
       counts[source.topic] = std::max({counts[source.topic], given.partition_count, source.partition + 1});
-    owned_.try_emplace(source, *rules_, std::move(given));
+    if (!owned_.contains(source))
+      owned_.try_emplace(source, *rules_, std::move(given), state_->lease(source));
   }
   return counts;
 }
 
 void partition_table::reset() {
   for (auto& [source, partition] : owned_)
-    partition = {*rules_, partition.granted()};
+    partition = {*rules_, partition.granted(), state_->lease(source)};
 }
 
 std::string partition_table::note_partition_counts(const topic_counts& counts) {
   std::string grown;
-  for (const auto& [topic, count] : counts)
+  for (const auto& [topic, count] : counts) {
+    state_->note_partition_count(topic, count);
     for (auto next = owned_.lower_bound({topic, 0}); next != owned_.end() && next->first.topic == topic; ++next)
       if (next->second.note_partition_count(count))
         grown = topic;
+  }
   return grown;
-}
-
-void partition_table::note_stored_assignment(const partition_states& states) {
-  stored_assignment_ = unpack_assignment(states);
 }
 
 std::set<topic_partition>

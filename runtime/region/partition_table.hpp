@@ -11,7 +11,11 @@ public:
   using topic_counts = std::map<std::string, std::int32_t>;
 
   /// A region with shared state or a stored assignment owns the global partition from the start.
-  explicit partition_table(const region_rules& rules);
+  partition_table(const region_rules& rules, std::shared_ptr<region_state> state);
+
+  [[nodiscard]] const std::shared_ptr<region_state>& state() const { return state_; }
+  /// The size of the state of all partitions.
+  [[nodiscard]] std::uint64_t state_bytes() const;
 
   [[nodiscard]] auto begin() { return owned_.begin(); }
   [[nodiscard]] auto end() { return owned_.end(); }
@@ -37,8 +41,11 @@ public:
 
   /// A command has removed the partitions from the assignment, so the next checkpoint no longer lists them.
   void note_unassigned(const partition_list& sources) { unassigned_.insert(sources.begin(), sources.end()); }
-  /// `states` are those that the store has for the global partition.
-  void note_stored_assignment(const partition_states& states);
+  void note_stored_assignment(std::set<topic_partition> sources) { stored_assignment_ = std::move(sources); }
+  /// The stage that has the stored assignment. The region must keep one.
+  [[nodiscard]] stage_id assignment_id() const {
+    return state_->plan().layout.stages.at(std::string{assignment_stage});
+  }
   [[nodiscard]] const std::set<topic_partition>& stored_assignment() const { return stored_assignment_; }
   /// The assignment that a checkpoint with these updates must store.
   [[nodiscard]] std::set<topic_partition>
@@ -56,6 +63,7 @@ public:
 
 private:
   const region_rules* rules_;
+  std::shared_ptr<region_state> state_;
   std::map<topic_partition, owned_partition> owned_;
   std::set<topic_partition> stored_assignment_;
   std::set<topic_partition> unassigned_;

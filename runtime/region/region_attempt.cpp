@@ -10,6 +10,9 @@ namespace weir::detail {
 fault region_attempt::timeout_fault() const {
   if (wait_->awaited == peer::kafka)
     return {{errc::timed_out, "Kafka did not answer for the region's transaction in time"}, failure_class::outside};
+  if (wait_->awaited == peer::background)
+    return {{errc::timed_out, "the restore has made no progress for " + format_duration(wait_->timeout)},
+            failure_class::outside};
   return {{errc::timed_out, "the checkpoint store did not answer within " + format_duration(wait_->timeout)},
           failure_class::outside};
 }

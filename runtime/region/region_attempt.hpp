@@ -25,10 +25,11 @@ public:
   region_attempt& operator=(const region_attempt&) = delete;
   virtual ~region_attempt() = default;
 
-  /// While an attempt waits, the region begins nothing else.
-  [[nodiscard]] bool is_waiting() const { return wait_ != nullptr; }
+  /// While an attempt waits, the region begins nothing else. A job in the background has a deadline, but does not
+  /// count.
+  [[nodiscard]] bool is_waiting() const { return wait_ != nullptr && wait_->awaited != peer::background; }
   [[nodiscard]] instant deadline() const { return wait_ ? wait_->deadline : never; }
-  /// Says what the attempt has waited for in vain. It must be waiting.
+  /// Says what the attempt has waited for in vain. It must have a deadline.
   [[nodiscard]] virtual fault timeout_fault() const;
 
   [[nodiscard]] bool is_finished() const { return is_finished_; }
@@ -42,7 +43,7 @@ protected:
   /// Runs `job(store)`, which returns an `expected`. Its value goes to `then`, and its error fails the attempt.
   /// The job runs on another thread and may outlive the attempt, so it must own all that it uses.
   template <class Job, class Then>
-  void use_store(milliseconds timeout, Job job, Then then);
+  void use_store(milliseconds timeout, Job job, Then then, store_lane lane = store_lane::checkpoints);
   /// Runs `then` if the step succeeds, and fails the attempt otherwise.
   void transact(transaction_step step, std::function<void()> then);
   /// Waits for messages that the owner passes in. The derived class must provide the `timeout_fault` of this wait.
@@ -53,7 +54,7 @@ protected:
   void fail_with(fault problem) { failure_ = std::move(problem); }
 
 private:
-  enum class peer : std::uint8_t { store, kafka, tasks };
+  enum class peer : std::uint8_t { store, background, kafka, tasks };
 
   struct wait {
     peer awaited;
@@ -75,21 +76,22 @@ private:
 };
 
 template <class Job, class Then>
-void region_attempt::use_store(milliseconds timeout, Job job, Then then) {
-  begin_wait(peer::store, timeout);
-  effects().use_store([this, guard = guard_answer(), job = std::move(job),
+void region_attempt::use_store(milliseconds timeout, Job job, Then then, store_lane lane) {
+  begin_wait(lane == store_lane::background ? peer::background : peer::store, timeout);
+  effects().use_store(lane,
+                      [this, guard = guard_answer(), job = std::move(job),
                        then = std::move(then)](checkpoint_store& store) -> region_effects::continuation {
-    return [this, guard, then, result = std::make_shared<decltype(job(store))>(job(store))] {
-      guard([&] {
-        if (!*result)
-          fail_with(store_fault(result->error()));
-        else if constexpr (std::is_invocable_v<Then>)
-          then();
-        else
-          then(std::move(**result));
-      });
-    };
-  });
+                        return [this, guard, then, result = std::make_shared<decltype(job(store))>(job(store))] {
+                          guard([&] {
+                            if (!*result)
+                              fail_with(store_fault(result->error()));
+                            else if constexpr (std::is_invocable_v<Then>)
+                              then();
+                            else
+                              then(std::move(**result));
+                          });
+                        };
+                      });
 }
 
 } // namespace weir::detail

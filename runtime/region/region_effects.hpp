@@ -4,6 +4,7 @@
 #include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/kafka/transaction.hpp>
 #include <weir/runtime/region/source_traffic.hpp>
+#include <weir/runtime/state/state_limits.hpp>
 
 namespace weir::detail {
 
@@ -29,7 +30,12 @@ struct region_rules {
   bool has_start_position = false;
   bool rebuilds = false;
   std::size_t max_batches = 1; ///< The most batches that the poller has in flight.
+  std::size_t task_memory = 0; ///< The bytes that the poller's tasks share for decoded states and changes.
+  state_limits limits{};
 };
+
+/// Each lane has a thread and a connection to the store, so that restores and merges hold up no checkpoint.
+enum class store_lane : std::uint8_t { checkpoints, background };
 
 /// Carries out what a `region_machine` decides. No call may re-enter the machine, and a `step` must follow each answer.
 class region_effects {
@@ -40,6 +46,7 @@ public:
 
   [[nodiscard]] virtual instant now() = 0;
   [[nodiscard]] virtual timestamp wall_time() = 0;
+  [[nodiscard]] virtual std::uint64_t random() = 0;
   virtual void log(severity level, const std::string& line) = 0;
 
   /// Sends a command to the poller.
@@ -52,8 +59,8 @@ public:
   /// The epoch has ended, so its tasks need not finish their backlog.
   virtual void stop_tasks() = 0;
 
-  /// Runs the jobs in order, perhaps on another thread. What a job returns then runs on the machine's thread.
-  virtual void use_store(std::function<continuation(checkpoint_store&)> job) = 0;
+  /// Runs a lane's jobs in order, perhaps on another thread. What a job returns then runs on the machine's thread.
+  virtual void use_store(store_lane lane, std::function<continuation(checkpoint_store&)> job) = 0;
 
   /// Runs one step of a transaction. The step `open` makes a new producer.
   virtual void transact(transaction_step step, completion then) = 0;

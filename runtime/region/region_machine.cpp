@@ -5,8 +5,8 @@
 
 namespace weir::detail {
 
-region_machine::region_machine(region_rules rules, region_effects& effects)
-    : rules_{std::move(rules)}, effects_{&effects} {}
+region_machine::region_machine(region_rules rules, region_effects& effects, std::shared_ptr<region_state> state)
+    : rules_{std::move(rules)}, effects_{&effects}, partitions_{rules_, std::move(state)} {}
 
 void region_machine::hear(source_event next) {
   std::visit([this](auto& event) { handle(event); }, next);
@@ -25,7 +25,25 @@ void region_machine::receive(envelope message) {
     restore_->handle(message.from, *restored);
   } else if (auto* problem = std::get_if<fault>(&message.content)) {
     reset(source_->note_task_fault(message.from, std::move(*problem)));
+  } else if (std::holds_alternative<checkpoint_wanted>(message.content)) {
+    checkpoint_early(message.from);
   }
+}
+
+/// If the last checkpoint is still being stored, delivery stops until the next one, which bounds the memory.
+void region_machine::checkpoint_early(task_id asker) {
+  if (checkpoint_ && checkpoint_->will_capture(asker))
+    return;
+  source_->schedule().request_early();
+  if (checkpoint_)
+    effects_->tell(source_commands::drain{0}); // No attempt has the round 0, so the answer is ignored.
+}
+
+/// A migration takes a checkpoint for each slice, and those do not wait for the period.
+void region_machine::hasten_upgrades() {
+  for (const auto& [source, partition] : partitions_)
+    if (const auto& upgrade = partition.state().upgrade(); upgrade.pending() && upgrade.migrated() > 0)
+      source_->schedule().request_early();
 }
 
 void region_machine::lose_task(const fault& problem) {
@@ -52,17 +70,22 @@ instant region_machine::step() {
     phase_ = phase::active;
   else if (const auto* late = waiting_attempt(); late != nullptr && effects_->now() >= late->deadline())
     reset_on_timeout(late->timeout_fault());
+  else if (restore_ && effects_->now() >= restore_->deadline())
+    reset(restore_->timeout_fault());
   if (phase_ == phase::active && waiting_attempt() == nullptr)
     choose_work();
 
   if (phase_ != phase::active)
     return backoff_until_;
+  upkeep_.step();
   if (const auto* attempt = waiting_attempt())
     return attempt->deadline();
   if (requests_.wants_reset() && !restore_)
     return effects_->now(); // One request for a reset was impossible, and the next one waits.
+  if (source_ && source_->schedule().is_due(effects_->now()))
+    return effects_->now(); // Other work has come first.
   return std::min(source_ ? source_->schedule().next_periodic() : never,
-                  restore_ ? restore_->next_commit_query() : never);
+                  restore_ ? std::min(restore_->next_commit_query(), restore_->deadline()) : never);
 }
 
 void region_machine::handle(source_events::granted& event) {
@@ -146,7 +169,7 @@ region_attempt::setup region_machine::next_attempt() {
   return {&rules_, effects_, ++last_round_, [this] { review_attempts(); }};
 }
 
-/// No attempt waits when this runs. So the only one that can exist is a restore that needs the group's commits.
+/// No attempt waits when this runs. So the only one that can exist is a restore that reads commits or state.
 void region_machine::choose_work() {
   if (!partitions_.log_changes().empty()) {
     refusal_ = std::make_unique<refusal_attempt>(next_attempt(), partitions_);
@@ -165,7 +188,7 @@ void region_machine::choose_work() {
   if (restore_)
     restore_->query_commits_if_due();
   const bool is_requested = requests_.wants_checkpoint();
-  if (restore_ && restore_->apply_commits())
+  if (restore_ && restore_->proceed())
     review_attempts();
   else if (!restore_ && has_wanted)
     begin_restore();
@@ -226,11 +249,16 @@ void region_machine::restore_tasks() {
                                       [this](error reason) { rejection_ = std::move(reason); }});
   }
   restore_->send_state(*source_, begins_epoch);
+  if (const auto problem = restore_->failure())
+    reset(*problem);
 }
 
 void region_machine::finish_restore() {
   const auto finished = std::move(restore_);
   reporter_.count_restore(finished->begun());
+  reporter_.set_state_bytes(partitions_.state_bytes());
+  upkeep_.note_taken(finished->adopted());
+  hasten_upgrades();
   source_->start_reading(finished->adopted());
 }
 
@@ -238,6 +266,9 @@ void region_machine::finish_checkpoint() {
   const auto finished = std::move(checkpoint_);
   retries_.note_checkpoint(finished->stored_offsets());
   source_->drop_state(requests_.remove_revoked());
+  reporter_.set_state_bytes(partitions_.state_bytes());
+  upkeep_.note_checkpoint(finished->updates());
+  hasten_upgrades();
   source_->start_reading(finished->startable());
   requests_.finish_checkpoint();
 }
@@ -314,6 +345,7 @@ void region_machine::end_epoch() {
   restore_.reset();
   source_.reset();
   partitions_.reset();
+  reporter_.count_restored_bytes(0, 0);
 }
 
 } // namespace weir::detail

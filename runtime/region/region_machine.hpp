@@ -5,6 +5,7 @@
 #include <weir/runtime/region/refusal_attempt.hpp>
 #include <weir/runtime/region/request_queue.hpp>
 #include <weir/runtime/region/restore_attempt.hpp>
+#include <weir/runtime/region/upkeep_schedule.hpp>
 
 #include <array>
 
@@ -12,10 +13,10 @@ namespace weir::detail {
 
 /// A coordinator without its actor: it routes the messages of one poller's region to its parts, and decides which
 /// attempt comes next. At most one attempt waits at a time. Any failure destroys the attempts and the source task, and
-/// starts a new epoch, in which all partitions are taken from the store again.
+/// starts a new epoch, in which all partitions are taken from the store again. Their local backends stay.
 class region_machine {
 public:
-  region_machine(region_rules rules, region_effects& effects);
+  region_machine(region_rules rules, region_effects& effects, std::shared_ptr<region_state> state);
   region_machine(const region_machine&) = delete;
   region_machine& operator=(const region_machine&) = delete;
   ~region_machine() = default;
@@ -58,6 +59,8 @@ private:
   [[nodiscard]] const region_attempt* waiting_attempt() const;
   [[nodiscard]] region_attempt::setup next_attempt();
 
+  void checkpoint_early(task_id asker);
+  void hasten_upgrades();
   void choose_work();
   void begin_restore();
   void begin_checkpoint();
@@ -73,12 +76,14 @@ private:
 
   region_rules rules_;
   region_effects* effects_;
-  partition_table partitions_{rules_};
+  partition_table partitions_;
   request_queue requests_{*effects_, partitions_};
   retry_tracker retries_{rules_};
   region_reporter reporter_{*effects_};
   batch_limit batch_limit_{rules_.drain_timeout, rules_.max_batches};
   checkpoint_clock checkpoint_clock_;
+  upkeep_schedule upkeep_{rules_, *effects_, partitions_, reporter_,
+                          [this](const error& damage) { reset({damage, failure_class::lasting}); }};
 
   phase phase_ = phase::active;
   instant backoff_until_ = never;

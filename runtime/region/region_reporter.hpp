@@ -16,6 +16,20 @@ public:
   void count_checkpoint_bytes(std::size_t bytes) { counters_.checkpoint_bytes += bytes; }
   void count_dead_letter() { ++counters_.dead_letters; }
 
+  void set_state_bytes(std::uint64_t bytes) { gauges_.state_bytes = bytes; }
+
+  void count_snapshots(std::uint64_t count) {
+    counters_.snapshots += count;
+    if (count > 0)
+      report();
+  }
+
+  /// A restore has read some bytes of state, and has some left.
+  void count_restored_bytes(std::uint64_t read, std::uint64_t left) {
+    counters_.restored_bytes += read;
+    gauges_.unrestored_bytes = left;
+  }
+
   /// Each of these counts a step that began at `begun`, and ends now.
   void count_restore(instant begun) { counters_.restore_micros += micros_since(begun); }
 
@@ -45,7 +59,9 @@ public:
   }
 
   /// Reports what the region waits for. The next report replaces that text.
-  void report_wait(std::string text) const { effects_->tell(source_commands::report{counters_, std::move(text)}); }
+  void report_wait(std::string text) const {
+    effects_->tell(source_commands::report{counters_, std::move(text), gauges_});
+  }
 
 private:
   [[nodiscard]] std::uint64_t micros_since(instant begun) const { return micros_between(begun, effects_->now()); }

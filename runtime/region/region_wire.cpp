@@ -5,11 +5,30 @@
 
 namespace weir::detail {
 
+template <bool Loads>
+auto inspect(state_inspector<Loads>& f, shared_entries& x) { // NOLINT(misc-use-internal-linkage): only ADL finds it.
+  if constexpr (Loads) {
+    auto parsed = entry_list::parse(std::string{f.take_text()});
+    if (!parsed)
+      throw bad_bytes{"a list of entries is cut short, or out of order"};
+    f(parsed->growth);
+    x = std::make_shared<const entry_list>(std::move(*parsed));
+  } else {
+    f.put_text({x->bytes()});
+    f(std::int64_t{x->growth});
+  }
+  return f();
+}
+
+template <bool Loads>
+auto inspect(state_inspector<Loads>& f, checkpoint_wanted& /*x*/) { // NOLINT(misc-use-internal-linkage)
+  return f();
+}
+
 WEIR_WIRE_FIELDS(task_id, x.stage, x.worker)
-WEIR_WIRE_FIELDS(stage_shape, x.name, x.scope, x.inputs, x.workers, x.is_output, x.is_intercepted)
+WEIR_WIRE_FIELDS(stage_shape, x.name, x.scope, x.inputs, x.workers, x.is_output, x.is_intercepted, x.is_remote, x.state)
 WEIR_WIRE_FIELDS(topology, x.key_groups, x.stages)
-WEIR_WIRE_FIELDS(state_value, x.schema_version, x.bytes)
-WEIR_WIRE_FIELDS(restoration, x.is_whole, x.dropped, x.offsets, x.states)
+WEIR_WIRE_FIELDS(restoration, x.is_whole, x.dropped, x.offsets, x.states, x.memory)
 WEIR_WIRE_FIELDS(record_place, x.source, x.at)
 WEIR_WIRE_FIELDS(fault, x.reason.code, x.reason.message, x.kind, x.place, x.is_exact, x.wait)
 WEIR_WIRE_FIELDS(edge_batch, x.sequence, x.batch)

@@ -3,6 +3,7 @@
 
 #include <weir/runtime/region/checkpoint_name.hpp>
 #include <weir/runtime/region/restore_checks.hpp>
+#include <weir/runtime/region/state_delivery.hpp>
 #include <weir/runtime/store/advice.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -35,8 +36,8 @@ void restore_attempt::take_partitions() {
   std::set<topic_partition> sources;
   for (const auto& [source, partition] : *partitions_)
     if (partition.is(owned_partition::phase::wanted))
-      sources.insert(source);
-  begun_ = effects().now();
+      leases_[*sources.insert(source).first] = partition.state().lease();
+  logged_at_ = begun_ = effects().now();
   use_store(
       rules().reset_timeout, [sources](checkpoint_store& store) { return take_from_store(store, sources); },
       [this](restored_partitions taken) {
@@ -47,12 +48,20 @@ void restore_attempt::take_partitions() {
 
 void restore_attempt::handle_taken() {
   const auto is_prepared = [](const auto& entry) { return entry.second.prepared.has_value(); };
-  if (auto problem = check_logs())
+  if (auto problem = check_logs()) {
     fail_with(std::move(*problem));
-  else if (rules().is_transactional || std::ranges::any_of(taken_, is_prepared))
+  } else if (rules().is_transactional || std::ranges::any_of(taken_, is_prepared)) {
     phase_ = phase::reading_commits;
-  else
-    adopt();
+    query_at_ = {};
+  } else {
+    begin_load();
+  }
+}
+
+owned_partition* restore_attempt::find_taken(const topic_partition& source) const {
+  auto* partition = partitions_->find(source);
+  const auto lease = leases_.find(source);
+  return partition && lease != leases_.end() && partition->state().lease() == lease->second ? partition : nullptr;
 }
 
 /// Finds a refusal that the store has, or else a topic that was replaced since its last checkpoint.
@@ -103,10 +112,13 @@ void restore_attempt::handle(source_events::commits& answer) {
                          answer.found.error().message);
 }
 
-bool restore_attempt::apply_commits() {
-  if (!commits_)
+bool restore_attempt::proceed() {
+  if (const auto commits = std::exchange(commits_, std::nullopt))
+    judge_prepared(*commits);
+  else if (phase_ == phase::loaded)
+    adopt();
+  else
     return false;
-  judge_prepared(*commits_);
   return true;
 }
 
@@ -131,7 +143,7 @@ void restore_attempt::judge_prepared(const commit_map& commits) {
   if (const auto global = taken_.find(global_partition()); global != taken_.end() && global->second.prepared)
     (counted.empty() ? dropped : counted)[global_partition()] = global->second.owner;
   if (dropped.empty() && counted.empty())
-    adopt();
+    begin_load();
   else
     settle(std::move(dropped), std::move(counted));
 }
@@ -148,26 +160,6 @@ void restore_attempt::settle(owner_map dropped, owner_map counted) {
       [this] { finish(); });
 }
 
-void restore_attempt::adopt() {
-  for (auto& [source, partition] : *partitions_) {
-    if (!partition.is(owned_partition::phase::wanted) || !taken_.contains(source))
-      continue;
-    auto& taken = taken_.at(source);
-    if (const auto possible = check_start(rules(), source, partition.granted(), taken); !possible) {
-      fail_on_contradiction(source, taken.owner, named_checkpoint(partition.granted().committed_metadata, rules().name),
-                            possible.error());
-      return;
-    }
-    if (source == global_partition())
-      partitions_->note_stored_assignment(taken.states);
-    partition.adopt(source, taken, partitions_->stored_assignment().contains(source));
-    if (const auto warning = foreign_commit_warning(rules(), source, partition, taken.complete.has_value()))
-      effects().log(severity::warning, *warning);
-    adopted_.push_back(source);
-  }
-  phase_ = phase::adopted;
-}
-
 /// A commit by a later owner contradicts the store only if no other group member has taken the partition since this one
 /// did. So the region takes the partition once more, and ends only if the owner numbers show no take in between.
 void restore_attempt::fail_on_contradiction(const topic_partition& source, owner_number owner,
@@ -181,26 +173,16 @@ void restore_attempt::fail_on_contradiction(const topic_partition& source, owner
 
 void restore_attempt::send_state(const source_task& source, bool begins_epoch) {
   const auto& shape = source.shape();
-  restoration common{.is_whole = begins_epoch};
-  for (const auto& partition : adopted_)
-    if (partition != global_partition())
-      common.offsets[partition] = partitions_->at(partition).resume_at();
-  std::map<std::string, std::uint32_t> stages;
-  std::map<task_id, restoration> contents;
-  for (const auto task : shape.tasks()) {
-    stages[shape.stages[task.stage].stored_name()] = task.stage;
-    contents[task] = common;
+  auto contents = make_restorations(rules(), shape, *partitions_, adopted_, begins_epoch);
+  if (!contents) {
+    fail_with({contents.error(), failure_class::outside});
+    return;
   }
-  for (const auto& partition : adopted_)
-    for (auto& [key, value] : taken_.at(partition).states)
-      if (const auto stage = stages.find(key.stage); stage != stages.end())
-        contents[shape.owner(stage->second, partition, key.key_group)].states[partition][key.key_group] =
-            std::move(value);
   taken_.clear();
   shape_ = &shape;
   phase_ = phase::restoring;
   await_messages(rules().reset_timeout);
-  for (auto& [task, content] : contents) {
+  for (auto& [task, content] : *contents) {
     awaited_.insert(task);
     source.send_restore(task, {round(), std::move(content), begins_epoch ? shape : topology{}});
   }

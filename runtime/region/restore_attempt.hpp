@@ -7,7 +7,8 @@
 namespace weir::detail {
 
 /// One try at giving the tasks the state of the partitions that are wanted: it takes them from the store, learns from
-/// the group's commits which checkpoints count, and sends their state to the tasks.
+/// the group's commits which checkpoints count, loads what the local backends lack of those, and hands them to the
+/// tasks.
 ///
 /// The attempt finishes early, with the partitions still wanted, if it had to open the producer or to settle prepared
 /// checkpoints first. The next attempt then takes them.
@@ -21,12 +22,13 @@ public:
   /// Begins an attempt by taking the wanted partitions from the store.
   void take_partitions();
 
-  /// Kafka may take as long as a transaction to give the commits. The attempt does not count as waiting meanwhile, so
-  /// that the other partitions go on and are checkpointed. The owner makes the next three calls only in that time.
+  /// Kafka may take as long as a transaction to give the commits, and loading may take any time. The attempt does not
+  /// count as waiting meanwhile, so that the other partitions go on and are checkpointed, and revocations are answered.
+  /// The owner makes the next three calls only in that time.
   [[nodiscard]] instant next_commit_query() const { return query_at_; }
   void query_commits_if_due();
-  /// Goes on if the commits have arrived, and returns whether they have.
-  bool apply_commits();
+  /// Goes on if the commits have arrived or the state is loaded, and returns whether it has.
+  bool proceed();
 
   void handle(source_events::commits& answer);
 
@@ -43,15 +45,19 @@ public:
   [[nodiscard]] fault timeout_fault() const override;
 
 private:
-  enum class phase : std::uint8_t { taking, reading_commits, settling, adopted, restoring };
-
-  using owner_map = std::map<topic_partition, owner_number>;
+  enum class phase : std::uint8_t { taking, reading_commits, settling, loading, loaded, adopted, restoring };
 
   void handle_taken();
+  /// Returns null unless the region has had the partition ever since this attempt took it.
+  [[nodiscard]] owned_partition* find_taken(const topic_partition& source) const;
   [[nodiscard]] std::optional<fault> check_logs();
   void judge_prepared(const commit_map& commits);
   void settle(owner_map dropped, owner_map counted);
+  void begin_load();
+  void load_more();
+  void note_progress(const state_load::progress& made);
   void adopt();
+  [[nodiscard]] expected<void> read_assignment(const state_lease& global);
   void fail_on_contradiction(const topic_partition& source, owner_number owner, std::optional<checkpoint_name> named,
                              const error& reason);
 
@@ -60,7 +66,12 @@ private:
   phase phase_ = phase::taking;
   instant begun_;
   std::map<topic_partition, restored_partition> taken_;
-  instant query_at_;
+  /// Tells a partition that was taken from one that has been revoked and assigned again since.
+  std::map<topic_partition, std::shared_ptr<state_lease>> leases_;
+  std::shared_ptr<state_load> load_; ///< The background uses it until it has finished.
+  instant logged_at_;
+  std::uint64_t read_bytes_ = 0;
+  instant query_at_ = never;
   std::optional<commit_map> commits_;
   partition_list adopted_;
   const topology* shape_ = nullptr;

@@ -13,11 +13,24 @@ expected<milliseconds> retry_tracker::note(const fault& problem) {
     return milliseconds{};
   if (problem.place)
     last_failed_ = problem.place;
+  const bool is_own = problem.kind == failure_class::task && problem.is_exact && problem.place;
+  if (is_own && problem.place && !attempts_.contains(*problem.place))
+    note_handled({problem.place->source, problem.place->at + -1});
+  awaited_ = is_own ? problem.place : std::nullopt;
   if (const auto counted = problem.kind == failure_class::task ? count_task_failure(problem) : expected<void>{};
       !counted)
     return fail(counted.error());
   return std::max(std::min(problem.wait, forever), std::min<milliseconds>(rules_->backoff, std::chrono::days{1}) *
                                                        (1 << std::min(backoffs_++, max_doublings)));
+}
+
+/// The failure has passed, so the next one is another, and starts with the shortest backoff. It still counts towards
+/// `max_resets`.
+void retry_tracker::note_handled(const record_place& last) {
+  if (!awaited_ || awaited_->source != last.source || awaited_->at > last.at)
+    return;
+  awaited_.reset();
+  backoffs_ = 0;
 }
 
 /// With a dead-letter topic, a record's failure counts against that record alone, and no other failure does.

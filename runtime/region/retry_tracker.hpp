@@ -17,6 +17,9 @@ public:
   /// A checkpoint with these offsets is stored. The offsets cover all partitions whose state the tasks have.
   void note_checkpoint(const offset_map& offsets);
 
+  /// The tasks have handled a partition's records up to this one.
+  void note_handled(const record_place& last);
+
   /// The record becomes a dead letter, and is left out of each replay until a checkpoint has passed it.
   void mark_exhausted(const topic_partition& source, const record_failure& cause);
 
@@ -34,6 +37,7 @@ private:
   std::int64_t resets_ = 0;
   std::int64_t backoffs_ = 0;
   std::optional<record_place> last_failed_;
+  std::optional<record_place> awaited_; ///< The record for whose failure the backoff has last doubled.
   std::map<record_place, std::int64_t> attempts_;
   std::map<record_place, record_failure> exhausted_;
   std::set<record_place> written_;

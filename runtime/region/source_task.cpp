@@ -135,6 +135,7 @@ void source_task::return_credit() const {
 
 void source_task::finish_batch(const source_events::batch& handled, const std::vector<record_failure>& notes) {
   const auto& source = handled.records.source;
+  retries_->note_handled({source, handled.records.records->last()});
   std::vector<const record_failure*> letters;
   for (const auto& next : notes) {
     if (next.cause == failure_cause::malformed && !rules_->dead_letters_malformed)

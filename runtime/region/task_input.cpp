@@ -143,6 +143,8 @@ void task_input::forward_result(task_id from, std::uint64_t sequence, packed_bat
     report(fault_of(batch.source, *cause, batch.is_derived));
     return;
   }
+  if (work_->wants_checkpoint() && !std::exchange(run_->has_asked, true))
+    post_({epoch_, self_, source_task_id, checkpoint_wanted{}});
   batch.records = std::make_shared<record_block>(std::move(derived));
   batch.is_derived = true;
   run_->edges.send(
@@ -176,13 +178,30 @@ void task_input::capture_if_drained() {
   drained.reset();
   // The barrier goes first, so that all stages capture in parallel.
   run_->edges.send_barrier(arrived.round, arrived.offsets);
-  work_->capture(arrived.offsets, in_this_epoch<stage_states>([this, round = arrived.round](stage_states changed) {
-                   post_({epoch_, self_, source_task_id, captured_state{round, std::move(changed)}});
-                 }));
+  work_->capture(arrived.offsets,
+                 in_this_epoch<stage_states>(
+                     [this, round = arrived.round](const stage_states& changed) { send_captured(round, changed); }));
+}
+
+void task_input::send_captured(std::uint64_t round, const stage_states& changed) {
+  run_->has_asked = false;
+  post_({epoch_, self_, source_task_id, captured_state{round, changed}});
+  for (const auto& [source, changes] : changed)
+    if (const auto own = run_->sent.find(source); own != run_->sent.end())
+      own->second->apply(*changes);
 }
 
 void task_input::restore(restore_request request) {
-  request.content.has_whole_partitions = !run_->edges.shape().splits_by_key(self_.stage);
+  auto& content = request.content;
+  content.has_whole_partitions = !run_->edges.shape().splits_by_key(self_.stage);
+  content.stage = run_->edges.shape().stages.at(self_.stage).state;
+  for (const auto& source : content.dropped)
+    run_->sent.erase(source);
+  for (const auto& [source, entries] : std::exchange(content.states, {})) {
+    const auto& own = run_->sent[source] = std::make_shared<sent_state>();
+    own->apply(*entries);
+    content.checkpoints[source] = own;
+  }
   work_->restore(std::move(request.content), in_this_epoch<void>([this, round = request.round] {
                    post_({epoch_, self_, source_task_id, restored_state{round}});
                  }));

@@ -3,6 +3,7 @@
 
 #include <weir/runtime/region/holding_work.hpp>
 #include <weir/runtime/region/task_output.hpp>
+#include <weir/runtime/state/sent_state.hpp>
 
 namespace weir::detail {
 
@@ -38,6 +39,8 @@ private:
     std::vector<std::pair<task_id, std::uint64_t>> held{}; ///< Batches with no interim acknowledgement yet.
     std::size_t barriers = 0;
     std::optional<barrier> drained{}; ///< Set once the work has drained for this barrier.
+    bool has_asked = false;           ///< It has asked for a checkpoint since its last capture.
+    std::map<topic_partition, std::shared_ptr<sent_state>> sent{}; ///< The state of a remote task.
   };
 
   template <class T, class Then>
@@ -49,6 +52,7 @@ private:
   void forward_result(task_id from, std::uint64_t sequence, packed_batch batch, record_block derived);
   void handle(task_id from, barrier arrived);
   void capture_if_drained();
+  void send_captured(std::uint64_t round, const stage_states& changed);
   void emit(const packed_batch& part, std::function<void()> then);
   void offer_room(task_id to, std::uint64_t sequence) const;
   void offer_room_for_held();

@@ -38,6 +38,9 @@ struct captured_state {
   stage_states changed;
 };
 
+/// A task's changes have filled their share of the memory. It says so once between two barriers.
+struct checkpoint_wanted {};
+
 /// Gives a task the state of partitions, or makes it drop some. If `content.is_whole` is set, the request begins an
 /// epoch, and `shape` lists the tasks of that epoch.
 struct restore_request {
@@ -57,7 +60,8 @@ struct envelope {
   region_epoch epoch{};
   task_id from;
   task_id to;
-  std::variant<edge_batch, edge_ack, barrier, captured_state, restore_request, restored_state, fault> content;
+  std::variant<edge_batch, edge_ack, barrier, captured_state, restore_request, restored_state, fault, checkpoint_wanted>
+      content;
 };
 
 /// Sends an envelope. It keeps the order between any two tasks, and never delivers before it has returned.

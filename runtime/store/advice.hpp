@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/protocol/detail/state/state_schema.hpp>
 #include <weir/runtime/store/store.hpp>
 
 #include <string>

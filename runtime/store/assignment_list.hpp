@@ -1,33 +1,32 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/detail/topology.hpp>
-#include <weir/protocol/detail/wire.hpp>
-#include <weir/runtime/store/store.hpp>
+#include <weir/protocol/detail/state/entry_format.hpp>
+#include <weir/protocol/detail/state/entry_list.hpp>
+#include <weir/protocol/position.hpp>
 
-/// The stored form of the partitions that commands have assigned to a region.
+#include <set>
+
+/// The stored form of the partitions that commands have assigned to a region. It is the state without a key of
+/// `assignment_stage`, in the global partition.
 namespace weir::detail {
 
-inline state_key assignment_key() {
-  return {std::string{assignment_stage}, 0};
-}
-
-inline state_value pack_assignment(const std::set<topic_partition>& sources) {
-  state_value packed{1, {}};
+inline shared_entries pack_assignment(stage_id stage, const std::set<topic_partition>& sources) {
+  auto value = tagged_value({1}, "");
   for (const auto& source : sources) {
-    wire::put_sized(packed.bytes, source.topic);
-    wire::put(packed.bytes, source.partition);
+    wire::put_sized(value, source.topic);
+    wire::put(value, source.partition);
   }
-  return packed;
+  auto entries = std::make_shared<entry_list>();
+  entries->add({state_key(stage, std::nullopt), value});
+  return entries;
 }
 
-/// `states` are those of the global partition.
-inline std::set<topic_partition> unpack_assignment(const partition_states& states) {
+inline std::set<topic_partition> unpack_assignment(std::string_view value) {
   std::set<topic_partition> sources;
-  const auto found = states.find(assignment_key());
-  auto rest = found == states.end() ? std::string_view{} : found->second.bytes;
+  take_tag(value);
   std::optional<std::string_view> topic;
-  for (std::int32_t partition = 0; wire::get_sized(rest, topic) && topic && wire::get(rest, partition);)
+  for (std::int32_t partition = 0; wire::get_sized(value, topic) && topic && wire::get(value, partition);)
     sources.insert({std::string{*topic}, partition});
   return sources;
 }

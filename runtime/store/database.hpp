@@ -31,6 +31,8 @@ public:
 
   /// Connects again if it has to. With `changes_tables`, no other such transaction runs at the same time.
   virtual void begin(bool changes_tables) = 0;
+  /// Begins a transaction that sees the database as of one moment, and keeps no writer waiting.
+  virtual void begin_reading() = 0;
   virtual void roll_back() noexcept = 0;
 
   /// The parameters are `$1`, `$2` and so on.

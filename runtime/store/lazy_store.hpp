@@ -25,7 +25,7 @@ public:
     return use(&checkpoint_store::write, updates, time, status);
   }
 
-  expected<void> settle(const std::map<topic_partition, owner_number>& owners, bool counts) override {
+  expected<void> settle(const owner_map& owners, bool counts) override {
     return use(&checkpoint_store::settle, owners, counts);
   }
 
@@ -33,21 +33,19 @@ public:
     return use(&checkpoint_store::list);
   }
 
-  expected<partition_states> read(const topic_partition& source, checkpoint_number number) override {
-    return use(&checkpoint_store::read, source, number);
-  }
-
-  expected<void> rewind(const std::map<topic_partition, rewind_target>& targets, timestamp time) override {
-    return use(&checkpoint_store::rewind, targets, time);
-  }
-
   expected<log_change> refuse(const topic_partition& source, const log_change& change) override {
     return use(&checkpoint_store::refuse, source, change);
   }
 
-  expected<void> accept_partitions(const std::string& topic, std::int32_t count) override {
-    return use(&checkpoint_store::accept_partitions, topic, count);
+  expected<std::vector<entry_list>> read_chunks(const std::vector<chunk_place>& places) override {
+    return use(&checkpoint_store::read_chunks, places);
   }
+
+  expected<std::map<topic_partition, pruned_partition>> prune(const owner_map& owners) override {
+    return use(&checkpoint_store::prune, owners);
+  }
+
+  expected<void> write_merge(const merge_part& part) override { return use(&checkpoint_store::write_merge, part); }
 
 private:
   template <class Call, class... Arguments>

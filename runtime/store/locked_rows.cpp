@@ -15,10 +15,6 @@ std::string in_partition() {
   return " WHERE region = $1 AND source = $2";
 }
 
-std::string in_key_group() {
-  return in_partition() + " AND stage = $3 AND key_group = $4 AND number = $5";
-}
-
 std::int64_t as_column(checkpoint_number number) {
   return static_cast<std::int64_t>(number);
 }
@@ -34,36 +30,32 @@ const checkpoint_record* partition_rows::find(checkpoint_number number) const {
   return &found->second;
 }
 
-void partition_rows::add_state(const state_key& key, checkpoint_number number, const state_value& value) {
-  added_states_[{key, number}] = encode(value, place_of(key, number));
-}
-
-void partition_rows::add_checkpoint(checkpoint_record added) {
-  record.last = added.mark.number;
-  added_checkpoints_[record.last] = encode(added, "a checkpoint of " + place_);
-  checkpoints[record.last] = std::move(added);
+void partition_rows::add_checkpoint(const checkpoint_mark& added) {
+  record.last = std::max(record.last, added.number);
+  added_checkpoints_[added.number] = encode(added, "a checkpoint of " + place_);
+  checkpoints[added.number] = {added};
 }
 
 void partition_rows::drop_checkpoint(checkpoint_number number) {
-  const auto state_versions = find(number)->state_versions;
   checkpoints.erase(number);
   dropped_checkpoints_.push_back(number);
-  for (const auto& next : state_versions) {
-    const auto needs_it = [&next](const auto& other) {
-      const auto found = other.second.state_versions.find(next.first);
-      return found != other.second.state_versions.end() && found->second == next.second;
-    };
-    if (std::ranges::none_of(checkpoints, needs_it))
-      dropped_states_.emplace_back(next);
-  }
 }
 
-std::string partition_rows::place_of(const state_key& key, checkpoint_number number) const {
-  return "key group " + std::to_string(key.key_group) + " of the stage '" + key.stage + "' in checkpoint " +
-         std::to_string(as_column(number)) + " of " + place_;
+std::vector<state_id> partition_rows::kept_states() const {
+  for (const auto number : {record.complete, record.prepared})
+    std::ignore = find(number); // If one were missing, its runs would pass for unused.
+  std::vector<state_id> states;
+  states.reserve(checkpoints.size());
+  for (const auto& [number, kept] : checkpoints)
+    states.push_back(kept.mark.state);
+  return states;
 }
 
-locked_rows::locked_rows(database& db, std::string region, const std::set<topic_partition>& sources)
+bool partition_rows::has_key_groups() const {
+  return std::ranges::any_of(checkpoints, [](const auto& entry) { return entry.second.key_groups.has_value(); });
+}
+
+locked_rows::locked_rows(database& db, std::string region, const std::set<topic_partition>& sources, access kind)
     : db_{&db}, region_{std::move(region)} {
   parameter_lists blanks;
   parameter_lists keys;
@@ -76,12 +68,15 @@ locked_rows::locked_rows(database& db, std::string region, const std::set<topic_
     keys.push_back({region_, rows.source_});
   }
   // The update changes nothing, but it locks the row, which neither database's SELECT does in the same words.
-  const auto locked = db.run_each("INSERT INTO weir_partitions VALUES ($1, $2, $3) ON CONFLICT (region, source) "
-                                  "DO UPDATE SET record = weir_partitions.record RETURNING record",
-                                  blanks);
+  const auto locked = kind == access::reads
+                          ? db.run_each("SELECT record FROM weir_partitions" + in_partition(), keys)
+                          : db.run_each("INSERT INTO weir_partitions VALUES ($1, $2, $3) ON CONFLICT (region, source) "
+                                        "DO UPDATE SET record = weir_partitions.record RETURNING record",
+                                        blanks);
   const auto kept = db.run_each("SELECT record FROM weir_checkpoints" + in_partition(), keys);
   for (std::size_t index = 0; auto& [source, rows] : partitions) {
-    rows.stored_ = locked.at(index).at(0).at(0);
+    if (!locked.at(index).empty())
+      rows.stored_ = locked[index][0].at(0);
     rows.record = decode_partition(rows.stored_, rows.place_);
     for (const auto& found : kept.at(index++)) {
       auto next = decode_checkpoint(found[0], "a checkpoint of " + rows.place_);
@@ -92,60 +87,25 @@ locked_rows::locked_rows(database& db, std::string region, const std::set<topic_
   }
 }
 
-std::map<topic_partition, partition_states>
-locked_rows::load_states(const std::map<topic_partition, checkpoint_number>& numbers) const {
-  struct wanted_state {
-    state_value* target;
-    std::string place;
-  };
-  std::map<topic_partition, partition_states> states;
-  std::vector<wanted_state> wanted;
-  parameter_lists keys;
-  for (const auto& [source, chosen] : numbers) {
-    const auto& rows = partitions.at(source);
-    auto& loaded = states[source];
-    const auto* checkpoint = rows.find(chosen);
-    if (!checkpoint)
-      continue;
-    for (const auto& [key, number] : checkpoint->state_versions) {
-      wanted.push_back({&loaded[key], rows.place_of(key, number)});
-      keys.push_back({region_, rows.source_, key.stage, std::int64_t{key.key_group}, as_column(number)});
-    }
-  }
-  auto results = db_->run_each("SELECT record FROM weir_states" + in_key_group(), keys);
-  for (std::size_t index = 0; const auto& [target, place] : wanted) {
-    const auto found = std::move(results.at(index++)); // The move frees the row, so that no state is in memory twice.
-    if (found.empty())
-      report_damage(place + " is missing");
-    *target = decode_state(found[0][0], place);
-  }
-  return states;
-}
-
 void locked_rows::save() {
-  parameter_lists added_states;
-  parameter_lists added_checkpoints;
-  parameter_lists dropped_states;
-  parameter_lists dropped_checkpoints;
+  parameter_lists added;
+  parameter_lists dropped;
   parameter_lists records;
   for (auto& [source, rows] : partitions) {
-    for (const auto& [added, bytes] : rows.added_states_)
-      added_states.push_back({region_, rows.source_, added.first.stage, std::int64_t{added.first.key_group},
-                              as_column(added.second), bytes});
     for (const auto& [number, bytes] : rows.added_checkpoints_)
-      added_checkpoints.push_back({region_, rows.source_, as_column(number), bytes});
-    for (const auto& [key, number] : rows.dropped_states_)
-      dropped_states.push_back({region_, rows.source_, key.stage, std::int64_t{key.key_group}, as_column(number)});
+      added.push_back({region_, rows.source_, as_column(number), bytes});
     for (const auto number : rows.dropped_checkpoints_)
-      dropped_checkpoints.push_back({region_, rows.source_, as_column(number)});
+      dropped.push_back({region_, rows.source_, as_column(number)});
     if (auto bytes = encode(rows.record, rows.place_); bytes != rows.stored_)
       records.push_back({region_, rows.source_, rows.stored_ = std::move(bytes)});
   }
-  db_->run_each("INSERT INTO weir_states VALUES ($1, $2, $3, $4, $5, $6)", added_states);
-  db_->run_each("INSERT INTO weir_checkpoints VALUES ($1, $2, $3, $4)", added_checkpoints);
-  db_->run_each("DELETE FROM weir_states" + in_key_group(), dropped_states);
-  db_->run_each("DELETE FROM weir_checkpoints" + in_partition() + " AND number = $3", dropped_checkpoints);
-  db_->run_each("UPDATE weir_partitions SET record = $3" + in_partition(), records);
+  const auto run_each = [this](const std::string& statement, const parameter_lists& lists) {
+    if (!lists.empty())
+      db_->run_each(statement, lists);
+  };
+  run_each("DELETE FROM weir_checkpoints" + in_partition() + " AND number = $3", dropped);
+  run_each("INSERT INTO weir_checkpoints VALUES ($1, $2, $3, $4)", added);
+  run_each("UPDATE weir_partitions SET record = $3" + in_partition(), records);
 }
 
 } // namespace weir::detail::sql

@@ -6,6 +6,7 @@
 #include <weir/runtime/store/advice.hpp>
 #include <weir/runtime/store/database.hpp>
 
+#include <lz4.h>
 #include <zlib.h>
 
 namespace weir::detail::sql {
@@ -47,8 +48,10 @@ public:
     rest_.remove_suffix(tail.size());
     if (!wire::get(tail, stored) || stored != checksum(place, rest_))
       report_damage("the checksum of " + place + " is wrong");
-    check_version(get<std::uint8_t>());
+    check_version(version_ = get<std::uint8_t>());
   }
+
+  [[nodiscard]] std::uint8_t version() const { return version_; }
 
   template <class Number>
   Number get() {
@@ -73,23 +76,34 @@ private:
 
   std::string_view rest_;
   const std::string* place_;
+  std::uint8_t version_ = 0;
 };
 
 } // namespace
 
 std::string encode(const region_layout& layout, const std::string& place) {
   record_writer out;
-  out.put(layout.name, layout.key_groups);
-  for (const auto& stage : layout.stages)
-    out.put(stage);
+  out.put(layout.name);
+  for (const auto& [name, id] : layout.stages)
+    out.put(name, id);
+  for (const auto id : layout.removed)
+    out.put(std::string{}, id);
   return out.finish(place);
 }
 
 region_layout decode_layout(std::string_view bytes, const std::string& place) {
   record_reader in{bytes, place};
-  region_layout layout{in.text(), in.get<std::uint32_t>(), {}};
-  while (in.has_more())
-    layout.stages.insert(in.text());
+  region_layout layout{in.text()};
+  if (in.version() == 1) // It has the number of key groups, and its stages have no ids.
+    in.get<std::uint32_t>();
+  while (in.has_more()) {
+    auto name = in.text();
+    const auto id = in.version() == 1 ? static_cast<stage_id>(layout.stages.size() + 1) : in.get<stage_id>();
+    if (name.empty())
+      layout.removed.insert(id);
+    else
+      layout.stages[std::move(name)] = id;
+  }
   return layout;
 }
 
@@ -122,12 +136,9 @@ partition_record decode_partition(std::string_view bytes, const std::string& pla
   return record;
 }
 
-std::string encode(const checkpoint_record& record, const std::string& place) {
+std::string encode(const checkpoint_mark& mark, const std::string& place) {
   record_writer out;
-  const auto& [owner, number, next, time, is_prepared] = record.mark;
-  out.put(owner, number, next.value, std::int64_t{time.time_since_epoch().count()});
-  for (const auto& [key, written] : record.state_versions)
-    out.put(key.stage, key.key_group, written);
+  out.put(mark.owner, mark.number, mark.next.value, std::int64_t{mark.time.time_since_epoch().count()}, mark.state);
   return out.finish(place);
 }
 
@@ -136,22 +147,61 @@ checkpoint_record decode_checkpoint(std::string_view bytes, const std::string& p
   checkpoint_record record{{in.get<owner_number>(),
                             in.get<checkpoint_number>(),
                             {in.get<std::int64_t>()},
-                            timestamp{std::chrono::milliseconds{in.get<std::int64_t>()}}},
-                           {}};
-  while (in.has_more()) {
-    const state_key key{in.text(), in.get<std::uint32_t>()};
-    record.state_versions[key] = in.get<checkpoint_number>();
+                            timestamp{std::chrono::milliseconds{in.get<std::int64_t>()}}}};
+  if (in.version() > 1) {
+    record.mark.state = in.get<state_id>();
+    return record;
+  }
+  for (auto& groups = record.key_groups.emplace(); in.has_more();) {
+    const key_group_name name{in.text(), in.get<std::uint32_t>()};
+    groups[name] = in.get<checkpoint_number>();
   }
   return record;
 }
 
-std::string encode(const state_value& value, const std::string& place) {
+std::string encode(const run_info& run, const std::string& place) {
   record_writer out;
-  out.put(value.schema_version, value.bytes);
+  out.put(run.id, run.parent, run.first_depth, run.chunks, run.bytes, run.growth, run.removals);
+  for (const auto line : run.lines)
+    out.put(line);
   return out.finish(place);
 }
 
-state_value decode_state(std::string_view bytes, const std::string& place) {
+run_info decode_run(std::string_view bytes, const std::string& place) {
+  record_reader in{bytes, place};
+  run_info run{in.get<run_id>(),        in.get<state_id>(),      {},
+               in.get<std::uint64_t>(), in.get<std::uint32_t>(), in.get<std::uint64_t>(),
+               in.get<std::int64_t>(),  in.get<std::uint32_t>()};
+  while (run.lines.empty() || in.has_more())
+    run.lines.push_back(in.get<state_id>());
+  return run;
+}
+
+std::string encode_chunk(std::string_view entries, const std::string& place) {
+  const auto size = static_cast<int>(entries.size());
+  std::string packed(static_cast<std::size_t>(LZ4_compressBound(size)), '\0');
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is passed too.
+  const auto packed_size = LZ4_compress_default(entries.data(), packed.data(), size, static_cast<int>(packed.size()));
+  packed.resize(static_cast<std::size_t>(packed_size));
+  record_writer out;
+  out.put(static_cast<std::uint32_t>(size), packed);
+  return out.finish(place);
+}
+
+entry_list decode_chunk(std::string_view bytes, const std::string& place) {
+  record_reader in{bytes, place};
+  const auto size = static_cast<int>(std::min<std::size_t>(in.get<std::uint32_t>(), 2 * max_state_bytes));
+  const auto packed = in.text();
+  std::string entries(static_cast<std::size_t>(size), '\0');
+  const bool is_whole =
+      LZ4_decompress_safe(packed.data(), entries.data(), static_cast<int>(packed.size()), size) == size;
+  auto parsed = is_whole ? entry_list::parse(std::move(entries)) : std::nullopt;
+  if (!parsed || parsed->empty())
+    report_damage(place + " cannot be unpacked");
+  return std::move(*parsed);
+}
+
+std::pair<std::uint32_t, std::string> decode_key_group(std::string_view bytes, const std::string& place) {
   record_reader in{bytes, place};
   return {in.get<std::uint32_t>(), in.text()};
 }

@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <system_error>
+#include <thread>
 
 namespace weir::detail::sql {
 
@@ -22,18 +23,25 @@ class sqlite_database final : public database {
 public:
   /// Errors call the file `name`.
   sqlite_database(const std::string& path, std::string name, int flags, std::chrono::milliseconds timeout)
-      : name_{std::move(name)} {
+      : name_{std::move(name)}, timeout_{timeout} {
     sqlite3* raw = nullptr;
     const auto code = sqlite3_open_v2(path.c_str(), &raw, flags, nullptr);
     connection_.reset(raw);
     check(code);
-    sqlite3_busy_timeout(raw, static_cast<int>(std::min<std::int64_t>(timeout.count(), INT32_MAX)));
+    sqlite3_busy_handler(raw, wait_for_lock, this);
+    run("PRAGMA secure_delete = FAST", {}); // Debian's default would write zeros over each chunk that is deleted.
+    run("PRAGMA journal_size_limit = 67108864", {});
     run("PRAGMA synchronous = FULL", {}); // With a write-ahead log, less would lose commits when the power fails.
   }
 
   void begin(bool /*changes_tables*/) override {
     require_file();
     run("BEGIN IMMEDIATE", {});
+  }
+
+  void begin_reading() override {
+    require_file();
+    run("BEGIN", {});
   }
 
   void roll_back() noexcept override { sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr); }
@@ -70,6 +78,18 @@ private:
     void operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
   };
 
+  /// SQLite's own handler sleeps for up to 100 ms, and so misses the gaps between the transactions of a merge.
+  static int wait_for_lock(void* self, int tries) {
+    auto& waiter = *static_cast<sqlite_database*>(self);
+    const auto now = std::chrono::steady_clock::now();
+    if (tries == 0)
+      waiter.busy_since_ = now;
+    if (now - waiter.busy_since_ >= waiter.timeout_)
+      return 0;
+    std::this_thread::sleep_for(std::chrono::microseconds{tries < 1000 ? 250 : 5000});
+    return 1;
+  }
+
   /// SQLite goes on writing to a file that has lost its name, where no later run would find the checkpoints.
   void require_file() const {
     int has_moved = 0;
@@ -96,6 +116,8 @@ private:
   }
 
   std::string name_;
+  std::chrono::milliseconds timeout_;
+  std::chrono::steady_clock::time_point busy_since_;
   std::unique_ptr<sqlite3, decltype(&sqlite3_close)> connection_{nullptr, sqlite3_close};
   std::map<std::string, std::unique_ptr<sqlite3_stmt, finalizer>> statements_;
 };

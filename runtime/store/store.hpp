@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/detail/state_value.hpp>
+#include <weir/protocol/detail/state/entry_format.hpp>
 #include <weir/protocol/error.hpp>
-#include <weir/protocol/position.hpp>
+#include <weir/runtime/store/runs.hpp>
 
 #include <optional>
 #include <set>
@@ -29,21 +29,14 @@ struct checkpoint_name {
   friend bool operator==(checkpoint_name, checkpoint_name) = default;
 };
 
-/// What is fixed when a region is created.
+using owner_map = std::map<topic_partition, owner_number>;
+
+/// A region's stages with state.
 struct region_layout {
   std::string name;
-  std::uint32_t key_groups = 0;
-  std::set<std::string> stages;
+  std::map<std::string, stage_id> stages{}; ///< By their stored names. The id 0 asks the store for one.
+  std::set<stage_id> removed{};             ///< Their entries no longer count, and go when their runs are merged.
 };
-
-struct state_key {
-  std::string stage;
-  std::uint32_t key_group = 0;
-
-  friend auto operator<=>(const state_key&, const state_key&) = default;
-};
-
-using partition_states = std::map<state_key, state_value>;
 
 /// One partition's part of a checkpoint, without its state.
 struct checkpoint_mark {
@@ -52,6 +45,7 @@ struct checkpoint_mark {
   offset next;
   timestamp time;
   bool is_prepared = false;
+  state_id state{};
 };
 
 inline std::optional<checkpoint_name> name_of(const std::optional<checkpoint_mark>& mark) {
@@ -78,7 +72,7 @@ struct restored_partition {
   offset initial = no_offset; ///< The offset of the partition's first checkpoint.
   std::optional<checkpoint_mark> complete;
   std::optional<checkpoint_mark> prepared; ///< A prepared checkpoint must be settled before the next write.
-  partition_states states;                 ///< The state of `complete`.
+  run_list runs;                           ///< The chain of `complete`.
   checkpoint_number last{};                ///< The next checkpoint gets the number after this one.
   topic_identity topic{};                  ///< A new partition has the count of its topic's other partitions.
   offset output_from = no_offset;          ///< Kafka already has the output before this offset.
@@ -90,7 +84,7 @@ struct restored_partition {
 struct partition_update {
   owner_number owner{};
   offset next;
-  std::map<state_key, std::optional<state_value>> changed{}; ///< No value removes the state.
+  shared_entries changed{}; ///< It may be null.
   bool forgets_the_rest = false;
   bool is_unchanged = false; ///< The write only checks the owner and the base.
   bool is_certain = false;   ///< The checkpoint is complete at once, even in a prepared write.
@@ -99,12 +93,27 @@ struct partition_update {
   topic_identity topic{};    ///< The store takes from it what it does not know yet.
   offset output_from = no_offset;
   std::string log_mark{}; ///< What the poller needs to tell that the log is still the one that it has read.
+  state_id base_state{};  ///< The state of `base`.
+  std::uint64_t line = 0; ///< That of the take.
+
+  [[nodiscard]] bool has_changes() const { return changed && !changed->empty(); }
+  [[nodiscard]] state_id parent() const { return forgets_the_rest ? state_id{} : base_state; }
+  /// The state of the checkpoint that the update becomes.
+  [[nodiscard]] state_id state() const { return has_changes() ? state_id{line, parent().depth + 1} : parent(); }
 };
 
-/// The checkpoint that a rewind copies.
-struct rewind_target {
-  checkpoint_number number{};
-  std::optional<offset> next{}; ///< Replaces that checkpoint's offset.
+struct pruned_partition {
+  run_list mergeable;    ///< See `run_usage::shared`.
+  bool has_more = false; ///< Another call may find more to delete.
+};
+
+/// Some chunks of a run that merges others. They count for nothing until the last part has been written.
+struct merge_part {
+  owner_number owner{};
+  chunk_place first;
+  std::vector<std::string> chunks{}; ///< Entries in their packed form.
+  std::vector<run_id> inputs{};
+  std::optional<run_info> result{}; ///< Set in the last part. The run then takes the place of `inputs`.
 };
 
 /// A prepared checkpoint waits for a transaction to say whether it counts.
@@ -127,24 +136,23 @@ public:
                                checkpoint_status status) = 0;
 
   /// Completes the partitions' prepared checkpoints, or drops them. A partition that has none stays as it is.
-  virtual expected<void> settle(const std::map<topic_partition, owner_number>& owners, bool counts) = 0;
+  virtual expected<void> settle(const owner_map& owners, bool counts) = 0;
 
   /// The checkpoints that are kept, the oldest first.
   virtual expected<std::map<topic_partition, std::vector<checkpoint_mark>>> list() = 0;
-
-  /// The state of one checkpoint; of the last complete one, if the number is 0. It fences nobody.
-  virtual expected<partition_states> read(const topic_partition& source, checkpoint_number number) = 0;
-
-  /// Adds a copy of a checkpoint as the newest, drops a prepared one, and fences the partitions' owners. It lifts a
-  /// refusal, and fails if it would go on at an offset that the refusal has made void.
-  virtual expected<void> rewind(const std::map<topic_partition, rewind_target>& targets, timestamp time) = 0;
 
   /// Stores a refusal for a partition that has checkpoints; for a replaced topic, for all such partitions of it.
   /// Returns it as it is stored: `intact_to` is never past the last checkpoint, so a rewind to it skips no record.
   virtual expected<log_change> refuse(const topic_partition& source, const log_change& change) = 0;
 
-  /// Sets the number of partitions that a topic may have. It fences nobody.
-  virtual expected<void> accept_partitions(const std::string& topic, std::int32_t count) = 0;
+  /// Fails with `errc::checkpoint_mismatch` if a run is gone, as it is once a new owner has merged it.
+  virtual expected<std::vector<entry_list>> read_chunks(const std::vector<chunk_place>& places) = 0;
+
+  /// Deletes a bounded amount of what no kept checkpoint needs, including the chunks of unfinished merges.
+  virtual expected<std::map<topic_partition, pruned_partition>> prune(const owner_map& owners) = 0;
+
+  /// The last part fails with `errc::checkpoint_mismatch` if an earlier one is gone, or the inputs may not be merged.
+  virtual expected<void> write_merge(const merge_part& part) = 0;
 };
 
 } // namespace weir::detail

@@ -8,52 +8,71 @@ namespace weir::detail::sql {
 
 namespace {
 
-constexpr std::string_view partition_columns = "region BYTEA NOT NULL, source BYTEA NOT NULL";
-
-void create_tables(database& db) {
-  const std::string key{partition_columns};
-  for (const auto& table :
-       {std::string{"weir_format (record BYTEA NOT NULL)"},
-        std::string{"weir_regions (region BYTEA PRIMARY KEY, record BYTEA NOT NULL)"},
-        "weir_partitions (" + key + ", record BYTEA NOT NULL, PRIMARY KEY (region, source))",
-        "weir_checkpoints (" + key +
-            ", number BIGINT NOT NULL, record BYTEA NOT NULL, PRIMARY KEY (region, source, number))",
-        "weir_states (" + key +
-            ", stage BYTEA NOT NULL, key_group BIGINT NOT NULL, number BIGINT NOT NULL, "
-            "record BYTEA NOT NULL, PRIMARY KEY (region, source, stage, key_group, number))"})
-    db.run("CREATE TABLE " + table, {});
-  db.run("INSERT INTO weir_format VALUES ($1)", {std::string(1, static_cast<char>(format_version))});
+void create_partition_table(database& db, const std::string& name, const std::string& columns, const std::string& key) {
+  db.run("CREATE TABLE " + name + " (region BYTEA NOT NULL, source BYTEA NOT NULL, " + columns +
+             "record BYTEA NOT NULL, PRIMARY KEY (region, source" + key + "))",
+         {});
 }
 
-/// Parses `topic[partition]`, which is unambiguous because a topic's name has no bracket.
-topic_partition parse_source(const std::string& text) {
-  const auto bracket = text.rfind('[');
-  topic_partition source{text.substr(0, bracket), 0};
-  std::from_chars(text.data() + std::min(bracket, text.size() - 1) + 1, text.data() + text.size(), source.partition);
-  if (to_string(source) != text)
-    report_damage("'" + text + "' is no partition");
-  return source;
+void create_run_tables(database& db) {
+  create_partition_table(db, "weir_runs", "run BYTEA NOT NULL, ", ", run");
+  create_partition_table(db, "weir_chunks", "run BYTEA NOT NULL, number BIGINT NOT NULL, ", ", run, number");
+}
+
+std::string format_record() {
+  return {static_cast<char>(format_version)};
+}
+
+void create_tables(database& db) {
+  db.run("CREATE TABLE weir_format (record BYTEA NOT NULL)", {});
+  db.run("CREATE TABLE weir_regions (region BYTEA PRIMARY KEY, record BYTEA NOT NULL)", {});
+  create_partition_table(db, "weir_partitions", "", "");
+  create_partition_table(db, "weir_checkpoints", "number BIGINT NOT NULL, ", ", number");
+  create_run_tables(db);
+  db.run("INSERT INTO weir_format VALUES ($1)", {format_record()});
 }
 
 bool is_blank(database& db) {
   return !db.has_table("weir_format") && !db.has_table("weir_regions");
 }
 
-std::string region_place(const std::string& name) {
-  return "the region '" + name + "'";
-}
-
-void check_format(database& db) {
+/// Returns the store's version.
+std::uint8_t check_format(database& db) {
   const auto format = db.has_table("weir_format") ? db.run("SELECT record FROM weir_format", {}) : std::vector<row>{};
   if (format.size() != 1 || format[0][0].empty())
     report_damage("its format version is missing");
-  check_version(static_cast<std::uint8_t>(format[0][0][0]));
-  for (const auto* table : {"weir_regions", "weir_partitions", "weir_checkpoints", "weir_states"})
+  const auto version = static_cast<std::uint8_t>(format[0][0][0]);
+  check_version(version);
+  std::vector<std::string> tables{"weir_regions", "weir_partitions", "weir_checkpoints"};
+  if (version == 1)
+    tables.emplace_back("weir_states");
+  else
+    tables.insert(tables.end(), {"weir_runs", "weir_chunks"});
+  for (const auto& table : tables)
     if (!db.has_table(table))
-      report_damage(std::string{"the table "} + table + " is missing");
+      report_damage("the table " + table + " is missing");
+  return version;
 }
 
 } // namespace
+
+bool open_tables(database& db, if_missing missing) {
+  if (missing == if_missing::create && is_blank(db))
+    create_tables(db);
+  const bool has_version1 = check_format(db) == 1;
+  if (has_version1 && !db.has_table("weir_runs"))
+    create_run_tables(db);
+  return has_version1;
+}
+
+void drop_version1_if_unused(database& db) {
+  const auto is_version1 = [](const row& found) { return found[0].starts_with('\1'); };
+  if (check_format(db) != 1 || std::ranges::any_of(db.run("SELECT record FROM weir_regions", {}), is_version1) ||
+      !db.run("SELECT region FROM weir_states LIMIT 1", {}).empty())
+    return;
+  db.run("DROP TABLE weir_states", {});
+  db.run("UPDATE weir_format SET record = $1", {format_record()});
+}
 
 std::vector<region_layout> stored_regions(database& db) {
   std::vector<region_layout> layouts;
@@ -65,19 +84,15 @@ std::vector<region_layout> stored_regions(database& db) {
   return layouts;
 }
 
-region_layout open_region(database& db, const region_layout& wanted, if_missing missing) {
-  if (missing == if_missing::create && is_blank(db))
-    create_tables(db);
-  check_format(db);
-  const auto place = region_place(wanted.name);
-  if (const auto found = db.run("SELECT record FROM weir_regions WHERE region = $1", {wanted.name}); !found.empty())
-    return decode_layout(found[0][0], place);
-  if (!stored_partitions(db, wanted.name).empty())
-    report_damage(place + " is missing, but its partitions are there");
-  if (missing == if_missing::refuse)
-    report_damage(place + " was deleted while in use");
-  db.run("INSERT INTO weir_regions VALUES ($1, $2)", {wanted.name, encode(wanted, place)});
-  return wanted;
+std::optional<region_layout> stored_layout(database& db, const std::string& region) {
+  const auto found = db.run("SELECT record FROM weir_regions WHERE region = $1", {region});
+  return found.empty() ? std::nullopt : std::optional{decode_layout(found[0][0], region_place(region))};
+}
+
+void store_layout(database& db, const region_layout& layout) {
+  db.run("INSERT INTO weir_regions VALUES ($1, $2) ON CONFLICT (region) DO UPDATE SET record = $2 "
+         "WHERE weir_regions.record <> $2",
+         {layout.name, encode(layout, region_place(layout.name))});
 }
 
 std::map<topic_partition, partition_record> stored_partitions(database& db, const std::string& region) {
@@ -87,6 +102,19 @@ std::map<topic_partition, partition_record> stored_partitions(database& db, cons
     records[source] = decode_partition(found[1], partition_place(region, source));
   }
   return records;
+}
+
+topic_partition parse_source(const std::string& text) {
+  const auto bracket = text.rfind('[');
+  topic_partition source{text.substr(0, bracket), 0};
+  std::from_chars(text.data() + std::min(bracket, text.size() - 1) + 1, text.data() + text.size(), source.partition);
+  if (to_string(source) != text)
+    report_damage("'" + text + "' is no partition");
+  return source;
+}
+
+std::string region_place(const std::string& region) {
+  return "the region '" + region + "'";
 }
 
 std::string partition_place(const std::string& region, const topic_partition& source) {

@@ -6,15 +6,26 @@
 
 namespace weir::detail::sql {
 
-/// Returns the region's layout as it is stored.
-region_layout open_region(database& db, const region_layout& wanted, if_missing missing);
+/// Creates the tables, or checks them and adds those that version 1 lacks. Returns whether some region of the store may
+/// still be in version 1.
+bool open_tables(database& db, if_missing missing);
+
+/// Raises the store's version and drops `weir_states`, once all its regions are migrated. Until then, the release that
+/// wrote version 1 goes on with the other regions.
+void drop_version1_if_unused(database& db);
 
 std::vector<region_layout> stored_regions(database& db);
+std::optional<region_layout> stored_layout(database& db, const std::string& region);
+void store_layout(database& db, const region_layout& layout);
 
 /// Reads the rows of a region's partitions without locking them.
 std::map<topic_partition, partition_record> stored_partitions(database& db, const std::string& region);
 
-/// Names a partition's row, for its checksum and for errors.
+/// Parses `topic[partition]`, which is unambiguous because a topic's name has no bracket.
+topic_partition parse_source(const std::string& text);
+
+/// These name a row, for its checksum and for errors.
+std::string region_place(const std::string& region);
 std::string partition_place(const std::string& region, const topic_partition& source);
 
 } // namespace weir::detail::sql

@@ -22,6 +22,7 @@ struct role {
   std::string join;
   std::string output;
   std::string store;
+  std::string state_directory;
   bool is_planted = false;
 };
 
@@ -122,8 +123,10 @@ weir::expected<void> run_region(caf::actor_system& system, const example::progra
   };
   const weir::region graph{{.store = weir::file_or_postgres(given.store),
                             .checkpoint_period = 300ms,
-                            .key_groups = 4,
-                            .exactly_once = given.mode == "exactly-once"}};
+                            .exactly_once = given.mode == "exactly-once",
+                            .state_directory = given.state_directory.empty()
+                                                   ? weir::local_directory{}
+                                                   : weir::rocksdb_in(given.state_directory)}};
   graph.input<std::string, std::string>()
       .per_key<std::int64_t>(
           {.name = "digests", .workers = 2, .blocks = true, .is_remote = !(given.listen + given.join).empty()}, digest)
@@ -151,6 +154,7 @@ int main(int argc, char** argv) try {
   app.flags.add_option("--join", given.join);
   app.flags.add_option("--output", given.output);
   app.flags.add_option("--store", given.store);
+  app.flags.add_option("--state-dir", given.state_directory);
   app.flags.add_option("--pollers", app.options.pollers);
   app.flags.add_option("--fetcher", app.options.fetcher)
       ->transform(

@@ -31,6 +31,11 @@ public:
     inner_->begin(changes_tables);
   }
 
+  void begin_reading() override {
+    the_hook(moment::before);
+    inner_->begin_reading();
+  }
+
   void roll_back() noexcept override { inner_->roll_back(); }
   bool has_table(const std::string& name) override { return inner_->has_table(name); }
 

@@ -43,7 +43,9 @@ weir::expected<void> run_region(caf::actor_system& system, const std::vector<std
       pass();
   };
   const auto store = weir::test::hooked_store::address(words.at(5), [pass](auto /*moment*/) {
-    if (reached >= 0)
+    std::array<char, 16> thread{};
+    pthread_getname_np(pthread_self(), thread.data(), thread.size());
+    if (reached >= 0 && std::string_view{thread.data()} != "weir.state") // That thread restores and merges.
       pass();
   });
   const weir::region graph{{.store = store,

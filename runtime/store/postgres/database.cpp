@@ -74,6 +74,13 @@ public:
       run("SELECT pg_advisory_xact_lock(2003134834)", {}); // The number spells "weir".
   }
 
+  void begin_reading() override {
+    if (!connection_)
+      connect();
+    run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", {});
+    run("SET LOCAL idle_in_transaction_session_timeout = 0", {}); // It holds no lock, and its reader may be slow.
+  }
+
   void roll_back() noexcept override { connection_.reset(); }
 
   std::vector<row> run(const std::string& statement, const std::vector<parameter>& parameters) override {

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/control/json_query.hpp>
+
+#include <weir/protocol/codec.hpp>
+#include <weir/protocol/json_writer.hpp>
+#include <weir/protocol/text.hpp>
+#include <weir/runtime/state/shapes.hpp>
+#include <weir/runtime/state/state_queries.hpp>
+
+#include <openssl/evp.h>
+
+#include <charconv>
+
+namespace weir::detail {
+
+namespace {
+
+using nlohmann::ordered_json;
+
+std::string to_base64(std::string_view bytes) {
+  std::string encoded;
+  const auto view = std::as_bytes(std::span{bytes});
+  append_text(encoded, blob{view.begin(), view.end()});
+  return encoded;
+}
+
+std::optional<std::string> read_base64(json_fields& document, const std::string& name) {
+  const auto text = document.text(name);
+  if (!text)
+    return std::nullopt;
+  std::string bytes(text->size(), '\0');
+  const auto size =
+      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                      reinterpret_cast<const unsigned char*>(text->data()), static_cast<int>(text->size()));
+  bytes.resize(static_cast<std::size_t>(std::max<std::ptrdiff_t>(size - std::ranges::count(*text, '='), 0)));
+  if (to_base64(bytes) != *text)
+    document.refuse(name, "is not base64");
+  return bytes;
+}
+
+std::optional<std::string> read_key_text(json_fields& document, const std::string& name) {
+  const auto* given = document.find(name);
+  return given && given->is_number_integer() ? given->dump() : document.text(name);
+}
+
+/// Calls `use` with a number of the type that the codec is for. Returns false if it is no codec for whole numbers.
+bool with_key_type(const std::string& key_codec, const auto& use) {
+  if (key_codec == "int32")
+    use(std::int32_t{});
+  else if (key_codec == "int64")
+    use(std::int64_t{});
+  else if (key_codec == "uint32")
+    use(std::uint32_t{});
+  else if (key_codec == "uint64")
+    use(std::uint64_t{});
+  else
+    return false;
+  return true;
+}
+
+expected<void> encode_key_text(const state_schema& schema, std::string& key) {
+  expected<void> outcome;
+  with_key_type(schema.key_codec, [&]<class Number>(Number number) {
+    const auto* const end = key.data() + key.size();
+    if (const auto parsed = std::from_chars(key.data(), end, number); parsed.ec == std::errc{} && parsed.ptr == end)
+      outcome = codec<Number>::encode(number, key = "");
+    else
+      outcome = fail(errc::invalid_command, "a key of the stage '" + schema.stage + "' must be an " + schema.key_codec);
+  });
+  return outcome;
+}
+
+/// Gives null if JSON cannot hold the key exactly.
+ordered_json key_as_json(const state_schema& schema, const std::string& key) {
+  ordered_json found;
+  const auto decode = [&]<class Number>(Number number) {
+    if (codec<Number>::decode(key, number))
+      found = number;
+  };
+  if (std::string quoted; !with_key_type(schema.key_codec, decode) && append_json_string(quoted, key))
+    found = key;
+  return found;
+}
+
+ordered_json write_state(const state_schema& schema, const stored_state& state) {
+  ordered_json line{{"topic", state.source.topic}, {"partition", state.source.partition}};
+  if (auto key = state.key ? key_as_json(schema, *state.key) : ordered_json{}; state.key && key.is_null())
+    line["keyBase64"] = to_base64(*state.key);
+  else
+    line["key"] = std::move(key);
+  if (state.element) {
+    if (auto element = shaped_json(schema.type.element_shape, *state.element, true))
+      line["element"] = std::move(*element);
+    else
+      line["elementBase64"] = to_base64(*state.element);
+  }
+  if (auto value = shaped_json(schema.type.shape, state.bytes, false))
+    line["value"] = std::move(*value);
+  line["state"] = to_base64(state.bytes);
+  return line;
+}
+
+json_reply write_reply(const state_schema& schema, const state_reply& reply) {
+  auto states = ordered_json::array();
+  for (const auto& next : reply.states)
+    states.push_back(write_state(schema, next));
+  auto checkpoints = ordered_json::array();
+  for (const auto& next : reply.checkpoints)
+    checkpoints.push_back({{"topic", next.source.topic},
+                           {"partition", next.source.partition},
+                           {"checkpoint", next.number},
+                           {"offset", next.next.value},
+                           {"time", next.time.time_since_epoch().count()}});
+  ordered_json written{{"ok", true}, {"states", std::move(states)}, {"checkpoints", std::move(checkpoints)}};
+  if (!reply.resume.empty())
+    written["resume"] = to_base64(reply.resume);
+  return {true, written.dump(-1, ' ', true, ordered_json::error_handler_t::replace)};
+}
+
+} // namespace
+
+json_query read_query(json_fields& document, bool is_scan) {
+  json_query request{{document.text("stage").value_or("")}};
+  auto& query = request.query;
+  if (query.stage.empty())
+    document.refuse("stage", "is missing");
+  bool has_text = false;
+  const auto read_key = [&](const std::string& name) {
+    const auto text = read_key_text(document, name);
+    const auto bytes = read_base64(document, name + "Base64");
+    has_text = has_text || text;
+    request.has_text_keys = request.has_text_keys && !bytes;
+    if (has_text && !request.has_text_keys)
+      document.refuse(name, "mixes text and base64");
+    return text ? text : bytes;
+  };
+  if (is_scan) {
+    query.from = read_key("from");
+    query.until = read_key("until");
+  } else if (query.key = read_key("key"); !query.key) {
+    query.until = ""; // Only the state without a key sorts before that.
+    request.has_text_keys = false;
+  }
+  query.limit = static_cast<std::uint32_t>(document.integer("limit", 1, max_query_limit).value_or(query.limit));
+  query.resume = read_base64(document, "resume").value_or("");
+  return request;
+}
+
+expected<json_reply> answer_query(const region_state& state, json_query request) {
+  auto& query = request.query;
+  return find_queried_stage(state, query.stage).and_then([&](const state_schema* schema) {
+    expected<void> encoded;
+    if (schema->scope == stage_scope::key && !query.key && query.until == "" && !query.from && query.partitions.empty())
+      encoded = fail(errc::invalid_command, "key is missing; for the state of records without a key, name a partition");
+    for (auto* key : {&query.key, &query.from, &query.until})
+      if (encoded && *key && request.has_text_keys)
+        encoded = encode_key_text(*schema, **key);
+    return encoded.and_then([&] { return answer_query(state, query); }).map([schema](const state_reply& reply) {
+      return write_reply(*schema, reply);
+    });
+  });
+}
+
+} // namespace weir::detail

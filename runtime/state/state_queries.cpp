@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/state/state_queries.hpp>
+
+#include <weir/protocol/commands.hpp>
+#include <weir/protocol/text.hpp>
+#include <weir/runtime/store/stored_states.hpp>
+
+namespace weir::detail {
+
+namespace {
+
+/// The partitions that a query has to read.
+struct queried_partitions {
+  queried_partitions(const region_state& state, const state_schema& schema, partition_list targets) {
+    if (schema.scope == stage_scope::shared) {
+      sources = {global_partition()};
+      return;
+    }
+    const auto counts = state.partition_counts();
+    if (targets.empty() || std::ranges::count(targets, everything()) > 0) {
+      targets.clear();
+      for (const auto& [topic, count] : counts)
+        targets.push_back({topic, all_partitions});
+      if (counts.empty() || state.plan().has_pattern)
+        unknown = "topics that it does not know of";
+    }
+    for (const auto& target : targets) {
+      const auto count = counts.find(target.topic);
+      if (target.partition != all_partitions)
+        sources.insert(target);
+      else if (count == counts.end() || count->second == 0)
+        unknown = "the topic " + target.topic;
+      else
+        for (std::int32_t partition = 0; partition < count->second; ++partition)
+          sources.insert({target.topic, partition});
+    }
+  }
+
+  std::set<topic_partition> sources;
+  std::string unknown; ///< What it would have to read too, but cannot list.
+};
+
+/// Where a state stands in a reply.
+using reply_place = std::pair<std::string, topic_partition>;
+
+std::string encode_resume(const reply_place& place) {
+  std::string bytes;
+  wire::put_sized(bytes, place.first);
+  wire::put_sized(bytes, place.second.topic);
+  wire::put(bytes, place.second.partition);
+  return bytes;
+}
+
+expected<reply_place> decode_resume(std::string_view bytes) {
+  std::optional<std::string_view> key;
+  std::optional<std::string_view> topic;
+  std::int32_t partition = 0;
+  if (!bytes.empty() && !(wire::get_sized(bytes, key) && wire::get_sized(bytes, topic) && wire::get(bytes, partition)))
+    return fail(errc::invalid_command, "resume is not that of an earlier reply");
+  return reply_place{std::string{key.value_or("")}, {std::string{topic.value_or("")}, partition}};
+}
+
+/// Keeps the first states of all that it is given, as many as a reply takes, and the one that follows them.
+class reply_builder {
+public:
+  explicit reply_builder(std::size_t limit) : limit_{limit} {}
+
+  /// Returns whether a later state of the same partition could still be among the first.
+  bool add(reply_place place, stored_state state) {
+    if (is_cut_ && place > states_.rbegin()->first)
+      return false;
+    bytes_ += size_of(*states_.emplace(std::move(place), std::move(state)).first);
+    while (states_.size() > 2 && fills_reply(2)) {
+      bytes_ -= size_of(*states_.rbegin());
+      states_.erase(std::prev(states_.end()));
+    }
+    is_cut_ = states_.size() > 1 && fills_reply(1);
+    return true;
+  }
+
+  void move_into(state_reply& reply) {
+    if (is_cut_)
+      reply.resume = encode_resume(states_.extract(std::prev(states_.end())).key());
+    for (auto& [place, state] : states_)
+      reply.states.push_back(std::move(state));
+  }
+
+private:
+  using state_map = std::map<reply_place, stored_state>;
+
+  static std::size_t size_of(const state_map::value_type& next) {
+    return next.first.first.size() + next.second.bytes.size();
+  }
+
+  /// Whether the states would fill a reply without their last few.
+  [[nodiscard]] bool fills_reply(std::size_t left_out) const {
+    constexpr std::size_t max_bytes = 4U << 20U;
+    auto bytes = bytes_;
+    auto last = states_.rbegin();
+    for (std::size_t count = 0; count < left_out; ++count)
+      bytes -= size_of(*last++);
+    return states_.size() - left_out >= limit_ || bytes >= max_bytes;
+  }
+
+  std::size_t limit_;
+  state_map states_;
+  std::size_t bytes_ = 0;
+  bool is_cut_ = false;
+};
+
+expected<void> read_partition(const state_schema& schema, const state_query& query, const reply_place& resume,
+                              const topic_partition& source, const entry_reader& entries, reply_builder& found) {
+  auto from = state_key(schema.id, query.key ? query.key : query.from);
+  const auto add = [&](const entry_view& entry) {
+    auto state = as_stored_state(schema.stage, source, entry);
+    return !state || found.add({std::string{entry.key}, source}, std::move(*state));
+  };
+  if (std::string value; query.key && schema.type.kind == state_kind::value && query.resume.empty())
+    return entries.get(from, value).map([&](bool exists) { std::ignore = exists && add({from, value}); });
+  auto until = query.until ? state_key(schema.id, query.until) : stage_end_key(schema.id);
+  if (query.key)
+    until = state_end_key(from);
+  from = std::max(from, source < resume.second ? key_after(resume.first) : resume.first);
+  return from < until ? visit_entries(pages_of(entries), {from, until}, add) : expected<void>{};
+}
+
+expected<void> check_query(const state_query& query) {
+  if (query.key && (query.from || query.until))
+    return fail(errc::invalid_command, "a query takes a key or a range, not both");
+  if (query.limit < 1 || query.limit > max_query_limit)
+    return fail(errc::invalid_command, "a query's limit is from 1 to 10,000");
+  return {};
+}
+
+error not_owner_error(const region_state& state, const partition_list& missing, const std::string& unknown) {
+  auto own = state.leased();
+  std::erase(own, global_partition());
+  return {errc::not_owner,
+          printable("the state may be in " + (missing.empty() ? unknown : to_string(missing)) +
+                    ", and this member has " + (own.empty() ? "no partition" : "only " + to_string(own)) +
+                    "; ask the other members, or name the partitions to look in")};
+}
+
+/// A migration may still be under way.
+expected<void> to_present_version(const state_schema& schema, state_reply& reply) {
+  for (auto& next : reply.states) {
+    if (!schema.check || next.version == schema.type.version)
+      continue;
+    std::string migrated;
+    if (const auto bytes = schema.in_present_version(next.version, next.bytes, migrated); !bytes)
+      return fail(bytes.error());
+    next.bytes = std::move(migrated);
+    next.version = schema.type.version;
+  }
+  return {};
+}
+
+expected<state_reply> read_reply(const region_state& state, const state_schema& schema, const state_query& query,
+                                 const reply_place& resume) {
+  const queried_partitions wanted{state, schema, query.partitions};
+  state_reply reply;
+  reply_builder found{query.limit};
+  partition_list missing;
+  expected<void> outcome;
+  for (const auto& source : wanted.sources) {
+    const auto local = state.find(source);
+    if (!local) {
+      missing.push_back(source);
+      continue;
+    }
+    const auto read = local->read([&](const checkpoint_mark& mark, const entry_reader& entries) {
+      reply.checkpoints.push_back(as_checkpoint_info(source, mark));
+      return read_partition(schema, query, resume, source, entries, found);
+    });
+    outcome = outcome ? read : outcome;
+  }
+  found.move_into(reply);
+  if (!query.key || reply.states.empty()) { // A key that is found is an answer, wherever else it might be.
+    if (!outcome)
+      return fail(outcome.error());
+    if (!missing.empty() || !wanted.unknown.empty())
+      return fail(not_owner_error(state, missing, wanted.unknown));
+  }
+  return to_present_version(schema, reply).map([&reply] { return std::move(reply); });
+}
+
+} // namespace
+
+expected<const state_schema*> find_queried_stage(const region_state& state, const std::string& name) {
+  if (const auto* schema = state.find_schema(name))
+    return schema;
+  std::string names;
+  for (const auto& next : state.plan().schemas)
+    names += (names.empty() ? "" : ", ") + next.stage;
+  return fail(errc::invalid_command,
+              printable("the region has no stage '" + name.substr(0, 250) + "' with state; it has [" + names + ']'));
+}
+
+expected<state_reply> answer_query(const region_state& state, const state_query& query) {
+  if (state.is_closed())
+    return fail(errc::stopped, "the region has ended; its checkpoint store has its state");
+  return check_query(query).and_then([&] { return find_queried_stage(state, query.stage); }).and_then([&](auto schema) {
+    return decode_resume(query.resume).and_then([&](const reply_place& resume) {
+      return read_reply(state, *schema, query, resume);
+    });
+  });
+}
+
+} // namespace weir::detail
