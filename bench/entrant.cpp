@@ -18,7 +18,8 @@ namespace {
 
 /// Starts a reader of the kind that reader.hpp describes. bench/run puts the peers into bin/peers.
 std::vector<std::string> process_words(const std::string& reader, bool is_on_jvm, const reading& task) {
-  const auto jars = std::filesystem::read_symlink("/proc/self/exe").replace_filename("peers") / "*";
+  const std::string peers = std::filesystem::read_symlink("/proc/self/exe").replace_filename("peers");
+  const auto jars = peers + "/*:" + peers + (reader == "flink-disk" ? "/flink-disk/*" : "/streams-disk/*");
   std::vector<std::string> words{"weir-bench", "--read", reader};
   if (is_on_jvm)
     words = {"/usr/bin/env", "java", "-Xmx1g", "-XX:+UseParallelGC", "-cp", jars, "Peer", reader};

@@ -28,6 +28,8 @@ peer_case case_named(const std::string& name) {
   lz4.compression = "lz4";
   auto large = small_records(2'000'000);
   large.size = 1024;
+  auto distinct = small_records(20'000'000);
+  distinct.keys = distinct.records;
   const std::vector<std::string> clients{"weir", "command", "weir-rdkafka", "franz-go", "java"};
   const std::map<std::string, peer_case> cases{
       {"peers-100b", {"100 B in 8 partitions", small_records()}},
@@ -35,6 +37,8 @@ peer_case case_named(const std::string& name) {
       {"peers-tls", {.title = "100 B over TLS", .work = small_records(), .readers = clients, .uses_tls = true}},
       {"peers-zstd", {"1 KiB with zstd in 1,000 partitions", zstd_in_many_partitions()}},
       {"peers-keyed", {"100 B, counted by key", small_records(), {"region", "flink"}, {"streams"}}},
+      {"peers-state",
+       {"100 B, counted by 20 million keys in RocksDB", distinct, {"region-disk", "flink-disk", "streams-disk"}, {}}},
       {"peers-pipe", {"100 B, values printed to a pipe", small_records(8'000'000), {"pipe", "kcat"}, {}}},
       {"peers-1kib", {"1 KiB in 8 partitions", large}},
       {"peers-partitions", {"100 B in 1,000 partitions", small_records(16'000'000, 1000)}},
@@ -62,7 +66,7 @@ struct peer_row {
   [[nodiscard]] double rate() const { return median(rates); }
 
   [[nodiscard]] bool is_peer() const {
-    return !reader.starts_with("weir") && reader != "command" && reader != "pipe" && reader != "region" &&
+    return !reader.starts_with("weir") && reader != "command" && reader != "pipe" && !reader.starts_with("region") &&
            reader != "ceiling";
   }
 };

@@ -53,10 +53,12 @@ void read_in_actors(const consumer_options& options, tally& seen) {
   or_throw(running.stop());
 }
 
+template <bool IsOnDisk>
 void count_in_region(const consumer_options& options, tally& seen) {
   const scratch_store store;
   bench_node node;
-  const region graph{{.store = store.path}};
+  const region graph{
+      {.store = store.path, .state_directory = IsOnDisk ? rocksdb_in(store.folder.file("state")) : local_directory{}}};
   graph.input<std::string, std::string>().per_key<std::int64_t>(
       {"counts"}, [&seen](const record<std::string, std::string>& next, std::int64_t& count) {
         ++count;
@@ -73,11 +75,8 @@ void count_in_region(const consumer_options& options, tally& seen) {
 
 void serve_reader(std::span<const std::string> words) {
   const std::map<std::string, std::function<void(const consumer_options&, tally&)>> readers{
-      {"loop", read_in_loops},
-      {"ceiling", read_without_client},
-      {"weir", read_in_actors},
-      {"weir-rdkafka", read_in_actors},
-      {"region", count_in_region}};
+      {"loop", read_in_loops},          {"ceiling", read_without_client},   {"weir", read_in_actors},
+      {"weir-rdkafka", read_in_actors}, {"region", count_in_region<false>}, {"region-disk", count_in_region<true>}};
   if (words.size() != 6 || !readers.contains(words[0]))
     throw std::invalid_argument{"no such reader"};
   const auto partitions = std::stoi(words[3]);

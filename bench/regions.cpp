@@ -77,30 +77,6 @@ void compare_region(const std::string& brokers) {
              pauses.at(pauses.size() * 99 / 100));
 }
 
-void check_large_state(const std::string& brokers) {
-  fmt::print("\nOne checkpoint in which every key has changed, and one reset\n");
-  for (const std::int64_t keys : {1'000'000, 10'000'000}) {
-    const auto [kafka, topic] = load(brokers, {.records = keys, .size = 8, .keys = keys});
-    const scratch_store store;
-    bench_node node;
-    const region graph{{.store = store.path, .checkpoint_period = std::chrono::hours{1}}};
-    graph.input<std::string, std::string>().per_key<std::int64_t>({"totals"}, add_size);
-    const auto running = or_throw(spawn_region(node.system, options_for(brokers, topic), graph));
-    acknowledged_rate(running, keys);
-    const auto before = running.status().counters;
-    const auto begun = std::chrono::steady_clock::now();
-    or_throw(running.commit());
-    const auto stored_in = seconds_since(begun);
-    const auto stored = running.status().counters;
-    or_throw(running.apply(reset_request{}));
-    const auto restored = running.status().counters;
-    fmt::print("{:>8} keys: pause {} ms, {:.1f} MB stored after {:.0f} ms, restore {} ms\n", keys,
-               (stored.paused_micros - before.paused_micros) / 1000, static_cast<double>(stored.checkpoint_bytes) / 1e6,
-               stored_in * 1000, (restored.restore_micros - stored.restore_micros) / 1000);
-    or_throw(running.stop());
-  }
-}
-
 void compare_exactly_once(const std::string& brokers) {
   constexpr std::int64_t records = 6'000'000;
   const auto [kafka, topic] = load(brokers, {.records = records});

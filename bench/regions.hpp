@@ -6,7 +6,6 @@
 namespace weir::bench {
 
 void compare_region(const std::string& brokers);
-void check_large_state(const std::string& brokers);
 void compare_exactly_once(const std::string& brokers);
 
 } // namespace weir::bench

@@ -12,6 +12,7 @@
 #include "producing.hpp"
 #include "regions.hpp"
 #include "scaling.hpp"
+#include "state.hpp"
 #include "workload.hpp"
 
 #include <weir/runtime/kafka/sandbox.hpp>
@@ -82,6 +83,7 @@ void run_scenario(const std::string& name, const plan& wanted) {
       {"busy", on_brokers(check_busy)},
       {"region", on_brokers(compare_region)},
       {"state", on_brokers(check_large_state)},
+      {"state-memory", on_brokers(check_state_memory)},
       {"produce", on_brokers(compare_producing)},
       {"exactly-once", on_brokers(compare_exactly_once)},
       {"metrics", on_brokers(check_metrics)},

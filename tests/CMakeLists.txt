@@ -37,6 +37,7 @@ weir_add_test_program(scripted_tests scripted)
 add_test(NAME scripted COMMAND scripted_tests)
 
 weir_add_program(victim victim victim/main.cpp)
+target_link_libraries(victim PRIVATE weir::postgres weir::rocksdb)
 target_include_directories(victim PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 
 weir_add_plugin(no_symbol no_symbol plugins/no_symbol.cpp)
@@ -45,7 +46,7 @@ weir_add_plugin(other_version other_version plugins/other_version.cpp)
 # tests/package/check builds it against the package. This target is for the linter.
 add_library(package_parts OBJECT EXCLUDE_FROM_ALL package/parts.cpp)
 weir_set_warnings(package_parts)
-target_link_libraries(package_parts PRIVATE weir::metrics weir::protobuf)
+target_link_libraries(package_parts PRIVATE weir::metrics weir::protobuf weir::rocksdb)
 
 # This target gives the test its flags. The linter compiles it without the mistakes, so each error is a mistake's.
 add_library(mistakes OBJECT EXCLUDE_FROM_ALL mistakes/mistakes.cpp)
@@ -131,8 +132,8 @@ if(NOT WEIR_SANITIZED)
 
   # Tests of the label `long` run only with `scripts/test --all`. Each has a short form that always runs.
   set(campaign "${CMAKE_CURRENT_SOURCE_DIR}/campaign/run" --programs "${PROJECT_BINARY_DIR}/bin" --dir "${CMAKE_CURRENT_BINARY_DIR}")
-  add_test(NAME campaign COMMAND ${campaign} --faults 40)
-  add_test(NAME campaign_long COMMAND ${campaign} --faults 300 --seed 2 --fetcher direct --tls)
+  add_test(NAME campaign COMMAND ${campaign} --faults 40 --backend mixed)
+  add_test(NAME campaign_long COMMAND ${campaign} --faults 300 --seed 2 --fetcher direct --tls --backend rocksdb)
   add_test(NAME conformance_long COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/conformance/run" "${PROJECT_BINARY_DIR}/bin"
     "${CMAKE_CURRENT_BINARY_DIR}/conformance")
   add_test(NAME fuzz_long COMMAND "${PROJECT_SOURCE_DIR}/scripts/fuzz" 120)

@@ -41,6 +41,12 @@ def _parse_flags() -> argparse.Namespace:
         default="auto",
         help="each member must report that it used this one; auto, the default, must choose direct",
     )
+    flags.add_argument(
+        "--backend",
+        choices=("memory", "rocksdb", "mixed"),
+        default="memory",
+        help="where the regions keep their state; with mixed, every other member uses RocksDB (default: memory)",
+    )
     flags.add_argument("--tls", action="store_true", help="Weir reaches the brokers through TLS")
     flags.add_argument("--plant", action="store_true", help="break each promise, and pass if the checker finds all")
     flags.add_argument("--programs", type=Path, default=SCRIPTS.parent / "build/bin", help="default: build/bin")
@@ -109,7 +115,9 @@ def _run(flags: argparse.Namespace, folder: Path) -> None:
         kafka = Kafka(folder, flags.tls)
         servers.callback(kafka.command, "down")
         traffic = Traffic(kafka.plain_bootstrap, journal)
-        fleet = Fleet(flags.programs, folder, journal, kafka.client_flags, store.url, flags.fetcher, flags.plant)
+        fleet = Fleet(
+            flags.programs, folder, journal, kafka.client_flags, store.url, flags.fetcher, flags.backend, flags.plant
+        )
         traffic.start([*fleet.jobs, FOLLOWER, STRICT], flags.rate, flags.seed)
         if not eventually(lambda: all(sum(traffic.commits.get(job.name, [])) > 0 for job in fleet.jobs), 60):
             raise TimeoutError("a job has not started; see its logs")

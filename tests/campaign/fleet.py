@@ -94,7 +94,15 @@ class Fleet:
     """With `plant`, each job is made to break a promise."""
 
     def __init__(
-        self, programs: Path, folder: Path, journal: Journal, kafka: list[str], store: str, fetcher: str, plant: bool
+        self,
+        programs: Path,
+        folder: Path,
+        journal: Journal,
+        kafka: list[str],
+        store: str,
+        fetcher: str,
+        backend: str,
+        plant: bool,
     ) -> None:
         self.jobs: list[Job] = []
         self.processes: list[Process] = []
@@ -103,6 +111,7 @@ class Fleet:
         self._program = str(programs / "campaign_subject")
         self._store = store
         self._fetcher = fetcher
+        self._backend = backend
         self._expected_fetcher = "direct" if fetcher == "auto" else fetcher
         self._is_planted = plant
         self.tls = dict(zip(("cert", "key", "ca"), make_certificate(folder), strict=True))
@@ -142,7 +151,10 @@ class Fleet:
         for member, nodes in enumerate(nodes_by_member):
             host = Host(len(self.processes) + 1)
             meeting = f"{host.address}:{NODE_PORT}"
-            start(str(member), host, ["--listen", meeting] if nodes else ["--pollers", str(1 + member % 2)])
+            own = ["--listen", meeting] if nodes else ["--pollers", str(1 + member % 2)]
+            if self._backend == "rocksdb" or (self._backend == "mixed" and member % 2 == 1):
+                own += ["--state-dir", str(self._folder / f"{job.name}-{member}.state")]
+            start(str(member), host, own)
             self._journal.note("member", process=self.processes[-1].name, fetcher=self._expected_fetcher)
             for node in range(nodes):
                 start(f"{member}-node{node}", Host(len(self.processes) + 1), ["--join", meeting])

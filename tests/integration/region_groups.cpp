@@ -3,6 +3,8 @@
 #include "store/stores.hpp"
 #include "support/totals_fixture.hpp"
 
+#include <weir/runtime/store/transaction.hpp>
+
 #include <csignal>
 #include <deque>
 
@@ -39,7 +41,9 @@ struct region_group : totals_fixture {
   /// A member that is frozen inside an SQLite transaction would keep all others out of the file.
   void freeze(const process& victim) const {
     const auto open_briefly = [this] {
-      return detail::open_database(settings.store, 300ms).and_then([](auto db) { return detail::list_regions(*db); });
+      return detail::open_database(settings.store, 300ms).and_then([](auto db) {
+        return detail::sql::transact(*db, detail::sql::access::writes, [] {});
+      });
     };
     for (victim.signal(SIGSTOP); !holds_for(50ms, [&] { return open_briefly().has_value(); }); victim.signal(SIGSTOP)) {
       victim.signal(SIGCONT);

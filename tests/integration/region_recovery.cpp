@@ -120,13 +120,13 @@ BOOST_AUTO_TEST_CASE(a_damaged_store_is_replaced_by_its_backup_or_rebuilt_and_no
   check_exact();
 }
 
-BOOST_AUTO_TEST_CASE(another_layout_goes_on_under_another_name_with_whole_totals_and_no_output_doubled) {
+BOOST_AUTO_TEST_CASE(a_region_goes_on_under_another_name_with_whole_totals_and_no_output_doubled) {
   output = kafka.create_topic(1);
   options.start_position = start_position::committed;
   feed(24);
   must(run_to_end());
   settings.key_groups = 8;
-  BOOST_TEST(fails_with(run_to_end(), errc::invalid_option, "another name and the option rebuild"));
+  must(run_to_end());
   settings.name = "second";
   BOOST_TEST(fails_with(run_to_end(), errc::checkpoint_mismatch, "a region of another name"));
   settings.rebuild = true;

@@ -168,7 +168,7 @@ BOOST_AUTO_TEST_CASE(each_trigger_takes_a_checkpoint) {
   BOOST_TEST(checkpointed() == 124);
 }
 
-BOOST_AUTO_TEST_CASE(only_the_key_groups_that_changed_are_written) {
+BOOST_AUTO_TEST_CASE(only_the_keys_that_changed_are_written) {
   settings.checkpoint_period = 1h;
   const auto running = spawn_totals();
   const auto bytes_after = [&](std::int64_t count) {
@@ -298,7 +298,7 @@ BOOST_AUTO_TEST_CASE(state_of_an_earlier_version_is_migrated_or_refused) {
   };
   BOOST_TEST(fails_with(run_as({"totals"}), errc::unreadable_data, "raise the stage's version"));
   BOOST_TEST(fails_with(run_as({"totals", 2}), errc::unsupported, "give the stage a migrate function"));
-  BOOST_TEST(fails_with(run_as({"renamed"}), errc::invalid_option, "give the region another name"));
+  BOOST_TEST(fails_with(run_as({"renamed"}), errc::invalid_option, "rename-stage --stage totals"));
   must(run_as({"totals", 2, [](std::uint32_t /*version*/, std::string_view bytes) {
                  return from_bytes<std::int64_t>(bytes).map([](std::int64_t old) { return sum_and_count{old, 100}; });
                }}));

@@ -17,9 +17,9 @@ if(WEIR_GIT_URL)
   return()
 endif()
 
-find_package(weir 0.1 REQUIRED COMPONENTS metrics postgres protobuf)
+find_package(weir 0.1 REQUIRED COMPONENTS metrics postgres protobuf rocksdb)
 add_executable(parts parts.cpp)
-target_link_libraries(parts PRIVATE weir::metrics weir::postgres weir::protobuf)
+target_link_libraries(parts PRIVATE weir::metrics weir::postgres weir::protobuf weir::rocksdb)
 
 # Each public header must compile as the only one of a source.
 get_target_property(include_dir weir::weir INTERFACE_INCLUDE_DIRECTORIES)

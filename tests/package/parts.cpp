@@ -15,7 +15,7 @@ int main() {
   const bool decodes = weir::protobuf_codec<google::protobuf::Int32Value>::decode("\x08\x07", number) &&
                        weir::json_codec<std::vector<int>>::decode("[7]", numbers);
   return decodes && numbers == std::vector{number.value()} && watcher.listen("0") &&
-                 weir::file_or_postgres("postgresql://").open_url
+                 weir::file_or_postgres("postgresql://").open_url && weir::rocksdb_in("state").open
              ? 0
              : 1;
 }

@@ -3,8 +3,7 @@
 #include "model_process.hpp"
 #include "support/checks.hpp"
 
-#include <weir/protocol/detail/key_group.hpp>
-#include <weir/protocol/state_bytes.hpp>
+#include <weir/runtime/state/state_queries.hpp>
 
 using namespace weir;
 using namespace weir::detail;
@@ -13,7 +12,7 @@ using namespace weir::test;
 namespace {
 
 /// A safety check that a history runs without, to show that the histories would notice its absence.
-enum class removed_check : std::uint8_t { none, no_fence, no_epoch_check, no_base_check };
+enum class removed_check : std::uint8_t { none, no_fence, no_epoch_check, no_base_check, no_ancestry_check };
 
 /// One seeded run of two group members under faults. It throws `std::logic_error` when a guarantee is broken.
 class history {
@@ -31,16 +30,25 @@ public:
                     .max_resets = 1000,
                     .is_in_group = true,
                     .has_output = seed % 4 > 0,
-                    .is_transactional = seed % 4 > 1};
+                    .is_transactional = seed % 4 > 1,
+                    .task_memory = world_.below(2) == 0 ? 1500U : 1U << 20U,
+                    .limits = {.merged_chunk_bytes = 24,
+                               .step_bytes = 40,
+                               .slice_bytes = 16,
+                               .max_runs = 3,
+                               .spare_bytes = 400 * world_.below(2),
+                               .review_period = 2}};
+    world_.stages.has_map = world_.below(2) == 0;
+    world_.is_remote = world_.below(4) == 0;
+    world_.checks_ancestry = removed != removed_check::no_ancestry_check;
     world_.kafka.is_transactional = world_.rules.is_transactional;
     world_.checks_epochs = removed != removed_check::no_epoch_check;
     world_.store.has_fence = removed != removed_check::no_fence;
     world_.store.checks_base = removed != removed_check::no_base_check;
-    world_.store.on_complete = [this](const topic_partition& source, const model_store::snapshot& stored) {
-      check_state(source, stored);
+    world_.store.on_change = [this](const checkpoint_mark& mark, const model_store::state& stored) {
+      check_state(mark, stored);
     };
-    for (auto& next : processes_)
-      next = std::make_unique<model_process>(world_, ++ids_);
+    restart_all();
   }
 
   void run() {
@@ -51,6 +59,8 @@ public:
       if (world_.below(steps_per_fault) == 0)
         inject_fault();
       advance();
+      if (step % 40 == 0)
+        check_query(*processes_.at(world_.below(2)));
     }
     for (auto& next : processes_)
       next->is_frozen = false;
@@ -64,8 +74,7 @@ public:
       check_output();
   }
 
-  [[nodiscard]] std::size_t fenced_calls() const { return world_.store.fenced_calls; }
-  [[nodiscard]] std::size_t lost_bases() const { return world_.store.lost_bases; }
+  [[nodiscard]] const std::map<std::string, std::size_t>& events() const { return world_.store.events; }
 
 private:
   static constexpr std::int64_t records = 24;
@@ -73,6 +82,18 @@ private:
   static void require(bool holds, const char* otherwise) {
     if (!holds)
       throw std::logic_error{otherwise};
+  }
+
+  /// The disk loses any number of its last writes.
+  void restart(std::size_t index) {
+    for (auto& [source, writes] : disks_.at(index).writes)
+      writes.resize(writes.size() - std::min<std::size_t>(writes.size(), world_.below(2) * world_.below(6)));
+    processes_.at(index) = std::make_unique<model_process>(world_, ++ids_, disks_.at(index));
+  }
+
+  void restart_all() {
+    for (std::size_t index = 0; index < processes_.size(); ++index)
+      restart(index);
   }
 
   void advance() {
@@ -99,11 +120,20 @@ private:
     const auto chosen = world_.below(2);
     auto& target = processes_.at(chosen);
     const auto partition = world_.below(owners_.size());
-    const std::array<std::function<void()>, 17> faults{
+    const std::array<std::function<void()>, 20> faults{
         [&] { // The process crashes, and a request that was under way may still be served.
           target->serve_request();
-
-          target = std::make_unique<model_process>(world_, ++ids_);
+          restart(chosen);
+        },
+        [&] { disks_.at(chosen).fails_next_write = true; },
+        [&] { // A process starts with no folder, or with that of another machine or partition.
+          disks_.at(chosen).writes[{"t", static_cast<std::int32_t>(partition)}] =
+              disks_.at(world_.below(2)).writes[{"t", static_cast<std::int32_t>(world_.below(4))}];
+          restart(chosen);
+        },
+        [&] {
+          ++world_.stages.version;
+          restart_all();
         },
         [&] { target->is_frozen = true; },
         [&] { processes_[0]->is_frozen = processes_[1]->is_frozen = false; },
@@ -131,7 +161,7 @@ private:
   void back_up() {
     const auto& rows = world_.store.rows;
     if (rows.size() == owners_.size() &&
-        std::ranges::all_of(rows, [](const auto& entry) { return entry.second.complete.has_value(); }))
+        std::ranges::all_of(rows, [](const auto& entry) { return !entry.second.complete.empty(); }))
       backup_ = rows;
   }
 
@@ -143,25 +173,40 @@ private:
         backup_, [this](const auto& entry) { return entry.second.owner != world_.store.rows[entry.first].owner; });
     world_.store.rows = backup_;
     if (was_taken)
-      for (auto& next : processes_)
-        next = std::make_unique<model_process>(world_, ++ids_);
+      restart_all();
   }
 
-  void check_state(const topic_partition& /*source*/, const model_store::snapshot& stored) const {
-    std::map<std::string, std::int64_t> sums;
-    for (const auto& [key, value] : stored.states)
-      must(read_key_group(value.bytes, [&sum = sums[key.stage]](auto /*key*/, std::string_view bytes) {
-        return from_bytes<std::int64_t>(bytes).map([&sum](std::int64_t part) { sum += part; });
-      }));
-    const auto wanted = expected_sum(stored.mark.next.value);
-    require(sums["first/key"] == wanted && sums["second/partition"] == wanted &&
-                sums["both/key"] == (world_.graph == graph_kind::diamond ? 2 * wanted : 0),
+  void check_state(const checkpoint_mark& mark, const model_store::state& stored) const {
+    std::array<std::int64_t, 4> sums{};
+    for (const auto& [key, value] : stored) {
+      std::string_view bytes = value;
+      if (const auto tag = take_tag(bytes); parse_state_key(key) && !tag.is_head)
+        sums.at(static_cast<std::size_t>(stage_of(key))) += stored_sum(tag.version, bytes);
+    }
+    const auto wanted = expected_sum(mark.next.value);
+    require(sums ==
+                std::array<std::int64_t, 4>{0, wanted, wanted, world_.graph == graph_kind::diamond ? 2 * wanted : 0},
             "a checkpoint's state is not that of its offset");
+  }
+
+  void check_query(const model_process& process) {
+    const topic_partition source{"t", static_cast<std::int32_t>(world_.below(owners_.size()))};
+    const auto reply =
+        answer_query(process.state(), {.stage = world_.below(2) == 0 ? "first" : "second", .partitions = {source}});
+    if (!reply) {
+      require(reply.error().code == errc::not_owner || reply.error().code == errc::try_later, "a query has failed");
+      return;
+    }
+    std::int64_t sum = 0;
+    for (const auto& next : reply->states)
+      sum += stored_sum(next.version, next.bytes);
+    require(sum == expected_sum(reply->checkpoints.at(0).next.value), "the local state is not that of its checkpoint");
+    ++world_.store.events["query"];
   }
 
   [[nodiscard]] bool is_finished() const {
     return world_.store.rows.size() == owners_.size() && std::ranges::all_of(world_.store.rows, [](const auto& entry) {
-             return entry.second.complete && entry.second.complete->mark.next.value == records;
+             return entry.second.newest().next.value == records;
            });
   }
 
@@ -175,6 +220,7 @@ private:
   model_world world_;
   std::map<topic_partition, model_store::row> backup_;
   std::uint64_t ids_ = 0;
+  std::array<model_disk, 2> disks_;
   std::array<std::unique_ptr<model_process>, 2> processes_;
   std::array<std::uint32_t, 3> owners_{0, 0, 1};
   std::array<bool, 3> is_expelled_{};
@@ -199,20 +245,20 @@ std::optional<std::uint32_t> first_to_show(removed_check removed, std::string_vi
 BOOST_AUTO_TEST_SUITE(simulation)
 
 BOOST_AUTO_TEST_CASE(state_matches_offsets_and_output_is_exact_in_every_history) {
-  std::size_t fenced_calls = 0;
-  std::size_t lost_bases = 0;
+  std::map<std::string, std::size_t> events;
   for (std::uint32_t seed = 0; seed < WEIR_HISTORIES; ++seed) {
     try {
       history next{seed, removed_check::none};
       next.run();
-      fenced_calls += next.fenced_calls();
-      lost_bases += next.lost_bases();
+      for (const auto& [event, count] : next.events())
+        events[event] += count;
     } catch (const std::exception& broken) {
       BOOST_FAIL("seed " << seed << ": " << broken.what());
     }
   }
-  BOOST_TEST(fenced_calls > WEIR_HISTORIES / 10U);
-  BOOST_TEST(lost_bases > 0U);
+  for (const auto* event : {"fenced", "snapshot", "merged deltas", "pruned", "reopened", "rebuilt", "query"})
+    BOOST_TEST(events[event] > WEIR_HISTORIES / 10U, event << " has happened " << events[event] << " times");
+  BOOST_TEST(events["lost base"] > 0U);
 }
 
 BOOST_AUTO_TEST_CASE(without_the_fence_state_goes_wrong_and_output_is_doubled) {
@@ -226,6 +272,10 @@ BOOST_AUTO_TEST_CASE(without_the_epoch_check_state_goes_wrong) {
 
 BOOST_AUTO_TEST_CASE(without_the_check_of_what_a_write_builds_on_a_restored_backup_makes_state_go_wrong) {
   BOOST_TEST(first_to_show(removed_check::no_base_check, "state is not").has_value());
+}
+
+BOOST_AUTO_TEST_CASE(without_the_ancestry_check_a_reused_folder_makes_state_go_wrong) {
+  BOOST_TEST(first_to_show(removed_check::no_ancestry_check, "state is not that of its offset").has_value());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "model_process.hpp"
 
-#include <weir/actors/detail/stage_work.hpp>
 #include <weir/runtime/region/topic_work.hpp>
 
 namespace weir::test {
@@ -12,20 +11,6 @@ namespace {
 
 constexpr std::uint32_t model_key_groups = 4;
 
-std::int64_t weight_of(std::int64_t position) {
-  return (position + 1) * (position + 1) * (position + 1);
-}
-
-void add_weight(const record<std::string, std::string>& next, std::int64_t& sum,
-                output<std::string, std::string>& out) {
-  sum += weight_of(next.offset.value);
-  out.emit(next.key, next.value);
-}
-
-template <stage_scope Scope>
-using summing =
-    stage_work<Scope, std::int64_t, decltype(&add_weight), std::string, std::string, std::string, std::string>;
-
 void run_first(std::deque<std::function<void()>>& from) {
   const auto next = std::move(from.front());
   from.pop_front();
@@ -34,15 +19,16 @@ void run_first(std::deque<std::function<void()>>& from) {
 
 } // namespace
 
-std::int64_t expected_sum(std::int64_t end) {
-  return end * end * (end + 1) * (end + 1) / 4;
-}
-
-model_process::model_process(model_world& world, std::uint64_t id)
-    : world_{&world}, id_{id}, machine_{world.rules, *this} {}
+model_process::model_process(model_world& world, std::uint64_t id, model_disk& disk)
+    : world_{&world}, id_{id},
+      state_{std::make_shared<region_state>(
+          world.stages.plan(), std::make_unique<model_backends>(disk, world.store, world.checks_ancestry))},
+      machine_{world.rules, *this, state_} {}
 
 std::vector<model_process::channel*> model_process::channels() {
-  std::vector<channel*> all{&commands_, &events_, &store_requests_, &store_answers_, &kafka_requests_, &kafka_answers_};
+  std::vector<channel*> all{
+      &commands_,           &events_,         &store_requests_, &store_answers_, &background_requests_,
+      &background_answers_, &kafka_requests_, &kafka_answers_};
   all.reserve(all.size() + edges_.size());
   for (auto& [ends, next] : edges_)
     all.push_back(&next);
@@ -51,7 +37,7 @@ std::vector<model_process::channel*> model_process::channels() {
 
 void model_process::delay_channel() {
   const auto all = channels();
-  delayed_ = all[world_->below(world_->below(2) == 0 ? 6 : all.size())];
+  delayed_ = all[world_->below(world_->below(2) == 0 ? 8 : all.size())];
   delayed_until_ = world_->now + milliseconds{world_->below(700)};
 }
 
@@ -80,7 +66,8 @@ bool model_process::move() {
 }
 
 void model_process::serve_request() {
-  if (auto& requests = world_->below(2) == 0 ? store_requests_ : kafka_requests_; !requests.empty())
+  if (auto& requests = *std::array{&store_requests_, &background_requests_, &kafka_requests_}.at(world_->below(3));
+      !requests.empty())
     run_first(requests);
 }
 
@@ -210,12 +197,13 @@ void model_process::post(envelope message) {
 
 expected<topology> model_process::start_tasks() {
   const auto second_input = world_->graph == graph_kind::chain ? 1U : 0U;
-  topology shape{model_key_groups,
-                 {{"entry"},
-                  {"first", stage_scope::key, {0}, workers_},
-                  {"second", stage_scope::partition, {second_input}, workers_}}};
+  topology shape{
+      model_key_groups,
+      {{"entry"},
+       {"first", stage_scope::key, {0}, workers_, false, false, world_->is_remote, stage_id{1}},
+       {"second", stage_scope::partition, {second_input}, workers_, false, false, world_->is_remote, stage_id{2}}}};
   if (world_->graph == graph_kind::diamond)
-    shape.stages.push_back({"both", stage_scope::key, {1, 2}, 2});
+    shape.stages.push_back({"both", stage_scope::key, {1, 2}, 2, false, false, false, stage_id{3}});
   if (world_->rules.has_output)
     shape.stages.push_back({"output", stage_scope::none, {2}, 1, true});
   for (const auto id : shape.tasks())
@@ -236,13 +224,8 @@ void model_process::stop_tasks() {
 }
 
 std::unique_ptr<task_work> model_process::make_work(const stage_shape& shape) {
-  const std::vector<shared_codecs<std::string, std::string>> inputs(shape.inputs.size());
-  if (shape.scope == stage_scope::key)
-    return std::make_unique<summing<stage_scope::key>>(stage<std::int64_t>{shape.name}, add_weight, inputs,
-                                                       model_key_groups);
-  if (shape.scope == stage_scope::partition)
-    return std::make_unique<summing<stage_scope::partition>>(stage<std::int64_t>{shape.name}, add_weight, inputs,
-                                                             model_key_groups);
+  if (!shape.is_output)
+    return world_->stages.make_work(shape);
   return std::make_unique<topic_work>(
       "output",
       [this](const record_set& records, const produce_handler& then) {
@@ -258,8 +241,11 @@ std::unique_ptr<task_work> model_process::make_work(const stage_shape& shape) {
       [this](const topic_partition& source) { return machine_.output_from(source); });
 }
 
-void model_process::use_store(std::function<continuation(checkpoint_store&)> job) {
-  store_requests_.emplace_back([this, job = std::move(job)] { store_answers_.push_back(job(world_->store)); });
+void model_process::use_store(store_lane lane, std::function<continuation(checkpoint_store&)> job) {
+  const bool is_background = lane == store_lane::background;
+  (is_background ? background_requests_ : store_requests_).emplace_back([this, is_background, job = std::move(job)] {
+    (is_background ? background_answers_ : store_answers_).push_back(job(world_->store));
+  });
 }
 
 void model_process::transact(transaction_step step, completion then) {

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "model_disk.hpp"
 #include "model_kafka.hpp"
-#include "model_store.hpp"
+#include "model_stages.hpp"
 
 #include <weir/runtime/region/region_machine.hpp>
 #include <weir/runtime/region/task_input.hpp>
@@ -21,21 +22,24 @@ struct model_world {
   std::minstd_rand random;
   graph_kind graph = graph_kind::chain;
   detail::region_rules rules;
+  model_stages stages;
+  bool is_remote = false; ///< The first two stages are sent their state.
   bool checks_epochs = true;
+  bool checks_ancestry = true;
+  std::uint64_t randoms = 0;
   detail::instant now;
   std::int64_t log_end = 0; ///< The end offset of every partition.
   model_store store;
   model_kafka kafka;
 };
 
-/// The sum that the stages keep, of the records before `end`.
-std::int64_t expected_sum(std::int64_t end);
-
 /// One member of the group. Its coordinator, tasks and stages are Weir's own; its poller and producer are models. Each
 /// of its channels keeps its order, and moves when it is told to.
 class model_process final : private detail::region_effects {
 public:
-  model_process(model_world& world, std::uint64_t id);
+  model_process(model_world& world, std::uint64_t id, model_disk& disk);
+
+  [[nodiscard]] const detail::region_state& state() const { return *state_; }
 
   /// Does one thing that is due, and returns whether there was one. A frozen process only has its requests served.
   bool move();
@@ -75,12 +79,13 @@ private:
 
   detail::instant now() override { return world_->now; }
   timestamp wall_time() override { return {}; }
+  std::uint64_t random() override { return ++world_->randoms; }
   void log(detail::severity /*level*/, const std::string& /*line*/) override {}
   void tell(detail::source_command command) override;
   void post(detail::envelope message) override;
   expected<detail::topology> start_tasks() override;
   void stop_tasks() override;
-  void use_store(std::function<continuation(detail::checkpoint_store&)> job) override;
+  void use_store(detail::store_lane lane, std::function<continuation(detail::checkpoint_store&)> job) override;
   void transact(detail::transaction_step step, detail::completion then) override;
   void close_output() override { producer_ = 0; }
   void write_dead_letter(const detail::packed_batch& /*batch*/, const detail::record_failure& /*cause*/,
@@ -99,6 +104,7 @@ private:
 
   model_world* world_;
   std::uint64_t id_;
+  std::shared_ptr<detail::region_state> state_;
   detail::region_machine machine_;
   detail::instant due_;
   std::uint32_t workers_ = 1;
@@ -108,6 +114,8 @@ private:
   channel events_;
   channel store_requests_;
   channel store_answers_;
+  channel background_requests_;
+  channel background_answers_;
   channel kafka_requests_;
   channel kafka_answers_;
   std::map<topic_partition, model_partition> held_;

@@ -15,9 +15,13 @@ using namespace std::string_literals;
 BOOST_AUTO_TEST_SUITE(backends)
 
 BOOST_AUTO_TEST_CASE(a_record_has_fixed_bytes_and_belongs_to_its_place) {
-  const auto bytes = sql::encode(state_value{7, "ab"}, "here");
-  BOOST_TEST(bytes == "\1\7\0\0\0\2\0\0\0ab\x30\x86\x83\x89"s);
-  BOOST_CHECK_THROW(sql::decode_state(bytes, "there"), sql::failure);
+  const auto bytes = sql::encode_chunk("\1k\2v", "here");
+  BOOST_TEST(bytes.substr(0, bytes.size() - 4) == "\2\4\0\0\0\5\0\0\0\x40\1k\2v"s);
+  BOOST_CHECK(sql::decode_chunk(bytes, "here")[0].value == "v");
+  BOOST_CHECK_THROW(sql::decode_chunk(bytes, "there"), sql::failure);
+  BOOST_TEST(sql::decode_key_group("\1\7\0\0\0\2\0\0\0ab\x30\x86\x83\x89"s, "here").second == "ab");
+  BOOST_TEST(element_key(state_key(stage_id{258}, "a\0b"s), "e") == "\1\2\2a\0\377b\0\1\1e"s);
+  BOOST_TEST(tagged_value({3, false, true}, "s") == "\15s");
 }
 
 BOOST_FIXTURE_TEST_CASE(a_truncated_or_foreign_sqlite_file_is_refused, store_in<in_sqlite>) {
@@ -39,7 +43,9 @@ BOOST_FIXTURE_TEST_CASE(a_full_sqlite_store_fails_the_write_and_keeps_the_last_c
   const topic_partition source{"t", 0};
   const auto owner = must(store->take({source})).at(source).owner;
   must(write_next(*store, {{source, {owner, {1}}}}, {}, checkpoint_status::complete));
-  const partition_update large{owner, {2}, {{{"sum", 0}, state_value{1, std::string(1'000'000, 'x')}}}};
+  std::string noise(1'000'000, 'x'); // It must not compress.
+  std::ranges::generate(noise, [random = std::mt19937{}]() mutable { return static_cast<char>(random()); });
+  const partition_update large{owner, {2}, changes_of({{"key", noise}})};
   BOOST_TEST(
       fails_with(write_next(*store, {{source, large}}, {}, checkpoint_status::complete), errc::client_failed, "full"));
   BOOST_TEST(must(store->take({source})).at(source).complete->next.value == 1);

@@ -42,6 +42,7 @@ public:
   counted_database(std::unique_ptr<database> inner, std::size_t& calls) : inner_{std::move(inner)}, calls_{&calls} {}
 
   void begin(bool changes_tables) override { called().begin(changes_tables); }
+  void begin_reading() override { called().begin_reading(); }
   void roll_back() noexcept override { called().roll_back(); }
   bool has_table(const std::string& name) override { return called().has_table(name); }
 
@@ -127,18 +128,18 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(each_call_takes_a_few_round_trips_however_many_par
     std::map<topic_partition, partition_update> updates;
     std::map<topic_partition, owner_number> owners;
     for (const auto& [source, held] : must(store->take(sources))) {
-      auto& update = updates[source] = {.owner = owners[source] = held.owner,
-                                        .next = {1},
-                                        .base = name_of(held.complete).value_or(checkpoint_name{})};
-      for (std::uint32_t key_group = 0; key_group < 4; ++key_group)
-        update.changed[{"sum", key_group}] = {1, bytes + to_string(source)};
+      updates[source] = {.owner = owners[source] = held.owner,
+                         .next = {1},
+                         .changed = changes_of({{"key", bytes + to_string(source)}}),
+                         .base = name_of(held.complete).value_or(checkpoint_name{}),
+                         .base_state = held.complete.value_or(checkpoint_mark{}).state};
     }
     must(store->write(updates, {}, checkpoint_status::prepared));
     must(store->settle(owners, true));
     BOOST_TEST(calls <= 30U);
   }
-  for (const auto& [source, held] : must(store->take(sources)))
-    BOOST_REQUIRE(held.states.at({"sum", 3}).bytes == "second" + to_string(source));
+  for (const auto& source : sources)
+    BOOST_REQUIRE(must(read_states(*store, source)).at("key") == "second" + to_string(source));
 }
 
 BOOST_FIXTURE_TEST_CASE(a_deleted_sqlite_file_fails_the_next_write_and_is_not_made_anew, store_in<in_sqlite>) {

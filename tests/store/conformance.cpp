@@ -14,17 +14,12 @@ const topic_partition first{"t", 0};
 const topic_partition second{"t", 1};
 constexpr auto whole = checkpoint_status::complete;
 
-partition_update sum_of(owner_number owner, std::int64_t next, std::uint32_t key_group, const std::string& bytes) {
-  return {owner, {next}, {{{"sum", key_group}, state_value{1, bytes}}}};
+partition_update sum_of(owner_number owner, std::int64_t next, int key, const std::string& bytes) {
+  return {owner, {next}, changes_of({{std::to_string(key), bytes}})};
 }
 
 restored_partition take_one(checkpoint_store& store, const topic_partition& source = first) {
   return must(store.take({source})).at(source);
-}
-
-template <class Place>
-std::size_t count_rows(const Place& place, const std::string& table) {
-  return must(place.connect())->run("SELECT record FROM " + table, {}).size();
 }
 
 } // namespace
@@ -36,21 +31,22 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_new_owner_gets_the_last_offset_and_all_state_of_
   const Place place;
   const auto store = must(place.open());
   const auto fresh = take_one(*store);
-  BOOST_CHECK(!fresh.complete && fresh.states.empty() && fresh.initial == no_offset);
+  BOOST_CHECK(!fresh.complete && fresh.runs.empty() && fresh.initial == no_offset);
   const std::string binary{"\0\xff'", 3};
   must(write_next(*store, {{first, sum_of(fresh.owner, 5, 0, binary)}}, timestamp{1s}, whole));
   must(write_next(*store, {{first, sum_of(fresh.owner, 9, 1, "")}}, timestamp{2s}, whole));
-  BOOST_TEST(count_rows(place, "weir_states") == 2U);
+  BOOST_TEST(count_rows(place, "weir_chunks") == 2U);
   const auto later = take_one(*must(place.open()));
   BOOST_CHECK(later.owner > fresh.owner && later.initial == offset{5});
   BOOST_CHECK(later.complete->next == offset{9} && later.complete->time == timestamp{2s} &&
               later.complete->owner == fresh.owner);
-  BOOST_CHECK((later.states == partition_states{{{"sum", 0}, {1, binary}}, {{"sum", 1}, {1, ""}}}));
-  must(write_next(*store, {{first, {later.owner, {10}, {{{"sum", 0}, std::nullopt}}}}}, {}, whole));
+  BOOST_CHECK((must(read_states(*store, first)) == state_texts{{"0", binary}, {"1", ""}}));
+  must(write_next(*store, {{first, {later.owner, {10}, changes_of({{"0", std::nullopt}})}}}, {}, whole));
   const auto thinned = take_one(*store);
-  BOOST_TEST(thinned.states.size() == 1U);
+  BOOST_TEST(thinned.runs.size() == 3U);
+  BOOST_TEST(must(read_states(*store, first)).size() == 1U);
   must(write_next(*store, {{first, {thinned.owner, thinned.initial, {}, true}}}, {}, whole));
-  BOOST_TEST(take_one(*store).states.empty());
+  BOOST_TEST(take_one(*store).runs.empty());
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_former_owner_of_one_partition_writes_nothing_of_any, Place, all_stores) {
@@ -64,10 +60,8 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_former_owner_of_one_partition_writes_nothing_of_
                  {}, whole),
       errc::fenced, "t[1] has been taken"));
   BOOST_TEST(fails_with(write_next(*store, {{{"never", 0}, {}}}, {}, whole), errc::fenced, "never[0]"));
-  BOOST_TEST(fails_with(write_next(*store, {{first, sum_of(mine.at(first).owner, 5, 4, "a")}}, {}, whole),
-                        errc::invalid_command, "no key group 4"));
   BOOST_TEST(must(store->list()).empty());
-  BOOST_TEST(count_rows(place, "weir_states") == 0U);
+  BOOST_TEST(count_rows(place, "weir_chunks") == 0U);
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(members_that_race_for_partitions_never_lose_or_double_a_write, Place, all_stores) {
@@ -108,7 +102,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_prepared_checkpoint_counts_only_once_it_is_settl
     BOOST_TEST(fails_with(store->settle({{first, writer}}, true), errc::fenced, "taken"));
     must(store->settle({{first, held.owner}}, counts));
     held = take_one(*store);
-    BOOST_CHECK(!held.prepared && held.states.at({"sum", 0}).bytes == (counts ? "new" : "old"));
+    BOOST_CHECK(!held.prepared && must(read_states(*store, first)).at("0") == (counts ? "new" : "old"));
   }
 }
 
@@ -121,7 +115,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_write_may_only_check_an_owner_or_complete_some_p
   const partition_update unchanged{.owner = mine.at(second).owner, .next = {}, .is_unchanged = true};
   must(write_next(*store, {{first, certain}, {second, unchanged}}, {}, checkpoint_status::prepared));
   BOOST_TEST(must(store->list()).size() == 1U);
-  BOOST_TEST(must(store->read(first, {})).at({"sum", 0}).bytes == "a");
+  BOOST_TEST(must(read_states(*store, first)).at("0") == "a");
   BOOST_CHECK(take_one(*store).last == checkpoint_number{1} && take_one(*store, second).last == checkpoint_number{});
   BOOST_TEST(fails_with(write_next(*store, {{second, unchanged}}, {}, whole), errc::fenced, "taken"));
 }
@@ -136,7 +130,8 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_rewind_settles_a_prepared_checkpoint_either_way_
     must(write_next(*store, {{first, sum_of(owner, 2, 0, "new")}}, {}, checkpoint_status::prepared));
     must(store->rewind({{first, {number, offset{7}}}}, {}));
     const auto held = take_one(*store);
-    BOOST_CHECK(!held.prepared && held.complete->next == offset{7} && held.states.at({"sum", 0}).bytes == bytes);
+    BOOST_CHECK(!held.prepared && held.complete->next == offset{7} &&
+                must(read_states(*store, first)).at("0") == bytes);
   }
 }
 
@@ -149,25 +144,25 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(after_1001_checkpoints_the_last_few_are_kept_and_e
     must(write_next(*store, {{first, sum_of(owner, next, next == 1 ? 0 : 1, std::to_string(next))}}, {}, whole));
   const auto kept = must(store->list()).at(first);
   BOOST_REQUIRE(kept.size() == 3);
-  BOOST_TEST(count_rows(place, "weir_states") == 4U);
+  must(finish_upkeep(*store, {{first, owner}}));
+  BOOST_TEST(count_rows(place, "weir_chunks") <= 34U);
   BOOST_TEST(
       fails_with(store->rewind({{first, {checkpoint_number{998}}}}, {}), errc::invalid_command, "no checkpoint 998"));
   must(store->rewind({{first, {kept.front().number}}}, {}));
   BOOST_TEST(fails_with(write_next(*store, {{first, {owner, {1002}}}}, {}, whole), errc::fenced, "rewound"));
   const auto held = take_one(*store);
   BOOST_CHECK(held.complete->next == offset{999} && held.initial == offset{1});
-  BOOST_CHECK((held.states == partition_states{{{"sum", 0}, {1, "1"}}, {{"sum", 1}, {1, "999"}}}));
+  BOOST_CHECK((must(read_states(*store, first)) == state_texts{{"0", "1"}, {"1", "999"}}));
 }
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(a_changed_layout_is_refused_and_another_region_starts_anew, Place, all_stores) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_missing_stage_is_refused_and_another_region_starts_anew, Place, all_stores) {
   Place place;
   const auto store = must(place.open());
   must(write_next(*store, {{first, sum_of(take_one(*store).owner, 1, 0, "a")}}, {}, whole));
-  place.layout.stages.erase("count");
-  BOOST_TEST(fails_with(place.open(), errc::invalid_option,
-                        "created with the stages [count, sum] and 4 key groups, but now has [sum]"));
+  place.layout.stages.erase("count/key");
+  BOOST_TEST(fails_with(place.open(), errc::invalid_option, "remove-stage --stage count"));
   place.layout.name = "other";
-  BOOST_TEST(take_one(*must(place.open())).states.empty());
+  BOOST_TEST(take_one(*must(place.open())).runs.empty());
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(damage_and_a_later_format_are_refused_and_never_an_empty_start, Place, all_stores) {
@@ -176,14 +171,17 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(damage_and_a_later_format_are_refused_and_never_an
     const auto store = must(place.open());
     must(write_next(*store, {{first, sum_of(take_one(*store).owner, 1, 0, "a")}}, {}, whole));
     must(place.connect())->run(statement, parameters);
-    return place.open().and_then([](const auto& reopened) { return reopened->take({first}); });
+    return place.open().and_then([](const auto& reopened) {
+      return reopened->take({first}).and_then([&](const auto&) { return read_states(*reopened, first); });
+    });
   };
-  for (const std::string table : {"weir_format", "weir_regions", "weir_partitions", "weir_checkpoints", "weir_states"})
+  for (const std::string table :
+       {"weir_format", "weir_regions", "weir_partitions", "weir_checkpoints", "weir_runs", "weir_chunks"})
     for (const auto& statement :
          {"DROP TABLE " + table, "DELETE FROM " + table, "UPDATE " + table + " SET record = substr(record, 2)"})
       BOOST_TEST(fails_with(take_after(statement), errc::unreadable_data, "restore it from a backup"), statement);
   BOOST_TEST(
-      fails_with(take_after("UPDATE weir_format SET record = $1", {"\2"}), errc::unsupported, "format version 2"));
+      fails_with(take_after("UPDATE weir_format SET record = $1", {"\3"}), errc::unsupported, "format version 3"));
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_store_that_is_held_up_fails_by_its_timeout_and_works_again_afterwards, Place,

@@ -3,9 +3,11 @@
 
 #include <weir/runtime/store/sql_store.hpp>
 
+#include <pthread.h>
+
 namespace weir::test {
 
-/// An SQLite store that calls `hook` before each transaction, and after its commit. There is one hook in a process.
+/// A store that calls `hook` before each transaction, and after its commit. There is one hook in a process.
 class hooked_store final : public detail::sql::database {
 public:
   enum class moment : std::uint8_t { before, after };
@@ -16,12 +18,19 @@ public:
     store_address result{scheme + path};
     result.open_url = [](const std::string& url,
                          std::chrono::milliseconds timeout) -> expected<std::unique_ptr<database>> {
-      auto inner = detail::sql::open_sqlite(url.substr(scheme.size()), timeout);
+      auto inner = detail::open_database(file_or_postgres(url.substr(scheme.size())), timeout);
       if (!inner)
         return inner;
       return std::make_unique<hooked_store>(std::move(*inner));
     };
     return result;
+  }
+
+  /// Whether the calling thread is the one on which a region restores and merges.
+  static bool is_in_background() {
+    std::array<char, 16> name{};
+    pthread_getname_np(pthread_self(), name.data(), name.size());
+    return std::string_view{name.data()} == "weir.state";
   }
 
   explicit hooked_store(std::unique_ptr<database> inner) : inner_{std::move(inner)} {}

@@ -2,6 +2,7 @@
 // A process that gives itself a signal at a chosen point, for the tests of what outlives it.
 //
 //     victim region BROKERS TOPIC GROUP STORE OUTPUT STEP SIGNAL
+//     victim snapshot BROKERS TOPIC GROUP STORE STATE_DIRECTORY
 //     victim worker ADDRESS
 #include "support/hooked_store.hpp"
 
@@ -43,9 +44,7 @@ weir::expected<void> run_region(caf::actor_system& system, const std::vector<std
       pass();
   };
   const auto store = weir::test::hooked_store::address(words.at(5), [pass](auto /*moment*/) {
-    std::array<char, 16> thread{};
-    pthread_getname_np(pthread_self(), thread.data(), thread.size());
-    if (reached >= 0 && std::string_view{thread.data()} != "weir.state") // That thread restores and merges.
+    if (reached >= 0 && !weir::test::hooked_store::is_in_background())
       pass();
   });
   const weir::region graph{{.store = store,
@@ -62,6 +61,29 @@ weir::expected<void> run_region(caf::actor_system& system, const std::vector<std
       .group_id = words.at(4),
       .start_position = weir::start_position::beginning,
       .properties = {{"session.timeout.ms", "2000"}, {"heartbeat.interval.ms", "100"}}};
+  return weir::spawn_region(system, options, graph).and_then([](const auto& running) { return running.wait(); });
+}
+
+/// Works as `totals` does, and dies as soon as the store has chunks of a run that it does not list.
+weir::expected<void> run_until_snapshot(caf::actor_system& system, const std::vector<std::string>& words) {
+  using weir::test::hooked_store;
+  const auto store = hooked_store::address(words.at(5), [&words](hooked_store::moment when) {
+    if (when == hooked_store::moment::after && hooked_store::is_in_background() &&
+        !weir::detail::open_database(weir::file_or_postgres(words.at(5)), std::chrono::minutes{1})
+             .value()
+             ->run("SELECT run FROM weir_chunks WHERE run NOT IN (SELECT run FROM weir_runs)", {})
+             .empty())
+      std::ignore = std::raise(SIGKILL);
+  });
+  const weir::region graph{
+      {.store = store,
+       .checkpoint_period = std::chrono::milliseconds{50},
+       .kept_checkpoints = 1,
+       .state_directory = words.at(6).empty() ? weir::local_directory{} : weir::rocksdb_in(words[6])}};
+  graph.input<std::string, std::int64_t>().per_key<std::int64_t>(
+      {"totals"}, [](const auto& next, std::int64_t& total) { total += *next.value; });
+  const weir::consumer_options options{
+      .brokers = words.at(2), .topics = {words.at(3)}, .partitions = {0, 1, 2, 3}, .group_id = words.at(4)};
   return weir::spawn_region(system, options, graph).and_then([](const auto& running) { return running.wait(); });
 }
 
@@ -88,7 +110,8 @@ int main(int argc, char** argv) try {
   if (!weir::use_network(config))
     return 1;
   caf::actor_system system{config};
-  const auto outcome = words.at(1) == "region" ? run_region(system, words) : run_worker(system, words.at(2));
+  const auto run = words.at(1) == "region" ? run_region : run_until_snapshot;
+  const auto outcome = words.at(1) == "worker" ? run_worker(system, words.at(2)) : run(system, words);
   std::cerr << (outcome ? "" : outcome.error().message) << '\n';
   return outcome ? 0 : 1;
 } catch (const std::exception& thrown) {

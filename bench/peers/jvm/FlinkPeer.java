@@ -2,6 +2,7 @@
 
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -20,8 +21,8 @@ import org.apache.flink.util.FileUtils;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
- * Flink counts by key on its heap, and checkpoints to disk each second. It reuses objects and does not shuffle, since
- * Weir does not either: each consumer is a chain of parallelism 1 with its own partitions.
+ * Flink counts by key on its heap or in RocksDB, and checkpoints to disk each second. It reuses objects and does not
+ * shuffle, since Weir does not either: each consumer is a chain of parallelism 1 with its own partitions.
  */
 public final class FlinkPeer {
   public static final class Event {
@@ -64,12 +65,16 @@ public final class FlinkPeer {
     }
   }
 
-  static void read(Pass pass) throws Exception {
+  static void read(Pass pass, boolean isOnDisk) throws Exception {
     var folder = Files.createTempDirectory("weir-flink");
-    var settings =
+    var settings = new HashMap<>(
         Map.of("execution.checkpointing.interval", "1s", "execution.checkpointing.dir", folder.toUri().toString(),
                "io.tmp.dirs", folder.toString(), "pipeline.object-reuse", "true", "jobmanager.bind-host", "127.0.0.1",
-               "taskmanager.bind-host", "127.0.0.1", "rest.bind-address", "127.0.0.1");
+               "taskmanager.bind-host", "127.0.0.1", "rest.bind-address", "127.0.0.1"));
+    if (isOnDisk) // The memory is a region's default state_memory.
+      settings.putAll(Map.of("state.backend.type", "rocksdb", "execution.checkpointing.incremental", "true",
+                             "state.backend.rocksdb.memory.fixed-per-slot", "256m",
+                             "state.backend.rocksdb.use-bloom-filter", "true"));
     var environment = StreamExecutionEnvironment.createLocalEnvironment(1, Configuration.fromMap(settings));
     for (int index = 0; index < pass.consumers(); index++) {
       var properties = new Properties();

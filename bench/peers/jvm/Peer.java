@@ -5,7 +5,7 @@ import java.util.Scanner;
 /**
  * The peers on the JVM, as readers of the kind that bench/reader.hpp describes.
  *
- * <pre>Peer java|pekko|flink|streams BROKERS TOPIC PARTITIONS RECORDS_IN_EACH CA_FILE</pre>
+ * <pre>Peer java|pekko|flink[-disk]|streams[-disk] BROKERS TOPIC PARTITIONS RECORDS_IN_EACH CA_FILE</pre>
  */
 public final class Peer {
   public static void main(String[] words) throws Exception {
@@ -15,8 +15,10 @@ public final class Peer {
       switch (words[0]) {
         case "java" -> JavaPeer.read(pass);
         case "pekko" -> PekkoPeer.read(pass);
-        case "flink" -> FlinkPeer.read(pass);
-        case "streams" -> StreamsPeer.read(pass);
+        case "flink" -> FlinkPeer.read(pass, false);
+        case "flink-disk" -> FlinkPeer.read(pass, true);
+        case "streams" -> StreamsPeer.read(pass, false);
+        case "streams-disk" -> StreamsPeer.read(pass, true);
         default -> throw new IllegalArgumentException("no such reader: " + words[0]);
       }
       System.out.println("closed");

@@ -2,6 +2,7 @@
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.Map;
 import java.util.Properties;
 import org.apache.flink.util.FileUtils;
 import org.apache.kafka.common.serialization.Serdes;
@@ -11,10 +12,40 @@ import org.apache.kafka.streams.kstream.Consumed;
 import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.processor.api.ContextualFixedKeyProcessor;
 import org.apache.kafka.streams.processor.api.FixedKeyRecord;
+import org.apache.kafka.streams.state.RocksDBConfigSetter;
 import org.apache.kafka.streams.state.Stores;
+import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.Cache;
+import org.rocksdb.LRUCache;
+import org.rocksdb.Options;
+import org.rocksdb.WriteBufferManager;
 
-/** Kafka Streams counts by key in a cached store in memory, exactly once, and commits each second. */
+/** Kafka Streams counts by key in a cached store in memory or RocksDB, exactly once, and commits each second. */
 final class StreamsPeer {
+  /** Divides a region's default state_memory as Weir does: a third for the cache in front, the rest for RocksDB. */
+  public static final class BoundedMemory implements RocksDBConfigSetter {
+    static final long THIRD = (256L << 20) / 3;
+    private static Cache blocks;
+    private static WriteBufferManager buffers;
+
+    @Override
+    public void setConfig(String store, Options options, Map<String, Object> settings) {
+      synchronized (BoundedMemory.class) {
+        if (blocks == null) {
+          blocks = new LRUCache(2 * THIRD, -1, false, 0.5);
+          buffers = new WriteBufferManager(THIRD, blocks);
+        }
+      }
+      var table = (BlockBasedTableConfig) options.tableFormatConfig();
+      table.setBlockCache(blocks).setCacheIndexAndFilterBlocks(true);
+      options.setTableFormatConfig(table);
+      options.setWriteBufferManager(buffers);
+    }
+
+    @Override
+    public void close(String store, Options options) {}
+  }
+
   static final class Tallying extends ContextualFixedKeyProcessor<String, byte[], byte[]> {
     @Override
     public void process(FixedKeyRecord<String, byte[]> next) {
@@ -24,12 +55,12 @@ final class StreamsPeer {
     }
   }
 
-  static void read(Pass pass) throws IOException, InterruptedException {
+  static void read(Pass pass, boolean isOnDisk) throws IOException, InterruptedException {
     var topology = new StreamsBuilder();
     topology.stream(pass.topic(), Consumed.with(Serdes.String(), Serdes.ByteArray()))
         .processValues(Tallying::new)
         .groupByKey()
-        .count(Materialized.as(Stores.inMemoryKeyValueStore("counts")));
+        .count(Materialized.as(isOnDisk ? Stores.persistentKeyValueStore("counts") : Stores.inMemoryKeyValueStore("counts")));
     var folder = Files.createTempDirectory("weir-streams");
     var properties = new Properties();
     properties.putAll(pass.properties());
@@ -38,6 +69,10 @@ final class StreamsPeer {
     properties.put("processing.guarantee", "exactly_once_v2");
     properties.put("commit.interval.ms", 1000);
     properties.put("state.dir", folder.toString());
+    if (isOnDisk) {
+      properties.put("rocksdb.config.setter", BoundedMemory.class);
+      properties.put("statestore.cache.max.bytes", BoundedMemory.THIRD);
+    }
     try (var streams = new KafkaStreams(topology.build(), properties)) {
       streams.start();
       Tally.await();

@@ -42,6 +42,11 @@
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
+      <artifactId>flink-statebackend-rocksdb</artifactId>
+      <version>${flink.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
       <artifactId>flink-connector-base</artifactId>
       <version>${flink.version}</version>
     </dependency>
@@ -75,6 +80,30 @@
             </goals>
             <configuration>
               <outputDirectory>${target}</outputDirectory>
+              <excludeArtifactIds>rocksdbjni,frocksdbjni</excludeArtifactIds>
+            </configuration>
+          </execution>
+          <!-- Flink and Kafka Streams each bring a RocksDB with the same class names. -->
+          <execution>
+            <id>flink</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${target}/flink-disk</outputDirectory>
+              <includeArtifactIds>frocksdbjni</includeArtifactIds>
+            </configuration>
+          </execution>
+          <execution>
+            <id>streams</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${target}/streams-disk</outputDirectory>
+              <includeArtifactIds>rocksdbjni</includeArtifactIds>
             </configuration>
           </execution>
         </executions>

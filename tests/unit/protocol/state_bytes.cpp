@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/checks.hpp"
 
-#include <weir/protocol/detail/key_group.hpp>
+#include <weir/protocol/detail/state/ordered_bytes.hpp>
+#include <weir/protocol/detail/state/shape_inspector.hpp>
 #include <weir/protocol/detail/topology.hpp>
 #include <weir/protocol/state_bytes.hpp>
 #include <weir/runtime/region/checkpoint_name.hpp>
+#include <weir/runtime/state/shapes.hpp>
 
 using namespace weir;
 using namespace weir::test;
@@ -70,15 +72,36 @@ BOOST_AUTO_TEST_CASE(key_groups_and_commit_metadata_have_fixed_forms) {
   using namespace detail;
   BOOST_TEST(stable_hash("a") == 0xe40c292cU);
   BOOST_TEST(key_group_of("a", 4096) == 0xd20U);
-  key_group_writer group;
-  group.add("k", [](std::string& out) { out += "st"; });
-  const auto finished = std::move(group).finish(1);
-  BOOST_TEST(finished->bytes == "\1\1\0\0\0k\2\0\0\0st"s);
-  BOOST_TEST(fails_with(read_key_group("\3", {}), errc::unsupported, "later release"));
   const checkpoint_name name{owner_number{3}, checkpoint_number{17}};
   const auto text = with_checkpoint("weir1", "a", name);
   BOOST_TEST(text == "weir1;region=e40c292c;checkpoint=3.17");
   BOOST_CHECK(named_checkpoint(text, "a") == name && !named_checkpoint(text, "b"));
+}
+
+BOOST_AUTO_TEST_CASE(a_shape_tells_a_changed_type_from_a_renamed_field) {
+  using namespace detail;
+  using nested = std::map<std::string, std::optional<std::variant<std::uint8_t, double, std::chrono::milliseconds>>>;
+  BOOST_TEST(shape_inspector::shape_of<nested>() == "[(s?<ud'1/1000'i>)]");
+  BOOST_TEST(contains(shape_inspector::shape_of<tree>(), "[^]"));
+  BOOST_TEST(!shape_change(R"(("a"i"b"i))", R"(("a"i"c"i))").has_value());
+  BOOST_TEST(!shape_change("i", R"(("a"i))").has_value());
+  BOOST_TEST(shape_change(R"(("a"i"b"i))", R"(("b"i"a"i))").has_value());
+  BOOST_TEST(shape_change("i", "u").has_value());
+  BOOST_TEST(shape_change("'1/1'i", "'1/1000'i").has_value());
+}
+
+BOOST_AUTO_TEST_CASE(the_keys_of_a_map_sort_as_their_bytes_do) {
+  using key = std::tuple<std::int32_t, std::string, std::uint64_t>;
+  std::set<key> keys;
+  for (const auto number : {INT32_MIN, -1, 0, 1, 256, INT32_MAX})
+    for (const auto& text : {""s, "\0"s, "\0\0"s, "\0\1"s, "\1"s, "a"s, "a\0"s, "ab"s, "\xff"s})
+      for (const auto last : {std::uint64_t{0}, UINT64_MAX})
+        keys.emplace(number, text, last);
+  for (std::string previous; const auto& next : keys) {
+    const auto bytes = detail::ordered_bytes(next);
+    std::string_view rest = bytes;
+    BOOST_CHECK(std::exchange(previous, bytes) < bytes && detail::take_ordered<key>(rest) == next && rest.empty());
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

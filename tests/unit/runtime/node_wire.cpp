@@ -68,7 +68,14 @@ BOOST_AUTO_TEST_CASE(work_requests_and_results_keep_their_fields) {
 
 BOOST_AUTO_TEST_CASE(envelopes_keep_their_fields) {
   const offset_map places{{{"t", 1}, {2}}};
-  const stage_states states{{{"t", 1}, {{1, state_value{2, "s"}}, {3, std::nullopt}}}};
+  const auto entries = std::make_shared<entry_list>();
+  entries->add({"a", "s"});
+  entries->add({"b", std::nullopt});
+  entries->growth = -5;
+  const stage_states states{{{"t", 1}, entries}};
+  const auto is_same = [&entries](const stage_states& other) {
+    return other.at({"t", 1})->bytes() == entries->bytes() && other.at({"t", 1})->growth == -5;
+  };
   const auto batch = in_envelope(edge_batch{1, some_batch()});
   BOOST_CHECK(batch.sequence == 1 && to_wire(batch.batch) == to_wire(some_batch()));
   const auto ack = in_envelope(edge_ack{1, {{{2}, failure_cause::malformed, "why"}}, false});
@@ -76,14 +83,17 @@ BOOST_AUTO_TEST_CASE(envelopes_keep_their_fields) {
   const auto marker = in_envelope(barrier{1, 2, places});
   BOOST_CHECK(marker.sequence == 1 && marker.round == 2 && marker.offsets == places);
   const auto captured = in_envelope(captured_state{1, states});
-  BOOST_CHECK(captured.round == 1 && captured.changed == states);
-  const auto [round, content, shape, keeps] = in_envelope(
-      restore_request{1, {true, {{"u", 2}}, places, states}, {3, {{"n", stage_scope::shared, {4}, 5, true}}}, true});
+  BOOST_CHECK(captured.round == 1 && is_same(captured.changed));
+  const auto [round, content, shape, keeps] =
+      in_envelope(restore_request{1,
+                                  {true, {{"u", 2}}, places, states, 6},
+                                  {3, {{"n", stage_scope::shared, {4}, 5, true, false, true, stage_id{7}}}},
+                                  true});
   BOOST_CHECK(round == 1 && keeps && content.is_whole && content.dropped.at(0).topic == "u" &&
-              content.offsets == places && content.states == states);
+              content.offsets == places && is_same(content.states) && content.memory == 6);
   const auto& only = shape.stages.at(0);
   BOOST_CHECK(shape.key_groups == 3 && only.stored_name() == "n/shared" && only.inputs.at(0) == 4 &&
-              only.workers == 5 && only.is_output);
+              only.workers == 5 && only.is_output && only.is_remote && only.state == stage_id{7});
   BOOST_TEST(in_envelope(restored_state{1}).round == 1U);
   const auto problem = in_envelope(fault{{errc::fenced, "why"}, failure_class::lasting, {{{"t", 1}, {2}}}, true, 3s});
   BOOST_CHECK(problem.wait == 3s && problem.reason.code == errc::fenced && problem.reason.message == "why" &&

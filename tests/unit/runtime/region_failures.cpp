@@ -42,6 +42,20 @@ BOOST_AUTO_TEST_CASE(only_its_own_failures_exhaust_the_attempts_of_a_record) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(the_backoff_doubles_only_until_the_record_that_failed_has_passed) {
+  const region_rules rules{.name = "r", .backoff = 100ms, .max_resets = 10};
+  retry_tracker retries{rules};
+  const auto fail_at = [&retries](std::int32_t partition, std::int64_t at) {
+    const record_place place{{"t", partition}, {at}};
+    return must(retries.note({{errc::actor_failed, "no"}, failure_class::task, place, true})).count();
+  };
+  CHECK_SAME((offsets{fail_at(0, 5), fail_at(0, 5), fail_at(1, 9), fail_at(1, 20)}), (offsets{100, 200, 400, 100}));
+  retries.note_handled({{"t", 1}, {19}});
+  BOOST_TEST(fail_at(2, 3) == 200);
+  retries.note_handled({{"t", 2}, {3}});
+  BOOST_TEST(fail_at(3, 0) == 100);
+}
+
 BOOST_AUTO_TEST_CASE(batches_shrink_after_a_late_drain_and_grow_only_to_what_was_seen_to_fit) {
   batch_limit limit{4s, 16};
   BOOST_TEST(!limit.grow(8000, 1ms));

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: Apache-2.0
+// Snapshots, pruning, changed stages, and copies between stores.
+#include "stored_history.hpp"
+
+#include <weir/runtime/store/layout_changes.hpp>
+
+using namespace weir;
+using namespace weir::detail;
+using namespace weir::test;
+
+namespace {
+
+using store_pairs = boost::mpl::list<std::pair<store_in<in_sqlite>, store_in<in_postgres>>,
+                                     std::pair<store_in<in_postgres>, store_in<in_sqlite>>>;
+
+/// Begins a snapshot, and stops after its first part.
+template <class Place>
+store_upkeep begin_snapshot(stored_history<Place>& history) {
+  for (int round = 0; round < 8; ++round)
+    history.write_some(200);
+  store_upkeep upkeep{{}, history.small};
+  const auto chunks = count_rows(history, "weir_chunks");
+  BOOST_REQUIRE(must(upkeep.step(*history.store, {{{history.source, history.owner}}, {history.source}, 77})).has_more);
+  BOOST_REQUIRE(count_rows(history, "weir_chunks") > chunks);
+  return upkeep;
+}
+
+template <class Place>
+expected<void> finish_snapshot(stored_history<Place>& history, store_upkeep& upkeep) {
+  for (;;)
+    if (const auto made = upkeep.step(*history.store, {{{history.source, history.owner}}, {}, 78});
+        !made || made->snapshots > 0)
+      return made.map([](const auto&) {});
+}
+
+} // namespace
+
+BOOST_AUTO_TEST_SUITE(merging)
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(the_store_stays_small_and_every_kept_checkpoint_whole, Place, all_stores) {
+  stored_history<Place> history;
+  for (int round = 0; round < 60; ++round) {
+    history.write_some(round % 10 == 0 ? 200 : 10);
+    if (round % 17 == 16) { // The later checkpoints stay, so the runs branch.
+      const auto oldest = must(history.store->list()).at(history.source).front();
+      must(history.store->rewind({{history.source, {oldest.number}}}, {}));
+      history.state = history.states.at(static_cast<std::size_t>(oldest.next.value));
+      history.take();
+    }
+    must(finish_upkeep(*history.store, {{history.source, history.owner}}, history.small));
+    history.check(*history.store);
+  }
+  std::size_t chunks = 0;
+  std::size_t bytes = 0;
+  for (const auto& run : history.take().runs) {
+    chunks += run.chunks;
+    bytes += run.bytes;
+  }
+  BOOST_TEST(count_rows(history, "weir_runs") <= 6U);
+  BOOST_TEST(count_rows(history, "weir_chunks") == chunks);
+  BOOST_TEST(bytes < 50 * history.state.size());
+}
+
+BOOST_AUTO_TEST_CASE(a_state_that_only_grows_is_not_rewritten_until_it_has_many_runs) {
+  run_list runs;
+  for (std::uint64_t depth = 0; depth < 33; ++depth) {
+    BOOST_TEST(choose_merge(runs, 0, {}).empty());
+    const std::uint64_t bytes = depth < 10 ? 1'000'000 : 1000;
+    runs.push_back({.id = {1, depth}, .parent = {}, .lines = {}, .bytes = bytes, .growth = std::int64_t(bytes)});
+  }
+  const auto chosen = choose_merge(runs, 0, {});
+  BOOST_CHECK(chosen.size() == 16 && chosen.front().bytes == 1000);
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_snapshot_outlasts_a_reset_but_not_another_owner, Place, all_stores) {
+  for (const bool has_moved : {false, true}) {
+    stored_history<Place> history;
+    auto upkeep = begin_snapshot(history);
+    const auto chunks = count_rows(history, "weir_chunks");
+    must(history.store->take({history.source}));
+    BOOST_TEST(fails_with(finish_snapshot(history, upkeep), errc::fenced, "taken"));
+    BOOST_TEST(count_rows(history, "weir_chunks") == chunks);
+    history.take();
+    if (has_moved) {
+      must(history.store->prune({{history.source, history.owner}}));
+      BOOST_TEST(count_rows(history, "weir_chunks") == 8U);
+      BOOST_TEST(fails_with(finish_snapshot(history, upkeep), errc::checkpoint_mismatch, "being merged"));
+    }
+    must(finish_snapshot(history, upkeep));
+    BOOST_TEST(history.take().runs.size() == 3U);
+    history.check(*history.store);
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_dropped_delta_is_deleted_and_a_missing_run_deletes_nothing, Place, all_stores) {
+  stored_history<Place> history;
+  history.write_some();
+  history.write({{"key", "prepared"}}, checkpoint_status::prepared);
+  const owner_map owners{{history.source, history.owner}};
+  BOOST_TEST(must(history.store->prune(owners)).at(history.source).mergeable.size() == 1U);
+  BOOST_TEST(count_rows(history, "weir_chunks") == 2U);
+  must(history.store->settle(owners, false));
+  must(history.store->prune(owners));
+  BOOST_TEST(count_rows(history, "weir_chunks") == 1U);
+  must(history.connect())->run("DELETE FROM weir_runs", {});
+  BOOST_TEST(fails_with(history.store->prune(owners), errc::unreadable_data, "a run of t[0]"));
+  BOOST_TEST(count_rows(history, "weir_chunks") == 1U);
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(stages_are_added_freely_and_renamed_or_removed_only_on_request, Place, all_stores) {
+  stored_history<Place> history;
+  history.write_some();
+  auto& stages = history.layout.stages;
+  stages["added/partition"] = {};
+  const auto tool = must(history.open());
+  BOOST_CHECK(tool->layout().stages.at("sum/key") == sum_stage);
+  BOOST_TEST(fails_with(history.store->take({history.source}), errc::invalid_option, "have changed in its store"));
+
+  stages.erase("sum/key");
+  stages["total/key"] = {};
+  BOOST_TEST(fails_with(history.open(), errc::invalid_option, "rename-stage --stage sum --to NAME"));
+  const auto rename = [&](const char* from, const char* to) {
+    return tool->change_layout([=](region_layout& layout) { rename_stage(layout, from, to); });
+  };
+  BOOST_TEST(fails_with(rename("summ", "total"), errc::invalid_option, "no stage 'summ'"));
+  BOOST_TEST(fails_with(rename("sum", "added"), errc::invalid_option, "cannot be renamed"));
+  must(rename("sum", "total"));
+  history.check(*must(history.open()));
+
+  must(tool->change_layout([](region_layout& layout) { remove_stage(layout, "total"); }));
+  history.store = must(history.open());
+  BOOST_CHECK(history.store->layout().stages.at("total/key") != sum_stage);
+  BOOST_TEST(must(read_states(*history.store, history.source)).empty());
+  history.take();
+  must(finish_upkeep(*history.store, {{history.source, history.owner}}));
+  BOOST_TEST(count_rows(history, "weir_chunks") == 0U);
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_region_is_backed_up_into_the_other_kind_of_store_and_restored, Pair, store_pairs) {
+  stored_history<typename Pair::first_type> history;
+  const auto upkeep = begin_snapshot(history);
+  const typename Pair::second_type backup;
+  must(history.store->copy_to(*must(backup.connect()), false));
+  history.check(*must(backup.open()));
+  BOOST_TEST(count_rows(backup, "weir_chunks") == 8U);
+
+  history.write_some();
+  must(history.connect())->run("UPDATE weir_chunks SET record = substr(record, 2)", {});
+  BOOST_TEST(fails_with(history.store->copy_to(*must(backup.connect()), true), errc::unreadable_data, "checksum"));
+  BOOST_TEST(
+      fails_with(must(backup.open())->copy_to(*must(history.connect()), false), errc::invalid_command, "--replace"));
+  must(must(backup.open())->copy_to(*must(history.connect()), true));
+  history.check(*history.store);
+  BOOST_TEST(
+      fails_with(write_next(*history.store, {{history.source, {history.owner, {99}}}}, {}, checkpoint_status::complete),
+                 errc::fenced, "taken"));
+  BOOST_TEST(history.take().complete.value().next.value == 7);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
