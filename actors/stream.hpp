@@ -151,6 +151,8 @@ private:
         // A missing inspect function then names the user's line.
         std::ignore = &detail::append_bytes<detail::stored_value<State>>;
         body.schema = detail::schema_of<Key>(about, Scope);
+        if (std::ranges::any_of(codecs_, [](const auto& given) { return given && given->key; }))
+          body.schema.key_codec.clear();
       }
       using work = detail::stage_work<Scope, State, Handler, Key, Value, OutKey, OutValue>;
       body.make = [schema = body.schema, handler = std::move(handler), inputs = codecs_,

@@ -157,6 +157,10 @@ expected<void> to_present_version(const state_schema& schema, state_reply& reply
 
 expected<state_reply> read_reply(const region_state& state, const state_schema& schema, const state_query& query,
                                  const reply_place& resume) {
+  if (query.key && schema.scope != stage_scope::key)
+    return fail(errc::invalid_command, "the stage '" + schema.stage + "' has no state per key; ask without a key");
+  if (query.key && !schema.key_codec.empty() && query.key->size() != (schema.key_codec.ends_with("32") ? 4U : 8U))
+    return fail(errc::invalid_command, "a key of the stage '" + schema.stage + "' must be an " + schema.key_codec);
   const queried_partitions wanted{state, schema, query.partitions};
   state_reply reply;
   reply_builder found{query.limit};

@@ -33,6 +33,8 @@ public:
   virtual void begin(bool changes_tables) = 0;
   /// Begins a transaction that sees the database as of one moment, and keeps no writer waiting.
   virtual void begin_reading() = 0;
+  /// Lets the present transaction wait between two statements for longer than the timeout, as it may for an operator.
+  virtual void allow_idling() {}
   virtual void roll_back() noexcept = 0;
 
   /// The parameters are `$1`, `$2` and so on.

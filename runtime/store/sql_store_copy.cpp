@@ -81,7 +81,10 @@ expected<void> sql_store::copy_to(database& target, bool replaces) {
     store_layout(target, layout);
     copy_partitions(*db_, target, layout, former_owners);
   };
-  return transact(*db_, access::reads, [&] { in_transaction(target, access::changes_tables, copy); });
+  return transact(*db_, access::reads, [&] {
+    db_->allow_idling();
+    in_transaction(target, access::changes_tables, copy);
+  });
 }
 
 } // namespace weir::detail

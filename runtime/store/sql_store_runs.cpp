@@ -125,6 +125,7 @@ expected<void> sql_store::write_merge(const merge_part& part) {
 expected<void> sql_store::visit(const std::set<topic_partition>& sources, checkpoint_number number,
                                 const entry_visitor& each) {
   return transact(*db_, access::reads, [&] {
+    db_->allow_idling();
     const auto layout = present_layout();
     const run_rows tables{*db_, layout.name};
     const locked_rows found{*db_, layout.name, sources, access::reads};

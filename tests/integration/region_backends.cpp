@@ -85,7 +85,7 @@ BOOST_AUTO_TEST_CASE(maps_and_lists_outlast_resets_and_restarts_and_a_rejection_
         must(running.apply(reset_request{}));
         AWAIT(own.checkpointed() == own.fed);
       }
-      BOOST_TEST(running.status().counters.resets == 2U);
+      BOOST_TEST(!own.log.has("taken back"));
       must(running.stop());
     }
     std::map<std::string, offsets> found;

@@ -109,6 +109,7 @@ BOOST_AUTO_TEST_CASE(a_query_reads_the_last_checkpoint_in_the_library_from_a_nod
     BOOST_CHECK(must(running.get<std::int64_t>("totals", "key4")) == 5);
     BOOST_CHECK(!must(running.get<std::int64_t>("totals", "nobody")));
     BOOST_TEST(fails_with(running.query({"total"}), errc::invalid_command, "it has [totals, seen]"));
+    BOOST_TEST(fails_with(running.get<std::int64_t>("seen", "key4"), errc::invalid_command, "no state per key"));
     state_query scan{.stage = "totals", .from = "key1", .until = "key5", .limit = 4};
     const auto page = must(running.query(scan));
     BOOST_CHECK(page.checkpoints.size() == 4 && page.checkpoints[0].next == offset{3});
@@ -135,6 +136,17 @@ BOOST_AUTO_TEST_CASE(a_query_reads_the_last_checkpoint_in_the_library_from_a_nod
     must(running.stop());
     BOOST_TEST(fails_with(running.query(scan), errc::stopped, "has ended"));
   }
+}
+
+BOOST_AUTO_TEST_CASE(integer_keys_are_numbers_in_json_and_a_key_of_another_width_is_refused) {
+  kafka.produce(topic, {{int64_bytes(5), int64_bytes(7)}});
+  const region graph{settings};
+  graph.input<std::int64_t, std::int64_t>().per_key<std::int64_t>(
+      {"totals"}, [](const auto& next, std::int64_t& total) { total += *next.value; });
+  const auto running = must(spawn_region(system, options, graph));
+  AWAIT(running.get<std::int64_t>("totals", std::int64_t{7}).value_or(std::nullopt) == 5);
+  BOOST_TEST(fails_with(running.get<std::int64_t>("totals", 7), errc::invalid_command, "must be an int64"));
+  BOOST_TEST(contains(running.apply_json(R"({"action":"GET","stage":"totals","key":7})").text, R"("key":7,"value":5)"));
 }
 
 BOOST_AUTO_TEST_CASE(a_member_that_does_not_own_a_key_says_so) {

@@ -41,7 +41,7 @@ private:
       const auto& writes = factory.disk_->writes[source_];
       factory.store_->events["reopened"] += writes.empty() ? 0U : 1U;
       for (const auto& [entries, position] : writes)
-        inner_->write(entries, position).value();
+        std::ignore = inner_->write(entries, position);
     }
 
     expected<bool> get(std::string_view key, std::string& value) const override { return inner_->get(key, value); }

@@ -128,10 +128,8 @@ BOOST_FIXTURE_TEST_CASE(a_folder_is_for_one_process_and_keeps_only_the_partition
   for (const auto partition : {0, 1, 2})
     must(must(factory->open({"t", partition}))->write(packed_changes({{"k", "v"}}), "position"));
   BOOST_TEST(fails_with(open(), errc::invalid_option, "give each member a directory of its own"));
+  const auto root = std::filesystem::directory_iterator(files.path())->path();
   BOOST_TEST(succeeds(open("another region")));
-  const auto root = std::filesystem::directory_iterator {
-    files.path()
-  } -> path();
   const auto foreign = files.write(root.filename() / "notes", "of the user");
   {
     const auto in_use = must(factory->open({"t", 1}));

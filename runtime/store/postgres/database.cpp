@@ -78,8 +78,9 @@ public:
     if (!connection_)
       connect();
     run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", {});
-    run("SET LOCAL idle_in_transaction_session_timeout = 0", {}); // It holds no lock, and its reader may be slow.
   }
+
+  void allow_idling() override { run("SET LOCAL idle_in_transaction_session_timeout = 0", {}); }
 
   void roll_back() noexcept override { connection_.reset(); }
 
