@@ -12,10 +12,17 @@ void checkpoint_policy::obey(const source_command& next) {
 
 /// A fetch goes on in a replaced topic or a refilled log as if nothing had happened. So the logs are checked before a
 /// checkpoint counts their records. If Kafka does not answer, the checkpoint keeps the older marks, and a later check
-/// finds the change.
+/// finds the change. The check takes several round trips, so the barrier does not wait for it.
 void checkpoint_policy::carry_out(const source_commands::drain& next) {
   constexpr milliseconds patience{2000};
   context_->records->hold_all(true);
+  if (next.round == 0)
+    return;
+  source_events::drained drained{next.round, {}};
+  for (const auto& source : partitions_->owned())
+    if (const auto* records = context_->records->find(source))
+      drained.offsets[source] = records->first_unsent();
+  tell(std::move(drained));
   drain_ = {next.round, partitions_->check_new_records(),
             context_->now + std::min(patience, context_->options->region->drain_timeout.value_or(forever) / 2)};
   answer_drain();
@@ -24,27 +31,22 @@ void checkpoint_policy::carry_out(const source_commands::drain& next) {
 void checkpoint_policy::answer_drain() {
   if (!drain_ || (!partitions_->has_checked(drain_->checks) && context_->now < drain_->deadline))
     return;
-  source_events::drained drained{drain_->round, {}};
+  source_events::logs_checked checked{drain_->round};
   drain_.reset();
-  for (const auto& source : partitions_->owned()) {
-    const auto* records = context_->records->find(source);
-    if (!records)
-      continue;
-    drained.offsets[source] = records->first_unsent();
+  for (const auto& source : partitions_->owned())
     if (const auto mark = context_->plan->history().of(source).log.mark)
-      drained.log_marks[source] = to_text(*mark);
-  }
-  tell(std::move(drained));
+      checked.log_marks[source] = to_text(*mark);
+  tell(std::move(checked));
 }
 
 void checkpoint_policy::carry_out(const source_commands::resume& next) {
-  drain_.reset();
   for (const auto& source : next.closed)
     stop_reading(source);
   context_->records->hold_all(false);
 }
 
 void checkpoint_policy::carry_out(const source_commands::stop_delivery& /*next*/) {
+  drain_.reset();
   carry_out(source_commands::resume{partitions_->owned()});
 }
 

@@ -52,7 +52,9 @@ void checkpoint_attempt::handle(source_events::drained& answer) {
       continue;
     const bool is_flowing = partition.is(owned_partition::phase::flowing);
     const auto at = is_flowing ? answer.offsets.at(source) : partition.resume_at();
-    (*updates_)[source] = partition.make_update(at, is_flowing ? answer.log_marks[source] : partition.log_mark());
+    (*updates_)[source] = partition.make_update(at);
+    if (is_flowing && !partition.is_moved())
+      read_.push_back(source);
     captured_[source] = {partition.state().upgrade().pending()}; // It comes first, so the tasks' changes win.
     if (source != global_partition())
       reached[source] = at;
@@ -60,6 +62,13 @@ void checkpoint_attempt::handle(source_events::drained& answer) {
   for (const auto task : source_->shape().tasks())
     awaited_.insert(task);
   source_->send_barrier(round(), reached);
+}
+
+void checkpoint_attempt::handle(source_events::logs_checked& answer) {
+  if (answer.round != round() || std::exchange(are_logs_checked_, true))
+    return;
+  for (const auto& source : read_)
+    updates_->at(source).log_mark = std::move(answer.log_marks[source]);
 }
 
 void checkpoint_attempt::handle(task_id from, captured_state& answer) {
@@ -75,19 +84,27 @@ void checkpoint_attempt::note_progress() {
     await_messages(rules().drain_timeout);
 }
 
-void checkpoint_attempt::store_if_captured() {
-  if (phase_ != phase::capturing || !awaited_.empty() || source_->has_batches_in_flight())
+void checkpoint_attempt::store_if_ready() {
+  if (phase_ == phase::capturing && awaited_.empty() && !source_->has_batches_in_flight())
+    end_capture();
+  if (phase_ != phase::checking || !are_logs_checked_)
     return;
+  if (needs_transaction_)
+    offer_offsets();
+  else
+    write(checkpoint_status::complete, [this] { apply_locally(); });
+}
+
+void checkpoint_attempt::end_capture() {
+  phase_ = phase::checking;
   if (limit_->grow(draining_records_, effects().now() - begun_))
     effects().tell(source_commands::limit_batches{limit_->records()});
   complete_updates();
   const bool has_changes = std::ranges::any_of(*updates_, [](const auto& entry) { return !entry.second.is_unchanged; });
-  if (rules().is_transactional && has_changes && updates_->size() > updates_->count(global_partition())) {
-    offer_offsets();
-    return;
-  }
-  resume_delivery();
-  write(checkpoint_status::complete, [this] { apply_locally(); });
+  needs_transaction_ =
+      rules().is_transactional && has_changes && updates_->size() > updates_->count(global_partition());
+  if (!needs_transaction_)
+    resume_delivery();
 }
 
 /// Adds the changes and the assignment to the updates, and marks those that change nothing.
@@ -216,6 +233,8 @@ offset_map checkpoint_attempt::stored_offsets() const {
 }
 
 fault checkpoint_attempt::timeout_fault() const {
+  if (phase_ == phase::checking)
+    return {timeout_error("drain", {"the check of the logs"}), failure_class::outside};
   if (phase_ == phase::draining)
     return {timeout_error("drain", {"the poller"}), failure_class::task};
   if (phase_ == phase::applying)

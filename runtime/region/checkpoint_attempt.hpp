@@ -27,11 +27,12 @@ public:
 
   void begin();
   void handle(source_events::drained& answer);
+  void handle(source_events::logs_checked& answer);
   void handle(task_id from, captured_state& answer);
   /// A task has acknowledged a batch. That extends the deadline of the drain, unless a transaction's timeout limits it.
   void note_progress();
-  /// Goes on if all tasks have sent their state, and no batch is in flight.
-  void store_if_captured();
+  /// Ends the capture if all tasks have sent their state, and no batch is in flight. Stores once the logs are checked.
+  void store_if_ready();
 
   [[nodiscard]] bool is_capturing() const { return phase_ == phase::capturing; }
   /// Whether the task's changes until now will be in this checkpoint.
@@ -51,6 +52,7 @@ private:
   enum class phase : std::uint8_t {
     draining,  ///< The poller has not stopped yet.
     capturing, ///< The barrier is on its way through the tasks.
+    checking,  ///< The poller has not checked the logs yet. Delivery goes on, unless a transaction has to commit first.
     offering,  ///< The offsets are being added to the transaction.
     storing,   ///< The store is being written, or the transaction committed, or the checkpoint completed.
     applying,  ///< The checkpoint is complete, and the local backends take its changes.
@@ -58,6 +60,7 @@ private:
 
   using update_map = std::map<topic_partition, partition_update>;
 
+  void end_capture();
   void complete_updates();
   void resume_delivery();
   void offer_offsets();
@@ -77,6 +80,9 @@ private:
   instant offered_;
   std::size_t draining_records_ = 0; ///< The records that were in flight when the poller stopped.
   timestamp time_;
+  partition_list read_; ///< The partitions that get a new log mark.
+  bool are_logs_checked_ = false;
+  bool needs_transaction_ = false;
   std::set<task_id> awaited_;
   std::map<topic_partition, std::vector<shared_entries>> captured_;
   std::optional<std::set<topic_partition>> assignment_;                  ///< Set if this checkpoint stores one.

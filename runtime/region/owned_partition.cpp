@@ -68,17 +68,15 @@ bool owned_partition::accept(const packed_batch& batch) {
   return true;
 }
 
-partition_update owned_partition::make_update(offset reached, std::string log_mark) const {
-  // After a seek, the output is written again.
-  const bool is_moved = seek_to_ && (phase_ == phase::flowing || (stored_ != no_offset && seek_to_ != stored_));
+partition_update owned_partition::make_update(offset reached) const {
   return {.owner = owner_,
           .next = seek_to_.value_or(reached),
           .forgets_the_rest = drops_state_,
           .base = stored_as_,
           .after = last_,
           .topic = {given_.topic_id, partition_count_},
-          .output_from = is_moved ? no_offset : output_from_,
-          .log_mark = is_moved ? "" : std::move(log_mark),
+          .output_from = is_moved() ? no_offset : output_from_,
+          .log_mark = is_moved() ? "" : log_mark_,
           .base_state = stored_state_,
           .line = line_};
 }

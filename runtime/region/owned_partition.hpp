@@ -56,8 +56,13 @@ public:
   /// Returns whether the batch directly follows the one before.
   bool accept(const packed_batch& batch);
 
+  /// Whether a seek takes it away from where it has read. The output is then written again, and its log mark is void.
+  [[nodiscard]] bool is_moved() const {
+    return seek_to_ && (phase_ == phase::flowing || (stored_ != no_offset && seek_to_ != stored_));
+  }
+
   /// The partition's part of a checkpoint, without the state. `reached` is the offset after its last batch.
-  [[nodiscard]] partition_update make_update(offset reached, std::string log_mark) const;
+  [[nodiscard]] partition_update make_update(offset reached) const;
   [[nodiscard]] bool is_changed_by(const partition_update& update) const;
   /// A partition with a seek stays closed until its new offset is stored. Returns whether the poller must close it.
   bool close_for_seek();

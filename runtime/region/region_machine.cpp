@@ -36,7 +36,7 @@ void region_machine::checkpoint_early(task_id asker) {
     return;
   source_->schedule().request_early();
   if (checkpoint_)
-    effects_->tell(source_commands::drain{0}); // No attempt has the round 0, so the answer is ignored.
+    effects_->tell(source_commands::drain{0});
 }
 
 /// A migration takes a checkpoint for each slice, and those do not wait for the period.
@@ -65,7 +65,7 @@ instant region_machine::step() {
   if (restore_ && restore_->is_restored())
     finish_restore();
   if (checkpoint_)
-    checkpoint_->store_if_captured();
+    checkpoint_->store_if_ready();
   if (phase_ == phase::backing_off && effects_->now() >= backoff_until_)
     phase_ = phase::active;
   else if (const auto* late = waiting_attempt(); late != nullptr && effects_->now() >= late->deadline())
@@ -107,6 +107,11 @@ void region_machine::handle(const source_events::batch& event) {
 }
 
 void region_machine::handle(source_events::drained& event) {
+  if (checkpoint_)
+    checkpoint_->handle(event);
+}
+
+void region_machine::handle(source_events::logs_checked& event) {
   if (checkpoint_)
     checkpoint_->handle(event);
 }

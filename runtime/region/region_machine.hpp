@@ -47,6 +47,7 @@ private:
   void handle(const source_events::opened& event);
   void handle(const source_events::batch& event);
   void handle(source_events::drained& event);
+  void handle(source_events::logs_checked& event);
   void handle(const source_events::gone& event);
   void handle(const source_events::unassigned& event);
   void handle(source_events::region_request& event);

@@ -50,7 +50,13 @@ struct batch {
 struct drained {
   std::uint64_t round = 0;
   offset_map offsets;
-  std::map<topic_partition, std::string> log_marks{}; ///< The checkpoint stores them.
+};
+
+/// Follows `drained`, once the poller has compared the logs and sent any `log_changed`. The checkpoint stores the
+/// marks.
+struct logs_checked {
+  std::uint64_t round = 0;
+  std::map<topic_partition, std::string> log_marks{};
 };
 
 /// The poller no longer has the partitions, whether they were revoked or lost.
@@ -90,14 +96,15 @@ struct partition_counts {
 
 } // namespace source_events
 
-using source_event =
-    std::variant<source_events::granted, source_events::opened, source_events::batch, source_events::drained,
-                 source_events::gone, source_events::unassigned, source_events::region_request, source_events::commits,
-                 source_events::log_changed, source_events::partition_counts, fault>;
+using source_event = std::variant<source_events::granted, source_events::opened, source_events::batch,
+                                  source_events::drained, source_events::logs_checked, source_events::gone,
+                                  source_events::unassigned, source_events::region_request, source_events::commits,
+                                  source_events::log_changed, source_events::partition_counts, fault>;
 
 namespace source_commands {
 
-/// Stops delivery for a checkpoint. The poller answers with `source_events::drained`.
+/// Stops delivery for a checkpoint. The poller answers with `source_events::drained` and `logs_checked`. With the round
+/// 0 it only stops, and does not answer.
 struct drain {
   std::uint64_t round = 0;
 };

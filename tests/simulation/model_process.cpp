@@ -147,11 +147,14 @@ void model_process::open(const source_commands::start& wanted) {
 
 void model_process::drain_queues(std::uint64_t round) {
   is_draining_ = true;
+  if (round == 0)
+    return;
   source_events::drained drained{round, {}};
   for (const auto& [source, from] : held_)
     if (from.next)
       drained.offsets[source] = {*from.next};
   report(drained);
+  kafka_requests_.emplace_back([this, round] { report(source_events::logs_checked{round}); });
 }
 
 void model_process::carry_out(const source_command& next) {
