@@ -55,6 +55,7 @@ void checkpoint_attempt::handle(source_events::drained& answer) {
     (*updates_)[source] = partition.make_update(at);
     if (is_flowing && !partition.is_moved())
       read_.push_back(source);
+    has_seek_ = has_seek_ || (is_flowing && partition.is_moved());
     captured_[source] = {partition.state().upgrade().pending()}; // It comes first, so the tasks' changes win.
     if (source != global_partition())
       reached[source] = at;
@@ -89,10 +90,13 @@ void checkpoint_attempt::store_if_ready() {
     end_capture();
   if (phase_ != phase::checking || !are_logs_checked_)
     return;
-  if (needs_transaction_)
+  if (needs_transaction_) {
     offer_offsets();
-  else
-    write(checkpoint_status::complete, [this] { apply_locally(); });
+    return;
+  }
+  if (has_seek_)
+    resume_delivery();
+  write(checkpoint_status::complete, [this] { apply_locally(); });
 }
 
 void checkpoint_attempt::end_capture() {
@@ -103,7 +107,7 @@ void checkpoint_attempt::end_capture() {
   const bool has_changes = std::ranges::any_of(*updates_, [](const auto& entry) { return !entry.second.is_unchanged; });
   needs_transaction_ =
       rules().is_transactional && has_changes && updates_->size() > updates_->count(global_partition());
-  if (!needs_transaction_)
+  if (!needs_transaction_ && !has_seek_)
     resume_delivery();
 }
 

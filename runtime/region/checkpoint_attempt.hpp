@@ -52,7 +52,7 @@ private:
   enum class phase : std::uint8_t {
     draining,  ///< The poller has not stopped yet.
     capturing, ///< The barrier is on its way through the tasks.
-    checking,  ///< The poller has not checked the logs yet. Delivery goes on, unless a transaction has to commit first.
+    checking,  ///< The poller has not checked the logs yet. Delivery goes on, unless a transaction or a seek holds it.
     offering,  ///< The offsets are being added to the transaction.
     storing,   ///< The store is being written, or the transaction committed, or the checkpoint completed.
     applying,  ///< The checkpoint is complete, and the local backends take its changes.
@@ -83,6 +83,7 @@ private:
   partition_list read_; ///< The partitions that get a new log mark.
   bool are_logs_checked_ = false;
   bool needs_transaction_ = false;
+  bool has_seek_ = false; ///< Resuming then closes a partition, which would cancel the check of its log.
   std::set<task_id> awaited_;
   std::map<topic_partition, std::vector<shared_entries>> captured_;
   std::optional<std::set<topic_partition>> assignment_;                  ///< Set if this checkpoint stores one.
