@@ -5,6 +5,7 @@
 
 #include <rocksdb/cache.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/perf_level.h>
 #include <rocksdb/table.h>
 #include <rocksdb/version.h>
 #include <rocksdb/write_batch.h>
@@ -31,11 +32,24 @@ tl::unexpected<error> rocksdb_error(const rocksdb::Status& status) {
   return fail(errc::client_failed, printable("RocksDB says: " + status.ToString()));
 }
 
+/// RocksDB counts each comparison in a thread-local variable, which takes a tenth of the time in a shared library.
+class uncounted_calls {
+public:
+  uncounted_calls() { rocksdb::SetPerfLevel(rocksdb::PerfLevel::kDisable); }
+  uncounted_calls(const uncounted_calls&) = delete;
+  uncounted_calls& operator=(const uncounted_calls&) = delete;
+  ~uncounted_calls() { rocksdb::SetPerfLevel(before_); }
+
+private:
+  rocksdb::PerfLevel before_ = rocksdb::GetPerfLevel();
+};
+
 std::shared_ptr<rocksdb::TableFactory> make_table_factory(std::shared_ptr<rocksdb::Cache> cache) {
   rocksdb::BlockBasedTableOptions table;
   table.block_cache = std::move(cache);
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
   table.optimize_filters_for_memory = true;
+  table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
   // Indexes and filters count against the budget. In parts, a miss costs one small read however large a file is.
   table.cache_index_and_filter_blocks = true;
   table.cache_index_and_filter_blocks_with_high_priority = true;
@@ -70,7 +84,8 @@ public:
   }
 
   expected<bool> get(std::string_view key, std::string& value) const override {
-    const auto status = db_->Get({}, as_slice(key), &value);
+    const uncounted_calls quick;
+    const auto status = db_->Get(reading_, as_slice(key), &value);
     if (!status.ok() && !status.IsNotFound())
       return rocksdb_error(status);
     return status.ok();
@@ -96,6 +111,7 @@ public:
   }
 
   expected<void> write(std::string_view entries, std::string_view position) override {
+    const uncounted_calls quick;
     rocksdb::WriteBatch batch{2 * entries.size()};
     auto status = batch.Put(as_slice(position_key), as_slice(position));
     while (status.ok() && !entries.empty()) {
@@ -119,6 +135,7 @@ private:
   std::shared_ptr<rocksdb_pool> pool_;
   std::string path_;
   std::unique_ptr<rocksdb::DB> db_;
+  rocksdb::ReadOptions reading_;
 };
 
 /// The write buffers are charged to the cache, and may take half of it. Neither has a strict limit, because that would
@@ -134,7 +151,8 @@ rocksdb_pool::rocksdb_pool(std::size_t memory) {
   o.create_if_missing = true;
   o.table_factory = make_table_factory(cache);
   o.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(memory / 2, cache);
-  o.write_buffer_size = std::clamp(memory / 4, 256 * kib, 64 * kib * kib);
+  o.memtable_whole_key_filtering = true;
+  o.memtable_prefix_bloom_size_ratio = 0.02;
   o.arena_block_size = 64 * kib;
   o.allow_concurrent_memtable_write = false; // One writer inserts sorted keys more quickly.
   o.compression = rocksdb::kLZ4Compression;
@@ -153,12 +171,17 @@ rocksdb_pool::rocksdb_pool(std::size_t memory) {
 
 expected<std::unique_ptr<state_backend>> rocksdb_pool::open(const std::shared_ptr<rocksdb_pool>& pool,
                                                             const std::string& path) {
+  // A write buffer's filter takes its memory at once, so the buffers get smaller as the instances get more.
+  auto options = pool->options_;
+  const auto others = std::max<std::size_t>(pool->count_open(), 3);
+  options.write_buffer_size =
+      std::clamp<std::size_t>(2 * options.write_buffer_manager->buffer_size() / (others + 1), 256U << 10U, 64U << 20U);
   std::unique_ptr<rocksdb::DB> db;
 #if ROCKSDB_MAJOR >= 10
-  const auto status = rocksdb::DB::Open(pool->options_, path, &db);
+  const auto status = rocksdb::DB::Open(options, path, &db);
 #else
   rocksdb::DB* raw = nullptr;
-  const auto status = rocksdb::DB::Open(pool->options_, path, &raw);
+  const auto status = rocksdb::DB::Open(options, path, &raw);
   db.reset(raw);
 #endif
   if (!status.ok())
@@ -169,6 +192,11 @@ expected<std::unique_ptr<state_backend>> rocksdb_pool::open(const std::shared_pt
 bool rocksdb_pool::is_open(const std::string& path) const {
   const std::scoped_lock lock{mutex_};
   return open_.contains(path);
+}
+
+std::size_t rocksdb_pool::count_open() const {
+  const std::scoped_lock lock{mutex_};
+  return open_.size();
 }
 
 /// RocksDB would flush the instance that is written to, however little it holds, and leave the budget to idle ones.

@@ -23,6 +23,7 @@ public:
 private:
   class instance;
 
+  [[nodiscard]] std::size_t count_open() const;
   void flush_if_full();
 
   rocksdb::Options options_;
