@@ -135,9 +135,16 @@ void run_totals(std::vector<std::string> words, std::int64_t keys, std::int64_t 
   child_process totals{std::move(words)};
   std::int64_t right = 0;
   double peak = 0;
-  while (const auto line = totals.hear())
-    if (right += line->ends_with(' ' + std::to_string(rounds)) ? 1 : 0; right == keys - 1000) // It still runs then.
-      peak = peak_mib(totals.id());
+  const auto ending = fmt::format(" {}\n", rounds);
+  std::vector<char> buffer(64U << 10U);
+  std::string text;
+  for (auto part = totals.hear_some(buffer); !part.empty(); part = totals.hear_some(buffer)) {
+    text += part;
+    for (auto at = text.find(ending); at != std::string::npos; at = text.find(ending, at + 1))
+      if (++right == keys - 2000) // The rest does not fit into the pipe, so the process still runs.
+        peak = peak_mib(totals.id());
+    text.erase(0, text.rfind('\n') + 1);
+  }
   totals.finish();
   if (right != keys)
     throw std::runtime_error{fmt::format("only {} of {} totals are right", right, keys)};
