@@ -119,6 +119,14 @@ private:
   void inject_fault() {
     const auto chosen = world_.below(2);
     auto& target = processes_.at(chosen);
+    if (!world_
+             .checks_epochs) { // Only a message that is delayed across a reset can show that, which is rare otherwise.
+      if (world_.below(2) == 0)
+        target->delay_channel();
+      else
+        target->lose_task();
+      return;
+    }
     const auto partition = world_.below(owners_.size());
     const std::array<std::function<void()>, 20> faults{
         [&] { // The process crashes, and a request that was under way may still be served.
