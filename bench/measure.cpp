@@ -4,7 +4,9 @@
 #include "ceiling.hpp"
 #include "drain.hpp"
 #include "plain_loop.hpp"
+#include "pool_delays.hpp"
 #include "pools.hpp"
+#include "wide_pools.hpp"
 #include "workload.hpp"
 
 #include <weir/runtime/kafka/sandbox.hpp>
@@ -181,6 +183,12 @@ std::vector<double> measure(std::span<const std::string> words) {
     return {static_cast<double>(find_largest_batch(words[1], words[2], std::stoi(words[3]), std::stoll(words[4])))};
   if (is("worker", 3))
     return serve_pool(words[1], std::chrono::microseconds{std::stoll(words[2])}), std::vector<double>{};
+  if (is("wide-pool", 4))
+    return measure_wide_pool(words[1], words[2], std::stoll(words[3]));
+  if (is("wide-node", 3))
+    return measure_wide_node(words[1], std::stoll(words[2]));
+  if (is("waits", 5))
+    return measure_waits(words[1], words[2], std::stoll(words[3]), words[4] != "none");
   throw std::invalid_argument{"no such measurement"};
 }
 

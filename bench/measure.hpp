@@ -18,6 +18,9 @@ namespace weir::bench {
 ///     drain BROKERS TOPICS READER RECEIVER RECORDS                   see `measure_drain`
 ///     batch BROKERS TOPIC PARTITIONS RECORDS_IN_EACH                 the bytes of the largest batch, unpacked
 ///     worker ADDRESS MICROSECONDS                                    none; it works for a pool
+///     wide-pool BROKERS TOPIC RECORDS                                see `measure_wide_pool`
+///     wide-node ADDRESS RECORDS                                      the same, as a worker node
+///     waits BROKERS TOPIC RECORDS none|1%                            see `measure_waits`
 std::vector<double> measure(std::span<const std::string> words);
 
 std::string fresh_group();

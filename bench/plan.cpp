@@ -21,9 +21,9 @@ Number positive(const std::string& option, const std::string& text) {
 }
 
 std::vector<std::string> reader_names(const std::string& list) {
-  constexpr std::array<std::string_view, 13> known{"weir",     "command", "weir-rdkafka", "ceiling", "loop",
-                                                   "franz-go", "java",    "pekko",        "region",  "flink",
-                                                   "streams",  "pipe",    "kcat"};
+  constexpr std::array<std::string_view, 16> known{
+      "weir",   "command", "weir-rdkafka", "ceiling", "loop", "franz-go", "java",      "pekko",
+      "region", "flink",   "streams",      "pipe",    "kcat", "threads",  "weir-node", "parallel-consumer"};
   std::vector<std::string> names;
   std::istringstream in{list};
   for (std::string name; std::getline(in, name, ','); names.push_back(name))

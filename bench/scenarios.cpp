@@ -7,11 +7,13 @@
 #include "memory.hpp"
 #include "metrics.hpp"
 #include "peers.hpp"
+#include "pool_delays.hpp"
 #include "pools.hpp"
 #include "priorities.hpp"
 #include "producing.hpp"
 #include "regions.hpp"
 #include "scaling.hpp"
+#include "wide_pools.hpp"
 #include "workload.hpp"
 
 #include <weir/runtime/kafka/sandbox.hpp>
@@ -86,9 +88,12 @@ void run_scenario(const std::string& name, const plan& wanted) {
       {"exactly-once", on_brokers(compare_exactly_once)},
       {"metrics", on_brokers(check_metrics)},
       {"pool", on_brokers(compare_pools)},
+      {"peers-pool", compare_wide_pools},
+      {"pool-urgent", on_brokers(check_urgent_start)},
+      {"pool-waits", compare_waits},
       {"remote", on_brokers(compare_remote)},
       {"priority", on_brokers(check_priorities)}};
-  if (name.starts_with("peers-")) {
+  if (name.starts_with("peers-") && !scenarios.contains(name)) {
     compare_peers(name, wanted);
     return;
   }

@@ -50,6 +50,11 @@
       <artifactId>flink-connector-kafka</artifactId>
       <version>5.0.0-2.2</version>
     </dependency>
+    <dependency>
+      <groupId>io.confluent.parallelconsumer</groupId>
+      <artifactId>parallel-consumer-core</artifactId>
+      <version>0.5.3.3</version>
+    </dependency>
   </dependencies>
 
   <build>
@@ -75,6 +80,24 @@
             </goals>
             <configuration>
               <outputDirectory>${target}</outputDirectory>
+            </configuration>
+          </execution>
+          <!-- parallel-consumer gets the client that it was built for, ahead of the other on its class path. -->
+          <execution>
+            <id>parallel</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>3.9.1</version>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>${target}/parallel</outputDirectory>
             </configuration>
           </execution>
         </executions>
