@@ -35,7 +35,7 @@ private:
 
   poller_context* context_;
   retry_rules rules_ = retry_rules::of(*context_->options);
-  std::minstd_rand random_;
+  std::minstd_rand random_{std::random_device{}()};
   timers retries_;
   std::map<topic_partition, std::string> problems_;
 };

@@ -9,10 +9,9 @@ namespace weir::detail {
 partition_queue::partition_queue(topic_partition source, offset start, std::optional<offset> stop_at,
                                  const dispatch_rules& rules, done_set inherited)
     : source_{std::move(source)}, rules_{&rules}, position_{start}, stop_at_{stop_at}, cleared_{start},
-      beyond_{start, std::move(inherited)}, horizon_{start} {
+      random_{static_cast<std::uint32_t>(rules.next_epoch())}, beyond_{start, std::move(inherited)}, horizon_{start} {
   orders_.inherited_to = beyond_.done_to();
   begin_epoch();
-  random_.seed(static_cast<std::uint32_t>(epoch_)); // Epochs follow the clock, so each queue has its own jitter.
 }
 
 bool partition_queue::accept(record_block records, offset next, instant now) {
