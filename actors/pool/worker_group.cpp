@@ -124,6 +124,7 @@ private:
     };
     auto result = handle_work_request(work, handler_, may_continue, stop, queue_->interceptors);
     result.micros = micros_between(begun, steady_clock::now());
+    result.queued_micros = micros_between(work.arrived, begun);
     return result;
   }
 
@@ -234,6 +235,8 @@ void worker_group::start_worker() {
 }
 
 void worker_group::give(work_order order) {
+  for (const auto now = steady_clock::now(); auto& next : order.requests)
+    next.arrived = now;
   std::unique_lock lock{queue_->mutex};
   std::ranges::move(order.requests, std::back_inserter(queue_->requests));
   // Each worker that takes a request wakes the next, so that the pool's thread does not pay for waking hundreds.

@@ -7,7 +7,7 @@ namespace weir::detail {
 WEIR_WIRE_FIELDS(work_request, x.id, x.keeps_malformed, x.keeps_rejected, x.keeps_failed, x.attempt, x.sub_batches)
 WEIR_WIRE_FIELDS(work_order, x.requests, x.withdrawn, x.stopped)
 WEIR_WIRE_FIELDS(sub_batch_result, x.left_out, x.failed_record, x.derived)
-WEIR_WIRE_FIELDS(work_result, x.id, x.sub_batches, x.calls, x.micros)
+WEIR_WIRE_FIELDS(work_result, x.id, x.sub_batches, x.calls, x.micros, x.queued_micros)
 WEIR_WIRE_FIELDS(work_report, x.results, x.is_leaving)
 
 std::string pack_work_order(const work_order& order) {

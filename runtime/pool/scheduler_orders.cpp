@@ -129,7 +129,8 @@ void scheduler::recall_requests(instant now) {
         is_closed_ || own.partition->state->is_stale() || (phase == delivery_phase::draining && !is_filling(own, now));
     if (sent.is_stopped)
       orders_[sent.node].stopped.push_back(id);
-    else if (sent.due == never && (phase == delivery_phase::paused || now - sent.sent >= max_queued) &&
+    else if (sent.due == never &&
+             (phase == delivery_phase::paused || now - sent.sent >= max_queued + 2 * workers_.transit(sent.node)) &&
              !std::exchange(sent.is_withdrawn, true))
       orders_[sent.node].withdrawn.push_back(id);
   }

@@ -48,6 +48,9 @@ void scheduler::take_result(node_id from, work_result result, instant now) {
     return;
   auto& target = *sent.from;
   workers_.note_calls(from, result.calls, result.micros);
+  if (result.calls > 0)
+    workers_.note_transit(from, static_cast<double>(micros_between(sent.sent, now)) -
+                                    static_cast<double>(result.micros + result.queued_micros));
   target.partition().acks->note_calls(result.calls, result.micros);
   for (std::size_t index = 0; index < std::min(result.sub_batches.size(), sent.parts.size()); ++index) {
     auto& own = result.sub_batches[index];

@@ -19,6 +19,7 @@ struct work_request {
   bool keeps_failed = false;
   std::int64_t attempt = 1; ///< The number of the first record's attempt.
   std::vector<packed_batch> sub_batches{};
+  std::chrono::steady_clock::time_point arrived{}; ///< Its node sets this.
 };
 
 /// What a pool tells one node in one step. Any free worker of the node takes the oldest request.
@@ -41,6 +42,7 @@ struct work_result {
   std::vector<sub_batch_result> sub_batches{};
   std::uint64_t calls = 0;
   std::uint64_t micros = 0;
+  std::uint64_t queued_micros = 0; ///< How long the request waited for a worker.
 };
 
 /// What a node tells its pool in one go.

@@ -8,6 +8,14 @@
 
 namespace weir::detail {
 
+namespace {
+
+/// How much of a fading mean remains at each new value.
+constexpr double kept_share = 15.0 / 16;
+constexpr double request_micros = std::chrono::duration<double, std::micro>{time_slice / 2}.count();
+
+} // namespace
+
 void worker_set::add(node_id node, std::string name, std::uint32_t workers, bool is_remote) {
   nodes_[node] = {{std::move(name), workers}, is_remote, ping_round_};
 }
@@ -39,10 +47,15 @@ void worker_set::reserve_node(bool is_wanted) {
 
 /// A node gets enough requests beyond its workers for about 3 ms, so that they need not wait for the pool's next step.
 /// That step comes later among many threads, so each worker adds 10 microseconds. With slow handlers it gets none, and
-/// each free worker gets the record that is most urgent then.
+/// each free worker gets the record that is most urgent then. A distant node also gets what it works off while a
+/// result and the next request are under way.
 std::size_t worker_set::credit(const node_state& node) const {
   const auto micros_ahead = 3000 + 10 * static_cast<double>(node.status.workers);
-  const auto share = std::min(micros_ahead * recent_calls_ / recent_micros_, 1.0);
+  constexpr double max_in_transit = 2;
+  const auto records_per_micro = recent_calls_ / recent_micros_;
+  const auto requests_per_micro = std::min(records_per_micro, 1 / request_micros);
+  const auto share = std::min(micros_ahead * records_per_micro, 1.0) +
+                     std::min(node.transit_micros * requests_per_micro, max_in_transit);
   return node.status.workers + static_cast<std::size_t>(static_cast<double>(node.status.workers) * share);
 }
 
@@ -111,12 +124,21 @@ std::optional<std::uint64_t> worker_set::release(node_id node, std::uint64_t req
 }
 
 void worker_set::note_calls(node_id node, std::uint64_t calls, std::uint64_t micros) {
-  constexpr double kept = 15.0 / 16;
   if (calls == 0)
     return;
   nodes_.at(node).status.calls += calls;
-  recent_calls_ = recent_calls_ * kept + static_cast<double>(calls);
-  recent_micros_ = recent_micros_ * kept + static_cast<double>(std::max<std::uint64_t>(micros, 1));
+  recent_calls_ = recent_calls_ * kept_share + static_cast<double>(calls);
+  recent_micros_ = recent_micros_ * kept_share + static_cast<double>(std::max<std::uint64_t>(micros, 1));
+}
+
+void worker_set::note_transit(node_id node, double micros) {
+  if (auto& state = nodes_.at(node); state.is_remote)
+    state.transit_micros = state.transit_micros * kept_share + std::max(micros, 0.0) * (1 - kept_share);
+}
+
+instant::duration worker_set::transit(node_id node) const {
+  return std::chrono::round<instant::duration>(
+      std::chrono::duration<double, std::micro>{nodes_.at(node).transit_micros});
 }
 
 void worker_set::note_error(node_id node, const std::string& reason) {
@@ -140,8 +162,7 @@ bool worker_set::is_at_fault(node_id node) const {
 
 std::size_t worker_set::records_per_request() const {
   constexpr double max_records = 1e6;
-  const auto micros = std::chrono::duration<double, std::micro>{time_slice / 2}.count();
-  return static_cast<std::size_t>(std::clamp(micros * recent_calls_ / recent_micros_, 1.0, max_records));
+  return static_cast<std::size_t>(std::clamp(request_micros * recent_calls_ / recent_micros_, 1.0, max_records));
 }
 
 std::size_t worker_set::capacity() const {

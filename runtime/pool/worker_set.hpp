@@ -48,6 +48,9 @@ public:
 
   /// Counts calls of the handler, and learns from them how long a record takes.
   void note_calls(node_id node, std::uint64_t calls, std::uint64_t micros);
+  /// Learns how long a request and its result are under way, beside their time on the node.
+  void note_transit(node_id node, double micros);
+  [[nodiscard]] instant::duration transit(node_id node) const;
   void note_error(node_id node, const std::string& reason);
 
   [[nodiscard]] node_health& health(node_id node) { return nodes_.at(node).health; }
@@ -83,6 +86,7 @@ private:
     std::size_t requests = 0;
     std::deque<std::uint64_t> queued{}; ///< Those of its requests that wait for a worker, oldest first.
     std::uint64_t last_used = 0;
+    double transit_micros = 0; ///< A fading mean. It stays 0 for the local node.
     node_health health{};
   };
 

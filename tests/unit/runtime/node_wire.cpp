@@ -58,9 +58,9 @@ BOOST_AUTO_TEST_CASE(work_requests_and_results_keep_their_fields) {
               to_wire(work.sub_batches.at(0)) == to_wire(some_batch()));
   const record_failure cause{{1}, failure_cause::rejected, "why", 2, 3s};
   const auto report = across(pack_work_report, unpack_work_report,
-                             work_report{{{1, {{{cause}, cause, block_of({0, 0})}}, 2, 3}}, true});
+                             work_report{{{1, {{{cause}, cause, block_of({0, 0})}}, 2, 3, 4}}, true});
   const auto& result = report.results.at(0);
-  BOOST_CHECK(report.is_leaving && result.calls == 2 && result.micros == 3);
+  BOOST_CHECK(report.is_leaving && result.calls == 2 && result.micros == 3 && result.queued_micros == 4);
   const auto& sub_batch = result.sub_batches.at(0);
   BOOST_CHECK(result.id == 1 && is_same_failure(sub_batch.left_out.at(0), cause) &&
               is_same_failure(sub_batch.failed_record.value(), cause) && sub_batch.derived.size() == 2);

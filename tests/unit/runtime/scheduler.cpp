@@ -92,7 +92,7 @@ private:
     BOOST_REQUIRE(nodes_.contains(node));
     for (auto& work : order.requests)
       held_.emplace_back(node, std::move(work));
-    BOOST_REQUIRE(std::ranges::count(held_, node, &std::pair<node_id, work_request>::first) <= 4);
+    BOOST_REQUIRE(std::ranges::count(held_, node, &std::pair<node_id, work_request>::first) <= 8);
   }
 
   std::mt19937 random_;
@@ -117,6 +117,21 @@ BOOST_AUTO_TEST_CASE(order_and_credit_hold_and_each_result_comes_once_in_input_o
     BOOST_TEST_INFO_SCOPE("seed " << seed);
     pool_history{seed}.run();
   }
+}
+
+BOOST_AUTO_TEST_CASE(only_a_quick_handler_or_a_distant_node_gets_requests_ahead) {
+  const auto capacity = [](std::uint64_t handler_micros, double transit_micros) {
+    worker_set nodes;
+    nodes.add(node_id{1}, "remote", 8, true);
+    for (int result = 0; result < 200; ++result) {
+      nodes.note_calls(node_id{1}, 1, handler_micros);
+      nodes.note_transit(node_id{1}, transit_micros);
+    }
+    return nodes.capacity();
+  };
+  BOOST_TEST(capacity(50'000, 200) == 8U);
+  BOOST_TEST(capacity(50'000, 25'000) == 12U);
+  BOOST_TEST(capacity(10, 200) == 16U);
 }
 
 BOOST_AUTO_TEST_CASE(a_suspect_goes_only_to_a_node_that_has_answered_since_the_loss) {
