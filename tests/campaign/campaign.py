@@ -18,15 +18,20 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from changing_log import ChangingLog
-from checker import PATIENCE_SECONDS, Kind, check, has_reached, memory_by_thirds, recovery_seconds
-from faults import Armoury, Fault
+from checker import PATIENCE_SECONDS, check, has_reached, memory_by_thirds, recovery_seconds
+from faults import Armoury, Fault, FullArmoury
+from findings import Kind
 from fleet import Fleet
 from forgeries import unnoticed_forgeries
 from history import FOLLOWER, STRICT, History, Job, Journal, read_history
 from servers import SCRIPTS, Kafka, Postgres, call, eventually, make_hub
+from slow_checker import summarise_slow_pool
+from slow_forgeries import unnoticed_slow_forgeries
 from traffic import Traffic
 
 _ROUND_SECONDS = 12  # Faults begin within this time, and last up to as long.
+_SLOW_ROUND_SECONDS = 6
+_SLOW_KINDS = {Kind.REPEAT, Kind.OVERLAP, Kind.REORDERED, Kind.EARLY, Kind.DEAD_LETTER}  # What --slow --plant breaks.
 
 
 def _parse_flags() -> argparse.Namespace:
@@ -42,6 +47,7 @@ def _parse_flags() -> argparse.Namespace:
         help="each member must report that it used this one; auto, the default, must choose direct",
     )
     flags.add_argument("--tls", action="store_true", help="Weir reaches the brokers through TLS")
+    flags.add_argument("--slow", action="store_true", help="only the pool with slow handlers, on more processes")
     flags.add_argument("--plant", action="store_true", help="break each promise, and pass if the checker finds all")
     flags.add_argument("--programs", type=Path, default=SCRIPTS.parent / "build/bin", help="default: build/bin")
     flags.add_argument("--dir", type=Path, default=SCRIPTS.parent / "build", help="where each run gets a folder")
@@ -83,15 +89,17 @@ def _run_rounds(flags: argparse.Namespace, armoury: Armoury, fleet: Fleet, journ
     dice = armoury.dice
     until = time.monotonic() + 60 * (flags.soak or 0)
     threading.Thread(target=_watch_memory, args=(fleet, journal, until), daemon=True).start()
+    seconds = _SLOW_ROUND_SECONDS if flags.slow else _ROUND_SECONDS
     count = rounds = 0
     while _settle(fleet.jobs, armoury.traffic, journal) and (
         time.monotonic() < until if flags.soak else count < flags.faults
     ):
         faults = armoury.draw_round(rounds)
         rounds += 1
+        journal.note("round")
         with ThreadPoolExecutor(len(faults)) as threads:
             strikes = [
-                threads.submit(_strike, fault, _ROUND_SECONDS * dice.random(), _ROUND_SECONDS * dice.random(), journal)
+                threads.submit(_strike, fault, seconds * dice.random(), seconds * dice.random(), journal)
                 for fault in faults
             ]
         for strike in strikes:
@@ -104,21 +112,25 @@ def _run(flags: argparse.Namespace, folder: Path) -> None:
     journal = Journal(folder)
     make_hub()
     with ExitStack() as servers:
-        store = Postgres(folder)
-        servers.callback(store.command, "down")
         kafka = Kafka(folder, flags.tls)
         servers.callback(kafka.command, "down")
         traffic = Traffic(kafka.plain_bootstrap, journal)
-        fleet = Fleet(flags.programs, folder, journal, kafka.client_flags, store.url, flags.fetcher, flags.plant)
-        traffic.start([*fleet.jobs, FOLLOWER, STRICT], flags.rate, flags.seed)
+        fleet = Fleet(flags.programs, folder, journal, kafka.client_flags, flags.fetcher, flags.plant)
+        if store := None if flags.slow else Postgres(folder):
+            servers.callback(store.command, "down")
+            fleet.start_other_jobs(store.url)
+        fleet.start_slow_job([2, 0, 1, 1] if flags.slow else [2, 0])
+        traffic.start([*fleet.jobs, FOLLOWER, STRICT] if store else fleet.jobs, flags.rate, flags.seed)
         if not eventually(lambda: all(sum(traffic.commits.get(job.name, [])) > 0 for job in fleet.jobs), 60):
             raise TimeoutError("a job has not started; see its logs")
-        dice = random.Random(flags.seed)
-        changing_log = ChangingLog(flags.programs, kafka, traffic, fleet, journal, random.Random(flags.seed))
-        changing_log.begin()
-        armoury = Armoury(flags.programs, kafka, store, traffic, fleet, changing_log, dice, bool(flags.soak))
+        parts = (flags.programs, kafka, traffic, fleet, random.Random(flags.seed), bool(flags.soak))
+        armoury = Armoury(*parts)
+        if store:
+            changing_log = ChangingLog(flags.programs, kafka, traffic, fleet, journal, random.Random(flags.seed))
+            changing_log.begin()
+            armoury = FullArmoury(*parts, store, changing_log)
         _run_rounds(flags, armoury, fleet, journal)
-        if flags.plant:
+        if flags.plant and not flags.slow:
             armoury.order(fleet.processes[0], action="PAUSE")
             time.sleep(1)
         traffic.stop_load()
@@ -128,6 +140,8 @@ def _run(flags: argparse.Namespace, folder: Path) -> None:
         traffic.stop_watching()
         for topic in traffic.partitions:
             (folder / f"{topic}.topic").write_text(json.dumps(traffic.read(topic)))
+        if not store:
+            return
         for job in fleet.jobs:
             if job.output:
                 journal.note("state", job=job.name, states=_stored_states(flags.programs, store.url, job))
@@ -148,6 +162,7 @@ def _summarise(history: History) -> None:
             f"handled {sum(map(len, history.lives[job.name]))} times;",
             f"caught up after {statistics.median(times):.1f} s, at worst {max(times):.1f} s",
         )
+    print(summarise_slow_pool(history))
     for name, thirds in memory_by_thirds(history).items():
         print(f"{name}: {', '.join(f'{mib:.1f}' for mib in thirds)} MiB")
 
@@ -165,6 +180,8 @@ def main() -> int:
     print(f"The history and the logs are in {folder}", flush=True)
     _run(flags, folder)
     history = read_history(folder)
+    if not history.events_of("done"):
+        raise RuntimeError("the watch on the offsets topic has seen no commit")
     _summarise(history)
     counts: Counter[tuple[Kind, str]] = Counter()
     for kind, where, detail in check(history):
@@ -175,9 +192,11 @@ def main() -> int:
     if counts and not flags.plant:
         return 1
     if flags.plant:
-        missed = list(set(Kind) - {Kind.ENDED, Kind.GROWTH} - {kind for kind, _ in counts})
+        missed = list(
+            (_SLOW_KINDS if flags.slow else set(Kind) - {Kind.ENDED, Kind.GROWTH}) - {kind for kind, _ in counts}
+        )
     else:
-        missed = unnoticed_forgeries(history)
+        missed = unnoticed_slow_forgeries(history) + ([] if flags.slow else unnoticed_forgeries(history))
     for kind in missed:
         print(f"The checker has missed a planted fault: {kind.value}")
     return 1 if missed else 0

@@ -5,33 +5,13 @@ import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from enum import Enum
 from itertools import pairwise
-from typing import NamedTuple
 
-from history import FOLLOWER, STRICT, History, Job
+from findings import NEVER, Finding, Kind
+from history import FOLLOWER, SLOW, STRICT, History, Job
+from slow_checker import check_slow_pool
 
 PATIENCE_SECONDS = 60  # From the healing of all faults until each job has caught up.
-NEVER = 2**63
-
-
-class Kind(Enum):
-    LOST = "lost record"
-    DUPLICATE = "duplicate"
-    REORDERED = "reordering"
-    ABORTED = "read of aborted output"
-    STATE = "wrong state"
-    COMMIT = "commit past unfinished work"
-    STALL = "stall after healing"
-    ENDED = "process ended by itself, or would not end"
-    GROWTH = "growing memory"
-    FETCHER = "wrong fetcher"
-
-
-class Finding(NamedTuple):
-    kind: Kind
-    where: str
-    detail: str
 
 
 def _first_times(history: History, job: Job) -> dict[tuple[int, int], int]:
@@ -170,10 +150,13 @@ def check(history: History) -> Iterator[Finding]:
         yield from _check_commits(history, job, first)
         if job.output:
             yield from _check_region(history, job)
+        if job == SLOW:
+            yield from check_slow_pool(history)
         for healing, seconds in zip(history.events_of("healed"), recovery_seconds(history, job), strict=True):
             if seconds > PATIENCE_SECONDS:
                 yield Finding(Kind.STALL, job.name, f"it did not catch up in time after {healing['clock']}")
-    yield from _check_changes(history)
+    if history.events_of("change"):
+        yield from _check_changes(history)
     for event in history.events_of("ended"):
         yield Finding(Kind.ENDED, event["process"], f"{event['how']} at {event['clock']}")
     for event in history.events_of("member"):

@@ -15,7 +15,9 @@ from typing import NamedTuple
 
 from changing_log import ChangingLog
 from fleet import NODE_PORT, Fleet, Process
+from history import SLOW
 from servers import BROKERS, CHANGING_BROKER, Kafka, Postgres, eventually
+from slow_checker import CLEAN_COMMANDS
 from traffic import Traffic
 
 
@@ -44,14 +46,21 @@ def _cut(process: Process, ports: list[int], hooks: list[str]) -> Iterator[None]
     process.host.mend()
 
 
+@contextmanager
+def _with_file(path: Path) -> Iterator[None]:
+    path.touch()
+    yield
+    path.unlink()
+
+
 @dataclass
 class Armoury:
+    """The faults of processes and brokers. Its rounds are for the slow job alone."""
+
     programs: Path
     kafka: Kafka
-    store: Postgres
     traffic: Traffic
     fleet: Fleet
-    changing_log: ChangingLog
     dice: random.Random
     spares_processes: bool  # A soak needs them to live.
 
@@ -79,6 +88,84 @@ class Armoury:
         yield
         self.kafka.command("start", broker)
 
+    def _draw_command(self, process: Process, is_clean: bool = False) -> Fault:
+        choices: list[tuple[dict[str, object], dict[str, object] | None]] = [
+            ({"action": "PAUSE"}, {"action": "RESUME"}),
+            ({"action": "RATE_LIMIT", "recordsPerSecond": 20}, {"action": "RATE_LIMIT", "recordsPerSecond": 0}),
+            ({"action": "COMMIT"}, None),
+            ({"action": "UPDATE_BROKERS", "brokers": self.kafka.bootstrap}, None),
+        ]
+        if process.name.startswith(("region", "exact")):
+            choices += [({"action": "RESET"}, None), ({"action": "CHECKPOINT"}, None)]
+        else:
+            choices += [({"action": "REPLAY", "time": None}, None), ({"action": "SEEK", "offset": "committed"}, None)]
+        choices = [choice for choice in choices if not is_clean or choice[0]["action"] in CLEAN_COMMANDS]
+        command, undo = self.dice.choice(choices)
+        return Fault("command", process.name, self._command(process, command, undo), str(command["action"]))
+
+    def _store_ports(self) -> list[int]:
+        return []
+
+    def _draw_cut(self, process: Process) -> Fault:
+        kafka, store = self.kafka.ports, self._store_ports()
+        choices = [[*kafka, *store, NODE_PORT], kafka, [self.dice.choice(kafka)]]
+        choices += [store] if process.name.startswith(("region", "exact")) else []
+        ports = [NODE_PORT] if process.is_node else self.dice.choice(choices)
+        hooks = self.dice.choice([["input"], ["output"], ["input", "output"]])
+        return Fault("cut", process.name, _cut(process, ports, hooks), f"{hooks} {ports}")
+
+    def _draw_for(self, process: Process) -> Fault:
+        choices = [Fault("freeze", process.name, process.frozen()), self._draw_cut(process)]
+        if self.dice.random() < 0.5:
+            choices.append(Fault("slow receiver", process.name, _with_file(process.slow_file)))
+        if not process.is_node:
+            choices.append(self._draw_command(process))
+        if not self.spares_processes:
+            choices.append(Fault("kill", process.name, process.ended(signal.SIGKILL)))
+            if self.dice.random() < 0.5:
+                choices.append(Fault("stop", process.name, process.ended(signal.SIGTERM)))
+        return self.dice.choice(choices)
+
+    def _draw_for_broker(self, broker: int) -> Fault:
+        kill = Fault("kill", f"broker-{broker}", self._kill_broker(broker))
+        return self.dice.choice([kill, Fault("freeze", kill.target, _freeze_server(self.kafka.pid(broker)))])
+
+    def _slow_processes(self) -> list[Process]:
+        return [process for process in self.fleet.processes if process.name.startswith(SLOW.name)]
+
+    def _draw_for_slow(self, process: Process, kind: str) -> Fault:
+        """`kind` is that of a `Round`. A planted stop is no clean one."""
+        if kind == "rough":
+            return self._draw_for(process)
+        choices = [
+            Fault("slow receiver", process.name, _with_file(process.slow_file)),
+            Fault("failing handler", process.name, _with_file(process.failing_file)),
+        ]
+        if not process.is_node:
+            choices += [self._draw_command(process, is_clean=True) for _ in range(2)]
+        if not self.spares_processes:
+            number = signal.SIGKILL if self.fleet.is_planted else signal.SIGTERM
+            choices += [Fault("stop", process.name, process.ended(number))] * 4
+            if kind == "crash":
+                choices += [Fault("kill", process.name, process.ended(signal.SIGKILL))] * 6
+        return self.dice.choice(choices)
+
+    def draw_round(self, number: int) -> list[Fault]:
+        kind = ("clean", "crash", "clean", "crash", "clean", "rough")[number % 6]
+        faults = [self._draw_for_slow(process, kind) for process in self._slow_processes()]
+        return [*faults, self._draw_for_broker(self.dice.choice(BROKERS))] if kind == "rough" else faults
+
+
+@dataclass
+class FullArmoury(Armoury):
+    """Its rounds are for all jobs, and also strike the store and the logs."""
+
+    store: Postgres
+    changing_log: ChangingLog
+
+    def _store_ports(self) -> list[int]:
+        return [self.store.port]
+
     @contextmanager
     def _kill_store(self) -> Iterator[None]:
         self.store.command("stop")
@@ -102,40 +189,6 @@ class Armoury:
         self.traffic.add_partition()
         yield
 
-    def _draw_command(self, process: Process) -> Fault:
-        choices: list[tuple[dict[str, object], dict[str, object] | None]] = [
-            ({"action": "PAUSE"}, {"action": "RESUME"}),
-            ({"action": "RATE_LIMIT", "recordsPerSecond": 20}, {"action": "RATE_LIMIT", "recordsPerSecond": 0}),
-            ({"action": "COMMIT"}, None),
-            ({"action": "UPDATE_BROKERS", "brokers": self.kafka.bootstrap}, None),
-        ]
-        if process.name.startswith(("region", "exact")):
-            choices += [({"action": "RESET"}, None), ({"action": "CHECKPOINT"}, None)]
-        else:
-            choices += [({"action": "REPLAY", "time": None}, None), ({"action": "SEEK", "offset": "committed"}, None)]
-        command, undo = self.dice.choice(choices)
-        return Fault("command", process.name, self._command(process, command, undo), str(command["action"]))
-
-    def _draw_cut(self, process: Process) -> Fault:
-        kafka, store = self.kafka.ports, [self.store.port]
-        choices = [[*kafka, *store, NODE_PORT], kafka, [self.dice.choice(kafka)]]
-        choices += [store] if process.name.startswith(("region", "exact")) else []
-        ports = [NODE_PORT] if process.is_node else self.dice.choice(choices)
-        hooks = self.dice.choice([["input"], ["output"], ["input", "output"]])
-        return Fault("cut", process.name, _cut(process, ports, hooks), f"{hooks} {ports}")
-
-    def _draw_for(self, process: Process) -> Fault:
-        choices = [Fault("freeze", process.name, process.frozen()), self._draw_cut(process)]
-        if self.dice.random() < 0.5:
-            choices.append(Fault("slow receiver", process.name, process.slowed()))
-        if not process.is_node:
-            choices.append(self._draw_command(process))
-        if not self.spares_processes:
-            choices.append(Fault("kill", process.name, process.ended(signal.SIGKILL)))
-            if self.dice.random() < 0.5:
-                choices.append(Fault("stop", process.name, process.ended(signal.SIGTERM)))
-        return self.dice.choice(choices)
-
     def _change_of_log(self, turn: int) -> Fault:
         log = self.changing_log
         changes = {
@@ -147,19 +200,20 @@ class Armoury:
         return Fault(action, "changing", changes[action]())
 
     def draw_round(self, number: int) -> list[Fault]:
-        """No two of a round have the same target. Any three rounds have each change of the log, and a restore."""
+        """No two of a round have the same target. Any three rounds have each change of the log, and a restore.
+
+        The first round spares the brokers, so that the slow job has a clean one.
+        """
         turn = number % 3
         faults = [self._draw_for(process) for process in self.dice.sample(self.fleet.targets, 14)]
-        brokers = self.dice.sample(BROKERS, self.dice.choice([0, 1, 1, 1, 2]))
+        brokers = self.dice.sample(BROKERS, self.dice.choice([0, 1, 1, 1, 2]) if number else 0)
         if not self.spares_processes:
             faults.append(self._change_of_log(turn))
             if faults[-1].action == "truncate log":
                 brokers = [broker for broker in brokers if broker != CHANGING_BROKER][:1]
-        for broker in brokers:
-            kill = Fault("kill", f"broker-{broker}", self._kill_broker(broker))
-            faults.append(
-                self.dice.choice([kill, Fault("freeze", kill.target, _freeze_server(self.kafka.pid(broker)))])
-            )
+        faults += [self._draw_for_broker(broker) for broker in brokers]
+        kind = "rough" if brokers else "crash" if number % 2 else "clean"
+        faults += [self._draw_for_slow(process, kind) for process in self._slow_processes()]
         if turn == 0:  # A restore would undo the accepting of a partition.
             return [*faults, Fault("restore", "store", self._restore_store())]
         if self.dice.random() < 0.7:

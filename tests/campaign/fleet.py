@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from history import FOLLOWER, STRICT, Job, Journal
+from history import DEAD_LETTERS, FOLLOWER, SLOW, STRICT, Job, Journal
 from servers import Host, make_certificate
 
 NODE_PORT = 7200
@@ -27,7 +27,9 @@ class Process:
         self.lock = threading.Lock()  # A fault that holds it keeps the process from being started again.
         self.may_refuse = False  # Whether it may end with the status 1.
         self.slow_file = folder / f"{name}.slow"  # Its handler is slow while this exists.
-        self._words = [*host.enter, *words, "--control", self.control, "--slow-file", str(self.slow_file)]
+        self.failing_file = folder / f"{name}.failing"  # A handler of the slow job fails while this exists.
+        self._words = [*host.enter, *words, "--control", self.control]
+        self._words += ["--slow-file", str(self.slow_file), "--failing-file", str(self.failing_file)]
         self._folder = folder
         self._journal = journal
         self._lives = 0
@@ -69,12 +71,6 @@ class Process:
             self.end(number)
             yield
 
-    @contextmanager
-    def slowed(self) -> Iterator[None]:
-        self.slow_file.touch()
-        yield
-        self.slow_file.unlink()
-
     def end(self, number: signal.Signals) -> None:
         self.revive()
         self._is_end_expected = True
@@ -94,47 +90,52 @@ class Fleet:
     """With `plant`, each job is made to break a promise."""
 
     def __init__(
-        self, programs: Path, folder: Path, journal: Journal, kafka: list[str], store: str, fetcher: str, plant: bool
+        self, programs: Path, folder: Path, journal: Journal, kafka: list[str], fetcher: str, plant: bool
     ) -> None:
         self.jobs: list[Job] = []
         self.processes: list[Process] = []
         self._folder = folder
         self._journal = journal
         self._program = str(programs / "campaign_subject")
-        self._store = store
         self._fetcher = fetcher
         self._expected_fetcher = "direct" if fetcher == "auto" else fetcher
-        self._is_planted = plant
+        self.is_planted = plant
         self.tls = dict(zip(("cert", "key", "ca"), make_certificate(folder), strict=True))
         self._common = [*kafka, *(f"--{flag}={file}" for flag, file in self.tls.items())]
         self._common += ["-X", "session.timeout.ms=4000", "-X", "heartbeat.interval.ms=300"]
         self._is_over = threading.Event()
-        planted = ["--plant"] if plant else []
+        self._planted = ["--plant"] if plant else []
+        self.strict_store = str(folder / "strict.db")
+        self._watch = threading.Thread(target=self._keep_alive, daemon=True)
+        self._watch.start()
 
+    def start_slow_job(self, nodes_by_member: list[int]) -> None:
+        self._add(SLOW, ["slow-pool", "--dead-letter-topic", DEAD_LETTERS, *self._planted], nodes_by_member)
+
+    def start_other_jobs(self, store: str) -> None:
+        plant, planted, stored = self.is_planted, self._planted, ["--store", store]
         self._add(Job("actors", "input"), ["actors", *planted], [0, 0, 0])
         self._add(Job("pool", "input", is_ordered_by_key=True), ["pool", *planted], [2, 1])
-        self._add(Job("region", "input", True, "repeated", is_exactly_once=plant), ["region"], [0, 0, 2])
-        self._add(Job("exact", "input", True, "once", is_exactly_once=True), ["exactly-once", *planted], [0, 0, 1])
+        self._add(Job("region", "input", True, "repeated", is_exactly_once=plant), ["region", *stored], [0, 0, 2])
+        exact = Job("exact", "input", True, "once", is_exactly_once=True)
+        self._add(exact, ["exactly-once", *stored, *planted], [0, 0, 1])
         self._add(Job("audit", "once"), ["actors", *(["-X", "isolation.level=read_uncommitted"] * plant)], [0])
 
         self.targets = list(self.processes)  # The readers of the changing log have faults of their own.
-        self.strict_store = str(folder / "strict.db")
         self._start(FOLLOWER, ["actors", "--ack-timeout", "1800ms", "-X", "auto.offset.reset=earliest"], [0])
         self._start(STRICT, ["exactly-once", "--store", self.strict_store], [0])
         self.follower, self.strict = self.processes[-2:]
         self.follower.slow_file.touch()  # A batch takes a second, so a second one waits past the timeout.
-        self._watch = threading.Thread(target=self._keep_alive, daemon=True)
-        self._watch.start()
 
     def _add(self, job: Job, words: list[str], nodes_by_member: list[int]) -> None:
         self.jobs.append(job)
         self._journal.note("job", job=asdict(job))
-        self._start(job, [*words, "--store", self._store], nodes_by_member)
+        self._start(job, words, nodes_by_member)
 
     def _start(self, job: Job, words: list[str], nodes_by_member: list[int]) -> None:
         words = [self._program, *words, *self._common, "-G", job.name, "-t", job.topic, "--output", job.output]
         other = "librdkafka" if self._expected_fetcher == "direct" else "direct"
-        words += ["--fetcher", other if self._is_planted and job.name == "audit" else self._fetcher]
+        words += ["--fetcher", other if self.is_planted and job.name == "audit" else self._fetcher]
 
         def start(name: str, host: Host, more: list[str]) -> None:
             self.processes.append(Process(f"{job.name}-{name}", host, words + more, self._folder, self._journal))

@@ -4,7 +4,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from checker import Kind, check
+from checker import check
+from findings import Kind
 from history import FOLLOWER, Handling, History, Job, Record
 
 

@@ -24,6 +24,19 @@ class Handling(NamedTuple):
     epoch: int
 
 
+class Call(NamedTuple):
+    """One call of a slow handler that has returned."""
+
+    start: int
+    end: int
+    partition: int
+    offset: int
+    attempt: int
+    wait: int  # What a retry has asked for.
+    outcome: str  # `done`, `retry` or `reject`.
+    process: str
+
+
 @dataclass(frozen=True)
 class Job:
     """A consumer group, and what is promised of it."""
@@ -34,6 +47,9 @@ class Job:
     output: str = ""
     is_exactly_once: bool = False
 
+
+SLOW = Job("slow", "input", is_ordered_by_key=True)
+DEAD_LETTERS = "dead"
 
 # The readers of the topic whose log changes. The first is slow, and the second is a region.
 CHANGING_TOPIC = "changing"
@@ -48,6 +64,8 @@ class History:
     lives: dict[str, list[list[Handling]]]  # By job, and by each start of one of its processes.
     events: list[Event]
     fetchers: dict[str, set[str]]  # By process: those that it has said it used.
+    calls: list[Call]  # Of the slow job, by their start.
+    losses: list[int]  # When a member of that job said that it had lost its partitions.
 
     def events_of(self, kind: str) -> list[Event]:
         return [event for event in self.events if event["kind"] == kind]
@@ -71,12 +89,22 @@ def _whole_lines(path: Path) -> list[str]:
 
 
 def _read_life(path: Path) -> list[Handling]:
-    return [Handling(*map(int, line.split())) for line in _whole_lines(path) if not line.startswith(("up", "fetcher"))]
+    return [Handling(*map(int, line.split())) for line in _whole_lines(path) if line[0].isdigit()]
 
 
 def _read_fetchers(folder: Path, process: str) -> set[str]:
     lines = (line for path in folder.glob(f"{process}.*.history") for line in _whole_lines(path))
     return {line.removeprefix("fetcher ") for line in lines if line.startswith("fetcher ")}
+
+
+def _read_slow(folder: Path, word: str) -> list[list[str]]:
+    """The fields of the slow job's lines that begin with `word`, and the name of the process."""
+    return [
+        [*line.split()[1:], path.name.split(".")[0]]
+        for path in folder.glob(f"{SLOW.name}-*.history")
+        for line in _whole_lines(path)
+        if line.startswith(word)
+    ]
 
 
 def read_history(folder: Path) -> History:
@@ -89,4 +117,7 @@ def read_history(folder: Path) -> History:
     names = [job.name for job in (*jobs, FOLLOWER)]
     lives = {name: [_read_life(path) for path in folder.glob(f"{name}-*.history")] for name in names}
     members = [event["process"] for event in events if event["kind"] == "member"]
-    return History(jobs, logs, lives, events, {member: _read_fetchers(folder, member) for member in members})
+    fetchers = {member: _read_fetchers(folder, member) for member in members}
+    calls = sorted(Call._make([*map(int, fields[:-2]), *fields[-2:]]) for fields in _read_slow(folder, "call"))
+    losses = [int(fields[0]) for fields in _read_slow(folder, "lost")]
+    return History(jobs, logs, lives, events, fetchers, calls, losses)

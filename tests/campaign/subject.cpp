@@ -3,10 +3,14 @@
 // The Weir process of the fault campaign. It prints `up` once it has started, and then a line for each record that it
 // has handled: the monotonic clock in ns, the partition, the offset, and the epoch or 0. Once it has fetched, it
 // prints `fetcher` and the name of the one in use, and again whenever that changes.
+//
+// The slow pool also prints `call` for each call of its handler, with the fields of `Call` in history.py, and `lost`
+// with the time when it loses its partitions.
 #include "../../examples/program.hpp"
 
 #include <spdlog/fmt/fmt.h>
 
+#include <condition_variable>
 #include <filesystem>
 #include <random>
 
@@ -30,7 +34,13 @@ void write_history(const std::string& line) {
     std::abort();
 }
 
-std::string slow_file; // Set once, before any thread starts.
+// These are set once, before any thread starts.
+std::string slow_file;
+std::string failing_file;
+
+std::int64_t clock_ns() {
+  return std::chrono::steady_clock::now().time_since_epoch() / 1ns;
+}
 
 /// Takes a moment, so that faults meet work in flight, and fails now and then.
 bool try_work(const text_record& next, weir::epoch epoch = {}) {
@@ -38,13 +48,38 @@ bool try_work(const text_record& next, weir::epoch epoch = {}) {
   std::this_thread::sleep_for(std::filesystem::exists(slow_file) ? 10ms : 100us);
   if (dice() % 20'000 == 0)
     return false;
-  write_history(fmt::format("{} {} {} {}\n", std::chrono::steady_clock::now().time_since_epoch() / 1ns, next.partition,
-                            next.offset.value, static_cast<std::uint64_t>(epoch)));
+  write_history(
+      fmt::format("{} {} {} {}\n", clock_ns(), next.partition, next.offset.value, static_cast<std::uint64_t>(epoch)));
   return true;
 }
 
 weir::verdict verdict_of(bool is_done) {
   return is_done ? weir::verdict::done() : weir::verdict::retry("bad luck");
+}
+
+/// Takes 10 to 50 ms, and half of the calls end early if they are asked to. A record fails on two attempts at most,
+/// unless the whole process is failing, so only those that are rejected may become dead letters.
+weir::verdict work_slowly(const text_record& next, const weir::attempt& attempt, bool is_planted) {
+  static thread_local std::mt19937 dice{std::random_device{}()};
+  const auto draw = [](int low, int high) { return std::uniform_int_distribution{low, high}(dice); };
+  const auto start = clock_ns();
+  const auto stop = draw(0, 1) == 0 ? attempt.stop : std::stop_token{};
+  std::mutex mutex;
+  std::unique_lock lock{mutex};
+  std::condition_variable_any{}.wait_for(lock, stop, draw(10, 50) * (std::filesystem::exists(slow_file) ? 10ms : 1ms),
+                                         [] { return false; });
+  const auto luck = attempt.number < 3 ? draw(0, 99) : 99;
+  const auto wait = luck == 0 ? draw(100, 2000) * 1ms : 0ms;
+  const bool is_retry = luck < 5 || stop.stop_requested() || std::filesystem::exists(failing_file);
+  const bool is_rejected = next.value.value_or("").ends_with("00");
+  const auto end = clock_ns();
+  const auto* outcome = is_rejected ? "reject" : "done";
+  write_history(fmt::format("call {} {} {} {} {} {} {}\n{}", start, end, next.partition, next.offset.value,
+                            attempt.number, wait / 1ns, is_retry ? "retry" : outcome,
+                            is_retry ? "" : fmt::format("{} {} {} 0\n", end, next.partition, next.offset.value)));
+  if (wait > 0ms)
+    return weir::verdict::retry_after(is_planted ? wait / 2 : wait, "it is throttled");
+  return is_rejected && !is_retry ? weir::verdict::reject("its value ends in 00") : verdict_of(!is_retry);
 }
 
 caf::behavior receiver() {
@@ -89,19 +124,29 @@ weir::expected<void> run_actors(caf::actor_system& system, const example::progra
 }
 
 weir::expected<void> run_pool(caf::actor_system& system, const example::program& app, const role& given) {
-  const auto handle = [](const text_record& next) { return verdict_of(try_work(next)); };
+  const bool is_slow = given.mode == "slow-pool";
+  const auto handle = [is_slow, is_planted = given.is_planted](const text_record& next, const weir::attempt& attempt) {
+    return is_slow ? work_slowly(next, attempt, is_planted) : verdict_of(try_work(next));
+  };
   if (!given.join.empty())
-    return serve(app, weir::join_pool<std::string, std::string>(system, {given.join, 2}, handle));
+    return serve(app, weir::join_pool<std::string, std::string>(system, {given.join, is_slow ? 24 : 2}, handle));
   auto options = app.options;
   options.commit_period = 200ms;
+  if (is_slow) {
+    options.max_retry_backoff = 1s;
+    options.max_attempts = given.is_planted ? 1 : 5;
+    options.on_assignment = [](const weir::assignment_event& event) {
+      if (event.change == weir::assignment_change::lost)
+        write_history(fmt::format("lost {}\n", clock_ns()));
+    };
+  }
   // The campaign kills workers at will, which must not be laid on their records.
+  const auto order = given.is_planted ? weir::pool_order::none : weir::pool_order::key;
   const auto pool = weir::spawn_pool<std::string, std::string>(
-      system,
-      {.order = given.is_planted ? weir::pool_order::none : weir::pool_order::key, .workers = 0, .max_losses = 100},
-      handle);
+      system, {.order = order, .workers = is_slow ? 16 : 0, .max_losses = 100}, handle);
   if (!pool)
     return weir::fail(pool.error());
-  return pool->listen(given.listen)
+  return (given.listen.empty() ? weir::expected<std::uint16_t>{} : pool->listen(given.listen))
       .and_then([&](std::uint16_t) { return weir::spawn_consumer<std::string, std::string>(system, options); })
       .and_then([&](const auto& running) {
         pool->read(running);
@@ -144,8 +189,12 @@ int main(int argc, char** argv) try {
   app.add_kafka_flags(app.flags);
   app.add_tls_flags(app.flags);
   example::program::add_duration(app.flags, "--ack-timeout", app.options.ack_timeout, "");
-  app.flags.add_option("--slow-file", slow_file, "While this file exists, each record takes 10 ms.");
-  app.flags.add_option("mode", given.mode)->check(CLI::IsMember({"actors", "pool", "region", "exactly-once"}));
+  app.flags.add_option("--slow-file", slow_file,
+                       "While this file exists, each record takes 10 ms, or in the slow pool ten times as long.");
+  app.flags.add_option("--failing-file", failing_file, "While this file exists, each call in the slow pool fails.");
+  app.flags.add_option("--dead-letter-topic", app.options.dead_letter_topic);
+  app.flags.add_option("mode", given.mode)
+      ->check(CLI::IsMember({"actors", "pool", "slow-pool", "region", "exactly-once"}));
   app.flags.add_option("--control", given.control);
   app.flags.add_option("--listen", given.listen);
   app.flags.add_option("--join", given.join);
@@ -157,14 +206,15 @@ int main(int argc, char** argv) try {
           CLI::CheckedTransformer(std::map<std::string, weir::fetcher>{{"auto", weir::fetcher::automatic},
                                                                        {"direct", weir::fetcher::direct},
                                                                        {"librdkafka", weir::fetcher::librdkafka}}));
-  app.flags.add_flag("--plant", given.is_planted,
-                     "Commit too early, give up key order, or keep state outside the region.");
+  app.flags.add_flag(
+      "--plant", given.is_planted,
+      "Commit too early, give up key order, retry too soon and too little, or keep state outside the region.");
   app.options.batch_size = 100;
   app.options.metadata_refresh = 2s;
   return app.run(argc, argv, [&](caf::actor_system& system) {
     if (given.mode == "actors")
       return run_actors(system, app, given);
-    return (given.mode == "pool" ? run_pool : run_region)(system, app, given);
+    return (given.mode.ends_with("pool") ? run_pool : run_region)(system, app, given);
   });
 } catch (const std::exception& thrown) {
   std::cerr << thrown.what() << '\n';

@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
-from history import CHANGING_TOPIC, STRICT, Job, Journal, Record
+from commit_log import read_commit
+from history import CHANGING_TOPIC, DEAD_LETTERS, SLOW, STRICT, Job, Journal, Record
 from servers import CHANGING_BROKER
 
 T = TypeVar("T")
@@ -44,7 +45,7 @@ def _change(request: Callable[[], Any], when_done_before: int) -> None:
 
 class Traffic:
     def __init__(self, brokers: str, journal: Journal) -> None:
-        self.partitions = {"input": 6, "repeated": 3, "once": 3, STRICT.output: 1}
+        self.partitions = {"input": 6, "repeated": 3, "once": 3, STRICT.output: 1, DEAD_LETTERS: 1}
         self.commits: dict[str, list[int]] = {}
         self._settings = {"bootstrap.servers": brokers, "logger": logging.getLogger("kafka"), "log_level": 0}
         self._settings |= {"socket.timeout.ms": 5000, "reconnect.backoff.max.ms": 500}
@@ -89,6 +90,7 @@ class Traffic:
     def start(self, jobs: list[Job], rate: int, seed: int) -> None:
         self._loader = threading.Thread(target=self._load, args=(rate, random.Random(seed)), daemon=True)
         self._watchers = [threading.Thread(target=self._watch, args=(job,), daemon=True) for job in jobs]
+        self._watchers.append(threading.Thread(target=self._watch_metadata, daemon=True))
         for thread in (self._loader, *self._watchers):
             thread.start()
 
@@ -120,6 +122,19 @@ class Traffic:
             if (offsets := [entry.offset for entry in found]) != self.commits.get(job.name):
                 self._journal.note("commit", job=job.name, offsets=offsets)
                 self.commits[job.name] = offsets
+
+    def _watch_metadata(self) -> None:
+        """This client is too old to give a commit's metadata, so it reads the topic in which Kafka keeps commits."""
+        while self._is_watching and SLOW.name not in self.commits:  # The first question creates that topic.
+            time.sleep(0.2)
+        client = self._consumer("campaign", "read_uncommitted")
+        client.assign([TopicPartition("__consumer_offsets", 0, OFFSET_BEGINNING)])
+        while self._is_watching:
+            message = client.poll(0.2)
+            if message is None or message.error():
+                continue
+            if commit := read_commit(message.key(), message.value(), SLOW.name):
+                self._journal.note("done", **commit._asdict())
 
     def stop_load(self) -> None:
         self._is_loading = False
