@@ -213,7 +213,7 @@ void checkpoint_attempt::note_stored(std::map<topic_partition, state_upgrade> up
     if (update.is_unchanged)
       continue;
     auto& state = partition.state();
-    if (const auto& upgrade = state.upgrade(); upgrade.pending() && upgrade.has_read_all() && upgrade.migrated() > 0)
+    if (const auto& upgrade = state.upgrade(); upgrade.pending() && upgrade.has_migrated_all())
       effects().log(severity::info, "all state of " + to_string(source) + " is migrated and stored");
     state.note_applied(update, std::move(upgrades.at(source)));
     reporter_->count_checkpoint_bytes(update.changed->bytes().size());

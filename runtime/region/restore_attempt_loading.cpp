@@ -75,6 +75,8 @@ void restore_attempt::adopt() {
     const auto& taken = taken_.at(source);
     partition->adopt(source, taken, partitions_->stored_assignment().contains(source), effects().random());
     partition->state().note_loaded(loaded);
+    if (const auto& upgrade = partition->state().upgrade(); !upgrade.pending() && upgrade.has_migrated_all())
+      effects().log(severity::info, "all state of " + to_string(source) + " is migrated and stored");
     if (const auto warning = foreign_commit_warning(rules(), source, *partition, taken.complete.has_value()))
       effects().log(severity::warning, *warning);
     adopted_.push_back(source);

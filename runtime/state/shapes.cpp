@@ -21,28 +21,12 @@ std::string_view take_quoted(std::string_view& rest) {
   return text;
 }
 
-/// A shape without what leaves no trace in the bytes, and where its names stood.
-struct bare_shape {
-  explicit bare_shape(std::string_view shape) {
-    while (!shape.empty()) {
-      if (shape.front() == '"') {
-        places[take_quoted(shape)].insert(text.size());
-        continue;
-      }
-      if (shape.front() != '(' && shape.front() != ')')
-        text += shape.front();
-      shape.remove_prefix(1);
-    }
-  }
-
-  std::string text;
-  std::map<std::string_view, std::set<std::size_t>> places;
-};
-
-// NOLINTBEGIN(misc-no-recursion): it follows the shape of a type of this program.
+// NOLINTBEGIN(misc-no-recursion): it follows the shape of a type that a program has had.
 struct shape_node {
   char kind = 0;
+  char width = 0; ///< Of an integer.
   std::string_view name{};
+  std::string_view note{}; ///< A duration's unit, or the kind of an associative container.
   std::vector<shape_node> parts{};
 };
 
@@ -51,9 +35,11 @@ shape_node take_shape(std::string_view& rest) {
   if (rest.starts_with('"'))
     node.name = take_quoted(rest);
   if (rest.starts_with('\''))
-    take_quoted(rest);
+    node.note = take_quoted(rest);
   if (!wire::get(rest, node.kind))
     return node;
+  if (!rest.empty() && rest.front() >= '1' && rest.front() <= '8')
+    wire::get(rest, node.width);
   if (node.kind == '?')
     node.parts.push_back(take_shape(rest));
   if (const auto bracket = std::string_view{"([<"}.find(node.kind); bracket != std::string_view::npos) {
@@ -63,6 +49,33 @@ shape_node take_shape(std::string_view& rest) {
   }
   return node;
 }
+
+/// A shape without what leaves no trace in the bytes, with the widths of its integers and the places of its names.
+struct bare_shape {
+  explicit bare_shape(std::string_view shape) { add(take_shape(shape)); }
+
+  /// How members are grouped into structs is no part of the bytes, but where an alternative or an optional ends is.
+  void add(const shape_node& node) {
+    if (!node.name.empty())
+      places[node.name].insert(text.size());
+    if (node.kind == '(') {
+      for (const auto& part : node.parts)
+        add(part);
+      return;
+    }
+    text.append(node.note) += node.kind;
+    widths += node.width;
+    for (const auto& part : node.parts) {
+      text += '(';
+      add(part);
+      text += ')';
+    }
+  }
+
+  std::string text;
+  std::string widths;
+  std::map<std::string_view, std::set<std::size_t>> places;
+};
 
 /// Reads bytes along a shape. After a failure, it gives nulls.
 class shaped_reader {
@@ -170,7 +183,7 @@ std::optional<std::string> shape_change(std::string_view stored, std::string_vie
     return std::nullopt;
   const bare_shape before{stored};
   const bare_shape after{present};
-  if (before.text != after.text)
+  if (before.text != after.text || !std::ranges::equal(before.widths, after.widths, std::less_equal{}))
     return printable("it was stored with the shape " + std::string{stored} + ", and the type now has " +
                      std::string{present});
   for (const auto& [name, places] : before.places)

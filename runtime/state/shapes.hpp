@@ -11,7 +11,7 @@
 namespace weir::detail {
 
 /// Says how a type has changed, or gives nothing if the stored bytes mean the same under both shapes. Renaming a field
-/// is no change, but moving one is. An empty shape fits any.
+/// or widening an integer is no change, but moving or narrowing one is. An empty shape fits any.
 std::optional<std::string> shape_change(std::string_view stored, std::string_view present);
 
 /// Shows a stored value as JSON. Gives nothing if the shape does not tell how. With `is_ordered`, the bytes are those

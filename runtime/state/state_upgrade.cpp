@@ -65,6 +65,7 @@ expected<state_upgrade> state_upgrade::begin(const std::vector<state_schema>& sc
 }
 
 expected<void> state_upgrade::add_stage(const state_schema& schema, const entry_reader& state) {
+  has_migrate_ = has_migrate_ || schema.migrate;
   auto from = state_key(schema.id, std::nullopt);
   std::string bytes;
   const auto has_header = state.get(stage_header_key(schema.id), bytes);
@@ -80,9 +81,12 @@ expected<void> state_upgrade::add_stage(const state_schema& schema, const entry_
     return fits;
   const bool is_complete =
       first->empty() || (header && header->is_complete && header->type.version == schema.type.version);
-  set_header(schema, is_complete);
+  if (is_complete || header) // Otherwise nothing has shown yet that the states have this type.
+    set_header(schema, is_complete);
+  // A stage that can only be checked goes first, so that it is refused before any slice is stored or record flows.
   if (!is_complete)
-    stages_.push_back({&schema, std::move(from), !header});
+    stages_.insert(schema.migrate ? stages_.end() : stages_.begin(),
+                   {&schema, std::move(from), !header || !header->is_complete});
   return {};
 }
 
@@ -101,6 +105,7 @@ expected<void> state_upgrade::advance(const entry_reader& state, std::size_t sli
   if (!slice->empty()) {
     has_slice_ = true;
     pending_ = merge_entries({pending_, std::move(slice)});
+    set_header(*stage.schema, false);
   }
   if (page->bytes().size() >= slice_bytes) {
     stage.from = key_after(page->back().key);

@@ -30,12 +30,14 @@ public:
   /// Whether `pending` has migrated states, so that it should be stored before more is read.
   [[nodiscard]] bool has_slice() const { return pending_ && has_slice_; }
   [[nodiscard]] std::uint64_t migrated() const { return migrated_; }
+  /// Whether some stage has a `migrate` function, which no state needs once `pending` is stored.
+  [[nodiscard]] bool has_migrated_all() const { return has_migrate_ && has_read_all(); }
 
 private:
   struct unread_stage {
     const state_schema* schema;
     std::string from;
-    bool checks; ///< No header has vouched for the states of the present version.
+    bool checks; ///< No complete header has vouched for the states of the present version.
   };
 
   expected<void> add_stage(const state_schema& schema, const entry_reader& state);
@@ -45,6 +47,7 @@ private:
   std::deque<unread_stage> stages_;
   shared_entries pending_;
   bool has_slice_ = false;
+  bool has_migrate_ = false;
   std::uint64_t migrated_ = 0;
 };
 

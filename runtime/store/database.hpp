@@ -35,6 +35,8 @@ public:
   virtual void begin_reading() = 0;
   /// Lets the present transaction wait between two statements for longer than the timeout, as it may for an operator.
   virtual void allow_idling() {}
+  /// Waits until no other transaction has locked the region. A database with one writer at a time needs no such lock.
+  virtual void lock_region(const std::string& /*name*/) {}
   virtual void roll_back() noexcept = 0;
 
   /// The parameters are `$1`, `$2` and so on.

@@ -78,6 +78,14 @@ expected<void> sql_store::change(const source_finder& sources, const std::functi
   });
 }
 
+expected<void> sql_store::try_and_change(const source_finder& sources, const std::function<void(locked_rows&)>& work) {
+  const auto trial = [&] {
+    locked_rows found{*db_, layout_.name, sources(), access::reads};
+    work(found);
+  };
+  return transact(*db_, access::reads, trial).and_then([&] { return change(sources, work); });
+}
+
 expected<std::map<topic_partition, restored_partition>> sql_store::take(const std::set<topic_partition>& sources) {
   std::map<topic_partition, restored_partition> taken;
   const auto work = [&](locked_rows& locked) {
@@ -182,7 +190,7 @@ expected<void> sql_store::rewind(const std::map<topic_partition, rewind_target>&
       complete(rows);
     }
   };
-  return change([&] { return sources_of(targets); }, work);
+  return try_and_change([&] { return sources_of(targets); }, work);
 }
 
 expected<log_change> sql_store::refuse(const topic_partition& source, const log_change& found) {
@@ -213,11 +221,11 @@ expected<void> sql_store::accept_partitions(const std::string& topic, std::int32
     for (auto& [source, rows] : locked.partitions)
       rows.record.topic.partition_count = count;
   };
-  return change([&] { return partitions_of(topic); }, work);
+  return try_and_change([&] { return partitions_of(topic); }, work);
 }
 
 std::set<topic_partition> sql_store::partitions_of(const std::optional<std::string>& topic) const {
-  auto sources = sources_of(stored_partitions(*db_, layout_.name));
+  auto sources = stored_sources(*db_, layout_.name);
   std::erase_if(sources, [&topic](const topic_partition& source) { return topic && source.topic != *topic; });
   return sources;
 }

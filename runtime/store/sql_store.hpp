@@ -67,6 +67,9 @@ private:
 
   /// Locks the rows of partitions, lets `work` change them, and saves them.
   expected<void> change(const source_finder& sources, const std::function<void(sql::locked_rows&)>& work);
+  /// Does the same for an operator, but first tries `work` on a copy of the rows, so that a request which it refuses
+  /// migrates nothing. `work` may change only those rows.
+  expected<void> try_and_change(const source_finder& sources, const std::function<void(sql::locked_rows&)>& work);
   /// Changes the layout in the store, and migrates the region. It throws.
   void open_layout(sql::if_missing missing, const std::function<region_layout()>& next);
   [[nodiscard]] region_layout present_layout() const;

@@ -13,7 +13,7 @@ using namespace sql;
 namespace {
 
 /// Deletes a region, however damaged it is. Returns the owner numbers that could be read.
-owner_map delete_region(database& db, const std::string& region, bool has_version1) {
+owner_map delete_region(database& db, const std::string& region) {
   owner_map owners;
   for (const auto& found : db.run("DELETE FROM weir_partitions WHERE region = $1 RETURNING source, record", {region}))
     std::ignore = attempt([&] {
@@ -21,7 +21,7 @@ owner_map delete_region(database& db, const std::string& region, bool has_versio
       owners[source] = decode_partition(found[1], partition_place(region, source)).owner;
     });
   for (const std::string table : {"weir_regions", "weir_checkpoints", "weir_runs", "weir_chunks", "weir_states"})
-    if (has_version1 || table != "weir_states")
+    if (table != "weir_states" || db.has_table(table))
       db.run("DELETE FROM " + table + " WHERE region = $1", {region});
   return owners;
 }
@@ -46,7 +46,7 @@ key_group_reader::converted copy_runs(const run_rows& from, const run_rows& to, 
 
 void copy_partitions(database& from, database& to, const region_layout& layout, const owner_map& former_owners) {
   const run_rows target{to, layout.name};
-  auto sources = sources_of(stored_partitions(from, layout.name));
+  auto sources = stored_sources(from, layout.name);
   sources.merge(sources_of(former_owners));
   const locked_rows found{from, layout.name, sources, access::reads};
   locked_rows copies{to, layout.name, sources};
@@ -70,20 +70,27 @@ void copy_partitions(database& from, database& to, const region_layout& layout, 
 } // namespace
 
 expected<void> sql_store::copy_to(database& target, bool replaces) {
-  const auto copy = [&] {
-    const auto layout = present_layout();
-    const bool has_version1 = open_tables(target, if_missing::create);
-    if (!replaces && !target.run("SELECT region FROM weir_regions WHERE region = $1", {layout.name}).empty())
+  const auto require_permission = [&] {
+    if (!replaces && !target.run("SELECT region FROM weir_regions WHERE region = $1", {layout_.name}).empty())
       throw failure{errc::invalid_command,
-                    printable("the store to copy to has " + region_place(layout.name) +
+                    printable("the store to copy to has " + region_place(layout_.name) +
                               " already; to give up the checkpoints that it has there, ask to replace it (--replace)")};
-    const auto former_owners = delete_region(target, layout.name, has_version1);
-    store_layout(target, layout);
-    copy_partitions(*db_, target, layout, former_owners);
   };
   return transact(*db_, access::reads, [&] {
     db_->allow_idling();
-    in_transaction(target, access::changes_tables, copy);
+    const auto layout = present_layout();
+    // No region can start while the tables are locked, so the copy has a transaction of its own.
+    in_transaction(target, access::changes_tables, [&] {
+      open_tables(target, if_missing::create);
+      require_permission();
+    });
+    in_transaction(target, access::writes, [&] {
+      target.lock_region(layout.name);
+      require_permission();
+      const auto former_owners = delete_region(target, layout.name);
+      store_layout(target, layout);
+      copy_partitions(*db_, target, layout, former_owners);
+    });
   });
 }
 

@@ -54,6 +54,16 @@ std::uint8_t check_format(database& db) {
   return version;
 }
 
+std::set<topic_partition> sources_where(database& db, const std::string& condition,
+                                        const std::vector<parameter>& parameters) {
+  std::set<topic_partition> sources;
+  for (const auto& found : db.run("SELECT source FROM weir_partitions WHERE " + condition +
+                                      " UNION SELECT source FROM weir_checkpoints WHERE " + condition,
+                                  parameters))
+    sources.insert(parse_source(found[0]));
+  return sources;
+}
+
 } // namespace
 
 bool open_tables(database& db, if_missing missing) {
@@ -66,8 +76,10 @@ bool open_tables(database& db, if_missing missing) {
 }
 
 void drop_version1_if_unused(database& db) {
-  const auto is_version1 = [](const row& found) { return found[0].starts_with('\1'); };
-  if (check_format(db) != 1 || std::ranges::any_of(db.run("SELECT record FROM weir_regions", {}), is_version1) ||
+  const auto has_version1 = [&db](const std::string& table) {
+    return !db.run("SELECT region FROM " + table + " WHERE substr(record, 1, 1) = $1 LIMIT 1", {"\1"}).empty();
+  };
+  if (check_format(db) != 1 || has_version1("weir_regions") || has_version1("weir_checkpoints") ||
       !db.run("SELECT region FROM weir_states LIMIT 1", {}).empty())
     return;
   db.run("DROP TABLE weir_states", {});
@@ -102,6 +114,14 @@ std::map<topic_partition, partition_record> stored_partitions(database& db, cons
     records[source] = decode_partition(found[1], partition_place(region, source));
   }
   return records;
+}
+
+std::set<topic_partition> stored_sources(database& db, const std::string& region) {
+  return sources_where(db, "region = $1", {region});
+}
+
+std::set<topic_partition> version1_sources(database& db, const std::string& region) {
+  return sources_where(db, "region = $1 AND substr(record, 1, 1) = $2", {region, "\1"});
 }
 
 topic_partition parse_source(const std::string& text) {

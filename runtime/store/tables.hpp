@@ -21,6 +21,12 @@ void store_layout(database& db, const region_layout& layout);
 /// Reads the rows of a region's partitions without locking them.
 std::map<topic_partition, partition_record> stored_partitions(database& db, const std::string& region);
 
+/// Also lists a partition that has checkpoints but has lost its own row, so that reading it reports the damage.
+std::set<topic_partition> stored_sources(database& db, const std::string& region);
+
+/// Lists the partitions whose own row or checkpoints are in version 1.
+std::set<topic_partition> version1_sources(database& db, const std::string& region);
+
 /// Parses `topic[partition]`, which is unambiguous because a topic's name has no bracket.
 topic_partition parse_source(const std::string& text);
 

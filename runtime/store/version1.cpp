@@ -4,6 +4,7 @@
 #include <weir/protocol/detail/topology.hpp>
 #include <weir/runtime/store/tables.hpp>
 
+#include <isa-l/crc64.h>
 #include <spdlog/fmt/fmt.h>
 
 namespace weir::detail::sql {
@@ -43,6 +44,13 @@ void add_differences(const entry_list& before, const entry_list& after, entry_li
   }
 }
 
+/// The line follows from the state alone. So a migration that is tried again, or by two processes at once, writes the
+/// same chunks to the same rows, and takes their space only once.
+std::uint64_t line_of(state_id parent, const entry_list& changes) {
+  const auto bytes = changes.bytes();
+  return crc64_ecma_refl(parent.line ^ chunk_bytes, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+}
+
 /// Saving a partition's row writes it in the present version, which the earlier release refuses.
 partition_rows shut_out_version1(database& db, const std::string& region, const topic_partition& source) {
   partition_rows rows;
@@ -58,15 +66,20 @@ void publish_converted(database& db, const std::string& region, const topic_part
                        const key_group_reader::converted& made) {
   locked_rows locked{db, region, {source}};
   auto& rows = locked.partitions.at(source);
-  if (!rows.has_key_groups()) // Another process was quicker. The partition's owner deletes this one's chunks.
+  if (!rows.has_key_groups()) // Another process was quicker.
     return;
+  const run_rows tables{db, region};
+  if (!std::ranges::all_of(made.runs, [&](const auto& run) { return tables.has_all_chunks(source, run.second); }))
+    throw failure{errc::checkpoint_mismatch,
+                  "the stored state of " + to_string(source) + " has changed while it was being migrated"};
   for (const auto& next : made.checkpoints) {
     rows.drop_checkpoint(next.number);
     rows.add_checkpoint(next);
   }
   locked.save();
-  run_rows{db, region}.add(made.runs);
-  db.run("DELETE FROM weir_states WHERE region = $1 AND source = $2", {region, to_string(source)});
+  tables.add(made.runs);
+  if (db.has_table("weir_states")) // Checkpoints without state do not need it.
+    db.run("DELETE FROM weir_states WHERE region = $1 AND source = $2", {region, to_string(source)});
 }
 
 } // namespace
@@ -110,7 +123,6 @@ key_group_reader::convert(const partition_rows& rows,
                           const std::function<void(const std::vector<chunk_row>&)>& store) const {
   constexpr std::size_t chunks_at_once = 32;
   std::ignore = rows.kept_states();
-  const auto line = random_number();
   converted made;
   manifest previous;
   state_id state;
@@ -118,7 +130,8 @@ key_group_reader::convert(const partition_rows& rows,
     auto groups = kept.key_groups.value_or(manifest{});
     if (const auto changed = changes(previous, groups); !changed.empty()) {
       const auto parts = changed.split(chunk_bytes);
-      const auto& run = made.runs.emplace_back(source_, make_delta(state, line, changed, parts.size())).second;
+      const auto& run =
+          made.runs.emplace_back(source_, make_delta(state, line_of(state, changed), changed, parts.size())).second;
       std::vector<chunk_row> chunks;
       for (std::uint32_t index = 0; index < parts.size(); ++index) {
         chunks.emplace_back(layout_->name, chunk_place{source_, run.id, index}, parts[index]);
@@ -151,7 +164,7 @@ void migrate_partition(database& db, const region_layout& layout, const topic_pa
 
 void migrate_region(database& db, const region_layout& layout) {
   std::set<topic_partition> sources;
-  in_transaction(db, access::reads, [&] { sources = sources_of(stored_partitions(db, layout.name)); });
+  in_transaction(db, access::reads, [&] { sources = version1_sources(db, layout.name); });
   for (const auto& source : sources)
     migrate_partition(db, layout, source);
   in_transaction(db, access::changes_tables, [&] { drop_version1_if_unused(db); });

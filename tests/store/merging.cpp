@@ -2,6 +2,7 @@
 // Snapshots, pruning, changed stages, and copies between stores.
 #include "stored_history.hpp"
 
+#include <weir/protocol/detail/topology.hpp>
 #include <weir/runtime/store/layout_changes.hpp>
 
 using namespace weir;
@@ -32,6 +33,29 @@ expected<void> finish_snapshot(stored_history<Place>& history, store_upkeep& upk
         !made || made->snapshots > 0)
       return made.map([](const auto&) {});
 }
+
+/// Calls a function in the middle of the transaction that first writes a chunk.
+class interrupted_database final : public sql::database {
+public:
+  interrupted_database(std::unique_ptr<database> inner, std::function<void()> meanwhile)
+      : inner_{std::move(inner)}, meanwhile_{std::move(meanwhile)} {}
+
+  void begin(bool changes_tables) override { inner_->begin(changes_tables); }
+  void begin_reading() override { inner_->begin_reading(); }
+  void lock_region(const std::string& name) override { inner_->lock_region(name); }
+  void roll_back() noexcept override { inner_->roll_back(); }
+  bool has_table(const std::string& name) override { return inner_->has_table(name); }
+
+  std::vector<sql::row> run(const std::string& statement, const std::vector<sql::parameter>& parameters) override {
+    if (meanwhile_ && statement.starts_with("INSERT INTO weir_chunks"))
+      std::exchange(meanwhile_, {})();
+    return inner_->run(statement, parameters);
+  }
+
+private:
+  std::unique_ptr<database> inner_;
+  std::function<void()> meanwhile_;
+};
 
 } // namespace
 
@@ -155,6 +179,46 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_region_is_backed_up_into_the_other_kind_of_store
       fails_with(write_next(*history.store, {{history.source, {history.owner, {99}}}}, {}, checkpoint_status::complete),
                  errc::fenced, "taken"));
   BOOST_TEST(history.take().complete.value().next.value == 7);
+}
+
+BOOST_AUTO_TEST_CASE(a_copy_into_postgres_holds_up_the_start_of_its_own_region_only) {
+  stored_history<store_in<in_sqlite>> history;
+  history.write_some();
+  const store_in<in_postgres> target;
+  bool has_tried = false;
+  interrupted_database db{must(target.connect()), [&] {
+                            has_tried = true;
+                            BOOST_TEST(!target.open(500ms).has_value());
+                            BOOST_TEST(succeeds(open_store(must(target.connect()), {"other"}, 3)));
+                          }};
+  must(history.store->copy_to(db, false));
+  BOOST_TEST(has_tried);
+  history.check(*must(target.open()));
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_store_that_has_lost_a_partitions_row_replaces_no_backup, Place, all_stores) {
+  stored_history<Place> history;
+  history.write_some();
+  const store_in<in_sqlite> backup;
+  must(history.store->copy_to(*must(backup.connect()), false));
+  must(history.connect())->run("DELETE FROM weir_partitions", {});
+  BOOST_TEST(fails_with(history.store->copy_to(*must(backup.connect()), true), errc::unreadable_data, "t[0]"));
+  BOOST_TEST(fails_with(history.store->list(), errc::unreadable_data, "t[0]"));
+  history.check(*must(backup.open()));
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(removing_the_last_shared_stage_frees_its_state_at_once, Place, all_stores) {
+  Place place;
+  place.layout.stages = {{"a/shared", {}}, {"b/shared", {}}};
+  const auto store = must(place.open());
+  const auto source = global_partition();
+  const auto owner = must(store->take({source})).at(source).owner;
+  must(write_next(*store, {{source, {owner, {0}, changes_of({{"key", "1"}})}}}, {}, checkpoint_status::complete));
+  must(store->change_layout([](region_layout& layout) { remove_stage(layout, "a"); }));
+  BOOST_TEST(must(read_states(*store, source)).size() == 1U);
+  must(store->change_layout([](region_layout& layout) { remove_stage(layout, "b"); }));
+  BOOST_TEST(count_rows(place, "weir_chunks") + count_rows(place, "weir_runs") == 0U);
+  BOOST_TEST(must(must(place.open())->take({source})).at(source).runs.empty());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

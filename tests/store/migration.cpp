@@ -61,6 +61,17 @@ private:
   int steps_;
 };
 
+/// Opens a region in a child process, which is killed after so many transactions. Returns whether it was.
+template <class Place>
+bool is_killed_while_opening(const Place& place, const region_layout& layout, int steps) {
+  const auto child = fork();
+  if (child == 0)
+    _exit(open_store(std::make_unique<killed_database>(place.connect().value(), steps), layout, 5) ? 0 : 1);
+  int status = 0;
+  BOOST_REQUIRE(waitpid(child, &status, 0) == child && (status == 0 || WTERMSIG(status) == SIGKILL));
+  return status != 0;
+}
+
 /// Opens a store as `weir checkpoints` does, which changes nothing.
 std::unique_ptr<sql_store> look_at(std::unique_ptr<sql::database> db) {
   auto layout = must(list_regions(*db)).at(0);
@@ -123,6 +134,12 @@ struct version1_writer {
     add_checkpoint(3, assignment + pack("s/key", 0U, 2L));
   }
 
+  void add_region_without_state() const {
+    db->run("INSERT INTO weir_regions VALUES ($1, $2)", {"z", seal(pack("z", 4U), sql::region_place("z"))});
+    db->run("INSERT INTO weir_partitions VALUES ($1, $2, $3)", {"z", "[0]", seal(pack(1L, 0L, 1L, 0L, 1L), place)});
+    add_checkpoint(1, "");
+  }
+
   std::unique_ptr<sql::database> db;
   std::string place = sql::partition_place("z", global_partition());
 };
@@ -135,18 +152,37 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_migration_that_is_killed_at_any_step_leaves_the_
   const auto wanted = read_whole(*look_at(must(Place{}.connect())));
   BOOST_REQUIRE(wanted.size() == 8 && wanted.rbegin()->second.at("key7") == "\x78");
   int steps = 0;
-  for (int status = SIGKILL; status != 0; ++steps) {
+  for (bool is_killed = true; is_killed; ++steps) {
     const Place place;
-    const auto child = fork();
-    if (child == 0)
-      _exit(open_store(std::make_unique<killed_database>(place.connect().value(), steps), released_layout(), 5) ? 0
-                                                                                                                : 1);
-    BOOST_REQUIRE(waitpid(child, &status, 0) == child && (status == 0 || WTERMSIG(status) == SIGKILL));
+    is_killed = is_killed_while_opening(place, released_layout(), steps);
     BOOST_REQUIRE(read_whole(*look_at(must(place.connect()))) == wanted);
     BOOST_REQUIRE(read_whole(*must(open_store(must(place.connect()), released_layout(), 5))) == wanted);
     BOOST_REQUIRE(!must(place.connect())->has_table("weir_states"));
+    BOOST_REQUIRE(count_rows(place, "weir_chunks") == 4U); // The killed migration's chunks take no space of their own.
   }
   BOOST_TEST(steps > 12);
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_killed_migration_ends_although_another_region_has_migrated_meanwhile, Place,
+                              released_stores) {
+  int steps = 0;
+  for (bool is_killed = true; is_killed; ++steps) {
+    const Place place;
+    version1_writer{must(place.connect())}.add_region_without_state();
+    is_killed = is_killed_while_opening(place, {"z"}, steps);
+    must(open_store(must(place.connect()), released_layout(), 5));
+    BOOST_REQUIRE(must(place.connect())->has_table("weir_states") || steps > 4);
+    const auto store = must(open_store(must(place.connect()), {"z"}, 5));
+    BOOST_REQUIRE(must(store->take({global_partition()})).at(global_partition()).complete.value().next == offset{1});
+    BOOST_REQUIRE(!must(place.connect())->has_table("weir_states"));
+  }
+  BOOST_TEST(steps > 5);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_migrated_region_opens_without_a_transaction_for_each_partition, released_sqlite) {
+  version1_writer{must(connect())}.add_region();
+  must(open_store(must(connect()), released_layout(), 5));
+  BOOST_TEST(!is_killed_while_opening(*this, released_layout(), 4));
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(members_that_start_together_migrate_once, Place, released_stores) {
@@ -161,7 +197,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(members_that_start_together_migrate_once, Place, r
   BOOST_TEST(count_rows(place, "weir_runs") == 4U);
 }
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(reading_copying_and_a_refused_start_leave_version_1_as_it_is, Place, released_stores) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(reading_copying_and_refused_requests_leave_version_1_as_it_is, Place, released_stores) {
   const Place place;
   const in_sqlite backup;
   const auto old = look_at(must(place.connect()));
@@ -169,7 +205,13 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(reading_copying_and_a_refused_start_leave_version_
   BOOST_CHECK(read_whole(*look_at(must(backup.connect()))) == read_whole(*old));
   BOOST_TEST(fails_with(open_store(must(place.connect()), {"released-sums", {{"totls/key", {}}}}, 5),
                         errc::invalid_option, "the stage totals/key"));
+  const auto source = must(old->list()).begin()->first;
+  BOOST_TEST(fails_with(old->accept_partitions("other", 8), errc::unknown_topic, "other"));
+  BOOST_TEST(fails_with(old->rewind({{source, {checkpoint_number{99}}}}, {}), errc::invalid_command, "99"));
   BOOST_TEST(!must(place.connect())->has_table("weir_runs"));
+  const auto wanted = read_whole(*old);
+  must(old->accept_partitions(source.topic, 8));
+  BOOST_CHECK(read_whole(*old) == wanted && !must(place.connect())->has_table("weir_states"));
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(each_region_migrates_alone_with_its_deletions_marks_and_prepared_checkpoint, Place,

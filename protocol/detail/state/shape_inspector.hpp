@@ -11,11 +11,13 @@ namespace weir::detail {
 
 // NOLINTBEGIN(misc-no-recursion): a state's type may hold itself, which `open_` finds.
 /// A CAF inspector that writes down the shape of a type: all that its stored form depends on, and the names of its
-/// fields. It acts as if it loaded a value, because only that has to work on one that is default-constructed.
+/// fields. It acts as if it loaded a value, because only that has to work on one that is default-constructed. Each
+/// number that it loads is zero, because `inspect` may go on to use one that it has not initialised, such as a count.
 ///
-/// `i` and `u` are signed and unsigned varints, `b` a bool, `c` a byte, `f` and `d` a float and a double, and `s` a
-/// string. `?X` is an optional, `[X]` a container, `<XY>` a variant, `(XY)` a tuple or a type with `inspect`, and `^` a
-/// type inside itself. A field's name stands before it in `"`, and a duration's unit in `'`.
+/// `i` and `u` are signed and unsigned varints, with the size of their type behind them, `b` a bool, `c` a byte, `f`
+/// and `d` a float and a double, and `s` a string. `?X` is an optional, `[X]` a container, `<XY>` a variant, `(XY)` a
+/// tuple or a type with `inspect`, and `^` a type inside itself. A field's name stands before it in `"`, and in `'` a
+/// duration's unit or the kind of a set or map.
 class shape_inspector {
 public:
   using result_type = caf::error;
@@ -53,10 +55,15 @@ public:
   bool apply(Value&& given) {
     using type = std::remove_cvref_t<Value>;
     auto& value = const_cast<type&>(given); // NOLINT(cppcoreguidelines-pro-type-const-cast): such as a map's key.
-    if constexpr (std::is_arithmetic_v<type> || std::is_enum_v<type>)
-      shape_ += letter_of<type>();
-    else if constexpr (!seam::is_annotation<type>)
+    if constexpr (std::is_arithmetic_v<type> || std::is_enum_v<type>) {
+      constexpr auto letter = letter_of<type>();
+      shape_ += letter;
+      if constexpr (letter == 'i' || letter == 'u')
+        shape_ += std::to_string(sizeof(type));
+      value = type{};
+    } else if constexpr (!seam::is_annotation<type>) {
       compound(value);
+    }
     return true;
   }
 
@@ -81,6 +88,14 @@ private:
       return 'b';
     else
       return std::is_unsigned_v<T> ? 'u' : 'i';
+  }
+
+  /// Each kind would drop or reorder some elements that another kind has stored.
+  template <class T>
+  static std::string kind_of() {
+    constexpr bool is_unique = requires(T all, typename T::value_type one) { all.insert(std::move(one)).second; };
+    constexpr bool is_map = requires { typename T::mapped_type; };
+    return std::string{is_unique ? "" : "multi"} + (is_map ? "map" : "set");
   }
 
   template <class T>
@@ -114,6 +129,7 @@ private:
     } else if constexpr (is_instance<T, std::chrono::duration>) {
       enclose("''", [this] { shape_ += std::to_string(T::period::num) + '/' + std::to_string(T::period::den); });
       add<typename T::rep>();
+      value = T::zero();
     } else if constexpr (is_instance<T, std::chrono::time_point>) {
       add<typename T::duration>();
     } else if constexpr (is_instance<T, std::optional>) {
@@ -126,6 +142,8 @@ private:
     } else if constexpr (requires { inspect(*this, value); }) {
       enclose("()", [&] { static_cast<void>(inspect(*this, value)); });
     } else if constexpr (std::ranges::sized_range<T>) {
+      if constexpr (requires { typename T::key_type; })
+        enclose("''", [this] { shape_ += kind_of<T>(); });
       enclose("[]", [this] { add<std::ranges::range_value_t<T>>(); });
     } else {
       shape_ += "()";

@@ -2,6 +2,7 @@
 #include <weir/runtime/store/database.hpp>
 
 #include <weir/config/region_options.hpp>
+#include <weir/protocol/detail/topology.hpp>
 #include <weir/protocol/text.hpp>
 
 #include <endian.h>
@@ -81,6 +82,10 @@ public:
   }
 
   void allow_idling() override { run("SET LOCAL idle_in_transaction_session_timeout = 0", {}); }
+
+  void lock_region(const std::string& name) override {
+    run("SELECT pg_advisory_xact_lock(2003134834, CAST($1 AS INTEGER))", {std::int64_t{stable_hash(name) >> 1U}});
+  }
 
   void roll_back() noexcept override { connection_.reset(); }
 

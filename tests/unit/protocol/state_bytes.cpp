@@ -8,6 +8,8 @@
 #include <weir/runtime/region/checkpoint_name.hpp>
 #include <weir/runtime/state/shapes.hpp>
 
+#include <nlohmann/json.hpp>
+
 using namespace weir;
 using namespace weir::test;
 using namespace std::string_literals;
@@ -46,6 +48,27 @@ caf::error inspect(Inspector& f, tree& x) { // NOLINT(misc-no-recursion)
   return f(x.children);
 }
 
+/// Its `inspect` leaves the count to the inspector when it loads.
+struct counted {
+  std::vector<int> numbers;
+};
+
+template <class Inspector>
+caf::error inspect(Inspector& f, counted& x) {
+  std::uint32_t count = 3; // It stands for whatever the stack holds.
+  std::ignore = f(count);
+  x.numbers.resize(count);
+  for (auto& next : x.numbers)
+    std::ignore = f(next);
+  return {};
+}
+
+template <class Stored, class Present>
+bool is_another_type() {
+  using detail::shape_inspector;
+  return detail::shape_change(shape_inspector::shape_of<Stored>(), shape_inspector::shape_of<Present>()).has_value();
+}
+
 } // namespace
 
 BOOST_AUTO_TEST_SUITE(state_bytes)
@@ -81,13 +104,35 @@ BOOST_AUTO_TEST_CASE(key_groups_and_commit_metadata_have_fixed_forms) {
 BOOST_AUTO_TEST_CASE(a_shape_tells_a_changed_type_from_a_renamed_field) {
   using namespace detail;
   using nested = std::map<std::string, std::optional<std::variant<std::uint8_t, double, std::chrono::milliseconds>>>;
-  BOOST_TEST(shape_inspector::shape_of<nested>() == "[(s?<ud'1/1000'i>)]");
+  BOOST_TEST(shape_inspector::shape_of<nested>() == "'map'[(s?<u1d'1/1000'i8>)]");
+  BOOST_TEST(shape_inspector::shape_of<counted>() == "(u4)");
   BOOST_TEST(contains(shape_inspector::shape_of<tree>(), "[^]"));
   BOOST_TEST(!shape_change(R"(("a"i"b"i))", R"(("a"i"c"i))").has_value());
   BOOST_TEST(!shape_change("i", R"(("a"i))").has_value());
   BOOST_TEST(shape_change(R"(("a"i"b"i))", R"(("b"i"a"i))").has_value());
   BOOST_TEST(shape_change("i", "u").has_value());
   BOOST_TEST(shape_change("'1/1'i", "'1/1000'i").has_value());
+}
+
+BOOST_AUTO_TEST_CASE(a_type_that_would_misread_or_lose_stored_values_is_another_type) {
+  using none = std::tuple<>;
+  using two = std::pair<int, int>;
+  BOOST_TEST((is_another_type<std::variant<none, none>, std::variant<none, none, none>>()));
+  BOOST_TEST((is_another_type<std::variant<none, int>, std::variant<int, none>>()));
+  BOOST_TEST((is_another_type<std::optional<two>, std::pair<std::optional<int>, int>>()));
+  BOOST_TEST((is_another_type<std::int64_t, std::int32_t>()));
+  BOOST_TEST((is_another_type<std::vector<int>, std::set<int>>()));
+  BOOST_TEST((is_another_type<std::multiset<int>, std::set<int>>()));
+  BOOST_TEST((is_another_type<std::set<two>, std::map<int, int>>()));
+  BOOST_TEST((!is_another_type<std::vector<std::int32_t>, std::vector<std::int64_t>>()));
+  BOOST_TEST((!is_another_type<std::pair<two, int>, std::tuple<int, int, int>>()));
+  BOOST_TEST((!is_another_type<account, old_style_account>()));
+}
+
+BOOST_AUTO_TEST_CASE(a_shape_shows_a_value_as_json) {
+  const account value{-2, "ab", 1.0, {{"k", {300}}}, 5ms};
+  const auto shown = detail::shaped_json(detail::shape_inspector::shape_of<account>(), must(to_bytes(value)), false);
+  BOOST_TEST(shown.value().dump() == R"({"balance":-2,"name":"ab","rate":1.0,"lists":[["k",[300]]],"choice":5})");
 }
 
 BOOST_AUTO_TEST_CASE(the_keys_of_a_map_sort_as_their_bytes_do) {
