@@ -56,10 +56,10 @@ std::uint8_t check_format(database& db) {
 
 std::set<topic_partition> sources_where(database& db, const std::string& condition,
                                         const std::vector<parameter>& parameters) {
+  const auto statement = "SELECT source FROM weir_partitions WHERE " + condition +
+                         " UNION SELECT source FROM weir_checkpoints WHERE " + condition;
   std::set<topic_partition> sources;
-  for (const auto& found : db.run("SELECT source FROM weir_partitions WHERE " + condition +
-                                      " UNION SELECT source FROM weir_checkpoints WHERE " + condition,
-                                  parameters))
+  for (const auto& found : db.run(statement, parameters))
     sources.insert(parse_source(found[0]));
   return sources;
 }
