@@ -221,6 +221,7 @@ BOOST_AUTO_TEST_CASE(a_large_state_is_migrated_in_slices_while_records_flow) {
                                                                 [](const amount&, std::string& text) { text += '+'; });
   const auto running = must(spawn_region(system, options, graph));
   AWAIT(log.has(topic + "[0] is migrated and stored") && running.status().counters.acknowledged == 1000);
+  AWAIT(log.has(topic + "[3] is migrated and stored")); // This partition has no state.
   must(running.stop());
   const auto states = must(open_store().read({topic, 0}));
   BOOST_TEST(std::ranges::count_if(
