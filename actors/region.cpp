@@ -18,9 +18,12 @@ std::string signature_of(const region_graph& graph) {
   std::string text = "a region of";
   for (std::size_t index = 0; index < graph.stages.size(); ++index) {
     if (const auto& stage = graph.stages[index]; is_remote(stage)) {
+      const auto& [version, kind, element_shape, shape] = std::get<handler_stage>(stage.body).schema.type;
       text += " stage " + std::to_string(index) + ", " + stage.shape.stored_name() + ", " + stage.types + ", version " +
-              std::to_string(std::get<handler_stage>(stage.body).schema.type.version) + " of " +
-              std::get<handler_stage>(stage.body).schema.type.shape + ", after";
+              std::to_string(version) + " of ";
+      if (kind != state_kind::value)
+        text += kind == state_kind::map ? "a map from " + element_shape + " to " : "a list of ";
+      text += shape + ", after";
       for (const auto input : stage.shape.inputs)
         text += ' ' + std::to_string(input);
       text += ';';
@@ -107,6 +110,20 @@ expected<std::uint16_t> region_consumer::listen(const std::string& address) cons
 
 expected<state_reply> region_consumer::query(const state_query& wanted) const {
   return answer_query(local_state(), wanted);
+}
+
+expected<void> region_consumer::check_key_type(const std::string& stage, const std::string& type,
+                                               bool needs_context) const {
+  return find_queried_stage(local_state(), stage).and_then([&](const state_schema* schema) -> expected<void> {
+    if (schema->scope != stage_scope::key) // The query says so.
+      return {};
+    if (schema->key_codec.empty() || needs_context)
+      return fail(errc::invalid_command,
+                  "the type of the keys of the stage '" + stage + "' does not tell their bytes; give those to query");
+    if (schema->key_codec != type && (schema->key_codec != "blob" || type != "string"))
+      return fail(key_type_error(*schema));
+    return {};
+  });
 }
 
 worker_node join_region(caf::actor_system& system, const join_options& options, const region& graph) {

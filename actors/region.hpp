@@ -60,13 +60,18 @@ public:
   [[nodiscard]] expected<state_reply> query(const state_query& wanted) const;
 
   /// Gets the state of one key of a `per_key` stage by `query`, or nothing if there is none. `Key` is the type of the
-  /// stage's keys. It fails if the state is a map or list, or if several of the partitions have one for the key.
+  /// stage's keys. It fails for another type, if the keys' codec was passed to `input` or takes a `codec_context`, if
+  /// the state is a map or list, or if several of the partitions have one for the key.
   template <class State, class Key>
   [[nodiscard]] expected<std::optional<State>> get(std::string stage, const Key& key,
                                                    partition_list partitions = {}) const {
     using key_type = std::conditional_t<std::is_convertible_v<Key, std::string>, std::string, Key>;
     state_query wanted{.stage = std::move(stage), .key = "", .partitions = std::move(partitions), .limit = 2};
-    return detail::encode_part(key_type(key), *wanted.key, {})
+    constexpr bool needs_context = requires(const key_type& value, std::string& out, const codec_context& context) {
+      codec<key_type>::encode(value, out, context);
+    };
+    return check_key_type(wanted.stage, detail::describe_type<key_type>(), needs_context)
+        .and_then([&] { return detail::encode_part(key_type(key), *wanted.key, {}); })
         .and_then([&] { return query(wanted); })
         .and_then([](const state_reply& reply) -> expected<std::optional<State>> {
           if (reply.states.empty())
@@ -81,6 +86,9 @@ private:
   using consumer_base::notify; // A listener would come too late. An actor that is a stage hears of each change.
 
   region_consumer() = default;
+
+  [[nodiscard]] expected<void> check_key_type(const std::string& stage, const std::string& type,
+                                              bool needs_context) const;
 
   caf::actor node_registry_;
 };

@@ -95,16 +95,19 @@ using stage_result_check = result_check<stage_result_is_ignored<Handler, Output,
 
 std::string demangle(const std::type_info& type);
 
+/// Names the type of a key or value. Types with the same built-in codec have the same name.
+template <class T>
+std::string describe_type() {
+  if (std::is_same_v<T, blob>)
+    return "blob";
+  return codec_name<T>().empty() ? demangle(typeid(T))
+                                 : (std::is_unsigned_v<T> ? "u" : "") + std::string{codec_name<T>()};
+}
+
 /// Names a record's types, so that two nodes can compare them.
 template <class Key, class Value>
 std::string describe_types() {
-  const auto name = []<class T>(const T* /*type*/) {
-    if (std::is_same_v<T, blob>)
-      return std::string{"blob"};
-    return codec_name<T>().empty() ? demangle(typeid(T))
-                                   : (std::is_unsigned_v<T> ? "u" : "") + std::string{codec_name<T>()};
-  };
-  return '<' + name(static_cast<const Key*>(nullptr)) + ", " + name(static_cast<const Value*>(nullptr)) + '>';
+  return '<' + describe_type<Key>() + ", " + describe_type<Value>() + '>';
 }
 
 } // namespace detail

@@ -23,7 +23,7 @@ struct checkpoint_info {
 struct stored_state {
   std::string stage;              ///< The stage's name.
   std::uint32_t version = 0;      ///< The `stage::version` under which it was stored.
-  std::optional<std::string> key; ///< For state per key, the key's bytes as Kafka has them.
+  std::optional<std::string> key; ///< For state per key, the key's bytes, after any interceptors.
   std::string bytes;              ///< The state, which `from_bytes` reads.
   topic_partition source{};       ///< The partition that it belongs to.
   /// Which element of a map or list it is. The bytes sort as the elements do, and `state_map::key_of` reads them.
@@ -40,12 +40,12 @@ inline constexpr std::uint32_t max_query_limit = 10'000;
 /// `errc::try_later` while it restores one. So a reply without states means that there are none.
 struct state_query {
   std::string stage;                  ///< The name of a stage with state.
-  std::optional<std::string> key{};   ///< Gets this key, whose bytes are as Kafka has them. If absent, it is a scan.
+  std::optional<std::string> key{};   ///< Gets the key with these bytes; see `stored_state`. If absent, it is a scan.
   std::optional<std::string> from{};  ///< The first key of a scan. If absent, the state without a key comes first.
   std::optional<std::string> until{}; ///< The first key that a scan leaves out. Keys are ordered by their bytes.
   /// Where to look; in all partitions if empty. A target may have `all_partitions` as its partition.
   partition_list partitions{};
-  /// The most states in the reply, from 1 to `max_query_limit`. A reply also ends once it has 4 MiB.
+  /// The most states in the reply, from 1 to `max_query_limit`. A reply also ends at 4 MiB, or if it takes long.
   std::uint32_t limit = 1000;
   std::string resume{}; ///< The `resume` of the reply to the same query, to get the states that follow.
 };

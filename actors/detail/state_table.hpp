@@ -4,6 +4,7 @@
 #include <weir/actors/detail/value_cache.hpp>
 #include <weir/config/stage.hpp>
 #include <weir/protocol/detail/state/shape_inspector.hpp>
+#include <weir/protocol/output.hpp>
 
 namespace weir::detail {
 
@@ -42,7 +43,8 @@ public:
 
   shared_entries capture() { return entries_.capture(); }
   [[nodiscard]] static std::size_t bytes() { return 0; }
-  static void shrink_to(std::size_t /*wanted*/) {}
+  static void list_busy(std::size_t /*min_bytes*/, std::vector<std::size_t>& /*sizes*/) {}
+  static void shrink_to(std::size_t /*wanted*/, std::size_t /*kept_from*/) {}
 
 private:
   task_entries entries_;
@@ -78,8 +80,7 @@ state_schema schema_of(const stage<State>& about, stage_scope scope) {
                       scope,
                       {},
                       {about.version, traits::kind, traits::element_shape(), shape_inspector::shape_of<value>()}};
-  if constexpr (std::is_integral_v<Key>)
-    schema.key_codec = (std::is_unsigned_v<Key> ? "u" : "") + std::string{codec_name<Key>()};
+  schema.key_codec = describe_type<Key>();
   schema.check = [](std::string_view bytes) { return from_bytes<value>(bytes).map([](const value&) {}); };
   if (about.migrate)
     schema.migrate = [migrate = about.migrate](std::uint32_t version, std::string_view bytes) {
@@ -125,8 +126,9 @@ public:
     if (total <= memory_ / 2)
       return;
     const auto share = static_cast<double>(memory_) / 2 / static_cast<double>(total);
+    const auto kept_from = smallest_kept();
     for (auto& [source, states] : partitions_)
-      states.shrink_to(static_cast<std::size_t>(static_cast<double>(states.bytes()) * share));
+      states.shrink_to(static_cast<std::size_t>(static_cast<double>(states.bytes()) * share), kept_from);
   }
 
   void restore(const restoration& given) {
@@ -146,6 +148,19 @@ public:
   }
 
 private:
+  /// Loading a few large states again would fill the memory at once, so that one checkpoint would follow the other. The
+  /// largest of the busy ones therefore stay, even if they do not fit.
+  [[nodiscard]] std::size_t smallest_kept() const {
+    const auto large = memory_ / 2 / max_kept_states;
+    std::vector<std::size_t> sizes;
+    for (const auto& [source, states] : partitions_)
+      states.list_busy(large, sizes);
+    if (sizes.size() <= max_kept_states)
+      return sizes.empty() ? SIZE_MAX : large;
+    std::ranges::sort(sizes, std::greater{});
+    return sizes[max_kept_states] + 1;
+  }
+
   task_context context_;
   copy_allowance allowance_;
   std::size_t memory_ = 0;

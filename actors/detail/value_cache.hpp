@@ -11,6 +11,9 @@ namespace weir::detail {
 /// What a handler has decided about its record and its state.
 enum class handled : std::uint8_t { keeps_state, forgets_state, not_done };
 
+/// A task keeps so many large states beyond its memory, each for so many checkpoints after its last use.
+inline constexpr std::size_t max_kept_states = 8;
+
 /// Gives the indexes of the keys in the order of the keys.
 std::vector<std::uint32_t> sorted_order(const std::vector<std::string_view>& keys);
 
@@ -66,26 +69,44 @@ public:
       auto& held = keyed_.nth(changed_[next]).value();
       add_change(changes, keys[next], held);
       charge(keys[next], held, held.stored_bytes);
+      held.used_in = captures_;
     }
     changed_.clear();
+    ++captures_;
     return entries_.capture(std::move(changes));
   }
 
   /// An estimate of the memory that the states with a key take.
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
-  /// Drops states until `bytes` is at most `wanted`. It must directly follow a capture.
-  void shrink_to(std::size_t wanted) {
-    if (wanted < bytes_ / 3 * 2) { // Dropping all is then quicker than dropping each.
-      keyed_.clear();
-      bytes_ = 0;
+  /// The number of states for which it has room without allocating.
+  [[nodiscard]] std::size_t capacity() const { return keyed_.capacity(); }
+
+  /// Adds the size of each state that has `min_bytes` and was used lately.
+  void list_busy(std::size_t min_bytes, std::vector<std::size_t>& sizes) const {
+    if (max_charge_ >= min_bytes)
+      for (const auto& [key, held] : keyed_)
+        if (is_busy(held, min_bytes))
+          sizes.push_back(held.charged_bytes);
+  }
+
+  /// Drops states until `bytes` is at most `wanted`, but none that `list_busy(kept_from)` lists. It must directly
+  /// follow a capture.
+  void shrink_to(std::size_t wanted, std::size_t kept_from) {
+    std::vector<keyed_slot> kept;
+    std::size_t kept_bytes = 0;
+    for (auto index = max_charge_ >= kept_from ? keyed_.size() : 0; index-- > 0;) {
+      if (auto next = keyed_.nth(index); is_busy(next->second, kept_from)) {
+        kept_bytes += next->second.charged_bytes;
+        kept.emplace_back(next->first, std::move(next.value()));
+        keyed_.unordered_erase(next);
+      }
     }
-    while (bytes_ > wanted) {
-      next_dropped_ = (next_dropped_ + 1) % keyed_.size();
-      const auto dropped = keyed_.nth(next_dropped_);
-      bytes_ -= dropped->second.charged_bytes;
-      keyed_.unordered_erase(dropped);
-    }
+    bytes_ -= kept_bytes;
+    drop_to(wanted - std::min(wanted, kept_bytes));
+    for (auto& [key, held] : kept)
+      keyed_.try_emplace(std::move(key), std::move(held));
+    bytes_ += kept_bytes;
   }
 
 private:
@@ -93,6 +114,7 @@ private:
     State state{};
     std::uint32_t stored_bytes = 0; ///< The live bytes of its entry as of the last capture, or 0 if there was none.
     std::uint32_t charged_bytes = 0;
+    std::uint32_t used_in = 0; ///< The number of captures before its last use.
     bool exists = false;
     bool is_changed = false;
     bool is_intercepted = false;
@@ -104,6 +126,29 @@ private:
   };
 
   using keyed_slot = std::pair<std::string, slot>;
+
+  [[nodiscard]] bool is_busy(const slot& held, std::size_t min_bytes) const {
+    return held.charged_bytes >= min_bytes && captures_ - held.used_in <= max_kept_states;
+  }
+
+  /// The room of dropped states is given back, because `bytes_` does not count it.
+  void drop_to(std::size_t wanted) {
+    if (wanted < bytes_ / 3 * 2) { // Dropping all is then quicker than dropping each.
+      keyed_.clear();
+      bytes_ = 0;
+    }
+    while (bytes_ > wanted) {
+      next_dropped_ = (next_dropped_ + 1) % keyed_.size();
+      const auto dropped = keyed_.nth(next_dropped_);
+      bytes_ -= dropped->second.charged_bytes;
+      keyed_.unordered_erase(dropped);
+    }
+    if (keyed_.size() < keyed_.capacity() / 4) {
+      keyed_.shrink_to_fit();
+      keyed_.rehash(0);
+      changed_.shrink_to_fit();
+    }
+  }
 
   slot& open(std::optional<std::string_view> key) {
     if (!key) {
@@ -144,6 +189,7 @@ private:
     bytes_ -= held.charged_bytes;
     held.charged_bytes = static_cast<std::uint32_t>(sizeof(keyed_slot) + index_bytes + 2 * key.size() + state_bytes);
     bytes_ += held.charged_bytes;
+    max_charge_ = std::max(max_charge_, held.charged_bytes);
   }
 
   void add_change(entry_list& changes, std::optional<std::string_view> key, slot& held) {
@@ -173,6 +219,8 @@ private:
   std::vector<std::uint32_t> changed_; ///< Indexes into `keyed_`, which only grows between two captures.
   std::size_t bytes_ = 0;
   std::size_t next_dropped_ = 0;
+  std::uint32_t captures_ = 0;
+  std::uint32_t max_charge_ = 0; ///< It spares a cache of small states the search for large ones.
   std::string key_;
   std::string value_;
 };

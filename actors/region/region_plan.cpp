@@ -39,6 +39,10 @@ expected<region_traits> describe_graph(const region_graph& graph) {
   for (const auto& [shape, types, body] : std::span{graph.stages}.subspan(1)) {
     if (const auto valid = check_stage(shape, names); !valid)
       return fail(valid.error());
+    if (shape.is_remote && shape.scope != stage_scope::none && graph.options.state_directory.open)
+      return fail(errc::invalid_option, "the stage '" + shape.name +
+                                            "' is remote, so each reset would send all its state through memory; "
+                                            "leave out is_remote or state_directory");
     traits.has_shared_state = traits.has_shared_state || shape.scope == stage_scope::shared;
     traits.has_keyed_state = traits.has_keyed_state || shape.scope == stage_scope::key;
     if (const auto* output = std::get_if<topic_stage>(&body))

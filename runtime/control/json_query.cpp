@@ -59,13 +59,18 @@ bool with_key_type(const std::string& key_codec, const auto& use) {
 }
 
 expected<void> encode_key_text(const state_schema& schema, std::string& key) {
-  expected<void> outcome;
+  if (schema.scope != stage_scope::key || schema.key_codec == "string" || schema.key_codec == "blob")
+    return {};
+  expected<void> outcome =
+      fail(errc::invalid_command, "the keys of the stage '" + schema.stage +
+                                      "' are not known to be text or whole numbers; give their bytes in keyBase64, "
+                                      "fromBase64 or untilBase64");
   with_key_type(schema.key_codec, [&]<class Number>(Number number) {
     const auto* const end = key.data() + key.size();
     if (const auto parsed = std::from_chars(key.data(), end, number); parsed.ec == std::errc{} && parsed.ptr == end)
       outcome = codec<Number>::encode(number, key = "");
     else
-      outcome = fail(errc::invalid_command, "a key of the stage '" + schema.stage + "' must be an " + schema.key_codec);
+      outcome = fail(key_type_error(schema));
   });
   return outcome;
 }

@@ -196,12 +196,26 @@ void checkpoint_attempt::apply_locally() {
     note_stored({});
     return;
   }
+  // The next transaction is open by now. If it cannot be committed in time, the reset shall name the true cause.
+  const auto timeout = needs_transaction_ ? std::min(rules().reset_timeout,
+                                                     rules().period + rules().drain_timeout + rules().store_timeout)
+                                          : rules().reset_timeout;
+  slow_at_ = effects().now() + std::chrono::seconds{1};
   use_store(
-      rules().reset_timeout,
+      timeout,
       [changes, slice_bytes = rules().limits.slice_bytes](checkpoint_store&) {
         return apply_changes(changes, slice_bytes);
       },
       [this](std::map<topic_partition, state_upgrade> upgrades) { note_stored(std::move(upgrades)); });
+}
+
+instant checkpoint_attempt::report_if_slow() {
+  if (effects().now() >= slow_at_) {
+    slow_at_ = never;
+    is_reported_slow_ = true;
+    reporter_->report_wait("waiting for the local state to take the last checkpoint");
+  }
+  return slow_at_;
 }
 
 void checkpoint_attempt::note_stored(std::map<topic_partition, state_upgrade> upgrades) {
@@ -226,6 +240,8 @@ void checkpoint_attempt::note_stored(std::map<topic_partition, state_upgrade> up
     reporter_->count_checkpoint();
   source_->schedule().note_checkpoint_stored();
   effects().tell(std::move(known));
+  if (is_reported_slow_)
+    reporter_->report();
   finish();
 }
 

@@ -34,6 +34,9 @@ public:
   /// Ends the capture if all tasks have sent their state, and no batch is in flight. Stores once the logs are checked.
   void store_if_ready();
 
+  /// Says in the status that the local state is slow, once it is. Returns when to call it again.
+  instant report_if_slow();
+
   [[nodiscard]] bool is_capturing() const { return phase_ == phase::capturing; }
   /// Whether the task's changes until now will be in this checkpoint.
   [[nodiscard]] bool will_capture(task_id task) const { return phase_ == phase::draining || awaited_.contains(task); }
@@ -78,6 +81,8 @@ private:
   phase phase_ = phase::draining;
   instant begun_;
   instant offered_;
+  instant slow_at_ = never; ///< When the local state counts as slow.
+  bool is_reported_slow_ = false;
   std::size_t draining_records_ = 0; ///< The records that were in flight when the poller stopped.
   timestamp time_;
   partition_list read_; ///< The partitions that get a new log mark.

@@ -16,6 +16,14 @@ std::uint64_t partition_table::state_bytes() const {
   return bytes;
 }
 
+expected<void> partition_table::check_states() const {
+  for (const auto& [source, partition] : owned_)
+    if (!partition.is(owned_partition::phase::wanted))
+      if (auto sound = partition.state().lease()->check_sound(); !sound)
+        return sound;
+  return {};
+}
+
 owned_partition* partition_table::find(const topic_partition& source) {
   const auto found = owned_.find(source);
   return found == owned_.end() ? nullptr : &found->second;

@@ -16,6 +16,9 @@ public:
   [[nodiscard]] const std::shared_ptr<region_state>& state() const { return state_; }
   /// The size of the state of all partitions.
   [[nodiscard]] std::uint64_t state_bytes() const;
+  /// Fails if the local state of an adopted partition has gone to a poller that did not yet know of its loss, or if a
+  /// query has found it damaged. No task would notice that while the partition is idle.
+  [[nodiscard]] expected<void> check_states() const;
 
   [[nodiscard]] auto begin() { return owned_.begin(); }
   [[nodiscard]] auto end() { return owned_.end(); }

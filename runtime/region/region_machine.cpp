@@ -30,13 +30,13 @@ void region_machine::receive(envelope message) {
   }
 }
 
-/// If the last checkpoint is still being stored, delivery stops until the next one, which bounds the memory.
+/// The checkpoint may have to wait for the last one or for a restore. Delivery stops until then, which bounds the
+/// memory.
 void region_machine::checkpoint_early(task_id asker) {
   if (checkpoint_ && checkpoint_->will_capture(asker))
     return;
   source_->schedule().request_early();
-  if (checkpoint_)
-    effects_->tell(source_commands::drain{0});
+  effects_->tell(source_commands::drain{0});
 }
 
 /// A migration takes a checkpoint for each slice, and those do not wait for the period.
@@ -79,7 +79,7 @@ instant region_machine::step() {
     return backoff_until_;
   upkeep_.step();
   if (const auto* attempt = waiting_attempt())
-    return attempt->deadline();
+    return std::min(attempt->deadline(), checkpoint_ ? checkpoint_->report_if_slow() : never);
   if (requests_.wants_reset() && !restore_)
     return effects_->now(); // One request for a reset was impossible, and the next one waits.
   if (source_ && source_->schedule().is_due(effects_->now()))
@@ -276,6 +276,8 @@ void region_machine::finish_checkpoint() {
   hasten_upgrades();
   source_->start_reading(finished->startable());
   requests_.finish_checkpoint();
+  if (const auto sound = partitions_.check_states(); !sound)
+    reset({sound.error(), failure_class::outside});
 }
 
 void region_machine::reset_on_request() {

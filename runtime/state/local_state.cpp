@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/state/local_state.hpp>
 
+#include <thread>
+
 namespace weir::detail {
 
 class local_state::locked_reader final : public entry_reader {
@@ -80,6 +82,14 @@ expected<void> state_lease::check_held() const {
   if (is_held() && !state_->is_closed_)
     return {};
   return fail(errc::try_later, "the local state of " + to_string(source()) + " has passed to another poller or epoch");
+}
+
+expected<void> state_lease::check_sound() const {
+  if (!is_held())
+    return check_held();
+  if (state_->is_damaged_)
+    return fail(errc::client_failed, "a read of the local state of " + to_string(source()) + " has failed");
+  return {};
 }
 
 expected<bool> state_lease::get(std::string_view key, std::string& value) const {
@@ -178,13 +188,19 @@ expected<void> state_lease::apply(const checkpoint_mark& mark, const shared_entr
   return outcome.and_then([this] { return change([this] { state_->applying_.reset(); }); });
 }
 
+/// It waits for a stalled backend without the lock, so that a later lease or a `close` ends the wait.
 expected<void> state_lease::write(std::string_view entries) {
-  const std::scoped_lock writing{state_->writing_};
-  return check_held().and_then([&] {
-    return state_->backend_->write(entries, encode_position(position_)).map_error([this](const error& cause) {
-      return state_->note_damage(cause);
-    });
-  });
+  constexpr std::chrono::milliseconds pause{10};
+  for (const auto position = encode_position(position_);; std::this_thread::sleep_for(pause)) {
+    const std::scoped_lock writing{state_->writing_};
+    if (auto held = check_held(); !held)
+      return held;
+    const auto written = state_->backend_->try_write(entries, position);
+    if (!written)
+      return fail(state_->note_damage(written.error()));
+    if (*written)
+      return {};
+  }
 }
 
 expected<void> state_lease::change(const std::function<void()>& action) {

@@ -71,6 +71,8 @@ public:
   [[nodiscard]] bool is_held() const;
   /// Fails unless it is held, and the state is not closed.
   [[nodiscard]] expected<void> check_held() const;
+  /// Fails if another poller has taken the state, or if any read of it has failed. Only a reset mends either.
+  [[nodiscard]] expected<void> check_sound() const;
 
   expected<bool> get(std::string_view key, std::string& value) const override;
   [[nodiscard]] expected<entry_list> scan(key_range range, std::size_t page_bytes) const override;

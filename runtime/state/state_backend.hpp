@@ -17,6 +17,11 @@ public:
   /// Applies entries and deletions, which are in their packed form and in order, and sets the position.
   virtual expected<void> write(std::string_view entries, std::string_view position) = 0;
 
+  /// Does the same, unless it would have to wait for the backend's work in the background. Returns whether it has.
+  virtual expected<bool> try_write(std::string_view entries, std::string_view position) {
+    return write(entries, position).map([] { return true; });
+  }
+
   /// What the last write has set, or an empty text.
   [[nodiscard]] virtual expected<std::string> position() const = 0;
 };

@@ -60,27 +60,33 @@ expected<reply_place> decode_resume(std::string_view bytes) {
   return reply_place{std::string{key.value_or("")}, {std::string{topic.value_or("")}, partition}};
 }
 
-/// Keeps the first states of all that it is given, as many as a reply takes, and the one that follows them.
+/// Keeps the first states of all that it is given, as many as a reply takes.
 class reply_builder {
 public:
   explicit reply_builder(std::size_t limit) : limit_{limit} {}
 
   /// Returns whether a later state of the same partition could still be among the first.
   bool add(reply_place place, stored_state state) {
-    if (is_cut_ && place > states_.rbegin()->first)
+    constexpr std::size_t max_bytes = 4U << 20U;
+    if (end_ && place >= *end_)
       return false;
     bytes_ += size_of(*states_.emplace(std::move(place), std::move(state)).first);
-    while (states_.size() > 2 && fills_reply(2)) {
-      bytes_ -= size_of(*states_.rbegin());
-      states_.erase(std::prev(states_.end()));
-    }
-    is_cut_ = states_.size() > 1 && fills_reply(1);
+    while (states_.size() > limit_ || bytes_ - size_of(*states_.rbegin()) >= max_bytes)
+      end_before(states_.rbegin()->first);
     return true;
   }
 
+  /// Leaves this place, and all behind it, to the next reply.
+  void end_before(reply_place place) {
+    if (!end_ || place < *end_)
+      end_ = std::move(place);
+    for (auto next = states_.lower_bound(*end_); next != states_.end(); next = states_.erase(next))
+      bytes_ -= size_of(*next);
+  }
+
   void move_into(state_reply& reply) {
-    if (is_cut_)
-      reply.resume = encode_resume(states_.extract(std::prev(states_.end())).key());
+    if (end_)
+      reply.resume = encode_resume(*end_);
     for (auto& [place, state] : states_)
       reply.states.push_back(std::move(state));
   }
@@ -92,28 +98,27 @@ private:
     return next.first.first.size() + next.second.bytes.size();
   }
 
-  /// Whether the states would fill a reply without their last few.
-  [[nodiscard]] bool fills_reply(std::size_t left_out) const {
-    constexpr std::size_t max_bytes = 4U << 20U;
-    auto bytes = bytes_;
-    auto last = states_.rbegin();
-    for (std::size_t count = 0; count < left_out; ++count)
-      bytes -= size_of(*last++);
-    return states_.size() - left_out >= limit_ || bytes >= max_bytes;
-  }
-
   std::size_t limit_;
   state_map states_;
   std::size_t bytes_ = 0;
-  bool is_cut_ = false;
+  std::optional<reply_place> end_;
 };
 
 expected<void> read_partition(const state_schema& schema, const state_query& query, const reply_place& resume,
-                              const topic_partition& source, const entry_reader& entries, reply_builder& found) {
+                              const topic_partition& source, const entry_reader& entries, instant deadline,
+                              reply_builder& found) {
+  constexpr std::size_t min_states = 100; // A scan gets on however busy the machine is.
   auto from = state_key(schema.id, query.key ? query.key : query.from);
+  std::size_t count = 0;
   const auto add = [&](const entry_view& entry) {
     auto state = as_stored_state(schema.stage, source, entry);
-    return !state || found.add({std::string{entry.key}, source}, std::move(*state));
+    if (!state)
+      return true;
+    reply_place place{entry.key, source};
+    if (++count <= min_states || std::chrono::steady_clock::now() < deadline)
+      return found.add(std::move(place), std::move(*state));
+    found.end_before(std::move(place));
+    return false;
   };
   if (std::string value; query.key && schema.type.kind == state_kind::value && query.resume.empty())
     return entries.get(from, value).map([&](bool exists) { std::ignore = exists && add({from, value}); });
@@ -124,9 +129,20 @@ expected<void> read_partition(const state_schema& schema, const state_query& que
   return from < until ? visit_entries(pages_of(entries), {from, until}, add) : expected<void>{};
 }
 
+/// The size of each key, or 0 if it is not known.
+std::size_t key_size_of(const state_schema& schema) {
+  const auto& name = schema.key_codec;
+  if (name == "int32" || name == "uint32" || name == "float32")
+    return 4;
+  return name == "int64" || name == "uint64" || name == "float64" ? 8 : 0;
+}
+
 expected<void> check_query(const state_query& query) {
   if (query.key && (query.from || query.until))
     return fail(errc::invalid_command, "a query takes a key or a range, not both");
+  if (query.from && query.until && *query.from > *query.until)
+    return fail(errc::invalid_command, "from is behind until; keys are ordered by their bytes, so negative numbers "
+                                       "follow the others, and need a scan of their own");
   if (query.limit < 1 || query.limit > max_query_limit)
     return fail(errc::invalid_command, "a query's limit is from 1 to 10,000");
   return {};
@@ -156,11 +172,11 @@ expected<void> to_present_version(const state_schema& schema, state_reply& reply
 }
 
 expected<state_reply> read_reply(const region_state& state, const state_schema& schema, const state_query& query,
-                                 const reply_place& resume) {
+                                 const reply_place& resume, milliseconds patience) {
   if (query.key && schema.scope != stage_scope::key)
     return fail(errc::invalid_command, "the stage '" + schema.stage + "' has no state per key; ask without a key");
-  if (query.key && !schema.key_codec.empty() && query.key->size() != (schema.key_codec.ends_with("32") ? 4U : 8U))
-    return fail(errc::invalid_command, "a key of the stage '" + schema.stage + "' must be an " + schema.key_codec);
+  if (const auto size = key_size_of(schema); query.key && size > 0 && query.key->size() != size)
+    return fail(key_type_error(schema));
   const queried_partitions wanted{state, schema, query.partitions};
   state_reply reply;
   reply_builder found{query.limit};
@@ -174,8 +190,11 @@ expected<state_reply> read_reply(const region_state& state, const state_schema& 
     }
     const auto read = local->read([&](const checkpoint_mark& mark, const entry_reader& entries) {
       reply.checkpoints.push_back(as_checkpoint_info(source, mark));
-      return read_partition(schema, query, resume, source, entries, found);
+      const auto share = std::chrono::microseconds{patience} / std::ssize(wanted.sources);
+      return read_partition(schema, query, resume, source, entries, std::chrono::steady_clock::now() + share, found);
     });
+    if (!read && read.error().code != errc::try_later) // What was found may be a part of a map or list.
+      return fail(read.error());
     outcome = outcome ? read : outcome;
   }
   found.move_into(reply);
@@ -200,12 +219,16 @@ expected<const state_schema*> find_queried_stage(const region_state& state, cons
               printable("the region has no stage '" + name.substr(0, 250) + "' with state; it has [" + names + ']'));
 }
 
-expected<state_reply> answer_query(const region_state& state, const state_query& query) {
+error key_type_error(const state_schema& schema) {
+  return {errc::invalid_command, "a key of the stage '" + schema.stage + "' must have the type " + schema.key_codec};
+}
+
+expected<state_reply> answer_query(const region_state& state, const state_query& query, milliseconds patience) {
   if (state.is_closed())
     return fail(errc::stopped, "the region has ended; its checkpoint store has its state");
   return check_query(query).and_then([&] { return find_queried_stage(state, query.stage); }).and_then([&](auto schema) {
     return decode_resume(query.resume).and_then([&](const reply_place& resume) {
-      return read_reply(state, *schema, query, resume);
+      return read_reply(state, *schema, query, resume, patience);
     });
   });
 }

@@ -26,7 +26,7 @@ public:
   void clear();
   void scan(std::string_view from, std::optional<std::string_view> until, const visitor& visit);
 
-  /// Stores the size. It must follow the changes.
+  /// Stores the size and the lower bound. It must follow the changes and scans.
   void finish();
 
   /// Whether the key may still be as Kafka has it, and not as the interceptors give it.
@@ -38,6 +38,7 @@ private:
     std::uint64_t size = 0;
     std::uint64_t first = 0;
     bool is_intercepted = false;
+    std::string lowest; ///< No element is before it, so a scan need not walk over the deletions there.
 
     friend bool operator==(const head&, const head&) = default;
   };
@@ -47,6 +48,7 @@ private:
   std::string value_;
   head stored_;
   head head_;
+  std::uint64_t puts_ = 0;
 };
 
 } // namespace weir::detail

@@ -31,7 +31,7 @@ struct state_schema {
   stage_scope scope = stage_scope::none;
   stage_id id{};
   state_type type{};
-  std::string key_codec{}; ///< The name of the keys' codec, if that is one for whole numbers.
+  std::string key_codec{}; ///< What `describe_type` calls the keys. It is empty if they have a decoder of their own.
   /// Tries to read a value of the present version. It is empty if the state is an actor's own bytes.
   std::function<expected<void>(std::string_view bytes)> check{};
   /// Turns a value of an earlier version into one of the present version. It may be empty.

@@ -78,7 +78,10 @@ public:
     std::unique_lock lock{pool_->mutex_};
     pool_->open_[path_] = nullptr;
     lock.unlock();
-    db_.reset(); // This flushes the write buffers, so the next start finds all.
+    rocksdb::FlushOptions options;
+    options.allow_write_stall = true;           // The flush in RocksDB's own shutdown would wait for compactions.
+    db_->Flush(options).PermitUncheckedError(); // The next start then finds all, or else reads it from the store.
+    db_.reset();
     lock.lock();
     pool_->open_.erase(path_);
   }
@@ -111,6 +114,24 @@ public:
   }
 
   expected<void> write(std::string_view entries, std::string_view position) override {
+    const auto status = write_batch(entries, position, false);
+    return status.ok() ? expected<void>{} : rocksdb_error(status);
+  }
+
+  expected<bool> try_write(std::string_view entries, std::string_view position) override {
+    const auto status = write_batch(entries, position, true);
+    if (!status.ok() && !status.IsIncomplete())
+      return rocksdb_error(status);
+    return status.ok();
+  }
+
+  [[nodiscard]] expected<std::string> position() const override {
+    std::string value;
+    return get(position_key, value).map([&value](bool exists) { return exists ? value : ""; });
+  }
+
+private:
+  rocksdb::Status write_batch(std::string_view entries, std::string_view position, bool no_slowdown) {
     const uncounted_calls quick;
     rocksdb::WriteBatch batch{2 * entries.size()};
     auto status = batch.Put(as_slice(position_key), as_slice(position));
@@ -120,18 +141,11 @@ public:
     }
     rocksdb::WriteOptions options;
     options.disableWAL = true;
+    options.no_slowdown = no_slowdown;
     pool_->flush_if_full();
-    if (status.ok())
-      status = db_->Write(options, &batch);
-    return status.ok() ? expected<void>{} : rocksdb_error(status);
+    return status.ok() ? db_->Write(options, &batch) : status;
   }
 
-  [[nodiscard]] expected<std::string> position() const override {
-    std::string value;
-    return get(position_key, value).map([&value](bool exists) { return exists ? value : ""; });
-  }
-
-private:
   std::shared_ptr<rocksdb_pool> pool_;
   std::string path_;
   std::unique_ptr<rocksdb::DB> db_;
@@ -160,6 +174,7 @@ rocksdb_pool::rocksdb_pool(std::size_t memory) {
   o.max_background_jobs = 4;
   o.max_open_files = 128;
   o.max_file_opening_threads = 1;
+  o.avoid_flush_during_shutdown = true;
   o.allow_fallocate = false;
   o.info_log_level = rocksdb::InfoLogLevel::WARN_LEVEL;
   o.max_log_file_size = kib * kib;
