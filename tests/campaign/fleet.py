@@ -152,7 +152,7 @@ class Fleet:
             host = Host(len(self.processes) + 1)
             meeting = f"{host.address}:{NODE_PORT}"
             own = ["--listen", meeting] if nodes else ["--pollers", str(1 + member % 2)]
-            if self._backend == "rocksdb" or (self._backend == "mixed" and member % 2 == 1):
+            if not nodes and (self._backend == "rocksdb" or (self._backend == "mixed" and member % 2 == 1)):
                 own += ["--state-dir", str(self._folder / f"{job.name}-{member}.state")]
             start(str(member), host, own)
             self._journal.note("member", process=self.processes[-1].name, fetcher=self._expected_fetcher)

@@ -145,7 +145,7 @@ BOOST_AUTO_TEST_CASE(integer_keys_are_numbers_in_json_and_a_key_of_another_width
       {"totals"}, [](const auto& next, std::int64_t& total) { total += *next.value; });
   const auto running = must(spawn_region(system, options, graph));
   AWAIT(running.get<std::int64_t>("totals", std::int64_t{7}).value_or(std::nullopt) == 5);
-  BOOST_TEST(fails_with(running.get<std::int64_t>("totals", 7), errc::invalid_command, "must be an int64"));
+  BOOST_TEST(fails_with(running.get<std::int64_t>("totals", 7), errc::invalid_command, "the type int64"));
   BOOST_TEST(contains(running.apply_json(R"({"action":"GET","stage":"totals","key":7})").text, R"("key":7,"value":5)"));
 }
 

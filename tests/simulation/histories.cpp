@@ -72,6 +72,7 @@ public:
     }
     if (world_.rules.has_output)
       check_output();
+    check_idle_owner();
   }
 
   [[nodiscard]] const std::map<std::string, std::size_t>& events() const { return world_.store.events; }
@@ -202,6 +203,19 @@ private:
       sum += stored_sum(next.version, next.bytes);
     require(sum == expected_sum(reply->checkpoints.at(0).next.value), "the local state is not that of its checkpoint");
     ++world_.store.events["query"];
+  }
+
+  /// No record is left whose task would notice that its lease has ended.
+  void check_idle_owner() {
+    const topic_partition source{"t", 0};
+    auto& owner = *processes_.at(owners_.front());
+    owner.take_lease(source);
+    for (int step = 0; !answer_query(owner.state(), {.stage = "first", .partitions = {source}}); ++step) {
+      require(step < 50'000, "the owner of an idle partition never answers again");
+      if (step % 1000 == 0)
+        world_.kafka.transactions.clear();
+      advance();
+    }
   }
 
   [[nodiscard]] bool is_finished() const {

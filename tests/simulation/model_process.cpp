@@ -132,7 +132,19 @@ void model_process::read(const topic_partition& source, model_partition& from) {
       {source, from.epoch, from.sequence++, records, std::make_shared<ack_state>(ack_state::policy{})}});
 }
 
+void model_process::receive(envelope message) {
+  const bool is_full = std::holds_alternative<checkpoint_wanted>(message.content) && message.epoch == machine_.epoch();
+  machine_.receive(std::move(message));
+  if (is_full && world_->checks_epochs && !is_told_to_drain_)
+    throw std::logic_error{"delivery goes on although a task's memory is full"};
+}
+
 void model_process::tell(source_command command) {
+  if (std::holds_alternative<source_commands::drain>(command))
+    is_told_to_drain_ = true;
+  else if (std::holds_alternative<source_commands::resume>(command) ||
+           std::holds_alternative<source_commands::stop_delivery>(command))
+    is_told_to_drain_ = false;
   if (!std::holds_alternative<source_commands::report>(command))
     commands_.emplace_back([this, command = std::move(command)] { carry_out(command); });
 }
@@ -192,7 +204,7 @@ void model_process::post(envelope message) {
     if (!world_->checks_epochs) // Every message then passes for one of the present epoch.
       message.epoch = machine_.epoch();
     if (message.to == source_task_id)
-      machine_.receive(std::move(message));
+      receive(std::move(message));
     else
       tasks_.at(message.to).input->take(std::move(message));
   });

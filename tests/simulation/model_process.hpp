@@ -54,6 +54,10 @@ public:
 
   void region_request(detail::region_request_kind kind);
   void lose_task();
+  /// Another poller of the process, which has not yet learnt that it has lost the partition, takes and releases it.
+  void take_lease(const topic_partition& source) {
+    state_->lease(source)->set_status(detail::local_state::status::released);
+  }
   void change_workers();
   void drop_message();
   /// One channel stands still for a while.
@@ -97,6 +101,7 @@ private:
   std::unique_ptr<detail::task_work> make_work(const detail::stage_shape& shape);
   void ask_kafka(std::function<expected<void>()> request, detail::completion then);
   void report(detail::source_event next);
+  void receive(detail::envelope message);
   void open(const detail::source_commands::start& wanted);
   void drain_queues(std::uint64_t round);
   void carry_out(const detail::source_command& next);
@@ -122,6 +127,7 @@ private:
   const channel* delayed_ = nullptr;
   detail::instant delayed_until_;
   bool is_draining_ = false;
+  bool is_told_to_drain_ = false; ///< What `is_draining_` will be once the commands are carried out.
   std::size_t in_flight_ = 0;
   std::uint64_t producer_ = 0;
   std::uint64_t serial_ = 0;
