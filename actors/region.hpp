@@ -56,7 +56,7 @@ public:
   /// Lets nodes join, to run the stages that are remote; see `publish` for the address. Returns the port.
   [[nodiscard]] expected<std::uint16_t> listen(const std::string& address) const;
 
-  /// Reads state from the last complete checkpoint, on the calling thread. It holds up neither records nor checkpoints.
+  /// Reads state from the last complete checkpoint, on the calling thread. A long scan ends early, with a `resume`.
   [[nodiscard]] expected<state_reply> query(const state_query& wanted) const;
 
   /// Gets the state of one key of a `per_key` stage by `query`, or nothing if there is none. `Key` is the type of the

@@ -195,9 +195,7 @@ inline expected<void> check_codec_size(std::size_t bytes, std::size_t max) {
 /// The name of a built-in codec, without its sign, which Java's serialisers do not have. Empty for any other.
 template <class T>
 constexpr std::string_view codec_name() {
-  if constexpr (std::is_arithmetic_v<T> && sizeof(T) != 4 && sizeof(T) != 8)
-    return "";
-  else if constexpr (std::is_floating_point_v<T>)
+  if constexpr (std::is_floating_point_v<T>)
     return sizeof(T) == 4 ? "float32" : "float64";
   else if constexpr (std::is_integral_v<T>)
     return sizeof(T) == 4 ? "int32" : "int64";

@@ -100,6 +100,8 @@ template <class T>
 std::string describe_type() {
   if (std::is_same_v<T, blob>)
     return "blob";
+  if (std::is_arithmetic_v<T> && sizeof(T) != 4 && sizeof(T) != 8) // Its codec is the user's.
+    return demangle(typeid(T));
   return codec_name<T>().empty() ? demangle(typeid(T))
                                  : (std::is_unsigned_v<T> ? "u" : "") + std::string{codec_name<T>()};
 }

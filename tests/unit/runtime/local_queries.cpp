@@ -3,7 +3,7 @@
 #include "support/checks.hpp"
 #include "support/hooked_backend.hpp"
 
-#include <weir/protocol/codec.hpp>
+#include <weir/protocol/output.hpp>
 #include <weir/runtime/state/state_queries.hpp>
 
 using namespace weir;
@@ -68,8 +68,8 @@ BOOST_AUTO_TEST_CASE(a_range_that_ends_before_it_begins_is_refused) {
 }
 
 BOOST_AUTO_TEST_CASE(a_number_of_another_width_is_not_taken_for_one_with_a_built_in_codec) {
-  BOOST_TEST(codec_name<std::int16_t>().empty());
-  BOOST_TEST(codec_name<std::uint64_t>() == "int64");
+  BOOST_TEST(describe_type<std::int16_t>() == "short");
+  BOOST_TEST(describe_type<std::uint64_t>() == "uint64");
 }
 
 BOOST_AUTO_TEST_SUITE_END()
