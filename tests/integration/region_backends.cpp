@@ -184,7 +184,7 @@ BOOST_AUTO_TEST_CASE(a_restore_shows_its_progress_keeps_its_member_and_times_out
   feed_large(1500);
   run_to_end();
   static std::atomic<int> allowed_calls;
-  allowed_calls = 2; // One opens the store, and the other reads a first part.
+  allowed_calls = 3; // Two open the store, and the third reads a first part.
   const auto plain = settings.store;
   settings.store = hooked_store::address(plain.text, [](hooked_store::moment when) {
     if (when == hooked_store::moment::before && hooked_store::is_in_background())
