@@ -40,7 +40,7 @@ BOOST_FIXTURE_TEST_SUITE(local_queries, queried_maps)
 BOOST_AUTO_TEST_CASE(a_failed_read_of_a_later_page_fails_the_query_for_a_key) {
   BOOST_TEST(must(answer_query(state, {"s", "k"}, 1h)).states.size() == 500U);
   hooks.sound_scans = 1;
-  BOOST_TEST(fails_with(answer_query(state, {"s", "k"}), errc::client_failed, "a block is damaged"));
+  BOOST_TEST(fails_with(answer_query(state, {"s", "k"}, 1h), errc::client_failed, "a block is damaged"));
 }
 
 BOOST_AUTO_TEST_CASE(a_scan_that_is_out_of_time_ends_early_and_its_pages_have_each_state_once) {
