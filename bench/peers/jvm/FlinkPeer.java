@@ -67,10 +67,10 @@ public final class FlinkPeer {
 
   static void read(Pass pass, boolean isOnDisk) throws Exception {
     var folder = Files.createTempDirectory("weir-flink");
-    var settings = new HashMap<>(
-        Map.of("execution.checkpointing.interval", "1s", "execution.checkpointing.dir", folder.toUri().toString(),
-               "io.tmp.dirs", folder.toString(), "pipeline.object-reuse", "true", "jobmanager.bind-host", "127.0.0.1",
-               "taskmanager.bind-host", "127.0.0.1", "rest.bind-address", "127.0.0.1"));
+    var settings = new HashMap<>(Map.of("execution.checkpointing.interval", "1s", "execution.checkpointing.dir",
+                                        folder.toUri().toString(), "io.tmp.dirs", folder.toString(),
+                                        "pipeline.object-reuse", "true", "jobmanager.bind-host", "127.0.0.1",
+                                        "taskmanager.bind-host", "127.0.0.1", "rest.bind-address", "127.0.0.1"));
     if (isOnDisk) // The memory is a region's default state_memory.
       settings.putAll(Map.of("state.backend.type", "rocksdb", "execution.checkpointing.incremental", "true",
                              "state.backend.rocksdb.memory.fixed-per-slot", "256m",

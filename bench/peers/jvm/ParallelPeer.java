@@ -71,7 +71,7 @@ public final class ParallelPeer {
     } catch (InterruptedException problem) {
       figures.completeExceptionally(problem);
     }
-    if (doneByKey.getAndIncrement((int) (offset % KEYS)) != offset / KEYS)
+    if (doneByKey.getAndIncrement((int)(offset % KEYS)) != offset / KEYS)
       figures.completeExceptionally(new IllegalStateException("the offset " + offset + " is out of order"));
     if (done.incrementAndGet() == records)
       figures.complete(records * 1e9 / (System.nanoTime() - begun) + " " + (cpuNanos() - cpuBefore) / 1e9 / records);

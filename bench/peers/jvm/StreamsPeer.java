@@ -36,7 +36,7 @@ final class StreamsPeer {
           buffers = new WriteBufferManager(THIRD, blocks);
         }
       }
-      var table = (BlockBasedTableConfig) options.tableFormatConfig();
+      var table = (BlockBasedTableConfig)options.tableFormatConfig();
       table.setBlockCache(blocks).setCacheIndexAndFilterBlocks(true);
       options.setTableFormatConfig(table);
       options.setWriteBufferManager(buffers);
@@ -60,7 +60,8 @@ final class StreamsPeer {
     topology.stream(pass.topic(), Consumed.with(Serdes.String(), Serdes.ByteArray()))
         .processValues(Tallying::new)
         .groupByKey()
-        .count(Materialized.as(isOnDisk ? Stores.persistentKeyValueStore("counts") : Stores.inMemoryKeyValueStore("counts")));
+        .count(Materialized.as(isOnDisk ? Stores.persistentKeyValueStore("counts")
+                                        : Stores.inMemoryKeyValueStore("counts")));
     var folder = Files.createTempDirectory("weir-streams");
     var properties = new Properties();
     properties.putAll(pass.properties());
