@@ -9,7 +9,7 @@ namespace weir::detail {
 partition_queue::partition_queue(topic_partition source, offset start, std::optional<offset> stop_at,
                                  const dispatch_rules& rules, done_set inherited)
     : source_{std::move(source)}, rules_{&rules}, position_{start}, stop_at_{stop_at}, cleared_{start},
-      random_{static_cast<std::uint32_t>(rules.next_epoch())}, beyond_{start, std::move(inherited)}, horizon_{start} {
+      beyond_{start, std::move(inherited)}, horizon_{start} {
   orders_.inherited_to = beyond_.done_to();
   begin_epoch();
 }
@@ -264,9 +264,11 @@ void partition_queue::restart(record_failure cause, settlement& result, instant 
       cause.cause == failure_cause::wrong_type)
     ack_state_->mark_stale();
   const bool is_exhausted = std::ranges::count(exhausted_, cause.at, &record_failure::at) > 0;
-  retry_at_ = cause.wait && !is_exhausted
-                  ? deadline_after(now, *cause.wait)
-                  : now + rules_->retry.wait(is_exhausted && cause.wait ? 0 : failures_, random_);
+  // The time is as good as random, and keeps a seeded simulation repeatable.
+  std::minstd_rand random{
+      static_cast<std::uint32_t>(now.time_since_epoch().count() + source_.partition * std::int64_t{7919})};
+  retry_at_ = cause.wait && !is_exhausted ? deadline_after(now, *cause.wait)
+                                          : now + rules_->retry.wait(cause.wait ? 0 : failures_, random);
   ++failures_;
   result.retries += cause.reason.empty() || ack_state_->is_stale() ? 0U : 1U;
   if (!batches_.empty())

@@ -212,7 +212,6 @@ private:
   offset last_suspect_ = no_offset;
   instant retry_at_;
   std::optional<std::string> retry_reason_;
-  std::minstd_rand random_;  ///< Seeded by an epoch, which follows the clock, or the seed of a test.
   std::set<offset> letters_; ///< The records whose dead letters are being written.
   done_tracker beyond_;
   pool_orders orders_;

@@ -57,8 +57,10 @@ void ledger::check_committed_before_delivery(std::int32_t partition, std::int64_
 }
 
 void ledger::note_commit(std::int32_t partition, std::int64_t position) {
-  for_each(partition, 0, position, [&](entry& record, std::int64_t at) {
-    record.was_committed = true;
+  const auto& log = topic_->log(partition);
+  for (std::int64_t at = 0; at < std::min(position, log.end()); ++at) // A reader may hold what retention has deleted.
+    entries_[log.at(at).id].was_committed = true;
+  for_each(partition, 0, position, [&](const entry& record, std::int64_t at) {
     notes_->require(max_lost_ > 0 || record.owed != obligation::firm,
                     "a commit passes a record that is not done: t[{}] at {}, by {}", partition, at, position);
   });
