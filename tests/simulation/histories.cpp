@@ -36,7 +36,7 @@ public:
                                .step_bytes = 40,
                                .slice_bytes = 16,
                                .max_runs = 3,
-                               .spare_bytes = 400 * world_.below(2),
+                               .spare_bytes = std::size_t{400} * world_.below(2),
                                .review_period = 2}};
     world_.stages.has_map = world_.below(2) == 0;
     world_.is_remote = world_.below(4) == 0;
@@ -88,7 +88,8 @@ private:
   /// The disk loses any number of its last writes.
   void restart(std::size_t index) {
     for (auto& [source, writes] : disks_.at(index).writes)
-      writes.resize(writes.size() - std::min<std::size_t>(writes.size(), world_.below(2) * world_.below(6)));
+      writes.resize(writes.size() -
+                    std::min<std::size_t>(writes.size(), std::size_t{world_.below(2)} * world_.below(6)));
     processes_.at(index) = std::make_unique<model_process>(world_, ++ids_, disks_.at(index));
   }
 

@@ -142,7 +142,9 @@ BOOST_AUTO_TEST_CASE(each_file_of_the_folder_may_be_missing_cut_or_damaged) {
   const std::array<void (*)(const fs::path&), 3> harms{
       [](const fs::path& file) { fs::remove(file); },
       [](const fs::path& file) { fs::resize_file(file, fs::file_size(file) * 3 / 4); },
-      [](const fs::path& file) { std::fstream{file}.seekp(std::streamoff(fs::file_size(file) / 3)) << "damage"; }};
+      [](const fs::path& file) {
+        std::fstream{file}.seekp(static_cast<std::streamoff>(fs::file_size(file) / 3)) << "damage";
+      }};
   for (const auto& file : fs::directory_iterator{intact}) {
     for (const auto harm : harms) {
       fs::remove_all(instance());

@@ -90,7 +90,8 @@ BOOST_AUTO_TEST_CASE(a_state_that_only_grows_is_not_rewritten_until_it_has_many_
   for (std::uint64_t depth = 0; depth < 33; ++depth) {
     BOOST_TEST(choose_merge(runs, 0, {}).empty());
     const std::uint64_t bytes = depth < 10 ? 1'000'000 : 1000;
-    runs.push_back({.id = {1, depth}, .parent = {}, .lines = {}, .bytes = bytes, .growth = std::int64_t(bytes)});
+    runs.push_back(
+        {.id = {1, depth}, .parent = {}, .lines = {}, .bytes = bytes, .growth = static_cast<std::int64_t>(bytes)});
   }
   const auto chosen = choose_merge(runs, 0, {});
   BOOST_CHECK(chosen.size() == 16 && chosen.front().bytes == 1000);

@@ -113,6 +113,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_reader_finds_what_no_write_changes_while_another
 BOOST_AUTO_TEST_CASE_TEMPLATE(many_partitions_on_a_small_budget_all_advance_and_stay_apart, Place, all_backends) {
   const Place place;
   std::vector<std::unique_ptr<state_backend>> backends;
+  backends.reserve(20);
   for (std::int32_t partition = 0; partition < 20; ++partition)
     backends.push_back(must(place.factory->open({partition % 2 == 0 ? "t" : "..", partition / 2})));
   for (int round = 0; round < 10; ++round)

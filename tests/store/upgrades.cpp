@@ -24,7 +24,7 @@ struct headerless_stages {
   }
 
   /// Begins anew, as after a reset, and stores the first checkpoint.
-  expected<state_upgrade> start() {
+  [[nodiscard]] expected<state_upgrade> start() const {
     auto upgrade = state_upgrade::begin(schemas, {"t", 0}, *state);
     while (upgrade && !upgrade->has_read_all() && !upgrade->has_slice())
       if (const auto advanced = upgrade->advance(*state, 1); !advanced)

@@ -101,8 +101,7 @@ BOOST_AUTO_TEST_CASE(a_map_shows_each_element_whatever_its_scans_have_put_and_er
           put(below(20));
         const auto from = below(2) * below(20);
         elements.scan(from, below(25), [&](int key, int) {
-          if (below(4) > 0)
-            BOOST_REQUIRE(elements.erase(key) == (model.erase(key) > 0));
+          BOOST_REQUIRE(below(4) == 0 || elements.erase(key) == (model.erase(key) > 0));
           if (below(4) == 0)
             put(below(20));
           return below(8) > 0;
