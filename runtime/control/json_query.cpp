@@ -2,12 +2,11 @@
 #include <weir/runtime/control/json_query.hpp>
 
 #include <weir/protocol/codec.hpp>
+#include <weir/protocol/detail/text_pieces.hpp>
 #include <weir/protocol/json_writer.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/state/shapes.hpp>
 #include <weir/runtime/state/state_queries.hpp>
-
-#include <openssl/evp.h>
 
 #include <charconv>
 
@@ -19,28 +18,8 @@ using nlohmann::ordered_json;
 
 std::string to_base64(std::string_view bytes) {
   std::string encoded;
-  const auto view = std::as_bytes(std::span{bytes});
-  append_text(encoded, blob{view.begin(), view.end()});
+  append_base64(encoded, std::as_bytes(std::span{bytes}));
   return encoded;
-}
-
-std::optional<std::string> read_base64(json_fields& document, const std::string& name) {
-  const auto text = document.text(name);
-  if (!text)
-    return std::nullopt;
-  std::string bytes(text->size(), '\0');
-  const auto size =
-      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                      reinterpret_cast<const unsigned char*>(text->data()), static_cast<int>(text->size()));
-  bytes.resize(static_cast<std::size_t>(std::max<std::ptrdiff_t>(size - std::ranges::count(*text, '='), 0)));
-  if (to_base64(bytes) != *text)
-    document.refuse(name, "is not base64");
-  return bytes;
-}
-
-std::optional<std::string> read_key_text(json_fields& document, const std::string& name) {
-  const auto* given = document.find(name);
-  return given && given->is_number_integer() ? given->dump() : document.text(name);
 }
 
 /// Calls `use` with a number of the type that the codec is for. Returns false if it is no codec for whole numbers.
@@ -123,33 +102,6 @@ json_reply write_reply(const state_schema& schema, const state_reply& reply) {
 }
 
 } // namespace
-
-json_query read_query(json_fields& document, bool is_scan) {
-  json_query request{{document.text("stage").value_or("")}};
-  auto& query = request.query;
-  if (query.stage.empty())
-    document.refuse("stage", "is missing");
-  bool has_text = false;
-  const auto read_key = [&](const std::string& name) {
-    const auto text = read_key_text(document, name);
-    const auto bytes = read_base64(document, name + "Base64");
-    has_text = has_text || text;
-    request.has_text_keys = request.has_text_keys && !bytes;
-    if (has_text && !request.has_text_keys)
-      document.refuse(name, "mixes text and base64");
-    return text ? text : bytes;
-  };
-  if (is_scan) {
-    query.from = read_key("from");
-    query.until = read_key("until");
-  } else if (query.key = read_key("key"); !query.key) {
-    query.until = ""; // Only the state without a key sorts before that.
-    request.has_text_keys = false;
-  }
-  query.limit = static_cast<std::uint32_t>(document.integer("limit", 1, max_query_limit).value_or(query.limit));
-  query.resume = read_base64(document, "resume").value_or("");
-  return request;
-}
 
 expected<json_reply> answer_query(const region_state& state, json_query request) {
   auto& query = request.query;

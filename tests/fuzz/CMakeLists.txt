@@ -32,10 +32,11 @@ endfunction()
 
 weir_add_fuzzer(jaas)
 weir_add_fuzzer(properties)
-weir_add_fuzzer(command protocol/error.cpp protocol/detail/json_text.cpp protocol/status.cpp runtime/control/command_decoder.cpp
-  runtime/control/json_fields.cpp runtime/control/reply.cpp)
+weir_add_fuzzer(command protocol/error.cpp protocol/detail/json_text.cpp protocol/detail/text_pieces.cpp protocol/status.cpp
+  runtime/control/command_decoder.cpp
+  runtime/control/json_fields.cpp runtime/control/query_decoder.cpp runtime/control/reply.cpp)
 weir_add_fuzzer(wire protocol/outgoing.cpp protocol/detail/packed_batch.cpp protocol/detail/ack_state.cpp protocol/detail/record_block.cpp
-  runtime/network/frame.cpp runtime/pool/pool_wire.cpp runtime/region/region_wire.cpp)
+  protocol/detail/state/entry_list.cpp runtime/network/frame.cpp runtime/pool/pool_wire.cpp runtime/region/region_wire.cpp)
 target_link_libraries(fuzz_wire PRIVATE CAF::core)
 
 weir_add_fuzzer(metadata protocol/position.cpp runtime/offsets/done_metadata.cpp runtime/offsets/done_set.cpp runtime/offsets/offset_ranges.cpp)

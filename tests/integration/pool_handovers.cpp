@@ -93,7 +93,7 @@ BOOST_AUTO_TEST_CASE(a_rebalance_repeats_nothing_and_runs_no_key_on_two_members)
   std::array<std::atomic<bool>, 100> is_running{};
   std::atomic<int> overlaps = 0;
   const auto handler = [&](const text_record& next) {
-    auto& own = is_running.at(static_cast<std::size_t>(next.partition * 25 + std::stoi(*next.key)));
+    auto& own = is_running.at(static_cast<std::size_t>(next.partition) * 25 + std::stoul(*next.key));
     overlaps += own.exchange(true) ? 1 : 0;
     work_for(next.offset.value % 5 == 0 ? 60ms : 10ms);
     finish(next);

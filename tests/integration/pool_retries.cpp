@@ -10,7 +10,7 @@ namespace {
 
 using std::chrono::steady_clock;
 
-struct retry_fixture : pool_fixture {
+struct pool_retry_fixture : pool_fixture {
   void use_dead_letters() { options.dead_letter_topic = kafka.create_topic(1); }
 
   /// Notes the time of a call, and returns how many there have been.
@@ -25,7 +25,7 @@ struct retry_fixture : pool_fixture {
 
 } // namespace
 
-BOOST_FIXTURE_TEST_SUITE(pool_retries, retry_fixture)
+BOOST_FIXTURE_TEST_SUITE(pool_retries, pool_retry_fixture)
 
 BOOST_AUTO_TEST_CASE(a_retry_waits_as_its_handler_or_the_consumer_says_and_knows_its_number) {
   make_keyed(1, 2, 1);

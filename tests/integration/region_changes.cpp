@@ -116,7 +116,7 @@ BOOST_AUTO_TEST_CASE(a_query_reads_the_last_checkpoint_in_the_library_from_a_nod
     scan.resume = page.resume;
 
     const auto port = std::to_string(must(publish(running.actor(), "0")));
-    caf::scoped_actor self{asker.system};
+    const caf::scoped_actor self{asker.system};
     self->request(must(connect(asker.system, port)), 60s, scan)
         .receive(
             [&](const state_reply& rest) {

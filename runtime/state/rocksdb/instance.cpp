@@ -222,8 +222,9 @@ void rocksdb_pool::flush_if_full() {
   const std::scoped_lock lock{mutex_};
   std::pair<std::uint64_t, rocksdb::DB*> largest;
   for (const auto& [path, db] : open_)
-    if (std::uint64_t bytes = 0;
-        db && db->GetIntProperty(rocksdb::DB::Properties::kCurSizeActiveMemTable, &bytes) && bytes > largest.first)
+    if (std::uint64_t bytes = 0; db != nullptr &&
+                                 db->GetIntProperty(rocksdb::DB::Properties::kCurSizeActiveMemTable, &bytes) &&
+                                 bytes > largest.first)
       largest = {bytes, db};
   rocksdb::FlushOptions options;
   options.wait = false;
