@@ -133,9 +133,14 @@ void supervisor::on_failure(std::size_t index) {
 void supervisor::pass_on_offsets(const poller& ended) const {
   special_starts starts;
   if (ended.last.is_last && desired_.options->guarantee == guarantee::at_least_once && !desired_.region)
-    for (const auto& next : ended.last.status.partitions)
-      if (next.done != no_offset && next.committed != no_offset)
+    for (const auto& next : ended.last.status.partitions) {
+      if (next.done == no_offset || next.committed == no_offset)
+        continue;
+      if (ended.outcome && next.done == next.committed) // Its offset must not win over a later owner's commit.
+        desired_.plan->mark_committed(next.source);
+      else
         starts[next.source] = {start_cause::predecessor, next.done, next.committed};
+    }
   std::ignore = desired_.plan->add({}, starts);
 }
 
