@@ -26,7 +26,7 @@ weir::expected<void> print_totals(const weir::checkpoints& store, const weir::co
     if (total)
       std::cout << weir::printable(key.value_or("(null)")) << ' ' << *std::exchange(total, std::nullopt) << '\n';
   };
-  const auto outcome = store.for_each(partitions, [&](const weir::stored_state& state) {
+  auto outcome = store.for_each(partitions, [&](const weir::stored_state& state) {
     if (state.key != key)
       print();
     key = state.key;
