@@ -58,7 +58,7 @@ void check_urgent_start(const std::string& brokers) {
   const auto reader = or_throw(spawn_consumer<std::string, std::string>(node.system, options));
   workers.read(reader);
   poll_until([&] { return others > 200; }); // The pool has taken all of the backlog that it wants.
-  std::mt19937 random{count};
+  std::mt19937 random{count};               // NOLINT(bugprone-random-generator-seed): each run has the same gaps.
   for (std::size_t i = 0; i < count; ++i) {
     writer.submit(
         record_set{}.add(outgoing<std::string, std::string>{std::to_string(i), std::to_string(seconds_since(begun))}));

@@ -45,7 +45,8 @@ public:
           if (next.value == "throw" && thrown_.emplace(next.partition, next.offset).second)
             throw std::runtime_error{"a planted failure"};
         });
-    running_.emplace(or_throw(spawn_region(node_.system, options_for(brokers, topic_), graph)));
+    running_ =
+        std::make_unique<region_consumer>(or_throw(spawn_region(node_.system, options_for(brokers, topic_), graph)));
     await_checkpoint();
   }
 
@@ -91,7 +92,7 @@ private:
   scratch_store store_;
   bench_node node_;
   std::set<std::pair<std::int32_t, offset>> thrown_;
-  std::optional<region_consumer> running_;
+  std::unique_ptr<region_consumer> running_;
 };
 
 void measure_writes(counted_keys& counts) {

@@ -65,6 +65,7 @@ private:
 std::vector<double> run_bare_threads(std::int64_t records) {
   keyed_work work{records};
   std::vector<std::jthread> threads;
+  threads.reserve(wide_workers);
   for (std::int64_t first = 0; first < wide_workers; ++first)
     threads.emplace_back([&work, first, records] {
       for (auto next = first; next < records; next += wide_workers)

@@ -18,6 +18,17 @@ namespace weir::cli {
 
 namespace {
 
+void move_target_into_list(nlohmann::json& document) {
+  const auto* list = document.contains("partition") ? "topicPartitionOffsets" : "topics";
+  nlohmann::json entry;
+  for (const auto* name : {"topic", "partition", "offset", "time", "weight"})
+    if (document.contains(name)) {
+      entry[name] = document[name];
+      document.erase(name);
+    }
+  document[list] = nlohmann::json::array({entry});
+}
+
 /// Turns `seek topic=orders partition=0 offset=5` into a command's JSON document. A single word that is JSON already
 /// stays as it is.
 expected<std::string> words_to_json(const std::vector<std::string>& words) {
@@ -48,16 +59,8 @@ expected<std::string> words_to_json(const std::vector<std::string>& words) {
       (document.contains("offset") || document.contains("time")))
     return fail(errc::invalid_option,
                 "add takes an offset or a time only with a partition; add the topic, and then seek");
-  if (document.contains("topic") || document.contains("partition")) {
-    const auto* list = document.contains("partition") ? "topicPartitionOffsets" : "topics";
-    json entry;
-    for (const auto* name : {"topic", "partition", "offset", "time", "weight"})
-      if (document.contains(name)) {
-        entry[name] = document[name];
-        document.erase(name);
-      }
-    document[list] = json::array({entry});
-  }
+  if (document.contains("topic") || document.contains("partition"))
+    move_target_into_list(document);
   return document.dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
