@@ -102,9 +102,9 @@ std::vector<finding> judge_topic(const std::string& name, const kafka::topic_lay
     replicas = std::min(replicas, partition.replicas.size());
     if (!partition.has_leader)
       leaderless.push_back(source);
-    else if (partition.in_sync < std::min<std::int64_t>(min_in_sync, std::ssize(partition.replicas)))
+    else if (std::ssize(partition.in_sync) < std::min<std::int64_t>(min_in_sync, std::ssize(partition.replicas)))
       short_of_least.push_back(source);
-    else if (partition.in_sync < std::ssize(partition.replicas))
+    else if (std::ssize(partition.in_sync) < std::ssize(partition.replicas))
       behind.push_back(source);
   }
   findings found;

@@ -47,10 +47,13 @@ topic_layout layout_of(const rd_kafka_metadata_topic_t& topic) {
             {}};
   topic_layout layout{std::nullopt, std::vector<partition_layout>(static_cast<std::size_t>(topic.partition_cnt))};
   for (const auto& partition : items(topic.partitions, topic.partition_cnt))
-    if (const auto replicas = items(partition.replicas, partition.replica_cnt);
+    if (const auto replicas = items(partition.replicas, partition.replica_cnt),
+        in_sync = items(partition.isrs, partition.isr_cnt);
         partition.id >= 0 && partition.id < topic.partition_cnt)
-      layout.partitions[static_cast<std::size_t>(partition.id)] = {
-          partition.leader >= 0, {replicas.begin(), replicas.end()}, partition.isr_cnt, partition.leader};
+      layout.partitions[static_cast<std::size_t>(partition.id)] = {partition.leader >= 0,
+                                                                   {replicas.begin(), replicas.end()},
+                                                                   {in_sync.begin(), in_sync.end()},
+                                                                   partition.leader};
   return layout;
 }
 

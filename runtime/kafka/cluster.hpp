@@ -20,7 +20,7 @@ class client_log;
 struct partition_layout {
   bool has_leader = false;
   std::vector<std::int32_t> replicas; ///< The ids of their brokers.
-  std::int32_t in_sync = 0;
+  std::vector<std::int32_t> in_sync;
   std::int32_t leader = -1;
 };
 

@@ -19,9 +19,9 @@ std::optional<error> diagnose_timeout(const kafka::cluster& cluster, const topic
     if (target.partition < 0 || next == target) {
       if (!layout.has_leader)
         return kafka::find_obstacle(*topics, next);
-      if (layout.in_sync < min)
+      if (std::ssize(layout.in_sync) < min)
         return error{errc::too_few_replicas, fmt::format("{} has {} replica(s) in sync, and min.insync.replicas is {}",
-                                                         to_string(next), layout.in_sync, min)};
+                                                         to_string(next), layout.in_sync.size(), min)};
     }
     ++next.partition;
   }

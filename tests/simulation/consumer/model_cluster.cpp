@@ -35,7 +35,7 @@ public:
     return look_up<kafka::topic_map>([this] {
       if (!world_->topic.exists)
         return kafka::topic_map{{topic_name, {missing_topic(), {}}}};
-      const std::vector partitions(partition_count, kafka::partition_layout{true, {1}, 1, 1});
+      const std::vector partitions(partition_count, kafka::partition_layout{true, {1}, {1}, 1});
       return kafka::topic_map{{topic_name, {std::nullopt, partitions}}};
     });
   }
