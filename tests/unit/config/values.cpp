@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/checks.hpp"
 
+#include <weir/config/detail/time_or_age.hpp>
 #include <weir/config/values.hpp>
 
 using namespace weir;
@@ -31,6 +32,20 @@ BOOST_AUTO_TEST_CASE(times_are_milliseconds_or_carry_their_zone) {
   for (const auto* text :
        {"2023-11-14T22:13:20", "2023-11-14", "2023-02-30T00:00Z", "2023-11-14T24:00Z", "-5", "01/02/2024"})
     BOOST_TEST(fails_with(parse_time(text), errc::invalid_option, "with its zone"));
+}
+
+BOOST_AUTO_TEST_CASE(an_age_counts_back_from_now_and_nothing_else_is_guessed) {
+  const auto parse = [](const char* text) { return detail::parse_time_or_age(text, timestamp{1'700'005'400'000ms}); };
+  for (const auto* text : {"90m", "1.5h", "1h30m", "1h 29min 60s", "1700000000000", "2023-11-14T23:13:20+01:00"})
+    BOOST_TEST(must(parse(text)).time_since_epoch().count() == 1'700'000'000'000);
+  BOOST_TEST(must(parse("now")).time_since_epoch().count() == 1'700'005'400'000);
+  for (const auto* text : {"0", "99999d", "99999d99999d"})
+    BOOST_TEST(must(parse(text)).time_since_epoch().count() == 0);
+  BOOST_TEST(fails_with(parse("2023-11-14 22:13"), errc::invalid_option, "'2023-11-14 22:13Z' for UTC"));
+  BOOST_TEST(fails_with(parse("2023-11-14"), errc::invalid_option, "'2023-11-14T00:00Z' for UTC"));
+  BOOST_TEST(fails_with(parse("1700000000"), errc::invalid_option, "write 1700000000000"));
+  for (const auto* text : {"", "-20m", "1M", "1h30", "2w", "yesterday", "09:30", "2023-02-30T00:00Z"})
+    BOOST_TEST(fails_with(parse(text), errc::invalid_option, "is not a time"));
 }
 
 BOOST_AUTO_TEST_CASE(quantities_print_in_their_largest_exact_unit) {
