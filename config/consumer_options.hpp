@@ -197,6 +197,17 @@ struct consumer_options {
   /// While nearly all records fail in a pool, the failures use no attempts, for up to this long. Range: 0ms to
   /// `longest_duration`.
   std::chrono::milliseconds max_outage = std::chrono::hours{1};
+
+  /// Neither join the group nor change it. Without a start position or `last`, start at the group's commits.
+  bool no_commit = false;
+  /// Start before this many of each partition's last records, and count only those that `filter` keeps. With a group,
+  /// it needs `no_commit`. Range: 1 to 1,000,000,000.
+  std::optional<std::int64_t> last{};
+  /// Stop each partition before its first record at or after this time, or else as `until_end` does.
+  std::optional<timestamp> end_time{};
+  /// Chooses the records to deliver, as a `record_filter` does. It runs after all other interceptors. A group commits
+  /// the other records too.
+  interceptor filter{};
 };
 
 } // namespace weir

@@ -3,6 +3,7 @@
 
 #include <weir/config/detail/priority_settings.hpp>
 #include <weir/config/detail/properties/strings.hpp>
+#include <weir/config/detail/time_or_age.hpp>
 #include <weir/config/values.hpp>
 #include <weir/protocol/text.hpp>
 
@@ -139,6 +140,16 @@ basic_binding<Options> binder<Options>::time(field<std::optional<timestamp>> tar
               return fail(errc::invalid_option, "the time is before 1970");
             return {};
           }};
+}
+
+template <class Options>
+basic_binding<Options> binder<Options>::time_or_age(field<std::optional<timestamp>> target) {
+  auto result = time(target);
+  result.values = "an age or a time";
+  result.parse = [target](Options& options, std::string_view value) {
+    return parse_time_or_age(value).map([&](timestamp parsed) { options.*target = parsed; });
+  };
+  return result;
 }
 
 template <class Options>

@@ -51,6 +51,7 @@ struct binder {
   static binding size(field<std::uint64_t> target, std::uint64_t min, std::uint64_t max);
   static binding size(field<std::optional<std::uint64_t>> target, std::uint64_t min, std::uint64_t max);
   static binding time(field<std::optional<timestamp>> target);
+  static binding time_or_age(field<std::optional<timestamp>> target);
   static binding list(field<std::vector<std::string>> target);
   static binding list(field<std::vector<std::int32_t>> target);
   static binding list(field<std::vector<offset>> target);

@@ -19,6 +19,7 @@ using std::chrono::milliseconds;
 expected<void> check_fit(const settings& consumer, const region_settings& region) {
   const bool is_one_whole = region.has_shared_state || consumer.control_input;
   const std::initializer_list<std::pair<bool, const char*>> refusals{
+      {consumer.no_commit || consumer.end_time, "a region takes neither no_commit nor end_time"},
       {!consumer.has_group, "a region needs a group_id"},
       {consumer.guarantee == guarantee::at_most_once, "a region replays after a failure, so it cannot be at-most-once"},
       {consumer.control_input &&

@@ -71,12 +71,23 @@ expected<void> require_security_protocol(const client_properties& loaded) {
   return {};
 }
 
+/// Takes the group away from a consumer that only looks, so that nothing else can join it or commit to it.
+void settle_no_commit(settings& result) {
+  if (!result.no_commit)
+    return;
+  if (result.start_position == start_position::committed && !result.last)
+    result.watched_group = result.group_id;
+  result.group_id.clear();
+  result.static_member.clear();
+  result.properties["allow.auto.create.topics"] = "false";
+}
+
 void fill_in_ids(settings& result) {
   std::random_device random;
   result.has_group = !result.group_id.empty();
   if (result.client_id.empty())
     result.client_id = fmt::format("weir-{:08x}{:08x}", random(), random());
-  if (!result.has_group)
+  if (!result.has_group && !result.no_commit)
     result.warnings.emplace_back("there is no group id, so the position will not survive a restart");
 }
 
@@ -202,6 +213,7 @@ expected<settings> make_settings(const consumer_options& options, const client_l
       .and_then([&] {
         if (unnamed == without_topics::read_all)
           read_all_unless_named(result);
+        settle_no_commit(result);
         return check_combinations(result);
       })
       .and_then([&] { return fill_in_selection(result); })
@@ -211,6 +223,9 @@ expected<settings> make_settings(const consumer_options& options, const client_l
           [&] { return choose_protocol(result, library.version, options.group_protocol != group_protocol::automatic); })
       .and_then([&] {
         fill_in_ids(result);
+        result.until_end = result.until_end || result.end_time;
+        if (result.filter)
+          result.interceptors.push_back(result.filter);
         return add_dead_letters(result, library);
       })
       .map([&] { return result; });

@@ -19,7 +19,8 @@ struct settings : consumer_options {
   property_sources sources;
   client_properties loaded; ///< What the sources came to, without the properties that are ignored.
   selection reads;
-  bool has_group = false; ///< Without a group id, no group is touched.
+  bool has_group = false;    ///< Without a group id, no group is touched.
+  std::string watched_group; ///< With `no_commit`: the group at whose commits to start. `group_id` is then empty.
   offset_reset reset = offset_reset::unset;
   std::chrono::milliseconds reset_duration{}; ///< For `offset_reset::by_duration`.
   std::vector<std::string> warnings;

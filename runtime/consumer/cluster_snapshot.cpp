@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/cluster_snapshot.hpp>
 
+#include <weir/runtime/consumer/last_records.hpp>
 #include <weir/runtime/consumer/log_inspection.hpp>
+#include <weir/runtime/consumer/watched_group.hpp>
 
 #include <weir/config/detail/region_settings.hpp>
 
@@ -32,7 +34,37 @@ expected<void> look_up_offsets(const settings& options, const kafka::cluster& cl
           return offset_map{};
         return cluster.first_at(needed, options.start_time.value_or(reset_time(options, cluster.now())));
       })
-      .map([&](const offset_map& times) { found.at_start_time = times; });
+      .and_then([&](const offset_map& times) {
+        found.at_start_time = times;
+        return options.end_time ? cluster.first_at(needed, *options.end_time) : offset_map{};
+      })
+      .map([&](const offset_map& times) {
+        for (const auto& [source, first] : times)
+          if (first != no_offset)
+            found.stops[source] = std::min(first, found.bounds.ends.at(source));
+      });
+}
+
+/// The part of each log in which `last` counts.
+range_map readable_ranges(const settings& options, const cluster_snapshot& found) {
+  range_map ranges;
+  for (const auto& [source, end] : found.bounds.ends) {
+    const auto from = options.start_time ? found.at_start_time.at(source) : found.bounds.beginnings.at(source);
+    const auto to = found.stops.contains(source) ? found.stops.at(source) : end;
+    ranges[source] = {from == no_offset ? to : std::min(from, to), to};
+  }
+  return ranges;
+}
+
+expected<cluster_snapshot> add_starts(const settings& options, const kafka::cluster& cluster, cluster_snapshot found) {
+  if (!options.last && options.watched_group.empty())
+    return found;
+  return (options.last ? find_last_records(options, cluster, readable_ranges(options, found))
+                       : read_watched_group(options, found.partitions))
+      .map([&](offset_map starts) {
+        found.starts = std::move(starts);
+        return std::move(found);
+      });
 }
 
 /// A partition may start long after the snapshot. By then its topic may have been replaced, which voids the offsets
@@ -98,7 +130,9 @@ expected<cluster_snapshot> take_cluster_snapshot(const settings& options, const 
     if (!topics)
       return fail(topics.error());
     auto found = describe_topics(options, reads, cluster, *topics);
-    if (found || found.error().code == errc::denied)
+    if (found)
+      return add_starts(options, cluster, std::move(*found));
+    if (found.error().code == errc::denied)
       return found;
     // Brokers need a moment to learn of a new topic, and longer to elect leaders and load a group.
     const bool is_unknown = found.error().code == errc::invalid_option || found.error().code == errc::unknown_topic ||

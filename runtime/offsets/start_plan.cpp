@@ -65,6 +65,7 @@ expected<void> start_plan::add(const cluster_snapshot& found, const special_star
     if (!history_.of(source).log.mark)
       history_.note_log(source, log);
   partitions_.insert(found.partitions.begin(), found.partitions.end());
+  ends_.insert(found.stops.begin(), found.stops.end());
   ends_.insert(found.bounds.ends.begin(), found.bounds.ends.end());
   const auto scope_of = [this](const topic_partition& source) { return options_->pattern.empty() ? source.topic : ""; };
   // A partition without a commit is new if its siblings were started when there were more or fewer of them.
@@ -88,6 +89,8 @@ expected<void> start_plan::add(const cluster_snapshot& found, const special_star
 
 expected<offset> start_plan::resolve(const cluster_snapshot& found, const topic_partition& source,
                                      bool added_later) const {
+  if (const auto start = found.starts.find(source); start != found.starts.end())
+    return start->second;
   const auto beginning = found.bounds.beginnings.at(source);
   const auto end = found.bounds.ends.at(source);
   const auto by_time = [&] {

@@ -18,6 +18,8 @@ struct cluster_snapshot {
   log_bounds bounds;
   std::map<topic_partition, log_identity> logs; ///< Of partitions whose commits may expire before they start.
   offset_map at_start_time; ///< For `start_time`, or else `by_duration`. `no_offset` where no record is that new.
+  offset_map starts{};      ///< From `last` or the watched group. They take the place of the start position.
+  offset_map stops{};       ///< From `end_time`. They take the place of the ends.
 };
 
 /// The partitions that have no commit made under the start position.

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/redrive/redrive_plan.hpp>
+
+#include <weir/runtime/consumer/cluster_snapshot.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+namespace weir::detail {
+
+redrive_partition::redrive_partition(const redrive_request& request, redrive_progress stored, offset end)
+    : request_{&request}, progress_{std::move(stored)}, start_{progress_.position()}, next_{start_}, end_{end} {
+  if (progress_.is_in_doubt() && request.sent_before) {
+    early_ = letter_choice{.until = request.sent_before};
+    progress_.note_done(*early_, start_, end_);
+  }
+  if (request.from_beginning || request.sent_before)
+    progress_.end_doubt();
+}
+
+stored_commit redrive_partition::first_commit() const {
+  constexpr std::size_t longest_range = 42; // Two offsets of 19 digits, two commas and two brackets.
+  auto commit = progress_.to_commit();
+  if (request_->choice == letter_choice{} || start_ >= end_)
+    return commit;
+  auto last = progress_;
+  last.note_done(request_->choice, start_, end_);
+  commit.metadata.resize(std::max(commit.metadata.size(), last.to_commit().metadata.size()) + longest_range, ' ');
+  return commit;
+}
+
+letter_fate redrive_partition::judge(const raw_message& letter) {
+  next_ = letter.offset + 1;
+  if (early_ && letter.offset < end_ && early_->includes(letter))
+    return letter_fate::passed_over;
+  if (progress_.is_done(letter))
+    return letter_fate::done;
+  if (!request_->choice.includes(letter)) {
+    first_left_ = first_left_.value_or(letter.offset);
+    return letter_fate::left;
+  }
+  has_chosen_ = true;
+  const bool is_skipped =
+      request_->skipped.contains(letter_address(letter)) || (request_->skips_foreign && !origin_of(letter));
+  return is_skipped ? letter_fate::passed_over : letter_fate::chosen;
+}
+
+void redrive_partition::note_sent(std::optional<offset> failed) {
+  const auto reached = failed.value_or(next_);
+  if (has_chosen_)
+    progress_.note_done(request_->choice, start_, reached);
+  progress_.advance(std::min(reached, first_left_.value_or(reached)));
+}
+
+void redrive_partition::finish() {
+  next_ = std::max(next_, end_);
+  note_sent();
+}
+
+expected<partition_list> list_letter_partitions(const kafka::cluster& cluster, const selection& reads) {
+  return cluster.topics(reads).and_then([&](const kafka::topic_map& topics) -> expected<partition_list> {
+    for (const auto& topic : reads.named_topics())
+      if (const auto obstacle = kafka::find_obstacle(topics, {topic, 0}))
+        return fail(*obstacle);
+    return select_partitions(reads, topics);
+  });
+}
+
+expected<redrive_plan> plan_redrive(const redrive_request& request, const kafka::cluster& cluster,
+                                    const partition_list& sources, const commit_map& commits) {
+  const auto bounds = cluster.bounds(sources);
+  if (!bounds)
+    return fail(bounds.error());
+  redrive_plan plan;
+  for (const auto& source : sources) {
+    const auto beginning = bounds->beginnings.at(source);
+    const auto end = bounds->ends.at(source);
+    const auto stored = commits.find(source);
+    auto progress = stored == commits.end() ? expected<redrive_progress>{redrive_progress{beginning, beginning < end}}
+                                            : redrive_progress::read(stored->second);
+    if (progress && progress->limit() > end)
+      progress = fail(errc::offset_out_of_range, fmt::format("it reaches to offset {}, but the log ends at {}",
+                                                             progress->limit().value, end.value));
+    if (!progress)
+      return fail(progress.error().code,
+                  fmt::format("the group's commit for {} does not tell which letters were sent back: {}; give another "
+                              "group with -G, and --since with the time of the last run",
+                              to_string(source), progress.error().message));
+    plan.try_emplace(source, request, std::move(*progress), end);
+  }
+  return plan;
+}
+
+} // namespace weir::detail
