@@ -3,6 +3,7 @@
 #include "field.hpp"
 #include "output.hpp"
 
+#include <weir/protocol/detail/base64.hpp>
 #include <weir/protocol/json_writer.hpp>
 #include <weir/protocol/text.hpp>
 
@@ -33,13 +34,6 @@ expected<void> print_table(const std::vector<checkpoint_info>& rows) {
   return print(text);
 }
 
-std::string in_base64(std::string_view bytes) {
-  std::string encoded;
-  const auto view = std::as_bytes(std::span{bytes});
-  append_text(encoded, blob{view.begin(), view.end()});
-  return encoded;
-}
-
 /// Decodes a state's key into JSON. Returns null if JSON cannot hold the key exactly as that type.
 nlohmann::ordered_json as_json(const std::string& key, field_decoder decode) {
   field typed;
@@ -49,7 +43,7 @@ nlohmann::ordered_json as_json(const std::string& key, field_decoder decode) {
       [&key]<class T>(const T& value) -> nlohmann::ordered_json {
         using json = nlohmann::ordered_json;
         if constexpr (std::is_same_v<T, blob>) {
-          return in_base64(key);
+          return detail::to_base64(key);
         } else if constexpr (std::is_same_v<T, std::string>) {
           return utf8::is_valid(value) ? json(value) : json();
         } else {
@@ -64,12 +58,12 @@ std::string state_line(const stored_state& state, field_decoder decode_key) {
   nlohmann::ordered_json line{
       {"topic", source.topic}, {"partition", source.partition}, {"stage", stage}, {"version", version}};
   if (const auto exact = key ? as_json(*key, decode_key) : nlohmann::ordered_json(); key && exact.is_null())
-    line["key_base64"] = in_base64(*key);
+    line["key_base64"] = detail::to_base64(*key);
   else
     line["key"] = exact;
   if (element)
-    line["element"] = in_base64(*element);
-  line["state"] = in_base64(bytes);
+    line["element"] = detail::to_base64(*element);
+  line["state"] = detail::to_base64(bytes);
   return printable(line.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace)) + '\n';
 }
 

@@ -2,8 +2,8 @@
 #include "field.hpp"
 
 #include <weir/protocol/codec.hpp>
+#include <weir/protocol/detail/base64.hpp>
 
-#include <openssl/evp.h>
 #include <spdlog/fmt/fmt.h>
 
 #include <charconv>
@@ -18,18 +18,6 @@ template <std::size_t Index>
 expected<void> decode(std::string_view bytes, field& out) {
   auto* value = std::get_if<Index>(&out);
   return codec<std::variant_alternative_t<Index, field>>::decode(bytes, value ? *value : out.emplace<Index>());
-}
-
-expected<std::string> from_base64(std::string_view text) {
-  std::string bytes(text.size() / 4 * 3 + 3, '\0');
-  const auto size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                                    reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
-  const auto padding = text.size() - std::min(text.find('='), text.size());
-  if (size < 0 || static_cast<std::size_t>(size) * 4 != text.size() * 3 || padding > 2 ||
-      text.find_last_not_of('=') + 1 + padding != text.size())
-    return fail(errc::malformed_record, "base64");
-  bytes.resize(static_cast<std::size_t>(size) - padding);
-  return bytes;
 }
 
 template <class T>
@@ -88,7 +76,11 @@ bool is_number_type(std::string_view type) {
 expected<std::string> encode_field(std::string_view text, std::string_view type) {
   if (const auto number = number_encoders().find(type); number != number_encoders().end())
     return number->second(text);
-  return type == "blob" ? from_base64(text) : std::string{text};
+  if (type != "blob")
+    return std::string{text};
+  if (auto bytes = detail::from_base64(text))
+    return std::move(*bytes);
+  return fail(errc::malformed_record, "base64");
 }
 
 } // namespace weir::cli

@@ -9,7 +9,7 @@ endforeach()
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/weir")
 install(TARGETS weir weir_testing EXPORT weir-targets)
 install(EXPORT weir-targets NAMESPACE weir:: DESTINATION "${package_dir}")
-foreach(part IN ITEMS metrics postgres protobuf rocksdb)
+foreach(part IN ITEMS http metrics postgres protobuf rocksdb)
   if(TARGET weir_${part})
     install(TARGETS weir_${part} EXPORT weir-${part})
     install(EXPORT weir-${part} NAMESPACE weir:: DESTINATION "${package_dir}")
@@ -35,5 +35,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "libcaf-dev, librdkafka-dev, libspdlog-dev, libexpected-dev, nlohmann-json3-dev, libre2-dev, libssl-dev, \
 libtsl-ordered-map-dev, libsqlite3-dev, zlib1g-dev, libpq-dev, prometheus-cpp-dev, libcli11-dev, pkg-config, \
-libisal-dev, liblz4-dev, libzstd-dev, libsnappy-dev, librocksdb-dev, cmake, g++, make")
+libisal-dev, liblz4-dev, libzstd-dev, libsnappy-dev, librocksdb-dev, libcurl4-openssl-dev, cmake, g++, make")
 include(CPack)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/protocol/detail/text_pieces.hpp>
 
-#include <openssl/evp.h>
-
 #include <algorithm>
 
 namespace weir::detail {
@@ -26,14 +24,6 @@ std::span<const std::byte> take_blob_piece(std::span<const std::byte>& rest) {
   const auto piece = rest.first(std::min(rest.size(), max_piece_size));
   rest = rest.subspan(piece.size());
   return piece;
-}
-
-void append_base64(std::string& out, std::span<const std::byte> bytes) {
-  const auto start = out.size();
-  out.resize(start + (bytes.size() + 2) / 3 * 4 + 1); // OpenSSL adds a NUL.
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(&out[start]), reinterpret_cast<const unsigned char*>(bytes.data()),
-                  static_cast<int>(bytes.size()));
-  out.pop_back();
 }
 
 } // namespace weir::detail

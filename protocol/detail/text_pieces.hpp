@@ -2,6 +2,8 @@
 // Cuts a large key or value into pieces that can be turned into text one by one.
 #pragma once
 
+#include <weir/protocol/detail/base64.hpp>
+
 #include <cstddef>
 #include <span>
 #include <string>
@@ -17,7 +19,5 @@ std::string_view take_text_piece(std::string_view& rest);
 
 /// Takes a piece for `append_base64` off the front of `rest`.
 std::span<const std::byte> take_blob_piece(std::span<const std::byte>& rest);
-
-void append_base64(std::string& out, std::span<const std::byte> bytes);
 
 } // namespace weir::detail

@@ -2,7 +2,7 @@
 #include <weir/runtime/control/json_query.hpp>
 
 #include <weir/protocol/codec.hpp>
-#include <weir/protocol/detail/text_pieces.hpp>
+#include <weir/protocol/detail/base64.hpp>
 #include <weir/protocol/json_writer.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/state/shapes.hpp>
@@ -15,12 +15,6 @@ namespace weir::detail {
 namespace {
 
 using nlohmann::ordered_json;
-
-std::string to_base64(std::string_view bytes) {
-  std::string encoded;
-  append_base64(encoded, std::as_bytes(std::span{bytes}));
-  return encoded;
-}
 
 /// Calls `use` with a number of the type that the codec is for. Returns false if it is no codec for whole numbers.
 bool with_key_type(const std::string& key_codec, const auto& use) {

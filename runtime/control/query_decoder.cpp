@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <weir/protocol/detail/text_pieces.hpp>
+#include <weir/protocol/detail/base64.hpp>
 #include <weir/runtime/control/json_query.hpp>
-
-#include <openssl/evp.h>
-
-#include <algorithm>
 
 namespace weir::detail {
 
@@ -14,16 +10,10 @@ std::optional<std::string> read_base64(json_fields& document, const std::string&
   const auto text = document.text(name);
   if (!text)
     return std::nullopt;
-  std::vector<std::byte> bytes(text->size());
-  const auto size =
-      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                      reinterpret_cast<const unsigned char*>(text->data()), static_cast<int>(text->size()));
-  bytes.resize(static_cast<std::size_t>(std::max<std::ptrdiff_t>(size - std::ranges::count(*text, '='), 0)));
-  std::string encoded;
-  append_base64(encoded, bytes);
-  if (encoded != *text)
+  const auto bytes = from_base64(*text);
+  if (!bytes)
     document.refuse(name, "is not base64");
-  return std::string{reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+  return bytes.value_or("");
 }
 
 std::optional<std::string> read_key_text(json_fields& document, const std::string& name) {

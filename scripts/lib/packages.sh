@@ -7,7 +7,7 @@ declare -ra build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libcaf-dev librdkafka-dev libspdlog-dev libexpected-dev nlohmann-json3-dev libre2-dev libssl-dev libcli11-dev
   libsqlite3-dev libpq-dev zlib1g-dev prometheus-cpp-dev libboost-dev libtsl-ordered-map-dev libutfcpp-dev
-  libisal-dev liblz4-dev libzstd-dev libsnappy-dev librocksdb-dev
+  libisal-dev liblz4-dev libzstd-dev libsnappy-dev librocksdb-dev libcurl4-openssl-dev
 )
 declare -ra kafka_packages=(default-jre-headless maven openssl)
 declare -ra test_packages=(

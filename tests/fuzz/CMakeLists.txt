@@ -10,7 +10,8 @@ endfunction()
 
 if(WEIR_BUILD_FUZZERS)
   weir_find_sources(sources "${PROJECT_SOURCE_DIR}/config/detail/properties")
-  add_library(weir_fuzzed STATIC ${sources} ../../config/values.cpp ../../protocol/text.cpp)
+  add_library(weir_fuzzed STATIC ${sources} ../../config/values.cpp ../../protocol/text.cpp
+    ../../protocol/detail/base64.cpp)
   weir_group_sources(weir_fuzzed)
   weir_use_for_fuzzing(weir_fuzzed)
 endif()

@@ -2,6 +2,8 @@
 #include <weir/config/detail/properties/stores.hpp>
 
 #include <weir/config/detail/properties/files.hpp>
+#include <weir/config/detail/properties/forms.hpp>
+#include <weir/config/detail/properties/java_names.hpp>
 #include <weir/config/detail/properties/messages.hpp>
 #include <weir/config/detail/properties/pkcs12.hpp>
 #include <weir/config/detail/properties/strings.hpp>
@@ -141,6 +143,24 @@ expected<void> translate_stores(draft& target) {
       drop_weaker_form(target, part);
     return check_locations(target);
   });
+}
+
+expected<draft> open_stores(const sourced_map& properties, const std::string& prefix) {
+  draft target;
+  for (const auto& [written, given] : properties) {
+    if (!written.starts_with(prefix + "ssl."))
+      continue;
+    auto name = written.substr(prefix.size());
+    if (const auto* other = std::ranges::find(aliases, name, &alias::name); other != aliases.end())
+      name = other->canonical;
+    const setting next{given.value, given.origin, shown_name(written)};
+    auto form = to_librdkafka_form(name, given.value);
+    if (!form)
+      return refuse(next, form.error().message);
+    if (const auto offered = target.offer(name, next.with(std::move(*form))); !offered)
+      return fail(offered.error());
+  }
+  return translate_stores(target).map([&] { return std::move(target); });
 }
 
 } // namespace weir::detail::loading

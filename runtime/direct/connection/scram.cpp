@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/values.hpp>
+#include <weir/protocol/detail/base64.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/direct/connection/sasl_mechanism.hpp>
 
@@ -25,19 +26,13 @@ octets to_octets(std::string_view text) {
   return {text.begin(), text.end()};
 }
 
-std::string to_base64(const octets& data) {
-  octets text((data.size() + 2) / 3 * 4 + 1);
-  const auto size = EVP_EncodeBlock(text.data(), data.data(), static_cast<int>(data.size()));
-  return {text.begin(), text.begin() + size};
+std::string scram_text(const octets& data) {
+  return to_base64(std::string{data.begin(), data.end()});
 }
 
 /// Empty if the text is not base64.
-octets from_base64(std::string_view text) {
-  octets data(text.size() + 3);
-  const auto size = EVP_DecodeBlock(data.data(), to_octets(text).data(), static_cast<int>(text.size()));
-  const auto padding = static_cast<int>(text.ends_with("=")) + static_cast<int>(text.ends_with("=="));
-  data.resize(static_cast<std::size_t>(std::max(size - padding, 0)));
-  return data;
+octets scram_bytes(std::string_view text) {
+  return to_octets(from_base64(text).value_or(""));
 }
 
 /// Removes the next attribute from a message, and gives its value, or nothing if it has another name.
@@ -78,7 +73,7 @@ private:
   expected<std::optional<std::string>> prove(std::string_view challenge) {
     auto rest = challenge;
     const auto nonce = take_attribute(rest, "r=");
-    const auto salt = from_base64(take_attribute(rest, "s=").value_or(""));
+    const auto salt = scram_bytes(take_attribute(rest, "s=").value_or(""));
     const auto iterations = parse_integer(take_attribute(rest, "i=").value_or(""));
     if (!nonce || salt.empty() || !iterations)
       return fail(errc::login_failed, "the broker's SCRAM challenge is malformed");
@@ -96,11 +91,11 @@ private:
     if (signature.empty() || server_signature_.empty())
       return fail(errc::login_failed, "OpenSSL cannot compute the SCRAM proof");
     std::ranges::transform(proof, signature, proof.begin(), std::bit_xor<unsigned char>{});
-    return reply + ",p=" + to_base64(proof);
+    return reply + ",p=" + scram_text(proof);
   }
 
   [[nodiscard]] expected<std::optional<std::string>> verify(std::string_view outcome) const {
-    const auto signature = from_base64(take_attribute(outcome, "v=").value_or(""));
+    const auto signature = scram_bytes(take_attribute(outcome, "v=").value_or(""));
     if (signature.size() != server_signature_.size() ||
         CRYPTO_memcmp(signature.data(), server_signature_.data(), signature.size()) != 0)
       return fail(errc::login_failed, "the broker's SCRAM signature is wrong, so it does not know the password");
@@ -151,7 +146,7 @@ expected<std::string> random_scram_nonce() {
   octets random(24);
   if (RAND_bytes(random.data(), static_cast<int>(random.size())) != 1)
     return fail(errc::login_failed, "OpenSSL has no random bytes for the SCRAM nonce");
-  return to_base64(random);
+  return scram_text(random);
 }
 
 } // namespace weir::detail::direct
