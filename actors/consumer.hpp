@@ -21,10 +21,14 @@ public:
                   "the type of the key or value has no codec; specialise weir::codec, or pass one");
     const auto key_codec = overrides.key ? "" : detail::codec_name<Key>();
     const auto value_codec = overrides.value ? "" : detail::codec_name<Value>();
+    detail::codec_hooks hooks;
+    detail::add_hooks(hooks, detail::codec_use::reads, &overrides);
     consumer spawned;
     if (overrides.key || overrides.value)
       spawned.overrides_ = std::make_shared<const codecs<Key, Value>>(std::move(overrides));
-    return spawned.launch(system, options, key_codec, value_codec).map([&spawned] { return std::move(spawned); });
+    return spawned.launch(system, options, key_codec, value_codec, nullptr, hooks).map([&spawned] {
+      return std::move(spawned);
+    });
   }
 
   /// Adds receivers: local actors with a handler for `batch<Key, Value>`. `fan_out` says how several share the records.

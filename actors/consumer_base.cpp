@@ -5,6 +5,7 @@
 #include <weir/actors/detail/blocking_request.hpp>
 #include <weir/actors/detail/config_section.hpp>
 #include <weir/actors/region/region_plan.hpp>
+#include <weir/config/detail/codec_setup.hpp>
 #include <weir/runtime/control/reply.hpp>
 
 #include <stdexcept>
@@ -19,6 +20,16 @@ void compare_codec(settings& options, const char* part, const sourced& named, st
   if (!named.value.empty() && !in_use.empty() && named.value != in_use)
     options.warnings.push_back(named.origin + ": " + part + ".deserializer stands for " + named.value +
                                ", but the consumer's C++ type wins, which is read as " + std::string{in_use});
+}
+
+/// Interceptors may change the bytes that a codec gets, so with any of them the poller cannot look ahead.
+expected<settings> attach_codecs(settings options, const codec_hooks& hooks) {
+  if (options.interceptors.empty())
+    std::ranges::copy_if(hooks, std::back_inserter(options.look_aheads),
+                         [](const codec_hook& next) { return next.use == codec_use::reads; });
+  return check_codecs(hooks, codec_use::reads, options.codecs.get())
+      .and_then([&] { return check_codecs(hooks, codec_use::derives); })
+      .map([&] { return std::move(options); });
 }
 
 template <class Reply, class Request>
@@ -90,7 +101,7 @@ consumer_base::~consumer_base() {
 
 expected<void> consumer_base::launch(caf::actor_system& system, const consumer_options& options,
                                      std::string_view key_codec, std::string_view value_codec,
-                                     const region_graph* graph) {
+                                     const region_graph* graph, const codec_hooks& hooks) {
   if (graph && options.on_assignment)
     return fail(errc::invalid_option,
                 "on_assignment: a region keeps its own offsets, so it takes no listener; an actor "
@@ -101,6 +112,7 @@ expected<void> consumer_base::launch(caf::actor_system& system, const consumer_o
   return require_types()
       .and_then([&] { return read_section(system.config(), options.config_section); })
       .and_then([&](sourced_map section) { return settle_options(guarded, std::move(section)); })
+      .and_then([&](settings checked) { return attach_codecs(std::move(checked), graph ? graph->hooks : hooks); })
       .and_then([&](settings checked) {
         guard_interceptors(checked.interceptors, guard_);
         compare_codec(checked, "key", checked.loaded.key_codec, key_codec);

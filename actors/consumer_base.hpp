@@ -109,10 +109,11 @@ protected:
   /// @cond
   consumer_base() = default;
 
-  /// Starts the actors. The codecs are the names of the built-in ones in use, or empty.
+  /// Starts the actors. The codecs are the names of the built-in ones in use, or empty. A graph has its own hooks.
   [[nodiscard]] expected<void> launch(caf::actor_system& system, const consumer_options& options,
                                       std::string_view key_codec, std::string_view value_codec,
-                                      const detail::region_graph* graph = nullptr);
+                                      const detail::region_graph* graph = nullptr,
+                                      const detail::codec_hooks& hooks = {});
 
   /// Throws `std::invalid_argument` for a null handle, or one of another actor system.
   void attach(std::vector<caf::actor> receivers, detail::batch_wrapper wrap) const;

@@ -4,6 +4,7 @@
 #include <weir/actors/pool.hpp>
 #include <weir/actors/pool/pool_actor.hpp>
 #include <weir/actors/pool/worker_group.hpp>
+#include <weir/config/detail/codec_setup.hpp>
 #include <weir/config/detail/option_binding.hpp>
 #include <weir/runtime/pool/pool_wire.hpp>
 
@@ -16,7 +17,7 @@ class pool_service final : public node_service {
 public:
   pool_service(node_port port, std::int64_t workers, const sub_batch_handler& handler)
       : port_{std::move(port)},
-        workers_{port_.self->system(), workers, handler, report_later(), port_.lease, port_.interceptors} {}
+        workers_{port_.self->system(), workers, handler, report_later(), port_.lease, port_.decoding} {}
 
   expected<void> take(std::uint64_t channel, std::string_view bytes) override {
     channel_ = channel;
@@ -69,15 +70,18 @@ sub_batch_handler guard_handler(sub_batch_handler handler, shared_guard guard) {
 } // namespace
 
 expected<void> pool_base::launch(caf::actor_system& system, const pool_options& options, pool_work work) {
-  return require_types().and_then([&] { return bind::check_ranges(pool_option_table(), options); }).map([&] {
-    if (system.has_middleman())
-      node_registry_ = spawn_node_registry(system, work.signature, options.silence, options.logger);
-    const bool has_output = work.has_output;
-    work.handle = guard_handler(std::move(work.handle), guard());
-    adopt(spawn_pool_actor(system, options, std::move(work), node_registry_).actor(), has_output);
-    if (node_registry_)
-      end_registry_with(node_registry_, actor());
-  });
+  return require_types()
+      .and_then([&] { return bind::check_ranges(pool_option_table(), options); })
+      .and_then([&] { return check_codecs(work.hooks, codec_use::derives); })
+      .map([&] {
+        if (system.has_middleman())
+          node_registry_ = spawn_node_registry(system, work.signature, options.silence, options.logger);
+        const bool has_output = work.has_output;
+        work.handle = guard_handler(std::move(work.handle), guard());
+        adopt(spawn_pool_actor(system, options, std::move(work), node_registry_).actor(), has_output);
+        if (node_registry_)
+          end_registry_with(node_registry_, actor());
+      });
 }
 
 expected<std::uint16_t> pool_base::listen(const std::string& address) const {
@@ -87,7 +91,11 @@ expected<std::uint16_t> pool_base::listen(const std::string& address) const {
 
 worker_node join_pool(caf::actor_system& system, const join_options& options, pool_work work) {
   const auto guard = std::make_shared<handler_guard>();
-  return {system, options, std::move(work.signature), guard,
+  return {system,
+          options,
+          std::move(work.signature),
+          work.hooks,
+          guard,
           [workers = options.workers, handler = guard_handler(std::move(work.handle), guard)](node_port port) {
             return std::make_unique<pool_service>(std::move(port), workers, handler);
           }};

@@ -63,9 +63,12 @@ pool_work make_pool_work(Handler handler) {
                   "a pool's handler must take a const weir::record<Key, Value>&, then, if it emits records, "
                   "a weir::output<OutKey, OutValue>&, with the pool's types, and then perhaps a "
                   "std::stop_token or a const weir::attempt&");
+  codec_hooks hooks;
+  add_hooks<Key, Value>(hooks, codec_use::reads);
+  add_hooks<OutKey, OutValue>(hooks, codec_use::derives);
   return {std::move(handle), has_output,
-          "a pool of " + describe_types<Key, Value>() +
-              (has_output ? " to " + describe_types<OutKey, OutValue>() : "")};
+          "a pool of " + describe_types<Key, Value>() + (has_output ? " to " + describe_types<OutKey, OutValue>() : ""),
+          std::move(hooks)};
 }
 
 class pool_base : public stage_base {

@@ -4,6 +4,7 @@
 #include <weir/actors/detail/blocking_request.hpp>
 #include <weir/actors/detail/config_section.hpp>
 #include <weir/actors/producer/producer_actor.hpp>
+#include <weir/config/detail/codec_setup.hpp>
 #include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/kafka/library.hpp>
 #include <weir/runtime/kafka/tokens.hpp>
@@ -41,6 +42,7 @@ expected<producer> producer::spawn(caf::actor_system& system, const producer_opt
     spawned.guard_->require_drain();
   guard_function(connection.token_provider, spawned.guard_);
   connection.token_provider = kafka::share_tokens(connection.token_provider);
+  connection.codecs->token_provider = connection.token_provider;
   for (const auto& warning : connection.warnings)
     logger{options.logger}.warn(warning);
   const auto wakeup = std::make_shared<waker>();

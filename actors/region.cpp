@@ -53,7 +53,9 @@ public:
                         .first->second;
       if (restore && restore->content.is_whole)
         tasks.start_tasks(message.to, message.epoch,
-                          {.drops_malformed = restore->keeps_malformed, .interceptors = port_.interceptors});
+                          {.drops_malformed = restore->keeps_malformed,
+                           .interceptors = port_.decoding.interceptors,
+                           .codecs = port_.decoding.codecs});
       tasks.deliver(message);
       return {};
     });
@@ -129,8 +131,9 @@ expected<void> region_consumer::check_key_type(const std::string& stage, const s
 worker_node join_region(caf::actor_system& system, const join_options& options, const region& graph) {
   const auto own = std::make_shared<region_graph>(*graph.graph_);
   set_guard(*own, std::make_shared<handler_guard>());
-  return {system, options, signature_of(*own), own->guard,
-          [own](node_port port) { return std::make_unique<region_service>(std::move(port), own); }};
+  return {
+      system,     options,    signature_of(*own),
+      own->hooks, own->guard, [own](node_port port) { return std::make_unique<region_service>(std::move(port), own); }};
 }
 
 } // namespace weir

@@ -23,6 +23,7 @@ public:
   [[nodiscard]] stream<Key, Value> input() const {
     static_assert(detail::has_codec<Key> && detail::has_codec<Value>,
                   "the type of the key or value has no codec; specialise weir::codec, or pass weir::codecs to input");
+    detail::add_hooks<Key, Value>(graph_->hooks, detail::codec_use::reads);
     return {graph_, 0, nullptr};
   }
 
@@ -32,6 +33,7 @@ public:
     if ((!detail::has_codec<Key> && !overrides.key) || (!detail::has_codec<Value> && !overrides.value))
       throw std::invalid_argument{
           "weir: the type of the key or value has no codec; specialise weir::codec, or pass one"};
+    detail::add_hooks(graph_->hooks, detail::codec_use::reads, &overrides);
     return {graph_, 0,
             overrides.key || overrides.value ? std::make_shared<const codecs<Key, Value>>(std::move(overrides))
                                              : nullptr};

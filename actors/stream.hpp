@@ -99,6 +99,7 @@ public:
 
   /// Writes the records to Kafka: exactly once or at least once, as the region's options say.
   void to_topic(const std::string& topic) const {
+    detail::add_hooks(graph_->hooks, detail::codec_use::writes, codecs_.front().get());
     graph_->stages.push_back(
         {{"to " + topic, detail::stage_scope::none, stages_, 1, true}, {}, detail::topic_stage{topic}});
   }
@@ -161,6 +162,7 @@ private:
       };
     }
     require_decoders(about.name);
+    detail::add_hooks<OutKey, OutValue>(graph_->hooks, detail::codec_use::derives);
     graph_->stages.push_back(
         {{std::move(about.name), Scope, stages_, about.workers, false, false, about.is_remote},
          detail::describe_types<Key, Value>() + " to " + detail::describe_types<OutKey, OutValue>(),

@@ -2,6 +2,7 @@
 #include <weir/actors/worker_node.hpp>
 
 #include <weir/actors/nodes/node_link.hpp>
+#include <weir/config/detail/codec_setup.hpp>
 #include <weir/config/detail/settings.hpp>
 #include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/kafka/library.hpp>
@@ -26,7 +27,7 @@ expected<void> check_join_options(const join_options& options) {
 } // namespace
 
 worker_node::worker_node(caf::actor_system& system, const join_options& options, std::string signature,
-                         shared_guard guard, service_factory make)
+                         const codec_hooks& hooks, shared_guard guard, service_factory make)
     : guard_{std::move(guard)} {
   const auto ending = std::make_shared<std::promise<expected<void>>>();
   ending_ = ending->get_future();
@@ -34,17 +35,22 @@ worker_node::worker_node(caf::actor_system& system, const join_options& options,
       check_join_options(options)
           .and_then([&] {
             return make_decoding({.properties = options.properties,
+                                  .properties_file = options.properties_file,
                                   .interceptors = options.interceptors,
                                   .user_libs = options.user_libs,
                                   .plugins = options.plugins},
                                  kafka::loaded_library());
           })
+          .and_then([&](const settings& decoding) {
+            return check_codecs(hooks, codec_use::reads, decoding.codecs.get())
+                .and_then([&] { return check_codecs(hooks, codec_use::derives); })
+                .map([&] { return decoding; });
+          })
           .map([&](const settings& decoding) {
             for (const auto& warning : decoding.warnings)
               logger{options.logger}.warn(warning);
-            auto settled = options;
-            settled.interceptors = decoding.interceptors;
-            link_ = spawn_node_link(system, std::move(settled), std::move(signature), std::move(make), ending).actor();
+            const node_decoding own{share_interceptors(decoding.interceptors), decoding.codecs};
+            link_ = spawn_node_link(system, options, own, std::move(signature), std::move(make), ending).actor();
           });
   if (!started)
     ending->set_value(started);

@@ -16,8 +16,8 @@ namespace weir {
 class worker_node {
 public:
   /// See `join_pool` and `join_region`.
-  worker_node(caf::actor_system& system, const join_options& options, std::string signature, detail::shared_guard guard,
-              detail::service_factory make);
+  worker_node(caf::actor_system& system, const join_options& options, std::string signature,
+              const detail::codec_hooks& hooks, detail::shared_guard guard, detail::service_factory make);
   worker_node(worker_node&&) noexcept = default;
   worker_node& operator=(worker_node&&) = delete;
 

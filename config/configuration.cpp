@@ -16,6 +16,12 @@ namespace {
 constexpr auto harmless_names = std::to_array<std::string_view>({
     "auto.offset.reset",
     "basic.auth.credentials.source",
+    "bearer.auth.client.id",
+    "bearer.auth.credentials.source",
+    "bearer.auth.identity.pool.id",
+    "bearer.auth.issuer.endpoint.url",
+    "bearer.auth.logical.cluster",
+    "bearer.auth.scope",
     "bootstrap.servers",
     "broker.address.family",
     "broker.version.fallback",
@@ -35,7 +41,9 @@ constexpr auto harmless_names = std::to_array<std::string_view>({
     "interceptor.classes",
     "isolation.level",
     "key.deserializer",
+    "key.schema.id.serializer",
     "key.serializer",
+    "key.subject.name.strategy",
     "metadata.recovery.strategy",
     "partition.assignment.strategy",
     "partitioner",
@@ -53,6 +61,9 @@ constexpr auto harmless_names = std::to_array<std::string_view>({
     "sasl.oauthbearer.scope",
     "sasl.oauthbearer.token.endpoint.url",
     "sasl.username",
+    "schema.registry.context",
+    "schema.registry.missing.id.timeout.ms",
+    "schema.registry.skip.ids",
     "schema.registry.url",
     "security.protocol",
     "ssl.cipher.suites",
@@ -63,7 +74,9 @@ constexpr auto harmless_names = std::to_array<std::string_view>({
     "topic.blacklist",
     "transactional.id",
     "value.deserializer",
+    "value.schema.id.serializer",
     "value.serializer",
+    "value.subject.name.strategy",
 });
 
 bool is_known_harmless(const std::string& name, const std::string& value) {
@@ -74,7 +87,7 @@ bool is_known_harmless(const std::string& name, const std::string& value) {
     return true;
   // Any name can follow these prefixes, so a number under one may be a secret too.
   return !name.starts_with("schema.registry.") && !name.starts_with("basic.auth.") &&
-         RE2::FullMatch(value, number_or_switch);
+         !name.starts_with("bearer.auth.") && RE2::FullMatch(value, number_or_switch);
 }
 
 std::string shown_value(const std::string& name, std::string value) {
@@ -107,7 +120,7 @@ configuration describe_configuration(const settings& options, client_role role) 
     for (const auto& [name, value] : options.properties)
       all.emplace(name, sourced{value, "Weir's default"});
   }
-  configuration described{{}, options.warnings, loaded.key_codec.value, loaded.value_codec.value};
+  configuration described{{}, options.warnings, loaded.key_codec.value, loaded.value_codec.value, options.codecs};
   for (const auto& [name, setting] : all)
     described.settings.push_back({name, shown_value(name, setting.value), setting.origin});
   return described;

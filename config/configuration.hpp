@@ -2,10 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace weir {
+
+namespace detail {
+struct codec_setup;
+} // namespace detail
 
 /// One Kafka property as a client uses it.
 struct effective_setting {
@@ -20,6 +25,7 @@ struct configuration {
   std::vector<std::string> warnings;       ///< Warnings about the properties, such as one that Weir ignores.
   std::string key_codec;                   ///< What `key.deserializer` stands for, such as `int64`, or an empty string.
   std::string value_codec;                 ///< The same for `value.deserializer`.
+  std::shared_ptr<detail::codec_setup> codec_setup{}; ///< For Weir's own use.
 };
 
 namespace detail {

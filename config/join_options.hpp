@@ -19,11 +19,13 @@ struct join_options {
   std::vector<std::string> user_libs{};
   /// The consumer's codecs and interceptors that properties can name.
   weir::plugins plugins{};
-  /// The consumer's properties. Only those that name plugins have an effect here.
+  /// The consumer's properties. Only those that name plugins, and those of a schema registry, have an effect here.
   property_map properties{};
   /// Gets the log lines, from several threads. If null, they go to standard error, or to spdlog's default logger once
   /// the application has set one.
   std::shared_ptr<spdlog::logger> logger{};
+  /// The path of a Java properties file with more properties.
+  std::string properties_file{};
 };
 
 } // namespace weir

@@ -9,6 +9,7 @@
 #include <bit>
 #include <concepts>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -19,10 +20,27 @@ inline constexpr std::size_t max_codec_bytes = std::size_t{64} << 20U;
 /// The default limit on nesting, in the codecs for JSON and Protobuf.
 inline constexpr std::size_t max_codec_depth = 100;
 
+namespace detail {
+
+struct codec_setup;
+
+/// What a codec keeps from one record of a batch to the next, so that it takes no lock for each.
+struct codec_memo {
+  const void* owner = nullptr; ///< Tells apart the codecs that a choice can lead to.
+  std::shared_ptr<const void> value{};
+};
+
+} // namespace detail
+
 /// The record that a key or value belongs to. For an outgoing one that names no topic, `topic` is empty.
 struct codec_context {
-  std::string_view topic;          ///< The record's topic.
-  std::span<const header> headers; ///< The record's headers.
+  std::string_view topic;               ///< The record's topic.
+  std::span<const header> headers;      ///< The record's headers.
+  bool is_key = false;                  ///< Whether the bytes are the record's key, and not its value.
+  bool may_block = false;               ///< Whether the call is on a pool's worker, which is a thread and no actor.
+  bool is_derived = false;              ///< Whether the bytes come from a stage, and not straight from Kafka.
+  detail::codec_setup* setup = nullptr; ///< For Weir's own codecs: the client's properties, or null.
+  detail::codec_memo* memo = nullptr;   ///< For Weir's own codecs, or null.
 };
 
 /// Decodes and encodes keys or values of type `T`. Specialise it for your own type, with
@@ -31,8 +49,8 @@ struct codec_context {
 /// Either may take a `const codec_context&` as a third argument.
 ///
 /// `out` may hold an earlier record's data, so that its memory is used again. Fail with `errc::try_later` to get the
-/// record again after a backoff, or with `errc::record_failed` to reject it; any other error makes it malformed. An
-/// exception is retried, never dropped.
+/// record again after a backoff (`errc::schema_mismatch` does the same), or with `errc::record_failed` to reject it;
+/// any other error makes it malformed. An exception is retried, never dropped.
 template <class T>
 struct codec;
 
@@ -100,7 +118,9 @@ struct codec<T> {
 
 /// A codec as a value, with the contract of `codec<T>::decode`. Several receivers may call it at once.
 template <class T>
-class decoder : public std::function<expected<void>(std::string_view bytes, T& out)> {
+class decoder : public std::function<expected<void>(std::string_view bytes, T& out, const codec_context& context)> {
+  using plain = std::function<expected<void>(std::string_view, T&)>;
+
 public:
   decoder() = default;
   /// Makes an empty decoder, which overrides nothing.
@@ -110,10 +130,29 @@ public:
   template <class Function>
     requires(!std::is_same_v<Function, decoder> &&
              std::is_invocable_r_v<expected<void>, Function&, std::string_view, T&>)
-  decoder(Function given) : decoder::function{std::move(given)} {
+  decoder(Function given) {
     static_assert(
         !requires(std::string_view bytes) { given(bytes, {std::declval<T>()}); },
         "a decoder must take its result by reference, as T&");
+    if (plain inner{std::move(given)})
+      decoder::function::operator=([inner = std::move(inner)](std::string_view bytes, T & out, const codec_context&) {
+        return inner(bytes, out);
+      });
+  }
+
+  /// Wraps a function that takes a `const codec_context&` too.
+  template <class Function>
+    requires(!std::is_invocable_v<Function&, std::string_view, T&> &&
+             std::is_invocable_r_v<expected<void>, Function&, std::string_view, T&, const codec_context&>)
+  decoder(Function given) : decoder::function{std::move(given)} {
+    static_assert(
+        !requires(std::string_view bytes, const codec_context& context) { given(bytes, {std::declval<T>()}, context); },
+        "a decoder must take its result by reference, as T&");
+  }
+
+  /// Calls the function.
+  expected<void> operator()(std::string_view bytes, T& out, const codec_context& context = {}) const {
+    return decoder::function::operator()(bytes, out, context);
   }
 };
 
@@ -177,12 +216,57 @@ template <class Key, class Value>
 expected<record<Key, Value>> decode_message(const record<std::string, std::string>& message) {
   record<Key, Value> typed{
       {}, {}, message.topic, message.partition, message.offset, message.timestamp, message.headers};
-  const auto decode = [&]<class T>(const std::optional<std::string>& bytes, std::optional<T>& out) {
-    return bytes ? decode_by<codec<T>>(*bytes, out.emplace(), {message.topic, message.headers}) : expected<void>{};
+  const auto decode = [&]<class T>(const std::optional<std::string>& bytes, std::optional<T>& out, bool is_key) {
+    return bytes ? decode_by<codec<T>>(*bytes, out.emplace(), {message.topic, message.headers, is_key})
+                 : expected<void>{};
   };
-  return decode(message.key, typed.key).and_then([&] { return decode(message.value, typed.value); }).map([&] {
-    return std::move(typed);
-  });
+  return decode(message.key, typed.key, true)
+      .and_then([&] { return decode(message.value, typed.value, false); })
+      .map([&] { return std::move(typed); });
+}
+
+/// The two optional functions of a codec that needs more than a record's bytes.
+template <class Codec>
+concept has_hooks = requires(std::string_view bytes, const codec_context& context) {
+  Codec::check_setup(context);
+  Codec::look_ahead(bytes, context);
+};
+
+/// What a client does with the keys or values of a type.
+enum class codec_use : std::uint8_t {
+  reads,   ///< It reads them from Kafka.
+  derives, ///< They only pass between stages.
+  writes,  ///< A region writes them to Kafka.
+};
+
+/// Those functions, apart from the codec's type.
+struct codec_hook {
+  codec_use use;
+  bool is_key;
+  /// Runs at the start, and refuses a type or properties that cannot work. The context may lack a `setup`.
+  expected<void> (*check_setup)(const codec_context& context);
+  /// Runs in the poller, and never blocks. `errc::try_later` and `errc::schema_mismatch` hold the partition back at
+  /// this record. An empty message stands for an ordinary short wait, which is not reported.
+  expected<void> (*look_ahead)(std::string_view bytes, const codec_context& context);
+};
+
+using codec_hooks = std::vector<codec_hook>;
+
+/// Adds the hooks of the codecs of `Key` and `Value`, apart from those that `overrides` replaces.
+template <class Key, class Value>
+void add_hooks([[maybe_unused]] codec_hooks& hooks, [[maybe_unused]] codec_use use,
+               [[maybe_unused]] const codecs<Key, Value>* overrides = nullptr) {
+  if constexpr (has_hooks<codec<Key>>)
+    if (!overrides || !overrides->key)
+      hooks.push_back({use, true, &codec<Key>::check_setup, &codec<Key>::look_ahead});
+  if constexpr (has_hooks<codec<Value>>)
+    if (!overrides || !overrides->value)
+      hooks.push_back({use, false, &codec<Value>::check_setup, &codec<Value>::look_ahead});
+}
+
+/// Whether a codec's error leaves its record to come again.
+inline bool is_deferral(errc code) {
+  return code == errc::try_later || code == errc::schema_mismatch;
 }
 
 inline expected<void> check_codec_size(std::size_t bytes, std::size_t max) {

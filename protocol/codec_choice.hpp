@@ -34,6 +34,27 @@ struct chosen_codec {
     return choose(context, [&]<class Case>(Case) { return encode_by<typename Case::type>(value, out, context); });
   }
 
+  static expected<void> check_setup(const codec_context& context)
+    requires(has_hooks<typename Cases::type> || ...)
+  {
+    expected<void> outcome;
+    const auto check = [&]<class Case>(Case) {
+      if constexpr (has_hooks<typename Case::type>)
+        outcome = outcome.and_then([&] { return Case::type::check_setup(context); });
+    };
+    (check(Cases{}), ...);
+    return outcome;
+  }
+
+  static expected<void> look_ahead(std::string_view bytes, const codec_context& context) {
+    return choose(context, [&]<class Case>(Case) -> expected<void> {
+      if constexpr (has_hooks<typename Case::type>)
+        return Case::type::look_ahead(bytes, context);
+      else
+        return {};
+    });
+  }
+
 private:
   static expected<void> choose(const codec_context& context, const auto& run) {
     const std::optional<std::string_view> given = Source::read(context);

@@ -17,7 +17,8 @@ std::string_view to_string(errc code) {
                                     "login_failed",        "fenced",
                                     "record_failed",       "record_too_large",
                                     "too_few_replicas",    "denied",
-                                    "checkpoint_mismatch", "not_owner"};
+                                    "checkpoint_mismatch", "not_owner",
+                                    "schema_mismatch"};
   static_assert(names.size() == static_cast<std::size_t>(detail::last_errc));
   const auto index = static_cast<std::size_t>(code) - 1;
   return index < names.size() ? names.at(index) : "unknown";

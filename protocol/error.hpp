@@ -37,6 +37,7 @@ enum class errc : std::uint8_t {
   denied,              ///< Kafka does not let this user do that.
   checkpoint_mismatch, ///< The checkpoint store and Kafka contradict each other.
   not_owner,           ///< The state that a query asks for may be in a partition that this member does not have.
+  schema_mismatch,     ///< The schema that a record was written with does not fit the type that reads it.
 };
 
 /// Gives the enumerator's name.
@@ -64,7 +65,7 @@ inline tl::unexpected<error> fail(errc code, std::string message) {
 
 namespace detail {
 
-inline constexpr errc last_errc = errc::not_owner;
+inline constexpr errc last_errc = errc::schema_mismatch;
 
 using completion = std::function<void(const expected<void>&)>;
 

@@ -84,7 +84,9 @@ expected<json_writer> json_writer::make(const renames& names) {
 }
 
 void json_writer::put(std::string& out, std::string_view text) {
-  if (is_exact_) {
+  if (is_embedded_) {
+    out += text;
+  } else if (is_exact_) {
     put(out, std::as_bytes(std::span{text}));
   } else if (!drain_) {
     replaced_ += detail::append_json_string(out, text) ? 0U : 1U;

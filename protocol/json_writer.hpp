@@ -60,6 +60,10 @@ public:
     replaced_ = in_pieces.replaced_;
   }
 
+  /// Makes the keys or values that are strings count as JSON texts, which are written as they are. The caller vouches
+  /// that they are valid, and safe on a terminal.
+  void embed_json(bool keys, bool values) { embeds_ = {keys, values}; }
+
   /// Whether some string was not UTF-8, so that bytes of it became U+FFFD.
   [[nodiscard]] bool has_replaced_bytes() const { return replaced_ > 0; }
 
@@ -96,9 +100,12 @@ private:
     put(out += labels_[2], source.offset.value);
     put(out += labels_[3], source.timestamp);
     const auto before_key = replaced_;
+    is_embedded_ = embeds_.first;
     put(out += labels_[4], key);
     const auto before_value = replaced_;
+    is_embedded_ = embeds_.second;
     put(out += labels_[5], value);
+    is_embedded_ = false;
     const auto before_headers = replaced_;
     put(out += labels_[6], source.headers);
     if (before_value != before_key)
@@ -118,7 +125,9 @@ private:
 
   std::array<std::string, 7> labels_;
   std::uint64_t replaced_ = 0;
-  bool is_exact_ = false; ///< Strings are written as blobs.
+  bool is_exact_ = false;    ///< Strings are written as blobs.
+  bool is_embedded_ = false; ///< Strings are written as they are.
+  std::pair<bool, bool> embeds_{false, false};
   std::function<void()> drain_;
 };
 

@@ -38,7 +38,7 @@ addressed_record take_record(std::string_view& rest);
 /// Encodes one record at a time into the same buffers.
 class record_encoder {
 public:
-  /// The result is valid until the next call. `encode(part, out)` returns an `expected<void>`.
+  /// The result is valid until the next call. `encode(part, out, is_key)` returns an `expected<void>`.
   expected<raw_record> operator()(const auto& key, const auto& value, const std::vector<header>& headers,
                                   const auto& encode) {
     raw_record raw;
@@ -46,18 +46,18 @@ public:
     for (const auto& next : headers)
       pack_header(headers_, next.name, next.value);
     raw.headers = headers_;
-    return part(key, key_, raw.key, encode).and_then([&] { return part(value, value_, raw.value, encode); }).map([&] {
-      return raw;
-    });
+    return part(key, true, key_, raw.key, encode)
+        .and_then([&] { return part(value, false, value_, raw.value, encode); })
+        .map([&] { return raw; });
   }
 
 private:
-  static expected<void> part(const auto& given, std::string& buffer, std::optional<std::string_view>& bytes,
-                             const auto& encode) {
+  static expected<void> part(const auto& given, bool is_key, std::string& buffer,
+                             std::optional<std::string_view>& bytes, const auto& encode) {
     if (!given)
       return {};
     buffer.clear();
-    return encode(*given, buffer).map([&] { bytes = buffer; });
+    return encode(*given, buffer, is_key).map([&] { bytes = buffer; });
   }
 
   std::string key_;
@@ -76,8 +76,8 @@ public:
   /// Encodes by `codec<Key>` and `codec<Value>`. If one fails, so does sending the set, and none of it is sent.
   template <class Key, class Value>
   record_set& add(const outgoing<Key, Value>& next) {
-    auto raw = encoder_(next.key, next.value, next.headers, [&next](const auto& part, std::string& out) {
-      return detail::encode_part(part, out, {next.topic, next.headers});
+    auto raw = encoder_(next.key, next.value, next.headers, [&next](const auto& part, std::string& out, bool is_key) {
+      return detail::encode_part(part, out, {next.topic, next.headers, is_key});
     });
     if (raw && next.timestamp)
       raw->timestamp = next.timestamp->time_since_epoch().count();
@@ -91,6 +91,11 @@ public:
   /// Adds a record that is encoded already. It is for Weir's own use.
   void add(const detail::addressed_record& next);
 
+  /// For Weir's own use: the records are copies, as dead letters are, so a producer gives them no registry's frame.
+  void mark_verbatim() { is_verbatim_ = true; }
+  /// Whether `mark_verbatim` was called.
+  [[nodiscard]] bool is_verbatim() const { return is_verbatim_; }
+
   /// The number of records that were added without an error.
   [[nodiscard]] std::size_t size() const { return size_; }
   /// The records in Weir's wire form. The view is valid until the set changes.
@@ -101,6 +106,7 @@ public:
 private:
   std::string bytes_;
   std::size_t size_ = 0;
+  bool is_verbatim_ = false;
   std::optional<error> problem_;
   detail::record_encoder encoder_;
 };

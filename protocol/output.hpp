@@ -25,8 +25,8 @@ public:
 
   /// Adds a derived record. Throws `std::invalid_argument` if a codec fails, which fails the input record.
   void emit(const std::optional<Key>& key, const std::optional<Value>& value, const std::vector<header>& headers = {}) {
-    auto raw = encoder_(key, value, headers, [&](const auto& part, std::string& out) {
-      return detail::encode_part(part, out, {topic_, headers});
+    auto raw = encoder_(key, value, headers, [&](const auto& part, std::string& out, bool is_key) {
+      return detail::encode_part(part, out, {topic_, headers, is_key});
     });
     if (!raw)
       throw std::invalid_argument{"cannot encode a derived record: " + raw.error().message};

@@ -58,7 +58,7 @@ namespace detail {
 /// Whether an error says that something downstream is away, so that it is no failure of the record's own.
 inline bool is_outage(errc code) {
   return code == errc::timed_out || code == errc::unreachable || code == errc::too_few_replicas ||
-         code == errc::try_later || code == errc::fenced || code == errc::stopped;
+         code == errc::try_later || code == errc::fenced || code == errc::stopped || code == errc::schema_mismatch;
 }
 
 /// The `expected` of Weir, of CAF or of the standard library.

@@ -41,10 +41,15 @@ public:
     reads.partitions.resize(static_cast<std::size_t>(options.partitions));
     std::iota(reads.partitions.begin(), reads.partitions.end(), 0);
     reads.properties.try_emplace("fetch.wait.max.ms", "5"); // The mock always waits that long.
+    reads.properties["schema.registry.url"] = "mock://";
     or_throw(kafka->add_topic(reads.topics.front(), options.partitions));
     add_output(reads.dead_letter_topic);
-    writer = std::make_unique<producer>(or_throw(spawn_producer(
-        home, {.brokers = reads.brokers, .topic = reads.topics.front(), .linger = 0ms, .logger = reads.logger})));
+    writer =
+        std::make_unique<producer>(or_throw(spawn_producer(home, {.brokers = reads.brokers,
+                                                                  .topic = reads.topics.front(),
+                                                                  .linger = 0ms,
+                                                                  .properties = {{"schema.registry.url", "mock://"}},
+                                                                  .logger = reads.logger})));
   }
 
   void add_output(const std::string& topic) {

@@ -42,6 +42,7 @@ struct region_graph {
   /// That of the consumer or node that runs this copy of the graph.
   shared_guard guard = std::make_shared<handler_guard>();
   expected<void> soundness{}; ///< What is wrong with the options of a stage.
+  codec_hooks hooks{};        ///< Of the types of all its streams.
 };
 
 } // namespace weir::detail

@@ -30,10 +30,11 @@ std::string own_name() {
 /// The actor that keeps a worker node in a session with its source, and joins again when the session is lost.
 class link_state {
 public:
-  link_state(node_link_ref::self_type self, join_options options, const std::string& signature, service_factory make,
-             std::shared_ptr<std::promise<expected<void>>> ending)
-      : self_{self}, options_{std::move(options)}, hello_{own_name() + '\n' + signature}, make_{std::move(make)},
-        ending_{std::move(ending)}, log_{options_.logger} {}
+  link_state(node_link_ref::self_type self, join_options options, node_decoding decoding, const std::string& signature,
+             service_factory make, std::shared_ptr<std::promise<expected<void>>> ending)
+      : self_{self}, options_{std::move(options)}, decoding_{std::move(decoding)},
+        hello_{own_name() + '\n' + signature}, make_{std::move(make)}, ending_{std::move(ending)},
+        log_{options_.logger} {}
 
   link_state(const link_state&) = delete;
   link_state& operator=(const link_state&) = delete;
@@ -139,7 +140,7 @@ private:
       const auto send = [source = source_, session = session_](std::uint64_t channel, std::string_view body) {
         source->send({frame_kind::payload, session, channel, body});
       };
-      service_ = make_({self_, send, lease_, share_interceptors(options_.interceptors)});
+      service_ = make_({self_, send, lease_, decoding_});
     } else if (message.kind == frame_kind::goodbye) {
       leave(printable(message.body.substr(0, 1000)));
     } else if (message.kind == frame_kind::payload && service_) {
@@ -176,6 +177,7 @@ private:
 
   node_link_ref::self_type self_;
   join_options options_;
+  node_decoding decoding_;
   std::string hello_;
   service_factory make_;
   std::shared_ptr<std::promise<expected<void>>> ending_;
@@ -195,10 +197,11 @@ private:
 
 } // namespace
 
-node_link_ref spawn_node_link(caf::actor_system& system, join_options options, std::string signature,
-                              service_factory make, std::shared_ptr<std::promise<expected<void>>> ending) {
-  return spawn_actor<node_link_ref, link_state>(system, std::move(options), std::move(signature), std::move(make),
-                                                std::move(ending));
+node_link_ref spawn_node_link(caf::actor_system& system, join_options options, node_decoding decoding,
+                              std::string signature, service_factory make,
+                              std::shared_ptr<std::promise<expected<void>>> ending) {
+  return spawn_actor<node_link_ref, link_state>(system, std::move(options), std::move(decoding), std::move(signature),
+                                                std::move(make), std::move(ending));
 }
 
 } // namespace weir::detail

@@ -6,6 +6,7 @@
 #include <weir/config/join_options.hpp>
 #include <weir/config/pool_options.hpp>
 #include <weir/runtime/network/lease.hpp>
+#include <weir/runtime/pool/work_request.hpp>
 
 #include <future>
 
@@ -16,7 +17,7 @@ struct node_port {
   self_ref<continuation> self; ///< The node's link, in which the service runs.
   std::function<void(std::uint64_t channel, std::string_view bytes)> send; ///< Any thread may call it.
   std::shared_ptr<const detail::lease> lease;
-  std::shared_ptr<const interceptor_chain> interceptors;
+  node_decoding decoding;
 };
 
 /// What a node does for its source. It lasts for one session.
@@ -35,7 +36,8 @@ public:
 using node_link_ref = actor_ref<wake, continuation, stop_request>;
 
 /// Spawns the actor that keeps a worker node connected. It sets `ending` when it ends.
-node_link_ref spawn_node_link(caf::actor_system& system, join_options options, std::string signature,
-                              service_factory make, std::shared_ptr<std::promise<expected<void>>> ending);
+node_link_ref spawn_node_link(caf::actor_system& system, join_options options, node_decoding decoding,
+                              std::string signature, service_factory make,
+                              std::shared_ptr<std::promise<expected<void>>> ending);
 
 } // namespace weir::detail

@@ -33,7 +33,7 @@ struct worker_queue {
 
   std::function<void()> on_results;
   std::shared_ptr<const lease> session;
-  std::shared_ptr<const interceptor_chain> interceptors;
+  node_decoding decoding;
   mutable std::mutex mutex{};
   std::condition_variable has_ended{};
   worker_list workers{};
@@ -122,7 +122,7 @@ private:
     const auto may_continue = [&] {
       return queue_->holds_lease() && (std::exchange(is_first, false) || steady_clock::now() < begun + time_slice);
     };
-    auto result = handle_work_request(work, handler_, may_continue, stop, queue_->interceptors);
+    auto result = handle_work_request(work, handler_, may_continue, stop, queue_->decoding);
     result.micros = micros_between(begun, steady_clock::now());
     result.queued_micros = micros_between(work.arrived, begun);
     return result;
@@ -206,11 +206,11 @@ constexpr auto every_id = [](std::uint64_t /*id*/) { return true; };
 
 worker_group::worker_group(caf::actor_system& system, std::int64_t workers, sub_batch_handler handler,
                            std::function<void()> on_results, std::shared_ptr<const lease> session,
-                           std::shared_ptr<const interceptor_chain> interceptors)
+                           node_decoding decoding)
     : handler_{std::move(handler)}, queue_{std::make_shared<worker_queue>()} {
   queue_->on_results = std::move(on_results);
   queue_->session = std::move(session);
-  queue_->interceptors = std::move(interceptors);
+  queue_->decoding = std::move(decoding);
   if (workers == 0)
     return;
   const std::scoped_lock lock{queue_->mutex};

@@ -17,10 +17,10 @@ struct worker_queue;
 class worker_group {
 public:
   /// A worker's thread calls `on_results` when there are results again, or somewhat later if many requests wait.
-  /// `session` and `interceptors` are for workers whose source is another node.
+  /// `session` and `decoding` are for workers whose source is another node.
   worker_group(caf::actor_system& system, std::int64_t workers, sub_batch_handler handler,
                std::function<void()> on_results, std::shared_ptr<const lease> session = {},
-               std::shared_ptr<const interceptor_chain> interceptors = {});
+               node_decoding decoding = {});
   worker_group(const worker_group&) = delete;
   worker_group& operator=(const worker_group&) = delete;
   ~worker_group();

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/region/region_plan.hpp>
 
+#include <weir/config/detail/codec_setup.hpp>
 #include <weir/config/detail/combinations.hpp>
 #include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/kafka/library.hpp>
@@ -112,7 +113,10 @@ expected<std::unique_ptr<sql_store>> open_region_store(const region_layout& layo
 
 expected<std::shared_ptr<const region_plan>> plan_region(const region_graph& graph, settings& consumer) {
   const auto settled = describe_graph(graph).and_then([&](region_traits traits) {
-    return settle_region(consumer, graph.options, std::move(traits), kafka::loaded_library());
+    return settle_region(consumer, graph.options, std::move(traits), kafka::loaded_library()).and_then([&] {
+      return check_codecs(graph.hooks, codec_use::writes,
+                          consumer.output ? consumer.output->connection.codecs.get() : nullptr);
+    });
   });
   if (!settled)
     return fail(settled.error());

@@ -2,6 +2,7 @@
 
 #include <weir/config/detail/plugin_settings.hpp>
 
+#include <weir/config/detail/properties/codecs.hpp>
 #include <weir/config/detail/properties/messages.hpp>
 #include <weir/config/detail/properties/strings.hpp>
 #include <weir/config/values.hpp>
@@ -142,9 +143,22 @@ interceptor translating(std::optional<std::string> raw_message::* part, named_co
   };
 }
 
+/// Lets Confluent's classes stand for the registry's codecs, unless a plugin has taken their name.
+void take_registry_classes(client_properties& loaded, const plugins& known, const std::string& kind) {
+  for (const auto& [prefix, codec] : {std::pair{"key.", &loaded.key_codec}, {"value.", &loaded.value_codec}}) {
+    const auto named = loaded.plugins.find(prefix + kind);
+    if (named == loaded.plugins.end() || !loading::is_registry_class(named->second.value) ||
+        known.codecs.contains(named->second.value))
+      continue;
+    *codec = {"registry", named->second.origin};
+    loaded.plugins.erase(named);
+  }
+}
+
 /// Appends the plugin codecs that the properties name to `chain`. `kind` is `deserializer` or `serializer`.
 expected<void> add_named_codecs(settings& client, const plugins& known, const std::string& kind,
                                 interceptor_chain& chain) {
+  take_registry_classes(client.loaded, known, kind);
   for (const auto& [prefix, part] : {std::pair{"key.", &raw_message::key}, {"value.", &raw_message::value}}) {
     const auto found = look_up_named(client, prefix + kind, known.codecs);
     if (!found)
@@ -188,7 +202,8 @@ expected<void> apply_plugins(producer_settings& target) {
       });
 }
 
-expected<void> refuse_named_plugins(const producer_settings& output) {
+expected<void> refuse_named_plugins(producer_settings& output) {
+  take_registry_classes(output.connection.loaded, {}, "serializer");
   for (const auto& [property, given] : output.connection.loaded.plugins) {
     const bool is_replaced = property == "partitioner.class" && output.partition_by;
     if (property == "interceptor.classes" || is_replaced || may_be_ignored(property, given.value))

@@ -9,7 +9,8 @@ namespace weir::detail {
 expected<void> apply_plugins(settings& target);
 expected<void> apply_plugins(producer_settings& target);
 
-/// Fails if the properties name a serializer or a partitioner that a region's output would have to ignore.
-expected<void> refuse_named_plugins(const producer_settings& output);
+/// Fails if the properties name a serializer or a partitioner that a region's output would have to ignore. Confluent's
+/// serializers are taken as `apply_plugins` takes them.
+expected<void> refuse_named_plugins(producer_settings& output);
 
 } // namespace weir::detail

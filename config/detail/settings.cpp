@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/detail/settings.hpp>
 
+#include <weir/config/detail/codec_setup.hpp>
 #include <weir/config/detail/combinations.hpp>
 #include <weir/config/detail/connection_options.hpp>
 #include <weir/config/detail/option_binding.hpp>
@@ -149,6 +150,8 @@ expected<void> load_into(settings& result, client_role role, const client_librar
       result.properties[name] = setting.value;
     result.warnings = loaded.warnings;
     result.loaded = std::move(loaded);
+    if (!result.codecs)
+      result.codecs = make_codec_setup(result.loaded, result.token_provider);
     return require_security_protocol(result.loaded);
   });
 }

@@ -4,6 +4,7 @@
 #include <weir/config/detail/cluster_memo.hpp>
 #include <weir/config/detail/properties/load.hpp>
 #include <weir/config/detail/selection.hpp>
+#include <weir/protocol/codec.hpp>
 
 namespace weir::detail {
 
@@ -27,6 +28,8 @@ struct settings : consumer_options {
   std::shared_ptr<cluster_memo> memo = std::make_shared<cluster_memo>();
   std::shared_ptr<const region_settings> region;   ///< Null outside a region.
   std::shared_ptr<const producer_settings> output; ///< Null if it writes neither dead letters nor a region's output.
+  std::shared_ptr<codec_setup> codecs;             ///< A command's copy keeps it, and so its schemas.
+  codec_hooks look_aheads;                         ///< Of the codecs that decode what the poller fetches.
 
   [[nodiscard]] bool joins_group() const { return has_group && reads.mode == read_mode::subscription; }
 
@@ -43,7 +46,7 @@ struct settings : consumer_options {
   [[nodiscard]] std::string bootstrap() const;
 };
 
-/// Settles only `interceptors`, with all that the properties name, for a node that decodes.
+/// Settles only `codecs` and `interceptors`, with all that the properties name, for a node that decodes.
 expected<settings> make_decoding(const consumer_options& options, const client_library& library);
 
 /// What options mean if neither they nor their properties name a topic.

@@ -13,6 +13,7 @@
 namespace weir::detail {
 
 class record_acks;
+struct codec_setup;
 
 /// Why a receiver did not handle a record. The numbers cross the wire, so new ones go last.
 enum class failure_cause : std::uint8_t {
@@ -53,6 +54,8 @@ public:
     bool dead_letters_rejected = false;
     std::shared_ptr<const interceptor_chain> interceptors{};
     std::int64_t max_attempts = 0; ///< 0 for no limit.
+    std::shared_ptr<codec_setup> codecs{};
+    bool may_block = false; ///< The records are decoded on a thread that is no actor.
 
     [[nodiscard]] bool dead_letters(failure_cause cause) const {
       return (cause == failure_cause::malformed && dead_letters_malformed) ||

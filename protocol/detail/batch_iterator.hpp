@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/protocol/codec.hpp>
+#include <weir/protocol/detail/local_frame.hpp>
 #include <weir/protocol/detail/packed_batch.hpp>
 #include <weir/protocol/record_view.hpp>
 
@@ -57,7 +58,11 @@ public:
   }
 
   /// The record's key before this iterator's interceptors. For the key that they make, iterate `after_interceptors`.
-  [[nodiscard]] std::optional<std::string_view> raw_key() const { return current_raw().key; }
+  /// It lacks a local frame, so that a change of the schema's text leaves a derived key's state in place.
+  [[nodiscard]] std::optional<std::string_view> raw_key() const {
+    const auto key = current_raw().key;
+    return is_derived_ && key && has_local_frame(*key) ? key->substr(local_frame_size) : key;
+  }
   /// The record's index in the batch, which counts the records that were passed over too.
   [[nodiscard]] std::int64_t index() const { return index_; }
 
@@ -122,8 +127,8 @@ private:
     } else {
       if (!raw.headers.empty() || !current_.headers.empty())
         unpack_headers(raw.headers, current_.headers);
-      if (!decode_part("key", raw.key, current_.key, overrides_ ? &overrides_->key : nullptr) ||
-          !decode_part("value", raw.value, current_.value, overrides_ ? &overrides_->value : nullptr))
+      if (!decode_part<true>(raw.key, current_.key, overrides_ ? &overrides_->key : nullptr) ||
+          !decode_part<false>(raw.value, current_.value, overrides_ ? &overrides_->value : nullptr))
         return false;
     }
     current_.timestamp.reset();
@@ -144,9 +149,9 @@ private:
     return true;
   }
 
-  template <class T>
-  [[gnu::always_inline]] bool decode_part(const char* name, const std::optional<std::string_view>& bytes,
-                                          std::optional<T>& out, const decoder<T>* custom) {
+  template <bool IsKey, class T>
+  [[gnu::always_inline]] bool decode_part(const std::optional<std::string_view>& bytes, std::optional<T>& out,
+                                          const decoder<T>* custom) {
     if (!bytes) {
       out.reset();
       return true;
@@ -156,16 +161,21 @@ private:
       if (out && bytes->size() <= out->capacity() && (custom == nullptr || !*custom))
         return codec<T>::decode(*bytes, *out).has_value();
     if constexpr (std::is_default_constructible_v<T>)
-      return attempt(name, "a codec",
-                     [&, given = *bytes] { return run_codec(given, out ? *out : out.emplace(), custom); });
+      return attempt(IsKey ? "key" : "value", "a codec",
+                     [&, given = *bytes] { return run_codec<IsKey>(given, out ? *out : out.emplace(), custom); });
     else
       return false;
   }
 
-  static failure_cause cause_for(errc code) {
-    if (code == errc::record_failed)
-      return failure_cause::rejected;
-    return code == errc::try_later ? failure_cause::deferred : failure_cause::malformed;
+  [[gnu::noinline]] void note_error(const char* name, const error& reason) const {
+    constexpr std::chrono::milliseconds short_wait{10};
+    if (reason.code == errc::try_later && reason.message.empty()) { // See `codec_hook`.
+      ack_state_->note({current_.offset, failure_cause::deferred, {}, 1, short_wait});
+      return;
+    }
+    const auto otherwise = reason.code == errc::record_failed ? failure_cause::rejected : failure_cause::malformed;
+    ack_state_->note({current_.offset, is_deferral(reason.code) ? failure_cause::deferred : otherwise,
+                      std::string{name} + ": " + reason.message});
   }
 
   /// Runs a codec or the interceptors, and notes a failure in the `ack_state`. Returns whether the step succeeded.
@@ -174,8 +184,7 @@ private:
       const auto result = step();
       if (result)
         return true;
-      ack_state_->note(
-          {current_.offset, cause_for(result.error().code), std::string{name} + ": " + result.error().message});
+      note_error(name, result.error());
     } catch (const std::exception& thrown) {
       ack_state_->note({current_.offset, failure_cause::failed, std::string{actor} + " threw: " + thrown.what()});
     } catch (...) {
@@ -185,12 +194,19 @@ private:
     return false;
   }
 
-  template <class T>
-  expected<void> run_codec(std::string_view bytes, T& out, const decoder<T>* custom) const {
+  template <bool IsKey>
+  codec_context context() {
+    const auto& rules = ack_state_->rules();
+    return {current_.topic,     current_.headers,        IsKey, rules.may_block, is_derived_,
+            rules.codecs.get(), &std::get<IsKey>(memos_)};
+  }
+
+  template <bool IsKey, class T>
+  expected<void> run_codec(std::string_view bytes, T& out, const decoder<T>* custom) {
     if (custom && *custom)
-      return (*custom)(bytes, out);
+      return (*custom)(bytes, out, context<IsKey>());
     if constexpr (has_codec<T>)
-      return decode_by<codec<T>>(bytes, out, {current_.topic, current_.headers});
+      return decode_by<codec<T>>(bytes, out, context<IsKey>());
     else
       return fail(errc::try_later, "its type has no weir::codec");
   }
@@ -204,6 +220,7 @@ private:
   ack_state* ack_state_ = nullptr;
   const codecs<Key, Value>* overrides_ = nullptr;
   std::shared_ptr<intercepted> viewed_; ///< What a view points into, if there are interceptors.
+  std::array<codec_memo, 2> memos_{};
   value_type current_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/protocol/attempt.hpp>
+#include <weir/protocol/codec.hpp>
 #include <weir/protocol/detail/packed_batch.hpp>
 
 #include <functional>
@@ -19,6 +20,7 @@ struct pool_work {
   sub_batch_handler handle;
   bool has_output = false;
   std::string signature; ///< What two nodes must agree on.
+  codec_hooks hooks{};
 };
 
 } // namespace weir::detail

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/poller_parts.hpp>
 
+#include <weir/config/detail/codec_setup.hpp>
 #include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/consumer/checkpoint_policy.hpp>
@@ -48,12 +49,14 @@ expected<poller_parts> complete_parts(environment& outside, const desired_state&
                  .broadcast = options->fan_out == fan_out::broadcast,
                  .at_most_once = options->guarantee == guarantee::at_most_once,
                  // In a region the tasks decode, and the coordinator decides all else.
-                 .policy = options->region ? ack_state::policy{.drops_malformed = true} : record_policy(*options),
+                 .policy = options->region ? ack_state::policy{.drops_malformed = true, .codecs = options->codecs}
+                                           : record_policy(*options),
                  .next_epoch = next_epoch,
                  .priorities = options->priorities,
                  .is_strict = options->priority_mode == priority_mode::strict,
                  .least_share = static_cast<double>(options->least_share) / 100,
-                 .consumer = options->client_id};
+                 .consumer = options->client_id,
+                 .look_aheads = options->look_aheads};
   while (parts.fetchers.size() < levels) {
     auto fetcher = outside.make_fetcher(
         *options, {parts.rules.budget, parts.rules.batch_size, parts.rules.batch_bytes, parts.allowance}, parts.wakeup);
@@ -78,7 +81,8 @@ ack_state::policy record_policy(const settings& options) {
           .dead_letters_malformed = options.on_malformed == on_malformed::dead_letter,
           .dead_letters_rejected = !options.dead_letter_topic.empty(),
           .interceptors = share_interceptors(options.interceptors),
-          .max_attempts = options.max_attempts.value_or(0)};
+          .max_attempts = options.max_attempts.value_or(0),
+          .codecs = options.codecs};
 }
 
 expected<poller_parts> make_poller_parts(const desired_state& desired, std::size_t index, environment& outside) {
@@ -91,6 +95,7 @@ expected<poller_parts> make_poller_parts(const desired_state& desired, std::size
 expected<settings> settle_options(const consumer_options& options, sourced_map section, without_topics unnamed) {
   return make_settings(options, kafka::loaded_library(), std::move(section), unnamed).map([](settings checked) {
     checked.token_provider = kafka::share_tokens(checked.token_provider);
+    checked.codecs->token_provider = checked.token_provider;
     return checked;
   });
 }

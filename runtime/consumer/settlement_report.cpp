@@ -29,6 +29,10 @@ void report_settlement(poller_context& context, const topic_partition& source, c
   if (result.is_overdue)
     context.log.warn(fmt::format("{} waits for its receiver, which has not taken its next record within ack_timeout",
                                  to_string(source)));
+  if (result.is_hold_over)
+    context.log.info(fmt::format("{} is no longer held back", to_string(source)));
+  if (result.hold_reason)
+    context.log.warn(fmt::format("{} is held back by {}", to_string(source), *result.hold_reason));
   if (result.failed_record)
     context.policy->handle_failure(source, *result.failed_record);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/config/priorities.hpp>
+#include <weir/protocol/codec.hpp>
 #include <weir/protocol/detail/ack_state.hpp>
 #include <weir/runtime/dispatch/retry_rules.hpp>
 
@@ -27,8 +28,9 @@ struct dispatch_rules {
 
   topic_weights priorities{}; ///< Each topic is a level, in this order. Without any, all are on one level.
   bool is_strict = false;
-  double least_share = 0; ///< From 0 to 1.
-  std::string consumer{}; ///< Tells a pool which pollers belong together.
+  double least_share = 0;    ///< From 0 to 1.
+  std::string consumer{};    ///< Tells a pool which pollers belong together.
+  codec_hooks look_aheads{}; ///< Each must let a record pass before it is sent. They get `policy.codecs`.
 };
 
 } // namespace weir::detail

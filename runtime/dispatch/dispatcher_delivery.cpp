@@ -64,6 +64,9 @@ dispatcher::slot* dispatcher::next_ready(std::size_t index, instant now, instant
     if (!target.is_listed)
       continue;
     waiting.push_back(&target);
+    if (!rules_.look_aheads.empty())
+      change(target.records.source(),
+             [&](slot& next) { effects_->settled(next.records.source(), next.records.look_ahead(now)); });
     const auto due = target.records.ready_at(must_flush(target));
     if (due <= now && !target.records.awaits_commit() && has_credit(target))
       return &target;

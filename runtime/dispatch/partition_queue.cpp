@@ -57,23 +57,27 @@ instant partition_queue::full_at(std::size_t index, bool flush) const {
 }
 
 bool partition_queue::awaits_commit() const {
-  return rules_->at_most_once && has_unsent() && batches_[sent_].records->last() >= cleared_;
+  return rules_->at_most_once && has_unsent() && batches_[sent_].records->last() >= cleared_ &&
+         is_decodable(batches_[sent_]);
 }
 
 instant partition_queue::ready_at(bool flush) const {
   if (!has_unsent() || ack_state_->is_stale() || (sent_ > 0 && first_unsent() >= ack_state_->limit()) || is_held_back())
     return never;
+  if (!is_decodable(batches_[sent_]))
+    return hold_ ? hold_->next_look : never;
   return std::max(retry_at_, full_at(sent_, flush));
 }
 
-void partition_queue::cut(std::size_t count) {
-  auto& next = batches_[sent_];
+void partition_queue::cut(std::size_t index, std::size_t count) {
+  auto& next = batches_[index];
   if (next.was_sent || next.records->size() <= count)
     return;
   bytes_ -= next.records->footprint();
   held_batch rest{std::make_shared<record_block>(next.records->split_after(count)), next.since, false};
+  rest.decodable_to = next.decodable_to;
   bytes_ += next.records->footprint() + rest.records->footprint();
-  batches_.insert(batches_.begin() + static_cast<std::ptrdiff_t>(sent_ + 1), std::move(rest));
+  batches_.insert(batches_.begin() + static_cast<std::ptrdiff_t>(index + 1), std::move(rest));
 }
 
 packed_batch partition_queue::send(std::size_t copies) {
@@ -90,7 +94,9 @@ packed_batch partition_queue::send(std::size_t copies) {
 offset partition_queue::reserve(instant now, bool flush) {
   auto index = sent_;
   // Twice the window keeps the receiver busy during a commit, and is the most that a crash loses.
-  for (; index < std::min(batches_.size(), 2 * rules_->max_in_flight) && full_at(index, flush) <= now; ++index)
+  for (; index < std::min(batches_.size(), 2 * rules_->max_in_flight) && full_at(index, flush) <= now &&
+         is_decodable(batches_[index]);
+       ++index)
     batches_[index].is_open = false;
   return std::max(cleared_, first_of(index));
 }
@@ -128,9 +134,10 @@ settlement partition_queue::acknowledge(epoch sent_in, std::uint64_t sequence, i
 bool partition_queue::skip(offset at) {
   if (acks_->request_skip(at))
     return true;
-  if (!retry_reason_ || batches_.empty() || at != done())
+  const auto reason = retry_reason();
+  if (!reason || batches_.empty() || at != done() || (!retry_reason_ && hold_ && hold_->at != at))
     return false;
-  exhausted_.push_back({at, failure_cause::rejected, "skipped by a command, after: " + *retry_reason_,
+  exhausted_.push_back({at, failure_cause::rejected, "skipped by a command, after: " + *reason,
                         std::max<std::int64_t>(attempts_[at], 1)});
   if (sent_ == 0) {
     start_anew();
@@ -301,6 +308,11 @@ void partition_queue::begin_epoch() {
 void partition_queue::trim(std::size_t bytes) {
   while (bytes_ > bytes && !batches_.back().was_sent) {
     const auto& last = *batches_.back().records;
+    if (hold_ && last.first() <= hold_->at && hold_->at <= last.last()) {
+      if (bytes > 0 && hold_->reason)
+        break;
+      hold_.reset();
+    }
     if (beyond_.is_filtering() || last.first() < beyond_.done_to() || is_reordered_)
       beyond_.give_back(last, position_);
     position_ = std::min(position_, last.first());

@@ -26,8 +26,10 @@ struct settlement {
   bool is_overdue = false;                        ///< A batch has passed its deadline, but its receiver still has it.
   bool is_done_set_void = false; ///< The record at the commit is not the one that the commit's done set knew.
   std::uint64_t retries = 0;
-  std::uint64_t calls = 0;  ///< Calls of a pool's handler.
-  std::uint64_t micros = 0; ///< The time that those took.
+  std::uint64_t calls = 0;                  ///< Calls of a pool's handler.
+  std::uint64_t micros = 0;                 ///< The time that those took.
+  std::optional<std::string> hold_reason{}; ///< Set when a codec begins to hold the partition back.
+  bool is_hold_over = false;
 };
 
 /// The records of one partition, from fetch to acknowledgement, and the offsets that follow from them.
@@ -51,12 +53,15 @@ public:
   [[nodiscard]] bool has_moved() const { return has_moved_; }
   void note_fetch_start() { has_moved_ = false; }
 
+  /// Asks the codecs whether the next records can be decoded. No batch is ready until they have said so.
+  settlement look_ahead(instant now);
+
   /// When the next batch may go; `never` if that waits for something other than time.
   /// With `flush`, a batch does not wait to fill. Under at-most-once, see `awaits_commit` too.
   [[nodiscard]] instant ready_at(bool flush) const;
 
   /// Makes the next batch no longer than `count` records, unless it was sent before.
-  void cut(std::size_t count);
+  void cut(std::size_t count) { cut(sent_, count); }
 
   /// Takes the next batch, which must be ready. It is done after `copies` acknowledgements.
   packed_batch send(std::size_t copies);
@@ -75,6 +80,7 @@ public:
   settlement take_back(epoch sent_in, std::uint64_t sequence, std::string reason, instant now, failure_cause cause);
 
   /// Drops the newest batches that were never sent, down to `bytes` if it can, and rewinds the position over them.
+  /// Unless `bytes` is 0, it keeps a record that a codec holds back, so that the status goes on naming it.
   void trim(std::size_t bytes);
 
   /// Tells the pools what the poller wants now, and how many bits a commit has for its done set.
@@ -141,8 +147,10 @@ public:
   [[nodiscard]] bool has_suspects() const { return !batches_.empty() && done() <= last_suspect_; }
   [[nodiscard]] bool is_next_suspect() const { return has_unsent() && first_unsent() <= last_suspect_; }
 
-  /// Why the first record held has to be sent again, if it has.
-  [[nodiscard]] const std::optional<std::string>& retry_reason() const { return retry_reason_; }
+  /// Why the first record held has to be sent again, if it has, or why a codec keeps the next one back.
+  [[nodiscard]] const std::optional<std::string>& retry_reason() const {
+    return retry_reason_ || !hold_ || !has_unsent() ? retry_reason_ : hold_->reason;
+  }
 
 private:
   struct held_batch {
@@ -152,6 +160,15 @@ private:
     bool was_sent = false;   ///< It was sent in some epoch, so a mailbox may hold it.
     std::size_t awaited = 0; ///< Acknowledgements still to come in this epoch.
     std::uint64_t sequence = 0;
+    offset decodable_to = no_offset; ///< The codecs have let the records before this pass.
+  };
+
+  /// A record that its codecs cannot decode yet.
+  struct record_hold {
+    offset at;
+    instant since;
+    instant next_look;
+    std::optional<std::string> reason{}; ///< Absent during an ordinary short wait.
   };
 
   /// What the queue holds of one key.
@@ -171,6 +188,11 @@ private:
   void count_attempt(record_failure& cause);
   void restart(record_failure cause, settlement& result, instant now);
   void begin_epoch();
+  void cut(std::size_t index, std::size_t count);
+
+  // partition_queue_holds.cpp
+  [[nodiscard]] bool is_decodable(const held_batch& batch) const;
+  void screen(std::size_t index, instant now, settlement& result);
 
   // partition_queue_records.cpp
   void take_progress(bool with_done, settlement& result);
@@ -212,6 +234,7 @@ private:
   offset last_suspect_ = no_offset;
   instant retry_at_;
   std::optional<std::string> retry_reason_;
+  std::optional<record_hold> hold_;
   std::set<offset> letters_; ///< The records whose dead letters are being written.
   done_tracker beyond_;
   pool_orders orders_;

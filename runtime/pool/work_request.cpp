@@ -15,7 +15,7 @@ bool is_interrupted(const record_failure& failure, const std::stop_token& stop) 
 
 work_result handle_work_request(const work_request& work, const sub_batch_handler& handler,
                                 const std::function<bool()>& may_continue, const std::stop_token& stop,
-                                const std::shared_ptr<const interceptor_chain>& interceptors) {
+                                const node_decoding& own) {
   work_result result{work.id};
   attempt current{work.attempt, stop};
   const ack_state* source = nullptr;
@@ -32,7 +32,9 @@ work_result handle_work_request(const work_request& work, const sub_batch_handle
         ack_state::policy{.drops_malformed = work.keeps_malformed,
                           .drops_failed = work.keeps_failed,
                           .dead_letters_rejected = work.keeps_rejected,
-                          .interceptors = interceptors ? interceptors : source->rules().interceptors});
+                          .interceptors = own.interceptors ? own.interceptors : source->rules().interceptors,
+                          .codecs = own.codecs ? own.codecs : source->rules().codecs,
+                          .may_block = true});
     auto& next = result.sub_batches.emplace_back();
     next.derived = handler(sub_batch, begin);
     next.left_out = sub_batch.ack_state->notes();

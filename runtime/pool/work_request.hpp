@@ -51,11 +51,17 @@ struct work_report {
   bool is_leaving = false; ///< The node takes no more requests.
 };
 
-/// Runs `handler` on each sub-batch. `interceptors` are for a request from another node; otherwise those of each
+/// What a worker node decodes with, in place of what the source has.
+struct node_decoding {
+  std::shared_ptr<const interceptor_chain> interceptors{};
+  std::shared_ptr<codec_setup> codecs{};
+};
+
+/// Runs `handler` on each sub-batch. The members of `own` are for a request from another node; otherwise those of each
 /// sub-batch's `ack_state` run. A record is reported as `unread` if `may_continue` does not allow it, and also if it
 /// asks for a retry once `stop` is requested.
 work_result handle_work_request(const work_request& work, const sub_batch_handler& handler,
                                 const std::function<bool()>& may_continue, const std::stop_token& stop = {},
-                                const std::shared_ptr<const interceptor_chain>& interceptors = {});
+                                const node_decoding& own = {});
 
 } // namespace weir::detail

@@ -6,6 +6,7 @@ namespace weir::detail {
 record_set make_dead_letter(const std::string& topic, const packed_batch& batch, const record_failure& cause) {
   constexpr std::size_t longest_reason = 1000;
   record_set letter;
+  letter.mark_verbatim();
   for (auto rest = batch.records->bytes(); !rest.empty() && letter.size() == 0;) {
     auto raw = record_block::read(rest);
     if (raw.offset != cause.at)

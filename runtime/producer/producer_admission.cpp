@@ -3,6 +3,7 @@
 #include <weir/runtime/producer/producer_core.hpp>
 
 #include <weir/runtime/producer/diagnosis.hpp>
+#include <weir/runtime/producer/framing.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -46,8 +47,43 @@ void producer_core::admit() {
   report_buffer(waiting_bytes_ + sent_bytes_);
 }
 
+bool producer_core::frame_first_waiting() {
+  auto& first = waiting_.front();
+  const auto now = std::chrono::steady_clock::now();
+  if (schema_wait_ && now < schema_wait_->next_look)
+    return false;
+  auto ready = complete_frames(first.records->records(), options_);
+  if (!ready && ready.error().outcome.error().code == errc::try_later) {
+    auto& reason = ready.error().outcome.error();
+    // A region does not wait for an outage here. It resets, and so its status shows the cause.
+    const bool gives_up = !reason.message.empty() && !options_.output_topics.empty();
+    if (!gives_up && now < deadline_after(first.arrived, delivery_timeout())) {
+      auto& wait = schema_wait_ ? *schema_wait_ : schema_wait_.emplace(schema_wait{now, now});
+      wait.next_look = now + std::clamp<instant::duration>((now - wait.since) / 4, milliseconds{1}, milliseconds{100});
+      if (!reason.message.empty() && !std::exchange(wait.is_reported, true))
+        log_.warn(reason.message + "; the producer waits");
+      return false;
+    }
+    reason = {errc::timed_out,
+              reason.message.empty() ? "the schema registry has not answered in time" : reason.message};
+  }
+  schema_wait_.reset();
+  auto prepared = std::move(ready).and_then(
+      [this](record_set framed) { return produce_request::prepare(std::move(framed), options_); });
+  if (!prepared) {
+    refuse_first_waiting(std::move(prepared.error()));
+    return false;
+  }
+  waiting_bytes_ = waiting_bytes_ - first.records->footprint() + (*prepared)->footprint();
+  first.records = std::move(*prepared);
+  first.needs_framing = false;
+  return true;
+}
+
 bool producer_core::may_send_first_waiting() {
   const auto& first = waiting_.front();
+  if (first.needs_framing && !frame_first_waiting())
+    return false;
   if (replacement_ || is_looking_up_ ||
       (!sent_.empty() && sent_bytes_ + first.records->footprint() > options_.memory_budget))
     return false;

@@ -5,6 +5,7 @@
 #include <weir/runtime/kafka/connection_change.hpp>
 #include <weir/runtime/kafka/probe.hpp>
 #include <weir/runtime/producer/diagnosis.hpp>
+#include <weir/runtime/producer/framing.hpp>
 
 namespace weir::detail {
 
@@ -49,6 +50,12 @@ void producer_core::submit(record_set records, bool is_bounded, produce_handler 
     refuse({fail(errc::stopped, not_after_failure)});
   } else if (!is_bounded && waiting_bytes_ >= options_.memory_budget) {
     refuse({fail(errc::try_later, "the producer's buffer is full; wait for the replies to earlier sets")});
+  } else if (needs_framing(records, options_)) {
+    const auto count = records.size();
+    auto given = std::make_unique<produce_request>(std::move(records), std::vector<std::size_t>{}, count);
+    waiting_bytes_ += given->footprint();
+    waiting_.push_back({std::move(given), std::move(then), steady_clock::now(), true});
+    admit();
   } else if (auto ready = produce_request::prepare(std::move(records), options_)) {
     waiting_bytes_ += (*ready)->footprint();
     waiting_.push_back({std::move(*ready), std::move(then), steady_clock::now()});
@@ -178,7 +185,8 @@ instant producer_core::poll_once() {
   }
   if (replacement_ && sent_.empty())
     return now;
-  return now < abort_at && (!has_client_failed_ || sent_.empty()) ? abort_at : now + milliseconds{50};
+  const auto due = now < abort_at && (!has_client_failed_ || sent_.empty()) ? abort_at : now + milliseconds{50};
+  return schema_wait_ ? std::min(due, schema_wait_->next_look) : due;
 }
 
 void producer_core::abort_sent() {
@@ -244,6 +252,7 @@ void producer_core::answer(job_list::iterator done, const std::optional<error>& 
 
 void producer_core::refuse_first_waiting(produce_result result) {
   note_failure(result.outcome.error());
+  schema_wait_.reset();
   for (bool goes_on = true; goes_on; goes_on = options_.stop_at_failure && !waiting_.empty()) {
     const auto refused = std::move(waiting_.front());
     waiting_.pop_front();

@@ -15,7 +15,8 @@ namespace weir::detail {
 /// whenever `needs_poll` is true.
 ///
 /// Sets are sent in the order of their arrival. Up to `memory_budget` bytes are in flight, and as many again may wait;
-/// further sets are refused. A set also waits until its topics have been looked up. A record beyond its topic's
+/// further sets are refused. A set also waits until its topics have been looked up, and
+/// a schema registry has given the ids of its schemas. A record beyond its topic's
 /// `topic_limits` is sent while no other is under way, so that Kafka's refusal takes no sound record with it.
 class producer_core {
 public:
@@ -37,7 +38,7 @@ public:
   void stop(milliseconds timeout);
 
   instant poll_once();
-  [[nodiscard]] bool needs_poll() const { return !finished_.empty(); }
+  [[nodiscard]] bool needs_poll() const { return !finished_.empty() || schema_wait_.has_value(); }
 
   [[nodiscard]] bool has_ended() const { return phase_ == phase::ended; }
   /// Whether the producer has delivered all the records that it had when it was told to stop.
@@ -50,6 +51,7 @@ private:
     std::unique_ptr<produce_request> records;
     produce_handler then;
     instant arrived;
+    bool needs_framing = false; ///< Until that is done, `records` has not been prepared.
   };
   using job_list = std::list<job>;
 
@@ -58,6 +60,13 @@ private:
     settings connection;
     instant deadline;
     completion then;
+  };
+
+  /// The first waiting set lacks the id of a schema.
+  struct schema_wait {
+    instant since;
+    instant next_look;
+    bool is_reported = false;
   };
 
   struct failed_lookup {
@@ -81,6 +90,8 @@ private:
   void admit();
   /// Whether the first waiting set may be sent. If not, it has been refused or waits for something that is under way.
   bool may_send_first_waiting();
+  /// Does the same for a set that has local frames, and prepares it.
+  bool frame_first_waiting();
   /// Sends as much of the set as may go now, and returns whether later sets may follow.
   bool send_more(produce_request& records);
   void look_up(const std::string& topic);
@@ -112,6 +123,7 @@ private:
   std::size_t reported_bytes_ = 0;
   std::shared_ptr<kafka::sender> client_; // It reads the records of `sent_`, so it is destroyed first.
   std::optional<replacement> replacement_;
+  std::optional<schema_wait> schema_wait_;
   std::size_t open_counts_ = 0; ///< Calls of `count_partitions` that are not answered yet.
   bool is_checking_ = false;
   bool is_looking_up_ = false;

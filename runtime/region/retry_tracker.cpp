@@ -10,7 +10,7 @@ expected<milliseconds> retry_tracker::note(const fault& problem) {
   if (problem.kind == failure_class::lasting)
     return fail(problem.reason);
   if (problem.kind == failure_class::nobody)
-    return milliseconds{};
+    return std::min(problem.wait, forever);
   if (problem.place)
     last_failed_ = problem.place;
   const bool is_own = problem.kind == failure_class::task && problem.is_exact && problem.place;

@@ -17,6 +17,8 @@ fault fault_of(const topic_partition& source, const record_failure& cause, bool 
             place,
             true};
   const auto wait = cause.wait.value_or(milliseconds{});
+  if (cause.cause == failure_cause::deferred && cause.reason.empty() && cause.wait) // See `codec_hook`.
+    return {{errc::stopped, "a codec is looking up a schema"}, failure_class::nobody, place, true, wait};
   if (cause.cause == failure_cause::deferred)
     return {{errc::try_later, "try later: " + cause.reason}, failure_class::outside, place, true, wait};
   return {{errc::actor_failed, cause.reason}, failure_class::task, place, true, wait};
@@ -126,7 +128,8 @@ void task_input::handle(task_id from, edge_batch message) {
   const auto& inputs = run_->edges.shape().stages[self_.stage].inputs;
   const auto input = static_cast<std::size_t>(std::ranges::find(inputs, from.stage) - inputs.begin());
   message.batch.ack_state = std::make_shared<ack_state>(
-      from == source_task_id ? source_policy_ : ack_state::policy{.dead_letters_rejected = true});
+      from == source_task_id ? source_policy_
+                             : ack_state::policy{.dead_letters_rejected = true, .codecs = source_policy_.codecs});
   run_->in_progress.insert(message.batch.ack_state);
   run_->held.emplace_back(from, message.sequence);
   work_->handle(message.batch, input, in_this_epoch<record_block>([this, from, message](record_block derived) {

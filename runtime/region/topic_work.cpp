@@ -4,7 +4,8 @@
 namespace weir::detail {
 
 fault output_fault(const error& reason) {
-  if (reason.code == errc::invalid_option || reason.code == errc::denied || reason.code == errc::unsupported)
+  if (reason.code == errc::invalid_option || reason.code == errc::denied || reason.code == errc::unsupported ||
+      reason.code == errc::schema_mismatch)
     return {reason, failure_class::lasting};
   return {reason, is_passing(reason.code) ? failure_class::outside : failure_class::task};
 }

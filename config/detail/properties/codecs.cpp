@@ -2,6 +2,8 @@
 #include <weir/config/detail/properties/codecs.hpp>
 
 #include <weir/config/detail/properties/messages.hpp>
+#include <weir/config/detail/properties/registry_names.hpp>
+#include <weir/config/detail/properties/strings.hpp>
 #include <weir/config/values.hpp>
 
 #include <re2/re2.h>
@@ -39,6 +41,17 @@ sourced take_codec(draft& from, const std::string& part, client_role role, sourc
 
 } // namespace
 
+bool is_for_codecs(std::string_view name) {
+  return name.starts_with("schema.registry.") || name.starts_with("basic.auth.") || name.starts_with("bearer.auth.") ||
+         is_among(name, registry_names);
+}
+
+bool is_registry_class(const std::string& name) {
+  static const auto& form = *new RE2{
+      R"((?:io\.confluent\.kafka\.serializers\.(?:protobuf\.|json\.)?)?Kafka(?:Avro|Protobuf|JsonSchema)(?:Des|S)erializer)"};
+  return RE2::FullMatch(name, form);
+}
+
 expected<void> take_record_settings(draft& from, client_role role, client_properties& result) {
   result.key_codec = take_codec(from, "key", role, result.plugins);
   result.value_codec = take_codec(from, "value", role, result.plugins);
@@ -46,7 +59,7 @@ expected<void> take_record_settings(draft& from, client_role role, client_proper
     if (const auto named = from.take(name))
       result.plugins[name] = {named->value, named->origin};
   for (const auto& [name, given] : from.settings)
-    if (name.starts_with("schema.registry.") || name.starts_with("basic.auth."))
+    if (is_for_codecs(name))
       result.codecs[name] = {given.value, given.origin};
   std::erase_if(from.settings, [&](const auto& item) { return result.codecs.contains(item.first); });
   if (const auto limit = from.take("max.poll.records"); limit && role == client_role::consumer) {

@@ -99,8 +99,7 @@ constexpr auto java_only_names = std::to_array<std::string_view>(
      "ssl.enabled.protocols", "ssl.engine.factory.class", "ssl.keymanager.algorithm", "ssl.protocol", "ssl.provider",
      "ssl.secure.random.implementation", "ssl.trustmanager.algorithm", "transaction.two.phase.commit.enable",
      // Those of serializers.
-     "auto.register.schemas", "deserializer.encoding", "key.deserializer.encoding", "key.serializer.encoding",
-     "key.subject.name.strategy", "serializer.encoding", "specific.avro.reader", "use.latest.version",
-     "value.deserializer.encoding", "value.serializer.encoding", "value.subject.name.strategy"});
+     "deserializer.encoding", "key.deserializer.encoding", "key.serializer.encoding", "serializer.encoding",
+     "value.deserializer.encoding", "value.serializer.encoding"});
 
 } // namespace weir::detail::loading

@@ -43,8 +43,9 @@ struct client_library {
 /// A client's properties after loading, sorted by who uses them.
 struct client_properties {
   sourced_map kafka;  ///< By librdkafka's names, each setting under one of them.
-  sourced_map codecs; ///< `schema.registry.*` and `basic.auth.*`.
-  /// The built-in codecs that Kafka's class names stand for, such as `int64`. The value is empty if none is named.
+  sourced_map codecs; ///< Those of a schema registry and its serializers.
+  /// The built-in codecs that Kafka's class names stand for, such as `int64` or `registry`. The value is empty if none
+  /// is named.
   sourced key_codec;
   sourced value_codec;
   sourced_map plugins; ///< The properties that may name plugins.

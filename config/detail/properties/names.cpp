@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/detail/properties/names.hpp>
 
+#include <weir/config/detail/properties/codecs.hpp>
 #include <weir/config/detail/properties/java_names.hpp>
+#include <weir/config/detail/properties/registry_names.hpp>
 #include <weir/config/detail/properties/strings.hpp>
 
 #include <numeric>
@@ -28,12 +30,11 @@ std::string dotted(std::string_view name) {
 }
 
 name_kind kind_of_family(std::string_view name) {
-  if (name.starts_with("schema.registry.") || name.starts_with("basic.auth."))
+  if (is_for_codecs(name))
     return name_kind::codec;
   if (name.starts_with("zookeeper."))
     return name_kind::zookeeper;
-  return name.starts_with("config.providers.") || name.starts_with("bearer.auth.") ? name_kind::java_only
-                                                                                   : name_kind::unknown;
+  return name.starts_with("config.providers.") ? name_kind::java_only : name_kind::unknown;
 }
 
 } // namespace
@@ -45,7 +46,8 @@ vocabulary::vocabulary(client_role role, const client_library& library) : role_{
   };
   learn(java_only_names, name_kind::java_only);
   learn(newer_names, name_kind::too_new);
-  learn(std::array{"schema.registry.url", "basic.auth.credentials.source", "basic.auth.user.info"}, name_kind::codec);
+  learn(java_only_registry_names, name_kind::java_only);
+  learn(registry_names, name_kind::codec);
   learn(std::array{"zookeeper.connect"}, name_kind::zookeeper);
   learn(translated_names, name_kind::setting);
   learn(std::array{ignore_unknown_property}, name_kind::setting);
