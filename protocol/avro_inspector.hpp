@@ -21,7 +21,7 @@ const shape* describe(shape_set& shapes);
 
 template <class... Unused>
 bool refuse_callback() {
-  static_assert(sizeof...(Unused) < 0, "an inspect for Avro may only list members, without callbacks or getters");
+  static_assert(sizeof...(Unused) == 0, "an inspect for Avro may only list members, without callbacks or getters");
   return false;
 }
 

@@ -14,4 +14,9 @@ expected<bool> to_json(const schema& writer, std::string_view payload, std::stri
 /// Appends the payload for a JSON text.
 expected<void> from_json(const schema& target, std::string_view text, std::string& out);
 
+struct field;
+
+/// Gives a field's default in the binary encoding. Throws a `refusal` with `code` if it does not fit the field's type.
+std::string encode_default(const field& of, errc code);
+
 } // namespace weir::detail::avro

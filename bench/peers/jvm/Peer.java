@@ -5,7 +5,7 @@ import java.util.Scanner;
 /**
  * The peers on the JVM, as readers of the kind that bench/reader.hpp describes.
  *
- * <pre>Peer java|pekko|flink[-disk]|streams[-disk] BROKERS TOPIC PARTITIONS RECORDS_IN_EACH CA_FILE</pre>
+ * <pre>Peer java[-avro]|pekko|flink[-disk]|streams[-disk] BROKERS TOPIC PARTITIONS RECORDS_IN_EACH CA_FILE</pre>
  */
 public final class Peer {
   public static void main(String[] words) throws Exception {
@@ -13,7 +13,8 @@ public final class Peer {
       var pass = new Pass(words[1], words[2], Integer.parseInt(words[3]), words[5], input.nextInt());
       Tally.reset(pass.partitions(), Long.parseLong(words[4]));
       switch (words[0]) {
-        case "java" -> JavaPeer.read(pass);
+        case "java" -> JavaPeer.read(pass, () -> Tally::weight);
+        case "java-avro" -> JavaPeer.read(pass, AvroPeer::new);
         case "pekko" -> PekkoPeer.read(pass);
         case "flink" -> FlinkPeer.read(pass, false);
         case "flink-disk" -> FlinkPeer.read(pass, true);

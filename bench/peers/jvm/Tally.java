@@ -33,9 +33,9 @@ final class Tally {
     return add(partition, offset, key.length() + key.charAt(0) + key.charAt(key.length() - 1) + weight(value));
   }
 
-  private static int weight(byte[] field) { return field.length + field[0] + field[field.length - 1]; }
+  static int weight(byte[] field) { return field.length + field[0] + field[field.length - 1]; }
 
-  private static boolean add(int partition, long offset, int weight) {
+  static boolean add(int partition, long offset, int weight) {
     sums[partition * STRIDE] += (offset + partition + 1) * weight;
     if (offset == 0 && !hasBegun.getAndSet(true))
       System.out.println("first");
