@@ -11,13 +11,15 @@ bool holds_others(const node& type) {
   return type.kind == type::record || type.kind >= type::array;
 }
 
-/// Whether the branch is a poorer home for the value than another may be: a real number for a whole one, a float for
-/// digits that it loses, or a record of which fields are left to their defaults.
+/// Whether the branch is a poorer home for the value than another may be: a time, a decimal or a real number for a
+/// whole one, a float for digits that it loses, or a record of which fields are left to their defaults.
 bool is_second_choice(const node& branch, const json_tree& value) {
   if (branch.kind == type::record)
     return value.items.size() != branch.fields.size();
-  if (value.kind != json_kind::number || branch.kind == type::int32 || branch.kind == type::int64)
+  if (value.kind != json_kind::number)
     return false;
+  if (branch.kind == type::int32 || branch.kind == type::int64)
+    return branch.meaning == logical::time;
   if (branch.meaning == logical::decimal || value.as_number<std::int64_t>())
     return true;
   const auto narrow = value.as_number<float>();

@@ -67,7 +67,7 @@ private:
         step.op = read_op::choice;
         for (const auto* const branch : written.branches)
           step.branches.push_back(plan(*branch, own));
-        table::require_any(step.branches);
+        table::require_any(step.branches, written.position_of("null") == 0U);
       } else if (own.is_indirect) {
         step = {.op = read_op::open, .next = plan_required(written, *own.parts[0].value), .held = own.held};
       } else if (own.type->kind == type::choice) {

@@ -8,6 +8,10 @@ namespace {
 /// How well two types match, the best first.
 enum class likeness : std::uint8_t { same, alias, simple_name, promotion, none };
 
+bool has_meaning(const node& type) {
+  return type.meaning != logical::none && type.meaning != logical::unknown;
+}
+
 likeness compare_names(const node& from, const node& to, direction way) {
   const auto compare_with_aliases = [](const node& named, const node& owner) {
     if (std::ranges::count(owner.aliases, named.name) > 0)
@@ -28,17 +32,16 @@ likeness compare_types(const node& from, const node& to, direction way) {
     return compare_names(from, to, way);
   const auto is_text = [](type kind) { return kind == type::string || kind == type::bytes; };
   const bool widens = from.kind >= type::int32 && from.kind < to.kind && to.kind <= type::float64;
-  return widens || (is_text(from.kind) && is_text(to.kind)) ? likeness::promotion : likeness::none;
+  // An int is no timestamp, and a string no decimal.
+  return !has_meaning(to) && (widens || (is_text(from.kind) && is_text(to.kind))) ? likeness::promotion
+                                                                                  : likeness::none;
 }
 
 /// The specification ignores logical types here, which would take microseconds for milliseconds.
 bool meanings_match(const node& from, const node& to) {
-  if (to.meaning == logical::none || to.meaning == logical::unknown)
+  if (!has_meaning(to) || from.meaning == logical::none)
     return true;
-  if (from.meaning == logical::none)
-    return to.meaning == logical::time || from.kind == to.kind;
-  return from.meaning == to.meaning && from.kind == to.kind && from.unit == to.unit && from.scale == to.scale &&
-         from.precision == to.precision;
+  return from.meaning == to.meaning && from.unit == to.unit && from.scale == to.scale && from.precision == to.precision;
 }
 
 [[noreturn]] void refuse_types(const node& from, const node& to, direction way) {

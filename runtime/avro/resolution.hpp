@@ -58,9 +58,10 @@ public:
     return step;
   }
 
-  static void require_any(const std::vector<const Step*>& branches) {
+  /// Passes on a problem if no branch fits. That of null says least about the cause.
+  static void require_any(const std::vector<const Step*>& branches, bool starts_with_null) {
     if (!branches.empty() && std::ranges::all_of(branches, [](const Step* step) { return step->problem.has_value(); }))
-      required(branches.back());
+      required(branches[starts_with_null && branches.size() > 1 ? 1 : 0]);
   }
 
 private:

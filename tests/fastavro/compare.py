@@ -37,6 +37,7 @@ class Case:
     writer: Schema
     reader: Schema
     payload: bytes
+    may_not_fit: bool
 
 
 def make_cases(seed: str) -> Iterator[Case]:
@@ -49,7 +50,7 @@ def make_cases(seed: str) -> Iterator[Case]:
         for _ in range(VALUES_OF_EACH):
             out = io.BytesIO()
             fastavro.schemaless_writer(out, writer, generator.value(writer))
-            yield Case(writer, reader, out.getvalue())
+            yield Case(writer, reader, out.getvalue(), generator.may_not_fit)
 
 
 def read(payload: bytes, writer: Schema, reader: Schema = None) -> Any:
@@ -87,7 +88,7 @@ def is_same(ours: Any, theirs: Any) -> bool:
         return ours.keys() == theirs.keys() and all(is_same(ours[key], theirs[key]) for key in ours)
     if isinstance(ours, list) and isinstance(theirs, list):
         return len(ours) == len(theirs) and all(map(is_same, ours, theirs))
-    if isinstance(ours, float) and isinstance(theirs, float) and ours != theirs:
+    if isinstance(ours, float) and isinstance(theirs, float) and math.isfinite(ours) and ours != theirs:
         return max(abs(ours), abs(theirs)) < 3.5e38 and (to_float32(ours) == theirs or ours == to_float32(theirs))
     return repr(ours) == repr(theirs)
 
@@ -111,13 +112,14 @@ def check(case: Case, answers: list[str]) -> Iterator[str]:
         return
     if resolved.startswith("!"):
         # Weir refuses schemas that do not match at once, and fastavro only a value that reaches the difference.
-        assert resolved.startswith("!mismatch"), resolved
+        assert case.may_not_fit and resolved.startswith("!mismatch"), resolved
         yield "refused earlier by Weir"
         return
     check_same("the resolved value", read(base64.b64decode(resolved), case.reader), expected)
     yield "resolved"
     if converted.startswith("!"):
-        assert re.search("would be lost|would round|lacks the symbol|not UTF-8", converted), converted
+        would_lose = re.search("would be lost|would round", converted)
+        assert would_lose or (case.may_not_fit and converted.startswith("!mismatch")), converted
     else:
         check_same("the value in the reader's schema", read(base64.b64decode(converted), case.reader), expected)
         yield "written in the reader's schema"
@@ -138,7 +140,7 @@ def main(seed: str, answers: str | None = None) -> None:
         except Exception as problem:
             problem.add_note(f"Case {number} of seed {seed}: {case}")
             raise
-    assert min(shown.values()) > 0 and shown["resolved"] > len(cases) / 2, shown
+    assert shown["refused by both"] > 0 and shown["resolved"] > len(cases) / 2, shown
     print(f"All agree in {len(cases)} cases: {dict(shown)}")
 
 

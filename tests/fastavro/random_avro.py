@@ -55,9 +55,16 @@ class Generator:
         self.count = 0
         self.records: dict[str, Schema] = {}
         self.new_names: dict[str, str] = {}
+        self.may_not_fit = False
 
     def chance(self, share: float) -> bool:
         return self.random.random() < share
+
+    def breaks(self, share: float) -> bool:
+        """Decides on a change after which the later schema may not read the earlier one."""
+        result = self.chance(share)
+        self.may_not_fit |= result
+        return result
 
     def name(self, prefix: str) -> str:
         self.count += 1
@@ -168,12 +175,16 @@ class Generator:
                 ({"type": "record", "name": self.name("n.R"), "fields": [inner]}, {inner["name"]: 5}),
             ]
         )
-        return self.field(schema) | ({} if self.chance(0.1) else {"default": default})
+        return self.field(schema) | ({} if self.breaks(0.1) else {"default": default})
 
     def evolve(self, schema: Schema) -> Schema:
         """Gives a later version, which now and then cannot read the earlier one."""
         if isinstance(schema, list):
-            branches = [self.evolve_type(branch) for branch in schema if self.chance(0.95)]
+            # fastavro applies the writer's logical type in any branch, so one that has such a type keeps its place.
+            logical = [branch for branch in schema if isinstance(branch, dict) and "logicalType" in branch]
+            branches = [self.evolve_type(branch) for branch in schema if branch in logical or not self.breaks(0.05)]
+            branches.sort(key=lambda branch: branch in logical)
+            self.may_not_fit |= len(union_of(branches)) < len(branches)
             branches = union_of([self.random.choice(["null", "boolean"]), *branches][self.chance(0.7) :]) or ["null"]
             self.random.shuffle(branches)
             return branches[0] if len(branches) == 1 and self.chance(0.5) else branches
@@ -182,20 +193,20 @@ class Generator:
 
     def evolve_type(self, schema: Schema) -> Schema:
         if isinstance(schema, str):
-            if self.chance(0.03):
+            if self.breaks(0.03):
                 return self.random.choice(["boolean", "int"])
             return self.random.choice([self.new_names.get(schema, schema), *WIDER.get(schema, [])])
         later = dict(schema)
         if "name" in schema and self.chance(0.2):
             later["name"] = self.new_names[schema["name"]] = self.name("n.Renamed")
-            later["aliases"] = [schema["name"]] * self.chance(0.9)
+            later["aliases"] = [] if self.breaks(0.1) else [schema["name"]]
         for part in ("items", "values"):
             if part in schema:
                 later[part] = self.evolve(schema[part])
         if "symbols" in schema:
             later["symbols"] = [symbol for symbol in schema["symbols"] if self.chance(0.8)] + ["NEW"]
             self.random.shuffle(later["symbols"])
-            later |= {"default": "NEW"} if self.chance(0.8) else {}
+            later |= {} if self.breaks(0.2) else {"default": "NEW"}
         if "fields" in schema:
             later["fields"] = [self.evolve_field(field) for field in schema["fields"] if self.chance(0.9)]
             later["fields"] += [self.added_field() for _ in range(self.random.choice([0, 0, 1, 2]))]

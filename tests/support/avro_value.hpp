@@ -65,7 +65,10 @@ private:
     into.kind = form::map;
     into.parts = {{shape_for(*map.items)}};
     into.count = [](const void* value) { return of(value).keys.size(); };
-    into.truncate = [](void* value, std::size_t /*count*/) { of(value) = {}; };
+    into.truncate = [](void* value, std::size_t /*count*/) {
+      of(value).keys.clear();
+      of(value).items.clear();
+    };
     into.entry = [](void* value, std::string_view key) -> void* {
       of(value).keys.emplace_back(key);
       return &of(value).items.emplace_back();

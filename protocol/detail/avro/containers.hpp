@@ -64,13 +64,14 @@ template <class T>
 void reach_content(shape& into) {
   into.open = [](void* value, std::size_t /*index*/) -> void* {
     auto& holder = as<T>(value);
-    using content = std::remove_reference_t<decltype(*holder)>;
-    if constexpr (is_a<T, std::shared_ptr>) // A copy of an earlier record may still share the content.
-      return (holder = std::make_shared<content>()).get();
-    else if constexpr (is_a<T, std::unique_ptr>)
-      return (holder ? holder : holder = std::make_unique<content>()).get();
-    else
+    if constexpr (is_a<T, std::optional>) {
       return std::addressof(holder ? *holder : holder.emplace());
+    } else { // The earlier content is not used again, since it may be const or a copy of the record may share it.
+      auto made = std::make_unique<std::remove_const_t<typename T::element_type>>();
+      void* const content = made.get();
+      holder = std::move(made);
+      return content;
+    }
   };
   into.truncate = [](void* value, std::size_t /*count*/) { as<T>(value).reset(); };
   into.count = [](const void* value) -> std::size_t { return as<T>(value) ? 1 : 0; };

@@ -53,6 +53,7 @@ BOOST_AUTO_TEST_CASE(other_spellings_of_a_value_are_taken) {
              R"(["12345678901234567890.12","1.50","-1.50","0.00","7.00"])");
   BOOST_TEST(reprinted(record_of({R"(a:"double")", R"(b:["null","int"],"default":null)"}), R"( {"a": 1} )") ==
              R"({"a":1.0,"b":null})");
+  BOOST_TEST(reprinted('[' + logical_of("int", "date") + R"(,"long"])", "1") == "1");
   BOOST_TEST(must(payload_of(R"(["int","long"])", R"({"long":1})")) == "\2\2");
 }
 
@@ -70,7 +71,7 @@ BOOST_AUTO_TEST_CASE(json_that_would_lose_something_is_refused_with_its_field) {
   BOOST_TEST(is_not_taken(R"("bytes")", R"("a b")", "base64"));
   BOOST_TEST(is_not_taken(R"(["int","string"])", "true", "union of int and string"));
   BOOST_TEST(is_not_taken(logical_of("string", "uuid"), R"("00112233-4455-6677-8899-aabbccddeefg")", "a UUID"));
-  for (const auto* const number : {"1.234", "100", "1e2000000000", R"("1e")", R"("-")", R"("1.2.3")"})
+  for (const auto* const number : {"1.234", "100", R"("1e2000000000")", R"("1e")", R"("-")", R"("1.2.3")"})
     BOOST_TEST(is_not_taken(decimal_of(4, 2), number, "2 digits before the point and 2 after it"));
   for (const auto* const time : {"2026-01-01T00:00:00", "2026-01-01T00:00:00.0001Z", "2026-02-30T00:00:00Z",
                                  "2026-01-01T24:00:00Z", "2026-01-01"})

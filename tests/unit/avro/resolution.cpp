@@ -39,7 +39,7 @@ BOOST_AUTO_TEST_CASE(a_writer_that_does_not_fit_is_refused_with_the_field_before
   BOOST_TEST(is_mismatch(plan({R"(a:"int")"}), R"(field "b.b": the writer lacks it, and the reader has no default)"));
   BOOST_TEST(
       is_mismatch(plan({R"(a:"long")", R"(b:"string")"}), R"(field "b.a": the writer's long cannot be read as int)"));
-  BOOST_TEST(is_mismatch(plan({R"(a:["null","long"])", R"(b:"string")"}), R"(field "b.a")"));
+  BOOST_TEST(is_mismatch(plan({R"(a:["null","long"])", R"(b:"string")"}), R"(field "b.a": the writer's long)"));
   BOOST_TEST(is_mismatch(plan({R"(a:"int")", R"(b:"string")"}, "T"),
                          R"(field "b": the writer's record "T" cannot be read as record "S")"));
 }
@@ -74,6 +74,7 @@ BOOST_AUTO_TEST_CASE(one_unit_or_scale_is_never_taken_for_another) {
     BOOST_TEST(is_mismatch(written(std::int64_t{5}, logical_of("long", other), millis), other));
   }
   BOOST_TEST(is_mismatch(resolved<std::int64_t>(millis, logical_of("int", "date"), "5"), "date"));
+  BOOST_TEST(is_mismatch(resolved<std::int64_t>(millis, R"("int")", "5"), "int cannot be read"));
   BOOST_TEST(must(resolved<std::int64_t>(millis, R"("long")", "5")) == 5);
   BOOST_TEST(must(resolved<std::int64_t>(R"("long")", millis, "5")) == 5);
   BOOST_TEST(is_mismatch(resolved<decimal<2>>(decimal_of(9, 2), decimal_of(9, 3), "1"), "scale 3) cannot be read"));
