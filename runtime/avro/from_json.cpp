@@ -12,10 +12,13 @@ bool holds_others(const node& type) {
 }
 
 /// Whether the branch is a poorer home for the value than another may be: a time, a decimal or a real number for a
-/// whole one, a float for digits that it loses, or a record of which fields are left to their defaults.
+/// whole one, a float for digits that it loses, a decimal of another scale, or a record of which fields are left to
+/// their defaults.
 bool is_second_choice(const node& branch, const json_tree& value) {
   if (branch.kind == type::record)
     return value.items.size() != branch.fields.size();
+  if (branch.meaning == logical::decimal && value.kind == json_kind::string)
+    return value.text.size() - std::min(value.text.find('.'), value.text.size() - 1) - 1 != branch.scale;
   if (value.kind != json_kind::number)
     return false;
   if (branch.kind == type::int32 || branch.kind == type::int64)

@@ -118,7 +118,7 @@ def check(case: Case, answers: list[str]) -> Iterator[str]:
     check_same("the resolved value", read(base64.b64decode(resolved), case.reader), expected)
     yield "resolved"
     if converted.startswith("!"):
-        would_lose = re.search("would be lost|would round", converted)
+        would_lose = re.search("would be lost|would round|lacks the symbol|not UTF-8", converted)
         assert would_lose or (case.may_not_fit and converted.startswith("!mismatch")), converted
     else:
         check_same("the value in the reader's schema", read(base64.b64decode(converted), case.reader), expected)

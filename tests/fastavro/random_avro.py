@@ -180,10 +180,9 @@ class Generator:
     def evolve(self, schema: Schema) -> Schema:
         """Gives a later version, which now and then cannot read the earlier one."""
         if isinstance(schema, list):
-            # fastavro applies the writer's logical type in any branch, so one that has such a type keeps its place.
-            logical = [branch for branch in schema if isinstance(branch, dict) and "logicalType" in branch]
-            branches = [self.evolve_type(branch) for branch in schema if branch in logical or not self.breaks(0.05)]
-            branches.sort(key=lambda branch: branch in logical)
+            # fastavro ignores logical types when it picks a branch, so a union that has one keeps its branches.
+            has_logical = any(isinstance(branch, dict) and "logicalType" in branch for branch in schema)
+            branches = schema if has_logical else [self.evolve_type(each) for each in schema if not self.breaks(0.05)]
             self.may_not_fit |= len(union_of(branches)) < len(branches)
             branches = union_of([self.random.choice(["null", "boolean"]), *branches][self.chance(0.7) :]) or ["null"]
             self.random.shuffle(branches)

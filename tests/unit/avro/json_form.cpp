@@ -36,6 +36,7 @@ BOOST_AUTO_TEST_CASE(extreme_values_make_the_round_trip) {
       {logical_of("long", "timestamp-nanos"), R"(["1677-09-21T00:12:43.145224192Z","2262-04-11T23:47:16.854775807Z"])"},
       {decimal_of(3, 3), R"(["0.000","-0.001","0.128","-0.256","0.999"])"},
       {decimal_of(1000, 0), "[\"-" + std::string(1000, '9') + "\"]"},
+      {'[' + decimal_of(9, 2) + ',' + decimal_of(9, 0, 8) + ']', R"(["34","34.00"])"},
       {decimal_of(1001, 0), R"(["AQ=="])"},
       {R"({"type":"fixed","name":"U","size":16,"logicalType":"uuid"})", R"(["00112233-4455-6677-8899-aabbccddeeff"])"},
       {R"(["null","float","double","int","long","string"])", R"([null,0.1,0.30000000000000004,1,4294967296,1.0,"s"])"}};
