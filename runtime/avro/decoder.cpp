@@ -13,12 +13,18 @@ std::int64_t read_integer(input& in, const node& written) {
   return written.kind == type::int32 ? in.read_int() : in.read_long();
 }
 
-void read_decimal(input& in, const read_step& step, char* out) {
-  const auto bytes = without_padding(in.read_bytes_of(*step.written));
+void read_decimal(input& in, const read_step& step, void* out) {
+  auto bytes = in.read_bytes_of(*step.written);
+  bytes = bytes.size() > step.held->size ? without_padding(bytes) : bytes;
   if (bytes.size() > step.held->size)
     refuse_value("a decimal has more digits than its precision");
-  const bool is_negative = !bytes.empty() && static_cast<unsigned char>(bytes.front()) >= 0x80;
-  std::fill(std::ranges::reverse_copy(bytes, out).out, out + step.held->size, is_negative ? '\xff' : '\0');
+  int128 value = !bytes.empty() && static_cast<unsigned char>(bytes.front()) >= 0x80 ? -1 : 0;
+  for (const auto byte : bytes)
+    value = value * 256 + static_cast<unsigned char>(byte);
+  if (step.held->size == sizeof(int128))
+    store(out, value);
+  else
+    store(out, static_cast<std::int64_t>(value));
 }
 
 void read_symbol(input& in, const read_step& step, void* out) {
@@ -29,13 +35,16 @@ void read_symbol(input& in, const read_step& step, void* out) {
                       in_quotes(step.written->symbols[index]) + " nor a default");
   if (step.held->kind == form::text)
     *static_cast<std::string*>(out) = step.own->type->symbols[*position];
-  else if (step.held->size == sizeof(int)) // A copy of a constant size is inlined.
+  else if (step.held->size == 1) // A copy of a constant size is inlined.
+    store(out, static_cast<std::uint8_t>(step.own->enumerators[*position]));
+  else if (step.held->size == sizeof(int))
     store(out, static_cast<int>(step.own->enumerators[*position]));
   else
     std::memcpy(out, &step.own->enumerators[*position], step.held->size);
 }
 
 // NOLINTBEGIN(misc-no-recursion): `value_limits` bounds it.
+void read_record(input& in, const read_step& step, char* out);
 void read_other(input& in, const read_step& step, void* out);
 
 /// This has the common steps, and is a part of each loop, so that most fields take no call.
@@ -58,7 +67,12 @@ void read_other(input& in, const read_step& step, void* out);
         store(out, in.read_fixed<std::uint64_t>());
         return;
       case read_op::text:
-        static_cast<void>(codec<std::string>::decode(in.read_bytes(), *static_cast<std::string*>(out)));
+        // `assign` takes longer, since it allows for an overlap.
+        static_cast<std::string*>(out)->clear();
+        static_cast<std::string*>(out)->append(in.read_bytes());
+        return;
+      case read_op::record:
+        read_record(in, *step, static_cast<char*>(out));
         return;
       case read_op::choice:
         step = step->branches[in.read_index(step->branches.size())];
@@ -141,14 +155,12 @@ void read_other(input& in, const read_step& step, void* out) {
       std::ranges::copy(in.take(step.held->size), static_cast<char*>(out));
       break;
     case read_op::decimal:
-      read_decimal(in, step, static_cast<char*>(out));
+      read_decimal(in, step, out);
       break;
     case read_op::symbol:
       read_symbol(in, step, out);
       break;
-    case read_op::record:
-      read_record(in, step, static_cast<char*>(out));
-      break;
+
     case read_op::array:
       read_array(in, step, out);
       break;

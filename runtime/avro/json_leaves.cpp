@@ -109,7 +109,7 @@ bool write_json_leaf(output& out, const node& type, const json_tree& value, json
     case type::float64:
       return write_real<double>(out, value);
     case type::string:
-      if (value.kind != json_kind::string || (meaning == logical::uuid && !parse_uuid(value.text)))
+      if (value.kind != json_kind::string || (meaning == logical::uuid && !is_uuid(value.text)))
         return false;
       out.write_bytes(value.text);
       return true;

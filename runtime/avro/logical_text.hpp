@@ -16,6 +16,7 @@ std::optional<std::int64_t> parse_time(std::string_view text, const time_unit& u
 
 /// Takes 16 bytes.
 std::string format_uuid(std::string_view bytes);
+bool is_uuid(std::string_view text);
 std::optional<std::string> parse_uuid(std::string_view text);
 
 /// A decimal's unscaled value.

@@ -30,14 +30,14 @@ constexpr std::array<time_unit, 9> time_units{{
 bool read_decimal(node& into, const json_tree& definition) {
   const auto* const given_precision = definition.find("precision");
   const auto* const given_scale = definition.find("scale");
-  const auto precision = given_precision ? given_precision->as_number<std::uint32_t>() : std::nullopt;
-  const auto scale = given_scale ? given_scale->as_number<std::uint32_t>() : std::optional{0U};
-  if (!precision || !scale || *precision == 0 || *scale > *precision)
+  const auto precision = given_precision ? given_precision->as_number<std::uint32_t>().value_or(0) : 0;
+  const auto scale = given_scale ? given_scale->as_number<std::size_t>().value_or(SIZE_MAX) : 0;
+  if (precision == 0 || scale > precision)
     return false;
-  into.precision = *precision;
-  into.scale = *scale;
+  into.precision = precision;
+  into.scale = scale;
   return into.kind == type::bytes ||
-         (into.kind == type::fixed && *precision <= (8 * static_cast<double>(into.size) - 1) * std::log10(2.0));
+         (into.kind == type::fixed && precision <= (8 * static_cast<double>(into.size) - 1) * std::log10(2.0));
 }
 
 } // namespace

@@ -72,7 +72,7 @@ private:
   }
 
   void print_string(std::string_view text, logical meaning = logical::none) {
-    if (!append_json_string(*out_, text) || (meaning == logical::uuid && !parse_uuid(text)))
+    if (!append_json_string(*out_, text) || (meaning == logical::uuid && !is_uuid(text)))
       is_lossy = true;
   }
 

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/avro/logical_text.hpp>
 
+#include <algorithm>
+#include <cctype>
+
 namespace weir::detail::avro {
 
 namespace {
@@ -21,17 +24,21 @@ std::string format_uuid(std::string_view bytes) {
   return text;
 }
 
+bool is_uuid(std::string_view text) {
+  constexpr std::string_view pattern = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+  return std::ranges::equal(text, pattern, [](char given, char wanted) {
+    return wanted == '-' ? given == '-' : std::isxdigit(static_cast<unsigned char>(given)) != 0;
+  });
+}
+
 std::optional<std::string> parse_uuid(std::string_view text) {
-  if (text.size() != 36)
+  if (!is_uuid(text))
     return std::nullopt;
   std::string bytes;
   for (std::size_t at = 0; at < text.size(); at += 2) {
-    if (has_hyphen_before(bytes.size()) && text[at++] != '-')
-      return std::nullopt;
+    at += text[at] == '-' ? 1U : 0U;
     unsigned char byte = 0;
-    const auto* const first = &text[at];
-    if (std::from_chars(first, first + 2, byte, 16).ptr != first + 2)
-      return std::nullopt;
+    std::from_chars(&text[at], &text[at] + 2, byte, 16);
     bytes += static_cast<char>(byte);
   }
   return bytes;

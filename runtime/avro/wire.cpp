@@ -13,6 +13,15 @@ namespace {
 
 constexpr std::size_t max_varint_bytes = 10;
 
+bool is_ascii(std::string_view text) {
+  std::uint64_t all = 0;
+  for (; text.size() >= sizeof(all); text.remove_prefix(sizeof(all)))
+    all |= load<std::uint64_t>(text.data());
+  for (const auto byte : text)
+    all |= static_cast<unsigned char>(byte);
+  return (all & 0x8080808080808080U) == 0;
+}
+
 [[noreturn]] void refuse_payload_size() {
   refuse_value("it is longer than " + format_size(max_payload_bytes));
 }
@@ -133,9 +142,9 @@ void output::write_bytes_of(const node& type, std::string_view bytes) {
 }
 
 void output::write_string_of(const node& type, std::string_view text) {
-  if (!utf8::is_valid(text))
+  if (!is_ascii(text) && !utf8::is_valid(text))
     refuse_value("a string is not UTF-8");
-  if (type.meaning == logical::uuid && !parse_uuid(text))
+  if (type.meaning == logical::uuid && !is_uuid(text))
     refuse_value("it must be a UUID, such as 123e4567-e89b-12d3-a456-426614174000");
   write_bytes(text);
 }
