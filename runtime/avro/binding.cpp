@@ -78,8 +78,8 @@ private:
     if (!held.problem.empty())
       refuse_schema("the inspect of " + held.name + ' ' + held.problem);
     if (!has_names && held.parts.size() != type.fields.size())
-      refuse_schema(to_string(type) + " has " + std::to_string(type.fields.size()) + " fields, but the inspect of " +
-                    held.name + " lists " + std::to_string(held.parts.size()) + " members");
+      refuse_schema(to_string(type) + " has " + std::to_string(type.fields.size()) + " field(s), but the inspect of " +
+                    held.name + " lists " + std::to_string(held.parts.size()) + " member(s)");
     std::vector<const part*> members(type.fields.size());
     for (std::size_t i = 0; i < held.parts.size(); ++i) {
       const auto& member = held.parts[i];

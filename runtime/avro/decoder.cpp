@@ -182,6 +182,20 @@ void read_other(input& in, const read_step& step, void* out) {
 }
 // NOLINTEND(misc-no-recursion)
 
+/// A damaged payload may seem to take a branch that the reader lacks. It must count as malformed, because a mismatch
+/// makes the consumer wait for a better reader.
+error explain(const refusal& problem, const node& written, std::string_view payload) try {
+  if (problem.code != errc::schema_mismatch)
+    return problem.as_error(invalid_payload);
+  std::string room;
+  input in{whole_payload(written, payload, room)};
+  in.skip(written);
+  in.finish();
+  return problem.as_error(writer_mismatch);
+} catch (const refusal& damage) {
+  return damage.as_error(invalid_payload);
+}
+
 } // namespace
 
 expected<void> decode(const read_plan& plan, std::string_view payload, void* out) try {
@@ -191,7 +205,7 @@ expected<void> decode(const read_plan& plan, std::string_view payload, void* out
   in.finish();
   return {};
 } catch (const refusal& problem) {
-  return fail(problem.as_error(problem.code == errc::schema_mismatch ? writer_mismatch : "it is not valid Avro"));
+  return fail(explain(problem, *plan.writer->root, payload));
 }
 
 } // namespace weir::detail::avro

@@ -60,6 +60,19 @@ std::string_view simple_name(std::string_view full) {
   return full.substr(full.rfind('.') + 1);
 }
 
+std::string qualified(std::string_view name, std::string_view space) {
+  if (name.starts_with('.'))
+    return std::string{name.substr(1)};
+  if (space.empty() || name.find('.') != std::string_view::npos)
+    return std::string{name};
+  return std::string{space}.append(1, '.').append(name);
+}
+
+std::string_view namespace_of(std::string_view full) {
+  const auto dot = full.rfind('.');
+  return full.substr(0, dot == std::string_view::npos ? 0 : dot);
+}
+
 std::string to_string(const node& of) {
   std::string text{type_names.at(static_cast<std::size_t>(of.kind))};
   if (!of.name.empty())

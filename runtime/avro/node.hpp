@@ -52,7 +52,7 @@ struct field {
 struct node {
   type kind = type::null;
   std::string name{};                 ///< The full name of a record, an enum or a fixed type.
-  std::vector<std::string> aliases{}; ///< Full names too.
+  std::vector<std::string> aliases{}; ///< As they are written.
   std::vector<field> fields{};
   std::vector<std::string> symbols{};
   std::map<std::string, std::size_t, std::less<>> positions{}; ///< Of the fields, symbols or branches, by name.
@@ -84,6 +84,10 @@ std::string_view branch_name(const node& of);
 
 /// Gives what follows the last dot.
 std::string_view simple_name(std::string_view full);
+
+/// Gives the full name that a name has inside a namespace.
+std::string qualified(std::string_view name, std::string_view space);
+std::string_view namespace_of(std::string_view full);
 
 /// Names the type for an error, as in `long (timestamp-millis)` or `union of null and string`.
 std::string to_string(const node& of);

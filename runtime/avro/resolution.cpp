@@ -14,7 +14,8 @@ bool has_meaning(const node& type) {
 
 likeness compare_names(const node& from, const node& to, direction way) {
   const auto compare_with_aliases = [](const node& named, const node& owner) {
-    if (std::ranges::count(owner.aliases, named.name) > 0)
+    const auto in_full = [&](const std::string& alias) { return qualified(alias, namespace_of(owner.name)); };
+    if (std::ranges::count(owner.aliases, named.name, in_full) > 0)
       return likeness::alias;
     const auto wanted = simple_name(named.name);
     const bool is_like =

@@ -46,29 +46,16 @@ const std::vector<json_tree>& list_in(const json_tree& value) {
   return value.items;
 }
 
-std::string qualified(std::string_view name, std::string_view space) {
-  if (name.starts_with('.'))
-    return std::string{name.substr(1)};
-  if (space.empty() || name.find('.') != std::string_view::npos)
-    return std::string{name};
-  return std::string{space}.append(1, '.').append(name);
-}
-
-std::string_view namespace_of(std::string_view full) {
-  const auto dot = full.rfind('.');
-  return full.substr(0, dot == std::string_view::npos ? 0 : dot);
-}
-
 void check_name_size(std::string_view name) {
   if (name.size() > max_name_bytes)
     refuse_schema("the name " + in_quotes(name) + " is longer than " + std::to_string(max_name_bytes) + " bytes");
 }
 
-std::vector<std::string> aliases_in(const json_tree& definition, std::string_view space) {
+std::vector<std::string> aliases_in(const json_tree& definition) {
   std::vector<std::string> names;
   if (const auto* const given = definition.find("aliases"); given && given->kind != json_kind::null)
     for (const auto& alias : list_in(*given))
-      names.push_back(qualified(name_in(alias, "an alias"), space));
+      names.push_back(name_in(alias, "an alias"));
   return names;
 }
 
@@ -178,7 +165,7 @@ private:
     }
     auto& made = add(kind);
     made.name = std::move(name);
-    made.aliases = aliases_in(given, namespace_of(made.name));
+    made.aliases = aliases_in(given);
     named_.emplace(made.name, named_type{&made, &given, into_->documents.size()});
     if (kind == type::record) {
       read_fields(made, given);
@@ -199,7 +186,7 @@ private:
       add_position(into, name, "field");
       in_field(name, [&] {
         const auto* const parsed = read(attribute(next, "type", owner), namespace_of(into.name));
-        into.fields.push_back({name, aliases_in(next, {}), parsed, next.find("default")});
+        into.fields.push_back({name, aliases_in(next), parsed, next.find("default")});
       });
     }
   }

@@ -171,7 +171,7 @@ expected<bool> to_json(const schema& writer, std::string_view payload, std::stri
     return from_json(writer, std::string_view{out}.substr(start), again) && again == payload;
   } catch (const refusal& problem) {
     out.resize(start);
-    return fail(problem.as_error("it is not valid Avro"));
+    return fail(problem.as_error(invalid_payload));
   }
 }
 

@@ -112,7 +112,7 @@ void input::refuse_index(std::int64_t index, std::size_t count) {
 }
 
 void input::refuse_rest() const {
-  refuse_value("it goes on for " + std::to_string(left()) + " bytes after its value");
+  refuse_value("it has " + std::to_string(left()) + " more byte(s) after its value");
 }
 
 void output::write_long(std::int64_t value) {

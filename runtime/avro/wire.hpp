@@ -12,6 +12,8 @@ namespace weir::detail::avro {
 
 static_assert(std::endian::native == std::endian::little, "Avro's numbers are copied as they are");
 
+inline constexpr std::string_view invalid_payload = "it is not valid Avro";
+
 template <class T>
 T load(const void* from) {
   T value{};

@@ -49,3 +49,6 @@ target_link_libraries(fuzz_batches PRIVATE PkgConfig::weir_codecs)
 
 file(GLOB messages CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/runtime/direct/messages/*.cpp")
 weir_add_fuzzer(responses ${messages} runtime/direct/connection/scram.cpp)
+
+file(GLOB avro CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/runtime/avro/*.cpp")
+weir_add_fuzzer(avro ${avro} protocol/detail/base64.cpp protocol/detail/json_text.cpp)

@@ -19,6 +19,12 @@ std::string_view take_line(std::string_view& rest) {
   return line;
 }
 
+/// Only the JSON form limits a decimal's digits, and its own length.
+bool is_past_limit(const expected<bool>& printed) {
+  const auto says = [&](std::string_view words) { return printed.error().message.find(words) != std::string::npos; };
+  return !printed && (says("more than 100") || says("longer than"));
+}
+
 /// Reads the payload as the type of `own`, and writes that in each schema. Returns nothing if `own` does not bind.
 std::optional<bool> read_and_write(std::string_view payload, const avro::schema_ptr& writer,
                                    const avro::schema_ptr& own, const avro::schema_ptr& other) {
@@ -36,7 +42,7 @@ std::optional<bool> read_and_write(std::string_view payload, const avro::schema_
     std::string json;
     if (const auto writing = avro::plan_writing(*binding, target); writing && avro::encode(**writing, &value, out)) {
       const auto printed = avro::to_json(*target, out, json);
-      require(printed || printed.error().message.find("more than") != std::string::npos, "what is written is valid");
+      require(printed || is_past_limit(printed), "what is written is valid");
     }
   }
   return true;
@@ -46,7 +52,7 @@ void check_payload(std::string_view payload, const avro::schema_ptr& writer, con
   std::string json;
   const auto is_exact = avro::to_json(*writer, payload, json);
   // An `avro_value` is large, so it gets no value that is near the limits.
-  if (json.size() > 100'000 || (!is_exact && is_exact.error().message.find("more than 1000") != std::string::npos))
+  if (json.size() > 100'000 || is_past_limit(is_exact))
     return;
   require(!read_and_write(payload, writer, writer, reader).value_or(false) || is_exact.has_value(),
           "what is read can be printed");
@@ -75,7 +81,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   check_payload(rest, *writer, reader.value_or(*writer));
   if (std::string payload; avro::from_json(**writer, rest, payload)) {
     std::string json;
-    require(avro::to_json(**writer, payload, json).has_value(), "what JSON gives is valid");
+    const auto printed = avro::to_json(**writer, payload, json);
+    require(printed || is_past_limit(printed), "what JSON gives is valid");
     check_payload(payload, *writer, reader.value_or(*writer));
   }
   return 0;

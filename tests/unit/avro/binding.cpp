@@ -16,6 +16,7 @@ namespace {
 using namespace std::chrono;
 
 enum class shade : std::int8_t { dark_red = 7, green = 0, new_ = 127, unused = 3 };
+enum class letter_grade : char { good = 'a', fine = 'z' };
 enum class http_code : std::uint16_t { ok = 200, missing = 404 };
 
 // NOLINTBEGIN(misc-no-recursion)
@@ -169,7 +170,7 @@ BOOST_AUTO_TEST_CASE(members_without_names_are_refused_where_a_swap_would_go_unn
   using mixed = unnamed_fields<int, std::string>;
   BOOST_TEST(through<mixed>(record_of({R"(x:"int")", R"(y:"string")"}), R"({"x":1,"y":"t"})").b == "t");
   BOOST_TEST(is_refused<mixed>(record_of({R"(y:"string")", R"(x:"int")"}), R"(field "y")"));
-  BOOST_TEST(is_refused<mixed>(record_of({R"(x:"int")"}), "has 1 fields, but the inspect of"));
+  BOOST_TEST(is_refused<mixed>(record_of({R"(x:"int")"}), "has 1 field(s), but the inspect of"));
   BOOST_TEST((is_refused<unnamed_fields<std::int64_t, std::int64_t>>(record_of({R"(x:"int")", R"(y:"long")"}),
                                                                      R"(the fields "x" and "y" could be swapped)")));
 }
@@ -179,6 +180,7 @@ BOOST_AUTO_TEST_CASE(enumerators_are_found_by_their_names) {
   BOOST_TEST((through<std::vector<shade>>(array_of(shades), R"(["Green","NEW","DARK_RED"])") ==
               std::vector{shade::green, shade::new_, shade::dark_red}));
   BOOST_TEST(through<std::string>(shades, R"("NEW")") == "NEW");
+  BOOST_TEST((through<letter_grade>(enum_of(R"(["GOOD","FINE"])"), R"("FINE")") == letter_grade::fine));
   BOOST_TEST((through<http_code>(enum_of(R"(["OK"])"), R"("OK")") == http_code::ok));
   BOOST_TEST(
       is_refused<http_code>(enum_of(R"(["OK","MISSING"])"), R"("MISSING", with that name and a value from 0 to 255)"));

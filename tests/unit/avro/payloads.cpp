@@ -82,7 +82,7 @@ BOOST_AUTO_TEST_CASE(a_damaged_payload_is_malformed) {
   check_malformed(R"("long")", std::string(9, '\xff') + "\2", "more than 64 bits");
   check_malformed(R"("long")", std::string(11, '\x80'), "more than 64 bits");
   check_malformed(R"("int")", "\x80\x80\x80\x80\x10", "more than 32 bits");
-  check_malformed(R"("int")", "\2\2", "goes on for 1 bytes");
+  check_malformed(R"("int")", "\2\2", "1 more byte(s) after");
   check_malformed(R"("boolean")", "\2", "neither 0 nor 1");
   check_malformed(R"("double")", "1234567", "end too early");
   check_malformed(R"("string")", "\4a", "a length is wrong");

@@ -52,6 +52,9 @@ BOOST_AUTO_TEST_CASE(a_named_type_is_matched_by_its_simple_name_or_an_alias) {
   };
   for (const auto* const name : {"n.New", "m.New", "n.Old"})
     BOOST_TEST(succeeds(read(name, '1')));
+  const auto fixed = [](const std::string& name) { return R"({"type":"fixed","size":1,"name":")" + name + "\"}"; };
+  using either = std::variant<blob, blob>;
+  BOOST_TEST(must(resolved<either>('[' + fixed("m.Old") + ',' + own + ']', fixed("n.Old"), R"("AQ==")")).index() == 1U);
   BOOST_TEST(is_mismatch(read("n.Other", '1'), "cannot be read as"));
   BOOST_TEST(is_mismatch(read("n.New", '0'), "of 0 bytes cannot be read as"));
 }
@@ -114,6 +117,8 @@ BOOST_AUTO_TEST_CASE(a_union_prefers_the_exact_type_and_fails_only_for_a_branch_
   BOOST_TEST(must(resolved<int_and_text>(own, writer, R"({"a":1,"b":""})")).a == 1);
   BOOST_TEST(is_mismatch(resolved<int_and_text>(own, writer, R"({"a":null,"b":""})"),
                          R"(field "a": the writer's null cannot be read as int)"));
+  int_and_text value;
+  BOOST_TEST(fails_with(read_into(value, own, writer, "\0\4x"s), errc::malformed_record, R"(field "b")"));
 }
 
 BOOST_AUTO_TEST_CASE(a_struct_is_written_in_another_version_of_its_schema) {
