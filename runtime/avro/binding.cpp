@@ -46,7 +46,7 @@ public:
 private:
   void fill(bound& into, const node& type, const shape& held) {
     const bool is_sequence = held.kind == form::sequence || held.kind == form::bits;
-    into.is_indirect = held.kind == form::pointer && !(type.kind == type::choice && type.position_of("null"));
+    into.is_indirect = held.kind == form::pointer && (type.kind != type::choice || !type.position_of("null"));
     if (into.is_indirect)
       into.parts = {{bind(type, *held.parts[0].type)}};
     else if (type.kind == type::choice)
@@ -67,7 +67,9 @@ private:
     try {
       decltype(binding::pairs) pairs;
       binder trial{pairs, true};
-      return trial.bind(*one.type, *other.held) && trial.bind(*other.type, *one.held);
+      trial.bind(*one.type, *other.held);
+      trial.bind(*other.type, *one.held);
+      return true;
     } catch (const refusal&) {
       return false;
     }

@@ -84,7 +84,7 @@ private:
     std::vector<const json_tree*> given(type.fields.size());
     for (const auto& item : value.items) {
       const auto index = type.position_of(item.key);
-      if (index && std::exchange(given[*index], &item))
+      if (index && std::exchange(given[*index], &item) != nullptr)
         refuse_value("it has the field " + in_quotes(item.key) + " twice");
       if (!index && notation == json_form::value)
         refuse_value(to_string(type) + " has no field " + in_quotes(item.key));

@@ -16,7 +16,7 @@ constexpr std::size_t max_digits_128 = 38;
 
 bool holds_integer(const shape& held, const node& type) {
   const bool is_wide_enough = held.is_signed && (held.size == 8 || (held.size == 4 && type.kind == type::int32));
-  return is_wide_enough && (held.kind == form::integer || (type.unit && held.kind == type.unit->member &&
+  return is_wide_enough && (held.kind == form::integer || (type.unit != nullptr && held.kind == type.unit->member &&
                                                            held.nanoseconds == type.unit->nanoseconds));
 }
 

@@ -99,7 +99,7 @@ public:
   /// Reads the index of a union's branch or of an enum's symbol.
   [[gnu::always_inline]] std::size_t read_index(std::size_t count) {
     const auto index = read_long();
-    if (static_cast<std::uint64_t>(index) >= count) [[unlikely]]
+    if (index < 0 || std::cmp_greater_equal(index, count)) [[unlikely]]
       refuse_index(index, count);
     return static_cast<std::size_t>(index);
   }

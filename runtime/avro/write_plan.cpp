@@ -42,7 +42,7 @@ private:
         step.branches.push_back(plan(*branch.value, target));
     if (own.nullable)
       step.branches.push_back(plan(absent(), target));
-    table::require_any(step.branches, !own.nullable && own.type->position_of("null") == 0U);
+    table::require_any(step.branches, own.nullable == nullptr && own.type->position_of("null") == 0U);
   }
 
   /// Stands for an empty optional or pointer.

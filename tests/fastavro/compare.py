@@ -26,6 +26,7 @@ from typing import Any
 
 import fastavro
 from fastavro.read import SchemaResolutionError
+
 from random_avro import Generator, Schema, kind_of, to_float32
 
 SCHEMAS = 500

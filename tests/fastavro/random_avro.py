@@ -87,7 +87,9 @@ class Generator:
                 return {"type": TIMES[name][0], "logicalType": name}
             case "decimal":
                 precision = self.random.randint(1, 27)
-                base = {"type": "fixed", "name": self.name("n.D"), "size": 12} if self.chance(0.4) else {"type": "bytes"}
+                base = (
+                    {"type": "fixed", "name": self.name("n.D"), "size": 12} if self.chance(0.4) else {"type": "bytes"}
+                )
                 scale = self.random.randint(0, precision)
                 return {**base, "logicalType": "decimal", "precision": precision, "scale": scale}
             case "uuid":
@@ -182,7 +184,8 @@ class Generator:
         if isinstance(schema, list):
             # fastavro ignores logical types when it picks a branch, so a union that has one keeps its branches.
             has_logical = any(isinstance(branch, dict) and "logicalType" in branch for branch in schema)
-            branches = schema if has_logical else [self.evolve_type(each) for each in schema if not self.breaks(0.05)]
+            kept = [branch for branch in schema if has_logical or not self.breaks(0.05)]
+            branches = [each if has_logical and each in PRIMITIVES else self.evolve_type(each) for each in kept]
             self.may_not_fit |= len(union_of(branches)) < len(branches)
             branches = union_of([self.random.choice(["null", "boolean"]), *branches][self.chance(0.7) :]) or ["null"]
             self.random.shuffle(branches)
