@@ -4,7 +4,9 @@
 #include <weir/protocol/avro_inspector.hpp>
 #include <weir/protocol/avro_types.hpp>
 
+#include <algorithm>
 #include <chrono>
+#include <limits>
 
 /// Finds the shape of a C++ type.
 namespace weir::detail::avro {
@@ -56,9 +58,7 @@ void describe_enum(shape& into) {
   using number = std::underlying_type_t<T>;
   constexpr bool has_fixed_type = requires { T{number{}}; }; // Otherwise it cannot hold the values that are tried.
   static_assert(has_fixed_type, "an enum for Avro must be an enum class");
-  constexpr std::size_t count = std::is_same_v<number, bool>                      ? 2
-                                : sizeof(number) == 1 && std::is_signed_v<number> ? max_enumerators / 2
-                                                                                  : max_enumerators;
+  constexpr auto count = std::min<std::size_t>(std::numeric_limits<number>::max(), max_enumerators - 1) + 1;
   into.kind = form::enumeration;
   if constexpr (has_fixed_type)
     into.enumerators = spell_enumerators<T>(std::make_index_sequence<count>{});

@@ -16,8 +16,8 @@ namespace {
 using namespace std::chrono;
 
 enum class shade : std::int8_t { dark_red = 7, green = 0, new_ = 127, unused = 3 };
-enum class letter_grade : char { good = 'a', fine = 'z' };
-enum class http_code : std::uint16_t { ok = 200, missing = 404 };
+enum class letter_grade : char { none = 0, good = 'a', fine = 'z' };
+enum class http_code : std::uint16_t { none = 0, ok = 200, missing = 404 };
 
 // NOLINTBEGIN(misc-no-recursion)
 struct tree_node {

@@ -3,6 +3,14 @@
 
 namespace weir::test {
 
+namespace {
+
+std::string name_of(std::string_view schema) {
+  return std::string{avro::full_name(*parsed(schema))};
+}
+
+} // namespace
+
 BOOST_AUTO_TEST_SUITE(avro_schemas)
 
 BOOST_AUTO_TEST_CASE(a_wrong_schema_is_refused_with_its_cause) {
@@ -34,7 +42,7 @@ BOOST_AUTO_TEST_CASE(a_wrong_schema_is_refused_with_its_cause) {
 }
 
 BOOST_AUTO_TEST_CASE(a_name_takes_the_namespace_around_it_unless_it_has_its_own) {
-  const auto name_of = [](std::string_view text) { return std::string{avro::full_name(*parsed(text))}; };
+
   BOOST_TEST(name_of(R"({"type":"fixed","name":"F","namespace":"a.b","size":1})") == "a.b.F");
   BOOST_TEST(name_of(R"({"type":"fixed","name":"c.F","namespace":"a.b","size":1})") == "c.F");
   BOOST_TEST(name_of(R"({"type":"fixed","name":"F","namespace":null,"size":1})") == "F");
