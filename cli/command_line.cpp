@@ -42,6 +42,11 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
       app.add_subcommand("redrive", "Send the records of a dead-letter topic back to where they came from.");
   add_flags(*redrive_app, redrive);
 
+  dead_letters_command letters;
+  auto* letters_app =
+      app.add_subcommand("dead-letters", "Count the records of a dead-letter topic by source and reason.");
+  add_flags(*letters_app, letters);
+
   checkpoints_command stored;
   auto* checkpoints_app = app.add_subcommand("checkpoints", "List, show or rewind the checkpoints of a region.");
   add_flags(*checkpoints_app, stored);
@@ -91,6 +96,8 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
     return produce;
   if (redrive_app->parsed())
     return redrive;
+  if (letters_app->parsed())
+    return letters;
   if (checkpoints_app->parsed())
     return stored;
   if (ctl_app->parsed())

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "listing.hpp"
+#include "record_format.hpp"
+
 #include <weir/actors/checkpoints.hpp>
 #include <weir/actors/directory_feed.hpp>
+#include <weir/actors/key_partitions.hpp>
 #include <weir/actors/network.hpp>
 #include <weir/config/consumer_options.hpp>
+#include <weir/config/record_filter.hpp>
 #include <weir/protocol/json_writer.hpp>
+#include <weir/runtime/redrive/redrive_request.hpp>
 
 #include <set>
 #include <variant>
@@ -13,7 +19,7 @@
 namespace weir::cli {
 
 /// What `weir consume` prints for each record.
-enum class output_format : std::uint8_t { json, value, none };
+enum class output_format : std::uint8_t { json, value, none, string };
 
 /// The arguments of `weir consume`.
 struct consume_command {
@@ -30,6 +36,10 @@ struct consume_command {
   std::optional<std::chrono::milliseconds> stuck_after;
   bool no_group = false;
   std::vector<std::string> control_allow;
+  record_format format_string;
+  record_filter filter;                      ///< Its keys are as they are printed, and not yet encoded.
+  std::string expression;                    ///< That of `--grep`.
+  std::vector<key_partitioner> partitioners; ///< If there are none, a key is searched in all partitions.
 };
 
 /// What a line of `weir produce` holds. `unstated` is like `value`, but refuses the JSON output of `weir consume`.
@@ -53,11 +63,18 @@ struct produce_command {
 /// The arguments of `weir redrive`.
 struct redrive_command {
   consumer_options options;
-  bool from_beginning = false;
-  std::optional<timestamp> since;
-  std::set<std::pair<topic_partition, offset>> skipped;
-  bool skips_foreign = false;
+  detail::redrive_request request;
   bool renews_timestamps = false;
+  bool is_dry_run = false;
+  listing_format format = listing_format::table;
+};
+
+/// The arguments of `weir dead-letters`.
+struct dead_letters_command {
+  consumer_options options;
+  detail::letter_choice choice;
+  bool no_group = false;
+  listing_format format = listing_format::table;
 };
 
 enum class checkpoints_action : std::uint8_t {
@@ -122,8 +139,9 @@ struct print_command {
   std::string text;
 };
 
-using any_command = std::variant<consume_command, produce_command, redrive_command, checkpoints_command, ctl_command,
-                                 top_command, check_command, brokers_command, demo_command, print_command>;
+using any_command =
+    std::variant<consume_command, produce_command, redrive_command, dead_letters_command, checkpoints_command,
+                 ctl_command, top_command, check_command, brokers_command, demo_command, print_command>;
 
 /// Returns the command that the arguments ask for. Wrong usage is `errc::invalid_option`.
 expected<any_command> parse_command_line(int argc, const char* const* argv);

@@ -9,6 +9,7 @@ namespace weir::cli {
 expected<void> run(const consume_command& command);
 expected<void> run(produce_command command);
 expected<void> run(const redrive_command& command);
+expected<void> run(const dead_letters_command& command); ///< In redrive.cpp.
 expected<void> run(const checkpoints_command& command);
 expected<void> run(const ctl_command& command);
 expected<void> run(const top_command& command);

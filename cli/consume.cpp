@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "commands.hpp"
+#include "consume_choices.hpp"
 #include "descriptors.hpp"
 #include "node.hpp"
 #include "output.hpp"
 #include "printer.hpp"
 #include "progress.hpp"
-#include "properties_file.hpp"
 #include "stdin_control.hpp"
 #include "stop_watch.hpp"
 
-#include <weir/actors/checkup.hpp>
 #include <weir/actors/consumer.hpp>
 #include <weir/actors/monitor.hpp>
 #include <weir/config/values.hpp>
@@ -40,37 +39,6 @@ expected<std::shared_ptr<monitor>> serve_metrics(const consume_command& command,
       });
 }
 
-std::optional<effective_setting> find_setting(const configuration& described, std::string_view name) {
-  const auto found = std::ranges::find(described.settings, name, &effective_setting::name);
-  return found == described.settings.end() || found->value.empty() ? std::nullopt : std::optional{*found};
-}
-
-/// Refuses a group that only a properties file names. That group is often a service's, which would never see the
-/// records that this command commits.
-expected<void> choose_group(bool no_group, consumer_options& options) {
-  const bool is_chosen = !options.group_id.empty() || std::ranges::any_of(options.properties, [](const auto& given) {
-    return given.first.ends_with("group.id");
-  });
-  if (no_group && is_chosen)
-    return fail(errc::invalid_option, "--no-group cannot be combined with -X group.id; give one of them");
-  if (no_group)
-    options.properties.insert({{"group.id", ""}, {"group.instance.id", ""}});
-  if (no_group || is_chosen || (options.properties_file.empty() && options.secrets_dir.empty()))
-    return {};
-  const auto checked = keep_properties_file(options.properties_file).and_then([&] { return checkup::make(options); });
-  if (!checked)
-    return fail(checked.error());
-  const auto group = find_setting(checked->configuration(), "group.id");
-  if (!group)
-    return {};
-  const auto member = find_setting(checked->configuration(), "group.instance.id");
-  return fail(errc::invalid_option,
-              fmt::format("{0}: group.id is '{1}'; give -G '{1}' to read and commit as {2} of that group, whose other "
-                          "members then do not get those records, or --no-group to read without touching it",
-                          group->origin, group->value,
-                          member ? fmt::format("the static member '{}'", member->value) : "a member"));
-}
-
 /// Extends the error about a malformed record by the flags that get past that record.
 error add_advice(error reason) {
   if (reason.code == errc::malformed_record)
@@ -87,7 +55,7 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
     return fail(loaded.error());
   caf::actor_system system{config};
   auto options = command.options;
-  if (const auto chosen = choose_group(command.no_group, options); !chosen)
+  if (const auto chosen = choose_records(command, options); !chosen)
     return fail(chosen.error());
   options.ack_timeout = longest_duration;  // A pager may take its time. A retry would only print lines twice.
   std::array<field_decoder, 2> decoders{}; // The properties may name the types, and spawning reads those.
@@ -98,7 +66,7 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
   decoders[1] = decoder_for(command.value_type, consumer->configuration().value_codec);
   output.expect_types(decoders[0], decoders[1]);
   // With a group, a record may be committed only once the reader of the pipe has taken its line.
-  if (find_setting(consumer->configuration(), "group.id"))
+  if (!options.no_commit && find_setting(consumer->configuration(), "group.id"))
     output.await_reader();
   const auto port =
       command.control_listen ? publish(consumer->actor(), *command.control_listen, command.control_allow) : 0;
@@ -108,8 +76,9 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
   if (!metrics)
     return fail(metrics.error());
   std::optional<progress> shown;
-  if ((options.until_end || command.count) && isatty(STDERR_FILENO) == 1)
-    shown.emplace(*consumer, command.count);
+  const auto count = options.filter ? std::nullopt : command.count; // The progress counts the records that are read.
+  if ((options.until_end || count) && isatty(STDERR_FILENO) == 1)
+    shown.emplace(*consumer, count);
   const bool shares_terminal = shown && command.format != output_format::none && isatty(STDOUT_FILENO) == 1;
 
   watch.on_stop([&] {

@@ -115,6 +115,7 @@ inline void add_connection_flags(CLI::App& app, consumer_options& options,
 void add_flags(CLI::App& app, consume_command& consume);
 void add_flags(CLI::App& app, produce_command& produce);
 void add_flags(CLI::App& app, redrive_command& redrive);
+void add_flags(CLI::App& app, dead_letters_command& letters);
 void add_flags(CLI::App& app, checkpoints_command& command);
 void add_flags(CLI::App& app, ctl_command& ctl);
 void add_flags(CLI::App& app, top_command& top);

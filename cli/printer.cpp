@@ -17,7 +17,8 @@ constexpr std::size_t max_copied_batch = std::size_t{1} << 20U;
 } // namespace
 
 printer::printer(const consume_command& command, json_writer json)
-    : format_{command.format}, json_{std::move(json)}, is_terminal_{isatty(STDOUT_FILENO) == 1},
+    : format_{command.format}, format_string_{command.format_string}, json_{std::move(json)},
+      is_terminal_{isatty(STDOUT_FILENO) == 1},
       limit_{command.count.value_or(std::numeric_limits<std::int64_t>::max())} {}
 
 void printer::expect_types(field_decoder key, field_decoder value) {
@@ -28,7 +29,8 @@ void printer::expect_types(field_decoder key, field_decoder value) {
 
 [[gnu::always_inline]] inline void printer::end_record(const auto& records, offset at) {
   if (format_ != output_format::none) {
-    text_ += '\n';
+    if (format_ != output_format::string)
+      text_ += '\n';
     line_ends_.emplace_back(formatted_ + text_.size(), at);
   }
   if (++count_ == limit_) {
@@ -48,7 +50,7 @@ void printer::format_all(const batch<Field, Field>& records) {
   }
 }
 
-/// Prints what `format_all` does, without holding a copy of a record or of its line.
+/// Prints any format, without holding a copy of a record or of its line.
 void printer::format_in_pieces(const field_batch& records) {
   for (const auto& next : records.views()) {
     const auto key = view_field(key_decoder_, next.key);
@@ -61,10 +63,67 @@ void printer::format_in_pieces(const field_batch& records) {
     }
     if (format_ == output_format::json)
       json_.append(text_, next, *key, *value, [this] { write_if_long(); });
-    else if (const auto& shown = *value; format_ != output_format::none && shown)
-      std::visit([this](const auto& held) { append_in_pieces(held); }, *shown);
+    else if (format_ == output_format::string)
+      append_formatted(next, *key, *value);
+    else if (format_ == output_format::value)
+      append_field(*value);
     end_record(records, next.offset);
   }
+}
+
+void printer::append_formatted(const record_view& source, const std::optional<field_view>& key,
+                               const std::optional<field_view>& value) {
+  for (const auto& [text, letter] : format_string_) {
+    text_ += text;
+    if (letter == 'k' || letter == 's')
+      append_field(letter == 'k' ? key : value);
+    else
+      append_letter(letter, source);
+  }
+}
+
+/// Writes what kcat does: -1 as the size of a null, and NULL as a header's null value.
+void printer::append_letter(char letter, const record_view& source) {
+  const auto size_of = [](std::optional<std::string_view> bytes) { return bytes ? std::ssize(*bytes) : -1; };
+  switch (letter) {
+    case 't':
+      text_ += source.topic;
+      break;
+    case 'p':
+      append_text(text_, source.partition);
+      break;
+    case 'o':
+      append_text(text_, source.offset.value);
+      break;
+    case 'T':
+      append_text(text_, source.timestamp ? source.timestamp->time_since_epoch().count() : -1);
+      break;
+    case 'K':
+    case 'S':
+      append_text(text_, size_of(letter == 'K' ? source.key : source.value));
+      break;
+    case 'R': {
+      std::string bytes;
+      std::ignore = codec<std::int32_t>::encode(static_cast<std::int32_t>(size_of(source.value)), bytes);
+      append_value(bytes);
+      break;
+    }
+    case 'h':
+      for (const char* separator = ""; const auto next : source.headers) {
+        text_ += std::exchange(separator, ",");
+        append_in_pieces(next.name);
+        text_ += '=';
+        append_in_pieces(next.value.value_or("NULL"));
+      }
+      break;
+    default:
+      break;
+  }
+}
+
+void printer::append_field(const std::optional<field_view>& shown) {
+  if (shown)
+    std::visit([this](const auto& held) { append_in_pieces(held); }, *shown);
 }
 
 bool printer::print(const field_batch& records) {
@@ -74,7 +133,8 @@ bool printer::print(const field_batch& records) {
   }
   if (count_ == 0)
     first_ = std::chrono::steady_clock::now();
-  if (const auto& packed = detail::batch_access::packed(records); packed.records->bytes().size() > max_copied_batch)
+  if (const auto& packed = detail::batch_access::packed(records);
+      format_ == output_format::string || packed.records->bytes().size() > max_copied_batch)
     format_in_pieces(records);
   else if (has_strings_)
     format_all(batch<std::string, std::string>{packed, nullptr});
@@ -107,8 +167,12 @@ void printer::append_value(const field& value) {
 }
 
 void printer::append_in_pieces(std::string_view value) {
-  for (; !value.empty(); write_if_long())
-    append_value(std::string{detail::take_text_piece(value)});
+  for (; !value.empty(); write_if_long()) {
+    if (const auto piece = detail::take_text_piece(value); is_terminal_)
+      text_ += printable(piece);
+    else
+      text_ += piece;
+  }
 }
 
 void printer::append_in_pieces(std::span<const std::byte> value) {

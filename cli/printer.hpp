@@ -40,6 +40,10 @@ private:
   template <class Field>
   void format_all(const batch<Field, Field>& records);
   void format_in_pieces(const field_batch& records);
+  void append_formatted(const record_view& source, const std::optional<field_view>& key,
+                        const std::optional<field_view>& value);
+  void append_letter(char letter, const record_view& source);
+  void append_field(const std::optional<field_view>& shown);
   void end_record(const auto& records, offset at);
   void append_value(const std::string& value);
   void append_value(const field& value);
@@ -51,6 +55,7 @@ private:
   void finish_batch(const field_batch& records);
 
   output_format format_;
+  record_format format_string_;
   json_writer json_;
   standard_output output_;
   bool is_terminal_;

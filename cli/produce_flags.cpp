@@ -51,15 +51,6 @@ void add_directory_options(CLI::App& app, directory_options& files) {
   app.add_flag("-e,--until-end", files.until_end, "End when no file is left.")->needs(directory);
 }
 
-std::pair<topic_partition, offset> parse_record_address(const std::string& text) {
-  const auto at = std::min(text.rfind('@'), text.size());
-  const auto source = to_partition(text.substr(0, at));
-  const auto number = parse_integer(text.substr(std::min(at + 1, text.size()))).value_or(-1);
-  if (!source || number < 0)
-    throw CLI::ValidationError{"--skip", "'" + text + "' is not TOPIC[NUMBER]@OFFSET"};
-  return {*source, offset{number}};
-}
-
 } // namespace
 
 void add_flags(CLI::App& app, produce_command& produce) {
@@ -82,23 +73,6 @@ void add_flags(CLI::App& app, produce_command& produce) {
     if (!produce.key_type.empty() && !is_json && !produce.key_delimiter)
       throw CLI::ValidationError{"--key-type needs -K or --format json, since a line has no key otherwise"};
   });
-}
-
-void add_flags(CLI::App& app, redrive_command& redrive) {
-  add_connection_flags(app, redrive.options, {"topics", "group_id"});
-  auto* beginning = app.add_flag("--from-beginning", redrive.from_beginning,
-                                 "Where the group has no commit, as in its first run, send every letter.");
-  app.add_option_function<std::string>(
-         "--since", [&redrive](const std::string& text) { redrive.since = or_throw("--since", parse_time(text)); },
-         "Where the group has no commit, pass over the letters that were written before this time.")
-      ->type_name("<MS|ISO8601>")
-      ->excludes(beginning);
-  add_repeatable(app, "--skip", "Pass over this record, as in orders-dead[0]@17.", [&redrive](const std::string& text) {
-    redrive.skipped.insert(parse_record_address(text));
-  })->type_name("<TOPIC[NUMBER]@OFFSET>");
-  app.add_flag("--skip-foreign", redrive.skips_foreign, "Pass over all records that are no dead letters of Weir's.");
-  app.add_flag("--new-timestamps", redrive.renews_timestamps,
-               "Give each record the present time, for a topic that would refuse or soon delete an old record.");
 }
 
 } // namespace weir::cli

@@ -69,6 +69,22 @@ BOOST_AUTO_TEST_CASE(consume_in_a_group_needs_to_read_the_group_too) {
   CHECK_SAME(kafka.committed(group, topic, 1), offsets{1});
 }
 
+// Joining and committing both need Read on the group, so this also shows that the command does neither.
+BOOST_AUTO_TEST_CASE(looking_needs_only_to_describe_a_group) {
+  kafka.produce(topic, {dead_letter(topic, "tea"), dead_letter(topic, "rope")});
+  kafka.commit(group, {topic, 0}, 1);
+  const words waiting{"consume", "-t", topic, "-G", group, "--no-commit", "-e", "-f", "value"};
+  BOOST_TEST(run_with_least(waiting, {may::read_topic(topic), may::describe_group(group)}) == "rope\n");
+  const words dry_run{"redrive", "-t", topic, "-G", group, "--dry-run"};
+  BOOST_TEST(contains(run_as_user(dry_run).output, "1 record(s) would be sent back"));
+  user.revoke({may::describe_group(group)});
+  check_denied({"dead-letters", "-t", topic, "-G", group}, may::describe_group(group));
+  BOOST_TEST(ends_with(run_as_user({"dead-letters", "-t", topic, "--no-group"}), 0));
+  user.grant({may::describe_topic(topic)});
+  user.revoke({may::read_topic(topic)});
+  check_denied(consume({"--last", "1"}), may::read_topic(topic));
+}
+
 BOOST_AUTO_TEST_CASE(consume_needs_to_write_to_its_dead_letter_topic) {
   add_values(topic, {"no number"});
   const auto dead = kafka.create_topic(1);
