@@ -107,7 +107,7 @@ expected<interceptor> make_filter(record_filter filter, const std::string& expre
 expected<void> choose_partitions(const consume_command& command, const configuration& described,
                                  const std::vector<std::string>& keys, consumer_options& options) {
   const auto codec = find_setting(described, "key.deserializer");
-  if (command.key_type == "registry" || (codec && described.key_codec.empty()))
+  if (command.key_type == "registry" || described.key_codec == "registry" || (codec && described.key_codec.empty()))
     return fail(errc::invalid_option,
                 "a key's partition follows from its bytes in Kafka, which are not known with this "
                 "key type or key.deserializer; search all partitions");

@@ -56,6 +56,8 @@ expected<void> read_letters(caf::actor_system& system, consumer_options options,
   if (!source)
     return fail(source.error());
   watch.on_stop([&] { source->request_stop(); });
+  if (watch.has_signal())
+    source->request_stop();
   expected<void> outcome;
   auto reached = starts;
   const auto receiver = system.spawn<caf::detached>([&]() -> caf::behavior {

@@ -99,7 +99,7 @@ expected<void> send_back(const redrive_command& command, const consumer_options&
                          const detail::settings& settled, stop_watch& watch) {
   node_config config;
   caf::actor_system system{config};
-  const auto group = detail::redrive_group::make(settled);
+  const auto group = detail::redrive_group::make(settled, [&watch] { return watch.has_signal(); });
   if (!group)
     return fail(group.error());
   auto target_options = detail::same_connection(options);
@@ -109,6 +109,7 @@ expected<void> send_back(const redrive_command& command, const consumer_options&
   const auto target = spawn_producer(system, target_options);
   if (!target)
     return fail(target.error());
+  watch.on_stop([] {}); // A member that ended without leaving would hold up the next run.
   auto plan = begin_redrive(command.request, settled, **group);
   if (!plan)
     return fail(plan.error());

@@ -79,7 +79,9 @@ expected<preparation> prepare_one(const update_credentials_request& wanted, cons
           [&](const settings& changed) { // The snapshot shows that the new identity may read the topics and the group.
             result.next.options = std::make_shared<const settings>(changed);
             return kafka::probe_again(changed, [&](const kafka::cluster& cluster) {
-              return take_cluster_snapshot(changed, changed.reads, cluster);
+              auto checked = changed;
+              checked.last.reset(); // Counting could take long, and its result would not be used.
+              return take_cluster_snapshot(checked, checked.reads, cluster);
             });
           })
       .map([&](const cluster_snapshot&) { return result; });

@@ -10,14 +10,15 @@
 
 namespace weir::detail {
 
-expected<std::unique_ptr<redrive_group>> redrive_group::make(settings options) {
+expected<std::unique_ptr<redrive_group>> redrive_group::make(settings options, std::function<bool()> is_stopped) {
   options.group_protocol = group_protocol::eager;
   options.properties["partition.assignment.strategy"] = "range"; // One member gets partition 0 of every topic.
+  options.properties["max.poll.interval.ms"] = "3600000";        // The client is served only between two batches.
   options.properties["allow.auto.create.topics"] = "false";
   auto client = kafka::member::make(options, 0, std::make_shared<waker>());
   if (!client)
     return fail(client.error());
-  auto group = std::make_unique<redrive_group>(options, std::move(*client));
+  auto group = std::make_unique<redrive_group>(options, std::move(*client), std::move(is_stopped));
   if (const auto reached = group->cluster().reach(options.reads); !reached)
     return fail(reached.error());
   return group;
@@ -51,6 +52,8 @@ expected<void> redrive_group::await_all() {
   for (bool has_told = false;; std::this_thread::sleep_for(milliseconds{10})) {
     if (auto served = serve(); !served || (assigned_ && std::ranges::includes(*assigned_, wanted_)))
       return served;
+    if (is_stopped_())
+      return fail(errc::stopped, "a signal stopped the command");
     const auto waited = steady_clock::now() - begun;
     if (assigned_ && (!assigned_->contains(*wanted_.begin()) || waited > patience))
       return fail(errc::fenced, fmt::format("the group '{}' has another member, such as another weir redrive; run this "

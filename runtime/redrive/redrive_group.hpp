@@ -9,11 +9,11 @@ namespace weir::detail {
 /// so that two runs do not send the same letters. Each call blocks.
 class redrive_group {
 public:
-  /// Connects, and does not join yet.
-  static expected<std::unique_ptr<redrive_group>> make(settings options);
+  /// Connects, and does not join yet. A wait for the group fails with `errc::stopped` once `is_stopped()`.
+  static expected<std::unique_ptr<redrive_group>> make(settings options, std::function<bool()> is_stopped);
 
-  redrive_group(settings options, std::unique_ptr<kafka::member> client)
-      : options_{std::move(options)}, client_{std::move(client)} {}
+  redrive_group(settings options, std::unique_ptr<kafka::member> client, std::function<bool()> is_stopped)
+      : options_{std::move(options)}, client_{std::move(client)}, is_stopped_{std::move(is_stopped)} {}
   redrive_group(const redrive_group&) = delete;
   redrive_group& operator=(const redrive_group&) = delete;
   ~redrive_group() { client_->close(); }
@@ -35,6 +35,7 @@ private:
 
   settings options_;
   std::unique_ptr<kafka::member> client_;
+  std::function<bool()> is_stopped_;
   std::set<topic_partition> wanted_;
   std::optional<std::set<topic_partition>> assigned_; ///< Empty while the group rebalances.
   bool has_rebalanced_ = false;

@@ -156,9 +156,9 @@ BOOST_AUTO_TEST_CASE(filters_take_numbers_as_they_are_printed) {
   BOOST_TEST(ends_with(look({"-F", file, "--key", "ann"}), 2, {"int32", "a whole number"}));
 }
 
-// For this key and number of partitions, Java and librdkafka choose differently, and neither chooses partition 0.
+// Of 12 partitions, murmur2 gives this key 2, CRC32 gives it 3, and FNV-1a gives it 8.
 BOOST_AUTO_TEST_CASE(a_search_in_the_partitions_of_a_key_finds_both_kinds_of_producers_and_says_what_it_leaves_out) {
-  topic = kafka.create_topic(7);
+  topic = kafka.create_topic(12);
   BOOST_REQUIRE(ends_with(produce(topic, "ann:java\n", {"-K", ":"}), 0));
   kafka.produce(topic, {{"librdkafka", "ann", RD_KAFKA_PARTITION_UA}, {"placed", "ann", 0}});
   broker{{{"partitioner", "fnv1a"}}}.produce(topic, {{"sarama", "ann", RD_KAFKA_PARTITION_UA}});
