@@ -41,7 +41,8 @@ expected<producer> producer::spawn(caf::actor_system& system, const producer_opt
   if (options.token_provider || options.partition_by || !settled->interceptors.empty())
     spawned.guard_->require_drain();
   guard_function(connection.token_provider, spawned.guard_);
-  connection.token_provider = kafka::share_tokens(connection.token_provider);
+  if (const auto shared = kafka::share_tokens(connection); !shared)
+    return fail(shared.error());
   connection.codecs->token_provider = connection.token_provider;
   for (const auto& warning : connection.warnings)
     logger{options.logger}.warn(warning);

@@ -7,6 +7,7 @@
 #include <weir/config/detail/plugin_settings.hpp>
 #include <weir/config/detail/priority_settings.hpp>
 #include <weir/config/detail/properties/strings.hpp>
+#include <weir/config/detail/token_source.hpp>
 #include <weir/config/values.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -118,7 +119,8 @@ expected<producer_settings> settle_producer(const producer_options& options, pro
       // Dead letters must keep their bytes, so a consumer's own producer takes no plugins.
       .and_then([&] { return consumer ? expected<void>{} : apply_plugins(result); })
       .and_then([&] { return settle_buckets(result, consumer); })
-      .and_then([&] { return check_token_source(connection); })
+      // It also has that consumer's tokens.
+      .and_then([&] { return consumer ? expected<void>{} : check_token_source(connection); })
       .and_then([&] { return choose_defaults(connection); })
       .map([&] { return result; });
 }
@@ -168,9 +170,9 @@ producer_settings present_output(const settings& consumer) {
   connection.brokers = consumer.brokers;
   connection.memo = consumer.memo;
   connection.token_provider = consumer.token_provider;
-  std::erase_if(connection.properties, [](const auto& entry) { return is_credential(entry.first); });
+  std::erase_if(connection.properties, [](const auto& entry) { return is_login_property(entry.first); });
   for (const auto& [name, value] : consumer.properties)
-    if (is_credential(name))
+    if (is_login_property(name))
       connection.properties[name] = value;
   return output;
 }

@@ -7,6 +7,7 @@
 #include <weir/config/detail/option_binding.hpp>
 #include <weir/config/detail/plugin_settings.hpp>
 #include <weir/config/detail/priority_settings.hpp>
+#include <weir/config/detail/properties/token_login.hpp>
 #include <weir/config/detail/property_mapping.hpp>
 #include <weir/config/values.hpp>
 #include <weir/protocol/text.hpp>
@@ -159,13 +160,15 @@ expected<void> load_into(settings& result, client_role role, const client_librar
 expected<void> check_token_source(const settings& result) {
   const bool logs_in = result.property("sasl.mechanism") == "OAUTHBEARER";
   const bool has_own = result.properties.contains("sasl.oauthbearer.token.endpoint.url") ||
+                       result.property("sasl.oauthbearer.method") == "oidc" ||
                        result.property("enable.sasl.oauthbearer.unsecure.jwt") == "true";
   if (result.token_provider && !logs_in)
     return fail(errc::invalid_option, "token_provider needs the property sasl.mechanism=OAUTHBEARER");
   if (result.token_provider && has_own)
     return fail(errc::invalid_option,
                 "token_provider cannot be combined with properties that get a token; give one of them");
-  if (logs_in && !has_own && !result.token_provider)
+  // The application's provider may stand in for the login of Amazon or Google.
+  if (logs_in && !has_own && !result.token_provider && token_login_of(result.properties) == token_login::none)
     return fail(errc::invalid_option,
                 "sasl.mechanism is OAUTHBEARER, but nothing gives a token; set token_provider, or "
                 "client credentials and sasl.oauthbearer.token.endpoint.url");

@@ -93,10 +93,11 @@ expected<poller_parts> make_poller_parts(const desired_state& desired, std::size
 }
 
 expected<settings> settle_options(const consumer_options& options, sourced_map section, without_topics unnamed) {
-  return make_settings(options, kafka::loaded_library(), std::move(section), unnamed).map([](settings checked) {
-    checked.token_provider = kafka::share_tokens(checked.token_provider);
-    checked.codecs->token_provider = checked.token_provider;
-    return checked;
+  return make_settings(options, kafka::loaded_library(), std::move(section), unnamed).and_then([](settings checked) {
+    return kafka::share_tokens(checked).map([&] {
+      checked.codecs->token_provider = checked.token_provider;
+      return std::move(checked);
+    });
   });
 }
 

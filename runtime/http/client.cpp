@@ -90,7 +90,7 @@ private:
     set(CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
     set(CURLOPT_SSL_VERIFYPEER, tls.verifies_certificate ? 1L : 0L);
     set(CURLOPT_SSL_VERIFYHOST, tls.verifies_certificate && tls.verifies_host ? 2L : 0L);
-    if (!tls.ca.text.empty() || !tls.ca.path.empty())
+    if (!tls.ca.empty())
       for (const auto system_store : {CURLOPT_CAINFO, CURLOPT_CAPATH})
         set(system_store, static_cast<const char*>(nullptr));
     std::error_code ignored;

@@ -9,6 +9,8 @@ namespace weir::detail::http {
 struct pem_source {
   std::string text{};
   std::string path{};
+
+  [[nodiscard]] bool empty() const { return text.empty() && path.empty(); }
 };
 
 /// Whom a client trusts, and what it presents.

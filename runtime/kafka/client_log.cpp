@@ -54,9 +54,13 @@ void client_log::on_line(const rd_kafka_t* client, int level, const char* facili
   std::string_view text{line};
   if (const auto end = text.find("]: "); text.starts_with("[thrd:") && end != std::string_view::npos)
     text.remove_prefix(end + 3);
-  if (facility == std::string_view{"FAIL"} && level < LOG_DEBUG)
-    self.note_problem(
-        explain({std::string{text}, std::exchange(refused_certificate, X509_V_OK), self.mechanism_, loaded_version()}));
+  if (facility == std::string_view{"FAIL"} && level < LOG_DEBUG) {
+    auto fault =
+        explain({std::string{text}, std::exchange(refused_certificate, X509_V_OK), self.mechanism_, loaded_version()});
+    if (const auto complaint = fault.code == errc::login_failed ? self.login_complaint() : ""; !complaint.empty())
+      fault.message += "; before that, " + complaint;
+    self.note_problem(std::move(fault));
+  }
   auto mapped = level <= LOG_ERR ? severity::error : severity::warning;
   // Weir has two clients, and each is told of the properties that are meant for the other.
   if (level >= LOG_DEBUG ||
@@ -81,6 +85,12 @@ std::optional<error> client_log::last_problem() const {
 void client_log::clear_problem() {
   const std::scoped_lock lock{mutex_};
   problem_.reset();
+}
+
+void client_log::clear_problem(const error& solved) {
+  const std::scoped_lock lock{mutex_};
+  if (problem_ && problem_->message == solved.message)
+    problem_.reset();
 }
 
 std::optional<error> client_log::fatal_error(rd_kafka_t* client) {

@@ -33,8 +33,13 @@ protected:
   static client_log& of(void* opaque) { return *static_cast<client_log*>(opaque); }
   [[nodiscard]] const logger& log() const { return log_; }
   void note_problem(error reason);
+  /// Clears the last problem only if it is this one.
+  void clear_problem(const error& solved);
 
 private:
+  /// What a program that the login depends on has complained of, which says more than the login's own failure.
+  [[nodiscard]] virtual std::string login_complaint() const { return {}; }
+
   static void on_line(const rd_kafka_t* client, int level, const char* facility, const char* line);
 
   logger log_;

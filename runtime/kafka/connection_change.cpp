@@ -2,10 +2,12 @@
 #include <weir/runtime/kafka/connection_change.hpp>
 
 #include <weir/config/detail/combinations.hpp>
+#include <weir/config/detail/token_source.hpp>
 #include <weir/config/values.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/kafka/broker_trust.hpp>
 #include <weir/runtime/kafka/library.hpp>
+#include <weir/runtime/kafka/tokens.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -45,12 +47,14 @@ expected<settings> with_brokers(const settings& present, const update_brokers_re
   if (wanted.start.kind == place_kind::offset)
     return fail(errc::invalid_command,
                 "the start in another cluster is its commits, the beginning, the end or a time, and no offset");
-  return check_brokers(wanted.brokers).and_then([&] { return check_login_targets(present, wanted.brokers); }).map([&] {
-    auto next = present;
-    next.brokers = fmt::format("{}", fmt::join(split_list(wanted.brokers), ","));
-    next.memo = std::make_shared<cluster_memo>();
-    return next;
-  });
+  return check_brokers(wanted.brokers)
+      .and_then([&] { return check_login_targets(present, wanted.brokers); })
+      .and_then([&] {
+        auto next = present;
+        next.brokers = fmt::format("{}", fmt::join(split_list(wanted.brokers), ","));
+        next.memo = std::make_shared<cluster_memo>();
+        return kafka::replace_tokens(next).map([&] { return next; }); // Amazon's tokens are for the brokers' region.
+      });
 }
 
 expected<bool> check_cluster(const settings& present, const settings& next, const broker_list& live, place start) {
@@ -71,12 +75,13 @@ expected<settings> with_credentials(const settings& present, const update_creden
   auto next = present;
   return load_properties(next.sources, role, kafka::loaded_library())
       .and_then([&](const client_properties& loaded) {
-        std::erase_if(next.properties, [](const auto& entry) { return is_credential(entry.first); });
+        std::erase_if(next.properties, [&](const auto& entry) { return is_login_property(entry.first); });
         for (const auto& [name, setting] : loaded.kafka)
-          if (is_credential(name))
+          if (is_login_property(name))
             next.properties[name] = setting.value;
         return replace_credentials(next.properties, wanted.properties);
       })
+      .and_then([&] { return kafka::replace_tokens(next); })
       .map([&] { return next; });
 }
 

@@ -29,6 +29,11 @@ error explain_login(const connection_fault& fault, const std::string& text) {
   constexpr library_version scram_from{2, 6, 1};
   if (RE2::PartialMatch(text, "(?i)unsupported sasl mechanism"))
     return {errc::login_failed, "login failed: the broker does not offer this sasl.mechanism: " + text};
+  if (text.find("No worthy mechs") != std::string::npos)
+    return {errc::login_failed,
+            "login failed: Kerberos needs the GSSAPI plugin of Cyrus SASL, which is missing; Debian "
+            "has it in libsasl2-modules-gssapi-mit: " +
+                text};
   if (fault.mechanism.starts_with("SCRAM") && fault.version != library_version{} && fault.version < scram_from)
     return {errc::login_failed,
             fmt::format("login failed: librdkafka {} repeats its nonce in a SCRAM login, which Kafka 4 refuses as "
@@ -46,7 +51,8 @@ error explain(const connection_fault& fault) {
   static const auto& broker_form = *new RE2{R"(^(?:GroupCoordinator: )?(?:\w+://)?(\S+:\d+))"};
   static const auto& refused_client =
       *new RE2{"alert (bad certificate|certificate (required|unknown|expired|revoked)|unknown ca)"};
-  static const auto& refused_login = *new RE2{"SASL authentication error|SASL [\\w-]+ mechanism handshake failed"};
+  static const auto& refused_login =
+      *new RE2{"SASL authentication error|SASL [\\w-]+ mechanism handshake failed|Failed to initialize SASL"};
   const auto text = printable(fault.text);
   if (std::string broker; fault.x509_error != X509_V_OK)
     return explain_certificate(fault.x509_error, RE2::PartialMatch(text, broker_form, &broker) ? broker : "a broker");

@@ -8,6 +8,7 @@
 #include <librdkafka/rdkafka.h>
 
 #include <span>
+#include <stop_token>
 
 /// Owners of librdkafka's C handles. Only the sources in this folder include this header.
 namespace weir::detail::kafka {
@@ -18,7 +19,17 @@ struct destroyer {
   void operator()(auto* handle) const { Destroy(handle); }
 };
 
-using client_ptr = std::unique_ptr<rd_kafka_t, destroyer<rd_kafka_destroy>>;
+/// librdkafka waits for a client's callbacks when it destroys it, so one that waits for a token is first told to stop.
+struct client_destroyer {
+  std::stop_source closing{std::nostopstate};
+
+  void operator()(rd_kafka_t* client) const {
+    std::stop_source{closing}.request_stop();
+    rd_kafka_destroy(client);
+  }
+};
+
+using client_ptr = std::unique_ptr<rd_kafka_t, client_destroyer>;
 using conf_ptr = std::unique_ptr<rd_kafka_conf_t, destroyer<rd_kafka_conf_destroy>>;
 using error_ptr = std::unique_ptr<rd_kafka_error_t, destroyer<rd_kafka_error_destroy>>;
 using event_ptr = std::unique_ptr<rd_kafka_event_t, destroyer<rd_kafka_event_destroy>>;

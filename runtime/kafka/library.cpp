@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/kafka/library.hpp>
 
+#include <weir/config/detail/token_source.hpp>
 #include <weir/runtime/kafka/handles.hpp>
 #include <weir/runtime/kafka/version.hpp>
 
@@ -64,7 +65,7 @@ client_library describe_library() {
         "metadata.request.timeout.ms", "test.mock.broker.rtt", "test.mock.num.brokers"})
     if (!setting_refusal(name, "1").starts_with("No such"))
       library.names.insert(name);
-  library.has_oidc = setting_refusal("sasl.oauthbearer.method", "oidc").empty();
+  library.has_oidc = has_http() || setting_refusal("sasl.oauthbearer.method", "oidc").empty();
   library.refusal = [types = std::move(types)](const std::string& name, const std::string& value) {
     const auto type = types.find(name);
     const auto reason = type == types.end() ? "" : number_refusal(type->second, value);

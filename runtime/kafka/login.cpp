@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/kafka/login.hpp>
 
+#include <weir/config/detail/properties/token_login.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/base/memory_file.hpp>
+#include <weir/runtime/kafka/tokens.hpp>
 #include <weir/runtime/kafka/trust_anchors.hpp>
 #include <weir/runtime/kafka/version.hpp>
 
@@ -51,12 +53,21 @@ void fit_fetches_to_responses(property_map& properties) {
 } // namespace
 
 login::login(const settings& options)
-    : client_log{logger{options.logger}, options.property("sasl.mechanism")}, provider_{options.token_provider} {}
+    : client_log{logger{options.logger}, options.property("sasl.mechanism")},
+      provider_{until_closing(options.token_provider, closing_.get_token())} {}
 
 expected<client_ptr> login::open(rd_kafka_type_t type, property_map properties,
                                  const std::function<void(rd_kafka_conf_t*)>& prepare) {
   if (const auto safe = avoid_token_renewal(properties); !safe)
     return fail(safe.error());
+  auto tickets = ticket_cache::make(properties);
+  if (!tickets)
+    return fail(tickets.error());
+  tickets_ = std::move(*tickets);
+  if (provider_) {
+    std::erase_if(properties, [](const auto& entry) { return is_token_property(entry.first); });
+    note_problem(token_problem_.emplace(error{errc::unreachable, "the login is still waiting for its first token"}));
+  }
   if (type == RD_KAFKA_CONSUMER)
     fit_fetches_to_responses(properties);
   std::vector<memory_file> files;
@@ -77,6 +88,8 @@ expected<client_ptr> login::open(rd_kafka_type_t type, property_map properties,
     return fail(given.error());
   auto client = make_conf(properties).and_then([&](conf_ptr conf) {
     install(conf.get());
+    if (tickets_)
+      tickets_->install(conf.get());
     if (provider_) {
       rd_kafka_conf_enable_sasl_queue(conf.get(), 1);
       rd_kafka_conf_set_oauthbearer_token_refresh_cb(conf.get(), [](rd_kafka_t* owner, const char*, void* opaque) {
@@ -87,6 +100,7 @@ expected<client_ptr> login::open(rd_kafka_type_t type, property_map properties,
     return make_client(type, std::move(conf));
   });
   if (client && provider_) { // The provider may block, so it runs on a thread of librdkafka's, not on the poller's.
+    client->get_deleter().closing = closing_;
     const error_ptr ignored{rd_kafka_sasl_background_callbacks_enable(client->get())};
   }
   return client;
@@ -94,11 +108,13 @@ expected<client_ptr> login::open(rd_kafka_type_t type, property_map properties,
 
 void login::refresh_token(rd_kafka_t* client) {
   const auto outcome = provider_().and_then([client](const oauth_token& token) { return set_token(client, token); });
-  if (outcome)
+  if (const auto earlier = std::exchange(token_problem_, std::nullopt); earlier && outcome)
+    clear_problem(*earlier);
+  if (outcome || closing_.stop_requested())
     return;
   const auto reason = printable("login failed: the token provider failed: " + outcome.error().message);
   log().warn(reason);
-  note_problem({errc::login_failed, reason});
+  note_problem(token_problem_.emplace(error{errc::login_failed, reason}));
   rd_kafka_oauthbearer_set_token_failure(client, reason.c_str());
 }
 

@@ -3,6 +3,7 @@
 
 #include <weir/config/detail/settings.hpp>
 #include <weir/runtime/kafka/client_log.hpp>
+#include <weir/runtime/kafka/kerberos.hpp>
 
 namespace weir::detail::kafka {
 
@@ -18,8 +19,12 @@ protected:
 
 private:
   void refresh_token(rd_kafka_t* client);
+  [[nodiscard]] std::string login_complaint() const override { return tickets_ ? tickets_->kinit_complaint() : ""; }
 
+  std::stop_source closing_;
   weir::token_provider provider_;
+  std::optional<error> token_problem_; ///< Only the thread that refreshes tokens uses it, once the client runs.
+  std::unique_ptr<ticket_cache> tickets_;
 };
 
 } // namespace weir::detail::kafka

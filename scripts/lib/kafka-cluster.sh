@@ -9,9 +9,10 @@ state_file() {
   echo "$dir/weir-kafka.state"
 }
 
-# Sets version, brokers, secure and acls to those of the cluster in the folder. Fails if there is none.
+# Sets version, brokers, secure, acls and logins to those of the cluster in the folder. Fails if there is none.
 read_state() {
-  [[ -f $(state_file) ]] && read -r version brokers secure acls <"$(state_file)" && acls=${acls:-no}
+  [[ -f $(state_file) ]] && read -r version brokers secure acls logins <"$(state_file)" &&
+    acls=${acls:-no} logins=${logins:-no}
 }
 
 broker_nodes() {
@@ -26,6 +27,7 @@ has_own_controller() {
 owned_paths() {
   printf '%s\n' bootstrap controller
   broker_nodes
+  [[ $logins != yes ]] || printf '%s\n' kdc classes
   if [[ $secure == yes ]]; then
     echo certs
     printf 'client-%s.properties\n' "${client_kinds[@]}"
@@ -33,10 +35,11 @@ owned_paths() {
 }
 
 remove_cluster() {
-  local version brokers secure acls name
+  local version brokers secure acls logins name
   read_state || return 0
   # The data goes too, so a clean shutdown would save nothing.
   for name in $(broker_nodes) controller; do end_node "$name"; done
+  [[ $logins != yes ]] || end_node kdc
   for name in $(owned_paths); do rm -rf "${dir:?}/$name"; done
   rm "$(state_file)"
   release_ports
@@ -44,7 +47,7 @@ remove_cluster() {
 
 # Whether an up has finished here, and one of its brokers still runs.
 is_up() {
-  local version brokers secure acls node
+  local version brokers secure acls logins node
   read_state && [[ -f $dir/bootstrap ]] || return 1
   for node in $(broker_nodes); do
     ! is_running "$node" || return 0
@@ -57,6 +60,7 @@ revive() {
   local node
   local -a dead=()
   fetch_jars
+  [[ $logins != yes ]] || is_running kdc || launch_kdc
   for node in "$@"; do is_running "$node" || dead+=("$node"); done
   if has_own_controller && ! is_running controller; then
     launch controller
@@ -79,6 +83,10 @@ assign_addresses() {
   done
   if [[ $secure == yes ]]; then
     for node in $(broker_nodes); do files+=("${secure_listeners[@]/#/$node/}"); done
+  fi
+  if [[ $logins == yes ]]; then
+    mkdir "$dir/kdc"
+    files+=("${login_listeners[@]/#/broker-1/}" broker-1/relay kdc/address)
   fi
   [[ $port == any ]] || require_free_ports "$port" ${#files[@]}
   claim_ports ${#files[@]}
@@ -108,18 +116,23 @@ format_storage() {
 create_cluster() {
   local name
   version=${version:-$default_version} brokers=${brokers:-1} secure=${secure:-no} acls=${acls:-no} port=${port:-9092}
+  logins=${logins:-no}
   remove_cluster
   for name in $(owned_paths); do
     [[ ! -e $dir/$name && ! -L $dir/$name ]] ||
       fail "$dir/$name exists and is not this script's; choose another --dir" 2
   done
   fetch_jars
-  echo "$version $brokers $secure $acls" >"$(state_file)"
+  echo "$version $brokers $secure $acls $logins" >"$(state_file)"
   trap 'disown -a; remove_cluster' EXIT
   assign_addresses
   for name in $(broker_nodes) controller; do rm -f "$dir/$name.log"; done
   ln -sfn broker-1.log "$dir/broker.log"
   [[ $secure == no ]] || write_credentials
+  if [[ $logins == yes ]]; then
+    prepare_logins
+    launch_kdc
+  fi
   uses_zookeeper || format_storage
   ! has_own_controller || launch controller
   for name in $(broker_nodes); do launch "$name"; done
@@ -130,11 +143,13 @@ create_cluster() {
 
 resume_cluster() {
   local -r wanted_version=$version wanted_brokers=$brokers wanted_secure=$secure wanted_acls=$acls
+  local -r wanted_logins=$logins
   local -a nodes
   read_state
   local -r wanted="${wanted_version:-$version} ${wanted_brokers:-$brokers} ${wanted_secure:-$secure} ${wanted_acls:-$acls}"
   [[ $wanted == "$version $brokers $secure $acls" ]] ||
     fail "$dir runs another cluster (Kafka $version, brokers: $brokers, secure: $secure, ACLs: $acls); run down first" 2
+  [[ ${wanted_logins:-$logins} == "$logins" ]] || fail "$dir runs a cluster without --logins; run down first" 2
   mapfile -t nodes < <(broker_nodes)
   revive "${nodes[@]}"
 }

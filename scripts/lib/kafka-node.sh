@@ -8,28 +8,38 @@ declare -A log_start=() # For each node that this run launched, the size that it
 
 # The command line tells this folder's node from a process that got its id later.
 is_running() {
-  [[ -f $dir/$1/pid ]] && grep -qsF "$dir/$1/server.properties" "/proc/$(<"$dir/$1/pid")/cmdline"
+  [[ -f $dir/$1/pid ]] && grep -qsF -e "$dir/$1/server.properties" -e "$dir/$1/principal" "/proc/$(<"$dir/$1/pid")/cmdline"
+}
+
+# usage: detach NODE      Call it in a subshell.
+# The node outlives this script, so it must hold neither our locks nor our caller's pipes and sockets.
+detach() {
+  local file
+  cd "$dir/$1" || exit
+  exec </dev/null >>"$dir/$1.log" 2>&1
+  for file in "/proc/$BASHPID/fd/"*; do
+    file=${file##*/}
+    ((file <= 2)) || exec {file}>&-
+  done
 }
 
 # usage: become_java NODE CLASS ARGUMENT...      Call it in a subshell.
 become_java() {
   local -a flags=(-Xmx1g)
-  local file
+  local classes=''
   if ((brokers > 1)) || [[ $1 == controller ]]; then
     flags=(-Xms128m -Xmx384m -XX:TieredStopAtLevel=1 -Xshare:auto -XX:-UsePerfData)
   fi
   # Java otherwise keeps a buffer of the largest request for each thread, and very large records use up its memory.
   flags+=(-Djdk.nio.maxCachedBufferSize=16777216)
-  cd "$dir/$1" || exit
-  exec </dev/null >>"$dir/$1.log" 2>&1
-  # The node outlives this script, so it must hold neither our locks nor our caller's pipes and sockets.
-  for file in "/proc/$BASHPID/fd/"*; do
-    file=${file##*/}
-    ((file <= 2)) || exec {file}>&-
-  done
+  if [[ $logins == yes ]]; then
+    flags+=(-Djava.security.krb5.conf=../kdc/krb5.conf "-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=$(jwks_url)")
+    classes=:../classes
+  fi
+  detach "$1"
   exec setsid java "${flags[@]}" -XX:+UseSerialGC -Djava.net.preferIPv4Stack=true \
     -Dorg.slf4j.simpleLogger.showDateTime=true -Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS \
-    -cp "$(class_path)" "${@:2}"
+    -cp "$(class_path)$classes" "${@:2}"
 }
 
 # usage: format_controller NODE CLUSTER_ID

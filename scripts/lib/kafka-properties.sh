@@ -45,7 +45,9 @@ process.roles=$1
 node.id=$2
 controller.quorum.voters=$(controller_id)@$(<"$dir/controller/address")
 controller.listener.names=CONTROLLER
-listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,TLS:SSL,MTLS:SSL,SASL:SASL_SSL
+listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,TLS:SSL,MTLS:SSL,SASL:SASL_SSL$(
+    [[ $logins != yes ]] || printf ',%s:SASL_SSL' "${login_listeners[@]^^}"
+  )
 EOF
   [[ $secure != yes ]] || authorizer_properties
   # A single broker needs the short session only when it comes back: it must wait for its last one to end.
@@ -81,11 +83,19 @@ EOF
 # usage: broker_properties ID
 broker_properties() {
   local -r home=$dir/broker-$1
-  local name listeners unadvertised=''
+  local name listeners advertised unadvertised=''
   listeners=PLAINTEXT://$(<"$home/address")
   if [[ $secure == yes ]]; then
     for name in "${secure_listeners[@]}"; do listeners+=,${name^^}://$(<"$home/$name"); done
     security_properties
+  fi
+  advertised=$listeners
+  if [[ $logins == yes ]]; then
+    for name in "${login_listeners[@]}"; do
+      listeners+=,${name^^}://$(<"$home/$name")
+      advertised+=,${name^^}://$(<"$home/${name/relayed/relay}")
+    done
+    login_properties
   fi
   if uses_zookeeper; then
     printf '%s\n' "broker.id=$1" "zookeeper.connect=$(<"$dir/controller/address")" \
@@ -99,7 +109,7 @@ broker_properties() {
   topic_properties
   cat <<EOF
 listeners=$listeners$unadvertised
-advertised.listeners=$listeners
+advertised.listeners=$advertised
 transaction.abort.timed.out.transaction.cleanup.interval.ms=1000
 log.cleaner.backoff.ms=500
 quota.window.num=2

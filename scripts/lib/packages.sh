@@ -10,10 +10,11 @@ declare -ra build_packages=(
   libisal-dev liblz4-dev libzstd-dev libsnappy-dev librocksdb-dev libcurl4-openssl-dev
 )
 declare -ra kafka_packages=(default-jre-headless maven openssl)
+declare -ra login_packages=(default-jdk-headless krb5-kdc krb5-admin-server krb5-user libsasl2-modules-gssapi-mit)
 declare -ra test_packages=(
   libboost-test-dev git dpkg-dev file postgresql iproute2 nftables libprotobuf-dev protobuf-compiler tmux curl
   python3-confluent-kafka
-  "${kafka_packages[@]}"
+  "${kafka_packages[@]}" "${login_packages[@]}"
 )
 declare -ra writer_packages=(default-jdk-headless) # For tests/conformance/run.
 declare -ra sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19) # The last one names the frames of a report.

@@ -32,6 +32,7 @@ function(weir_add_fuzzer name)
 endfunction()
 
 weir_add_fuzzer(jaas)
+weir_add_fuzzer(jks)
 weir_add_fuzzer(properties)
 weir_add_fuzzer(command protocol/error.cpp protocol/detail/json_text.cpp protocol/detail/text_pieces.cpp protocol/status.cpp
   runtime/control/command_decoder.cpp

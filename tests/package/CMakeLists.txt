@@ -21,6 +21,14 @@ find_package(weir 0.1 REQUIRED COMPONENTS metrics postgres protobuf rocksdb)
 add_executable(parts parts.cpp)
 target_link_libraries(parts PRIVATE weir::metrics weir::postgres weir::protobuf weir::rocksdb)
 
+# A program gets the logins by linking their target alone.
+find_package(weir REQUIRED COMPONENTS http)
+target_link_libraries(parts PRIVATE weir::http)
+if(EXISTS "${weir_DIR}/weir-aws.cmake")
+  find_package(weir REQUIRED COMPONENTS aws)
+  target_link_libraries(parts PRIVATE weir::aws)
+endif()
+
 # Each public header must compile as the only one of a source.
 get_target_property(include_dir weir::weir INTERFACE_INCLUDE_DIRECTORIES)
 file(GLOB headers RELATIVE "${include_dir}/weir" "${include_dir}/weir/*.hpp" "${include_dir}/weir/*/*.hpp")

@@ -47,12 +47,24 @@ constexpr auto translated_names = std::to_array<std::string_view>({
     "bucket.priority.topic",
     "client.dns.lookup",
     "group.protocol",
+    "https.ca.location",
+    "https.ca.pem",
     "interceptor.classes",
     "partitioner.class",
     "key.deserializer",
     "key.serializer",
     "max.poll.records",
+    "sasl.aws.access.key.id",
+    "sasl.aws.profile",
+    "sasl.aws.region",
+    "sasl.aws.role.arn",
+    "sasl.aws.role.external.id",
+    "sasl.aws.role.session.name",
+    "sasl.aws.secret.access.key",
+    "sasl.aws.session.token",
+    "sasl.aws.sts.region",
     "sasl.jaas.config",
+    "sasl.oauthbearer.audience",
     "ssl.keystore.type",
     "ssl.truststore.location",
     "ssl.truststore.password",
@@ -63,14 +75,14 @@ constexpr auto translated_names = std::to_array<std::string_view>({
 
 /// Later versions of librdkafka have these, and a client that lacked them would behave differently.
 constexpr auto newer_names = std::to_array<std::string_view>(
-    {"fetch.queue.backoff.ms", "group.remote.assignor", "https.ca.location", "https.ca.pem",
-     "sasl.oauthbearer.assertion.algorithm", "sasl.oauthbearer.assertion.claim.aud",
-     "sasl.oauthbearer.assertion.claim.exp.seconds", "sasl.oauthbearer.assertion.claim.iss",
-     "sasl.oauthbearer.assertion.claim.jti.include", "sasl.oauthbearer.assertion.claim.nbf.seconds",
-     "sasl.oauthbearer.assertion.claim.sub", "sasl.oauthbearer.assertion.file",
-     "sasl.oauthbearer.assertion.jwt.template.file", "sasl.oauthbearer.assertion.private.key.file",
-     "sasl.oauthbearer.assertion.private.key.passphrase", "sasl.oauthbearer.assertion.private.key.pem",
-     "sasl.oauthbearer.grant.type", "sasl.oauthbearer.metadata.authentication.type"});
+    {"fetch.queue.backoff.ms", "group.remote.assignor", "sasl.oauthbearer.assertion.algorithm",
+     "sasl.oauthbearer.assertion.claim.aud", "sasl.oauthbearer.assertion.claim.exp.seconds",
+     "sasl.oauthbearer.assertion.claim.iss", "sasl.oauthbearer.assertion.claim.jti.include",
+     "sasl.oauthbearer.assertion.claim.nbf.seconds", "sasl.oauthbearer.assertion.claim.sub",
+     "sasl.oauthbearer.assertion.file", "sasl.oauthbearer.assertion.jwt.template.file",
+     "sasl.oauthbearer.assertion.private.key.file", "sasl.oauthbearer.assertion.private.key.passphrase",
+     "sasl.oauthbearer.assertion.private.key.pem", "sasl.oauthbearer.grant.type",
+     "sasl.oauthbearer.metadata.authentication.type"});
 
 /// Java's clients have these. They are ignored unless the loaded librdkafka has them too.
 constexpr auto java_only_names = std::to_array<std::string_view>(

@@ -55,18 +55,22 @@ expected<void> refuse_other_providers(const draft& target) {
 
 expected<void> check_java_only(draft& target, client_role role) {
   std::erase_if(target.java_only, [](const auto& entry) { return entry.second.value.empty(); });
-  std::vector<std::string> ignored;
-  for (const auto& [name, given] : target.java_only) {
+  for (const auto& [name, given] : target.java_only)
     if (const auto difference = difference_from_java(name, given.value, target, role); !difference.empty())
       return refuse(given,
                     fmt::format("is {}, but {}. To go on without it, give {}= with no value, as with -X",
                                 shown_value(given.value), difference, name),
                     errc::unsupported);
+  return refuse_other_providers(target);
+}
+
+void warn_of_java_only(draft& target) {
+  std::vector<std::string> ignored;
+  ignored.reserve(target.java_only.size());
+  for (const auto& [name, given] : target.java_only)
     ignored.push_back(fmt::format("{} ({})", shown_name(name), printable(given.origin)));
-  }
   if (!ignored.empty())
     target.warnings.push_back(fmt::format("ignored, as only Java's clients have them: {}", fmt::join(ignored, ", ")));
-  return refuse_other_providers(target);
 }
 
 } // namespace weir::detail::loading

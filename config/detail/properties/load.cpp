@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/detail/properties/load.hpp>
 
+#include <weir/config/detail/properties/azure.hpp>
 #include <weir/config/detail/properties/codecs.hpp>
 #include <weir/config/detail/properties/forms.hpp>
 #include <weir/config/detail/properties/java_only.hpp>
@@ -9,6 +10,7 @@
 #include <weir/config/detail/properties/messages.hpp>
 #include <weir/config/detail/properties/stores.hpp>
 #include <weir/config/detail/properties/strings.hpp>
+#include <weir/config/detail/properties/token_login.hpp>
 #include <weir/config/detail/properties/typo_check.hpp>
 #include <weir/protocol/text.hpp>
 
@@ -23,8 +25,10 @@ namespace {
 /// Lets librdkafka check each value. It skips the names that librdkafka lacks: those of stores that are still to be
 /// opened, and `group.protocol`.
 expected<void> check_values(const draft& target, const client_library& library) {
+  const bool gets_tokens = token_login_of(target) != token_login::none;
   for (const auto& [name, given] : target.settings) {
-    const bool is_for_weir = name == "auto.offset.reset" && parse_by_duration(given.value);
+    const bool is_for_weir =
+        (name == "auto.offset.reset" && parse_by_duration(given.value)) || (gets_tokens && is_token_property(name));
     const auto reason = library.names.contains(name) && !is_for_weir ? library.refusal(name, given.value) : "";
     if (reason.empty())
       continue;
@@ -80,6 +84,8 @@ expected<client_properties> load_properties(const property_sources& sources, cli
       .and_then([&] { return translate_stores(target); })
       .and_then([&] { return loading::check_values(target, library); })
       .map([&] {
+        warn_of_java_only(target);
+        add_azure_defaults(target);
         for (auto& [name, given] : target.settings)
           result.kafka[name] = {std::move(given.value), std::move(given.origin)};
         for (auto& [name, given] : target.java_only)

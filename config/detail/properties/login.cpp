@@ -3,6 +3,7 @@
 
 #include <weir/config/detail/properties/jaas.hpp>
 #include <weir/config/detail/properties/strings.hpp>
+#include <weir/config/detail/properties/token_login.hpp>
 #include <weir/protocol/text.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -84,6 +85,20 @@ expected<void> translate_unsecured(login_options& options) {
   });
 }
 
+/// Translates the options of Amazon's callback handlers, which may stand in either of two modules.
+expected<void> translate_iam(login_options& options) {
+  for (const auto& [option, property] : {std::pair{"awsProfileName", "profile"},
+                                         {"awsRoleArn", "role.arn"},
+                                         {"awsRoleSessionName", "role.session.name"},
+                                         {"awsRoleExternalId", "role.external.id"},
+                                         {"awsRoleAccessKeyId", "access.key.id"},
+                                         {"awsRoleSecretAccessKey", "secret.access.key"},
+                                         {"awsRoleSessionToken", "session.token"},
+                                         {"awsStsRegion", "sts.region"}})
+    options.rename(option, std::string{"sasl.aws."} + property);
+  return {};
+}
+
 /// Translates the options of `OAuthBearerLoginModule`. The caller puts the property's name before an error.
 expected<void> translate_oauth(login_options& options) {
   if (auto done = translate_unsecured(options); !done || !options.translated.empty())
@@ -95,49 +110,22 @@ expected<void> translate_oauth(login_options& options) {
                                          {"oauth.client.id", "client.id"},
                                          {"oauth.client.secret", "client.secret"},
                                          {"oauth.scope", "scope"},
+                                         {"oauth.audience", "audience"},
                                          {"oauth.token.endpoint.uri", "token.endpoint.url"}})
     options.rename(option, std::string{"sasl.oauthbearer."} + property);
+  // These are for the connection to the token server. Only known names are taken, as others may be parts of a secret.
+  for (const std::string prefix : {"", "oauth."})
+    for (const std::string name : {"ssl.endpoint.identification.algorithm", "ssl.key.password", "ssl.keystore.location",
+                                   "ssl.keystore.password", "ssl.keystore.type", "ssl.truststore.certificates",
+                                   "ssl.truststore.location", "ssl.truststore.password", "ssl.truststore.type"})
+      options.rename(prefix + name, "https." + name);
   const auto extensions = options.take_all("extension_");
-  if (extensions.empty())
-    return {};
+  if (auto done = translate_iam(options); !done || extensions.empty())
+    return done;
   return join_pairs(extensions, ",").map([&](std::string list) {
     options.translated["sasl.oauthbearer.extensions"] = std::move(list);
   });
 }
-
-/// Turns OIDC on if there are client credentials for OAUTHBEARER, or says which setting is missing.
-expected<void> complete_oidc(draft& target, const client_library& library) {
-  const auto* secret = target.find("sasl.oauthbearer.client.secret");
-  const auto* credential = secret ? secret : target.find("sasl.oauthbearer.client.id");
-  if (target.value_of("sasl.mechanism") != "OAUTHBEARER")
-    return {};
-  if (credential == nullptr) {
-    const auto* url = target.find("sasl.oauthbearer.token.endpoint.url");
-    if (url == nullptr || lower_case(target.value_of("sasl.oauthbearer.method")) == "oidc")
-      return {};
-    return refuse(*url, "needs sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret; without those, fetch "
-                        "the tokens in consumer_options::token_provider");
-  }
-  if (!library.has_oidc)
-    return refuse(
-        *credential,
-        fmt::format("gives OAuth client credentials, but librdkafka {} was built without OIDC; use a build with "
-                    "libcurl, or fetch the tokens in consumer_options::token_provider",
-                    to_string(library.version)),
-        errc::unsupported);
-  if (target.has("sasl.oauthbearer.method")) // The settings are librdkafka's own, and it knows what each grant needs.
-    return {};
-  for (const auto* needed :
-       {"sasl.oauthbearer.client.id", "sasl.oauthbearer.client.secret", "sasl.oauthbearer.token.endpoint.url"})
-    if (!target.has(needed))
-      return refuse(*credential, fmt::format("gives OAuth client credentials, but {} is missing", needed));
-  target.imply("sasl.oauthbearer.method", credential->with("oidc"));
-  return {};
-}
-
-constexpr std::string_view iam_advice =
-    "asks for AWS_MSK_IAM, which librdkafka lacks; use sasl.mechanism=OAUTHBEARER, and "
-    "sign the tokens in consumer_options::token_provider";
 
 expected<void> translate_password(login_options& options) {
   if (lower_case(options.take("tokenauth").value_or("")) == "true")
@@ -160,10 +148,6 @@ expected<void> translate_kerberos(login_options& options) {
   return {};
 }
 
-expected<void> refuse_iam(login_options&) {
-  return fail(errc::unsupported, std::string{iam_advice});
-}
-
 constexpr auto password_mechanisms = std::to_array<std::string_view>({"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"});
 
 /// One of the JAAS login modules that Java's clients name, and how its options are translated.
@@ -184,7 +168,7 @@ constexpr auto login_modules = std::to_array<login_module>({
     {"ScramLoginModule", "", translate_password},
     {"Krb5LoginModule", "GSSAPI", translate_kerberos},
     {"OAuthBearerLoginModule", "OAUTHBEARER", translate_oauth},
-    {"IAMLoginModule", "AWS_MSK_IAM", refuse_iam},
+    {"IAMLoginModule", "AWS_MSK_IAM", translate_iam},
 });
 
 expected<void> apply_options(const login_module& module, login_options options, const setting& jaas, draft& target) {
@@ -224,8 +208,8 @@ expected<void> translate_jaas(const setting& jaas, draft& target, expander& refe
   const auto* module =
       std::ranges::find(login_modules, parsed->module.substr(parsed->module.rfind('.') + 1), &login_module::name);
   if (module == login_modules.end())
-    return refuse(jaas, "names an unknown login module; use PlainLoginModule, ScramLoginModule, Krb5LoginModule or "
-                        "OAuthBearerLoginModule");
+    return refuse(jaas, "names an unknown login module; use PlainLoginModule, ScramLoginModule, Krb5LoginModule, "
+                        "OAuthBearerLoginModule or IAMLoginModule");
   if (const auto* mechanism = target.find("sasl.mechanism"); mechanism && !module->fits(mechanism->value)) {
     const auto mismatch =
         fmt::format("is for {}, which does not fit sasl.mechanism ({})", module->name, printable(mechanism->origin));
@@ -248,18 +232,16 @@ expected<void> translate_jaas(const setting& jaas, draft& target, expander& refe
 } // namespace
 
 expected<void> translate_login(draft& target, expander& references, const client_library& library) {
-  if (const auto* mechanism = target.find("sasl.mechanism")) {
-    if (mechanism->value == "AWS_MSK_IAM")
-      return refuse(*mechanism, iam_advice, errc::unsupported);
-    if (!is_among(mechanism->value, password_mechanisms) && !is_among(mechanism->value, {"GSSAPI", "OAUTHBEARER"}))
-      return refuse(*mechanism, "must be PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, GSSAPI or OAUTHBEARER");
-  }
+  if (const auto* mechanism = target.find("sasl.mechanism");
+      mechanism &&
+      std::ranges::none_of(login_modules, [&](const auto& module) { return module.fits(mechanism->value); }))
+    return refuse(*mechanism, "must be PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, GSSAPI, OAUTHBEARER or AWS_MSK_IAM");
   if (const auto jaas = target.take("sasl.jaas.config"))
     if (auto done = translate_jaas(*jaas, target, references); !done)
       return done;
   if (const auto* password = target.find("sasl.password"); password && password->value.find_first_of(" \t\r\n") == 0)
     target.warn(*password, "gives a password whose leading blanks librdkafka drops");
-  return complete_oidc(target, library);
+  return translate_token_login(target, library);
 }
 
 } // namespace weir::detail::loading

@@ -16,7 +16,7 @@ std::size_t end_of_secret_mark(std::string_view text) {
   auto end = std::string::npos;
   for (const std::string_view mark :
        {"password", "passphrase", ".secret", "jaas.config", "user.info", "key.pem", "keystore.key",
-        "oauthbearer.config", "auth.token", "oauthbearer.extensions", "request.header"})
+        "oauthbearer.config", "auth.token", "oauthbearer.extensions", "request.header", "session.token"})
     if (const auto at = lower.find(mark); at != std::string::npos)
       end = std::min(end, at + mark.size());
   return end;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/detail/properties/pkcs12.hpp>
 
-#include <openssl/err.h>
-#include <openssl/pem.h>
+#include <weir/config/detail/properties/pem.hpp>
+
 #include <openssl/pkcs12.h>
 #include <openssl/provider.h>
 
@@ -14,14 +14,6 @@ namespace weir::detail::loading {
 
 namespace {
 
-template <auto Free>
-struct freeing {
-  void operator()(auto* handle) const { Free(handle); }
-};
-
-template <class T, auto Free>
-using owned = std::unique_ptr<T, freeing<Free>>;
-
 void free_safes(STACK_OF(PKCS7) * safes) {
   sk_PKCS7_pop_free(safes, PKCS7_free);
 }
@@ -31,8 +23,6 @@ void free_bags(STACK_OF(PKCS12_SAFEBAG) * bags) {
 }
 
 using store_ptr = owned<PKCS12, PKCS12_free>;
-using certificate_ptr = owned<X509, X509_free>;
-using key_ptr = owned<EVP_PKEY, EVP_PKEY_free>;
 using provider_ptr = owned<OSSL_PROVIDER, OSSL_PROVIDER_unload>;
 using bags_ptr = owned<STACK_OF(PKCS12_SAFEBAG), free_bags>;
 
@@ -44,22 +34,13 @@ struct store_ciphers {
   provider_ptr legacy{OSSL_PROVIDER_load(context.get(), "legacy")};
 };
 
-/// Removes what its scope adds to OpenSSL's error queue, which librdkafka would report as its own failure.
-struct openssl_error_scope {
-  openssl_error_scope() { ERR_set_mark(); }
-  openssl_error_scope(const openssl_error_scope&) = delete;
-  openssl_error_scope& operator=(const openssl_error_scope&) = delete;
-  ~openssl_error_scope() { ERR_pop_to_mark(); }
-};
-
 struct store_content {
   std::vector<certificate_ptr> certificates;
   key_ptr key;
 };
 
 store_ptr decode_store(std::string_view bytes) {
-  const auto* start = reinterpret_cast<const unsigned char*>(bytes.data());
-  return store_ptr{d2i_PKCS12(nullptr, &start, static_cast<long>(bytes.size()))};
+  return store_ptr{decode_der(d2i_PKCS12, bytes)};
 }
 
 /// `PKCS12_parse` takes neither a context nor a second password, so the store is walked here.
@@ -114,18 +95,6 @@ expected<store_content> open_store(std::string_view bytes, const std::string& gi
   return content;
 }
 
-std::string written_pem(const auto& write) {
-  const owned<BIO, BIO_free> memory{BIO_new(BIO_s_mem())};
-  write(memory.get());
-  std::string text(BIO_ctrl_pending(memory.get()), '\0');
-  BIO_read(memory.get(), text.data(), static_cast<int>(text.size()));
-  return text;
-}
-
-std::string certificate_pem(const certificate_ptr& certificate) {
-  return written_pem([&](BIO* out) { PEM_write_bio_X509(out, certificate.get()); });
-}
-
 /// Returns the key's certificate and its issuers, as PEM. A store keeps no order, and may hold unrelated certificates.
 std::string take_chain(store_content& content) {
   auto& rest = content.certificates;
@@ -176,9 +145,7 @@ expected<pem_identity> open_key_store(std::string_view bytes, const std::string&
   auto chain = take_chain(*content);
   if (chain.empty())
     return fail(errc::invalid_option, "it holds no certificate for its key");
-  auto key = written_pem(
-      [&](BIO* out) { PEM_write_bio_PrivateKey(out, content->key.get(), nullptr, nullptr, 0, nullptr, nullptr); });
-  return pem_identity{std::move(key), std::move(chain)};
+  return pem_identity{key_pem(content->key), std::move(chain)};
 }
 
 } // namespace weir::detail::loading

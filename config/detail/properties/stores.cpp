@@ -4,6 +4,7 @@
 #include <weir/config/detail/properties/files.hpp>
 #include <weir/config/detail/properties/forms.hpp>
 #include <weir/config/detail/properties/java_names.hpp>
+#include <weir/config/detail/properties/jks.hpp>
 #include <weir/config/detail/properties/messages.hpp>
 #include <weir/config/detail/properties/pkcs12.hpp>
 #include <weir/config/detail/properties/strings.hpp>
@@ -53,11 +54,12 @@ expected<void> offer_part(draft& target, const std::string& part, const std::str
   return target.offer(part + form, std::move(candidate));
 }
 
-tl::unexpected<error> refuse_jks(const java_store& store, const setting& given) {
+tl::unexpected<error> refuse_jceks(const java_store& store) {
   const auto& path = store.location.value;
-  return refuse(given, fmt::format("is JKS, which librdkafka cannot read; convert it with keytool -importkeystore "
-                                   "-srckeystore {} -destkeystore {}.p12 -deststoretype PKCS12",
-                                   is_harmless(path) ? shown_value(path) : "FILE", store.prefix.substr(4)));
+  return refuse(store.location,
+                fmt::format("is JCEKS, which Weir cannot read; convert it with keytool -importkeystore "
+                            "-srckeystore {} -srcstoretype JCEKS -destkeystore {}.p12 -deststoretype PKCS12",
+                            is_harmless(path) ? shown_value(path) : "FILE", store.prefix.substr(4)));
 }
 
 tl::unexpected<error> refuse_store(const java_store& store, const error& why) {
@@ -68,21 +70,20 @@ tl::unexpected<error> refuse_store(const java_store& store, const error& why) {
   return refuse(store.location, text);
 }
 
-/// Returns the bytes of a PKCS12 store, and none for a PEM one. As in Java, the content counts for more than the type.
+/// Returns the bytes of a PKCS12 or JKS store, and none for a PEM one. As in Java, the content counts for more than the
+/// type.
 expected<std::string> read_store(const java_store& store) {
   if (store.type && !is_among(store.type->value, {"PEM", "PKCS12", "JKS", "JCEKS"}))
-    return refuse(*store.type, fmt::format("is {}, but it must be PEM or PKCS12", shown_value(store.type->value)));
+    return refuse(*store.type, fmt::format("is {}, but it must be PEM, PKCS12 or JKS", shown_value(store.type->value)));
   auto bytes = read_regular_file(store.location.value, max_store_size);
-  if (bytes && is_pkcs12(*bytes))
+  if (bytes && (is_jks(*bytes) || is_pkcs12(*bytes)))
     return bytes;
-  const bool is_jks = bytes && (bytes->starts_with("\xfe\xed\xfe\xed") || bytes->starts_with("\xce\xce\xce\xce"));
-  if (bytes && !is_jks && boost::contains(*bytes, "-----BEGIN "))
+  if (bytes && bytes->starts_with("\xce\xce\xce\xce"))
+    return refuse_jceks(store);
+  if (bytes && boost::contains(*bytes, "-----BEGIN "))
     return "";
-  if (store.type && store.type->value.starts_with('J'))
-    return refuse_jks(store, *store.type);
-  if (is_jks)
-    return refuse_jks(store, store.location);
-  return refuse_store(store, bytes ? error{errc::invalid_option, "it is neither PEM nor PKCS12"} : bytes.error());
+  return refuse_store(store,
+                      bytes ? error{errc::invalid_option, "it is neither PEM nor PKCS12 nor JKS"} : bytes.error());
 }
 
 expected<void> translate_trust_store(draft& target) {
@@ -94,7 +95,7 @@ expected<void> translate_trust_store(draft& target) {
     return fail(bytes.error());
   if (bytes->empty())
     return offer_part(target, "ssl.ca", ".location", store.location);
-  const auto pem = open_trust_store(*bytes, store.password.value);
+  const auto pem = (is_jks(*bytes) ? open_jks_trust_store : open_trust_store)(*bytes, store.password.value);
   if (!pem)
     return refuse_store(store, pem.error());
   return offer_part(target, "ssl.ca", ".pem", store.location.with(*pem));
@@ -116,7 +117,8 @@ expected<void> translate_key_store(draft& target) {
   };
   if (bytes->empty())
     return offer_both(".location", {location.value, location.value});
-  const auto identity = open_key_store(*bytes, store.password.value, target.value_of("ssl.key.password"));
+  const auto identity = (is_jks(*bytes) ? open_jks_key_store : open_key_store)(*bytes, store.password.value,
+                                                                               target.value_of("ssl.key.password"));
   if (!identity)
     return refuse_store(store, identity.error());
   if (best_rank(target, "ssl.key") >= location.rank)
@@ -125,7 +127,8 @@ expected<void> translate_key_store(draft& target) {
 }
 
 expected<void> check_locations(const draft& target) {
-  for (const auto* name : {"ssl.ca.location", "ssl.certificate.location", "ssl.crl.location", "ssl.key.location"}) {
+  for (const auto* name :
+       {"https.ca.location", "ssl.ca.location", "ssl.certificate.location", "ssl.crl.location", "ssl.key.location"}) {
     const auto* location = target.find(name);
     if (std::error_code ignored;
         location != nullptr && location->value != "probe" && !std::filesystem::exists(location->value, ignored))

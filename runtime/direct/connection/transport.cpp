@@ -2,6 +2,7 @@
 #include <weir/runtime/direct/connection/transport.hpp>
 
 #include <weir/runtime/direct/connection/broker_connection.hpp>
+#include <weir/runtime/kafka/tokens.hpp>
 
 namespace weir::detail::direct {
 
@@ -13,11 +14,17 @@ public:
   asio_transport(transport_options options, std::optional<tls_context> tls, transport_events& events)
       : threads_{!options.sasl.mechanism.empty()}, context_{std::move(options), std::move(tls), threads_, events,
                                                             [this](connection_id link) { connections_.erase(link); }},
-        timer_{threads_.context(), [&events] { events.on_timer(); }} {}
+        timer_{threads_.context(), [&events] { events.on_timer(); }} {
+    auto& tokens = context_.options.sasl.tokens;
+    tokens = kafka::until_closing(tokens, closing_.get_token());
+  }
 
   asio_transport(const asio_transport&) = delete;
   asio_transport& operator=(const asio_transport&) = delete;
-  ~asio_transport() override { threads_.stop(); }
+  ~asio_transport() override {
+    closing_.request_stop();
+    threads_.stop();
+  }
 
   void connect(connection_id link, const host_port& address) override {
     boost::asio::post(threads_.context(), [this, link, address] {
@@ -55,6 +62,7 @@ private:
     return found == connections_.end() ? nullptr : found->second;
   }
 
+  std::stop_source closing_;
   io_threads threads_;
   connection_context context_;
   deadline_timer timer_;

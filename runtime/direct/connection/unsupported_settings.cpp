@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/config/detail/properties/strings.hpp>
+#include <weir/config/detail/properties/token_login.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/direct/connection/transport.hpp>
 #include <weir/runtime/direct/connection/transport_options.hpp>
@@ -77,7 +78,8 @@ std::optional<std::string> find_unsupported_login(const settings& options) {
   if (mechanism == "OAUTHBEARER" && !options.token_provider)
     return parse_switch_property(options.property("enable.sasl.oauthbearer.unsecure.jwt")) == true
                ? "librdkafka makes the login's unsecured tokens (enable.sasl.oauthbearer.unsecure.jwt is true)"
-               : "librdkafka gets the login's tokens by OIDC (sasl.oauthbearer.method), and no token_provider does";
+               : "librdkafka gets the login's tokens by OIDC (sasl.oauthbearer.method), as the program lacks "
+                 "weir::http or the grant is not client credentials";
   if (!loading::is_among(mechanism, {"", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"}))
     return "the property sasl.mechanism is none of PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 and OAUTHBEARER";
   return std::nullopt;
@@ -89,7 +91,7 @@ std::optional<std::string> find_unsupported_setting(const settings& options) {
   if (auto login = find_unsupported_login(options))
     return login;
   for (const auto& [name, value] : options.properties) {
-    if (value.empty() || is_honoured(name, value))
+    if (value.empty() || is_honoured(name, value) || (options.token_provider && is_token_property(name)))
       continue;
     if (name == "api.version.request")
       return "the property api.version.request is false";

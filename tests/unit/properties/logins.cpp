@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "unit/properties/workspace.hpp"
 
+#include <weir/runtime/kafka/tokens.hpp>
+
 using namespace weir;
 using namespace weir::detail;
 using namespace weir::test;
@@ -51,8 +53,6 @@ BOOST_AUTO_TEST_CASE(a_login_that_cannot_work_is_refused) {
   BOOST_TEST(refuses(jaas_line("Plain", "username=u"), "has no password"));
   BOOST_TEST(refuses(jaas_line("Scram", "username=u password=p"), "set sasl.mechanism"));
   BOOST_TEST(refuses(jaas_line("Scram", "tokenauth=true"), "delegation token", errc::unsupported));
-  for (const auto& text : {jaas_line("IAM", ""), std::string{"sasl.mechanism=AWS_MSK_IAM"}})
-    BOOST_TEST(refuses(text, "consumer_options::token_provider", errc::unsupported));
   BOOST_TEST(contains(warning_of(plain), "no effect unless security.protocol"));
 }
 
@@ -67,7 +67,7 @@ BOOST_AUTO_TEST_CASE(kerberos_takes_a_keytab_or_the_ticket_cache) {
 BOOST_AUTO_TEST_CASE(client_credentials_need_oidc_and_an_endpoint) {
   const auto text = jaas_line("OAuthBearer", "clientId=i clientSecret=s scope='a b' extension_x=1 extension_y=2");
   library.has_oidc = false;
-  BOOST_TEST(refuses(text, "built without OIDC", errc::unsupported));
+  BOOST_TEST(refuses(text, "built without OIDC; link the program with weir::http", errc::unsupported));
   BOOST_TEST(settings_of(jaas_line("OAuthBearer", "")) == "sasl.mechanism=OAUTHBEARER");
   library.has_oidc = true;
   library.refusal = [](const std::string&, const std::string&) { return std::string{}; };
@@ -76,6 +76,29 @@ BOOST_AUTO_TEST_CASE(client_credentials_need_oidc_and_an_endpoint) {
              "sasl.mechanism=OAUTHBEARER|sasl.oauthbearer.client.id=i|sasl.oauthbearer.client.secret=s|"
              "sasl.oauthbearer.extensions=x=1,y=2|sasl.oauthbearer.method=oidc|sasl.oauthbearer.scope=a b|"
              "sasl.oauthbearer.token.endpoint.url=https://idp.example");
+}
+
+BOOST_AUTO_TEST_CASE(amazons_login_needs_its_target_or_a_token_provider) {
+  const auto text = "security.protocol=SASL_SSL\n" + jaas_line("IAM", "awsProfileName=p");
+  BOOST_TEST(settings_of(text) == "sasl.aws.profile=p|sasl.mechanism=OAUTHBEARER|sasl.oauthbearer.method=aws_msk_iam|"
+                                  "security.protocol=SASL_SSL");
+  auto checked =
+      must(make_settings({.brokers = "127.0.0.1:1", .topics = {"a"}, .properties_file = sources.file}, library));
+  BOOST_TEST(fails_with(kafka::share_tokens(checked), errc::unsupported, "needs weir::aws"));
+  checked.token_provider = [] { return oauth_token{"own"}; };
+  must(kafka::share_tokens(checked));
+  BOOST_TEST(must(checked.token_provider()).value == "own");
+}
+
+BOOST_AUTO_TEST_CASE(azures_brokers_or_logins_get_the_settings_against_dropped_connections) {
+  for (const std::string text :
+       {"bootstrap.servers=hub.servicebus.windows.net:9093", "sasl.username=$ConnectionString"}) {
+    BOOST_TEST(value_in(text, "socket.keepalive.enable") == "true");
+    BOOST_TEST(value_in(text, "metadata.max.age.ms") == "180000");
+    BOOST_TEST(value_in(text, "connections.max.idle.ms") == "180000");
+    BOOST_TEST(value_in(text + "\nconnections.max.idle.ms=7000", "connections.max.idle.ms") == "7000");
+  }
+  BOOST_TEST(settings_of("bootstrap.servers=kafka.example:9092") == "bootstrap.servers=kafka.example:9092");
 }
 
 BOOST_AUTO_TEST_CASE(unsecured_options_become_an_unsecured_token) {

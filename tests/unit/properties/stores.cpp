@@ -72,7 +72,7 @@ struct store_workspace : workspace {
     write("keys", pkcs12_of("sesame", &leaf, {&root, &stranger, &middle}));
     write("trust", pkcs12_of("sesame", nullptr, {&root, &stranger}));
     write("both.pem", leaf.key_pem + leaf.pem);
-    write("old.jks", "\xfe\xed\xfe\xed");
+    write("old.jks", "\xce\xce\xce\xce");
   }
 
   party root{"root"};
@@ -144,8 +144,9 @@ BOOST_AUTO_TEST_CASE(a_store_that_cannot_be_used_is_named_with_its_line) {
     BOOST_TEST(refuses("ssl.keystore.location={applicationDir}" + text, part));
     BOOST_TEST(refuses("ssl.keystore.location={applicationDir}" + text, "client.properties:1: ssl.keystore.location"));
   }
-  BOOST_TEST(refuses("ssl.truststore.location=none\nssl.truststore.type=JKS", ":2: ssl.truststore.type is JKS"));
-  BOOST_TEST(refuses("ssl.keystore.location=none\nssl.keystore.type=PKCS11", "must be PEM or PKCS12"));
+  BOOST_TEST(refuses("ssl.truststore.location=none\nssl.truststore.type=JKS",
+                     ":1: ssl.truststore.location 'none' cannot be opened"));
+  BOOST_TEST(refuses("ssl.keystore.location=none\nssl.keystore.type=PKCS11", "must be PEM, PKCS12 or JKS"));
   BOOST_TEST(refuses("ssl.ca.location=none", ":1: ssl.ca.location 'none' cannot be opened"));
 }
 
