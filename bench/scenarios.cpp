@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "scenarios.hpp"
 
+#include "describing.hpp"
 #include "execute.hpp"
 #include "failover.hpp"
 #include "measure.hpp"
@@ -81,6 +82,7 @@ void run_scenario(const std::string& name, const plan& wanted) {
       {"memory", check_memory},
       {"growth", check_growth},
       {"failover", check_failover},
+      {"describe", compare_describing},
       {"idle", on_brokers(check_idle)},
       {"busy", on_brokers(check_busy)},
       {"region", on_brokers(compare_region)},

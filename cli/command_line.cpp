@@ -2,6 +2,7 @@
 #include "command_line.hpp"
 
 #include "flags.hpp"
+#include "help.hpp"
 
 #include <weir/config/detail/option_table.hpp>
 
@@ -16,7 +17,7 @@ error report_extras(const arguments& extras, const std::string& command) {
   for (const auto& extra : extras)
     if (extra.starts_with('-'))
       return {errc::invalid_option, "unknown option " + extra.substr(0, extra.starts_with("--") ? extra.find('=') : 2) +
-                                        "; see weir " + command + " --help"};
+                                        "; see " + command + " --help"};
   return {errc::invalid_option, "an argument belongs to no option; quote a value that has blanks"};
 }
 
@@ -26,7 +27,6 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
   CLI::App app{"Weir feeds Kafka records to CAF actors, with backpressure.", "weir"};
   app.set_version_flag("--version", "weir " WEIR_VERSION);
   app.require_subcommand(0, 1)->allow_extras();
-  app.footer("Exit status: 0 done, 1 failed at run time, 2 wrong usage or configuration.");
 
   consume_command consume;
   auto* consume_app = app.add_subcommand("consume", "Print the records of Kafka topics.");
@@ -46,6 +46,14 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
   auto* letters_app =
       app.add_subcommand("dead-letters", "Count the records of a dead-letter topic by source and reason.");
   add_flags(*letters_app, letters);
+
+  groups_command groups;
+  auto* groups_app = app.add_subcommand("groups", "List consumer groups, show their lag, and reset or delete them.");
+  add_flags(*groups_app, groups);
+
+  topics_command topics;
+  auto* topics_app = app.add_subcommand("topics", "List, describe or create topics.");
+  add_flags(*topics_app, topics);
 
   checkpoints_command stored;
   auto* checkpoints_app = app.add_subcommand("checkpoints", "List, show or rewind the checkpoints of a region.");
@@ -74,22 +82,27 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
       app.add_subcommand("demo", "Show records flowing, backpressure, commands, and a crash. It needs no broker.");
   demo_app->add_option("-b,--brokers", demo.brokers, "Use a scratch topic on this Kafka, not a mock cluster.");
   const auto* options_app = app.add_subcommand("options", "Print the tables of options, as Markdown.");
+  std::string shell;
+  auto* completion_app = app.add_subcommand("completion", "Print the script that completes weir's words in a shell.");
+  completion_app->add_option("shell", shell, "The shell.")
+      ->check(CLI::IsMember{arguments{"bash", "zsh", "fish"}})
+      ->required();
+  const auto* man_app = app.add_subcommand("man", "Print the man page, in roff.");
+  const auto declared = declared_help(app);
 
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
-    return print_command{app.help()};
+    return print_command{to_help(find_command(declared, chosen_command(app)))};
   } catch (const CLI::CallForVersion&) {
     return print_command{app.version() + '\n'};
   } catch (const CLI::ParseError& problem) {
     return fail(errc::invalid_option, problem.what());
   }
-  if (app.get_subcommands().empty())
-    return fail(errc::invalid_option,
-                "give a command: consume, produce, redrive, checkpoints, ctl, top, check, brokers, "
-                "demo or options; see weir --help");
+  if (const auto& chosen = find_command(declared, chosen_command(app)); !chosen.commands.empty())
+    return fail(errc::invalid_option, "give a command: " + name_commands(chosen) + "; see " + chosen.path + " --help");
   if (app.remaining_size(true) > 0)
-    return fail(report_extras(app.remaining(true), app.get_subcommands().front()->get_name()));
+    return fail(report_extras(app.remaining(true), chosen_command(app)));
   if (consume_app->parsed())
     return consume;
   if (produce_app->parsed())
@@ -98,6 +111,10 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
     return redrive;
   if (letters_app->parsed())
     return letters;
+  if (groups_app->parsed())
+    return groups;
+  if (topics_app->parsed())
+    return topics;
   if (checkpoints_app->parsed())
     return stored;
   if (ctl_app->parsed())
@@ -110,6 +127,10 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
     return brokers;
   if (options_app->parsed())
     return print_command{detail::options_as_markdown()};
+  if (completion_app->parsed())
+    return print_command{to_completion(declared, shell)};
+  if (man_app->parsed())
+    return print_command{to_man_page(declared, WEIR_VERSION)};
   return demo;
 }
 

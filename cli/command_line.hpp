@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "admin/arguments.hpp"
 #include "listing.hpp"
 #include "record_format.hpp"
 
@@ -139,9 +140,9 @@ struct print_command {
   std::string text;
 };
 
-using any_command =
-    std::variant<consume_command, produce_command, redrive_command, dead_letters_command, checkpoints_command,
-                 ctl_command, top_command, check_command, brokers_command, demo_command, print_command>;
+using any_command = std::variant<consume_command, produce_command, redrive_command, dead_letters_command,
+                                 checkpoints_command, ctl_command, top_command, check_command, brokers_command,
+                                 demo_command, print_command, groups_command, topics_command>;
 
 /// Returns the command that the arguments ask for. Wrong usage is `errc::invalid_option`.
 expected<any_command> parse_command_line(int argc, const char* const* argv);

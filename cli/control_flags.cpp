@@ -48,8 +48,7 @@ void add_flags(CLI::App& app, ctl_command& ctl) {
   app.footer(
       "Actions: add, remove, pause, resume, seek, replay, rate-limit, set-weights, skip, commit, status, brokers, "
       "update-brokers, "
-      "update-credentials, checkpoint, reset, reset-to-initial-state, get, scan, stop.\n"
-      "Example: weir ctl 7100 seek topic=orders partition=0 offset=beginning");
+      "update-credentials, checkpoint, reset, reset-to-initial-state, get, scan, stop.");
 }
 
 } // namespace weir::cli

@@ -119,6 +119,8 @@ void add_flags(CLI::App& app, dead_letters_command& letters);
 void add_flags(CLI::App& app, checkpoints_command& command);
 void add_flags(CLI::App& app, ctl_command& ctl);
 void add_flags(CLI::App& app, top_command& top);
+void add_flags(CLI::App& app, groups_command& groups);
+void add_flags(CLI::App& app, topics_command& topics);
 
 /// Adds the TLS flags, which both ends of a control connection have.
 void add_tls_flags(CLI::App& app, std::optional<tls_files>& tls);

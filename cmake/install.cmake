@@ -24,6 +24,14 @@ if(TARGET weir_cli)
   # So that it still finds a CAF or a librdkafka outside the system's folders.
   set_target_properties(weir_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS weir_cli)
+  set(manual "${PROJECT_BINARY_DIR}/manual")
+  install(FILES "${manual}/weir.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+  install(FILES "${manual}/weir" DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+  install(FILES "${manual}/weir.fish" DESTINATION "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")
+  # Debian's zsh looks into the first folder under /usr, and into the second under /usr/local.
+  foreach(folder IN ITEMS vendor-completions site-functions)
+    install(FILES "${manual}/_weir" DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/${folder}")
+  endforeach()
 endif()
 
 set(CPACK_GENERATOR DEB)

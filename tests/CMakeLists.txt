@@ -105,6 +105,8 @@ set_tests_properties(${suites} PROPERTIES FIXTURES_REQUIRED "kafka;kafka-secure;
 set_tests_properties(adding buckets calls command commits configuring damage delivering dropped_handles failures groups logs moving pools
   pool_commands pool_retries priorities
   programs receivers region_faults regions resequencing restarts retries starting PROPERTIES FIXTURES_REQUIRED kafka LABELS core)
+set_tests_properties(command_groups command_resets command_topics PROPERTIES FIXTURES_REQUIRED kafka)
+set_tests_properties(command_manual PROPERTIES FIXTURES_REQUIRED "")
 set_tests_properties(lost_records PROPERTIES FIXTURES_REQUIRED kafka-lone)
 set_tests_properties(failover PROPERTIES FIXTURES_REQUIRED "kafka;kafka-cluster")
 # Its namespace has no network, so it relies on the fixture to have fetched Kafka.

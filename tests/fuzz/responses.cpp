@@ -7,6 +7,7 @@
 #include <weir/runtime/direct/messages/epoch_end.hpp>
 #include <weir/runtime/direct/messages/fetch.hpp>
 #include <weir/runtime/direct/messages/framing.hpp>
+#include <weir/runtime/direct/messages/group_describe.hpp>
 #include <weir/runtime/direct/messages/metadata.hpp>
 #include <weir/runtime/direct/messages/sasl.hpp>
 #include <weir/runtime/direct/messages/versions.hpp>
@@ -84,6 +85,11 @@ void check_versions(std::int16_t version, std::string_view body) {
   }
 }
 
+void check_groups(std::int16_t /*version*/, std::string_view body) {
+  if (const auto parsed = parse_group_describe(body); is_taken(parsed))
+    require(parsed->size() * 20 <= body.size(), "each group takes up some of the response");
+}
+
 void check_handshake(std::int16_t version, std::string_view body) {
   if (const auto parsed = parse_sasl_handshake(version, body); is_taken(parsed))
     for (const auto mechanism : parsed->mechanisms)
@@ -140,10 +146,10 @@ extern "C" int PKCS5_PBKDF2_HMAC(const char* /*pass*/, int /*passlen*/, const un
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static constexpr std::array parsers{parser{check_fetch, 10, 7},     parser{check_metadata, 7, 7},
-                                      parser{check_epoch_ends, 3, 2}, parser{check_versions, 0, 4},
-                                      parser{check_handshake, 1, 1},  parser{check_authenticate, 0, 3},
-                                      parser{check_header, 11, 2},    parser{check_scram, 0, 2}};
+  static constexpr std::array parsers{
+      parser{check_fetch, 10, 7},   parser{check_metadata, 7, 7},  parser{check_epoch_ends, 3, 2},
+      parser{check_versions, 0, 4}, parser{check_handshake, 1, 1}, parser{check_authenticate, 0, 3},
+      parser{check_header, 11, 2},  parser{check_scram, 0, 2},     parser{check_groups, 0, 1}};
   if (size < 2)
     return 0;
   const auto& chosen = parsers.at(data[0] % parsers.size());

@@ -117,6 +117,55 @@ BOOST_AUTO_TEST_CASE(check_needs_the_rights_of_the_consumer_that_it_checks) {
   CHECK_SAME(kafka.committed(group, topic, 1), offsets{-1});
 }
 
+BOOST_AUTO_TEST_CASE(describing_a_group_needs_to_describe_it_and_its_topics_and_the_ages_need_to_read) {
+  add_values(topic, {"tea", "rope"});
+  kafka.commit(group, {topic, 0}, 1);
+  const words describe{"groups", "describe", group, "-t", topic};
+  const auto table = run_with_least(describe, {may::describe_group(group), may::describe_topic(topic)});
+  BOOST_TEST(contains(table, "lag 1 in 1 partition"));
+  BOOST_TEST(contains(table, "the age is not known: Kafka denies this user Read on the topic '" + topic + "'"));
+  BOOST_TEST(ends_with(run_as_user(concat(describe, {"--format", "json"})), 0, {"Read on the topic '" + topic + "'"}));
+  BOOST_TEST(contains(run_as_user({"groups", "list"}).output, group));
+  user.grant({may::read_topic(topic)});
+  BOOST_TEST(!contains(run_as_user(describe).output, "the age is not known"));
+  user.revoke({may::read_topic(topic), may::describe_topic(topic), may::describe_group(group)});
+  const auto listed = run_as_user({"groups", "list"});
+  BOOST_TEST((listed.status == 0 && !contains(listed.output, group)));
+}
+
+BOOST_AUTO_TEST_CASE(a_reset_needs_to_read_the_group_and_its_topics_and_a_deletion_needs_to_delete_the_group) {
+  add_values(topic, {"tea", "rope"});
+  kafka.commit(group, {topic, 0}, 1);
+  user.grant({may::describe_group(group), may::describe_topic(topic)});
+  const words reset{"groups", "reset", group, "--to-end", "--execute"};
+  check_denied(reset, may::read_group(group));
+  user.grant({may::read_group(group)});
+  check_denied(reset, may::read_topic(topic));
+  CHECK_SAME(kafka.committed(group, topic, 1), offsets{1});
+  user.grant({may::read_topic(topic)});
+  BOOST_TEST(ends_with(run_as_user(reset), 0));
+  CHECK_SAME(kafka.committed(group, topic, 1), offsets{2});
+  check_denied({"groups", "delete", group}, may::delete_group(group));
+  user.grant({may::delete_group(group)});
+  BOOST_TEST(ends_with(run_as_user({"groups", "delete", group}), 0));
+  CHECK_SAME(kafka.committed(group, topic, 1), offsets{-1});
+}
+
+BOOST_AUTO_TEST_CASE(describing_a_topic_needs_to_describe_it_and_its_settings_and_creating_one_needs_to_create_it) {
+  BOOST_TEST(!contains(run_as_user({"topics", "list"}).output, topic));
+  check_denied({"topics", "describe", topic}, may::describe_topic(topic));
+  user.grant({may::describe_topic(topic)});
+  check_denied({"topics", "describe", topic}, may::describe_topic_configs(topic));
+  user.grant({may::describe_topic_configs(topic)});
+  BOOST_TEST(ends_with(run_as_user({"topics", "describe", topic}), 0));
+  BOOST_TEST(contains(run_as_user({"topics", "list"}).output, topic));
+  const auto wanted = unique_name("topic");
+  check_denied({"topics", "create", wanted}, may::create_topic(wanted));
+  user.grant({may::create_topic(wanted)});
+  BOOST_TEST(ends_with(run_as_user({"topics", "create", wanted}), 0));
+  AWAIT(kafka.replicas_of({wanted, 0}).in_sync == 1);
+}
+
 BOOST_AUTO_TEST_CASE(brokers_needs_no_right) {
   BOOST_TEST(run_with_least({"brokers"}, {}) == user.properties().at("bootstrap.servers") + '\n');
 }

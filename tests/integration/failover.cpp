@@ -278,4 +278,25 @@ BOOST_AUTO_TEST_CASE(a_region_with_output_goes_on_without_its_coordinator_and_en
   BOOST_TEST(read_topic(output).size() == 20U);
 }
 
+BOOST_AUTO_TEST_CASE(the_command_describes_a_group_and_a_topic_while_a_broker_is_down_and_names_what_is_missing) {
+  make_replicated(3, 1); // Each broker has one partition.
+  const auto replicated = kafka.create_topic(1, unique_name("topic"), 3);
+  kafka.fill(topic, 3, 5);
+  for (std::int32_t partition = 0; partition < 3; ++partition)
+    kafka.commit(options.group_id, {topic, partition}, 2);
+  const auto victim = kafka.replicas_of(offsets_partition).leader;
+  run_kafka({"kill", std::to_string(victim)});
+  const auto says = [&](std::vector<std::string> line, const std::string& part) {
+    line.insert(line.end(), {"-b", broker_address(victim % 3 + 1), "--broker-timeout", "3s"});
+    const auto result = run(line);
+    return result.status == 0 && result.output.find(part) != std::string::npos;
+  };
+  AWAIT(says({"weir", "groups", "describe", options.group_id}, "lag at least 6 in 3 partitions"));
+  AWAIT(says({"weir", "groups", "describe", options.group_id}, "no leader, so the end and the lag are not known"));
+  AWAIT(says({"weir", "topics", "describe", topic, "--format", "json"},
+             R"("leader":null,"replicas":[)" + std::to_string(victim) + ']'));
+  AWAIT(says({"weir", "topics", "list", "--format", "json"},
+             replicated + R"(","partitions":1,"replicationFactor":3,"outOfSync":1,"leaderless":0})"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -186,7 +186,8 @@ void broker::transact(const std::string& topic, const std::vector<input>& record
 }
 
 std::function<void()> broker::begin_transaction(const std::string& topic, const std::vector<input>& records) {
-  const std::shared_ptr producer = connect(RD_KAFKA_PRODUCER, {{"transactional.id", unique_name("transaction")}});
+  const std::shared_ptr producer = connect(
+      RD_KAFKA_PRODUCER, {{"transactional.id", unique_name("transaction")}, {"transaction.timeout.ms", "600000"}});
   check(rd_kafka_init_transactions(producer.get(), timeout));
   check(rd_kafka_begin_transaction(producer.get()));
   send_all(producer.get(), topic, records);

@@ -95,6 +95,10 @@ right may::describe_group(std::string name) {
   return {right::operation_kind::describe, right::resource_kind::group, std::move(name)};
 }
 
+right may::delete_group(std::string name) {
+  return {right::operation_kind::remove, right::resource_kind::group, std::move(name)};
+}
+
 right may::write_transactional_id(std::string name) {
   return {right::operation_kind::write, right::resource_kind::transactional_id, std::move(name)};
 }
@@ -102,11 +106,9 @@ right may::write_transactional_id(std::string name) {
 std::string to_string(const right& allowed) {
   using enum right::operation_kind;
   using enum right::resource_kind;
-  const std::map<right::operation_kind, std::string> operations{{read, "Read"},
-                                                                {write, "Write"},
-                                                                {create, "Create"},
-                                                                {describe, "Describe"},
-                                                                {describe_configs, "DescribeConfigs"}};
+  const std::map<right::operation_kind, std::string> operations{
+      {read, "Read"},     {write, "Write"},       {create, "Create"},
+      {remove, "Delete"}, {describe, "Describe"}, {describe_configs, "DescribeConfigs"}};
   const std::map<right::resource_kind, std::string> resources{
       {topic, "topic"}, {group, "group"}, {transactional_id, "transactional id"}};
   return operations.at(allowed.operation) + " on the " + resources.at(allowed.resource) + ' ' + allowed.name;

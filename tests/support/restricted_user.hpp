@@ -8,7 +8,14 @@ namespace weir::test {
 /// One ACL that allows something. Kafka lets whoever may read or write a resource describe it too.
 struct right {
   // The numbers are those of Kafka's protocol.
-  enum class operation_kind : std::uint8_t { read = 3, write = 4, create = 5, describe = 8, describe_configs = 10 };
+  enum class operation_kind : std::uint8_t {
+    read = 3,
+    write = 4,
+    create = 5,
+    remove = 6,
+    describe = 8,
+    describe_configs = 10
+  };
   enum class resource_kind : std::uint8_t { topic = 2, group = 3, transactional_id = 5 };
 
   operation_kind operation;
@@ -27,6 +34,7 @@ right describe_topic_configs(std::string name);
 right create_topic(std::string name);
 right read_group(std::string name);
 right describe_group(std::string name);
+right delete_group(std::string name);
 right write_transactional_id(std::string name);
 
 } // namespace may

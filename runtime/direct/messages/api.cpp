@@ -15,13 +15,14 @@ struct api_facts {
   std::int16_t flexible_from;
 };
 
-constexpr std::array<api_facts, 6> known_apis{{
+constexpr std::array<api_facts, 7> known_apis{{
     {api_key::fetch, "Fetch", 10, 16, 12},
     {api_key::metadata, "Metadata", 7, 13, 9},
     {api_key::sasl_handshake, "SaslHandshake", 1, 1, INT16_MAX},
     {api_key::api_versions, "ApiVersions", 0, 3, 3},
     {api_key::offset_for_leader_epoch, "OffsetForLeaderEpoch", 3, 4, 4},
     {api_key::sasl_authenticate, "SaslAuthenticate", 0, 2, 2},
+    {api_key::consumer_group_describe, "ConsumerGroupDescribe", 0, 0, 0},
 }};
 
 const api_facts& facts_of(api_key api) {

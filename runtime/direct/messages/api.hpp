@@ -10,7 +10,7 @@
 
 namespace weir::detail::direct {
 
-/// The requests that the direct fetcher sends.
+/// The requests that Weir sends by itself.
 enum class api_key : std::uint8_t {
   fetch = 1,
   metadata = 3,
@@ -18,6 +18,7 @@ enum class api_key : std::uint8_t {
   api_versions = 18,
   offset_for_leader_epoch = 23,
   sasl_authenticate = 36,
+  consumer_group_describe = 69,
 };
 
 /// Kafka's error codes that get a reaction of their own. Any other number may occur too.
