@@ -16,9 +16,9 @@ namespace {
 constexpr std::size_t first_wave = 32;
 constexpr std::size_t later_wave = 256;
 
-/// A partition's share of a fetch. Only its first batch is wanted, and Java's producer makes batches of up to 16 KiB.
-constexpr std::size_t first_share = 20'000;
-constexpr std::size_t max_share = 64 * first_share;
+/// A partition's share of a fetch. Only its first batch is wanted, so the share begins small and grows as needed.
+constexpr std::size_t first_share = 5000;
+constexpr std::size_t max_share = 256 * first_share;
 
 constexpr kafka::fetch_limits oldest_record_limits{
     .budget = 16U << 20U, .batch_size = 16, .batch_bytes = 1U << 20U, .allowance = 32U << 20U};
