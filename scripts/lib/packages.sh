@@ -14,9 +14,8 @@ declare -ra login_packages=(default-jdk-headless krb5-kdc krb5-admin-server krb5
 declare -ra test_packages=(
   libboost-test-dev git dpkg-dev file postgresql iproute2 nftables libprotobuf-dev protobuf-compiler tmux curl
   python3-confluent-kafka
-  "${kafka_packages[@]}" "${login_packages[@]}"
   zsh fish groff-base
-  "${kafka_packages[@]}"
+  "${kafka_packages[@]}" "${login_packages[@]}"
 )
 declare -ra writer_packages=(default-jdk-headless) # For tests/conformance/run.
 declare -ra sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19) # The last one names the frames of a report.
