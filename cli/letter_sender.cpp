@@ -30,7 +30,7 @@ expected<void> letter_sender::send(const letter_batch& letters, detail::redrive_
   const std::scoped_lock lock{mutex_};
   counts_.chosen += std::ssize(confirmed_);
   if (failure_)
-    return fail(commit_failure(letters.source(), partition));
+    return fail(commit_failure(letters.source(), partition, failure_->first, failure_->second));
   partition.note_sent();
   return commit(letters.source(), partition);
 }
@@ -70,8 +70,8 @@ expected<void> letter_sender::commit(const topic_partition& source, const detail
 }
 
 /// Commits what has arrived of a batch in which a letter has failed, and says how to go on.
-error letter_sender::commit_failure(const topic_partition& source, detail::redrive_partition& partition) {
-  const auto& [at, reason] = *failure_;
+error letter_sender::commit_failure(const topic_partition& source, detail::redrive_partition& partition, offset at,
+                                    const error& reason) {
   auto text = fmt::format("cannot send back the record at offset {} of {}: {}; the letters before it are sent, and the "
                           "next run goes on there, or past it with --skip '{}'{}",
                           at.value, to_string(source), reason.message, detail::letter_address(source, at),

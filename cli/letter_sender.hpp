@@ -38,7 +38,8 @@ private:
   bool submit(const raw_message& letter);
   void note_outcome(offset at, const expected<void>& outcome);
   expected<void> commit(const topic_partition& source, const detail::redrive_partition& partition);
-  error commit_failure(const topic_partition& source, detail::redrive_partition& partition);
+  error commit_failure(const topic_partition& source, detail::redrive_partition& partition, offset at,
+                       const error& reason);
 
   const producer* target_;
   detail::redrive_group* group_;

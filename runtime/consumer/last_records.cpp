@@ -72,11 +72,12 @@ public:
       : options_{&options}, cluster_{&cluster}, client_{&client} {}
 
   expected<offset_map> run(const range_map& ranges, const std::function<void()>& await_fetch) {
+    const auto wanted = options_->last.value_or(0);
     for (const auto& [source, range] : ranges) {
-      if (!options_->filter && range.to - range.from <= *options_->last)
+      if (!options_->filter && range.to - range.from <= wanted)
         starts_[source] = range.from;
       else
-        advance(counts_.try_emplace(source, range, *options_->last).first);
+        advance(counts_.try_emplace(source, range, wanted).first);
     }
     for (auto progress_at = std::chrono::steady_clock::now(); !counts_.empty();) {
       await_fetch();
