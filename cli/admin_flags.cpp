@@ -4,6 +4,8 @@
 #include "listing_flags.hpp"
 #include "time_flag.hpp"
 
+#include <utf8cpp/utf8.h>
+
 namespace weir::cli {
 
 namespace {
@@ -20,13 +22,14 @@ void add_admin_action(CLI::App& app, Command& command, decltype(Command::action)
   sub.get_option("--property")->expected(1)->allow_extra_args(false); // It would swallow a name that follows it.
 }
 
-/// Kafka's requests have no room for a longer name, and librdkafka asks about all topics if it is given no name.
+/// Kafka's requests have no room for a longer name. It answers one that is not UTF-8 under another name, at which
+/// librdkafka aborts.
 CLI::Option* add_names(CLI::App& app, const std::string& flags, const std::string& help, std::size_t max_size,
                        std::function<void(const std::string&)> take) {
   const auto check = [flag = flags.substr(flags.find("--")), max_size,
                       take = std::move(take)](const std::string& name) {
-    if (name.empty() || name.size() > max_size)
-      throw CLI::ValidationError{flag, "a name has 1 to " + std::to_string(max_size) + " bytes"};
+    if (name.empty() || name.size() > max_size || !utf8::is_valid(name))
+      throw CLI::ValidationError{flag, "a name has 1 to " + std::to_string(max_size) + " bytes of UTF-8"};
     take(name);
   };
   return add_repeatable(app, flags, help, check)->type_name("<a name>");

@@ -230,6 +230,7 @@ BOOST_AUTO_TEST_CASE(wrong_usage_exits_with_2_and_a_failure_with_1_and_neither_c
       {{"groups"}, 2, "give a command: list, describe, reset or delete"},
       {{"groups", "describe"}, 2, "is required"},
       {{"groups", "describe", ""}, 2, "a name has 1 to"},
+      {{"groups", "describe", "\xff"}, 2, "bytes of UTF-8"},
       {{"groups", "describe", group, "second"}, 2, "belongs to no option"},
       {{"groups", "describe", group, "--bogus"}, 2, "unknown option --bogus; see weir groups describe --help"},
       {{"groups", "describe", group, "--interval", "1s"}, 2, "requires --watch"},
