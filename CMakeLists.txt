@@ -8,6 +8,7 @@ option(WEIR_WITH_ROCKSDB "Build weir::rocksdb, which keeps a region's state on d
 option(WEIR_WITH_METRICS "Build weir::metrics, the monitor on prometheus-cpp" ${WEIR_BUILD_PROGRAMS})
 option(WEIR_WITH_HTTP "Build weir::http, which gets OAuth tokens with libcurl" ${WEIR_BUILD_PROGRAMS})
 option(WEIR_WITH_AWS "Build weir::aws, the login to Amazon MSK on aws-c-auth" OFF)
+option(WEIR_WITH_REGISTRY "Build weir::registry, the codecs for a schema registry" ${WEIR_BUILD_PROGRAMS})
 option(WEIR_BUILD_TESTS "Build the tests" OFF)
 option(WEIR_BUILD_FUZZERS "Link the fuzz targets with libFuzzer; see scripts/fuzz" OFF)
 option(WEIR_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
@@ -29,9 +30,10 @@ set(postgres_sources runtime/store/postgres/database.cpp)
 weir_find_sources(rocksdb_sources runtime/state/rocksdb)
 weir_find_sources(aws_sources runtime/aws)
 weir_find_sources(http_sources runtime/http)
+weir_find_sources(registry_sources runtime/avro runtime/registry)
 weir_find_sources(sources actors config protocol runtime)
 list(REMOVE_ITEM sources ${metrics_sources} ${postgres_sources} ${rocksdb_sources})
-list(REMOVE_ITEM sources ${aws_sources} ${http_sources})
+list(REMOVE_ITEM sources ${aws_sources} ${http_sources} ${registry_sources})
 
 add_library(weir STATIC ${sources})
 add_library(weir::weir ALIAS weir)
@@ -51,7 +53,7 @@ target_link_libraries(weir
 
 weir_add_part(testing testing/rig.cpp)
 
-# It is a header alone, so Weir needs Protobuf only for its own tests.
+# It is a header alone, so Weir needs Protobuf only for its command and its tests.
 add_library(weir_protobuf INTERFACE)
 add_library(weir::protobuf ALIAS weir_protobuf)
 set_target_properties(weir_protobuf PROPERTIES EXPORT_NAME protobuf)
@@ -92,7 +94,15 @@ if(WEIR_WITH_AWS)
   target_link_options(weir_aws INTERFACE LINKER:--undefined=weir_aws_tokens)
 endif()
 
-foreach(part IN ITEMS POSTGRES ROCKSDB METRICS HTTP)
+if(WEIR_WITH_REGISTRY)
+  if(NOT WEIR_WITH_HTTP)
+    message(FATAL_ERROR "WEIR_WITH_REGISTRY needs WEIR_WITH_HTTP")
+  endif()
+  weir_add_part(registry ${registry_sources})
+  target_link_libraries(weir_registry PRIVATE weir_http OpenSSL::Crypto)
+endif()
+
+foreach(part IN ITEMS POSTGRES ROCKSDB METRICS HTTP REGISTRY)
   if((WEIR_BUILD_PROGRAMS OR WEIR_BUILD_TESTS) AND NOT WEIR_WITH_${part})
     message(FATAL_ERROR "The programs and the tests need WEIR_WITH_${part}")
   endif()

@@ -111,6 +111,9 @@ expected<std::uint16_t> region_consumer::listen(const std::string& address) cons
 }
 
 expected<state_reply> region_consumer::query(const state_query& wanted) const {
+  if (wanted.key && has_local_frame(*wanted.key))
+    return fail(errc::invalid_command,
+                "a key of a schema registry's codec does not tell its bytes; give those to query");
   return answer_query(local_state(), wanted);
 }
 

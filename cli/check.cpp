@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "commands.hpp"
 #include "output.hpp"
+#include "registry_check.hpp"
 
 #include <weir/actors/checkup.hpp>
 #include <weir/protocol/text.hpp>
@@ -49,9 +50,14 @@ consumer_options quietly(consumer_options options) {
 
 expected<void> run(const check_command& command) {
   return checkup::make(quietly(command.options)).and_then([&](const checkup& checks) {
-    return print(format_settings(checks.configuration())).and_then([&] {
-      return command.offline ? expected<void>{} : checks.examine().and_then(report_findings);
-    });
+    const auto described = checks.configuration();
+    const auto report_with_registry = [&](std::vector<finding> found) {
+      std::ranges::move(examine_registry(described, command.options), std::back_inserter(found));
+      return report_findings(found);
+    };
+    return print(format_settings(described))
+        .and_then([&] { return check_registry_properties(described); })
+        .and_then([&] { return command.offline ? expected<void>{} : checks.examine().and_then(report_with_registry); });
   });
 }
 

@@ -4,6 +4,7 @@
 #include "admin/arguments.hpp"
 #include "listing.hpp"
 #include "record_format.hpp"
+#include "schema_choice.hpp"
 
 #include <weir/actors/checkpoints.hpp>
 #include <weir/actors/directory_feed.hpp>
@@ -58,6 +59,8 @@ struct produce_command {
   cli::named_partition named_partition = named_partition::kept_without_key;
   std::string key_type; ///< If empty, the properties say, or else it is `string`.
   std::string value_type;
+  schema_choice key_schema;
+  schema_choice value_schema;
   directory_options files; ///< Without a directory, standard input has the records.
 };
 

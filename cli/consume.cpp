@@ -6,6 +6,7 @@
 #include "output.hpp"
 #include "printer.hpp"
 #include "progress.hpp"
+#include "registry_reading.hpp"
 #include "stdin_control.hpp"
 #include "stop_watch.hpp"
 
@@ -55,6 +56,10 @@ expected<consumer_status> consume(const consume_command& command, printer& outpu
     return fail(loaded.error());
   caf::actor_system system{config};
   auto options = command.options;
+  const auto as_json = read_through_registry(command, options);
+  if (!as_json)
+    return fail(as_json.error());
+  output.embed_json(as_json->key, as_json->value);
   if (const auto chosen = choose_records(command, options); !chosen)
     return fail(chosen.error());
   options.ack_timeout = longest_duration;  // A pager may take its time. A retry would only print lines twice.

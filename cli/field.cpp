@@ -51,10 +51,10 @@ const auto& number_encoders() {
 
 field_decoder decoder_for(std::string_view given, std::string_view configured) {
   const auto type = given.empty() ? configured : given;
-  if (type.empty() || type == "registry")
+  if (type.empty())
     return decode<0>;
-  static constexpr std::array decoders{decode<0>, decode<1>, decode<2>, decode<3>,
-                                       decode<4>, decode<5>, decode<6>, decode<7>};
+  static constexpr std::array decoders{decode<0>, decode<1>, decode<2>, decode<3>, decode<4>,
+                                       decode<5>, decode<6>, decode<7>, decode<0>};
   return decoders.at(static_cast<std::size_t>(std::ranges::find(field_types, type) - field_types.begin()));
 }
 

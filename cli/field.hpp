@@ -14,9 +14,10 @@ namespace weir::cli {
 /// A key or value whose type is chosen on the command line.
 using field = std::variant<std::string, std::int32_t, std::int64_t, std::uint32_t, std::uint64_t, float, double, blob>;
 
-/// The names of the types on the command line, in the order of `field`'s alternatives.
-inline constexpr std::array<const char*, 8> field_types{"string", "int32",   "int64",   "uint32",
-                                                        "uint64", "float32", "float64", "blob"};
+/// The names of the types on the command line, in the order of `field`'s alternatives. The last stands for the JSON
+/// of a schema registry's record, which is held as a string.
+inline constexpr std::array<const char*, 9> field_types{"string",  "int32",   "int64", "uint32",  "uint64",
+                                                        "float32", "float64", "blob",  "registry"};
 
 using field_decoder = expected<void> (*)(std::string_view bytes, field& out);
 

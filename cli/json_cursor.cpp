@@ -141,6 +141,13 @@ void json_cursor::skip() {
   }
 }
 
+std::string_view json_cursor::read_any() {
+  skip_blanks();
+  const auto start = at_;
+  skip();
+  return text_.substr(start, at_ - start);
+}
+
 void json_cursor::finish() {
   skip_blanks();
   if (at_ != text_.size())

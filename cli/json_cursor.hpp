@@ -30,6 +30,9 @@ public:
   bool read_null();
   void skip();
 
+  /// Gives the next value as it is written.
+  std::string_view read_any();
+
   /// Refuses anything but blanks after the last value.
   void finish();
 

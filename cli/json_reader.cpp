@@ -19,6 +19,8 @@ namespace {
 using nullable_bytes = std::optional<std::string>;
 
 constexpr detail::json_limits line_limits{"it", errc::malformed_record, SIZE_MAX, 8};
+/// A schema's values may be nested, and their own encoder has the exact limit.
+constexpr detail::json_limits nested_line_limits{"it", errc::malformed_record, SIZE_MAX, 2 * max_codec_depth};
 constexpr std::size_t max_headers = 100'000; // librdkafka cannot read a record that has more.
 constexpr std::array sent_fields{"topic", "partition", "messageTimestamp", "key", "message", "headers"};
 
@@ -39,6 +41,8 @@ std::string read_number_text(json_cursor& input) {
 nullable_bytes read_field(json_cursor& input, std::string_view name, std::string_view type, const char* hint = "") {
   if (input.read_null())
     return std::nullopt;
+  if (type == "registry")
+    return std::string{input.read_any()};
   const bool is_number = is_number_type(type);
   if (!is_number && input.peek() != '"')
     refuse_field(name, std::string{"a string or null"} + hint);
@@ -232,7 +236,8 @@ private:
 
 expected<text_record> read_json_record(std::string_view line, std::string_view key_type,
                                        std::string_view value_type) try {
-  if (const auto fits = detail::check_json_text(line, line_limits); !fits)
+  const bool is_nested = key_type == "registry" || value_type == "registry";
+  if (const auto fits = detail::check_json_text(line, is_nested ? nested_line_limits : line_limits); !fits)
     return fail(fits.error());
   const auto last = line.find_last_not_of(" \t");
   if (last != std::string_view::npos && std::string_view{"{[],"}.find(line[last]) != std::string_view::npos)
@@ -252,7 +257,7 @@ expected<text_record> read_json_record(std::string_view line, std::string_view k
 
 bool begins_json_record(std::string_view text) {
   std::set<std::string> missing{"topic", "partition", "offset", "messageTimestamp"};
-  if (!text.starts_with('{') || !detail::check_json_text(text, line_limits))
+  if (!text.starts_with('{') || !detail::check_json_text(text, nested_line_limits))
     return false;
   try {
     json_cursor input{text};

@@ -42,10 +42,11 @@ bool letter_sender::submit(const raw_message& letter) {
     note_outcome(letter.offset, fail(restored.error()));
     return false;
   }
-  target_->submit(std::move(record_set{}.add(*restored)),
-                  [this, at = letter.offset](const expected<delivery_report>& result) {
-                    note_outcome(at, result.map([](const delivery_report&) {}));
-                  });
+  record_set one;
+  one.add(*restored).mark_verbatim();
+  target_->submit(std::move(one), [this, at = letter.offset](const expected<delivery_report>& result) {
+    note_outcome(at, result.map([](const delivery_report&) {}));
+  });
   // Only a write shows whether a topic is denied. Later letters wait for that, so that none overtakes a failure.
   return !tried_topics_.insert(restored->topic).second || target_->flush().has_value();
 }

@@ -31,6 +31,15 @@ expected<std::optional<text_record>> line_parser::parse(std::string_view line) {
   has_record_ = has_record_ || !line.empty();
   if (!found)
     return fail(found.error());
+  for (const auto& [bytes, type] : {std::pair{&found->key, &types_.key}, {&found->value, &types_.value}}) {
+    if (!*bytes || !type->encode_json)
+      continue;
+    auto encoded = type->encode_json(**bytes);
+    if (!encoded)
+      return fail(errc::malformed_record,
+                  fmt::format("the {} does not fit its schema: {}", type->part, encoded.error().message));
+    *bytes = std::move(*encoded);
+  }
   return std::optional{std::move(*found)};
 }
 

@@ -2,6 +2,7 @@
 #include "line_types.hpp"
 
 #include <weir/config/detail/connection_options.hpp>
+#include <weir/config/detail/properties/codecs.hpp>
 #include <weir/config/detail/properties/load.hpp>
 #include <weir/runtime/kafka/library.hpp>
 
@@ -54,7 +55,18 @@ expected<line_types> choose_line_types(const produce_command& command, const con
   const auto choose = [&](const std::string& part, named_types named) {
     if (named.serializer.empty() && has_setting(written, part + ".serializer")) // A plugin takes the text.
       named.deserializer.clear();
-    return choose_part_type(part, named, command.format == input_format::json);
+    else if (const auto reader = read.plugins.find(part + ".deserializer");
+             reader != read.plugins.end() && detail::loading::is_registry_class(reader->second.value))
+      named.deserializer = "registry";
+    const bool is_json = command.format == input_format::json;
+    return choose_part_type(part, named, is_json).and_then([&](part_type type) -> expected<part_type> {
+      const bool is_key = part == "key";
+      if (type.name != "registry" || (is_key && !is_json && !command.key_delimiter))
+        return type;
+      return make_json_encoder(is_key ? command.key_schema : command.value_schema, is_key, command.options.topic,
+                               written)
+          .map([&](json_encoder made) { return part_type{part, type.name, type.property, std::move(made)}; });
+    });
   };
   return choose("key", {command.key_type, written.key_codec, read.key_codec.value}).and_then([&](part_type key) {
     return choose("value", {command.value_type, written.value_codec, read.value_codec.value}).map([&](part_type value) {

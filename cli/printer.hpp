@@ -25,6 +25,9 @@ public:
   /// Names the decoders that the batches have. Call it before the first batch.
   void expect_types(field_decoder key, field_decoder value);
 
+  /// Says which parts are JSON texts already. Call it before the first batch.
+  void embed_json(bool keys, bool values) { json_.embed_json(keys, values); }
+
   /// Refuses further batches, and sets a deadline for a slow reader. Any thread may call this.
   void stop() {
     stopping_ = true;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "field.hpp"
-#include "flags.hpp"
+#include "schema_flags.hpp"
 
 #include <weir/config/claim_check.hpp>
 
@@ -29,6 +29,17 @@ void add_line_options(CLI::App& app, produce_command& produce) {
   app.add_option("--value-type", produce.value_type,
                  "The type of values: what value.serializer or value.deserializer says, or else string.")
       ->check(CLI::IsMember{types});
+  add_schema_flags(app, "key", produce.key_schema);
+  add_schema_flags(app, "value", produce.value_schema);
+}
+
+/// A schema implies the type `registry`.
+void take_schema_choice(const std::string& part, const schema_choice& choice, std::string& type) {
+  if (!choice.is_given())
+    return;
+  if (!type.empty() && type != "registry")
+    throw CLI::ValidationError{"a subject, schema or message does not go with --" + part + "-type " + type};
+  type = "registry";
 }
 
 void add_directory_options(CLI::App& app, directory_options& files) {
@@ -36,7 +47,8 @@ void add_directory_options(CLI::App& app, directory_options& files) {
       app.add_option("--directory", files.directory,
                      "Send each whole file in here as one record, with its name as the key, and then remove it.")
           ->check(CLI::ExistingDirectory)
-          ->excludes("--partition", "--format", "--key-delimiter", "--key-type", "--value-type");
+          ->excludes("--partition", "--format", "--key-delimiter", "--key-type", "--value-type", "--key-subject",
+                     "--key-schema", "--key-message", "--value-subject", "--value-schema", "--value-message");
   app.add_option("--move-to", files.move_to, "Move the files here, and do not remove them.")
       ->check(CLI::ExistingDirectory)
       ->needs(directory);
@@ -63,6 +75,8 @@ void add_flags(CLI::App& app, produce_command& produce) {
       ->check(CLI::ExistingDirectory);
   app.callback([&app, &produce] {
     const bool is_json = produce.format == input_format::json;
+    take_schema_choice("key", produce.key_schema, produce.key_type);
+    take_schema_choice("value", produce.value_schema, produce.value_type);
     if (app.count("--partitioner") > 0)
       produce.named_partition =
           produce.options.partitioner == partitioner::explicit_only ? named_partition::kept : named_partition::ignored;

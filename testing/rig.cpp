@@ -3,6 +3,7 @@
 #include <weir/testing/rig.hpp>
 
 #include <weir/actors/reader.hpp>
+#include <weir/config/detail/codec_setup.hpp>
 #include <weir/config/values.hpp>
 #include <weir/runtime/base/scratch_folder.hpp>
 #include <weir/runtime/kafka/sandbox.hpp>
@@ -41,15 +42,15 @@ public:
     reads.partitions.resize(static_cast<std::size_t>(options.partitions));
     std::iota(reads.partitions.begin(), reads.partitions.end(), 0);
     reads.properties.try_emplace("fetch.wait.max.ms", "5"); // The mock always waits that long.
-    reads.properties["schema.registry.url"] = "mock://";
+    reads.properties["schema.registry.url"] = detail::rig_registry_url;
     or_throw(kafka->add_topic(reads.topics.front(), options.partitions));
     add_output(reads.dead_letter_topic);
-    writer =
-        std::make_unique<producer>(or_throw(spawn_producer(home, {.brokers = reads.brokers,
-                                                                  .topic = reads.topics.front(),
-                                                                  .linger = 0ms,
-                                                                  .properties = {{"schema.registry.url", "mock://"}},
-                                                                  .logger = reads.logger})));
+    writer = std::make_unique<producer>(
+        or_throw(spawn_producer(home, {.brokers = reads.brokers,
+                                       .topic = reads.topics.front(),
+                                       .linger = 0ms,
+                                       .properties = {{"schema.registry.url", detail::rig_registry_url}},
+                                       .logger = reads.logger})));
   }
 
   void add_output(const std::string& topic) {

@@ -30,7 +30,7 @@ add_test(NAME simulation COMMAND simulation_tests
 
 weir_add_test_program(unit_tests unit)
 find_package(Protobuf REQUIRED GLOBAL)
-target_link_libraries(unit_tests PRIVATE weir::protobuf weir::testing)
+target_link_libraries(unit_tests PRIVATE weir::protobuf weir::registry weir::testing)
 add_test(NAME unit COMMAND unit_tests WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 
 weir_add_test_program(scripted_tests scripted)
@@ -46,7 +46,7 @@ weir_add_plugin(other_version other_version plugins/other_version.cpp)
 # tests/package/check builds it against the package. This target is for the linter.
 add_library(package_parts OBJECT EXCLUDE_FROM_ALL package/parts.cpp)
 weir_set_warnings(package_parts)
-target_link_libraries(package_parts PRIVATE weir::metrics weir::protobuf weir::rocksdb)
+target_link_libraries(package_parts PRIVATE weir::metrics weir::protobuf weir::registry weir::rocksdb)
 
 # This target gives the test its flags. The linter compiles it without the mistakes, so each error is a mistake's.
 add_library(mistakes OBJECT EXCLUDE_FROM_ALL mistakes/mistakes.cpp)
@@ -143,6 +143,8 @@ function(weir_turn_metadata_off)
   set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT AWS_EC2_METADATA_DISABLED=true NO_GCE_CHECK=true)
 endfunction()
 cmake_language(DEFER CALL weir_turn_metadata_off)
+
+add_subdirectory(registry)
 
 weir_add_test_program(conformance_tests conformance)
 add_dependencies(conformance_tests weir_cli)

@@ -8,6 +8,9 @@
 
 namespace weir::detail {
 
+/// With this as `schema.registry.url`, records keep their local frames. Only a rig's mock of Kafka may get those.
+inline constexpr const char* rig_registry_url = "weir-rig://";
+
 /// What the codecs of one consumer, producer or worker node share. `weir::registry` keeps its client here, so the core
 /// needs to know nothing of that.
 struct codec_setup {

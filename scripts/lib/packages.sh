@@ -7,12 +7,12 @@ declare -ra build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libcaf-dev librdkafka-dev libspdlog-dev libexpected-dev nlohmann-json3-dev libre2-dev libssl-dev libcli11-dev
   libsqlite3-dev libpq-dev zlib1g-dev prometheus-cpp-dev libboost-dev libtsl-ordered-map-dev libutfcpp-dev
-  libisal-dev liblz4-dev libzstd-dev libsnappy-dev librocksdb-dev libcurl4-openssl-dev
+  libisal-dev liblz4-dev libzstd-dev libsnappy-dev libprotobuf-dev libprotoc-dev librocksdb-dev libcurl4-openssl-dev
 )
 declare -ra kafka_packages=(default-jre-headless maven openssl)
 declare -ra login_packages=(default-jdk-headless krb5-kdc krb5-admin-server krb5-user libsasl2-modules-gssapi-mit)
 declare -ra test_packages=(
-  libboost-test-dev git dpkg-dev file postgresql iproute2 nftables libprotobuf-dev protobuf-compiler tmux curl
+  libboost-test-dev git dpkg-dev file postgresql iproute2 nftables protobuf-compiler tmux curl
   python3-confluent-kafka
   zsh fish groff-base
   "${kafka_packages[@]}" "${login_packages[@]}"

@@ -17,9 +17,9 @@ if(WEIR_GIT_URL)
   return()
 endif()
 
-find_package(weir 0.1 REQUIRED COMPONENTS metrics postgres protobuf rocksdb)
+find_package(weir 0.1 REQUIRED COMPONENTS metrics postgres protobuf registry rocksdb)
 add_executable(parts parts.cpp)
-target_link_libraries(parts PRIVATE weir::metrics weir::postgres weir::protobuf weir::rocksdb)
+target_link_libraries(parts PRIVATE weir::metrics weir::postgres weir::protobuf weir::registry weir::rocksdb)
 
 # A program gets the logins by linking their target alone.
 find_package(weir REQUIRED COMPONENTS http)
