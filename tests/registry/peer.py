@@ -59,7 +59,9 @@ def plain(value: Any) -> Any:
 def read(brokers: str, registry: Any, parcel: Any, topics: list[str]) -> None:
     avro = AvroDeserializer(registry)
     readers = [avro, ProtobufDeserializer(parcel), JSONDeserializer(None, schema_registry_client=registry), avro]
-    consumer = Consumer({"bootstrap.servers": brokers, "group.id": "peer", "enable.auto.commit": False, "fetch.wait.max.ms": 10})
+    consumer = Consumer(
+        {"bootstrap.servers": brokers, "group.id": "peer", "enable.auto.commit": False, "fetch.wait.max.ms": 10}
+    )
     for topic, reader in zip(topics, readers, strict=True):
         consumer.assign([TopicPartition(topic, 0, OFFSET_BEGINNING)])
         for _ in range(consumer.get_watermark_offsets(TopicPartition(topic, 0), timeout=60)[1]):

@@ -4,6 +4,7 @@
 #include "tcp_server.hpp"
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <vector>
 
