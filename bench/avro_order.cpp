@@ -1,6 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "avro_order.hpp"
 
+#include "measure.hpp"
+
+#include <weir/protocol/codec.hpp>
+#include <weir/protocol/detail/avro/describe.hpp>
+#include <weir/runtime/avro/encoder.hpp>
+#include <weir/runtime/http/client.hpp>
+
+#include <nlohmann/json.hpp>
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
@@ -34,6 +42,34 @@ avro_order make_order(std::int64_t number) {
   if (below(4) == 0)
     order.coupon = letters(8, 12);
   return order;
+}
+
+std::string registry_url() {
+  const auto* const url = std::getenv("SCHEMA_REGISTRY_URL"); // NOLINT(concurrency-mt-unsafe): only `main` sets any.
+  if (!url)
+    throw std::invalid_argument{"peers-avro needs SCHEMA_REGISTRY_URL, which `scripts/registry up DIR` prints"};
+  return url;
+}
+
+std::uint32_t register_order_schema() {
+  const auto reply = or_throw(detail::http::client{{}}.send({registry_url() + "/subjects/bench.Order/versions",
+                                                             {{"Content-Type", "application/json"}},
+                                                             nlohmann::json{{"schema", order_schema}}.dump()}));
+  if (!reply.is_success())
+    throw std::runtime_error{"the registry refuses the schema: " + reply.body};
+  return nlohmann::json::parse(reply.body).at("id");
+}
+
+std::string encode_order(const avro_order& order, std::uint32_t schema_id) {
+  namespace avro = detail::avro;
+  static const auto steps = [] {
+    const auto schema = or_throw(avro::parse_schema(order_schema));
+    return or_throw(avro::plan_writing(or_throw(avro::bind_type(schema, avro::describe<avro_order>)), schema));
+  }();
+  std::string value(1, '\0');
+  or_throw(codec<std::uint32_t>::encode(schema_id, value));
+  or_throw(avro::encode(*steps, &order, value));
+  return value;
 }
 
 } // namespace weir::bench

@@ -84,4 +84,13 @@ inline std::int64_t weight_of(const avro_order& order) {
 /// The orders differ in their lengths, branches and numbers of lines, so that a processor cannot predict those.
 avro_order make_order(std::int64_t number);
 
+/// Gives `SCHEMA_REGISTRY_URL`, which bench/run sets and the readers' processes inherit.
+std::string registry_url();
+
+/// Gives the schema's id.
+std::uint32_t register_order_schema();
+
+/// Writes a value as Confluent's serialisers do.
+std::string encode_order(const avro_order& order, std::uint32_t schema_id);
+
 } // namespace weir::bench

@@ -31,7 +31,8 @@ public:
   pass read_once();
 
   [[nodiscard]] bool is_on_jvm() const {
-    return reader_ == "java" || reader_ == "pekko" || reader_.starts_with("flink") || reader_.starts_with("streams");
+    return reader_.starts_with("java") || reader_ == "pekko" || reader_.starts_with("flink") ||
+           reader_.starts_with("streams");
   }
 
 private:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "kept_topics.hpp"
 
+#include "avro_order.hpp"
 #include "measure.hpp"
 #include "tally.hpp"
 
@@ -78,7 +79,9 @@ kept_topics fill(const std::string& brokers, const workload& work) {
   generate(work, [&](std::int64_t number, std::string_view key, std::string_view value) {
     const auto partition = static_cast<std::int32_t>(number % work.partitions);
     auto* const topic = topics[static_cast<std::size_t>(number / work.partitions % work.topics)].get();
-    result.checksum += checksum_of(partition, number / work.partitions / work.topics, key, value);
+    const auto place = number / work.partitions / work.topics;
+    result.checksum += work.values == content::avro_orders ? checksum_of(partition, place, key, make_order(number))
+                                                           : checksum_of(partition, place, key, value);
     result.value_sum += weight_of(value);
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): with F_COPY it is only read.
     auto* const payload = const_cast<char*>(value.data());
@@ -105,9 +108,9 @@ kept_topics keep(const plan& wanted, workload work) {
   work.records = partitions * std::max<std::int64_t>(1, std::llround(in_each));
   const auto brokers = wanted.brokers();
   // scripts/kafka deletes the broker's folder with its data, so that no note outlives its topics.
-  const auto note =
-      fmt::format("{}/broker-1/bench-{}-{}-{}-{}-{}-{}-{}-{}", wanted.dir, work.topics, work.partitions, work.records,
-                  work.size, work.compression, work.keys, static_cast<int>(work.values), work.is_one_batch);
+  const auto note = fmt::format("{}/broker-1/bench-{}-{}-{}-{}-{}-{}-{}-{}-{}", wanted.dir, work.topics,
+                                work.partitions, work.records, work.size, work.compression, work.keys,
+                                static_cast<int>(work.values), work.is_one_batch, work.schema_id);
   kept_topics kept{.names = {}, .records = work.records};
   if (std::ifstream{note} >> kept.names >> kept.checksum >> kept.value_sum)
     return kept;

@@ -2,6 +2,7 @@
 
 #include "peers.hpp"
 
+#include "avro_order.hpp"
 #include "entrant.hpp"
 
 #include <spdlog/fmt/fmt.h>
@@ -30,6 +31,9 @@ peer_case case_named(const std::string& name) {
   large.size = 1024;
   auto distinct = small_records(20'000'000);
   distinct.keys = distinct.records;
+  const workload orders{.records = 4'000'000,
+                        .values = content::avro_orders,
+                        .schema_id = name == "peers-avro" ? register_order_schema() : 0};
   const std::vector<std::string> clients{"weir", "command", "weir-rdkafka", "franz-go", "java"};
   const std::map<std::string, peer_case> cases{
       {"peers-100b", {"100 B in 8 partitions", small_records()}},
@@ -39,6 +43,7 @@ peer_case case_named(const std::string& name) {
       {"peers-keyed", {"100 B, counted by key", small_records(), {"region", "flink"}, {"streams"}}},
       {"peers-state",
        {"100 B, counted by 20 million keys in RocksDB", distinct, {"region-disk", "flink-disk", "streams-disk"}, {}}},
+      {"peers-avro", {"Avro of about 200 B, decoded", orders, {"weir-avro", "java-avro"}, {}}},
       {"peers-pipe", {"100 B, values printed to a pipe", small_records(8'000'000), {"pipe", "kcat"}, {}}},
       {"peers-1kib", {"1 KiB in 8 partitions", large}},
       {"peers-partitions", {"100 B in 1,000 partitions", small_records(16'000'000, 1000)}},

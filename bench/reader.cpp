@@ -2,14 +2,22 @@
 
 #include "reader.hpp"
 
+#include "avro_order.hpp"
 #include "ceiling.hpp"
 #include "plain_loop.hpp"
 #include "stopwatch.hpp"
 #include "tally.hpp"
 
+#include <weir/protocol/avro_codec.hpp>
+
 #include <iostream>
 #include <numeric>
 #include <thread>
+
+template <>
+struct weir::codec<weir::bench::avro_order> : weir::avro_codec<weir::bench::avro_order> {
+  static constexpr auto schema = weir::bench::order_schema;
+};
 
 namespace weir::bench {
 
@@ -53,6 +61,19 @@ void read_in_actors(const consumer_options& options, tally& seen) {
   or_throw(running.stop());
 }
 
+void read_avro_orders(consumer_options options, tally& seen) {
+  options.properties.emplace("schema.registry.url", registry_url());
+  bench_node node;
+  const auto running = or_throw(spawn_consumer<std::string, avro_order>(node.system, options));
+  running.for_each([&seen](const record<std::string, avro_order>& next) {
+    if (next.key && next.value)
+      seen.add(next.partition, next.offset.value, *next.key, *next.value);
+  });
+  seen.await();
+  check_fetcher(running, options);
+  or_throw(running.stop());
+}
+
 template <bool IsOnDisk>
 void count_in_region(const consumer_options& options, tally& seen) {
   const scratch_store store;
@@ -75,8 +96,13 @@ void count_in_region(const consumer_options& options, tally& seen) {
 
 void serve_reader(std::span<const std::string> words) {
   const std::map<std::string, std::function<void(const consumer_options&, tally&)>> readers{
-      {"loop", read_in_loops},          {"ceiling", read_without_client},   {"weir", read_in_actors},
-      {"weir-rdkafka", read_in_actors}, {"region", count_in_region<false>}, {"region-disk", count_in_region<true>}};
+      {"loop", read_in_loops},
+      {"ceiling", read_without_client},
+      {"weir", read_in_actors},
+      {"weir-rdkafka", read_in_actors},
+      {"weir-avro", read_avro_orders},
+      {"region", count_in_region<false>},
+      {"region-disk", count_in_region<true>}};
   if (words.size() != 6 || !readers.contains(words[0]))
     throw std::invalid_argument{"no such reader"};
   const auto partitions = std::stoi(words[3]);

@@ -18,8 +18,7 @@ inline std::int64_t weight_of(std::string_view field) {
 }
 
 /// A record's part in the checksum of a topic.
-inline std::int64_t checksum_of(std::int32_t partition, std::int64_t offset, std::string_view key,
-                                std::string_view value) {
+inline std::int64_t checksum_of(std::int32_t partition, std::int64_t offset, std::string_view key, const auto& value) {
   return (offset + partition + 1) * (weight_of(key) + weight_of(value));
 }
 
@@ -33,7 +32,7 @@ public:
   [[nodiscard]] std::int64_t records_in_each() const { return last_ + 1; }
 
   /// Returns whether the partition has ended.
-  bool add(std::int32_t partition, std::int64_t offset, std::string_view key, std::string_view value) {
+  bool add(std::int32_t partition, std::int64_t offset, std::string_view key, const auto& value) {
     sums_[static_cast<std::size_t>(partition)].value += checksum_of(partition, offset, key, value);
     if (offset == 0 && !has_begun_.test_and_set())
       std::cout << "first\n" << std::flush;

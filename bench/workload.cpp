@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "workload.hpp"
 
+#include "avro_order.hpp"
 #include "measure.hpp"
 
 #include <spdlog/fmt/fmt.h>
@@ -33,6 +34,8 @@ void generate(const workload& work, const std::function<void(std::int64_t, std::
     const auto key = fmt::format("{:08}", i % work.keys);
     if (work.values == content::nothing) {
       take(i, "", "");
+    } else if (work.values == content::avro_orders) {
+      take(i, key, encode_order(make_order(i), work.schema_id));
     } else if (work.values == content::text) {
       take(i, key, std::string_view{text}.substr(static_cast<std::size_t>(i) * 104'729 % text_starts, work.size));
     } else if (work.values == content::random_then_letter && i < work.records / 11) {

@@ -15,6 +15,7 @@ enum class content : std::uint8_t {
   text,               ///< JSON-like text.
   random_then_letter, ///< Random bytes in the first eleventh of the records, and then `letter`.
   nothing,            ///< Empty values, with empty keys.
+  avro_orders,        ///< Those of `make_order`, behind the id of their schema.
 };
 
 /// The records that a benchmark reads. They go to the partitions of all topics in turn.
@@ -27,6 +28,7 @@ struct workload {
   content values = content::letter;
   std::int32_t topics = 1;   ///< Only for `keep`.
   bool is_one_batch = false; ///< Only for `keep`.
+  std::uint32_t schema_id = 0;
 };
 
 void generate(const workload& work,
