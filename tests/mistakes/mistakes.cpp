@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Ordinary mistakes, each beside its cure. This file compiles as it is. With WEIR_MISTAKES defined, the script `check`
 // expects one error for each "wants" comment, with those words, and no other error.
+#include <weir/protocol/avro_codec.hpp>
 #include <weir/weir.hpp>
 
 #ifdef WEIR_MISTAKES
@@ -61,6 +62,47 @@ struct fixed {
   std::ignore = weir::each_record<text, MISTAKE(fixed, text)>([](const auto&) {});
   // wants: give weir::codec an encode
   std::ignore = target.send(weir::outgoing<text, MISTAKE(bare<5>, text)>{});
+}
+
+#ifdef WEIR_MISTAKES
+enum color { red };
+#else
+enum class color : std::uint8_t { red };
+#endif
+
+template <class Member>
+struct holder {
+  Member member{};
+
+  friend bool inspect(weir::avro_inspector& f, holder& x) { return f(x.member); }
+};
+
+struct computed {
+  int value = 0;
+
+  friend bool inspect(weir::avro_inspector& f, computed& x) { return f(MISTAKE(x.value + 1, x.value)); }
+};
+
+struct checked {
+  int value = 0;
+
+  friend bool inspect(weir::avro_inspector& f, checked& x) {
+    return MISTAKE(f.object(x).on_load([] { return true; }), f.object(x)).fields(f.field("value", x.value));
+  }
+};
+
+[[maybe_unused]] void avro_members(weir::detail::avro::shape_set& shapes) {
+  using weir::detail::avro::describe;
+  // wants: Avro has no type for this one
+  describe<holder<MISTAKE(bare<20>, text)>>(shapes);
+  // wants: an enum for Avro must be an enum class
+  describe<holder<color>>(shapes);
+  // wants: a weir::decimal holds a std::int64_t
+  describe<weir::decimal<2, MISTAKE(double, std::int64_t)>>(shapes);
+  // wants: must list members that it can write to
+  describe<computed>(shapes);
+  // wants: without callbacks or getters
+  describe<checked>(shapes);
 }
 
 [[maybe_unused]] void messages(const weir::consumer<text, MISTAKE(bare<8>, text)>& source, const caf::actor& receiver) {
