@@ -33,9 +33,9 @@ likeness compare_types(const node& from, const node& to, direction way) {
     return compare_names(from, to, way);
   const auto is_text = [](type kind) { return kind == type::string || kind == type::bytes; };
   const bool widens = from.kind >= type::int32 && from.kind < to.kind && to.kind <= type::float64;
-  // An int is no timestamp, and a string no decimal.
-  return !has_meaning(to) && (widens || (is_text(from.kind) && is_text(to.kind))) ? likeness::promotion
-                                                                                  : likeness::none;
+  if (has_meaning(to) || from.meaning == logical::decimal) // An int is no timestamp, and a decimal no text.
+    return likeness::none;
+  return widens || (is_text(from.kind) && is_text(to.kind)) ? likeness::promotion : likeness::none;
 }
 
 /// The specification ignores logical types here, which would take microseconds for milliseconds.

@@ -83,6 +83,9 @@ BOOST_AUTO_TEST_CASE(one_unit_or_scale_is_never_taken_for_another) {
   BOOST_TEST(is_mismatch(resolved<decimal<2>>(decimal_of(9, 2), decimal_of(9, 3), "1"), "scale 3) cannot be read"));
   BOOST_TEST(is_mismatch(resolved<decimal<2>>(decimal_of(9, 2), decimal_of(10, 2), "1"), "precision 10"));
   BOOST_TEST(is_mismatch(resolved<decimal<2>>(decimal_of(9, 2), R"("string")", R"("1")"), "string cannot be read"));
+  BOOST_TEST(is_mismatch(resolved<std::string>(R"("string")", decimal_of(9, 2), "1"), "cannot be read as string"));
+  for (const auto* const text : {R"("string")", R"(["null","string"])"})
+    BOOST_TEST(is_mismatch(written(decimal<2>{1990}, decimal_of(9, 2), text), "cannot be written"));
 }
 
 BOOST_AUTO_TEST_CASE(defaults_have_the_form_that_the_specification_gives) {
