@@ -47,7 +47,7 @@ expected<std::string> presign(const service_request& wanted, const credentials& 
       aws_credentials_new(allocator, cursor_of(signer.access_key_id), cursor_of(signer.secret_access_key),
                           cursor_of(signer.session_token), UINT64_MAX),
       aws_credentials_release};
-  aws_signing_config_aws config{};
+  aws_signing_config_aws config{}; // NOLINT(bugprone-invalid-enum-default-initialization): its type is set next.
   config.config_type = AWS_SIGNING_CONFIG_AWS;
   config.algorithm = AWS_SIGNING_ALGORITHM_V4;
   config.signature_type = AWS_ST_HTTP_REQUEST_QUERY_PARAMS;

@@ -139,7 +139,8 @@ expected<token_source> access_token_source(client_options via) {
       return [path, via](const std::stop_token& stop) {
         return read_google_credentials(path).and_then([&](const property_map& file) {
           client once{via};
-          return (file.at("type") == "service_account" ? service_account_token : user_token)(file, once, stop);
+          return file.at("type") == "service_account" ? service_account_token(file, once, stop)
+                                                      : user_token(file, once, stop);
         });
       };
     });

@@ -31,8 +31,8 @@ bool url_parts::is_loopback() const {
 expected<url_parts> parse_url(const std::string& url) {
   const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> owner{curl_url(), curl_url_cleanup};
   auto* const parsed = owner.get();
-  const bool is_whole =
-      parsed && url.find('\0') == std::string::npos && curl_url_set(parsed, CURLUPART_URL, url.c_str(), 0) == CURLUE_OK;
+  const bool is_whole = parsed != nullptr && url.find('\0') == std::string::npos &&
+                        curl_url_set(parsed, CURLUPART_URL, url.c_str(), 0) == CURLUE_OK;
   const auto scheme = is_whole ? url_part(parsed, CURLUPART_SCHEME) : "";
   if (scheme != "http" && scheme != "https")
     return fail(errc::invalid_option, "it is not a URL that begins with http:// or https://; special characters in a "

@@ -73,8 +73,8 @@ BOOST_AUTO_TEST_CASE(a_body_has_a_limit_and_a_wait_ends_by_timeout_or_on_request
   options.timeout = 50ms;
   BOOST_TEST(fails_with(get(server.url()), errc::timed_out, server.url()));
   options.timeout = 1h;
-  std::stop_source stop;
-  server.answer_with([stop](const http_call& call) mutable {
+  const std::stop_source stop;
+  server.answer_with([stop = stop](const http_call& call) mutable {
     if (call.target == "/stop")
       stop.request_stop();
     return http_reply{0};

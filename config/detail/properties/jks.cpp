@@ -6,7 +6,8 @@
 #include <openssl/sha.h>
 #include <utf8cpp/utf8.h>
 
-#include <array>
+#include <algorithm>
+#include <optional>
 #include <vector>
 
 namespace weir::detail::loading {

@@ -76,7 +76,7 @@ expected<void> complete_oidc(draft& target, const client_library& library) {
   const auto* secret = target.find("sasl.oauthbearer.client.secret");
   const auto* credential = secret ? secret : target.find("sasl.oauthbearer.client.id");
   const auto* url = target.find(endpoint_property);
-  if (method && lower_case(method->value) != "oidc")
+  if (method != nullptr && lower_case(method->value) != "oidc")
     return {};
   if (!method && !credential)
     return url ? refuse(*url, "needs sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret; without those, "
@@ -95,7 +95,7 @@ expected<void> complete_oidc(draft& target, const client_library& library) {
   for (const auto* needed : {"sasl.oauthbearer.client.id", "sasl.oauthbearer.client.secret", endpoint_property})
     if (!target.has(needed))
       return refuse(cause, fmt::format("asks for OAuth client credentials, but {} is missing", needed));
-  if (url && lower_case(url->value).starts_with("http://") && !names_loopback(url->value))
+  if (url != nullptr && lower_case(url->value).starts_with("http://") && !names_loopback(url->value))
     target.warn(*url, "has no TLS, so the client's secret crosses the network in plain text");
   return {};
 }
