@@ -64,7 +64,7 @@ BOOST_AUTO_TEST_CASE(azures_file_logs_in_with_a_connection_string) {
 BOOST_AUTO_TEST_CASE(reading_and_writing_go_on_after_idle_connections_are_dropped_silently) {
   swallowing_proxy proxy;
   make_topic(1);
-  use("relay", std::string{hubs_login} + "socket.timeout.ms=3000\n");
+  use("relay", std::string{hubs_login} + "socket.timeout.ms=3000\nsocket.connection.setup.timeout.ms=5000\n");
   options.group_id.clear(); // A group's heartbeats leave no connection idle.
   const sink direct{system};
   const sink other{system};
