@@ -65,7 +65,8 @@ BOOST_AUTO_TEST_CASE(reading_and_writing_go_on_after_idle_connections_are_droppe
   swallowing_proxy proxy;
   make_topic(1);
   use("relay", std::string{hubs_login} + "socket.timeout.ms=3000\nsocket.connection.setup.timeout.ms=5000\n");
-  options.group_id.clear(); // A group's heartbeats leave no connection idle.
+  options.broker_timeout = 15s; // A lookup on a swallowed connection lasts that long, and the end waits for it.
+  options.group_id.clear();     // A group's heartbeats leave no connection idle.
   const sink direct{system};
   const sink other{system};
   const auto first = spawn(direct);
