@@ -44,15 +44,15 @@ become_java() {
 
 # usage: format_controller NODE CLUSTER_ID
 format_controller() {
-  local -a logins=()
+  local -a scram=()
   local user bits
   if [[ $secure == yes ]]; then
     for user in "${users[@]}"; do
-      for bits in 256 512; do logins+=(--add-scram "SCRAM-SHA-$bits=[name=$user,password=$user-secret]"); done
+      for bits in 256 512; do scram+=(--add-scram "SCRAM-SHA-$bits=[name=$user,password=$user-secret]"); done
     done
   fi
   node_properties "$1" >"$dir/$1/server.properties"
-  (become_java "$1" kafka.tools.StorageTool format -c server.properties -t "$2" "${logins[@]}") ||
+  (become_java "$1" kafka.tools.StorageTool format -c server.properties -t "$2" "${scram[@]}") ||
     fail "could not format the storage; see $dir/$1.log"
 }
 
