@@ -32,6 +32,10 @@ weir_add_test_program(unit_tests unit)
 find_package(Protobuf REQUIRED GLOBAL)
 target_link_libraries(unit_tests PRIVATE weir::protobuf weir::registry weir::testing)
 add_test(NAME unit COMMAND unit_tests WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+# Installing fastavro may take longer than a test waits for a program.
+add_test(NAME python_up COMMAND "${PROJECT_SOURCE_DIR}/scripts/python" -c pass)
+set_tests_properties(python_up PROPERTIES FIXTURES_SETUP python)
+set_tests_properties(unit PROPERTIES FIXTURES_REQUIRED python)
 
 weir_add_test_program(scripted_tests scripted)
 add_test(NAME scripted COMMAND scripted_tests)
