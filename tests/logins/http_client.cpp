@@ -107,10 +107,13 @@ BOOST_AUTO_TEST_CASE(tls_checks_the_server_and_sends_a_chain_from_files_or_memor
       secure.url())));
   BOOST_TEST(fails_with(get_with({{"ca.location", "ca.pem"}}, secure.url()), errc::tls_failed, "alert"));
   BOOST_TEST(fails_with(get_with({{"ca.location", "other-ca.pem"}}, secure.url()), errc::tls_failed, "certificate"));
-  const auto other_name = "https://localhost" + secure.address().substr(secure.address().find(':'));
-  BOOST_TEST(fails_with(get_with(stores, other_name), errc::tls_failed, "localhost"));
+  const scratch_dir files;
+  const http_server misnamed{
+      echo,
+      {files.write("pem", read_file(login_file("certs/client2.key")) + read_file(login_file("certs/client2.crt")))}};
+  BOOST_TEST(fails_with(get_with(stores, misnamed.url()), errc::tls_failed, "match"));
   stores["endpoint.identification.algorithm"] = "";
-  BOOST_TEST(succeeds(get_with(stores, other_name)));
+  BOOST_TEST(succeeds(get_with(stores, misnamed.url())));
 }
 
 BOOST_AUTO_TEST_CASE(a_token_ends_when_its_server_or_its_claim_says_whichever_is_first) {
