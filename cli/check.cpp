@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "commands.hpp"
+#include "ignored_plugins.hpp"
 #include "output.hpp"
 #include "registry_check.hpp"
 
@@ -62,9 +63,9 @@ expected<void> run(const check_command& command) {
 }
 
 expected<void> run(const brokers_command& command) {
-  return checkup::make(quietly(command.options)).and_then(&checkup::brokers).and_then([](const broker_list& live) {
-    return print(printable(live.brokers) + '\n');
-  });
+  return checkup::make(quietly(ignoring_plugins(command.options)))
+      .and_then(&checkup::brokers)
+      .and_then([](const broker_list& live) { return print(printable(live.brokers) + '\n'); });
 }
 
 } // namespace weir::cli

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "letter_reader.hpp"
 
+#include "ignored_plugins.hpp"
 #include "properties_file.hpp"
 
 #include <weir/actors/consumer.hpp>
@@ -37,11 +38,7 @@ expected<consumer_options> dead_letter_options(consumer_options options) {
   options.ack_timeout = longest_duration;
   options.properties["auto.offset.reset"] = "earliest";
   options.properties["isolation.level"] = "read_committed"; // A region writes an aborted letter again.
-  for (const std::string part : {"key.", "value."}) // The bytes go back as they are, whatever plugins a file names.
-    options.properties.insert(
-        {{part + "deserializer", "StringDeserializer"}, {part + "serializer", "StringSerializer"}});
-  options.properties.insert({{"interceptor.classes", ""}, {"partitioner.class", ""}, {"group.instance.id", ""}});
-  return keep_properties_file(options.properties_file).map([&] { return options; });
+  return keep_properties_file(options.properties_file).map([&] { return ignoring_plugins(options); });
 }
 
 expected<void> read_letters(caf::actor_system& system, consumer_options options, const offset_map& starts,

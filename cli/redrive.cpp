@@ -6,6 +6,7 @@
 #include "output.hpp"
 
 #include <weir/config/detail/connection_options.hpp>
+#include <weir/runtime/admin/group_lookup.hpp>
 #include <weir/runtime/consumer/poller_parts.hpp>
 #include <weir/runtime/consumer/watched_group.hpp>
 #include <weir/runtime/kafka/probe.hpp>
@@ -41,6 +42,28 @@ expected<void> require_starts(const redrive_plan& plan, const std::string& group
                           group, to_string(unstarted)));
 }
 
+/// Joining would make a service's members rebalance. A redrive commits in its partitions as soon as it has them, which
+/// tells it from other members. One that was killed stays a member for a while, and must not bar the next run.
+expected<void> require_own_group(const detail::settings& options) {
+  detail::kafka::admin admin{options};
+  const auto group = detail::look_up_group(admin, options.group_id);
+  if (!group)
+    return fail(group.error());
+  std::set<topic_partition> redriven;
+  for (const auto& [source, stored] : group->commits)
+    if (detail::redrive_progress::is_in(stored))
+      redriven.insert(source);
+  bool is_foreign = group->is_live() && redriven.empty();
+  for (const auto& next : group->described.members.value_or(std::vector<detail::kafka::group_member>{}))
+    for (const auto& source : next.partitions)
+      is_foreign = is_foreign || !redriven.contains(source);
+  if (!is_foreign)
+    return {};
+  return fail(errc::fenced, fmt::format("the group '{}' is in use by another program, which joining it would disturb; "
+                                        "give -G a group that only weir redrive uses, or wait if that program is one",
+                                        options.group_id));
+}
+
 /// Asks Kafka with a client that does not look for the group's coordinator.
 auto ask_without_group(detail::settings options, const auto& ask) {
   options.has_group = false;
@@ -71,7 +94,10 @@ expected<redrive_plan> begin_redrive(const detail::redrive_request& request, con
         .and_then([&](redrive_plan plan) { return require_starts(plan, options.group_id).map([&] { return plan; }); });
   };
   // The first plan only spares a run that is refused the joining. Another run may commit until this one has joined.
-  auto plan = make_plan().and_then([&](const redrive_plan&) { return group.join(*sources); }).and_then(make_plan);
+  auto plan = make_plan()
+                  .and_then([&](const redrive_plan&) { return require_own_group(options); })
+                  .and_then([&] { return group.join(*sources); })
+                  .and_then(make_plan);
   if (!plan)
     return plan;
   detail::commit_map starts;
@@ -152,6 +178,8 @@ expected<void> show_dry_run(const redrive_command& command, const consumer_optio
     return fail(plan.error());
   if (const auto started = require_starts(*plan, options.group_id); !started)
     spdlog::warn("this shows what --from-beginning would send, because {}", printable(started.error().message));
+  if (const auto own = require_own_group(settled); !own)
+    spdlog::warn("a real run would stop, because {}", printable(own.error().message));
   letter_summary summary;
   letter_counts counts;
   bool has_foreign = false;

@@ -48,11 +48,13 @@ void check_times(const detail::letter_choice& choice) {
 void add_flags(CLI::App& app, redrive_command& redrive) {
   auto& request = redrive.request;
   add_connection_flags(app, redrive.options, {"topics", "group_id"});
+  app.get_option("--group")->description(
+      "The group that notes which letters were sent back; weir-redrive if absent. Do not give a service's group.");
   auto* beginning = app.add_flag("--from-beginning", request.from_beginning,
                                  "Where the group has no commit, as in its first run, start at the first letter.");
   add_time(app, "--since",
-           "Where the group has no commit, pass over the letters that were written before this time. Beside --reason, "
-           "--source, --letter or --until, it only narrows that choice, and the earlier letters wait.",
+           "Only letters that were written at or after this time. The earlier ones wait. But where the group has no "
+           "commit, and without --reason, --source, --letter and --until, they are passed over for good.",
            [&request](timestamp time) { request.choice.since = time; })
       ->excludes(beginning);
   add_choice_flags(app, request.choice);
@@ -63,7 +65,8 @@ void add_flags(CLI::App& app, redrive_command& redrive) {
   add_repeatable(app, "--skip", "Pass over this record for good, as in orders-dead[0]@17.",
                  [&request](const std::string& text) { request.skipped.insert(parse_letter_address("--skip", text)); })
       ->type_name("<TOPIC[NUMBER]@OFFSET>");
-  app.add_flag("--skip-foreign", request.skips_foreign, "Pass over all records that are no dead letters of Weir's.");
+  app.add_flag("--skip-foreign", request.skips_foreign,
+               "Pass over the records that are no dead letters of Weir's. Those that a choice leaves out still wait.");
   app.add_flag("--new-timestamps", redrive.renews_timestamps,
                "Give each record the present time, for a topic that would refuse or soon delete an old record.");
   auto* dry = app.add_flag("--dry-run", redrive.is_dry_run, "Show what would be sent, and change nothing.");

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "actions.hpp"
 
+#include "../ignored_plugins.hpp"
+
 #include <weir/runtime/consumer/poller_parts.hpp>
 
 #include <spdlog/spdlog.h>
@@ -9,7 +11,7 @@ namespace weir::cli {
 
 expected<void> with_admin(const consumer_options& options,
                           const std::function<expected<void>(detail::kafka::admin&)>& act) {
-  return detail::settle_options(options, {}, detail::without_topics::read_all)
+  return detail::settle_options(ignoring_plugins(options), {}, detail::without_topics::read_all)
       .and_then([&act](detail::settings settled) {
         detail::kafka::admin admin{std::move(settled)};
         return act(admin);

@@ -6,7 +6,7 @@
 /// What the actions of `weir groups` and `weir topics` share, and those that have a file of their own.
 namespace weir::cli {
 
-/// Settles the options as for any other command, and passes `act` an admin that uses them.
+/// Settles the options as for any other command but without plugins, and passes `act` an admin that uses them.
 expected<void> with_admin(const consumer_options& options,
                           const std::function<expected<void>(detail::kafka::admin&)>& act);
 

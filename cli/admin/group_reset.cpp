@@ -40,12 +40,13 @@ std::vector<std::string> consequences(const detail::reset_plan& plan) {
   std::int64_t skipped = 0;
   std::int64_t repeated = 0;
   std::int64_t forgotten = 0;
+  std::int64_t redriven = 0;
   std::int64_t still_done = 0;
   partition_list clamped;
   for (const auto& [source, move] : plan.moves) {
     const auto shift = move.from == no_offset ? 0 : move.to.position - move.from;
     (shift > 0 ? skipped : repeated) += std::abs(shift);
-    forgotten += move.forgotten;
+    (move.is_redrives ? redriven : forgotten) += move.forgotten;
     still_done += move.still_done;
     if (move.is_clamped)
       clamped.push_back(source);
@@ -60,6 +61,10 @@ std::vector<std::string> consequences(const detail::reset_plan& plan) {
   if (forgotten > 0)
     lines.push_back(fmt::format("A pool had got past {} beyond the commits, and handles their records again.",
                                 count_of(forgotten, "offset")));
+  if (redriven > 0)
+    lines.push_back(fmt::format("The group forgets which letters weir redrive has sent from {} beyond the commits, so "
+                                "the next run sends them again. A shift forwards does not forget them.",
+                                count_of(redriven, "offset")));
   if (still_done > 0)
     lines.push_back(
         fmt::format("A pool has got past {} beyond the new commits, and does not repeat what it has done there.",

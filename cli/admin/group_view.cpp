@@ -34,11 +34,17 @@ cell age_of(const group_report& report, const partition_report& partition) {
   return time ? cell::duration(std::max(report.time - *time, std::chrono::milliseconds{})) : cell{};
 }
 
+cell catch_up_cell(std::optional<std::chrono::milliseconds> time) {
+  if (!time)
+    return {};
+  if (*time == lag_trend::never)
+    return cell{}.shown_as("never");
+  return time->count() == 0 ? cell::duration(time).shown_as("done") : cell::duration(time);
+}
+
 cell catch_up_of(const detail::lag_rates& rates, std::optional<std::int64_t> lag) {
   const auto time = lag ? rates.time_to_catch_up(*lag) : std::nullopt;
-  if (time)
-    return time->count() == 0 ? cell::duration(time).shown_as("done") : cell::duration(time);
-  return lag && rates.committed ? cell{}.shown_as("never") : cell{};
+  return catch_up_cell(!time && lag && rates.committed ? lag_trend::never : time);
 }
 
 cell text_or_null(const std::string& text) {
@@ -133,7 +139,7 @@ std::string summarise_group(const group_report& report, const lag_trend* trend, 
   bool is_whole = true;
   for (const auto& [source, partition] : report.partitions) {
     lag += positive_lag(partition);
-    is_whole = is_whole && !partition.problem;
+    is_whole = is_whole && !partition.problem && (partition.lag() || partition.beginning == partition.end);
   }
   auto text =
       wrap_line(fmt::format("Group {}: {}{}, lag {}{} in {}", report.group.name, described.state,
@@ -142,9 +148,10 @@ std::string summarise_group(const group_report& report, const lag_trend* trend, 
                 width);
   if (trend) {
     const auto rates = trend->total();
+    const auto time = trend->time_to_catch_up(report);
     text += wrap_line(fmt::format("{}  in {}/s, out {}/s, catch-up {}", cell::time(report.time).shown(),
                                   cell::decimal(rates.written).shown(), cell::decimal(rates.committed).shown(),
-                                  catch_up_of(rates, lag).shown()),
+                                  catch_up_cell(time).shown()),
                       width);
   }
   return text;

@@ -54,6 +54,17 @@ error explain_bad_time(std::string_view text) {
                       printable(text.substr(0, 100)))};
 }
 
+error explain_bad_number(const std::string& digits) {
+  if (digits.size() == 10 || digits.size() == 16 || digits.size() == 19)
+    return {errc::invalid_option, fmt::format("'{}' looks like {} since 1970, but Kafka counts milliseconds; write {}",
+                                              digits, digits.size() == 10 ? "seconds" : "microseconds or nanoseconds",
+                                              (digits + "000").substr(0, 13))};
+  return {errc::invalid_option,
+          fmt::format("'{}' is not a time, because milliseconds since 1970 have 13 digits; give an age its unit, as in "
+                      "20m, and write a date with its time and zone, as in 2026-01-31T09:30Z",
+                      digits)};
+}
+
 } // namespace
 
 expected<timestamp> parse_time_or_age(std::string_view text, timestamp now) {
@@ -61,9 +72,8 @@ expected<timestamp> parse_time_or_age(std::string_view text, timestamp now) {
     return now;
   if (const auto age = parse_age(text, now.time_since_epoch()))
     return now - *age;
-  if (const auto count = parse_integer(text).value_or(0); count >= 1'000'000'000 && count < 10'000'000'000)
-    return fail(errc::invalid_option,
-                fmt::format("'{0}' looks like seconds since 1970, but Kafka counts milliseconds; write {0}000", count));
+  if (const auto count = parse_integer(text).value_or(0); count > 0 && std::to_string(count).size() != 13)
+    return fail(explain_bad_number(std::to_string(count)));
   return parse_time(text).map_error([text](const error&) { return explain_bad_time(text); });
 }
 

@@ -14,8 +14,8 @@ inline timestamp present_time() {
 }
 
 /// Takes an age such as `20m` or `1h30m`, the word `now`, an ISO 8601 time with its zone, or milliseconds since 1970.
-/// It guesses nothing: a time without a zone is refused, and so is a number of ten digits, which is likely to be
-/// seconds. The error says what to write instead.
+/// It guesses nothing: a time without a zone is refused, and so is a number that is not 0 and has not 13
+/// digits. The error says what to write instead.
 expected<timestamp> parse_time_or_age(std::string_view text, timestamp now = present_time());
 
 } // namespace weir::detail

@@ -5,6 +5,7 @@
 #include <weir/runtime/admin/topic_report.hpp>
 #include <weir/runtime/offsets/done_metadata.hpp>
 #include <weir/runtime/offsets/start_marker.hpp>
+#include <weir/runtime/redrive/redrive_progress.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -60,6 +61,14 @@ commit_move plan_move(const group_snapshot& group, const topic_partition& source
   const auto old = group.commits.contains(source) ? group.commits.at(source) : stored_commit{no_offset, {}};
   commit_move move{old.position, moved_commit(group.name, source, old, to, kind == reset_place::shift), log.end,
                    to != wanted};
+  if (redrive_progress::is_in(old)) {
+    const auto limit =
+        redrive_progress::read(old).map([](const redrive_progress& read) { return read.limit(); }).value_or(log.end);
+    move.is_redrives = true;
+    if (move.to.metadata != old.metadata)
+      move.forgotten = std::max<std::int64_t>(limit - std::max(to, old.position), 0);
+    return move;
+  }
   move.still_done = count_done_ahead(group.name, source, move.to);
   auto done = read_done_set(old, {group.name, source}).value_or(done_set{});
   done.clip(to, log.end);
@@ -107,7 +116,9 @@ std::string name_members(const group_snapshot& group) {
 
 stored_commit moved_commit(const std::string& group, const topic_partition& source, const stored_commit& old, offset to,
                            bool is_shift) {
-  const auto marker = parse_marker(old.metadata);
+  if (redrive_progress::is_in(old) && is_shift && to >= old.position)
+    return {to, old.metadata};
+  auto marker = parse_marker(old.metadata);
   if (!marker)
     return {to, {}};
   auto done = read_done_set(old, {group, source}).value_or(done_set{});
@@ -115,7 +126,8 @@ stored_commit moved_commit(const std::string& group, const topic_partition& sour
   done.first_record.reset(); // It stands for the record at the old commit.
   if (is_shift && to > old.position && !done.empty())
     return with_done_set({to, old.metadata}, {group, source}, std::move(done), old.metadata.size());
-  return {to, marker->start.find('#') == std::string::npos ? "" : to_metadata(*marker)};
+  marker->topic_id.clear(); // The new offset is one of the present topic, which may have replaced that one.
+  return {to, to_metadata(*marker)};
 }
 
 expected<reset_plan> plan_reset(kafka::admin& admin, const std::string& group, const reset_scope& scope,

@@ -25,8 +25,9 @@ struct commit_move {
   stored_commit to{};
   offset end{};
   bool is_clamped = false;     ///< The target lies outside the log.
-  std::int64_t forgotten = 0;  ///< The offsets from `to` on that a pool's done set covered, and no longer does.
-  std::int64_t still_done = 0; ///< Those that it still covers.
+  std::int64_t forgotten = 0;  ///< The offsets from `to` on that the metadata covered, and no longer does.
+  std::int64_t still_done = 0; ///< Those that a pool's done set still covers.
+  bool is_redrives = false;    ///< The metadata is that of a redrive, and not a pool's.
 };
 
 struct reset_plan {
@@ -39,9 +40,9 @@ struct reset_plan {
 expected<reset_plan> plan_reset(kafka::admin& admin, const std::string& group, const reset_scope& scope,
                                 reset_target target);
 
-/// Gives the commit that replaces `old`. Its metadata is empty, which a consumer of Weir's takes for an operator's word
-/// that overrules its start position. There are two exceptions. The name of a replay stays, or the replay would begin
-/// again. And a shift forwards keeps the rest of a pool's done set, since it asks for no record to be handled again.
+/// Gives the commit that replaces `old`. A start marker stays, because it keeps a replay from beginning again, and
+/// tells which partitions were added since. A shift forwards also keeps the rest of a pool's done set or of a redrive's
+/// choices, since it asks for no record to be handled again. Other metadata is dropped.
 stored_commit moved_commit(const std::string& group, const topic_partition& source, const stored_commit& old, offset to,
                            bool is_shift);
 

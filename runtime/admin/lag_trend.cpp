@@ -49,4 +49,26 @@ lag_rates lag_trend::total() const {
   return sum;
 }
 
+std::optional<milliseconds> lag_trend::time_to_catch_up(const group_report& report) const {
+  constexpr double step_seconds = 5;
+  std::optional<milliseconds> longest;
+  bool is_known = true;
+  for (const auto& [source, partition] : report.partitions) {
+    is_known = is_known && !partition.problem;
+    const auto lag = partition.lag();
+    if (!lag)
+      continue;
+    const auto rates = of(source);
+    auto time = rates.time_to_catch_up(*lag);
+    if (partition.oldest.kind == oldest_record::outcome::no_records ||
+        (!time && static_cast<double>(*lag) <= rates.committed.value_or(0) * step_seconds))
+      time = milliseconds{};
+    if (!time && rates.committed)
+      return never;
+    is_known = is_known && time;
+    longest = std::max(longest, time);
+  }
+  return is_known ? longest : std::nullopt;
+}
+
 } // namespace weir::detail

@@ -28,6 +28,12 @@ public:
   /// The sums over the partitions that have a commit.
   [[nodiscard]] lag_rates total() const;
 
+  /// When the last partition will have caught up, or `never`. Absent if that is not known. A partition counts as caught
+  /// up if no record waits in it, or if its lag is no more than what it commits in one step.
+  [[nodiscard]] std::optional<milliseconds> time_to_catch_up(const group_report& report) const;
+
+  static constexpr milliseconds never = milliseconds::max();
+
 private:
   struct sample {
     instant taken;

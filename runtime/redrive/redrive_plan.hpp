@@ -34,7 +34,7 @@ public:
   void note_sent(std::optional<offset> failed = std::nullopt);
 
   /// Notes a letter that has arrived although an earlier one has failed.
-  void note_arrived(offset at) { progress_.note_done(request_->choice, at, at + 1); }
+  void note_arrived(offset at) { progress_.note_done(choice_, at, at + 1); }
 
   /// Notes that all records were judged and all chosen ones sent. Markers of transactions may follow the last.
   void finish();
@@ -43,6 +43,7 @@ public:
 
 private:
   const redrive_request* request_;
+  letter_choice choice_; ///< That of the request, which `sent_before` may narrow.
   redrive_progress progress_;
   std::optional<letter_choice> early_; ///< The letters that `sent_before` passes over.
   offset start_;
@@ -58,6 +59,7 @@ using redrive_plan = std::map<topic_partition, redrive_partition>;
 expected<partition_list> list_letter_partitions(const kafka::cluster& cluster, const selection& reads);
 
 /// Plans a run from the group's commits, which must have been read before this call. `request` must outlive the plan.
+/// Fails if the request names a letter that the partitions cannot have.
 expected<redrive_plan> plan_redrive(const redrive_request& request, const kafka::cluster& cluster,
                                     const partition_list& sources, const commit_map& commits);
 

@@ -42,7 +42,7 @@ letter_choice read_choice(const nlohmann::json& fields) {
 
 expected<redrive_progress> redrive_progress::read(const stored_commit& stored) try {
   redrive_progress progress{stored.position, false};
-  if (!stored.metadata.starts_with(progress_format))
+  if (!is_in(stored))
     return progress;
   if (!stored.metadata.starts_with(progress_version))
     return fail(errc::unsupported, "a later release of Weir has written it");
@@ -54,6 +54,10 @@ expected<redrive_progress> redrive_progress::read(const stored_commit& stored) t
   return progress;
 } catch (const nlohmann::json::exception&) {
   return fail(errc::unreadable_data, "its metadata is damaged");
+}
+
+bool redrive_progress::is_in(const stored_commit& stored) {
+  return stored.metadata.starts_with(progress_format);
 }
 
 stored_commit redrive_progress::to_commit() const {

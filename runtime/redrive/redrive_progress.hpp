@@ -19,6 +19,9 @@ public:
   /// Another program's commit stands for its position alone. Fails if the metadata is damaged, or of a later version.
   static expected<redrive_progress> read(const stored_commit& stored);
 
+  /// Whether a redrive has made the commit, in whatever version.
+  static bool is_in(const stored_commit& stored);
+
   [[nodiscard]] stored_commit to_commit() const;
 
   [[nodiscard]] offset position() const { return position_; }

@@ -9,7 +9,7 @@ namespace weir::detail {
 struct redrive_request {
   letter_choice choice{};
   bool from_beginning = false;
-  /// Where the group is in doubt, the letters before this time are passed over for good.
+  /// Where the group is in doubt, the letters before this time are passed over for good. Elsewhere they wait.
   std::optional<timestamp> sent_before{};
   std::set<std::string> skipped{}; ///< Each is a `letter_address`.
   bool skips_foreign = false;

@@ -163,6 +163,27 @@ BOOST_AUTO_TEST_CASE(a_classic_group_shows_its_owners_and_is_not_disturbed_and_n
   CHECK_SAME(column_of(described(), "owner"), column_of(rows, "owner"));
 }
 
+BOOST_AUTO_TEST_CASE(the_plugins_of_a_services_properties_are_ignored) {
+  const auto topic = kafka.create_topic(1);
+  kafka.fill(topic, 1, 3);
+  kafka.commit(group, {topic, 0}, 1);
+  const auto file = files.write("service.properties",
+                                as_lines({"group.id=" + group, "group.instance.id=one", "value.deserializer=my_codec",
+                                          "interceptor.classes=com.example.TracingInterceptor"}));
+  CHECK_SAME(column_of(described({"-F", file}), "oldestOffset"), words{"1"});
+  CHECK_SAME(column_of(rows_of({"topics", "describe", topic, "-F", file}), "end"), words{"3"});
+  BOOST_TEST(ends_with(run_weir({"brokers", "-F", file}), 0));
+}
+
+BOOST_AUTO_TEST_CASE(the_total_lag_is_only_a_bound_while_records_wait_without_a_commit) {
+  const auto topic = kafka.create_topic(2);
+  kafka.fill(topic, 1, 3);
+  kafka.commit(group, {topic, 0}, 1);
+  BOOST_TEST(contains(run_weir({"groups", "describe", group}).output, "lag 2 in"));
+  kafka.fill(topic, 2, 1);
+  BOOST_TEST(contains(run_weir({"groups", "describe", group}).output, "lag at least 3 in"));
+}
+
 BOOST_AUTO_TEST_CASE(a_watch_gives_the_rates_and_the_time_to_catch_up_and_ends_cleanly_on_a_signal) {
   const auto topic = kafka.create_topic(2);
   kafka.fill(topic, 2, 100);

@@ -122,6 +122,40 @@ BOOST_AUTO_TEST_CASE(a_chosen_part_that_fails_goes_on_at_its_failure) {
   CHECK_SAME(values_of(orders), (words{"b", "d", "a"}));
 }
 
+BOOST_AUTO_TEST_CASE(a_skip_outside_the_choice_is_for_good_and_a_mistyped_place_sends_nothing) {
+  kafka.produce(dead, {letter(orders, "a", "bad"), letter(orders, "b", "bad"), letter(orders, "c", "timeout")});
+  for (const auto& place : {dead + "x[0]@1", dead + "[2]@1", dead + "[0]@3"})
+    for (const auto* flag : {"--skip", "--letter"})
+      BOOST_TEST(ends_with(redrive({"--from-beginning", flag, place}), 2, {"no record " + place}));
+  BOOST_TEST(redrive({"--from-beginning", "--reason", "timeout", "--skip", dead + "[0]@1"}).output ==
+             "1 record(s) sent back, 1 passed over, 1 left for a later run\n");
+  BOOST_TEST(ends_with(redrive(), 0));
+  CHECK_SAME(values_of(orders), (words{"c", "a"}));
+}
+
+BOOST_AUTO_TEST_CASE(a_shift_forwards_keeps_what_was_sent_and_any_other_reset_says_that_it_is_sent_again) {
+  kafka.produce(dead, {letter(orders, "a", "bad"), letter(orders, "b", "bad"), letter(orders, "c", "timeout")});
+  BOOST_TEST(ends_with(redrive({"--from-beginning", "--reason", "timeout"}), 0));
+  const words reset{"weir", "groups", "reset", group, "-b", kafka.address()};
+  BOOST_TEST(contains(run(concat(reset, {"--to-offset", "1"})).output, "has sent from 2 offsets"));
+  const auto shifted = run(concat(reset, {"--shift-by", "1", "--execute"}));
+  BOOST_TEST((shifted.status == 0 && !contains(shifted.output, "forgets")), shifted.output << shifted.errors);
+  BOOST_TEST(ends_with(redrive(), 0));
+  CHECK_SAME(values_of(orders), (words{"c", "b"}));
+}
+
+BOOST_AUTO_TEST_CASE(the_group_of_a_running_service_is_not_joined) {
+  kafka.produce(dead, {letter(orders, "a", "bad")});
+  add_values(orders, {"tea"});
+  process service{command("consume", orders, {"-G", group, "--start-position", "beginning"})};
+  service.read_lines(1);
+  BOOST_TEST(ends_with(redrive({"--from-beginning"}), 1, {"in use by another program"}));
+  BOOST_TEST(ends_with(redrive({"--from-beginning", "--dry-run"}), 0, {"in use by another program"}));
+  CHECK_SAME(kafka.committed(group, dead, 2), (offsets{-1, -1}));
+  CHECK_SAME(values_of(orders), words{"tea"});
+  BOOST_TEST(contains(run({"weir", "redrive", "--help"}).output, "weir-redrive"));
+}
+
 BOOST_AUTO_TEST_CASE(two_runs_at_once_and_a_signal_send_no_letter_twice) {
   const auto values = numbered(0, 3000);
   std::vector<input> letters;

@@ -40,10 +40,11 @@ BOOST_AUTO_TEST_CASE(a_group_without_commits_sends_nothing_until_a_flag_says_whe
   kafka.produce(dead, {letter("later", 1)}); // The group has seen this partition only empty.
   const auto later = redrive();
   BOOST_TEST(later.output == "1 record(s) sent back\n", later.errors);
-  kafka.produce(dead, {old}); // Where the group has a commit, that alone says what was sent.
-  BOOST_TEST(redrive({"--since", "2024-01-01T00:00:00Z"}).output == "1 record(s) sent back\n");
+  kafka.produce(dead, {old, letter("last")}); // Where the group has a commit, an older letter waits.
+  BOOST_TEST(redrive({"--since", "2024-01-01T00:00:00Z"}).output == "1 record(s) sent back, 1 left for a later run\n");
+  BOOST_TEST(redrive().output == "1 record(s) sent back\n");
   const auto sent = values_of(topic);
-  BOOST_CHECK(std::ranges::is_permutation(sent, words{"old", "new", "new", "later", "old"}));
+  BOOST_CHECK(std::ranges::is_permutation(sent, words{"old", "new", "new", "later", "last", "old"}));
 }
 
 BOOST_AUTO_TEST_CASE(a_record_that_is_no_letter_is_named_with_ways_past_it_that_send_each_letter_once) {

@@ -114,6 +114,15 @@ BOOST_AUTO_TEST_CASE(a_consumer_goes_on_at_the_reset_whatever_its_start_position
   }
 }
 
+BOOST_AUTO_TEST_CASE(partitions_that_were_added_before_a_reset_are_still_read_from_their_beginning) {
+  const auto read_all = command("consume", topic, {"-G", group, "-e", "--format", "value"});
+  BOOST_TEST(ends_with(run(read_all), 0));
+  kafka.grow_topic(topic, 4);
+  kafka.produce(topic, {{"added", "k", 3}});
+  CHECK_SAME(reset({"--to-end"}), (offsets{10, 10, 0}));
+  BOOST_TEST(run(read_all).output == "added\n");
+}
+
 BOOST_AUTO_TEST_CASE(a_shift_forwards_keeps_what_a_pool_has_done_and_any_other_reset_says_that_it_comes_again) {
   commit_as_pool();
   BOOST_TEST(described().front()["doneAhead"] == 3);

@@ -44,6 +44,10 @@ BOOST_AUTO_TEST_CASE(an_age_counts_back_from_now_and_nothing_else_is_guessed) {
   BOOST_TEST(fails_with(parse("2023-11-14 22:13"), errc::invalid_option, "'2023-11-14 22:13Z' for UTC"));
   BOOST_TEST(fails_with(parse("2023-11-14"), errc::invalid_option, "'2023-11-14T00:00Z' for UTC"));
   BOOST_TEST(fails_with(parse("1700000000"), errc::invalid_option, "write 1700000000000"));
+  for (const auto* text : {"1700000000000999", "1700000000000999999"})
+    BOOST_TEST(fails_with(parse(text), errc::invalid_option, "write 1700000000000"));
+  for (const auto* text : {"30", "20260131", "202601310930", "20260131093000"})
+    BOOST_TEST(fails_with(parse(text), errc::invalid_option, "have 13 digits"));
   for (const auto* text : {"", "-20m", "1M", "1h30", "2w", "yesterday", "09:30", "2023-02-30T00:00Z"})
     BOOST_TEST(fails_with(parse(text), errc::invalid_option, "is not a time"));
 }

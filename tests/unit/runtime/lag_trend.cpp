@@ -45,4 +45,30 @@ BOOST_AUTO_TEST_CASE(a_first_commit_and_a_reset_backwards_are_no_rate) {
   BOOST_CHECK(trend.of(source).committed == 10.0);
 }
 
+BOOST_AUTO_TEST_CASE(a_group_has_caught_up_when_its_last_partition_has) {
+  using state = detail::partition_report;
+  // Partition 0 takes 4 s. Partition 1 has begun at 0, ten seconds before.
+  const auto time_with = [](offset first_end, const state& last) {
+    detail::lag_trend both;
+    detail::group_report next{{}, {}, detail::instant{0s}};
+    next.partitions[{"orders", 0}] = {.commit = {0}, .end = {1400}};
+    next.partitions[{"orders", 1}] = {.commit = {0}, .end = first_end};
+    both.add(next);
+    BOOST_CHECK(!both.time_to_catch_up(next));
+    next.taken += 10s;
+    next.partitions[{"orders", 0}].commit = {1000};
+    next.partitions[{"orders", 1}] = last;
+    both.add(next);
+    return both.time_to_catch_up(next);
+  };
+  BOOST_CHECK(time_with({600}, {.commit = {100}, .end = {600}}) == 50s);
+  BOOST_CHECK(time_with({600}, {.commit = {0}, .end = {600}}) == detail::lag_trend::never);
+  BOOST_CHECK(time_with({600}, {.commit = {100}, .end = {800}}) == detail::lag_trend::never);
+  BOOST_CHECK(time_with({5}, {.commit = {100}, .end = {106}}) == 4s); // It keeps up.
+  state marker{.commit = {0}, .end = {1}};
+  marker.oldest.kind = detail::oldest_record::outcome::no_records;
+  BOOST_CHECK(time_with({1}, marker) == 4s);
+  BOOST_CHECK(!time_with({600}, {.commit = {0}, .problem = error{errc::try_later, "no leader"}}));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
