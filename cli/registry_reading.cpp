@@ -29,12 +29,13 @@ public:
 
   [[nodiscard]] expected<detail::registry::payload_reader>
   plan_reading(const detail::registry::schema& writer, const detail::registry::message_path& path) const override {
-    return make_schema_json(writer, path).map([](const schema_json& made) -> detail::registry::payload_reader {
-      return [to_json = made.to_json](std::string_view payload, void* out) {
-        auto& form = *static_cast<json_form*>(out);
-        return to_json(payload, form.text).map([&form](bool is_exact) { form.is_exact = is_exact; });
-      };
-    });
+    const auto made = make_schema_json(writer, path);
+    if (!made)
+      return fail(made.error());
+    return [to_json = made->to_json](std::string_view payload, void* out) {
+      auto& form = *static_cast<json_form*>(out);
+      return to_json(payload, form.text).map([&form](bool is_exact) { form.is_exact = is_exact; });
+    };
   }
 
   [[nodiscard]] expected<detail::registry::conversion>

@@ -4,6 +4,8 @@
 #include <weir/config/detail/properties/files.hpp>
 #include <weir/protocol/detail/protobuf_schema.hpp>
 
+#include <utf8cpp/utf8.h>
+
 #include <filesystem>
 
 namespace weir::cli {
@@ -15,6 +17,7 @@ using detail::registry::schema_format;
 
 expected<schema> read_schema_text(const std::filesystem::path& path, schema_format format) {
   return detail::loading::read_regular_file(path, detail::loading::max_store_size).map([format](std::string text) {
+    text.erase(0, utf8::starts_with_bom(text) ? sizeof utf8::bom : 0);
     return schema{format, std::move(text)};
   });
 }

@@ -19,6 +19,7 @@ namespace weir {
 ///
 /// Only a producer knows the schema's id, so the bytes of `encode` are not yet those that Kafka gets.
 template <class T, class Source = codec<T>>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): no object is made, and `Source` need not derive from it.
 struct avro_codec : detail::registry::basic_codec<T, detail::registry::avro_type_of<T, Source>> {};
 
 /// A key or value whose whole Avro schema is a primitive type, as Java's `KafkaAvroSerializer` writes a `String` key.

@@ -42,6 +42,7 @@ private:
 /// `Source::schema` is the JSON Schema that a producer registers, as a text or as a static function that returns one.
 /// A type needs none if it is only read, or is written with `use.latest.version` or `use.schema.id`.
 template <class T, class Source = codec<T>>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): no object is made, and `Source` need not derive from it.
 struct json_schema_codec : detail::registry::basic_codec<T, detail::registry::json_type<T, Source>> {};
 
 } // namespace weir

@@ -96,8 +96,7 @@ inline expected<message_path> path_of(const proto_file& file, const std::string&
   const auto* level = &file.message_type();
   for (auto start = package.size(); start <= full_name.size();) {
     const auto name = full_name.substr(start, full_name.find('.', start) - start);
-    const auto found =
-        std::find_if(level->begin(), level->end(), [&](const auto& next) { return next.name() == name; });
+    const auto found = std::ranges::find_if(*level, [&](const auto& next) { return next.name() == name; });
     if (found == level->end())
       return missing;
     path.push_back(static_cast<std::int32_t>(found - level->begin()));

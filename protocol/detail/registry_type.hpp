@@ -67,11 +67,10 @@ public:
   [[nodiscard]] const message_path& path() const { return path_; }
   [[nodiscard]] const std::string& local_frame() const { return local_frame_; }
 
-protected:
-  virtual expected<void> append_payload(const void* value, std::string& out) const = 0;
-
 private:
   friend const record_type* publish_type(std::unique_ptr<record_type> made);
+
+  virtual expected<void> append_payload(const void* value, std::string& out) const = 0;
 
   std::shared_ptr<const known_schema> own_;
   std::string name_;

@@ -32,7 +32,7 @@ void producer_core::admit() {
   while (!sending_ || send_more(*sending_)) {
     sending_ = nullptr;
     const auto waited = waiting_.size();
-    if (waited == 0 || !may_send_first_waiting()) {
+    if (waited == 0 || !frame_first_waiting() || !may_send_first_waiting()) {
       if (waiting_.size() == waited)
         break;
       continue;
@@ -49,6 +49,8 @@ void producer_core::admit() {
 
 bool producer_core::frame_first_waiting() {
   auto& first = waiting_.front();
+  if (!first.needs_framing)
+    return true;
   const auto now = std::chrono::steady_clock::now();
   if (schema_wait_ && now < schema_wait_->next_look)
     return false;
@@ -82,8 +84,6 @@ bool producer_core::frame_first_waiting() {
 
 bool producer_core::may_send_first_waiting() {
   const auto& first = waiting_.front();
-  if (first.needs_framing && !frame_first_waiting())
-    return false;
   if (replacement_ || is_looking_up_ ||
       (!sent_.empty() && sent_bytes_ + first.records->footprint() > options_.memory_budget))
     return false;

@@ -90,7 +90,7 @@ private:
   void admit();
   /// Whether the first waiting set may be sent. If not, it has been refused or waits for something that is under way.
   bool may_send_first_waiting();
-  /// Does the same for a set that has local frames, and prepares it.
+  /// Completes the local frames of the first waiting set, if it has any, and prepares it. Returns as the above does.
   bool frame_first_waiting();
   /// Sends as much of the set as may go now, and returns whether later sets may follow.
   bool send_more(produce_request& records);

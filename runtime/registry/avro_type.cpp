@@ -23,11 +23,11 @@ public:
 
   [[nodiscard]] expected<payload_reader> plan_reading(const schema& writer,
                                                       const message_path& /*path*/) const override {
-    return parse_avro(writer)
-        .and_then([this](const avro::schema_ptr& parsed) { return avro::plan_reading(parsed, bound_.binding); })
-        .map([](const avro::read_plan_ptr& plan) -> payload_reader {
-          return [plan](std::string_view payload, void* out) { return avro::decode(*plan, payload, out); };
-        });
+    const auto plan = parse_avro(writer).and_then(
+        [this](const avro::schema_ptr& parsed) { return avro::plan_reading(parsed, bound_.binding); });
+    if (!plan)
+      return fail(plan.error());
+    return [own = *plan](std::string_view payload, void* out) { return avro::decode(*own, payload, out); };
   }
 
   /// The value is long gone when a producer learns the target, so it is decoded and encoded again.

@@ -3,6 +3,7 @@
 
 #include <weir/protocol/detail/json_text.hpp>
 #include <weir/runtime/http/url.hpp>
+#include <weir/runtime/kafka/tokens.hpp>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <spdlog/fmt/fmt.h>
@@ -89,11 +90,13 @@ expected<void> connection::renew_login() try {
   const auto now = std::chrono::system_clock::now();
   if ((!login.credentials && !login.tokens) || now < renew_at_)
     return {};
-  return (login.credentials ? request_token(*login.credentials) : login.tokens()).map([&](const oauth_token& token) {
-    authorization_ = "Bearer " + token.value;
-    const auto left = std::chrono::time_point_cast<milliseconds>(token.expires) - std::chrono::floor<milliseconds>(now);
-    renew_at_ = now + std::min<milliseconds>(left, std::chrono::days{1}) * 4 / 5;
-  });
+  return (login.credentials ? request_token(*login.credentials) : kafka::until_closing(login.tokens, stop_)())
+      .map([&](const oauth_token& token) {
+        authorization_ = "Bearer " + token.value;
+        const auto left =
+            std::chrono::time_point_cast<milliseconds>(token.expires) - std::chrono::floor<milliseconds>(now);
+        renew_at_ = now + std::min<milliseconds>(left, std::chrono::days{1}) * 4 / 5;
+      });
 } catch (const std::exception& thrown) {
   return fail(errc::login_failed, std::string{"the token_provider threw: "} + thrown.what());
 } catch (...) {

@@ -63,8 +63,9 @@ struct order_fixture : fixture {
 
   [[nodiscard]] static bool shows(const consumer_base& source, const std::string& part) {
     const auto status = source.status();
-    return contains(status.detail, part) || std::ranges::any_of(status.partitions, [&](const partition_status& next) {
-             return next.state == partition_state::retrying && contains(next.detail, part);
+    return status.detail.find(part) != std::string::npos ||
+           std::ranges::any_of(status.partitions, [&](const partition_status& next) {
+             return next.state == partition_state::retrying && next.detail.find(part) != std::string::npos;
            });
   }
 
