@@ -2,6 +2,7 @@
 #include "schema_file.hpp"
 
 #include <weir/config/detail/properties/files.hpp>
+#include <weir/config/detail/properties/strings.hpp>
 #include <weir/protocol/detail/protobuf_schema.hpp>
 
 #include <utf8cpp/utf8.h>
@@ -56,11 +57,12 @@ private:
 };
 
 expected<schema> read_by_extension(const std::filesystem::path& path) {
-  if (path.extension() == ".proto")
+  const auto extension = detail::loading::lower_case(path.extension());
+  if (extension == ".proto")
     return proto_reader{path.parent_path()}.read(path);
-  if (path.extension() == ".avsc")
+  if (extension == ".avsc")
     return read_schema_text(path, schema_format::avro);
-  if (path.extension() != ".json")
+  if (extension != ".json")
     return fail(errc::invalid_option,
                 "its name must end in .avsc for Avro, .proto for Protobuf, or .json for JSON Schema");
   return read_schema_text(path, schema_format::json).and_then([](const schema& found) {

@@ -73,7 +73,7 @@ BOOST_AUTO_TEST_CASE(produce_names_a_schema_or_a_line_that_is_wrong_and_register
                                                {"b.proto", "syntax='proto3'; message M { Unknown u = 1; }"}})
     BOOST_TEST(ends_with(produce(topic, "{}", concat(url, {"--value-schema", files.write(name, text)})), 2, {name}));
   BOOST_TEST(registry.calls().size() == 1U);
-  const auto schema = files.write("order.avsc", shop::old_order);
+  const auto schema = files.write("ORDER.AVSC", "\xef\xbb\xbf" + std::string{shop::old_order});
   BOOST_TEST(ends_with(
       produce(topic, "{\"id\":1}\n{\"id\":\"x\"}\n", concat(url, {"--value-schema", schema, "--value-subject", "own"})),
       1, {"line 2: the value does not fit its schema", "id"}));
