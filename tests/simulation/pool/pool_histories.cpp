@@ -112,17 +112,22 @@ bool is_noticed(broken_promise broken, std::string_view violation) {
 BOOST_AUTO_TEST_SUITE(pool_simulation)
 
 BOOST_AUTO_TEST_CASE(each_record_is_handled_once_and_no_key_runs_twice_at_a_time_or_out_of_order) {
-  std::map<std::string, int> seen;
-  for (std::uint32_t seed = 0; seed < std::max(WEIR_HISTORIES / 10, 40U); ++seed) {
+  std::map<std::string, int> seen{{"a commit has a done set", 0},
+                                  {"a done set names a key", 0},
+                                  {"fetching goes back", 0},
+                                  {"fetching jumps ahead", 0}};
+  const auto is_unseen = [](const auto& entry) { return entry.second == 0; };
+  // A build with few histories goes on until the rarest event has happened.
+  for (std::uint32_t seed = 0; seed < WEIR_HISTORIES / 10 || (seed < 1000 && std::ranges::any_of(seen, is_unseen));
+       ++seed) {
     pool_history history{seed};
     const auto& world = history.run();
     BOOST_TEST(world.violation.empty(), "seed " << seed << ": " << world.violation);
     for (const auto& [event, count] : world.seen)
       seen[event] += count;
   }
-  for (const auto* event :
-       {"a commit has a done set", "a done set names a key", "fetching goes back", "fetching jumps ahead"})
-    BOOST_TEST(seen[event] > 0, "it never happens that " << event);
+  for (const auto& [event, count] : seen)
+    BOOST_TEST(count > 0, "it never happens that " << event);
 }
 
 BOOST_AUTO_TEST_CASE(the_checks_notice_a_commit_without_its_done_set_and_a_release_before_the_drain) {
