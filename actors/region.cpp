@@ -39,7 +39,7 @@ public:
       : port_{std::move(port)}, graph_{std::move(graph)} {}
 
   expected<void> take(std::uint64_t channel, std::string_view bytes) override {
-    if (bytes.empty()) { // That coordinator has ended, or its epoch has.
+    if (bytes.empty()) { // That coordinator has ended, or has no tasks for this node.
       task_sets_.erase(channel);
       return {};
     }
@@ -56,6 +56,8 @@ public:
                           {.drops_malformed = restore->keeps_malformed,
                            .interceptors = port_.decoding.interceptors,
                            .codecs = port_.decoding.codecs});
+      if (std::holds_alternative<epoch_end>(message.content))
+        tasks.stop_tasks();
       tasks.deliver(message);
       return {};
     });

@@ -22,6 +22,7 @@ struct peer_case {
   std::vector<std::string> readers{"weir", "command", "weir-rdkafka", "ceiling", "franz-go", "java"};
   std::vector<std::string> others{"loop", "pekko"}; ///< These run only on request.
   bool uses_tls = false;
+  bool warms_up = true; ///< Not where a reading takes minutes, of which a JVM compiles for only a few seconds.
 };
 
 peer_case case_named(const std::string& name) {
@@ -42,7 +43,11 @@ peer_case case_named(const std::string& name) {
       {"peers-zstd", {"1 KiB with zstd in 1,000 partitions", zstd_in_many_partitions()}},
       {"peers-keyed", {"100 B, counted by key", small_records(), {"region", "flink"}, {"streams"}}},
       {"peers-state",
-       {"100 B, counted by 20 million keys in RocksDB", distinct, {"region-disk", "flink-disk", "streams-disk"}, {}}},
+       {.title = "100 B, counted by 20 million keys in RocksDB",
+        .work = distinct,
+        .readers = {"region-disk", "flink-disk", "streams-disk"},
+        .others = {},
+        .warms_up = false}},
       {"peers-avro", {"Avro of about 200 B, decoded", orders, {"weir-avro", "java-avro"}, {}}},
       {"peers-pipe", {"100 B, values printed to a pipe", small_records(8'000'000), {"pipe", "kcat"}, {}}},
       {"peers-1kib", {"1 KiB in 8 partitions", large}},
@@ -109,7 +114,7 @@ void compare_peers(const std::string& name, const plan& wanted) {
   std::vector<peer_row> rows;
   for (const auto& reader : readers) {
     rows.push_back({reader});
-    if (auto& next = entrants.emplace_back(reader, task); next.is_on_jvm())
+    if (auto& next = entrants.emplace_back(reader, task); chosen.warms_up && next.is_on_jvm())
       next.read_once(); // A JVM compiles its code during this reading, which does not count.
   }
   for (int round = 0; round < wanted.rounds; ++round)

@@ -91,7 +91,7 @@ struct consumer_counters {
   std::uint64_t retries = 0;        ///< Times that a record has failed, and was to be tried again.
   std::uint64_t handler_calls = 0;  ///< Calls of the handlers of the pools that it feeds.
   std::uint64_t handler_micros = 0; ///< Microseconds taken by `handler_calls`.
-  std::uint64_t restored_bytes = 0; ///< Bytes of state that restores have read from the checkpoint store.
+  std::uint64_t restored_bytes = 0; ///< Bytes of state that restores have read from the store, or sent to nodes.
   std::uint64_t snapshots = 0;      ///< Times that a partition's stored changes were merged into a snapshot.
 
   /// Adds each count of `other` to the same count here.

@@ -37,6 +37,8 @@ public:
   ~control_state() {
     wakeup_->connect({});
     side_thread::abandon(std::move(lookups_));
+    if (queries_)
+      side_thread::abandon(std::move(queries_));
     close_state();
     if (ending_)
       ending_->set_value({fail(errc::stopped, "the consumer's actor was told to exit"), {}});
@@ -120,13 +122,25 @@ private:
                   });
   }
 
-  /// A query reads the local state alone, so it does not wait for the commands before it.
+  /// A query may wait for the disk, so it has a thread of its own. It and the commands never wait for each other.
   template <one_of<state_query, json_query> Query>
-  void execute(const Query& query, const answer& then) {
-    if (const auto& region = pollers_.core().desired().region)
-      then(answer_query(*region->state, query).map([](auto found) { return reply::value_type{std::move(found)}; }));
-    else
+  void execute(const Query& query, answer then) {
+    const auto& region = pollers_.core().desired().region;
+    if (!region) {
       refuse({errc::invalid_command, "only a region has state to query"}, then);
+      return;
+    }
+    if (!queries_)
+      queries_ = std::make_unique<side_thread>(wakeup_);
+    query_waiters_.push_back(std::move(then));
+    queries_->run(
+        [state = region->state, query] {
+          return answer_query(*state, query).map([](auto found) { return reply::value_type{std::move(found)}; });
+        },
+        [this](const reply& found) {
+          query_waiters_.front()(found);
+          query_waiters_.pop_front();
+        });
   }
 
   /// Another region may open the state directory as soon as the end is known.
@@ -143,6 +157,8 @@ private:
   void poll_once() {
     wakeup_->rearm();
     lookups_->collect();
+    if (queries_)
+      queries_->collect();
     alarm_.set(timers_.run(std::chrono::steady_clock::now()));
   }
 
@@ -168,12 +184,14 @@ private:
   std::shared_ptr<std::promise<exit_status>> ending_;
   std::shared_ptr<waker> wakeup_ = std::make_shared<waker>();
   std::unique_ptr<side_thread> lookups_ = std::make_unique<side_thread>(wakeup_);
+  std::unique_ptr<side_thread> queries_; ///< Null until the first query.
   wake_alarm alarm_;
   timers timers_;
   supervised_pollers pollers_;
   command_runner commands_;
   std::vector<completion> stop_waiters_;
   std::vector<answer> broker_waiters_;
+  std::deque<answer> query_waiters_;
   instant end_by_ = never;
 };
 

@@ -26,6 +26,11 @@ task_router::task_router(self_ref<continuation> self, const region_plan& plan, c
     channel_.emplace(graph_->node_registry, self, [this](const peer_event& event) { on_peer_event(event); });
 }
 
+task_router::~task_router() {
+  stop_tasks();
+  release_idle_nodes();
+}
+
 expected<topology> task_router::start_tasks(region_epoch epoch) {
   if (channel_ && peers_.empty())
     return fail(errc::try_later, "no worker node has joined");
@@ -46,6 +51,7 @@ expected<topology> task_router::start_tasks(region_epoch epoch) {
     shape.stages.back().is_intercepted =
         source_policy_.interceptors && std::ranges::count(stage.shape.inputs, source_task_id.stage) > 0;
   }
+  release_idle_nodes();
   return shape;
 }
 
@@ -56,8 +62,15 @@ void task_router::stop_tasks() {
     inner.input->end_run();
   for (const auto& [session, node] : peers_)
     if (channel_ && hosts_tasks(session))
-      channel_->send(node, {});
+      channel_->send(node, pack_envelope({{}, source_task_id, source_task_id, epoch_end{}}));
   remote_.clear();
+}
+
+/// Has the nodes without tasks drop the state that they may have of an earlier epoch.
+void task_router::release_idle_nodes() {
+  for (const auto& [session, node] : peers_)
+    if (channel_ && !hosts_tasks(session))
+      channel_->send(node, {});
 }
 
 bool task_router::flush() {

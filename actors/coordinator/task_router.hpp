@@ -28,7 +28,7 @@ public:
   task_router(self_ref<continuation> self, const region_plan& plan, const settings& consumer, hooks owner);
   task_router(const task_router&) = delete;
   task_router& operator=(const task_router&) = delete;
-  ~task_router() { stop_tasks(); }
+  ~task_router();
 
   expected<topology> start_tasks(region_epoch epoch);
   void stop_tasks();
@@ -48,6 +48,7 @@ private:
     std::unique_ptr<task_input> input;
   };
 
+  void release_idle_nodes();
   void route(envelope& message);
   void on_peer_event(const peer_event& event);
   [[nodiscard]] bool hosts_tasks(std::uint64_t session) const;

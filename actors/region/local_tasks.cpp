@@ -13,8 +13,10 @@ namespace {
 class task_state {
 public:
   task_state(task_ref::self_type self, task_id id, std::unique_ptr<task_work> work, ack_state::policy source_policy,
-             post_function post, std::shared_ptr<std::atomic<bool>> is_stopped, shared_guard guard)
-      : self_{self}, work_{std::move(work)}, task_input_{id, *work_, std::move(source_policy), std::move(post)},
+             post_function post, std::shared_ptr<node_state> state, std::shared_ptr<std::atomic<bool>> is_stopped,
+             shared_guard guard)
+      : self_{self}, work_{std::move(work)},
+        task_input_{id, *work_, std::move(source_policy), std::move(post), std::move(state)},
         is_stopped_{std::move(is_stopped)}, guard_{std::move(guard)}, alarm_{self, wakeup_} {}
 
   void handle(wake /*message*/) { poll_once(nullptr); }
@@ -73,9 +75,10 @@ void local_tasks::start_tasks(task_id task, region_epoch epoch, const ack_state:
   auto& system = owner_->system();
   auto work = body.make();
   tasks_[task] = body.blocks ? spawn_actor<task_ref, task_state>(system, task, std::move(work), source_policy, post,
-                                                                 is_stopped_, graph_->guard)
-                             : spawn_actor<task_ref, task_state, caf::no_spawn_options>(
-                                   system, task, std::move(work), source_policy, post, is_stopped_, graph_->guard);
+                                                                 state_, is_stopped_, graph_->guard)
+                             : spawn_actor<task_ref, task_state, caf::no_spawn_options>(system, task, std::move(work),
+                                                                                        source_policy, post, state_,
+                                                                                        is_stopped_, graph_->guard);
 }
 
 void local_tasks::stop_tasks() {

@@ -3,7 +3,7 @@
 
 #include <weir/actors/detail/continuation.hpp>
 #include <weir/actors/region/region_plan.hpp>
-#include <weir/runtime/region/traffic.hpp>
+#include <weir/runtime/region/node_state.hpp>
 
 namespace weir::detail {
 
@@ -36,6 +36,7 @@ private:
   region_epoch epoch_{};
   std::shared_ptr<std::atomic<bool>> is_stopped_;
   std::map<task_id, task_ref> tasks_;
+  std::shared_ptr<node_state> state_ = std::make_shared<node_state>(); ///< Only remote tasks use it.
 };
 
 /// Whether a task and its topology, which another node has sent, fit the graph.

@@ -47,7 +47,6 @@ struct restoration {
   bool is_whole = false; ///< All state is dropped first.
   partition_list dropped{};
   offset_map offsets{};   ///< The partitions that are taken up.
-  stage_states states{};  ///< The state of a remote task, which `task_input` turns into `checkpoints`.
   std::size_t memory = 0; ///< The bytes that the task may use for decoded states and for changes.
   /// They show each later checkpoint too, before the barrier that follows it.
   std::map<topic_partition, std::shared_ptr<const checkpoint_reader>> checkpoints{};

@@ -46,23 +46,27 @@ void checkpoint_attempt::handle(source_events::drained& answer) {
   phase_ = phase::capturing;
   draining_records_ = source_->records_in_flight();
   source_->schedule().note_drained(effects().now());
-  offset_map reached;
+  barrier next{0, round(), {}};
+  const bool has_copies = std::ranges::any_of(
+      source_->shape().stages, [](const stage_shape& stage) { return stage.is_remote && stage.state != stage_id{}; });
   for (const auto& [source, partition] : *partitions_) {
     if (partition.is(owned_partition::phase::wanted))
       continue;
     const bool is_flowing = partition.is(owned_partition::phase::flowing);
     const auto at = is_flowing ? answer.offsets.at(source) : partition.resume_at();
-    (*updates_)[source] = partition.make_update(at);
+    const auto& update = (*updates_)[source] = partition.make_update(at);
+    if (has_copies)
+      next.steps[source] = {update.parent(), update.changed_state()};
     if (is_flowing && !partition.is_moved())
       read_.push_back(source);
     has_seek_ = has_seek_ || (is_flowing && partition.is_moved());
     captured_[source] = {partition.state().upgrade().pending()}; // It comes first, so the tasks' changes win.
     if (source != global_partition())
-      reached[source] = at;
+      next.offsets[source] = at;
   }
   for (const auto task : source_->shape().tasks())
     awaited_.insert(task);
-  source_->send_barrier(round(), reached);
+  source_->send_barrier(next);
 }
 
 void checkpoint_attempt::handle(source_events::logs_checked& answer) {

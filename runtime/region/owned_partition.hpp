@@ -30,6 +30,8 @@ public:
   [[nodiscard]] offset stored() const { return stored_; }
   /// Where reading goes on if the partition is closed: at the target of a seek, or else at the last checkpoint.
   [[nodiscard]] offset resume_at() const { return seek_to_.value_or(stored_); }
+  /// The state on which the next checkpoint builds.
+  [[nodiscard]] state_id base_state() const { return drops_state_ ? state_id{} : stored_state_; }
   /// Kafka already has the output of the records before this offset.
   [[nodiscard]] offset output_from() const { return output_from_; }
   [[nodiscard]] const std::string& log_mark() const { return log_mark_; }

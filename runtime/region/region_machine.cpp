@@ -23,6 +23,8 @@ void region_machine::receive(envelope message) {
     checkpoint_->handle(message.from, *captured);
   } else if (const auto* restored = std::get_if<restored_state>(&message.content); restored && restore_) {
     restore_->handle(message.from, *restored);
+    if (const auto failure = restore_->failure())
+      reset(*failure);
   } else if (auto* problem = std::get_if<fault>(&message.content)) {
     reset(source_->note_task_fault(message.from, std::move(*problem)));
   } else if (std::holds_alternative<checkpoint_wanted>(message.content)) {
@@ -254,8 +256,6 @@ void region_machine::restore_tasks() {
                                       [this](error reason) { rejection_ = std::move(reason); }});
   }
   restore_->send_state(*source_, begins_epoch);
-  if (const auto problem = restore_->failure())
-    reset(*problem);
 }
 
 void region_machine::finish_restore() {

@@ -25,18 +25,26 @@ auto inspect(state_inspector<Loads>& f, checkpoint_wanted& /*x*/) { // NOLINT(mi
   return f();
 }
 
+template <bool Loads>
+auto inspect(state_inspector<Loads>& f, epoch_end& /*x*/) { // NOLINT(misc-use-internal-linkage)
+  return f();
+}
+
 WEIR_WIRE_FIELDS(task_id, x.stage, x.worker)
 WEIR_WIRE_FIELDS(stage_shape, x.name, x.scope, x.inputs, x.workers, x.is_output, x.is_intercepted, x.is_remote, x.state)
 WEIR_WIRE_FIELDS(topology, x.key_groups, x.stages)
-WEIR_WIRE_FIELDS(restoration, x.is_whole, x.dropped, x.offsets, x.states, x.memory)
+WEIR_WIRE_FIELDS(restoration, x.is_whole, x.dropped, x.offsets, x.memory)
+WEIR_WIRE_FIELDS(state_id, x.line, x.depth)
+WEIR_WIRE_FIELDS(state_step, x.base, x.next)
 WEIR_WIRE_FIELDS(record_place, x.source, x.at)
 WEIR_WIRE_FIELDS(fault, x.reason.code, x.reason.message, x.kind, x.place, x.is_exact, x.wait)
 WEIR_WIRE_FIELDS(edge_batch, x.sequence, x.batch)
 WEIR_WIRE_FIELDS(edge_ack, x.sequence, x.notes, x.is_final)
-WEIR_WIRE_FIELDS(barrier, x.sequence, x.round, x.offsets)
+WEIR_WIRE_FIELDS(barrier, x.sequence, x.round, x.offsets, x.steps)
 WEIR_WIRE_FIELDS(captured_state, x.round, x.changed)
-WEIR_WIRE_FIELDS(restore_request, x.round, x.content, x.shape, x.keeps_malformed)
-WEIR_WIRE_FIELDS(restored_state, x.round)
+WEIR_WIRE_FIELDS(restore_request, x.round, x.content, x.shape, x.keeps_malformed, x.remote_states)
+WEIR_WIRE_FIELDS(state_page, x.round, x.source, x.entries, x.is_last)
+WEIR_WIRE_FIELDS(restored_state, x.round, x.lacking)
 WEIR_WIRE_FIELDS(envelope, x.epoch, x.from, x.to, x.content)
 
 std::string pack_envelope(const envelope& message) {

@@ -3,7 +3,6 @@
 
 #include <weir/runtime/region/checkpoint_name.hpp>
 #include <weir/runtime/region/restore_checks.hpp>
-#include <weir/runtime/region/state_delivery.hpp>
 #include <weir/runtime/store/advice.hpp>
 
 #include <spdlog/fmt/fmt.h>
@@ -172,34 +171,51 @@ void restore_attempt::fail_on_contradiction(const topic_partition& source, owner
 }
 
 void restore_attempt::send_state(const source_task& source, bool begins_epoch) {
-  const auto& shape = source.shape();
-  auto contents = make_restorations(rules(), shape, *partitions_, adopted_, begins_epoch);
-  if (!contents) {
-    fail_with({contents.error(), failure_class::outside});
-    return;
-  }
   taken_.clear();
-  shape_ = &shape;
+  source_ = &source;
   phase_ = phase::restoring;
   await_messages(rules().reset_timeout);
-  for (auto& [task, content] : *contents) {
+  for (auto& [task, request] : make_restore_requests(rules(), source.shape(), *partitions_, adopted_, begins_epoch)) {
     awaited_.insert(task);
-    source.send_restore(task, {round(), std::move(content), begins_epoch ? shape : topology{}});
+    request.round = round();
+    source.send_restore(task, std::move(request));
   }
 }
 
 void restore_attempt::handle(task_id from, const restored_state& answer) {
-  if (answer.round == round())
-    awaited_.erase(from);
+  if (answer.round != round() || !awaited_.extract(from))
+    return;
+  for (const auto& source : answer.lacking)
+    if (const auto lease = leases_.find(source); lease != leases_.end())
+      pages_.add(from, lease->second);
+  if (awaited_.empty() && !pages_.empty())
+    send_pages();
+}
+
+void restore_attempt::send_pages() {
+  auto pages = pages_.read(source_->shape(), rules().limits.step_bytes);
+  if (!pages) {
+    fail_with({pages.error(), failure_class::outside});
+    return;
+  }
+  await_messages(rules().reset_timeout);
+  for (auto& [task, page] : *pages) {
+    sent_bytes_ += page.entries->bytes().size();
+    reporter_->count_restored_bytes(page.entries->bytes().size(), 0);
+    awaited_.insert(task);
+    page.round = round();
+    source_->send_page(task, std::move(page));
+  }
+  if (!pages_.empty())
+    reporter_->report_wait(fmt::format("restoring state: {} MiB are sent to the nodes", sent_bytes_ >> 20U));
 }
 
 fault restore_attempt::timeout_fault() const {
   if (phase_ != phase::restoring)
     return region_attempt::timeout_fault();
   std::vector<std::string> late;
-  late.reserve(awaited_.size());
-  for (const auto task : awaited_)
-    late.push_back(shape_->describe(task));
+  for (auto task = awaited_.begin(); task != awaited_.end(); task = awaited_.upper_bound(*task))
+    late.push_back(source_->shape().describe(*task));
   return {timeout_error("reset", late), failure_class::task};
 }
 

@@ -3,6 +3,7 @@
 
 #include <weir/runtime/region/region_attempt.hpp>
 #include <weir/runtime/region/source_task.hpp>
+#include <weir/runtime/region/state_delivery.hpp>
 
 namespace weir::detail {
 
@@ -36,6 +37,7 @@ public:
   [[nodiscard]] bool has_state_to_send() const { return phase_ == phase::adopted; }
   /// `begins_epoch` says that the tasks have just started, and have no state of other partitions.
   void send_state(const source_task& source, bool begins_epoch);
+  /// Sends the next pages once all tasks have answered. It may fail the attempt.
   void handle(task_id from, const restored_state& answer);
 
   [[nodiscard]] bool is_restored() const { return phase_ == phase::restoring && awaited_.empty(); }
@@ -57,6 +59,7 @@ private:
   void load_more();
   void note_progress(const state_load::progress& made);
   void adopt();
+  void send_pages();
   [[nodiscard]] expected<void> read_assignment(const state_lease& global);
   void fail_on_contradiction(const topic_partition& source, owner_number owner, std::optional<checkpoint_name> named,
                              const error& reason);
@@ -74,8 +77,10 @@ private:
   instant query_at_ = never;
   std::optional<commit_map> commits_;
   partition_list adopted_;
-  const topology* shape_ = nullptr;
-  std::set<task_id> awaited_;
+  const source_task* source_ = nullptr;
+  std::multiset<task_id> awaited_; ///< Each message that has no answer yet.
+  state_pages pages_;
+  std::uint64_t sent_bytes_ = 0;
 };
 
 } // namespace weir::detail

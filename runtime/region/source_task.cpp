@@ -94,6 +94,10 @@ void source_task::send_restore(task_id to, restore_request request) const {
   effects_->post({epoch_, source_task_id, to, std::move(request)});
 }
 
+void source_task::send_page(task_id to, state_page page) const {
+  effects_->post({epoch_, source_task_id, to, std::move(page)});
+}
+
 void source_task::drop_state(partition_list sources) const {
   if (sources.empty())
     return;

@@ -37,8 +37,9 @@ public:
   /// Sends on a batch of a partition that is flowing. Fails if the batch does not follow the one before.
   [[nodiscard]] or_fault<void> deliver(const source_events::batch& next);
   void acknowledge(task_id from, edge_ack ack) { output_.acknowledge(from, std::move(ack)); }
-  void send_barrier(std::uint64_t round, const offset_map& offsets) { output_.send_barrier(round, offsets); }
+  void send_barrier(const barrier& next) { output_.send_barrier(next); }
   void send_restore(task_id to, restore_request request) const;
+  void send_page(task_id to, state_page page) const;
   /// Tells all tasks to drop their state of the partitions.
   void drop_state(partition_list sources) const;
 

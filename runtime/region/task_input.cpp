@@ -26,9 +26,10 @@ fault fault_of(const topic_partition& source, const record_failure& cause, bool 
 
 } // namespace
 
-task_input::task_input(task_id self, task_work& work, ack_state::policy source_policy, post_function post)
+task_input::task_input(task_id self, task_work& work, ack_state::policy source_policy, post_function post,
+                       std::shared_ptr<node_state> node)
     : self_{self}, work_{&work}, holding_{dynamic_cast<holding_work*>(&work)}, source_policy_{std::move(source_policy)},
-      post_{std::move(post)} {
+      post_{std::move(post)}, node_{std::move(node)} {
   source_policy_.dead_letters_rejected = true; // The coordinator decides what happens to a rejected record.
   if (holding_)
     holding_->connect(std::bind_front(&task_input::emit, this));
@@ -63,6 +64,8 @@ void task_input::take(envelope message) {
     handle(message.from, std::move(*next_barrier));
   else if (auto* ack = std::get_if<edge_ack>(&message.content))
     run_->edges.acknowledge(message.from, std::move(*ack));
+  else if (const auto* page = std::get_if<state_page>(&message.content))
+    handle(*page);
 }
 
 instant task_input::step(instant now) {
@@ -180,34 +183,49 @@ void task_input::capture_if_drained() {
   const auto arrived = std::move(*drained);
   drained.reset();
   // The barrier goes first, so that all stages capture in parallel.
-  run_->edges.send_barrier(arrived.round, arrived.offsets);
-  work_->capture(arrived.offsets,
-                 in_this_epoch<stage_states>(
-                     [this, round = arrived.round](const stage_states& changed) { send_captured(round, changed); }));
+  run_->edges.send_barrier(arrived);
+  node_->drop_before(epoch_);
+  for (const auto& [source, copy] : run_->sent)
+    if (const auto step = arrived.steps.find(source); step != arrived.steps.end())
+      copy->note_barrier(step->second.base);
+  work_->capture(arrived.offsets, in_this_epoch<stage_states>([this, arrived](const stage_states& changed) {
+                   send_captured(arrived, changed);
+                 }));
 }
 
-void task_input::send_captured(std::uint64_t round, const stage_states& changed) {
+void task_input::send_captured(const barrier& arrived, const stage_states& changed) {
   run_->has_asked = false;
-  post_({epoch_, self_, source_task_id, captured_state{round, changed}});
-  for (const auto& [source, changes] : changed)
-    if (const auto own = run_->sent.find(source); own != run_->sent.end())
-      own->second->apply(*changes);
+  for (const auto& [source, copy] : run_->sent)
+    if (const auto step = arrived.steps.find(source); step != arrived.steps.end())
+      copy->note_captured(step->second.next, changed.contains(source) ? changed.at(source) : nullptr);
+  post_({epoch_, self_, source_task_id, captured_state{arrived.round, changed}});
 }
 
 void task_input::restore(restore_request request) {
   auto& content = request.content;
   content.has_whole_partitions = !run_->edges.shape().splits_by_key(self_.stage);
-  content.stage = run_->edges.shape().stages.at(self_.stage).state;
+  const auto& stage = run_->edges.shape().stages.at(self_.stage);
+  content.stage = stage.state;
   for (const auto& source : content.dropped)
-    run_->sent.erase(source);
-  for (const auto& [source, entries] : std::exchange(content.states, {})) {
-    const auto& own = run_->sent[source] = std::make_shared<sent_state>();
-    own->apply(*entries);
-    content.checkpoints[source] = own;
+    if (run_->sent.erase(source) > 0)
+      node_->drop(epoch_, self_, source);
+  restored_state answer{request.round};
+  for (const auto& [source, wanted] : request.remote_states) {
+    const auto [copy, is_whole] = node_->claim(epoch_, self_, stage.workers, source, wanted);
+    content.checkpoints[source] = run_->sent[source] = copy;
+    if (!is_whole)
+      answer.lacking.push_back(source);
   }
-  work_->restore(std::move(request.content), in_this_epoch<void>([this, round = request.round] {
-                   post_({epoch_, self_, source_task_id, restored_state{round}});
-                 }));
+  work_->restore(std::move(request.content),
+                 in_this_epoch<void>([this, answer] { post_({epoch_, self_, source_task_id, answer}); }));
+}
+
+/// The work reads nothing of the partition before the last page, because its records wait until then.
+void task_input::handle(const state_page& page) {
+  if (const auto own = run_->sent.find(page.source); own != run_->sent.end()) {
+    own->second->add_page(*page.entries, page.is_last);
+    post_({epoch_, self_, source_task_id, restored_state{page.round}});
+  }
 }
 
 } // namespace weir::detail

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <weir/runtime/region/holding_work.hpp>
+#include <weir/runtime/region/node_state.hpp>
 #include <weir/runtime/region/task_output.hpp>
-#include <weir/runtime/state/sent_state.hpp>
 
 namespace weir::detail {
 
@@ -12,8 +12,9 @@ namespace weir::detail {
 /// messages until the next epoch.
 class task_input {
 public:
-  /// `source_policy` is for the records that come from Kafka.
-  task_input(task_id self, task_work& work, ack_state::policy source_policy, post_function post);
+  /// `source_policy` is for the records that come from Kafka. A remote task keeps its state in `node`.
+  task_input(task_id self, task_work& work, ack_state::policy source_policy, post_function post,
+             std::shared_ptr<node_state> node = std::make_shared<node_state>());
   task_input(const task_input&) = delete;
   task_input& operator=(const task_input&) = delete;
   ~task_input() = default;
@@ -52,17 +53,19 @@ private:
   void forward_result(task_id from, std::uint64_t sequence, packed_batch batch, record_block derived);
   void handle(task_id from, barrier arrived);
   void capture_if_drained();
-  void send_captured(std::uint64_t round, const stage_states& changed);
+  void send_captured(const barrier& arrived, const stage_states& changed);
   void emit(const packed_batch& part, std::function<void()> then);
   void offer_room(task_id to, std::uint64_t sequence) const;
   void offer_room_for_held();
   void restore(restore_request request);
+  void handle(const state_page& page);
 
   task_id self_;
   task_work* work_;
   holding_work* holding_; ///< Null unless the work is a `holding_work`.
   ack_state::policy source_policy_;
   post_function post_;
+  std::shared_ptr<node_state> node_;
   region_epoch epoch_{};
   std::shared_ptr<run> run_;
 };

@@ -49,10 +49,10 @@ void task_output::send_to(task_id to, packed_batch batch, const std::shared_ptr<
   post_({epoch_, self_, to, edge_batch{sequence, std::move(batch)}});
 }
 
-void task_output::send_barrier(std::uint64_t round, const offset_map& offsets) {
+void task_output::send_barrier(const barrier& next) {
   for (const auto stage : successors_)
     for (task_id to{stage, 0}; to.worker < shape_.stages[stage].workers; ++to.worker)
-      post_({epoch_, self_, to, barrier{sequences_[to]++, round, offsets}});
+      post_({epoch_, self_, to, barrier{sequences_[to]++, next.round, next.offsets, next.steps}});
 }
 
 void task_output::acknowledge(task_id from, edge_ack ack) {

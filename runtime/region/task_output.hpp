@@ -19,7 +19,8 @@ public:
   /// of that answer. So the notes that reach the coordinator name only records that have had no effect.
   void send(const packed_batch& batch, std::vector<record_failure> notes, on_handled then,
             std::function<void()> on_room = {});
-  void send_barrier(std::uint64_t round, const offset_map& offsets);
+  /// Each edge gives the barrier a sequence number of its own.
+  void send_barrier(const barrier& next);
   void acknowledge(task_id from, edge_ack ack);
 
   /// The number of sent batches that have no acknowledgement yet, not even an interim one.

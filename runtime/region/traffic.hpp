@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/protocol/detail/work.hpp>
+#include <weir/runtime/state/sent_state.hpp>
 #include <weir/runtime/store/store.hpp>
 
 #include <variant>
@@ -30,6 +31,7 @@ struct barrier {
   std::uint64_t sequence = 0;
   std::uint64_t round = 0;
   offset_map offsets;
+  std::map<topic_partition, state_step> steps{}; ///< Empty unless a remote stage has state.
 };
 
 /// A task's answer to a barrier: the state that has changed since the last checkpoint.
@@ -48,19 +50,33 @@ struct restore_request {
   restoration content;
   topology shape{};
   bool keeps_malformed = false; ///< Tells a task on another node to note a malformed record, and not to fail.
+  std::map<topic_partition, state_id> remote_states{}; ///< The states of which a remote task needs a copy.
 };
 
-/// A task's answer to a `restore_request`.
+/// Some entries of a state that a remote task lacks.
+struct state_page {
+  std::uint64_t round = 0;
+  topic_partition source;
+  shared_entries entries;
+  bool is_last = false;
+};
+
+/// A task's answer to a `restore_request`, or to a `state_page`.
 struct restored_state {
   std::uint64_t round = 0;
+  partition_list lacking{}; ///< The `remote_states` that its node does not have.
 };
+
+/// Tells a node to stop its tasks, and to keep their state.
+struct epoch_end {};
 
 /// A message with its epoch, its sender and its receiver.
 struct envelope {
   region_epoch epoch{};
   task_id from;
   task_id to;
-  std::variant<edge_batch, edge_ack, barrier, captured_state, restore_request, restored_state, fault, checkpoint_wanted>
+  std::variant<edge_batch, edge_ack, barrier, captured_state, restore_request, restored_state, fault, checkpoint_wanted,
+               state_page, epoch_end>
       content;
 };
 

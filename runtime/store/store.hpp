@@ -98,8 +98,9 @@ struct partition_update {
 
   [[nodiscard]] bool has_changes() const { return changed && !changed->empty(); }
   [[nodiscard]] state_id parent() const { return forgets_the_rest ? state_id{} : base_state; }
+  [[nodiscard]] state_id changed_state() const { return {line, parent().depth + 1}; }
   /// The state of the checkpoint that the update becomes.
-  [[nodiscard]] state_id state() const { return has_changes() ? state_id{line, parent().depth + 1} : parent(); }
+  [[nodiscard]] state_id state() const { return has_changes() ? changed_state() : parent(); }
 };
 
 struct pruned_partition {

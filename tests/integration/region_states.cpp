@@ -4,6 +4,8 @@
 #include "support/other_node.hpp"
 #include "support/totals_fixture.hpp"
 
+#include <future>
+
 using namespace weir;
 using namespace weir::test;
 
@@ -91,12 +93,48 @@ BOOST_AUTO_TEST_CASE(maps_and_lists_run_on_a_node_unless_that_has_another_kind_o
       .per_key<amount_list>({.name = "map", .is_remote = true}, append_amount);
   BOOST_TEST(fails_with(join_region(guest.system, joining, other).wait(), errc::unsupported, "a map from"));
   const auto joined = join_region(guest.system, joining, with_collections(true));
-  for (int round = 0; round < 2; ++round) {
+  feed(24);
+  AWAIT(checkpointed() == fed);
+  BOOST_CHECK(stored("list") == wanted && stored("map") == wanted);
+}
+
+BOOST_AUTO_TEST_CASE(a_node_keeps_its_state_through_a_reset_and_a_new_node_is_sent_it) {
+  other_node home;
+  other_node guest;
+  const auto running = must(spawn_region(home.system, options, with_collections(true)));
+  const join_options joining{.address = std::to_string(must(running.listen("0"))), .logger = log.logger()};
+  const auto bytes_after_more_records = [&] {
     feed(24);
     AWAIT(checkpointed() == fed);
+    must(running.commit());
+    BOOST_CHECK(stored("list") == wanted && stored("map") == wanted);
+    return running.status().counters.restored_bytes;
+  };
+  std::uint64_t sent = 0;
+  {
+    const auto first = join_region(guest.system, joining, with_collections(true));
+    sent = bytes_after_more_records();
     must(running.apply(reset_request{}));
+    BOOST_TEST(bytes_after_more_records() == sent);
   }
-  BOOST_CHECK(stored("list") == wanted && stored("map") == wanted);
+  const auto second = join_region(guest.system, joining, with_collections(true));
+  BOOST_TEST(bytes_after_more_records() > sent);
+}
+
+BOOST_AUTO_TEST_CASE(a_query_that_waits_for_the_disk_holds_up_no_command) {
+  auto& hooks = hook_backends();
+  feed(12);
+  const auto running = spawn_totals();
+  check_exact();
+  must(running.commit());
+  hooks.holds_scans = true;
+  auto reply =
+      std::async(std::launch::async, [&] { return running.apply_json(R"({"action":"SCAN","stage":"totals"})"); });
+  AWAIT(hooks.is_scan_held);
+  BOOST_TEST(!running.status().partitions.empty());
+  hooks.holds_scans = false;
+  hooks.holds_scans.notify_all();
+  BOOST_TEST(contains(reply.get().text, R"("states":[{)"));
 }
 
 BOOST_AUTO_TEST_CASE(a_remote_stage_with_state_is_refused_with_a_state_directory) {

@@ -279,7 +279,8 @@ BOOST_AUTO_TEST_CASE(state_matches_offsets_and_output_is_exact_in_every_history)
       BOOST_FAIL("seed " << seed << ": " << broken.what());
     }
   }
-  for (const auto* event : {"fenced", "snapshot", "merged deltas", "pruned", "reopened", "rebuilt", "query"})
+  for (const auto* event :
+       {"fenced", "snapshot", "merged deltas", "pruned", "reopened", "rebuilt", "query", "sent in pages"})
     BOOST_TEST(events[event] > WEIR_HISTORIES / 10U, event << " has happened " << events[event] << " times");
   BOOST_TEST(events["lost base"] > 0U);
 }

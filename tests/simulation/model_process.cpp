@@ -102,6 +102,8 @@ void model_process::region_request(region_request_kind kind) {
 }
 
 void model_process::lose_task() {
+  if (world_->is_remote && world_->below(2) == 0) // Its node is replaced.
+    node_->drop_before(following(machine_.epoch()));
   machine_.lose_task({{errc::actor_failed, "it has crashed"}});
   due_ = {};
 }
@@ -199,6 +201,8 @@ void model_process::carry_out(const source_command& next) {
 }
 
 void model_process::post(envelope message) {
+  if (const auto* page = std::get_if<state_page>(&message.content); page && !page->is_last)
+    ++world_->store.events["sent in pages"];
   auto& edge = edges_[{message.from, message.to}];
   edge.emplace_back([this, message = std::move(message)]() mutable {
     if (!world_->checks_epochs) // Every message then passes for one of the present epoch.
@@ -226,8 +230,8 @@ expected<topology> model_process::start_tasks() {
       tasks_[id].work = make_work(shape.stages[id.stage]);
   for (auto& [id, next] : tasks_)
     if (!next.input)
-      next.input = std::make_unique<task_input>(id, *next.work, ack_state::policy{},
-                                                [this](envelope message) { post(std::move(message)); });
+      next.input = std::make_unique<task_input>(
+          id, *next.work, ack_state::policy{}, [this](envelope message) { post(std::move(message)); }, node_);
   return shape;
 }
 

@@ -113,6 +113,7 @@ private:
   detail::region_machine machine_;
   detail::instant due_;
   std::uint32_t workers_ = 1;
+  std::shared_ptr<detail::node_state> node_ = std::make_shared<detail::node_state>();
   std::map<detail::task_id, task> tasks_;
   std::map<std::pair<detail::task_id, detail::task_id>, channel> edges_;
   channel commands_;

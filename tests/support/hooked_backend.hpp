@@ -11,6 +11,8 @@ namespace weir::test {
 struct backend_hooks {
   std::atomic<int> sound_scans = INT32_MAX; ///< The scan after so many fails, and no other.
   std::atomic<bool> is_stalled = false;
+  std::atomic<bool> holds_scans = false;
+  std::atomic<bool> is_scan_held = false;
 };
 
 /// Makes backends in memory that fail or stall on request.
@@ -35,6 +37,8 @@ private:
     [[nodiscard]] expected<std::string> position() const override { return plain_->position(); }
 
     [[nodiscard]] expected<detail::entry_list> scan(detail::key_range part, std::size_t page_bytes) const override {
+      hooks_->is_scan_held = hooks_->holds_scans.load();
+      hooks_->holds_scans.wait(true);
       if (hooks_->sound_scans-- == 0)
         return fail(errc::client_failed, "a block is damaged");
       return plain_->scan(part, page_bytes);

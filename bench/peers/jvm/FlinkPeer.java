@@ -71,10 +71,12 @@ public final class FlinkPeer {
                                         folder.toUri().toString(), "io.tmp.dirs", folder.toString(),
                                         "pipeline.object-reuse", "true", "jobmanager.bind-host", "127.0.0.1",
                                         "taskmanager.bind-host", "127.0.0.1", "rest.bind-address", "127.0.0.1"));
-    if (isOnDisk) // The memory is a region's default state_memory.
+    // The memory is a region's default state_memory. Whole filters would not fit into it, and be read for each key.
+    if (isOnDisk)
       settings.putAll(Map.of("state.backend.type", "rocksdb", "execution.checkpointing.incremental", "true",
                              "state.backend.rocksdb.memory.fixed-per-slot", "256m",
-                             "state.backend.rocksdb.use-bloom-filter", "true"));
+                             "state.backend.rocksdb.use-bloom-filter", "true",
+                             "state.backend.rocksdb.memory.partitioned-index-filters", "true"));
     var environment = StreamExecutionEnvironment.createLocalEnvironment(1, Configuration.fromMap(settings));
     for (int index = 0; index < pass.consumers(); index++) {
       var properties = new Properties();

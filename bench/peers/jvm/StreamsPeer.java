@@ -16,6 +16,7 @@ import org.apache.kafka.streams.state.RocksDBConfigSetter;
 import org.apache.kafka.streams.state.Stores;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.Cache;
+import org.rocksdb.IndexType;
 import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
 import org.rocksdb.WriteBufferManager;
@@ -38,6 +39,8 @@ final class StreamsPeer {
       }
       var table = (BlockBasedTableConfig)options.tableFormatConfig();
       table.setBlockCache(blocks).setCacheIndexAndFilterBlocks(true);
+      table.setIndexType(IndexType.kTwoLevelIndexSearch).setPartitionFilters(true); // As for Flink, and in Weir.
+      table.setCacheIndexAndFilterBlocksWithHighPriority(true).setPinTopLevelIndexAndFilter(true);
       options.setTableFormatConfig(table);
       options.setWriteBufferManager(buffers);
     }

@@ -80,21 +80,26 @@ BOOST_AUTO_TEST_CASE(envelopes_keep_their_fields) {
   BOOST_CHECK(batch.sequence == 1 && to_wire(batch.batch) == to_wire(some_batch()));
   const auto ack = in_envelope(edge_ack{1, {{{2}, failure_cause::malformed, "why"}}, false});
   BOOST_CHECK(ack.sequence == 1 && !ack.is_final && ack.notes.at(0).reason == "why");
-  const auto marker = in_envelope(barrier{1, 2, places});
+  const auto marker = in_envelope(barrier{1, 2, places, {{{"t", 1}, {{3, 4}, {5, 6}}}}});
+  BOOST_CHECK((marker.steps.at({"t", 1}).base == state_id{3, 4} && marker.steps.at({"t", 1}).next == state_id{5, 6}));
   BOOST_CHECK(marker.sequence == 1 && marker.round == 2 && marker.offsets == places);
   const auto captured = in_envelope(captured_state{1, states});
   BOOST_CHECK(captured.round == 1 && is_same(captured.changed));
-  const auto [round, content, shape, keeps] =
+  const auto [round, content, shape, keeps, wanted] =
       in_envelope(restore_request{1,
-                                  {true, {{"u", 2}}, places, states, 6},
+                                  {true, {{"u", 2}}, places, 6},
                                   {3, {{"n", stage_scope::shared, {4}, 5, true, false, true, stage_id{7}}}},
-                                  true});
+                                  true,
+                                  {{{"t", 1}, {8, 9}}}});
   BOOST_CHECK(round == 1 && keeps && content.is_whole && content.dropped.at(0).topic == "u" &&
-              content.offsets == places && is_same(content.states) && content.memory == 6);
+              content.offsets == places && wanted.at({"t", 1}).depth == 9 && content.memory == 6);
   const auto& only = shape.stages.at(0);
   BOOST_CHECK(shape.key_groups == 3 && only.stored_name() == "n/shared" && only.inputs.at(0) == 4 &&
               only.workers == 5 && only.is_output && only.is_remote && only.state == stage_id{7});
-  BOOST_TEST(in_envelope(restored_state{1}).round == 1U);
+  const auto restored = in_envelope(restored_state{1, {{"u", 2}}});
+  BOOST_CHECK(restored.round == 1 && restored.lacking.at(0).partition == 2);
+  const auto page = in_envelope(state_page{1, {"t", 1}, entries, true});
+  BOOST_CHECK(page.round == 1 && page.is_last && is_same({{page.source, page.entries}}));
   const auto problem = in_envelope(fault{{errc::fenced, "why"}, failure_class::lasting, {{{"t", 1}, {2}}}, true, 3s});
   BOOST_CHECK(problem.wait == 3s && problem.reason.code == errc::fenced && problem.reason.message == "why" &&
               problem.kind == failure_class::lasting && problem.place->at.value == 2 && problem.is_exact);
