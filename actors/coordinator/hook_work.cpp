@@ -19,11 +19,12 @@ void hook_work::drain(answer<void> then) {
 void hook_work::capture(const offset_map& offsets, answer<stage_states> then) {
   seam::request(self_, actor_, caf::infinite, region_checkpoint{offsets})
       .then(
-          [this, then, generation = generation_](const saved_states& saved) {
+          [this, then, offsets, generation = generation_](const saved_states& saved) {
             stage_states changed;
             for (const auto& [source, bytes] : saved.states) {
               const auto held = held_.find(source);
-              if (generation != generation_ || held == held_.end() || held->second == bytes)
+              const bool is_stored = offsets.contains(source) || source == global_partition();
+              if (generation != generation_ || held == held_.end() || held->second == bytes || !is_stored)
                 continue;
               auto entries = std::make_shared<entry_list>();
               entries->add({state_key(id_, std::nullopt), tagged_value({}, bytes)});

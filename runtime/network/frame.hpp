@@ -8,7 +8,7 @@
 namespace weir::detail {
 
 /// The version of frames, and of all that pools and regions put into them.
-inline constexpr std::uint8_t node_protocol_version = 3;
+inline constexpr std::uint8_t node_protocol_version = 4;
 
 inline constexpr std::size_t max_frame_bytes = std::size_t{1} << 30U;
 

@@ -48,7 +48,7 @@ void owned_partition::adopt(const topic_partition& source, const restored_partit
   } else if (lacks_baseline) {
     seek_to_ = stored_;
   }
-  phase_ = seek_to_ ? phase::staged : phase::starting;
+  note_sent();
 }
 
 void owned_partition::expect_first_batch() {

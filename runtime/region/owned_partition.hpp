@@ -51,6 +51,10 @@ public:
   /// `line` is random.
   void adopt(const topic_partition& source, const restored_partition& taken, bool is_in_assignment, std::uint64_t line);
 
+  /// It counts as wanted again from the first call to the second, while nodes are sent its state.
+  void note_sending() { phase_ = phase::wanted; }
+  void note_sent() { phase_ = seek_to_ ? phase::staged : phase::starting; }
+
   /// The poller is being told to read the partition, so its batches count from 0 again.
   void expect_first_batch();
   /// The poller has confirmed that it reads the partition.

@@ -48,6 +48,8 @@ protected:
   void transact(transaction_step step, std::function<void()> then);
   /// Waits for messages that the owner passes in. The derived class must provide the `timeout_fault` of this wait.
   void await_messages(milliseconds timeout) { begin_wait(peer::tasks, timeout); }
+  /// The same, while the region goes on with other work.
+  void await_in_background(milliseconds timeout) { begin_wait(peer::background, timeout); }
   [[nodiscard]] error timeout_error(std::string_view activity, const std::vector<std::string>& late) const;
 
   void finish() { is_finished_ = true; }

@@ -80,6 +80,8 @@ instant region_machine::step() {
   if (phase_ != phase::active)
     return backoff_until_;
   upkeep_.step();
+  if (restore_ && restore_->is_restored())
+    return effects_->now();
   if (const auto* attempt = waiting_attempt())
     return std::min(attempt->deadline(), checkpoint_ ? checkpoint_->report_if_slow() : never);
   if (requests_.wants_reset() && !restore_)

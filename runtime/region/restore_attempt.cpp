@@ -116,6 +116,8 @@ bool restore_attempt::proceed() {
     judge_prepared(*commits);
   else if (phase_ == phase::loaded)
     adopt();
+  else if (phase_ == phase::sending && awaited_.empty())
+    end_sending();
   else
     return false;
   return true;
@@ -173,6 +175,7 @@ void restore_attempt::fail_on_contradiction(const topic_partition& source, owner
 void restore_attempt::send_state(const source_task& source, bool begins_epoch) {
   taken_.clear();
   source_ = &source;
+  begins_epoch_ = begins_epoch;
   phase_ = phase::restoring;
   await_messages(rules().reset_timeout);
   for (auto& [task, request] : make_restore_requests(rules(), source.shape(), *partitions_, adopted_, begins_epoch)) {
@@ -190,15 +193,27 @@ void restore_attempt::handle(task_id from, const restored_state& answer) {
       pages_.add(from, lease->second);
   if (awaited_.empty() && !pages_.empty())
     send_pages();
+  else if (awaited_.empty() && phase_ == phase::sending)
+    await_in_background(forever); // The owner calls `proceed` once no checkpoint is under way.
 }
 
 void restore_attempt::send_pages() {
+  for (const auto& source : adopted_)
+    if (!find_taken(source))
+      pages_.remove(source);
   auto pages = pages_.read(source_->shape(), rules().limits.step_bytes);
   if (!pages) {
     fail_with({pages.error(), failure_class::outside});
     return;
   }
-  await_messages(rules().reset_timeout);
+  // The partitions that the region had before go on meanwhile. At the start of an epoch there are none.
+  if (!begins_epoch_ && std::exchange(phase_, phase::sending) != phase::sending)
+    for (const auto& source : adopted_)
+      partitions_->at(source).note_sending();
+  if (begins_epoch_)
+    await_messages(rules().reset_timeout);
+  else
+    await_in_background(rules().reset_timeout);
   for (auto& [task, page] : *pages) {
     sent_bytes_ += page.entries->bytes().size();
     reporter_->count_restored_bytes(page.entries->bytes().size(), 0);
@@ -210,8 +225,20 @@ void restore_attempt::send_pages() {
     reporter_->report_wait(fmt::format("restoring state: {} MiB are sent to the nodes", sent_bytes_ >> 20U));
 }
 
+void restore_attempt::end_sending() {
+  partition_list lost;
+  for (const auto& source : std::exchange(adopted_, {})) {
+    auto* partition = find_taken(source);
+    (partition ? adopted_ : lost).push_back(source);
+    if (partition)
+      partition->note_sent();
+  }
+  source_->drop_state(std::move(lost));
+  phase_ = phase::restoring;
+}
+
 fault restore_attempt::timeout_fault() const {
-  if (phase_ != phase::restoring)
+  if (phase_ != phase::restoring && phase_ != phase::sending)
     return region_attempt::timeout_fault();
   std::vector<std::string> late;
   for (auto task = awaited_.begin(); task != awaited_.end(); task = awaited_.upper_bound(*task))

@@ -23,12 +23,12 @@ public:
   /// Begins an attempt by taking the wanted partitions from the store.
   void take_partitions();
 
-  /// Kafka may take as long as a transaction to give the commits, and loading may take any time. The attempt does not
-  /// count as waiting meanwhile, so that the other partitions go on and are checkpointed, and revocations are answered.
-  /// The owner makes the next three calls only in that time.
+  /// Kafka may take as long as a transaction to give the commits, and loading or sending state any time. The attempt
+  /// does not count as waiting meanwhile, so that the other partitions go on and are checkpointed, and revocations are
+  /// answered. The owner makes the next three calls only in that time.
   [[nodiscard]] instant next_commit_query() const { return query_at_; }
   void query_commits_if_due();
-  /// Goes on if the commits have arrived or the state is loaded, and returns whether it has.
+  /// Goes on if the commits have arrived or the state is loaded or sent, and returns whether it has.
   bool proceed();
 
   void handle(source_events::commits& answer);
@@ -47,7 +47,7 @@ public:
   [[nodiscard]] fault timeout_fault() const override;
 
 private:
-  enum class phase : std::uint8_t { taking, reading_commits, settling, loading, loaded, adopted, restoring };
+  enum class phase : std::uint8_t { taking, reading_commits, settling, loading, loaded, adopted, restoring, sending };
 
   void handle_taken();
   /// Returns null unless the region has had the partition ever since this attempt took it.
@@ -60,6 +60,7 @@ private:
   void note_progress(const state_load::progress& made);
   void adopt();
   void send_pages();
+  void end_sending();
   [[nodiscard]] expected<void> read_assignment(const state_lease& global);
   void fail_on_contradiction(const topic_partition& source, owner_number owner, std::optional<checkpoint_name> named,
                              const error& reason);
@@ -81,6 +82,7 @@ private:
   std::multiset<task_id> awaited_; ///< Each message that has no answer yet.
   state_pages pages_;
   std::uint64_t sent_bytes_ = 0;
+  bool begins_epoch_ = false;
 };
 
 } // namespace weir::detail

@@ -16,6 +16,9 @@ class state_pages {
 public:
   /// All calls must come before the first `read`.
   void add(task_id task, std::shared_ptr<state_lease> state);
+  void remove(const topic_partition& source) {
+    std::erase_if(wanted_, [&source](const auto& entry) { return entry.first.second == source; });
+  }
   [[nodiscard]] bool empty() const { return wanted_.empty(); }
 
   /// Gives the next pages, which have about `bytes` together. A task gets at most one for each partition.

@@ -222,10 +222,9 @@ void task_input::restore(restore_request request) {
 
 /// The work reads nothing of the partition before the last page, because its records wait until then.
 void task_input::handle(const state_page& page) {
-  if (const auto own = run_->sent.find(page.source); own != run_->sent.end()) {
+  if (const auto own = run_->sent.find(page.source); own != run_->sent.end())
     own->second->add_page(*page.entries, page.is_last);
-    post_({epoch_, self_, source_task_id, restored_state{page.round}});
-  }
+  post_({epoch_, self_, source_task_id, restored_state{page.round}});
 }
 
 } // namespace weir::detail

@@ -130,10 +130,14 @@ BOOST_AUTO_TEST_CASE(a_query_that_waits_for_the_disk_holds_up_no_command) {
   hooks.holds_scans = true;
   auto reply =
       std::async(std::launch::async, [&] { return running.apply_json(R"({"action":"SCAN","stage":"totals"})"); });
-  AWAIT(hooks.is_scan_held);
-  BOOST_TEST(!running.status().partitions.empty());
-  hooks.holds_scans = false;
-  hooks.holds_scans.notify_all();
+  {
+    const std::shared_ptr<backend_hooks> release{&hooks, [](backend_hooks* held) {
+                                                   held->holds_scans = false;
+                                                   held->holds_scans.notify_all();
+                                                 }};
+    AWAIT(hooks.is_scan_held);
+    BOOST_TEST(!running.status().partitions.empty());
+  }
   BOOST_TEST(contains(reply.get().text, R"("states":[{)"));
 }
 
