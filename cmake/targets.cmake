@@ -57,7 +57,9 @@ function(weir_add_user_project folder)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     weir_set_warnings(${target})
-    target_compile_options(${target} PRIVATE $<$<BOOL:${WEIR_BUILD_TESTS}>:-O0>) # As the tests are, to save time.
+    if(WEIR_BUILD_TESTS AND NOT target STREQUAL "weir_example_totals") # A benchmark measures that one.
+      target_compile_options(${target} PRIVATE -O0) # As the tests are, to save time.
+    endif()
     set_target_properties(${target} PROPERTIES
       RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
   endforeach()

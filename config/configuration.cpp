@@ -101,6 +101,7 @@ std::string shown_value(const std::string& name, std::string value) {
     return "(PEM, " + std::to_string(value.size()) + " bytes)";
   if (!is_known_harmless(name, value))
     return "********";
+  RE2::GlobalReplace(&value, "://(?:[^/]|/[^/])*/?@", "://********@");  // A login that has a comma.
   RE2::GlobalReplace(&value, "://[^,]*@", "://********@");              // A login inside a URL.
   RE2::GlobalReplace(&value, R"((://[^,?]*\?)[^,]*)", R"(\1********)"); // Its query.
   return value;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/region/task_output.hpp>
 
+#include <weir/protocol/detail/local_frame.hpp>
+
 #include <algorithm>
 
 namespace weir::detail {
@@ -21,7 +23,10 @@ void task_output::send(const packed_batch& batch, std::vector<record_failure> no
     std::map<task_id, record_block> parts;
     for (auto rest = batch.records->bytes(); !rest.empty();) {
       const auto next = record_block::read(rest);
-      parts[shape_.owner(stage, batch.source, key_group_of(next.key, shape_.key_groups))].append(next);
+      auto key = next.key; // As the state has it, which `batch_iterator::raw_key` gives.
+      if (batch.is_derived && key && has_local_frame(*key))
+        key->remove_prefix(local_frame_size);
+      parts[shape_.owner(stage, batch.source, key_group_of(key, shape_.key_groups))].append(next);
     }
     for (auto& [worker, part] : parts)
       send_to(worker,

@@ -12,7 +12,8 @@ client::client(options settings) : options_{std::make_shared<const options>(std:
 
 expected<client*> client::of(codec_setup* setup) {
   if (!setup)
-    return fail(errc::invalid_option, "no schema registry is known here, as no consumer of this process has read it");
+    return fail(errc::invalid_option, "no schema registry is known here, as no consumer of this process has read it; "
+                                      "in place of route_by_priority, give the outgoing record its topic");
   std::call_once(setup->has_client, [setup] {
     setup->client = read_options(*setup).map(
         [](options settings) { return std::shared_ptr<void>{std::make_shared<client>(std::move(settings))}; });

@@ -13,13 +13,13 @@ declare -ra kafka_packages=(default-jre-headless maven openssl)
 declare -ra login_packages=(default-jdk-headless krb5-kdc krb5-admin-server krb5-user libsasl2-modules-gssapi-mit)
 declare -ra test_packages=(
   libboost-test-dev git dpkg-dev file postgresql iproute2 nftables protobuf-compiler tmux curl
-  python3-confluent-kafka
+  python3-confluent-kafka python3-venv
   zsh fish groff-base
   "${kafka_packages[@]}" "${login_packages[@]}"
 )
 declare -ra writer_packages=(default-jdk-headless) # For tests/conformance/run.
 declare -ra sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19) # The last one names the frames of a report.
-declare -ra lint_packages=(clang-format-19 clang-tidy-22 shellcheck jq python3-venv doxygen)
+declare -ra lint_packages=(clang-format-19 clang-tidy-22 shellcheck jq doxygen)
 
 install_packages() {
   local package

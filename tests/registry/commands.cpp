@@ -108,6 +108,9 @@ BOOST_AUTO_TEST_CASE(check_tries_each_url_and_shows_no_secret) {
   const auto refused = run(command("check", topic, given));
   BOOST_TEST(ends_with(refused, 1));
   BOOST_TEST(contains(refused.output, "problem: the schema registry: " + registry.url() + "/ answers 401"));
+  const auto split =
+      run(command("check", topic, {"-X", "schema.registry.url=http://ann:hunter2,hunter2@" + dead.address()}));
+  BOOST_TEST(!contains(split.output + split.errors, "hunter2"));
   BOOST_TEST(!contains(fine.output + fine.errors + refused.output + refused.errors, "hunter2"));
 }
 

@@ -156,6 +156,37 @@ BOOST_AUTO_TEST_CASE(a_region_waits_for_its_input_without_a_reset_and_outlives_a
   BOOST_CHECK(written == wanted);
 }
 
+BOOST_AUTO_TEST_CASE(a_derived_key_with_a_schema_finds_its_state_on_a_new_node) {
+  using name = as_avro<std::string>;
+  make_topic(1);
+  const scratch_dir files;
+  const region graph{{.store = files.file("store.db"), .checkpoint_period = 100ms}};
+  graph.input<std::string, std::string>()
+      .transform({"name"}, [](const record<std::string, std::string>& next,
+                              output<name, std::string>& out) { out.emit(name{*next.key}, next.value); })
+      .per_key<std::int64_t>({.name = "count", .workers = 2, .is_remote = true},
+                             [](const record<name, std::string>& /*next*/, std::int64_t& count) { ++count; });
+  other_node home;
+  other_node guest;
+  const auto running = must(spawn_region(home.system, options, graph));
+  const join_options joining{
+      .address = std::to_string(must(running.listen("0"))), .properties = properties, .logger = log.logger()};
+  constexpr std::int64_t keys = 20;
+  for (const std::int64_t round : {1, 2}) {
+    const auto joined = join_region(guest.system, joining, graph);
+    std::vector<input> records;
+    records.reserve(keys);
+    for (int key = 0; key < keys; ++key)
+      records.push_back({"value", std::to_string(key)});
+    kafka.produce(topic, records);
+    AWAIT(committed() == offsets{round * keys});
+  }
+  state_reply counts;
+  AWAIT((counts = running.query({"count"}).value_or(state_reply{})).states.size() == std::size_t{keys});
+  for (const auto& next : counts.states)
+    BOOST_TEST(must(from_bytes<std::int64_t>(next.bytes)) == 2);
+}
+
 BOOST_AUTO_TEST_CASE(a_remote_stage_reads_ids_in_headers_and_its_output_does_not_keep_them) {
   make_topic(1);
   kafka.produce(topic, {{.value = "\x0e",

@@ -53,16 +53,16 @@ final class AvroPeer implements ToIntFunction<byte[]> {
   }
 
   private int weightOfOrder() {
-    var address = (GenericRecord) order.get(8);
-    long sum = (Long) order.get(0) + (Long) order.get(1) + weight(order.get(2)) + weight(order.get(3))
-        + schema.getFields().get(4).schema().getEnumOrdinal(order.get(4).toString())
-        + unscaled((ByteBuffer) order.get(5)) + ((Boolean) order.get(6) ? 1 : 0) + (long) ((Double) order.get(7) * 8)
-        + weight(address.get(0)) + weight(address.get(1)) + (Integer) address.get(2) + weight(order.get(10));
-    for (var item : (List<?>) order.get(9)) {
-      var line = (GenericRecord) item;
-      sum += weight(line.get(0)) + (Integer) line.get(1) + (Long) line.get(2);
+    var address = (GenericRecord)order.get(8);
+    long sum = (Long)order.get(0) + (Long)order.get(1) + weight(order.get(2)) + weight(order.get(3)) +
+               schema.getFields().get(4).schema().getEnumOrdinal(order.get(4).toString()) +
+               unscaled((ByteBuffer)order.get(5)) + ((Boolean)order.get(6) ? 1 : 0) + (long)((Double)order.get(7) * 8) +
+               weight(address.get(0)) + weight(address.get(1)) + (Integer)address.get(2) + weight(order.get(10));
+    for (var item : (List<?>)order.get(9)) {
+      var line = (GenericRecord)item;
+      sum += weight(line.get(0)) + (Integer)line.get(1) + (Long)line.get(2);
     }
-    return (int) (sum & 0xfff);
+    return (int)(sum & 0xfff);
   }
 
   private static long unscaled(ByteBuffer bytes) {
@@ -75,7 +75,7 @@ final class AvroPeer implements ToIntFunction<byte[]> {
   private static int weight(Object field) {
     if (field == null)
       return 0;
-    var text = (Utf8) field;
+    var text = (Utf8)field;
     return text.getByteLength() + text.getBytes()[0] + text.getBytes()[text.getByteLength() - 1];
   }
 }

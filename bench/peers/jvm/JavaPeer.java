@@ -13,8 +13,8 @@ final class JavaPeer {
   /** `weighing` gives each consumer the function for a value's weight in the checksum. */
   static void read(Pass pass, Supplier<ToIntFunction<byte[]>> weighing) throws InterruptedException {
     var loops = IntStream.range(0, pass.consumers())
-        .mapToObj(index -> new Thread(() -> loop(pass, index, weighing.get())))
-        .toList();
+                    .mapToObj(index -> new Thread(() -> loop(pass, index, weighing.get())))
+                    .toList();
     loops.forEach(Thread::start);
     Tally.await();
     for (var loop : loops)
