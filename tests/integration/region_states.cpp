@@ -135,7 +135,7 @@ BOOST_AUTO_TEST_CASE(a_query_that_waits_for_the_disk_holds_up_no_command) {
                                                    held->holds_scans = false;
                                                    held->holds_scans.notify_all();
                                                  }};
-    AWAIT(hooks.is_scan_held);
+    AWAIT(hooks.is_scan_held.load());
     BOOST_TEST(!running.status().partitions.empty());
   }
   BOOST_TEST(contains(reply.get().text, R"("states":[{)"));

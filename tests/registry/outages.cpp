@@ -162,8 +162,10 @@ BOOST_AUTO_TEST_CASE(a_derived_key_with_a_schema_finds_its_state_on_a_new_node) 
   const scratch_dir files;
   const region graph{{.store = files.file("store.db"), .checkpoint_period = 100ms}};
   graph.input<std::string, std::string>()
-      .transform({"name"}, [](const record<std::string, std::string>& next,
-                              output<name, std::string>& out) { out.emit(name{*next.key}, next.value); })
+      .transform<name, std::string>({"name"},
+                                    [](const record<std::string, std::string>& next, output<name, std::string>& out) {
+                                      out.emit(name{*next.key}, next.value);
+                                    })
       .per_key<std::int64_t>({.name = "count", .workers = 2, .is_remote = true},
                              [](const record<name, std::string>& /*next*/, std::int64_t& count) { ++count; });
   other_node home;
