@@ -40,6 +40,21 @@ expected<void> check_names(const consumer_options& options) {
   return valid;
 }
 
+expected<void> check_looking(const consumer_options& options) {
+  const auto start = options.start_position;
+  return refuse_first({
+      {options.control_input && options.end_time, "control input cannot be combined with end_time; stop by a command"},
+      {options.last && !options.group_id.empty(),
+       "last would move the group's commits; add no_commit (--no-commit) to leave the group as it is"},
+      {options.last && (start == start_position::offset || start == start_position::end),
+       "last cannot be combined with start_position end or offset"},
+      {options.start_time && options.end_time && options.end_time <= options.start_time,
+       "end_time is not after start_time, so there is nothing to read"},
+      {options.no_commit && !options.dead_letter_topic.empty(),
+       "no_commit only looks at records, so it cannot be combined with dead_letter_topic"},
+  });
+}
+
 } // namespace
 
 expected<void> check_name(std::string_view option, const std::string& name) {
@@ -78,15 +93,6 @@ expected<void> check_combinations(const consumer_options& options) {
       {options.max_retry_backoff && options.max_retry_backoff < options.retry_backoff,
        "max_retry_backoff is less than retry_backoff"},
       {control && options.until_end, "control input cannot be combined with until_end; stop by a command"},
-      {control && options.end_time, "control input cannot be combined with end_time; stop by a command"},
-      {options.last && !options.group_id.empty(),
-       "last would move the group's commits; add no_commit (--no-commit) to leave the group as it is"},
-      {options.last && (at_offset || options.start_position == start_position::end),
-       "last cannot be combined with start_position end or offset"},
-      {options.start_time && options.end_time && options.end_time <= options.start_time,
-       "end_time is not after start_time, so there is nothing to read"},
-      {options.no_commit && !options.dead_letter_topic.empty(),
-       "no_commit only looks at records, so it cannot be combined with dead_letter_topic"},
       {pattern && !options.topics.empty(), "pattern cannot be combined with topics; give one of them"},
       {pattern && partitions, "pattern cannot be combined with partitions; name the topics instead"},
       {pattern && at_offset, "pattern cannot be combined with start_position offset; name one topic instead"},
@@ -110,9 +116,10 @@ expected<void> check_combinations(const consumer_options& options) {
       {options.guarantee == guarantee::at_most_once && (options.max_attempts || !options.dead_letter_topic.empty()),
        "at-most-once commits first and never retries, so it cannot be combined with max_attempts or dead_letter_topic"},
   };
-  return check_brokers(options.brokers).and_then([&] { return refuse_first(refusals); }).and_then([&] {
-    return check_names(options);
-  });
+  return check_brokers(options.brokers)
+      .and_then([&] { return check_looking(options); })
+      .and_then([&] { return refuse_first(refusals); })
+      .and_then([&] { return check_names(options); });
 }
 
 expected<void> refuse_first(std::initializer_list<std::pair<bool, const char*>> refusals) {

@@ -42,7 +42,7 @@ bool is_same_failure(const record_failure& a, const record_failure& b) {
 BOOST_AUTO_TEST_SUITE(node_wire)
 
 BOOST_AUTO_TEST_CASE(a_frame_has_fixed_bytes) {
-  const std::string bytes{"\3\5\2\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0ab", 20};
+  const std::string bytes{"\4\5\2\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0ab", 20};
   BOOST_TEST(pack_frame({frame_kind::payload, 2, 3, "ab"}) == bytes);
   const auto back = must(unpack_frame(bytes));
   BOOST_CHECK(back.kind == frame_kind::payload && back.session == 2 && back.number == 3 && back.body == "ab");
