@@ -4,6 +4,7 @@
 #include <weir/config/detail/combinations.hpp>
 #include <weir/protocol/detail/topology.hpp>
 #include <weir/protocol/text.hpp>
+#include <weir/runtime/store/copy_errors.hpp>
 #include <weir/runtime/store/layout_changes.hpp>
 #include <weir/runtime/store/sql_store.hpp>
 #include <weir/runtime/store/stored_states.hpp>
@@ -160,7 +161,10 @@ expected<void> checkpoints::remove_stage(const std::string& name) const {
 
 expected<void> checkpoints::copy_to(const store_address& target, bool replaces) const {
   constexpr std::chrono::minutes timeout{10}; // One statement deletes all that the target has of the region.
-  return open_database(target, timeout).and_then([&](const auto& db) { return store_->copy_to(*db, replaces); });
+  const auto db = open_database(target, timeout);
+  if (!db)
+    return fail(as_copy_target_error(db.error()));
+  return store_->copy_to(**db, replaces);
 }
 
 } // namespace weir

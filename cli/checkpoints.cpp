@@ -6,6 +6,7 @@
 #include <weir/protocol/detail/base64.hpp>
 #include <weir/protocol/json_writer.hpp>
 #include <weir/protocol/text.hpp>
+#include <weir/runtime/store/copy_errors.hpp>
 
 #include <nlohmann/json.hpp>
 #include <spdlog/fmt/chrono.h>
@@ -100,13 +101,42 @@ expected<void> show_or_list(const checkpoints& store, const checkpoints_command&
   return outcome;
 }
 
+/// Prints the checkpoints that the rewind has added. A running region may store others just before and after them, so
+/// they are known by their offsets and their time.
+expected<void> rewind_and_print(const checkpoints& store, const rewind_request& wanted) {
+  const auto begun = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  const auto copied = store.rewind(wanted);
+  const auto ended = std::chrono::system_clock::now();
+  if (!copied)
+    return fail(copied.error());
+  const auto all = store.list();
+  if (!all)
+    return fail(all.error().code, "the rewind is done, but its checkpoints cannot be listed: " + all.error().message);
+  std::vector<checkpoint_info> made;
+  std::string notes;
+  for (const auto& original : *copied) {
+    const auto found = std::find_if(all->rbegin(), all->rend(), [&](const checkpoint_info& next) {
+      return next.source == original.source && next.number > original.number && next.next == original.next &&
+             !next.is_prepared && next.time >= begun && next.time <= ended;
+    });
+    if (found == all->rend())
+      notes += name_of(original.source) + " is rewound, and the region has already replaced that checkpoint\n";
+    else
+      made.push_back(*found);
+  }
+  return print_table(made).and_then([&notes] { return print(notes); });
+}
+
 } // namespace
 
 expected<void> run(const checkpoints_command& command) {
   const bool restores = command.action == checkpoints_action::restore;
+  const bool copies = restores || command.action == checkpoints_action::backup;
   const auto opened = checkpoints::open(file_or_postgres(restores ? command.backup : command.store), command.region);
+  if (!opened && copies)
+    return fail(detail::as_copy_source_error(opened.error()));
   return opened.and_then([&](const checkpoints& store) {
-    if (restores || command.action == checkpoints_action::backup)
+    if (copies)
       return store.copy_to(file_or_postgres(restores ? command.store : command.backup), command.replaces);
     if (command.action == checkpoints_action::rename_stage)
       return store.rename_stage(command.stage, command.new_name);
@@ -118,7 +148,7 @@ expected<void> run(const checkpoints_command& command) {
       return show_or_list(store, command);
     auto wanted = command.wanted;
     wanted.topic = command.topic;
-    return store.rewind(wanted).and_then(print_table);
+    return rewind_and_print(store, wanted);
   });
 }
 

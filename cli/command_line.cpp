@@ -56,11 +56,12 @@ expected<any_command> parse_command_line(int argc, const char* const* argv) {
   add_flags(*topics_app, topics);
 
   checkpoints_command stored;
-  auto* checkpoints_app = app.add_subcommand("checkpoints", "List, show or rewind the checkpoints of a region.");
+  auto* checkpoints_app =
+      app.add_subcommand("checkpoints", "List, show, rewind, back up or restore checkpoints; rename or remove stages.");
   add_flags(*checkpoints_app, stored);
 
   ctl_command ctl;
-  auto* ctl_app = app.add_subcommand("ctl", "Send a command to a running weir consume, and print the reply.");
+  auto* ctl_app = app.add_subcommand("ctl", "Send a command or a query to a running consumer or region.");
   add_flags(*ctl_app, ctl);
 
   top_command top;

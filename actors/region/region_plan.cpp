@@ -42,7 +42,7 @@ expected<region_traits> describe_graph(const region_graph& graph) {
       return fail(valid.error());
     if (shape.is_remote && shape.scope != stage_scope::none && graph.options.state_directory.open)
       return fail(errc::invalid_option, "the stage '" + shape.name +
-                                            "' is remote, so each reset would send all its state through memory; "
+                                            "' is remote, and a node holds its share of the state in memory; "
                                             "leave out is_remote or state_directory");
     traits.has_shared_state = traits.has_shared_state || shape.scope == stage_scope::shared;
     traits.has_keyed_state = traits.has_keyed_state || shape.scope == stage_scope::key;

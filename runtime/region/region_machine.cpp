@@ -335,6 +335,8 @@ void region_machine::reset(const fault& problem) {
     effects_->log(severity::info, "the region resets: " + reason.message);
   } else {
     requests_.fail_resets(reason);
+    for (const auto& [source, partition] : partitions_)
+      partition.state().lease()->set_backoff_cause(reason.message);
     effects_->log(severity::warning,
                   fmt::format("the region resets in {}: {}", format_duration(*wait), reason.message));
   }

@@ -36,6 +36,8 @@ void restore_attempt::take_partitions() {
   for (const auto& [source, partition] : *partitions_)
     if (partition.is(owned_partition::phase::wanted))
       leases_[*sources.insert(source).first] = partition.state().lease();
+  for (const auto& [source, lease] : leases_)
+    lease->set_backoff_cause({});
   logged_at_ = begun_ = effects().now();
   use_store(
       rules().reset_timeout, [sources](checkpoint_store& store) { return take_from_store(store, sources); },
@@ -169,7 +171,9 @@ void restore_attempt::fail_on_contradiction(const topic_partition& source, owner
   if (is_repeated || !named || named->owner <= owner)
     fail_with({reason, failure_class::lasting});
   else
-    fail_with({{errc::fenced, "another member may have taken " + to_string(source)}, failure_class::nobody});
+    fail_with({{errc::fenced, "the group has committed a checkpoint of " + to_string(source) +
+                                  " that this member did not find in the store, so it reads the store again"},
+               failure_class::nobody});
 }
 
 void restore_attempt::send_state(const source_task& source, bool begins_epoch) {

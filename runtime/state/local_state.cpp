@@ -21,9 +21,12 @@ private:
 
 expected<void> local_state::read(const visitor& visit) const {
   const std::shared_lock lock{reading_};
-  if (present_status() != status::served || !backend_ || !mark_)
+  if (present_status() == status::served && backend_ && mark_)
+    return visit(*mark_, locked_reader{*this});
+  const std::scoped_lock cause_lock{backoff_mutex_};
+  if (backoff_cause_.empty())
     return fail(errc::try_later, "this member is restoring " + to_string(source_));
-  return visit(*mark_, locked_reader{*this});
+  return fail(errc::try_later, "this member waits before restoring " + to_string(source_) + ": " + backoff_cause_);
 }
 
 void local_state::close(bool is_final) {
@@ -63,8 +66,15 @@ state_lease::state_lease(std::shared_ptr<local_state> state) : state_{std::move(
   for (auto last = state_->lease_.load();;) {
     number_ = last / count + 1;
     if (state_->lease_.compare_exchange_weak(last, number_ * count + restoring))
-      return;
+      break;
   }
+  set_backoff_cause({});
+}
+
+void state_lease::set_backoff_cause(std::string cause) const {
+  const std::scoped_lock lock{state_->backoff_mutex_};
+  if (is_held())
+    state_->backoff_cause_ = std::move(cause);
 }
 
 void state_lease::set_status(local_state::status next) const {

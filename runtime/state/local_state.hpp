@@ -47,6 +47,9 @@ private:
   std::atomic<std::uint64_t> generation_ = 0;
   mutable std::atomic<bool> is_damaged_ = false;
 
+  mutable std::mutex backoff_mutex_;
+  std::string backoff_cause_;
+
   std::mutex writing_;         ///< It is taken first. Whoever changes the members below has both.
   mutable fair_mutex reading_; ///< Writing to the backend does not need it.
   std::unique_ptr<state_backend> backend_;
@@ -66,6 +69,9 @@ public:
 
   /// Says what this lease is to queries. It does not block.
   void set_status(local_state::status next) const;
+
+  /// Tells queries why the restore does not begin yet. An empty cause takes that back, and so does a later lease.
+  void set_backoff_cause(std::string cause) const;
 
   /// Whether it has neither been released nor ended by a later lease.
   [[nodiscard]] bool is_held() const;

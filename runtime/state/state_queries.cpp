@@ -2,6 +2,7 @@
 #include <weir/runtime/state/state_queries.hpp>
 
 #include <weir/protocol/commands.hpp>
+#include <weir/protocol/detail/topology.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/store/stored_states.hpp>
 
@@ -43,21 +44,43 @@ struct queried_partitions {
 /// Where a state stands in a reply.
 using reply_place = std::pair<std::string, topic_partition>;
 
-std::string encode_resume(const reply_place& place) {
+constexpr std::int8_t resume_version = 1;
+
+/// The checksum ties the place to all that chooses the query's states. Another query would miss those before the place.
+std::string encode_resume(const state_query& query, const reply_place& place) {
   std::string bytes;
+  wire::put(bytes, resume_version);
   wire::put_sized(bytes, place.first);
   wire::put_sized(bytes, place.second.topic);
   wire::put(bytes, place.second.partition);
+  auto checked = bytes;
+  wire::put_sized(checked, query.stage);
+  for (const auto* bound : {&query.key, &query.from, &query.until})
+    wire::put_sized(checked, *bound);
+  for (const auto& target : std::set<topic_partition>{query.partitions.begin(), query.partitions.end()}) {
+    wire::put_sized(checked, target.topic);
+    wire::put(checked, target.partition);
+  }
+  wire::put(bytes, stable_hash(checked));
   return bytes;
 }
 
-expected<reply_place> decode_resume(std::string_view bytes) {
+expected<reply_place> decode_resume(const state_query& query) {
+  std::string_view bytes = query.resume;
+  if (bytes.empty())
+    return reply_place{"", {"", 0}};
+  std::int8_t version = 0;
   std::optional<std::string_view> key;
   std::optional<std::string_view> topic;
   std::int32_t partition = 0;
-  if (!bytes.empty() && !(wire::get_sized(bytes, key) && wire::get_sized(bytes, topic) && wire::get(bytes, partition)))
+  if (!wire::get(bytes, version) || version != resume_version || !wire::get_sized(bytes, key) ||
+      !wire::get_sized(bytes, topic) || !wire::get(bytes, partition))
     return fail(errc::invalid_command, "resume is not that of an earlier reply");
-  return reply_place{std::string{key.value_or("")}, {std::string{topic.value_or("")}, partition}};
+  reply_place place{std::string{key.value_or("")}, {std::string{topic.value_or("")}, partition}};
+  if (encode_resume(query, place) != query.resume)
+    return fail(errc::invalid_command, "resume is not that of a reply to this query; give the stage, keys and "
+                                       "partitions of the query that it came from, or leave it out");
+  return place;
 }
 
 /// Keeps the first states of all that it is given, as many as a reply takes.
@@ -84,9 +107,9 @@ public:
       bytes_ -= size_of(*next);
   }
 
-  void move_into(state_reply& reply) {
+  void move_into(state_reply& reply, const state_query& query) {
     if (end_)
-      reply.resume = encode_resume(*end_);
+      reply.resume = encode_resume(query, *end_);
     for (auto& [place, state] : states_)
       reply.states.push_back(std::move(state));
   }
@@ -148,6 +171,30 @@ expected<void> check_query(const state_query& query) {
   return {};
 }
 
+/// Refuses what no member can have, because a client would go on asking after `errc::not_owner`.
+expected<void> check_targets(const region_state& state, const partition_list& targets) {
+  if (targets.empty())
+    return {};
+  const auto counts = state.partition_counts();
+  for (const auto& target : targets) {
+    if (target == everything() || state.find(target))
+      continue;
+    const auto count = counts.find(target.topic);
+    if (count == counts.end() && !counts.empty() && !state.plan().has_pattern) {
+      std::string names;
+      for (const auto& [topic, ignored] : counts)
+        names += (names.empty() ? "" : ", ") + topic;
+      return fail(errc::unknown_topic, printable("the region does not read the topic '" + target.topic.substr(0, 250) +
+                                                 "'; it reads [" + names + ']'));
+    }
+    if (count != counts.end() && count->second > 0 && target.partition != all_partitions &&
+        (target.partition < 0 || target.partition >= count->second))
+      return fail(errc::unknown_partition, printable("there is no " + to_string(target) + "; the topic had " +
+                                                     std::to_string(count->second) + " partition(s) when last seen"));
+  }
+  return {};
+}
+
 error not_owner_error(const region_state& state, const partition_list& missing, const std::string& unknown) {
   auto own = state.leased();
   std::erase(own, global_partition());
@@ -177,6 +224,9 @@ expected<state_reply> read_reply(const region_state& state, const state_schema& 
     return fail(errc::invalid_command, "the stage '" + schema.stage + "' has no state per key; ask without a key");
   if (const auto size = key_size_of(schema); query.key && size > 0 && query.key->size() != size)
     return fail(key_type_error(schema));
+  if (schema.scope != stage_scope::shared)
+    if (const auto known = check_targets(state, query.partitions); !known)
+      return fail(known.error());
   const queried_partitions wanted{state, schema, query.partitions};
   state_reply reply;
   reply_builder found{query.limit};
@@ -197,7 +247,7 @@ expected<state_reply> read_reply(const region_state& state, const state_schema& 
       return fail(read.error());
     outcome = outcome ? read : outcome;
   }
-  found.move_into(reply);
+  found.move_into(reply, query);
   if (!query.key || reply.states.empty()) { // A key that is found is an answer, wherever else it might be.
     if (!outcome)
       return fail(outcome.error());
@@ -227,9 +277,8 @@ expected<state_reply> answer_query(const region_state& state, const state_query&
   if (state.is_closed())
     return fail(errc::stopped, "the region has ended; its checkpoint store has its state");
   return check_query(query).and_then([&] { return find_queried_stage(state, query.stage); }).and_then([&](auto schema) {
-    return decode_resume(query.resume).and_then([&](const reply_place& resume) {
-      return read_reply(state, *schema, query, resume, patience);
-    });
+    return decode_resume(query).and_then(
+        [&](const reply_place& resume) { return read_reply(state, *schema, query, resume, patience); });
   });
 }
 

@@ -6,6 +6,9 @@
 
 #include <caf/scoped_actor.hpp>
 
+#include <filesystem>
+#include <fstream>
+
 using namespace weir;
 using namespace weir::test;
 
@@ -86,6 +89,42 @@ BOOST_AUTO_TEST_CASE(a_backup_is_restored_into_postgres_and_under_a_running_regi
   BOOST_TEST(tool({"restore", "--from", backup, "--replace"}).status == 0);
   feed(4);
   check_exact();
+}
+
+BOOST_AUTO_TEST_CASE(the_command_prints_the_checkpoint_that_it_made_and_names_the_store_at_fault) {
+  feed(12);
+  BOOST_TEST(run(totals_command({"--until-end"})).status == 0);
+  const auto made = lines_of(tool({"rewind", "--partition", topic + "[0]", "--offset", "2"}).output);
+  BOOST_REQUIRE(made.size() == 2);
+  BOOST_TEST(made.back() == lines_of(tool({"list", "--partition", topic + "[0]"}).output).back());
+
+  const auto other = files.path() + "/other.db";
+  std::filesystem::create_symlink(settings.store.text, other);
+  BOOST_TEST(contains(tool({"backup", "--to", other, "--replace"}).errors, "is the store to copy from"));
+  std::filesystem::remove(other);
+  std::ofstream{other} << "cut";
+  BOOST_TEST(contains(tool({"backup", "--to", other}).errors, "the store to copy to is damaged"));
+  BOOST_TEST(contains(tool({"restore", "--from", other}).errors, "the store to copy from is damaged"));
+}
+
+BOOST_AUTO_TEST_CASE(a_lone_member_on_an_empty_store_blames_no_other_member) {
+  for (int round = 0; round < 2; ++round) { // The second run commits under a later owner number than a new store gives.
+    feed(12);
+    BOOST_TEST(run(totals_command({"--until-end"})).status == 0);
+  }
+  settings.store = file_or_postgres(files.path() + "/empty.db");
+  const auto refused = run(totals_command({"--until-end"}));
+  BOOST_TEST(contains(refused.errors, "which this store does not have"), refused.errors);
+  BOOST_TEST(!contains(refused.errors + refused.output, "another member"));
+}
+
+BOOST_AUTO_TEST_CASE(a_query_says_that_a_remote_stage_has_no_node) {
+  other_node home;
+  const region graph{settings};
+  graph.input<std::string, std::int64_t>().per_key<std::int64_t>({.name = "totals", .is_remote = true}, add_up);
+  const auto running = must(spawn_region(home.system, options, graph));
+  must(running.listen("127.0.0.1:0"));
+  AWAIT(contains(running.apply_json(R"({"action":"SCAN","stage":"totals"})").text, "no worker node has joined"));
 }
 
 BOOST_AUTO_TEST_CASE(a_query_reads_the_last_checkpoint_in_the_library_from_a_node_and_with_ctl) {

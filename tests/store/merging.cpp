@@ -182,6 +182,34 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_region_is_backed_up_into_the_other_kind_of_store
   BOOST_TEST(history.take().complete.value().next.value == 7);
 }
 
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_store_is_not_copied_onto_itself, Place, all_stores) {
+  stored_history<Place> history;
+  history.write_some();
+  for (const bool replaces : {false, true})
+    BOOST_TEST(fails_with(history.store->copy_to(*must(history.connect()), replaces), errc::invalid_option,
+                          "is the store to copy from"));
+  history.write_some(); // The owner is not fenced.
+  const Place other;
+  for (const bool replaces : {false, true})
+    must(history.store->copy_to(*must(other.connect()), replaces));
+  history.check(*must(other.open()));
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_failed_copy_says_which_store_is_damaged, Pair, store_pairs) {
+  stored_history<typename Pair::first_type> history;
+  history.write_some();
+  const typename Pair::second_type backup;
+  const auto copy = [&] { return history.store->copy_to(*must(backup.connect()), true); };
+  must(copy());
+  must(history.connect())->run("DELETE FROM weir_chunks", {});
+  BOOST_TEST(fails_with(copy(), errc::unreadable_data, "the store to copy from is damaged: chunk 0"));
+  must(backup.connect())->run("ALTER TABLE weir_runs RENAME COLUMN region TO other", {});
+  BOOST_TEST(fails_with(copy(), errc::client_failed, "the store to copy to: "));
+  must(backup.connect())->run("DROP TABLE weir_runs", {});
+  BOOST_TEST(fails_with(copy(), errc::unreadable_data,
+                        "the store to copy to is damaged: the table weir_runs is missing; copy into a new store"));
+}
+
 BOOST_AUTO_TEST_CASE(a_copy_into_postgres_holds_up_the_start_of_its_own_region_only) {
   stored_history<store_in<in_sqlite>> history;
   history.write_some();

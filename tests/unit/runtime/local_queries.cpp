@@ -61,6 +61,46 @@ BOOST_AUTO_TEST_CASE(a_scan_that_is_out_of_time_ends_early_and_its_pages_have_ea
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_resume_is_refused_by_any_query_but_its_own) {
+  state_query scan{.stage = "s", .from = "b", .limit = 1};
+  scan.resume = must(answer_query(state, scan)).resume;
+  for (auto other : {state_query{"s", "a"}, state_query{"s", "b"}, state_query{.stage = "s", .from = "a"},
+                     state_query{.stage = "s", .from = "b", .until = "z"},
+                     state_query{.stage = "s", .from = "b", .partitions = {{"t", 0}}}}) {
+    other.resume = scan.resume;
+    BOOST_TEST(fails_with(answer_query(state, other), errc::invalid_command, "a reply to this query"));
+  }
+  scan.limit = 1000;
+  BOOST_TEST(must(answer_query(state, scan, 1h)).states.size() == 499U);
+  scan.resume += 'x';
+  BOOST_TEST(fails_with(answer_query(state, scan), errc::invalid_command, "resume is not"));
+}
+
+BOOST_AUTO_TEST_CASE(a_topic_or_partition_that_no_member_can_have_is_refused_by_name) {
+  const auto ask = [](const region_state& asked, const topic_partition& target) {
+    return answer_query(asked, {.stage = "s", .key = "k", .partitions = {target}});
+  };
+  for (const auto partition : {0, all_partitions})
+    BOOST_TEST(fails_with(ask(state, {"nope", partition}), errc::unknown_topic, "'nope'; it reads [t]"));
+  BOOST_TEST(fails_with(ask(state, {"t", 2}), errc::unknown_partition, "no t[2]; the topic had 2"));
+  state.note_partition_count("t", 3);
+  BOOST_TEST(fails_with(ask(state, {"t", 2}), errc::not_owner, "t[2]"));
+
+  const region_state unsure{{.schemas = state.plan().schemas, .topics = {"t"}, .has_pattern = true},
+                            std::make_unique<hooked_backends>(hooks)};
+  BOOST_TEST(fails_with(ask(unsure, {"nope", 0}), errc::not_owner, "nope[0]"));
+  BOOST_TEST(fails_with(ask(unsure, {"t", 9}), errc::not_owner, "t[9]"));
+}
+
+BOOST_AUTO_TEST_CASE(a_query_names_the_cause_of_a_backoff_until_the_next_lease) {
+  const auto lease = state.lease({"t", 0});
+  lease->set_backoff_cause("no node");
+  BOOST_TEST(fails_with(answer_query(state, {"s"}), errc::try_later, "waits before restoring t[0]: no node"));
+  const auto later = state.lease({"t", 0});
+  lease->set_backoff_cause("too late");
+  BOOST_TEST(fails_with(answer_query(state, {"s"}), errc::try_later, "is restoring t[0]"));
+}
+
 BOOST_AUTO_TEST_CASE(a_range_that_ends_before_it_begins_is_refused) {
   BOOST_TEST(fails_with(answer_query(state, {.stage = "s", .from = "b", .until = "a"}), errc::invalid_command,
                         "from is behind until"));
