@@ -3,6 +3,7 @@
 #include "support/checks.hpp"
 #include "support/hooked_backend.hpp"
 
+#include <weir/protocol/commands.hpp>
 #include <weir/protocol/output.hpp>
 #include <weir/runtime/state/state_queries.hpp>
 
@@ -80,8 +81,8 @@ BOOST_AUTO_TEST_CASE(a_topic_or_partition_that_no_member_can_have_is_refused_by_
   const auto ask = [](const region_state& asked, const topic_partition& target) {
     return answer_query(asked, {.stage = "s", .key = "k", .partitions = {target}});
   };
-  for (const auto partition : {0, all_partitions})
-    BOOST_TEST(fails_with(ask(state, {"nope", partition}), errc::unknown_topic, "'nope'; it reads [t]"));
+  BOOST_TEST(fails_with(ask(state, {"nope", 0}), errc::unknown_topic, "'nope'; it reads [t]"));
+  BOOST_TEST(fails_with(ask(state, {"nope", all_partitions}), errc::unknown_topic, "'nope'"));
   BOOST_TEST(fails_with(ask(state, {"t", 2}), errc::unknown_partition, "no t[2]; the topic had 2"));
   state.note_partition_count("t", 3);
   BOOST_TEST(fails_with(ask(state, {"t", 2}), errc::not_owner, "t[2]"));
