@@ -42,6 +42,7 @@ expected<std::shared_ptr<monitor>> serve_metrics(const consume_command& command,
 
 /// Extends the error about a malformed record by the flags that get past that record.
 error add_advice(error reason) {
+  reason.message = without_interceptor(std::move(reason.message));
   if (reason.code == errc::malformed_record)
     reason.message += "; check --key-type and --value-type, or give --dead-letter-topic TOPIC or --on-malformed drop";
   return reason;

@@ -3,6 +3,7 @@
 
 #include "field.hpp"
 #include "properties_file.hpp"
+#include "registry_reading.hpp"
 
 #include <weir/actors/checkup.hpp>
 
@@ -123,12 +124,20 @@ expected<void> choose_filter(const consume_command& command, const configuration
                              consumer_options& options) {
   auto filter = command.filter;
   const auto& key_type = command.key_type.empty() ? described.key_codec : command.key_type;
-  for (auto& key : filter.keys) {
+  filter.keys.clear();
+  for (const auto& key : command.filter.keys) {
+    if (key_type == "registry") {
+      const auto texts = json_keys_for(key);
+      if (!texts)
+        return fail(texts.error());
+      filter.keys.insert(filter.keys.end(), texts->begin(), texts->end());
+      continue;
+    }
     const auto bytes = encode_field(key, key_type);
     if (!bytes)
       return fail(errc::invalid_option,
                   fmt::format("--key: keys are {}, so '{}' must be {}", key_type, key, bytes.error().message));
-    key = *bytes;
+    filter.keys.push_back(*bytes);
   }
   return make_filter(filter, command.expression, decoder_for(command.value_type, described.value_codec))
       .and_then([&](interceptor made) {

@@ -8,16 +8,48 @@
 #include <weir/runtime/kafka/library.hpp>
 #include <weir/runtime/registry/client.hpp>
 
+#include <spdlog/sinks/base_sink.h>
 #include <spdlog/spdlog.h>
+
+#include <set>
 
 namespace weir::cli {
 
 namespace {
 
-/// A record's JSON, and whether it tells the value exactly.
-struct json_form {
-  std::string text;
-  bool is_exact = true;
+const char* explain_loss(json_loss loss) {
+  switch (loss) {
+    case json_loss::avro:
+      return "a string is not UTF-8 or a union is ambiguous";
+    case json_loss::protobuf:
+      return "Protobuf's JSON leaves out or changes a part, such as an unknown field, an extension, -0.0 or a string "
+             "that is not UTF-8";
+    case json_loss::no_form:
+      return "it has no JSON form in Protobuf, and is printed as @text and @bytes, which weir produce refuses";
+    case json_loss::other_message:
+      return "it is not the first message of its schema, so weir produce needs its name";
+    default:
+      return "it is null in its schema, which weir produce takes for a tombstone or a missing key";
+  }
+}
+
+constexpr std::string_view interceptor_lead = "an interceptor: ";
+
+/// Passes the consumer's log on. The library warns at each retry of an interceptor, and this keeps the first warning.
+class registry_log final : public spdlog::sinks::base_sink<std::mutex> {
+  void sink_it_(const spdlog::details::log_msg& line) override {
+    const auto text = without_interceptor({line.payload.data(), line.payload.size()});
+    if (text.size() != line.payload.size() && text.starts_with("delivery of ")) {
+      const auto place = text.substr(0, text.find(" failed"));
+      if (std::exchange(held_at_[place.substr(0, place.find(" at offset"))], place) == place)
+        return;
+    }
+    spdlog::default_logger_raw()->log(line.level, spdlog::string_view_t{text});
+  }
+
+  void flush_() override { spdlog::default_logger_raw()->flush(); }
+
+  std::map<std::string, std::string> held_at_; ///< The place of the last warning about each partition.
 };
 
 /// Reads the records of any schema into a `json_form`.
@@ -32,9 +64,11 @@ public:
     const auto made = make_schema_json(writer, path);
     if (!made)
       return fail(made.error());
-    return [to_json = made->to_json](std::string_view payload, void* out) {
+    const bool is_first = path.empty() || path == detail::registry::message_path{0};
+    return [to_json = made->to_json, is_first](std::string_view payload, void* out) {
       auto& form = *static_cast<json_form*>(out);
-      return to_json(payload, form.text).map([&form](bool is_exact) { form.is_exact = is_exact; });
+      form.is_first_message = is_first;
+      return to_json(payload, form);
     };
   }
 
@@ -51,8 +85,8 @@ private:
 /// Replaces the keys, or the values, by their JSON.
 class json_translator {
 public:
-  json_translator(std::shared_ptr<detail::codec_setup> setup, bool is_key)
-      : setup_{std::move(setup)}, is_key_{is_key} {}
+  json_translator(std::shared_ptr<detail::codec_setup> setup, bool is_key, bool is_embedded)
+      : setup_{std::move(setup)}, is_key_{is_key}, is_embedded_{is_embedded} {}
 
   expected<bool> operator()(raw_message& message) {
     static const auto& type = *new any_record_type;
@@ -62,7 +96,7 @@ public:
     const std::scoped_lock lock{mutex_};
     if (std::exchange(topic_, message.topic) != message.topic) // An id may mean another schema in another subject.
       memo_ = {};
-    json_form form;
+    json_form form{.compares = !warned_.contains(json_loss::protobuf)};
     const auto* const part = is_key_ ? "key" : "value";
     // The command prints on a thread of its own, which has nothing else to do.
     const codec_context context{.topic = message.topic,
@@ -74,10 +108,13 @@ public:
     if (const auto read = type.decode(*bytes, &form, context); !read)
       return fail(read.error().code,
                   read.error().message.empty() ? "" : fmt::format("the {}: {}", part, read.error().message));
-    if (!form.is_exact && !std::exchange(has_warned_, true))
-      spdlog::warn("the JSON of the {0} at offset {1} of {2} does not tell it exactly, as a string is not UTF-8 or a "
-                   "union is ambiguous; --{0}-type blob keeps the bytes of all such records",
-                   part, message.offset.value, to_string(topic_partition{message.topic, message.partition}));
+    for (const auto loss : {form.loss, form.is_first_message ? json_loss::none : json_loss::other_message,
+                            is_embedded_ && form.text == "null" ? json_loss::null : json_loss::none})
+      if (loss != json_loss::none && warned_.insert(loss).second)
+        spdlog::warn("the JSON of the {0} at offset {1} of {2} does not tell it exactly, as {3}; --{0}-type blob keeps "
+                     "the bytes of all such records",
+                     part, message.offset.value, to_string(topic_partition{message.topic, message.partition}),
+                     explain_loss(loss));
     bytes = std::move(form.text);
     return true;
   }
@@ -85,10 +122,11 @@ public:
 private:
   std::shared_ptr<detail::codec_setup> setup_;
   bool is_key_;
+  bool is_embedded_; ///< The JSON goes into a field in which null means that the record has no such part.
   std::mutex mutex_;
   std::string topic_;
   detail::codec_memo memo_;
-  bool has_warned_ = false;
+  std::set<json_loss> warned_;
 };
 
 } // namespace
@@ -110,10 +148,36 @@ expected<registry_parts> read_through_registry(const consume_command& command, c
       continue;
     if (const auto usable = detail::registry::client::of(decoding->codecs.get()); !usable)
       return fail(usable.error());
-    options.interceptors.emplace_back([own = std::make_shared<json_translator>(decoding->codecs, is_key)](
-                                          raw_message& message) { return (*own)(message); });
+    options.interceptors.emplace_back(
+        [own = std::make_shared<json_translator>(decoding->codecs, is_key, command.format == output_format::json)](
+            raw_message& message) { return (*own)(message); });
+  }
+  if (parts.key || parts.value) {
+    options.logger = std::make_shared<spdlog::logger>("weir", std::make_shared<registry_log>());
+    options.logger->set_level(spdlog::get_level());
   }
   return parts;
+}
+
+std::string without_interceptor(std::string text) {
+  for (const auto* const part : {"the key: ", "the value: "})
+    if (const auto at = text.find(std::string{interceptor_lead} + part); at != std::string::npos)
+      text.erase(at, interceptor_lead.size());
+  return text;
+}
+
+expected<std::vector<std::string>> json_keys_for(const std::string& given) {
+  const bool is_meant_as_json = given.find_first_of("{[\"") == 0;
+  std::vector<std::string> keys(1);
+  if (const auto read = append_plain_json(given, keys.front()); !read) {
+    if (is_meant_as_json)
+      return fail(errc::invalid_option, fmt::format("--key: keys are JSON, and '{}' begins as JSON does, but {}",
+                                                    printable(given), read.error().message));
+    keys.clear();
+  }
+  if (!is_meant_as_json)
+    detail::append_json_string(keys.emplace_back(), given);
+  return keys;
 }
 
 } // namespace weir::cli

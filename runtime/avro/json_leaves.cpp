@@ -24,8 +24,10 @@ std::optional<std::int64_t> integer_from(const json_tree& value, const node& typ
 }
 
 template <class Real>
-bool write_real(output& out, const json_tree& value) {
+bool write_real(output& out, const json_tree& value, json_form notation) {
   using bounds = std::numeric_limits<Real>;
+  if (notation == json_form::value)
+    refuse_rounding<Real>(value);
   auto number = value.as_number<Real>();
   if (value.kind == json_kind::string && value.text == "NaN")
     number = bounds::quiet_NaN();
@@ -105,9 +107,9 @@ bool write_json_leaf(output& out, const node& type, const json_tree& value, json
       return number.has_value();
     }
     case type::float32:
-      return write_real<float>(out, value);
+      return write_real<float>(out, value, notation);
     case type::float64:
-      return write_real<double>(out, value);
+      return write_real<double>(out, value, notation);
     case type::string:
       if (value.kind != json_kind::string || (meaning == logical::uuid && !is_uuid(value.text)))
         return false;

@@ -89,4 +89,25 @@ json_tree parse_json_tree(std::string_view text, std::size_t max_bytes) {
   return builder.take();
 }
 
+std::string without_comments(std::string text) {
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto rest = std::string_view{text}.substr(at);
+    if (is_quoted && rest.front() == '\\') {
+      ++at;
+    } else if (rest.front() == '"') {
+      is_quoted = !is_quoted;
+    } else if (!is_quoted && rest.starts_with("//")) {
+      const auto size = std::min(rest.find_first_of("\r\n"), rest.size());
+      text.replace(at, size, size, ' ');
+    } else if (!is_quoted && rest.starts_with("/*")) {
+      const auto end = rest.find("*/", 2);
+      if (end == std::string_view::npos) // The parser names this place.
+        break;
+      text.replace(at, end + 2, end + 2, ' ');
+    }
+  }
+  return text;
+}
+
 } // namespace weir::detail::avro

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/avro/refusal.hpp>
+
+#include <array>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -31,10 +34,34 @@ struct json_tree {
     const auto [last, problem] = std::from_chars(text.data(), end, value);
     return kind == json_kind::number && problem == std::errc{} && last == end ? std::optional{value} : std::nullopt;
   }
+
+  /// Whether it is a number of digits alone, which a `float` or a `double` would turn into another.
+  template <class Real>
+  [[nodiscard]] bool is_rounded_by() const {
+    const auto narrow = as_number<Real>();
+    if (!narrow || text.find_first_of(".eE") != std::string::npos)
+      return false;
+    // Tools such as jq write the shortest form 1.2345679e10 as 12345679000, so that counts as the same number.
+    std::array<char, 32> room{};
+    auto* const end = std::to_chars(room.data(), room.data() + room.size(), *narrow, std::chars_format::scientific).ptr;
+    const json_tree shortest{json_kind::number, {room.data(), end}};
+    const auto given = as_number<long double>();
+    return given != static_cast<long double>(*narrow) && given != shortest.as_number<long double>();
+  }
 };
 // NOLINTEND(misc-no-recursion)
 
+template <class Real>
+void refuse_rounding(const json_tree& value) {
+  if (value.is_rounded_by<Real>())
+    refuse_value(std::string{"it is a whole number that a "} + (sizeof(Real) == sizeof(float) ? "float" : "double") +
+                 " would round; add .0 to allow that");
+}
+
 /// Throws a `refusal` that does not quote the text.
 json_tree parse_json_tree(std::string_view text, std::size_t max_bytes);
+
+/// Replaces the comments of a schema, which Java's parser allows, by as many blanks.
+std::string without_comments(std::string text);
 
 } // namespace weir::detail::avro

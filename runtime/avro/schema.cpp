@@ -88,7 +88,8 @@ public:
   explicit schema_parser(schema& into) : into_{&into} {}
 
   const node* read_document(std::string_view text) {
-    return read(into_->documents.emplace_back(parse_json_tree(text, max_schema_bytes)), {});
+    return read(into_->documents.emplace_back(parse_json_tree(without_comments(std::string{text}), max_schema_bytes)),
+                {});
   }
 
 private:

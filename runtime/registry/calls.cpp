@@ -146,8 +146,11 @@ or_call_error<shared_schema> get_schema(connection& via, const schema_id& id, co
   };
   auto answer = ask(subject);
   // Some registries find an id only under its own subjects, which a copied record has left.
-  if (!answer && answer.error().cause == call_error::kind::missing && !id.is_guid() && subject != context_of(subject))
-    answer = ask(context_of(subject));
+  if (!answer && answer.error().is_missing_somewhere && !id.is_guid() && subject != context_of(subject)) {
+    auto anywhere = ask(context_of(subject));
+    if (anywhere || answer.error().cause == call_error::kind::missing) // A URL that was down may have it there.
+      answer = std::move(anywhere);
+  }
   return answer.and_then([&](const json& found) {
     auto about = read_registration(found);
     (id.is_guid() ? about.guid : about.number) = id;

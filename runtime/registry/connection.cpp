@@ -42,14 +42,22 @@ or_call_error<nlohmann::json> connection::call(const std::string& path, const st
     wanted.headers.emplace_back("Content-Type", media_type);
     wanted.body = body->dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   }
-  std::string failures;
+  if (urls.empty())
+    return outage("a rig has no schema registry");
+  call_error all{call_error::kind::missing, {}, true};
   for (std::size_t tried = 0; tried < urls.size(); ++tried, first_url_ = (first_url_ + 1) % urls.size()) {
     auto answer = call_url(urls[first_url_], wanted);
-    if (answer || answer.error().cause != call_error::kind::outage)
+    if (answer || answer.error().cause == call_error::kind::refused)
       return answer;
-    failures += (failures.empty() ? "" : "; ") + answer.error().message;
+    const auto& failure = answer.error();
+    if (failure.cause == call_error::kind::missing)
+      all.is_missing_somewhere = true;
+    else
+      all.cause = call_error::kind::outage;
+    all.is_unknown_id = all.is_unknown_id && failure.is_unknown_id;
+    all.message += (all.message.empty() ? "" : "; ") + failure.message;
   }
-  return outage(failures.empty() ? "a rig has no schema registry" : failures);
+  return tl::unexpected{std::move(all)};
 }
 
 or_call_error<nlohmann::json> connection::call_url(const std::string& url, http::request wanted) {

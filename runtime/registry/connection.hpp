@@ -16,8 +16,9 @@ struct call_error {
   };
 
   kind cause = kind::outage;
-  std::string message;        ///< It is printable, and holds no secret.
-  bool is_unknown_id = false; ///< The registry has said, by the code 40403, that the schema itself is missing.
+  std::string message;               ///< It is printable, and holds no secret.
+  bool is_unknown_id = false;        ///< The registry has said, by the code 40403, that the schema itself is missing.
+  bool is_missing_somewhere = false; ///< At least one URL lacks it, although others may have given no verdict.
 };
 
 template <class T>
@@ -28,7 +29,8 @@ class connection {
 public:
   explicit connection(std::shared_ptr<const options> given, std::stop_token stop = {});
 
-  /// Gets `path`, or posts `body` there. It tries each URL once, beginning with the one that has answered last.
+  /// Gets `path`, or posts `body` there. It tries each URL once, beginning with the one that has answered last. A
+  /// thing is missing only if every URL says so, since one of them may lag or be the wrong one.
   or_call_error<nlohmann::json> call(const std::string& path, const std::optional<nlohmann::json>& body = {});
 
   [[nodiscard]] const options& settings() const { return *options_; }

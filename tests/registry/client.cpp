@@ -77,6 +77,26 @@ BOOST_AUTO_TEST_CASE(the_next_url_serves_when_one_is_dead_or_silent) {
   AWAIT(!silent.calls().empty());
 }
 
+BOOST_AUTO_TEST_CASE(an_id_is_missing_only_if_every_url_says_so) {
+  const fake_registry empty;
+  const closed_port dead;
+  const auto with_urls = [this](const std::string& urls) {
+    use({{"schema.registry.url", urls}, {"schema.registry.missing.id.timeout.ms", "0"}});
+  };
+  with_urls(empty.url() + ',' + registry.url());
+  BOOST_TEST(succeeds(read(seven)));
+  AWAIT(fails_with(read(fake_registry::frame(2)), errc::malformed_record, "has lacked the schema 2"));
+  for (const auto& urls : {empty.url() + ",http://" + dead.address(), "http://" + dead.address() + ',' + empty.url()}) {
+    with_urls(urls);
+    BOOST_TEST(fails_with(read(seven), errc::try_later, dead.address()));
+  }
+  registry.fail_with([](const http_call& call) {
+    return call.target.ends_with("-value") ? std::optional{http_reply{404, R"({"error_code":40403})"}} : std::nullopt;
+  });
+  with_urls("http://" + dead.address() + ',' + registry.url());
+  BOOST_TEST(succeeds(read(seven)));
+}
+
 BOOST_AUTO_TEST_CASE(a_proxy_gets_the_calls) {
   const closed_port nobody;
   const http_server proxy{

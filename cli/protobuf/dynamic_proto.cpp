@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "dynamic_proto.hpp"
 
+#include "json_check.hpp"
+
 #include <weir/protocol/detail/protobuf_schema.hpp>
 #include <weir/protocol/protobuf_codec.hpp>
 
+#include <google/protobuf/text_format.h>
 #include <google/protobuf/util/json_util.h>
 
 namespace weir::cli {
@@ -65,6 +68,48 @@ void drop_custom_options(pb::Message& part) { // NOLINT(misc-no-recursion): pars
   }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): parsing has limited the depth.
+bool declares_group(const detail::registry::proto_messages& messages) {
+  bool found = false;
+  for (const auto& next : messages)
+    found = found || declares_group(next.nested_type()) || std::ranges::any_of(next.field(), [](const auto& field) {
+              return field.type() == pb::FieldDescriptorProto::TYPE_GROUP;
+            });
+  return found;
+}
+
+/// Keeps the library from printing its own lines about a record.
+struct quiet_protobuf {
+#if GOOGLE_PROTOBUF_VERSION < 4022000
+  pb::LogSilencer silencer;
+#endif
+};
+
+/// Gives the same bytes for equal messages. Unlike `MessageDifferencer`, they tell -0.0 from 0, and take NaN for NaN.
+std::string ordered_bytes_of(const pb::Message& message) {
+  std::string bytes;
+  {
+    pb::io::StringOutputStream sink{&bytes};
+    pb::io::CodedOutputStream out{&sink};
+    out.SetSerializationDeterministic(true);
+    std::ignore = message.SerializePartialToCodedStream(&out);
+  }
+  return bytes;
+}
+
+/// Stands for a valid message that has no JSON form.
+std::string text_and_bytes_of(const pb::Message& message, std::string_view payload) {
+  pb::TextFormat::Printer printer;
+  printer.SetSingleLineMode(true);
+  printer.SetUseUtf8StringEscaping(true);
+  std::string text;
+  std::ignore = printer.PrintToString(message, &text);
+  text.erase(text.find_last_not_of(' ') + 1);
+  std::string json = R"({"@text":)";
+  detail::append_json_string(json, text);
+  return json + R"(,"@bytes":")" + detail::to_base64(payload) + "\"}";
+}
+
 } // namespace
 
 // NOLINTBEGIN(misc-no-recursion): the well-known files import few others.
@@ -74,6 +119,8 @@ expected<void> dynamic_proto::add_file(const std::string& name, const std::strin
   return detail::registry::parse_proto(text).and_then([&](detail::registry::proto_file file) -> expected<void> {
     file.set_name(name);
     drop_custom_options(file);
+    has_proto2_ = has_proto2_ || (file.syntax() != "proto3" && !detail::registry::is_well_known_proto(name));
+    has_groups_ = has_groups_ || declares_group(file.message_type());
     for (const auto& imported : file.dependency())
       if (detail::registry::is_well_known_proto(imported) && !pool_.FindFileByName(imported))
         add_well_known_file(imported);
@@ -100,6 +147,7 @@ void dynamic_proto::add_well_known_file(const std::string& name) {
 
 expected<std::shared_ptr<const dynamic_proto>> dynamic_proto::make(const detail::registry::schema& source,
                                                                    const detail::registry::message_path& path) {
+  [[maybe_unused]] const quiet_protobuf quiet;
   auto made = std::make_shared<dynamic_proto>();
   for (const auto& [name, target] : flatten_references(source))
     if (const auto added = made->add_file(name, target->text); !added)
@@ -113,26 +161,40 @@ expected<std::shared_ptr<const dynamic_proto>> dynamic_proto::make(const detail:
       });
 }
 
-expected<void> dynamic_proto::to_json(std::string_view payload, std::string& out) const {
+bool dynamic_proto::gives_back(const std::string& json, const pb::Message& original) const {
+  const std::unique_ptr<pb::Message> again{prototype_->New()};
+  return pb::util::JsonStringToMessage(json, again.get()).ok() &&
+         ordered_bytes_of(*again) == ordered_bytes_of(original);
+}
+
+expected<void> dynamic_proto::to_json(std::string_view payload, json_form& out) const {
+  [[maybe_unused]] const quiet_protobuf quiet;
   const std::unique_ptr<pb::Message> message{prototype_->New()};
-  return protobuf_codec<pb::Message>::decode(payload, *message).and_then([&]() -> expected<void> {
+  return protobuf_codec<pb::Message>::decode(payload, *message).map([&] {
     pb::util::JsonPrintOptions form;
     form.preserve_proto_field_names = true;
 #if GOOGLE_PROTOBUF_VERSION >= 5026000
     form.always_print_fields_with_no_presence = true;
 #else
-    form.always_print_primitive_fields = true;
+    form.always_print_primitive_fields = !has_proto2_; // It would print the fields of proto2 that are not set.
 #endif
     std::string text;
-    if (const auto done = pb::util::MessageToJsonString(*message, &text, form); !done.ok())
-      return fail(errc::malformed_record,
-                  "it has no JSON form: " + printable(std::string{done.message()}.substr(0, 400)));
-    out += printable(text);
-    return {};
+    const bool has_form =
+        pb::util::MessageToJsonString(*message, &text, form).ok() && append_plain_json(text, out.text);
+    const bool differs = has_form && (out.compares || has_groups_) && !gives_back(text, *message);
+    if (!has_form || (differs && has_groups_)) { // The library prints a group's fields as those of its message.
+      out.text = text_and_bytes_of(*message, payload);
+      out.loss = json_loss::no_form;
+    } else if (differs) {
+      out.loss = json_loss::protobuf;
+    }
   });
 }
 
 expected<void> dynamic_proto::from_json(std::string_view text, std::string& out) const {
+  if (auto strict = check_proto_json(text, *prototype_->GetDescriptor()); !strict)
+    return strict;
+  [[maybe_unused]] const quiet_protobuf quiet;
   const std::unique_ptr<pb::Message> message{prototype_->New()};
   if (const auto done = pb::util::JsonStringToMessage(std::string{text}, message.get()); !done.ok())
     return fail(errc::malformed_record, printable(std::string{done.message()}.substr(0, 400)));
