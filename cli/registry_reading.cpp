@@ -37,6 +37,7 @@ constexpr std::string_view interceptor_lead = "an interceptor: ";
 
 /// Passes the consumer's log on. The library warns at each retry of an interceptor, and this keeps the first warning.
 class registry_log final : public spdlog::sinks::base_sink<std::mutex> {
+protected:
   void sink_it_(const spdlog::details::log_msg& line) override {
     const auto text = without_interceptor({line.payload.data(), line.payload.size()});
     if (text.size() != line.payload.size() && text.starts_with("delivery of ")) {
@@ -49,6 +50,7 @@ class registry_log final : public spdlog::sinks::base_sink<std::mutex> {
 
   void flush_() override { spdlog::default_logger_raw()->flush(); }
 
+private:
   std::map<std::string, std::string> held_at_; ///< The place of the last warning about each partition.
 };
 

@@ -58,7 +58,8 @@ void check_single(const json_tree& value, const proto_field& field) {
   const auto* const inner = field.message_type();
   const std::string name{inner ? inner->full_name() : ""};
   const bool is_any_value = name == "google.protobuf.Value";
-  const bool is_null_type = field.enum_type() && field.enum_type()->full_name() == "google.protobuf.NullValue";
+  const bool is_null_type =
+      field.enum_type() != nullptr && field.enum_type()->full_name() == "google.protobuf.NullValue";
   if (value.kind == json_kind::null && !is_any_value && !is_null_type)
     refuse_value("a list or a map cannot hold null");
   if (value.kind == json_kind::array && !is_any_value && name != "google.protobuf.ListValue")

@@ -155,7 +155,7 @@ BOOST_AUTO_TEST_CASE(produce_refuses_json_that_would_be_changed) {
                                                {"{the_id:'3'}", "not valid JSON"},
                                                {R"({"r":[1,null]})", "cannot hold null"},
                                                {R"({"r":[[1],[2]]})", "an array in the place"},
-                                               {R"({"@text":"","@bytes":""})", "@text"}})
+                                               {R"({"@text":"","@bytes":""})", "does not fit its schema"}})
     BOOST_TEST(ends_with(produce(topic, line, as_json), 1, {said}));
   BOOST_TEST(ends_with(produce(topic, R"({"theId":9007199254740993,"r":[2.0],"m":null,"v":[null,[1]]})", as_json), 0));
   registry.add(topic + "-value", R"(["int","float"])");
