@@ -96,10 +96,11 @@ BOOST_AUTO_TEST_CASE(a_topic_or_partition_that_no_member_can_have_is_refused_by_
 BOOST_AUTO_TEST_CASE(a_query_names_the_cause_of_a_backoff_until_the_next_lease) {
   const auto lease = state.lease({"t", 0});
   lease->set_backoff_cause("no node");
-  BOOST_TEST(fails_with(answer_query(state, {"s"}), errc::try_later, "waits before restoring t[0]: no node"));
+  BOOST_TEST(
+      fails_with(answer_query(state, state_query{"s"}), errc::try_later, "waits before restoring t[0]: no node"));
   const auto later = state.lease({"t", 0});
   lease->set_backoff_cause("too late");
-  BOOST_TEST(fails_with(answer_query(state, {"s"}), errc::try_later, "is restoring t[0]"));
+  BOOST_TEST(fails_with(answer_query(state, state_query{"s"}), errc::try_later, "is restoring t[0]"));
 }
 
 BOOST_AUTO_TEST_CASE(a_range_that_ends_before_it_begins_is_refused) {
