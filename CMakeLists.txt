@@ -51,7 +51,8 @@ target_link_libraries(weir
   PRIVATE PkgConfig::weir_rdkafka PkgConfig::weir_re2 PkgConfig::weir_codecs OpenSSL::Crypto OpenSSL::SSL SQLite::SQLite3
     ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
-weir_add_part(testing testing/rig.cpp)
+weir_find_sources(testing_sources testing)
+weir_add_part(testing ${testing_sources})
 
 # It is a header alone, so Weir needs Protobuf only for its command and its tests.
 add_library(weir_protobuf INTERFACE)

@@ -5,6 +5,7 @@
 #include <weir/actors/detail/blocking_request.hpp>
 #include <weir/actors/detail/config_section.hpp>
 #include <weir/actors/region/region_plan.hpp>
+#include <weir/actors/region/task_planning.hpp>
 #include <weir/config/detail/codec_setup.hpp>
 #include <weir/runtime/control/reply.hpp>
 
@@ -107,6 +108,8 @@ expected<void> consumer_base::launch(caf::actor_system& system, const consumer_o
                 "on_assignment: a region keeps its own offsets, so it takes no listener; an actor "
                 "that is one of its stages hears of each change");
   auto guarded = options;
+  if (graph && options.topics.empty() && options.pattern.empty())
+    guarded.topics = source_topics(*graph);
   guard_function(guarded.token_provider, guard_);
   guarded.on_assignment = {}; // Only the listener's actor needs the function.
   return require_types()

@@ -2,17 +2,18 @@
 #pragma once
 
 #include <weir/actors/consumer_base.hpp>
-#include <weir/actors/stream.hpp>
+#include <weir/actors/timed_stages.hpp>
 #include <weir/actors/worker_node.hpp>
 
 namespace weir {
 
 namespace testing {
 class rig_base;
+class timed_rig;
 } // namespace testing
 
 /// Describes a consistent region: stages whose state is checkpointed together with the offsets that produced it. Build
-/// its graph from `input`, and then give it to `spawn_region`.
+/// its graph from `input`, or with time from `stream_of` and `table_of`, and then give it to `spawn_region`.
 class region {
 public:
   /// Starts an empty graph. The options are checked by `spawn_region`.
@@ -39,9 +40,50 @@ public:
                                              : nullptr};
   }
 
+  /// The records of a topic, with their event times. A region with such inputs takes its topics from them, and has no
+  /// `input`.
+  template <class Key, class Value>
+  [[nodiscard]] timed_stream<Key, Value> stream_of(const std::string& topic,
+                                                   const stream_options<Key, Value>& options = {}) const {
+    return add_source(topic, options, false);
+  }
+
+  /// The values of a topic's keys, for joins and queries. It is read from its beginning, and stored under its name.
+  template <class Key, class Value>
+  table<Key, Value> table_of(const std::string& topic, const table_options<Key, Value>& options = {})
+      const { // NOLINT(modernize-use-nodiscard): queries can read it.
+    stage<detail::kept<Value>> about{topic, options.version};
+    if (options.migrate)
+      about.migrate = [migrate = options.migrate](std::uint32_t version, std::string_view bytes) {
+        return migrate(version, bytes).map([](Value value) { return detail::kept<Value>{std::move(value)}; });
+      };
+    return add_source<Key, Value>(topic, {options.time, options.max_delay, options.max_ahead, options.codecs}, true)
+        .to_table(about, options.history);
+  }
+
 private:
+  template <class Key, class Value>
+  [[nodiscard]] timed_stream<Key, Value> add_source(const std::string& topic, const stream_options<Key, Value>& options,
+                                                    bool is_table) const {
+    if ((!detail::has_codec<Key> && !options.codecs.key) || (!detail::has_codec<Value> && !options.codecs.value))
+      throw std::invalid_argument{
+          "weir: the type of the key or value has no codec; specialise weir::codec, or pass one"};
+    auto node = timed_stream<Key, Value>::template node<detail::source_stage<Key, Value>>(options);
+    node.topic = topic;
+    node.is_table = is_table;
+    node.max_delay = options.max_delay.count();
+    node.max_ahead = options.max_ahead.count();
+    detail::codec_hooks hooks;
+    detail::add_hooks(hooks, detail::codec_use::reads, &options.codecs);
+    for (auto& next : hooks)
+      graph_->hooks.emplace_back(std::move(next)).topic = topic;
+    return timed_stream<Key, Value>{
+        detail::timed_point{graph_, {}, detail::window_depth<Key>}.add_source(std::move(node))};
+  }
+
   friend class region_consumer;
   friend class testing::rig_base;
+  friend class testing::timed_rig;
   friend worker_node join_region(caf::actor_system&, const join_options&, const region&);
 
   std::shared_ptr<detail::region_graph> graph_ = std::make_shared<detail::region_graph>();

@@ -5,10 +5,13 @@
 #include <weir/actors/detail/resequence_work.hpp>
 #include <weir/actors/detail/stage_handler.hpp>
 #include <weir/actors/detail/stage_work.hpp>
+#include <weir/actors/detail/timed/deduction.hpp>
 
 namespace weir {
 
 class region;
+template <class Key, class Value>
+class timed_stream;
 
 /// The records at one point of a region's graph. Each call adds a stage behind that point, so several calls fan out.
 ///
@@ -55,6 +58,34 @@ public:
   }
 
   // NOLINTEND(modernize-use-nodiscard)
+
+  /// Gives each record the value that `function(record)` returns, which may be in a `std::optional`.
+  template <class NewValue = detail::deduced, class Function>
+  [[nodiscard]] auto map(Function function) const {
+    return transform<Key, detail::result_of<NewValue, Function, const record<Key, Value>&>>(
+        unnamed("map"), [function](const record<Key, Value>& next, auto& out) mutable {
+          out.emit(next.key, function(next), next.headers);
+        });
+  }
+
+  /// Keeps the records for which `function(record)` is true.
+  template <class Function>
+  [[nodiscard]] stream filter(Function function) const {
+    return transform(unnamed("filter"), [function](const record<Key, Value>& next, auto& out) mutable {
+      if (function(next))
+        out.emit(next.key, next.value, next.headers);
+    });
+  }
+
+  /// Gives a record for each value of the range that `function(record)` returns.
+  template <class NewValue = detail::deduced, class Function>
+  [[nodiscard]] auto flat_map(Function function) const {
+    return transform<Key, detail::element_of<NewValue, Function, const record<Key, Value>&>>(
+        unnamed("flat_map"), [function](const record<Key, Value>& next, auto& out) mutable {
+          for (const auto& value : function(next))
+            out.emit(next.key, value, next.headers);
+        });
+  }
 
   /// Puts the records of all partitions into one order; see `resequencer` for the function. Each checkpoint flushes it.
   template <class Function>
@@ -108,9 +139,15 @@ private:
   friend class region;
   template <class, class>
   friend class stream;
+  template <class, class>
+  friend class timed_stream;
 
   stream(std::shared_ptr<detail::region_graph> graph, std::size_t from, detail::shared_codecs<Key, Value> overrides)
       : graph_{std::move(graph)}, stages_{static_cast<std::uint32_t>(from)}, codecs_{std::move(overrides)} {}
+
+  [[nodiscard]] stage<> unnamed(const std::string& kind) const {
+    return {kind + '.' + std::to_string(graph_->stages.size())};
+  }
 
   template <detail::stage_scope Scope, class Output, class State, class Handler>
   static constexpr bool check_handler() {
@@ -162,6 +199,10 @@ private:
       };
     }
     require_decoders(about.name);
+    if (about.ttl)
+      graph_->soundness =
+          fail(errc::invalid_option,
+               "the stage '" + about.name + "' has a ttl, which needs a clock; read its topic with stream_of");
     detail::add_hooks<OutKey, OutValue>(graph_->hooks, detail::codec_use::derives);
     graph_->stages.push_back(
         {{std::move(about.name), Scope, stages_, about.workers, false, false, about.is_remote},

@@ -26,13 +26,13 @@ function(weir_find_sources variable)
 endfunction()
 
 # Compiles up to 20 sources of a folder as one, because most of a source's time goes into its headers and their
-# templates. actors/ and protocol/ each count as one folder. File-local names must differ within a folder.
+# templates. actors/, protocol/ and testing/ each count as one folder. File-local names must differ within a folder.
 function(weir_group_sources target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${WEIR_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
-    string(REGEX REPLACE "^(actors|protocol)/.*" "\\1" folder "${folder}")
+    string(REGEX REPLACE "^(actors|protocol|testing)/.*" "\\1" folder "${folder}")
     string(MAKE_C_IDENTIFIER "in/${folder}" folder)
     math(EXPR group "(0${${folder}}) / 20")
     math(EXPR ${folder} "0${${folder}} + 1")

@@ -43,6 +43,28 @@ struct local_directory {
 /// checkpoint store. To call this, link `weir::rocksdb`.
 local_directory rocksdb_in(std::string path);
 
+/// What a task does while one of its inputs has no record; see `keep_waiting`, `go_on_after` and `advance_after`.
+struct quiet_rule {
+  /// An input is passed once Kafka has shown it at its end for so long. If absent, it never is.
+  std::optional<std::chrono::milliseconds> after{};
+  /// Whether the task's clock runs on with the wall clock while all its inputs are passed.
+  bool advances = false;
+};
+
+/// A task waits for a quiet input, however long. The results are then the same on every run.
+inline constexpr quiet_rule keep_waiting{};
+
+/// A task goes on without an input that has been at its end for so long.
+constexpr quiet_rule go_on_after(std::chrono::milliseconds time) {
+  return {time, false};
+}
+
+/// As `go_on_after`, and while all inputs are quiet, the task's clock runs on with the wall clock, so that windows
+/// close.
+constexpr quiet_rule advance_after(std::chrono::milliseconds time) {
+  return {time, true};
+}
+
 /// How a region takes checkpoints, recovers and writes its output.
 struct region_options {
   /// Where the checkpoints are: an SQLite file, which is created if it is missing, or PostgreSQL.
@@ -88,6 +110,13 @@ struct region_options {
   /// With a `state_directory`, the bytes of memory for all state. Without one, those for the decoded states, which come
   /// on top of the stored form of all state. Range: 4MiB to 1024GiB.
   std::uint64_t state_memory = std::uint64_t{256} << 20U;
+  /// In a region with time: what a task does while an input is quiet. If absent it waits, and a table is refused.
+  std::optional<quiet_rule> when_quiet{};
+  /// In a region with time: whether `until_end` takes the logs to be complete, and closes the windows that are open.
+  bool close_at_end = false;
+  /// In a region with time: whether inputs that are joined may have their keys placed by a partitioner that Weir does
+  /// not know. They must all have the same.
+  bool trust_partitioner = false;
 };
 
 } // namespace weir

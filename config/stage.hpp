@@ -3,7 +3,9 @@
 
 #include <weir/protocol/error.hpp>
 
+#include <chrono>
 #include <functional>
+#include <optional>
 #include <variant>
 
 namespace weir {
@@ -46,6 +48,11 @@ struct stage {
   bool blocks = false;
   /// Whether the stage runs on the nodes that have joined the region, and not on the consumer's node.
   bool is_remote = false;
+  /// For `per_key` and `per_partition` of a `timed_stream`: a state is deleted once it has had no record for so long.
+  /// Range: 1ms to `longest_duration`.
+  std::optional<std::chrono::milliseconds> ttl{};
+  /// Whether `ttl` runs on the wall clock, and not on event time.
+  bool ttl_in_wall_time = false;
 };
 
 } // namespace weir

@@ -248,6 +248,7 @@ struct codec_hook {
   /// Runs in the poller, and never blocks. `errc::try_later` and `errc::schema_mismatch` hold the partition back at
   /// this record. An empty message stands for an ordinary short wait, which is not reported.
   expected<void> (*look_ahead)(std::string_view bytes, const codec_context& context);
+  std::string topic{}; ///< Unless it is empty, the only topic that has this codec.
 };
 
 using codec_hooks = std::vector<codec_hook>;

@@ -96,6 +96,11 @@ public:
   /// Whether `mark_verbatim` was called.
   [[nodiscard]] bool is_verbatim() const { return is_verbatim_; }
 
+  /// For Weir's own use: the records are in a format of Weir's, so they are verbatim, and pass no interceptor either.
+  void mark_internal() { is_verbatim_ = is_internal_ = true; }
+  /// Whether `mark_internal` was called.
+  [[nodiscard]] bool is_internal() const { return is_internal_; }
+
   /// The number of records that were added without an error.
   [[nodiscard]] std::size_t size() const { return size_; }
   /// The records in Weir's wire form. The view is valid until the set changes.
@@ -107,6 +112,7 @@ private:
   std::string bytes_;
   std::size_t size_ = 0;
   bool is_verbatim_ = false;
+  bool is_internal_ = false;
   std::optional<error> problem_;
   detail::record_encoder encoder_;
 };

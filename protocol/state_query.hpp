@@ -17,6 +17,8 @@ struct checkpoint_info {
   offset next;              ///< The first record that the state does not include.
   timestamp time;           ///< When the checkpoint was taken.
   bool is_prepared = false; ///< It waits for its transaction, and does not count yet.
+  /// In the reply to a query of a region with time: the clock of the task that has the state, once it has one.
+  std::optional<timestamp> watermark{};
 };
 
 /// One state of one stage in a checkpoint, or one element of a `state_map` or `state_list`.

@@ -3,6 +3,7 @@
 
 #include <weir/protocol/position.hpp>
 
+#include <optional>
 #include <string_view>
 
 namespace weir {
@@ -94,6 +95,11 @@ struct consumer_counters {
   std::uint64_t restored_bytes = 0; ///< Bytes of state that restores have read from the store, or sent to nodes.
   std::uint64_t snapshots = 0;      ///< Times that a partition's stored changes were merged into a snapshot.
 
+  /// Times that a stage has found a record late. This and the next two count what checkpoints have stored.
+  std::uint64_t late_records = 0;
+  std::uint64_t unordered_records = 0; ///< Records of a quiet input that came after their task had passed their place.
+  std::uint64_t fired_timers = 0;      ///< Timers that have fired, those of windows, joins and expiry included.
+
   /// Adds each count of `other` to the same count here.
   consumer_counters& operator+=(const consumer_counters& other);
   /// Compares all members.
@@ -115,6 +121,7 @@ struct consumer_gauges {
       0;                              ///< The age, by its timestamp, of the oldest record that is held and not done.
   std::uint64_t state_bytes = 0;      ///< The size of a region's state, in the partitions that it has.
   std::uint64_t unrestored_bytes = 0; ///< Bytes that the restore which is under way has yet to read.
+  std::uint64_t timers = 0;           ///< The sum of `task_status::timers`.
 
   /// Compares all members.
   friend bool operator==(const consumer_gauges&, const consumer_gauges&) = default;
@@ -145,6 +152,18 @@ struct node_status {
   friend bool operator==(const node_status&, const node_status&) = default;
 };
 
+/// How far the clock of one task of a region with time has come.
+struct task_status {
+  topic_partition source;               ///< The partition that leads the task, and has its state.
+  std::optional<timestamp> watermark{}; ///< Its clock; absent until each input has had a record, or is quiet.
+  std::uint64_t timers = 0;             ///< Its timers at the last checkpoint, those of open windows included.
+  topic_partition awaited{};            ///< The input without which its clock cannot move; no topic if there is none.
+  std::string detail{};                 ///< Says what the clock waits for, if it does.
+
+  /// Compares all members.
+  friend bool operator==(const task_status&, const task_status&) = default;
+};
+
 /// A snapshot of a consumer: the reply to a `status_request`.
 struct consumer_status {
   std::string group_id;                             ///< Its group, or empty.
@@ -161,6 +180,7 @@ struct consumer_status {
   std::string fetcher{};            ///< `direct` or, if any poller fetches through it, `librdkafka`.
   std::string fetcher_reason{};     ///< Why `fetcher::automatic` has chosen librdkafka, if it has.
   std::vector<node_status> nodes{}; ///< Where the workers of its pools run.
+  std::vector<task_status> tasks{}; ///< The tasks that it has, in a region with time.
 
   /// Compares all members.
   friend bool operator==(const consumer_status&, const consumer_status&) = default;

@@ -3,6 +3,7 @@
 #include <weir/testing/rig.hpp>
 
 #include <weir/actors/reader.hpp>
+#include <weir/actors/region/task_planning.hpp>
 #include <weir/config/detail/codec_setup.hpp>
 #include <weir/config/values.hpp>
 #include <weir/runtime/base/scratch_folder.hpp>
@@ -17,6 +18,7 @@ namespace weir::testing {
 namespace {
 
 using namespace std::chrono_literals;
+using detail::or_throw;
 
 constexpr const char* planted_failure = "the test has failed this batch";
 
@@ -124,6 +126,8 @@ rig_base::rig_base(caf::actor_system& system, const rig_options& options, caf::a
 rig_base::rig_base(caf::actor_system& system, const rig_options& options, const region& graph)
     : state_{std::make_unique<state>(system, options)} {
   auto& own = state_->graph.emplace(*graph.graph_);
+  if (!detail::source_topics(own).empty())
+    or_throw<void>(fail(errc::invalid_option, "the region has time, so it takes a timed_rig"));
   own.options.store = state_->folder.file("store.db");
   if (own.options.state_directory.open)
     own.options.state_directory.path = state_->folder.file("state");

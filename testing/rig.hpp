@@ -5,6 +5,7 @@
 #include <weir/actors/producer.hpp>
 #include <weir/actors/region.hpp>
 #include <weir/protocol/state_bytes.hpp>
+#include <weir/testing/detail/or_throw.hpp>
 
 /// For the unit tests of an application's actors and regions. Link `weir::testing`.
 ///
@@ -57,7 +58,7 @@ public:
     std::map<std::string, State> found;
     for (const auto& next : stored(partition))
       if (next.stage == stage)
-        found.emplace(next.key.value_or(""), or_throw(from_bytes<State>(next.bytes)));
+        found.emplace(next.key.value_or(""), detail::or_throw(from_bytes<State>(next.bytes)));
     return found;
   }
 
@@ -66,7 +67,7 @@ public:
   [[nodiscard]] std::vector<record<Key, Value>> written(const std::string& topic) const {
     std::vector<record<Key, Value>> all;
     for (const auto& next : read_all(topic))
-      all.push_back(or_throw(detail::decode_message<Key, Value>(next)));
+      all.push_back(detail::or_throw(detail::decode_message<Key, Value>(next)));
     return all;
   }
 
@@ -82,14 +83,6 @@ protected:
 
 private:
   class state;
-
-  template <class T>
-  static T or_throw(expected<T> result) {
-    if (!result)
-      throw std::runtime_error{"weir::testing: " + result.error().message};
-    if constexpr (!std::is_void_v<T>)
-      return std::move(*result);
-  }
 
   [[nodiscard]] std::vector<stored_state> stored(std::int32_t partition) const;
   [[nodiscard]] std::vector<raw_message> read_all(const std::string& topic) const;

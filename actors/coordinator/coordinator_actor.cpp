@@ -12,6 +12,7 @@
 #include <weir/runtime/region/region_machine.hpp>
 #include <weir/runtime/store/lazy_store.hpp>
 #include <weir/runtime/store/transaction.hpp>
+#include <weir/runtime/timed/task_topics.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -20,31 +21,6 @@
 namespace weir::detail {
 
 namespace {
-
-region_rules rules_of(const settings& consumer) {
-  const auto& region = *consumer.region;
-  return {.name = region.name,
-          .period = region.checkpoint_period,
-          .trigger_count = region.trigger_count.value_or(0),
-          .drain_timeout = region.drain_within,
-          .store_timeout = region.store_within,
-          .reset_timeout = region.reset_timeout,
-          .backoff = region.reset_backoff,
-          .max_resets = region.max_resets,
-          .max_attempts = consumer.max_attempts.value_or(0),
-          .is_in_group = consumer.joins_group(),
-          .has_shared_state = region.has_shared_state,
-          .keeps_assignment = consumer.control_input,
-          .has_output = consumer.output != nullptr,
-          .is_transactional = region.is_transactional,
-          .dead_letters_rejected = !consumer.dead_letter_topic.empty(),
-          .dead_letters_malformed = record_policy(consumer).dead_letters_malformed,
-          .has_keyed_state = region.has_keyed_state,
-          .has_start_position = consumer.start_position != start_position::committed,
-          .rebuilds = region.rebuild,
-          .max_batches = 4 * static_cast<std::size_t>(consumer.max_in_flight),
-          .task_memory = task_memory_of(region) / static_cast<std::size_t>(consumer.pollers)};
-}
 
 /// A thread and a connection for the jobs of one `store_lane`.
 struct store_thread {
@@ -56,6 +32,38 @@ struct store_thread {
 
   std::shared_ptr<lazy_store> store;
   std::unique_ptr<side_thread> thread;
+};
+
+/// Trims the rekey topics now and then. It has a thread of its own, because Kafka may keep it waiting.
+struct rekey_trimming {
+  rekey_trimming(const desired_state& desired, const std::shared_ptr<waker>& wakeup)
+      : options{desired.options}, lane{desired, wakeup}, trimmer{std::make_shared<rekey_trimmer>(*options)} {}
+
+  /// Returns when it is due next.
+  instant step(instant now, const region_state& state) {
+    lane.thread->collect();
+    if (now < due)
+      return due;
+    due = never;
+    lane.thread->run([store = lane.store, trimmer = trimmer, options = options,
+                      sources = state.leased()] { return trimmer->trim(*store, sources, options->region->tasks); },
+                     [this](const expected<void>& outcome) {
+                       due = std::chrono::steady_clock::now() +
+                             std::clamp<milliseconds>(10 * options->region->checkpoint_period, std::chrono::seconds{1},
+                                                      std::chrono::minutes{1});
+                       const auto problem = outcome ? "" : outcome.error().message;
+                       if (std::exchange(last_problem, problem) != problem && !outcome)
+                         logger{options->logger}.warn(
+                             "the rekey topics grow, because they cannot be trimmed at present: " + problem);
+                     });
+    return due;
+  }
+
+  std::shared_ptr<const settings> options;
+  store_thread lane;
+  std::shared_ptr<rekey_trimmer> trimmer;
+  instant due;
+  std::string last_problem;
 };
 
 /// Makes the end of a transactional id. It is random, so that no other coordinator uses it, even on the same host.
@@ -79,7 +87,10 @@ public:
                 [this](const fault& problem) { machine_.lose_task(problem); }, [this] { machine_.regroup(); },
                 [this](record_set records, produce_handler then) { produce(std::move(records), std::move(then)); },
                 [this](const caf::actor& other) { watch(other); }, [this] { poll_once(); },
-                [this](const topic_partition& source) { return machine_.output_from(source); }}} {}
+                [this](const topic_partition& source) { return machine_.output_from(source); }}} {
+    if (options_->region->tasks.has_rekey())
+      trimming_.emplace(desired, wakeup_);
+  }
 
   coordinator_state(const coordinator_state&) = delete;
   coordinator_state& operator=(const coordinator_state&) = delete;
@@ -88,6 +99,8 @@ public:
     wakeup_->connect({});
     side_thread::abandon(std::move(checkpoints_.thread));
     side_thread::abandon(std::move(background_.thread));
+    if (trimming_)
+      side_thread::abandon(std::move(trimming_->lane.thread));
   }
 
   void start() {
@@ -146,7 +159,7 @@ private:
             });
   }
 
-  void produce(record_set records, produce_handler then) {
+  void produce(record_set records, produce_handler then) override {
     if (producer_)
       producer_->send(std::move(records), actor_callback<produce_result>(self_, std::move(then)));
   }
@@ -169,7 +182,7 @@ private:
     auto next = machine_.step();
     while (tasks_.flush())
       next = machine_.step();
-    alarm_.set(std::min(next, expire_if_due()));
+    alarm_.set(std::min({next, expire_if_due(), trimming_ ? trimming_->step(now(), *state_) : never}));
   }
 
   /// Returns when it is due next.
@@ -191,6 +204,7 @@ private:
   instant next_expiry_;
   store_thread checkpoints_;
   store_thread background_;
+  std::optional<rekey_trimming> trimming_;
   std::optional<own_producer> producer_;
   region_machine machine_;
   task_router tasks_;

@@ -43,11 +43,12 @@ expected<topology> task_router::start_tasks(region_epoch epoch) {
         for (auto left = stage.shape.workers * node.workers;
              left > 0 && (task.worker == 0 || stage.shape.scope != stage_scope::shared); --left, ++task.worker)
           remote_[task] = node;
-    } else if (std::holds_alternative<handler_stage>(stage.body)) {
+    } else if (std::holds_alternative<handler_stage>(stage.body) || std::holds_alternative<timed_node>(stage.body)) {
       for (; task.worker < stage.shape.workers; ++task.worker)
         local_tasks_.start_tasks(task, epoch, source_policy_);
     }
-    shape.stages.emplace_back(stage.shape).workers = std::max(task.worker, 1U);
+    shape.stages.emplace_back(stage.shape).workers =
+        inner_.contains({task.stage, 0}) || task.stage == source_task_id.stage ? 1 : task.worker;
     shape.stages.back().is_intercepted =
         source_policy_.interceptors && std::ranges::count(stage.shape.inputs, source_task_id.stage) > 0;
   }

@@ -5,11 +5,14 @@
 #include <weir/actors/detail/handler_guard.hpp>
 #include <weir/config/region_options.hpp>
 #include <weir/protocol/detail/state/state_schema.hpp>
+#include <weir/protocol/detail/timed/timed_node.hpp>
 #include <weir/protocol/detail/work.hpp>
 
 #include <variant>
 
 namespace weir::detail {
+
+struct timed_plan;
 
 /// A stage that runs a handler, in actors of Weir's.
 struct handler_stage {
@@ -31,7 +34,7 @@ struct topic_stage {
 struct stage_plan {
   stage_shape shape;
   std::string types; ///< Of the records that it takes, and those that it gives.
-  std::variant<std::monostate, handler_stage, actor_stage, topic_stage> body{};
+  std::variant<std::monostate, handler_stage, actor_stage, topic_stage, timed_node> body{};
 };
 
 /// A region's stages and options, as the application has described them. Stage 0 is the entry.
@@ -43,6 +46,8 @@ struct region_graph {
   shared_guard guard = std::make_shared<handler_guard>();
   expected<void> soundness{}; ///< What is wrong with the options of a stage.
   codec_hooks hooks{};        ///< Of the types of all its streams.
+  /// Of a region with time that is planned: what the workers of each group's stage run.
+  std::map<std::uint32_t, std::shared_ptr<const timed_plan>> timed_plans{};
 };
 
 } // namespace weir::detail

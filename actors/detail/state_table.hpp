@@ -120,15 +120,12 @@ public:
 
   /// It must directly follow a capture.
   void shrink() {
-    std::size_t total = 0;
-    for (const auto& [source, states] : partitions_)
-      total += states.bytes();
-    if (total <= memory_ / 2)
-      return;
-    const auto share = static_cast<double>(memory_) / 2 / static_cast<double>(total);
-    const auto kept_from = smallest_kept();
-    for (auto& [source, states] : partitions_)
-      states.shrink_to(static_cast<std::size_t>(static_cast<double>(states.bytes()) * share), kept_from);
+    shrink_caches(
+        [this](const auto& visit) {
+          for (auto& [source, states] : partitions_)
+            visit(states);
+        },
+        memory_ / 2);
   }
 
   void restore(const restoration& given) {
@@ -148,19 +145,6 @@ public:
   }
 
 private:
-  /// Loading a few large states again would fill the memory at once, so that one checkpoint would follow the other. The
-  /// largest of the busy ones therefore stay, even if they do not fit.
-  [[nodiscard]] std::size_t smallest_kept() const {
-    const auto large = memory_ / 2 / max_kept_states;
-    std::vector<std::size_t> sizes;
-    for (const auto& [source, states] : partitions_)
-      states.list_busy(large, sizes);
-    if (sizes.size() <= max_kept_states)
-      return sizes.empty() ? SIZE_MAX : large;
-    std::ranges::sort(sizes, std::greater{});
-    return sizes[max_kept_states] + 1;
-  }
-
   task_context context_;
   copy_allowance allowance_;
   std::size_t memory_ = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/actors/detail/state_undo.hpp>
+#include <weir/protocol/detail/state/cache_memory.hpp>
 #include <weir/protocol/state_collections.hpp>
 
 #include <tsl/ordered_map.h>
@@ -11,8 +12,11 @@ namespace weir::detail {
 /// What a handler has decided about its record and its state.
 enum class handled : std::uint8_t { keeps_state, forgets_state, not_done };
 
-/// A task keeps so many large states beyond its memory, each for so many checkpoints after its last use.
-inline constexpr std::size_t max_kept_states = 8;
+/// The keys from `from` to before `until`.
+struct entry_range {
+  std::string from;
+  std::string until;
+};
 
 /// Gives the indexes of the keys in the order of the keys.
 std::vector<std::uint32_t> sorted_order(const std::vector<std::string_view>& keys);
@@ -25,17 +29,55 @@ public:
   value_cache(task_context& context, std::shared_ptr<const checkpoint_reader> checkpoint, copy_allowance allowance)
       : entries_{context, std::move(checkpoint)}, undo_{std::move(allowance)} {}
 
-  /// Calls `handle(state)`. Returns false if the record is not done, and may have left changes.
+  /// Makes a cache whose keys are whole keys of entries, all in `range`. The states of windows come and go quickly, so
+  /// it keeps no deleted state, and reads nothing while it has all states of the range.
+  value_cache(task_context& context, std::shared_ptr<const checkpoint_reader> checkpoint, copy_allowance allowance,
+              entry_range range)
+      : entries_{context, std::move(checkpoint)}, undo_{std::move(allowance)}, range_{std::move(range)} {}
+
+  /// Calls `handle(state)`, or `handle(state, exists)`. Returns false if the record is not done, and may have left
+  /// changes.
   bool use(std::optional<std::string_view> key, const auto& handle) {
     auto& held = open(key);
     undo_.save(held.state);
-    const auto outcome = handle(held.state);
+    const auto outcome = [&] {
+      if constexpr (std::is_invocable_v<decltype(handle), State&, bool>)
+        return handle(held.state, held.exists);
+      else
+        return handle(held.state);
+    }();
     if (outcome == handled::not_done && held.exists)
       return undo_.restore(held.state);
     held.exists = outcome == handled::keeps_state;
     if (!held.exists)
-      held.state = State{};
+      clear(held);
     return true;
+  }
+
+  /// Gives null if there is no such state. This and the next two are for a cache with a range, and what they give lasts
+  /// until the next call.
+  const State* find(std::string_view key) {
+    auto found = keyed_.find(key);
+    if (found == keyed_.end() && has_all())
+      return nullptr;
+    const auto& held = (found == keyed_.end() ? add(key) : found)->second;
+    return held.exists ? &held.state : nullptr;
+  }
+
+  /// Gives a state to be changed, which is a default one if there was none.
+  State& change(std::string_view key) {
+    auto& held = open(key);
+    held.exists = true;
+    return held.state;
+  }
+
+  /// Deletes a state, and gives what it was.
+  State take(std::string_view key) {
+    auto& held = open(key);
+    auto taken = std::move(held.state);
+    held.exists = false;
+    clear(held);
+    return taken;
   }
 
   /// Moves state that was stored under a record's key in Kafka to the key that the interceptors have given it. Returns
@@ -71,6 +113,8 @@ public:
       charge(keys[next], held, held.stored_bytes);
       held.used_in = captures_;
     }
+    if (range_)
+      drop_deleted();
     changed_.clear();
     ++captures_;
     return entries_.capture(std::move(changes));
@@ -114,7 +158,8 @@ private:
     State state{};
     std::uint32_t stored_bytes = 0; ///< The live bytes of its entry as of the last capture, or 0 if there was none.
     std::uint32_t charged_bytes = 0;
-    std::uint32_t used_in = 0; ///< The number of captures before its last use.
+    std::uint32_t used_in =
+        0; ///< The number of captures before its last use; while it is changed, its place in `changed_`.
     bool exists = false;
     bool is_changed = false;
     bool is_intercepted = false;
@@ -126,6 +171,8 @@ private:
   };
 
   using keyed_slot = std::pair<std::string, slot>;
+  using slot_map = tsl::ordered_map<std::string, slot, text_hash, std::equal_to<>, std::allocator<keyed_slot>,
+                                    std::vector<keyed_slot>>;
 
   [[nodiscard]] bool is_busy(const slot& held, std::size_t min_bytes) const {
     return held.charged_bytes >= min_bytes && captures_ - held.used_in <= max_kept_states;
@@ -133,15 +180,15 @@ private:
 
   /// The room of dropped states is given back, because `bytes_` does not count it.
   void drop_to(std::size_t wanted) {
+    if (wanted < bytes_)
+      has_all_ = false;
     if (wanted < bytes_ / 3 * 2) { // Dropping all is then quicker than dropping each.
       keyed_.clear();
       bytes_ = 0;
     }
     while (bytes_ > wanted) {
       next_dropped_ = (next_dropped_ + 1) % keyed_.size();
-      const auto dropped = keyed_.nth(next_dropped_);
-      bytes_ -= dropped->second.charged_bytes;
-      keyed_.unordered_erase(dropped);
+      drop(next_dropped_);
     }
     if (keyed_.size() < keyed_.capacity() / 4) {
       keyed_.shrink_to_fit();
@@ -157,21 +204,71 @@ private:
       return held;
     }
     auto found = keyed_.find(*key);
-    if (found == keyed_.end()) [[unlikely]] {
-      found = keyed_.try_emplace(std::string{*key}, load(key)).first;
-      auto& fresh = found.value();
-      charge(*key, fresh, fresh.exists ? fresh.stored_bytes : entries_.context().record_bytes);
-      entries_.context().added_bytes += fresh.charged_bytes;
-    }
-    if (!std::exchange(found.value().is_changed, true))
+    if (found == keyed_.end()) [[unlikely]]
+      found = add(*key);
+    if (!std::exchange(found.value().is_changed, true)) {
+      found.value().used_in = static_cast<std::uint32_t>(changed_.size());
       changed_.push_back(static_cast<std::uint32_t>(found - keyed_.begin()));
+    }
     return found.value();
+  }
+
+  typename slot_map::iterator add(std::string_view key) {
+    auto added = keyed_.try_emplace(std::string{key}, has_all() ? slot{} : load(key)).first;
+    auto& fresh = added.value();
+    charge(key, fresh, fresh.exists ? fresh.stored_bytes : entries_.context().record_bytes);
+    entries_.context().added_bytes += fresh.charged_bytes;
+    return added;
+  }
+
+  bool has_all() {
+    if (range_ && !has_all_) {
+      has_all_ = true;
+      entries_.visit({range_->from, range_->until}, [this](const entry_view&) { return *(has_all_ = false); });
+    }
+    return has_all_.value_or(false);
+  }
+
+  /// A changed slot has lost its state. If no entry has to be deleted for that, a cache with a range needs no slot.
+  void clear(slot& held) {
+    held.state = State{};
+    if (!range_ || held.stored_bytes > 0)
+      return;
+    const auto place = held.used_in;
+    const auto index = changed_[place];
+    keyed_.nth(changed_[place] = changed_.back()).value().used_in = place;
+    changed_.pop_back();
+    if (const auto& last = keyed_.back().second; last.is_changed && &last != &held) // It takes the slot's place.
+      changed_[last.used_in] = index;
+    auto& added = entries_.context().added_bytes;
+    added -= std::min<std::size_t>(added, held.charged_bytes);
+    drop(index);
+  }
+
+  void drop_deleted() {
+    std::erase_if(changed_, [this](std::uint32_t index) { return keyed_.nth(index)->second.exists; });
+    std::ranges::sort(changed_, std::greater{});
+    for (const auto index : changed_)
+      drop(index);
+  }
+
+  void drop(std::size_t index) {
+    const auto dropped = keyed_.nth(index);
+    bytes_ -= dropped->second.charged_bytes;
+    keyed_.unordered_erase(dropped);
+  }
+
+  void set_entry_key(std::optional<std::string_view> key) {
+    if (range_)
+      key_ = key.value_or("");
+    else
+      set_state_key(key_, entries_.context().schema.id, key);
   }
 
   slot load(std::optional<std::string_view> key) {
     auto& context = entries_.context();
     slot loaded;
-    set_state_key(key_, context.schema.id, key);
+    set_entry_key(key);
     if (entries_.get(key_, value_)) {
       loaded.state = decode_state<State>(context, context.state_bytes(value_));
       loaded.stored_bytes = static_cast<std::uint32_t>(key_.size() + value_.size());
@@ -197,7 +294,7 @@ private:
     held.is_changed = false;
     if (!held.exists && held.stored_bytes == 0)
       return;
-    set_state_key(key_, context.schema.id, key);
+    set_entry_key(key);
     entry_view entry{key_, std::nullopt};
     if (held.exists) {
       value_.clear();
@@ -213,10 +310,11 @@ private:
 
   task_entries entries_;
   state_undo<State> undo_;
-  tsl::ordered_map<std::string, slot, text_hash, std::equal_to<>, std::allocator<keyed_slot>, std::vector<keyed_slot>>
-      keyed_;
+  std::optional<entry_range> range_;
+  std::optional<bool> has_all_; ///< Whether each entry of the range has a slot. It is absent until that is needed.
+  slot_map keyed_;
   std::optional<slot> keyless_;
-  std::vector<std::uint32_t> changed_; ///< Indexes into `keyed_`, which only grows between two captures.
+  std::vector<std::uint32_t> changed_; ///< Indexes into `keyed_`.
   std::size_t bytes_ = 0;
   std::size_t next_dropped_ = 0;
   std::uint32_t captures_ = 0;

@@ -4,6 +4,7 @@
 #include <weir/actors/detail/alarm.hpp>
 #include <weir/actors/detail/spawn_actor.hpp>
 #include <weir/runtime/region/task_input.hpp>
+#include <weir/runtime/timed/timed_worker.hpp>
 
 namespace weir::detail {
 
@@ -12,28 +13,29 @@ namespace {
 /// The actor of one task. Once `is_stopped` is set, it skips the envelopes that are left in its mailbox.
 class task_state {
 public:
-  task_state(task_ref::self_type self, task_id id, std::unique_ptr<task_work> work, ack_state::policy source_policy,
-             post_function post, std::shared_ptr<node_state> state, std::shared_ptr<std::atomic<bool>> is_stopped,
-             shared_guard guard)
-      : self_{self}, work_{std::move(work)},
-        task_input_{id, *work_, std::move(source_policy), std::move(post), std::move(state)},
-        is_stopped_{std::move(is_stopped)}, guard_{std::move(guard)}, alarm_{self, wakeup_} {}
+  task_state(task_ref::self_type self, std::unique_ptr<task_work> work, std::unique_ptr<task_runner> runner,
+             std::shared_ptr<std::atomic<bool>> is_stopped, shared_guard guard)
+      : self_{self}, work_{std::move(work)}, runner_{std::move(runner)}, is_stopped_{std::move(is_stopped)},
+        guard_{std::move(guard)}, alarm_{self, wakeup_} {}
 
-  void handle(wake /*message*/) { poll_once(nullptr); }
+  void handle(wake /*message*/) {
+    wakeup_.rearm();
+    poll_once(nullptr);
+  }
+
   void handle(envelope& next) { poll_once(&next); }
   void handle(stop_task /*request*/) { self_->quit(); }
 
 private:
   void poll_once(envelope* next) {
-    wakeup_.rearm();
     const handler_guard::call running{*guard_};
     if (!running.is_admitted())
       *is_stopped_ = true;
     try {
-      if (next && !*is_stopped_)
-        task_input_.take(std::move(*next));
-      if (!*is_stopped_)
-        alarm_.set(task_input_.step(std::chrono::steady_clock::now()));
+      if (next && !*is_stopped_ && runner_->take(std::move(*next)))
+        wakeup_.wake_up();
+      else if (!*is_stopped_)
+        alarm_.set(runner_->step(std::chrono::steady_clock::now()));
     } catch (const std::exception& thrown) {
       crash(thrown.what());
     } catch (...) {
@@ -44,13 +46,13 @@ private:
   }
 
   void crash(const std::string& what) {
-    task_input_.report({{errc::actor_failed, "it threw: " + what}});
+    runner_->report({{errc::actor_failed, "it threw: " + what}});
     self_->quit();
   }
 
   caf::event_based_actor* self_;
-  std::unique_ptr<task_work> work_;
-  task_input task_input_;
+  std::unique_ptr<task_work> work_; ///< Null if the runner needs none.
+  std::unique_ptr<task_runner> runner_;
   std::shared_ptr<std::atomic<bool>> is_stopped_;
   shared_guard guard_;
   waker wakeup_;
@@ -67,18 +69,23 @@ void local_tasks::start_tasks(task_id task, region_epoch epoch, const ack_state:
     stop_tasks();
     is_stopped_ = std::make_shared<std::atomic<bool>>(false);
   }
-  const auto& body = std::get<handler_stage>(graph_->stages.at(task.stage).body);
+  const auto* body = std::get_if<handler_stage>(&graph_->stages.at(task.stage).body);
   const post_function post = actor_callback<envelope>(owner_, [post = post_, is_stopped = is_stopped_](envelope next) {
     if (!*is_stopped)
       post(std::move(next));
   });
   auto& system = owner_->system();
-  auto work = body.make();
-  tasks_[task] = body.blocks ? spawn_actor<task_ref, task_state>(system, task, std::move(work), source_policy, post,
-                                                                 state_, is_stopped_, graph_->guard)
-                             : spawn_actor<task_ref, task_state, caf::no_spawn_options>(system, task, std::move(work),
-                                                                                        source_policy, post, state_,
-                                                                                        is_stopped_, graph_->guard);
+  auto work = body ? body->make() : nullptr;
+  const auto wall_time = [] { return std::chrono::floor<milliseconds>(std::chrono::system_clock::now()); };
+  auto runner = work ? std::make_unique<task_input>(task, *work, source_policy, post, state_)
+                     : make_timed_worker(task, graph_->timed_plans.at(task.stage), source_policy, post,
+                                         {std::chrono::steady_clock::now, wall_time, handler_guard::is_call_cancelled});
+  // A worker with time keeps itself busy, and would keep the other actors from a shared thread.
+  tasks_[task] =
+      !body || body->blocks
+          ? spawn_actor<task_ref, task_state>(system, std::move(work), std::move(runner), is_stopped_, graph_->guard)
+          : spawn_actor<task_ref, task_state, caf::no_spawn_options>(system, std::move(work), std::move(runner),
+                                                                     is_stopped_, graph_->guard);
 }
 
 void local_tasks::stop_tasks() {
@@ -98,10 +105,12 @@ bool local_tasks::deliver(envelope& message) {
 
 bool is_remote_task(const region_graph& graph, const topology& shape, task_id task) {
   const auto is_sound = [&shape](const stage_shape& next) {
-    return next.workers > 0 && next.workers <= max_workers * max_workers &&
+    return next.workers <= max_workers * max_workers &&
            std::ranges::all_of(next.inputs, [&shape](std::uint32_t input) { return input < shape.stages.size(); });
   };
+  const auto has_workers = [&shape](std::uint32_t stage) { return shape.stages[stage].workers > 0; };
   return task.stage < std::min(graph.stages.size(), shape.stages.size()) && is_remote(graph.stages[task.stage]) &&
+         has_workers(task.stage) && std::ranges::all_of(shape.successors(task.stage), has_workers) &&
          shape.key_groups > 0 && shape.key_groups <= 4096 && std::ranges::all_of(shape.stages, is_sound);
 }
 

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/region/region_plan.hpp>
 
+#include <weir/actors/region/task_planning.hpp>
 #include <weir/config/detail/codec_setup.hpp>
 #include <weir/config/detail/combinations.hpp>
 #include <weir/config/detail/region_settings.hpp>
+#include <weir/runtime/consumer/poller_parts.hpp>
 #include <weir/runtime/kafka/library.hpp>
 #include <weir/runtime/store/assignment_list.hpp>
+#include <weir/runtime/timed/task_topics.hpp>
 
 namespace weir::detail {
 
@@ -48,8 +51,27 @@ expected<region_traits> describe_graph(const region_graph& graph) {
     traits.has_keyed_state = traits.has_keyed_state || shape.scope == stage_scope::key;
     if (const auto* output = std::get_if<topic_stage>(&body))
       traits.output_topics.insert(output->topic);
+    if (const auto* node = std::get_if<timed_node>(&body); node && shape.is_output)
+      traits.output_topics.insert(node->topic);
   }
   return traits;
+}
+
+void add_tasks(region_traits& traits, task_layout tasks) {
+  for (const auto& group : tasks.groups)
+    for (const auto& input : group.inputs)
+      if (input.is_rekey())
+        traits.output_topics.insert(input.topic);
+  traits.tasks = std::move(tasks);
+}
+
+expected<void> count_tasks(settings& consumer, checkpoint_store& store, const topic_preparer& prepare_topics) {
+  if (!tasks_of(consumer))
+    return {};
+  auto region = std::make_shared<region_settings>(*consumer.region);
+  kafka::admin admin{consumer};
+  return (prepare_topics ? prepare_topics(region->tasks, store) : prepare_task_topics(region->tasks, admin, store))
+      .map([&] { consumer.region = std::move(region); });
 }
 
 region_layout layout_of(const region_graph& graph, const settings& consumer) {
@@ -59,6 +81,8 @@ region_layout layout_of(const region_graph& graph, const settings& consumer) {
       layout.stages[next.shape.stored_name()] = {};
   if (consumer.control_input)
     layout.stages[std::string{assignment_stage}] = {};
+  if (tasks_of(consumer))
+    layout.stages[std::string{tasks_stage}] = {};
   return layout;
 }
 
@@ -77,7 +101,12 @@ state_plan plan_state(region_graph& graph, const region_layout& layout, const se
       continue;
     shape.state = layout.stages.at(shape.stored_name());
     auto* handler = std::get_if<handler_stage>(&body);
+    auto* timed = std::get_if<timed_node>(&body);
     auto& schema = plan.schemas.emplace_back(handler ? handler->schema : state_schema{shape.name, shape.scope});
+    if (timed) {
+      timed->schema.id = shape.state;
+      schema = timed->schema;
+    }
     schema.id = shape.state;
     guard_function(schema.check, graph.guard);
     guard_function(schema.migrate, graph.guard);
@@ -111,12 +140,19 @@ expected<std::unique_ptr<sql_store>> open_region_store(const region_layout& layo
   return open_store(std::move(*db), layout, static_cast<std::size_t>(options.kept_checkpoints), missing);
 }
 
-expected<std::shared_ptr<const region_plan>> plan_region(const region_graph& graph, settings& consumer) {
+expected<std::shared_ptr<const region_plan>> plan_region(const region_graph& graph, settings& consumer,
+                                                         const topic_preparer& prepare_topics) {
+  auto own = std::make_shared<region_graph>(graph);
   const auto settled = describe_graph(graph).and_then([&](region_traits traits) {
-    return settle_region(consumer, graph.options, std::move(traits), kafka::loaded_library()).and_then([&] {
-      return check_codecs(graph.hooks, codec_use::writes,
-                          consumer.output ? consumer.output->connection.codecs.get() : nullptr);
-    });
+    return plan_tasks(*own, consumer)
+        .and_then([&](task_layout tasks) {
+          add_tasks(traits, std::move(tasks));
+          return settle_region(consumer, graph.options, std::move(traits), kafka::loaded_library());
+        })
+        .and_then([&] {
+          return check_codecs(graph.hooks, codec_use::writes,
+                              consumer.output ? consumer.output->connection.codecs.get() : nullptr);
+        });
   });
   if (!settled)
     return fail(settled.error());
@@ -126,12 +162,41 @@ expected<std::shared_ptr<const region_plan>> plan_region(const region_graph& gra
   const auto store = open_region_store(layout_of(graph, consumer), *consumer.region, sql::if_missing::create);
   if (!store)
     return fail(store.error());
-  return (consumer.control_input ? select_stored_assignment(**store, consumer.reads) : expected<void>{}).map([&] {
-    auto own = std::make_shared<region_graph>(graph);
-    auto state =
-        std::make_shared<region_state>(plan_state(*own, (*store)->layout(), consumer.reads), std::move(*backends));
-    return std::make_shared<const region_plan>(region_plan{std::move(own), std::move(state)});
-  });
+  return (consumer.control_input ? select_stored_assignment(**store, consumer.reads)
+                                 : count_tasks(consumer, **store, prepare_topics))
+      .map([&] {
+        const auto& layout = (*store)->layout();
+        auto state = std::make_shared<region_state>(plan_state(*own, layout, consumer.reads), std::move(*backends));
+        if (tasks_of(consumer))
+          add_timed_plans(*own, consumer, layout.stages.at(std::string{tasks_stage}));
+        return std::make_shared<const region_plan>(region_plan{std::move(own), std::move(state)});
+      });
+}
+
+region_rules rules_of(const settings& consumer) {
+  const auto& region = *consumer.region;
+  return {.name = region.name,
+          .period = region.checkpoint_period,
+          .trigger_count = region.trigger_count.value_or(0),
+          .drain_timeout = region.drain_within,
+          .store_timeout = region.store_within,
+          .reset_timeout = region.reset_timeout,
+          .backoff = region.reset_backoff,
+          .max_resets = region.max_resets,
+          .max_attempts = consumer.max_attempts.value_or(0),
+          .is_in_group = consumer.joins_group(),
+          .has_shared_state = region.has_shared_state,
+          .keeps_assignment = consumer.control_input,
+          .has_output = consumer.output != nullptr,
+          .is_transactional = region.is_transactional,
+          .dead_letters_rejected = !consumer.dead_letter_topic.empty(),
+          .dead_letters_malformed = record_policy(consumer).dead_letters_malformed,
+          .has_keyed_state = region.has_keyed_state,
+          .has_start_position = consumer.start_position != start_position::committed,
+          .rebuilds = region.rebuild,
+          .max_batches = 4 * static_cast<std::size_t>(consumer.max_in_flight),
+          .task_memory = task_memory_of(region) / static_cast<std::size_t>(consumer.pollers),
+          .tasks = region.tasks};
 }
 
 } // namespace weir::detail

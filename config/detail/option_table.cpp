@@ -293,6 +293,30 @@ std::span<const basic_option<region_options>> region_option_table() {
        "With a state_directory, the bytes of memory for all state. Without one, those for the decoded states, which "
        "come on top of the stored form of all state.",
        bind::size(&o::state_memory, std::uint64_t{4} << 20U, std::uint64_t{1} << 40U)},
+      {"when_quiet",
+       "",
+       "In a region with time: what a task does while an input is quiet. If absent it waits, and a table is refused.",
+       {.values = "keep_waiting, go_on_after(TIME) or advance_after(TIME)",
+        .default_text = {},
+        .parse =
+            [](o& options, std::string_view text) {
+              if (text == "keep_waiting")
+                return options.when_quiet = keep_waiting, expected<void>{};
+              return parse_duration(text).map([&options](auto time) { options.when_quiet = go_on_after(time); });
+            },
+        .check =
+            [](const o& options) {
+              return detail::bind::check_range<std::chrono::milliseconds>(
+                  options.when_quiet.value_or(keep_waiting).after.value_or(0ms), 0ms, longest_duration,
+                  format_duration);
+            }}},
+      {"close_at_end", "",
+       "In a region with time: whether until_end takes the logs to be complete, and closes the windows that are open.",
+       bind::toggle(&o::close_at_end)},
+      {"trust_partitioner", "",
+       "In a region with time: whether inputs that are joined may have their keys placed by a partitioner that Weir "
+       "does not know. They must all have the same.",
+       bind::toggle(&o::trust_partitioner)},
   };
   return table;
 }

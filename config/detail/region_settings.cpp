@@ -43,6 +43,40 @@ expected<void> check_fit(const settings& consumer, const region_settings& region
   return region.name.empty() ? expected<void>{} : check_name("name", region.name);
 }
 
+/// Also makes the consumer read the rekey topics.
+expected<void> check_time(settings& consumer, const region_settings& region) {
+  if (region.tasks.groups.empty())
+    return refuse_first({{region.when_quiet || region.close_at_end || region.trust_partitioner,
+                          "when_quiet, close_at_end and trust_partitioner are for a region with time, which reads its "
+                          "topics with stream_of"}});
+  std::set<std::string> own_topics;
+  for (const auto& group : region.tasks.groups)
+    for (const auto& input : group.inputs)
+      if (!input.is_rekey())
+        own_topics.insert(input.topic);
+  const bool has_rekey = region.tasks.has_rekey();
+  const std::initializer_list<std::pair<bool, const char*>> refusals{
+      {!consumer.pattern.empty() || consumer.control_input || !consumer.priorities.empty() || !consumer.bucket.empty(),
+       "a region with time reads its inputs in the order of their times, so it takes no pattern, control input, "
+       "priorities or bucket"},
+      {consumer.reads.named_topics() != own_topics,
+       "a region with time reads the topics of stream_of and table_of; give all of those as topics, or none"},
+      {has_rekey && !region.exactly_once,
+       "a rekey needs exactly_once, or its reader would count the records that a reset has repeated"},
+      {has_rekey && !consumer.partitions.empty(),
+       "each task behind a rekey needs all tasks before it, so such a region takes no partitions"},
+      {has_rekey && region.rebuild,
+       "a region with a rekey cannot rebuild, because its rekey topics are trimmed; give it another name and a "
+       "start position, from which it writes all output again"},
+  };
+  return refuse_first(refusals).map([&] {
+    for (const auto& group : region.tasks.groups)
+      for (const auto& input : group.inputs)
+        if (input.is_rekey())
+          consumer.reads.topics.insert(input.topic);
+  });
+}
+
 /// Chooses timeouts that fit into the transaction's, or refuses those that do not. A transaction is open from the first
 /// output after a checkpoint until the next checkpoint is stored.
 expected<void> fit_into_transaction(region_settings& region, settings& output) {
@@ -110,6 +144,7 @@ expected<void> settle_region(settings& consumer, const region_options& options, 
   const bool has_output = !region.output_topics.empty() || !consumer.dead_letter_topic.empty();
   return bind::check_ranges<region_options>(region_option_table(), options)
       .and_then([&] { return check_fit(consumer, region); })
+      .and_then([&] { return check_time(consumer, region); })
       .and_then([&] { return has_output ? add_output(consumer, region, library) : expected<void>{}; })
       .map([&] {
         if (consumer.commit_period || consumer.commit_count)

@@ -34,6 +34,16 @@ public:
     ++*this;
   }
 
+  /// Makes an iterator that has no batch, and decodes the records that `decode_alone` is given.
+  batch_iterator(const topic_partition& source, ack_state& notes, const codecs<Key, Value>* overrides)
+      : ack_state_{&notes}, overrides_{overrides} {
+    current_.topic = source.topic;
+    current_.partition = source.partition;
+  }
+
+  /// Gives null if it has noted a failure. It runs no interceptor.
+  value_type* decode_alone(const raw_record& raw) { return decode(raw) ? &current_ : nullptr; }
+
   const value_type& operator*() const { return current_; }
   const value_type* operator->() const { return &current_; }
   bool operator==(std::default_sentinel_t /*end*/) const { return ack_state_ == nullptr; }
@@ -58,10 +68,9 @@ public:
   }
 
   /// The record's key before this iterator's interceptors. For the key that they make, iterate `after_interceptors`.
-  /// It lacks a local frame, so that a change of the schema's text leaves a derived key's state in place.
   [[nodiscard]] std::optional<std::string_view> raw_key() const {
     const auto key = current_raw().key;
-    return is_derived_ && key && has_local_frame(*key) ? key->substr(local_frame_size) : key;
+    return is_derived_ ? without_local_frame(key) : key;
   }
   /// The record's index in the batch, which counts the records that were passed over too.
   [[nodiscard]] std::int64_t index() const { return index_; }

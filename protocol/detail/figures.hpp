@@ -54,6 +54,9 @@ inline constexpr auto counter_figures = std::to_array<figure<consumer_counters>>
     {&consumer_counters::handler_micros, "handler_micros", "handler_seconds_total", "Time taken by the handlers of its pools."},
     {&consumer_counters::restored_bytes, "restored_bytes", "restored_bytes_total", "State read from the store by restores."},
     {&consumer_counters::snapshots, "snapshots", "snapshots_total", "Snapshots made of a partition's state."},
+    {&consumer_counters::late_records, "late_records", "late_records_total", "Times that a stage has found a record late."},
+    {&consumer_counters::unordered_records, "unordered_records", "unordered_records_total", "Records of a quiet input that came after their place in the merge."},
+    {&consumer_counters::fired_timers, "fired_timers", "fired_timers_total", "Timers that have fired."},
 });
 
 inline constexpr auto gauge_figures = std::to_array<figure<consumer_gauges>>({
@@ -69,6 +72,7 @@ inline constexpr auto gauge_figures = std::to_array<figure<consumer_gauges>>({
     {&consumer_gauges::oldest_record_micros, "oldest_record_micros", "oldest_record_age_seconds", "The age of the oldest record that is held and not done.", figure_kind::max},
     {&consumer_gauges::state_bytes, "state_bytes", "state_bytes", "The size of a region's state.", figure_kind::sum},
     {&consumer_gauges::unrestored_bytes, "unrestored_bytes", "unrestored_bytes", "What a restore has yet to read.", figure_kind::sum},
+    {&consumer_gauges::timers, "timers", "timers", "Timers that are set, those of open windows included.", figure_kind::sum},
 });
 
 inline constexpr auto producer_figures = std::to_array<figure<producer_status>>({

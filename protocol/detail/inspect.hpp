@@ -114,15 +114,43 @@ auto inspect(Inspector& f, node_status& x) {
                               field("is_set_aside", x.is_set_aside), field("last_error", x.last_error));
 }
 
+namespace detail {
+
+/// CAF 0.17 does not know `std::optional`, so a time that may be absent crosses as a number.
+struct optional_time {
+  std::optional<timestamp>* value;
+};
+
+template <class Inspector>
+auto inspect(Inspector& f, optional_time& x) {
+  return seam::converted(
+      f, [&x] { return std::int64_t{x.value->value_or(timestamp::min()).time_since_epoch().count()}; },
+      [&x](std::int64_t count) {
+        const timestamp time{std::chrono::milliseconds{count}};
+        *x.value = time == timestamp::min() ? std::nullopt : std::optional{time};
+        return true;
+      });
+}
+
+} // namespace detail
+
+template <class Inspector>
+auto inspect(Inspector& f, task_status& x) {
+  using detail::field;
+  detail::optional_time watermark{&x.watermark};
+  return detail::seam::fields(f, x, field("source", x.source), field("watermark", watermark), field("timers", x.timers),
+                              field("awaited", x.awaited), field("detail", x.detail));
+}
+
 template <class Inspector>
 auto inspect(Inspector& f, consumer_status& x) {
   using detail::field;
-  return detail::seam::fields(f, x, field("group_id", x.group_id), field("partitions", x.partitions),
-                              field("counters", x.counters), field("state", x.state), field("detail", x.detail),
-                              field("rate_limit", x.rate_limit), field("priorities", x.priorities),
-                              field("acknowledged_by_priority", x.acknowledged_by_priority), field("gauges", x.gauges),
-                              field("output", x.output), field("fetcher", x.fetcher),
-                              field("fetcher_reason", x.fetcher_reason), field("nodes", x.nodes));
+  return detail::seam::fields(
+      f, x, field("group_id", x.group_id), field("partitions", x.partitions), field("counters", x.counters),
+      field("state", x.state), field("detail", x.detail), field("rate_limit", x.rate_limit),
+      field("priorities", x.priorities), field("acknowledged_by_priority", x.acknowledged_by_priority),
+      field("gauges", x.gauges), field("output", x.output), field("fetcher", x.fetcher),
+      field("fetcher_reason", x.fetcher_reason), field("nodes", x.nodes), field("tasks", x.tasks));
 }
 
 template <class Inspector>

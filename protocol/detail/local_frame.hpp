@@ -17,6 +17,12 @@ inline bool has_local_frame(std::string_view bytes) {
   return bytes.size() >= local_frame_size && bytes.starts_with(local_frame_mark);
 }
 
+/// Gives a derived key as state has it: without a local frame, so that a change of the schema's text leaves the state
+/// in place.
+inline std::optional<std::string_view> without_local_frame(std::optional<std::string_view> key) {
+  return key && has_local_frame(*key) ? key->substr(local_frame_size) : key;
+}
+
 /// The header in which a registry's id may stand in place of the prefix.
 constexpr std::string_view schema_id_header(bool is_key) {
   return is_key ? "__key_schema_id" : "__value_schema_id";

@@ -8,7 +8,7 @@ namespace weir::detail {
 
 std::string stage_shape::stored_name() const {
   static constexpr std::array suffixes{"/none", "/key", "/partition", "/shared", "/actor"};
-  return name + suffixes.at(static_cast<std::size_t>(scope));
+  return !kind.empty() ? name + '/' + kind : name + suffixes.at(static_cast<std::size_t>(scope));
 }
 
 std::vector<task_id> topology::tasks() const {
@@ -29,7 +29,7 @@ std::vector<std::uint32_t> topology::successors(std::uint32_t stage) const {
 
 bool topology::splits_by_key(std::uint32_t stage) const {
   const auto& shape = stages.at(stage);
-  return shape.workers > 1 && !shape.is_intercepted &&
+  return shape.workers > 1 && !shape.is_intercepted && shape.topics.empty() &&
          (shape.scope == stage_scope::key || shape.scope == stage_scope::none);
 }
 
@@ -40,6 +40,8 @@ task_id topology::owner(std::uint32_t stage, const topic_partition& source, std:
 
 std::string topology::describe(task_id task) const {
   const auto& shape = stages.at(task.stage);
+  if (!shape.topics.empty())
+    return "a task of the topic '" + shape.topics.back() + "'";
   return (shape.workers > 1 ? "worker " + std::to_string(task.worker) + " of " : "") + "the stage '" + shape.name + "'";
 }
 

@@ -30,6 +30,9 @@ inline topic_partition global_partition() {
 /// The stage of the global partition that lists the partitions which commands have assigned.
 inline constexpr std::string_view assignment_stage = "(assignment)";
 
+/// The stage under which the tasks of a region with time store their clocks.
+inline constexpr std::string_view tasks_stage = "(tasks)";
+
 /// A stage's place in the graph of its region, without its code.
 struct stage_shape {
   std::string name;
@@ -40,6 +43,10 @@ struct stage_shape {
   bool is_intercepted = false; ///< It runs interceptors, so the keys in Kafka cannot choose its worker.
   bool is_remote = false;      ///< It runs on other nodes, so its tasks are sent their state.
   stage_id state{};            ///< 0 for a stage without state.
+  /// Of a stage with time: all that its state depends on beside its type, such as the size of its windows.
+  std::string kind{};
+  /// In a region with time, one stage's workers run all stages that read these topics, and the others have no worker.
+  std::vector<std::string> topics{};
 
   /// The stage's name in the store. It includes the scope, so that a stage cannot load another kind of state.
   [[nodiscard]] std::string stored_name() const;

@@ -18,7 +18,8 @@ constexpr milliseconds lag_commit_patience{2000};
 } // namespace
 
 checkpoint_policy::checkpoint_policy(poller_context& context, assignment& partitions, policy_effects& effects)
-    : context_{&context}, partitions_{&partitions}, effects_{&effects} {
+    : context_{&context}, partitions_{&partitions}, effects_{&effects},
+      tasks_{context.options->region, tasks_of(*context.options)} {
   if (context.options->region->is_transactional)
     partitions.commits().disable();
 }
@@ -32,6 +33,8 @@ void checkpoint_policy::apply_locations(const location_map& found) {
   partitions_->apply(found, [&](const topic_partition& source, const location& start) {
     granted.partitions.emplace(source, make_grant(source, start));
   });
+  if (tasks_)
+    grant_whole_tasks(granted);
   if (!granted.partitions.empty())
     tell(std::move(granted));
 }
@@ -44,13 +47,18 @@ grant checkpoint_policy::make_grant(const topic_partition& source, const locatio
   partitions_->commits().track(source, found.stored);
   // The checkpoints say where to read, so they overwrite any other program's commit.
   partitions_->commits().overrule_foreign(source, true);
-  return {.start = found.choice.start,
+  auto start = found.choice.start;
+  if (const auto* input = tasks_ ? tasks_->input_of(source.topic) : nullptr;
+      input && (input->is_table || input->is_rekey()))
+    start.position = found.beginning;
+  return {.start = std::move(start),
           .is_forced = context_->plan->take_command(source),
           .committed_metadata = found.stored.metadata,
           .committed = found.stored.position,
           .beginning = found.beginning,
           .topic_id = found.log.identity.topic_id,
-          .partition_count = found.partition_count};
+          .partition_count = found.partition_count,
+          .run_start = context_->plan->stop_at(source).value_or(no_offset)};
 }
 
 bool checkpoint_policy::are_starts_confirmed() const {
@@ -58,6 +66,8 @@ bool checkpoint_policy::are_starts_confirmed() const {
 }
 
 void checkpoint_policy::deliver(receiver_id /*receiver*/, request_id sent, const packed_batch& batch) {
+  if (tasks_)
+    granted_.at(batch.source).end = input_end::open;
   tell(source_events::batch{sent, batch});
 }
 
@@ -143,6 +153,8 @@ void checkpoint_policy::commit_revoked(instant deadline, milliseconds /*patience
 }
 
 void checkpoint_policy::release(const topic_partition& source) {
+  waiting_grants_.erase(source);
+  report_.ended.erase(source);
   if (granted_.erase(source) > 0)
     tell(source_events::gone{{source}});
 }
@@ -152,6 +164,8 @@ void checkpoint_policy::note_topics(const kafka::topic_map& topics) {
   for (const auto& [name, layout] : topics)
     if (!layout.problem)
       seen.counts[name] = static_cast<std::int32_t>(layout.partitions.size());
+  if (tasks_)
+    check_partition_counts(seen);
   tell(std::move(seen));
 }
 
@@ -194,6 +208,8 @@ void checkpoint_policy::apply_change(const desired_state_change& wanted, const s
   if (before.reads.partitions == options.reads.partitions) {
     if (wanted.region_request)
       request_and_commit(wanted.region_request->kind, wanted.region_request->offsets, finish);
+    else if (const auto allowed = check_seeks(seeks); !allowed)
+      finish(allowed);
     else if (!seeks.empty())
       request_and_commit(region_request_kind::move, seeks, finish);
     else
@@ -224,13 +240,20 @@ bool checkpoint_policy::awaits_starts() const {
 /// Answers the coordinator's drain, and asks for the checkpoint that ends `until_end`.
 void checkpoint_policy::step() {
   answer_drain();
-  if (context_->options->until_end && requests_.empty() && partitions_->is_steady() &&
-      context_->records->is_finished() && !is_ready_to_finish())
+  if (tasks_)
+    report_ends();
+  else if (context_->options->until_end && requests_.empty() && partitions_->is_steady() &&
+           context_->records->is_finished() && !is_all_checkpointed())
     request(region_request_kind::checkpoint, {}, [](const expected<void>&) {});
 }
 
-/// The store must have all that is done.
-bool checkpoint_policy::is_ready_to_finish() const {
+bool checkpoint_policy::is_finished() const {
+  if (tasks_)
+    return std::ranges::all_of(granted_, [this](const auto& entry) { return is_ended(entry.first); });
+  return context_->records->is_finished() && is_all_checkpointed();
+}
+
+bool checkpoint_policy::is_all_checkpointed() const {
   return std::ranges::all_of(partitions_->owned(), [this](const topic_partition& source) {
     const auto* records = context_->records->find(source);
     return records != nullptr && records->done() == checkpointed(source);
@@ -250,10 +273,15 @@ bool checkpoint_policy::can_restart_after(const error& failure) const {
 void checkpoint_policy::add_figures(consumer_status& status) const {
   status.counters += report_.counters;
   status.gauges = report_.gauges;
+  add_tasks(status);
 }
 
 void checkpoint_policy::describe(partition_status& status) const {
   status.checkpointed = checkpointed(status.source);
+  if (tasks_ && is_ended(status.source))
+    status.state = partition_state::finished;
+  else if (tasks_ && status.state == partition_state::finished) // Its task may have timers to fire.
+    status.state = partition_state::caught_up;
   if (status.detail.empty() && status.state == partition_state::starting && granted_.contains(status.source))
     status.detail = report_.problem;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/protocol/detail/timed/task_group.hpp>
 #include <weir/runtime/consumer/assignment.hpp>
 #include <weir/runtime/consumer/offset_policy.hpp>
 
@@ -45,7 +46,7 @@ public:
   void obey(const source_command& next) override;
 
   void step() override;
-  [[nodiscard]] bool is_ready_to_finish() const override;
+  [[nodiscard]] bool is_finished() const override;
   void close() override;
   [[nodiscard]] bool can_restart_after(const error& failure) const override;
 
@@ -58,6 +59,7 @@ private:
   struct granted_partition {
     bool is_confirmed = false; ///< Its log has been seen to fit its checkpoint.
     std::optional<stored_commit> checkpoint{};
+    input_end end = input_end::open; ///< As its task knows it.
   };
 
   /// A drain of the coordinator's that waits for a check of the logs.
@@ -79,6 +81,17 @@ private:
   bool start_reading(const topic_partition& source, offset at, const std::optional<log_mark>& mark);
   void stop_reading(const topic_partition& source);
 
+  [[nodiscard]] bool is_all_checkpointed() const;
+
+  // checkpoint_policy_tasks.cpp
+  [[nodiscard]] bool is_rekey(const topic_partition& source) const;
+  [[nodiscard]] bool is_ended(const topic_partition& source) const;
+  void grant_whole_tasks(source_events::granted& granted);
+  void check_partition_counts(const source_events::partition_counts& seen) const;
+  [[nodiscard]] expected<void> check_seeks(const offset_map& seeks) const;
+  void report_ends();
+  void add_tasks(consumer_status& status) const;
+
   void answer_drain();
   void carry_out(const source_commands::drain& next);
   void carry_out(const source_commands::resume& next);
@@ -95,12 +108,17 @@ private:
   poller_context* context_;
   assignment* partitions_;
   policy_effects* effects_;
+  std::shared_ptr<const task_layout> tasks_; ///< Null unless the region has time.
   std::map<topic_partition, granted_partition> granted_;
   std::map<std::uint64_t, completion> requests_; ///< Those that the coordinator has yet to answer, by id.
   std::uint64_t last_id_ = 0;
   std::optional<open_drain> drain_;
   instant start_by_; ///< The deferred changes wait until then for added partitions to start.
   source_commands::report report_;
+
+  std::map<topic_partition, grant> waiting_grants_; ///< Those of tasks of which another partition has none yet.
+  instant next_ends_;
+  bool is_look_due_ = false; ///< A poll is arranged for `next_ends_`.
 };
 
 } // namespace weir::detail

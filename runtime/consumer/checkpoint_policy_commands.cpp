@@ -64,7 +64,9 @@ bool checkpoint_policy::start_reading(const topic_partition& source, offset at, 
   const auto granted = granted_.find(source);
   if (granted == granted_.end() || partitions_->is_leaving(source))
     return false;
-  const auto stop_at = context_->plan->stop_at(source);
+  // The records of a rekey topic are written in this run, and its senders say when they have ended.
+  const auto stop_at = is_rekey(source) ? std::nullopt : context_->plan->stop_at(source);
+  granted->second.end = input_end::open;
   partitions_->open(source, at, stop_at);
   auto& is_confirmed = granted->second.is_confirmed;
   is_confirmed = is_confirmed || (!mark && at <= stop_at.value_or(at));

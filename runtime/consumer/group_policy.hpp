@@ -49,7 +49,7 @@ public:
   void obey(const source_command& /*next*/) override {}
 
   void step() override;
-  [[nodiscard]] bool is_ready_to_finish() const override { return true; }
+  [[nodiscard]] bool is_finished() const override { return context_->records->is_finished(); }
   void close() override {}
   [[nodiscard]] bool can_restart_after(const error& /*failure*/) const override { return true; }
 

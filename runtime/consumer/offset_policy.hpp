@@ -17,6 +17,9 @@ public:
   /// Whether the poller has released its partitions for good.
   [[nodiscard]] virtual bool is_closing() const = 0;
 
+  /// Whether Kafka has shown that an open partition has nothing behind what was sent, not even an open transaction.
+  [[nodiscard]] virtual bool is_at_end(const topic_partition& source) = 0;
+
   /// Runs `action` once the partitions that are no longer selected are released, and the policy awaits no start.
   virtual void defer_change(std::function<void()> action) = 0;
   virtual void run_at(instant due, std::function<void()> action) = 0;
@@ -128,8 +131,8 @@ public:
   /// Runs in each poll, after the other parts.
   virtual void step() = 0;
 
-  /// Whether `until_end` may stop the poller once all records are done.
-  [[nodiscard]] virtual bool is_ready_to_finish() const = 0;
+  /// Whether `until_end` has nothing left to do, in a poller whose assignment is settled.
+  [[nodiscard]] virtual bool is_finished() const = 0;
 
   /// The poller is closing. Answers the requests that are still open.
   virtual void close() = 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/poller_core.hpp>
 
+#include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/consumer/poller_report.hpp>
 #include <weir/runtime/consumer/settlement_report.hpp>
 #include <weir/runtime/direct/make_fetcher.hpp>
@@ -187,8 +188,11 @@ void poller_core::serve_clients() {
   if (!events)
     context_.fail_poller(events.error(), events.error().code == errc::denied);
   else
-    for (const auto& event : *events)
+    for (auto event : *events) {
+      if (const auto* tasks = tasks_of(*context_.options)) // The group shares out only the leads.
+        event.partitions = tasks->with_followers(event.partitions);
       follow_group(event);
+    }
 }
 
 void poller_core::follow_group(const assignment_event& event) {
@@ -230,7 +234,7 @@ void poller_core::settled(const topic_partition& source, const settlement& resul
 }
 
 bool poller_core::is_finished() const {
-  return context_.options->until_end && is_settled() && dispatcher_.is_finished() && policy_->is_ready_to_finish();
+  return context_.options->until_end && is_settled() && policy_->is_finished();
 }
 
 bool poller_core::is_failure_lasting() const {

@@ -87,6 +87,7 @@ private:
 
   [[nodiscard]] bool is_settled() const override { return watch_.is_settled() && assignment_.is_steady(); }
   [[nodiscard]] bool is_closing() const override { return phase_ >= phase::closing; }
+  [[nodiscard]] bool is_at_end(const topic_partition& source) override;
   void defer_change(std::function<void()> action) override { changes_.push_back(std::move(action)); }
   void run_at(instant due, std::function<void()> action) override { deadlines_.add(due, std::move(action)); }
 

@@ -29,7 +29,9 @@ expected<poller_parts> complete_parts(environment& outside, const desired_state&
                                       std::shared_ptr<waker> wakeup, std::unique_ptr<kafka::member> member) {
   const auto& options = desired.options;
   const auto levels = std::max<std::size_t>(options->priorities.size(), 1);
-  const auto budget = options->memory_budget / static_cast<std::size_t>(options->pollers) / levels;
+  // The tasks of a region with time have the other half: that of the batches in flight, and the queues of rekey topics.
+  const bool is_merged = tasks_of(*options) != nullptr;
+  const auto budget = options->memory_budget / static_cast<std::size_t>(options->pollers) / (is_merged ? 2 : levels);
   // Kept for the fetches that wait inside the fetcher while the budget is full.
   const auto reserve = budget / 8;
   poller_parts parts;
@@ -56,7 +58,8 @@ expected<poller_parts> complete_parts(environment& outside, const desired_state&
                  .is_strict = options->priority_mode == priority_mode::strict,
                  .least_share = static_cast<double>(options->least_share) / 100,
                  .consumer = options->client_id,
-                 .look_aheads = options->look_aheads};
+                 .look_aheads = options->look_aheads,
+                 .is_merged = is_merged};
   while (parts.fetchers.size() < levels) {
     auto fetcher = outside.make_fetcher(
         *options, {parts.rules.budget, parts.rules.batch_size, parts.rules.batch_bytes, parts.allowance}, parts.wakeup);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/topic_watch.hpp>
 
+#include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/consumer/cluster_snapshot.hpp>
 
 #include <algorithm>
@@ -141,6 +142,12 @@ void topic_watch::apply(const expected<kafka::topic_map>& found) {
   }
 }
 
+/// No assignor keeps the partitions of a task together, so only one of its topics is shared out.
+const std::string& topic_watch::lead_of(const std::string& topic) const {
+  const auto* tasks = tasks_of(*context_->options);
+  return tasks ? tasks->group_of(topic)->lead() : topic;
+}
+
 void topic_watch::subscribe() {
   const bool is_eager = context_->options->group_protocol == group_protocol::eager;
   if (!is_eager) // A topic may have been removed and added again before the group heard of either.
@@ -150,6 +157,7 @@ void topic_watch::subscribe() {
   auto named = context_->options->reads.topics;
   for (const auto& source : existing_)
     named.insert(source.topic);
+  std::erase_if(named, [this](const std::string& topic) { return lead_of(topic) != topic; });
   const std::vector<std::string> topics{named.begin(), named.end()};
   if (topics == subscribed_ && !is_resubscribing_)
     return;
@@ -174,7 +182,7 @@ void topic_watch::follow_layout() {
 void topic_watch::assign() {
   std::set<topic_partition> mine;
   for (const auto& source : existing_)
-    if ((std::hash<std::string>{}(source.topic) + static_cast<std::size_t>(source.partition)) %
+    if ((std::hash<std::string>{}(lead_of(source.topic)) + static_cast<std::size_t>(source.partition)) %
             static_cast<std::size_t>(context_->options->pollers) ==
         index_)
       mine.insert(source);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Prepares the commands that are for regions.
+#include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/consumer/cluster_snapshot.hpp>
 #include <weir/runtime/control/preparation.hpp>
 #include <weir/runtime/kafka/probe.hpp>
@@ -26,6 +27,10 @@ expected<preparation> prepare_one(const reset_request& /*wanted*/, const desired
 
 expected<preparation> prepare_one(const reset_to_initial_request& /*wanted*/, const desired_state& present) {
   const auto& options = *present.options;
+  if (options.region && options.region->tasks.has_rekey())
+    return fail(errc::invalid_command,
+                "the tasks on both sides of a rekey, in all members, would have to start anew at once; give the region "
+                "another name and a start position, which takes new rekey topics");
   return prepare_region_request(region_request_kind::reset_to_initial, present).and_then([&](preparation result) {
     return kafka::probe_again(options, [&](const kafka::cluster& cluster) {
       return cluster.topics(options.reads)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Prepares the commands that change what a consumer reads.
 #include <weir/config/detail/priority_settings.hpp>
+#include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/consumer/cluster_snapshot.hpp>
 #include <weir/runtime/control/places.hpp>
 #include <weir/runtime/kafka/probe.hpp>
@@ -17,6 +18,8 @@ constexpr std::size_t max_pattern_bytes = 16'384;
 constexpr std::size_t max_patterns = 100;
 
 expected<void> check_mode(const settings& options, read_mode wanted) {
+  if (tasks_of(options))
+    return fail(errc::invalid_command, "a region with time takes no command that changes its topics or partitions");
   if (options.region && wanted == read_mode::subscription)
     return fail(
         errc::invalid_command,

@@ -17,6 +17,7 @@ void join_answer(consumer_status& total, const consumer_status& part) {
   for (const auto& [topic, count] : part.acknowledged_by_priority)
     total.acknowledged_by_priority[topic] += count;
   total.partitions.insert(total.partitions.end(), part.partitions.begin(), part.partitions.end());
+  total.tasks.insert(total.tasks.end(), part.tasks.begin(), part.tasks.end());
   if (part.nodes.size() > total.nodes.size()) // All pollers feed the same pools.
     total.nodes = part.nodes;
   if (total.fetcher.empty() || !part.fetcher_reason.empty()) {

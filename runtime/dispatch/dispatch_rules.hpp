@@ -31,6 +31,10 @@ struct dispatch_rules {
   double least_share = 0;    ///< From 0 to 1.
   std::string consumer{};    ///< Tells a pool which pollers belong together.
   codec_hooks look_aheads{}; ///< Each must let a record pass before it is sent. They get `policy.codecs`.
+  /// The receiver merges partitions, and so keeps the batches of some until others have come. Each partition may then
+  /// have its share of `budget` in flight, which does not count against the budget, so that the awaited one is still
+  /// fetched.
+  bool is_merged = false;
 };
 
 } // namespace weir::detail

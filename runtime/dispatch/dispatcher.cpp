@@ -91,9 +91,9 @@ void dispatcher::close(const topic_partition& source) {
   auto& target = found->second;
   enter(target, phase::draining);
   target.records.end_epoch();
-  bytes_ -= target.records.bytes();
+  bytes_ -= target.records.charged_bytes();
   auto& home = levels_[target.level];
-  home.bytes -= target.records.bytes();
+  home.bytes -= target.records.charged_bytes();
   std::erase(home.slots, &target);
   if (target.is_listed)
     std::erase(home.waiting, &target);
@@ -183,6 +183,12 @@ offset dispatcher::reached(const topic_partition& source) const {
   const auto replaying = replays_.find(source);
   return std::max(slots_.at(source).records.reached(),
                   replaying == replays_.end() ? no_offset : replaying->second.done.ranges.limit());
+}
+
+bool dispatcher::is_sent_to_end(const topic_partition& source) const {
+  const auto& target = slots_.at(source);
+  return target.state == phase::fetching && !target.records.has_unsent() && target.end != no_offset &&
+         target.end <= target.records.position();
 }
 
 bool dispatcher::awaits_commit() const {

@@ -119,6 +119,9 @@ public:
   /// Whether the partition has nothing to send to receivers that are idle.
   [[nodiscard]] bool is_awaited(const topic_partition& source, instant now) const;
 
+  /// Whether all that Kafka is known to have of the partition has been sent.
+  [[nodiscard]] bool is_sent_to_end(const topic_partition& source) const;
+
   /// Whether some batch waits for an at-most-once commit.
   [[nodiscard]] bool awaits_commit() const;
 
@@ -192,6 +195,10 @@ private:
     return holds_all_ || target.state == phase::draining || target.is_held || target.next_replay;
   }
   [[nodiscard]] bool has_room() const;
+  /// What each partition may have in flight to a receiver that merges.
+  [[nodiscard]] std::size_t merged_share() const {
+    return std::min<std::size_t>(rules_.budget / 2 / slots_.size(), 2U << 20U);
+  }
   [[nodiscard]] bool has_credit(const slot& target) const;
   [[nodiscard]] bool must_flush(const slot& target) const {
     return is_full(target.level) || target.state != phase::fetching;
@@ -238,12 +245,12 @@ void dispatcher::change(const topic_partition& source, Action action) {
   if (found == slots_.end())
     return;
   auto& target = found->second;
-  const auto before = target.records.bytes();
+  const auto before = target.records.charged_bytes();
   action(target);
   follow_move(target);
   auto& home = levels_[target.level];
-  bytes_ = bytes_ - before + target.records.bytes();
-  home.bytes = home.bytes - before + target.records.bytes();
+  bytes_ = bytes_ - before + target.records.charged_bytes();
+  home.bytes = home.bytes - before + target.records.charged_bytes();
   if (!target.is_listed && target.records.has_unsent()) {
     target.is_listed = true;
     home.waiting.push_back(&target);

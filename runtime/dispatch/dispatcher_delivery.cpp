@@ -12,6 +12,8 @@ bool dispatcher::has_credit(const slot& target) const {
   const auto in_flight = target.records.in_flight();
   if (receivers.empty() || is_blocked(target))
     return false;
+  if (rules_.is_merged) // Small batches would make each look at the partition slow.
+    return in_flight == 0 || (in_flight < 64 && target.records.sent_bytes() < merged_share());
   // A partition that moves to another receiver waits for the old one, to keep its order.
   if (!rules_.broadcast && in_flight > 0 && target.last_receiver != receivers.front())
     return false;
@@ -104,6 +106,8 @@ void dispatcher::send(slot& target, instant now) {
   change(target.records.source(), [&](slot& sender) { // Cutting a batch changes its bytes.
     if (limit_)
       sender.records.cut(limit_->slice());
+    if (rules_.is_merged)
+      sender.records.cut_to_bytes(merged_share());
     batch = sender.records.send(receivers.size());
   });
   if (limit_)
@@ -114,6 +118,8 @@ void dispatcher::send(slot& target, instant now) {
     batch.progress = std::make_shared<batch_progress>();
     const auto sent =
         credit_.acquire({receiver, batch.source, batch.epoch, batch.sequence, now}, batch.progress, is_suspect);
+    if (rules_.is_merged)
+      credit_.make_room(sent);
     effects_->deliver(receiver, sent, batch);
   }
 }

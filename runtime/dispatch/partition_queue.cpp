@@ -80,6 +80,18 @@ void partition_queue::cut(std::size_t index, std::size_t count) {
   batches_.insert(batches_.begin() + static_cast<std::ptrdiff_t>(index + 1), std::move(rest));
 }
 
+void partition_queue::cut_to_bytes(std::size_t bytes) {
+  if (const auto& next = *batches_[sent_].records; next.bytes().size() > bytes)
+    cut(std::max<std::size_t>(next.size() * bytes / next.bytes().size(), 1));
+}
+
+std::size_t partition_queue::sent_bytes() const {
+  std::size_t total = 0;
+  for (std::size_t index = 0; rules_->is_merged && index < sent_; ++index)
+    total += batches_[index].records->footprint();
+  return total;
+}
+
 packed_batch partition_queue::send(std::size_t copies) {
   charge_room();
   auto& batch = batches_[sent_++];

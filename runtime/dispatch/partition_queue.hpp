@@ -63,6 +63,9 @@ public:
   /// Makes the next batch no longer than `count` records, unless it was sent before.
   void cut(std::size_t count) { cut(sent_, count); }
 
+  /// The same, for about so many bytes.
+  void cut_to_bytes(std::size_t bytes);
+
   /// Takes the next batch, which must be ready. It is done after `copies` acknowledgements.
   packed_batch send(std::size_t copies);
 
@@ -131,6 +134,10 @@ public:
   [[nodiscard]] std::int64_t first_timestamp() const;
   [[nodiscard]] offset first_unsent() const { return first_of(sent_); }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  /// The bytes in flight to a receiver that merges, and otherwise 0.
+  [[nodiscard]] std::size_t sent_bytes() const;
+  /// What counts against the memory budget; see `dispatch_rules::is_merged`.
+  [[nodiscard]] std::size_t charged_bytes() const { return bytes_ - sent_bytes(); }
   [[nodiscard]] std::size_t in_flight() const { return sent_; }
   [[nodiscard]] std::size_t unsent() const { return batches_.size() - sent_; }
   [[nodiscard]] bool has_unsent() const { return sent_ < batches_.size(); }

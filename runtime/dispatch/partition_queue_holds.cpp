@@ -26,7 +26,8 @@ public:
                                   .is_key = hook.is_key,
                                   .setup = rules_->policy.codecs.get(),
                                   .memo = &*memo++};
-      const auto ready = bytes ? hook.look_ahead(*bytes, context) : expected<void>{};
+      const auto ready =
+          bytes && (hook.topic.empty() || hook.topic == topic_) ? hook.look_ahead(*bytes, context) : expected<void>{};
       if (ready || !is_deferral(ready.error().code)) // The receiver's codec reports a malformed record.
         continue;
       const auto& cause = ready.error().message;

@@ -75,6 +75,9 @@ public:
   /// Gives false if the topic exists already. A name, number or setting that Kafka refuses is `errc::invalid_option`.
   expected<bool> create_topic(const new_topic& wanted);
 
+  /// Deletes the records before these offsets.
+  expected<void> delete_records(const offset_map& before);
+
   /// The state of each consumer group that this user may see.
   expected<std::map<std::string, std::string>> list_groups();
 

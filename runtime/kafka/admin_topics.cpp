@@ -137,4 +137,31 @@ expected<bool> admin::create_topic(const new_topic& wanted) {
   });
 }
 
+expected<void> admin::delete_records(const offset_map& before) {
+  if (before.empty())
+    return {};
+  const std::unique_ptr<rd_kafka_topic_partition_list_t, destroyer<rd_kafka_topic_partition_list_destroy>> list{
+      rd_kafka_topic_partition_list_new(static_cast<int>(before.size()))};
+  for (const auto& [source, at] : before)
+    rd_kafka_topic_partition_list_add(list.get(), source.topic.c_str(), source.partition)->offset = at.value;
+  const std::unique_ptr<rd_kafka_DeleteRecords_t, destroyer<rd_kafka_DeleteRecords_destroy>> wanted{
+      rd_kafka_DeleteRecords_new(list.get())};
+  return with_client({}, [&](admin_client& client) -> expected<void> {
+    const auto refuse = [&client](rd_kafka_resp_err_t code, std::string_view topic) {
+      return fail(
+          as_passing(client.explain(code, "delete old records", fmt::format("Delete on the topic '{}'", topic))));
+    };
+    auto request = client.request();
+    auto* asked = wanted.get();
+    rd_kafka_DeleteRecords(client.handle(), &asked, 1, request.options(), request.queue());
+    if (const auto code = request.await())
+      return refuse(code, before.begin()->first.topic);
+    const auto* answers = rd_kafka_DeleteRecords_result_offsets(request.answer());
+    for (const auto& next : std::span{answers->elems, static_cast<std::size_t>(answers->cnt)})
+      if (next.err != RD_KAFKA_RESP_ERR_NO_ERROR)
+        return refuse(next.err, next.topic);
+    return {};
+  });
+}
+
 } // namespace weir::detail::kafka

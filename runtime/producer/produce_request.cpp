@@ -56,7 +56,7 @@ produce_request::prepare(record_set records, const producer_settings& options) {
     return tl::unexpected{produce_result{fail(reason.code, printable(text)), index}};
   };
   std::vector<std::size_t> indexes;
-  if (!options.interceptors.empty() && !records.problem()) {
+  if (!options.interceptors.empty() && !records.problem() && !records.is_internal()) {
     record_set kept;
     auto rest = records.bytes();
     for (std::size_t index = 0; index < given; ++index) {

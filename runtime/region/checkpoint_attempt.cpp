@@ -54,7 +54,12 @@ void checkpoint_attempt::handle(source_events::drained& answer) {
       continue;
     const bool is_flowing = partition.is(owned_partition::phase::flowing);
     const auto at = is_flowing ? answer.offsets.at(source) : partition.resume_at();
-    const auto& update = (*updates_)[source] = partition.make_update(at);
+    // A task with time has not handled all that it was sent, and says itself how far it has come.
+    const auto& update = (*updates_)[source] = partition.make_update(rules().has_time() ? partition.resume_at() : at);
+    if (is_flowing && partition.is_moved())
+      next.moves[source] = update.next;
+    if (partition.is_leaving())
+      next.leaving.push_back(source);
     if (has_copies)
       next.steps[source] = {update.parent(), update.changed_state()};
     if (is_flowing && !partition.is_moved())
@@ -82,6 +87,17 @@ void checkpoint_attempt::handle(task_id from, captured_state& answer) {
   for (auto& [source, changes] : answer.changed)
     if (const auto lists = captured_.find(source); lists != captured_.end())
       lists->second.push_back(std::move(changes));
+  for (auto& task : answer.tasks)
+    note_task(std::move(task));
+}
+
+void checkpoint_attempt::note_task(task_capture task) {
+  if (!updates_->contains(task.status.source))
+    return;
+  partitions_->at(task.status.source).set_clock(task.clock);
+  for (const auto& [source, at] : task.offsets)
+    updates_->at(source).next = at;
+  tasks_.push_back(std::move(task));
 }
 
 void checkpoint_attempt::note_progress() {
@@ -90,7 +106,7 @@ void checkpoint_attempt::note_progress() {
 }
 
 void checkpoint_attempt::store_if_ready() {
-  if (phase_ == phase::capturing && awaited_.empty() && !source_->has_batches_in_flight())
+  if (phase_ == phase::capturing && awaited_.empty() && !source_->has_work_in_flight())
     end_capture();
   if (phase_ != phase::checking || !are_logs_checked_)
     return;
@@ -134,8 +150,11 @@ void checkpoint_attempt::resume_delivery() {
     if (partition.close_for_seek())
       resumed.closed.push_back(source);
   reporter_->count_drain(begun_);
-  if (!source_->schedule().is_last_checkpoint()) // Otherwise a reset follows, which would only replay the records.
-    effects().tell(std::move(resumed));
+  if (source_->schedule().is_last_checkpoint()) // A reset follows, which would only replay the records.
+    return;
+  effects().tell(std::move(resumed));
+  if (const auto* timed = source_->timed())
+    timed->resume();
 }
 
 /// The offsets join the transaction before the store is written. So if the write succeeds, a new owner that reads the
@@ -253,6 +272,8 @@ offset_map checkpoint_attempt::stored_offsets() const {
   offset_map offsets;
   for (const auto& [source, update] : *updates_)
     offsets[source] = update.next;
+  for (const auto& task : tasks_)
+    offsets.insert(task.other_places.begin(), task.other_places.end());
   return offsets;
 }
 
@@ -267,12 +288,19 @@ fault checkpoint_attempt::timeout_fault() const {
     return region_attempt::timeout_fault();
   std::vector<std::string> late;
   bool is_output_only = true; // If only the output is late, Kafka is away, and no task is at fault.
+  const auto& stages = source_->shape().stages;
+  // A worker with time waits for the stages without time that follow it.
+  const bool has_others =
+      std::ranges::any_of(awaited_, [&stages](task_id task) { return stages[task.stage].topics.empty(); });
   for (const auto task : awaited_) {
+    if (has_others && !stages[task.stage].topics.empty())
+      continue;
     late.push_back(source_->shape().describe(task));
-    is_output_only = is_output_only && source_->shape().stages[task.stage].is_output;
+    is_output_only = is_output_only && stages[task.stage].is_output;
   }
   if (late.empty())
-    late.emplace_back("the dead-letter topic, or an acknowledgement");
+    late.emplace_back(rules().has_time() ? "Kafka to confirm the output"
+                                         : "the dead-letter topic, or an acknowledgement");
   return {timeout_error("drain", late), is_output_only ? failure_class::outside : failure_class::task};
 }
 

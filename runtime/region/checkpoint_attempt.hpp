@@ -46,6 +46,7 @@ public:
   /// Of a finished attempt: the stored offset of each partition.
   [[nodiscard]] offset_map stored_offsets() const;
   [[nodiscard]] const std::map<topic_partition, partition_update>& updates() const { return *updates_; }
+  [[nodiscard]] const std::vector<task_capture>& tasks() const { return tasks_; }
   /// Of a finished attempt: the partitions whose new start it has stored, and which the poller must now read.
   [[nodiscard]] const partition_list& startable() const { return startable_; }
 
@@ -63,6 +64,7 @@ private:
 
   using update_map = std::map<topic_partition, partition_update>;
 
+  void note_task(task_capture task);
   void end_capture();
   void complete_updates();
   void resume_delivery();
@@ -94,6 +96,7 @@ private:
   std::optional<std::set<topic_partition>> assignment_;                  ///< Set if this checkpoint stores one.
   std::shared_ptr<update_map> updates_ = std::make_shared<update_map>(); ///< The store's job may outlive the attempt.
   partition_list startable_;
+  std::vector<task_capture> tasks_; ///< Those of a region with time.
 };
 
 } // namespace weir::detail

@@ -11,6 +11,8 @@ namespace weir::detail {
 
 namespace {
 
+constexpr std::string_view clock_label = ";clock=";
+
 std::string checkpoint_label(std::string_view region) {
   return fmt::format(";region={:08x};checkpoint=", stable_hash(region));
 }
@@ -38,6 +40,16 @@ std::optional<checkpoint_name> named_checkpoint(std::string_view metadata, std::
 
 bool is_region_commit(std::string_view metadata) {
   return metadata.starts_with("weir") && metadata.find(";region=") != std::string_view::npos;
+}
+
+std::string clock_field(const std::string& clock) {
+  return clock.empty() ? "" : std::string{clock_label} + clock;
+}
+
+std::string named_clock(std::string_view metadata) {
+  const auto at = metadata.find(clock_label);
+  const auto rest = at == std::string_view::npos ? "" : metadata.substr(at + clock_label.size());
+  return std::string{rest.substr(0, rest.find(';'))};
 }
 
 } // namespace weir::detail

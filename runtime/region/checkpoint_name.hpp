@@ -17,4 +17,9 @@ std::optional<checkpoint_name> named_checkpoint(std::string_view metadata, std::
 /// Whether a region of any name has made the commit.
 bool is_region_commit(std::string_view metadata);
 
+/// The field by which the commit of a task's lead says how far the task has come; see `task_capture::clock`. It is
+/// empty if there is no such place.
+std::string clock_field(const std::string& clock);
+std::string named_clock(std::string_view metadata);
+
 } // namespace weir::detail

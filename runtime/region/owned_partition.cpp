@@ -36,6 +36,7 @@ void owned_partition::adopt(const topic_partition& source, const restored_partit
   output_from_ = trusts_commit ? std::max(taken.output_from, given_.committed) : taken.output_from;
   if (drops_state_ || given_.is_forced)
     output_from_ = no_offset;
+  clock_ = trusts_commit && output_from_ != no_offset ? named_clock(given_.committed_metadata) : "";
   stored_as_ = name_of(taken.complete).value_or(checkpoint_name{});
   stored_ = taken.complete ? taken.complete->next : no_offset;
   initial_ = taken.complete ? taken.initial : first;
@@ -52,13 +53,9 @@ void owned_partition::adopt(const topic_partition& source, const restored_partit
 }
 
 void owned_partition::expect_first_batch() {
+  phase_ = phase::starting;
   read_in_.reset();
   batches_ = 0;
-}
-
-void owned_partition::note_opened() {
-  if (phase_ == phase::starting)
-    phase_ = phase::flowing;
 }
 
 bool owned_partition::accept(const packed_batch& batch) {
@@ -106,13 +103,13 @@ bool owned_partition::note_stored(const partition_update& update) {
 }
 
 stored_commit owned_partition::last_commit() const {
-  return {stored_, with_checkpoint(given_.start.metadata, rules_->name, stored_as_)};
+  return {stored_, with_checkpoint(given_.start.metadata, rules_->name, stored_as_) + clock_field(clock_)};
 }
 
 stored_commit owned_partition::commit_for(const partition_update& update) const {
   // The commit says which output Kafka has, so it does not go back while the state catches up.
   return {std::max(update.next, update.output_from),
-          with_checkpoint(given_.start.metadata, rules_->name, {owner_, following(last_)})};
+          with_checkpoint(given_.start.metadata, rules_->name, {owner_, following(last_)}) + clock_field(clock_)};
 }
 
 } // namespace weir::detail

@@ -35,6 +35,9 @@ public:
   /// Kafka already has the output of the records before this offset.
   [[nodiscard]] offset output_from() const { return output_from_; }
   [[nodiscard]] const std::string& log_mark() const { return log_mark_; }
+  /// Of a task's lead: Kafka has the output of the timers before this place; see `task_capture::clock`.
+  [[nodiscard]] const std::string& clock() const { return clock_; }
+  void set_clock(std::string clock) { clock_ = std::move(clock); }
 
   /// Replaces the group's commit in the grant by one that was read after the partition was taken.
   void note_commit(const stored_commit& found);
@@ -46,6 +49,9 @@ public:
   [[nodiscard]] bool drops_state() const { return drops_state_; }
   /// Makes the next checkpoint store this offset in place of the one that was reached.
   void seek(offset target) { seek_to_ = target; }
+  /// The next checkpoint is its last.
+  void note_leaving() { is_leaving_ = true; }
+  [[nodiscard]] bool is_leaving() const { return is_leaving_; }
 
   /// Goes on from what the store has. `is_in_assignment` says whether the stored assignment lists the partition, and
   /// `line` is random.
@@ -55,10 +61,11 @@ public:
   void note_sending() { phase_ = phase::wanted; }
   void note_sent() { phase_ = seek_to_ ? phase::staged : phase::starting; }
 
-  /// The poller is being told to read the partition, so its batches count from 0 again.
+  /// The poller is being told to read the partition, so its batches count from 0 again. Those that
+  /// come before `note_opened` are from an earlier start.
   void expect_first_batch();
   /// The poller has confirmed that it reads the partition.
-  void note_opened();
+  void note_opened() { phase_ = phase::flowing; }
   /// Returns whether the batch directly follows the one before.
   bool accept(const packed_batch& batch);
 
@@ -104,6 +111,8 @@ private:
   std::int32_t partition_count_ = 0; ///< The most partitions that the checkpoints allow the topic to have.
   offset output_from_ = no_offset;
   std::string log_mark_;
+  std::string clock_;
+  bool is_leaving_ = false;
 };
 
 } // namespace weir::detail

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/protocol/detail/timed/task_group.hpp>
 #include <weir/runtime/base/logger.hpp>
 #include <weir/runtime/kafka/transaction.hpp>
+#include <weir/runtime/producer/produce_request.hpp>
 #include <weir/runtime/region/source_traffic.hpp>
 #include <weir/runtime/state/state_limits.hpp>
 
@@ -32,6 +34,9 @@ struct region_rules {
   std::size_t max_batches = 1; ///< The most batches that the poller has in flight.
   std::size_t task_memory = 0; ///< The bytes that the poller's tasks share for decoded states and changes.
   state_limits limits{};
+  task_layout tasks{};
+
+  [[nodiscard]] bool has_time() const { return !tasks.groups.empty(); }
 };
 
 /// Each lane has a thread and a connection to the store, so that restores and merges hold up no checkpoint.
@@ -67,6 +72,8 @@ public:
   /// Ends the producer, which aborts its transaction.
   virtual void close_output() = 0;
   virtual void write_dead_letter(const packed_batch& batch, const record_failure& cause, completion then) = 0;
+  /// Sends the output of tasks with time.
+  virtual void produce(record_set records, produce_handler then) = 0;
 };
 
 } // namespace weir::detail

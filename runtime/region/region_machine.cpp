@@ -29,6 +29,8 @@ void region_machine::receive(envelope message) {
     reset(source_->note_task_fault(message.from, std::move(*problem)));
   } else if (std::holds_alternative<checkpoint_wanted>(message.content)) {
     checkpoint_early(message.from);
+  } else if (auto* timed = std::get_if<timed_message>(&message.content); timed && source_->timed()) {
+    source_->timed()->receive(message.from, std::move(*timed));
   }
 }
 
@@ -97,9 +99,18 @@ void region_machine::handle(source_events::granted& event) {
 }
 
 void region_machine::handle(const source_events::opened& event) {
-  for (const auto& source : event.partitions)
-    if (auto* partition = partitions_.find(source); partition && event.epoch == epoch_)
-      partition->note_opened();
+  for (const auto& source : event.partitions) {
+    if (event.epoch != epoch_ || !partitions_.is(source, owned_partition::phase::starting))
+      continue;
+    partitions_.at(source).note_opened();
+    if (const auto* timed = source_->timed())
+      timed->note_opened(source);
+  }
+}
+
+void region_machine::handle(const timed_messages::end_changed& event) {
+  if (partitions_.is(event.source, owned_partition::phase::flowing))
+    source_->timed()->note_end(event);
 }
 
 void region_machine::handle(const source_events::batch& event) {
@@ -272,7 +283,12 @@ void region_machine::finish_restore() {
 void region_machine::finish_checkpoint() {
   const auto finished = std::move(checkpoint_);
   retries_.note_checkpoint(finished->stored_offsets());
-  source_->drop_state(requests_.remove_revoked());
+  if (auto* timed = source_->timed())
+    timed->note_stored(finished->tasks());
+  const auto revoked = requests_.remove_revoked();
+  for (const auto& source : revoked)
+    reporter_.set_ended(source, false);
+  source_->drop_state(revoked);
   reporter_.set_state_bytes(partitions_.state_bytes());
   upkeep_.note_checkpoint(finished->updates());
   hasten_upgrades();
@@ -295,7 +311,7 @@ void region_machine::reset_on_request() {
 /// A stage that is too slow for the drain is not at fault as long as its batches can be made smaller.
 void region_machine::reset_on_timeout(fault problem) {
   const bool is_slow = checkpoint_ && checkpoint_->is_capturing() && problem.kind == failure_class::task &&
-                       source_->has_batches_in_flight();
+                       !rules_.has_time() && source_->has_work_in_flight();
   const bool shrinks = is_slow && batch_limit_.shrink(source_->largest_batch());
   if (shrinks) {
     problem.kind = failure_class::outside;
@@ -356,6 +372,7 @@ void region_machine::end_epoch() {
   restore_.reset();
   source_.reset();
   partitions_.reset();
+  reporter_.forget_ended();
   reporter_.count_restored_bytes(0, 0);
 }
 

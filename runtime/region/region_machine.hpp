@@ -55,6 +55,7 @@ private:
   void handle(const source_events::log_changed& event);
   void handle(const source_events::partition_counts& event);
   void handle(const fault& event);
+  void handle(const timed_messages::end_changed& event);
 
   [[nodiscard]] std::array<const region_attempt*, 3> attempts() const;
   [[nodiscard]] const region_attempt* waiting_attempt() const;

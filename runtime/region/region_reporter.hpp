@@ -14,7 +14,15 @@ public:
   void count_failed_checkpoint() { ++counters_.failed_checkpoints; }
   void count_checkpoint() { ++counters_.checkpoints; }
   void count_checkpoint_bytes(std::size_t bytes) { counters_.checkpoint_bytes += bytes; }
-  void count_dead_letter() { ++counters_.dead_letters; }
+  void count_dead_letters(std::size_t count) { counters_.dead_letters += count; }
+  void count(const consumer_counters& more) { counters_ += more; }
+
+  void set_task(const task_status& status) { tasks_[status.source] = status; }
+  /// Returns whether the task has ended only now.
+  bool set_ended(const topic_partition& lead, bool is_ended) {
+    return is_ended ? ended_.insert(lead).second : (ended_.erase(lead), false);
+  }
+  void forget_ended() { ended_.clear(); }
 
   void set_state_bytes(std::uint64_t bytes) { gauges_.state_bytes = bytes; }
 
@@ -54,13 +62,11 @@ public:
       report();
   }
 
-  void report() const {
-    effects_->tell(source_commands::report{counters_, problem_ ? problem_->message : "", gauges_});
-  }
+  void report() const { report_wait(problem_ ? problem_->message : ""); }
 
   /// Reports what the region waits for. The next report replaces that text.
   void report_wait(std::string text) const {
-    effects_->tell(source_commands::report{counters_, std::move(text), gauges_});
+    effects_->tell(source_commands::report{counters_, std::move(text), gauges_, tasks_, ended_});
   }
 
 private:
@@ -70,6 +76,8 @@ private:
   consumer_counters counters_;
   consumer_gauges gauges_;
   std::optional<error> problem_;
+  std::map<topic_partition, task_status> tasks_;
+  std::set<topic_partition> ended_;
 };
 
 } // namespace weir::detail

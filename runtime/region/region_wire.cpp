@@ -30,6 +30,11 @@ auto inspect(state_inspector<Loads>& f, epoch_end& /*x*/) { // NOLINT(misc-use-i
   return f();
 }
 
+template <bool Loads>
+caf::error inspect(state_inspector<Loads>& /*f*/, timed_message& /*x*/) { // NOLINT(misc-use-internal-linkage)
+  throw bad_bytes{"the tasks of a region with time are not remote"};
+}
+
 WEIR_WIRE_FIELDS(task_id, x.stage, x.worker)
 WEIR_WIRE_FIELDS(stage_shape, x.name, x.scope, x.inputs, x.workers, x.is_output, x.is_intercepted, x.is_remote, x.state)
 WEIR_WIRE_FIELDS(topology, x.key_groups, x.stages)

@@ -33,6 +33,9 @@ void request_queue::begin_checkpoint() {
     if (next.kind == region_request_kind::move)
       for (const auto& [source, at] : next.offsets)
         partitions_->at(source).seek(at);
+    for (const auto& [source, unused] : next.offsets)
+      if (auto* partition = partitions_->find(source); partition && next.kind == region_request_kind::leave)
+        partition->note_leaving();
     in_checkpoint_.push_back(std::move(next));
   }
 }

@@ -25,6 +25,8 @@ expected<bool> prepared_checkpoint_counts(const topic_partition& source, const r
 
 expected<void> check_start(const region_rules& rules, const topic_partition& source, const grant& given,
                            const restored_partition& taken) {
+  if (const auto count = taken.topic.partition_count; rules.has_time() && count > 0 && given.partition_count > count)
+    return fail(grown_input_error(source.topic, count, given.partition_count));
   if (const auto count = taken.topic.partition_count;
       rules.has_keyed_state && count > 0 && given.partition_count > count)
     return fail(errc::checkpoint_mismatch,

@@ -29,6 +29,7 @@ public:
 
   /// The records of a batch that a replay must leave out.
   [[nodiscard]] std::vector<record_failure> exhausted(const packed_batch& batch) const;
+  [[nodiscard]] const std::map<record_place, record_failure>& all_exhausted() const { return exhausted_; }
 
 private:
   expected<void> count_task_failure(const fault& problem);

@@ -48,7 +48,10 @@ source_task::source_task(const region_rules& rules, region_effects& effects, par
     : rules_{&rules}, effects_{&effects}, partitions_{&partitions}, retries_{&retries}, reporter_{&reporter},
       epoch_{epoch}, output_{source_task_id, epoch, std::move(shape),
                              [this](envelope next) { effects_->post(std::move(next)); }, !rules.dead_letters_malformed},
-      schedule_{rules, effects.now()}, handlers_{std::make_shared<const failure_handlers>(std::move(handlers))} {}
+      schedule_{rules, effects.now()}, handlers_{std::make_shared<const failure_handlers>(std::move(handlers))} {
+  if (rules.has_time())
+    timed_.emplace(rules, effects, partitions, reporter, epoch, output_.shape());
+}
 
 void source_task::start_reading(const partition_list& sources) {
   source_commands::start started{epoch_, {}};
@@ -81,6 +84,11 @@ or_fault<void> source_task::deliver(const source_events::batch& next) {
   if (!partitions_->at(batch.source).accept(batch))
     return tl::unexpected{
         fault{{errc::actor_failed, "the batches of " + to_string(batch.source) + " have a gap, or came twice"}}};
+  if (timed_) {
+    schedule_.note_batch(batch.records->size(), false);
+    timed_->deliver(next);
+    return {};
+  }
   auto exhausted = retries_->exhausted(batch);
   schedule_.note_batch(batch.records->size(), !exhausted.empty());
   const auto rest = without_records(batch, exhausted);
@@ -90,7 +98,16 @@ or_fault<void> source_task::deliver(const source_events::batch& next) {
   return {};
 }
 
+void source_task::acknowledge(task_id from, edge_ack ack) {
+  if (timed_)
+    acknowledge_batch(request_id{ack.sequence});
+  else
+    output_.acknowledge(from, std::move(ack));
+}
+
 void source_task::send_restore(task_id to, restore_request request) const {
+  if (request.content.is_whole && !shape().stages[to.stage].topics.empty())
+    request.timed.exhausted = retries_->all_exhausted();
   effects_->post({epoch_, source_task_id, to, std::move(request)});
 }
 
@@ -108,10 +125,15 @@ void source_task::drop_state(partition_list sources) const {
 }
 
 fault source_task::note_task_fault(task_id from, fault problem) {
+  if (timed_ && shape().stages[from.stage].topics.empty()) {
+    problem.place.reset();
+    if (problem.kind == failure_class::record)
+      problem = rejection_without_time(problem.reason.message);
+  }
   if (problem.kind == failure_class::record && problem.place)
     return replay_without(*problem.place, problem.reason);
   std::string place;
-  if (problem.place)
+  if (problem.place && (problem.is_exact || !timed_))
     place = fmt::format(" at {} offset {} of {}", problem.is_exact ? "the record with" : "the batch from",
                         problem.place->at.value, to_string(problem.place->source));
   problem.reason.message = fmt::format("{} failed{}: {}", shape().describe(from), place, problem.reason.message);
@@ -178,7 +200,7 @@ void source_task::write_dead_letter(const source_events::batch& handled, const r
       handlers->on_dead_letter_failure(dead_letter_fault(place, outcome.error()));
       return;
     }
-    reporter_->count_dead_letter();
+    reporter_->count_dead_letters(1);
     if (!rules_->is_transactional)
       retries_->note_written(place.source, cause);
     then();

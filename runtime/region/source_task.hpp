@@ -6,6 +6,7 @@
 #include <weir/runtime/region/region_reporter.hpp>
 #include <weir/runtime/region/retry_tracker.hpp>
 #include <weir/runtime/region/task_output.hpp>
+#include <weir/runtime/region/timed_link.hpp>
 
 namespace weir::detail {
 
@@ -31,12 +32,15 @@ public:
   [[nodiscard]] const topology& shape() const { return output_.shape(); }
   [[nodiscard]] checkpoint_schedule& schedule() { return schedule_; }
 
+  /// Gives null unless the region has time.
+  [[nodiscard]] timed_link* timed() { return timed_ ? &*timed_ : nullptr; }
+
   /// Tells the poller to read those of the partitions that need no checkpoint first.
   void start_reading(const partition_list& sources);
 
   /// Sends on a batch of a partition that is flowing. Fails if the batch does not follow the one before.
   [[nodiscard]] or_fault<void> deliver(const source_events::batch& next);
-  void acknowledge(task_id from, edge_ack ack) { output_.acknowledge(from, std::move(ack)); }
+  void acknowledge(task_id from, edge_ack ack);
   void send_barrier(const barrier& next) { output_.send_barrier(next); }
   void send_restore(task_id to, restore_request request) const;
   void send_page(task_id to, state_page page) const;
@@ -46,7 +50,8 @@ public:
   /// Turns the fault that a task has sent into the reason for the reset.
   [[nodiscard]] fault note_task_fault(task_id from, fault problem);
 
-  [[nodiscard]] bool has_batches_in_flight() const { return !in_flight_.empty(); }
+  /// Whether a checkpoint must wait although all tasks have sent their state.
+  [[nodiscard]] bool has_work_in_flight() const { return timed_ ? timed_->is_writing() : !in_flight_.empty(); }
   [[nodiscard]] std::size_t records_in_flight() const;
   /// The number of records in the largest batch that is in flight.
   [[nodiscard]] std::size_t largest_batch() const;
@@ -68,6 +73,7 @@ private:
   region_reporter* reporter_;
   region_epoch epoch_;
   task_output output_;
+  std::optional<timed_link> timed_;
   checkpoint_schedule schedule_;
   /// The answer to a dead letter holds this weakly, and so can tell that the task has ended.
   std::shared_ptr<const failure_handlers> handlers_;

@@ -18,6 +18,8 @@ struct grant {
   offset beginning = no_offset;     ///< The first offset of the log.
   std::string topic_id{};           ///< Empty if it is not known.
   std::int32_t partition_count = 0; ///< The topic's count, or 0 if it is not known.
+  /// With `until_end`, where the log ended at the start. A rekey topic has only what this run has written behind that.
+  offset run_start = no_offset;
 };
 
 enum class region_request_kind : std::uint8_t {
@@ -96,10 +98,11 @@ struct partition_counts {
 
 } // namespace source_events
 
-using source_event = std::variant<source_events::granted, source_events::opened, source_events::batch,
-                                  source_events::drained, source_events::logs_checked, source_events::gone,
-                                  source_events::unassigned, source_events::region_request, source_events::commits,
-                                  source_events::log_changed, source_events::partition_counts, fault>;
+using source_event =
+    std::variant<source_events::granted, source_events::opened, source_events::batch, source_events::drained,
+                 source_events::logs_checked, source_events::gone, source_events::unassigned,
+                 source_events::region_request, source_events::commits, source_events::log_changed,
+                 source_events::partition_counts, fault, timed_messages::end_changed>;
 
 namespace source_commands {
 
@@ -156,6 +159,8 @@ struct report {
   consumer_counters counters;
   std::string problem; ///< Why the region does not run, or an empty string.
   consumer_gauges gauges{};
+  std::map<topic_partition, task_status> tasks{}; ///< By their leads. It may list some that have been revoked.
+  std::set<topic_partition> ended{}; ///< The tasks whose last checkpoint has all that `until_end` lets them do.
 };
 
 /// The region has failed for good.

@@ -36,6 +36,10 @@ std::map<task_id, restore_request> make_restore_requests(const region_rules& rul
       else
         request.content.checkpoints[source] = partitions.at(source).state().lease();
     }
+    for (const auto& source : stage.topics.empty() ? partition_list{} : sources) {
+      request.timed.output_from[source] = partitions.at(source).output_from();
+      request.timed.clocks[source] = partitions.at(source).clock();
+    }
     for (task_id task{index, 0}; task.worker < stage.workers; ++task.worker)
       requests[task] = request;
   }

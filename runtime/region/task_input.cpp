@@ -5,8 +5,6 @@
 
 namespace weir::detail {
 
-namespace {
-
 fault fault_of(const topic_partition& source, const record_failure& cause, bool is_derived) {
   constexpr auto advice = "; correct the type or codec, or give a dead_letter_topic (--dead-letter-topic), or set "
                           "on_malformed to drop to lose such records";
@@ -23,8 +21,6 @@ fault fault_of(const topic_partition& source, const record_failure& cause, bool 
     return {{errc::try_later, "try later: " + cause.reason}, failure_class::outside, place, true, wait};
   return {{errc::actor_failed, cause.reason}, failure_class::task, place, true, wait};
 }
-
-} // namespace
 
 task_input::task_input(task_id self, task_work& work, ack_state::policy source_policy, post_function post,
                        std::shared_ptr<node_state> node)
@@ -49,12 +45,12 @@ task_work::answer<T> task_input::in_this_epoch(Then then) {
   };
 }
 
-void task_input::take(envelope message) {
+bool task_input::take(envelope message) {
   auto* request = std::get_if<restore_request>(&message.content);
   if (request && request->content.is_whole && message.epoch > epoch_)
     begin(message.epoch, request->shape);
   if (message.epoch != epoch_ || !run_)
-    return;
+    return false;
   const auto kept = run_; // A callback of the `task_output` may end the run while that object is in use.
   if (request)
     restore(std::move(*request));
@@ -66,6 +62,7 @@ void task_input::take(envelope message) {
     run_->edges.acknowledge(message.from, std::move(*ack));
   else if (const auto* page = std::get_if<state_page>(&message.content))
     handle(*page);
+  return false;
 }
 
 instant task_input::step(instant now) {

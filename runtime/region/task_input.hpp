@@ -7,25 +7,22 @@
 
 namespace weir::detail {
 
+/// Gives the fault that resets or stops a region when a record has failed.
+fault fault_of(const topic_partition& source, const record_failure& cause, bool is_derived);
+
 /// Passes a task's messages to its work. It drops the messages of other epochs, reports a gap in a sequence as a
 /// failure, and forwards a barrier once every input has delivered it and the work is done. After a failure it drops all
 /// messages until the next epoch.
-class task_input {
+class task_input final : public task_runner {
 public:
   /// `source_policy` is for the records that come from Kafka. A remote task keeps its state in `node`.
   task_input(task_id self, task_work& work, ack_state::policy source_policy, post_function post,
              std::shared_ptr<node_state> node = std::make_shared<node_state>());
-  task_input(const task_input&) = delete;
-  task_input& operator=(const task_input&) = delete;
-  ~task_input() = default;
 
-  void take(envelope message);
-
-  /// Must follow each `take` if the work is a `holding_work`. Returns when the next step is due.
-  instant step(instant now);
-
-  /// Sends the fault to the coordinator, and ends the run.
-  void report(fault problem);
+  bool take(envelope message) override;
+  /// Only a `holding_work` needs it.
+  instant step(instant now) override;
+  void report(fault problem) override;
 
   /// Drops all messages until the next epoch.
   void end_run();

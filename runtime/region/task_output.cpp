@@ -23,9 +23,7 @@ void task_output::send(const packed_batch& batch, std::vector<record_failure> no
     std::map<task_id, record_block> parts;
     for (auto rest = batch.records->bytes(); !rest.empty();) {
       const auto next = record_block::read(rest);
-      auto key = next.key; // As the state has it, which `batch_iterator::raw_key` gives.
-      if (batch.is_derived && key && has_local_frame(*key))
-        key->remove_prefix(local_frame_size);
+      const auto key = batch.is_derived ? without_local_frame(next.key) : next.key;
       parts[shape_.owner(stage, batch.source, key_group_of(key, shape_.key_groups))].append(next);
     }
     for (auto& [worker, part] : parts)
@@ -41,6 +39,11 @@ void task_output::send(const packed_batch& batch, std::vector<record_failure> no
   }
   if (sent->open == 0)
     sent->then(std::move(sent->notes));
+}
+
+void task_output::send_to_stage(std::uint32_t stage, const packed_batch& batch, on_handled then) {
+  send_to({stage, 0}, batch,
+          std::make_shared<sent_batch>(sent_batch{0, {}, std::move(then), {}, 0, batch.source, batch.records}));
 }
 
 void task_output::send_to(task_id to, packed_batch batch, const std::shared_ptr<sent_batch>& sent) {

@@ -19,6 +19,8 @@ public:
   /// of that answer. So the notes that reach the coordinator name only records that have had no effect.
   void send(const packed_batch& batch, std::vector<record_failure> notes, on_handled then,
             std::function<void()> on_room = {});
+  /// The same for one successor, which has one worker.
+  void send_to_stage(std::uint32_t stage, const packed_batch& batch, on_handled then);
   /// Each edge gives the barrier a sequence number of its own.
   void send_barrier(const barrier& next);
   void acknowledge(task_id from, edge_ack ack);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/protocol/detail/work.hpp>
+#include <weir/runtime/base/time.hpp>
+#include <weir/runtime/region/timed_traffic.hpp>
 #include <weir/runtime/state/sent_state.hpp>
 #include <weir/runtime/store/store.hpp>
 
@@ -32,12 +33,17 @@ struct barrier {
   std::uint64_t round = 0;
   offset_map offsets;
   std::map<topic_partition, state_step> steps{}; ///< Empty unless a remote stage has state.
+  /// For tasks with time, which go on by themselves: the partitions that a seek moves, and those that are being
+  /// revoked.
+  offset_map moves{};
+  partition_list leaving{};
 };
 
 /// A task's answer to a barrier: the state that has changed since the last checkpoint.
 struct captured_state {
   std::uint64_t round = 0;
   stage_states changed;
+  std::vector<task_capture> tasks{}; ///< Of a worker of a region with time.
 };
 
 /// A task's changes have filled their share of the memory. It says so once between two barriers.
@@ -51,6 +57,7 @@ struct restore_request {
   topology shape{};
   bool keeps_malformed = false; ///< Tells a task on another node to note a malformed record, and not to fail.
   std::map<topic_partition, state_id> remote_states{}; ///< The states of which a remote task needs a copy.
+  timed_restoration timed{};
 };
 
 /// Some entries of a state that a remote task lacks.
@@ -76,8 +83,25 @@ struct envelope {
   task_id from;
   task_id to;
   std::variant<edge_batch, edge_ack, barrier, captured_state, restore_request, restored_state, fault, checkpoint_wanted,
-               state_page, epoch_end>
+               state_page, epoch_end, timed_message>
       content;
+};
+
+/// Runs one actor's part of a region.
+class task_runner {
+public:
+  task_runner() = default;
+  task_runner(const task_runner&) = delete;
+  task_runner& operator=(const task_runner&) = delete;
+  virtual ~task_runner() = default;
+
+  /// Returns whether it has left work for `step`, which then follows the messages that are waiting. Otherwise a step
+  /// follows at once.
+  virtual bool take(envelope message) = 0;
+  /// Returns when the next step is due.
+  virtual instant step(instant now) = 0;
+  /// Sends the fault to the coordinator, and drops all messages until the next epoch.
+  virtual void report(fault problem) = 0;
 };
 
 /// Sends an envelope. It keeps the order between any two tasks, and never delivers before it has returned.

@@ -92,6 +92,9 @@ private:
   void use_store(detail::store_lane lane, std::function<continuation(detail::checkpoint_store&)> job) override;
   void transact(detail::transaction_step step, detail::completion then) override;
   void close_output() override { producer_ = 0; }
+  void produce(record_set /*records*/, detail::produce_handler /*then*/) override {
+    throw std::logic_error{"no stage has time"};
+  }
   void write_dead_letter(const detail::packed_batch& /*batch*/, const detail::record_failure& /*cause*/,
                          detail::completion /*then*/) override {
     throw std::logic_error{"no record is rejected"};

@@ -5,8 +5,8 @@ namespace weir::detail {
 
 namespace {
 
-/// The byte after the stage's id. Other kinds of entries, such as timers, can follow `end_of_states`.
-enum class entry_kind : char { header, null_key, key, end_of_states };
+/// The byte after the stage's id. The kinds from `index` on are Weir's own, and no query or migration reads them.
+enum class entry_kind : char { header, null_key, key, index, timers, task };
 
 constexpr char element_mark = '\1';
 
@@ -59,7 +59,7 @@ std::string stage_header_key(stage_id stage) {
 
 std::string stage_end_key(stage_id stage) {
   std::string key;
-  set_stage_prefix(key, stage, entry_kind::end_of_states);
+  set_stage_prefix(key, stage, entry_kind::index);
   return key;
 }
 
@@ -73,6 +73,29 @@ std::string state_key(stage_id stage, std::optional<std::string_view> key) {
   std::string out;
   set_state_key(out, stage, key);
   return out;
+}
+
+void set_index_key(std::string& out, stage_id stage, std::optional<std::string_view> key) {
+  set_stage_prefix(out, stage, entry_kind::index);
+  out += static_cast<char>(key ? entry_kind::key : entry_kind::null_key);
+  out += key.value_or("");
+}
+
+std::string timers_key(stage_id stage, std::uint8_t queue) {
+  std::string key;
+  set_stage_prefix(key, stage, entry_kind::timers);
+  return key += static_cast<char>(queue);
+}
+
+std::string task_key(stage_id stage) {
+  std::string key;
+  set_stage_prefix(key, stage, entry_kind::task);
+  return key;
+}
+
+void set_element_key(std::string& out, stage_id stage, std::optional<std::string_view> key) {
+  set_state_key(out, stage, key);
+  out += element_mark;
 }
 
 std::string element_key(std::string_view state, std::string_view element) {

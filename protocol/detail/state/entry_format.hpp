@@ -31,6 +31,16 @@ std::string stage_end_key(stage_id stage);
 void set_state_key(std::string& out, stage_id stage, std::optional<std::string_view> key);
 std::string state_key(stage_id stage, std::optional<std::string_view> key);
 
+/// Sets `out` to the key of what a stage with time notes beside a record key's state, such as when that expires. Those
+/// entries lie between `stage_end_key` and the first `timers_key`.
+void set_index_key(std::string& out, stage_id stage, std::optional<std::string_view> key);
+/// The key of the head of one of a stage's timer queues. The keys of its timers begin with it.
+std::string timers_key(stage_id stage, std::uint8_t queue);
+/// The key of what a task of a region with time stores in each of its partitions.
+std::string task_key(stage_id stage);
+
+/// Sets `out` to what the keys of all elements of a record key's state begin with.
+void set_element_key(std::string& out, stage_id stage, std::optional<std::string_view> key);
 /// The key of one element of the map or list at `state`.
 std::string element_key(std::string_view state, std::string_view element);
 /// The first key after `state` and its elements.

@@ -36,6 +36,7 @@ struct state_schema {
   std::function<expected<void>(std::string_view bytes)> check{};
   /// Turns a value of an earlier version into one of the present version. It may be empty.
   std::function<expected<std::string>(std::uint32_t version, std::string_view bytes)> migrate{};
+  std::string topic{}; ///< In a region with time, the topic whose partitions have the state.
 
   /// Fails unless the stage can read state of that version.
   [[nodiscard]] expected<void> check_version(std::uint32_t version) const;

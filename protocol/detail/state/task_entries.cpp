@@ -6,7 +6,7 @@ namespace weir::detail {
 void task_context::fail_with(error reason, failure_class kind) {
   if (!failure)
     failure = fault{std::move(reason), kind};
-  throw state_failure{failure->reason.message};
+  throw state_failure{*failure};
 }
 
 void task_context::check_size(const entry_view& entry) {
@@ -71,7 +71,6 @@ void task_entries::visit(key_range range, const std::function<bool(const entry_v
 }
 
 bool task_entries::put(const entry_view& entry) {
-  constexpr std::size_t node_bytes = 160;
   context_->check_size(entry);
   auto found = changes_.find(entry.key);
   bool was_there = false;
@@ -92,6 +91,22 @@ bool task_entries::put(const entry_view& entry) {
   value = entry.value;
   context_->added_bytes += 2 * (std::max(value ? value->size() : 0, before) - before);
   return was_there;
+}
+
+void task_entries::insert(std::string_view key, std::string_view value) {
+  context_->check_size({key, value});
+  changes_[std::string{key}].value = value;
+  context_->added_bytes += node_bytes + 2 * (key.size() + value.size());
+}
+
+void task_entries::erase(const entry_view& visited) {
+  const auto [found, is_new] = changes_.try_emplace(std::string{visited.key}, change{{}, visited.live_bytes()});
+  if (is_new)
+    context_->added_bytes += node_bytes + 2 * visited.key.size();
+  else if (found->second.stored_bytes > 0)
+    found->second.value.reset();
+  else
+    changes_.erase(found);
 }
 
 void task_entries::undo() {

@@ -8,9 +8,12 @@
 
 namespace weir::detail {
 
-/// Leaves a handler, or the handling of a batch. The cause is in `task_context::failure`.
+/// Leaves a handler, or the handling of a batch.
 struct state_failure : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  explicit state_failure(fault problem)
+      : std::runtime_error{problem.reason.message}, cause{std::make_shared<const fault>(std::move(problem))} {}
+
+  std::shared_ptr<const fault> cause; ///< It is shared, so that copying the exception cannot throw.
 };
 
 /// What one task's state shares among its partitions.
@@ -49,6 +52,11 @@ public:
   /// Sets or deletes an entry, and returns whether there was one.
   bool put(const entry_view& entry);
 
+  /// Sets an entry that is known to be missing, or deletes one that a visit has just given. Neither reads the
+  /// checkpoint, and `undo` takes neither back.
+  void insert(std::string_view key, std::string_view value);
+  void erase(const entry_view& visited);
+
   /// `undo` takes back the changes since the last call of this.
   void keep_changes() { undo_.clear(); }
   void undo();
@@ -61,6 +69,8 @@ private:
     std::optional<std::string> value;
     std::size_t stored_bytes = 0; ///< The live bytes of the entry that it replaces.
   };
+
+  static constexpr std::size_t node_bytes = 160;
 
   bool get_captured(std::string_view key, std::string& value);
   /// Gives null once the checkpoint has the captured changes.

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/actors/detail/timed/state_expiry.hpp>
+
+namespace weir::detail {
+
+state_expiry::state_expiry(stage_context& context, std::chrono::milliseconds ttl, bool is_wall, eraser erase)
+    : context_{&context}, ttl_{ttl.count()}, is_wall_{is_wall}, erase_{std::move(erase)}, deadlines_{context},
+      timers_{&context.add_timers(is_wall ? timer_kind::wall_cleanup : timer_kind::cleanup,
+                                  std::bind_front(&state_expiry::fire, this))} {}
+
+void state_expiry::check(std::optional<std::string_view> key) {
+  if (!is_wall_)
+    return;
+  if (const auto* deadline = deadlines_.find(key); deadline && deadline->second && deadline->first <= now()) {
+    context_->task.has_effects = true;
+    erase_(key);
+    deadlines_.erase(key);
+  }
+}
+
+void state_expiry::renew(std::optional<std::string_view> key, event_time time) {
+  const auto next = std::max(is_wall_ ? no_time : time, now()) + ttl_;
+  const auto* known = deadlines_.find(key);
+  const bool has_timer = known != nullptr && known->second == is_wall_;
+  if (has_timer && known->first >= next)
+    return;
+  deadlines_.change(key) = {next, is_wall_};
+  if (!has_timer)
+    context_->set_timer(*timers_, next, key);
+}
+
+void state_expiry::start(std::optional<std::string_view> key) {
+  if (!deadlines_.find(key))
+    renew(key, no_time);
+}
+
+void state_expiry::fire(event_time at, std::optional<std::string_view> key) {
+  const auto* deadline = deadlines_.find(key);
+  if (!deadline || deadline->second != is_wall_)
+    return;
+  if (deadline->first > at) {
+    context_->set_timer(*timers_, deadline->first, key);
+    return;
+  }
+  erase_(key);
+  deadlines_.erase(key);
+}
+
+} // namespace weir::detail

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/actors/detail/timed/stage_state.hpp>
+
+namespace weir::detail {
+
+/// Deletes the states that have had no record for a stage's `ttl`. A key has one timer, which is set again if the key
+/// was used meanwhile.
+class state_expiry {
+public:
+  using eraser = std::function<void(std::optional<std::string_view> key)>;
+
+  state_expiry(stage_context& context, std::chrono::milliseconds ttl, bool is_wall, eraser erase);
+
+  /// Deletes the key's state if its time is up. A wall timer may come later than a record.
+  void check(std::optional<std::string_view> key);
+
+  /// The key has had a record with this time.
+  void renew(std::optional<std::string_view> key, event_time time);
+  /// A timer has left the key a state, which must expire too.
+  void start(std::optional<std::string_view> key);
+
+private:
+  [[nodiscard]] event_time now() const { return is_wall_ ? context_->task.wall_time : context_->watermark(); }
+  void fire(event_time at, std::optional<std::string_view> key);
+
+  stage_context* context_;
+  event_time ttl_;
+  bool is_wall_;
+  eraser erase_;
+  key_index<std::pair<event_time, bool>> deadlines_; ///< Each with whether it is on the wall clock.
+  stage_context::timers* timers_;
+};
+
+} // namespace weir::detail

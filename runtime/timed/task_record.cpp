@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <weir/runtime/timed/task_record.hpp>
+
+#include <weir/config/values.hpp>
+#include <weir/protocol/detail/state/task_entries.hpp>
+#include <weir/runtime/network/wire_fields.hpp>
+
+namespace weir::detail {
+
+WEIR_WIRE_FIELDS(clock_position, x.watermark, x.steps)
+WEIR_WIRE_FIELDS(sender_record, x.clock, x.at.value, x.first, x.next, x.quiet_as_of, x.ended_at.value)
+WEIR_WIRE_FIELDS(input_record, x.position.value, x.max_time, x.senders, x.last_foreign.value)
+WEIR_WIRE_FIELDS(writer_record, x.clock, x.numbers)
+WEIR_WIRE_FIELDS(task_record, x.position, x.layout, x.inputs, x.written_to, x.last_lane, x.partitioners, x.writers,
+                 x.stages)
+
+namespace {
+
+constexpr value_tag task_record_tag{1};
+
+} // namespace
+
+std::string to_text(const clock_position& position) {
+  return position == clock_position{} ? "" : std::to_string(position.watermark) + '.' + std::to_string(position.steps);
+}
+
+clock_position parse_clock_position(std::string_view text) {
+  const auto dot = text.find('.');
+  const auto watermark = parse_integer(text.substr(0, dot));
+  const auto steps = parse_integer(text.substr(dot + 1));
+  return watermark && steps ? clock_position{*watermark, static_cast<std::uint64_t>(*steps)} : clock_position{};
+}
+
+task_entry::task_entry(stage_id stage, const entry_reader& state) : key_{task_key(stage)} {
+  std::string value;
+  const auto exists = state.get(key_, value);
+  if (!exists)
+    throw state_failure{{exists.error(), failure_class::outside}};
+  if (!*exists)
+    return;
+  bytes_ = key_.size() + value.size();
+  std::string_view bytes = value;
+  if (take_tag(bytes).version != task_record_tag.version)
+    throw state_failure{{{errc::unsupported, "a later release of Weir has stored its clock; run that release"},
+                         failure_class::lasting}};
+  auto loaded = from_bytes<task_record>(bytes);
+  if (!loaded)
+    throw state_failure{
+        {{errc::unreadable_data, "its stored clock is damaged: " + loaded.error().message}, failure_class::lasting}};
+  record_ = std::move(*loaded);
+}
+
+shared_entries task_entry::store(task_record next) {
+  auto value = tagged_value(task_record_tag, "");
+  append_bytes(value, record_.emplace(std::move(next)));
+  auto changes = std::make_shared<entry_list>();
+  changes->add({key_, value});
+  changes->growth -= static_cast<std::int64_t>(std::exchange(bytes_, key_.size() + value.size()));
+  changes->growth += static_cast<std::int64_t>(bytes_);
+  return changes;
+}
+
+} // namespace weir::detail

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <weir/protocol/detail/state/entry_format.hpp>
+#include <weir/protocol/detail/state/entry_reader.hpp>
+#include <weir/protocol/detail/timed/event_time.hpp>
+
+/// What a task stores of itself, beside its stages' state. docs/architecture.md describes the bytes.
+namespace weir::detail {
+
+/// A place in a task's merge, which is the same on every run.
+struct clock_position {
+  event_time watermark = no_time;
+  std::uint64_t steps = 0; ///< The records and timers that the task has handled under this watermark.
+
+  friend auto operator<=>(const clock_position&, const clock_position&) = default;
+};
+
+/// The text of a commit's metadata. It is empty for the first place, which unknown text gives too.
+std::string to_text(const clock_position& position);
+clock_position parse_clock_position(std::string_view text);
+
+/// How far a task has come with one sender of a rekey topic.
+struct sender_record {
+  event_time clock = no_time;
+  offset at = no_offset;   ///< The first of its Kafka records that the task has not finished.
+  std::uint64_t first = 0; ///< The number with which that begins.
+  std::uint64_t next = 0;  ///< The number of its first record that the task has not handled.
+  event_time quiet_as_of = no_time;
+  offset ended_at = no_offset; ///< The offset of its last Kafka record, if that said that its run has ended.
+};
+
+/// How far a task has come in one partition. Only a rekey topic has senders.
+struct input_record {
+  offset position = no_offset;
+  event_time max_time = no_time;
+  std::vector<sender_record> senders{};
+  offset last_foreign = no_offset; ///< The last record of a rekey topic that no sender has written.
+};
+
+/// How far a task has come in writing one rekey topic.
+struct writer_record {
+  event_time clock = no_time;
+  std::vector<std::uint64_t> numbers{}; ///< That of the next record, for each partition.
+};
+
+/// A task's lead has all of this. Each other input has only the layout and its own position, which shows whether the
+/// partitions' checkpoints belong together.
+struct task_record {
+  std::string layout{}; ///< See `task_group::describe`.
+  std::vector<input_record> inputs{};
+  clock_position position{};
+  clock_position written_to{};      ///< Kafka has the output before this place.
+  std::uint32_t last_lane = 0;      ///< That of the last record under the present watermark.
+  std::uint8_t partitioners = 0xff; ///< Those that fit all keys so far.
+  std::map<std::string, writer_record> writers{};
+  std::map<stage_id, std::pair<event_time, event_time>> stages{}; ///< The floor and the mark of each.
+};
+
+/// The entry of one partition that has a `task_record`.
+class task_entry {
+public:
+  /// Throws `state_failure`.
+  task_entry(stage_id stage, const entry_reader& state);
+
+  /// The record as it was loaded, or as it was last given to `store`.
+  [[nodiscard]] const std::optional<task_record>& stored() const { return record_; }
+  shared_entries store(task_record next);
+
+private:
+  std::string key_;
+  std::optional<task_record> record_;
+  std::size_t bytes_ = 0;
+};
+
+} // namespace weir::detail

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of `timed_task` that takes steps.
+#include <weir/runtime/timed/timed_task.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+namespace weir::detail {
+
+timed_input& timed_task::wake_input(std::string_view topic) {
+  is_blocked_ = false;
+  return **std::ranges::find(inputs_, topic, [](const auto& next) -> std::string_view { return next->source().topic; });
+}
+
+void timed_task::set_wall_time(event_time now) {
+  stages_.wall_time = now;
+  if (now < wakes_at_)
+    return;
+  wakes_at_ = end_of_time;
+  is_blocked_ = false;
+  for (const auto& input : inputs_)
+    input->note_time();
+}
+
+/// Not even a timer may fire before that, because a checkpoint counts on a partition that is not read to have no
+/// output.
+bool timed_task::is_running() const {
+  return !is_leaving_ && std::ranges::all_of(inputs_, [](const auto& next) { return next->is_started(); });
+}
+
+void timed_task::run(int steps) {
+  for (; steps > 0 && !is_blocked_; --steps)
+    step();
+}
+
+void timed_task::step() {
+  if (stages_.next_wall_due <= stages_.wall_time) [[unlikely]] {
+    stages_.find_next_timer(true);
+    if (stages_.next_wall_due <= stages_.wall_time) {
+      is_changed_ = true;
+      stages_.fire_next_timer(is_behind());
+      return;
+    }
+  }
+  const auto front = merge_.next();
+  if (front.found == input_merge::outcome::again)
+    return;
+  const bool has_head = front.found == input_merge::outcome::head;
+  auto target = has_head ? front.lane->clock : no_time;
+  if (front.found == input_merge::outcome::quiet)
+    target = quiet_target();
+  target = std::max(target, stages_.watermark);
+  if (stages_.next_due <= target) {
+    fire_timer(target, has_head && front.lane->is_written);
+    return;
+  }
+  move_clock(target);
+  if (has_head)
+    take(*front.lane);
+  else if (front.found != input_merge::outcome::quiet || closed_stages_ == 0 || closed_stages_ == stages_.size())
+    block(front);
+}
+
+/// A timer's results have the clock of the moment before, so that they reach the next stage before its timers of the
+/// same time.
+void timed_task::fire_timer(event_time target, bool is_written) {
+  stages_.find_next_timer(false);
+  if (stages_.next_due > target)
+    return;
+  move_clock(stages_.next_due - 1);
+  is_changed_ = true;
+  if (stages_.fire_next_timer(is_written || is_behind()))
+    ++steps_;
+}
+
+void timed_task::move_clock(event_time watermark) {
+  if (watermark <= stages_.watermark)
+    return;
+  stages_.watermark = watermark;
+  steps_ = last_lane_ = 0;
+  is_changed_ = true;
+}
+
+void timed_task::take(input_lane& lane) {
+  const bool is_record = !lane.is_progress;
+  if (is_record && stages_.passes_inputs && (lane.clock < stages_.watermark || lane.rank < last_lane_))
+    ++counted_.unordered_records;
+  lane.take(is_behind());
+  is_changed_ = true;
+  if (!is_record)
+    return;
+  ++steps_;
+  last_lane_ = std::max(last_lane_, lane.rank);
+  quiet_from_.reset();
+  closed_stages_ = 0;
+}
+
+/// Gives the watermark that the task moves to while all its lanes are passed.
+event_time timed_task::quiet_target() {
+  const auto& plan = *worker_->plan;
+  if (std::ranges::all_of(merge_.lanes(), &input_lane::is_ended)) {
+    // A stage's last timer is known only when the stages before it have closed.
+    while (plan.closes_at_end && closing_to_ <= stages_.watermark && closed_stages_ < stages_.size())
+      closing_to_ = stages_.closing_time(closed_stages_++);
+    return closing_to_;
+  }
+  event_time since = no_time;
+  for (const auto& input : inputs_)
+    since = std::max(since, input->at_end_since());
+  if (!plan.when_quiet.advances || since == end_of_time || !is_set(stages_.watermark)) // Senders advance by themselves.
+    return no_time;
+  if (!quiet_from_ || quiet_from_->first != since)
+    quiet_from_ = {since, stages_.watermark};
+  return quiet_from_->second + (stages_.wall_time - since);
+}
+
+void timed_task::block(const input_merge::front& front) {
+  constexpr event_time advance_period = 100;
+  is_blocked_ = true;
+  is_quiet_ = front.found == input_merge::outcome::quiet;
+  awaited_ = front.lane;
+  is_ended_ = is_quiet_ ? std::ranges::all_of(merge_.lanes(), &input_lane::is_ended) : awaited_->is_ended;
+  wakes_at_ = stages_.next_wall_due;
+  for (const auto& input : inputs_)
+    wakes_at_ = std::min(wakes_at_, input->note_time());
+  if (is_quiet_ && quiet_from_ && !is_ended_)
+    wakes_at_ = std::min(wakes_at_, stages_.wall_time + std::min(advance_period, stages_.next_due - stages_.watermark));
+  is_blocked_ = !merge_.is_stale();
+}
+
+timed_messages::task_report timed_task::report() const {
+  timed_messages::task_report report{{lead_, std::nullopt, stages_.stored_timers()}};
+  auto& status = report.status;
+  if (is_set(stages_.watermark))
+    status.watermark = to_timestamp(stages_.watermark);
+  if (!is_blocked_)
+    return report;
+  report.has_waiting_records = std::ranges::any_of(inputs_, [](const auto& next) { return next->has_records(); });
+  if (awaited_) {
+    const auto [source, phrase] = awaited_->awaited();
+    status.awaited = source;
+    status.detail = fmt::format("its clock waits for {}{}", phrase,
+                                report.has_waiting_records ? ", and records of its other inputs wait too" : "");
+  } else if (!quiet_from_ && closed_stages_ == 0) {
+    status.awaited = lead_;
+    status.detail = "all its inputs are quiet, so its clock waits for a later record of any of them";
+  }
+  return report;
+}
+
+} // namespace weir::detail

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of `timed_task` that restores and captures it.
+#include <weir/runtime/timed/timed_task.hpp>
+
+#include <spdlog/fmt/fmt.h>
+
+namespace weir::detail {
+
+namespace {
+
+std::vector<task_entry> load_entries(const timed_plan& plan, std::int32_t partition, const restoration& given) {
+  std::vector<task_entry> entries;
+  for (const auto& source : plan.group.partitions_of(partition))
+    entries.emplace_back(plan.state, *given.checkpoints.at(source));
+  return entries;
+}
+
+[[noreturn]] void refuse_restore(const std::string& why) {
+  throw state_failure{{{errc::checkpoint_mismatch, why}, failure_class::lasting}};
+}
+
+/// Gives the lead's record, if all partitions' records belong to it and to this program.
+task_record checked_record(const task_group& group, std::int32_t partition, const std::vector<task_entry>& entries) {
+  const auto layout = group.describe();
+  for (const auto& next : entries)
+    if (next.stored() && next.stored()->layout != layout)
+      refuse_restore(fmt::format(
+          "its state and its clock come from {}, but it now reads {}; go back to those inputs, or give the region "
+          "another name and a start position, from which it writes all output again",
+          next.stored()->layout, layout));
+  auto lead = entries.back().stored().value_or(task_record{layout, std::vector<input_record>(entries.size())});
+  for (std::size_t index = 0; index + 1 < entries.size(); ++index)
+    if (const auto& own = entries[index].stored();
+        (own ? own->inputs.at(0).position : no_offset) != lead.inputs.at(index).position)
+      refuse_restore(fmt::format(
+          "the checkpoints of {} and {} are from different times, so records would be lost or counted twice; rewind "
+          "all partitions of the task to the same time",
+          to_string(topic_partition{group.lead(), partition}),
+          to_string(topic_partition{group.inputs[index].topic, partition})));
+  return lead;
+}
+
+} // namespace
+
+timed_task::timed_task(worker_context& worker, std::int32_t partition, const restore_request& request)
+    : worker_{&worker}, lead_{worker.plan->group.lead(), partition},
+      entries_{load_entries(*worker.plan, partition, request.content)},
+      record_{checked_record(worker.plan->group, partition, entries_)},
+      stages_{worker, lead_, request.content.checkpoints.at(lead_), record_}, steps_{record_.position.steps},
+      last_lane_{record_.last_lane},
+      written_to_{std::max(record_.written_to, parse_clock_position(request.timed.clocks.at(lead_)))} {
+  for (std::size_t index = 0; const auto& about : worker.plan->group.inputs) {
+    const topic_partition source{about.topic, partition};
+    const timed_input::setup given{&worker,
+                                   &stages_,
+                                   &merge_,
+                                   &about,
+                                   positions_[source] = request.content.offsets.at(source),
+                                   request.timed.output_from.at(source)};
+    inputs_.push_back((about.is_rekey() ? make_rekey_input : make_topic_input)(given, record_.inputs.at(index++)));
+  }
+  stages_.exit_offset = std::max(positions_.at(lead_), request.timed.output_from.at(lead_));
+}
+
+void timed_task::announce() {
+  // While the task catches up, its readers have had later progress already.
+  if (!is_running() || is_behind() ||
+      std::ranges::any_of(inputs_, [](const auto& next) { return next->is_behind(); })) {
+    stages_.announce(std::nullopt);
+    return;
+  }
+  const auto quiet_as_of = is_blocked_ && is_quiet_ ? std::min(stages_.wall_time, merge_.quiet_as_of()) : no_time;
+  // The readers take a sender that has ended to be quiet for good, so its time need not be renewed.
+  is_changed_ =
+      stages_.announce(sender_progress{no_time, is_ended() && is_quiet_ ? 0 : quiet_as_of, is_ended()}) || is_changed_;
+}
+
+void timed_task::capture(const barrier& next, captured_state& captured) {
+  announce();
+  auto& own = captured.tasks.emplace_back(task_capture{.status = {}, .is_ended = is_ended()});
+  const bool was_running = is_running();
+  std::vector<input_record> inputs;
+  for (const auto& input : inputs_) {
+    const auto& source = input->source();
+    if (const auto move = next.moves.find(source); move != next.moves.end()) {
+      input->move_to(move->second);
+      own.is_ended = is_blocked_ = false;
+    } else if (const auto sent = next.offsets.find(source); was_running && sent != next.offsets.end()) {
+      input->note_barrier(sent->second);
+    }
+    is_leaving_ = is_leaving_ || std::ranges::count(next.leaving, source) > 0;
+    own.offsets[source] = inputs.emplace_back(input->save()).position;
+    input->add_places(own.other_places);
+  }
+  const bool has_foreign =
+      !std::ranges::equal(inputs, record_.inputs, {}, &input_record::last_foreign, &input_record::last_foreign);
+  if (std::exchange(is_changed_, false) || own.offsets != positions_ || has_foreign)
+    store(std::move(inputs), captured.changed);
+  positions_ = own.offsets;
+  stages_.add_timer_places(own.other_places);
+  own.clock = to_text(std::max(record_.position, written_to_));
+  own.status = report().status;
+  own.counted = std::exchange(counted_, {});
+  own.counted.late_records = std::exchange(stages_.late_records, 0);
+  own.counted.fired_timers = std::exchange(stages_.fired_timers, 0);
+}
+
+void timed_task::store(std::vector<input_record> inputs, stage_states& changed) {
+  for (std::size_t index = 0; index + 1 < inputs.size(); ++index)
+    if (const auto position = inputs[index].position; position != record_.inputs[index].position)
+      changed[inputs_[index]->source()] = entries_[index].store({record_.layout, {{position}}});
+  record_.inputs = std::move(inputs);
+  record_.position = {stages_.watermark, steps_};
+  record_.written_to = is_behind() ? written_to_ : clock_position{};
+  record_.last_lane = last_lane_;
+  auto changes = stages_.capture(record_);
+  changes.push_back(entries_.back().store(record_));
+  changed[lead_] = merge_entries(std::move(changes));
+}
+
+void timed_task::release() {
+  for (const auto& input : inputs_)
+    input->release();
+}
+
+} // namespace weir::detail
