@@ -17,3 +17,6 @@ target_link_libraries(read_orders PRIVATE weir::weir)
 
 add_executable(sum_orders sum_orders.cpp)
 target_link_libraries(sum_orders PRIVATE weir::weir)
+
+add_executable(payments payments.cpp)
+target_link_libraries(payments PRIVATE weir::weir)
