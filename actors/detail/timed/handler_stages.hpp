@@ -102,6 +102,12 @@ private:
   }
 
   /// A timer may outlive its state. It must not leave an empty one behind, which nothing would delete.
+  static bool is_empty(const State& state) {
+    const auto bytes = to_bytes(state);
+    const auto empty = to_bytes(State{});
+    return bytes && empty && *bytes == *empty;
+  }
+
   void fire(event_time at, std::optional<std::string_view> key, bool is_wall) {
     decode_timer_key(*context_, key, timer_.key);
     timer_.at = to_timestamp(at);
@@ -112,7 +118,7 @@ private:
     states_.update(states_.entry_of(key), [&](State& state, [[maybe_unused]] bool exists) {
       outcome = call(parts_.on_timer, timer_, is_wall ? context_->watermark() : at, state);
       if constexpr (has_values)
-        if (outcome == handled::keeps_state && !exists && to_bytes(state) == to_bytes(State{}))
+        if (outcome == handled::keeps_state && !exists && is_empty(state))
           outcome = handled::forgets_state;
       return outcome;
     });
