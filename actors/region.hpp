@@ -71,6 +71,7 @@ private:
     auto node = timed_stream<Key, Value>::template node<detail::source_stage<Key, Value>>(options);
     node.topic = topic;
     node.is_table = is_table;
+    node.has_key_decoder = static_cast<bool>(options.codecs.key);
     node.max_delay = options.max_delay.count();
     node.max_ahead = options.max_ahead.count();
     detail::codec_hooks hooks;
@@ -103,9 +104,9 @@ public:
   /// Reads state from the last complete checkpoint, on the calling thread. A long scan ends early, with a `resume`.
   [[nodiscard]] expected<state_reply> query(const state_query& wanted) const;
 
-  /// Gets the state of one key of a `per_key` stage by `query`, or nothing if there is none. `Key` is the type of the
-  /// stage's keys. It fails for another type, if the keys' codec was passed to `input` or takes a `codec_context`, if
-  /// the state is a map or list, or if several of the partitions have one for the key.
+  /// Gets the state of one key of a `per_key` stage or a table by `query`, or nothing if there is none. `Key` is the
+  /// type of the stage's keys. It fails for another type, if the keys' codec was passed to `input` or takes a
+  /// `codec_context`, if the state is a map or list, or if several of the partitions have one for the key.
   template <class State, class Key>
   [[nodiscard]] expected<std::optional<State>> get(std::string stage, const Key& key,
                                                    partition_list partitions = {}) const {
@@ -122,7 +123,7 @@ public:
             return std::nullopt;
           if (reply.states.size() > 1 || reply.states.front().element)
             return fail(errc::invalid_command, "the key has a map or list, or state in several partitions; use query");
-          return from_bytes<State>(reply.states.front().bytes);
+          return detail::read_kept<State>(reply.states.front().bytes);
         });
   }
 

@@ -71,6 +71,7 @@ public:
   /// Keeps the records for which `function(record)` is true.
   template <class Function>
   [[nodiscard]] stream filter(Function function) const {
+    detail::require_predicate<Function, record<Key, Value>>();
     return transform(unnamed("filter"), [function](const record<Key, Value>& next, auto& out) mutable {
       if (function(next))
         out.emit(next.key, next.value, next.headers);

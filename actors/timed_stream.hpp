@@ -44,6 +44,7 @@ public:
   /// Keeps the records for which `function(record)` is true.
   template <class Function>
   [[nodiscard]] timed_stream filter(Function function) const {
+    detail::require_predicate<Function, input>();
     auto added = point_.add_function("filter", node<detail::filter_stage<Key, Value, Function>>(std::move(function)));
     added.is_raw = point_.is_raw;
     return timed_stream{std::move(added)};
@@ -139,10 +140,11 @@ public:
   template <class State, class Handler, class Merge>
   window_stream<Key, Value, State> per_window(const stage<State>& about, const session_windows& windows,
                                               Handler handler, Merge merge) const {
-    static_assert(
-        !std::is_void_v<std::invoke_result_t<Merge&, State&, const State&>> || !requires(const State& later) {
-          merge({}, later);
-        }, "a function that merges sessions must take the earlier state as State&, or return the merged one");
+    using merged = std::remove_cvref_t<std::invoke_result_t<Merge&, State&, const State&>>;
+    static_assert(std::is_same_v<merged, State> ||
+                      (std::is_void_v<merged> && !requires(const State& later) { merge({}, later); }),
+                  "a function that merges sessions takes the earlier state as State& and returns nothing, or returns "
+                  "the merged State");
     return add_windows<detail::session_stage<State, Key, Value, Handler, Merge>, Handler>(
         about, windows, std::move(handler), std::move(merge));
   }

@@ -62,7 +62,7 @@ public:
       return layout_;
     follow_records();
     find_tables();
-    auto planned = check_graph();
+    auto planned = check_graph().and_then([this] { return find_levels(); });
     for (const auto& [index, node] : nodes_)
       planned = planned.and_then([this, next = node] { return check_late(*next); });
     for (const auto& [index, host] : hosts_)
@@ -78,7 +78,10 @@ private:
   struct facts {
     bool may_be_late = false;
     std::set<std::uint32_t> entries{}; ///< Those whose keys its results have.
+    std::set<std::uint32_t> sources{}; ///< The entries whose records reach it.
     bool checks_keys = false;
+    bool checks_encoded_keys = false;
+    std::size_t level = 0; ///< Of an entry: its records go before those of the lower levels.
     bool feeds_table = false;
     bool feeds_other = false;
   };
@@ -115,13 +118,21 @@ private:
 
   void follow_keys(const timed_node& node, facts& known) {
     if (is_entry(node))
-      known.entries = {node.index};
+      known.entries = known.sources = {node.index};
+    for (const auto edge : node.inputs)
+      known.sources.insert(facts_[edge.stage].sources.begin(), facts_[edge.stage].sources.end());
     if (node.role != node_role::per_task)
       for (const auto used : used_by(node))
         known.entries.insert(facts_[used].entries.begin(), facts_[used].entries.end());
-    if (node.is_keyed && known.entries.size() > 1)
-      for (const auto entry : known.entries)
-        facts_[entry].checks_keys = true;
+    if (!node.is_keyed || known.entries.size() < 2)
+      return;
+    std::set<std::pair<node_role, bool>> key_forms;
+    for (const auto entry : known.entries)
+      key_forms.emplace(nodes_.at(entry)->role, nodes_.at(entry)->has_key_decoder);
+    for (const auto entry : known.entries) {
+      facts_[entry].checks_keys = true;
+      facts_[entry].checks_encoded_keys = facts_[entry].checks_encoded_keys || key_forms.size() > 1;
+    }
   }
 
   /// An input counts as a table if all its records go to tables.
@@ -133,6 +144,32 @@ private:
       for (const auto edge : node->inputs)
         (is_table ? facts_[edge.stage].feeds_table : facts_[edge.stage].feeds_other) = true;
     }
+  }
+
+  /// Puts the inputs of each table above those of the streams that are joined with it.
+  expected<void> find_levels() {
+    for (const auto& [index, node] : nodes_)
+      facts_[index].level = node->is_table ? 1 : 0;
+    for (bool has_risen = true; std::exchange(has_risen, false);) {
+      for (const auto& [index, join] : nodes_) {
+        if (join->role != node_role::table_join)
+          continue;
+        const auto& streams = facts_[index].sources;
+        const auto& tables = facts_[join->linked].sources;
+        std::size_t level = 0;
+        for (const auto stream : streams)
+          level = tables.contains(stream) ? level : std::max(level, facts_[stream].level + 1);
+        if (level > nodes_.size())
+          return fail(errc::invalid_option,
+                      "the inputs of the join '" + join->name +
+                          "' are each joined with a table of the other, so neither "
+                          "can go first; join them as two streams, or merge them into one per_key");
+        for (const auto table : tables)
+          if (!streams.contains(table) && facts_[table].level < level)
+            has_risen = (facts_[table].level = level) > 0;
+      }
+    }
+    return {};
   }
 
   [[nodiscard]] expected<void> check_graph() const {
@@ -182,13 +219,14 @@ private:
     if (!groups_.try_emplace(host).second)
       return {};
     task_group group;
-    event_time ahead = 0;
+    std::map<std::uint32_t, event_time> ahead; // By stage: how far a record's time can be ahead of its clock.
     for (const auto& [index, node] : nodes_) {
       if (hosts_.at(index) != host || !is_entry(*node))
         continue;
       auto& input = group.inputs.emplace_back(
           group_input{node->topic, index, node->is_table, node->max_delay, facts_[index].checks_keys});
-      auto own_ahead = node->max_delay;
+      input.checks_encoded_keys = facts_[index].checks_encoded_keys;
+      ahead[index] = node->max_delay;
       if (node->role == node_role::rekey_reader) {
         const auto& writer = *nodes_.at(node->linked);
         if (auto added = add_group(hosts_.at(writer.index)); !added)
@@ -200,14 +238,23 @@ private:
                                                 "would wait for themselves; rekey the other records too");
         input.sender = sender.lead;
         input.wanted_partitions = node->partitions;
-        own_ahead = sender.ahead + writer.lag;
+        ahead[index] = sender.ahead + writer.lag;
       }
-      ahead = std::max(ahead, input.is_table ? 0 : own_ahead);
     }
-    for (auto& input : group.inputs) // Otherwise a record would miss the updates just before it.
-      input.delay += input.is_table ? ahead : 0;
-    std::ranges::sort(group.inputs, {}, [](const group_input& next) { return std::pair{!next.is_table, next.topic}; });
-    groups_[host] = {group.lead(), ahead};
+    std::ranges::sort(group.inputs, [this](const group_input& left, const group_input& right) {
+      return std::tie(facts_[right.stage].level, left.topic) < std::tie(facts_[left.stage].level, right.topic);
+    });
+    // Each level's clocks are lowered by as much as those below it can be ahead, or a record would miss the updates
+    // just before it.
+    event_time below = 0;
+    event_time most = 0;
+    for (std::size_t level = 0; auto& input : std::views::reverse(group.inputs)) {
+      if (const auto own = facts_[input.stage].level; std::exchange(level, own) != own)
+        below = most;
+      input.delay += below;
+      most = std::max(most, ahead[input.stage] + below);
+    }
+    groups_[host] = {group.lead(), most};
     layout_.groups.push_back(std::move(group));
     return {};
   }
@@ -230,7 +277,7 @@ private:
 
   struct planned_group {
     std::string lead;     ///< Empty while it is being planned.
-    event_time ahead = 0; ///< How far the time of a stream's record can be ahead of the clock.
+    event_time ahead = 0; ///< How far the time of a record can be ahead of the clock.
   };
 
   region_graph* graph_;
@@ -275,10 +322,14 @@ void add_timed_plans(region_graph& graph, const settings& consumer, stage_id tas
                     consumer.dead_letter_topic,
                     queue_bytes};
     const auto host = hosts.at(group.inputs.front().stage);
-    for (const auto& [index, node] : nodes)
-      if (hosts.at(index) == host)
-        if (auto& own = plan.stages.emplace_back(*node); own.role == node_role::rekey_writer)
-          own.partitions = region.tasks.group_of(own.topic)->partitions;
+    for (const auto& [index, node] : nodes) {
+      if (hosts.at(index) != host && node->schema.id != stage_id{})
+        plan.other_stages[node->schema.id] = node->name;
+      if (hosts.at(index) != host)
+        continue;
+      if (auto& own = plan.stages.emplace_back(*node); own.role == node_role::rekey_writer)
+        own.partitions = region.tasks.group_of(own.topic)->partitions;
+    }
     graph.stages[host].shape.state = tasks;
     graph.timed_plans[host] = std::make_shared<const timed_plan>(std::move(plan));
   }

@@ -151,8 +151,8 @@ bool poller_core::is_stall_explained(const topic_partition& source) const {
 bool poller_core::is_at_end(const topic_partition& source) {
   const auto end = known_end(source);
   dispatcher_.note_end(source, end);
-  return end != no_offset && dispatcher_.is_sent_to_end(source) && !fetch_problems_.contains(source) &&
-         watch_.obstacle(source).empty();
+  return end != no_offset && connection_problem_.empty() && dispatcher_.is_sent_to_end(source) &&
+         !fetch_problems_.contains(source) && watch_.obstacle(source).empty();
 }
 
 expected<std::unique_ptr<kafka::fetcher>> poller_core::make_fetcher() {

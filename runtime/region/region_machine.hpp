@@ -38,7 +38,9 @@ public:
   [[nodiscard]] region_epoch epoch() const { return epoch_; }
 
   /// Kafka has the output of the partition's records before this offset, so a replay of them writes none.
-  [[nodiscard]] offset output_from(const topic_partition& source) const { return partitions_.output_from(source); }
+  [[nodiscard]] offset output_from(const topic_partition& source) const {
+    return rules_.has_time() ? first_new_exit_offset : partitions_.output_from(source);
+  }
 
 private:
   enum class phase : std::uint8_t { active, backing_off, ended };

@@ -70,6 +70,9 @@ struct timed_message {
       content;
 };
 
+/// The records that leave a task have at least this offset, unless Kafka has their output already.
+inline constexpr offset first_new_exit_offset{1};
+
 /// The offsets of the records that leave a task name none in Kafka, so a later stage cannot make a dead letter of one.
 inline fault rejection_without_time(const std::string& reason) {
   return {{errc::record_failed,

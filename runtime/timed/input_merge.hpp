@@ -17,7 +17,8 @@ public:
   /// `is_awaited` reads past the records of others.
   virtual bool fill(bool is_awaited) = 0;
   /// Takes the head through the stages. `is_behind` says that Kafka has the output of the task's place in the merge.
-  virtual void take(bool is_behind) = 0;
+  /// Returns whether Kafka has the head's.
+  virtual bool take(bool is_behind) = 0;
 
   /// The partition that the lane waits for, and a phrase for that.
   [[nodiscard]] virtual std::pair<topic_partition, std::string> awaited() const = 0;

@@ -32,22 +32,24 @@ void output_buffer::add_letter(const std::string& topic, const topic_partition& 
 }
 
 void output_buffer::add_for_stage(std::uint32_t stage, const topic_partition& source, const raw_record& next) {
-  auto& records = batches_[{stage, source}];
-  auto in_order = next;
-  in_order.offset = std::max(next.offset, records.last());
-  batch_bytes_ -= records.bytes().size();
-  records.append(in_order);
-  batch_bytes_ += records.bytes().size();
+  auto& blocks = batches_[{stage, source}];
+  if (blocks.empty() || next.offset < blocks.back().last()) // The offsets in a batch do not fall.
+    blocks.emplace_back();
+  batch_bytes_ -= blocks.back().bytes().size();
+  blocks.back().append(next);
+  batch_bytes_ += blocks.back().bytes().size();
 }
 
 void output_buffer::flush() {
   send(records_, std::exchange(origins_, {}), {});
   send(rekeyed_, {}, {});
   send(letters_, {}, std::exchange(first_letter_, {}));
-  for (auto& [target, records] : std::exchange(batches_, {})) {
-    ++open_batches_;
-    const packed_batch batch{target.second, {}, 0, std::make_shared<record_block>(std::move(records)), {}, true};
-    edges_.send_to_stage(target.first, batch, [this](const std::vector<record_failure>&) { --open_batches_; });
+  for (auto& [target, blocks] : std::exchange(batches_, {})) {
+    for (auto& records : blocks) {
+      ++open_batches_;
+      const packed_batch batch{target.second, {}, 0, std::make_shared<record_block>(std::move(records)), {}, true};
+      edges_.send_to_stage(target.first, batch, [this](const std::vector<record_failure>&) { --open_batches_; });
+    }
   }
   batch_bytes_ = 0;
 }

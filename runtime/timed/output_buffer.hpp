@@ -60,7 +60,7 @@ private:
   record_set rekeyed_;
   record_set letters_;
   std::string first_letter_;
-  std::map<std::pair<std::uint32_t, topic_partition>, record_block> batches_;
+  std::map<std::pair<std::uint32_t, topic_partition>, std::vector<record_block>> batches_;
   std::size_t batch_bytes_ = 0;
   std::size_t open_batches_ = 0;
   std::map<std::uint64_t, sent_set> unconfirmed_;

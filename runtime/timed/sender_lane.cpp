@@ -75,7 +75,7 @@ bool sender_lane::fill(bool is_awaited) {
   return true;
 }
 
-void sender_lane::take(bool is_behind) {
+bool sender_lane::take(bool is_behind) {
   if (!is_progress) {
     const step_origin origin{&place_, next_place().at, &head_.data, true, is_written || is_behind};
     if (const auto time = given_.stages->decode(origin, *entry_, head_.data))
@@ -86,6 +86,7 @@ void sender_lane::take(bool is_behind) {
   has_head = false;
   if (is_progress)
     finish_first();
+  return is_written || is_behind;
 }
 
 void sender_lane::finish_first() {

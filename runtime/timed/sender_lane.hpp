@@ -13,7 +13,7 @@ public:
               std::function<bool(sender_lane&)> read_more);
 
   bool fill(bool is_awaited) override;
-  void take(bool is_behind) override;
+  bool take(bool is_behind) override;
   [[nodiscard]] std::pair<topic_partition, std::string> awaited() const override;
 
   /// With `until_end`, the sender's word that it has ended counts from this offset on.

@@ -5,14 +5,17 @@
 #include <weir/protocol/detail/state/task_entries.hpp>
 #include <weir/runtime/network/wire_fields.hpp>
 
+#include <boost/algorithm/string/split.hpp>
+#include <spdlog/fmt/fmt.h>
+
 namespace weir::detail {
 
-WEIR_WIRE_FIELDS(clock_position, x.watermark, x.steps)
+WEIR_WIRE_FIELDS(clock_position, x.watermark, x.records, x.timers, x.wall_time)
 WEIR_WIRE_FIELDS(sender_record, x.clock, x.at.value, x.first, x.next, x.quiet_as_of, x.ended_at.value)
 WEIR_WIRE_FIELDS(input_record, x.position.value, x.max_time, x.senders, x.last_foreign.value)
 WEIR_WIRE_FIELDS(writer_record, x.clock, x.numbers)
-WEIR_WIRE_FIELDS(task_record, x.position, x.layout, x.inputs, x.written_to, x.last_lane, x.partitioners, x.writers,
-                 x.stages)
+WEIR_WIRE_FIELDS(task_record, x.position.watermark, x.position.records, x.layout, x.position.timers,
+                 x.position.wall_time, x.inputs, x.written_to, x.last_lane, x.partitioners, x.writers, x.stages)
 
 namespace {
 
@@ -21,14 +24,20 @@ constexpr value_tag task_record_tag{1};
 } // namespace
 
 std::string to_text(const clock_position& position) {
-  return position == clock_position{} ? "" : std::to_string(position.watermark) + '.' + std::to_string(position.steps);
+  const auto& [watermark, records, timers, wall_time] = position;
+  return position == clock_position{} ? "" : fmt::format("{}.{}.{}.{}", watermark, records, timers, wall_time);
 }
 
 clock_position parse_clock_position(std::string_view text) {
-  const auto dot = text.find('.');
-  const auto watermark = parse_integer(text.substr(0, dot));
-  const auto steps = parse_integer(text.substr(dot + 1));
-  return watermark && steps ? clock_position{*watermark, static_cast<std::uint64_t>(*steps)} : clock_position{};
+  std::vector<std::string> parts;
+  boost::split(parts, text, [](char next) { return next == '.'; });
+  std::vector<std::int64_t> numbers;
+  for (const auto& next : parts)
+    if (const auto number = parse_integer(next))
+      numbers.push_back(*number);
+  if (numbers.size() != 4)
+    return {};
+  return {numbers[0], static_cast<std::uint64_t>(numbers[1]), static_cast<std::uint64_t>(numbers[2]), numbers[3]};
 }
 
 task_entry::task_entry(stage_id stage, const entry_reader& state) : key_{task_key(stage)} {

@@ -8,10 +8,12 @@
 /// What a task stores of itself, beside its stages' state. docs/architecture.md describes the bytes.
 namespace weir::detail {
 
-/// A place in a task's merge, which is the same on every run.
+/// How far a task has come. All but `wall_time` is the same on every run.
 struct clock_position {
   event_time watermark = no_time;
-  std::uint64_t steps = 0; ///< The records and timers that the task has handled under this watermark.
+  std::uint64_t records = 0;      ///< Those that it has handled under this watermark.
+  std::uint64_t timers = 0;       ///< Those that it has fired under this watermark.
+  event_time wall_time = no_time; ///< Its wall timers up to this time have fired.
 
   friend auto operator<=>(const clock_position&, const clock_position&) = default;
 };

@@ -45,9 +45,7 @@ public:
   /// Adds the places by which faults name this task's timers, as far as they have come.
   void add_timer_places(offset_map& places);
 
-  /// The offset of the records for stages without time. Those write no output for lower ones, and so none for the
-  /// records that get 0 because Kafka has theirs.
-  offset exit_offset;
+  offset exit_offset; ///< That of the new records for stages without time.
 
 private:
   struct running_stage {

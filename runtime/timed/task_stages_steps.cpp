@@ -13,11 +13,14 @@ void task_stages::begin_step(const step_origin& origin) {
   at = origin.at;
   record_bytes = origin.raw ? origin.raw->value.value_or("").size() : 0;
   has_effects = false;
+  old_marks.clear();
 }
 
 record_failure task_stages::take_failure(const step_failure& failure) {
   auto cause = verdicts.value().failed_record().value();
   verdicts.emplace(policy_);
+  for (const auto& [mark, before] : std::views::reverse(old_marks))
+    *mark = before;
   if (failure.stage->role != node_role::source && !cause.reason.empty())
     cause.reason = "in the stage '" + failure.stage->name + "': " + cause.reason;
   return cause;

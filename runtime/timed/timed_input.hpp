@@ -16,7 +16,8 @@ public:
     input_merge* merge;
     const group_input* about;
     offset start;
-    offset output_from; ///< Kafka has the output of the records before this.
+    offset output_from;       ///< Kafka has the output of the records before this.
+    const bool* is_replaying; ///< While it is set, the task takes no later record of the application's topics.
   };
 
   explicit timed_input(const setup& given)

@@ -17,6 +17,7 @@ struct timed_plan {
   bool trusts_partitioner = false;
   std::string dead_letter_topic{};
   std::size_t queue_bytes = 0; ///< What one worker may hold for each rekey topic, of senders that are ahead.
+  std::map<stage_id, std::string> other_stages{}; ///< The region's stages with state that other groups have.
 };
 
 } // namespace weir::detail

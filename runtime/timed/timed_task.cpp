@@ -33,16 +33,10 @@ void timed_task::run(int steps) {
 }
 
 void timed_task::step() {
-  if (stages_.next_wall_due <= stages_.wall_time) [[unlikely]] {
-    stages_.find_next_timer(true);
-    if (stages_.next_wall_due <= stages_.wall_time) {
-      is_changed_ = true;
-      stages_.fire_next_timer(is_behind());
-      return;
-    }
-  }
+  if (stages_.next_wall_due <= stages_.wall_time && fire_wall_timer())
+    return;
   const auto front = merge_.next();
-  if (front.found == input_merge::outcome::again)
+  if (front.found == input_merge::outcome::again || (is_replaying_ && end_replay(front)))
     return;
   const bool has_head = front.found == input_merge::outcome::head;
   auto target = has_head ? front.lane->clock : no_time;
@@ -50,7 +44,7 @@ void timed_task::step() {
     target = quiet_target();
   target = std::max(target, stages_.watermark);
   if (stages_.next_due <= target) {
-    fire_timer(target, has_head && front.lane->is_written);
+    fire_timer(target, has_head && front.lane->is_written && !written_.is_known());
     return;
   }
   move_clock(target);
@@ -58,6 +52,36 @@ void timed_task::step() {
     take(*front.lane);
   else if (front.found != input_merge::outcome::quiet || closed_stages_ == 0 || closed_stages_ == stages_.size())
     block(front);
+}
+
+bool timed_task::fire_wall_timer() {
+  stages_.find_next_timer(true);
+  if (stages_.next_wall_due > stages_.wall_time)
+    return false;
+  is_changed_ = true;
+  stages_.fire_next_timer(written_.has_wall_timer(stages_.next_wall_due));
+  return true;
+}
+
+bool timed_task::has_written_input() const {
+  return std::ranges::any_of(inputs_, [](const auto& next) { return next->is_behind(); });
+}
+
+/// Once the written records are taken, it moves the clock to where the earlier run had it. Returns whether that was a
+/// step.
+bool timed_task::end_replay(const input_merge::front& front) {
+  const auto target = std::max(written_.watermark(), stages_.watermark);
+  if ((front.lane && front.lane->clock < target) || has_written_input())
+    return false;
+  if (stages_.next_due <= target) {
+    fire_timer(target, false);
+    return true;
+  }
+  move_clock(target);
+  is_replaying_ = false;
+  for (const auto& input : inputs_)
+    input->note_time();
+  return true;
 }
 
 /// A timer's results have the clock of the moment before, so that they reach the next stage before its timers of the
@@ -68,15 +92,15 @@ void timed_task::fire_timer(event_time target, bool is_written) {
     return;
   move_clock(stages_.next_due - 1);
   is_changed_ = true;
-  if (stages_.fire_next_timer(is_written || is_behind()))
-    ++steps_;
+  if (stages_.fire_next_timer(is_written || written_.has_timer(position_)))
+    ++position_.timers;
 }
 
 void timed_task::move_clock(event_time watermark) {
   if (watermark <= stages_.watermark)
     return;
-  stages_.watermark = watermark;
-  steps_ = last_lane_ = 0;
+  stages_.watermark = position_.watermark = watermark;
+  position_.records = position_.timers = last_lane_ = 0;
   is_changed_ = true;
 }
 
@@ -84,11 +108,13 @@ void timed_task::take(input_lane& lane) {
   const bool is_record = !lane.is_progress;
   if (is_record && stages_.passes_inputs && (lane.clock < stages_.watermark || lane.rank < last_lane_))
     ++counted_.unordered_records;
-  lane.take(is_behind());
+  const bool is_written = lane.take(written_.has_record(position_));
   is_changed_ = true;
   if (!is_record)
     return;
-  ++steps_;
+  if (!is_written)
+    written_.note_new_record();
+  ++position_.records;
   last_lane_ = std::max(last_lane_, lane.rank);
   quiet_from_.reset();
   closed_stages_ = 0;
@@ -97,6 +123,8 @@ void timed_task::take(input_lane& lane) {
 /// Gives the watermark that the task moves to while all its lanes are passed.
 event_time timed_task::quiet_target() {
   const auto& plan = *worker_->plan;
+  if (is_replaying_)
+    return no_time;
   if (std::ranges::all_of(merge_.lanes(), &input_lane::is_ended)) {
     // A stage's last timer is known only when the stages before it have closed.
     while (plan.closes_at_end && closing_to_ <= stages_.watermark && closed_stages_ < stages_.size())

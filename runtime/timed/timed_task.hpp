@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/runtime/timed/timed_input.hpp>
+#include <weir/runtime/timed/written_output.hpp>
 
 namespace weir::detail {
 
@@ -38,8 +39,10 @@ public:
 
 private:
   [[nodiscard]] bool is_running() const;
-  [[nodiscard]] bool is_behind() const { return clock_position{stages_.watermark, steps_} < written_to_; }
+  [[nodiscard]] bool has_written_input() const;
   void step();
+  bool fire_wall_timer();
+  bool end_replay(const input_merge::front& front);
   void take(input_lane& lane);
   void fire_timer(event_time target, bool is_written);
   void block(const input_merge::front& front);
@@ -55,9 +58,12 @@ private:
   input_merge merge_;
   std::vector<std::unique_ptr<timed_input>> inputs_;
 
-  std::uint64_t steps_;
+  clock_position position_; ///< Its watermark is that of the stages.
   std::uint32_t last_lane_;
-  clock_position written_to_;
+  written_output written_;
+  /// The run that it catches up with may have passed an input. So it first takes only the records that that run took,
+  /// and the others cannot vanish into results that are written already.
+  bool is_replaying_;
   offset_map positions_; ///< As the last checkpoint has them.
   consumer_counters counted_;
   bool is_changed_ = false;

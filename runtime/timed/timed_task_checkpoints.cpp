@@ -40,15 +40,32 @@ task_record checked_record(const task_group& group, std::int32_t partition, cons
   return lead;
 }
 
+/// The tasks behind a rekey are named after its topic, so under another topic they would start empty.
+void check_stages(const timed_plan& plan, const task_record& stored) {
+  constexpr auto advice = "go back to that graph and group, or give the region another name and a start position, from "
+                          "which it writes all output again";
+  for (const auto& [topic, writer] : stored.writers)
+    if (std::ranges::count(plan.stages, topic, &timed_node::topic) == 0)
+      refuse_restore(fmt::format(
+          "it has written the rekey topic {}, which the region no longer has, so the records there and the state "
+          "behind it would be lost; {}",
+          topic, advice));
+  for (const auto& [id, name] : plan.other_stages)
+    if (stored.stages.contains(id))
+      refuse_restore(fmt::format(
+          "it has the state of the stage '{}', which other tasks now run, and would start empty; {}", name, advice));
+}
+
 } // namespace
 
 timed_task::timed_task(worker_context& worker, std::int32_t partition, const restore_request& request)
     : worker_{&worker}, lead_{worker.plan->group.lead(), partition},
       entries_{load_entries(*worker.plan, partition, request.content)},
       record_{checked_record(worker.plan->group, partition, entries_)},
-      stages_{worker, lead_, request.content.checkpoints.at(lead_), record_}, steps_{record_.position.steps},
-      last_lane_{record_.last_lane},
-      written_to_{std::max(record_.written_to, parse_clock_position(request.timed.clocks.at(lead_)))} {
+      stages_{worker, lead_, request.content.checkpoints.at(lead_), record_}, position_{record_.position},
+      last_lane_{record_.last_lane}, written_{record_, parse_clock_position(request.timed.clocks.at(lead_))},
+      is_replaying_{written_.is_known() && (stages_.passes_inputs || worker.plan->closes_at_end)} {
+  check_stages(*worker.plan, record_);
   for (std::size_t index = 0; const auto& about : worker.plan->group.inputs) {
     const topic_partition source{about.topic, partition};
     const timed_input::setup given{&worker,
@@ -56,16 +73,18 @@ timed_task::timed_task(worker_context& worker, std::int32_t partition, const res
                                    &merge_,
                                    &about,
                                    positions_[source] = request.content.offsets.at(source),
-                                   request.timed.output_from.at(source)};
+                                   request.timed.output_from.at(source),
+                                   &is_replaying_};
     inputs_.push_back((about.is_rekey() ? make_rekey_input : make_topic_input)(given, record_.inputs.at(index++)));
   }
-  stages_.exit_offset = std::max(positions_.at(lead_), request.timed.output_from.at(lead_));
+  stages_.exit_offset = std::max(positions_.at(lead_), first_new_exit_offset);
 }
 
 void timed_task::announce() {
   // While the task catches up, its readers have had later progress already.
-  if (!is_running() || is_behind() ||
-      std::ranges::any_of(inputs_, [](const auto& next) { return next->is_behind(); })) {
+  const bool has_senders = std::ranges::any_of(worker_->plan->group.inputs, &group_input::is_rekey);
+  if (!is_running() || written_.has_timer(position_) || (has_senders && written_.has_record(position_)) ||
+      has_written_input()) {
     stages_.announce(std::nullopt);
     return;
   }
@@ -92,13 +111,17 @@ void timed_task::capture(const barrier& next, captured_state& captured) {
     own.offsets[source] = inputs.emplace_back(input->save()).position;
     input->add_places(own.other_places);
   }
+  if (is_replaying_) { // An input may have reached its first new record without a batch.
+    wakes_at_ = no_time;
+    own.is_ended = false;
+  }
+  stages_.add_timer_places(own.other_places);
   const bool has_foreign =
       !std::ranges::equal(inputs, record_.inputs, {}, &input_record::last_foreign, &input_record::last_foreign);
   if (std::exchange(is_changed_, false) || own.offsets != positions_ || has_foreign)
     store(std::move(inputs), captured.changed);
   positions_ = own.offsets;
-  stages_.add_timer_places(own.other_places);
-  own.clock = to_text(std::max(record_.position, written_to_));
+  own.clock = to_text(written_.with(record_.position));
   own.status = report().status;
   own.counted = std::exchange(counted_, {});
   own.counted.late_records = std::exchange(stages_.late_records, 0);
@@ -110,8 +133,9 @@ void timed_task::store(std::vector<input_record> inputs, stage_states& changed) 
     if (const auto position = inputs[index].position; position != record_.inputs[index].position)
       changed[inputs_[index]->source()] = entries_[index].store({record_.layout, {{position}}});
   record_.inputs = std::move(inputs);
-  record_.position = {stages_.watermark, steps_};
-  record_.written_to = is_behind() ? written_to_ : clock_position{};
+  position_.wall_time = std::min(stages_.wall_time, stages_.next_wall_due - 1);
+  record_.position = position_;
+  record_.written_to = written_.rest(position_);
   record_.last_lane = last_lane_;
   auto changes = stages_.capture(record_);
   changes.push_back(entries_.back().store(record_));

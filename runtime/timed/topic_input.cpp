@@ -15,8 +15,6 @@ public:
         max_ahead_{std::ranges::find(given.worker->plan->stages, given.about->stage, &timed_node::index)->max_ahead} {
     const auto& plan = *given.worker->plan;
     checks_keys_ = given.about->checks_keys && plan.group.partitions > 1 && !plan.trusts_partitioner;
-    meets_rekey_ = std::ranges::any_of(plan.group.inputs,
-                                       [](const group_input& next) { return next.checks_keys && next.is_rekey(); });
     clock = clock_at(max_time_);
     given.merge->add(*this);
   }
@@ -36,8 +34,8 @@ public:
   event_time note_time() override {
     const auto& plan = *given_.worker->plan;
     const auto quiet_from = plan.when_quiet.after ? at_end_since_ + plan.when_quiet.after->count() : end_of_time;
-    const bool is_quiet =
-        quiet_from <= given_.stages->wall_time || (is_ended && (plan.when_quiet.after || plan.closes_at_end));
+    const bool is_quiet = is_held() || quiet_from <= given_.stages->wall_time ||
+                          (is_ended && (plan.when_quiet.after || plan.closes_at_end));
     if (const auto next = is_quiet ? end_of_time : no_time; std::exchange(quiet_as_of, next) != next)
       given_.merge->note_change();
     return is_quiet ? end_of_time : std::min(quiet_from, end_of_time);
@@ -57,13 +55,19 @@ public:
   [[nodiscard]] input_record save() const override { return {position_, max_time_}; }
 
   bool fill(bool /*is_awaited*/) override {
-    if (batches_.empty())
+    if (batches_.empty() || is_held())
       return false;
     const auto& [sent, came_at] = batches_.front();
     if (rest_.empty())
       rest_ = sent.batch.records->bytes();
-    raw_ = record_block::read(rest_);
+    auto after = rest_;
+    raw_ = record_block::read(after);
     position_ = raw_.offset;
+    if (is_held()) {
+      note_time();
+      return true;
+    }
+    rest_ = after;
     is_written = position_ < given_.output_from;
     origin_ = {&source_, position_, &raw_, false, is_written, sent.batch.ack_state.get()};
     seen_at = came_at;
@@ -75,12 +79,13 @@ public:
     return true;
   }
 
-  void take(bool /*is_behind*/) override {
+  bool take(bool /*is_behind*/) override {
     if (!is_heartbeat_)
       given_.stages->pass(origin_, *entry_, time_);
     max_time_ = std::max(max_time_, time_);
     has_head = false;
     finish_record();
+    return is_written;
   }
 
   [[nodiscard]] std::pair<topic_partition, std::string> awaited() const override {
@@ -96,7 +101,11 @@ private:
     position_ = raw_.offset + 1;
     if (rest_.empty())
       finish_batch();
+    if (is_held())
+      note_time();
   }
+
+  [[nodiscard]] bool is_held() const { return *given_.is_replaying && position_ >= given_.output_from; }
 
   /// Decodes the record, and finds its time. Returns false if it is left out.
   bool admit() {
@@ -113,7 +122,7 @@ private:
       return false;
     }
     if (checks_keys_)
-      given_.stages->check_placement(origin_, meets_rekey_ ? entry_->key() : seen->key);
+      given_.stages->check_placement(origin_, given_.about->checks_encoded_keys ? entry_->key() : seen->key);
     return true;
   }
 
@@ -148,7 +157,6 @@ private:
   event_time max_time_; ///< Without the head.
   event_time max_ahead_;
   bool checks_keys_ = false;
-  bool meets_rekey_ = false;
   event_time at_end_since_ = end_of_time;
   std::string_view
       rest_; ///< Of the first batch, behind the head. If it is empty without a head, that batch is not begun.

@@ -32,6 +32,13 @@ using result_of = named_or<Named, part_of<std::invoke_result_t<Function&, Argume
 template <class Named, class Function, class... Arguments>
 using element_of = named_or<Named, part_of<std::ranges::range_value_t<std::invoke_result_t<Function&, Arguments...>>>>;
 
+/// An `expected<bool>` converts only explicitly, and would then say whether it has a value.
+template <class Function, class Record>
+void require_predicate() {
+  static_assert(std::is_convertible_v<std::invoke_result_t<Function&, const Record&>, bool>,
+                "the function of a filter returns a bool; to fail a record there, throw, or use transform");
+}
+
 /// Only a parameter whose type is spelt out takes this as a temporary, so trying it instantiates no handler.
 struct any_reference {
   template <class T>

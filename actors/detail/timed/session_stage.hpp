@@ -76,7 +76,7 @@ private:
         if constexpr (std::is_void_v<std::invoke_result_t<Merge&, State&, const State&>>)
           merge_(joined, later);
         else
-          joined = State{merge_(joined, later)};
+          joined = merge_(joined, later);
       });
     }
     states_.change(states_.entry_of(key, first)) = std::move(joined);

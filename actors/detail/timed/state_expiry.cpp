@@ -11,7 +11,7 @@ state_expiry::state_expiry(stage_context& context, std::chrono::milliseconds ttl
 void state_expiry::check(std::optional<std::string_view> key) {
   if (!is_wall_)
     return;
-  if (const auto* deadline = deadlines_.find(key); deadline && deadline->second && deadline->first <= now()) {
+  if (const auto* deadline = deadlines_.find(key); deadline && deadline->is_wall && deadline->at <= now()) {
     context_->task.has_effects = true;
     erase_(key);
     deadlines_.erase(key);
@@ -21,10 +21,10 @@ void state_expiry::check(std::optional<std::string_view> key) {
 void state_expiry::renew(std::optional<std::string_view> key, event_time time) {
   const auto next = std::max(is_wall_ ? no_time : time, now()) + ttl_;
   const auto* known = deadlines_.find(key);
-  const bool has_timer = known != nullptr && known->second == is_wall_;
-  if (has_timer && known->first >= next)
+  const bool has_timer = known != nullptr && known->is_wall == is_wall_ && known->ttl == ttl_;
+  if (has_timer && known->at >= next)
     return;
-  deadlines_.change(key) = {next, is_wall_};
+  deadlines_.change(key) = {next, ttl_, is_wall_};
   if (!has_timer)
     context_->set_timer(*timers_, next, key);
 }
@@ -36,10 +36,10 @@ void state_expiry::start(std::optional<std::string_view> key) {
 
 void state_expiry::fire(event_time at, std::optional<std::string_view> key) {
   const auto* deadline = deadlines_.find(key);
-  if (!deadline || deadline->second != is_wall_)
+  if (!deadline || deadline->is_wall != is_wall_)
     return;
-  if (deadline->first > at) {
-    context_->set_timer(*timers_, deadline->first, key);
+  if (deadline->at > at) {
+    context_->set_timer(*timers_, deadline->at, key);
     return;
   }
   erase_(key);

@@ -5,6 +5,18 @@
 
 namespace weir::detail {
 
+/// When a state expires, and the options under which that was set.
+struct state_deadline {
+  event_time at = 0;
+  event_time ttl = 0;
+  bool is_wall = false;
+};
+
+template <bool Loads>
+auto inspect(state_inspector<Loads>& f, state_deadline& x) {
+  return f(x.at, x.ttl, x.is_wall);
+}
+
 /// Deletes the states that have had no record for a stage's `ttl`. A key has one timer, which is set again if the key
 /// was used meanwhile.
 class state_expiry {
@@ -29,7 +41,7 @@ private:
   event_time ttl_;
   bool is_wall_;
   eraser erase_;
-  key_index<std::pair<event_time, bool>> deadlines_; ///< Each with whether it is on the wall clock.
+  key_index<state_deadline> deadlines_;
   stage_context::timers* timers_;
 };
 

@@ -76,6 +76,9 @@ void table_history::prune(event_time at, std::optional<std::string_view> key) {
     index_.erase(key);
   else if (oldest != no_time && oldest != known.oldest)
     index_.change(key).oldest = oldest;
+  // Unless `history` has been raised, the key has this timer already.
+  if (known.newest > horizon && (known.is_deleted || known.oldest < known.newest))
+    context_->set_timer(*timers_, known.newest + kept_for_, key);
 }
 
 } // namespace weir::detail

@@ -23,7 +23,7 @@ public:
   const Value* find(std::optional<std::string_view> key, event_time time) {
     if (!key)
       return nullptr;
-    context_->mark = std::max(context_->mark, time);
+    context_->raise_mark(time);
     if (time >= history_.newest(key)) {
       const auto* found = values_.find(values_.entry_of(key));
       return found ? &value_of<Value>(*found) : nullptr;

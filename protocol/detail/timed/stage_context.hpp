@@ -48,8 +48,9 @@ public:
   const std::string* topic = nullptr;
   offset at = no_offset;
   std::size_t record_bytes = 0;
-  bool has_effects = false;          ///< It has changed state or written output, which only a reset takes back.
-  std::optional<ack_state> verdicts; ///< It is made anew, in the same place, after a failure.
+  bool has_effects = false; ///< It has changed state or written output, which only a reset takes back.
+  std::vector<std::pair<event_time*, event_time>> old_marks; ///< The marks that it has raised, and what they were.
+  std::optional<ack_state> verdicts;                         ///< It is made anew, in the same place, after a failure.
 };
 
 /// A stage at which records enter a task. Its calls throw `step_failure`.
@@ -109,6 +110,12 @@ public:
   void fire_past() {
     if (has_past_ && !is_firing_past_)
       fire_all_past();
+  }
+
+  /// Raises `mark`, unless the present record is rejected later.
+  void raise_mark(event_time time) {
+    if (time > mark)
+      task.old_marks.emplace_back(&mark, std::exchange(mark, time));
   }
 
   /// Throws `step_failure`, or `state_failure` if a handler has caught one, unless `is_done`.

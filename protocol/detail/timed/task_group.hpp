@@ -17,6 +17,8 @@ struct group_input {
   std::string sender{};     ///< Of a rekey topic: the lead of the group that writes it. Otherwise empty.
   std::int32_t senders = 0; ///< The number of that group's tasks.
   std::int32_t wanted_partitions = 0;
+  /// The inputs that it meets do not all have its codec for keys, so only the codec of their type is common to them.
+  bool checks_encoded_keys = false;
 
   [[nodiscard]] bool is_rekey() const { return !sender.empty(); }
 };

@@ -63,6 +63,7 @@ struct timed_node {
   std::string topic{};         ///< That which it reads or writes.
   std::int32_t partitions = 0; ///< Of a rekey topic.
   bool is_table = false;       ///< Of a source.
+  bool has_key_decoder = false;
   event_time max_delay = 0;
   event_time max_ahead = 0;
 

@@ -64,9 +64,31 @@ bool inspect(Inspector& f, by_codec<T>& x) {
       [&](const std::string& bytes) { require(decode_internal(bytes, x.value)); });
 }
 
+// NOLINTBEGIN(misc-no-recursion): it recurses only into other types.
+/// Whether a type can be a state as it is.
 template <class T>
-concept needs_codec_for_state = (has_plain_codec<T> || is_protobuf_message<T>) && !has_canonical_bytes<T> &&
-                                !requires(state_inspector<true>& f, T& value) { inspect(f, value); };
+constexpr bool has_state_form() {
+  if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T> || is_instance<T, std::chrono::duration> ||
+                is_instance<T, std::chrono::time_point>)
+    return true;
+  else if constexpr (is_instance<T, std::variant> || is_instance<T, std::pair> || is_instance<T, std::tuple>)
+    return []<template <class...> class Template, class... Parts>(const Template<Parts...>*) {
+      return (has_state_form<std::remove_const_t<Parts>>() && ...);
+    }(static_cast<const T*>(nullptr));
+  else if constexpr (requires(state_inspector<true>& f, T& value) { inspect(f, value); })
+    return true;
+  else if constexpr (requires {
+                       requires !std::is_same_v<typename T::value_type, T>;
+                       requires std::ranges::sized_range<T> || is_instance<T, std::optional>;
+                     })
+    return has_state_form<typename T::value_type>();
+  else
+    return false;
+}
+// NOLINTEND(misc-no-recursion)
+
+template <class T>
+concept needs_codec_for_state = (has_plain_codec<T> || is_protobuf_message<T>) && !has_state_form<T>();
 
 /// The type in which tables and joins keep a value.
 template <class T>
@@ -78,6 +100,15 @@ const T& value_of(const kept<T>& held) {
     return held.value;
   else
     return held;
+}
+
+/// Reads a state, or a value as a table keeps it.
+template <class T>
+expected<T> read_kept(std::string_view bytes) {
+  if constexpr (needs_codec_for_state<T>)
+    return from_bytes<by_codec<T>>(bytes).map([](by_codec<T> held) { return std::move(held.value); });
+  else
+    return from_bytes<T>(bytes);
 }
 
 } // namespace weir::detail
