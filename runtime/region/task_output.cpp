@@ -58,9 +58,13 @@ void task_output::send_to(task_id to, packed_batch batch, const std::shared_ptr<
 }
 
 void task_output::send_barrier(const barrier& next) {
-  for (const auto stage : successors_)
-    for (task_id to{stage, 0}; to.worker < shape_.stages[stage].workers; ++to.worker)
-      post_({epoch_, self_, to, barrier{sequences_[to]++, next.round, next.offsets, next.steps}});
+  for (const auto stage : successors_) {
+    for (task_id to{stage, 0}; to.worker < shape_.stages[stage].workers; ++to.worker) {
+      auto numbered = next;
+      numbered.sequence = sequences_[to]++;
+      post_({epoch_, self_, to, std::move(numbered)});
+    }
+  }
 }
 
 void task_output::acknowledge(task_id from, edge_ack ack) {
