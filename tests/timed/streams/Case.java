@@ -66,6 +66,8 @@ final class Case {
 
   boolean hasTable() { return kind.equals("table_join"); }
 
+  private boolean isLeftStreamJoin() { return kind.equals("stream_join") && isVariant; }
+
   private void chooseBounds(int number) {
     switch (kind) {
       case "tumbling" -> first = second = 1 + random.nextInt(12);
@@ -93,13 +95,14 @@ final class Case {
       var isNull = (isTable || inputs.size() == 1) && random.nextInt(6) == 0;
       var time = nearBound();
       while (time < earliestFor(input, isTable))
-        time = random.nextBoolean() ? nearBound() : input.highest - grace + random.nextInt(2);
+        time = random.nextBoolean() ? nearBound() : earliestFor(input, isTable) + random.nextInt(2);
       times.add(time);
       input.add(new Entry("" + "abc".charAt(random.nextInt(keys)), time, isNull ? null : "" + LETTERS.charAt(index)));
     }
     // An end near a bound shows when a result leaves, and a far one shows all results.
     var highest = inputs.stream().mapToLong(input -> input.highest).max().orElseThrow();
-    var end = random.nextBoolean() ? highest + 100 : Math.max(highest + 1, nearBound());
+    // In a left join, Streams may hold an unmatched record past its time, which only a far end makes up for.
+    var end = random.nextBoolean() || isLeftStreamJoin() ? highest + 100 : Math.max(highest + 1, nearBound());
     for (var input : inputs)
       input.add(new Entry("z", end, "Z"));
   }
@@ -108,7 +111,9 @@ final class Case {
   private long earliestFor(Input input, boolean isTable) {
     if (isTable || kind.equals("tumbling") || kind.equals("hopping"))
       return EARLIEST;
-    return Math.max(EARLIEST, input.highest - grace);
+    // Streams calls a left record unmatched at once if its window has ended, though the grace may still bring a match.
+    var isLeft = isLeftStreamJoin() && input == inputs.get(0);
+    return Math.max(EARLIEST, input.highest - (isLeft ? Math.min(grace, second) : grace));
   }
 
   /** A time at which something changes for a recent record, or 1 ms to either side of it. */

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "timed/model_stages.hpp"
+
+#include "timed/handlers.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace weir::test::timed {
+
+namespace {
+
+class planned_stage : public model_stage {
+public:
+  explicit planned_stage(const stage_plan& wanted) : plan{wanted} {}
+
+protected:
+  const stage_plan& plan;
+};
+
+class stateless_model : public planned_stage {
+public:
+  using planned_stage::planned_stage;
+
+  void take(const entry& next, std::int64_t, stage_output& out) override {
+    if (plan.kind == stage_kind::map)
+      out.results.push_back({next.key, next.time, handlers::mapped(next.value)});
+    else if (plan.kind == stage_kind::flat_map)
+      for (const auto& copy : handlers::copies(next.value))
+        out.results.push_back({next.key, next.time, copy});
+    else if (handlers::passes(next.value))
+      out.results.push_back(next);
+  }
+};
+
+class windows_model : public planned_stage {
+public:
+  using planned_stage::planned_stage;
+
+  void take(const entry& next, std::int64_t watermark, stage_output& out) override {
+    auto is_late = false;
+    for (auto start = next.time - plan.first + 1; start <= next.time; ++start) {
+      if (start % plan.second != 0)
+        continue;
+      if (watermark >= start + plan.first + plan.grace) {
+        is_late = true;
+        continue;
+      }
+      auto& state = states_[start][next.key];
+      handlers::add(state, next.value);
+      if (plan.is_variant)
+        out.results.push_back(result(next.key, start, state));
+    }
+    if (is_late)
+      out.late.push_back(next);
+  }
+
+  void tick(std::int64_t watermark, stage_output& out) override {
+    const auto closing = states_.find(watermark - plan.grace - plan.first);
+    if (closing != states_.end() && !plan.is_variant)
+      for (const auto& [key, state] : closing->second)
+        out.results.push_back(result(key, closing->first, state));
+  }
+
+  [[nodiscard]] std::int64_t holds_back() const override { return plan.grace; }
+
+private:
+  [[nodiscard]] entry result(const text& key, std::int64_t start, const std::string& state) const {
+    return {key, start + plan.first - 1, handlers::window_text(start, start + plan.first, state)};
+  }
+
+  std::map<std::int64_t, std::map<text, std::string>> states_;
+};
+
+class sessions_model : public planned_stage {
+public:
+  using planned_stage::planned_stage;
+
+  void take(const entry& next, std::int64_t watermark, stage_output& out) override {
+    if (next.time < watermark - plan.grace) {
+      out.late.push_back(next);
+      return;
+    }
+    auto& all = sessions_[next.key];
+    const auto is_near = [&](const session& old) {
+      return next.time >= old.first - plan.first && next.time <= old.last + plan.first;
+    };
+    session merged{next.time, next.time, ""};
+    std::vector<session> parts;
+    std::ranges::copy_if(all, std::back_inserter(parts), is_near);
+    std::erase_if(all, is_near);
+    std::ranges::sort(parts, {}, &session::first);
+    for (const auto& part : parts) {
+      merged.first = std::min(merged.first, part.first);
+      merged.last = std::max(merged.last, part.last);
+      if (merged.state.empty())
+        merged.state = part.state;
+      else
+        handlers::merge(merged.state, part.state);
+    }
+    handlers::add(merged.state, next.value);
+    all.push_back(merged);
+    if (!plan.is_variant)
+      return;
+    for (const auto& part : parts)
+      if (part.first != merged.first || part.last != merged.last)
+        out.results.push_back({next.key, part.last, handlers::window_text(part.first, part.last, {})});
+    out.results.push_back(result(next.key, merged));
+  }
+
+  void tick(std::int64_t watermark, stage_output& out) override {
+    for (const auto& [key, all] : sessions_)
+      for (const auto& next : all)
+        if (!plan.is_variant && watermark == next.last + holds_back() + 1)
+          out.results.push_back(result(key, next));
+  }
+
+  [[nodiscard]] std::int64_t holds_back() const override { return plan.first + plan.grace; }
+
+private:
+  struct session {
+    std::int64_t first;
+    std::int64_t last;
+    std::string state;
+  };
+
+  static entry result(const text& key, const session& whole) {
+    return {key, whole.last, handlers::window_text(whole.first, whole.last, whole.state)};
+  }
+
+  std::map<text, std::vector<session>> sessions_;
+};
+
+class table_join_model : public planned_stage {
+public:
+  using planned_stage::planned_stage;
+
+  void take(const entry& next, std::int64_t watermark, stage_output& out) override {
+    if (next.time < watermark - plan.grace) {
+      out.late.push_back(next);
+      return;
+    }
+    joined_.push_back(next);
+    const entry* newest = nullptr;
+    for (const auto& version : versions_)
+      if (next.key && version.key == next.key && version.time <= next.time && (!newest || version.time >= newest->time))
+        newest = &version;
+    const auto row = newest ? newest->value : text{};
+    if (row || plan.is_variant)
+      out.results.push_back({next.key, next.time, handlers::joined(next.value, row.has_value(), row)});
+  }
+
+  void take_other(const entry& next, std::int64_t, stage_output& out) override {
+    versions_.push_back(next);
+    if (std::ranges::any_of(joined_, [&](const entry& old) { return old.time > next.time; }))
+      out.late_updates.push_back(next);
+  }
+
+private:
+  std::vector<entry> versions_;
+  std::vector<entry> joined_;
+};
+
+class stream_join_model : public planned_stage {
+public:
+  using planned_stage::planned_stage;
+
+  void take(const entry& next, std::int64_t watermark, stage_output& out) override {
+    if (next.time < watermark - plan.grace) {
+      out.late.push_back(next);
+      return;
+    }
+    for (const auto& right : rights_)
+      match(next, right, out);
+    insert(lefts_, next);
+  }
+
+  void take_other(const entry& next, std::int64_t watermark, stage_output& out) override {
+    if (next.time < watermark - plan.grace) {
+      out.late_updates.push_back(next);
+      return;
+    }
+    for (const auto& left : lefts_)
+      match(left, next, out);
+    insert(rights_, next);
+  }
+
+  void tick(std::int64_t watermark, stage_output& out) override {
+    for (const auto& left : lefts_)
+      if (plan.is_variant && watermark == left.time + holds_back() + 1 &&
+          std::ranges::none_of(rights_, [&](const entry& right) { return belong_together(left, right); }))
+        out.results.push_back({left.key, left.time, handlers::joined(left.value, false, {})});
+  }
+
+  [[nodiscard]] std::int64_t holds_back() const override { return plan.grace + (plan.is_variant ? plan.second : 0); }
+
+private:
+  /// Keeps a side in the order of time, key and arrival.
+  static void insert(std::vector<entry>& side, const entry& next) {
+    side.insert(
+        std::ranges::find_if(
+            side, [&](const entry& old) { return std::tie(old.time, old.key) > std::tie(next.time, next.key); }),
+        next);
+  }
+
+  [[nodiscard]] bool belong_together(const entry& left, const entry& right) const {
+    return left.key && left.key == right.key && right.time >= left.time - plan.first &&
+           right.time <= left.time + plan.second;
+  }
+
+  void match(const entry& left, const entry& right, stage_output& out) const {
+    if (belong_together(left, right))
+      out.results.push_back(
+          {left.key, std::max(left.time, right.time), handlers::joined(left.value, true, right.value)});
+  }
+
+  std::vector<entry> lefts_;
+  std::vector<entry> rights_;
+};
+
+class timers_model : public planned_stage {
+public:
+  using planned_stage::planned_stage;
+
+  void take(const entry& next, std::int64_t watermark, stage_output& out) override {
+    apply(next.key, next.time, handlers::on_record(next, use(next.key, next.time, watermark)), out);
+    fire(next.key, watermark, out);
+  }
+
+  void tick(std::int64_t watermark, stage_output& out) override {
+    for (const auto& next : keys_)
+      fire(next.first, watermark, out);
+  }
+
+private:
+  struct key_state {
+    std::string state;
+    std::int64_t used = 0;
+    std::set<std::int64_t> timers;
+  };
+
+  std::string& use(const text& key, std::int64_t time, std::int64_t watermark) {
+    auto& kept = keys_[key];
+    if (plan.first != 0 && watermark >= kept.used + plan.first)
+      kept.state.clear();
+    kept.used = std::max(time, watermark);
+    return kept.state;
+  }
+
+  void fire(const text& key, std::int64_t watermark, stage_output& out) {
+    auto& timers = keys_[key].timers;
+    while (!timers.empty() && *timers.begin() <= watermark) {
+      const auto at = timers.extract(timers.begin()).value();
+      apply(key, at, handlers::on_timer(at, use(key, at, watermark)), out);
+    }
+  }
+
+  void apply(const text& key, std::int64_t time, const handlers::actions& wanted, stage_output& out) {
+    auto& kept = keys_[key];
+    if (wanted.emit)
+      out.results.push_back({key, time, wanted.emit});
+    for (const auto at : wanted.cancel)
+      kept.timers.erase(at);
+    kept.timers.insert(wanted.set.begin(), wanted.set.end());
+    if (wanted.forgets)
+      kept.state.clear();
+  }
+
+  std::map<text, key_state> keys_;
+};
+
+} // namespace
+
+std::unique_ptr<model_stage> make_model_stage(const stage_plan& plan) {
+  switch (plan.kind) {
+    case stage_kind::windows:
+      return std::make_unique<windows_model>(plan);
+    case stage_kind::sessions:
+      return std::make_unique<sessions_model>(plan);
+    case stage_kind::table_join:
+      return std::make_unique<table_join_model>(plan);
+    case stage_kind::stream_join:
+      return std::make_unique<stream_join_model>(plan);
+    case stage_kind::timers:
+      return std::make_unique<timers_model>(plan);
+    default:
+      return std::make_unique<stateless_model>(plan);
+  }
+}
+
+} // namespace weir::test::timed
