@@ -37,6 +37,10 @@ add_test(NAME python_up COMMAND "${PROJECT_SOURCE_DIR}/scripts/python" -c pass)
 set_tests_properties(python_up PROPERTIES FIXTURES_SETUP python)
 set_tests_properties(unit PROPERTIES FIXTURES_REQUIRED python)
 
+weir_add_test_program(timed_tests timed)
+target_link_libraries(timed_tests PRIVATE weir::testing)
+add_test(NAME timed COMMAND timed_tests WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+
 weir_add_test_program(scripted_tests scripted)
 add_test(NAME scripted COMMAND scripted_tests)
 

@@ -55,9 +55,8 @@ inline std::string window_text(std::int64_t start, std::int64_t end, const text&
   return std::to_string(start) + ',' + std::to_string(end) + (state ? ',' + *state : "");
 }
 
-/// A partner that is missing and one whose value is null differ.
-inline std::string joined(const text& left, bool has_partner, const text& right) {
-  return shortened(shown(left) + (has_partner ? right.value_or("?") : "_"));
+inline std::string joined(const std::string& left, const text& right) {
+  return shortened(left + shown(right));
 }
 
 /// Few new keys, so that the records of several tasks meet under each.

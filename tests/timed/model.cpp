@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
+#include <utility>
 
 namespace weir::test::timed {
 
@@ -100,8 +102,8 @@ private:
   void pass_on(std::size_t index, const stage_output& out) { // NOLINT(misc-no-recursion)
     for (const auto& next : out.late)
       note(all_, "late " + std::to_string(first_ + index), task_, next);
-    for (const auto& next : out.late_updates)
-      note(all_, "late table " + std::to_string(first_ + index), task_, next);
+    for (const auto& next : out.other_late)
+      note(all_, "late other " + std::to_string(first_ + index), task_, next);
     for (const auto& next : out.results)
       give(index + 1, next);
   }
@@ -116,17 +118,29 @@ private:
   merge_input output_;
 };
 
-/// Adds the tables and the right streams of the joins from `first` to before `end`.
+/// How far a record of a stream may be ahead of its clock in the stages before `end`. A re-key passes that on, and adds
+/// what the stages before it hold back.
+std::int64_t greatest_delay(const scenario& plan, std::size_t end) {
+  auto delay = plan.stream.max_delay;
+  std::int64_t held_back = 0;
+  for (const auto& stage : std::span{plan.stages}.first(end)) {
+    held_back += make_model_stage(stage)->holds_back();
+    if (stage.kind == stage_kind::rekey)
+      delay += std::exchange(held_back, 0);
+    else if (stage.kind != stage_kind::table_join)
+      delay = std::max(delay, stage.other.max_delay);
+  }
+  return delay;
+}
+
+/// Adds the tables and the second streams of the stages from `first` to before `end`.
 void add_joined_inputs(std::vector<merge_input>& inputs, const scenario& plan, std::size_t first, std::size_t end,
                        std::size_t task) {
-  auto streams_delay = first == 0 ? plan.stream.max_delay : 0;
-  for (auto index = first; index < end; ++index)
-    if (plan.stages[index].kind == stage_kind::stream_join)
-      streams_delay = std::max(streams_delay, plan.stages[index].other.max_delay);
+  const auto streams_delay = greatest_delay(plan, end);
   for (auto index = first; index < end; ++index) {
     const auto& stage = plan.stages[index];
     const auto is_table = stage.kind == stage_kind::table_join;
-    if (is_table || stage.kind == stage_kind::stream_join) {
+    if (!stage.other.name.empty()) {
       inputs.push_back(
           read_partition(stage.other, task, is_table, stage.other.max_delay + (is_table ? streams_delay : 0)));
       inputs.back().join = index;
@@ -134,12 +148,12 @@ void add_joined_inputs(std::vector<merge_input>& inputs, const scenario& plan, s
   }
 }
 
-/// Returns the inputs of each task behind a re-key.
+/// Returns the inputs of each task behind a re-key. Its topic's name begins with the group's, which is `rig`.
 std::vector<std::vector<merge_input>> rekey(const std::vector<merge_input>& outputs, std::size_t partitions) {
   std::vector<std::vector<merge_input>> tasks(partitions);
   for (std::size_t sender = 0; sender < outputs.size(); ++sender) {
     for (auto& inputs : tasks)
-      inputs.push_back({.rank = {true, "", sender}, .last_clock = outputs[sender].last_clock});
+      inputs.push_back({.rank = {true, "rig", sender}, .last_clock = outputs[sender].last_clock});
     for (const auto& [clock, next] : outputs[sender].records) {
       const auto key = handlers::new_key(next.value);
       tasks[partition_of(key, partitions)].back().records.emplace_back(clock, entry{key, next.time, next.value});

@@ -28,9 +28,11 @@ public:
     else if (plan.kind == stage_kind::flat_map)
       for (const auto& copy : handlers::copies(next.value))
         out.results.push_back({next.key, next.time, copy});
-    else if (handlers::passes(next.value))
+    else if (plan.kind == stage_kind::merge || handlers::passes(next.value))
       out.results.push_back(next);
   }
+
+  void take_other(const entry& next, std::int64_t, stage_output& out) override { out.results.push_back(next); }
 };
 
 class windows_model : public planned_stage {
@@ -40,7 +42,7 @@ public:
   void take(const entry& next, std::int64_t watermark, stage_output& out) override {
     auto is_late = false;
     for (auto start = next.time - plan.first + 1; start <= next.time; ++start) {
-      if (start % plan.second != 0)
+      if ((start - plan.offset) % plan.second != 0)
         continue;
       if (watermark >= start + plan.first + plan.grace) {
         is_late = true;
@@ -104,7 +106,7 @@ public:
       return;
     for (const auto& part : parts)
       if (part.first != merged.first || part.last != merged.last)
-        out.results.push_back({next.key, part.last, handlers::window_text(part.first, part.last, {})});
+        out.results.push_back({next.key, merged.last, handlers::window_text(part.first, part.last, {})});
     out.results.push_back(result(next.key, merged));
   }
 
@@ -140,20 +142,25 @@ public:
       out.late.push_back(next);
       return;
     }
-    joined_.push_back(next);
+    if (!next.value) {
+      out.results.push_back(next);
+      return;
+    }
+    if (next.key)
+      joined_.push_back(next);
     const entry* newest = nullptr;
     for (const auto& version : versions_)
       if (next.key && version.key == next.key && version.time <= next.time && (!newest || version.time >= newest->time))
         newest = &version;
     const auto row = newest ? newest->value : text{};
     if (row || plan.is_variant)
-      out.results.push_back({next.key, next.time, handlers::joined(next.value, row.has_value(), row)});
+      out.results.push_back({next.key, next.time, handlers::joined(*next.value, row)});
   }
 
   void take_other(const entry& next, std::int64_t, stage_output& out) override {
     versions_.push_back(next);
-    if (std::ranges::any_of(joined_, [&](const entry& old) { return old.time > next.time; }))
-      out.late_updates.push_back(next);
+    if (next.key && std::ranges::any_of(joined_, [&](const entry& old) { return old.time >= next.time; }))
+      out.other_late.push_back(next);
   }
 
 private:
@@ -170,14 +177,25 @@ public:
       out.late.push_back(next);
       return;
     }
+    if (!next.value) {
+      out.results.push_back(next);
+      return;
+    }
     for (const auto& right : rights_)
       match(next, right, out);
-    insert(lefts_, next);
+    if (next.key)
+      insert(lefts_, next);
+    else if (plan.is_variant)
+      out.results.push_back({next.key, next.time, handlers::joined(*next.value, {})});
   }
 
   void take_other(const entry& next, std::int64_t watermark, stage_output& out) override {
     if (next.time < watermark - plan.grace) {
-      out.late_updates.push_back(next);
+      out.other_late.push_back(next);
+      return;
+    }
+    if (!next.value) {
+      out.results.push_back(next);
       return;
     }
     for (const auto& left : lefts_)
@@ -189,7 +207,7 @@ public:
     for (const auto& left : lefts_)
       if (plan.is_variant && watermark == left.time + holds_back() + 1 &&
           std::ranges::none_of(rights_, [&](const entry& right) { return belong_together(left, right); }))
-        out.results.push_back({left.key, left.time, handlers::joined(left.value, false, {})});
+        out.results.push_back({left.key, left.time, handlers::joined(shown(left.value), {})});
   }
 
   [[nodiscard]] std::int64_t holds_back() const override { return plan.grace + (plan.is_variant ? plan.second : 0); }
@@ -211,7 +229,7 @@ private:
   void match(const entry& left, const entry& right, stage_output& out) const {
     if (belong_together(left, right))
       out.results.push_back(
-          {left.key, std::max(left.time, right.time), handlers::joined(left.value, true, right.value)});
+          {left.key, std::max(left.time, right.time), handlers::joined(shown(left.value), right.value)});
   }
 
   std::vector<entry> lefts_;
@@ -223,35 +241,39 @@ public:
   using planned_stage::planned_stage;
 
   void take(const entry& next, std::int64_t watermark, stage_output& out) override {
-    apply(next.key, next.time, handlers::on_record(next, use(next.key, next.time, watermark)), out);
-    fire(next.key, watermark, out);
+    auto& kept = keys_[next.key];
+    const auto wanted = handlers::on_record(next, kept.state);
+    if (!wanted.forgets)
+      kept.used = std::max({kept.used.value_or(watermark), next.time, watermark});
+    apply(next.key, next.time, wanted, out);
+    fire(next.key, watermark, watermark, out);
   }
 
   void tick(std::int64_t watermark, stage_output& out) override {
-    for (const auto& next : keys_)
-      fire(next.first, watermark, out);
+    for (auto& [key, kept] : keys_) {
+      fire(key, watermark, watermark - 1, out);
+      if (plan.first != 0 && kept.used == watermark - plan.first) {
+        kept.state.clear();
+        kept.used.reset();
+      }
+    }
   }
 
 private:
   struct key_state {
     std::string state;
-    std::int64_t used = 0;
+    /// The time from which the TTL counts.
+    std::optional<std::int64_t> used;
     std::set<std::int64_t> timers;
   };
 
-  std::string& use(const text& key, std::int64_t time, std::int64_t watermark) {
+  void fire(const text& key, std::int64_t until, std::int64_t watermark, stage_output& out) {
     auto& kept = keys_[key];
-    if (plan.first != 0 && watermark >= kept.used + plan.first)
-      kept.state.clear();
-    kept.used = std::max(time, watermark);
-    return kept.state;
-  }
-
-  void fire(const text& key, std::int64_t watermark, stage_output& out) {
-    auto& timers = keys_[key].timers;
-    while (!timers.empty() && *timers.begin() <= watermark) {
-      const auto at = timers.extract(timers.begin()).value();
-      apply(key, at, handlers::on_timer(at, use(key, at, watermark)), out);
+    while (!kept.timers.empty() && *kept.timers.begin() <= until) {
+      const auto at = kept.timers.extract(kept.timers.begin()).value();
+      apply(key, at, handlers::on_timer(at, kept.state), out);
+      if (!kept.used && !kept.state.empty())
+        kept.used = watermark;
     }
   }
 

@@ -11,7 +11,7 @@ namespace weir::test::timed {
 struct stage_output {
   std::vector<entry> results;
   std::vector<entry> late;
-  std::vector<entry> late_updates;
+  std::vector<entry> other_late;
 };
 
 /// A stage of one task in the model. It keeps plain lists and searches them whole. Apart from the application's, it has
@@ -23,7 +23,7 @@ public:
   /// `watermark` is the stage's own, which the stages before it have lowered.
   virtual void take(const entry& next, std::int64_t watermark, stage_output& out) = 0;
 
-  /// Takes a record of a join's table or right stream.
+  /// Takes a record of a join's table or second stream.
   virtual void take_other(const entry& /*next*/, std::int64_t /*watermark*/, stage_output& /*out*/) {}
 
   /// The stage's watermark has risen by 1 ms.
@@ -33,7 +33,6 @@ public:
   [[nodiscard]] virtual std::int64_t holds_back() const { return 0; }
 };
 
-/// A re-key is no stage of a task, so it has none.
 std::unique_ptr<model_stage> make_model_stage(const stage_plan& plan);
 
 } // namespace weir::test::timed

@@ -37,12 +37,12 @@ void note(outcome& all, const std::string& start, std::size_t task, const entry&
 
 std::string describe(const scenario& plan) {
   static constexpr std::array kinds{"map",        "filter",      "flat_map", "windows", "sessions",
-                                    "table_join", "stream_join", "timers",   "rekey"};
+                                    "table_join", "stream_join", "merge",    "timers",  "rekey"};
   std::ostringstream out;
   describe_log(out, plan.stream);
   for (const auto& next : plan.stages) {
     out << kinds.at(static_cast<std::size_t>(next.kind)) << (next.is_variant ? " (updates or left) " : " ")
-        << next.first << ' ' << next.second << " grace " << next.grace << '\n';
+        << next.first << ' ' << next.second << " grace " << next.grace << " offset " << next.offset << '\n';
     describe_log(out, next.other);
   }
   return out.str();

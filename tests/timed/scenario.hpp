@@ -33,6 +33,7 @@ enum class stage_kind : std::uint8_t {
   sessions,
   table_join,
   stream_join,
+  merge,
   timers,
   rekey
 };
@@ -47,7 +48,9 @@ struct stage_plan {
   std::int64_t second = 0;
   /// For a join with a table, this is the history.
   std::int64_t grace = 0;
-  /// The table or the right stream of a join.
+  /// Where one of the windows starts.
+  std::int64_t offset = 0;
+  /// The table or the second stream of a join or a merge.
   topic_log other{};
 };
 
@@ -60,7 +63,8 @@ struct scenario {
 };
 
 /// The sequences that Weir promises. `out KEY` has a key's results, and `late STAGE KEY` its late records at a stage.
-/// Each item is `VALUE@TIME`. A null key is in every task, so its name ends in the task's number.
+/// `late other STAGE KEY` has those of a join's table or second stream. Each item is `VALUE@TIME`. A null key is in
+/// every task, so its name ends in the task's number.
 using outcome = std::map<std::string, std::vector<std::string>>;
 
 /// Adds an item to the sequence whose name begins with `start`.

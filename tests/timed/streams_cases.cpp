@@ -99,7 +99,8 @@ std::string streams_case::differences_from(outcome found) const {
       for (auto& [name, items] : *all)
         std::ranges::stable_partition(items, [](const std::string& item) { return item.at(1) == '_'; });
   // Only Weir reports a table's update that comes after a later record was joined. Both apply it.
-  std::erase_if(found, [](const auto& next) { return next.first.starts_with("late table"); });
+  if (stage.kind == stage_kind::table_join)
+    std::erase_if(found, [](const auto& next) { return next.first.starts_with("late other"); });
   return differences(wanted, found);
 }
 

@@ -22,10 +22,14 @@ final class Case {
 
     Input(String topic) { this.topic = topic; }
 
-    /** Streams' versioned store forgets a delete that replaced a value of the same time, once an older update comes. */
-    boolean undoesDelete(Entry next) {
+    /**
+     * Whether an update is older than a delete that one of the two has forgotten. Weir does that after the history, and
+     * Streams if the delete replaced a value of the same time.
+     */
+    boolean undoesDelete(Entry next, long history) {
       var later = entries.stream().filter(old -> old.key().equals(next.key()) && old.time() > next.time()).toList();
-      return later.stream().anyMatch(delete -> delete.value() == null && later.stream().anyMatch(old -> old.value() != null && old.time() == delete.time()));
+      var valueTimes = later.stream().filter(old -> old.value() != null).map(Entry::time).toList();
+      return later.stream().anyMatch(old -> old.value() == null && (old.time() + history < highest || valueTimes.contains(old.time())));
     }
 
     void add(Entry next) {
@@ -104,7 +108,7 @@ final class Case {
         time = random.nextBoolean() ? nearBound() : earliestFor(input, isTable) + random.nextInt(2);
       times.add(time);
       var next = new Entry("" + "abc".charAt(random.nextInt(keys)), time, isNull ? null : "" + LETTERS.charAt(index));
-      if (!isTable || !input.undoesDelete(next))
+      if (!isTable || !input.undoesDelete(next, grace))
         input.add(next);
     }
     // An end near a bound shows when a result leaves, and a far one shows all results.
