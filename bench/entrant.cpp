@@ -6,9 +6,6 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include <ctime>
-#include <filesystem>
-#include <fstream>
 #include <sstream>
 #include <thread>
 
@@ -16,13 +13,11 @@ namespace weir::bench {
 
 namespace {
 
-/// Starts a reader of the kind that reader.hpp describes. bench/run puts the peers into bin/peers.
+/// Starts a reader of the kind that reader.hpp describes.
 std::vector<std::string> process_words(const std::string& reader, bool is_on_jvm, const reading& task) {
-  const std::string peers = std::filesystem::read_symlink("/proc/self/exe").replace_filename("peers");
-  const auto jars = peers + "/*:" + peers + (reader == "flink-disk" ? "/flink-disk/*" : "/streams-disk/*");
   std::vector<std::string> words{"weir-bench", "--read", reader};
   if (is_on_jvm)
-    words = {"/usr/bin/env", "java", "-Xmx1g", "-XX:+UseParallelGC", "-cp", jars, "Peer", reader};
+    words = jvm_words("Peer", reader);
   if (reader == "franz-go")
     words = {"peers/franz-go"};
   words.insert(words.end(), {task.brokers, task.topic.names, std::to_string(task.partitions),
@@ -44,14 +39,6 @@ std::vector<std::string> command_words(const std::string& reader, const reading&
   if (reader == "kcat")
     words.push_back(task.topic.names);
   return words;
-}
-
-double cpu_seconds_of(pid_t process) {
-  clockid_t its_clock{};
-  timespec used{};
-  if (clock_getcpuclockid(process, &its_clock) != 0 || clock_gettime(its_clock, &used) != 0)
-    throw std::runtime_error{"a reader has ended"};
-  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
 }
 
 void check_found(const std::string& reader, const char* what, std::int64_t found, std::int64_t written) {
@@ -103,21 +90,15 @@ pass entrant::read_once() {
 pass entrant::ask_process() {
   if (!process_)
     process_ = std::make_unique<child_process>(process_words(reader_, is_on_jvm(), task_));
-  const auto expect = [this](const std::string& start) {
-    const auto line = process_->hear().value_or("");
-    if (!line.starts_with(start))
-      throw std::runtime_error{fmt::format("{} said '{}' where '{}' was due", reader_, line, start)};
-    return line.substr(start.size());
-  };
-  std::ofstream{fmt::format("/proc/{}/clear_refs", process_->id())} << "5"; // This resets the peak.
+  reset_peak(process_->id());
   const auto cpu_before = cpu_seconds_of(process_->id());
   const auto ordered = std::chrono::steady_clock::now();
   process_->say(std::to_string(task_.consumers));
-  expect("first");
+  process_->expect("first");
   const auto start = seconds_since(ordered);
-  const auto checksum = expect("last ");
+  const auto checksum = process_->expect("last ");
   const auto end = seconds_since(ordered);
-  expect("closed");
+  process_->expect("closed");
   check_found(reader_, "checksum", std::stoll(checksum), task_.topic.checksum);
   return {end - start, end, cpu_seconds_of(process_->id()) - cpu_before, peak_mib(process_->id())};
 }

@@ -5,6 +5,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -13,6 +14,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -60,6 +62,18 @@ std::optional<std::string> child_process::hear() const {
   return std::nullopt;
 }
 
+std::string child_process::expect(const std::string& start) const {
+  const auto line = hear().value_or("");
+  if (!line.starts_with(start))
+    throw std::runtime_error{fmt::format("this said '{}' where '{}' was due: {}", line, start, command_)};
+  return line.substr(start.size());
+}
+
+bool child_process::has_spoken(std::chrono::milliseconds within) const {
+  pollfd wanted{output_, POLLIN, 0};
+  return poll(&wanted, 1, static_cast<int>(within.count())) > 0;
+}
+
 std::string_view child_process::hear_some(std::span<char> buffer) const {
   const auto size = read(output_, buffer.data(), buffer.size());
   if (size < 0)
@@ -76,6 +90,14 @@ double child_process::finish() {
          static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
+std::vector<std::string> jvm_words(const std::string& main_class, const std::string& peer,
+                                   const std::string& first_jars) {
+  const std::string peers = std::filesystem::read_symlink("/proc/self/exe").replace_filename("peers");
+  const auto jars =
+      fmt::format("{0}/{1}/*:{0}/*:{0}/{2}-disk/*", peers, first_jars, peer.starts_with("flink") ? "flink" : "streams");
+  return {"/usr/bin/env", "java", "-Xmx1g", "-XX:+UseParallelGC", "-cp", jars, main_class, peer};
+}
+
 run execute(std::vector<std::string> words) {
   child_process program{std::move(words)};
   std::stringstream output;
@@ -86,6 +108,18 @@ run execute(std::vector<std::string> words) {
     if (double figure = 0; std::istringstream{word} >> figure)
       result.figures.push_back(figure);
   return result;
+}
+
+double cpu_seconds_of(pid_t process) {
+  clockid_t its_clock{};
+  timespec used{};
+  if (clock_getcpuclockid(process, &its_clock) != 0 || clock_gettime(its_clock, &used) != 0)
+    throw std::runtime_error{"a measured process has ended"};
+  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+}
+
+void reset_peak(pid_t process) {
+  std::ofstream{fmt::format("/proc/{}/clear_refs", process)} << "5";
 }
 
 double peak_mib(pid_t process) {

@@ -4,7 +4,6 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
-#include <array>
 #include <fstream>
 #include <sstream>
 
@@ -20,17 +19,47 @@ Number positive(const std::string& option, const std::string& text) {
   return value;
 }
 
-std::vector<std::string> reader_names(const std::string& list) {
-  constexpr std::array<std::string_view, 19> known{
-      "weir",    "command",   "weir-rdkafka",     "ceiling", "loop", "franz-go",    "java",       "pekko",
-      "region",  "flink",     "streams",          "pipe",    "kcat", "region-disk", "flink-disk", "streams-disk",
-      "threads", "weir-node", "parallel-consumer"};
+std::string one_of(const std::vector<std::string_view>& known, const char* kind, const std::string& name) {
+  if (std::ranges::find(known, name) == known.end())
+    throw std::invalid_argument{fmt::format("the {} '{}' is not one of {}", kind, name, fmt::join(known, ", "))};
+  return name;
+}
+
+std::vector<std::string> some_of(const std::vector<std::string_view>& known, const char* kind,
+                                 const std::string& list) {
   std::vector<std::string> names;
   std::istringstream in{list};
-  for (std::string name; std::getline(in, name, ','); names.push_back(name))
-    if (std::ranges::find(known, name) == known.end())
-      throw std::invalid_argument{fmt::format("the reader '{}' is not one of {}", name, fmt::join(known, ", "))};
+  for (std::string name; std::getline(in, name, ',');)
+    names.push_back(one_of(known, kind, name));
   return names;
+}
+
+void read_option(plan& result, const std::string& option, const std::string& value) {
+  if (option == "--readers")
+    result.readers = some_of({"weir", "command", "weir-rdkafka", "ceiling", "loop", "franz-go", "java", "pekko",
+                              "region", "flink", "streams", "pipe", "kcat", "region-disk", "flink-disk", "streams-disk",
+                              "threads", "weir-node", "parallel-consumer"},
+                             "reader", value);
+  else if (option == "--rounds")
+    result.rounds = positive<int>(option, value);
+  else if (option == "--consumers")
+    result.consumers = positive<int>(option, value);
+  else if (option == "--scale")
+    result.scale = positive<double>(option, value);
+  else if (option == "--queries")
+    result.queries = some_of({"q3", "q5", "q7", "q8", "q11", "q20"}, "query", value);
+  else if (option == "--events")
+    result.events = positive<std::int64_t>(option, value);
+  else if (option == "--event-rate")
+    result.event_rate = positive<std::int64_t>(option, value);
+  else if (option == "--disorder")
+    result.disorder_ms = value == "0" ? 0 : positive<std::int64_t>(option, value);
+  else if (option == "--backend")
+    result.is_on_disk = one_of({"memory", "rocksdb"}, "backend", value) == "rocksdb";
+  else if (option == "--cap")
+    result.cap_seconds = positive<int>(option, value);
+  else
+    throw std::invalid_argument{option + " is no option; bench/run --help lists them"};
 }
 
 } // namespace
@@ -62,16 +91,8 @@ plan read_plan(std::span<const std::string> words) {
       result.scenarios.push_back(word);
     else if (++i == words.size())
       throw std::invalid_argument{word + " needs a value"};
-    else if (word == "--readers")
-      result.readers = reader_names(words[i]);
-    else if (word == "--rounds")
-      result.rounds = positive<int>(word, words[i]);
-    else if (word == "--consumers")
-      result.consumers = positive<int>(word, words[i]);
-    else if (word == "--scale")
-      result.scale = positive<double>(word, words[i]);
     else
-      throw std::invalid_argument{word + " is not one of --readers, --rounds, --consumers and --scale"};
+      read_option(result, word, words[i]);
   }
   if (result.scenarios.empty())
     throw std::invalid_argument{"name a scenario; bench/run --help lists them"};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,6 +17,14 @@ struct plan {
   int rounds = 3;
   int consumers = 1;
   double scale = 1;
+
+  // The rest is for Nexmark.
+  std::vector<std::string> queries{};   ///< If this is empty, all of the scenario's run.
+  std::optional<std::int64_t> events{}; ///< If this is absent, each query has its usual number.
+  std::int64_t event_rate = 10'000;     ///< Events in a second of event time.
+  std::int64_t disorder_ms = 1000;
+  std::optional<bool> is_on_disk{}; ///< If this is absent, each query has its usual backend.
+  int cap_seconds = 300;
 
   [[nodiscard]] std::string brokers() const { return address("bootstrap"); }
 

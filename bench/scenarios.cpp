@@ -7,6 +7,7 @@
 #include "measure.hpp"
 #include "memory.hpp"
 #include "metrics.hpp"
+#include "nexmark/scenarios.hpp"
 #include "peers.hpp"
 #include "pool_delays.hpp"
 #include "pools.hpp"
@@ -83,6 +84,8 @@ void run_scenario(const std::string& name, const plan& wanted) {
       {"growth", check_growth},
       {"failover", check_failover},
       {"describe", compare_describing},
+      {"nexmark", nexmark::compare_engines},
+      {"nexmark-growth", nexmark::check_growth},
       {"idle", on_brokers(check_idle)},
       {"busy", on_brokers(check_busy)},
       {"region", on_brokers(compare_region)},

@@ -2,6 +2,7 @@
 
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
@@ -65,8 +66,7 @@ public final class FlinkPeer {
     }
   }
 
-  static void read(Pass pass, boolean isOnDisk) throws Exception {
-    var folder = Files.createTempDirectory("weir-flink");
+  static Map<String, String> settings(Path folder, boolean isOnDisk) {
     var settings = new HashMap<>(Map.of("execution.checkpointing.interval", "1s", "execution.checkpointing.dir",
                                         folder.toUri().toString(), "io.tmp.dirs", folder.toString(),
                                         "pipeline.object-reuse", "true", "jobmanager.bind-host", "127.0.0.1",
@@ -77,7 +77,13 @@ public final class FlinkPeer {
                              "state.backend.rocksdb.memory.fixed-per-slot", "256m",
                              "state.backend.rocksdb.use-bloom-filter", "true",
                              "state.backend.rocksdb.memory.partitioned-index-filters", "true"));
-    var environment = StreamExecutionEnvironment.createLocalEnvironment(1, Configuration.fromMap(settings));
+    return settings;
+  }
+
+  static void read(Pass pass, boolean isOnDisk) throws Exception {
+    var folder = Files.createTempDirectory("weir-flink");
+    var settings = Configuration.fromMap(settings(folder, isOnDisk));
+    var environment = StreamExecutionEnvironment.createLocalEnvironment(1, settings);
     for (int index = 0; index < pass.consumers(); index++) {
       var properties = new Properties();
       properties.putAll(pass.properties());

@@ -2,6 +2,7 @@
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Properties;
 import org.apache.flink.util.FileUtils;
@@ -58,6 +59,20 @@ final class StreamsPeer {
     }
   }
 
+  static Properties settings(String group, int threads, Path folder, boolean isOnDisk) {
+    var properties = new Properties();
+    properties.put("application.id", group);
+    properties.put("num.stream.threads", threads);
+    properties.put("processing.guarantee", "exactly_once_v2");
+    properties.put("commit.interval.ms", 1000);
+    properties.put("state.dir", folder.toString());
+    if (isOnDisk) {
+      properties.put("rocksdb.config.setter", BoundedMemory.class);
+      properties.put("statestore.cache.max.bytes", BoundedMemory.THIRD);
+    }
+    return properties;
+  }
+
   static void read(Pass pass, boolean isOnDisk) throws IOException, InterruptedException {
     var topology = new StreamsBuilder();
     topology.stream(pass.topic(), Consumed.with(Serdes.String(), Serdes.ByteArray()))
@@ -66,17 +81,9 @@ final class StreamsPeer {
         .count(Materialized.as(isOnDisk ? Stores.persistentKeyValueStore("counts")
                                         : Stores.inMemoryKeyValueStore("counts")));
     var folder = Files.createTempDirectory("weir-streams");
-    var properties = new Properties();
-    properties.putAll(pass.properties());
-    properties.put("application.id", properties.remove("group.id"));
-    properties.put("num.stream.threads", pass.consumers());
-    properties.put("processing.guarantee", "exactly_once_v2");
-    properties.put("commit.interval.ms", 1000);
-    properties.put("state.dir", folder.toString());
-    if (isOnDisk) {
-      properties.put("rocksdb.config.setter", BoundedMemory.class);
-      properties.put("statestore.cache.max.bytes", BoundedMemory.THIRD);
-    }
+    var client = pass.properties();
+    var properties = settings(client.remove("group.id"), pass.consumers(), folder, isOnDisk);
+    properties.putAll(client);
     try (var streams = new KafkaStreams(topology.build(), properties)) {
       streams.start();
       Tally.await();

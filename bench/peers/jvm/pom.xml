@@ -145,6 +145,24 @@
               <outputDirectory>${target}/parallel</outputDirectory>
             </configuration>
           </execution>
+          <!-- So does Flink's transactional sink, which calls the client's internals. -->
+          <execution>
+            <id>flink-sink</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>4.2.0</version>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>${target}/flink-sink</outputDirectory>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
     </plugins>
