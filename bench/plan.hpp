@@ -24,7 +24,7 @@ struct plan {
   std::int64_t event_rate = 10'000;     ///< Events in a second of event time.
   std::int64_t disorder_ms = 1000;
   std::optional<bool> is_on_disk{}; ///< If this is absent, each query has its usual backend.
-  int cap_seconds = 300;
+  int cap_seconds = 600;
 
   [[nodiscard]] std::string brokers() const { return address("bootstrap"); }
 

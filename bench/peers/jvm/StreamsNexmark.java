@@ -145,10 +145,12 @@ final class StreamsNexmark {
   }
 
   static AutoCloseable start(NexmarkJob job) {
-    var properties = StreamsPeer.settings(job.group(), job.threads(), Path.of(job.folder()), job.isOnDisk());
+    // The session store in memory visits the sessions of all keys for each record, and is much slower than RocksDB.
+    boolean isOnDisk = job.isOnDisk() || job.query().equals("q11");
+    var properties = StreamsPeer.settings(job.group(), job.threads(), Path.of(job.folder()), isOnDisk);
     properties.put("bootstrap.servers", job.brokers());
     properties.put("commit.interval.ms", job.periodMs());
-    properties.put("dsl.store.suppliers.class", job.isOnDisk() ? BuiltInDslStoreSuppliers.RocksDBDslStoreSuppliers.class
+    properties.put("dsl.store.suppliers.class", isOnDisk ? BuiltInDslStoreSuppliers.RocksDBDslStoreSuppliers.class
                                                                : BuiltInDslStoreSuppliers.InMemoryDslStoreSuppliers.class);
     properties.put("statestore.cache.max.bytes", StreamsPeer.BoundedMemory.THIRD);
     properties.put("producer.batch.size", NexmarkJob.BATCH_BYTES);
