@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "execute.hpp"
 #include "measure.hpp"
+#include "nexmark/job.hpp"
 #include "plain_loop.hpp"
 #include "reader.hpp"
 #include "scenarios.hpp"
@@ -30,6 +31,10 @@ int main(int argc, char** argv) try {
   }
   if (words[0] == "--read") {
     weir::bench::serve_reader(std::span{words}.subspan(1));
+    return 0;
+  }
+  if (words[0] == "--serve" && words[1] == "nexmark") {
+    weir::bench::nexmark::serve_jobs();
     return 0;
   }
   const auto wanted = weir::bench::read_plan(words);

@@ -86,6 +86,7 @@ void run_scenario(const std::string& name, const plan& wanted) {
       {"describe", compare_describing},
       {"nexmark", nexmark::compare_engines},
       {"nexmark-growth", nexmark::check_growth},
+      {"timers", nexmark::check_timers},
       {"idle", on_brokers(check_idle)},
       {"busy", on_brokers(check_busy)},
       {"region", on_brokers(compare_region)},
