@@ -18,23 +18,23 @@ struct activity {
 };
 
 template <class Inspector>
-auto inspect(Inspector& f, activity& x) {
+static auto inspect(Inspector& f, activity& x) {
   return f.object(x).fields(f.field("has_sold", x.has_sold), f.field("name", x.name));
 }
 
 template <class Inspector>
-auto inspect(Inspector& f, candidate& x) {
+static auto inspect(Inspector& f, candidate& x) {
   return f.object(x).fields(f.field("score", x.score), f.field("auction", x.auction), f.field("bidder", x.bidder));
 }
 
 template <class Inspector>
-auto inspect(Inspector& f, bid& x) {
+static auto inspect(Inspector& f, bid& x) {
   return f.object(x).fields(f.field("auction", x.auction), f.field("time", x.time), f.field("bidder", x.bidder),
                             f.field("price", x.price), f.field("extra", x.extra));
 }
 
 template <class Inspector>
-auto inspect(Inspector& f, auction& x) {
+static auto inspect(Inspector& f, auction& x) {
   return f.object(x).fields(f.field("id", x.id), f.field("time", x.time), f.field("seller", x.seller),
                             f.field("category", x.category), f.field("initial_bid", x.initial_bid),
                             f.field("reserve", x.reserve), f.field("expires", x.expires), f.field("item", x.item),
