@@ -51,16 +51,16 @@ std::atomic<bool> has_begun; // An engine runs one job at a time.
 
 template <weir::bench::nexmark::has_fields T>
 struct weir::codec<T> {
-  static expected<void> decode(std::string_view bytes, T& out) {
-    using bench::nexmark::has_begun;
+  static weir::expected<void> decode(std::string_view bytes, T& out) {
+    using weir::bench::nexmark::has_begun;
     if (!has_begun.load(std::memory_order_relaxed) && !has_begun.exchange(true))
       std::cout << "first\n" << std::flush;
     if (!take(bytes, out) || !bytes.empty())
-      return fail(errc::malformed_record, "its size does not fit its fields");
+      return weir::fail(weir::errc::malformed_record, "its size does not fit its fields");
     return {};
   }
 
-  static expected<void> encode(const T& value, std::string& out) {
+  static weir::expected<void> encode(const T& value, std::string& out) {
     put(out, value);
     return {};
   }
