@@ -151,7 +151,7 @@ final class StreamsNexmark {
     properties.put("bootstrap.servers", job.brokers());
     properties.put("commit.interval.ms", job.periodMs());
     properties.put("dsl.store.suppliers.class", isOnDisk ? BuiltInDslStoreSuppliers.RocksDBDslStoreSuppliers.class
-                                                               : BuiltInDslStoreSuppliers.InMemoryDslStoreSuppliers.class);
+                                                         : BuiltInDslStoreSuppliers.InMemoryDslStoreSuppliers.class);
     properties.put("statestore.cache.max.bytes", StreamsPeer.BoundedMemory.THIRD);
     properties.put("producer.batch.size", NexmarkJob.BATCH_BYTES);
     properties.put("producer.transaction.timeout.ms", 600_000); // A slow commit would otherwise restart the tasks.
