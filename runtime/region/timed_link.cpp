@@ -44,6 +44,7 @@ void timed_link::receive(task_id from, timed_message message) {
     if (!partitions_->is(wanted->source, owned_partition::phase::flowing))
       return;
     partitions_->at(wanted->source).expect_first_batch();
+    reporter_->count({.pauses = 1});
     effects_->tell(source_commands::start{epoch_, {{wanted->source, wanted->from}}});
   } else if (const auto* reports = std::get_if<timed_messages::reports>(&message.content)) {
     for (const auto& next : reports->tasks)

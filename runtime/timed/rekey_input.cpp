@@ -54,8 +54,12 @@ private:
     std::size_t bytes = 0;
     for (const auto& lane : lanes_)
       bytes += lane.bytes();
-    batches_.front().sent.batch.records->for_each([&](const raw_record& next) { sort_in(next, bytes); });
-    finish_batch();
+    if (rest_.empty())
+      rest_ = batches_.front().sent.batch.records->bytes();
+    while (!rest_.empty() && awaited.bytes() == 0)
+      sort_in(record_block::read(rest_), bytes);
+    if (rest_.empty())
+      finish_batch();
     given_.merge->note_records();
     return true;
   }
@@ -74,6 +78,7 @@ private:
     }
     position_ = from;
     is_open_ = false;
+    rest_ = {};
     release();
     given_.worker->tell_coordinator(timed_message{timed_messages::reread{source_, from}});
   }
@@ -111,6 +116,7 @@ private:
   }
 
   offset last_foreign_;
+  std::string_view rest_; ///< Of the first batch, unless that is not begun.
   std::deque<sender_lane> lanes_;
 };
 
