@@ -14,7 +14,7 @@ enum class restored_time : std::uint8_t {
 };
 
 /// Turns a dead letter back into the original record, addressed to its topic and partition. Fails for a record that is
-/// no dead letter.
+/// no dead letter, and with `errc::unsupported` for that of a late record, which its region may have counted.
 expected<outgoing<std::string, std::string>> restore_dead_letter(const raw_message& letter,
                                                                  restored_time time = restored_time::original);
 

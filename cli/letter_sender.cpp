@@ -7,13 +7,17 @@ namespace weir::cli {
 
 void letter_counts::add(detail::letter_fate fate) {
   passed_over += fate == detail::letter_fate::passed_over ? 1 : 0;
+  no_redrive += fate == detail::letter_fate::no_redrive ? 1 : 0;
   left += fate == detail::letter_fate::left ? 1 : 0;
 }
 
 std::string letter_counts::describe(std::string_view done) const {
-  return fmt::format("{} record(s) {}{}{}\n", chosen, done,
-                     passed_over > 0 ? fmt::format(", {} passed over", passed_over) : "",
-                     left > 0 ? fmt::format(", {} left for a later run", left) : "");
+  return fmt::format(
+      "{} record(s) {}{}{}{}\n", chosen, done, passed_over > 0 ? fmt::format(", {} passed over", passed_over) : "",
+      left > 0 ? fmt::format(", {} left for a later run", left) : "",
+      no_redrive > 0
+          ? fmt::format("; {} late record(s) passed over, because their region may have counted them", no_redrive)
+          : "");
 }
 
 expected<void> letter_sender::send(const letter_batch& letters, detail::redrive_partition& partition) {

@@ -14,6 +14,7 @@ namespace weir::cli {
 struct letter_counts {
   std::int64_t chosen = 0; ///< In a real run, only those that have arrived.
   std::int64_t passed_over = 0;
+  std::int64_t no_redrive = 0;
   std::int64_t left = 0;
 
   /// Counts a record that is not sent.

@@ -24,7 +24,8 @@ void letter_summary::add(const raw_message& letter, bool is_waiting) {
     foreign_.add(letter, is_waiting);
     return;
   }
-  const std::pair kind{origin->source.topic, detail::without_numbers(origin->reason)};
+  is_waiting = is_waiting && origin->may_redrive;
+  const std::tuple kind{origin->source.topic, detail::without_numbers(origin->reason), origin->may_redrive};
   if (kinds_.size() == max_kinds && !kinds_.contains(kind)) {
     beyond_limit_.add(letter, is_waiting);
     return;
@@ -40,14 +41,16 @@ listing letter_summary::to_listing(bool shows_waiting) const {
     cell source;
     cell reason;
     const tally* counted;
+    bool is_no_redrive = false;
   };
   std::vector<row> rows;
   for (const auto& [kind, reasons] : kinds_) {
+    const auto& [source, shape, may_redrive] = kind;
     if (reasons.each.size() > max_variants)
-      rows.push_back({cell::text(kind.first), cell::text(kind.second), &reasons.all});
+      rows.push_back({cell::text(source), cell::text(shape), &reasons.all, !may_redrive});
     else
       for (const auto& [reason, counted] : reasons.each)
-        rows.push_back({cell::text(kind.first), cell::text(reason), &counted});
+        rows.push_back({cell::text(source), cell::text(reason), &counted, !may_redrive});
   }
   if (beyond_limit_.letters > 0)
     rows.push_back({{}, cell::text("(further reasons)"), &beyond_limit_});
@@ -63,21 +66,23 @@ listing letter_summary::to_listing(bool shows_waiting) const {
                   {"oldestTimestamp", ""},
                   {"newestTimestamp", ""},
                   {"example", ""},
+                  {"noRedrive", ""},
                   {"reason", "REASON"}}};
   const auto age = [now = detail::present_time()](std::optional<timestamp> time) {
     return time ? cell::duration(now - std::min(*time, now)) : cell{};
   };
-  for (const auto& [source, reason, counted] : rows)
+  for (const auto& [source, reason, counted, is_no_redrive] : rows)
     listed.rows.push_back({source, cell::number(counted->letters), cell::number(counted->waiting), age(counted->oldest),
                            age(counted->newest), cell::time(counted->oldest), cell::time(counted->newest),
-                           cell::text(counted->example), reason});
+                           cell::text(counted->example), cell::flag(is_no_redrive),
+                           is_no_redrive ? reason.shown_as("(no redrive) " + reason.shown()) : reason});
   return listed;
 }
 
 std::set<std::string> letter_summary::sources() const {
   std::set<std::string> topics;
   for (const auto& [kind, reasons] : kinds_)
-    topics.insert(kind.first);
+    topics.insert(std::get<0>(kind));
   return topics;
 }
 

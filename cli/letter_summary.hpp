@@ -43,7 +43,8 @@ private:
   static constexpr std::size_t max_variants = 5;
   static constexpr std::size_t max_kinds = 10'000;
 
-  std::map<std::pair<std::string, std::string>, similar_reasons> kinds_; ///< By source and shape of the reason.
+  /// By source, shape of the reason, and whether they may be sent back.
+  std::map<std::tuple<std::string, std::string, bool>, similar_reasons> kinds_;
   tally beyond_limit_;
   tally foreign_;
 };

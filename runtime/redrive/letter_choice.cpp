@@ -18,8 +18,11 @@ std::optional<letter_origin> origin_of(const raw_message& letter) {
   const auto time = parse_integer(own[3].value.value_or(""));
   if (partition < 0 || partition > INT32_MAX || !time)
     return std::nullopt;
-  return letter_origin{
-      {own[0].value.value_or(""), static_cast<std::int32_t>(partition)}, *time, own[4].value.value_or("")};
+  const auto earlier = std::span{letter.headers}.first(letter.headers.size() - own.size());
+  return letter_origin{{own[0].value.value_or(""), static_cast<std::int32_t>(partition)},
+                       *time,
+                       own[4].value.value_or(""),
+                       earlier.empty() || earlier.back().name != no_redrive_header};
 }
 
 std::string letter_address(const topic_partition& source, offset at) {

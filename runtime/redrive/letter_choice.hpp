@@ -12,6 +12,7 @@ struct letter_origin {
   topic_partition source;
   std::int64_t time = -1; ///< The timestamp of the original record, or -1 if it had none.
   std::string reason;
+  bool may_redrive = true; ///< False if it has the `no_redrive_header`.
 };
 
 /// Gives nothing for a record that is no dead letter.

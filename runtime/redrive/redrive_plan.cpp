@@ -59,7 +59,11 @@ letter_fate redrive_partition::judge(const raw_message& letter) {
   if (progress_.is_done(letter))
     return letter_fate::done;
   const bool is_skipped = request_->skipped.contains(letter_address(letter));
+  const auto origin = origin_of(letter);
+  const bool is_forbidden = origin && !origin->may_redrive;
   if (!choice_.includes(letter)) {
+    if (is_forbidden) // No later run would send it, so the commit need not stay here.
+      return letter_fate::done;
     if (is_skipped) {
       progress_.note_done({}, letter.offset, next_);
       return letter_fate::passed_over;
@@ -68,7 +72,9 @@ letter_fate redrive_partition::judge(const raw_message& letter) {
     return letter_fate::left;
   }
   has_chosen_ = true;
-  return is_skipped || (request_->skips_foreign && !origin_of(letter)) ? letter_fate::passed_over : letter_fate::chosen;
+  if (is_forbidden)
+    return letter_fate::no_redrive;
+  return is_skipped || (request_->skips_foreign && !origin) ? letter_fate::passed_over : letter_fate::chosen;
 }
 
 void redrive_partition::note_sent(std::optional<offset> failed) {

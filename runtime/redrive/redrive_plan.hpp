@@ -9,9 +9,10 @@ namespace weir::detail {
 
 /// What a run does with a record of the dead-letter topic.
 enum class letter_fate : std::uint8_t {
-  done,        ///< An earlier run has dealt with it.
+  done,        ///< An earlier run has dealt with it, or no run needs to.
   left,        ///< It is not chosen, and waits for a later run.
   passed_over, ///< No run will send it.
+  no_redrive,  ///< It is among the chosen, but its header forbids any run to send it.
   chosen,
 };
 
