@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/actors/checkpoints.hpp>
 
+#include <weir/actors/region/task_rewind.hpp>
 #include <weir/config/detail/combinations.hpp>
 #include <weir/protocol/detail/topology.hpp>
 #include <weir/protocol/text.hpp>
+#include <weir/runtime/store/advice.hpp>
 #include <weir/runtime/store/copy_errors.hpp>
 #include <weir/runtime/store/layout_changes.hpp>
 #include <weir/runtime/store/sql_store.hpp>
 #include <weir/runtime/store/stored_states.hpp>
+#include <weir/runtime/store/stored_tasks.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -52,6 +55,24 @@ expected<checkpoint_info> choose_checkpoint(const topic_partition& source, const
   return *chosen;
 }
 
+std::vector<checkpoint_info> as_checkpoint_list(const checkpoint_lists& kept) {
+  std::vector<checkpoint_info> found;
+  for (const auto& [source, marks] : kept)
+    for (const auto& mark : marks)
+      found.push_back(as_checkpoint_info(source, mark));
+  return found;
+}
+
+/// Gives the checkpoints that a rewind copies, each with the offset at which it goes on.
+std::vector<checkpoint_info> copied_by(const rewind_targets& targets, const checkpoint_lists& kept) {
+  std::vector<checkpoint_info> copied;
+  for (const auto& [source, target] : targets) {
+    const auto& mark = *std::ranges::find(kept.at(source), target.number, &checkpoint_mark::number);
+    copied.emplace_back(as_checkpoint_info(source, mark)).next = target.next.value_or(mark.next);
+  }
+  return copied;
+}
+
 expected<void> check_request(const rewind_request& wanted) {
   if (wanted.number && wanted.time)
     return fail(errc::invalid_option, "give a checkpoint's number or a time, not both");
@@ -84,13 +105,7 @@ expected<checkpoints> checkpoints::open(const store_address& store, const std::s
 }
 
 expected<std::vector<checkpoint_info>> checkpoints::list() const {
-  return store_->list().map([](const auto& all) {
-    std::vector<checkpoint_info> found;
-    for (const auto& [source, marks] : all)
-      for (const auto& mark : marks)
-        found.push_back(as_checkpoint_info(source, mark));
-    return found;
-  });
+  return store_->list().map(as_checkpoint_list);
 }
 
 expected<std::vector<stored_state>> checkpoints::read(const topic_partition& source, std::uint64_t number) const {
@@ -103,16 +118,19 @@ expected<void> checkpoints::for_each(const partition_list& sources,
                                      const std::function<expected<void>(const stored_state&)>& visit,
                                      std::uint64_t number) const {
   return store_->visit({sources.begin(), sources.end()}, checkpoint_number{number},
-                       [&visit](const std::string& stage, const topic_partition& source, const entry_view& entry) {
+                       [&](const std::string& stage, const topic_partition& source, const entry_view& entry) {
                          const auto state = as_stored_state(stage, source, entry);
-                         return state && stage != assignment_stage ? visit(*state) : expected<void>{};
+                         const bool is_shown = state && stage != assignment_stage &&
+                                               !(state->element && is_table_stage(store_->layout(), stage));
+                         return is_shown ? visit(*state) : expected<void>{};
                        });
 }
 
 expected<std::vector<checkpoint_info>> checkpoints::rewind(const rewind_request& wanted) const {
   if (const auto valid = check_request(wanted); !valid)
     return fail(valid.error());
-  const auto all = list();
+  const auto kept = store_->list();
+  const auto all = kept.map(as_checkpoint_list);
   if (!all)
     return fail(all.error());
   std::set<topic_partition> sources{wanted.partitions.begin(), wanted.partitions.end()};
@@ -130,22 +148,28 @@ expected<std::vector<checkpoint_info>> checkpoints::rewind(const rewind_request&
   for (const auto& next : *all)
     if (takes_all && (has_shared_state_ || next.source != global_partition()))
       sources.insert(next.source);
-  std::vector<checkpoint_info> copied;
-  std::map<topic_partition, rewind_target> targets;
+  rewind_targets targets;
   for (const auto& source : sources) {
     const auto chosen = choose_checkpoint(source, *all, wanted);
     if (!chosen)
       return fail(chosen.error());
-    copied.emplace_back(*chosen).next = wanted.next.value_or(chosen->next);
     targets[source] = {checkpoint_number{chosen->number}, wanted.next};
   }
-  return store_->rewind(targets, std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()))
-      .map([&] { return copied; });
+  return fit_rewind_to_tasks(*store_, *kept, std::move(targets), {wanted.number.has_value(), wanted.time})
+      .and_then([&](const rewind_targets& fitted) {
+        return store_->rewind(fitted, std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()))
+            .map([&] { return copied_by(fitted, *kept); });
+      });
 }
 
 expected<void> checkpoints::accept_partitions(const std::string& topic, std::int32_t count) const {
   if (topic.empty() || count < 1)
     return fail(errc::invalid_option, "give a topic, and the number of its partitions");
+  if (tasks_stage_of(store_->layout()))
+    return fail(
+        errc::invalid_command,
+        "the tasks of a region with time keep their number, because their keys and clocks would no longer fit; " +
+            std::string{new_name_advice});
   return store_->accept_partitions(topic, count);
 }
 

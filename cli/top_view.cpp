@@ -4,6 +4,7 @@
 
 #include "gauges.hpp"
 
+#include <weir/protocol/detail/timed/event_time.hpp>
 #include <weir/protocol/text.hpp>
 
 #include <boost/algorithm/string/trim.hpp>
@@ -50,6 +51,24 @@ void add_nodes(std::vector<std::string>& lines, std::vector<json> nodes) {
     lines.push_back(fmt::format("  and {} more nodes", nodes.size() - max_shown));
 }
 
+/// Adds a line for each task of a region with time. Not all may fit, so those whose clocks are furthest behind go
+/// first.
+void add_tasks(std::vector<std::string>& lines, std::vector<json> tasks) {
+  constexpr std::size_t max_shown = 3;
+  std::ranges::stable_sort(tasks, {}, [](const json& next) { return next.at("watermark"); }); // Null comes first.
+  for (const auto& next : tasks | std::views::take(max_shown)) {
+    const auto& watermark = next.at("watermark");
+    lines.push_back(fmt::format("  {} {}, {} timers", name_of(next),
+                                watermark.is_number() ? "at " + detail::format_event_time(watermark.get<std::int64_t>())
+                                                      : "has no watermark",
+                                short_number(number_at(next, "/timers"))));
+    if (const auto awaited = next.value("detail", ""); !awaited.empty())
+      lines.push_back("    " + awaited);
+  }
+  if (tasks.size() > max_shown)
+    lines.push_back(fmt::format("  and {} more tasks", tasks.size() - max_shown));
+}
+
 std::vector<std::string> summarise(const json& before, const json& status, double seconds) {
   const auto count = [&](const char* path) { return short_number(number_at(status, path)); };
   const auto rate = [&](const char* path) {
@@ -78,6 +97,12 @@ std::vector<std::string> summarise(const json& before, const json& status, doubl
     lines.push_back(fmt::format("Region   {} checkpoints, {} failed, {} resets; last pause {:.1f} ms",
                                 count("/counters/checkpoints"), count("/counters/failedCheckpoints"),
                                 count("/counters/resets"), number_at(status, "/gauges/lastDrainMicros") / 1000));
+  if (auto tasks = status.value("tasks", std::vector<json>{}); !tasks.empty()) {
+    lines.push_back(fmt::format("Time     {} timers, {} fired; {} late records, {} unordered", count("/gauges/timers"),
+                                count("/counters/firedTimers"), count("/counters/lateRecords"),
+                                count("/counters/unorderedRecords")));
+    add_tasks(lines, std::move(tasks));
+  }
   if (number_at(status, "/counters/retries") > 0 || number_at(status, "/gauges/workers") > 0)
     lines.push_back(fmt::format("Retries  {}/s, {} in all, {} waiting; oldest record {} s",
                                 short_number(rate("/counters/retries")), count("/counters/retries"),

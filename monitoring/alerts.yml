@@ -44,6 +44,18 @@ groups:
         expr: increase(weir_resets_total[15m]) > 5
         labels: {severity: warning}
         annotations: {summary: The region keeps going back to its checkpoint.}
+      # A task that has neither timers nor records to take may rest. One whose input was always empty has no watermark.
+      - alert: WeirWatermarkStill
+        expr: >
+          (weir_task_timers > 0 or (weir_task_timers and ignoring (topic, partition) weir_pending_records > 0))
+          unless changes(weir_task_watermark_seconds[5m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: A task's clock has stood still for 15 minutes. The status says what it waits for.}
+      - alert: WeirLateRecords
+        expr: increase(weir_late_records_total[10m]) > 0
+        labels: {severity: warning}
+        annotations: {summary: Records came too late for their windows or joins. A longer max_delay or grace admits more.}
       - alert: WeirProducerFailing
         expr: increase(weir_produce_failures_total[10m]) > 0
         labels: {severity: warning}

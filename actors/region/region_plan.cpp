@@ -91,6 +91,18 @@ expected<std::unique_ptr<backend_factory>> open_backends(const region_settings& 
   return open ? open({path, options.name, options.state_memory - task_memory_of(options)}) : make_memory_factory();
 }
 
+/// Gives the lead whose partitions have the state of a stage behind `without_time`, unless there are several.
+std::string only_lead_before(const region_graph& graph, const stage_shape& shape) {
+  std::set<std::string> leads;
+  for (std::set<std::uint32_t> open{shape.inputs.begin(), shape.inputs.end()}; !open.empty();) {
+    const auto& earlier = graph.stages[open.extract(*open.rbegin()).value()].shape;
+    if (!earlier.topics.empty())
+      leads.insert(earlier.topics.back());
+    open.insert(earlier.inputs.begin(), earlier.inputs.end());
+  }
+  return leads.size() == 1 ? *leads.begin() : "";
+}
+
 /// Gives the graph's stages the ids that the store has for them.
 state_plan plan_state(region_graph& graph, const region_layout& layout, const selection& reads) {
   state_plan plan{layout, {}, reads.topics, !reads.patterns.empty()};
@@ -106,6 +118,8 @@ state_plan plan_state(region_graph& graph, const region_layout& layout, const se
     if (timed) {
       timed->schema.id = shape.state;
       schema = timed->schema;
+    } else if (shape.scope != stage_scope::shared) {
+      schema.topic = only_lead_before(graph, shape);
     }
     schema.id = shape.state;
     guard_function(schema.check, graph.guard);

@@ -7,7 +7,7 @@ namespace weir::detail {
 
 namespace {
 
-constexpr std::uint8_t query_wire_version = 1;
+constexpr std::uint8_t query_wire_version = 2;
 
 template <class Inspector>
 void inspect_list(Inspector& f, auto& list, const auto& each) {
@@ -23,7 +23,8 @@ void inspect_query_fields(auto& f, state_query& x) {
 
 void inspect_query_fields(auto& f, state_reply& x) {
   inspect_list(f, x.states, [&f](stored_state& y) { f(y.stage, y.version, y.key, y.bytes, y.source, y.element); });
-  inspect_list(f, x.checkpoints, [&f](checkpoint_info& y) { f(y.source, y.number, y.next, y.time, y.is_prepared); });
+  inspect_list(f, x.checkpoints,
+               [&f](checkpoint_info& y) { f(y.source, y.number, y.next, y.time, y.is_prepared, y.watermark); });
   f(x.resume);
 }
 

@@ -3,6 +3,7 @@
 
 #include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/consumer/checkpoint_search.hpp>
+#include <weir/runtime/store/advice.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -192,6 +193,8 @@ void checkpoint_policy::handle_truncation(const topic_partition& source, offset 
 }
 
 std::string checkpoint_policy::advise_skip(const topic_partition& source) const {
+  if (is_rekey(source))
+    return std::string{new_name_advice} + ", to get";
   return fmt::format("run weir checkpoints rewind --partition '{}' with an --offset", to_string(source));
 }
 
@@ -284,6 +287,8 @@ void checkpoint_policy::describe(partition_status& status) const {
     status.state = partition_state::caught_up;
   if (status.detail.empty() && status.state == partition_state::starting && granted_.contains(status.source))
     status.detail = report_.problem;
+  if (tasks_)
+    explain_merge(status);
 }
 
 } // namespace weir::detail

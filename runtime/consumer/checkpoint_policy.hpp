@@ -91,6 +91,7 @@ private:
   [[nodiscard]] expected<void> check_seeks(const offset_map& seeks) const;
   void report_ends();
   void add_tasks(consumer_status& status) const;
+  void explain_merge(partition_status& status) const;
 
   void answer_drain();
   void carry_out(const source_commands::drain& next);

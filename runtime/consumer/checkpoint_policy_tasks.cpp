@@ -81,4 +81,21 @@ void checkpoint_policy::add_tasks(consumer_status& status) const {
   }
 }
 
+/// The dispatcher sees only that batches are not answered, and a task keeps those whose turn has not come.
+void checkpoint_policy::explain_merge(partition_status& status) const {
+  using enum partition_state;
+  const auto* group = tasks_->group_of(status.source.topic);
+  const auto task = group ? report_.tasks.find({group->lead(), status.source.partition}) : report_.tasks.end();
+  if (task == report_.tasks.end() || status.pending == 0 ||
+      (status.state != waiting_for_receiver && status.state != flowing && status.state != paused))
+    return;
+  const auto& awaited = task->second.awaited;
+  if (awaited.topic.empty() || awaited == status.source)
+    return;
+  if (status.state == flowing)
+    status.state = waiting_for_receiver;
+  status.detail += fmt::format("{}its records wait in the merge for {} of {}", status.detail.empty() ? "" : "; ",
+                               is_rekey(awaited) ? "a sender" : "a later record", to_string(awaited));
+}
+
 } // namespace weir::detail

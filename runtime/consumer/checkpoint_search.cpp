@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/consumer/checkpoint_search.hpp>
 
+#include <weir/runtime/store/advice.hpp>
+
 #include <spdlog/fmt/fmt.h>
 
 namespace weir::detail {
@@ -19,6 +21,11 @@ expected<offset> checkpoint_search::reset_offset(const topic_partition& source, 
   const auto end = found.log.end;
   if (wanted > end)
     return end;
+  if (is_rekey_topic(source.topic))
+    return fail(errc::offset_out_of_range,
+                fmt::format("the region needs offset {} of {}, but its log runs from {} to {}, as after a restore from "
+                            "an old backup; use the region's latest store, or {}",
+                            wanted.value, to_string(source), found.beginning.value, end.value, new_name_advice));
   return fail(errc::offset_out_of_range,
               fmt::format("the region needs offset {1} of {0}, but its log runs from {2} to {3}; to go on with the "
                           "state as it is, run weir checkpoints rewind --partition '{0}' --offset {2}; the deleted "

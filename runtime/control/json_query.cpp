@@ -7,6 +7,7 @@
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/state/shapes.hpp>
 #include <weir/runtime/state/state_queries.hpp>
+#include <weir/runtime/store/stored_tasks.hpp>
 
 #include <charconv>
 
@@ -60,14 +61,24 @@ ordered_json key_as_json(const state_schema& schema, const std::string& key) {
   return found;
 }
 
-ordered_json write_state(const state_schema& schema, const stored_state& state) {
+/// The element of a join has a record's side, its time, the number of its arrival, and whether it awaits a match.
+std::optional<ordered_json> joined_record_as_json(std::string_view element) {
+  const auto parts = shaped_json("(ciuc)", element, true);
+  if (!parts)
+    return std::nullopt;
+  return std::optional<ordered_json>{
+      std::in_place, ordered_json{{"side", parts->at(0) == 0 ? "left" : "right"}, {"time", parts->at(1)}}};
+}
+
+ordered_json write_state(const state_schema& schema, const stored_state& state, bool is_join) {
   ordered_json line{{"topic", state.source.topic}, {"partition", state.source.partition}};
   if (auto key = state.key ? key_as_json(schema, *state.key) : ordered_json{}; state.key && key.is_null())
     line["keyBase64"] = to_base64(*state.key);
   else
     line["key"] = std::move(key);
   if (state.element) {
-    if (auto element = shaped_json(schema.type.element_shape, *state.element, true))
+    if (auto element = is_join ? joined_record_as_json(*state.element)
+                               : shaped_json(schema.type.element_shape, *state.element, true))
       line["element"] = std::move(*element);
     else
       line["elementBase64"] = to_base64(*state.element);
@@ -78,17 +89,21 @@ ordered_json write_state(const state_schema& schema, const stored_state& state) 
   return line;
 }
 
-json_reply write_reply(const state_schema& schema, const state_reply& reply) {
+json_reply write_reply(const region_layout& layout, const state_schema& schema, const state_reply& reply) {
+  const bool is_join = is_stream_join_stage(layout, schema.stage);
   auto states = ordered_json::array();
   for (const auto& next : reply.states)
-    states.push_back(write_state(schema, next));
+    states.push_back(write_state(schema, next, is_join));
   auto checkpoints = ordered_json::array();
-  for (const auto& next : reply.checkpoints)
+  for (const auto& next : reply.checkpoints) {
     checkpoints.push_back({{"topic", next.source.topic},
                            {"partition", next.source.partition},
                            {"checkpoint", next.number},
                            {"offset", next.next.value},
                            {"time", next.time.time_since_epoch().count()}});
+    if (next.watermark)
+      checkpoints.back()["watermark"] = next.watermark->time_since_epoch().count();
+  }
   ordered_json written{{"ok", true}, {"states", std::move(states)}, {"checkpoints", std::move(checkpoints)}};
   if (!reply.resume.empty())
     written["resume"] = to_base64(reply.resume);
@@ -106,8 +121,8 @@ expected<json_reply> answer_query(const region_state& state, json_query request)
     for (auto* key : {&query.key, &query.from, &query.until})
       if (encoded && *key && request.has_text_keys)
         encoded = encode_key_text(*schema, **key);
-    return encoded.and_then([&] { return answer_query(state, query); }).map([schema](const state_reply& reply) {
-      return write_reply(*schema, reply);
+    return encoded.and_then([&] { return answer_query(state, query); }).map([&state, schema](const state_reply& reply) {
+      return write_reply(state.plan().layout, *schema, reply);
     });
   });
 }

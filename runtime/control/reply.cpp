@@ -31,6 +31,17 @@ document write_partition(const partition_status& status) {
           {"stalled", status.is_stalled}};
 }
 
+document write_task(const task_status& status) {
+  const auto& awaited = status.awaited;
+  return {{"topic", status.source.topic},
+          {"partition", status.source.partition},
+          {"watermark", status.watermark ? document(status.watermark->time_since_epoch().count()) : document{}},
+          {"timers", status.timers},
+          {"awaited",
+           awaited.topic.empty() ? document{} : document{{"topic", awaited.topic}, {"partition", awaited.partition}}},
+          {"detail", status.detail}};
+}
+
 /// Writes the figures under their names in camel case.
 document write_figures(const auto& figures, const auto& owner) {
   document written;
@@ -47,6 +58,9 @@ document write_status(const consumer_status& status) {
   auto partitions = document::array();
   for (const auto& next : status.partitions)
     partitions.push_back(write_partition(next));
+  auto tasks = document::array();
+  for (const auto& next : status.tasks)
+    tasks.push_back(write_task(next));
   auto nodes = document::array();
   for (const auto& next : status.nodes)
     nodes.push_back({{"name", next.name},
@@ -64,6 +78,7 @@ document write_status(const consumer_status& status) {
           {"rateLimit", status.rate_limit},
           {"priorities", status.priorities},
           {"partitions", partitions},
+          {"tasks", tasks},
           {"nodes", nodes},
           {"counters", write_figures(counter_figures, status.counters)},
           {"gauges", write_figures(gauge_figures, status.gauges)},

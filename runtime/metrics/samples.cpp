@@ -21,8 +21,19 @@ void add_figures(std::vector<sample>& all, const label_map& labels, const auto& 
          static_cast<double>(owner.*next.member) / (std::string_view{next.name}.ends_with("_micros") ? 1e6 : 1)});
 }
 
-void add_partition(std::vector<sample>& all, label_map labels, const partition_status& status) {
-  labels.insert({{"topic", status.source.topic}, {"partition", std::to_string(status.source.partition)}});
+label_map with_source(label_map labels, const topic_partition& source) {
+  labels.insert({{"topic", source.topic}, {"partition", std::to_string(source.partition)}});
+  return labels;
+}
+
+void add_task(std::vector<sample>& all, const label_map& labels, const task_status& status) {
+  all.push_back({"task_timers", "A task's timers, open windows included.", labels, static_cast<double>(status.timers)});
+  if (status.watermark)
+    all.push_back({"task_watermark_seconds", "A task's clock, in seconds since 1970.", labels,
+                   std::chrono::duration<double>{status.watermark->time_since_epoch()}.count()});
+}
+
+void add_partition(std::vector<sample>& all, const label_map& labels, const partition_status& status) {
   const auto add_known = [&](const char* metric, const char* help, std::int64_t value) {
     if (value >= 0)
       all.push_back({metric, help, labels, static_cast<double>(value)});
@@ -51,12 +62,14 @@ void add_samples(std::vector<sample>& all, const label_map& labels, const consum
   add_samples(all, labels, status.output);
   for (const auto& next : status.nodes)
     add_node(all, labels, next);
+  for (const auto& next : status.tasks)
+    add_task(all, with_source(labels, next.source), next);
   std::set<std::string> topics;
   std::map<partition_state, double> states;
   double bytes = 0;
   double pending = 0;
   for (const auto& next : status.partitions) {
-    add_partition(all, labels, next);
+    add_partition(all, with_source(labels, next.source), next);
     topics.insert(next.source.topic);
     ++states[next.state];
     bytes += static_cast<double>(next.bytes);

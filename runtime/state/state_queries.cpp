@@ -5,10 +5,22 @@
 #include <weir/protocol/detail/topology.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/store/stored_states.hpp>
+#include <weir/runtime/store/stored_tasks.hpp>
 
 namespace weir::detail {
 
 namespace {
+
+/// A task has all its state in its lead, which has the same number as each of its other partitions.
+partition_list leads_of(const state_schema& schema, partition_list targets) {
+  if (schema.topic.empty())
+    return targets;
+  if (targets.empty())
+    targets = {everything()};
+  for (auto& target : targets)
+    target.topic = schema.topic;
+  return targets;
+}
 
 /// The partitions that a query has to read.
 struct queried_partitions {
@@ -137,9 +149,10 @@ expected<void> read_partition(const state_schema& schema, const state_query& que
     auto state = as_stored_state(schema.stage, source, entry);
     if (!state)
       return true;
+    const bool is_replaced = state->element && schema.type.kind == state_kind::value; // It is a table's history.
     reply_place place{entry.key, source};
     if (++count <= min_states || std::chrono::steady_clock::now() < deadline)
-      return found.add(std::move(place), std::move(*state));
+      return is_replaced || found.add(std::move(place), std::move(*state));
     found.end_before(std::move(place));
     return false;
   };
@@ -204,6 +217,23 @@ error not_owner_error(const region_state& state, const partition_list& missing, 
                     "; ask the other members, or name the partitions to look in")};
 }
 
+/// Gives the clock of the task that a partition leads, and refuses a target that is no input of that task.
+expected<std::optional<timestamp>> read_watermark(const region_state& state, const state_schema& schema,
+                                                  const partition_list& targets, const entry_reader& entries) {
+  const auto stage = tasks_stage_of(state.plan().layout);
+  if (!stage)
+    return std::nullopt;
+  const auto task = read_task_summary(*stage, entries);
+  if (!task)
+    return fail(task.error());
+  for (const auto& target : targets)
+    if (!schema.topic.empty() && !task->topics.empty() && target != everything() &&
+        std::ranges::count(task->topics, target.topic) == 0)
+      return fail(errc::unknown_topic, "the tasks of the stage '" + schema.stage + "' do not read " + target.topic +
+                                           "; its state is in the partitions of " + schema.topic);
+  return task->watermark;
+}
+
 /// A migration may still be under way.
 expected<void> to_present_version(const state_schema& schema, state_reply& reply) {
   for (auto& next : reply.states) {
@@ -224,10 +254,12 @@ expected<state_reply> read_reply(const region_state& state, const state_schema& 
     return fail(errc::invalid_command, "the stage '" + schema.stage + "' has no state per key; ask without a key");
   if (const auto size = key_size_of(schema); query.key && size > 0 && query.key->size() != size)
     return fail(key_type_error(schema));
+  const auto leads = leads_of(schema, query.partitions);
   if (schema.scope != stage_scope::shared)
-    if (const auto known = check_targets(state, query.partitions); !known)
+    if (const auto known = check_targets(state, query.partitions).and_then([&] { return check_targets(state, leads); });
+        !known)
       return fail(known.error());
-  const queried_partitions wanted{state, schema, query.partitions};
+  const queried_partitions wanted{state, schema, leads};
   state_reply reply;
   reply_builder found{query.limit};
   partition_list missing;
@@ -241,7 +273,10 @@ expected<state_reply> read_reply(const region_state& state, const state_schema& 
     const auto read = local->read([&](const checkpoint_mark& mark, const entry_reader& entries) {
       reply.checkpoints.push_back(as_checkpoint_info(source, mark));
       const auto share = std::chrono::microseconds{patience} / std::ssize(wanted.sources);
-      return read_partition(schema, query, resume, source, entries, std::chrono::steady_clock::now() + share, found);
+      return read_watermark(state, schema, query.partitions, entries).and_then([&](std::optional<timestamp> watermark) {
+        reply.checkpoints.back().watermark = watermark;
+        return read_partition(schema, query, resume, source, entries, std::chrono::steady_clock::now() + share, found);
+      });
     });
     if (!read && read.error().code != errc::try_later) // What was found may be a part of a map or list.
       return fail(read.error());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/protocol/detail/state/state_schema.hpp>
+#include <weir/protocol/detail/timed/task_group.hpp>
 #include <weir/runtime/store/store.hpp>
 
 #include <string>
@@ -10,8 +11,15 @@
 /// The advice in a region's refusals: how an operator can go on, and what that costs.
 namespace weir::detail {
 
-/// Gives the reason, and the rewind that lifts the refusal.
+/// The way on for a region with time whose tasks can be neither rewound nor rebuilt.
+inline constexpr std::string_view new_name_advice =
+    "give the region another name and a start position, from which it writes all output again";
+
+/// Gives the reason, and the rewind that lifts the refusal if there is one.
 inline std::string explain_refusal(const topic_partition& source, const log_change& change) {
+  if (is_rekey_topic(source.topic))
+    return change.reason + "; records that were on their way between tasks may be lost, so " +
+           std::string{new_name_advice};
   if (!change.intact_to)
     return change.reason + "; the region's offsets are void. To read the new topic from its start, with the state as " +
            "it is, run weir checkpoints rewind --topic " + source.topic +
@@ -23,6 +31,9 @@ inline std::string explain_refusal(const topic_partition& source, const log_chan
 
 /// Explains the refusals of one or more partitions, so that one failed start shows all the rewinds that are needed.
 inline std::string explain_refusals(const std::map<topic_partition, log_change>& changes) {
+  for (const auto& [source, change] : changes)
+    if (is_rekey_topic(source.topic))
+      return explain_refusal(source, change);
   const auto& [first, first_change] = *changes.begin();
   auto text = explain_refusal(first, first_change);
   auto replaced = first_change.intact_to ? "" : first.topic;

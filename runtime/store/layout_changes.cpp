@@ -3,7 +3,9 @@
 
 #include <weir/protocol/detail/topology.hpp>
 #include <weir/protocol/text.hpp>
+#include <weir/runtime/store/advice.hpp>
 #include <weir/runtime/store/database.hpp>
+#include <weir/runtime/store/stored_tasks.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -42,6 +44,16 @@ auto require_stage(const region_layout& layout, const std::string& name) {
     refuse_layout("the region '{}' has stored the partitions that commands assigned, but now has no control input; to "
                   "forget them, run weir checkpoints remove-stage --stage '{}'",
                   wanted.name, name);
+  if (name == tasks_stage)
+    refuse_layout("the store has the clocks of a region with time under the name '{}', but this region has no time; go "
+                  "back to stream_of, or {}",
+                  wanted.name, new_name_advice);
+  if (tasks_stage_of(wanted))
+    refuse_layout("the store has state of the stage {0}, but the region '{1}' now has only {2}; if that is a mistake, "
+                  "go back to that name and kind; if only the name has changed, run weir checkpoints rename-stage "
+                  "--stage {3} --to NAME; to work out the state anew, {4}; weir checkpoints remove-stage --stage {3} "
+                  "deletes it with its open windows, timers or table rows, and no record is read again to replace them",
+                  stored_name, wanted.name, list_stages(wanted), name, new_name_advice);
   refuse_layout("the store has state of the stage {0}, but the region '{1}' now has only {2}; if that is a mistake, go "
                 "back to that name and kind; to keep the state under a new name, run weir checkpoints rename-stage "
                 "--stage {3} --to NAME; to delete it, run weir checkpoints remove-stage --stage {3}",
@@ -84,7 +96,7 @@ void require_same_stages(const region_layout& stored, const region_layout& runni
 
 void rename_stage(region_layout& layout, const std::string& from, const std::string& to) {
   const auto found = require_stage(layout, from);
-  if (from == assignment_stage || find_stage(layout, to) != layout.stages.end())
+  if (from == assignment_stage || from == tasks_stage || find_stage(layout, to) != layout.stages.end())
     refuse_layout("the stage '{}' cannot be renamed to '{}'; the region has {}", from, to, list_stages(layout));
   auto renamed = layout.stages.extract(found);
   renamed.key().replace(0, from.size(), to);
@@ -92,7 +104,12 @@ void rename_stage(region_layout& layout, const std::string& from, const std::str
 }
 
 void remove_stage(region_layout& layout, const std::string& name) {
-  layout.removed.insert(layout.stages.extract(require_stage(layout, name)).mapped());
+  const auto found = require_stage(layout, name);
+  if (name == tasks_stage)
+    refuse_layout("'{}' has the clocks of the region's tasks, without which closed windows would open again; to start "
+                  "anew, {}",
+                  name, new_name_advice);
+  layout.removed.insert(layout.stages.extract(found).mapped());
 }
 
 } // namespace weir::detail

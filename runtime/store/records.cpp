@@ -211,7 +211,8 @@ void report_damage(const std::string& what) {
       errc::unreadable_data,
       printable("the checkpoint store is damaged: " + what +
                 "; restore it from a backup, which loses and repeats nothing, or give the region an empty store and " +
-                std::string{rebuild_advice})};
+                std::string{rebuild_advice} +
+                "; a region with a rekey needs another name and a start position instead")};
 }
 
 void check_version(std::uint8_t version) {

@@ -50,6 +50,24 @@ void require_base(const partition_rows& rows, const topic_partition& source, con
                   to_string(source) + " has a prepared checkpoint, which must be settled first"};
 }
 
+void check_target(const partition_rows& rows, const topic_partition& source, const rewind_target& target) {
+  const auto newest = rows.checkpoints.rbegin()->first;
+  if (target.newest &&
+      (target.newest->number != newest || target.newest->is_prepared != (newest == rows.record.prepared)))
+    throw failure{errc::try_later, "the region has stored a checkpoint of " + to_string(source) +
+                                       " meanwhile; stop its members, and try again"};
+  auto lowest = rows.checkpoints.at(target.number).mark.next;
+  if (rows.record.refusal)
+    lowest = std::min(lowest, rows.record.refusal->intact_to.value_or(offset{0}));
+  if (target.only_moves_forward && target.next && *target.next < lowest)
+    throw failure{errc::invalid_command,
+                  fmt::format("the task's state has the records of {} before offset {}, and its clock does not go "
+                              "back, so from offset {} they would count twice, or be late. If the log was truncated or "
+                              "replaced, start the region, and follow its error. Otherwise rewind to an earlier "
+                              "checkpoint, or {}",
+                              to_string(source), lowest.value, target.next->value, new_name_advice)};
+}
+
 } // namespace
 
 sql_store::sql_store(std::unique_ptr<database> db, region_layout layout, std::size_t kept)
@@ -169,6 +187,7 @@ expected<void> sql_store::rewind(const std::map<topic_partition, rewind_target>&
     for (const auto& [source, target] : targets) {
       auto& rows = locked.partitions.at(source);
       require_kept(rows, source, target.number);
+      check_target(rows, source, target);
       const auto copied = rows.checkpoints.at(target.number).mark;
       if (const auto refusal = std::exchange(rows.record.refusal, std::nullopt)) {
         const auto intact_to = refusal->intact_to.value_or(offset{0});

@@ -15,7 +15,10 @@ class partition_rows;
 /// The checkpoint that a rewind copies.
 struct rewind_target {
   checkpoint_number number{};
-  std::optional<offset> next{}; ///< Replaces that checkpoint's offset.
+  std::optional<offset> next{};    ///< Replaces that checkpoint's offset.
+  bool only_moves_forward = false; ///< `next` may be lower only where the log has lost records, and only by those.
+  /// If set, the rewind fails with `errc::try_later` unless this is still the partition's newest checkpoint.
+  std::optional<checkpoint_mark> newest{};
 };
 
 /// The checkpoint store in any SQL database, with the calls that operators need on top of a region's. A call that

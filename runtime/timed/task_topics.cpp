@@ -2,6 +2,7 @@
 #include <weir/runtime/timed/task_topics.hpp>
 
 #include <weir/protocol/text.hpp>
+#include <weir/runtime/store/advice.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -12,9 +13,6 @@ namespace weir::detail {
 namespace {
 
 using stored_checkpoints = std::map<topic_partition, std::vector<checkpoint_mark>>;
-
-constexpr std::string_view new_name_advice =
-    "give the region another name and a start position, from which it writes all output again";
 
 bool knows_topic(const stored_checkpoints& stored, const std::string& topic) {
   const auto first = stored.lower_bound({topic, 0});

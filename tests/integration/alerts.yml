@@ -30,7 +30,21 @@ tests:
       - {series: 'weir_acknowledged_records_total{instance="good"}', values: 0+100x30}
       - {series: 'weir_node_set_aside{instance="bad"}', values: 0x25 1x4}
       - {series: 'weir_node_set_aside{instance="good"}', values: 0x28 1x1}
+      - {series: 'weir_late_records_total{instance="bad"}', values: 0x25 1x4}
+      - {series: 'weir_late_records_total{instance="good"}', values: 4x30}
+      - {series: 'weir_task_timers{instance="bad",name="a",topic="open",partition="0"}', values: 2x30}
+      - {series: 'weir_task_watermark_seconds{instance="bad",name="a",topic="open",partition="0"}', values: 0+60x5 300x25}
+      - {series: 'weir_task_timers{instance="bad",name="b",topic="unset",partition="0"}', values: 0x30}
+      - {series: 'weir_pending_records{instance="bad",name="b"}', values: 9x30}
+      - {series: 'weir_task_timers{instance="good",name="a",topic="moving",partition="0"}', values: 2x30}
+      - {series: 'weir_task_watermark_seconds{instance="good",name="a",topic="moving",partition="0"}', values: 0+60x30}
+      - {series: 'weir_task_timers{instance="good",name="b",topic="resting",partition="0"}', values: 0x30}
+      - {series: 'weir_task_watermark_seconds{instance="good",name="b",topic="resting",partition="0"}', values: 60x30}
+      - {series: 'weir_pending_records{instance="good",name="b"}', values: 0x30}
     promql_expr_test:
+      - expr: count(ALERTS{alertname="WeirWatermarkStill",alertstate="firing"})
+        eval_time: 30m
+        exp_samples: [{labels: '{}', value: 2}]
       - expr: count by (instance) (count by (instance, alertname) (ALERTS{alertstate="firing"}))
         eval_time: 30m
-        exp_samples: [{labels: '{instance="bad"}', value: 10}]
+        exp_samples: [{labels: '{instance="bad"}', value: 12}]

@@ -181,7 +181,8 @@ BOOST_FIXTURE_TEST_CASE(regions_producers_pools_and_priorities_share_the_registr
                           next->str() + " is not in the manual");
   const auto rules = read_file("monitoring/alerts.yml");
   for (std::sregex_iterator next{rules.begin(), rules.end(), name}; next != std::sregex_iterator{}; ++next)
-    BOOST_TEST(contains(text, "# TYPE " + next->str() + ' '));
+    if (!next->str().starts_with("weir_task_")) // The suite time_watching has a region with tasks.
+      BOOST_TEST(contains(text, "# TYPE " + next->str() + ' '));
   watcher.forget("out");
   BOOST_TEST(metric(R"(produced_records_total{name="out"})") == -1);
   BOOST_TEST(http_get(port, "/other").ends_with("404"));
