@@ -37,7 +37,7 @@ struct rewinds_fixture : visits_fixture {
     const auto inner = inner_store();
     std::map<topic_partition, detail::partition_update> updates;
     for (const auto& [source, taken] : must(inner->take({{names, 0}, {visits, 0}}))) {
-      const auto mark = taken.complete.value();
+      const auto mark = taken.complete.value_or(detail::checkpoint_mark{});
       updates[source] = {
           .owner = taken.owner, .next = mark.next, .base = {mark.owner, mark.number}, .base_state = mark.state};
     }

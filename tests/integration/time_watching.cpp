@@ -17,7 +17,7 @@ namespace {
 
 struct watching_fixture : visits_fixture {
   /// Whether the last checkpoint that a query can see has so many visits of the first task.
-  [[nodiscard]] bool has_stored(const region_consumer& running, std::int64_t count) const {
+  static bool has_stored(const region_consumer& running, std::int64_t count) {
     const auto reply = running.query({.stage = "counts"});
     return reply && reply->checkpoints.at(0).next == offset{count};
   }
