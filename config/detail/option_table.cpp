@@ -298,12 +298,7 @@ std::span<const basic_option<region_options>> region_option_table() {
        "In a region with time: what a task does while an input is quiet. If absent it waits, and a table is refused.",
        {.values = "keep_waiting, go_on_after(TIME) or advance_after(TIME)",
         .default_text = {},
-        .parse =
-            [](o& options, std::string_view text) {
-              if (text == "keep_waiting")
-                return options.when_quiet = keep_waiting, expected<void>{};
-              return parse_duration(text).map([&options](auto time) { options.when_quiet = go_on_after(time); });
-            },
+        .parse = {},
         .check =
             [](const o& options) {
               return detail::bind::check_range<std::chrono::milliseconds>(

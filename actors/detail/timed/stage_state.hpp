@@ -20,7 +20,7 @@ public:
     context.add_cache(*this);
   }
 
-  /// The results of these two last until the next call of either.
+  /// What these three give lasts until the next call of any.
   std::string_view entry_of(std::optional<std::string_view> key) {
     set_state_key(entry_, context_->node.schema.id, key);
     return entry_;
@@ -28,6 +28,13 @@ public:
 
   std::string_view entry_of(std::optional<std::string_view> key, event_time element) {
     set_element_key(entry_, context_->node.schema.id, key);
+    append_ordered(entry_, element);
+    return entry_;
+  }
+
+  /// The same for another element of the key of the last call.
+  std::string_view next_entry(event_time element) {
+    entry_.erase(entry_.size() - sizeof element);
     append_ordered(entry_, element);
     return entry_;
   }

@@ -43,6 +43,7 @@ private:
     const auto key = state_key_of(*context_, next);
     const auto first = first_start(next.time);
     const auto closed_to = context_->watermark() - grace_;
+    states_.entry_of(key, first);
     for (auto start = first; start <= next.time; start += hop_)
       if (start + size_ > closed_to)
         add(next, key, start);
@@ -54,7 +55,7 @@ private:
     const auto end = start + size_;
     const State* updated = nullptr;
     bool is_new = false;
-    states_.update(states_.entry_of(key, start), [&](State& state, bool exists) {
+    states_.update(states_.next_entry(start), [&](State& state, bool exists) {
       updated = &state;
       is_new = !exists;
       return judge_record(*context_->task.verdicts, context_->task.at, handler_, *next.data, state)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/protocol/detail/state/entry_format.hpp>
 
+#include <algorithm>
+
 namespace weir::detail {
 
 namespace {
@@ -20,13 +22,17 @@ void set_stage_prefix(std::string& out, stage_id stage, entry_kind kind) {
 
 } // namespace
 
+/// Keys that are numbers have many zeros, so it does not append piece by piece.
 void append_escaped(std::string& out, std::string_view bytes) {
-  for (auto zero = bytes.find('\0'); zero != std::string_view::npos; zero = bytes.find('\0')) {
-    out.append(bytes.substr(0, zero + 1)) += '\xff';
-    bytes.remove_prefix(zero + 1);
+  const auto start = out.size();
+  out.resize(start + bytes.size() + static_cast<std::size_t>(std::ranges::count(bytes, '\0')) + 2);
+  auto* next = &out[start];
+  for (const char byte : bytes) {
+    *next++ = byte;
+    if (byte == '\0')
+      *next++ = '\xff';
   }
-  out.append(bytes) += '\0';
-  out += '\1';
+  next[1] = '\1';
 }
 
 std::optional<std::string> take_escaped(std::string_view& rest) {
