@@ -174,7 +174,7 @@ void checkpoint_policy::handle_replaced_topic(const topic_partition& source) {
   ++context_->counters.replaced_logs;
   stop_reading(source);
   auto reason = "the topic " + source.topic + " was deleted or replaced";
-  if (context_->plan->history().of(source).log.topic_id.empty())
+  if (context_->plan->history().of(source).log.topic_id.empty() && !is_rekey(source))
     reason += " (without topic ids, a compacted or truncated log whose commit has expired looks the same, and then "
               "each partition is to be rewound to its own last offset instead)";
   tell(source_events::log_changed{source, std::move(reason)});

@@ -37,7 +37,8 @@ expected<void> checkpoint_policy::check_seeks(const offset_map& seeks) const {
   for (const auto& [source, target] : tasks_ ? seeks : offset_map{}) {
     if (is_rekey(source))
       return fail(errc::invalid_command, "a seek would lose or repeat the records of the rekey topic " + source.topic);
-    if (const auto read = context_->records->find(source)->first_unsent(); target < read)
+    // The records that have been sent beyond these may still wait in the merge.
+    if (const auto read = std::max(context_->records->find(source)->done(), checkpointed(source)); target < read)
       return fail(
           errc::invalid_command,
           fmt::format("the region has read {} up to offset {}, and its clock does not go back, so a seek to {} would "

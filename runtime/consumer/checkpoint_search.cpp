@@ -23,8 +23,8 @@ expected<offset> checkpoint_search::reset_offset(const topic_partition& source, 
     return end;
   if (is_rekey_topic(source.topic))
     return fail(errc::offset_out_of_range,
-                fmt::format("the region needs offset {} of {}, but its log runs from {} to {}, as after a restore from "
-                            "an old backup; use the region's latest store, or {}",
+                fmt::format("the region needs offset {} of {}, but its log runs from {} to {}, as after a deletion by "
+                            "hand or a restore from an old backup; use the region's latest store, or {}",
                             wanted.value, to_string(source), found.beginning.value, end.value, new_name_advice));
   return fail(errc::offset_out_of_range,
               fmt::format("the region needs offset {1} of {0}, but its log runs from {2} to {3}; to go on with the "
