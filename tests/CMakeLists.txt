@@ -105,7 +105,7 @@ endfunction()
 # Each file of integration/ is a suite of the same name. Those of the label `core` need only one plain broker.
 weir_find_sources(suites integration)
 list(TRANSFORM suites REPLACE "^integration/(.*)\\.cpp$" "\\1")
-list(REMOVE_ITEM suites librdkafka_guard partitions)
+list(REMOVE_ITEM suites librdkafka_guard partitions timed_fixture)
 foreach(suite IN LISTS suites)
   weir_add_kafka_test(${suite} integration_tests --run_test=${suite})
 endforeach()
@@ -113,7 +113,7 @@ set_tests_properties(${suites} PROPERTIES FIXTURES_REQUIRED "kafka;kafka-secure;
 set_tests_properties(adding buckets calls command commits configuring damage delivering dropped_handles failures groups logs moving pools
   pool_commands pool_retries priorities
   programs receivers region_faults regions resequencing restarts retries starting PROPERTIES FIXTURES_REQUIRED kafka LABELS core)
-set_tests_properties(command_groups command_resets command_topics PROPERTIES FIXTURES_REQUIRED kafka)
+set_tests_properties(command_groups command_resets command_topics timed_inputs PROPERTIES FIXTURES_REQUIRED kafka)
 set_tests_properties(command_manual PROPERTIES FIXTURES_REQUIRED "")
 set_tests_properties(lost_records PROPERTIES FIXTURES_REQUIRED kafka-lone)
 set_tests_properties(failover PROPERTIES FIXTURES_REQUIRED "kafka;kafka-cluster")

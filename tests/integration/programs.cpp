@@ -4,6 +4,9 @@
 #include "support/process.hpp"
 #include "support/scratch_dir.hpp"
 #include "support/totals_fixture.hpp"
+#include "timed_fixture.hpp"
+
+#include <weir/protocol/detail/timed/task_group.hpp>
 
 #include <csignal>
 #include <filesystem>
@@ -121,6 +124,122 @@ BOOST_FIXTURE_TEST_CASE(the_tutorials_programs_read_each_order_once_and_sum_them
   BOOST_CHECK(written.size() == 2 && written.back().value == int64_bytes(600));
   kafka.delete_topic("orders");
   kafka.delete_topic("totals");
+}
+
+BOOST_FIXTURE_TEST_CASE(window_counts_writes_each_count_and_each_late_record_once_although_it_is_killed, fixture) {
+  make_topic(2);
+  const scratch_dir files;
+  const auto counts = kafka.create_topic(1);
+  const auto late = kafka.create_topic(1);
+  const auto words =
+      example_words("window_counts", {"--store", files.path() + "/store.db", "--output", counts, "--late", late,
+                                      "--size", "10s", "--max-delay", "2s", "-X", "transaction.timeout.ms=5000"});
+  std::map<std::string, int> wanted;
+  std::multiset<std::string> wanted_late;
+  std::array<std::int64_t, 2> highest{};
+  std::int64_t fed = 0;
+  const auto feed = [&] {
+    std::vector<input> records;
+    for (const auto end = fed + 500; fed < end; ++fed) {
+      const auto key = "key" + std::to_string(fed % 6);
+      const auto time = hour_of_yesterday() + 100 * fed - (fed % 7 == 0 ? fed % 130 * 100 : 0);
+      records.push_back({std::to_string(fed), key, static_cast<std::int32_t>(fed % 2), time});
+      auto& clock = highest.at(static_cast<std::size_t>(fed % 2));
+      clock = std::max(clock, time);
+      if (const auto start = time / 10'000 * 10'000; clock - 2000 >= start + 10'000)
+        wanted_late.insert(std::to_string(fed));
+      else
+        ++wanted[key + ' ' + std::to_string(start) + ' ' + std::to_string(start + 10'000)];
+    }
+    kafka.produce(topic, records);
+  };
+  {
+    process killed{words};
+    feed();
+    AWAIT(committed() == offsets(2, 250));
+    const sink uncommitted{system};
+    options.topics = {counts};
+    options.group_id.clear();
+    options.start_position = weir::start_position::end;
+    options.properties = {{"isolation.level", "read_uncommitted"}};
+    const auto watcher = spawn(uncommitted);
+    feed();
+    AWAIT(uncommitted.count() > 0); // Its transaction is most likely still open.
+    killed.signal(SIGKILL);
+    BOOST_TEST(killed.finish().status == 128 + SIGKILL);
+  }
+  feed();
+  process successor{words};
+  kafka.produce(topic, {{"now", "last", 0}, {"now", "last", 1}});
+  AWAIT(contains(successor.errors(), "assigned"));
+  AWAIT(read_topic(counts).size() >= wanted.size() && read_topic(late).size() >= wanted_late.size());
+  successor.signal(SIGTERM);
+  BOOST_TEST(successor.finish().status == 0);
+  std::map<std::string, int> written;
+  for (const auto& next : read_topic(counts))
+    BOOST_TEST(written.emplace(next.key.value(), std::stoi(next.value.value())).second);
+  BOOST_CHECK(written == wanted);
+  std::multiset<std::string> written_late;
+  for (const auto& next : read_topic(late))
+    written_late.insert(next.value.value());
+  BOOST_CHECK(!written_late.empty() && written_late == wanted_late);
+}
+
+BOOST_FIXTURE_TEST_CASE(the_payments_program_gives_what_the_tutorial_shows_and_a_later_run_goes_on, fixture) {
+  const std::vector<std::string> topics{"accounts", "payments", "receipts", "alerts", "sums", "payments-dead"};
+  for (const auto& name : topics)
+    kafka.create_topic(1, name);
+  const scratch_dir files;
+  const auto at = [](int second) { return std::to_string(hour_of_yesterday() + std::int64_t{1000} * second); };
+  const auto pay = [&](const std::string& account, const std::string& merchant, int cents, int second) -> input {
+    return {R"({"merchant":")" + merchant + R"(","cents":)" + std::to_string(cents) + R"(,"at":)" + at(second) + "}",
+            account};
+  };
+  kafka.produce("accounts", {{"Ann", "a1", 0, hour_of_yesterday()}});
+  for (const auto& records : {std::vector{pay("a1", "cafe", 450, 0), pay("a1", "cafe", 300, 2)},
+                              {pay("a1", "books", 900, 4), pay("a2", "cafe", 200, 120)}}) {
+    kafka.produce("payments", records);
+    const auto result =
+        run({"/usr/bin/env", "-C", files.path(), beside_tests("payments"), kafka.address(), "--until-end"});
+    BOOST_TEST(result.status == 0, result.errors);
+  }
+  const auto text_of = [this](const std::string& name) {
+    std::string text;
+    for (const auto& next : read_topic(name))
+      text += next.key.value() + ':' + next.value.value() + '\n';
+    return text;
+  };
+  BOOST_TEST(text_of("receipts") == "a1:Ann pays 450 to cafe\na1:Ann pays 300 to cafe\na1:Ann pays 900 to books\n"
+                                    "a2:a stranger pays 200 to cafe\n");
+  BOOST_TEST(text_of("alerts") == "a1 " + at(0) + ' ' + at(4) + ':' + int64_bytes(3) + '\n');
+  const auto minute = ' ' + at(0) + ' ' + at(60) + ':';
+  BOOST_TEST(text_of("sums") == "books" + minute + int64_bytes(900) + "\ncafe" + minute + int64_bytes(750) + '\n');
+  for (const auto& name : topics)
+    kafka.delete_topic(name);
+  kafka.delete_topic(weir::detail::rekey_topic_name("payments", "payments", "by-merchant"));
+}
+
+BOOST_FIXTURE_TEST_CASE(the_silent_sensors_example_reports_a_sensor_of_an_earlier_run_once, fixture) {
+  make_topic(1);
+  const auto alerts = kafka.create_topic(1);
+  const scratch_dir files;
+  const auto reading = [](const std::string& sensor, int second) -> input {
+    return {int64_bytes(0), sensor, 0, hour_of_yesterday() + std::int64_t{1000} * second};
+  };
+  for (const auto& records : {std::vector{reading("attic", 0), reading("cellar", 1), reading("cellar", 59)},
+                              {reading("cellar", 100)},
+                              {reading("cellar", 150)}}) {
+    kafka.produce(topic, records);
+    const auto result = run({"silent_sensors", kafka.address(), topic, alerts, files.path() + "/store.db"});
+    BOOST_TEST(result.status == 0, result.errors);
+  }
+  const auto written = read_topic(alerts);
+  BOOST_CHECK(written.size() == 1 && written[0].key == "attic" && written[0].value == "silent for a minute");
+}
+
+BOOST_AUTO_TEST_CASE(the_join_test_example_passes) {
+  const auto result = run({"join_test"});
+  BOOST_TEST(result.status == 0, result.errors);
 }
 
 BOOST_AUTO_TEST_CASE(the_options_page_holds_the_table_that_weir_options_prints) {

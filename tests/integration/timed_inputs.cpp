@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: Apache-2.0
+// The inputs of a region with time: backlogs, delays, quiet, partition counts and seeks.
+#include "timed_fixture.hpp"
+
+#include <future>
+
+using namespace weir;
+using namespace weir::test;
+
+namespace {
+
+constexpr std::array both_fetchers{fetcher::direct, fetcher::librdkafka};
+
+/// One input has a backlog of many times the budget before the other has any record.
+void merge_after_backlog(fetcher chosen, std::int32_t partitions, std::int64_t count, std::size_t padding) {
+  BOOST_TEST_INFO_SCOPE("fetcher " << static_cast<int>(chosen));
+  timed_fixture own{graph_kind::merge, partitions};
+  own.options.fetcher = chosen;
+  own.options.memory_budget = 512U << 10U;
+  own.padding = padding;
+  own.add(count);
+  own.add_heartbeats();
+  own.send(own.left);
+  const auto running = own.spawn_timed();
+  AWAIT(all_tasks_await(running, own.right.topic) && bytes_held(running) > 0);
+  must(running.commit());
+  own.send(own.right);
+  own.check_exact();
+}
+
+void set_alarm(const text_record& /*next*/, std::int64_t& count, timed_output<std::string, std::string>& out) {
+  ++count;
+  out.set_wall_timer(out.wall_time() + 300ms);
+}
+
+void ring_alarm(const timer<std::string>& due, std::int64_t& count, timed_output<std::string, std::string>& out) {
+  out.emit(due.key, "alarm " + std::to_string(count));
+}
+
+} // namespace
+
+BOOST_AUTO_TEST_SUITE(timed_inputs)
+
+BOOST_AUTO_TEST_CASE(a_backlog_in_many_partitions_of_one_input_leaves_room_for_the_other) {
+  for (const auto chosen : both_fetchers)
+    merge_after_backlog(chosen, 24, 1500, 4000);
+}
+
+BOOST_AUTO_TEST_CASE(so_does_a_backlog_of_records_that_are_larger_than_a_partitions_share) {
+  for (const auto chosen : both_fetchers)
+    merge_after_backlog(chosen, 4, 90, 200'000);
+}
+
+BOOST_AUTO_TEST_CASE(batches_wait_in_the_merge_for_longer_than_ack_timeout_and_no_checkpoint_passes_them) {
+  timed_fixture own{graph_kind::merge, 1};
+  own.options.ack_timeout = 100ms;
+  own.options.batch_size = 5;
+  own.add(300);
+  own.send(own.left);
+  const auto running = own.spawn_timed();
+  AWAIT(all_tasks_await(running, own.right.topic) && status_of(running, {own.left.topic, 0}).pending > 0);
+  BOOST_TEST(holds_for(500ms, [&] { return running.commit() && running.status().counters.failed_batches == 0; }));
+  BOOST_TEST(status_of(running, {own.left.topic, 0}).checkpointed.value == 0);
+  must(running.stop());
+  const auto successor = own.spawn_timed();
+  own.feed_heartbeats();
+  own.check_exact();
+}
+
+BOOST_AUTO_TEST_CASE(an_input_whose_first_fetch_is_slow_is_not_passed_and_nothing_of_it_is_late) {
+  for (const auto chosen : both_fetchers) {
+    constexpr std::int16_t fetch_request = 1;
+    timed_fixture own{graph_kind::merge, 1, {{"test.mock.num.brokers", "2"}}};
+    for (const auto& [name, leader] : {std::pair{own.left.topic, 1}, {own.output, 1}, {own.right.topic, 2}})
+      rd_kafka_mock_partition_set_leader(own.kafka.mock(), name.c_str(), 0, leader);
+    own.options.fetcher = chosen;
+    own.options.partitions = {0};
+    own.settings.exactly_once = false;
+    own.settings.when_quiet = go_on_after(50ms);
+    own.add(300);
+    own.feed_heartbeats();
+    rd_kafka_mock_broker_push_request_error_rtts(own.kafka.mock(), 2, fetch_request, 1, RD_KAFKA_RESP_ERR_NO_ERROR,
+                                                 700);
+    const auto running = own.spawn_timed();
+    own.check_exact();
+  }
+}
+
+BOOST_AUTO_TEST_CASE(go_on_after_passes_an_input_only_at_its_end_and_not_for_an_open_transaction_or_a_pause) {
+  for (const auto chosen : both_fetchers) {
+    BOOST_TEST_INFO_SCOPE("fetcher " << static_cast<int>(chosen));
+    timed_fixture own{graph_kind::merge, 1};
+    own.options.fetcher = chosen;
+    own.settings.when_quiet = go_on_after(50ms);
+    own.add(300);
+    const auto commit = own.kafka.begin_transaction(own.right.topic, own.take_unsent(own.right));
+    own.add_heartbeats(); // Those of the right input never reach Kafka, so the last windows close only if it is passed.
+    own.send(own.left);
+    const auto running = own.spawn_timed();
+    const auto stands_still = [&] { return !running.status().tasks.at(0).watermark; };
+    AWAIT(all_tasks_await(running, own.right.topic));
+    BOOST_TEST(holds_for(700ms, stands_still));
+    must(running.pause({{own.right.topic, 0}}));
+    commit();
+    BOOST_TEST(holds_for(400ms, stands_still));
+    must(running.resume());
+    own.check_exact();
+    BOOST_TEST(running.status().counters.unordered_records == 0U);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(go_on_after_passes_no_input_while_a_later_stage_is_blocked) {
+  timed_fixture own{graph_kind::merge, 1};
+  own.options.batch_size = 1;
+  own.options.memory_budget = 256U << 10U;
+  own.settings.when_quiet = go_on_after(50ms);
+  own.settings.drain_timeout = 60s;
+  own.padding = 20'000;
+  own.add(600);
+  own.feed_heartbeats();
+  std::atomic<bool> is_open = false;
+  std::atomic<bool> is_reached = false;
+  const region graph{own.settings};
+  const auto records = own.add_inputs(graph);
+  own.add_windows(records);
+  records.without_time().transform({.name = "gate", .blocks = true}, [&](const text_record& /*next*/) {
+    is_reached = true;
+    eventually([&] { return is_open.load(); });
+  });
+  const auto running = must(spawn_region(own.system, own.options, graph));
+  AWAIT(is_reached.load());
+  BOOST_TEST(holds_for(500ms, [&] { return status_of(running, {own.left.topic, 0}).done < offset{400}; }));
+  is_open = true;
+  own.check_exact();
+  BOOST_TEST(running.status().counters.unordered_records == 0U);
+}
+
+BOOST_AUTO_TEST_CASE(a_wall_timer_fires_with_no_input_and_its_output_is_committed_once) {
+  timed_fixture own{graph_kind::merge, 1};
+  const region graph{own.settings};
+  graph.stream_of<std::string, std::string>(own.left.topic)
+      .per_key<std::int64_t>({"alarms"}, set_alarm, ring_alarm)
+      .to_topic(own.output);
+  own.kafka.produce(own.left.topic, {{"value", "key"}});
+  const auto running = must(spawn_region(own.system, own.options, graph));
+  AWAIT(running.status().counters.fired_timers == 1);
+  AWAIT(!own.read_topic(own.output).empty());
+  must(running.stop());
+  own.options.until_end = true;
+  must(must(spawn_region(own.system, own.options, graph)).wait());
+  const auto written = own.read_topic(own.output);
+  BOOST_CHECK(written.size() == 1 && written[0].value == "alarm 1");
+}
+
+BOOST_AUTO_TEST_CASE(a_table_starts_at_its_beginning_whatever_the_start_position) {
+  timed_fixture own{graph_kind::merge, 1};
+  own.options.start_position = start_position::end;
+  own.settings.when_quiet = go_on_after(50ms);
+  const region graph{own.settings};
+  graph.stream_of<std::string, std::string>(own.left.topic)
+      .join({"owners"}, graph.table_of<std::string, std::string>(own.right.topic),
+            [](const std::string& item, const std::string& owner) { return item + " of " + owner; })
+      .drop_late()
+      .to_topic(own.output);
+  own.kafka.produce(own.right.topic, {{"Ann", "key", 0, hour_of_yesterday()}});
+  own.kafka.produce(own.left.topic, {{"jam", "key", 0, hour_of_yesterday() + 1}});
+  const auto running = must(spawn_region(own.system, own.options, graph));
+  own.kafka.produce(own.left.topic, {{"tea", "key", 0, hour_of_yesterday() + 2}});
+  own.check_output({{"key", {"tea of Ann at " + std::to_string(hour_of_yesterday() + 2)}}});
+}
+
+BOOST_AUTO_TEST_CASE(a_seek_skips_records_that_wait_in_the_merge_but_never_goes_back) {
+  timed_fixture own{graph_kind::merge, 1};
+  const topic_partition source{own.left.topic, 0};
+  own.add(300);
+  own.send(own.left);
+  const auto running = own.spawn_timed();
+  AWAIT(all_tasks_await(running, own.right.topic) && status_of(running, source).pending == 200);
+  must(running.seek(source, offset{50}));
+  BOOST_TEST(fails_with(running.seek(source, offset{49}), errc::invalid_command, "its clock does not go back"));
+  own.feed_heartbeats();
+  own.left.records.erase(own.left.records.begin(), own.left.records.begin() + 50);
+  own.check_exact();
+  must(running.commit());
+  BOOST_TEST(fails_with(running.seek(source, offset{199}), errc::invalid_command, "its clock does not go back"));
+}
+
+BOOST_AUTO_TEST_CASE(added_partitions_stop_the_region_and_unequal_counts_are_refused_by_name) {
+  timed_fixture own{graph_kind::merge, 2};
+  own.options.metadata_refresh = 100ms;
+  own.feed(300);
+  const auto running = own.spawn_timed();
+  own.check_exact();
+  own.kafka.grow_topic(own.left.topic, 3);
+  BOOST_TEST(fails_with(running.wait(), errc::checkpoint_mismatch, own.left.topic + " has grown from 2 to 3"));
+  BOOST_TEST(fails_with(own.run_to_end(), errc::invalid_option,
+                        own.left.topic + " has 3 partition(s), and the topic " + own.right.topic + " has 2"));
+  own.kafka.grow_topic(own.right.topic, 3);
+  BOOST_TEST(fails_with(own.run_to_end(), errc::checkpoint_mismatch, "has grown from 2 to 3"));
+  own.check_exact();
+}
+
+BOOST_AUTO_TEST_SUITE_END()
