@@ -87,8 +87,8 @@ void timed_fixture::feed_heartbeats() {
 }
 
 text_stream timed_fixture::add_inputs(const region& graph) const {
-  const auto first = graph.stream_of<std::string, std::string>(left.topic, {.max_delay = 2s});
-  const auto second = graph.stream_of<std::string, std::string>(right.topic, {.max_delay = 2s});
+  const auto first = graph.stream_of<std::string, std::string>(left.topic, {.max_delay = max_delay});
+  const auto second = graph.stream_of<std::string, std::string>(right.topic, {.max_delay = max_delay});
   if (kind == graph_kind::merge)
     return first.merge(second);
   if (kind == graph_kind::rekey)
@@ -159,8 +159,10 @@ void timed_fixture::check_output(const results_by_key& results) {
   reader.deliver_to(receiver.handle());
   BOOST_TEST(eventually([&] { return receiver.count() >= count; }), receiver.count() << " of " << count << " results");
   auto written = group_by_key(read_topic(output));
-  for (const auto& [key, values] : results)
+  for (const auto& [key, values] : results) {
+    BOOST_TEST_INFO("the key " << key);
     BOOST_TEST_REQUIRE(written[key] == values, boost::test_tools::per_element());
+  }
   BOOST_TEST_REQUIRE(written.size() == results.size());
 }
 

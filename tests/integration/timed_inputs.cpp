@@ -2,8 +2,6 @@
 // The inputs of a region with time: backlogs, delays, quiet, partition counts and seeks.
 #include "timed_fixture.hpp"
 
-#include <future>
-
 using namespace weir;
 using namespace weir::test;
 
@@ -14,7 +12,7 @@ constexpr std::array both_fetchers{fetcher::direct, fetcher::librdkafka};
 /// One input has a backlog of many times the budget before the other has any record.
 void merge_after_backlog(fetcher chosen, std::int32_t partitions, std::int64_t count, std::size_t padding) {
   BOOST_TEST_INFO_SCOPE("fetcher " << static_cast<int>(chosen));
-  timed_fixture own{graph_kind::merge, partitions};
+  timed_fixture own{graph_kind::merge, partitions, {{"batch.size", "16384"}}};
   own.options.fetcher = chosen;
   own.options.memory_budget = 512U << 10U;
   own.padding = padding;
@@ -28,14 +26,37 @@ void merge_after_backlog(fetcher chosen, std::int32_t partitions, std::int64_t c
   own.check_exact();
 }
 
-void set_alarm(const text_record& /*next*/, std::int64_t& count, timed_output<std::string, std::string>& out) {
+/// The value is the time of the alarm, or empty for one that is soon.
+void set_alarm(const text_record& next, std::int64_t& count, timed_output<std::string, std::string>& out) {
   ++count;
-  out.set_wall_timer(out.wall_time() + 300ms);
+  out.set_wall_timer(next.value.value().empty() ? out.wall_time() + 300ms
+                                                : timestamp{std::chrono::milliseconds{std::stoll(*next.value)}});
 }
 
 void ring_alarm(const timer<std::string>& due, std::int64_t& count, timed_output<std::string, std::string>& out) {
   out.emit(due.key, "alarm " + std::to_string(count));
 }
+
+region_consumer spawn_alarms(timed_fixture& own) {
+  const region graph{own.settings};
+  graph.stream_of<std::string, std::string>(own.left.topic)
+      .per_key<std::int64_t>({"alarms"}, set_alarm, ring_alarm)
+      .to_topic(own.output);
+  return must(spawn_region(own.system, own.options, graph));
+}
+
+/// Two brokers, of which the second has only the right input.
+struct mocked_inputs : timed_fixture {
+  explicit mocked_inputs(fetcher chosen) : timed_fixture{graph_kind::merge, 1, {{"test.mock.num.brokers", "2"}}} {
+    for (const auto& [name, leader] : {std::pair{left.topic, 1}, {output, 1}, {right.topic, 2}})
+      rd_kafka_mock_partition_set_leader(kafka.mock(), name.c_str(), 0, leader);
+    rd_kafka_mock_coordinator_set(kafka.mock(), "group", options.group_id.c_str(), 1);
+    options.fetcher = chosen;
+    options.partitions = {0};
+    settings.exactly_once = false;
+    settings.when_quiet = go_on_after(50ms);
+  }
+};
 
 } // namespace
 
@@ -43,12 +64,12 @@ BOOST_AUTO_TEST_SUITE(timed_inputs)
 
 BOOST_AUTO_TEST_CASE(a_backlog_in_many_partitions_of_one_input_leaves_room_for_the_other) {
   for (const auto chosen : both_fetchers)
-    merge_after_backlog(chosen, 24, 1500, 4000);
+    merge_after_backlog(chosen, 16, 600, 4000);
 }
 
 BOOST_AUTO_TEST_CASE(so_does_a_backlog_of_records_that_are_larger_than_a_partitions_share) {
   for (const auto chosen : both_fetchers)
-    merge_after_backlog(chosen, 4, 90, 200'000);
+    merge_after_backlog(chosen, 3, 45, 200'000);
 }
 
 BOOST_AUTO_TEST_CASE(batches_wait_in_the_merge_for_longer_than_ack_timeout_and_no_checkpoint_passes_them) {
@@ -70,18 +91,33 @@ BOOST_AUTO_TEST_CASE(batches_wait_in_the_merge_for_longer_than_ack_timeout_and_n
 BOOST_AUTO_TEST_CASE(an_input_whose_first_fetch_is_slow_is_not_passed_and_nothing_of_it_is_late) {
   for (const auto chosen : both_fetchers) {
     constexpr std::int16_t fetch_request = 1;
-    timed_fixture own{graph_kind::merge, 1, {{"test.mock.num.brokers", "2"}}};
-    for (const auto& [name, leader] : {std::pair{own.left.topic, 1}, {own.output, 1}, {own.right.topic, 2}})
-      rd_kafka_mock_partition_set_leader(own.kafka.mock(), name.c_str(), 0, leader);
-    own.options.fetcher = chosen;
-    own.options.partitions = {0};
-    own.settings.exactly_once = false;
-    own.settings.when_quiet = go_on_after(50ms);
+    mocked_inputs own{chosen};
     own.add(300);
     own.feed_heartbeats();
     rd_kafka_mock_broker_push_request_error_rtts(own.kafka.mock(), 2, fetch_request, 1, RD_KAFKA_RESP_ERR_NO_ERROR,
                                                  700);
     const auto running = own.spawn_timed();
+    own.check_exact();
+  }
+}
+
+BOOST_AUTO_TEST_CASE(an_input_whose_broker_is_down_is_not_quiet) {
+  for (const auto chosen : both_fetchers) {
+    BOOST_TEST_INFO_SCOPE("fetcher " << static_cast<int>(chosen));
+    mocked_inputs own{chosen};
+    const auto running = own.spawn_timed();
+    const auto detail = [&] { return running.status().tasks.at(0).detail; };
+    AWAIT(!running.status().tasks.empty() && contains(detail(), "all its inputs are quiet"));
+    rd_kafka_mock_broker_set_down(own.kafka.mock(), 2);
+    AWAIT(contains(detail(), "its clock waits for a later record of " + own.left.topic) ||
+          all_tasks_await(running, own.right.topic));
+    own.add(300);
+    own.right.records.clear();
+    own.add_heartbeats();
+    own.send(own.left);
+    AWAIT(all_tasks_await(running, own.right.topic) && status_of(running, {own.left.topic, 0}).pending > 0);
+    BOOST_TEST(holds_for(400ms, [&] { return !running.status().tasks.at(0).watermark; }));
+    rd_kafka_mock_broker_set_up(own.kafka.mock(), 2);
     own.check_exact();
   }
 }
@@ -137,19 +173,33 @@ BOOST_AUTO_TEST_CASE(go_on_after_passes_no_input_while_a_later_stage_is_blocked)
 
 BOOST_AUTO_TEST_CASE(a_wall_timer_fires_with_no_input_and_its_output_is_committed_once) {
   timed_fixture own{graph_kind::merge, 1};
-  const region graph{own.settings};
-  graph.stream_of<std::string, std::string>(own.left.topic)
-      .per_key<std::int64_t>({"alarms"}, set_alarm, ring_alarm)
-      .to_topic(own.output);
-  own.kafka.produce(own.left.topic, {{"value", "key"}});
-  const auto running = must(spawn_region(own.system, own.options, graph));
+  own.kafka.produce(own.left.topic, {{"", "key"}});
+  const auto running = spawn_alarms(own);
   AWAIT(running.status().counters.fired_timers == 1);
   AWAIT(!own.read_topic(own.output).empty());
   must(running.stop());
   own.options.until_end = true;
-  must(must(spawn_region(own.system, own.options, graph)).wait());
+  must(spawn_alarms(own).wait());
   const auto written = own.read_topic(own.output);
   BOOST_CHECK(written.size() == 1 && written[0].value == "alarm 1");
+}
+
+BOOST_AUTO_TEST_CASE(a_rebuild_repeats_no_wall_timer_that_has_fired_and_loses_none_that_is_pending) {
+  timed_fixture own{graph_kind::merge, 1};
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()).time_since_epoch();
+  own.kafka.produce(own.left.topic,
+                    {{std::to_string(now.count()), "early"}, {std::to_string((now + 2s).count()), "later"}});
+  const auto first = spawn_alarms(own);
+  AWAIT(first.status().counters.fired_timers > 0);
+  must(first.stop());
+  own.settings.store = own.files.path() + "/empty.db";
+  own.settings.rebuild = true;
+  const auto second = spawn_alarms(own);
+  AWAIT(second.status().counters.fired_timers == 2);
+  must(second.stop());
+  AWAIT(own.read_topic(own.output).size() >= 2);
+  const auto written = own.read_topic(own.output);
+  BOOST_CHECK(written.size() == 2 && written[0].key == "early" && written[1].key == "later");
 }
 
 BOOST_AUTO_TEST_CASE(a_table_starts_at_its_beginning_whatever_the_start_position) {

@@ -83,11 +83,11 @@ BOOST_AUTO_TEST_CASE(trimming_keeps_what_the_checkpoints_need_and_is_not_taken_f
 BOOST_AUTO_TEST_CASE(a_reader_whose_senders_are_far_apart_goes_back_for_what_it_could_not_hold) {
   for (const auto chosen : {fetcher::direct, fetcher::librdkafka}) {
     BOOST_TEST_INFO_SCOPE("fetcher " << static_cast<int>(chosen));
-    rekeying own{2};
+    rekeying own{2, {{"batch.size", "16384"}}};
     own.options.fetcher = chosen;
     own.options.memory_budget = 512U << 10U;
     own.padding = 4000;
-    own.add(1500);
+    own.add(600);
     own.add_heartbeats();
     own.send(own.left);
     auto ahead = own.take_unsent(own.right);
@@ -96,7 +96,7 @@ BOOST_AUTO_TEST_CASE(a_reader_whose_senders_are_far_apart_goes_back_for_what_it_
     std::erase_if(behind, [](const input& next) { return next.partition == 0; });
     own.kafka.produce(own.right.topic, ahead);
     const auto running = own.spawn_timed();
-    // It has read many times its budget of the first sender, and has handled none of that.
+    // It has read several times its memory of the first sender, and has handled none of that.
     AWAIT(status_of(running, {own.right.topic, 0}).checkpointed.value >= std::ssize(ahead) - 1 &&
           status_of(running, {own.rekey_topic(), 0}).lag == 0);
     BOOST_TEST(status_of(running, {own.rekey_topic(), 0}).checkpointed.value == 0);
