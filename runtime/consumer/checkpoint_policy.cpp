@@ -165,8 +165,10 @@ void checkpoint_policy::note_topics(const kafka::topic_map& topics) {
   for (const auto& [name, layout] : topics)
     if (!layout.problem)
       seen.counts[name] = static_cast<std::int32_t>(layout.partitions.size());
-  if (tasks_)
+  if (tasks_) {
     check_partition_counts(seen);
+    check_rekey_topics(topics);
+  }
   tell(std::move(seen));
 }
 

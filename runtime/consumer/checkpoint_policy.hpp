@@ -88,6 +88,7 @@ private:
   [[nodiscard]] bool is_ended(const topic_partition& source) const;
   void grant_whole_tasks(source_events::granted& granted);
   void check_partition_counts(const source_events::partition_counts& seen) const;
+  void check_rekey_topics(const kafka::topic_map& topics);
   [[nodiscard]] expected<void> check_seeks(const offset_map& seeks) const;
   void report_ends();
   void add_tasks(consumer_status& status) const;
@@ -118,6 +119,7 @@ private:
   source_commands::report report_;
 
   std::map<topic_partition, grant> waiting_grants_; ///< Those of tasks of which another partition has none yet.
+  std::map<std::string, instant> missing_since_;    ///< The rekey topics that the last lookup has not found.
   instant next_ends_;
   bool is_look_due_ = false; ///< A poll is arranged for `next_ends_`.
 };

@@ -2,6 +2,7 @@
 // The part of `checkpoint_policy` for a region with time, whose tasks each have a partition of several topics.
 #include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/consumer/checkpoint_policy.hpp>
+#include <weir/runtime/store/advice.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -31,6 +32,22 @@ void checkpoint_policy::check_partition_counts(const source_events::partition_co
   for (const auto& [topic, count] : seen.counts)
     if (const auto* group = tasks_->group_of(topic); group && count > group->partitions)
       context_->fail_poller(grown_input_error(topic, group->partitions, count), true);
+}
+
+/// The group takes away the partitions of a deleted topic, perhaps before their reader has noticed anything. One lookup
+/// proves nothing, because its broker may not know of a new topic yet.
+void checkpoint_policy::check_rekey_topics(const kafka::topic_map& topics) {
+  constexpr milliseconds patience{2000};
+  for (const auto& [name, found] : topics) {
+    if (!is_rekey_topic(name) || !found.problem || found.problem->code != errc::unknown_topic)
+      missing_since_.erase(name);
+    else if (context_->now - missing_since_.try_emplace(name, context_->now).first->second >= patience)
+      context_->fail_poller(
+          {errc::checkpoint_mismatch,
+           fmt::format("the rekey topic {} has been deleted, with the records that were on their way; {}", name,
+                       new_name_advice)},
+          true);
+  }
 }
 
 expected<void> checkpoint_policy::check_seeks(const offset_map& seeks) const {
