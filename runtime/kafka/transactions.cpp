@@ -108,6 +108,8 @@ expected<void> transactions::outcome_of(rd_kafka_error_t* raw, const std::string
       produce_error(rd_kafka_error_code(raw), fmt::format("cannot {}: {}", doing, rd_kafka_error_string(raw)));
   if (rd_kafka_error_code(raw) == RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED)
     reason.message += printable(fmt::format("s that begin with '{}-weir-'", id_.substr(0, id_.rfind("-weir-"))));
+  if (rd_kafka_error_code(raw) == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) // Committing an offset needs Read.
+    reason.message += ", and Read if the region reads it";
   if (rd_kafka_error_is_retriable(raw) != 0 && reason.code != errc::denied)
     reason.code = errc::timed_out;
   return fail(std::move(reason));
