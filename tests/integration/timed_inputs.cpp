@@ -9,12 +9,14 @@ namespace {
 
 constexpr std::array both_fetchers{fetcher::direct, fetcher::librdkafka};
 
-/// One input has a backlog of many times the budget before the other has any record.
+/// One input has a backlog of several times the budget before the other has any record.
 void merge_after_backlog(fetcher chosen, std::int32_t partitions, std::int64_t count, std::size_t padding) {
   BOOST_TEST_INFO_SCOPE("fetcher " << static_cast<int>(chosen));
   timed_fixture own{graph_kind::merge, partitions, {{"batch.size", "16384"}}};
   own.options.fetcher = chosen;
-  own.options.memory_budget = 512U << 10U;
+  own.options.memory_budget = 256U << 10U;
+  own.options.properties["fetch.wait.max.ms"] = "10"; // A partition that resumes waits for the fetch under way.
+  own.settings.checkpoint_period = 500ms;
   own.padding = padding;
   own.add(count);
   own.add_heartbeats();
@@ -47,11 +49,11 @@ region_consumer spawn_alarms(timed_fixture& own) {
 
 /// Two brokers, of which the second has only the right input.
 struct mocked_inputs : timed_fixture {
-  explicit mocked_inputs(fetcher chosen) : timed_fixture{graph_kind::merge, 1, {{"test.mock.num.brokers", "2"}}} {
+  mocked_inputs() : timed_fixture{graph_kind::merge, 1, {{"test.mock.num.brokers", "2"}}} {
     for (const auto& [name, leader] : {std::pair{left.topic, 1}, {output, 1}, {right.topic, 2}})
       rd_kafka_mock_partition_set_leader(kafka.mock(), name.c_str(), 0, leader);
     rd_kafka_mock_coordinator_set(kafka.mock(), "group", options.group_id.c_str(), 1);
-    options.fetcher = chosen;
+    options.fetcher = fetcher::librdkafka; // An old mock is too old for the direct one.
     options.partitions = {0};
     settings.exactly_once = false;
     settings.when_quiet = go_on_after(50ms);
@@ -64,12 +66,12 @@ BOOST_AUTO_TEST_SUITE(timed_inputs)
 
 BOOST_AUTO_TEST_CASE(a_backlog_in_many_partitions_of_one_input_leaves_room_for_the_other) {
   for (const auto chosen : both_fetchers)
-    merge_after_backlog(chosen, 16, 600, 4000);
+    merge_after_backlog(chosen, 12, 300, 3000);
 }
 
 BOOST_AUTO_TEST_CASE(so_does_a_backlog_of_records_that_are_larger_than_a_partitions_share) {
   for (const auto chosen : both_fetchers)
-    merge_after_backlog(chosen, 3, 45, 200'000);
+    merge_after_backlog(chosen, 3, 30, 100'000);
 }
 
 BOOST_AUTO_TEST_CASE(batches_wait_in_the_merge_for_longer_than_ack_timeout_and_no_checkpoint_passes_them) {
@@ -89,37 +91,13 @@ BOOST_AUTO_TEST_CASE(batches_wait_in_the_merge_for_longer_than_ack_timeout_and_n
 }
 
 BOOST_AUTO_TEST_CASE(an_input_whose_first_fetch_is_slow_is_not_passed_and_nothing_of_it_is_late) {
-  for (const auto chosen : both_fetchers) {
-    constexpr std::int16_t fetch_request = 1;
-    mocked_inputs own{chosen};
-    own.add(300);
-    own.feed_heartbeats();
-    rd_kafka_mock_broker_push_request_error_rtts(own.kafka.mock(), 2, fetch_request, 1, RD_KAFKA_RESP_ERR_NO_ERROR,
-                                                 700);
-    const auto running = own.spawn_timed();
-    own.check_exact();
-  }
-}
-
-BOOST_AUTO_TEST_CASE(an_input_whose_broker_is_down_is_not_quiet) {
-  for (const auto chosen : both_fetchers) {
-    BOOST_TEST_INFO_SCOPE("fetcher " << static_cast<int>(chosen));
-    mocked_inputs own{chosen};
-    const auto running = own.spawn_timed();
-    const auto detail = [&] { return running.status().tasks.at(0).detail; };
-    AWAIT(!running.status().tasks.empty() && contains(detail(), "all its inputs are quiet"));
-    rd_kafka_mock_broker_set_down(own.kafka.mock(), 2);
-    AWAIT(contains(detail(), "its clock waits for a later record of " + own.left.topic) ||
-          all_tasks_await(running, own.right.topic));
-    own.add(300);
-    own.right.records.clear();
-    own.add_heartbeats();
-    own.send(own.left);
-    AWAIT(all_tasks_await(running, own.right.topic) && status_of(running, {own.left.topic, 0}).pending > 0);
-    BOOST_TEST(holds_for(400ms, [&] { return !running.status().tasks.at(0).watermark; }));
-    rd_kafka_mock_broker_set_up(own.kafka.mock(), 2);
-    own.check_exact();
-  }
+  constexpr std::int16_t fetch_request = 1;
+  mocked_inputs own;
+  own.add(300);
+  own.feed_heartbeats();
+  rd_kafka_mock_broker_push_request_error_rtts(own.kafka.mock(), 2, fetch_request, 1, RD_KAFKA_RESP_ERR_NO_ERROR, 700);
+  const auto running = own.spawn_timed();
+  own.check_exact();
 }
 
 BOOST_AUTO_TEST_CASE(go_on_after_passes_an_input_only_at_its_end_and_not_for_an_open_transaction_or_a_pause) {

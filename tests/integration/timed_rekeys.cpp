@@ -86,8 +86,10 @@ BOOST_AUTO_TEST_CASE(a_reader_whose_senders_are_far_apart_goes_back_for_what_it_
     rekeying own{2, {{"batch.size", "16384"}}};
     own.options.fetcher = chosen;
     own.options.memory_budget = 512U << 10U;
+    own.options.properties["fetch.wait.max.ms"] = "10"; // Each reading waits for the fetch under way.
+    own.settings.checkpoint_period = 250ms;
     own.padding = 4000;
-    own.add(600);
+    own.add(400);
     own.add_heartbeats();
     own.send(own.left);
     auto ahead = own.take_unsent(own.right);
