@@ -44,6 +44,8 @@ target_link_libraries(fuzz_wire PRIVATE CAF::core)
 weir_add_fuzzer(metadata protocol/position.cpp runtime/offsets/done_metadata.cpp runtime/offsets/done_set.cpp runtime/offsets/offset_ranges.cpp)
 target_link_libraries(fuzz_metadata PRIVATE ZLIB::ZLIB)
 
+weir_add_fuzzer(rekey protocol/detail/record_block.cpp runtime/timed/rekey_format.cpp)
+
 file(GLOB records CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/runtime/direct/records/*.cpp")
 weir_add_fuzzer(batches ${records} protocol/detail/record_block.cpp)
 target_link_libraries(fuzz_batches PRIVATE PkgConfig::weir_codecs)

@@ -127,6 +127,22 @@ struct checked {
   input.transform<text, MISTAKE(bare<7>, text)>({"g"}, [](const text_record&, auto& out) { out.emit({}, {}); });
 }
 
+[[maybe_unused]] void timed_stages(const weir::timed_stream<text, text>& input) {
+  constexpr std::chrono::seconds size{1};
+  const auto count = [](const text_record&, int& sum) { ++sum; };
+  // wants: must take its state as State&
+  input.per_key<int>({"a"}, [](const text_record&, MISTAKE(int, int&)) {});
+  // wants: must take its state as State&
+  input.per_key<int>({"b"}, count, [](const weir::timer<text>&, MISTAKE(int, int&)) {});
+  // wants: must take its state as State&
+  input.per_window<int>({"c"}, weir::tumbling(size), [](const text_record&, MISTAKE(int, int&)) {});
+  // wants: a handler changes its State&, and returns nothing
+  input.per_window<int>({"d"}, weir::tumbling(size),
+                        [](const text_record&, int& sum) { MISTAKE(return sum + 1, ++sum); });
+  // wants: takes the earlier state as State&
+  input.per_window<int>({"e"}, weir::session(size), count, [](MISTAKE(int, int&), int) {});
+}
+
 [[maybe_unused]] void pools(caf::actor_system& system, const weir::consumer<text, text>& source,
                             const weir::pool<text, MISTAKE(double, text)>& workers) {
   // wants: a pool's handler must take a const weir::record<Key, Value>&

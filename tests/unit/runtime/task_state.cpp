@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 // What a task reads and keeps of its state.
 #include "support/checks.hpp"
+#include "support/counted_checkpoint.hpp"
 
 #include <weir/actors/detail/state_table.hpp>
-#include <weir/runtime/state/state_backend.hpp>
 
 #include <random>
 
@@ -12,28 +12,6 @@ using namespace weir::detail;
 using namespace weir::test;
 
 namespace {
-
-/// Counts its reads.
-struct counted_checkpoint final : checkpoint_reader {
-  expected<bool> get(std::string_view key, std::string& value) const override {
-    ++gets;
-    return entries->get(key, value);
-  }
-
-  [[nodiscard]] expected<entry_list> scan(key_range part, std::size_t page_bytes) const override {
-    return entries->scan(part, page_bytes).map([this](entry_list page) {
-      scanned += page.size();
-      return page;
-    });
-  }
-
-  [[nodiscard]] std::uint64_t generation() const override { return checkpoints; }
-
-  std::unique_ptr<state_backend> entries = make_memory_backend();
-  std::uint64_t checkpoints = 0;
-  mutable std::size_t gets = 0;
-  mutable std::size_t scanned = 0;
-};
 
 template <class State>
 struct lone_task {
