@@ -18,18 +18,27 @@ run_options disturbed(std::uint64_t seed, bool is_on_disk) {
           .rounds = 1 + random() % 4};
 }
 
-/// Compares a run with one that has a single member, all records from the start, and no fault.
-judgement is_as_undisturbed(const scenario& plan, const run_options& options) {
-  const auto report = differences(run_weir({&plan, 1}).front(), run_weir({&plan, 1}, options).front());
+/// Has a single member, all records from the start, and no fault.
+outcome run_undisturbed(const scenario& plan) {
+  return run_weir({&plan, 1}).front();
+}
+
+judgement gives(const outcome& wanted, const scenario& plan, const run_options& options) {
+  const auto report = differences(wanted, run_weir({&plan, 1}, options).front());
   return judge(report.empty(), describe(options) + '\n' + describe(plan) + report);
 }
 
 /// Without kinds, each scenario has others.
-void check_determinism(std::size_t count, const std::vector<stage_kind>& kinds, bool is_on_disk = false) {
-  for (const auto seed : scenario_seeds(count))
-    BOOST_TEST_CONTEXT("WEIR_SEED=" << seed)
-  BOOST_TEST(is_as_undisturbed(kinds.empty() ? random_scenario(seed) : random_scenario(seed, kinds),
-                               disturbed(seed, is_on_disk)));
+void check_determinism(std::size_t count, const std::vector<stage_kind>& kinds, std::uint64_t runs,
+                       bool is_on_disk = false) {
+  for (const auto seed : scenario_seeds(count)) {
+    const auto plan = kinds.empty() ? random_scenario(seed) : random_scenario(seed, kinds);
+    BOOST_TEST_CONTEXT("WEIR_SEED=" << seed) {
+      const auto wanted = run_undisturbed(plan);
+      for (std::uint64_t run = 0; run < runs; ++run)
+        BOOST_TEST(gives(wanted, plan, disturbed(seed * runs + run, is_on_disk)));
+    }
+  }
 }
 
 } // namespace
@@ -39,15 +48,20 @@ BOOST_AUTO_TEST_SUITE(determinism)
 using enum stage_kind;
 
 BOOST_AUTO_TEST_CASE(batches_orders_members_workers_and_faults_change_no_result) {
-  check_determinism(30, {});
+  check_determinism(20, {}, 3);
+}
+
+// The task then has a backlog for most of the run, and each record has output, so a fault often meets both.
+BOOST_AUTO_TEST_CASE(nor_do_they_repeat_or_lose_any_of_merged_inputs) {
+  check_determinism(6, {merge, merge, merge}, 8);
 }
 
 BOOST_AUTO_TEST_CASE(nor_do_they_behind_a_rekey) {
-  check_determinism(10, {timers, rekey, stream_join, windows});
+  check_determinism(6, {timers, rekey, stream_join, windows}, 3);
 }
 
 BOOST_AUTO_TEST_CASE(nor_does_state_on_disk) {
-  check_determinism(4, {table_join, timers, rekey, stream_join, sessions, windows}, true);
+  check_determinism(4, {table_join, timers, rekey, stream_join, sessions, windows}, 1, true);
 }
 
 BOOST_AUTO_TEST_CASE(the_comparison_fails_if_tasks_do_not_wait_for_a_quiet_input) {
@@ -58,9 +72,10 @@ BOOST_AUTO_TEST_CASE(the_comparison_fails_if_tasks_do_not_wait_for_a_quiet_input
     for (auto* log : {&plan.stream, &plan.stages.front().other})
       for (auto& partition : log->partitions)
         partition.push_back({.key = {}, .time = 400, .value = {}});
-    BOOST_TEST(is_as_undisturbed(plan, {.passes_quiet_inputs = true}));
-    BOOST_TEST(is_as_undisturbed(plan, {.seed = seed, .rounds = 4}));
-    failures += is_as_undisturbed(plan, {.seed = seed, .rounds = 4, .passes_quiet_inputs = true}) ? 0U : 1U;
+    const auto wanted = run_undisturbed(plan);
+    BOOST_TEST(gives(wanted, plan, {.passes_quiet_inputs = true}));
+    BOOST_TEST(gives(wanted, plan, {.seed = seed, .rounds = 4}));
+    failures += gives(wanted, plan, {.seed = seed, .rounds = 4, .passes_quiet_inputs = true}) ? 0U : 1U;
   }
   BOOST_TEST(failures > 0U);
 }

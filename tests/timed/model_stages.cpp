@@ -10,47 +10,39 @@ namespace weir::test::timed {
 
 namespace {
 
-class planned_stage : public model_stage {
+class stateless_model : public model_stage {
 public:
-  explicit planned_stage(const stage_plan& wanted) : plan{wanted} {}
-
-protected:
-  const stage_plan& plan;
-};
-
-class stateless_model : public planned_stage {
-public:
-  using planned_stage::planned_stage;
+  using model_stage::model_stage;
 
   void take(const entry& next, std::int64_t, stage_output& out) override {
-    if (plan.kind == stage_kind::map)
+    if (plan_.kind == stage_kind::map)
       out.results.push_back({next.key, next.time, handlers::mapped(next.value)});
-    else if (plan.kind == stage_kind::flat_map)
+    else if (plan_.kind == stage_kind::flat_map)
       for (const auto& copy : handlers::copies(next.value))
         out.results.push_back({next.key, next.time, copy});
-    else if (plan.kind == stage_kind::merge || handlers::passes(next.value))
+    else if (plan_.kind == stage_kind::merge || handlers::passes(next.value))
       out.results.push_back(next);
   }
 
   void take_other(const entry& next, std::int64_t, stage_output& out) override { out.results.push_back(next); }
 };
 
-class windows_model : public planned_stage {
+class windows_model : public model_stage {
 public:
-  using planned_stage::planned_stage;
+  using model_stage::model_stage;
 
   void take(const entry& next, std::int64_t watermark, stage_output& out) override {
     auto is_late = false;
-    for (auto start = next.time - plan.first + 1; start <= next.time; ++start) {
-      if ((start - plan.offset) % plan.second != 0)
+    for (auto start = next.time - plan_.first + 1; start <= next.time; ++start) {
+      if ((start - plan_.offset) % plan_.second != 0)
         continue;
-      if (watermark >= start + plan.first + plan.grace) {
+      if (watermark >= start + plan_.first + plan_.grace) {
         is_late = true;
         continue;
       }
       auto& state = states_[start][next.key];
       handlers::add(state, next.value);
-      if (plan.is_variant)
+      if (plan_.is_variant)
         out.results.push_back(result(next.key, start, state));
     }
     if (is_late)
@@ -58,34 +50,34 @@ public:
   }
 
   void tick(std::int64_t watermark, stage_output& out) override {
-    const auto closing = states_.find(watermark - plan.grace - plan.first);
-    if (closing != states_.end() && !plan.is_variant)
+    const auto closing = states_.find(watermark - plan_.grace - plan_.first);
+    if (closing != states_.end() && !plan_.is_variant)
       for (const auto& [key, state] : closing->second)
         out.results.push_back(result(key, closing->first, state));
   }
 
-  [[nodiscard]] std::int64_t holds_back() const override { return plan.grace; }
+  [[nodiscard]] std::int64_t holds_back() const override { return plan_.grace; }
 
 private:
   [[nodiscard]] entry result(const text& key, std::int64_t start, const std::string& state) const {
-    return {key, start + plan.first - 1, handlers::window_text(start, start + plan.first, state)};
+    return {key, start + plan_.first - 1, handlers::window_text(start, start + plan_.first, state)};
   }
 
   std::map<std::int64_t, std::map<text, std::string>> states_;
 };
 
-class sessions_model : public planned_stage {
+class sessions_model : public model_stage {
 public:
-  using planned_stage::planned_stage;
+  using model_stage::model_stage;
 
   void take(const entry& next, std::int64_t watermark, stage_output& out) override {
-    if (next.time < watermark - plan.grace) {
+    if (next.time < watermark - plan_.grace) {
       out.late.push_back(next);
       return;
     }
     auto& all = sessions_[next.key];
     const auto is_near = [&](const session& old) {
-      return next.time >= old.first - plan.first && next.time <= old.last + plan.first;
+      return next.time >= old.first - plan_.first && next.time <= old.last + plan_.first;
     };
     session merged{next.time, next.time, ""};
     std::vector<session> parts;
@@ -102,7 +94,7 @@ public:
     }
     handlers::add(merged.state, next.value);
     all.push_back(merged);
-    if (!plan.is_variant)
+    if (!plan_.is_variant)
       return;
     for (const auto& part : parts)
       if (part.first != merged.first || part.last != merged.last)
@@ -113,11 +105,11 @@ public:
   void tick(std::int64_t watermark, stage_output& out) override {
     for (const auto& [key, all] : sessions_)
       for (const auto& next : all)
-        if (!plan.is_variant && watermark == next.last + holds_back() + 1)
+        if (!plan_.is_variant && watermark == next.last + holds_back() + 1)
           out.results.push_back(result(key, next));
   }
 
-  [[nodiscard]] std::int64_t holds_back() const override { return plan.first + plan.grace; }
+  [[nodiscard]] std::int64_t holds_back() const override { return plan_.first + plan_.grace; }
 
 private:
   struct session {
@@ -133,112 +125,9 @@ private:
   std::map<text, std::vector<session>> sessions_;
 };
 
-class table_join_model : public planned_stage {
+class timers_model : public model_stage {
 public:
-  using planned_stage::planned_stage;
-
-  void take(const entry& next, std::int64_t watermark, stage_output& out) override {
-    if (next.time < watermark - plan.grace) {
-      out.late.push_back(next);
-      return;
-    }
-    if (!next.value) {
-      out.results.push_back(next);
-      return;
-    }
-    if (next.key)
-      joined_.push_back(next);
-    const entry* newest = nullptr;
-    for (const auto& version : versions_)
-      if (next.key && version.key == next.key && version.time <= next.time && (!newest || version.time >= newest->time))
-        newest = &version;
-    const auto row = newest ? newest->value : text{};
-    if (row || plan.is_variant)
-      out.results.push_back({next.key, next.time, handlers::joined(*next.value, row)});
-  }
-
-  void take_other(const entry& next, std::int64_t, stage_output& out) override {
-    versions_.push_back(next);
-    if (next.key && std::ranges::any_of(joined_, [&](const entry& old) { return old.time >= next.time; }))
-      out.other_late.push_back(next);
-  }
-
-private:
-  std::vector<entry> versions_;
-  std::vector<entry> joined_;
-};
-
-class stream_join_model : public planned_stage {
-public:
-  using planned_stage::planned_stage;
-
-  void take(const entry& next, std::int64_t watermark, stage_output& out) override {
-    if (next.time < watermark - plan.grace) {
-      out.late.push_back(next);
-      return;
-    }
-    if (!next.value) {
-      out.results.push_back(next);
-      return;
-    }
-    for (const auto& right : rights_)
-      match(next, right, out);
-    if (next.key)
-      insert(lefts_, next);
-    else if (plan.is_variant)
-      out.results.push_back({next.key, next.time, handlers::joined(*next.value, {})});
-  }
-
-  void take_other(const entry& next, std::int64_t watermark, stage_output& out) override {
-    if (next.time < watermark - plan.grace) {
-      out.other_late.push_back(next);
-      return;
-    }
-    if (!next.value) {
-      out.results.push_back(next);
-      return;
-    }
-    for (const auto& left : lefts_)
-      match(left, next, out);
-    insert(rights_, next);
-  }
-
-  void tick(std::int64_t watermark, stage_output& out) override {
-    for (const auto& left : lefts_)
-      if (plan.is_variant && watermark == left.time + holds_back() + 1 &&
-          std::ranges::none_of(rights_, [&](const entry& right) { return belong_together(left, right); }))
-        out.results.push_back({left.key, left.time, handlers::joined(shown(left.value), {})});
-  }
-
-  [[nodiscard]] std::int64_t holds_back() const override { return plan.grace + (plan.is_variant ? plan.second : 0); }
-
-private:
-  /// Keeps a side in the order of time, key and arrival.
-  static void insert(std::vector<entry>& side, const entry& next) {
-    side.insert(
-        std::ranges::find_if(
-            side, [&](const entry& old) { return std::tie(old.time, old.key) > std::tie(next.time, next.key); }),
-        next);
-  }
-
-  [[nodiscard]] bool belong_together(const entry& left, const entry& right) const {
-    return left.key && left.key == right.key && right.time >= left.time - plan.first &&
-           right.time <= left.time + plan.second;
-  }
-
-  void match(const entry& left, const entry& right, stage_output& out) const {
-    if (belong_together(left, right))
-      out.results.push_back(
-          {left.key, std::max(left.time, right.time), handlers::joined(shown(left.value), right.value)});
-  }
-
-  std::vector<entry> lefts_;
-  std::vector<entry> rights_;
-};
-
-class timers_model : public planned_stage {
-public:
-  using planned_stage::planned_stage;
+  using model_stage::model_stage;
 
   void take(const entry& next, std::int64_t watermark, stage_output& out) override {
     auto& kept = keys_[next.key];
@@ -252,7 +141,7 @@ public:
   void tick(std::int64_t watermark, stage_output& out) override {
     for (auto& [key, kept] : keys_) {
       fire(key, watermark, watermark - 1, out);
-      if (plan.first != 0 && kept.used == watermark - plan.first) {
+      if (plan_.first != 0 && kept.used == watermark - plan_.first) {
         kept.state.clear();
         kept.used.reset();
       }
@@ -300,9 +189,8 @@ std::unique_ptr<model_stage> make_model_stage(const stage_plan& plan) {
     case stage_kind::sessions:
       return std::make_unique<sessions_model>(plan);
     case stage_kind::table_join:
-      return std::make_unique<table_join_model>(plan);
     case stage_kind::stream_join:
-      return std::make_unique<stream_join_model>(plan);
+      return make_model_join(plan);
     case stage_kind::timers:
       return std::make_unique<timers_model>(plan);
     default:

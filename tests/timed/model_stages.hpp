@@ -18,6 +18,7 @@ struct stage_output {
 /// no timers: it is told of every millisecond, and looks for what ends then.
 class model_stage {
 public:
+  explicit model_stage(const stage_plan& plan) : plan_{plan} {}
   virtual ~model_stage() = default;
 
   /// `watermark` is the stage's own, which the stages before it have lowered.
@@ -31,8 +32,12 @@ public:
 
   /// How far it lowers the watermark of the stages after it.
   [[nodiscard]] virtual std::int64_t holds_back() const { return 0; }
+
+protected:
+  const stage_plan& plan_;
 };
 
 std::unique_ptr<model_stage> make_model_stage(const stage_plan& plan);
+std::unique_ptr<model_stage> make_model_join(const stage_plan& plan);
 
 } // namespace weir::test::timed
