@@ -72,6 +72,7 @@ BOOST_AUTO_TEST_CASE(the_tasks_behind_a_rekey_restore_one_order) {
   compare_with_model(10, {timers, rekey, timers});
   compare_with_model(10, {rekey, stream_join, windows});
   compare_with_model(10, {sessions, rekey, table_join, rekey});
+  compare_with_model(10, {table_join, rekey, table_join});
 }
 
 BOOST_AUTO_TEST_CASE(any_stages_in_a_row_agree_with_the_model) {

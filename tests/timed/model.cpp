@@ -119,16 +119,17 @@ private:
 };
 
 /// How far a record of a stream may be ahead of its clock in the stages before `end`. A re-key passes that on, and adds
-/// what the stages before it hold back.
+/// what the stages before it hold back, and the tables' own delay, since their changes may be a stream too.
 std::int64_t greatest_delay(const scenario& plan, std::size_t end) {
   auto delay = plan.stream.max_delay;
+  std::int64_t tables_delay = 0;
   std::int64_t held_back = 0;
   for (const auto& stage : std::span{plan.stages}.first(end)) {
     held_back += make_model_stage(stage)->holds_back();
+    auto& greatest = stage.kind == stage_kind::table_join ? tables_delay : delay;
+    greatest = std::max(greatest, stage.other.max_delay);
     if (stage.kind == stage_kind::rekey)
-      delay += std::exchange(held_back, 0);
-    else if (stage.kind != stage_kind::table_join)
-      delay = std::max(delay, stage.other.max_delay);
+      delay += std::exchange(held_back, 0) + std::exchange(tables_delay, 0);
   }
   return delay;
 }

@@ -29,7 +29,8 @@ final class Case {
     boolean undoesDelete(Entry next, long history) {
       var later = entries.stream().filter(old -> old.key().equals(next.key()) && old.time() > next.time()).toList();
       var valueTimes = later.stream().filter(old -> old.value() != null).map(Entry::time).toList();
-      return later.stream().anyMatch(old -> old.value() == null && (old.time() + history < highest || valueTimes.contains(old.time())));
+      return later.stream().anyMatch(
+          old -> old.value() == null && (old.time() + history < highest || valueTimes.contains(old.time())));
     }
 
     void add(Entry next) {
@@ -107,7 +108,8 @@ final class Case {
       while (time < earliestFor(input, isTable))
         time = random.nextBoolean() ? nearBound() : earliestFor(input, isTable) + random.nextInt(2);
       times.add(time);
-      var next = new Entry("" + "abc".charAt(random.nextInt(keys)), time, isNull ? null : "" + LETTERS.charAt(index));
+      var next =
+          new Entry(List.of("a", "b", "c").get(random.nextInt(keys)), time, isNull ? null : "" + LETTERS.charAt(index));
       if (!isTable || !input.undoesDelete(next, grace))
         input.add(next);
     }
@@ -148,7 +150,8 @@ final class Case {
   @Override
   public String toString() {
     var variant = inputs.size() == 1 ? (isVariant ? "updates" : "final") : (isVariant ? "left" : "inner");
-    var text = new StringBuilder(("case " + kind + " " + variant + " " + first + " " + second + " " + grace + " " + behind).strip());
+    var text = new StringBuilder(
+        ("case " + kind + " " + variant + " " + first + " " + second + " " + grace + " " + behind).strip());
     for (var input : inputs)
       text.append("\nin " + input.topic + " ")
           .append(input.entries.stream().map(Entry::toString).collect(Collectors.joining(" ")));

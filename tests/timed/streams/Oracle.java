@@ -17,11 +17,9 @@ import org.apache.kafka.streams.TopologyTestDriver;
 /** Runs seeded cases on Kafka Streams' test driver, and writes one file for each kind. usage: Oracle SEED DIR */
 final class Oracle {
   private static final int CASES_OF_EACH_KIND = 240;
-  private static final String HEAD = """
-      # SPDX-License-Identifier: Apache-2.0
-      # Written by tests/timed/streams/regenerate with the seed %d. tests/timed/streams_cases.hpp has the format.
-      version 1
-      """;
+  private static final String HEAD = String.join("\n", "# SPDX-License-Identifier: Apache-2.0",
+                                                 "# Written by tests/timed/streams/regenerate with the seed %d.",
+                                                 "# tests/timed/streams_cases.hpp has the format.", "version 1\n");
 
   /** Where the merge is in one input. */
   private static final class Reading {
@@ -85,7 +83,9 @@ final class Oracle {
   }
 
   private static double dropped(TopologyTestDriver driver) {
-    return driver.metrics().entrySet().stream()
+    return driver.metrics()
+        .entrySet()
+        .stream()
         .filter(metric -> metric.getKey().name().equals("dropped-records-total"))
         .mapToDouble(metric -> (Double)metric.getValue().metricValue())
         .sum();
@@ -101,12 +101,14 @@ final class Oracle {
         driver.createInputTopic(step.topic(), new StringSerializer(), new StringSerializer())
             .pipeInput(entry.key(), entry.value(), entry.time());
         if (dropped(driver) > before)
-          lines.merge("late " + entry.key(), " " + (entry.value() == null ? "_" : entry.value()) + "@" + entry.time(), String::concat);
+          lines.merge("late " + entry.key(), " " + (entry.value() == null ? "_" : entry.value()) + "@" + entry.time(),
+                      String::concat);
       }
       var output = driver.createOutputTopic("out", new StringDeserializer(), new StringDeserializer());
       // The two systems give a window's result different times.
       for (var result : output.readRecordsToList())
-        lines.merge("out " + result.key(), " " + result.value() + (test.inputs.size() == 1 ? "" : "@" + result.timestamp()), String::concat);
+        lines.merge("out " + result.key(),
+                    " " + result.value() + (test.inputs.size() == 1 ? "" : "@" + result.timestamp()), String::concat);
     }
     var text = new StringBuilder();
     lines.forEach((start, rest) -> text.append(start).append(rest).append('\n'));

@@ -47,13 +47,22 @@ final class Topologies {
       results = switch (stage) {
         case 'm' -> results.mapValues(value -> value + "m");
         case 'f' -> results.filter((key, value) -> value.chars().sum() % 3 != 0);
-        default -> results.flatMapValues(value -> IntStream.range(0, value.chars().sum() % 3).mapToObj(index -> value + index).toList());
+        default ->
+          results.flatMapValues(
+              value -> IntStream.range(0, value.chars().sum() % 3).mapToObj(index -> value + index).toList());
       };
     results.to("out");
     return builder.build();
   }
 
   private static String text(String value) { return value == null ? "_" : value; }
+
+  private static String add(String key, String value, String all) { return all + text(value); }
+
+  /** Streams begins each merge with an empty state. */
+  private static String merge(String key, String older, String newer) {
+    return older.isEmpty() ? newer : older + "+" + newer;
+  }
 
   private static String pair(String left, String right) { return left + text(right); }
 
@@ -70,9 +79,10 @@ final class Topologies {
 
   private static KTable<Windowed<String>, String> windows(Case test, KStream<String, String> stream) {
     return stream.groupByKey()
-        .windowedBy(TimeWindows.ofSizeAndGrace(ofMillis(test.first), ofMillis(test.grace)).advanceBy(ofMillis(test.second)))
+        .windowedBy(
+            TimeWindows.ofSizeAndGrace(ofMillis(test.first), ofMillis(test.grace)).advanceBy(ofMillis(test.second)))
         .emitStrategy(strategy(test))
-        .aggregate(() -> "", (key, value, all) -> all + text(value),
+        .aggregate(String::new, Topologies::add,
                    Materialized.as(Stores.inMemoryWindowStore("windows", RETENTION, ofMillis(test.first), false)));
   }
 
@@ -80,19 +90,25 @@ final class Topologies {
     return stream.groupByKey()
         .windowedBy(SessionWindows.ofInactivityGapAndGrace(ofMillis(test.first), ofMillis(test.grace)))
         .emitStrategy(strategy(test))
-        .aggregate(() -> "", (key, value, all) -> all + text(value),
-                   (key, older, newer) -> older.isEmpty() ? newer : older + "+" + newer,
+        .aggregate(String::new, Topologies::add, Topologies::merge,
                    Materialized.as(Stores.inMemorySessionStore("sessions", RETENTION)));
   }
 
   private static KStream<String, String> joinTable(Case test, KStream<String, String> stream, StreamsBuilder builder) {
-    KTable<String, String> table = builder.table(test.inputs.get(1).topic, Materialized.<String, String>as(Stores.persistentVersionedKeyValueStore("table", RETENTION)));
+    KTable<String, String> table =
+        builder.table(test.inputs.get(1).topic,
+                      Materialized.<String, String>as(Stores.persistentVersionedKeyValueStore("table", RETENTION)));
     return test.isVariant ? stream.leftJoin(table, Topologies::pair) : stream.join(table, Topologies::pair);
   }
 
-  private static KStream<String, String> joinStream(Case test, KStream<String, String> left, KStream<String, String> right) {
-    var within = JoinWindows.ofTimeDifferenceAndGrace(Duration.ZERO, ofMillis(test.grace)).before(ofMillis(test.first)).after(ofMillis(test.second));
-    var stores = StreamJoined.with(Serdes.String(), Serdes.String(), Serdes.String()).withDslStoreSuppliers(new LastingStores());
-    return test.isVariant ? left.leftJoin(right, Topologies::pair, within, stores) : left.join(right, Topologies::pair, within, stores);
+  private static KStream<String, String> joinStream(Case test, KStream<String, String> left,
+                                                    KStream<String, String> right) {
+    var within = JoinWindows.ofTimeDifferenceAndGrace(Duration.ZERO, ofMillis(test.grace))
+                     .before(ofMillis(test.first))
+                     .after(ofMillis(test.second));
+    var stores =
+        StreamJoined.with(Serdes.String(), Serdes.String(), Serdes.String()).withDslStoreSuppliers(new LastingStores());
+    return test.isVariant ? left.leftJoin(right, Topologies::pair, within, stores)
+                          : left.join(right, Topologies::pair, within, stores);
   }
 }
