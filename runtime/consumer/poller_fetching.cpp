@@ -148,11 +148,12 @@ bool poller_core::is_stall_explained(const topic_partition& source) const {
          fetcher_of(source).is_held_back(source);
 }
 
+/// A fetcher goes on giving the last end that it has seen while the broker is away, so Kafka must confirm that end.
 bool poller_core::is_at_end(const topic_partition& source) {
   const auto end = known_end(source);
   dispatcher_.note_end(source, end);
-  return end != no_offset && connection_problem_.empty() && dispatcher_.is_sent_to_end(source) &&
-         !fetch_problems_.contains(source) && watch_.obstacle(source).empty();
+  return end != no_offset && connection_problem_.empty() && watch_.are_ends_fresh() &&
+         dispatcher_.is_sent_to_end(source) && !fetch_problems_.contains(source) && watch_.obstacle(source).empty();
 }
 
 expected<std::unique_ptr<kafka::fetcher>> poller_core::make_fetcher() {

@@ -25,6 +25,18 @@ epoch next_epoch() {
   return epoch{last};
 }
 
+/// A merge needs a batch of each partition at the same time.
+std::size_t batch_bytes_of(const settings& options, std::size_t budget) {
+  const auto most = std::min(budget / 16, std::size_t{1} << 20U);
+  const auto* tasks = tasks_of(options);
+  if (!tasks)
+    return most;
+  std::size_t partitions = 0;
+  for (const auto& group : tasks->groups)
+    partitions += group.inputs.size() * static_cast<std::size_t>(group.partitions);
+  return std::min(most, std::max<std::size_t>(budget / 8 / partitions, 1024));
+}
+
 expected<poller_parts> complete_parts(environment& outside, const desired_state& desired, std::size_t index,
                                       std::shared_ptr<waker> wakeup, std::unique_ptr<kafka::member> member) {
   const auto& options = desired.options;
@@ -43,7 +55,7 @@ expected<poller_parts> complete_parts(environment& outside, const desired_state&
   parts.wakeup = std::move(wakeup);
   parts.rules = {.budget = budget - reserve,
                  .batch_size = static_cast<std::size_t>(options->batch_size),
-                 .batch_bytes = std::min(budget / 16, std::size_t{1} << 20U),
+                 .batch_bytes = batch_bytes_of(*options, budget),
                  .max_in_flight = static_cast<std::size_t>(options->max_in_flight),
                  .batch_wait = options->batch_wait,
                  .ack_timeout = options->ack_timeout,

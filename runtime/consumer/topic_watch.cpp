@@ -79,7 +79,10 @@ instant topic_watch::step() {
   }
   if (context_->now >= topics_due_)
     refresh_topics();
-  if (context_->now >= ends_due_ && (context_->is_fetch_held_back || context_->records->is_under_pressure()))
+  const auto& region = context_->options->region;
+  const bool passes_inputs = region && region->when_quiet.value_or(keep_waiting).after;
+  if (context_->now >= ends_due_ &&
+      (passes_inputs || context_->is_fetch_held_back || context_->records->is_under_pressure()))
     refresh_ends();
   return topics_due_;
 }
@@ -96,12 +99,17 @@ void topic_watch::refresh_topics() {
       });
 }
 
+bool topic_watch::are_ends_fresh() const {
+  return ends_asked_ != instant{} && context_->now - ends_asked_ < 4 * quick_refresh;
+}
+
 void topic_watch::refresh_ends() {
   ends_due_ = never;
   auto sources = partitions_->owned();
   std::erase_if(sources, [this](const topic_partition& source) { return !obstacle(source).empty(); });
   context_->lookups->run([cluster = context_->cluster, sources] { return cluster.ends(sources); },
-                         [this](const expected<offset_map>& ends) {
+                         [this, asked = context_->now](const expected<offset_map>& ends) {
+                           ends_asked_ = ends ? asked : instant{};
                            ends_due_ = context_->now + quick_refresh;
                            if (!ends)
                              refresh_soon();

@@ -16,7 +16,7 @@ std::size_t dispatcher::batches_wanted(const topic_partition& source) const {
   const auto found = slots_.find(source);
   if (found == slots_.end() || (levels_.size() == 1 && !has_credit(found->second)))
     return 0;
-  const auto enough = 2 * rules_.max_in_flight;
+  const auto enough = rules_.is_merged ? 2 : 2 * rules_.max_in_flight;
   return enough - std::min(found->second.records.unsent(), enough);
 }
 

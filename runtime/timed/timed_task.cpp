@@ -42,7 +42,8 @@ void timed_task::step() {
   auto target = has_head ? front.lane->clock : no_time;
   if (front.found == input_merge::outcome::quiet)
     target = quiet_target();
-  target = std::max(target, stages_.watermark);
+  // Once a window has closed, no record may come before the watermark shows that, not even one of a quiet input.
+  target = std::max(target, stages_.watermark + (position_.timers > 0 ? 1 : 0));
   if (stages_.next_due <= target) {
     fire_timer(target, has_head && front.lane->is_written && !written_.is_known());
     return;
@@ -50,7 +51,7 @@ void timed_task::step() {
   move_clock(target);
   if (has_head)
     take(*front.lane);
-  else if (front.found != input_merge::outcome::quiet || closed_stages_ == 0 || closed_stages_ == stages_.size())
+  else
     block(front);
 }
 
@@ -70,7 +71,7 @@ bool timed_task::has_written_input() const {
 /// Once the written records are taken, it moves the clock to where the earlier run had it. Returns whether that was a
 /// step.
 bool timed_task::end_replay(const input_merge::front& front) {
-  const auto target = std::max(written_.watermark(), stages_.watermark);
+  const auto target = std::max(written_.watermark(), stages_.watermark + (position_.timers > 0 ? 1 : 0));
   if ((front.lane && front.lane->clock < target) || has_written_input())
     return false;
   if (stages_.next_due <= target) {
@@ -90,10 +91,19 @@ void timed_task::fire_timer(event_time target, bool is_written) {
   stages_.find_next_timer(false);
   if (stages_.next_due > target)
     return;
-  move_clock(stages_.next_due - 1);
   is_changed_ = true;
-  if (stages_.fire_next_timer(is_written || written_.has_timer(position_)))
+  if (stages_.next_due <= stages_.watermark) { // It was set in the past, and belongs to the record before it.
+    position_.records += stages_.fire_next_timer(is_written || written_.has_record(position_)) ? 1U : 0U;
+    return;
+  }
+  const std::pair before{position_, last_lane_};
+  move_clock(stages_.next_due - 1);
+  if (stages_.fire_next_timer(is_written || written_.has_timer(position_))) {
     ++position_.timers;
+    return;
+  }
+  std::tie(position_, last_lane_) = before; // A timer that was cancelled moves no clock.
+  stages_.watermark = position_.watermark;
 }
 
 void timed_task::move_clock(event_time watermark) {
@@ -126,10 +136,11 @@ event_time timed_task::quiet_target() {
   if (is_replaying_)
     return no_time;
   if (std::ranges::all_of(merge_.lanes(), &input_lane::is_ended)) {
+    stages_.find_next_timer(false);
     // A stage's last timer is known only when the stages before it have closed.
-    while (plan.closes_at_end && closing_to_ <= stages_.watermark && closed_stages_ < stages_.size())
-      closing_to_ = stages_.closing_time(closed_stages_++);
-    return closing_to_;
+    while (plan.closes_at_end && stages_.next_due > closing_to_ && closed_stages_ < stages_.size())
+      closing_to_ = std::max(closing_to_, stages_.closing_time(closed_stages_++));
+    return stages_.next_due <= closing_to_ ? stages_.next_due : no_time;
   }
   event_time since = no_time;
   for (const auto& input : inputs_)

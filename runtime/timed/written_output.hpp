@@ -15,7 +15,8 @@ public:
 
   /// False if the task is not behind, or if the commit is of a region without time.
   [[nodiscard]] bool is_known() const { return to_ != clock_position{}; }
-  [[nodiscard]] event_time watermark() const { return to_.watermark; }
+  /// The results of the timers up to this watermark may be written.
+  [[nodiscard]] event_time watermark() const { return to_.watermark + (to_.timers > 0 ? 1 : 0); }
 
   /// These two are for the next step of a task that is at `at`.
   [[nodiscard]] bool has_record(const clock_position& at) const {

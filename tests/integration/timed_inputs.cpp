@@ -228,4 +228,22 @@ BOOST_AUTO_TEST_CASE(added_partitions_stop_the_region_and_unequal_counts_are_ref
   own.check_exact();
 }
 
+BOOST_AUTO_TEST_CASE(an_input_whose_broker_is_down_is_not_quiet) {
+  mocked_inputs own;
+  const auto running = own.spawn_timed();
+  const auto detail = [&] { return running.status().tasks.at(0).detail; };
+  AWAIT(!running.status().tasks.empty() && contains(detail(), "all its inputs are quiet"));
+  rd_kafka_mock_broker_set_down(own.kafka.mock(), 2);
+  AWAIT(contains(detail(), "its clock waits for a later record of " + own.left.topic) ||
+        all_tasks_await(running, own.right.topic));
+  own.add(300);
+  own.right.records.clear();
+  own.add_heartbeats();
+  own.send(own.left);
+  AWAIT(all_tasks_await(running, own.right.topic) && status_of(running, {own.left.topic, 0}).pending > 0);
+  BOOST_TEST(holds_for(400ms, [&] { return !running.status().tasks.at(0).watermark; }));
+  rd_kafka_mock_broker_set_up(own.kafka.mock(), 2);
+  own.check_exact();
+}
+
 BOOST_AUTO_TEST_SUITE_END()

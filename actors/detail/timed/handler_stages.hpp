@@ -65,21 +65,29 @@ template <class State, class Key, class Value, class OutKey, class OutValue, cla
 class state_stage final : public timed_stage {
 public:
   state_stage(stage_context& context, state_stage_parts<Handler, OnTimer> parts)
-      : context_{&context}, parts_{std::move(parts)}, states_{context, parts_.allowance}, out_{context, parts_.placed} {
-    if constexpr (!std::is_same_v<OnTimer, no_timer_handler>) {
-      timers_ = &context.add_timers(timer_kind::results, [this](event_time at, auto key) { fire(at, key, false); });
-      wall_timers_ =
-          &context.add_timers(timer_kind::wall_results, [this](event_time at, auto key) { fire(at, key, true); });
-    }
-    if (parts_.ttl)
-      expiry_.emplace(context, *parts_.ttl, parts_.ttl_in_wall_time, [this](std::optional<std::string_view> key) {
-        states_.update(states_.entry_of(key), [](State&, bool) { return handled::forgets_state; });
-      });
+      : context_{&context}, parts_{std::move(parts)}, states_{context, parts_.allowance}, out_{context, parts_.placed},
+        timers_{add_timers(timer_kind::results)}, wall_timers_{add_timers(timer_kind::wall_results)},
+        expiry_{context, parts_.ttl, parts_.ttl_in_wall_time, [this](std::optional<std::string_view> key) {
+                  states_.update(states_.entry_of(key), [](State&, bool) { return handled::forgets_state; });
+                }} {
     connect<Key, Value>(context, context.node.inputs, [this](const event<Key, Value>& next) { receive(next); });
   }
 
 private:
   static constexpr bool has_values = state_traits<State>::kind == state_kind::value;
+
+  /// Gives null if the stage has no timer handler.
+  stage_context::timers* add_timers(timer_kind kind) {
+    if constexpr (std::is_same_v<OnTimer, no_timer_handler>) {
+      if (timer_queue{context_->indexes, context_->checkpoint, static_cast<std::uint8_t>(kind)}.stored() > 0)
+        context_->stop(errc::checkpoint_mismatch,
+                       "has timers that are set, but no longer a timer handler; give it one, which may do nothing");
+      return nullptr;
+    } else {
+      return &context_->add_timers(
+          kind, [this, kind](event_time at, auto key) { fire(at, key, kind == timer_kind::wall_results); });
+    }
+  }
 
   template <class Function, class Cause>
   handled call(Function& handler, const Cause& cause, event_time time, State& state) {
@@ -90,12 +98,12 @@ private:
 
   void receive(const event<Key, Value>& next) {
     const auto key = context_->node.is_keyed ? state_key_of(*context_, next) : std::nullopt;
-    if (expiry_)
-      expiry_->check(key);
+    if (expiry_.is_used())
+      expiry_.check(key);
     states_.update(states_.entry_of(key),
                    [&](State& state, bool) { return call(parts_.handler, *next.data, next.time, state); });
-    if (expiry_ && !out_.forgets())
-      expiry_->renew(key, next.time);
+    if (expiry_.is_used() && !out_.forgets())
+      expiry_.renew(key, next.time);
     out_.change_timers(timers_, wall_timers_, key);
     out_.send(next.data->key, next.key->is_changed);
     context_->fire_past();
@@ -112,8 +120,8 @@ private:
     decode_timer_key(*context_, key, timer_.key);
     timer_.at = to_timestamp(at);
     timer_.is_wall = is_wall;
-    if (expiry_)
-      expiry_->check(key);
+    if (expiry_.is_used())
+      expiry_.check(key);
     auto outcome = handled::not_done;
     states_.update(states_.entry_of(key), [&](State& state, [[maybe_unused]] bool exists) {
       outcome = call(parts_.on_timer, timer_, is_wall ? context_->watermark() : at, state);
@@ -122,8 +130,8 @@ private:
           outcome = handled::forgets_state;
       return outcome;
     });
-    if (expiry_ && outcome == handled::keeps_state)
-      expiry_->start(key);
+    if (expiry_.is_used() && outcome == handled::keeps_state)
+      expiry_.start(key);
     out_.change_timers(timers_, wall_timers_, key);
     out_.send(timer_.key, false);
   }
@@ -132,9 +140,9 @@ private:
   state_stage_parts<Handler, OnTimer> parts_;
   std::conditional_t<has_values, timed_states<State>, timed_collections<State>> states_;
   output_sender<OutKey, OutValue> out_;
-  stage_context::timers* timers_ = nullptr;
-  stage_context::timers* wall_timers_ = nullptr;
-  std::optional<state_expiry> expiry_;
+  stage_context::timers* timers_;
+  stage_context::timers* wall_timers_;
+  state_expiry expiry_;
   timer<Key> timer_;
 };
 

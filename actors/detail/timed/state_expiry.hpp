@@ -23,7 +23,11 @@ class state_expiry {
 public:
   using eraser = std::function<void(std::optional<std::string_view> key)>;
 
-  state_expiry(stage_context& context, std::chrono::milliseconds ttl, bool is_wall, eraser erase);
+  /// Without a `ttl`, it only gets rid of the deadlines that an earlier one has left.
+  state_expiry(stage_context& context, std::optional<std::chrono::milliseconds> ttl, bool is_wall, eraser erase);
+
+  /// If this is false, the calls below are not needed.
+  [[nodiscard]] bool is_used() const { return is_used_; }
 
   /// Deletes the key's state if its time is up. A wall timer may come later than a record.
   void check(std::optional<std::string_view> key);
@@ -35,14 +39,16 @@ public:
 
 private:
   [[nodiscard]] event_time now() const { return is_wall_ ? context_->task.wall_time : context_->watermark(); }
-  void fire(event_time at, std::optional<std::string_view> key);
+  void fire(bool is_wall, event_time at, std::optional<std::string_view> key);
 
   stage_context* context_;
-  event_time ttl_;
+  event_time ttl_; ///< 0 for none.
   bool is_wall_;
   eraser erase_;
   key_index<state_deadline> deadlines_;
   stage_context::timers* timers_;
+  stage_context::timers* wall_timers_;
+  bool is_used_;
 };
 
 } // namespace weir::detail
