@@ -131,4 +131,14 @@ BOOST_AUTO_TEST_CASE(until_end_ends_behind_two_rekeys_and_the_next_run_goes_on) 
   });
 }
 
+BOOST_AUTO_TEST_CASE(close_at_end_does_not_move_the_watermark_to_a_cancelled_timer) {
+  const region graph{{.close_at_end = true}};
+  obey(texts(graph)).to_topic("out");
+  text_rig rig{graph};
+  rig.add("in", "k=set:5000@1, k=cancel:5000 set:10@2");
+  rig.run_until_end();
+  BOOST_TEST(rig.news() == "k=timer()@10");
+  BOOST_TEST(rig.watermark() == 10);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -157,4 +157,13 @@ BOOST_AUTO_TEST_CASE(a_longer_history_keeps_the_earlier_values_longer_and_then_l
   BOOST_TEST(rig.status().gauges.timers == 0U);
 }
 
+BOOST_AUTO_TEST_CASE(a_ttl_that_comes_back_does_not_delete_a_state_that_has_had_records_meanwhile) {
+  text_rig rig{words_with_ttl(100ms)};
+  rig.put("in", "a=x@0");
+  rig.restart(words_with_ttl(std::nullopt));
+  rig.put("in", "a=y@1000");
+  rig.restart(words_with_ttl(100ms));
+  BOOST_TEST(rig.texts_of("words") == "a=xy");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

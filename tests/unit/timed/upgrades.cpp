@@ -188,4 +188,14 @@ BOOST_AUTO_TEST_CASE(a_stage_does_not_move_from_behind_a_rekey_to_before_it) {
   BOOST_TEST(contains(error_of([&] { rig.restart(with_stage(false)); }), "which other tasks now run"));
 }
 
+BOOST_AUTO_TEST_CASE(a_stage_with_timers_cannot_lose_its_timer_handler) {
+  const region before;
+  obey(texts(before));
+  text_rig rig{before};
+  rig.put("in", "a=set:10@1");
+  const region after;
+  texts(after).per_key<text>({"words"}, obey_words);
+  BOOST_TEST(contains(error_of([&] { rig.restart(after); }), "timer handler"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
