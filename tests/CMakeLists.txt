@@ -170,10 +170,11 @@ if(NOT WEIR_SANITIZED)
   add_test(NAME campaign COMMAND ${campaign} --faults 50 --backend mixed)
   add_test(NAME campaign_long COMMAND ${campaign} --faults 300 --seed 2 --fetcher direct --tls --backend rocksdb)
   add_test(NAME campaign_slow_long COMMAND ${campaign} --slow --faults 200)
+  add_test(NAME campaign_join_long COMMAND ${campaign} --join --faults 300 --backend mixed)
   add_test(NAME conformance_long COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/conformance/run" "${PROJECT_BINARY_DIR}/bin"
     "${CMAKE_CURRENT_BINARY_DIR}/conformance")
   add_test(NAME fuzz_long COMMAND "${PROJECT_SOURCE_DIR}/scripts/fuzz" 120)
-  set_tests_properties(campaign campaign_long campaign_slow_long conformance_long fuzz_long
+  set_tests_properties(campaign campaign_long campaign_slow_long campaign_join_long conformance_long fuzz_long
     PROPERTIES RUN_SERIAL ON TIMEOUT 1800)
 
   foreach(way IN ITEMS install deb deb_long fetch fetch_long)
@@ -182,6 +183,6 @@ if(NOT WEIR_SANITIZED)
     # Each keeps all cores busy with a compiler, or writes the install manifest.
     set_tests_properties(package_${way} PROPERTIES RUN_SERIAL ON)
   endforeach()
-  set_tests_properties(campaign_long campaign_slow_long conformance_long fuzz_long package_deb_long package_fetch_long
-    PROPERTIES LABELS long)
+  set_tests_properties(campaign_long campaign_slow_long campaign_join_long conformance_long fuzz_long package_deb_long
+    package_fetch_long PROPERTIES LABELS long)
 endif()

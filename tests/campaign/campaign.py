@@ -19,19 +19,22 @@ from pathlib import Path
 
 from changing_log import ChangingLog
 from checker import PATIENCE_SECONDS, check, has_reached, memory_by_thirds, recovery_seconds
-from faults import Armoury, Fault, FullArmoury
+from faults import Armoury, Fault, FullArmoury, JoinArmoury
 from findings import Kind
 from fleet import Fleet
 from forgeries import unnoticed_forgeries
-from history import FOLLOWER, STRICT, History, Job, Journal, read_history
+from history import CLICKS, FOLLOWER, JOIN, SLOW, STRICT, History, Job, Journal, read_history
+from join_checker import summarise_join
+from join_forgeries import unnoticed_join_forgeries
 from servers import SCRIPTS, Kafka, Postgres, call, eventually, make_hub
 from slow_checker import summarise_slow_pool
 from slow_forgeries import unnoticed_slow_forgeries
 from traffic import Traffic
 
 _ROUND_SECONDS = 12  # Faults begin within this time, and last up to as long.
-_SLOW_ROUND_SECONDS = 6
+_SHORT_ROUND_SECONDS = 6  # For a job that runs alone.
 _SLOW_KINDS = {Kind.REPEAT, Kind.OVERLAP, Kind.REORDERED, Kind.EARLY, Kind.DEAD_LETTER}  # What --slow --plant breaks.
+_JOIN_KINDS = {Kind.LOST, Kind.RESULT}  # What --join --plant breaks.
 
 
 def _parse_flags() -> argparse.Namespace:
@@ -53,7 +56,9 @@ def _parse_flags() -> argparse.Namespace:
         help="where the regions keep their state; with mixed, every other member uses RocksDB (default: memory)",
     )
     flags.add_argument("--tls", action="store_true", help="Weir reaches the brokers through TLS")
-    flags.add_argument("--slow", action="store_true", help="only the pool with slow handlers, on more processes")
+    alone = flags.add_mutually_exclusive_group()
+    alone.add_argument("--slow", action="store_true", help="only the pool with slow handlers, on more processes")
+    alone.add_argument("--join", action="store_true", help="only the windowed join, on more processes")
     flags.add_argument("--plant", action="store_true", help="break each promise, and pass if the checker finds all")
     flags.add_argument("--programs", type=Path, default=SCRIPTS.parent / "build/bin", help="default: build/bin")
     flags.add_argument("--dir", type=Path, default=SCRIPTS.parent / "build", help="where each run gets a folder")
@@ -95,7 +100,7 @@ def _run_rounds(flags: argparse.Namespace, armoury: Armoury, fleet: Fleet, journ
     dice = armoury.dice
     until = time.monotonic() + 60 * (flags.soak or 0)
     threading.Thread(target=_watch_memory, args=(fleet, journal, until), daemon=True).start()
-    seconds = _SLOW_ROUND_SECONDS if flags.slow else _ROUND_SECONDS
+    seconds = _SHORT_ROUND_SECONDS if flags.slow or flags.join else _ROUND_SECONDS
     count = rounds = 0
     while _settle(fleet.jobs, armoury.traffic, journal) and (
         time.monotonic() < until if flags.soak else count < flags.faults
@@ -122,21 +127,30 @@ def _run(flags: argparse.Namespace, folder: Path) -> None:
         servers.callback(kafka.command, "down")
         traffic = Traffic(kafka.plain_bootstrap, journal)
         fleet = Fleet(flags.programs, folder, journal, kafka.client_flags, flags.fetcher, flags.backend, flags.plant)
-        if store := None if flags.slow else Postgres(folder):
+        if store := None if flags.slow or flags.join else Postgres(folder, "store"):
             servers.callback(store.command, "down")
+        if join_store := None if flags.slow else Postgres(folder, "store-join"):
+            servers.callback(join_store.command, "down")
+        if store:
             fleet.start_other_jobs(store.url)
-        fleet.start_slow_job([2, 0, 1, 1] if flags.slow else [2, 0])
+        if join_store:
+            rekeys_both = flags.seed % 2 == 0
+            fleet.start_join_job(join_store.url, 6 if flags.join else 3, rekeys_both)
+            if rekeys_both:
+                fleet.note_job(Job("rekey", traffic.await_rekey_topic(f"{JOIN.name}-{CLICKS}-"), part_of=JOIN.name))
+        if not flags.join:
+            fleet.start_slow_job([2, 0, 1, 1] if flags.slow else [2, 0])
         traffic.start([*fleet.jobs, FOLLOWER, STRICT] if store else fleet.jobs, flags.rate, flags.seed)
         if not eventually(lambda: all(sum(traffic.commits.get(job.name, [])) > 0 for job in fleet.jobs), 60):
             raise TimeoutError("a job has not started; see its logs")
         parts = (flags.programs, kafka, traffic, fleet, random.Random(flags.seed), bool(flags.soak))
-        armoury = Armoury(*parts)
-        if store:
+        armoury = JoinArmoury(*parts, join_store) if join_store else Armoury(*parts)
+        if store and join_store:
             changing_log = ChangingLog(flags.programs, kafka, traffic, fleet, journal, random.Random(flags.seed))
             changing_log.begin()
-            armoury = FullArmoury(*parts, store, changing_log)
+            armoury = FullArmoury(*parts, join_store, store, changing_log)
         _run_rounds(flags, armoury, fleet, journal)
-        if flags.plant and not flags.slow:
+        if flags.plant and store:
             armoury.order(fleet.processes[0], action="PAUSE")
             time.sleep(1)
         traffic.stop_load()
@@ -144,7 +158,7 @@ def _run(flags: argparse.Namespace, folder: Path) -> None:
             _settle(fleet.jobs, traffic, journal)  # One job reads what another has written meanwhile.
         fleet.stop()
         traffic.stop_watching()
-        for topic in traffic.partitions:
+        for topic in traffic.partitions.keys() - {job.topic for job in fleet.jobs if job.part_of}:
             (folder / f"{topic}.topic").write_text(json.dumps(traffic.read(topic)))
         if not store:
             return
@@ -152,6 +166,14 @@ def _run(flags: argparse.Namespace, folder: Path) -> None:
             if job.output:
                 journal.note("state", job=job.name, states=_stored_states(flags.programs, store.url, job))
         journal.note("state", job=STRICT.name, states=_stored_states(flags.programs, fleet.strict_store, STRICT))
+
+
+def _describe_work(history: History, job: Job) -> str:
+    if job == JOIN:
+        return summarise_join(history.logs)
+    if job.part_of:
+        return f"a part of {job.part_of}"
+    return f"{sum(map(len, history.logs[job.topic]))} records, handled {sum(map(len, history.lives[job.name]))} times"
 
 
 def _summarise(history: History) -> None:
@@ -164,11 +186,11 @@ def _summarise(history: History) -> None:
     for job in history.jobs:
         times = recovery_seconds(history, job)
         print(
-            f"{job.name}: {sum(map(len, history.logs[job.topic]))} records,",
-            f"handled {sum(map(len, history.lives[job.name]))} times;",
+            f"{job.name}: {_describe_work(history, job)};",
             f"caught up after {statistics.median(times):.1f} s, at worst {max(times):.1f} s",
         )
-    print(summarise_slow_pool(history))
+    if SLOW in history.jobs:
+        print(summarise_slow_pool(history))
     for name, thirds in memory_by_thirds(history).items():
         print(f"{name}: {', '.join(f'{mib:.1f}' for mib in thirds)} MiB")
 
@@ -186,7 +208,7 @@ def main() -> int:
     print(f"The history and the logs are in {folder}", flush=True)
     _run(flags, folder)
     history = read_history(folder)
-    if not history.events_of("done"):
+    if SLOW in history.jobs and not history.events_of("done"):
         raise RuntimeError("the watch on the offsets topic has seen no commit")
     _summarise(history)
     counts: Counter[tuple[Kind, str]] = Counter()
@@ -198,11 +220,12 @@ def main() -> int:
     if counts and not flags.plant:
         return 1
     if flags.plant:
-        missed = list(
-            (_SLOW_KINDS if flags.slow else set(Kind) - {Kind.ENDED, Kind.GROWTH}) - {kind for kind, _ in counts}
-        )
+        planted = _SLOW_KINDS if flags.slow else _JOIN_KINDS if flags.join else set(Kind) - {Kind.ENDED, Kind.GROWTH}
+        missed = list(planted - {kind for kind, _ in counts})
     else:
-        missed = unnoticed_slow_forgeries(history) + ([] if flags.slow else unnoticed_forgeries(history))
+        missed = [] if flags.join else unnoticed_slow_forgeries(history)
+        missed += [] if flags.slow else unnoticed_join_forgeries(history)
+        missed += [] if flags.slow or flags.join else unnoticed_forgeries(history)
     for kind in missed:
         print(f"The checker has missed a planted fault: {kind.value}")
     return 1 if missed else 0

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from findings import NEVER, Finding, Kind
-from history import FOLLOWER, SLOW, STRICT, History, Job
+from history import FOLLOWER, JOIN, SLOW, STRICT, History, Job
+from join_checker import check_join
 from slow_checker import check_slow_pool
 
 PATIENCE_SECONDS = 60  # From the healing of all faults until each job has caught up.
@@ -27,7 +28,7 @@ def _check_handling(history: History, job: Job, first: dict[tuple[int, int], int
     unknown = set(first)
     for partition, log in enumerate(history.logs[job.topic]):
         latest: dict[str, int] = defaultdict(int)
-        for offset, key, _ in log:
+        for offset, key, *_ in log:
             if (partition, offset) not in first:
                 yield Finding(Kind.LOST, job.name, f"[{partition}] {offset} was never handled")
                 continue
@@ -86,7 +87,7 @@ def _check_changes(history: History) -> Iterator[Finding]:
             yield Finding(Kind.LOST, FOLLOWER.name, f"{offset} was not handled after {name}")
         if change["action"] == "reset offsets" and min(handled, default=NEVER) < change["first"]:
             yield Finding(Kind.DUPLICATE, FOLLOWER.name, f"{min(handled)} was handled after {name}")
-        for _, key, value in change["added"]:
+        for _, key, value, _ in change["added"]:
             states[key] = _digest(states.get(key, 0), value)
     yield from _check_states(history, STRICT, states)
     for event in history.events_of("stall"):
@@ -97,14 +98,14 @@ def _check_region(history: History, job: Job) -> Iterator[Finding]:
     states: dict[str, int] = {}
     digests: dict[tuple[int, int], int] = {}
     for partition, log in enumerate(history.logs[job.topic]):
-        for offset, key, value in log:
+        for offset, key, value, _ in log:
             states[key] = digests[partition, offset] = _digest(states.get(key, 0), value)
     yield from _check_states(history, job, states)
 
     seen: Counter[tuple[int, int]] = Counter()
     latest: dict[str, int] = {}
     for log in history.logs[job.output]:
-        for _, key, value in log:
+        for _, key, value, _ in log:
             partition, offset, digest = map(int, value.split())
             name = f"the output for [{partition}] {offset}"
             if digest != digests.get((partition, offset)):
@@ -142,16 +143,21 @@ def memory_by_thirds(history: History) -> dict[str, list[float]]:
     return {name: [statistics.median(sample[name] for sample in third) for third in thirds] for name in names}
 
 
+def _check_job(history: History, job: Job) -> Iterator[Finding]:
+    first = _first_times(history, job)
+    yield from _check_handling(history, job, first)
+    yield from _check_epochs(history, job)
+    yield from _check_commits(history, job, first)
+    if job.output:
+        yield from _check_region(history, job)
+    if job == SLOW:
+        yield from check_slow_pool(history)
+
+
 def check(history: History) -> Iterator[Finding]:
     for job in history.jobs:
-        first = _first_times(history, job)
-        yield from _check_handling(history, job, first)
-        yield from _check_epochs(history, job)
-        yield from _check_commits(history, job, first)
-        if job.output:
-            yield from _check_region(history, job)
-        if job == SLOW:
-            yield from check_slow_pool(history)
+        if not job.part_of:
+            yield from check_join(history.logs) if job == JOIN else _check_job(history, job)
         for healing, seconds in zip(history.events_of("healed"), recovery_seconds(history, job), strict=True):
             if seconds > PATIENCE_SECONDS:
                 yield Finding(Kind.STALL, job.name, f"it did not catch up in time after {healing['clock']}")

@@ -53,6 +53,13 @@ def _with_file(path: Path) -> Iterator[None]:
     path.unlink()
 
 
+@contextmanager
+def _kill_store(store: Postgres) -> Iterator[None]:
+    store.command("stop")
+    yield
+    store.command("start")
+
+
 @dataclass
 class Armoury:
     """The faults of processes and brokers. Its rounds are for the slow job alone."""
@@ -95,7 +102,7 @@ class Armoury:
             ({"action": "COMMIT"}, None),
             ({"action": "UPDATE_BROKERS", "brokers": self.kafka.bootstrap}, None),
         ]
-        if process.name.startswith(("region", "exact")):
+        if process.has_store:
             choices += [({"action": "RESET"}, None), ({"action": "CHECKPOINT"}, None)]
         else:
             choices += [({"action": "REPLAY", "time": None}, None), ({"action": "SEEK", "offset": "committed"}, None)]
@@ -109,7 +116,7 @@ class Armoury:
     def _draw_cut(self, process: Process) -> Fault:
         kafka, store = self.kafka.ports, self._store_ports()
         choices = [[*kafka, *store, NODE_PORT], kafka, [self.dice.choice(kafka)]]
-        choices += [store] if process.name.startswith(("region", "exact")) else []
+        choices += [store] if process.has_store else []
         ports = [NODE_PORT] if process.is_node else self.dice.choice(choices)
         hooks = self.dice.choice([["input"], ["output"], ["input", "output"]])
         return Fault("cut", process.name, _cut(process, ports, hooks), f"{hooks} {ports}")
@@ -129,6 +136,10 @@ class Armoury:
     def _draw_for_broker(self, broker: int) -> Fault:
         kill = Fault("kill", f"broker-{broker}", self._kill_broker(broker))
         return self.dice.choice([kill, Fault("freeze", kill.target, _freeze_server(self.kafka.pid(broker)))])
+
+    def _draw_for_store(self, store: Postgres) -> Fault:
+        kill = Fault("kill", store.name, _kill_store(store))
+        return self.dice.choice([kill, Fault("freeze", store.name, _freeze_server(store.pid()))])
 
     def _slow_processes(self) -> list[Process]:
         return [process for process in self.fleet.processes if process.name.startswith(SLOW.name)]
@@ -157,20 +168,35 @@ class Armoury:
 
 
 @dataclass
-class FullArmoury(Armoury):
-    """Its rounds are for all jobs, and also strike the store and the logs."""
+class JoinArmoury(Armoury):
+    """Its rounds are for the job `join` alone.
+
+    A region with a rekey cannot go back to a backup, so its store is never restored. Its logs and partitions stay too.
+    """
+
+    join_store: Postgres
+
+    def _store_ports(self) -> list[int]:
+        return [self.join_store.port]
+
+    def _draw_for_join_store(self) -> list[Fault]:
+        return [self._draw_for_store(self.join_store)] if self.dice.random() < 0.5 else []
+
+    def draw_round(self, number: int) -> list[Fault]:
+        faults = [self._draw_for(process) for process in self.fleet.processes]
+        brokers = self.dice.sample(BROKERS, self.dice.choice([0, 0, 1, 1, 2]))
+        return [*faults, *map(self._draw_for_broker, brokers), *self._draw_for_join_store()]
+
+
+@dataclass
+class FullArmoury(JoinArmoury):
+    """Its rounds are for all jobs, and also strike the other regions' store and the logs."""
 
     store: Postgres
     changing_log: ChangingLog
 
     def _store_ports(self) -> list[int]:
-        return [self.store.port]
-
-    @contextmanager
-    def _kill_store(self) -> Iterator[None]:
-        self.store.command("stop")
-        yield
-        self.store.command("start")
+        return [self.store.port, self.join_store.port]
 
     @contextmanager
     def _restore_store(self) -> Iterator[None]:
@@ -214,11 +240,11 @@ class FullArmoury(Armoury):
         faults += [self._draw_for_broker(broker) for broker in brokers]
         kind = "rough" if brokers else "crash" if number % 2 else "clean"
         faults += [self._draw_for_slow(process, kind) for process in self._slow_processes()]
+        faults += self._draw_for_join_store()
         if turn == 0:  # A restore would undo the accepting of a partition.
             return [*faults, Fault("restore", "store", self._restore_store())]
         if self.dice.random() < 0.7:
-            kill = Fault("kill", "store", self._kill_store())
-            faults.append(self.dice.choice([kill, Fault("freeze", "store", _freeze_server(self.store.pid()))]))
+            faults.append(self._draw_for_store(self.store))
         if self.dice.random() < 0.3 and not self.spares_processes:
             faults.append(Fault("add partition", "input", self._add_partition()))
         return faults

@@ -13,6 +13,7 @@ class Kind(Enum):
     REORDERED = "reordering"
     ABORTED = "read of aborted output"
     STATE = "wrong state"
+    RESULT = "wrong result"
     COMMIT = "commit past unfinished work"
     STALL = "stall after healing"
     ENDED = "process ended by itself, or would not end"

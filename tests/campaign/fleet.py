@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from history import DEAD_LETTERS, FOLLOWER, SLOW, STRICT, Job, Journal
+from history import DEAD_LETTERS, FOLLOWER, JOIN, SLOW, STRICT, Job, Journal
 from servers import Host, make_certificate
 
 NODE_PORT = 7200
@@ -23,6 +23,7 @@ class Process:
         self.name = name
         self.host = host
         self.is_node = "--join" in words
+        self.has_store = "--store" in words
         self.control = f"{host.address}:{_CONTROL_PORT}"
         self.lock = threading.Lock()  # A fault that holds it keeps the process from being started again.
         self.may_refuse = False  # Whether it may end with the status 1.
@@ -94,6 +95,7 @@ class Fleet:
     ) -> None:
         self.jobs: list[Job] = []
         self.processes: list[Process] = []
+        self.targets: list[Process] = []  # Those among which a round for all jobs chooses.
         self._folder = folder
         self._journal = journal
         self._program = str(programs / "campaign_subject")
@@ -113,6 +115,11 @@ class Fleet:
     def start_slow_job(self, nodes_by_member: list[int]) -> None:
         self._add(SLOW, ["slow-pool", "--dead-letter-topic", DEAD_LETTERS, *self._planted], nodes_by_member)
 
+    def start_join_job(self, store: str, members: int, rekeys_both: bool) -> None:
+        words = ["join", "--store", store, *(["--rekey-both"] * rekeys_both), *self._planted]
+        self._add(JOIN, words, [0] * members)
+        self.targets += self.processes[-members:]
+
     def start_other_jobs(self, store: str) -> None:
         plant, planted, stored = self.is_planted, self._planted, ["--store", store]
         self._add(Job("actors", "input"), ["actors", *planted], [0, 0, 0])
@@ -122,19 +129,23 @@ class Fleet:
         self._add(exact, ["exactly-once", *stored, *planted], [0, 0, 1])
         self._add(Job("audit", "once"), ["actors", *(["-X", "isolation.level=read_uncommitted"] * plant)], [0])
 
-        self.targets = list(self.processes)  # The readers of the changing log have faults of their own.
+        self.targets += self.processes  # The readers of the changing log have faults of their own.
         self._start(FOLLOWER, ["actors", "--ack-timeout", "1800ms", "-X", "auto.offset.reset=earliest"], [0])
         self._start(STRICT, ["exactly-once", "--store", self.strict_store], [0])
         self.follower, self.strict = self.processes[-2:]
         self.follower.slow_file.touch()  # A batch takes a second, so a second one waits past the timeout.
 
-    def _add(self, job: Job, words: list[str], nodes_by_member: list[int]) -> None:
+    def note_job(self, job: Job) -> None:
         self.jobs.append(job)
         self._journal.note("job", job=asdict(job))
+
+    def _add(self, job: Job, words: list[str], nodes_by_member: list[int]) -> None:
+        self.note_job(job)
         self._start(job, words, nodes_by_member)
 
     def _start(self, job: Job, words: list[str], nodes_by_member: list[int]) -> None:
-        words = [self._program, *words, *self._common, "-G", job.name, "-t", job.topic, "--output", job.output]
+        words = [self._program, *words, *self._common, "-G", job.name]
+        words += [] if job == JOIN else ["-t", job.topic, "--output", job.output]
         other = "librdkafka" if self._expected_fetcher == "direct" else "direct"
         words += ["--fetcher", other if self.is_planted and job.name == "audit" else self._fetcher]
 

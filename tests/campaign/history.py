@@ -9,12 +9,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 Event = dict[str, Any]
+NO_TIME = -1
 
 
 class Record(NamedTuple):
+    """A null key or value is empty."""
+
     offset: int
     key: str
     value: str
+    time: int = NO_TIME  # Kafka's timestamp, in milliseconds since 1970.
+
+
+Logs = dict[str, list[list[Record]]]  # By topic and partition.
 
 
 class Handling(NamedTuple):
@@ -46,6 +53,7 @@ class Job:
     is_ordered_by_key: bool = False
     output: str = ""
     is_exactly_once: bool = False
+    part_of: str = ""  # The job whose rekey topic this is. Only its commits are checked, for a stall.
 
 
 SLOW = Job("slow", "input", is_ordered_by_key=True)
@@ -56,11 +64,17 @@ CHANGING_TOPIC = "changing"
 FOLLOWER = Job("follower", CHANGING_TOPIC)
 STRICT = Job("strict", CHANGING_TOPIC, output="unchecked")
 
+# A task takes a click only when the views have come as far, so the commits of the clicks, and of their rekey topic if
+# they have one, show the whole job's progress.
+VIEWS, CLICKS = "views", "clicks"
+JOIN_OUTPUTS = PAIRS, WINDOWS, LATE = "pairs", "windows", "late"
+JOIN = Job("join", CLICKS)
+
 
 @dataclass
 class History:
     jobs: list[Job]
-    logs: dict[str, list[list[Record]]]  # By topic and partition: what read_committed sees in the end.
+    logs: Logs  # What read_committed sees in the end.
     lives: dict[str, list[list[Handling]]]  # By job, and by each start of one of its processes.
     events: list[Event]
     fetchers: dict[str, set[str]]  # By process: those that it has said it used.

@@ -109,14 +109,20 @@ class Kafka:
 
 
 class Postgres:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder / "postgres"
+    def __init__(self, folder: Path, name: str) -> None:
+        self.name = name
+        self._folder = folder / name
         self.command("up")
         with (self._folder / "data/db/pg_hba.conf").open("a") as rules:
             rules.write("host all all 127.0.1.0/24 scram-sha-256\n")
         os.kill(self.pid(), signal.SIGHUP)
         address = urlsplit((self._folder / "url").read_text().strip())
-        os.environ["PGPASSWORD"] = address.password or ""
+        passwords = folder / "pgpass"
+        passwords.touch(0o600)
+        with passwords.open("a") as lines:
+            lines.write(f"*:{address.port}:*:*:{address.password}\n")
+        os.environ["PGPASSFILE"] = str(passwords)
+        os.environ.pop("PGPASSWORD", None)  # It would go before the file.
         self.port = address.port or 0
         self.url = f"postgresql://{address.username}@{address.hostname}:{self.port}{address.path}"
 

@@ -115,8 +115,8 @@ def _check_keys(history: History, rounds: list[Round]) -> Iterator[Finding]:
 
 
 def _check_dead_letters(history: History, rounds: list[Round]) -> Iterator[Finding]:
-    contents = [{offset: (key, value) for offset, key, value in log} for log in history.logs[SLOW.topic]]
-    letters = Counter((key, value) for log in history.logs[DEAD_LETTERS] for _, key, value in log)
+    contents = [{offset: (key, value) for offset, key, value, _ in log} for log in history.logs[SLOW.topic]]
+    letters = Counter((key, value) for log in history.logs[DEAD_LETTERS] for _, key, value, _ in log)
     rejections: dict[tuple[str, str], list[Call]] = defaultdict(list)
     for call in history.calls:
         if call.outcome == "reject" and (content := contents[call.partition].get(call.offset)):

@@ -5,8 +5,9 @@
 // prints `fetcher` and the name of the one in use, and again whenever that changes.
 //
 // The slow pool also prints `call` for each call of its handler, with the fields of `Call` in history.py, and `lost`
-// with the time when it loses its partitions.
+// with the time when it loses its partitions. The windowed join prints no records, since its output is checked.
 #include "../../examples/program.hpp"
+#include "windowed_join.hpp"
 
 #include <spdlog/fmt/fmt.h>
 
@@ -28,6 +29,7 @@ struct role {
   std::string store;
   std::string state_directory;
   bool is_planted = false;
+  bool rekeys_both = false;
 };
 
 void write_history(const std::string& line) {
@@ -43,11 +45,15 @@ std::int64_t clock_ns() {
   return std::chrono::steady_clock::now().time_since_epoch() / 1ns;
 }
 
-/// Takes a moment, so that faults meet work in flight, and fails now and then.
-bool try_work(const text_record& next, weir::epoch epoch = {}) {
+/// Takes a moment, so that faults meet work in flight, and fails once in so many calls.
+bool try_luck(unsigned calls) {
   static thread_local std::minstd_rand dice{std::random_device{}()};
   std::this_thread::sleep_for(std::filesystem::exists(slow_file) ? 10ms : 100us);
-  if (dice() % 20'000 == 0)
+  return dice() % calls != 0;
+}
+
+bool try_work(const text_record& next, weir::epoch epoch = {}) {
+  if (!try_luck(20'000))
     return false;
   write_history(
       fmt::format("{} {} {} {}\n", clock_ns(), next.partition, next.offset.value, static_cast<std::uint64_t>(epoch)));
@@ -155,6 +161,14 @@ weir::expected<void> run_pool(caf::actor_system& system, const example::program&
       });
 }
 
+weir::region_options options_of(const role& given) {
+  return {.store = weir::file_or_postgres(given.store),
+          .checkpoint_period = 300ms,
+          .exactly_once = given.mode != "region",
+          .state_directory =
+              given.state_directory.empty() ? weir::local_directory{} : weir::rocksdb_in(given.state_directory)};
+}
+
 /// A key's state is a digest of its values, which any loss, repeat or swap changes.
 weir::expected<void> run_region(caf::actor_system& system, const example::program& app, const role& given) {
   const auto digest = [is_planted = given.is_planted, outside = std::map<std::string, std::int64_t>{}](
@@ -166,12 +180,7 @@ weir::expected<void> run_region(caf::actor_system& system, const example::progra
     out.emit(next.key, fmt::format("{} {} {}", next.partition, next.offset.value, state));
     return verdict_of(true);
   };
-  const weir::region graph{{.store = weir::file_or_postgres(given.store),
-                            .checkpoint_period = 300ms,
-                            .exactly_once = given.mode == "exactly-once",
-                            .state_directory = given.state_directory.empty()
-                                                   ? weir::local_directory{}
-                                                   : weir::rocksdb_in(given.state_directory)}};
+  const weir::region graph{options_of(given)};
   graph.input<std::string, std::string>()
       .per_key<std::int64_t>(
           {.name = "digests", .workers = 2, .blocks = true, .is_remote = !(given.listen + given.join).empty()}, digest)
@@ -181,6 +190,18 @@ weir::expected<void> run_region(caf::actor_system& system, const example::progra
   return weir::spawn_region(system, app.options, graph).and_then([&](const weir::region_consumer& running) {
     return (given.listen.empty() ? weir::expected<std::uint16_t>{} : running.listen(given.listen))
         .and_then([&](std::uint16_t) { return serve(app, given, running); });
+  });
+}
+
+weir::expected<void> run_join(caf::actor_system& system, const example::program& app, const role& given) {
+  auto rules = options_of(given);
+  rules.when_quiet = given.is_planted ? weir::go_on_after(1ms) : weir::keep_waiting;
+  const weir::region graph{rules};
+  campaign::add_windowed_join(graph, given.rekeys_both, [] { return verdict_of(try_luck(5'000)); });
+  auto options = app.options;
+  options.memory_budget = 256U << 10U; // A task that waits for a sender must then read the others' records again.
+  return weir::spawn_region(system, options, graph).and_then([&](const weir::region_consumer& running) {
+    return serve(app, given, running);
   });
 }
 
@@ -197,27 +218,30 @@ int main(int argc, char** argv) try {
   app.flags.add_option("--failing-file", failing_file, "While this file exists, each call in the slow pool fails.");
   app.flags.add_option("--dead-letter-topic", app.options.dead_letter_topic);
   app.flags.add_option("mode", given.mode)
-      ->check(CLI::IsMember({"actors", "pool", "slow-pool", "region", "exactly-once"}));
+      ->check(CLI::IsMember({"actors", "pool", "slow-pool", "region", "exactly-once", "join"}));
   app.flags.add_option("--control", given.control);
   app.flags.add_option("--listen", given.listen);
   app.flags.add_option("--join", given.join);
   app.flags.add_option("--output", given.output);
   app.flags.add_option("--store", given.store);
   app.flags.add_option("--state-dir", given.state_directory);
+  app.flags.add_flag("--rekey-both", given.rekeys_both, "The join re-keys its second input too.");
   app.flags.add_option("--pollers", app.options.pollers);
   app.flags.add_option("--fetcher", app.options.fetcher)
       ->transform(
           CLI::CheckedTransformer(std::map<std::string, weir::fetcher>{{"auto", weir::fetcher::automatic},
                                                                        {"direct", weir::fetcher::direct},
                                                                        {"librdkafka", weir::fetcher::librdkafka}}));
-  app.flags.add_flag(
-      "--plant", given.is_planted,
-      "Commit too early, give up key order, retry too soon and too little, or keep state outside the region.");
+  app.flags.add_flag("--plant", given.is_planted,
+                     "Commit too early, give up key order, retry too soon and too little, keep state outside the "
+                     "region, or pass quiet inputs.");
   app.options.batch_size = 100;
   app.options.metadata_refresh = 2s;
   return app.run(argc, argv, [&](caf::actor_system& system) {
     if (given.mode == "actors")
       return run_actors(system, app, given);
+    if (given.mode == "join")
+      return run_join(system, app, given);
     return (given.mode.ends_with("pool") ? run_pool : run_region)(system, app, given);
   });
 } catch (const std::exception& thrown) {

@@ -13,8 +13,23 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaExcepti
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
 from commit_log import read_commit
-from history import CHANGING_TOPIC, DEAD_LETTERS, SLOW, STRICT, Job, Journal, Record
-from servers import CHANGING_BROKER
+from history import (
+    CHANGING_TOPIC,
+    CLICKS,
+    DEAD_LETTERS,
+    JOIN,
+    LATE,
+    PAIRS,
+    SLOW,
+    STRICT,
+    VIEWS,
+    WINDOWS,
+    Job,
+    Journal,
+    Record,
+)
+from join_load import JoinLoad
+from servers import CHANGING_BROKER, eventually
 
 T = TypeVar("T")
 
@@ -46,6 +61,8 @@ def _change(request: Callable[[], Any], when_done_before: int) -> None:
 class Traffic:
     def __init__(self, brokers: str, journal: Journal) -> None:
         self.partitions = {"input": 6, "repeated": 3, "once": 3, STRICT.output: 1, DEAD_LETTERS: 1}
+        # Each window has a key of its own, so only a single partition shows the order of an item's windows.
+        self.partitions |= {VIEWS: 5, CLICKS: 3, PAIRS: 3, WINDOWS: 1, LATE: 2}
         self.commits: dict[str, list[int]] = {}
         self._settings = {"bootstrap.servers": brokers, "logger": logging.getLogger("kafka"), "log_level": 0}
         self._settings |= {"socket.timeout.ms": 5000, "reconnect.backoff.max.ms": 500}
@@ -53,7 +70,7 @@ class Traffic:
         self._admin = AdminClient(self._settings)
         self._is_loading = True
         self._is_watching = True
-        self._loader: threading.Thread | None = None
+        self._loaders: list[threading.Thread] = []
         self._watchers: list[threading.Thread] = []
         for done in self._admin.create_topics([NewTopic(*entry, 3) for entry in self.partitions.items()]).values():
             done.result()
@@ -63,6 +80,18 @@ class Traffic:
     def _create_alone(self, name: str) -> None:
         topic = NewTopic(name, 1, replica_assignment=[[CHANGING_BROKER]], config={"min.insync.replicas": "1"})
         _change(lambda: self._admin.create_topics([topic], request_timeout=5)[name], KafkaError.TOPIC_ALREADY_EXISTS)
+
+    def await_rekey_topic(self, prefix: str) -> str:
+        def find() -> bool:
+            for name, topic in _insist(lambda: self._admin.list_topics(timeout=5)).topics.items():
+                if name.startswith(prefix) and topic.partitions:
+                    self.partitions[name] = len(topic.partitions)
+                    return True
+            return False
+
+        if not eventually(find, 60):
+            raise TimeoutError(f"no member has created a topic whose name begins with {prefix}")
+        return next(name for name in self.partitions if name.startswith(prefix))
 
     def replace(self, topic: str) -> None:
         def delete() -> Any:
@@ -88,10 +117,14 @@ class Traffic:
         return Consumer({**self._settings, **more, "enable.partition.eof": True})
 
     def start(self, jobs: list[Job], rate: int, seed: int) -> None:
-        self._loader = threading.Thread(target=self._load, args=(rate, random.Random(seed)), daemon=True)
+        if SLOW in jobs:
+            self._loaders.append(threading.Thread(target=self._load, args=(rate, random.Random(seed)), daemon=True))
+        if JOIN in jobs:
+            load = JoinLoad(self._settings, self.partitions, rate // 3, random.Random(seed))
+            self._loaders.append(threading.Thread(target=load.run, args=(lambda: self._is_loading,), daemon=True))
         self._watchers = [threading.Thread(target=self._watch, args=(job,), daemon=True) for job in jobs]
         self._watchers.append(threading.Thread(target=self._watch_metadata, daemon=True))
-        for thread in (self._loader, *self._watchers):
+        for thread in (*self._loaders, *self._watchers):
             thread.start()
 
     def _load(self, rate: int, dice: random.Random) -> None:
@@ -112,7 +145,7 @@ class Traffic:
         producer.flush()
 
     def _watch(self, job: Job) -> None:
-        client = self._consumer(job.name, "read_uncommitted")  # Or it would wait for open transactions.
+        client = self._consumer(job.part_of or job.name, "read_uncommitted")  # Or it would wait for open transactions.
         while self._is_watching:
             time.sleep(0.2)
             try:
@@ -138,8 +171,8 @@ class Traffic:
 
     def stop_load(self) -> None:
         self._is_loading = False
-        if self._loader:
-            self._loader.join()
+        for thread in self._loaders:
+            thread.join()
 
     def stop_watching(self) -> None:
         self._is_watching = False
@@ -164,6 +197,8 @@ class Traffic:
         return _insist(ask)
 
     def read(self, topic: str) -> list[list[Record]]:
+        """Waits for the transactions that are open, since committed records may lie behind them."""
+        ends = self.ends(topic)
         client = self._consumer("campaign", "read_committed")
         logs: list[list[Record]] = [[] for _ in range(self.partitions[topic])]
         client.assign([TopicPartition(topic, partition, OFFSET_BEGINNING) for partition in range(len(logs))])
@@ -172,9 +207,8 @@ class Traffic:
             if (message := client.poll(60)) is None:
                 raise TimeoutError(f"cannot read the topic {topic}")
             if not message.error():
-                logs[message.partition()].append(
-                    Record(message.offset(), message.key().decode(), message.value().decode())
-                )
-            elif message.error().code() == KafkaError._PARTITION_EOF:
+                key, value = ((part or b"").decode() for part in (message.key(), message.value()))
+                logs[message.partition()].append(Record(message.offset(), key, value, message.timestamp()[1]))
+            elif message.error().code() == KafkaError._PARTITION_EOF and message.offset() >= ends[message.partition()]:
                 unfinished.discard(message.partition())
         return logs
