@@ -135,7 +135,7 @@ def _run(flags: argparse.Namespace, folder: Path) -> None:
             fleet.start_other_jobs(store.url)
         if join_store:
             rekeys_both = flags.seed % 2 == 0
-            fleet.start_join_job(join_store.url, 6 if flags.join else 3, rekeys_both)
+            fleet.start_join_job(join_store.url, flags.join, rekeys_both)
             if rekeys_both:
                 fleet.note_job(Job("rekey", traffic.await_rekey_topic(f"{JOIN.name}-{CLICKS}-"), part_of=JOIN.name))
         if not flags.join:

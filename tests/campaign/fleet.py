@@ -115,8 +115,11 @@ class Fleet:
     def start_slow_job(self, nodes_by_member: list[int]) -> None:
         self._add(SLOW, ["slow-pool", "--dead-letter-topic", DEAD_LETTERS, *self._planted], nodes_by_member)
 
-    def start_join_job(self, store: str, members: int, rekeys_both: bool) -> None:
+    def start_join_job(self, store: str, is_alone: bool, rekeys_both: bool) -> None:
+        members = 6 if is_alone else 3
         words = ["join", "--store", store, *(["--rekey-both"] * rekeys_both), *self._planted]
+        if is_alone:  # A task that waits long for one sender must then read the others' records again.
+            words += ["--memory-budget", "1MiB"]
         self._add(JOIN, words, [0] * members)
         self.targets += self.processes[-members:]
 

@@ -198,9 +198,7 @@ weir::expected<void> run_join(caf::actor_system& system, const example::program&
   rules.when_quiet = given.is_planted ? weir::go_on_after(1ms) : weir::keep_waiting;
   const weir::region graph{rules};
   campaign::add_windowed_join(graph, given.rekeys_both, [] { return verdict_of(try_luck(5'000)); });
-  auto options = app.options;
-  options.memory_budget = 256U << 10U; // A task that waits for a sender must then read the others' records again.
-  return weir::spawn_region(system, options, graph).and_then([&](const weir::region_consumer& running) {
+  return weir::spawn_region(system, app.options, graph).and_then([&](const weir::region_consumer& running) {
     return serve(app, given, running);
   });
 }
@@ -213,6 +211,7 @@ int main(int argc, char** argv) try {
   app.add_kafka_flags(app.flags);
   app.add_tls_flags(app.flags);
   example::program::add_duration(app.flags, "--ack-timeout", app.options.ack_timeout, "");
+  example::program::add_size(app.flags, "--memory-budget", app.options.memory_budget, "");
   app.flags.add_option("--slow-file", slow_file,
                        "While this file exists, each record takes 10 ms, or in the slow pool ten times as long.");
   app.flags.add_option("--failing-file", failing_file, "While this file exists, each call in the slow pool fails.");

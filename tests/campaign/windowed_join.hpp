@@ -42,6 +42,7 @@ inline void add_windowed_join(const weir::region& graph, bool rekeys_both, weir:
                                   return work();
                                 })
       .results()
+      .map([](const auto& window) { return std::to_string(window.value.value()); })
       .to_topic("windows");
 }
 
