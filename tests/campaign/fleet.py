@@ -118,8 +118,9 @@ class Fleet:
     def start_join_job(self, store: str, is_alone: bool, rekeys_both: bool) -> None:
         members = 6 if is_alone else 3
         words = ["join", "--store", store, *(["--rekey-both"] * rekeys_both), *self._planted]
-        if is_alone:  # A task that waits long for one sender must then read the others' records again.
-            words += ["--memory-budget", "1MiB"]
+        if is_alone:
+            words += ["--memory-budget", "1MiB"]  # A task that waits long for one sender must read the others again.
+            words += ["-X", "partition.assignment.strategy=roundrobin"]  # With range, some members would have no task.
         self._add(JOIN, words, [0] * members)
         self.targets += self.processes[-members:]
 

@@ -4,12 +4,13 @@
 import itertools
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from confluent_kafka import KafkaException, Producer
 
 from history import CLICKS, VIEWS
+from servers import eventually
 
 _TICK_MS = 250
 _ITEMS = 40
@@ -29,39 +30,46 @@ class JoinLoad:
         self._dice = dice
         self._ids = itertools.count(1)
         self._producer: Any = None
+        # Weir writes no timestamp later than the present, so the times stay well behind that.
+        self._now = (int(time.time()) // 60 - 10) * 60_000
 
     def run(self, goes_on: Callable[[], bool]) -> None:
-        # Weir writes no timestamp later than the present, so the times stay well behind that.
-        now = (int(time.time()) // 60 - 10) * 60_000
-        due = time.monotonic()
-        while goes_on():
-            now += _TICK_MS
-            due += _TICK_MS / 1000
-            time.sleep(max(0.0, due - time.monotonic()))
-            records = [self._draw_record(now) for _ in range(self._count)]
-            records += [_heartbeat(*place, now) for place in self._partitions if self._dice.random() < 0.3]
+        """Ends with heartbeats that close every window."""
+        for _ in self._ticks(goes_on):
+            records = [self._draw_record() for _ in range(self._count)]
+            records += [heartbeat for heartbeat in self._heartbeats() if self._dice.random() < 0.3]
             self._dice.shuffle(records)
             self._write(records, commits=self._dice.random() < 0.9)
-        self._close_windows(now)
+        self._now += 60_000
+        if not eventually(lambda: self._write(self._heartbeats()), _PATIENCE_SECONDS):
+            raise TimeoutError("cannot write the heartbeats that close the windows")
 
-    def _close_windows(self, now: int) -> None:
-        """The views go further, so that the tasks take the last clicks, whose commit then shows that all is done."""
-        records = [_heartbeat(*place, now + (120_000 if place[0] == VIEWS else 60_000)) for place in self._partitions]
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while not self._write(records, commits=True):
-            if time.monotonic() > deadline:
-                raise TimeoutError("cannot write the last heartbeats")
+    def send_heartbeats(self, goes_on: Callable[[], bool]) -> None:
+        """A task takes a record only when its other inputs have later ones, so the job needs these to catch up."""
+        for _ in self._ticks(goes_on):
+            self._write(self._heartbeats())
 
-    def _draw_record(self, now: int) -> dict[str, Any]:
+    def _ticks(self, goes_on: Callable[[], bool]) -> Iterator[None]:
+        due = time.monotonic()
+        while goes_on():
+            self._now += _TICK_MS
+            due += _TICK_MS / 1000
+            time.sleep(max(0.0, due - time.monotonic()))
+            yield
+
+    def _heartbeats(self) -> list[dict[str, Any]]:
+        return [{"topic": topic, "partition": number, "timestamp": self._now} for topic, number in self._partitions]
+
+    def _draw_record(self) -> dict[str, Any]:
         """Times are coarse, so that many are equal, or are at a bound or 1 ms to either side of it."""
         dice = self._dice
         topic, item = dice.choice((VIEWS, CLICKS)), f"item-{dice.randrange(_ITEMS)}"
         behind = 50 * dice.randrange(30 if dice.random() < 0.15 else 7) + dice.choice((-1, 0, 0, 0, 1))
         key = f"user-{dice.randrange(100)}" if topic == VIEWS else item
         value = f"{item} {next(self._ids)} {'.' * dice.randrange(400)}"
-        return {"topic": topic, "key": key, "value": value, "timestamp": now - behind}
+        return {"topic": topic, "key": key, "value": value, "timestamp": self._now - behind}
 
-    def _write(self, records: list[dict[str, Any]], commits: bool) -> bool:
+    def _write(self, records: list[dict[str, Any]], commits: bool = True) -> bool:
         try:
             if self._producer is None:  # A new one ends the transaction that the last has left.
                 self._producer = Producer(self._settings)
@@ -74,7 +82,3 @@ class JoinLoad:
         except KafkaException:
             self._producer = None
         return self._producer is not None
-
-
-def _heartbeat(topic: str, partition: int, now: int) -> dict[str, Any]:
-    return {"topic": topic, "partition": partition, "timestamp": now}

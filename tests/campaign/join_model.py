@@ -83,7 +83,7 @@ def _windows(item: str, pairs: list[Result]) -> Iterator[Result]:
 
 
 def expected_results(logs: Logs) -> dict[tuple[str, str], list[Result]]:
-    """By topic and item. The last heartbeats of the load close every window."""
+    """By topic and item. The load ends with heartbeats that close every window."""
     expected = {}
     for item, inputs in _inputs_by_item(logs).items():
         expected[LATE, item] = [Result(item, entry.value, entry.time) for entry in inputs if entry.is_late]

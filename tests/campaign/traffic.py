@@ -62,7 +62,7 @@ class Traffic:
     def __init__(self, brokers: str, journal: Journal) -> None:
         self.partitions = {"input": 6, "repeated": 3, "once": 3, STRICT.output: 1, DEAD_LETTERS: 1}
         # Each window has a key of its own, so only a single partition shows the order of an item's windows.
-        self.partitions |= {VIEWS: 5, CLICKS: 3, PAIRS: 3, WINDOWS: 1, LATE: 2}
+        self.partitions |= {VIEWS: 6, CLICKS: 3, PAIRS: 3, WINDOWS: 1, LATE: 2}
         self.commits: dict[str, list[int]] = {}
         self._settings = {"bootstrap.servers": brokers, "logger": logging.getLogger("kafka"), "log_level": 0}
         self._settings |= {"socket.timeout.ms": 5000, "reconnect.backoff.max.ms": 500}
@@ -71,6 +71,7 @@ class Traffic:
         self._is_loading = True
         self._is_watching = True
         self._loaders: list[threading.Thread] = []
+        self._join_load: JoinLoad | None = None
         self._watchers: list[threading.Thread] = []
         for done in self._admin.create_topics([NewTopic(*entry, 3) for entry in self.partitions.items()]).values():
             done.result()
@@ -120,7 +121,7 @@ class Traffic:
         if SLOW in jobs:
             self._loaders.append(threading.Thread(target=self._load, args=(rate, random.Random(seed)), daemon=True))
         if JOIN in jobs:
-            load = JoinLoad(self._settings, self.partitions, rate // 3, random.Random(seed))
+            load = self._join_load = JoinLoad(self._settings, self.partitions, rate // 3, random.Random(seed))
             self._loaders.append(threading.Thread(target=load.run, args=(lambda: self._is_loading,), daemon=True))
         self._watchers = [threading.Thread(target=self._watch, args=(job,), daemon=True) for job in jobs]
         self._watchers.append(threading.Thread(target=self._watch_metadata, daemon=True))
@@ -173,6 +174,10 @@ class Traffic:
         self._is_loading = False
         for thread in self._loaders:
             thread.join()
+        if self._join_load:
+            send = self._join_load.send_heartbeats
+            self._watchers.append(threading.Thread(target=send, args=(lambda: self._is_watching,), daemon=True))
+            self._watchers[-1].start()
 
     def stop_watching(self) -> None:
         self._is_watching = False
