@@ -15,7 +15,7 @@ def _forge_output(log: list[Record]) -> Iterator[tuple[set[Kind], list[Record]]]
     first, *rest = log
     yield {Kind.LOST}, rest
     yield {Kind.DUPLICATE}, [*log, first]
-    yield {Kind.REORDERED}, [*rest, first]
+    yield {Kind.REORDERED}, log[::-1]
     yield {Kind.RESULT}, [*log, first._replace(key="forged")]
     yield {Kind.RESULT, Kind.LOST}, [first._replace(value=first.value + "1"), *rest]
     yield {Kind.RESULT, Kind.LOST}, [first._replace(time=first.time + 1), *rest]
