@@ -160,7 +160,9 @@ class Fleet:
             host = Host(len(self.processes) + 1)
             meeting = f"{host.address}:{NODE_PORT}"
             own = ["--listen", meeting] if nodes else ["--pollers", str(1 + member % 2)]
-            if not nodes and (self._backend == "rocksdb" or (self._backend == "mixed" and member % 2 == 1)):
+            # The join opens a RocksDB for each of its many partitions, which is slow beside the other jobs.
+            is_mixed = self._backend == "mixed" and (job != JOIN or self.jobs == [JOIN])
+            if not nodes and (self._backend == "rocksdb" or (is_mixed and member % 2 == 1)):
                 own += ["--state-dir", str(self._folder / f"{job.name}-{member}.state")]
             start(str(member), host, own)
             self._journal.note("member", process=self.processes[-1].name, fetcher=self._expected_fetcher)
