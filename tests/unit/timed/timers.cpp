@@ -153,6 +153,27 @@ BOOST_AUTO_TEST_CASE(checkpoints_go_on_between_timers_that_fall_due_at_once) {
   BOOST_TEST(keys.size() == count + 1);
 }
 
+BOOST_AUTO_TEST_CASE(no_record_of_a_quiet_input_comes_between_the_timers_of_one_time) {
+  constexpr std::size_t count = 500;
+  const region graph{{.state_memory = 4U << 20U, .when_quiet = go_on_after(1s)}};
+  obey(texts(graph).merge(texts(graph, "quiet"))).to_topic("out");
+  text_rig rig{graph};
+  for (std::size_t key = 0; key < count; ++key)
+    rig.add("in", std::to_string(key) + text(4000, '.') + "=set:10@1");
+  rig.add("in", "z=? set:10@1, null=null@10");
+  BOOST_TEST(contains(error_of([&] { rig.advance_wall_clock(1s); }), "it was told to reject"));
+  BOOST_REQUIRE((!rig.written<text, text>("out").empty()));
+
+  const region mended{{.when_quiet = go_on_after(1s)}};
+  const auto report = [](const timer<text>& due, text& state, text_output& out) { out.emit(due.key, state); };
+  texts(mended).merge(texts(mended, "quiet")).per_key<text>({"words"}, obey_words, report).to_topic("out");
+  rig.add("quiet", "early=clock@5");
+  rig.restart(mended);
+  const auto written = rig.written<text, text>("out");
+  BOOST_REQUIRE(written.size() == count + 2);
+  BOOST_TEST(written.back().key.value() == "early");
+}
+
 BOOST_AUTO_TEST_CASE(timers_outlast_a_restart_with_state_on_disk) {
   text_rig rig{words_to_topic({.state_directory = rocksdb_in("replaced by the rig")})};
   rig.put("in", "a=x set:10 set:20 wall:5@1, b=y set:15@2, null=null@10");
