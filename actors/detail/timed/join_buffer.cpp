@@ -36,12 +36,15 @@ void join_buffer::join(std::string_view key, side own, event_time time, std::str
   context_->task.has_effects = true;
   const auto other = own == left ? right : left;
   auto& known = index_.change(key);
-  const auto from = std::max(time - reach_.at(other), known.sides.at(other).oldest);
-  const auto to = std::min(time + reach_.at(own), known.sides.at(other).newest);
-  const bool is_matched = from <= to && match(key, other, from, to, on_match);
+  const auto& others = known.sides.at(other);
+  const auto from = std::max(time - reach_.at(other), others.oldest);
+  const auto to = std::min(time + reach_.at(own), others.newest);
+  const bool is_matched =
+      from <= to && (match_only(key, other, others, on_match) || match(key, other, from, to, on_match));
 
+  const auto arrival = known.arrivals++;
   set_entry(from_, key, own, time);
-  append_big_endian(from_, known.arrivals++);
+  append_big_endian(from_, arrival);
   from_ += static_cast<char>(own == left && on_unmatched_ && !is_matched);
   value_.clear();
   append_tag(value_, {context_->node.schema.type.version});
@@ -49,9 +52,23 @@ void join_buffer::join(std::string_view key, side own, event_time time, std::str
   auto& kept = known.sides.at(own);
   if (time < kept.oldest)
     context_->set_timer(*timers_, end_of(own, time), key);
-  kept = {std::min(kept.oldest, time), std::max(kept.newest, time)};
+  kept = {std::min(kept.oldest, time), std::max(kept.newest, time),
+          kept.oldest == end_of_time ? std::optional{arrival} : std::nullopt};
   if (own == left)
     timers_->queue.expect(end_of(own, time));
+}
+
+/// It leaves several records, and one that awaits its first match, to `match`.
+bool join_buffer::match_only(std::string_view key, side other, const side_summary& known,
+                             const record_handler& on_match) {
+  if (!known.only_arrival)
+    return false;
+  set_entry(from_, key, other, known.oldest);
+  append_big_endian(from_, *known.only_arrival);
+  if (!records_.get(from_ += '\0', value_))
+    return false;
+  on_match(known.oldest, context_->states.state_bytes(value_));
+  return true;
 }
 
 bool join_buffer::match(std::string_view key, side other, event_time from, event_time to,

@@ -10,7 +10,14 @@ namespace weir::detail {
 struct side_summary {
   event_time oldest = end_of_time; ///< As it stays while the side has no record.
   event_time newest = no_time;
+  /// The arrival of its only record, which a lookup finds for much less than a scan.
+  std::optional<std::uint64_t> only_arrival{};
 };
+
+template <bool Loads>
+auto inspect(state_inspector<Loads>& f, side_summary& x) {
+  return f(x.oldest, x.newest, x.only_arrival);
+}
 
 struct join_summary {
   std::array<side_summary, 2> sides{};
@@ -19,7 +26,7 @@ struct join_summary {
 
 template <bool Loads>
 auto inspect(state_inspector<Loads>& f, join_summary& x) {
-  return f(x.sides[0].oldest, x.sides[0].newest, x.sides[1].oldest, x.sides[1].newest, x.arrivals);
+  return f(x.sides[0], x.sides[1], x.arrivals);
 }
 
 /// The records that a join of two streams keeps, as bytes. Each has an entry, in the order of key, side, time and
@@ -42,6 +49,7 @@ private:
   /// The watermark at which a record can have no more matches.
   [[nodiscard]] event_time end_of(side own, event_time time) const { return time + reach_.at(own) + grace_ + 1; }
   void set_entry(std::string& out, std::optional<std::string_view> key, side own, event_time time) const;
+  bool match_only(std::string_view key, side other, const side_summary& known, const record_handler& on_match);
   bool match(std::string_view key, side other, event_time from, event_time to, const record_handler& on_match);
   void expire(event_time at, std::optional<std::string_view> key);
   event_time expire_side(event_time at, std::optional<std::string_view> key, side own, const side_summary& known);
