@@ -85,7 +85,7 @@ BOOST_AUTO_TEST_CASE(envelopes_keep_their_fields) {
   BOOST_CHECK(marker.sequence == 1 && marker.round == 2 && marker.offsets == places);
   const auto captured = in_envelope(captured_state{1, states});
   BOOST_CHECK(captured.round == 1 && is_same(captured.changed));
-  const auto [round, content, shape, keeps, wanted] =
+  const auto [round, content, shape, keeps, wanted, timed] =
       in_envelope(restore_request{1,
                                   {true, {{"u", 2}}, places, 6},
                                   {3, {{"n", stage_scope::shared, {4}, 5, true, false, true, stage_id{7}}}},
