@@ -94,7 +94,7 @@ private:
     if (world.happens(2)) // Its tasks then have no room for the senders of a rekey topic that are ahead.
       own.memory_budget = 1024;
     const auto plan = or_throw(plan_region(
-        graph, own, [this](task_layout& tasks, checkpoint_store&) { return count_partitions(tasks, world.topics()); }));
+        graph, own, [this](task_layout& tasks, checkpoint_store&) { return set_task_counts(tasks, world.topics()); }));
     layout = own.region->tasks;
     for (const auto& group : layout.groups)
       for (const auto& next : group.inputs)

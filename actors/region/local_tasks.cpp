@@ -32,7 +32,7 @@ private:
     if (!running.is_admitted())
       *is_stopped_ = true;
     try {
-      if (next && !*is_stopped_ && runner_->take(std::move(*next)))
+      if (next != nullptr && !*is_stopped_ && runner_->take(std::move(*next)))
         wakeup_.wake_up();
       else if (!*is_stopped_)
         alarm_.set(runner_->step(std::chrono::steady_clock::now()));

@@ -146,6 +146,13 @@ private:
     }
   }
 
+  std::size_t level_above(const auto& streams, const auto& tables) {
+    std::size_t level = 0;
+    for (const auto stream : streams)
+      level = tables.contains(stream) ? level : std::max(level, facts_[stream].level + 1);
+    return level;
+  }
+
   /// Puts the inputs of each table above those of the streams that are joined with it.
   expected<void> find_levels() {
     for (const auto& [index, node] : nodes_)
@@ -156,9 +163,7 @@ private:
           continue;
         const auto& streams = facts_[index].sources;
         const auto& tables = facts_[join->linked].sources;
-        std::size_t level = 0;
-        for (const auto stream : streams)
-          level = tables.contains(stream) ? level : std::max(level, facts_[stream].level + 1);
+        const auto level = level_above(streams, tables);
         if (level > nodes_.size())
           return fail(errc::invalid_option,
                       "the inputs of the join '" + join->name +

@@ -121,7 +121,7 @@ expected<void> prepare_rekey_topic(kafka::admin& admin, checkpoint_store& store,
 
 } // namespace
 
-expected<void> count_partitions(task_layout& layout, const std::map<std::string, std::int32_t>& counts) {
+expected<void> set_task_counts(task_layout& layout, const std::map<std::string, std::int32_t>& counts) {
   for (auto& group : layout.groups) {
     for (auto& input : group.inputs)
       if (input.is_rekey())
@@ -149,7 +149,7 @@ expected<void> prepare_task_topics(task_layout& layout, kafka::admin& admin, che
     for (const auto& partition : found.partitions)
       replicas = std::max(replicas, static_cast<std::int32_t>(partition.replicas.size()));
   }
-  auto prepared = count_partitions(layout, counts);
+  auto prepared = set_task_counts(layout, counts);
   for (const auto& group : layout.groups)
     for (const auto& input : group.inputs)
       if (prepared && input.is_rekey())

@@ -10,7 +10,7 @@ namespace weir::detail {
 
 /// Sets the numbers of partitions and senders in `layout`, and refuses inputs of one group whose numbers differ.
 /// `counts` has the application's topics, and the rekey topics that exist.
-expected<void> count_partitions(task_layout& layout, const std::map<std::string, std::int32_t>& counts);
+expected<void> set_task_counts(task_layout& layout, const std::map<std::string, std::int32_t>& counts);
 
 /// Counts the partitions, creates the rekey topics that are new, and checks that Kafka deletes nothing from them.
 expected<void> prepare_task_topics(task_layout& layout, kafka::admin& admin, checkpoint_store& store);

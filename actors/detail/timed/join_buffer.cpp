@@ -65,7 +65,8 @@ bool join_buffer::match_only(std::string_view key, side other, const side_summar
     return false;
   set_entry(from_, key, other, known.oldest);
   append_big_endian(from_, *known.only_arrival);
-  if (!records_.get(from_ += '\0', value_))
+  from_ += '\0';
+  if (!records_.get(from_, value_))
     return false;
   on_match(known.oldest, context_->states.state_bytes(value_));
   return true;

@@ -7,6 +7,19 @@
 
 namespace weir::detail {
 
+namespace {
+
+bool comes_first(const std::optional<entry_view>& change, const std::optional<entry_view>& stored,
+                 std::string_view until) {
+  return change && change->key < until && (!stored || change->key <= stored->key);
+}
+
+std::optional<entry_view> entry_at(const entry_list& page, std::size_t index) {
+  return index < page.size() ? std::optional{page[index]} : std::nullopt;
+}
+
+} // namespace
+
 expected<entry_list> scan_with_changes(const change_finder& changes, const page_function& below, key_range range,
                                        std::size_t page_bytes) {
   auto change = changes(range.from);
@@ -19,8 +32,8 @@ expected<entry_list> scan_with_changes(const change_finder& changes, const page_
       return fail(page.error());
     const bool is_last = page->bytes().size() < page_bytes;
     for (std::size_t index = 0; index < page->size() || is_last;) {
-      const auto stored = index < page->size() ? std::optional{(*page)[index]} : std::nullopt;
-      const bool takes_change = change && change->key < range.until && (!stored || change->key <= stored->key);
+      const auto stored = entry_at(*page, index);
+      const bool takes_change = comes_first(change, stored, range.until);
       const auto next = takes_change ? change : stored;
       if (!next)
         return found;
@@ -28,8 +41,7 @@ expected<entry_list> scan_with_changes(const change_finder& changes, const page_
         found.add(*next);
       if (found.bytes().size() >= page_bytes)
         return found;
-      if (stored && stored->key == next->key)
-        ++index;
+      index += static_cast<std::size_t>(stored && stored->key == next->key);
       if (takes_change)
         change = changes(key_after(next->key));
     }

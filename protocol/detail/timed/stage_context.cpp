@@ -3,6 +3,20 @@
 
 namespace weir::detail {
 
+namespace {
+
+bool fire_first(stage_context::timers& kind, std::uint64_t& fired) {
+  const auto at = kind.queue.next();
+  std::optional<std::string_view> key;
+  if (!kind.queue.pop(key))
+    return false;
+  ++fired;
+  kind.on_fire(at, key);
+  return true;
+}
+
+} // namespace
+
 stage_context::stage_context(task_scope& scope, const timed_node& about,
                              std::shared_ptr<const checkpoint_reader> reader)
     : task{scope}, node{about}, checkpoint{std::move(reader)}, states{about.schema},
@@ -30,12 +44,8 @@ void stage_context::set_timer(timers& kind, event_time at, std::optional<std::st
 }
 
 bool stage_context::fire(timers& kind) {
-  const auto at = kind.queue.next();
-  std::optional<std::string_view> key;
-  if (!kind.queue.pop(key))
+  if (!fire_first(kind, task.fired_timers))
     return false;
-  ++task.fired_timers;
-  kind.on_fire(at, key);
   fire_past();
   return true;
 }
@@ -52,7 +62,7 @@ void stage_context::fire_all_past() {
         first = &next;
     if (!first)
       break;
-    fired += fire(*first) ? 1 : 0;
+    fired += fire_first(*first, task.fired_timers) ? 1 : 0;
   }
   has_past_ = is_firing_past_ = false;
 }
@@ -65,7 +75,7 @@ void stage_context::require_done(bool is_done) const {
 }
 
 void stage_context::fail(failure_cause cause, std::string reason) const {
-  task.verdicts->note({task.at, cause, std::move(reason)});
+  task.verdicts.value().note({task.at, cause, std::move(reason)});
   throw step_failure{node};
 }
 

@@ -94,7 +94,7 @@ bool timer_queue::pop(std::optional<std::string_view>& key) {
 }
 
 entry_list timer_queue::capture_changes() {
-  std::ranges::sort(changes_, [](const auto& left, const auto& right) { return is_later(right, left); });
+  std::ranges::sort(changes_, [](const auto& one, const auto& other) { return is_later(other, one); });
   const auto value = tagged_value(timer_tag, "");
   const bool has_stored = stored_ > 0;
   entry_list changed;

@@ -64,7 +64,7 @@ bool inspect(Inspector& f, by_codec<T>& x) {
       [&](const std::string& bytes) { require(decode_internal(bytes, x.value)); });
 }
 
-// NOLINTBEGIN(misc-no-recursion): it recurses only into other types.
+// NOLINTBEGIN(misc-no-recursion,bugprone-branch-clone): it recurses only into other types, in a fixed order of tests.
 /// Whether a type can be a state as it is.
 template <class T>
 constexpr bool has_state_form() {
@@ -85,7 +85,7 @@ constexpr bool has_state_form() {
   else
     return false;
 }
-// NOLINTEND(misc-no-recursion)
+// NOLINTEND(misc-no-recursion,bugprone-branch-clone)
 
 template <class T>
 concept needs_codec_for_state = (has_plain_codec<T> || is_protobuf_message<T>) && !has_state_form<T>();
