@@ -50,8 +50,8 @@ public:
 
   /// The values of a topic's keys, for joins and queries. It is read from its beginning, and stored under its name.
   template <class Key, class Value>
-  table<Key, Value> table_of(const std::string& topic, const table_options<Key, Value>& options = {})
-      const { // NOLINT(modernize-use-nodiscard): queries can read it.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): queries can read it.
+  table<Key, Value> table_of(const std::string& topic, const table_options<Key, Value>& options = {}) const {
     stage<detail::kept<Value>> about{topic, options.version};
     if (options.migrate)
       about.migrate = [migrate = options.migrate](std::uint32_t version, std::string_view bytes) {

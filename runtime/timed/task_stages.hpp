@@ -45,6 +45,10 @@ public:
   /// Adds the places by which faults name this task's timers, as far as they have come.
   void add_timer_places(offset_map& places);
 
+  void write(const stage_context& by, const raw_record& next) override;
+  void set_aside_late(const std::string& reason, const raw_record* derived) override;
+  timed_stage& stage_at(std::uint32_t index) override;
+
   offset exit_offset; ///< That of the new records for stages without time.
 
 private:
@@ -52,10 +56,6 @@ private:
     std::unique_ptr<stage_context> context;
     std::unique_ptr<timed_stage> stage{};
   };
-
-  void write(const stage_context& by, const raw_record& next) override;
-  void set_aside_late(const std::string& reason, const raw_record* derived) override;
-  timed_stage& stage_at(std::uint32_t index) override;
 
   void begin_step(const step_origin& origin);
   record_failure take_failure(const step_failure& failure);

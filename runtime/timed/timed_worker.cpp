@@ -68,7 +68,8 @@ private:
   void handle(task_id /*from*/, const restore_request& request) {
     const auto& group = plan_->group;
     for (const auto& source : request.content.dropped) {
-      if (const auto found = tasks_.find(source.partition); found != tasks_.end() && group.find(source.topic)) {
+      if (const auto found = tasks_.find(source.partition);
+          found != tasks_.end() && group.find(source.topic) != nullptr) {
         found->second.release();
         tasks_.erase(found);
       }
@@ -144,8 +145,11 @@ private:
 
   /// A stage without time may still reject a record, which must stop the checkpoint.
   void send_captured() {
-    if (captured_ && context_->output.is_handled())
-      tell(*std::exchange(captured_, std::nullopt));
+    if (!captured_ || !context_->output.is_handled())
+      return;
+    auto ready = std::move(*captured_);
+    captured_.reset();
+    tell(std::move(ready));
   }
 
   event_time set_wall_time() {

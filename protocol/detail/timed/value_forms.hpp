@@ -99,7 +99,7 @@ const T& value_of(const kept<T>& held) {
   if constexpr (needs_codec_for_state<T>)
     return held.value;
   else
-    return held;
+    return held; // NOLINT(bugprone-return-const-ref-from-parameter): it is a view of its argument.
 }
 
 /// Reads a state, or a value as a table keeps it.
