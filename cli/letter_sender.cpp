@@ -16,7 +16,8 @@ std::string letter_counts::describe(std::string_view done) const {
       "{} record(s) {}{}{}{}\n", chosen, done, passed_over > 0 ? fmt::format(", {} passed over", passed_over) : "",
       left > 0 ? fmt::format(", {} left for a later run", left) : "",
       no_redrive > 0
-          ? fmt::format("; {} late record(s) passed over, because their region may have counted them", no_redrive)
+          ? fmt::format("; {} late or re-keyed record(s) passed over, because their region may have counted them",
+                        no_redrive)
           : "");
 }
 

@@ -23,6 +23,7 @@ node_map timed_nodes_of(region_graph& graph) {
 /// The stages in the same task whose records or state a stage uses.
 std::vector<std::uint32_t> used_by(const timed_node& node) {
   std::vector<std::uint32_t> stages;
+  stages.reserve(node.inputs.size() + 1);
   for (const auto edge : node.inputs)
     stages.push_back(edge.stage);
   if (node.role == node_role::table_join)

@@ -16,7 +16,7 @@ public:
   /// Does a bounded amount of work toward a head, and returns false if there is none to do. Only a lane that
   /// `is_awaited` reads past the records of others.
   virtual bool fill(bool is_awaited) = 0;
-  /// Takes the head through the stages. `is_behind` says that Kafka has the output of the task's place in the merge.
+  /// Takes the head through the stages. `is_behind` says that Kafka has the output of the task's next re-keyed record.
   /// Returns whether Kafka has the head's.
   virtual bool take(bool is_behind) = 0;
 
@@ -35,6 +35,7 @@ public:
   bool is_ended = false; ///< Nothing comes before `until_end` stops.
 
   std::uint32_t rank = 0;
+  std::uint32_t hash = 0; ///< That of a sender's name, which is odd. It is 0 for the application's partitions.
 };
 
 /// Finds the lane whose head comes next: that with the lowest clock, and of equal ones the first. A lane without a head

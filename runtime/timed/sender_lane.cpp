@@ -17,6 +17,7 @@ sender_lane::sender_lane(const timed_input::setup& given, std::int32_t sender, c
       place_{fmt::format("{}/{}", given.about->topic, sender), given.stages->partition},
       entry_{&given.stages->entry(given.about->stage)}, read_more_{std::move(read_more)}, stored_{stored},
       queued_to_{stored.first} {
+  hash = stable_hash(place_.topic) | 1U;
   clock = clock_at(stored.clock);
   follow_progress();
   given.merge->add(*this);

@@ -10,12 +10,13 @@
 
 namespace weir::detail {
 
-WEIR_WIRE_FIELDS(clock_position, x.watermark, x.records, x.timers, x.wall_time)
+WEIR_WIRE_FIELDS(clock_position, x.watermark, x.records, x.timers, x.wall_time, x.rekeyed, x.senders)
 WEIR_WIRE_FIELDS(sender_record, x.clock, x.at.value, x.first, x.next, x.quiet_as_of, x.ended_at.value)
 WEIR_WIRE_FIELDS(input_record, x.position.value, x.max_time, x.senders, x.last_foreign.value)
 WEIR_WIRE_FIELDS(writer_record, x.clock, x.numbers)
 WEIR_WIRE_FIELDS(task_record, x.position.watermark, x.position.records, x.layout, x.position.timers,
-                 x.position.wall_time, x.inputs, x.written_to, x.last_lane, x.partitioners, x.writers, x.stages)
+                 x.position.wall_time, x.position.rekeyed, x.position.senders, x.inputs, x.written_to, x.last_lane,
+                 x.partitioners, x.writers, x.stages)
 
 namespace {
 
@@ -23,21 +24,24 @@ constexpr value_tag task_record_tag{1};
 
 } // namespace
 
-std::string to_text(const clock_position& position) {
-  const auto& [watermark, records, timers, wall_time] = position;
-  return position == clock_position{} ? "" : fmt::format("{}.{}.{}.{}", watermark, records, timers, wall_time);
+std::string to_text(const committed_clock& clock) {
+  const auto& [watermark, records, timers, wall_time, rekeyed, senders] = clock.position;
+  if (clock.position == clock_position{})
+    return "";
+  return fmt::format("{}.{}.{}.{}.{}.{}.{}", watermark, records, timers, wall_time, rekeyed, senders, clock.delays);
 }
 
-clock_position parse_clock_position(std::string_view text) {
+committed_clock parse_committed_clock(std::string_view text) {
   std::vector<std::string> parts;
   boost::split(parts, text, [](char next) { return next == '.'; });
   std::vector<std::int64_t> numbers;
   for (const auto& next : parts)
     if (const auto number = parse_integer(next))
       numbers.push_back(*number);
-  if (numbers.size() != 4)
+  if (numbers.size() != 7)
     return {};
-  return {numbers[0], static_cast<std::uint64_t>(numbers[1]), static_cast<std::uint64_t>(numbers[2]), numbers[3]};
+  const auto count = [&numbers](std::size_t index) { return static_cast<std::uint64_t>(numbers[index]); };
+  return {{numbers[0], count(1), count(2), numbers[3], count(4), count(5)}, count(6)};
 }
 
 task_entry::task_entry(stage_id stage, const entry_reader& state) : key_{task_key(stage)} {

@@ -14,13 +14,21 @@ struct clock_position {
   std::uint64_t records = 0;      ///< Those that it has handled under this watermark.
   std::uint64_t timers = 0;       ///< Those that it has fired under this watermark.
   event_time wall_time = no_time; ///< Its wall timers up to this time have fired.
+  std::uint64_t rekeyed = 0;      ///< All records that it has taken from rekey topics.
+  std::uint64_t senders = 0;      ///< A hash of how many of those each sender has sent.
 
   friend auto operator<=>(const clock_position&, const clock_position&) = default;
 };
 
-/// The text of a commit's metadata. It is empty for the first place, which unknown text gives too.
-std::string to_text(const clock_position& position);
-clock_position parse_clock_position(std::string_view text);
+/// What a commit's metadata says of a task.
+struct committed_clock {
+  clock_position position{};
+  std::uint64_t delays = 0; ///< A hash of the inputs' `max_delay`.
+};
+
+/// The text is empty for the first place, which unknown text gives too.
+std::string to_text(const committed_clock& clock);
+committed_clock parse_committed_clock(std::string_view text);
 
 /// How far a task has come with one sender of a rekey topic.
 struct sender_record {

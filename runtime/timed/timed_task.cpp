@@ -36,12 +36,14 @@ void timed_task::step() {
   if (stages_.next_wall_due <= stages_.wall_time && fire_wall_timer())
     return;
   const auto front = merge_.next();
-  if (front.found == input_merge::outcome::again || (is_replaying_ && end_replay(front)))
+  if (front.found == input_merge::outcome::again || (is_replaying_ && end_replay()))
     return;
   const bool has_head = front.found == input_merge::outcome::head;
   auto target = has_head ? front.lane->clock : no_time;
   if (front.found == input_merge::outcome::quiet)
     target = quiet_target();
+  else if (is_replaying_ && has_head && front.lane->is_written) // The earlier run may have skipped a later time.
+    target = std::min(target, written_.watermark());
   // Once a window has closed, no record may come before the watermark shows that, not even one of a quiet input.
   target = std::max(target, stages_.watermark + (position_.timers > 0 ? 1 : 0));
   if (stages_.next_due <= target) {
@@ -70,10 +72,12 @@ bool timed_task::has_written_input() const {
 
 /// Once the written records are taken, it moves the clock to where the earlier run had it. Returns whether that was a
 /// step.
-bool timed_task::end_replay(const input_merge::front& front) {
+bool timed_task::end_replay() {
+  const auto& about = worker_->plan->group.inputs;
+  for (std::size_t index = 0; index < inputs_.size(); ++index)
+    if (about[index].is_rekey() ? written_.has_rekeyed(position_) : inputs_[index]->is_behind())
+      return false;
   const auto target = std::max(written_.watermark(), stages_.watermark + (position_.timers > 0 ? 1 : 0));
-  if ((front.lane && front.lane->clock < target) || has_written_input())
-    return false;
   if (stages_.next_due <= target) {
     fire_timer(target, false);
     return true;
@@ -118,16 +122,30 @@ void timed_task::take(input_lane& lane) {
   const bool is_record = !lane.is_progress;
   if (is_record && stages_.passes_inputs && (lane.clock < stages_.watermark || lane.rank < last_lane_))
     ++counted_.unordered_records;
-  const bool is_written = lane.take(written_.has_record(position_));
+  const bool is_written = lane.take(written_.has_rekeyed(position_));
   is_changed_ = true;
   if (!is_record)
     return;
   if (!is_written)
     written_.note_new_record();
+  if (lane.hash != 0)
+    count_rekeyed(lane);
   ++position_.records;
   last_lane_ = std::max(last_lane_, lane.rank);
   quiet_from_.reset();
   closed_stages_ = 0;
+}
+
+/// No offset says which records of a rekey topic an earlier run has taken, since it passes senders that are quiet.
+void timed_task::count_rekeyed(const input_lane& lane) {
+  ++position_.rekeyed;
+  position_.senders = static_cast<std::uint32_t>(position_.senders + lane.hash);
+  if (is_replaying_ && !written_.fits(position_))
+    throw state_failure{{{errc::checkpoint_mismatch,
+                          "it cannot catch up with its commit, because the run that made that went on without a quiet "
+                          "sender, whose later records would now be lost; restore a later backup, or give the region "
+                          "another name and a start position, from which it writes all output again"},
+                         failure_class::lasting}};
 }
 
 /// Gives the watermark that the task moves to while all its lanes are passed.

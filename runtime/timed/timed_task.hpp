@@ -42,7 +42,8 @@ private:
   [[nodiscard]] bool has_written_input() const;
   void step();
   bool fire_wall_timer();
-  bool end_replay(const input_merge::front& front);
+  bool end_replay();
+  void count_rekeyed(const input_lane& lane);
   void take(input_lane& lane);
   void fire_timer(event_time target, bool is_written);
   void block(const input_merge::front& front);
@@ -61,8 +62,8 @@ private:
   clock_position position_; ///< Its watermark is that of the stages.
   std::uint32_t last_lane_;
   written_output written_;
-  /// The run that it catches up with may have passed an input. So it first takes only the records that that run took,
-  /// and the others cannot vanish into results that are written already.
+  /// The run that it catches up with may have passed an input, or closed its windows at an end. So it first takes only
+  /// the records that that run took, and the others cannot vanish into results that are written already.
   bool is_replaying_;
   offset_map positions_; ///< As the last checkpoint has them.
   consumer_counters counted_;

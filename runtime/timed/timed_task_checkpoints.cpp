@@ -19,6 +19,13 @@ std::vector<task_entry> load_entries(const timed_plan& plan, std::int32_t partit
   throw state_failure{{{errc::checkpoint_mismatch, why}, failure_class::lasting}};
 }
 
+std::uint64_t hash_of_delays(const task_group& group) {
+  std::string delays;
+  for (const auto& input : group.inputs)
+    delays += fmt::format("{},", input.delay);
+  return stable_hash(delays);
+}
+
 /// Gives the lead's record, if all partitions' records belong to it and to this program.
 task_record checked_record(const task_group& group, std::int32_t partition, const std::vector<task_entry>& entries) {
   const auto layout = group.describe();
@@ -63,8 +70,8 @@ timed_task::timed_task(worker_context& worker, std::int32_t partition, const res
       entries_{load_entries(*worker.plan, partition, request.content)},
       record_{checked_record(worker.plan->group, partition, entries_)},
       stages_{worker, lead_, request.content.checkpoints.at(lead_), record_}, position_{record_.position},
-      last_lane_{record_.last_lane}, written_{record_, parse_clock_position(request.timed.clocks.at(lead_))},
-      is_replaying_{written_.is_known() && (stages_.passes_inputs || worker.plan->closes_at_end)} {
+      last_lane_{record_.last_lane}, written_{record_, parse_committed_clock(request.timed.clocks.at(lead_)).position},
+      is_replaying_{written_.is_known()} {
   check_stages(*worker.plan, record_);
   for (std::size_t index = 0; const auto& about : worker.plan->group.inputs) {
     const topic_partition source{about.topic, partition};
@@ -77,6 +84,11 @@ timed_task::timed_task(worker_context& worker, std::int32_t partition, const res
                                    &is_replaying_};
     inputs_.push_back((about.is_rekey() ? make_rekey_input : make_topic_input)(given, record_.inputs.at(index++)));
   }
+  const auto committed = parse_committed_clock(request.timed.clocks.at(lead_));
+  if (committed.position != clock_position{} && committed.delays != hash_of_delays(worker.plan->group) &&
+      has_written_input())
+    refuse_restore("it must catch up with a run that had another max_delay, so other records would be late, and lost "
+                   "or counted twice; catch up with the earlier max_delay, and change it afterwards");
   stages_.exit_offset = std::max(positions_.at(lead_), first_new_exit_offset);
 }
 
@@ -121,7 +133,7 @@ void timed_task::capture(const barrier& next, captured_state& captured) {
   if (std::exchange(is_changed_, false) || own.offsets != positions_ || has_foreign)
     store(std::move(inputs), captured.changed);
   positions_ = own.offsets;
-  own.clock = to_text(written_.with(record_.position));
+  own.clock = to_text(committed_clock{written_.with(record_.position), hash_of_delays(worker_->plan->group)});
   own.status = report().status;
   own.counted = std::exchange(counted_, {});
   own.counted.late_records = std::exchange(stages_.late_records, 0);

@@ -140,7 +140,7 @@ BOOST_AUTO_TEST_CASE(the_letter_of_a_late_record_is_shown_as_such_and_never_sent
     const bool is_late = row.at("source") == visits;
     BOOST_CHECK(row.at("noRedrive") == is_late && row.at("waiting") == (is_late ? 0 : 1));
   }
-  const std::string passed = " late record(s) passed over, because their region may have counted them\n";
+  const std::string passed = " late or re-keyed record(s) passed over, because their region may have counted them\n";
   BOOST_TEST(contains(letters("redrive", {"--dry-run"}),
                       "1 record(s) would be sent back; " + std::to_string(read_topic(dead).size() - 1) + passed));
   BOOST_TEST(contains(letters("redrive", {"--from-beginning"}), passed));

@@ -52,7 +52,7 @@ timed_fixture::timed_fixture(graph_kind chosen, std::int32_t partitions, propert
 
 void timed_fixture::add(std::int64_t count) {
   for (const auto end = added + count; added < end; ++added) {
-    const auto key = "key" + std::to_string(random() % (8U * static_cast<unsigned>(partition_count)));
+    const auto key = "key" + std::to_string(random() % (8 * static_cast<std::size_t>(partition_count)));
     const auto value = "merchant" + std::to_string(random() % 12) + ':' + std::to_string(added);
     const auto behind = added % 37 == 36 ? 30'000 : static_cast<std::int64_t>(random() % 2000);
     (added % 3 == 0 ? right : left)
@@ -133,6 +133,7 @@ results_by_key timed_fixture::wanted() const {
                          {.partitions = partition_count, .consumer = {.logger = log_capture{}.logger()}}};
   for (const auto* from : {&left, &right}) {
     std::vector<outgoing<std::string, std::string>> records;
+    records.reserve(from->records.size());
     for (const auto& next : from->records)
       records.push_back({.key = next.key,
                          .value = next.value,

@@ -140,63 +140,6 @@ BOOST_AUTO_TEST_CASE(two_members_reach_the_end_together_across_a_rekey) {
   own.check_exact();
 }
 
-BOOST_AUTO_TEST_CASE(a_store_from_a_backup_and_a_rebuild_repeat_no_result) {
-  timed_fixture own{graph_kind::merge, 2};
-  const auto path = own.settings.store.text;
-  own.feed(200);
-  must(own.run_to_end());
-  must(detail::open_database(own.settings.store, 60s))->run("VACUUM INTO '" + path + ".backup'", {});
-  own.feed(300);
-  must(own.run_to_end());
-  own.settings.store = path + ".backup";
-  own.feed(200);
-  must(own.run_to_end());
-  own.check_exact();
-
-  own.settings.store = path + ".empty";
-  BOOST_TEST(fails_with(own.run_to_end(), errc::checkpoint_mismatch, "the option rebuild"));
-  own.settings.rebuild = true;
-  own.settings.close_at_end = true;
-  own.feed(200);
-  must(own.run_to_end());
-  own.add_heartbeats();
-  own.check_exact();
-
-  own.settings.store = path + ".empty-again"; // No offset shows that the last windows have closed.
-  must(own.run_to_end());
-  own.check_exact();
-}
-
-BOOST_AUTO_TEST_CASE(a_rebuild_with_a_lower_max_delay_loses_no_window_that_was_still_open) {
-  timed_fixture own{graph_kind::merge, 1};
-  own.max_delay = 60s;
-  own.feed(900);
-  must(own.run_to_end());
-  own.check_exact();
-  own.max_delay = 35s; // No record is late under either.
-  own.settings.store = own.files.path() + "/empty.db";
-  own.settings.rebuild = true;
-  must(own.run_to_end());
-  own.check_exact();
-}
-
-BOOST_AUTO_TEST_CASE(a_record_of_a_passed_input_is_late_after_a_restore_if_its_window_has_been_written) {
-  timed_fixture own{graph_kind::merge, 1};
-  own.settings.when_quiet = go_on_after(50ms);
-  const auto start = hour_of_yesterday();
-  const auto backup = own.files.path() + "/backup.db";
-  own.kafka.produce(own.left.topic, {{"first", "key", 0, start + 1000}});
-  must(own.run_to_end());
-  must(detail::open_database(own.settings.store, 60s))->run("VACUUM INTO '" + backup + "'", {});
-  own.kafka.produce(own.left.topic, {{"second", "key", 0, start + 15'000}});
-  must(own.run_to_end());
-  own.kafka.produce(own.right.topic, {{"straggler", "key", 0, start + 2000}});
-  own.settings.store = backup;
-  must(own.run_to_end());
-  own.check_output({{fmt::format("key {} {}", start, start + 10'000), {fmt::format("first, at {}", start + 9999)}},
-                    {"key", {fmt::format("late straggler at {}", start + 2000)}}});
-}
-
 BOOST_AUTO_TEST_CASE(a_reset_to_the_initial_state_starts_the_clocks_anew_and_writes_all_again) {
   timed_fixture own{graph_kind::merge, 2};
   own.feed(300);

@@ -95,6 +95,7 @@ BOOST_AUTO_TEST_CASE(an_input_whose_first_fetch_is_slow_is_not_passed_and_nothin
   mocked_inputs own;
   own.add(300);
   own.feed_heartbeats();
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-vararg)
   rd_kafka_mock_broker_push_request_error_rtts(own.kafka.mock(), 2, fetch_request, 1, RD_KAFKA_RESP_ERR_NO_ERROR, 700);
   const auto running = own.spawn_timed();
   own.check_exact();
