@@ -65,9 +65,10 @@ private:
   template <class Key, class Value>
   [[nodiscard]] timed_stream<Key, Value> add_source(const std::string& topic, const stream_options<Key, Value>& options,
                                                     bool is_table) const {
-    if ((!detail::has_codec<Key> && !options.codecs.key) || (!detail::has_codec<Value> && !options.codecs.value))
-      throw std::invalid_argument{
-          "weir: the type of the key or value has no codec; specialise weir::codec, or pass one"};
+    if constexpr (!detail::has_codec<Key> || !detail::has_codec<Value>)
+      if ((!detail::has_codec<Key> && !options.codecs.key) || (!detail::has_codec<Value> && !options.codecs.value))
+        throw std::invalid_argument{
+            "weir: the type of the key or value has no codec; specialise weir::codec, or pass one"};
     auto node = timed_stream<Key, Value>::template node<detail::source_stage<Key, Value>>(options);
     node.topic = topic;
     node.is_table = is_table;

@@ -12,7 +12,7 @@ using alerts = weir::timed_output<std::string, std::string>;
 
 void note_reading(const weir::record<std::string, double>& next, weir::timestamp& deadline, alerts& out) {
   out.cancel_timer(deadline);
-  deadline = std::max(deadline, next.timestamp.value() + 1min);
+  deadline = std::max(deadline, next.timestamp.value_or(out.watermark()) + 1min);
   out.set_timer(deadline);
 }
 

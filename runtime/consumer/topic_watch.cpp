@@ -151,7 +151,7 @@ void topic_watch::apply(const expected<kafka::topic_map>& found) {
 }
 
 /// No assignor keeps the partitions of a task together, so only one of its topics is shared out.
-const std::string& topic_watch::lead_of(const std::string& topic) const {
+std::string topic_watch::lead_of(const std::string& topic) const {
   const auto* tasks = tasks_of(*context_->options);
   return tasks ? tasks->group_of(topic)->lead() : topic;
 }

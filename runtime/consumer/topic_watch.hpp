@@ -57,7 +57,7 @@ private:
   void refresh_topics();
   void refresh_ends();
   void apply(const expected<kafka::topic_map>& found);
-  [[nodiscard]] const std::string& lead_of(const std::string& topic) const;
+  [[nodiscard]] std::string lead_of(const std::string& topic) const;
   void subscribe();
   void follow_layout();
   void assign();

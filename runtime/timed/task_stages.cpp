@@ -18,7 +18,7 @@ task_stages::task_stages(worker_context& worker, const topic_partition& lead,
   next_due = next_wall_due = no_time;
   max_lag = std::ranges::max(plan.stages, {}, &timed_node::lag).lag;
   passes_inputs = plan.when_quiet.after.has_value();
-  verdicts.emplace(policy_);
+  renew_verdicts(policy_);
   if (std::ranges::any_of(plan.group.inputs,
                           [](const group_input& next) { return next.checks_keys && next.is_rekey(); }))
     partitioners_ &= 1U; // A rekey places by murmur2.

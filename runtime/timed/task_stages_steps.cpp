@@ -18,8 +18,8 @@ void task_stages::begin_step(const step_origin& origin) {
 
 record_failure task_stages::take_failure(const step_failure& failure) {
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a stage notes its failure before it throws.
-  auto cause = verdicts.value().failed_record().value();
-  verdicts.emplace(policy_);
+  auto cause = verdicts().failed_record().value();
+  renew_verdicts(policy_);
   for (const auto& [mark, before] : std::views::reverse(old_marks))
     *mark = before;
   if (failure.stage->role != node_role::source && !cause.reason.empty())

@@ -11,7 +11,7 @@ namespace {
 
 /// The merchant of each record is its key, so that a rekey changes no result.
 struct restored_region : timed_fixture {
-  /// The backup has one record, of the first second.
+  /// It takes a backup after a run with one record, of the first second.
   restored_region(graph_kind chosen, std::int32_t partitions, quiet_rule rule) : timed_fixture{chosen, partitions} {
     settings.when_quiet = rule;
     settings.kept_checkpoints = 1000;

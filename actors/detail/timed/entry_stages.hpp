@@ -14,7 +14,7 @@ class source_stage final : public entry_stage {
 public:
   source_stage(stage_context& context, stream_options<Key, Value> options)
       : context_{&context}, options_{std::move(options)},
-        decoder_{{context.node.topic, context.task.partition}, *context.task.verdicts, &options_.codecs},
+        decoder_{{context.node.topic, context.task.partition}, context.task.verdicts(), &options_.codecs},
         results_{&port_of<Key, Value>(context.task, {context.node.index})} {}
 
   event_time decode(const raw_record& next) override {

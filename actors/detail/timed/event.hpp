@@ -52,7 +52,7 @@ void connect(stage_context& context, const std::vector<timed_edge>& edges, const
 /// Calls a function of the application's. An exception fails the step.
 template <class Function>
 void call_guarded(const stage_context& context, Function function) {
-  context.require_done(judge_record(*context.task.verdicts, context.task.at, function));
+  context.require_done(judge_record(context.task.verdicts(), context.task.at, function));
 }
 
 template <class Key>

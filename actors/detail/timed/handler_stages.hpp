@@ -14,7 +14,7 @@ public:
       : handler_{std::move(handler)}, out_{context, placed} {
     connect<Key, Value>(context, context.node.inputs, [this, &context](const event<Key, Value>& next) {
       context.require_done(
-          judge_with_output(*context.task.verdicts, context.task.at, handler_, out_.begin(next.time), *next.data));
+          judge_with_output(context.task.verdicts(), context.task.at, handler_, out_.begin(next.time), *next.data));
       out_.change_timers(nullptr, nullptr, std::nullopt);
       out_.send(next.data->key, next.key->is_changed);
     });
@@ -91,7 +91,7 @@ private:
 
   template <class Function, class Cause>
   handled call(Function& handler, const Cause& cause, event_time time, State& state) {
-    if (!judge_with_output(*context_->task.verdicts, context_->task.at, handler, out_.begin(time), cause, state))
+    if (!judge_with_output(context_->task.verdicts(), context_->task.at, handler, out_.begin(time), cause, state))
       return handled::not_done;
     return out_.forgets() ? handled::forgets_state : handled::keeps_state;
   }

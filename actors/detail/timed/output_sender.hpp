@@ -47,6 +47,7 @@ public:
     for (auto& next : std::span{out_.records_}.first(out_.emitted_)) {
       bool is_changed = is_cause_changed;
       call_guarded(*context_, [&] { is_changed = is_changed || is_key_moved(cause, next.key, placed_); });
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): `emit` has set it.
       results_.send(next, to_event_time(next.timestamp.value()), is_changed);
     }
   }

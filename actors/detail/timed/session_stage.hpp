@@ -39,7 +39,7 @@ private:
     const State* updated = nullptr;
     states_.update(states_.entry_of(key, joined.first), [&](State& state, bool) {
       updated = &state;
-      return judge_record(*context_->task.verdicts, context_->task.at, handler_, *next.data, state)
+      return judge_record(context_->task.verdicts(), context_->task.at, handler_, *next.data, state)
                  ? handled::keeps_state
                  : handled::not_done;
     });

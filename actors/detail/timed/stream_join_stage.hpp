@@ -43,7 +43,9 @@ private:
       else
         encode_state(context_->states, bytes_, *value);
       buffer_.join(*key, Side, next.time, bytes_,
-                   [this, &next](event_time time, std::string_view bytes) { send_match<Side>(next, time, bytes); });
+                   [this, &next, &own = *value](event_time time, std::string_view bytes) {
+                     send_match<Side>(next, own, time, bytes);
+                   });
     } else if constexpr (IsLeft && Side == join_buffer::left) {
       apply(*value, nullptr);
       results_.send_for(next, next.time);
@@ -51,12 +53,12 @@ private:
   }
 
   template <join_buffer::side Side, class Value>
-  void send_match(const event<Key, Value>& next, event_time other_time, std::string_view bytes) {
+  void send_match(const event<Key, Value>& next, const Value& own, event_time other_time, std::string_view bytes) {
     const auto other = decode_state<joined_value<Left, Right>>(context_->states, bytes);
     if constexpr (Side == join_buffer::left)
-      apply(next.data->value.value(), &value_of<Right>(std::get<1>(other)));
+      apply(own, &value_of<Right>(std::get<1>(other)));
     else
-      apply(value_of<Left>(std::get<0>(other)), &next.data->value.value());
+      apply(value_of<Left>(std::get<0>(other)), &own);
     results_.send_for(next, std::max(next.time, other_time));
   }
 

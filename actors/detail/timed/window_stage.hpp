@@ -58,7 +58,7 @@ private:
     states_.update(states_.next_entry(start), [&](State& state, bool exists) {
       updated = &state;
       is_new = !exists;
-      return judge_record(*context_->task.verdicts, context_->task.at, handler_, *next.data, state)
+      return judge_record(context_->task.verdicts(), context_->task.at, handler_, *next.data, state)
                  ? handled::keeps_state
                  : handled::not_done;
     });

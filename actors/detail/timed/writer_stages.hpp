@@ -36,6 +36,7 @@ public:
     connect<Key, Value>(context, context.node.inputs, [this, &context](event<Key, Value> next) {
       if (context.node.role == node_role::exit) // The stages there know only the codecs of the types.
         next.raw = nullptr;
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only types with codecs get here.
       context.task.write(context, encode_event(context, next, encoder_).value());
     });
   }

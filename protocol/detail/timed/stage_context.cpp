@@ -75,8 +75,7 @@ void stage_context::require_done(bool is_done) const {
 }
 
 void stage_context::fail(failure_cause cause, std::string reason) const {
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it is only ever replaced.
-  task.verdicts->note({task.at, cause, std::move(reason)});
+  task.verdicts().note({task.at, cause, std::move(reason)});
   throw step_failure{node};
 }
 

@@ -50,7 +50,13 @@ public:
   std::size_t record_bytes = 0;
   bool has_effects = false; ///< It has changed state or written output, which only a reset takes back.
   std::vector<std::pair<event_time*, event_time>> old_marks; ///< The marks that it has raised, and what they were.
-  std::optional<ack_state> verdicts;                         ///< It is made anew, in the same place, after a failure.
+
+  /// Where a stage notes its failure. It is made anew, in the same place, after each.
+  ack_state& verdicts() { return *verdicts_; } // NOLINT(bugprone-unchecked-optional-access): a task makes it first.
+  void renew_verdicts(const ack_state::policy& policy) { verdicts_.emplace(policy); }
+
+private:
+  std::optional<ack_state> verdicts_;
 };
 
 /// A stage at which records enter a task. Its calls throw `step_failure`.
