@@ -17,6 +17,7 @@ struct activity {
   std::string name{};
 };
 
+// NOLINTBEGIN(misc-use-anonymous-namespace): they are found in the namespace of their types.
 template <class Inspector>
 static auto inspect(Inspector& f, activity& x) {
   return f.object(x).fields(f.field("has_sold", x.has_sold), f.field("name", x.name));
@@ -40,6 +41,7 @@ static auto inspect(Inspector& f, auction& x) {
                             f.field("reserve", x.reserve), f.field("expires", x.expires), f.field("item", x.item),
                             f.field("description", x.description), f.field("extra", x.extra));
 }
+// NOLINTEND(misc-use-anonymous-namespace)
 
 namespace {
 

@@ -3,29 +3,34 @@
 
 #include <weir/protocol/state_bytes.hpp>
 
+#include <tuple>
+
 namespace weir::detail {
 
 namespace {
 
 constexpr std::uint8_t query_wire_version = 2;
 
+// A `state_inspector` throws its errors, so its results are ignored.
 template <class Inspector>
 void inspect_list(Inspector& f, auto& list, const auto& each) {
   auto size = list.size();
-  f(size);
+  std::ignore = f(size);
   for (std::size_t index = 0; index < size; ++index)
     each(Inspector::is_loading ? list.emplace_back() : list[index]);
 }
 
 void inspect_query_fields(auto& f, state_query& x) {
-  f(x.stage, x.key, x.from, x.until, x.partitions, x.limit, x.resume);
+  std::ignore = f(x.stage, x.key, x.from, x.until, x.partitions, x.limit, x.resume);
 }
 
 void inspect_query_fields(auto& f, state_reply& x) {
-  inspect_list(f, x.states, [&f](stored_state& y) { f(y.stage, y.version, y.key, y.bytes, y.source, y.element); });
-  inspect_list(f, x.checkpoints,
-               [&f](checkpoint_info& y) { f(y.source, y.number, y.next, y.time, y.is_prepared, y.watermark); });
-  f(x.resume);
+  inspect_list(f, x.states,
+               [&f](stored_state& y) { std::ignore = f(y.stage, y.version, y.key, y.bytes, y.source, y.element); });
+  inspect_list(f, x.checkpoints, [&f](checkpoint_info& y) {
+    std::ignore = f(y.source, y.number, y.next, y.time, y.is_prepared, y.watermark);
+  });
+  std::ignore = f(x.resume);
 }
 
 template <class Message>
