@@ -14,7 +14,7 @@ struct restored_region : timed_fixture {
   /// It takes a backup after a run with one record, of the first second.
   restored_region(graph_kind chosen, std::int32_t partitions, quiet_rule rule) : timed_fixture{chosen, partitions} {
     settings.when_quiet = rule;
-    settings.kept_checkpoints = 1000;
+    settings.kept_checkpoints = 100;
     settings.trust_partitioner = true;
     send_at(left, 1);
     must(run_to_end());
