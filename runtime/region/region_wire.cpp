@@ -11,11 +11,11 @@ auto inspect(state_inspector<Loads>& f, shared_entries& x) { // NOLINT(misc-use-
     auto parsed = entry_list::parse(std::string{f.take_text()});
     if (!parsed)
       throw bad_bytes{"a list of entries is cut short, or out of order"};
-    f(parsed->growth);
+    std::ignore = f(parsed->growth);
     x = std::make_shared<const entry_list>(std::move(*parsed));
   } else {
     f.put_text({x->bytes()});
-    f(std::int64_t{x->growth});
+    std::ignore = f(std::int64_t{x->growth});
   }
   return f();
 }

@@ -60,7 +60,7 @@ expected<task_summary> read_task_summary(stage_id tasks, const entry_reader& ent
     std::uint64_t steps = 0;
     std::string description;
     state_inspector<true> in{bytes};
-    in(watermark, steps, description);
+    std::ignore = in(watermark, steps, description);
     return task_summary{is_set(watermark) ? std::optional{to_timestamp(watermark)} : std::nullopt,
                         described_topics(description)};
   });
