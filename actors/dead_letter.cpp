@@ -14,8 +14,8 @@ expected<outgoing<std::string, std::string>> restore_dead_letter(const raw_messa
                 "it is no dead letter of Weir's: its last headers are not weir.topic to weir.attempts");
   if (!origin->may_redrive)
     return fail(errc::unsupported,
-                "it has the header weir.no_redrive: its record was late for one stage or window, and "
-                "others may have counted it, so sending it again could count it twice");
+                "it has the header weir.no_redrive: its record was late, or failed behind a rekey, and "
+                "other stages or windows may have counted it, so sending it again could count it twice");
   outgoing<std::string, std::string> restored{
       letter.key,           letter.value,
       origin->source.topic, origin->source.partition,

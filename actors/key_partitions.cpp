@@ -5,20 +5,16 @@
 #include <weir/runtime/kafka/key_hashes.hpp>
 #include <weir/runtime/kafka/probe.hpp>
 
-#include <array>
-
 namespace weir {
 
 namespace {
 
 std::vector<std::int32_t> place_keys(const std::vector<std::string>& keys,
                                      const std::vector<key_partitioner>& partitioners, std::int32_t count) {
-  namespace kafka = detail::kafka;
-  constexpr std::array hashes{kafka::partition_by_murmur2, kafka::partition_by_crc32, kafka::partition_by_fnv1a};
   std::set<std::int32_t> found;
   for (const auto& key : keys) {
     for (const auto partitioner : partitioners) {
-      found.insert(hashes.at(static_cast<std::size_t>(partitioner))(key, count));
+      found.insert(detail::kafka::key_hashes.at(static_cast<std::size_t>(partitioner))(key, count));
       // librdkafka's default sends an empty key anywhere, as it does a null one.
       for (std::int32_t any = 0; key.empty() && partitioner == key_partitioner::crc32 && any < count; ++any)
         found.insert(any);

@@ -232,6 +232,15 @@ concept has_hooks = requires(std::string_view bytes, const codec_context& contex
   Codec::look_ahead(bytes, context);
 };
 
+/// Gives the bytes in front of a payload that name its schema. The codec must have decoded it with this context.
+template <class Codec>
+std::string_view frame_by([[maybe_unused]] std::string_view bytes, [[maybe_unused]] const codec_context& context) {
+  if constexpr (requires { Codec::frame_of(bytes, context); })
+    return Codec::frame_of(bytes, context);
+  else
+    return {};
+}
+
 /// What a client does with the keys or values of a type.
 enum class codec_use : std::uint8_t {
   reads,   ///< It reads them from Kafka.

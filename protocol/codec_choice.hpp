@@ -55,6 +55,15 @@ struct chosen_codec {
     });
   }
 
+  static std::string_view frame_of(std::string_view bytes, const codec_context& context) {
+    std::string_view frame;
+    const auto chosen = choose(context, [&]<class Case>(Case) {
+      frame = frame_by<typename Case::type>(bytes, context);
+      return expected<void>{};
+    });
+    return chosen ? frame : "";
+  }
+
 private:
   static expected<void> choose(const codec_context& context, const auto& run) {
     const std::optional<std::string_view> given = Source::read(context);

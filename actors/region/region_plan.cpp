@@ -96,7 +96,7 @@ std::string only_lead_before(const region_graph& graph, const stage_shape& shape
   std::set<std::string> leads;
   for (std::set<std::uint32_t> open{shape.inputs.begin(), shape.inputs.end()}; !open.empty();) {
     const auto& earlier = graph.stages[open.extract(*open.rbegin()).value()].shape;
-    if (!earlier.topics.empty())
+    if (earlier.has_time())
       leads.insert(earlier.topics.back());
     open.insert(earlier.inputs.begin(), earlier.inputs.end());
   }
@@ -109,6 +109,8 @@ state_plan plan_state(region_graph& graph, const region_layout& layout, const se
   for (const auto& source : reads.partitions)
     plan.topics.insert(source.topic);
   for (auto& [shape, types, body] : graph.stages) {
+    if (shape.has_time())
+      plan.followers.insert(shape.topics.begin(), shape.topics.end() - 1);
     if (shape.scope == stage_scope::none)
       continue;
     shape.state = layout.stages.at(shape.stored_name());

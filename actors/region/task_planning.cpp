@@ -87,10 +87,6 @@ private:
     bool feeds_other = false;
   };
 
-  [[nodiscard]] bool passes_inputs() const {
-    return graph_->options.when_quiet.value_or(keep_waiting).after.has_value();
-  }
-
   bool may_be_late(const std::vector<timed_edge>& edges) {
     return std::ranges::any_of(
         edges, [this](timed_edge edge) { return is_late_port(edge) || facts_[edge.stage].may_be_late; });
@@ -111,7 +107,7 @@ private:
         const auto& region = graph_->options.name;
         writer.topic = node->topic =
             rekey_topic_name(consumer_->group_id, region.empty() ? consumer_->group_id : region, writer.name);
-        known.may_be_late = facts_[node->linked].may_be_late || passes_inputs();
+        known.may_be_late = facts_[node->linked].may_be_late || passes_quiet_inputs(graph_->options);
       }
       follow_keys(*node, known);
     }
@@ -209,7 +205,7 @@ private:
       const timed_edge own{node.index, port};
       const bool is_joined = any_node(
           [&node](const timed_node& next) { return next.role == node_role::table_join && next.linked == node.index; });
-      if ((node.role == node_role::table ? is_joined && !passes_inputs() : may_be_late(edges)) &&
+      if ((node.role == node_role::table ? is_joined && !passes_quiet_inputs(graph_->options) : may_be_late(edges)) &&
           !any_node([own](const timed_node& next) { return std::ranges::count(next.inputs, own) > 0; }))
         return fail(
             errc::invalid_option,

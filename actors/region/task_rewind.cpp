@@ -3,9 +3,8 @@
 
 #include <weir/protocol/detail/state/task_entries.hpp>
 #include <weir/protocol/detail/topology.hpp>
-#include <weir/runtime/store/advice.hpp>
 #include <weir/runtime/store/stored_tasks.hpp>
-#include <weir/runtime/timed/task_record.hpp>
+#include <weir/runtime/store/task_record.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -61,8 +60,8 @@ public:
         record = record_of(source, target.number);
       if (!record)
         continue;
-      for (const auto& topic : described_topics(record->layout))
-        tasks[source].push_back({topic, source.partition});
+      for (const auto& topic : record->reads.topics)
+        tasks[source].push_back({topic.name, source.partition});
       const auto lead = kept_->find(tasks[source].back());
       if (!has_rekey && lead != kept_->end()) // The readers of a rekey topic may have no checkpoint yet.
         has_rekey = !record_of(lead->first, lead->second.back().number).value_or(task_record{}).writers.empty();

@@ -3,6 +3,8 @@
 #include "../output.hpp"
 #include "actions.hpp"
 
+#include <weir/protocol/detail/timed/task_group.hpp>
+
 #include <spdlog/fmt/fmt.h>
 
 #include <iostream>
@@ -91,6 +93,13 @@ expected<void> print_plan(const detail::reset_plan& plan, listing_format format,
 
 /// An error has one line, so several commands go before it.
 error refuse_region(const detail::reset_plan& plan) {
+  if (detail::is_against_time(plan))
+    return {
+        errc::client_failed,
+        fmt::format("the group '{}' belongs to a region with time, which takes its offsets from its checkpoints, "
+                    "and whose clocks go back only with its state. Unless it has a rekey, give weir checkpoints "
+                    "rewind a --time. To skip records, reset only its own topics, and only forwards. To start anew, {}",
+                    plan.group.name, detail::new_name_advice)};
   const auto commands = detail::rewind_commands(plan);
   if (commands.size() > 1)
     for (const auto& line : commands)

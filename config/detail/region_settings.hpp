@@ -27,6 +27,10 @@ inline const task_layout* tasks_of(const settings& consumer) {
   return consumer.region && !consumer.region->tasks.groups.empty() ? &consumer.region->tasks : nullptr;
 }
 
+inline bool passes_quiet_inputs(const region_options& options) {
+  return options.when_quiet && options.when_quiet->after;
+}
+
 /// Checks a region's options, and adds them and the settings of its output to `consumer`.
 expected<void> settle_region(settings& consumer, const region_options& options, region_traits traits,
                              const client_library& library);

@@ -44,6 +44,14 @@ public:
   /// Gives null if it has noted a failure. It runs no interceptor.
   value_type* decode_alone(const raw_record& raw) { return decode(raw) ? &current_ : nullptr; }
 
+  /// See `frame_by`. `key` is that of the record that it has just decoded.
+  std::string_view key_frame(std::string_view key) {
+    if constexpr (has_codec<Key>)
+      if (!overrides_ || !overrides_->key)
+        return frame_by<codec<Key>>(key, context<true>());
+    return {};
+  }
+
   const value_type& operator*() const { return current_; }
   const value_type* operator->() const { return &current_; }
   bool operator==(std::default_sentinel_t /*end*/) const { return ack_state_ == nullptr; }

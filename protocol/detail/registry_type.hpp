@@ -50,6 +50,7 @@ public:
   static expected<void> check_setup(const codec_context& context);
   [[nodiscard]] expected<void> look_ahead(std::string_view bytes, const codec_context& context) const;
   [[nodiscard]] expected<void> decode(std::string_view bytes, void* out, const codec_context& context) const;
+  [[nodiscard]] std::string_view frame_of(std::string_view bytes, const codec_context& context) const;
 
   /// Writes a local frame, and the payload.
   [[nodiscard]] expected<void> encode(const void* value, std::string& out) const;
@@ -104,6 +105,10 @@ struct basic_codec {
   static expected<void> look_ahead(std::string_view bytes, const codec_context& context) {
     const auto& made = type();
     return made ? (*made)->look_ahead(bytes, context) : fail(made.error());
+  }
+
+  static std::string_view frame_of(std::string_view bytes, const codec_context& context) {
+    return type() ? (*type())->frame_of(bytes, context) : "";
   }
 
 private:

@@ -48,6 +48,9 @@ struct stage_shape {
   /// In a region with time, one stage's workers run all stages that read these topics, and the others have no worker.
   std::vector<std::string> topics{};
 
+  /// Whether its workers run tasks with time.
+  [[nodiscard]] bool has_time() const { return !topics.empty(); }
+
   /// The stage's name in the store. It includes the scope, so that a stage cannot load another kind of state.
   [[nodiscard]] std::string stored_name() const;
 };

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/admin/group_reset.hpp>
 
+#include <weir/protocol/detail/timed/task_group.hpp>
 #include <weir/runtime/admin/group_report.hpp>
 #include <weir/runtime/admin/topic_report.hpp>
 #include <weir/runtime/offsets/done_metadata.hpp>
 #include <weir/runtime/offsets/start_marker.hpp>
 #include <weir/runtime/redrive/redrive_progress.hpp>
+#include <weir/runtime/region/checkpoint_name.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -171,6 +173,13 @@ expected<void> require_stopped(kafka::admin& admin, const group_snapshot& group,
                             "members first",
                             verb, group.name, bucket->name, name_members(*bucket)));
   });
+}
+
+bool is_against_time(const reset_plan& plan) {
+  const auto has_clock = [](const auto& next) { return !named_clock(next.second.metadata).empty(); };
+  return std::ranges::any_of(plan.group.commits, has_clock) && std::ranges::any_of(plan.moves, [](const auto& next) {
+           return is_rekey_topic(next.first.topic) || next.second.to.position < next.second.from;
+         });
 }
 
 std::vector<std::string> rewind_commands(const reset_plan& plan) {

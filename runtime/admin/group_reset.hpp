@@ -49,6 +49,9 @@ stored_commit moved_commit(const std::string& group, const topic_partition& sour
 /// Fails if the group has members, or if the consumers of priority buckets keep their offsets in it and are running.
 expected<void> require_stopped(kafka::admin& admin, const group_snapshot& group, std::string_view verb);
 
+/// Whether the group's region has time, and the plan would take one of its inputs back or move a rekey topic.
+bool is_against_time(const reset_plan& plan);
+
 /// Gives the commands that move a region as the plan would move its group.
 std::vector<std::string> rewind_commands(const reset_plan& plan);
 

@@ -2,7 +2,6 @@
 // The part of `checkpoint_policy` for a region with time, whose tasks each have a partition of several topics.
 #include <weir/config/detail/region_settings.hpp>
 #include <weir/runtime/consumer/checkpoint_policy.hpp>
-#include <weir/runtime/store/advice.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -13,7 +12,7 @@ bool checkpoint_policy::is_rekey(const topic_partition& source) const {
 }
 
 bool checkpoint_policy::is_ended(const topic_partition& source) const {
-  return report_.ended.contains({tasks_->group_of(source.topic)->lead(), source.partition});
+  return report_.ended.contains({tasks_->lead_of(source.topic), source.partition});
 }
 
 /// The coordinator then takes all partitions of a task from the store at once, and starts them together.
@@ -42,11 +41,7 @@ void checkpoint_policy::check_rekey_topics(const kafka::topic_map& topics) {
     if (!is_rekey_topic(name) || !found.problem || found.problem->code != errc::unknown_topic)
       missing_since_.erase(name);
     else if (context_->now - missing_since_.try_emplace(name, context_->now).first->second >= patience)
-      context_->fail_poller(
-          {errc::checkpoint_mismatch,
-           fmt::format("the rekey topic {} has been deleted, with the records that were on their way; {}", name,
-                       new_name_advice)},
-          true);
+      context_->fail_poller(deleted_rekey_error(name), true);
   }
 }
 
@@ -69,7 +64,7 @@ expected<void> checkpoint_policy::check_seeks(const offset_map& seeks) const {
 void checkpoint_policy::report_ends() {
   constexpr milliseconds period{10};
   const auto& options = *context_->options;
-  if (!options.until_end && !options.region->when_quiet.value_or(keep_waiting).after)
+  if (!options.until_end && !passes_quiet_inputs(*options.region))
     return;
   if (context_->now < next_ends_) {
     if (!std::exchange(is_look_due_, true))

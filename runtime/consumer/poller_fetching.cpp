@@ -40,6 +40,8 @@ void poller_core::serve_fetchers() {
   }
   if (std::exchange(connection_problem_, problem) != problem)
     watch_.refresh_soon();
+  if (!problem.empty()) // Another broker's answer ends the problem, while that of a partition may still be away.
+    watch_.note_connection_problem();
   context_.is_fetch_held_back = std::ranges::any_of(
       stalls_.fetching(), [this](const topic_partition& source) { return fetcher_of(source).is_held_back(source); });
   stalls_.step();
@@ -152,8 +154,8 @@ bool poller_core::is_stall_explained(const topic_partition& source) const {
 bool poller_core::is_at_end(const topic_partition& source) {
   const auto end = known_end(source);
   dispatcher_.note_end(source, end);
-  return end != no_offset && connection_problem_.empty() && watch_.are_ends_fresh() &&
-         dispatcher_.is_sent_to_end(source) && !fetch_problems_.contains(source) && watch_.obstacle(source).empty();
+  return end != no_offset && watch_.is_end_fresh(source) && dispatcher_.is_sent_to_end(source) &&
+         !fetch_problems_.contains(source) && watch_.obstacle(source).empty();
 }
 
 expected<std::unique_ptr<kafka::fetcher>> poller_core::make_fetcher() {

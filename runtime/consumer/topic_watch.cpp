@@ -80,7 +80,7 @@ instant topic_watch::step() {
   if (context_->now >= topics_due_)
     refresh_topics();
   const auto& region = context_->options->region;
-  const bool passes_inputs = region && region->when_quiet.value_or(keep_waiting).after;
+  const bool passes_inputs = region && passes_quiet_inputs(*region);
   if (context_->now >= ends_due_ &&
       (passes_inputs || context_->is_fetch_held_back || context_->records->is_under_pressure()))
     refresh_ends();
@@ -99,8 +99,8 @@ void topic_watch::refresh_topics() {
       });
 }
 
-bool topic_watch::are_ends_fresh() const {
-  return ends_asked_ != instant{} && context_->now - ends_asked_ < 4 * quick_refresh;
+bool topic_watch::is_end_fresh(const topic_partition& source) const {
+  return ends_.contains(source) && ends_asked_ > last_problem_ && context_->now - ends_asked_ < 4 * quick_refresh;
 }
 
 void topic_watch::refresh_ends() {
@@ -109,11 +109,12 @@ void topic_watch::refresh_ends() {
   std::erase_if(sources, [this](const topic_partition& source) { return !obstacle(source).empty(); });
   context_->lookups->run([cluster = context_->cluster, sources] { return cluster.ends(sources); },
                          [this, asked = context_->now](const expected<offset_map>& ends) {
-                           ends_asked_ = ends ? asked : instant{};
+                           ends_ = ends.value_or(offset_map{});
+                           ends_asked_ = asked;
                            ends_due_ = context_->now + quick_refresh;
                            if (!ends)
                              refresh_soon();
-                           for (const auto& [source, end] : ends.value_or(offset_map{}))
+                           for (const auto& [source, end] : ends_)
                              context_->records->note_end(source, end);
                          });
 }
@@ -153,7 +154,7 @@ void topic_watch::apply(const expected<kafka::topic_map>& found) {
 /// No assignor keeps the partitions of a task together, so only one of its topics is shared out.
 std::string topic_watch::lead_of(const std::string& topic) const {
   const auto* tasks = tasks_of(*context_->options);
-  return tasks ? tasks->group_of(topic)->lead() : topic;
+  return tasks ? tasks->lead_of(topic) : topic;
 }
 
 void topic_watch::subscribe() {

@@ -45,9 +45,10 @@ public:
   /// Why Kafka cannot serve a partition, or an empty string.
   [[nodiscard]] std::string obstacle(const topic_partition& source) const;
 
-  /// Whether Kafka has given the ends of the logs lately. It is asked only for a region that passes quiet inputs, or
-  /// under backpressure.
-  [[nodiscard]] bool are_ends_fresh() const;
+  /// Whether Kafka has given the end of a partition lately, and since the last call of `note_connection_problem`. It is
+  /// asked only for a region that passes quiet inputs, or under backpressure.
+  [[nodiscard]] bool is_end_fresh(const topic_partition& source) const;
+  void note_connection_problem() { last_problem_ = context_->now; }
 
   /// Why the last refresh failed, or an empty string.
   [[nodiscard]] std::string problem() const { return topics_ && !*topics_ ? topics_->error().message : ""; }
@@ -76,7 +77,9 @@ private:
   std::optional<expected<kafka::topic_map>> topics_;
   instant topics_due_ = never; ///< `never` while a refresh is under way.
   instant ends_due_;
-  instant ends_asked_; ///< When the last ends that Kafka has given were asked for.
+  offset_map ends_;    ///< The last answer.
+  instant ends_asked_; ///< When that was asked for.
+  instant last_problem_;
 };
 
 } // namespace weir::detail

@@ -249,8 +249,9 @@ void dispatcher::change(const topic_partition& source, Action action) {
   action(target);
   follow_move(target);
   auto& home = levels_[target.level];
-  bytes_ = bytes_ - before + target.records.charged_bytes();
-  home.bytes = home.bytes - before + target.records.charged_bytes();
+  const auto after = target.records.charged_bytes();
+  bytes_ = bytes_ - before + after;
+  home.bytes = home.bytes - before + after;
   if (!target.is_listed && target.records.has_unsent()) {
     target.is_listed = true;
     home.waiting.push_back(&target);

@@ -92,9 +92,9 @@ void checkpoint_attempt::handle(task_id from, captured_state& answer) {
 }
 
 void checkpoint_attempt::note_task(task_capture task) {
-  if (!updates_->contains(task.status.source))
+  if (!updates_->contains(task.report.status.source))
     return;
-  partitions_->at(task.status.source).set_clock(task.clock);
+  partitions_->at(task.report.status.source).set_clock(task.clock);
   for (const auto& [source, at] : task.offsets)
     updates_->at(source).next = at;
   tasks_.push_back(std::move(task));
@@ -291,9 +291,9 @@ fault checkpoint_attempt::timeout_fault() const {
   const auto& stages = source_->shape().stages;
   // A worker with time waits for the stages without time that follow it.
   const bool has_others =
-      std::ranges::any_of(awaited_, [&stages](task_id task) { return stages[task.stage].topics.empty(); });
+      std::ranges::any_of(awaited_, [&stages](task_id task) { return !stages[task.stage].has_time(); });
   for (const auto task : awaited_) {
-    if (has_others && !stages[task.stage].topics.empty())
+    if (has_others && stages[task.stage].has_time())
       continue;
     late.push_back(source_->shape().describe(task));
     is_output_only = is_output_only && stages[task.stage].is_output;

@@ -106,7 +106,7 @@ void source_task::acknowledge(task_id from, edge_ack ack) {
 }
 
 void source_task::send_restore(task_id to, restore_request request) const {
-  if (request.content.is_whole && !shape().stages[to.stage].topics.empty())
+  if (request.content.is_whole && shape().stages[to.stage].has_time())
     request.timed.exhausted = retries_->all_exhausted();
   effects_->post({epoch_, source_task_id, to, std::move(request)});
 }
@@ -125,7 +125,7 @@ void source_task::drop_state(partition_list sources) const {
 }
 
 fault source_task::note_task_fault(task_id from, fault problem) {
-  if (timed_ && shape().stages[from.stage].topics.empty()) {
+  if (timed_ && !shape().stages[from.stage].has_time()) {
     problem.place.reset();
     if (problem.kind == failure_class::record)
       problem = rejection_without_time(problem.reason.message);

@@ -36,7 +36,7 @@ std::map<task_id, restore_request> make_restore_requests(const region_rules& rul
       else
         request.content.checkpoints[source] = partitions.at(source).state().lease();
     }
-    for (const auto& source : stage.topics.empty() ? partition_list{} : sources) {
+    for (const auto& source : stage.has_time() ? sources : partition_list{}) {
       request.timed.output_from[source] = partitions.at(source).output_from();
       request.timed.clocks[source] = partitions.at(source).clock();
     }

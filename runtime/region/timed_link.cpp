@@ -33,7 +33,7 @@ void timed_link::note_end(const timed_messages::end_changed& change) const {
 
 void timed_link::resume() const {
   for (const auto task : shape_->tasks())
-    if (!shape_->stages[task.stage].topics.empty())
+    if (shape_->stages[task.stage].has_time())
       post(task, {timed_messages::resume{}});
 }
 
@@ -93,10 +93,11 @@ void timed_link::note_report(const timed_messages::task_report& report) {
 void timed_link::note_stored(const std::vector<task_capture>& tasks) {
   for (const auto& next : tasks) {
     reporter_->count(next.counted);
-    reporter_->set_task(next.status);
-    const auto& [lead, watermark, timers, awaited, detail] = next.status;
+    reporter_->set_task(next.report.status);
+    const auto& [lead, watermark, timers, awaited, detail] = next.report.status;
     if (reporter_->set_ended(lead, next.is_ended) &&
-        (timers > 0 || rules_->tasks.group_of(lead.topic)->inputs.size() > 1) && !detail.empty())
+        (timers > 0 || next.report.has_waiting_records || rules_->tasks.group_of(lead.topic)->inputs.size() > 1) &&
+        !detail.empty())
       effects_->log(severity::info, fmt::format("the task of {} ends with {} timer(s) set, open windows included: {}",
                                                 to_string(lead), timers, detail));
   }

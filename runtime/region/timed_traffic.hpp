@@ -89,7 +89,7 @@ struct timed_restoration {
 
 /// How far a task has come at a barrier.
 struct task_capture {
-  task_status status;
+  timed_messages::task_report report;
   offset_map offsets{}; ///< For each input, the first record that the task has not handled.
   /// The same for the places by which its faults name timers, and records in rekey topics.
   offset_map other_places{};

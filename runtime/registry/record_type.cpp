@@ -125,6 +125,12 @@ expected<void> record_type::decode(std::string_view bytes, void* out, const code
   return reader.read(bytes.substr(reader.is_in_header ? 0 : reader.frame.size()), out);
 }
 
+std::string_view record_type::frame_of(std::string_view bytes, const codec_context& context) const {
+  codec_memo own_memo;
+  const auto found = find_reader(*this, bytes, context, context.memo ? *context.memo : own_memo);
+  return bytes.substr(0, found && !(*found)->is_in_header ? (*found)->frame.size() : 0);
+}
+
 expected<void> record_type::encode(const void* value, std::string& out) const {
   out += local_frame_;
   return append_payload(value, out);

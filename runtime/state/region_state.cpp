@@ -12,7 +12,8 @@ std::shared_ptr<state_lease> region_state::lease(const topic_partition& source) 
   const std::scoped_lock lock{mutex_};
   auto& kept = states_[source];
   if (!kept.state) {
-    kept.state = std::make_shared<local_state>(source, factory_);
+    kept.state =
+        std::make_shared<local_state>(source, plan_.followers.contains(source.topic) ? memory_factory_ : factory_);
     if (is_closed_)
       kept.state->close(true);
   }

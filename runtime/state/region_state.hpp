@@ -13,6 +13,8 @@ struct state_plan {
   std::vector<state_schema> schemas{};
   std::set<std::string> topics{}; ///< Those that the options name.
   bool has_pattern = false;       ///< It may also read topics that this member has never heard of.
+  /// The inputs of tasks that are no lead. They store only a position, so they get no RocksDB instance.
+  std::set<std::string> followers{};
 };
 
 /// A region's state in this process, which its pollers and queries share. Any thread may use it.
@@ -54,6 +56,7 @@ private:
 
   state_plan plan_;
   std::shared_ptr<backend_factory> factory_;
+  std::shared_ptr<backend_factory> memory_factory_ = make_memory_factory();
   std::atomic<bool> is_closed_ = false;
   mutable std::mutex mutex_;
   std::map<topic_partition, kept_state> states_;

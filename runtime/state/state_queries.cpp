@@ -2,10 +2,12 @@
 #include <weir/runtime/state/state_queries.hpp>
 
 #include <weir/protocol/commands.hpp>
+#include <weir/protocol/detail/state/task_entries.hpp>
 #include <weir/protocol/detail/topology.hpp>
 #include <weir/protocol/text.hpp>
 #include <weir/runtime/store/stored_states.hpp>
 #include <weir/runtime/store/stored_tasks.hpp>
+#include <weir/runtime/store/task_record.hpp>
 
 namespace weir::detail {
 
@@ -219,19 +221,20 @@ error not_owner_error(const region_state& state, const partition_list& missing, 
 
 /// Gives the clock of the task that a partition leads, and refuses a target that is no input of that task.
 expected<std::optional<timestamp>> read_watermark(const region_state& state, const state_schema& schema,
-                                                  const partition_list& targets, const entry_reader& entries) {
+                                                  const partition_list& targets, const entry_reader& entries) try {
   const auto stage = tasks_stage_of(state.plan().layout);
-  if (!stage)
-    return std::nullopt;
-  const auto task = read_task_summary(*stage, entries);
+  const auto task = stage ? task_entry{*stage, entries}.stored() : std::nullopt;
   if (!task)
-    return fail(task.error());
+    return std::nullopt;
   for (const auto& target : targets)
-    if (!schema.topic.empty() && !task->topics.empty() && target != everything() &&
-        std::ranges::count(task->topics, target.topic) == 0)
+    if (!schema.topic.empty() && target != everything() &&
+        std::ranges::count(task->reads.topics, target.topic, &read_topic::name) == 0)
       return fail(errc::unknown_topic, "the tasks of the stage '" + schema.stage + "' do not read " + target.topic +
                                            "; its state is in the partitions of " + schema.topic);
-  return task->watermark;
+  const auto watermark = task->position.watermark;
+  return is_set(watermark) ? std::optional{to_timestamp(watermark)} : std::nullopt;
+} catch (const state_failure& failure) {
+  return fail(failure.cause->reason);
 }
 
 /// A migration may still be under way.

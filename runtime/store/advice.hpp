@@ -11,10 +11,6 @@
 /// The advice in a region's refusals: how an operator can go on, and what that costs.
 namespace weir::detail {
 
-/// The way on for a region with time whose tasks can be neither rewound nor rebuilt.
-inline constexpr std::string_view new_name_advice =
-    "give the region another name and a start position, from which it writes all output again";
-
 /// Gives the reason, and the rewind that lifts the refusal if there is one.
 inline std::string explain_refusal(const topic_partition& source, const log_change& change) {
   if (is_rekey_topic(source.topic))

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/store/layout_changes.hpp>
 
+#include <weir/protocol/detail/timed/task_group.hpp>
 #include <weir/protocol/detail/topology.hpp>
 #include <weir/protocol/text.hpp>
-#include <weir/runtime/store/advice.hpp>
 #include <weir/runtime/store/database.hpp>
 #include <weir/runtime/store/stored_tasks.hpp>
 
@@ -48,12 +48,16 @@ auto require_stage(const region_layout& layout, const std::string& name) {
     refuse_layout("the store has the clocks of a region with time under the name '{}', but this region has no time; go "
                   "back to stream_of, or {}",
                   wanted.name, new_name_advice);
+  const auto if_renamed =
+      find_stage(wanted, name) == wanted.stages.end()
+          ? fmt::format("if only the name has changed, run weir checkpoints rename-stage --stage {} --to NAME; ", name)
+          : "";
   if (tasks_stage_of(wanted))
     refuse_layout("the store has state of the stage {0}, but the region '{1}' now has only {2}; if that is a mistake, "
-                  "go back to that name and kind; if only the name has changed, run weir checkpoints rename-stage "
-                  "--stage {3} --to NAME; to work out the state anew, {4}; weir checkpoints remove-stage --stage {3} "
-                  "deletes it with its open windows, timers or table rows, and no record is read again to replace them",
-                  stored_name, wanted.name, list_stages(wanted), name, new_name_advice);
+                  "go back to that name and kind; {5}to work out the state anew, {4}; weir checkpoints remove-stage "
+                  "--stage {3} deletes it with its open windows, timers or table rows, and no record is read again to "
+                  "replace them",
+                  stored_name, wanted.name, list_stages(wanted), name, new_name_advice, if_renamed);
   refuse_layout("the store has state of the stage {0}, but the region '{1}' now has only {2}; if that is a mistake, go "
                 "back to that name and kind; to keep the state under a new name, run weir checkpoints rename-stage "
                 "--stage {3} --to NAME; to delete it, run weir checkpoints remove-stage --stage {3}",

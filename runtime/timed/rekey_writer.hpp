@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <weir/runtime/store/task_record.hpp>
 #include <weir/runtime/timed/output_buffer.hpp>
 #include <weir/runtime/timed/rekey_format.hpp>
-#include <weir/runtime/timed/task_record.hpp>
 
 namespace weir::detail {
 

@@ -38,11 +38,11 @@ void sender_lane::add(offset at, const rekey_head& head, std::string_view record
     throw state_failure{
         {{errc::checkpoint_mismatch,
           fmt::format(
-              "it begins with record {} of task {}, but record {} comes next, so {}; the region cannot go on: give "
-              "it another name and a start position, from which it writes all output again",
+              "it begins with record {} of task {}, but record {} comes next, so {}; the region cannot go on: {}",
               first, sender_, queued_to_,
               first > queued_to_ ? "the topic has lost records"
-                                 : "that task has gone back, as after a restore of its store")},
+                                 : "that task has gone back, as after a restore of its store",
+              new_name_advice)},
          failure_class::lasting,
          record_place{{given_.about->topic, place_.partition}, at},
          true}};

@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <weir/runtime/timed/task_stages.hpp>
 
-#include <weir/runtime/kafka/key_hashes.hpp>
-
-#include <spdlog/fmt/fmt.h>
-
 namespace weir::detail {
 
 task_stages::task_stages(worker_context& worker, const topic_partition& lead,
                          const std::shared_ptr<const checkpoint_reader>& state, const task_record& stored)
     : worker_{&worker}, lead_{lead},
-      policy_{.interceptors = worker.policy.interceptors, .codecs = worker.policy.codecs},
-      partitioners_{stored.partitioners} {
+      policy_{.interceptors = worker.policy.interceptors, .codecs = worker.policy.codecs} {
   const auto& plan = *worker.plan;
   partition = lead.partition;
   watermark = stored.position.watermark;
@@ -19,9 +14,6 @@ task_stages::task_stages(worker_context& worker, const topic_partition& lead,
   max_lag = std::ranges::max(plan.stages, {}, &timed_node::lag).lag;
   passes_inputs = plan.when_quiet.after.has_value();
   renew_verdicts(policy_);
-  if (std::ranges::any_of(plan.group.inputs,
-                          [](const group_input& next) { return next.checks_keys && next.is_rekey(); }))
-    partitioners_ &= 1U; // A rekey places by murmur2.
   for (const auto& node : plan.stages) {
     auto& context = *stages_.emplace_back(running_stage{std::make_unique<stage_context>(*this, node, state)}).context;
     if (const auto found = stored.stages.find(node.schema.id); found != stored.stages.end())
@@ -57,32 +49,6 @@ void task_stages::write(const stage_context& by, const raw_record& next) {
   }
 }
 
-void task_stages::check_placement(const step_origin& origin, std::optional<std::string_view> key) {
-  static constexpr std::array partitioners{kafka::partition_by_murmur2, kafka::partition_by_crc32,
-                                           kafka::partition_by_fnv1a};
-  if (!key)
-    return;
-  unsigned fitting = 0;
-  for (unsigned bit = 1; const auto place : partitioners) {
-    if ((partitioners_ & bit) != 0 && place(*key, worker_->plan->group.partitions) == partition)
-      fitting |= bit;
-    bit <<= 1U;
-  }
-  partitioners_ = static_cast<std::uint8_t>(fitting);
-  if (fitting == 0)
-    throw state_failure{
-        {{errc::invalid_option,
-          fmt::format(
-              "none of the partitioners murmur2, CRC32 and FNV-1a puts its key, and the earlier keys of all that it is "
-              "joined "
-              "with, into partition {}, so equal keys may never meet; write the topics with the same partitioner, or "
-              "rekey each of them, or set trust_partitioner if they have the same one of another kind",
-              partition)},
-         failure_class::lasting,
-         record_place{*origin.source, origin.at},
-         true}};
-}
-
 void task_stages::find_next_timer(bool is_wall) {
   auto& first = (is_wall ? next_wall_due : next_due) = end_of_time;
   for (const auto& next : timers_) {
@@ -114,7 +80,6 @@ bool task_stages::announce(std::optional<sender_progress> progress) {
 
 std::vector<shared_entries> task_stages::capture(task_record& stored) {
   std::vector<shared_entries> changes;
-  stored.partitioners = partitioners_;
   stored.stages.clear();
   for (const auto& [context, stage] : stages_) {
     for (const auto& cache : context->caches)

@@ -22,8 +22,6 @@ public:
   void pass(const step_origin& origin, entry_stage& entry, event_time time);
   /// Deals with a record that has failed before any stage has had it.
   void refuse(const step_origin& origin, const record_failure& cause);
-  /// Stops the region unless one partitioner places this key, and all before it, in this task.
-  void check_placement(const step_origin& origin, std::optional<std::string_view> key);
 
   /// Finds the timer that comes next, and makes `next_due` or `next_wall_due` exact.
   void find_next_timer(bool is_wall);
@@ -70,7 +68,6 @@ private:
   std::pair<stage_context*, stage_context::timers*> next_timers_;
   std::map<std::uint32_t, std::pair<const stage_context*, rekey_writer>> writers_;
   step_origin origin_;
-  std::uint8_t partitioners_;
 };
 
 } // namespace weir::detail

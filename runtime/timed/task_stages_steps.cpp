@@ -5,6 +5,8 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <ranges>
+
 namespace weir::detail {
 
 void task_stages::begin_step(const step_origin& origin) {

@@ -2,7 +2,6 @@
 #include <weir/runtime/timed/task_topics.hpp>
 
 #include <weir/protocol/text.hpp>
-#include <weir/runtime/store/advice.hpp>
 
 #include <spdlog/fmt/fmt.h>
 
@@ -46,11 +45,16 @@ expected<void> count_group(task_group& group, const std::map<std::string, std::i
   return agreed;
 }
 
+/// Under these settings, Kafka deletes nothing by itself.
+property_map endless_retention() {
+  return {{"cleanup.policy", "delete"}, {"retention.ms", "-1"}, {"retention.bytes", "-1"}};
+}
+
 expected<void> check_retention(kafka::admin& admin, const std::string& topic) {
   return kafka::only_result(admin.changed_settings({topic})).and_then([&topic](property_map found) -> expected<void> {
-    found.insert({{"cleanup.policy", "delete"}, {"retention.ms", "its default"}, {"retention.bytes", "-1"}});
-    for (const auto& [name, wanted] :
-         property_map{{"cleanup.policy", "delete"}, {"retention.ms", "-1"}, {"retention.bytes", "-1"}})
+    found.try_emplace("retention.ms", "its default"); // Kafka's other defaults are the wanted values.
+    found.merge(endless_retention());
+    for (const auto& [name, wanted] : endless_retention())
       if (found[name] != wanted)
         return fail(
             errc::invalid_option,
@@ -64,14 +68,9 @@ expected<void> check_retention(kafka::admin& admin, const std::string& topic) {
 /// Another member may create the topic at the same moment, and not every broker knows of a new one at once.
 expected<kafka::topic_logs> create_rekey_topic(kafka::admin& admin, const std::string& topic, std::int32_t partitions,
                                                std::int32_t replicas) {
-  constexpr auto segment_bytes = "52428800"; // Trimming frees the disk by whole segments.
-  const auto created = admin.create_topic({topic,
-                                           partitions,
-                                           replicas,
-                                           {{"cleanup.policy", "delete"},
-                                            {"retention.ms", "-1"},
-                                            {"retention.bytes", "-1"},
-                                            {"segment.bytes", segment_bytes}}});
+  auto settings = endless_retention();
+  settings["segment.bytes"] = "52428800"; // Trimming frees the disk by whole segments.
+  const auto created = admin.create_topic({topic, partitions, replicas, std::move(settings)});
   if (!created)
     return fail(created.error());
   for (const auto deadline = deadline_after(std::chrono::steady_clock::now(), admin.options().broker_timeout);;
@@ -95,9 +94,7 @@ expected<void> prepare_rekey_topic(kafka::admin& admin, checkpoint_store& store,
   if (const auto& problem = logs ? logs->topics.at(topic).problem : std::nullopt;
       problem && problem->code == errc::unknown_topic) {
     if (knows_topic(*stored, topic))
-      return fail(errc::checkpoint_mismatch,
-                  fmt::format("the rekey topic {} has been deleted, with the records that were on their way; {}", topic,
-                              new_name_advice));
+      return fail(deleted_rekey_error(topic));
     logs = create_rekey_topic(admin, topic, group.partitions, replicas);
   }
   stored = logs.and_then([&](const auto&) { return store.list(); });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weir/runtime/timed/input_merge.hpp>
+#include <weir/runtime/timed/placement_check.hpp>
 #include <weir/runtime/timed/task_stages.hpp>
 
 namespace weir::detail {
@@ -14,6 +15,7 @@ public:
     worker_context* worker;
     task_stages* stages;
     input_merge* merge;
+    const placement_check* placement;
     const group_input* about;
     offset start;
     offset output_from;       ///< Kafka has the output of the records before this.

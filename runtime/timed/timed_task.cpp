@@ -44,8 +44,7 @@ void timed_task::step() {
     target = quiet_target();
   else if (is_replaying_ && has_head && front.lane->is_written) // The earlier run may have skipped a later time.
     target = std::min(target, written_.watermark());
-  // Once a window has closed, no record may come before the watermark shows that, not even one of a quiet input.
-  target = std::max(target, stages_.watermark + (position_.timers > 0 ? 1 : 0));
+  target = std::max(target, position_.next_watermark());
   if (stages_.next_due <= target) {
     fire_timer(target, has_head && front.lane->is_written && !written_.is_known());
     return;
@@ -77,7 +76,7 @@ bool timed_task::end_replay() {
   for (std::size_t index = 0; index < inputs_.size(); ++index)
     if (about[index].is_rekey() ? written_.has_rekeyed(position_) : inputs_[index]->is_behind())
       return false;
-  const auto target = std::max(written_.watermark(), stages_.watermark + (position_.timers > 0 ? 1 : 0));
+  const auto target = std::max(written_.watermark(), position_.next_watermark());
   if (stages_.next_due <= target) {
     fire_timer(target, false);
     return true;
@@ -143,8 +142,8 @@ void timed_task::count_rekeyed(const input_lane& lane) {
   if (is_replaying_ && !written_.fits(position_))
     throw state_failure{{{errc::checkpoint_mismatch,
                           "it cannot catch up with its commit, because the run that made that went on without a quiet "
-                          "sender, whose later records would now be lost; restore a later backup, or give the region "
-                          "another name and a start position, from which it writes all output again"},
+                          "sender, whose later records would now be lost; restore a later backup, or " +
+                              std::string{new_name_advice}},
                          failure_class::lasting}};
 }
 

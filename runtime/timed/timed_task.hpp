@@ -38,6 +38,9 @@ public:
   [[nodiscard]] task_stages& stages() { return stages_; }
 
 private:
+  timed_task(worker_context& worker, std::int32_t partition, const restore_request& request,
+             const committed_clock& committed);
+
   [[nodiscard]] bool is_running() const;
   [[nodiscard]] bool has_written_input() const;
   void step();
@@ -57,6 +60,7 @@ private:
   task_record record_;
   task_stages stages_;
   input_merge merge_;
+  placement_check placement_;
   std::vector<std::unique_ptr<timed_input>> inputs_;
 
   clock_position position_; ///< Its watermark is that of the stages.

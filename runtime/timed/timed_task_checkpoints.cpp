@@ -19,23 +19,26 @@ std::vector<task_entry> load_entries(const timed_plan& plan, std::int32_t partit
   throw state_failure{{{errc::checkpoint_mismatch, why}, failure_class::lasting}};
 }
 
-std::uint64_t hash_of_delays(const task_group& group) {
-  std::string delays;
-  for (const auto& input : group.inputs)
-    delays += fmt::format("{},", input.delay);
-  return stable_hash(delays);
+/// Which records were late depends on all delays that the task has had.
+void note_delays(const task_group& group, task_record& stored) {
+  std::vector<event_time> delays(group.inputs.size());
+  std::ranges::transform(group.inputs, delays.begin(), &group_input::delay);
+  if (std::exchange(stored.delays, delays) == delays)
+    return;
+  const auto& at = stored.position;
+  stored.delay_history = stable_hash(fmt::format("{} {} {} {}", is_set(at.watermark) ? stored.delay_history : 0,
+                                                 at.watermark, at.records, fmt::join(delays, " ")));
 }
 
 /// Gives the lead's record, if all partitions' records belong to it and to this program.
 task_record checked_record(const task_group& group, std::int32_t partition, const std::vector<task_entry>& entries) {
-  const auto layout = group.describe();
+  const auto reads = reads_of(group);
   for (const auto& next : entries)
-    if (next.stored() && next.stored()->layout != layout)
-      refuse_restore(fmt::format(
-          "its state and its clock come from {}, but it now reads {}; go back to those inputs, or give the region "
-          "another name and a start position, from which it writes all output again",
-          next.stored()->layout, layout));
-  auto lead = entries.back().stored().value_or(task_record{layout, std::vector<input_record>(entries.size())});
+    if (next.stored() && next.stored()->reads != reads)
+      refuse_restore(
+          fmt::format("its state and its clock come from {}, but it now reads {}; go back to those inputs, or {}",
+                      to_string(next.stored()->reads), to_string(reads), new_name_advice));
+  auto lead = entries.back().stored().value_or(task_record{reads, std::vector<input_record>(entries.size())});
   for (std::size_t index = 0; index + 1 < entries.size(); ++index)
     if (const auto& own = entries[index].stored();
         (own ? own->inputs.at(0).position : no_offset) != lead.inputs.at(index).position)
@@ -44,13 +47,13 @@ task_record checked_record(const task_group& group, std::int32_t partition, cons
           "all partitions of the task to the same time",
           to_string(topic_partition{group.lead(), partition}),
           to_string(topic_partition{group.inputs[index].topic, partition})));
+  note_delays(group, lead);
   return lead;
 }
 
 /// The tasks behind a rekey are named after its topic, so under another topic they would start empty.
 void check_stages(const timed_plan& plan, const task_record& stored) {
-  constexpr auto advice = "go back to that graph and group, or give the region another name and a start position, from "
-                          "which it writes all output again";
+  const auto advice = fmt::format("go back to that graph and group, or {}", new_name_advice);
   for (const auto& [topic, writer] : stored.writers)
     if (std::ranges::count(plan.stages, topic, &timed_node::topic) == 0)
       refuse_restore(fmt::format(
@@ -66,29 +69,36 @@ void check_stages(const timed_plan& plan, const task_record& stored) {
 } // namespace
 
 timed_task::timed_task(worker_context& worker, std::int32_t partition, const restore_request& request)
+    : timed_task{worker, partition, request,
+                 parse_committed_clock(request.timed.clocks.at({worker.plan->group.lead(), partition}))} {}
+
+timed_task::timed_task(worker_context& worker, std::int32_t partition, const restore_request& request,
+                       const committed_clock& committed)
     : worker_{&worker}, lead_{worker.plan->group.lead(), partition},
       entries_{load_entries(*worker.plan, partition, request.content)},
       record_{checked_record(worker.plan->group, partition, entries_)},
-      stages_{worker, lead_, request.content.checkpoints.at(lead_), record_}, position_{record_.position},
-      last_lane_{record_.last_lane}, written_{record_, parse_committed_clock(request.timed.clocks.at(lead_)).position},
-      is_replaying_{written_.is_known()} {
+      stages_{worker, lead_, request.content.checkpoints.at(lead_), record_},
+      placement_{worker.plan->group, record_.placement}, position_{record_.position}, last_lane_{record_.last_lane},
+      written_{record_, committed.position}, is_replaying_{written_.is_known()} {
   check_stages(*worker.plan, record_);
   for (std::size_t index = 0; const auto& about : worker.plan->group.inputs) {
     const topic_partition source{about.topic, partition};
     const timed_input::setup given{&worker,
                                    &stages_,
                                    &merge_,
+                                   &placement_,
                                    &about,
                                    positions_[source] = request.content.offsets.at(source),
                                    request.timed.output_from.at(source),
                                    &is_replaying_};
     inputs_.push_back((about.is_rekey() ? make_rekey_input : make_topic_input)(given, record_.inputs.at(index++)));
   }
-  const auto committed = parse_committed_clock(request.timed.clocks.at(lead_));
-  if (committed.position != clock_position{} && committed.delays != hash_of_delays(worker.plan->group) &&
-      has_written_input())
-    refuse_restore("it must catch up with a run that had another max_delay, so other records would be late, and lost "
-                   "or counted twice; catch up with the earlier max_delay, and change it afterwards");
+  if (committed.position != clock_position{} && committed.delays != record_.delay_history && has_written_input())
+    refuse_restore(fmt::format(
+        "it must catch up with a run that had another max_delay, so other records would be late, and lost or counted "
+        "twice; catch up with the earlier max_delay, and change it afterwards; if that run has changed it on the way, "
+        "restore a backup from after the change, or {}",
+        new_name_advice));
   stages_.exit_offset = std::max(positions_.at(lead_), first_new_exit_offset);
 }
 
@@ -108,7 +118,7 @@ void timed_task::announce() {
 
 void timed_task::capture(const barrier& next, captured_state& captured) {
   announce();
-  auto& own = captured.tasks.emplace_back(task_capture{.status = {}, .is_ended = is_ended()});
+  auto& own = captured.tasks.emplace_back(task_capture{.report = {}, .is_ended = is_ended()});
   const bool was_running = is_running();
   std::vector<input_record> inputs;
   for (const auto& input : inputs_) {
@@ -133,8 +143,8 @@ void timed_task::capture(const barrier& next, captured_state& captured) {
   if (std::exchange(is_changed_, false) || own.offsets != positions_ || has_foreign)
     store(std::move(inputs), captured.changed);
   positions_ = own.offsets;
-  own.clock = to_text(committed_clock{written_.with(record_.position), hash_of_delays(worker_->plan->group)});
-  own.status = report().status;
+  own.clock = to_text(committed_clock{written_.with(record_.position), record_.delay_history});
+  own.report = report();
   own.counted = std::exchange(counted_, {});
   own.counted.late_records = std::exchange(stages_.late_records, 0);
   own.counted.fired_timers = std::exchange(stages_.fired_timers, 0);
@@ -143,7 +153,7 @@ void timed_task::capture(const barrier& next, captured_state& captured) {
 void timed_task::store(std::vector<input_record> inputs, stage_states& changed) {
   for (std::size_t index = 0; index + 1 < inputs.size(); ++index)
     if (const auto position = inputs[index].position; position != record_.inputs[index].position)
-      changed[inputs_[index]->source()] = entries_[index].store({record_.layout, {{position}}});
+      changed[inputs_[index]->source()] = entries_[index].store({record_.reads, {{position}}});
   record_.inputs = std::move(inputs);
   position_.wall_time = std::min(stages_.wall_time, stages_.next_wall_due - 1);
   record_.position = position_;

@@ -122,8 +122,14 @@ private:
       return false;
     }
     if (checks_keys_)
-      given_.stages->check_placement(origin_, given_.about->checks_encoded_keys ? entry_->key() : seen->key);
+      check_placement(*seen);
     return true;
+  }
+
+  void check_placement(const raw_record& seen) const {
+    const bool is_encoded = given_.about->checks_encoded_keys;
+    if (const auto key = is_encoded ? entry_->key() : seen.key)
+      given_.placement->check(source_, position_, *key, is_encoded ? "" : entry_->key_frame());
   }
 
   [[nodiscard]] std::string explain_time() const {

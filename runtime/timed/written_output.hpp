@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <weir/runtime/timed/task_record.hpp>
+#include <weir/runtime/store/task_record.hpp>
 
 namespace weir::detail {
 
@@ -16,7 +16,7 @@ public:
   /// False if the task is not behind, or if the commit is of a region without time.
   [[nodiscard]] bool is_known() const { return to_ != clock_position{}; }
   /// The results of the timers up to this watermark may be written.
-  [[nodiscard]] event_time watermark() const { return to_.watermark + (to_.timers > 0 ? 1 : 0); }
+  [[nodiscard]] event_time watermark() const { return to_.next_watermark(); }
 
   /// These three are for the next step of a task that is at `at`.
   [[nodiscard]] bool has_record(const clock_position& at) const {

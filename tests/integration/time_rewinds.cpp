@@ -3,7 +3,6 @@
 #include "support/visits_fixture.hpp"
 
 #include <weir/protocol/detail/timed/task_group.hpp>
-#include <weir/runtime/store/advice.hpp>
 #include <weir/runtime/store/sql_store.hpp>
 
 using namespace weir;
@@ -173,6 +172,27 @@ BOOST_AUTO_TEST_CASE(a_rekey_that_has_lost_records_or_its_store_gets_advice_that
   BOOST_TEST(counted() == 2);
 }
 
+BOOST_AUTO_TEST_CASE(a_reset_of_the_group_advises_only_a_rewind_that_the_tasks_take) {
+  visit_once();
+  const auto reset = [this](const std::string& target) {
+    return run({"weir", "groups", "reset", options.group_id, "-b", kafka.address(), "-t", visits, target});
+  };
+  BOOST_TEST(ends_with(reset("--to-beginning"), 1, {"a region with time", "only forwards"}));
+  BOOST_TEST(ends_with(reset("--to-end"), 1, {"--partition '" + visits + "[0]' --offset 1"}));
+}
+
+BOOST_AUTO_TEST_CASE(only_the_leads_have_an_instance_of_rocksdb) {
+  settings.state_directory = rocksdb_in(files.file("state"));
+  for (int run = 0; run < 2; ++run)
+    visit_once();
+  BOOST_TEST(counted() == 2);
+  std::set<std::string> instances;
+  for (const auto& next : std::filesystem::recursive_directory_iterator{files.file("state")})
+    if (next.path().extension() == ".weir-state")
+      instances.insert(next.path().stem());
+  BOOST_CHECK((instances == std::set{visits + "-0", visits + "-1"}));
+}
+
 BOOST_AUTO_TEST_CASE(stages_can_be_shown_renamed_and_removed_but_the_clocks_and_the_number_of_tasks_stay) {
   for (int run = 0; run < 2; ++run)
     visit_once();
@@ -190,7 +210,8 @@ BOOST_AUTO_TEST_CASE(stages_can_be_shown_renamed_and_removed_but_the_clocks_and_
   visit_once();
   BOOST_TEST(counted() == 3);
   window = 2min;
-  BOOST_TEST(fails_with(run_to_end(), errc::invalid_option, "deletes it with its open windows"));
+  BOOST_TEST(
+      fails_with(run_to_end(), errc::invalid_option, "go back to that name and kind; to work out the state anew"));
   must(store().remove_stage("counts"));
   visit_once();
   BOOST_TEST(counted() == 1);

@@ -87,6 +87,27 @@ BOOST_AUTO_TEST_CASE(a_region_catches_up_only_with_the_max_delay_of_its_commit) 
   own.check_exact();
 }
 
+BOOST_AUTO_TEST_CASE(a_region_catches_up_across_no_change_of_max_delay_but_from_the_place_of_one) {
+  timed_fixture own{graph_kind::merge, 1};
+  const auto run_with = [&own](std::chrono::seconds delay) {
+    own.max_delay = delay;
+    own.feed(900);
+    must(own.run_to_end());
+    auto backup = own.files.file(unique_name("backup"));
+    must(detail::open_database(own.settings.store, 60s))->run("VACUUM INTO '" + backup + "'", {});
+    return backup;
+  };
+  const std::array backups{run_with(60s), run_with(60s), run_with(35s), run_with(60s)}; // No record is late under any.
+  for (const auto& too_old : {backups[0], backups[1]}) {
+    own.settings.store = too_old;
+    BOOST_TEST(fails_with(own.run_to_end(), errc::checkpoint_mismatch, "restore a backup from after the change"));
+  }
+  own.settings.store = backups[2];
+  own.feed_heartbeats();
+  must(own.run_to_end());
+  own.check_exact();
+}
+
 BOOST_AUTO_TEST_CASE(a_record_of_an_input_that_an_earlier_run_has_passed_is_late_under_any_rule) {
   for (const auto rule : {go_on_after(50ms), keep_waiting}) {
     restored_region own{graph_kind::merge, 1, go_on_after(50ms)};

@@ -3,6 +3,7 @@
 #include "support/scratch_dir.hpp"
 
 #include <weir/actors/reader.hpp>
+#include <weir/runtime/kafka/key_hashes.hpp>
 #include <weir/testing/rig.hpp>
 
 namespace weir::test {
@@ -51,6 +52,29 @@ BOOST_AUTO_TEST_CASE(a_struct_that_does_not_fit_its_schema_and_a_missing_url_are
       .transform<std::string, shop::order>({.name = "order"}, [](const text_record&) {})
       .to_topic(kafka.create_topic(1));
   BOOST_TEST(fails_with(spawn_region(system, options, writer), errc::invalid_option, "schema.registry.url is not set"));
+}
+
+BOOST_AUTO_TEST_CASE(keys_that_must_meet_need_one_schema_id_because_a_partitioner_hashes_it) {
+  const auto merge_with = [this](int schema) {
+    const scratch_dir files;
+    const region graph{{.store = files.file("store.db"), .when_quiet = keep_waiting, .close_at_end = true}};
+    std::vector<timed_stream<shop::order, std::string>> inputs;
+    for (const int id : {1, schema}) {
+      const auto name = kafka.create_topic(2);
+      for (int number = 0; number < 10; ++number) {
+        const auto key = order_by(id, number).value.value();
+        kafka.produce(name, {{"value", key, detail::kafka::partition_by_murmur2(key, 2)}});
+      }
+      inputs.push_back(graph.stream_of<shop::order, std::string>(name));
+    }
+    std::ignore = inputs[0].merge(inputs[1]).to_table({"last"});
+    options.topics.clear();
+    options.group_id = unique_name("group");
+    options.until_end = true;
+    return must(spawn_region(system, options, graph)).wait();
+  };
+  BOOST_TEST(succeeds(merge_with(1)));
+  BOOST_TEST(fails_with(merge_with(2), errc::invalid_option, "its key has another schema id"));
 }
 
 BOOST_AUTO_TEST_CASE(a_rig_needs_no_registry_and_a_derived_key_is_stored_without_its_frame) {

@@ -85,6 +85,18 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(the_store_stays_small_and_every_kept_checkpoint_wh
   BOOST_TEST(bytes < 50 * history.state.size());
 }
 
+BOOST_AUTO_TEST_CASE(ten_thousand_checkpoints_leave_few_rows) {
+  stored_history<store_in<in_sqlite>> history;
+  for (int round = 1; round <= 10'000; ++round) {
+    history.write({{std::to_string(round % 10), std::to_string(round)}});
+    if (round % 20 == 0)
+      must(finish_upkeep(*history.store, {{history.source, history.owner}}, {}));
+  }
+  history.check(*history.store);
+  for (const auto* table : {"weir_runs", "weir_chunks"})
+    BOOST_TEST(count_rows(history, table) <= 40U, table);
+}
+
 BOOST_AUTO_TEST_CASE(a_state_that_only_grows_is_not_rewritten_until_it_has_many_runs) {
   run_list runs;
   for (std::uint64_t depth = 0; depth < 33; ++depth) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // What every state backend must do, and what is particular to RocksDB's folders.
 #include "stores.hpp"
+#include "support/wait.hpp"
 
 #include <weir/runtime/state/state_backend.hpp>
 
@@ -113,16 +114,23 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_reader_finds_what_no_write_changes_while_another
 BOOST_AUTO_TEST_CASE_TEMPLATE(many_partitions_on_a_small_budget_all_advance_and_stay_apart, Place, all_backends) {
   const Place place;
   std::vector<std::unique_ptr<state_backend>> backends;
-  backends.reserve(20);
-  for (std::int32_t partition = 0; partition < 20; ++partition)
+  backends.reserve(100);
+  for (std::int32_t partition = 0; partition < 100; ++partition)
     backends.push_back(must(place.factory->open({partition % 2 == 0 ? "t" : "..", partition / 2})));
   for (int round = 0; round < 10; ++round)
-    for (char letter = 'a'; const auto& next : backends)
-      must(next->write(packed_changes({{std::to_string(round), std::string(40'000, letter++)}}), "position"));
-  for (char letter = 'a'; const auto& next : backends) {
+    for (char letter = 0; const auto& next : backends)
+      must(next->write(packed_changes({{std::to_string(round), std::string(10'000, letter++)}}), "position"));
+  for (char letter = 0; const auto& next : backends) {
     const auto found = scan_all(pages_of(*next));
-    BOOST_CHECK(found.size() == 10 && found.at("7") == std::string(40'000, letter++));
+    BOOST_CHECK(found.size() == 10 && found.at("7") == std::string(10'000, letter++));
   }
+}
+
+BOOST_FIXTURE_TEST_CASE(ten_thousand_checkpoints_leave_few_files, on_rocksdb) {
+  const auto backend = must(factory->open({"t", 0}));
+  for (int round = 0; round < 10'000; ++round)
+    must(backend->write(packed_changes({{std::to_string(round % 100), std::string(4000, 'x')}}), "position"));
+  AWAIT(std::distance(std::filesystem::recursive_directory_iterator{files.path()}, {}) < 20);
 }
 
 BOOST_FIXTURE_TEST_CASE(a_folder_is_for_one_process_and_keeps_only_the_partitions_that_are_wanted, on_rocksdb) {

@@ -30,6 +30,7 @@ public:
   }
 
   std::optional<std::string_view> key() override { return bytes_of(*context_, data_->key, key_); }
+  std::string_view key_frame() override { return decoder_.key_frame(raw_->key.value_or("")); }
 
   void pass(event_time time) override {
     data_->timestamp = to_timestamp(time);

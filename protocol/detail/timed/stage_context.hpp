@@ -66,6 +66,8 @@ public:
   virtual event_time decode(const raw_record& next) = 0;
   /// The decoded record's key as state has it, and as a rekey places it.
   virtual std::optional<std::string_view> key() = 0;
+  /// The bytes in front of that record's key in Kafka that name its schema, if there are any.
+  virtual std::string_view key_frame() { return {}; }
   virtual void pass(event_time time) = 0;
 };
 

@@ -27,14 +27,6 @@ partition_list task_group::partitions_of(std::int32_t task) const {
   return sources;
 }
 
-std::string task_group::describe() const {
-  std::string text;
-  for (const auto& next : inputs)
-    text += fmt::format("the {} {}{}, ", next.is_table ? "table" : "stream", next.topic,
-                        next.is_rekey() ? fmt::format(" from {} task(s)", next.senders) : "");
-  return text + fmt::format("with {} partition(s)", partitions);
-}
-
 const task_group* task_layout::group_of(std::string_view topic) const {
   const auto found =
       std::ranges::find_if(groups, [topic](const task_group& next) { return next.find(topic) != nullptr; });
@@ -61,12 +53,16 @@ partition_list task_layout::with_followers(const partition_list& sources) const 
 }
 
 error grown_input_error(const std::string& topic, std::int32_t before, std::int32_t after) {
-  return {
-      errc::checkpoint_mismatch,
-      fmt::format(
-          "the topic {} has grown from {} to {} partitions, so keys move away from the tasks that have their state "
-          "and their clocks; give the region another name and a start position, from which it writes all output again",
-          topic, before, after)};
+  return {errc::checkpoint_mismatch,
+          fmt::format("the topic {} has grown from {} to {} partitions, so keys move away from the tasks that have "
+                      "their state and their clocks; {}",
+                      topic, before, after, new_name_advice)};
+}
+
+error deleted_rekey_error(const std::string& topic) {
+  return {errc::checkpoint_mismatch,
+          fmt::format("the rekey topic {} has been deleted, with the records that were on their way; {}", topic,
+                      new_name_advice)};
 }
 
 /// The name begins with the group's, so that one ACL covers all such topics. The hash tells apart the names that

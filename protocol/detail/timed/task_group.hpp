@@ -35,8 +35,6 @@ struct task_group {
   [[nodiscard]] const group_input* find(std::string_view topic) const;
   /// The partitions of one task.
   [[nodiscard]] partition_list partitions_of(std::int32_t task) const;
-  /// All that the tasks' stored clocks depend on, as part of a sentence.
-  [[nodiscard]] std::string describe() const;
 };
 
 /// The groups of a region, each after those that send to it. There is none in a region without time.
@@ -47,14 +45,21 @@ struct task_layout {
   [[nodiscard]] const task_group* group_of(std::string_view topic) const;
   [[nodiscard]] const group_input* input_of(std::string_view topic) const;
 
+  /// The region must read the topic.
+  [[nodiscard]] const std::string& lead_of(std::string_view topic) const { return group_of(topic)->lead(); }
   [[nodiscard]] bool has_rekey() const;
 
   /// Gives all partitions of the tasks whose leads are among `sources`, in order.
   [[nodiscard]] partition_list with_followers(const partition_list& sources) const;
 };
 
+/// The way on for a region with time whose tasks can be neither rewound nor rebuilt.
+inline constexpr std::string_view new_name_advice =
+    "give the region another name and a start position, from which it writes all output again";
+
 /// The error for an input whose number of partitions has changed.
 error grown_input_error(const std::string& topic, std::int32_t before, std::int32_t after);
+error deleted_rekey_error(const std::string& topic);
 
 /// Names the topic of a rekey stage.
 std::string rekey_topic_name(std::string_view group, std::string_view region, std::string_view stage);

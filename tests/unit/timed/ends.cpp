@@ -48,6 +48,18 @@ BOOST_AUTO_TEST_CASE(until_end_leaves_open_windows_and_waiting_records_for_the_n
   });
 }
 
+BOOST_AUTO_TEST_CASE(until_end_logs_the_empty_partition_that_holds_back_a_rekey) {
+  std::ostringstream lines;
+  const auto log = std::make_shared<spdlog::logger>("test", std::make_shared<spdlog::sinks::ostream_sink_mt>(lines));
+  const region graph;
+  texts(graph).rekey("move", value_as_key).to_topic("out");
+  text_rig rig{graph, {.partitions = 2, .consumer = {.logger = log}}};
+  rig.add("in", "k=x@1/0");
+  rig.run_until_end();
+  BOOST_TEST(rig.news() == "");
+  BOOST_TEST(contains(lines.str(), "its clock waits for the task of in[1]"));
+}
+
 BOOST_AUTO_TEST_CASE(until_end_does_not_wait_out_go_on_after_and_closes_nothing) {
   for (const auto rule : {go_on_after(1h), advance_after(1h)}) {
     text_rig rig{windows_of_two_inputs({.when_quiet = rule})};

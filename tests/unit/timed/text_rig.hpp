@@ -73,6 +73,16 @@ text_windows collect(const text_stream& input, const time_windows& windows, cons
 text_windows collect(const text_stream& input, const session_windows& windows, const stage<text>& about = {"windows"});
 text_stream without_windows(const timed_stream<windowed<text>, text>& input);
 
+/// Writes the three streams of a window to the topics `out`, `updates` and `late`.
+region windows_to_topics(const auto& sizes) {
+  const region graph;
+  const text_windows windows = collect(texts(graph), sizes);
+  windows.results().to_topic("out");
+  windows.updates().to_topic("updates");
+  windows.late().to_topic("late");
+  return graph;
+}
+
 /// These give `left+right`, or `left+none`.
 text pair_up(const text& left, const text& right);
 text pair_or_none(const text& left, const text* right);

@@ -5,19 +5,6 @@
 using namespace weir;
 using namespace weir::test;
 
-namespace {
-
-region windows_to_topics(const time_windows& sizes) {
-  const region graph;
-  const auto windows = collect(texts(graph), sizes);
-  windows.results().to_topic("out");
-  windows.updates().to_topic("updates");
-  windows.late().to_topic("late");
-  return graph;
-}
-
-} // namespace
-
 BOOST_AUTO_TEST_SUITE(timed_windows)
 
 BOOST_AUTO_TEST_CASE(a_window_closes_when_the_watermark_reaches_its_end_plus_the_grace) {

@@ -3,7 +3,7 @@
 
 #include <weir/protocol/detail/state/entry_format.hpp>
 #include <weir/protocol/detail/state/entry_reader.hpp>
-#include <weir/protocol/detail/timed/event_time.hpp>
+#include <weir/protocol/detail/timed/task_group.hpp>
 
 /// What a task stores of itself, beside its stages' state. docs/architecture.md describes the bytes.
 namespace weir::detail {
@@ -17,13 +17,16 @@ struct clock_position {
   std::uint64_t rekeyed = 0;      ///< All records that it has taken from rekey topics.
   std::uint64_t senders = 0;      ///< A hash of how many of those each sender has sent.
 
+  /// Once a timer has fired, no record may come before the watermark shows that.
+  [[nodiscard]] event_time next_watermark() const { return watermark + (timers > 0 ? 1 : 0); }
+
   friend auto operator<=>(const clock_position&, const clock_position&) = default;
 };
 
 /// What a commit's metadata says of a task.
 struct committed_clock {
   clock_position position{};
-  std::uint64_t delays = 0; ///< A hash of the inputs' `max_delay`.
+  std::uint64_t delays = 0; ///< See `task_record::delay_history`.
 };
 
 /// The text is empty for the first place, which unknown text gives too.
@@ -54,15 +57,43 @@ struct writer_record {
   std::vector<std::uint64_t> numbers{}; ///< That of the next record, for each partition.
 };
 
-/// A task's lead has all of this. Each other input has only the layout and its own position, which shows whether the
+struct read_topic {
+  std::string name;
+  bool is_table = false;
+  std::int32_t senders = 0; ///< Only a rekey topic has any.
+
+  friend bool operator==(const read_topic&, const read_topic&) = default;
+};
+
+/// All that a task's stored clock depends on.
+struct task_reads {
+  std::vector<read_topic> topics{}; ///< In the order of its inputs, so the lead is the last.
+  std::int32_t partitions = 0;
+
+  friend bool operator==(const task_reads&, const task_reads&) = default;
+};
+
+task_reads reads_of(const task_group& group);
+/// Gives a part of a sentence.
+std::string to_string(const task_reads& reads);
+
+/// What the keys of a task's inputs have in common so far.
+struct key_placement {
+  std::uint8_t partitioners = 0xff;   ///< A bit for each of `kafka::key_hashes` that fits them all.
+  std::optional<std::string> frame{}; ///< The bytes in front of each that name its schema.
+};
+
+/// A task's lead has all of this. Each other input has only `reads` and its own position, which shows whether the
 /// partitions' checkpoints belong together.
 struct task_record {
-  std::string layout{}; ///< See `task_group::describe`.
+  task_reads reads{};
   std::vector<input_record> inputs{};
   clock_position position{};
   clock_position written_to{};      ///< Kafka has the output before this place.
   std::uint32_t last_lane = 0;      ///< That of the last record under the present watermark.
-  std::uint8_t partitioners = 0xff; ///< Those that fit all keys so far.
+  key_placement placement{};
+  std::vector<event_time> delays{}; ///< By how much each input's clock is behind.
+  std::uint32_t delay_history = 0;  ///< A hash of all delays that it has had, and of where each began.
   std::map<std::string, writer_record> writers{};
   std::map<stage_id, std::pair<event_time, event_time>> stages{}; ///< The floor and the mark of each.
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <weir/runtime/timed/task_record.hpp>
+#include <weir/runtime/store/task_record.hpp>
 
 #include <weir/config/values.hpp>
 #include <weir/protocol/detail/state/task_entries.hpp>
@@ -14,9 +14,11 @@ WEIR_WIRE_FIELDS(clock_position, x.watermark, x.records, x.timers, x.wall_time, 
 WEIR_WIRE_FIELDS(sender_record, x.clock, x.at.value, x.first, x.next, x.quiet_as_of, x.ended_at.value)
 WEIR_WIRE_FIELDS(input_record, x.position.value, x.max_time, x.senders, x.last_foreign.value)
 WEIR_WIRE_FIELDS(writer_record, x.clock, x.numbers)
-WEIR_WIRE_FIELDS(task_record, x.position.watermark, x.position.records, x.layout, x.position.timers,
-                 x.position.wall_time, x.position.rekeyed, x.position.senders, x.inputs, x.written_to, x.last_lane,
-                 x.partitioners, x.writers, x.stages)
+WEIR_WIRE_FIELDS(read_topic, x.name, x.is_table, x.senders)
+WEIR_WIRE_FIELDS(task_reads, x.topics, x.partitions)
+WEIR_WIRE_FIELDS(key_placement, x.partitioners, x.frame)
+WEIR_WIRE_FIELDS(task_record, x.reads, x.inputs, x.position, x.written_to, x.last_lane, x.placement, x.delays,
+                 x.delay_history, x.writers, x.stages)
 
 namespace {
 
@@ -42,6 +44,21 @@ committed_clock parse_committed_clock(std::string_view text) {
     return {};
   const auto count = [&numbers](std::size_t index) { return static_cast<std::uint64_t>(numbers[index]); };
   return {{numbers[0], count(1), count(2), numbers[3], count(4), count(5)}, count(6)};
+}
+
+task_reads reads_of(const task_group& group) {
+  task_reads reads{.partitions = group.partitions};
+  for (const auto& next : group.inputs)
+    reads.topics.push_back({next.topic, next.is_table, next.senders});
+  return reads;
+}
+
+std::string to_string(const task_reads& reads) {
+  std::string text;
+  for (const auto& [name, is_table, senders] : reads.topics)
+    text += fmt::format("the {} {}{}, ", is_table ? "table" : "stream", name,
+                        senders > 0 ? fmt::format(" from {} task(s)", senders) : "");
+  return text + fmt::format("with {} partition(s)", reads.partitions);
 }
 
 task_entry::task_entry(stage_id stage, const entry_reader& state) : key_{task_key(stage)} {
