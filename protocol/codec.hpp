@@ -8,6 +8,7 @@
 #include <array>
 #include <bit>
 #include <concepts>
+#include <cstring>
 #include <functional>
 #include <memory>
 #include <span>
@@ -101,19 +102,24 @@ struct codec<T> {
     if (bytes.size() != sizeof(T))
       return fail(errc::malformed_record,
                   "has " + std::to_string(bytes.size()) + " bytes, but its type needs " + std::to_string(sizeof(T)));
-    std::array<char, sizeof(T)> reversed{};
-    std::ranges::reverse_copy(bytes, reversed.begin());
-    out = std::bit_cast<T>(reversed);
+    bits given = 0;
+    std::memcpy(&given, bytes.data(), sizeof given);
+    out = std::bit_cast<T>(reversed(given));
     return {};
   }
 
   /// Writes `sizeof(T)` bytes, and never fails.
   static expected<void> encode(T value, std::string& out) {
-    auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);
-    std::ranges::reverse(bytes);
+    const auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(reversed(std::bit_cast<bits>(value)));
     out.append(bytes.data(), bytes.size());
     return {};
   }
+
+private:
+  using bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+
+  static std::uint32_t reversed(std::uint32_t given) { return __builtin_bswap32(given); }
+  static std::uint64_t reversed(std::uint64_t given) { return __builtin_bswap64(given); }
 };
 
 /// A codec as a value, with the contract of `codec<T>::decode`. Several receivers may call it at once.

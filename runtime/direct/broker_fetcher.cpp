@@ -75,6 +75,7 @@ broker_fetcher::selection broker_fetcher::select(std::size_t max_buffered) {
     chosen.is_partial = chosen.to_fetch.size() >= window_;
     if (chosen.is_partial)
       break;
+    chosen.omits_some = chosen.omits_some || position.is_deferred();
     if (position.next_need() == need::nothing)
       continue;
     const bool is_due = position.not_before() <= context_->now;
@@ -208,7 +209,7 @@ expected<void> broker_fetcher::apply_fetch(const response_buffer& buffer, std::s
   // A broker looks at every partition of a request. While a few fill each response, it need not be asked for all.
   const bool is_filled = 2 * bytes >= static_cast<std::size_t>(wanted_.max_bytes);
   window_ = is_filled && served > 0 ? std::max(min_window, 4 * served) : std::min(window_, SIZE_MAX / 4) * 4;
-  short_wait_ = served > 0 ? milliseconds{1} : std::min(2 * short_wait_, long_throttle);
+  short_wait_ = served > 0 ? milliseconds{1} : std::min(short_wait_ * 5 / 4 + milliseconds{1}, long_throttle);
   // A broker that answers at once with nothing must not be asked in a tight loop.
   if (!has_news && !is_partial_)
     not_before_ = std::max(not_before_, sent_at_ + milliseconds{std::max(wanted_.max_wait_ms, 1)});

@@ -103,6 +103,10 @@ private:
     change([&] { state_.position_of(source).pause(); });
   }
 
+  void defer_fetching(const topic_partition& source) override {
+    change([&] { state_.position_of(source).defer(); });
+  }
+
   void resume_fetching(const topic_partition& source) override {
     change([&] { state_.position_of(source).resume(); });
   }

@@ -32,7 +32,8 @@ void fetch_position::start(offset from) {
 }
 
 void fetch_position::resume() {
-  is_paused_ = is_end_reported_ = false;
+  activity_ = activity::running;
+  is_end_reported_ = false;
   if (phase_ == phase::finished)
     return;
   reported_.clear();
@@ -58,7 +59,7 @@ void fetch_position::finish(fetch_outcome outcome, offset at, std::string proble
 }
 
 fetch_position::need fetch_position::next_need() const {
-  if (is_paused_ || phase_ == phase::finished)
+  if (activity_ != activity::running || phase_ == phase::finished)
     return need::nothing;
   if (phase_ == phase::locating)
     return need::lookup;

@@ -24,7 +24,10 @@ public:
   void start(offset from);
 
   /// A paused partition sends no request, but takes the answers to those under way.
-  void pause() { is_paused_ = true; }
+  void pause() { activity_ = activity::paused; }
+  /// The same for a partition that may resume at once, so that no long fetch of the others should be under way.
+  void defer() { activity_ = activity::deferred; }
+  [[nodiscard]] bool is_deferred() const { return activity_ == activity::deferred; }
   void resume();
 
   /// Ends the partition with an outcome that stops it. What is known of its log stays: a start may void the outcome
@@ -79,6 +82,7 @@ public:
 
 private:
   enum class phase : std::uint8_t { locating, located, finished };
+  enum class activity : std::uint8_t { running, deferred, paused };
 
   void locate();
   bool accepts_topic_id(const topic_id& id);
@@ -94,7 +98,7 @@ private:
   fetch_context* context_;
   topic_partition source_;
   phase phase_ = phase::finished;
-  bool is_paused_ = false;
+  activity activity_ = activity::running;
   bool is_isolated_ = false;
   std::uint64_t stamp_ = 0;
 

@@ -22,6 +22,8 @@ public:
   /// Forgets the partition's topic id and epochs.
   virtual void forget_log(const topic_partition& source) = 0;
   virtual void pause_fetching(const topic_partition& source) = 0;
+  /// Pauses it until its receivers have caught up, which may be at once.
+  virtual void defer_fetching(const topic_partition& source) = 0;
   virtual void resume_fetching(const topic_partition& source) = 0;
   virtual void note_decoded(const topic_partition& source, std::size_t bytes) = 0;
 };

@@ -37,14 +37,14 @@ void fetch_queue::copy_out(partition& target) {
     copied_ += next.copied;
   }
   if (copied_ > room_for_copies() / 2 && !std::exchange(target.is_deferred, true))
-    effects_->pause_fetching(target.source);
+    effects_->defer_fetching(target.source);
 }
 
 void fetch_queue::drop(partition& target) {
   clear(target);
   target.is_deferred = true;
   effects_->fetch_from(target.source, target.position);
-  effects_->pause_fetching(target.source);
+  effects_->defer_fetching(target.source);
   enlist(target);
 }
 

@@ -134,6 +134,27 @@ BOOST_AUTO_TEST_CASE(a_partition_flows_although_blocked_or_paused_ones_have_fill
   }
 }
 
+BOOST_FIXTURE_TEST_CASE(a_backlog_that_was_held_back_does_not_wait_behind_a_long_fetch_of_an_idle_partition, reader) {
+  use_little_memory();
+  options.properties["fetch.wait.max.ms"] = "20000";
+  append(first, {.count = 4, .records = 150, .value_size = 1000});
+  append(second); // Its answer ends the first fetch.
+  seen[first].credit = 0;
+  start(first);
+  start(second);
+  const auto waits_without_first = [this] {
+    std::vector<std::int32_t> waits;
+    for (const auto& next : kafka.requests(api::fetch))
+      if (kafka.bytes_sent(first) > 0 && next.find(first) == nullptr)
+        waits.push_back(next.max_wait_ms);
+    return waits;
+  };
+  TAKE_UNTIL(*this, waits_without_first().size() >= 10);
+  BOOST_TEST(waits_without_first().at(9) < 100);
+  seen[first].credit = SIZE_MAX;
+  BOOST_TEST(reads_to(first, 600));
+}
+
 BOOST_FIXTURE_TEST_CASE(every_broker_gets_its_turn_while_each_response_fills_the_allowance, reader) {
   constexpr std::int32_t brokers = 8;
   constexpr std::int64_t batches = 12;

@@ -26,19 +26,24 @@ timer_queue::timer_queue(task_context& context, std::shared_ptr<const checkpoint
   latest_stored_ = latest_;
 }
 
-bool timer_queue::is_later(const timer_change& left, const timer_change& right) {
+inline bool timer_queue::is_later(const timer_change& left, const timer_change& right) const {
   if (left.at != right.at)
     return left.at > right.at;
-  const auto order = left.key.compare(right.key);
-  return order != 0 ? order > 0 : left.number > right.number;
+  if (left.key_start != right.key_start)
+    return left.key_start > right.key_start;
+  const auto order = key_of(left).compare(key_of(right));
+  return order != 0 ? order > 0 : left.place > right.place;
 }
 
 void timer_queue::change(event_time at, std::optional<std::string_view> key, bool is_set) {
-  auto& added = changes_.emplace_back(timer_change{at, {}, change_count_++, is_set});
-  if (key)
-    (added.key = '\1') += *key;
-  entries_.context().added_bytes += timer_change_bytes + added.key.size();
-  std::ranges::push_heap(changes_, is_later);
+  const auto bytes = key.value_or("");
+  std::array<char, sizeof(std::uint64_t)> start{};
+  bytes.copy(start.data(), start.size());
+  changes_.push_back({at, __builtin_bswap64(std::bit_cast<std::uint64_t>(start)), keys_.size(),
+                      key ? static_cast<std::uint32_t>(1 + bytes.size()) : 0, is_set});
+  (keys_ += '\1') += bytes;
+  entries_.context().added_bytes += timer_change_bytes + 1 + bytes.size();
+  std::ranges::push_heap(changes_, heap_order());
   if (is_set)
     expect(at);
 }
@@ -72,9 +77,9 @@ std::string_view timer_queue::next_stored_key() const {
 bool timer_queue::pop(std::optional<std::string_view>& key) {
   const auto at = next();
   auto& added_bytes = entries_.context().added_bytes;
-  bool is_set =
-      at == next_stored_ && (changes_.empty() || changes_.front().at > at || changes_.front().key >= next_stored_key());
-  popped_ = is_set ? next_stored_key() : changes_.front().key;
+  bool is_set = at == next_stored_ &&
+                (changes_.empty() || changes_.front().at > at || key_of(changes_.front()) >= next_stored_key());
+  popped_ = is_set ? next_stored_key() : key_of(changes_.front());
   if (is_set) {
     const auto entry = page_[page_index_++];
     fired_.add({entry.key, std::nullopt});
@@ -84,17 +89,17 @@ bool timer_queue::pop(std::optional<std::string_view>& key) {
     --stored_;
     next_stored_ = no_time;
   }
-  for (; !changes_.empty() && changes_.front().at == at && changes_.front().key == popped_; changes_.pop_back()) {
+  for (; !changes_.empty() && changes_.front().at == at && key_of(changes_.front()) == popped_; changes_.pop_back()) {
     is_set = changes_.front().is_set;
-    added_bytes -= std::min(added_bytes, timer_change_bytes + popped_.size());
-    std::ranges::pop_heap(changes_, is_later);
+    added_bytes -= std::min(added_bytes, timer_change_bytes);
+    std::ranges::pop_heap(changes_, heap_order());
   }
   key = popped_.empty() ? std::nullopt : std::optional{std::string_view{popped_}.substr(1)};
   return is_set;
 }
 
 entry_list timer_queue::capture_changes() {
-  std::ranges::sort(changes_, [](const auto& one, const auto& other) { return is_later(other, one); });
+  std::ranges::sort(changes_, [this](const auto& one, const auto& other) { return is_later(other, one); });
   const auto value = tagged_value(timer_tag, "");
   const bool has_stored = stored_ > 0;
   entry_list changed;
@@ -102,11 +107,12 @@ entry_list timer_queue::capture_changes() {
   std::string found;
   std::optional<std::string> first_added;
   for (auto next = changes_.begin(); next != changes_.end(); ++next) {
-    if (const auto later = next + 1; later != changes_.end() && later->at == next->at && later->key == next->key)
+    if (const auto later = next + 1;
+        later != changes_.end() && later->at == next->at && key_of(*later) == key_of(*next))
       continue;
     key = prefix_;
     append_ordered(key, next->at);
-    key += next->key;
+    key += key_of(*next);
     if (next->is_set == (has_stored && next->at <= latest_stored_ && key >= cursor_ && entries_.get(key, found)))
       continue;
     changed.add({key, next->is_set ? std::optional<std::string_view>{value} : std::nullopt});
@@ -117,7 +123,8 @@ entry_list timer_queue::capture_changes() {
   }
   if (first_added && (!has_stored || *first_added < cursor_))
     cursor_ = *first_added;
-  changes_ = {};
+  changes_ = std::vector<timer_change>{}; // Their memory is no longer counted.
+  std::string{}.swap(keys_);
   return changed;
 }
 

@@ -33,15 +33,23 @@ public:
   shared_entries capture();
 
 private:
-  /// The last change of a timer says whether it is set.
+  /// The last change of a timer says whether it is set. It is small, because a heap moves it often.
   struct timer_change {
     event_time at;
-    std::string key; ///< Empty for the null key, and otherwise a 1 and the key's bytes.
-    std::uint64_t number;
+    std::uint64_t key_start; ///< The first bytes of its key, as a number that sorts as they do.
+    std::size_t place;       ///< That of its key in `keys_`, so it also orders the changes of one timer.
+    std::uint32_t key_size;
     bool is_set;
   };
 
-  static bool is_later(const timer_change& left, const timer_change& right);
+  /// Gives nothing for the null key, and otherwise a 1 and the key's bytes.
+  [[nodiscard]] std::string_view key_of(const timer_change& change) const {
+    return std::string_view{keys_}.substr(change.place, change.key_size);
+  }
+  [[nodiscard]] bool is_later(const timer_change& left, const timer_change& right) const;
+  [[nodiscard]] auto heap_order() const {
+    return [this](const timer_change& left, const timer_change& right) { return is_later(left, right); };
+  }
   void load_page();
   [[nodiscard]] std::string_view next_stored_key() const;
   [[nodiscard]] entry_list capture_changes();
@@ -50,7 +58,7 @@ private:
   task_entries entries_;
   std::string prefix_;
   std::vector<timer_change> changes_; ///< A heap.
-  std::uint64_t change_count_ = 0;
+  std::string keys_;                  ///< Those of all changes since the last capture.
   std::uint64_t stored_ = 0;
   event_time latest_ = no_time;
   event_time latest_stored_ = no_time;
