@@ -329,6 +329,7 @@ void add_timed_plans(region_graph& graph, const settings& consumer, stage_id tas
         plan.other_stages[node->schema.id] = node->name;
       if (hosts.at(index) != host)
         continue;
+      plan.kinds += graph.stages[index].shape.kind;
       if (auto& own = plan.stages.emplace_back(*node); own.role == node_role::rekey_writer)
         own.partitions = region.tasks.group_of(own.topic)->partitions;
     }

@@ -8,6 +8,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <iostream>
+#include <ranges>
 
 namespace weir::cli {
 
@@ -93,22 +94,24 @@ expected<void> print_plan(const detail::reset_plan& plan, listing_format format,
 
 /// An error has one line, so several commands go before it.
 error refuse_region(const detail::reset_plan& plan) {
+  const bool has_rekey =
+      std::ranges::any_of(plan.group.commits | std::views::keys, detail::is_rekey_topic, &topic_partition::topic);
+  const auto* const by_time = has_rekey ? "" : " To take its state back too, give weir checkpoints rewind a --time.";
   if (detail::is_against_time(plan))
-    return {
-        errc::client_failed,
-        fmt::format("the group '{}' belongs to a region with time, which takes its offsets from its checkpoints, "
-                    "and whose clocks go back only with its state. Unless it has a rekey, give weir checkpoints "
-                    "rewind a --time. To skip records, reset only its own topics, and only forwards. To start anew, {}",
-                    plan.group.name, detail::new_name_advice)};
+    return {errc::client_failed,
+            fmt::format(
+                "the group '{}' belongs to a region with time, whose offsets do not go back by themselves.{} "
+                "For the commands that skip records, name its inputs with -t, and a later target. To start anew, {}",
+                plan.group.name, by_time, detail::new_name_advice)};
   const auto commands = detail::rewind_commands(plan);
   if (commands.size() > 1)
     for (const auto& line : commands)
       std::cerr << printable(line) << '\n';
   return {errc::client_failed,
           fmt::format("the group '{}' belongs to a region, which takes its offsets from its checkpoints, so a reset "
-                      "would not move it. To take its state back too, give weir checkpoints rewind a --time. To keep "
+                      "would not move it.{} To keep "
                       "the state and move only the offsets, put the region's store for STORE in {}",
-                      plan.group.name,
+                      plan.group.name, by_time,
                       commands.size() == 1 ? "this: " + commands.front()
                                            : fmt::format("the {} commands above", commands.size()))};
 }

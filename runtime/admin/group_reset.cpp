@@ -190,7 +190,7 @@ std::vector<std::string> rewind_commands(const reset_plan& plan) {
     std::set<offset> targets;
     for (const auto& [source, move] : moves)
       targets.insert(move.to.position);
-    if (moves.size() == layout.partitions.size() && targets.size() == 1) {
+    if (moves.size() == layout.partitions.size() && targets == std::set{offset{0}}) {
       commands.push_back(fmt::format("{} --topic {} --offset {}", rewind, topic, targets.begin()->value));
       continue;
     }

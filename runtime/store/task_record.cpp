@@ -18,7 +18,7 @@ WEIR_WIRE_FIELDS(read_topic, x.name, x.is_table, x.senders)
 WEIR_WIRE_FIELDS(task_reads, x.topics, x.partitions)
 WEIR_WIRE_FIELDS(key_placement, x.partitioners, x.frame)
 WEIR_WIRE_FIELDS(task_record, x.reads, x.inputs, x.position, x.written_to, x.last_lane, x.placement, x.delays,
-                 x.delay_history, x.writers, x.stages)
+                 x.history, x.writers, x.stages)
 
 namespace {
 
@@ -30,7 +30,7 @@ std::string to_text(const committed_clock& clock) {
   const auto& [watermark, records, timers, wall_time, rekeyed, senders] = clock.position;
   if (clock.position == clock_position{})
     return "";
-  return fmt::format("{}.{}.{}.{}.{}.{}.{}", watermark, records, timers, wall_time, rekeyed, senders, clock.delays);
+  return fmt::format("{}.{}.{}.{}.{}.{}.{}", watermark, records, timers, wall_time, rekeyed, senders, clock.history);
 }
 
 committed_clock parse_committed_clock(std::string_view text) {

@@ -26,7 +26,7 @@ struct clock_position {
 /// What a commit's metadata says of a task.
 struct committed_clock {
   clock_position position{};
-  std::uint64_t delays = 0; ///< See `task_record::delay_history`.
+  std::uint64_t history = 0; ///< See `task_record::history`.
 };
 
 /// The text is empty for the first place, which unknown text gives too.
@@ -89,11 +89,12 @@ struct task_record {
   task_reads reads{};
   std::vector<input_record> inputs{};
   clock_position position{};
-  clock_position written_to{};      ///< Kafka has the output before this place.
-  std::uint32_t last_lane = 0;      ///< That of the last record under the present watermark.
+  clock_position written_to{}; ///< Kafka has the output before this place.
+  std::uint32_t last_lane = 0; ///< That of the last record under the present watermark.
   key_placement placement{};
   std::vector<event_time> delays{}; ///< By how much each input's clock is behind.
-  std::uint32_t delay_history = 0;  ///< A hash of all delays that it has had, and of where each began.
+  /// A hash of each change of those and each removal of a stage, with its place. Both change which results there are.
+  std::uint32_t history = 0;
   std::map<std::string, writer_record> writers{};
   std::map<stage_id, std::pair<event_time, event_time>> stages{}; ///< The floor and the mark of each.
 };

@@ -18,6 +18,7 @@ struct timed_plan {
   std::string dead_letter_topic{};
   std::size_t queue_bytes = 0; ///< What one worker may hold for each rekey topic, of senders that are ahead.
   std::map<stage_id, std::string> other_stages{}; ///< The region's stages with state that other groups have.
+  std::string kinds{};                            ///< The `stage_shape::kind` of each of `stages`.
 };
 
 } // namespace weir::detail

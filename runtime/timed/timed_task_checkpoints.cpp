@@ -19,15 +19,18 @@ std::vector<task_entry> load_entries(const timed_plan& plan, std::int32_t partit
   throw state_failure{{{errc::checkpoint_mismatch, why}, failure_class::lasting}};
 }
 
-/// Which records were late depends on all delays that the task has had.
-void note_delays(const task_group& group, task_record& stored) {
-  std::vector<event_time> delays(group.inputs.size());
-  std::ranges::transform(group.inputs, delays.begin(), &group_input::delay);
-  if (std::exchange(stored.delays, delays) == delays)
+/// A stage gets other windows only by being removed first.
+void note_changes(const timed_plan& plan, task_record& stored) {
+  std::vector<event_time> delays(plan.group.inputs.size());
+  std::ranges::transform(plan.group.inputs, delays.begin(), &group_input::delay);
+  const bool lacks_stage = std::ranges::any_of(stored.stages, [&plan](const auto& known) {
+    return std::ranges::count(plan.stages, known.first, [](const timed_node& next) { return next.schema.id; }) == 0;
+  });
+  if (std::exchange(stored.delays, delays) == delays && !lacks_stage)
     return;
   const auto& at = stored.position;
-  stored.delay_history = stable_hash(fmt::format("{} {} {} {}", is_set(at.watermark) ? stored.delay_history : 0,
-                                                 at.watermark, at.records, fmt::join(delays, " ")));
+  stored.history = stable_hash(fmt::format("{} {} {} {} {}", is_set(at.watermark) ? stored.history : 0, at.watermark,
+                                           at.records, fmt::join(delays, " "), lacks_stage ? plan.kinds : ""));
 }
 
 /// Gives the lead's record, if all partitions' records belong to it and to this program.
@@ -47,7 +50,6 @@ task_record checked_record(const task_group& group, std::int32_t partition, cons
           "all partitions of the task to the same time",
           to_string(topic_partition{group.lead(), partition}),
           to_string(topic_partition{group.inputs[index].topic, partition})));
-  note_delays(group, lead);
   return lead;
 }
 
@@ -81,6 +83,7 @@ timed_task::timed_task(worker_context& worker, std::int32_t partition, const res
       placement_{worker.plan->group, record_.placement}, position_{record_.position}, last_lane_{record_.last_lane},
       written_{record_, committed.position}, is_replaying_{written_.is_known()} {
   check_stages(*worker.plan, record_);
+  note_changes(*worker.plan, record_);
   for (std::size_t index = 0; const auto& about : worker.plan->group.inputs) {
     const topic_partition source{about.topic, partition};
     const timed_input::setup given{&worker,
@@ -93,12 +96,13 @@ timed_task::timed_task(worker_context& worker, std::int32_t partition, const res
                                    &is_replaying_};
     inputs_.push_back((about.is_rekey() ? make_rekey_input : make_topic_input)(given, record_.inputs.at(index++)));
   }
-  if (committed.position != clock_position{} && committed.delays != record_.delay_history && has_written_input())
+  if (committed.position != clock_position{} && committed.history != record_.history &&
+      (written_.has_timer(position_) || has_written_input()))
     refuse_restore(fmt::format(
-        "it must catch up with a run that had another max_delay, so other records would be late, and lost or counted "
-        "twice; catch up with the earlier max_delay, and change it afterwards; if that run has changed it on the way, "
-        "restore a backup from after the change, or {}",
-        new_name_advice));
+        "the task of {} must catch up with a run that had another max_delay, or other windows or stages, so results "
+        "would be lost or written twice; catch up with the program of that run, and change it afterwards; if that run "
+        "has had a change on its way, restore a backup from after the change, or {}",
+        to_string(lead_), new_name_advice));
   stages_.exit_offset = std::max(positions_.at(lead_), first_new_exit_offset);
 }
 
@@ -143,7 +147,7 @@ void timed_task::capture(const barrier& next, captured_state& captured) {
   if (std::exchange(is_changed_, false) || own.offsets != positions_ || has_foreign)
     store(std::move(inputs), captured.changed);
   positions_ = own.offsets;
-  own.clock = to_text(committed_clock{written_.with(record_.position), record_.delay_history});
+  own.clock = to_text(committed_clock{written_.with(record_.position), record_.history});
   own.report = report();
   own.counted = std::exchange(counted_, {});
   own.counted.late_records = std::exchange(stages_.late_records, 0);

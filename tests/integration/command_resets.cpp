@@ -170,6 +170,8 @@ BOOST_AUTO_TEST_CASE(a_regions_group_is_refused_with_commands_that_rewind_the_re
   BOOST_TEST(totals() == "ann 6\nbo 20\n");
   follow_advice({"--shift-by", "-1"});
   BOOST_TEST(totals() == "ann 8\nbo 30\n");
+  follow_advice({"--to-offset", "1"});
+  BOOST_TEST(totals() == "ann 10\nbo 30\n");
   BOOST_TEST(ends_with(run_weir({"groups", "delete", group}), 1, {"belongs to a region", "--force"}));
   BOOST_TEST(ends_with(run_weir({"groups", "delete", group, "--force"}), 0));
 }

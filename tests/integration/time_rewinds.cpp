@@ -3,6 +3,7 @@
 #include "support/visits_fixture.hpp"
 
 #include <weir/protocol/detail/timed/task_group.hpp>
+#include <weir/runtime/store/advice.hpp>
 #include <weir/runtime/store/sql_store.hpp>
 
 using namespace weir;
@@ -177,7 +178,7 @@ BOOST_AUTO_TEST_CASE(a_reset_of_the_group_advises_only_a_rewind_that_the_tasks_t
   const auto reset = [this](const std::string& target) {
     return run({"weir", "groups", "reset", options.group_id, "-b", kafka.address(), "-t", visits, target});
   };
-  BOOST_TEST(ends_with(reset("--to-beginning"), 1, {"a region with time", "only forwards"}));
+  BOOST_TEST(ends_with(reset("--to-beginning"), 1, {"a region with time", "a later target"}));
   BOOST_TEST(ends_with(reset("--to-end"), 1, {"--partition '" + visits + "[0]' --offset 1"}));
 }
 

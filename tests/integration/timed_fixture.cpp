@@ -103,7 +103,7 @@ text_stream timed_fixture::add_inputs(const region& graph) const {
 
 void timed_fixture::add_windows(const text_stream& records) const {
   const auto windows =
-      records.per_window<std::string>({.name = "lists", .workers = workers}, tumbling(10s), list_record);
+      records.per_window<std::string>({.name = "lists", .workers = workers}, tumbling(window_size), list_record);
   windows.results().to_topic(output);
   windows.late().map(describe_late).to_topic(output);
 }

@@ -67,6 +67,7 @@ struct timed_fixture : fixture {
   scratch_dir files;
   region_options settings{.store = files.path() + "/store.db", .checkpoint_period = 50ms, .reset_backoff = 5ms};
   std::chrono::milliseconds max_delay = 2s;
+  std::chrono::milliseconds window_size = 10s;
   std::uint32_t workers = 1;
   std::size_t padding = 0; ///< Bytes that each value gains on its way to Kafka. No result shows them.
   std::int64_t added = 0;

@@ -4,6 +4,8 @@
 #include "store/stores.hpp"
 #include "timed_fixture.hpp"
 
+#include <weir/actors/checkpoints.hpp>
+
 using namespace weir;
 using namespace weir::test;
 
@@ -77,7 +79,7 @@ BOOST_AUTO_TEST_CASE(a_region_catches_up_only_with_the_max_delay_of_its_commit) 
   own.settings.store = own.files.path() + "/empty.db";
   own.settings.rebuild = true;
   own.max_delay = 35s; // No record is late under either.
-  BOOST_TEST(fails_with(own.run_to_end(), errc::checkpoint_mismatch, "catch up with the earlier max_delay"));
+  BOOST_TEST(fails_with(own.run_to_end(), errc::checkpoint_mismatch, "a run that had another max_delay"));
   own.max_delay = 60s;
   must(own.run_to_end());
   own.check_exact();
@@ -106,6 +108,25 @@ BOOST_AUTO_TEST_CASE(a_region_catches_up_across_no_change_of_max_delay_but_from_
   own.feed_heartbeats();
   must(own.run_to_end());
   own.check_exact();
+}
+
+BOOST_AUTO_TEST_CASE(a_region_catches_up_only_with_the_windows_of_the_run_that_it_follows) {
+  for (const bool is_rollback : {false, true}) {
+    restored_region own{graph_kind::merge, 1, go_on_after(50ms)};
+    const auto resize = [&own](std::chrono::seconds size) {
+      must(must(checkpoints::open(own.settings.store, {})).remove_stage("lists"));
+      own.window_size = size;
+    };
+    if (is_rollback)
+      resize(60s);
+    own.send_at(own.left, 15);
+    must(own.run_to_end());
+    own.settings.store = own.backup;
+    own.window_size = 10s;
+    if (!is_rollback)
+      resize(20s);
+    BOOST_TEST(fails_with(own.run_to_end(), errc::checkpoint_mismatch, "other windows or stages"));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_record_of_an_input_that_an_earlier_run_has_passed_is_late_under_any_rule) {
