@@ -20,8 +20,10 @@ void owned_partition::adopt(const topic_partition& source, const restored_partit
                             std::uint64_t line) {
   const auto named = named_checkpoint(given_.committed_metadata, rules_->name);
   const bool rebuilds = rules_->rebuilds && !taken.complete && source != global_partition() && !given_.is_forced;
-  // Only a commit inside a transaction says exactly which output Kafka has.
-  const bool catches_up = rules_->is_transactional && named && named->number > taken.last;
+  // Only a commit inside a transaction says exactly which output Kafka has. A rewind may have taken the number of a
+  // checkpoint that the store has lost.
+  const bool catches_up =
+      rules_->is_transactional && named && named->number >= taken.last && named != name_of(taken.complete);
   const auto first = rebuilds ? given_.beginning : given_.start.position;
   owner_ = taken.owner;
   line_ = line;
@@ -31,8 +33,10 @@ void owned_partition::adopt(const topic_partition& source, const restored_partit
   partition_count_ = std::max(taken.topic.partition_count, given_.partition_count);
   const bool follows_other_name =
       rules_->rebuilds && rules_->is_transactional && !named && is_region_commit(given_.committed_metadata);
-  const bool trusts_commit = rebuilds || catches_up || follows_other_name ||
-                             (rules_->is_transactional && named && named == name_of(taken.complete));
+  // A step back clears the store's `output_from`, so that the output is written again.
+  const bool has_not_gone_back = named && (named == name_of(taken.complete) || taken.output_from != no_offset);
+  const bool trusts_commit =
+      rebuilds || catches_up || follows_other_name || (rules_->is_transactional && has_not_gone_back);
   output_from_ = trusts_commit ? std::max(taken.output_from, given_.committed) : taken.output_from;
   if (drops_state_ || given_.is_forced)
     output_from_ = no_offset;
@@ -72,7 +76,7 @@ partition_update owned_partition::make_update(offset reached) const {
           .base = stored_as_,
           .after = last_,
           .topic = {given_.topic_id, partition_count_},
-          .output_from = is_moved() ? no_offset : output_from_,
+          .output_from = is_moved() && seek_to_ < std::max(reached, stored_) ? no_offset : output_from_,
           .log_mark = is_moved() ? "" : log_mark_,
           .base_state = stored_state_,
           .line = line_};

@@ -69,7 +69,7 @@ public:
   /// Returns whether the batch directly follows the one before.
   bool accept(const packed_batch& batch);
 
-  /// Whether a seek takes it away from where it has read. The output is then written again, and its log mark is void.
+  /// Whether a seek takes it away from where it has read. Its log mark is then void.
   [[nodiscard]] bool is_moved() const {
     return seek_to_ && (phase_ == phase::flowing || (stored_ != no_offset && seek_to_ != stored_));
   }

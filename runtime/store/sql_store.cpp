@@ -189,6 +189,9 @@ expected<void> sql_store::rewind(const std::map<topic_partition, rewind_target>&
       require_kept(rows, source, target.number);
       check_target(rows, source, target);
       const auto copied = rows.checkpoints.at(target.number).mark;
+      // Skipping records asks for no output to be written again, so a region that catches up goes on doing that.
+      if (target.number != rows.record.complete || rows.record.refusal || target.next <= copied.next)
+        rows.record.output_from = no_offset;
       if (const auto refusal = std::exchange(rows.record.refusal, std::nullopt)) {
         const auto intact_to = refusal->intact_to.value_or(offset{0});
         rows.record.initial = std::min(rows.record.initial, intact_to);
@@ -196,9 +199,9 @@ expected<void> sql_store::rewind(const std::map<topic_partition, rewind_target>&
           throw failure{errc::invalid_command, printable(explain_refusal(source, *refusal))};
         rows.record.topic.id.clear();
       }
-      if (target.next) // The operator vouches for the offset in whichever topic has the name.
+      // The operator vouches for the offset in whichever topic has the name, but not for the output after it.
+      if (target.next && rows.record.output_from <= *target.next)
         rows.record.topic.id.clear();
-      rows.record.output_from = no_offset;
       rows.record.prepared_log_mark.clear();
       rows.record.owner = following(rows.record.owner);
       rows.add_checkpoint({rows.record.owner, following(rows.record.last), target.next.value_or(copied.next), time,

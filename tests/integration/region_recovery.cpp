@@ -23,8 +23,8 @@ struct recovering : totals_fixture {
   }
 
   /// Runs the commands that a refusal names.
-  void follow_advice(const expected<void>& refusal) const {
-    BOOST_REQUIRE(fails_with(refusal, errc::checkpoint_mismatch, "weir checkpoints "));
+  void follow_advice(const expected<void>& refusal, errc code = errc::checkpoint_mismatch) const {
+    BOOST_REQUIRE(fails_with(refusal, code, "weir checkpoints "));
     std::istringstream clauses{refusal.error().message};
     for (std::string clause; std::getline(clauses, clause, ';');) {
       const auto start = clause.find("weir checkpoints ");
@@ -118,6 +118,29 @@ BOOST_AUTO_TEST_CASE(a_damaged_store_is_replaced_by_its_backup_or_rebuilt_and_no
   feed(12);
   must(run_to_end());
   check_exact();
+}
+
+BOOST_AUTO_TEST_CASE(skipping_records_after_a_restore_doubles_no_output) {
+  for (const bool starts_first : {true, false}) {
+    recovering own;
+    own.output = kafka.create_topic(1);
+    own.settings.checkpoint_period = 1h; // The backup then lacks as few checkpoints as a rewind adds.
+    const auto backup = own.files.file("backup.db");
+    own.feed(12);
+    must(own.run_to_end());
+    own.connect()->run("VACUUM INTO '" + backup + "'", {});
+    own.feed(24);
+    must(own.run_to_end());
+    own.settings.store = backup;
+    kafka.delete_records({own.topic, 0}, 4);
+    if (starts_first)
+      own.follow_advice(own.run_to_end(), errc::offset_out_of_range);
+    else
+      must(own.open_store().rewind({.partitions = {{own.topic, 0}}, .next = offset{4}}));
+    own.feed(12);
+    must(own.run_to_end());
+    BOOST_TEST(std::ssize(own.read_topic(own.output)) == own.fed);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_region_goes_on_under_another_name_with_whole_totals_and_no_output_doubled) {

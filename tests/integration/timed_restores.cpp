@@ -190,4 +190,22 @@ BOOST_AUTO_TEST_CASE(a_later_time_that_a_seek_has_skipped_makes_no_counted_recor
   own.check_output({own.window(0, "key:1,key:4,"), own.window(50, "key:50,"), own.window(70, "key:70,")});
 }
 
+BOOST_AUTO_TEST_CASE(skipping_deleted_records_after_a_restore_closes_no_window_twice) {
+  restored_region own{graph_kind::merge, 1, go_on_after(50ms)};
+  for (auto* input : {&own.left, &own.right})
+    for (const auto second : {2, 15, 25})
+      own.send_at(*input, second);
+  must(own.run_to_end());
+  own.settings.store = own.backup;
+  const partition_list sources{{own.left.topic, 0}, {own.right.topic, 0}};
+  for (const auto& source : sources)
+    own.kafka.delete_records(source, 2);
+  BOOST_TEST(fails_with(own.run_to_end(), errc::offset_out_of_range, "--offset 2"));
+  must(must(checkpoints::open(own.settings.store, {})).rewind({.partitions = sources, .next = offset{2}}));
+  own.settings.close_at_end = true;
+  must(own.run_to_end());
+  own.check_output(
+      {own.window(0, "key:1,key:2,key:2,"), own.window(10, "key:15,key:15,"), own.window(20, "key:25,key:25,")});
+}
+
 BOOST_AUTO_TEST_SUITE_END()
