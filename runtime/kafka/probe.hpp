@@ -9,7 +9,7 @@ namespace weir::detail::kafka {
 /// blocks.
 template <class Ask>
 auto probe(settings options, Ask ask) {
-  options.properties["allow.auto.create.topics"] = "false";
+  options.properties.erase("allow.auto.create.topics"); // A consumer's default is false; mocks warn if that is set.
   return member::make(options, 0, std::make_shared<waker>()).and_then([&](std::unique_ptr<member> client) {
     return client->cluster().reach(options.reads).and_then([&](const broker_list& live) {
       return ask(client->cluster(), live);

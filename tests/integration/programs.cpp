@@ -21,6 +21,7 @@ BOOST_AUTO_TEST_CASE(the_demo_shows_flow_backpressure_and_commands_on_the_mock_a
   for (const auto& words : {std::vector{"weir"s, "demo"s}, {"weir", "demo", "-b", broker{}.address()}}) {
     const auto result = process{words}.finish();
     BOOST_TEST(result.status == 0, result.errors);
+    BOOST_TEST(!contains(result.errors, "AUTOCREATE"));
     BOOST_TEST(contains(result.output, "partition 3  customer-3  order 3: 4 x rice"));
     BOOST_TEST(contains(result.output, "waiting for receiver"));
     BOOST_TEST(contains(result.output, "40000 records acknowledged, 40000 committed.\n\n3. "));
