@@ -124,7 +124,7 @@ BOOST_AUTO_TEST_CASE(skipping_records_after_a_restore_doubles_no_output) {
   for (const bool starts_first : {true, false}) {
     recovering own;
     own.output = kafka.create_topic(1);
-    own.settings.checkpoint_period = 1h; // The backup then lacks as few checkpoints as a rewind adds.
+    own.settings.checkpoint_period = 30s; // The backup then lacks as few checkpoints as a rewind adds.
     const auto backup = own.files.file("backup.db");
     own.feed(12);
     must(own.run_to_end());

@@ -201,7 +201,8 @@ BOOST_AUTO_TEST_CASE(skipping_deleted_records_after_a_restore_closes_no_window_t
   for (const auto& source : sources)
     own.kafka.delete_records(source, 2);
   BOOST_TEST(fails_with(own.run_to_end(), errc::offset_out_of_range, "--offset 2"));
-  must(must(checkpoints::open(own.settings.store, {})).rewind({.partitions = sources, .next = offset{2}}));
+  for (const auto& source : sources)
+    must(must(checkpoints::open(own.settings.store, {})).rewind({.partitions = {source}, .next = offset{2}}));
   own.settings.close_at_end = true;
   must(own.run_to_end());
   own.check_output(
