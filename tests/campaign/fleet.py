@@ -45,7 +45,11 @@ class Process:
         self._is_end_expected = False
         with self._history().open("a") as history, (self._folder / f"{self.name}.log").open("a") as log:
             print(f"--- life {self._lives}", file=log, flush=True)
-            return subprocess.Popen(self._words, stdin=subprocess.DEVNULL, stdout=history, stderr=log)
+            # Linux shares the cores out by session, and each server has its own. In one session, all Weir processes
+            # together would get only as much as one broker, and starve on a busy machine.
+            return subprocess.Popen(
+                self._words, stdin=subprocess.DEVNULL, stdout=history, stderr=log, start_new_session=True
+            )
 
     def revive(self) -> None:
         """A start may fail while a server is away. Any other end that was not asked for is a finding."""
