@@ -19,8 +19,12 @@ BOOST_AUTO_TEST_CASE(a_pause_holds_its_targets_with_a_true_lag_until_they_are_re
   kafka.fill(topic, 2, 7);
   AWAIT(is_done_at(consumer, {5, 12}));
   partition_status held;
-  AWAIT(std::ranges::any_of(consumer.status().partitions, [&](const auto& next) { return (held = next).lag == 7; }));
-  BOOST_CHECK(held.state == partition_state::paused && held.detail == "by a command" && held.bytes == 0);
+  AWAIT(std::ranges::any_of(consumer.status().partitions, [&](const auto& next) {
+    return (held = next).lag == 7 && next.state != partition_state::draining; // The second poller may join only now.
+  }));
+  BOOST_CHECK(held.state == partition_state::paused);
+  BOOST_TEST(held.detail == "by a command");
+  BOOST_TEST(held.bytes == 0U);
   must(consumer.apply(resume_request{{{topic, all_partitions}}}));
   AWAIT(receiver.count() == 24);
   CHECK_SAME(receiver.seen(0), range(0, 12));
