@@ -103,7 +103,7 @@ struct codec<T> {
       return fail(errc::malformed_record,
                   "has " + std::to_string(bytes.size()) + " bytes, but its type needs " + std::to_string(sizeof(T)));
     bits given = 0;
-    std::memcpy(&given, bytes.data(), sizeof given);
+    std::memcpy(&given, bytes.data(), sizeof given); // NOLINT(bugprone-suspicious-stringview-data-usage): see above.
     out = std::bit_cast<T>(reversed(given));
     return {};
   }
