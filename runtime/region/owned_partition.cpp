@@ -6,6 +6,20 @@
 
 namespace weir::detail {
 
+namespace {
+
+/// Whether the store has lost the checkpoint that the commit names. A rewind may have taken its number since.
+bool has_lost(const restored_partition& taken, checkpoint_name named) {
+  return named.number >= taken.last && named != name_of(taken.complete);
+}
+
+/// A step back clears the store's `output_from`, so that the output is written again.
+bool has_not_gone_back(const restored_partition& taken, checkpoint_name named) {
+  return named == name_of(taken.complete) || taken.output_from != no_offset;
+}
+
+} // namespace
+
 void owned_partition::note_commit(const stored_commit& found) {
   given_.committed = found.position;
   given_.committed_metadata = found.metadata;
@@ -20,10 +34,8 @@ void owned_partition::adopt(const topic_partition& source, const restored_partit
                             std::uint64_t line) {
   const auto named = named_checkpoint(given_.committed_metadata, rules_->name);
   const bool rebuilds = rules_->rebuilds && !taken.complete && source != global_partition() && !given_.is_forced;
-  // Only a commit inside a transaction says exactly which output Kafka has. A rewind may have taken the number of a
-  // checkpoint that the store has lost.
-  const bool catches_up =
-      rules_->is_transactional && named && named->number >= taken.last && named != name_of(taken.complete);
+  // Only a commit inside a transaction says exactly which output Kafka has.
+  const bool catches_up = rules_->is_transactional && named && has_lost(taken, *named);
   const auto first = rebuilds ? given_.beginning : given_.start.position;
   owner_ = taken.owner;
   line_ = line;
@@ -33,10 +45,8 @@ void owned_partition::adopt(const topic_partition& source, const restored_partit
   partition_count_ = std::max(taken.topic.partition_count, given_.partition_count);
   const bool follows_other_name =
       rules_->rebuilds && rules_->is_transactional && !named && is_region_commit(given_.committed_metadata);
-  // A step back clears the store's `output_from`, so that the output is written again.
-  const bool has_not_gone_back = named && (named == name_of(taken.complete) || taken.output_from != no_offset);
-  const bool trusts_commit =
-      rebuilds || catches_up || follows_other_name || (rules_->is_transactional && has_not_gone_back);
+  const bool trusts_commit = rebuilds || catches_up || follows_other_name ||
+                             (rules_->is_transactional && named && has_not_gone_back(taken, *named));
   output_from_ = trusts_commit ? std::max(taken.output_from, given_.committed) : taken.output_from;
   if (drops_state_ || given_.is_forced)
     output_from_ = no_offset;
