@@ -156,7 +156,7 @@ BOOST_AUTO_TEST_CASE(a_query_reads_the_last_checkpoint_in_the_library_from_a_nod
 
     const auto port = std::to_string(must(publish(running.actor(), "0")));
     const caf::scoped_actor self{asker.system};
-    self->request(must(connect(asker.system, port)), 60s, scan)
+    detail::seam::request(self, must(connect(asker.system, port)), 60s, scan)
         .receive(
             [&](const state_reply& rest) {
               BOOST_TEST(keys_of(page) + keys_of(rest) + rest.resume == "key1 key10 key11 key2 key3 key4 ");
